@@ -1,0 +1,1 @@
+"""The memhouse API: messages and gRPC stubs generated from the protos."""

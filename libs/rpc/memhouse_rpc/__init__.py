@@ -1,0 +1,1 @@
+"""What every gRPC service shares: callers, authentication, limits, errors and the server."""

@@ -1,0 +1,1 @@
+"""PostgreSQL: the unit of work, the ledger that every service appends to, and the schema."""

@@ -1,0 +1,56 @@
+"""What a model may claim, and what a claim becomes once it is validated."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from memhouse_extraction.window import Peer, Turn
+
+Kind = Literal["fact", "preference", "relation", "skill", "plan", "event"]
+ConfidenceLevel = Literal["stated", "implied", "inferred"]
+Sensitivity = Literal["public", "internal", "personal", "restricted"]
+Target = Literal["peer", "scope", "account"]
+Evidence = Literal["direct", "indirect"]
+
+
+class Candidate(BaseModel):
+    """One claim in a model's answer. Nothing in it is trusted yet."""
+
+    model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
+
+    statement: str
+    span: str
+    source_ids: list[str]
+    subject: str | None
+    kind: Kind
+    confidence: ConfidenceLevel
+    sensitivity: Sensitivity
+    target: Target
+    relevant_from: str | None
+    relevant_until: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Citation:
+    """A cited turn. It supports the statement only if it has a span: offsets in code points."""
+
+    turn: Turn
+    span: tuple[int, int] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """A candidate that passed every rule, ready for the gates."""
+
+    statement: str
+    subject: Peer | None  # None is the scope
+    kind: Kind
+    evidence: Evidence
+    confidence: float
+    sensitivity: Sensitivity
+    target: Target
+    relevant_from: datetime | None
+    relevant_until: datetime | None
+    citations: tuple[Citation, ...]

@@ -1,0 +1,1 @@
+"""The governance service: the gates, and the only writer of knowledge."""

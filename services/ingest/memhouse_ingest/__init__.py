@@ -1,0 +1,1 @@
+"""The ingest service: stores observations and relays the outbox."""

@@ -1,0 +1,1 @@
+"""The projection service: rebuildable indexes, and search over them."""
