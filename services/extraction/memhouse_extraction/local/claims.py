@@ -1,0 +1,56 @@
+"""Turns one clause into a candidate, if it can be made to stand alone and is worth keeping."""
+
+from memhouse_extraction.candidate import Candidate
+from memhouse_extraction.local import durability
+from memhouse_extraction.local.clauses import Clause
+from memhouse_extraction.local.kinds import kind
+from memhouse_extraction.local.lexicon import PEOPLE
+from memhouse_extraction.local.persons import Attribution, attribute
+from memhouse_extraction.local.prose import prose
+from memhouse_extraction.local.sensitivity import sensitivity
+from memhouse_extraction.local.sentences import Sentence
+from memhouse_extraction.local.timing import Timing, timing
+from memhouse_extraction.local.trimming import indefinites, trimmed
+from memhouse_extraction.window import Window
+
+
+def claim(clause: Clause, sentence: Sentence, window: Window) -> Candidate | None:
+    anchor = window.anchor
+    when = timing(clause, sentence, anchor.at)
+    if when is None:
+        return None
+    edits = when.edits | indefinites(clause, when.edits)
+    standing = trimmed(clause, edits)
+    if standing is None or not durability.is_asserted(standing):
+        return None
+    clause = standing
+    who = attribute(clause, window)
+    if who is None or not _is_worth_keeping(clause, who, when, window):
+        return None
+    statement = prose(clause, who.edits | edits)
+    about_person = who.subject is not None or _mentions_person(clause)
+    return Candidate(
+        statement=statement,
+        span=anchor.text[min(w.start for w in clause.words) : max(w.end for w in clause.words)],
+        source_ids=[anchor.alias],
+        subject=who.subject.key if who.subject else None,
+        kind=kind(clause, when, anchor.at),
+        confidence="implied"
+        if when.began or clause.subject.start == clause.subject.end
+        else "stated",
+        sensitivity=sensitivity(statement, about_person=about_person),
+        target="peer" if who.subject else "scope",
+        relevant_from=when.start.isoformat() if when.start else None,
+        relevant_until=when.end.isoformat() if when.end else None,
+    )
+
+
+def _is_worth_keeping(clause: Clause, who: Attribution, when: Timing, window: Window) -> bool:
+    if who.subject or who.team:
+        return durability.is_substantial(clause, dates=when.edits)
+    document = window.anchor.speaker is None
+    return durability.is_specific(clause, dates=when.edits, document=document)
+
+
+def _mentions_person(clause: Clause) -> bool:
+    return any(word.is_name or word.lower in PEOPLE for word in clause.words)

@@ -1,0 +1,43 @@
+"""Strips the greetings, lead-ins and trailing questions that surround a claim in chat."""
+
+import re
+
+from memhouse_extraction.local.sentences import Sentence
+
+LEAD_IN = re.compile(
+    r"""
+    (?: (?:hey|hi|hello|thanks|thank\ you|wow|yeah|yes|yep|yup|oh|ok|okay|well|congrats|agreed)
+        (?:,?\ (?-i:[A-Z][a-z]+)(?=[,!:]))?
+      | and | but | so | also | plus | btw | fyi | ps | update | note | reminder(?=:) | anyway
+      | by\ the\ way | as\ for\ me | for\ me(?=,) | guess\ what | in\ the\ meantime | in\ fact
+      | for\ (?:the\ record|context|reference) | just\ so\ you\ know | heads[\ -]up | of\ course
+      | (?:good|great|big|bad)\ news | besides\ that | to\ be\ (?:honest|clear) | tbh | turns\ out
+      | since\ (?:we|our|the)\ (?:last\ )?(?:spoke|talked|chat(?:ted)?|talk)(?:\ last)?
+      | (?:please\ )?(?:remember|note|keep\ in\ mind|do(?:n['’]t|\ not)\ forget)
+        (?:\ that|(?=[,:]|\ (?:i|my|we|our)\b))
+      | (?:i(?:['’]m|\ am)?\ )?(?:just\ |so\ )?(?:wanted|want|excited|happy|have|had)\ to
+        \ (?:let\ you\ know|tell\ you|say|share|mention|announce)(?:\ that|(?=[,:]|\ (?:i|my|we)\b))
+      | (?:that|this)(?:['’]s|\ is)\ why
+    )(?:[,:!]\s*|\s+)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+QUESTION = re.compile(
+    r",\s+(?:so |and |but )?(?:(?:can|could|would|do|did|have|are|will) you|what|how|any|which"
+    r"|(?:can|should) (?:i|we))\b",
+    re.IGNORECASE,
+)
+DECLARES = re.compile(r"(?:i|my|we|our)\b", re.IGNORECASE)
+
+
+def unframed(sentence: Sentence) -> Sentence | None:
+    """None for a question, unless it opens with a claim: "I'm vegan, what can I cook?"."""
+    start, end = 0, len(sentence.text)
+    while lead := LEAD_IN.match(sentence.text, start):
+        start = lead.end()
+    if sentence.asks:
+        question = QUESTION.search(sentence.text, start)
+        if not (question and DECLARES.match(sentence.text, start)):
+            return None
+        end = question.start()
+    return Sentence(sentence.start + start, sentence.text[start:end])

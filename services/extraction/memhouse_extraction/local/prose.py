@@ -1,0 +1,52 @@
+"""Writes a clause out as one sentence, with its edits made and its contractions spelled out."""
+
+from collections.abc import Mapping
+
+from memhouse_extraction.local.clauses import Clause
+from memhouse_extraction.local.tree import Word
+
+CLIPPED = {
+    "n't": "not",
+    "nt": "not",
+    "'m": "am",
+    "'re": "are",
+    "'ve": "have",
+    "'ll": "will",
+    "'d": "would",
+    "'cause": "because",
+    "cuz": "because",
+    "fam": "family",
+    "biz": "business",
+}
+HALVES = {("ca", "n"): "can", ("wo", "n"): "will", ("gon", "n"): "going", ("wan", "n"): "want"}
+CLOSERS = frozenset([",", ".", ":", ")", "'s", "%"])
+
+
+def prose(clause: Clause, edits: Mapping[Word, str]) -> str:
+    text = ""
+    words = clause.words
+    for before, word, after in zip((None, *words), words, (*words[1:], None), strict=False):
+        written = edits.get(word, _spelled(word, before, after))
+        joined = before is not None and before.end == word.start and before.start < before.end
+        split = word.lower != written.lower() and word.lower[0] in "'nmv" and written != "the"
+        if written and text and written not in CLOSERS and (split or not joined):
+            text += " "
+        text += written
+    text = text.replace("can not ", "cannot ")
+    first = words[0]
+    as_written = first.is_name or (
+        first in edits and not text.startswith(("the ", "on ", "in ", "since "))
+    )
+    return (text if as_written else text[0].upper() + text[1:]).rstrip(".") + "."
+
+
+def _spelled(word: Word, before: Word | None, after: Word | None) -> str:
+    if word.lower == "'s" and word.tag != "POS":
+        verb = word.head
+        perfect = verb and verb.tag in ("VBN", "VBD") and verb.child("dobj", "ccomp")
+        return "has" if perfect or (after and after.lower == "been") else "is"
+    if after and word.end == after.start and (half := HALVES.get((word.lower, after.lower[0]))):
+        return half
+    if before and before.end == word.start and word.lower == "na":
+        return "to"
+    return CLIPPED.get(word.lower, word.text)

@@ -1,0 +1,55 @@
+"""Spots words that only make sense beside the rest of the conversation."""
+
+from collections.abc import Collection
+
+from memhouse_extraction.local.clauses import Clause
+from memhouse_extraction.local.inflection import listed
+from memhouse_extraction.local.lexicon import PEOPLE, VAGUE_NOUNS
+from memhouse_extraction.local.tree import Word
+
+NEVER_RESOLVED = listed(
+    """you your yours yourself u ur ya y' y'all this these those here such same mine ours theirs
+    hers latter former above below attached following"""
+)
+THINGS = listed("it its itself")
+GROUPS = listed("they them their themselves 'em em")
+PERSONS = listed("he him his she her himself herself")
+STAND_INS = listed("one ones some both either another few any all others")
+
+
+def dangling(clause: Clause, resolved: Collection[Word]) -> list[Word]:
+    return [word for word in clause.words if word not in resolved and _dangles(word, clause)]
+
+
+def _dangles(word: Word, clause: Clause) -> bool:
+    if word.lower in NEVER_RESOLVED:
+        return word.lower not in ("above", "below", "following") or not word.children
+    if word.lower == "that":
+        return word.tag == "DT" and not (word.head and word.head.dep == "relcl")
+    if word.lower == "there":
+        return word.tag != "EX"
+    if word.lower in STAND_INS:
+        return word.dep in ("nsubj", "dobj", "pobj", "attr") and not word.child("prep")
+    if word.lower not in THINGS | GROUPS | PERSONS or word.text == "IT":
+        return False
+    earlier = [
+        other
+        for other in clause.words
+        if other.index < word.index and other.is_noun and other.dep not in ("compound", "npadvmod")
+    ]
+    if word.lower in PERSONS:
+        return not any(other.lower in PEOPLE or other.is_name for other in earlier)
+    if word.lower in GROUPS:
+        return not any(other.tag in ("NNS", "NNPS") for other in earlier)
+    # Within one verb's reach, "it" cannot mean another of that verb's nouns.
+    verb = _verb_of(word)
+    return not any(
+        other.tag in ("NN", "NNP")
+        and other.lower not in VAGUE_NOUNS | PEOPLE
+        and (word.lower != "it" or _verb_of(other) is not verb)
+        for other in earlier
+    )
+
+
+def _verb_of(word: Word) -> Word | None:
+    return next((above for above in word.ancestors() if above.is_verb), None)

@@ -1,0 +1,53 @@
+"""Cheap tests that spare the parser the sentences that could not yield a fact."""
+
+import re
+
+from memhouse_extraction.local.inflection import listed
+
+WORD = re.compile(r"[^\W_]+")
+FIRST_PERSON = listed("i im ive my me we our us")
+ENGLISH = FIRST_PERSON - {"i", "im", "me", "my", "we"} | listed(
+    "the is are was were has have had of to and for with on at by from will must not every"
+)
+# Common in other Latin-script languages, and rare as lower-case words in English.
+FOREIGN = listed(
+    """ich und ist nicht ein eine einen der das mit habe bin wir mein meine auf für sind zu bei
+    je suis est une les des et nous pas avec dans pour mon du au le la il ai sont
+    el los las una es soy tengo que mi en y por para con muy de del eu sou não uma meu minha em
+    com tenho sono ho di che gli della mio mia è ik het een niet mijn van heb zijn op wij
+    jag och är inte har jeg og er ikke på att til jest nie się mam jestem na w z jsem ve bir
+    sempre ben saya dan yang olen ja ei"""
+)
+CONDITIONS = listed("if unless whether assuming supposing")
+IDLE_OPENERS = listed(
+    """it its that thats this these those there here you your youre they what whats how why who
+    where which let lets thanks thank congrats congratulations glad sounds looks hope keep good
+    sorry please can could would should do does did maybe perhaps"""
+)
+LATER_CLAIM = re.compile(
+    r"(?:,|\b(?:and|but|so|since|after|because|th[ie]se? \w+))\s+(?:\w+ )?(?:i|my|we|our)\b"
+    r"|\b(?:i|we) (?:\w+ed|took|made|did|read|bought|got|wrote|built|saw)\b",
+    re.IGNORECASE,
+)
+
+
+def worth_parsing(sentence: str) -> bool:
+    written = WORD.findall(sentence)
+    words = [word.lower() for word in written]
+    if len(words) < 2 or not _may_be_english(written, words):
+        return False
+    if not CONDITIONS.isdisjoint(words):
+        return False
+    if FIRST_PERSON.isdisjoint(words):
+        return len(words) > 2 and words[0] not in IDLE_OPENERS and "you" not in words
+    # After an idle opening, only a later clause can still make a claim.
+    return words[0] not in IDLE_OPENERS or LATER_CLAIM.search(sentence) is not None
+
+
+def _may_be_english(written: list[str], words: list[str]) -> bool:
+    """Names may be in any language, so capitalised words inside the sentence do not count."""
+    plain = [words[0], *(word for word in written[1:] if not word[0].isupper())]
+    foreign = sum(word in FOREIGN or not word.isascii() for word in plain)
+    english = sum(word in ENGLISH for word in words)
+    english += written[0] in ("I", "My", "We") and words[1] not in FOREIGN
+    return foreign == 0 or english >= foreign + (foreign > 1)

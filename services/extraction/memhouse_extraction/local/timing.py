@@ -1,0 +1,101 @@
+"""Replaces a clause's relative dates with calendar ones, and derives its valid time."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from memhouse_extraction.dates import DatePhrase, find_dates
+from memhouse_extraction.local.clauses import Clause
+from memhouse_extraction.local.inflection import listed
+from memhouse_extraction.local.sentences import Sentence
+from memhouse_extraction.local.tree import Word
+
+MONTHS = """January February March April May June July August September October November
+December""".split()
+SEASONS = ("winter", "spring", "summer", "autumn")
+PREPOSITIONS = listed("since by until till through from before after for of to around between")
+ABSORBED = listed("on in at during over just earlier later")
+ENDINGS = listed("until till through")
+UNRESOLVED = re.compile(
+    r"\b(?:yesterday|today|tomorrow|tonight|ago|the other (?:day|night|week)|while back"
+    r"|(?:last|next|past|coming) (?:few |couple (?:of )?|\w+ )?"
+    r"(?:night|week|weekend|month|year|quarter|sprint|time|summer|winter|spring|fall|autumn"
+    r"|mon|tues?|wed|thu|thurs|fri|sat|sun|\w*day)s?(?! of))\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(slots=True)
+class Timing:
+    edits: dict[Word, str] = field(default_factory=dict)
+    start: datetime | None = None
+    end: datetime | None = None
+    began: bool = False  # an elapsed duration was turned into a start
+
+
+def timing(clause: Clause, sentence: Sentence, at: datetime) -> Timing | None:
+    """None if the clause has a date that cannot be put on the calendar."""
+    found = Timing()
+    yearly = any(word.lower in ("birthday", "anniversary") for word in clause.subject.subtree())
+    for phrase in find_dates(sentence.text, at):
+        first, last = (sentence.start + offset for offset in phrase.span)
+        words = [word for word in clause.words if first <= word.start < last]
+        if not words or (phrase.form == "elapsed" and not _still_going(clause, words)):
+            continue
+        if clause.subject in words or words[0].dep == "nsubj":
+            return None
+        if yearly and phrase.form == "absolute" and not clause.past:
+            continue
+        _apply(found, phrase, words, clause)
+    left = " ".join(word.text for word in clause.words if word not in found.edits)
+    return None if UNRESOLVED.search(left) else found
+
+
+def _still_going(clause: Clause, words: list[Word]) -> bool:
+    return clause.perfect and not any(word.lower in ("within", "in") for word in words)
+
+
+def _apply(found: Timing, phrase: DatePhrase, words: list[Word], clause: Clause) -> None:
+    around = {word.index: word for word in clause.words}
+    before, after = around.get(words[0].index - 1), around.get(words[-1].index + 1)
+    lead = before.lower if before else ""
+    if lead in ENDINGS or (lead == "to" and found.start):
+        found.end = phrase.end
+    elif found.start is None and lead not in ("by", "before"):
+        found.start = phrase.start
+    if phrase.form == "absolute" and any(re.search(r"\d{4}", word.text) for word in words):
+        found.edits |= {word: word.text for word in words}
+        return
+    period = _period(phrase)
+    if phrase.form == "elapsed":
+        found.began, text = True, f"since about {period}"
+        if before and lead == "for":
+            words = [before, *words]
+    elif after and after.tag == "POS":
+        text, words = f"the {period.removeprefix('the ')}", [*words, after]
+    elif lead in PREPOSITIONS:
+        text = period
+    else:
+        text = f"{'on' if phrase.precision == 'day' or 'weekend' in period else 'in'} {period}"
+        if before and lead in ABSORBED and before.dep != "prt":
+            words = [before, *words]
+    if words[0].lower == "since" and not text.startswith("since"):
+        text = f"since {period}"
+    found.edits |= dict.fromkeys(words, "") | {words[0]: text}
+
+
+def _period(phrase: DatePhrase) -> str:
+    start = phrase.start
+    month = f"{MONTHS[start.month - 1]} {start.year}"
+    match phrase.precision:
+        case "day":
+            return f"{start.day} {month}"
+        case "week" if phrase.form != "elapsed":
+            weekend = phrase.end - start <= timedelta(2)
+            return f"the {'weekend' if weekend else 'week'} of {start.day} {month}"
+        case "season":
+            return f"{SEASONS[start.month // 3 % 4]} {start.year}"
+        case "year":
+            return str(start.year)
+        case _:
+            return month
