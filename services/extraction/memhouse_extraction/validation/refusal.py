@@ -28,7 +28,6 @@ class Refusal(StrEnum):
     UNSUPPORTED_NUMBER = "unsupported_number"
     UNSUPPORTED_DATE = "unsupported_date"
     NEGATION_CHANGED = "negation_changed"
-    ELAPSED_DURATION = "elapsed_duration"
 
     @property
     def advice(self) -> str:
@@ -59,5 +58,4 @@ _ADVICE = {
     Refusal.UNSUPPORTED_NUMBER: "Use only numbers that the cited text gives.",
     Refusal.UNSUPPORTED_DATE: "Give only dates that the cited text gives, and no more exactly.",
     Refusal.NEGATION_CHANGED: "Keep what the span denies denied, and what it affirms affirmed.",
-    Refusal.ELAPSED_DURATION: "State when it began, as an event, not how long it has lasted.",
 }

@@ -1,40 +1,88 @@
 """Runs the rules in order, and derives what a model is not trusted to say."""
 
+from dataclasses import replace
+
 from memhouse_extraction.candidate import Candidate, Citation, Proposal
+from memhouse_extraction.validation.claim import Claim
+from memhouse_extraction.validation.durability import chatter, question, speech_act
+from memhouse_extraction.validation.grounding import grounding
+from memhouse_extraction.validation.machines import machine
+from memhouse_extraction.validation.prose import first_person, opaque_key
+from memhouse_extraction.validation.readability import is_readable, tidy, without_padding
 from memhouse_extraction.validation.refusal import Refusal
+from memhouse_extraction.validation.spans import locate
+from memhouse_extraction.validation.subject import resolve_subject
+from memhouse_extraction.validation.valid_time import valid_time
+from memhouse_extraction.validation.voice import not_asserted, quoted
 from memhouse_extraction.window import Window
+
+MAX_STATEMENT_LENGTH = 1000
+MAX_SPAN_LENGTH = 8000
 
 _CONFIDENCE = {"stated": 1.0, "implied": 0.8, "inferred": 0.6}
 _INDIRECT_DISCOUNT = 0.75
+_WORDING_RULES = (question, chatter, machine, first_person, opaque_key, speech_act)
+_EVIDENCE_RULES = (quoted, grounding, not_asserted)
 
 
 def validate(candidate: Candidate, window: Window) -> Proposal | Refusal:
     """The proposal that a candidate amounts to, or the first rule that it breaks."""
-    cited = [turn for turn in window.turns if turn.alias in candidate.source_ids]
-    if not cited or len(cited) != len(set(candidate.source_ids)):
-        return Refusal.UNKNOWN_SOURCE
-    citations = []
-    for turn in cited:
-        start = turn.text.find(candidate.span) if candidate.span and turn.role == "user" else -1
-        citations.append(
-            Citation(turn, (start, start + len(candidate.span)) if start >= 0 else None)
-        )
-    speakers = [citation.turn.speaker for citation in citations if citation.span]
-    if not speakers:
-        return Refusal.SPAN_NOT_FOUND
-    subject = next((peer for peer in window.subjects if peer.key == candidate.subject), None)
-    if subject is None and candidate.subject is not None:
-        return Refusal.UNKNOWN_SUBJECT
-    direct = subject is not None and subject in speakers
+    if len(candidate.statement) > MAX_STATEMENT_LENGTH or len(candidate.span) > MAX_SPAN_LENGTH:
+        return Refusal.TOO_LONG
+    if not is_readable(tidy(candidate.statement)):
+        return Refusal.UNREADABLE
+    citations = locate(candidate, window)
+    if isinstance(citations, Refusal):
+        return citations
+    statement = without_padding(candidate.statement)
+    cited = [citation.turn for citation in citations]
+    # Two people may type the same words, and each means themselves: every turn is judged alone.
+    verdicts = [
+        _judge(Claim.of(statement, citation.turn, citation.span, cited, window), candidate)
+        for citation in reversed(citations)
+        if citation.span
+    ]
+    proposals = [verdict for verdict in verdicts if isinstance(verdict, Proposal)]
+    return _merge(proposals, citations) if proposals else verdicts[0]
+
+
+def _judge(claim: Claim, candidate: Candidate) -> Proposal | Refusal:
+    for rule in _WORDING_RULES:
+        if refusal := rule(claim):
+            return refusal
+    subject = resolve_subject(claim, candidate.subject)
+    if isinstance(subject, Refusal):
+        return subject
+    for rule in _EVIDENCE_RULES:
+        if refusal := rule(claim):
+            return refusal
+    dated = valid_time(claim, candidate)
+    if isinstance(dated, Refusal):
+        return dated
+    direct = subject is not None and subject == claim.speaker
     return Proposal(
-        statement=candidate.statement,
+        statement=dated.statement,
         subject=subject,
-        kind=candidate.kind,
+        kind=dated.kind,
         evidence="direct" if direct else "indirect",
-        confidence=_CONFIDENCE[candidate.confidence] * (1 if direct else _INDIRECT_DISCOUNT),
+        confidence=round(
+            _CONFIDENCE[candidate.confidence] * (1 if direct else _INDIRECT_DISCOUNT), 2
+        ),
         sensitivity=candidate.sensitivity,
         target=candidate.target,
-        relevant_from=None,
-        relevant_until=None,
-        citations=tuple(citations),
+        relevant_from=dated.start,
+        relevant_until=dated.end,
+        citations=(Citation(claim.source.turn, claim.source.span),),
     )
+
+
+def _merge(proposals: list[Proposal], citations: list[Citation]) -> Proposal:
+    """The best-evidenced proposal, supported by every turn that led to the same one."""
+    best = max(proposals, key=lambda proposal: proposal.confidence)
+    supporting = [
+        proposal.citations[0]
+        for proposal in proposals
+        if (proposal.subject, proposal.relevant_from) == (best.subject, best.relevant_from)
+    ]
+    kept = (c if c in supporting else Citation(c.turn, None) for c in citations)
+    return replace(best, citations=tuple(kept))

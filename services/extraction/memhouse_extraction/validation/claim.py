@@ -1,0 +1,104 @@
+"""A statement set beside the text that should support it. The rules all read this."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from memhouse_extraction.dates import DatePhrase, find_dates
+from memhouse_extraction.validation.clauses import clauses, read
+from memhouse_extraction.validation.languages import Languages
+from memhouse_extraction.validation.languages.english import ENGLISH
+from memhouse_extraction.validation.mentions import Mention, mentions
+from memhouse_extraction.validation.source import Source
+from memhouse_extraction.validation.words import Word
+from memhouse_extraction.window import Peer, Turn, Window
+
+_OPENING = 3
+
+
+@dataclass
+class Claim:
+    text: str
+    words: list[Word]
+    source: Source
+    window: Window
+
+    @classmethod
+    def of(
+        cls, statement: str, turn: Turn, span: tuple[int, int], cited: list[Turn], window: Window
+    ) -> "Claim":
+        languages = Languages(f"{statement} {turn.text[slice(*span)]}")
+        source = Source(turn, span, cited, languages)
+        return cls(statement, read(statement, languages), source, window)
+
+    @cached_property
+    def speaker(self) -> Peer | None:
+        """The participant that first person in the span stands for."""
+        speaker = self.source.turn.speaker
+        return next((p for p in self.window.subjects if speaker and p.id == speaker.id), None)
+
+    @cached_property
+    def dates(self) -> list[DatePhrase]:
+        return find_dates(self.text, self.source.turn.at)
+
+    @cached_property
+    def date_words(self) -> set[Word]:
+        spans = [phrase.span for phrase in self.dates]
+        return {word for start, end in spans for word in self.words if start <= word.start < end}
+
+    @cached_property
+    def people(self) -> list[Mention]:
+        """The participants that the statement names."""
+        peers = sorted(self.window.subjects, key=lambda peer: peer != self.speaker)
+        found = mentions(self.text, self.words, peers)
+        return [mention for mention in found if mention.words[0] not in self.date_words]
+
+    def names(self, peer: Peer | None) -> bool:
+        return any(mention.peer == peer for mention in self.people)
+
+    @cached_property
+    def name_words(self) -> set[Word]:
+        return {word for mention in self.people for word in mention.words}
+
+    @cached_property
+    def content(self) -> list[Word]:
+        """The words that the source has to bear out. Dates and participants have their own rules."""
+        apart = self.name_words | self.date_words
+        return [word for word in self.words if word.weight and word not in apart]
+
+    @cached_property
+    def echoes(self) -> dict[Word, list[Word]]:
+        """The source's words for each word of content: those around the span, if there are any."""
+        by_opening = defaultdict(list)
+        for word in (*self.source.words, *self.source.lent):
+            if word.weight or word.capital:
+                by_opening[word.key[:_OPENING]].append(word)
+        echoes = {}
+        for word in self.content:
+            if found := [w for w in by_opening[word.key[:_OPENING]] if alike(word, w)]:
+                echoes[word] = [w for w in found if w in self.source.focus] or found
+        return echoes
+
+    @cached_property
+    def nearest_clause(self) -> list[Word]:
+        """The clause of the supporting turn that shares most with the statement."""
+        weights = {echo: word.weight for word, found in self.echoes.items() for echo in found}
+        return max(
+            clauses(self.source.words),
+            key=lambda clause: sum(weights.get(word, 0.0) for word in clause),
+            default=[],
+        )
+
+
+def alike(one: Word, other: Word) -> bool:
+    """Whether two words look like forms of one, as "paint" and "painter" do."""
+    if one.key == other.key:
+        return True
+    if one.text[0].isdecimal():
+        return False
+    shorter = min(len(one.key), len(other.key))
+    if one.language is ENGLISH:
+        needed = max(4, min(shorter, 6))
+    else:
+        needed = max(3, min(shorter - 1, 5))
+    return shorter >= needed and one.key[:needed] == other.key[:needed]

@@ -1,0 +1,48 @@
+"""Checks that the dates in a statement come from the source, and claim no more precision."""
+
+from memhouse_extraction.dates import DatePhrase, find_dates
+from memhouse_extraction.validation.claim import Claim
+from memhouse_extraction.validation.refusal import Refusal
+from memhouse_extraction.validation.source import REACH
+
+_COARSENESS = {"day": 0, "week": 1, "month": 2, "season": 3, "year": 4}
+
+
+def source_dates(claim: Claim) -> list[DatePhrase]:
+    """The dates in the cited text, each resolved against the time of its own turn."""
+    source = claim.source
+    found = find_dates(source.turn.text[slice(*source.bounds)], source.turn.at)
+    for other in source.others:
+        found += find_dates(other.text[-REACH:], other.at)
+    return found + find_dates(source.question_text, source.turn.at) if source.question else found
+
+
+def dates(claim: Claim) -> Refusal | None:
+    if not claim.dates:
+        return None
+    given = source_dates(claim)
+    for stated in claim.dates:
+        if not any(_implies(phrase, stated) for phrase in given) and not _is_copied(stated, claim):
+            return Refusal.UNSUPPORTED_DATE
+    return None
+
+
+def _implies(given: DatePhrase, stated: DatePhrase) -> bool:
+    """ "Yesterday" implies its month, but "last month" implies none of its days."""
+    if _COARSENESS[stated.precision] < _COARSENESS[given.precision]:
+        return False
+    if stated.form == "elapsed" and stated.precision != given.precision:
+        return False
+    return any(
+        start < given_end and given_start < end
+        for start, end in stated.readings
+        for given_start, given_end in given.readings
+    )
+
+
+def _is_copied(stated: DatePhrase, claim: Claim) -> bool:
+    """The source has the same words, though not as a date: "5 years already", "the 2019 season"."""
+    start, end = stated.span
+    wanted = [word.key for word in claim.words if start <= word.start < end and word.weight]
+    said = [word.key for word in claim.source.words if word.weight]
+    return bool(wanted) and any(said[n : n + len(wanted)] == wanted for n in range(len(said)))

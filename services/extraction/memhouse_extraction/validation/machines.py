@@ -1,0 +1,48 @@
+"""Refuses a claim that is filed on the software which carried the conversation."""
+
+from collections.abc import Iterator
+
+import regex
+
+from memhouse_extraction.validation.claim import Claim
+from memhouse_extraction.validation.refusal import Refusal
+
+_MACHINE = r"(?:assistant|agent|ai|chat ?bot|bot|language model|llm)"
+# What follows can make it a job or a field of work: the assistant manager, the AI team.
+_COMPOUND = (
+    r"(?:manager|director|professor|coach|editor|principal|head|chef|teacher|producer|secretary"
+    r"|team|lab|group|department|conference|summit|industry|field|course|act|research|startup"
+    r"|company|project|platform|framework|safety|ethics)s?\b"
+)
+_GENERIC = regex.compile(
+    rf"(?i)(?:\b(?:the|this) (?:virtual |digital )?|^){_MACHINE}\b(?![ -]{_COMPOUND})(?<!^ai)"
+    r"|^(?:der (?:ki-)?assistent|die ki|der (?:chat)?bot|el (?:asistente|agente|bot)|la ia"
+    r"|l['’](?:assistant|agent|ia)|le (?:chat)?bot|ассистент|бот|ии|asistan|المساعد)\b"
+    r"|^(?:アシスタント|助手|机器人|어시스턴트|챗봇)"
+)
+_JOINED = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}\p{Arabic}\d_]")
+_COMMON_NOUN = regex.compile(r"(?<=\b(?:an?|his|her|their) (?:\p{Ll}{1,20} ){0,2})")
+
+
+def occurrences(text: str, key: str) -> Iterator[int]:
+    """Where a key stands in a text as a word of its own, in any case."""
+    lowered, key = text.replace("İ", "i").lower(), key.replace("İ", "i").lower()
+    start = lowered.find(key) if key else -1
+    while start >= 0:
+        edges = lowered[max(0, start - 1) : start] + lowered[start + len(key) :][:1]
+        if not _JOINED.search(edges):
+            yield start
+        start = lowered.find(key, start + 1)
+
+
+def machine(claim: Claim) -> Refusal | None:
+    people = {word.start for word in claim.name_words}
+    if any(match.start() not in people for match in _GENERIC.finditer(claim.text)):
+        return Refusal.MACHINE
+    for key in claim.window.agent_keys:
+        for start in occurrences(claim.text, key):
+            # An agent may be keyed "agent", and Orla still be a travel agent.
+            ordinary = key.isalpha() and claim.text[start].islower()
+            if start not in people and not (ordinary and _COMMON_NOUN.match(claim.text, start)):
+                return Refusal.MACHINE
+    return None

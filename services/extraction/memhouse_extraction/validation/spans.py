@@ -1,0 +1,26 @@
+"""Finds a candidate's span in the turns that it cites."""
+
+from memhouse_extraction.candidate import Candidate, Citation
+from memhouse_extraction.validation.refusal import Refusal
+from memhouse_extraction.window import Turn, Window
+
+
+def locate(candidate: Candidate, window: Window) -> list[Citation] | Refusal:
+    """A citation for each cited turn, oldest first. Only a user's turn can be given offsets."""
+    aliases = set(candidate.source_ids)
+    cited = [turn for turn in window.turns if turn.alias in aliases]
+    if not cited or len(cited) < len(aliases):
+        return Refusal.UNKNOWN_SOURCE
+    span = candidate.span.strip()
+    if not any(map(str.isalnum, span)):
+        return Refusal.SPAN_NOT_FOUND
+    citations = [Citation(turn, _offsets(span, turn)) for turn in cited]
+    if any(citation.span for citation in citations):
+        return citations
+    elsewhere = any(span in turn.text for turn in cited)
+    return Refusal.CONTEXT_ONLY if elsewhere else Refusal.SPAN_NOT_FOUND
+
+
+def _offsets(span: str, turn: Turn) -> tuple[int, int] | None:
+    start = turn.text.find(span) if turn.role == "user" else -1
+    return None if start < 0 else (start, start + len(span))

@@ -1,0 +1,105 @@
+"""Decides when a statement holds, from what the source says and nothing else."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import regex
+from dateutil.parser import isoparse
+
+from memhouse_extraction.candidate import Candidate, Kind
+from memhouse_extraction.dates import DatePhrase, Precision
+from memhouse_extraction.dates.period import period_around
+from memhouse_extraction.validation.claim import Claim
+from memhouse_extraction.validation.dating import source_dates
+from memhouse_extraction.validation.languages.english import ENGLISH
+from memhouse_extraction.validation.refusal import Refusal
+
+_PARTIAL: dict[int, Precision] = {len("2020"): "year", len("2020-03"): "month"}
+_ONGOING = regex.compile(
+    r"(?i)\b(?:has|have)(?: \w+)? (?:been|had|known|\w+ed|kept|held|taught|run)\b"
+)
+_ONGOING_ELSEWHERE = regex.compile(r"(?i)seit|desde|depuis|منذ")
+_MARKS_AN_END = regex.compile(r"(?i)(?<=\b(?:until|till|by|before|through|bis|hasta) )")
+_MONTH_NAMES = (
+    "January February March April May June July August September October November December"
+)
+_TICK = timedelta(seconds=1)
+
+
+@dataclass(frozen=True, slots=True)
+class Dated:
+    statement: str
+    kind: Kind
+    start: datetime | None
+    end: datetime | None
+
+
+def valid_time(claim: Claim, candidate: Candidate) -> Dated | Refusal:
+    if elapsed := next((p for p in claim.dates if _still_goes_on(p, claim)), None):
+        return Dated(_since(claim, elapsed), "event", elapsed.start, None)
+    start = end = None
+    if candidate.relevant_from or candidate.relevant_until:
+        given = source_dates(claim)
+        start = _bound(candidate.relevant_from, given, claim, is_end=False)
+        end = _bound(candidate.relevant_until, given, claim, is_end=True)
+    if isinstance(start, Refusal) or isinstance(end, Refusal) or (start and end and end < start):
+        return Refusal.UNSUPPORTED_DATE
+    if start is None and end is None and candidate.kind == "event":
+        start = _only_date(claim)
+    return Dated(claim.text, candidate.kind, start, end)
+
+
+def _still_goes_on(phrase: DatePhrase, claim: Claim) -> bool:
+    """True of "has lived here for a year", and not of "lived there for a year"."""
+    if phrase.form != "elapsed" or any(word.negated for word in claim.date_words):
+        return False
+    if _ONGOING_ELSEWHERE.match(claim.text, phrase.span[0]):
+        return True
+    clause = next(word.clause for word in claim.words if word.end > phrase.span[0])
+    opening = next(word.start for word in claim.words if word.clause == clause)
+    return bool(_ONGOING.search(claim.text, opening, phrase.span[0]))
+
+
+def _since(claim: Claim, elapsed: DatePhrase) -> str:
+    """Puts the start for the duration, which would be wrong by next month. English only."""
+    start, end = elapsed.span
+    if claim.words[-1].language is not ENGLISH or not claim.text.startswith("for", start):
+        return claim.text
+    when = str(elapsed.start.year)
+    if elapsed.precision != "year":
+        when = f"{_MONTH_NAMES.split()[elapsed.start.month - 1]} {when}"
+    return f"{claim.text[:start]}since {when}{claim.text[end:].removeprefix(' now')}"
+
+
+def _only_date(claim: Claim) -> datetime | None:
+    """An event that the model left undated takes the date in its own words."""
+    if len(claim.dates) != 1:
+        return None
+    (phrase,) = claim.dates
+    undated = phrase.form == "elapsed" or _MARKS_AN_END.match(claim.text, phrase.span[0])
+    return None if undated else phrase.start
+
+
+def _bound(
+    value: str | None, given: list[DatePhrase], claim: Claim, *, is_end: bool
+) -> datetime | Refusal | None:
+    """The edge of the source's period that a model's date falls in. A time of day is not kept."""
+    if not value or not value.strip():
+        return None
+    at = claim.source.turn.at
+    try:
+        parsed = isoparse(value.strip())
+        # The calendar date counts as written: models add "Z" to local dates.
+        first, last = period_around(
+            parsed.replace(tzinfo=at.tzinfo), _PARTIAL.get(len(value.strip()), "day")
+        )
+    except (ValueError, OverflowError):
+        return Refusal.UNSUPPORTED_DATE
+    for phrase in sorted(given, key=lambda phrase: phrase.end - phrase.start):
+        for start, end in phrase.readings:
+            if start < last and first < end:
+                if is_end:
+                    return None if phrase.form == "elapsed" else end - _TICK
+                return start
+    # Models fill the field with the message's own date. That is no claim, so it is just dropped.
+    return None if first <= at < last else Refusal.UNSUPPORTED_DATE
