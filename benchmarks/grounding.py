@@ -39,10 +39,11 @@ class Case:
     turn: Turn
     people: tuple[Peer, ...]
     span: str
+    earlier: tuple[Turn, ...] = ()
 
     @property
     def window(self) -> Window:
-        return Window((self.turn,), self.people, frozenset({"relay"}))
+        return Window((*self.earlier, self.turn), self.people, frozenset({"relay"}))
 
 
 def change_name(case: Case, rng: random.Random) -> Case | None:
@@ -88,6 +89,7 @@ def _put(case: Case, match: re.Match[str], new: str) -> Case:
     )
 
 
+PAIRINGS = ["own turn", "own sentence", "own turn in window", "random turn", "random turn in window"]
 CHANGES = {
     "name changed": change_name,
     "person swapped": change_person,
@@ -107,8 +109,7 @@ def cases(sample: dict[str, Any], seed: int) -> Iterator[tuple[str, Case]]:
             stamp = talk[f"{session}_date_time"]
             at = datetime.strptime(stamp, "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
             for m in messages:
-                turns[m["dia_id"]] = Turn(
-                    uuid4(), "m1", people[m["speaker"]], "user", at, m["text"]
+                turns[m["dia_id"]] = Turn(uuid4(), m["dia_id"], people[m["speaker"]], "user", at, m["text"]
                 )
     for by_speaker in sample["observation"].values():
         for name, facts in by_speaker.items():
@@ -116,14 +117,21 @@ def cases(sample: dict[str, Any], seed: int) -> Iterator[tuple[str, Case]]:
                 turn = turns[re.findall(r"D\d+:\d+", str(evidence))[0]]
                 own = Case(statement, people[name], turn, tuple(people.values()), turn.text)
                 yield "own turn", own
+                yield "own turn in window", replace(own, earlier=_window_before(turn, turns))
                 yield "own sentence", replace(own, span=_closest_sentence(statement, turn.text))
                 other = rng.choice(
                     [t for t in turns.values() if t.speaker == own.subject and t.at != turn.at]
                 )
                 yield "random turn", replace(own, turn=other, span=other.text)
+                yield "random turn in window", replace(own, turn=other, span=other.text, earlier=_window_before(other, turns))
                 for label, change in CHANGES.items():
                     if changed := change(own, rng):
                         yield label, changed
+
+
+def _window_before(turn: Turn, turns: dict[str, Turn]) -> tuple[Turn, ...]:
+    session = [other for other in turns.values() if other.at == turn.at]
+    return tuple(session[: session.index(turn)][-5:])
 
 
 def _closest_sentence(statement: str, text: str) -> str:
@@ -163,15 +171,15 @@ def _share(group: list[Case], judge: Callable[[Case], Refusal | None], *, kept: 
 def report(title: str, labelled: list[tuple[str, Case]]) -> None:
     groups = {
         label: [case for its_label, case in labelled if its_label == label]
-        for label in ("own turn", "own sentence", "random turn", *CHANGES)
+        for label in (*PAIRINGS, *CHANGES)
     }
     groups["any change"] = [case for label in CHANGES for case in groups[label]]
-    print(f"\n{title}\n{'':26}{'pairs':>6}{'grounding':>11}{'validate':>10}")
+    print(f"\n{title}\n{'':32}{'pairs':>6}{'grounding':>11}{'validate':>10}")
     for label, group in groups.items():
         kept = label.startswith("own")
         alone, whole = (_share(group, judge, kept=kept) for judge in (by_grounding, by_validate))
         print(
-            f"{label + (', kept' if kept else ', refused'):26}{len(group):6}{alone:>11}{whole:>10}"
+            f"{label + (', kept' if kept else ', refused'):32}{len(group):6}{alone:>11}{whole:>10}"
         )
     reasons, seconds = Counter[str](), []
     for case in groups["own turn"]:

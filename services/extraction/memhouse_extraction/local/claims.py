@@ -2,6 +2,7 @@
 
 from memhouse_extraction.candidate import Candidate
 from memhouse_extraction.local import durability
+from memhouse_extraction.local.assertion import is_asserted
 from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.kinds import kind
 from memhouse_extraction.local.lexicon import PEOPLE
@@ -20,14 +21,16 @@ def claim(clause: Clause, sentence: Sentence, window: Window) -> Candidate | Non
     if when is None:
         return None
     edits = when.edits | indefinites(clause, when.edits)
-    standing = trimmed(clause, edits)
-    if standing is None or not durability.is_asserted(standing):
+    standing = trimmed(clause, when.edits, edits)
+    if standing is None or not is_asserted(standing):
         return None
     clause = standing
     who = attribute(clause, window)
     if who is None or not _is_worth_keeping(clause, who, when, window):
         return None
     statement = prose(clause, who.edits | edits)
+    if who.subject and statement == f"{who.subject.name} is {who.subject.name}.":
+        return None
     about_person = who.subject is not None or _mentions_person(clause)
     return Candidate(
         statement=statement,
@@ -47,9 +50,9 @@ def claim(clause: Clause, sentence: Sentence, window: Window) -> Candidate | Non
 
 def _is_worth_keeping(clause: Clause, who: Attribution, when: Timing, window: Window) -> bool:
     if who.subject or who.team:
-        return durability.is_substantial(clause, dates=when.edits)
+        return durability.is_substantial(clause, when.edits)
     document = window.anchor.speaker is None
-    return durability.is_specific(clause, dates=when.edits, document=document)
+    return durability.is_specific(clause, when.edits, document=document)
 
 
 def _mentions_person(clause: Clause) -> bool:

@@ -1,5 +1,6 @@
 """Finds a sentence's asserted clauses, each with its own subject and without its filler."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -11,8 +12,9 @@ FILLER = listed(
     """actually also really just so well anyway anyways honestly definitely totally basically
     finally even plus besides btw fyi though however luckily thankfully unfortunately sadly
     absolutely literally truly super personally obviously oh yeah yes yep yup wow hey hi ok okay
-    lol haha now currently lately too already then"""
+    lol haha now currently lately too already then especially"""
 )
+EMOTICON = re.compile(r"[:;=]-?[()DPp]+|<3|:\w+:|[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff]+")
 COMPLEMENTS = ("dobj", "attr", "acomp", "prep", "xcomp", "oprd", "npadvmod", "ccomp")
 
 
@@ -68,7 +70,9 @@ def _stands_alone(word: Word, head: Word) -> bool:
         either = any(joint.lower in ("or", "nor") for joint in head.having("cc"))
         return not either and (has_subject or head.child(*COMPLEMENTS) is not None)
     if not has_subject:
-        return False
+        # "We went camping, had a blast": a second deed, joined by a comma alone.
+        spliced = word.tag in ("VBD", "VB") and not word.having("aux") and word.index > head.index
+        return spliced and word.dep in ("dep", "advcl")
     mark = word.child("mark", "advmod")
     if word.dep == "advcl":
         return mark is not None and mark.lower == "so" and not word.having("aux", "mark")[1:]
@@ -98,13 +102,19 @@ def _clause(verb: Word, siblings: list[Word], previous: Clause | None) -> Clause
     if subject is None or not (verb.is_verb or auxiliaries):
         return None
     finite = auxiliaries[0] if auxiliaries else verb
-    inverted = finite.index < subject.index
+    last = subject.subtree()[-1]
+    broken = any(
+        w.text == "," and w.index == last.index + 1 == finite.index - 1 for w in verb.children
+    )
+    inverted = finite.index < subject.index or (broken and not subject.children)
     if inverted or (finite.tag not in (*FINITE, "VB", "VBN")) or finite.lower == "been":
         return None
     for child in verb.children:
         if child not in siblings and not _is_aside(child, verb, subject, siblings):
             words += child.subtree()
     kept = [word for word in in_order(words) if not _is_filler(word)]
+    if previous and subject is previous.subject:
+        kept = [word for word in kept if word.text != "," or word.index > verb.index]
     return Clause(verb, subject, tuple(auxiliaries), _tidy(kept))
 
 
@@ -139,14 +149,13 @@ def _after_comma(word: Word, verb: Word) -> bool:
 
 def _is_filler(word: Word) -> bool:
     if word.lower not in FILLER or word.children or word.head is None:
-        return word.tag == "NFP" or (
-            len(word.text) == 1 and word.text >= "\u2190" and not word.text.isalnum()
-        )
+        return EMOTICON.fullmatch(word.text) is not None
     if word.lower in ("too", "so", "well", "just", "really", "now"):
         # These carry meaning in "too loud", "sings well" and "not just Java".
         denied = word.head.child("neg") is not None and word.lower != "now"
         if word.lower in ("well", "so"):
-            return word.index < word.head.index and word.tag != "IN" and not denied
+            idiom = word.head.lower in ("far", "much", "many", "as") or word.head.child("ccomp")
+            return word.index < word.head.index and word.tag != "IN" and not (denied or idiom)
         return not denied and (word.lower != "too" or word.index > word.head.index)
     return word.dep in ("advmod", "intj", "cc", "npadvmod")
 
@@ -155,7 +164,7 @@ def _tidy(words: list[Word]) -> tuple[Word, ...]:
     """Drop the punctuation and conjunctions that removed words leave stranded."""
 
     def loose(word: Word) -> bool:
-        return word.dep == "cc" or not word.text.strip(".,:;!-–*~")
+        return word.dep == "cc" or word.lower == "so" or not word.text.strip(".,:;!-–*~")
 
     kept: list[Word] = []
     for word in words:

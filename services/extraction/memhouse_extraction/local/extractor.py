@@ -1,16 +1,18 @@
 """Turns an anchor's durable declarative sentences into candidates."""
 
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 from memhouse_extraction.candidate import Candidate
+from memhouse_extraction.local.antecedents import with_antecedents
 from memhouse_extraction.local.claims import claim
 from memhouse_extraction.local.clauses import clauses
 from memhouse_extraction.local.framing import unframed
 from memhouse_extraction.local.parser import Parser
 from memhouse_extraction.local.presuppositions import presupposed
 from memhouse_extraction.local.screen import worth_parsing
-from memhouse_extraction.local.sentences import own_sentences
+from memhouse_extraction.local.sentences import Sentence, own_sentences
 from memhouse_extraction.window import Window
 
 RULES_VERSION = 1
@@ -23,19 +25,23 @@ class LocalExtractor:
     name = "spacy-en_core_web_sm"
 
     def __init__(self, model_folder: Path) -> None:
-        self._parser = Parser(model_folder)
+        self._parser = Parser(Path(model_folder))
         self.version = f"{self._parser.model_version}+rules{RULES_VERSION}"
 
     def extract(self, window: Window) -> list[Candidate]:
         found: dict[str, Candidate] = {}
-        promising = (
-            s
-            for s in map(unframed, own_sentences(window.anchor.text))
-            if s and worth_parsing(s.text)
-        )
-        while batch := list(islice(promising, BATCH)):
+        sentences = _promising(window.anchor.text)
+        while batch := list(islice(sentences, BATCH)):
             for sentence, words in zip(batch, self._parser.parse(batch), strict=True):
                 for clause in (*clauses(words), *presupposed(words)):
                     if candidate := claim(clause, sentence, window):
                         found.setdefault(candidate.statement, candidate)
         return list(found.values())
+
+
+def _promising(text: str) -> Iterator[Sentence]:
+    seen: set[str] = set()
+    for sentence in with_antecedents(filter(None, map(unframed, own_sentences(text)))):
+        if (sentence.antecedent or sentence.text not in seen) and worth_parsing(sentence.text):
+            seen.add(sentence.text)
+            yield sentence

@@ -18,7 +18,7 @@ LEAD_IN = re.compile(
       | (?:i(?:['’]m|\ am)?\ )?(?:just\ |so\ )?(?:wanted|want|excited|happy|have|had)\ to
         \ (?:let\ you\ know|tell\ you|say|share|mention|announce)(?:\ that|(?=[,:]|\ (?:i|my|we)\b))
       | (?:that|this)(?:['’]s|\ is)\ why
-    )(?:[,:!]\s*|\s+)
+    )(?:[,:!.]+\s*|\s+)
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -26,6 +26,10 @@ QUESTION = re.compile(
     r",\s+(?:so |and |but )?(?:(?:can|could|would|do|did|have|are|will) you|what|how|any|which"
     r"|(?:can|should) (?:i|we))\b",
     re.IGNORECASE,
+)
+# A comment tacked on with a comma misleads the parser, and could not stand alone anyway.
+REMARK = re.compile(
+    r", (?:and |but )?(?:it|that)(?:['’]s| is| was| has| made| felt)\b(?!.*\b(?:joke|lie|dream|true)\b)"
 )
 DECLARES = re.compile(r"(?:i|my|we|our)\b", re.IGNORECASE)
 
@@ -40,4 +44,6 @@ def unframed(sentence: Sentence) -> Sentence | None:
         if not (question and DECLARES.match(sentence.text, start)):
             return None
         end = question.start()
+    elif DECLARES.match(sentence.text, start) and (remark := REMARK.search(sentence.text, start)):
+        end = remark.start()
     return Sentence(sentence.start + start, sentence.text[start:end])

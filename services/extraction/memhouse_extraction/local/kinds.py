@@ -9,12 +9,10 @@ from memhouse_extraction.local.lexicon import PEOPLE
 from memhouse_extraction.local.timing import Timing
 
 LIKING = verbs("prefer like love enjoy hate dislike adore favour favor") | listed(
-    "favorite favourite preferred fan passionate interested"
+    "want wants favorite favourite preferred fan passionate interested"
 )
 ABILITY = listed("speak speaks know knows play plays can ca fluent skilled certified good")
-INTENT = listed(
-    "will 'll wo gon plan plans planning intend intends considering thinking want wants wan"
-)
+INTENT = listed("will 'll wo gon plan plans planning intend intends considering thinking")
 TIES = PEOPLE | listed("married engaged reports report")
 
 
@@ -22,7 +20,10 @@ def kind(clause: Clause, timing: Timing, at: datetime) -> Kind:
     verb = clause.verb
     core = [verb, clause.subject, *clause.auxiliaries, *verb.having("attr", "acomp")]
     lowered = {word.lower for word in [*core, *clause.subject.having("amod")]}
-    going_to = verb.lower == "going" and verb.child("xcomp") is not None
+    going_to = (
+        verb.lower in ("going", "want", "wants", "wanna", "hope", "hoping")
+        and verb.child("xcomp") is not None
+    )
     if timing.began or (clause.past and verb.lower != "used"):
         return "event"
     if going_to or lowered & INTENT or (timing.start and timing.start > at):

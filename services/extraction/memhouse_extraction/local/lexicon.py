@@ -11,9 +11,14 @@ PEOPLE = nouns(
     uncle niece nephew grandma grandpa grandmother grandfather grandparent family fam friend buddy
     neighbor neighbour roommate flatmate boss manager colleague coworker mentor landlord twin"""
 )
-HOUSEHOLD = PEOPLE - nouns("boss manager colleague coworker partner") | nouns(
-    """dog cat puppy pup kitten pet house home flat apartment garden car wedding anniversary
-    honeymoon neighborhood neighbourhood community town trip holiday vacation kitchen"""
+PETS = nouns("dog cat puppy pup kitten pet horse rabbit parrot")
+HOUSEHOLD = (
+    PETS
+    | PEOPLE - nouns("boss manager colleague coworker partner")
+    | nouns(
+        """house home flat apartment garden car wedding anniversary
+    honeymoon neighborhood neighbourhood city area school community town trip holiday vacation kitchen"""
+    )
 )
 WORK = nouns(
     """team company office customer client product project release deploy deployment build branch
@@ -22,12 +27,12 @@ WORK = nouns(
     ticket bug test staging production prod backup log dashboard backend frontend migration
     subscription refund return order payment price pricing warehouse shipment employee staff
     password key token code review request endpoint version demo audit report expense on-call
-    stack wiki doc documentation website platform system job queue cache user account shift
-    quarter fee tier headquarters ci sla rota rotation wifi wi-fi infrastructure"""
+    stack wiki doc documentation website platform system queue cache user account shift
+    quarter fee tier headquarters ci sla rota rotation wifi wi-fi manager boss"""
 )
 WORK_VERBS = verbs(
     """use deploy ship release host store bill charge migrate require merge sell sold invoice hire
-    switch deprecate standardise standardize upgrade maintain drop run"""
+    switch deprecate standardise standardize upgrade maintain drop run support"""
 )
 VAGUE_NOUNS = nouns(
     """thing stuff something anything everything nothing someone anyone everyone somebody everybody
@@ -48,6 +53,7 @@ VAGUE_NOUNS = nouns(
     push boost strategy mix means source positive take stand spot stir splash hit go-getter
     rock roller coaster top level light shine shape touch load course destiny story voice unity
     zen worry fear stress pressure risk choice decision move action cause resilience grit
+    surge ambition lead unknown incident blast bummer lifesaver gain muse craziness significance respect response
     weekend error mistake typo bad apology pride attitude outlook atmosphere self emotion"""
 )
 MOODS = listed(
@@ -62,7 +68,8 @@ MOODS = listed(
     inspiring rewarding fulfilling powerful perfect better best worse bad terrible awful weird
     true real positive strong huge big little small new more much many other different own whole
     worth sweet helpful supportive meaningful unforgettable crucial essential key vital
-    successful nervous content free unique amazed honest ecstatic psyched down strong
+    upbeat creative comfortable individual imperfect encouraging tricky scary mesmerized
+    comforted freaked successful nervous content free unique amazed honest ecstatic psyched down strong
     home online offline afk around down up off out slow broken close alive stunning"""
 )
 REPORTING = verbs(
@@ -86,5 +93,6 @@ LIGHT_VERBS = UNASSERTING | verbs(
     connect express explore experience cherish value treasure matter relax talk chat meet met
     overcome improve embrace accept spread provide add pay lead stand fight follow pursue chase
     rock struggle tackle keep plug strive hit turn offer rely picture capture
+    ask asked ride bond guide power need believe step stick
     encourage call send sent open close run fix choose chose end mess catch teach taught build grab head"""
 )

@@ -99,7 +99,9 @@ def _agreement(pronoun: Word, clause: Clause) -> dict[Word, str]:
         return {}
     verb = clause.verb if pronoun is clause.subject else pronoun.head
     finite = clause.finite if verb is clause.verb else verb.child(*AUXILIARIES) or verb
-    if pronoun.lower in ("me", "us") or finite.tag == "TO":
+    joined = any(word.dep == "cc" for word in clause.words if word.index == pronoun.index - 1)
+    plural = finite.lower in ("are", "were") and pronoun.lower == "i" and joined
+    if pronoun.lower in ("me", "us") or finite.tag == "TO" or plural:
         return {}
     changing = [finite]
     if finite is verb:
@@ -118,5 +120,13 @@ def _agreement(pronoun: Word, clause: Clause) -> dict[Word, str]:
 
 
 def _singular(verb: Word) -> str:
-    spelled = {"'m": "am", "m": "am", "'re": "are", "'ve": "have", "ve": "have", "ai": "am"}
-    return third_person(spelled.get(verb.lower, verb.lower))
+    spelled = {
+        "'m": "am",
+        "m": "am",
+        "'re": "are",
+        "'ve": "have",
+        "ve": "have",
+        "ai": "am",
+        "wanna": "want",
+    }
+    return third_person(spelled.get(verb.lower, verb.lower)) + " to" * (verb.lower == "wanna")

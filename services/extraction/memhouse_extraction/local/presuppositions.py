@@ -7,8 +7,8 @@ from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.lexicon import REPORTING
 from memhouse_extraction.local.tree import Word
 
-FACTIVE = listed("since after because")
-UNREAL = REPORTING | listed("wish dreamt dreamed would 'd could might not n't never")
+FACTIVE = listed("since after because when")
+UNREAL = REPORTING | listed("wish dreamt dreamed would 'd could might not n't")
 
 
 def presupposed(words: list[Word]) -> Iterator[Clause]:
@@ -32,7 +32,11 @@ def _with_its_object(verb: Word, subject: Word) -> Clause | None:
     if noun is None or clause is None or not noun.is_noun or subject.index != noun.index + 1:
         return None
     stranded = any(not word.children for word in verb.having("prep"))
-    if stranded or verb.child("dobj", "xcomp", "ccomp", "acomp", "attr"):
+    if (
+        stranded
+        or verb.child("dobj", "xcomp", "ccomp", "acomp", "attr")
+        or verb.lower in ("had", "got")
+    ):
         return None
     described = [word for word in noun.subtree() if word.index <= noun.index]
     after = clause.words.index(verb) + 1

@@ -37,7 +37,9 @@ def prose(clause: Clause, edits: Mapping[Word, str]) -> str:
     as_written = first.is_name or (
         first in edits and not text.startswith(("the ", "on ", "in ", "since "))
     )
-    return (text if as_written else text[0].upper() + text[1:]).rstrip(".") + "."
+    return (text if as_written else text[0].upper() + text[1:]).rstrip(".") + (
+        "" if text.endswith(('."', ".”")) else "."
+    )
 
 
 def _spelled(word: Word, before: Word | None, after: Word | None) -> str:

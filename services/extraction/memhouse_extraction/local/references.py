@@ -9,7 +9,7 @@ from memhouse_extraction.local.tree import Word
 
 NEVER_RESOLVED = listed(
     """you your yours yourself u ur ya y' y'all this these those here such same mine ours theirs
-    hers latter former above below attached following"""
+    hers similar latter former above below attached following"""
 )
 THINGS = listed("it its itself")
 GROUPS = listed("they them their themselves 'em em")
@@ -22,14 +22,20 @@ def dangling(clause: Clause, resolved: Collection[Word]) -> list[Word]:
 
 
 def _dangles(word: Word, clause: Clause) -> bool:
+    if word.lower == "those" and word.child("relcl", "prep"):
+        return False
     if word.lower in NEVER_RESOLVED:
         return word.lower not in ("above", "below", "following") or not word.children
     if word.lower == "that":
         return word.tag == "DT" and not (word.head and word.head.dep == "relcl")
     if word.lower == "there":
         return word.tag != "EX"
+    if word.lower == "one" and any(above.dep == "relcl" for above in word.ancestors()):
+        return False  # "a home for cats that need one"
     if word.lower in STAND_INS:
-        return word.dep in ("nsubj", "dobj", "pobj", "attr") and not word.child("prep")
+        return word.dep in ("nsubj", "dobj", "pobj", "attr", "conj", "appos") and not word.child(
+            "prep"
+        )
     if word.lower not in THINGS | GROUPS | PERSONS or word.text == "IT":
         return False
     earlier = [
@@ -43,6 +49,8 @@ def _dangles(word: Word, clause: Clause) -> bool:
         return not any(other.tag in ("NNS", "NNPS") for other in earlier)
     # Within one verb's reach, "it" cannot mean another of that verb's nouns.
     verb = _verb_of(word)
+    if verb and verb.dep in ("ccomp", "conj", "relcl", "parataxis") and word.dep == "nsubj":
+        return True
     return not any(
         other.tag in ("NN", "NNP")
         and other.lower not in VAGUE_NOUNS | PEOPLE

@@ -12,31 +12,38 @@ ENGLISH = FIRST_PERSON - {"i", "im", "me", "my", "we"} | listed(
 # Common in other Latin-script languages, and rare as lower-case words in English.
 FOREIGN = listed(
     """ich und ist nicht ein eine einen der das mit habe bin wir mein meine auf für sind zu bei
-    je suis est une les des et nous pas avec dans pour mon du au le la il ai sont
+    je suis est une les des et nous pas avec dans pour mon du au le la il sont
     el los las una es soy tengo que mi en y por para con muy de del eu sou não uma meu minha em
     com tenho sono ho di che gli della mio mia è ik het een niet mijn van heb zijn op wij
-    jag och är inte har jeg og er ikke på att til jest nie się mam jestem na w z jsem ve bir
-    sempre ben saya dan yang olen ja ei"""
+    jag och är inte har jeg og er ikke på att til jest nie się mam jestem na w z jsem bir
+    ben saya dan yang olen ja ei"""
 )
-CONDITIONS = listed("if unless whether assuming supposing")
+CONDITIONS = listed("if unless whether either neither assuming supposing according allegedly")
+MAKE_BELIEVE = re.compile(
+    r"\bin (?:my|the|a|an|this|our) (?:\w+ )?(?:dreams?|nightmare|fantasy|scenario|world|novel)\b,? (?:i|we|my)\b"
+    r"|\bin theory\b|\bas (?:a joke|though)\b|\bfor (?:example|instance)\b",
+    re.IGNORECASE,
+)
+CODE = re.compile(r"\w\(\)|[{}]|==|=>|->|</|\w = ")
 IDLE_OPENERS = listed(
     """it its that thats this these those there here you your youre they what whats how why who
     where which let lets thanks thank congrats congratulations glad sounds looks hope keep good
     sorry please can could would should do does did maybe perhaps"""
 )
 LATER_CLAIM = re.compile(
-    r"(?:,|\b(?:and|but|so|since|after|because|th[ie]se? \w+))\s+(?:\w+ )?(?:i|my|we|our)\b"
+    r"(?:,|\b(?:and|but|so|since|after|because|when|th[ie]se? \w+))\s+(?:\w+ )?(?:i|my|we|our)\b"
     r"|\b(?:i|we) (?:\w+ed|took|made|did|read|bought|got|wrote|built|saw)\b",
     re.IGNORECASE,
 )
 
 
 def worth_parsing(sentence: str) -> bool:
-    written = WORD.findall(sentence)
+    prose = re.sub(r"`[^`]*`", "Code", sentence)
+    written = WORD.findall(prose)
     words = [word.lower() for word in written]
     if len(words) < 2 or not _may_be_english(written, words):
         return False
-    if not CONDITIONS.isdisjoint(words):
+    if not CONDITIONS.isdisjoint(words) or MAKE_BELIEVE.search(sentence) or CODE.search(prose):
         return False
     if FIRST_PERSON.isdisjoint(words):
         return len(words) > 2 and words[0] not in IDLE_OPENERS and "you" not in words

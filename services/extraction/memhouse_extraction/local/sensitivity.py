@@ -36,7 +36,7 @@ HEALTH = r"""
   | surgery | dialysis | transplant | rehab | physio\w* | injur\w+ | sprain\w* | fractur\w+ | pain
   | (?:broke|broken|hurt|twisted|bad)\ (?:\S+\ )?(?:arm|leg|ankle|wrist|knee|back|hip|foot|shoulder)
   | (?:in|to|from)\ (?:the\ )?hospital | hospitali[sz]ed | (?:'s|their|the)\ (?:doctor|dentist|gp)
-  | blood | heart\ (?:attack|condition|problem)s? | pacemaker | disab(?:ility|ilities) | is\ disabled
+  | (?:doctor|dentist)\S*\ appointment | blood | heart\ (?:attack|condition|problem)s? | pacemaker | disab(?:ility|ilities) | is\ disabled
   | wheelchair | deaf | (?:colou?r-?)?blind | hearing\ aids? | weighs? | overweight | obes\w+
   | sober | sobriety | addict\w* | alcoholi\w+ | smok(?:es?|ing|er) | gluten | lactose | menopaus\w+
 """
@@ -64,7 +64,7 @@ IDENTITY = r"""
 """
 HOME = r"""
     (?:home|'s|postal|mailing)\ address | (?:lives?|living)\ (?:at|on) | (?:post|zip)\ ?code
-  | \d+\w?\ (?:\w+\ ){1,3}(?:street|st|road|rd|avenue|ave|lane|drive|boulevard|way|close|court)
+  | \d+\w?\ (?:(?!(?:on|in|the|their|to|a)\ )\w+\ ){1,3}(?:street|st|road|rd|avenue|ave|lane|drive|boulevard|way|close|court)
   | (?:phone|mobile|cell)(?:\ number|\ is\ [+(\d]+) | 's\ number
 """
 FAMILY = r"""

@@ -35,6 +35,7 @@ class Sentence:
     start: int
     text: str
     asks: bool = False
+    antecedent: tuple[int, str] | None = None  # where its opening pronoun's noun is, and the noun
 
 
 def own_sentences(text: str) -> Iterator[Sentence]:

@@ -10,12 +10,17 @@ from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.sentences import Sentence
 from memhouse_extraction.local.tree import Word
 
-MONTHS = """January February March April May June July August September October November
-December""".split()
+MONTHS = ["January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December"]
 SEASONS = ("winter", "spring", "summer", "autumn")
 PREPOSITIONS = listed("since by until till through from before after for of to around between")
 ABSORBED = listed("on in at during over just earlier later")
 ENDINGS = listed("until till through")
+# These name no period, and a past event is as true without them.
+A_WHILE_AGO = re.compile(
+    r"\b(?:(?:not (?:so |too )?long|a while|some time|ages|(?:a )?\w+ weekends) (?:ago|back)"
+    r"|the other day)\b",
+    re.IGNORECASE,
+)
 UNRESOLVED = re.compile(
     r"\b(?:yesterday|today|tomorrow|tonight|ago|the other (?:day|night|week)|while back"
     r"|(?:last|next|past|coming) (?:few |couple (?:of )?|\w+ )?"
@@ -29,7 +34,7 @@ UNRESOLVED = re.compile(
 class Timing:
     edits: dict[Word, str] = field(default_factory=dict)
     start: datetime | None = None
-    end: datetime | None = None
+    end: datetime | None = None  # the last day that is included
     began: bool = False  # an elapsed duration was turned into a start
 
 
@@ -47,6 +52,10 @@ def timing(clause: Clause, sentence: Sentence, at: datetime) -> Timing | None:
         if yearly and phrase.form == "absolute" and not clause.past:
             continue
         _apply(found, phrase, words, clause)
+    for vague in A_WHILE_AGO.finditer(sentence.text):
+        first, last = (sentence.start + offset for offset in vague.span())
+        if clause.past and not found.start:
+            found.edits |= {word: "" for word in clause.words if first <= word.start < last}
     left = " ".join(word.text for word in clause.words if word not in found.edits)
     return None if UNRESOLVED.search(left) else found
 
@@ -60,7 +69,7 @@ def _apply(found: Timing, phrase: DatePhrase, words: list[Word], clause: Clause)
     before, after = around.get(words[0].index - 1), around.get(words[-1].index + 1)
     lead = before.lower if before else ""
     if lead in ENDINGS or (lead == "to" and found.start):
-        found.end = phrase.end
+        found.end = phrase.end - timedelta(1)
     elif found.start is None and lead not in ("by", "before"):
         found.start = phrase.start
     if phrase.form == "absolute" and any(re.search(r"\d{4}", word.text) for word in words):
@@ -68,7 +77,7 @@ def _apply(found: Timing, phrase: DatePhrase, words: list[Word], clause: Clause)
         return
     period = _period(phrase)
     if phrase.form == "elapsed":
-        found.began, text = True, f"since about {period}"
+        found.began, text = True, f"since {period}"
         if before and lead == "for":
             words = [before, *words]
     elif after and after.tag == "POS":

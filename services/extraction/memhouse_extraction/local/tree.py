@@ -14,11 +14,11 @@ class Word:
 
     text: str
     lower: str
-    tag: str
-    dep: str
     index: int
     start: int
     end: int
+    tag: str = ""
+    dep: str = ""
     head: "Word | None" = None
     children: list["Word"] = field(default_factory=list)
 

@@ -3,14 +3,16 @@
 from collections.abc import Collection
 
 from memhouse_extraction.local.clauses import Clause
-from memhouse_extraction.local.durability import weight
 from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.references import dangling
+from memhouse_extraction.local.specificity import is_exact, total
 from memhouse_extraction.local.tree import Word
 
 REASONS = listed("because 'cause cause cuz so since as to though although even")
 DEMONSTRATIVES = listed("this that these those")
-CIRCUMSTANCES = listed("with for in at during after near")
+CIRCUMSTANCES = listed("with for in at during after near like on")
+LINKS = listed("besides especially since like")
+FREQUENCIES = listed("sometimes usually often never always rarely once occasionally")
 UNCOUNTED = listed("stuff work art music furniture advice food software equipment information")
 
 
@@ -21,7 +23,15 @@ def indefinites(clause: Clause, dates: Collection[Word]) -> dict[Word, str]:
     edits = {}
     for word, after in zip(clause.words, clause.words[1:], strict=False):
         noun = word.head
-        if word.lower in DEMONSTRATIVES and word.dep == "det" and noun and word not in dates:
+        first_mention = word.lower == "the" and noun is clause.verb.head
+        if (
+            (word.lower in DEMONSTRATIVES or first_mention)
+            and word.dep == "det"
+            and noun
+            and word not in dates
+        ):
+            if noun.child("predet"):
+                continue
             if noun.lower in UNCOUNTED or noun.tag == "NNS":
                 edits[word] = "some"
             elif noun.tag == "NN":
@@ -29,15 +39,29 @@ def indefinites(clause: Clause, dates: Collection[Word]) -> dict[Word, str]:
     return {word: text for word, text in edits.items() if clause.subject is not word.head}
 
 
-def trimmed(clause: Clause, resolved: Collection[Word]) -> Clause | None:
+def trimmed(clause: Clause, dates: Collection[Word], resolved: Collection[Word]) -> Clause | None:
     """Cut off asides that point outside the sentence; None if the core itself does."""
+    for part in clause.verb.children:
+        if part.index < clause.subject.index and _is_scene_setting(part, clause, dates):
+            clause = clause.without(part)
     while loose := dangling(clause, resolved):
         parts = (loose[0], *loose[0].ancestors())
         aside = next((part for part in parts if _is_optional(part, clause)), None)
-        if aside is None or any(word in resolved and word.dep != "det" for word in aside.subtree()):
+        if aside is None or any(word in dates for word in aside.subtree()):
             return None
         clause = clause.without(aside)
     return clause
+
+
+def _is_scene_setting(part: Word, clause: Clause, dates: Collection[Word]) -> bool:
+    """An opening such as "On another note", which links the sentence to the talk before it."""
+    words = part.subtree()
+    if part.dep not in ("prep", "advcl", "advmod", "npadvmod") or part.lower in FREQUENCIES:
+        return False
+    if any(word in dates or is_exact(word) for word in words):
+        return False
+    aside = any(word.lower in ("note", "point", "fact", "side", "top") for word in words)
+    return aside or words[0].lower in LINKS
 
 
 def _is_optional(part: Word, clause: Clause) -> bool:
@@ -45,15 +69,18 @@ def _is_optional(part: Word, clause: Clause) -> bool:
     if part not in clause.words or clause.verb in words:
         return False
     after_comma = any(w.text == "," and w.index == words[0].index - 1 for w in clause.words)
-    if part.dep in ("relcl", "appos", "acl"):
-        return after_comma
+    if part.dep in ("relcl", "appos", "acl", "ccomp", "conj", "dep") and after_comma:
+        return True
     if clause.negated:
         return False
+    if part.dep == "conj" and part.is_verb and part.head:
+        return any(joint.lower == "and" for joint in part.head.having("cc"))
     if part.dep == "advcl":
         return clause.past or words[0].lower in REASONS or (after_comma and part.tag == "VBG")
     # A deed done "with them" or "there" was still done, provided that something else is said.
     circumstance = part.lower in ("here", "there") or (
         part.dep == "prep" and part.lower in CIRCUMSTANCES
     )
-    done = [w for w in clause.verb.having("dobj", "xcomp") if w.index < part.index]
-    return circumstance and clause.past and any(weight(word) >= 1 for word in done)
+    deed = clause.past or clause.perfect or clause.verb.tag == "VBG"
+    done = [word for word in clause.words if clause.verb.index < word.index < part.index]
+    return circumstance and deed and total(done) >= 1 and not (part.children and done[-1].is_verb)

@@ -7,7 +7,7 @@ from operator import attrgetter
 import regex
 
 from memhouse_extraction.validation.languages import Languages
-from memhouse_extraction.validation.languages.english import AUXILIARIES, ENGLISH
+from memhouse_extraction.validation.languages.english import AUXILIARIES, QUESTION_WORDS
 from memhouse_extraction.validation.languages.language import FIRST_PERSON, NEGATORS, Role
 from memhouse_extraction.validation.words import Word, split
 
@@ -16,6 +16,7 @@ _CLAUSE_END = regex.compile(r"[,;:()–—、，；：،]|\s-|-\s")
 _ASKS = regex.compile(r"[^\w\n]{0,5}[?？؟]")
 _ABBREVIATIONS = frozenset({"dr", "mr", "mrs", "ms", "st", "prof", "vs", "approx"})
 _CLAUSE_OPENERS = frozenset({Role.JOINT, Role.CONDITION})
+_OPEN_A_QUESTION = AUXILIARIES | QUESTION_WORDS
 _IDIOM_REACH = 40
 
 
@@ -86,7 +87,9 @@ def _mark_supposed(sentence: list[Word], text: str) -> None:
                 for word in part:
                     word.mood = "supposed"
     if asks(text, sentence[-1]):
-        for part in parts if sentence[0].language is ENGLISH else parts[-1:]:
+        # "Ana lives in Porto, right?" states its first clause.
+        opening = next((n for n, part in enumerate(parts) if part[0].text in _OPEN_A_QUESTION), -1)
+        for part in parts[opening:]:
             _mark_asked(part)
 
 

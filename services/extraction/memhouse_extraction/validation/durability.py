@@ -3,12 +3,11 @@
 import regex
 
 from memhouse_extraction.validation.claim import Claim
-from memhouse_extraction.validation.languages.english import AUXILIARIES
+from memhouse_extraction.validation.languages.english import AUXILIARIES, QUESTION_WORDS
 from memhouse_extraction.validation.languages.language import Role, listed
 from memhouse_extraction.validation.refusal import Refusal
 
 _QUESTION = regex.compile(r"[?？؟][\s.!)]*+$|^¿|(?:ですか|ますか|吗|습니까)[。.]?$")
-_ASKING = listed("what where when why how who which")
 _PLEASANTRIES = listed(
     """hi hello hey bye goodbye thanks thank cheers ok okay yes yeah wow congrats congratulations
     sorry please welcome morning evening night luck great good nice cool awesome amazing sounds
@@ -34,7 +33,7 @@ _REPORT_ENDING = regex.compile(
 
 def question(claim: Claim) -> Refusal | None:
     opening = [word.text for word in claim.words[:2] if word not in claim.name_words]
-    inverted = len(opening) == 2 and opening[0] in _ASKING and opening[1] in AUXILIARIES
+    inverted = len(opening) == 2 and opening[0] in QUESTION_WORDS and opening[1] in AUXILIARIES
     return Refusal.QUESTION if inverted or _QUESTION.search(claim.text) else None
 
 

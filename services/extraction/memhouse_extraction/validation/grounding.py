@@ -5,7 +5,8 @@ from memhouse_extraction.validation.dating import dates
 from memhouse_extraction.validation.names import names
 from memhouse_extraction.validation.negation import negation
 from memhouse_extraction.validation.numbers import numbers
-from memhouse_extraction.validation.overlap import coverage, substitution
+from memhouse_extraction.validation.overlap import coverage
+from memhouse_extraction.validation.substitution import substitution
 from memhouse_extraction.validation.refusal import Refusal
 from memhouse_extraction.validation.voice import attribution
 

@@ -11,6 +11,7 @@ from memhouse_extraction.validation.words import Word
 
 _NUMBERED = listed("type phase part stage class level grade volume chapter act tier war division")
 _IN_A_CODE = regex.compile(r"(?<=\w[./-])|\w{1,3}[./-]\w")  # A.I., I-95, I/O, my-app
+_OPINION = regex.compile(r"\b(?:believes|thinks|feels|values)\b")
 _MIN_KEY_LENGTH = 3  # a key such as "2" or "a" is in too many sentences to mean anything
 
 
@@ -24,6 +25,8 @@ def first_person(claim: Claim) -> Refusal | None:
 def _has_other_sense(word: Word, previous: Word | None, claim: Claim) -> bool:
     if word in claim.name_words or _IN_A_CODE.match(claim.text, word.start):
         return True
+    if word.role is Role.WE and claim.people and _OPINION.search(claim.text, 0, word.start):
+        return True  # people in general: "believes that nature calms us"
     if any(start < word.start < end for start, end in quoted_ranges(claim.text)):
         return True
     written = claim.text[word.start : word.end]

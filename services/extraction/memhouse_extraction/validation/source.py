@@ -35,7 +35,8 @@ class Source:
     ) -> None:
         self.turn = turn
         self.span = span
-        self._languages = languages
+        self.cited = cited
+        self.languages = languages
         position = cited.index(turn)
         self._previous = cited[position - 1] if position else None
         self.others = [other for other in cited if other is not turn and other.role == "user"]
@@ -88,13 +89,13 @@ class Source:
         """The question, the speaker's own other cited words, and the names that others used."""
         lent = list(self.question)
         for other in self.others:
-            words = read(other.text, self._languages, max(0, len(other.text) - REACH))
+            words = read(other.text, self.languages, max(0, len(other.text) - REACH))
             mark_borrowed(words, other.text)
             own = other.speaker == self.turn.speaker
             lent += [word for word in words if own or word.capital]
         return lent
 
     def _last_question(self, text: str) -> list[Word]:
-        words = read(text, self._languages, max(0, len(text) - REACH))
+        words = read(text, self.languages, max(0, len(text) - REACH))
         sentences = [list(group) for _, group in groupby(words, attrgetter("sentence"))]
         return next((words for words in reversed(sentences) if asks(text, words[-1])), [])

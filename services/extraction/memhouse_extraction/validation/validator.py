@@ -14,7 +14,8 @@ from memhouse_extraction.validation.spans import locate
 from memhouse_extraction.validation.subject import resolve_subject
 from memhouse_extraction.validation.valid_time import valid_time
 from memhouse_extraction.validation.voice import not_asserted, quoted
-from memhouse_extraction.window import Window
+from memhouse_extraction.validation.names import introducing_turns
+from memhouse_extraction.window import Turn, Window
 
 MAX_STATEMENT_LENGTH = 1000
 MAX_SPAN_LENGTH = 8000
@@ -38,12 +39,23 @@ def validate(candidate: Candidate, window: Window) -> Proposal | Refusal:
     cited = [citation.turn for citation in citations]
     # Two people may type the same words, and each means themselves: every turn is judged alone.
     verdicts = [
-        _judge(Claim.of(statement, citation.turn, citation.span, cited, window), candidate)
+        _judge(_claim(statement, citation.turn, citation.span, cited, window), candidate)
         for citation in reversed(citations)
         if citation.span
     ]
     proposals = [verdict for verdict in verdicts if isinstance(verdict, Proposal)]
-    return _merge(proposals, citations) if proposals else verdicts[0]
+    return _merge(proposals) if proposals else verdicts[0]
+
+
+def _claim(
+    statement: str, turn: Turn, span: tuple[int, int], cited: list[Turn], window: Window
+) -> Claim:
+    """Models forget to cite the turn that a pronoun's name came from, so it is cited for them."""
+    claim = Claim.of(statement, turn, span, cited, window)
+    if added := introducing_turns(claim):
+        cited = [turn for turn in window.turns if turn in cited or turn in added]
+        return Claim.of(statement, turn, span, cited, window)
+    return claim
 
 
 def _judge(claim: Claim, candidate: Candidate) -> Proposal | Refusal:
@@ -59,6 +71,7 @@ def _judge(claim: Claim, candidate: Candidate) -> Proposal | Refusal:
     dated = valid_time(claim, candidate)
     if isinstance(dated, Refusal):
         return dated
+    source = claim.source
     direct = subject is not None and subject == claim.speaker
     return Proposal(
         statement=dated.statement,
@@ -72,17 +85,18 @@ def _judge(claim: Claim, candidate: Candidate) -> Proposal | Refusal:
         target=candidate.target,
         relevant_from=dated.start,
         relevant_until=dated.end,
-        citations=(Citation(claim.source.turn, claim.source.span),),
+        citations=tuple(Citation(turn, source.span if turn is source.turn else None) for turn in source.cited),
     )
 
 
-def _merge(proposals: list[Proposal], citations: list[Citation]) -> Proposal:
+def _merge(proposals: list[Proposal]) -> Proposal:
     """The best-evidenced proposal, supported by every turn that led to the same one."""
     best = max(proposals, key=lambda proposal: proposal.confidence)
-    supporting = [
-        proposal.citations[0]
+    supporting = {
+        citation.turn.id: citation
         for proposal in proposals
         if (proposal.subject, proposal.relevant_from) == (best.subject, best.relevant_from)
-    ]
-    kept = (c if c in supporting else Citation(c.turn, None) for c in citations)
-    return replace(best, citations=tuple(kept))
+        for citation in proposal.citations
+        if citation.span
+    }
+    return replace(best, citations=tuple(supporting.get(c.turn.id, c) for c in best.citations))

@@ -8,6 +8,7 @@ AUXILIARIES = listed(
     "am is are was were be been being do does did have has had having will would shall should can "
     "could may might must"
 )
+QUESTION_WORDS = listed("what where when why how who which")
 PEOPLE = listed(
     "he she sister brother mother father mom mum dad son daughter wife husband partner friend "
     "boss manager colleague coworker neighbour neighbor cousin aunt uncle grandma grandpa "
@@ -42,7 +43,11 @@ movie movies film films; work job jobs employed; bike bicycle; life lives live l
 like likes liked love loves loved enjoy enjoys enjoyed enjoying fan; color colour; believe belief beliefs;
 thank thanks thankful grateful gratitude appreciate appreciates appreciated appreciation;
 proud pride; strong strength; die died death; woman women; man men; marry married marriage;
-allergy allergic allergies; apartment flat; vacation holiday; colleague colleagues coworker coworkers
+allergy allergic allergies; apartment flat; vacation holiday; colleague colleagues coworker coworkers;
+help helps helped helping helpful support supports supported supporting supportive assist assistance;
+happy happiness joy joyful glad; hard tough difficult difficulty; important importance vital crucial;
+inspire inspires inspired inspiring inspiration motivate motivates motivated motivating motivation;
+excite excited exciting excitement thrilled stoked; goal goals aim aims; peace peaceful calm calming
 """
 
 ENGLISH = Language(

@@ -1,0 +1,93 @@
+"""Works one lane: takes jobs while it has free slots, and drains when it is told to stop."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from uuid import UUID
+
+from nats.aio.msg import Msg
+
+from memhouse.errors import Unavailable
+from memhouse_lanes.attempts import Attempts, Handler
+from memhouse_lanes.broker import Broker, NatsFailure
+from memhouse_lanes.deliveries import Deliveries
+from memhouse_lanes.streams import JobMessage
+from memhouse_store.runs import Kind, Lane, Priority
+
+DRAIN_SECONDS = 5
+
+
+class Worker:
+    def __init__(
+        self,
+        lane: Lane,
+        limit: int,
+        handlers: Mapping[Kind, Handler],
+        attempts: Attempts,
+        broker: Broker,
+    ) -> None:
+        self._lane = lane
+        self._handlers = handlers
+        self._attempts = attempts
+        self._broker = broker
+        # Backfill leaves a fifth of the slots, and at least one if there are two, to live work.
+        self._limits = {Priority.LIVE: limit, Priority.BACKFILL: max(limit * 4 // 5, 1)}
+        self._running: set[asyncio.Task[None]] = set()
+        self._claiming = 0
+        self._slot_freed = asyncio.Event()
+
+    async def run(self) -> None:
+        """Work until cancelled. Attempts that outlast the drain give their runs back."""
+        try:
+            async with asyncio.TaskGroup() as pulls:
+                for priority in Priority:
+                    pulls.create_task(self._pull(priority))
+        finally:
+            if self._running:
+                await asyncio.wait(self._running, timeout=DRAIN_SECONDS)
+            for attempt in self._running:
+                attempt.cancel()
+            await asyncio.gather(*self._running, return_exceptions=True)
+
+    async def _pull(self, priority: Priority) -> None:
+        deliveries = await Deliveries.open(self._broker, self._lane, priority)
+        try:
+            while True:
+                messages = await deliveries.next(await self._free_slots(priority))
+                # The other priority may have taken some of the slots meanwhile.
+                while messages:
+                    free = await self._free_slots(priority)
+                    await self._start(messages[:free])
+                    messages = messages[free:]
+        finally:
+            await deliveries.close()
+
+    async def _free_slots(self, priority: Priority) -> int:
+        while (free := self._limits[priority] - len(self._running) - self._claiming) <= 0:
+            self._slot_freed.clear()
+            await self._slot_freed.wait()
+        return free
+
+    async def _start(self, messages: list[Msg]) -> None:
+        run_ids: dict[UUID, list[UUID]] = defaultdict(list)
+        for message in messages:
+            wanted = JobMessage.decode(message.data)
+            run_ids[wanted.account_id].append(wanted.run_id)
+        self._claiming += len(messages)
+        # A message that is not acknowledged comes again, and one for a claimed run is dropped.
+        with suppress(Unavailable, *NatsFailure):
+            for account_id, ids in run_ids.items():
+                for job in await self._attempts.claim(account_id, ids):
+                    handler = self._handlers[job.claim.lease.kind]
+                    attempt = asyncio.create_task(self._attempts.run(job, handler))
+                    self._running.add(attempt)
+                    attempt.add_done_callback(self._finished)
+            for message in messages:
+                await message.ack()
+        self._claiming -= len(messages)
+        self._slot_freed.set()
+
+    def _finished(self, attempt: asyncio.Task[None]) -> None:
+        self._running.discard(attempt)
+        self._slot_freed.set()

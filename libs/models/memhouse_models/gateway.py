@@ -1,0 +1,74 @@
+"""The one way to a model: resolves an Account's roles and meters every call."""
+
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from uuid import UUID
+
+from cachetools import TTLCache
+from sqlalchemy import text
+
+from memhouse_models.chat import Completion, Dialect, Prompt, completion_of
+from memhouse_models.endpoints import Choice, Endpoint, ModelConfig, Role
+from memhouse_models.failures import BadRequest, Repairable
+from memhouse_models.meter import Meter, Purpose, Tally
+from memhouse_models.transport import Transport, compact
+from memhouse_store.database import Store
+
+REMEMBER_SECONDS = 1
+
+CHOICE = text("""
+    SELECT provider, model, base_url, api_key_ref, context_tokens
+    FROM admin.published_model_roles WHERE role = :role
+""")
+
+Metered = Callable[[], AbstractAsyncContextManager[Tally]]
+
+
+class Chat:
+    """Chat calls, in the dialect that each endpoint last accepted."""
+
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+        self._dialects: dict[str, Dialect] = {}
+
+    async def complete(self, endpoint: Endpoint, prompt: Prompt, metered: Metered) -> Completion:
+        if not endpoint.model:
+            raise Repairable("configuration")
+        dialect = self._dialects.get(endpoint.key, Dialect())
+        while True:
+            body = dialect.body(endpoint.model, prompt)
+            try:
+                async with metered() as tally:
+                    answer = await self._transport.post(endpoint, "chat/completions", body)
+                    self._dialects[endpoint.key] = dialect
+                    tally.count(answer.get("usage"), len(compact(body)), len(compact(answer)))
+                    return completion_of(answer, endpoint.model)
+            except BadRequest as refusal:
+                if (plainer := dialect.after(refusal)) is None:
+                    raise
+                dialect = plainer
+
+
+class ModelGateway:
+    def __init__(self, store: Store, config: ModelConfig, transport: Transport) -> None:
+        self.config = config
+        self.transport = transport
+        self._store = store
+        self._meter = Meter(store, config)
+        self._chat = Chat(transport)
+        self._endpoints: TTLCache[tuple[UUID, Role], Endpoint] = TTLCache(10_000, REMEMBER_SECONDS)
+
+    async def endpoint(self, account_id: UUID, role: Role) -> Endpoint:
+        if known := self._endpoints.get((account_id, role)):
+            return known
+        async with self._store.unit_of_work(account_id) as uow:
+            row = await uow.row(CHOICE, role=role)
+        endpoint = self.config.resolve(role, Choice(*row) if row else None)
+        self._endpoints[account_id, role] = endpoint
+        return endpoint
+
+    def metered(self, endpoint: Endpoint, purpose: Purpose) -> Metered:
+        return lambda: self._meter.call(endpoint, purpose)
+
+    async def chat(self, endpoint: Endpoint, prompt: Prompt, purpose: Purpose) -> Completion:
+        return await self._chat.complete(endpoint, prompt, self.metered(endpoint, purpose))

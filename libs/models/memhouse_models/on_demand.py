@@ -1,0 +1,29 @@
+"""A local model that is downloaded and loaded when it is first wanted."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from memhouse_models.downloads import DownloadError
+from memhouse_models.failures import Transient
+
+Model = TypeVar("Model")
+
+
+class OnDemand(Generic[Model]):
+    def __init__(self, download: Callable[[], Awaitable[Path]], load: Callable[[Path], Model]) -> None:
+        self._download = download
+        self._load = load
+        self._model: Model | None = None
+        self._loading = asyncio.Lock()
+
+    async def get(self) -> Model:
+        async with self._loading:
+            if self._model is None:
+                try:
+                    folder = await self._download()
+                except DownloadError as error:
+                    raise Transient("download_failed") from error
+                self._model = await asyncio.to_thread(self._load, folder)
+            return self._model

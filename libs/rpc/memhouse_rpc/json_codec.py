@@ -1,0 +1,100 @@
+"""Messages as plain JSON: snake_case names, numbers as numbers, enums as lower-case words.
+
+Protobuf's own mapping spells enums and 64-bit numbers otherwise, and quotes input in its errors.
+"""
+
+import re
+from typing import Any
+
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import Message
+
+from memhouse.errors import InvalidArgument
+from memhouse_rpc.limits import is_map, limits_of
+from memhouse_rpc.values import numbers, words
+
+LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+FIELD_NAME = re.compile(r"[a-z][A-Za-z_]{0,30}")  # anything else may be users' text
+
+
+def to_json(message: Message) -> dict[str, Any]:
+    result: dict[str, Any] = {}
+    for limits in limits_of(message.DESCRIPTOR):
+        field, value = limits.field, getattr(message, limits.name)
+        if limits.is_list:
+            result[limits.name] = [_value_to_json(field, item) for item in value]
+        elif field.is_repeated:
+            result[limits.name] = dict(sorted(value.items()))
+        elif field.has_presence and not message.HasField(limits.name):
+            result[limits.name] = None
+        else:
+            result[limits.name] = _value_to_json(field, value)
+    return result
+
+
+def _value_to_json(field: FieldDescriptor, value: Any) -> Any:
+    if field.enum_type:
+        return words(field.enum_type).get(value)
+    return to_json(value) if field.message_type else value
+
+
+def from_json(source: object, into: Message, place: str = "") -> None:
+    """A null is an absent field. An unknown field is refused: it is usually a misspelt one."""
+    if not isinstance(source, dict):
+        raise InvalidArgument(f"{place or 'The body'} must be a JSON object.", place or None)
+    fields = into.DESCRIPTOR.fields_by_name
+    for name, value in source.items():
+        field = fields.get(name)
+        if field is None or is_map(field):
+            shown = name if FIELD_NAME.fullmatch(name) else None
+            raise InvalidArgument(
+                f"{shown or 'A name'} is not a field here. The fields are {', '.join(fields)}.",
+                shown,
+            )
+        if value is not None:
+            _set_field(into, field, value, f"{place}.{name}" if place else name)
+
+
+def _set_field(message: Message, field: FieldDescriptor, value: object, place: str) -> None:
+    current = getattr(message, field.name)
+    if field.is_repeated:
+        if not isinstance(value, list):
+            raise InvalidArgument(f"{place} must be a list.", place)
+        for index, item in enumerate(value):
+            if field.message_type:
+                from_json(item, current.add(), f"{place}[{index}]")
+            else:
+                current.append(_scalar(field, item, f"{place}[{index}]"))
+    elif field.message_type:
+        from_json(value, current, place)
+    else:
+        setattr(message, field.name, _scalar(field, value, place))
+
+
+def _scalar(field: FieldDescriptor, value: object, place: str) -> object:
+    if field.enum_type:
+        choices = numbers(field.enum_type)
+        if isinstance(value, str) and value in choices:
+            return choices[value]
+        expected = f"one of {', '.join(choices)}"
+    elif field.type == field.TYPE_STRING:
+        if isinstance(value, str):
+            return value if value.isascii() else LONE_SURROGATE.sub("\ufffd", value)
+        expected = "a string"
+    elif field.type == field.TYPE_BOOL:
+        if isinstance(value, bool):
+            return value
+        expected = "true or false"
+    else:
+        return _number(field, value, place)
+    raise InvalidArgument(f"{place} must be {expected}.", place)
+
+
+def _number(field: FieldDescriptor, value: object, place: str) -> float:
+    whole = field.type != field.TYPE_DOUBLE
+    if isinstance(value, bool) or not isinstance(value, int | float) or (whole and value % 1):
+        raise InvalidArgument(f"{place} must be a {'whole ' * whole}number.", place)
+    greatest = limits_of(field.containing_type)[field.index].max or 2**32 - 1
+    if not 0 <= value <= greatest:
+        raise InvalidArgument(f"{place} must be between 0 and {greatest}.", place)
+    return int(value) if whole else value

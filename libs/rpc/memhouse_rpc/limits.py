@@ -1,0 +1,107 @@
+"""Holds a request to the limits that its proto declares, and makes its text storable."""
+
+from collections.abc import MutableSequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
+from google.protobuf.message import Message
+
+from memhouse.api.v1 import options_pb2
+from memhouse.errors import InvalidArgument, TooLarge
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """A field's declared limits, read once: options are slow to reach."""
+
+    field: FieldDescriptor
+    name: str
+    is_list: bool
+    required: bool
+    max_chars: int
+    max_bytes: int
+    max_items: int
+    max: int
+
+
+def is_map(field: FieldDescriptor) -> bool:
+    return bool(field.message_type and field.message_type.GetOptions().map_entry)
+
+
+@cache
+def limits_of(message: Descriptor) -> tuple[Limits, ...]:
+    found = []
+    for field in message.fields:
+        declared: Any = field.GetOptions().Extensions[options_pb2.limits]  # type: ignore[index]
+        found.append(
+            Limits(
+                field=field,
+                name=field.name,
+                is_list=field.is_repeated and not is_map(field),
+                required=declared.required,
+                max_chars=declared.max_chars,
+                max_bytes=declared.max_bytes,
+                max_items=declared.max_items,
+                max=declared.max,
+            )
+        )
+    return tuple(found)
+
+
+def too_large(place: str, max_bytes: int) -> TooLarge:
+    size = f"{max_bytes >> 20} MiB" if max_bytes >= 2**20 else f"{max_bytes >> 10} KiB"
+    return TooLarge(f"{place} may hold at most {size} ({max_bytes} bytes) of text.", place)
+
+
+def enforce(message: Message, prefix: str = "") -> int:
+    """Return the bytes held by fields with `max_bytes`. NUL becomes U+FFFD in place."""
+    total = 0
+    for limits in limits_of(message.DESCRIPTOR):
+        value, place = getattr(message, limits.name), prefix + limits.name
+        if limits.required and (not value or (isinstance(value, str) and value.isspace())):
+            raise InvalidArgument(f"{place} is required.", place)
+        if not value:
+            continue
+        if limits.is_list:
+            total += _enforce_list(value, limits, place)
+        else:
+            total += _enforce_value(value, limits, place)
+            if isinstance(value, str) and "\0" in value:
+                setattr(message, limits.name, _storable(value))
+    return total
+
+
+def _storable(text: str) -> str:
+    return text.replace("\0", "\ufffd")
+
+
+def _enforce_list(items: MutableSequence[Any], limits: Limits, place: str) -> int:
+    if limits.max_items and len(items) > limits.max_items:
+        raise InvalidArgument(f"{place} may have at most {limits.max_items} items.", place)
+    total = 0
+    for index, item in enumerate(items):
+        total += _enforce_value(item, limits, f"{place}[{index}]")
+        if isinstance(item, str):
+            items[index] = _storable(item)
+        if limits.max_bytes and total > limits.max_bytes:
+            raise too_large(place, limits.max_bytes)
+    return total
+
+
+def _enforce_value(value: Any, limits: Limits, place: str) -> int:
+    if isinstance(value, str):
+        if limits.max_chars and len(value) > limits.max_chars:
+            raise InvalidArgument(f"{place} may have at most {limits.max_chars} characters.", place)
+        size = len(value.encode()) if limits.max_bytes else 0
+        if size > limits.max_bytes:
+            raise too_large(place, limits.max_bytes)
+        return size
+    if isinstance(value, Message):
+        return enforce(value, f"{place}.")
+    if (enum := limits.field.enum_type) and value not in enum.values_by_number:
+        raise InvalidArgument(f"{place} is not one of its known values.", place)
+    if limits.max and not 0 <= value <= limits.max:
+        raise InvalidArgument(f"{place} must be between 0 and {limits.max}.", place)
+    return 0

@@ -1,0 +1,53 @@
+"""The one mapping between errors and gRPC and HTTP statuses."""
+
+from google.protobuf import any_pb2
+from google.rpc import error_details_pb2, status_pb2
+from grpc import StatusCode
+from grpc.aio import AioRpcError
+
+from memhouse import errors
+
+DETAILS_KEY = "grpc-status-details-bin"
+
+STATUSES: dict[type[errors.MemhouseError], tuple[StatusCode, int]] = {
+    errors.InvalidArgument: (StatusCode.INVALID_ARGUMENT, 400),
+    errors.TooLarge: (StatusCode.INVALID_ARGUMENT, 413),
+    errors.Unauthenticated: (StatusCode.UNAUTHENTICATED, 401),
+    errors.PermissionDenied: (StatusCode.PERMISSION_DENIED, 403),
+    errors.NotFound: (StatusCode.NOT_FOUND, 404),
+    errors.Conflict: (StatusCode.ALREADY_EXISTS, 409),
+    errors.LeaseLost: (StatusCode.ABORTED, 409),
+    errors.MemhouseError: (StatusCode.INTERNAL, 500),
+    errors.Unavailable: (StatusCode.UNAVAILABLE, 503),
+    errors.DeadlineExceeded: (StatusCode.DEADLINE_EXCEEDED, 504),
+}
+_BY_CODE = {kind.code: kind for kind in STATUSES}
+
+
+def http_status(error: errors.MemhouseError) -> int:
+    return STATUSES[type(error)][1]
+
+
+def to_grpc(error: errors.MemhouseError) -> tuple[StatusCode, str, tuple[tuple[str, bytes]]]:
+    """Return the arguments of `abort`. The stable code travels as an ErrorInfo's reason."""
+    code = STATUSES[type(error)][0]
+    info = error_details_pb2.ErrorInfo(reason=error.code.upper(), domain="memhouse")
+    if error.field:
+        info.metadata["field"] = error.field
+    detail = any_pb2.Any()
+    detail.Pack(info)
+    status = status_pb2.Status(code=code.value[0], message=str(error), details=[detail])
+    return code, str(error), ((DETAILS_KEY, status.SerializeToString()),)
+
+
+def from_grpc(failure: AioRpcError, service: str) -> errors.MemhouseError:
+    for key, value in failure.trailing_metadata() or ():
+        if key == DETAILS_KEY:
+            status = status_pb2.Status.FromString(value)
+            info = error_details_pb2.ErrorInfo.FromString(status.details[0].value)
+            kind = _BY_CODE.get(info.reason.lower(), errors.MemhouseError)
+            return kind(status.message, info.metadata.get("field"))
+    # The transport failed. Its own text names addresses, which are not the caller's business.
+    if failure.code() is StatusCode.DEADLINE_EXCEEDED:
+        return errors.DeadlineExceeded(f"The {service} service did not answer in time.")
+    return errors.Unavailable(f"The {service} service is unavailable. Try again.")

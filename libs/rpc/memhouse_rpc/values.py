@@ -1,0 +1,92 @@
+"""How ids, times, enum words and page tokens are spelled on the wire."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta, timezone
+from functools import cache
+from typing import Any, Protocol
+from uuid import UUID
+
+from google.protobuf.descriptor import EnumDescriptor
+
+from memhouse.errors import InvalidArgument, NotFound
+
+DEFAULT_PAGE_SIZE = 100
+
+
+class ProtoEnum(Protocol):
+    DESCRIPTOR: EnumDescriptor
+
+
+@cache
+def words(enum: EnumDescriptor) -> dict[int, str]:
+    """STATE_NEEDS_REVALIDATION is the word needs_revalidation. The unset value has none."""
+    prefix = enum.values_by_number[0].name.removesuffix("UNSPECIFIED")
+    return {v.number: v.name.removeprefix(prefix).lower() for v in enum.values if v.number}
+
+
+@cache
+def numbers(enum: EnumDescriptor) -> dict[str, int]:
+    return {word: number for number, word in words(enum).items()}
+
+
+def word(enum: ProtoEnum, number: int, default: str = "") -> str:
+    return words(enum.DESCRIPTOR).get(number, default)
+
+
+def number(enum: ProtoEnum, word: str) -> Any:
+    return numbers(enum.DESCRIPTOR)[word]
+
+
+def parse_id(value: str, noun: str) -> UUID:
+    """A malformed id gets the same answer as an unknown one."""
+    try:
+        return UUID(value)
+    except ValueError:
+        raise not_found(noun) from None
+
+
+def not_found(noun: str) -> NotFound:
+    return NotFound(f"There is no such {noun}.")
+
+
+def parse_time(value: str, field: str) -> datetime | None:
+    if not value:
+        return None
+    try:
+        moment = datetime.fromisoformat(value)
+    except ValueError:
+        raise InvalidArgument(
+            f"{field} must be ISO 8601, as in 2026-03-01T09:00:00+01:00.", field
+        ) from None
+    if not 1 < moment.year < 9999:  # or a change of offset could leave the calendar
+        raise InvalidArgument(f"{field} must be in the years 0002 to 9998.", field)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def offset_seconds(moment: datetime) -> int:
+    return int((moment.utcoffset() or timedelta()).total_seconds())
+
+
+def at_offset(moment: datetime, seconds: int) -> datetime:
+    return moment.astimezone(timezone(timedelta(seconds=seconds)))
+
+
+def format_time(moment: datetime | None, offset: int = 0) -> str | None:
+    return at_offset(moment, offset).isoformat() if moment else None
+
+
+class Page:
+    """A page of rows in the order of their ids. Select `id > after ... LIMIT fetch`."""
+
+    def __init__(self, size: int, token: str) -> None:
+        self.size = size or DEFAULT_PAGE_SIZE
+        self.fetch = self.size + 1
+        try:
+            self.after = UUID(token) if token else UUID(int=0)
+        except ValueError:
+            raise InvalidArgument(
+                "page_token must be the next_page_token of an earlier answer.", "page_token"
+            ) from None
+
+    def next_token(self, rows: Sequence[Any]) -> str:
+        return str(rows[self.size - 1].id.hex) if len(rows) > self.size else ""

@@ -1,0 +1,33 @@
+"""An entry of the audit chain. It holds ids, states, counts and hashes, never content."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from json import dumps
+from uuid import UUID
+
+Detail = Mapping[str, UUID | bytes | str | int | None]
+
+_WORD = re.compile(r"[a-z0-9_-]{1,64}")
+
+
+@dataclass(frozen=True, slots=True)
+class AuditEntry:
+    actor: str
+    action: str
+    resource_id: UUID
+    scope_id: UUID | None = None
+    detail: Detail = field(default_factory=dict)
+
+    def detail_json(self) -> str:
+        return dumps({name: _plain(value) for name, value in self.detail.items()})
+
+
+def _plain(value: UUID | bytes | str | int | None) -> str | int | None:
+    if isinstance(value, UUID):
+        return str(value)
+    if isinstance(value, bytes):
+        return value.hex()
+    if isinstance(value, str) and not _WORD.fullmatch(value):
+        raise ValueError("An audit entry may hold only the product's own words.")
+    return value

@@ -1,0 +1,74 @@
+"""Lets concurrent writes of one Account share a transaction."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Generic, TypeVar
+from uuid import UUID
+
+from memhouse.errors import Unavailable
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class GroupCommit(Generic[Item, Result]):
+    """Whatever arrives during one commit goes into the next, so a lone write never waits.
+
+    `write` returns a result for each item. `share` is the part of a full group that an item takes.
+    """
+
+    def __init__(
+        self,
+        write: Callable[[UUID, Sequence[Item]], Awaitable[Sequence[Result]]],
+        share: Callable[[Item], float],
+    ) -> None:
+        self._write = write
+        self._share = share
+        self._queues: dict[UUID, deque[tuple[Item, asyncio.Future[Result]]]] = {}
+        self._writers: set[asyncio.Task[None]] = set()
+
+    def submit(self, account_id: UUID, item: Item) -> asyncio.Future[Result]:
+        if account_id not in self._queues:
+            self._queues[account_id] = deque()
+            writer = asyncio.create_task(self._drain(account_id))
+            self._writers.add(writer)
+            writer.add_done_callback(self._writers.discard)
+        result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        self._queues[account_id].append((item, result))
+        return result
+
+    async def finish(self) -> None:
+        await asyncio.gather(*self._writers)
+
+    async def _drain(self, account_id: UUID) -> None:
+        queue = self._queues[account_id]
+        while queue:
+            group, filled = [], 0.0
+            while queue and filled < 1:
+                item, result = queue.popleft()
+                if not result.cancelled():
+                    group.append((item, result))
+                    filled += self._share(item)
+            if group:
+                await self._commit(account_id, group)
+        del self._queues[account_id]
+
+    async def _commit(
+        self, account_id: UUID, group: list[tuple[Item, asyncio.Future[Result]]]
+    ) -> None:
+        try:
+            values = await self._write(account_id, [item for item, _ in group])
+        except Exception as error:
+            if len(group) > 1 and not isinstance(error, Unavailable):
+                # Halving finds the bad item, which then fails alone.
+                await self._commit(account_id, group[: len(group) // 2])
+                await self._commit(account_id, group[len(group) // 2 :])
+                return
+            for _, result in group:
+                if not result.done():
+                    result.set_exception(error)
+        else:
+            for (_, result), value in zip(group, values, strict=True):
+                if not result.done():
+                    result.set_result(value)

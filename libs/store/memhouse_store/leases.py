@@ -1,0 +1,171 @@
+"""A worker's hold on a run: claiming it, renewing it, and ending an attempt if it is still ours."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from json import dumps
+from typing import Any, Literal
+from uuid import UUID
+
+from sqlalchemy import Row, text
+
+from memhouse.errors import LeaseLost
+from memhouse_store.runs import JOBS_DUE, Kind, Plan, rest_of_bucket
+from memhouse_store.unit_of_work import UnitOfWork
+
+Outcome = Mapping[str, str | int]
+FailedState = Literal["repairable", "terminal"]
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    account_id: UUID
+    run_id: UUID
+    attempt: int
+    kind: Kind
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    lease: Lease
+    scope_id: UUID | None
+    plan: Plan | None
+    attempt_count: int  # this one included, and snoozes not
+    strikes: int
+
+
+def ended(run_id: UUID) -> str:
+    """The signal that a run has completed or been given up."""
+    return f"ended.{run_id}"
+
+
+_CLAIM_COLUMNS = "id, attempt, kind, scope_id, plan, attempt - snoozes AS attempt_count, strikes"
+
+CLAIM = text(f"""
+    WITH locked AS MATERIALIZED (
+        SELECT id FROM ledger.runs WHERE id = ANY (:ids) ORDER BY id FOR UPDATE
+    ), leased AS (
+        UPDATE ledger.outbox SET state = 'leased', due_at = now() + :duration
+        WHERE run_id = ANY (ARRAY(SELECT id FROM locked))
+          AND (state = 'released' OR (:unreleased AND state = 'waiting'))
+        RETURNING run_id
+    )
+    UPDATE ledger.runs SET state = 'running', attempt = attempt + 1, again = false
+    WHERE id = ANY (ARRAY(SELECT run_id FROM leased))
+    RETURNING {_CLAIM_COLUMNS}
+""")
+
+_STILL_OURS = "id = :run_id AND attempt = :attempt AND state = 'running'"
+
+RENEW = text(f"""
+    UPDATE ledger.outbox SET due_at = now() + :duration
+    WHERE run_id = (SELECT id FROM ledger.runs WHERE {_STILL_OURS} FOR SHARE) AND state = 'leased'
+    RETURNING run_id
+""")
+
+IS_HELD = text(f"""
+    SELECT run_id FROM ledger.outbox
+    WHERE run_id = (SELECT id FROM ledger.runs WHERE {_STILL_OURS})
+      AND state = 'leased' AND due_at > now()
+""")
+
+END_ATTEMPT = text(f"""
+    WITH run AS (
+        UPDATE ledger.runs
+        SET state = CASE WHEN again THEN 'pending' ELSE :state END,
+            finished_at = CASE WHEN NOT again AND :state <> 'pending' THEN now() END,
+            snoozes = snoozes + :snoozes, strikes = strikes + :strikes, outcome = :outcome ::jsonb,
+            last_error_class = CASE WHEN :state <> 'completed'
+                                    THEN coalesce(:error_class, last_error_class) END
+        WHERE {_STILL_OURS}
+        RETURNING {_CLAIM_COLUMNS}, state
+    ), finished AS (
+        DELETE FROM ledger.outbox WHERE run_id = (SELECT id FROM run WHERE state <> 'pending')
+        RETURNING turnstile
+    ), postponed AS (
+        UPDATE ledger.outbox SET state = 'waiting', due_at = now() + :delay
+        WHERE run_id = (SELECT id FROM run WHERE state = 'pending')
+    )
+    SELECT *, (SELECT turnstile FROM finished) FROM run
+""")
+
+
+def _claim_of(account_id: UUID, row: Row[Any]) -> Claim:
+    lease = Lease(account_id, row.id, row.attempt, Kind(row.kind))
+    return Claim(lease, row.scope_id, row.plan and Plan(row.plan), row.attempt_count, row.strikes)
+
+
+async def claim(
+    uow: UnitOfWork, run_ids: Sequence[UUID], duration: timedelta, *, unreleased: bool = False
+) -> list[Claim]:
+    """Lease those runs whose jobs are released, or with `unreleased` those that nobody holds."""
+    rows = await uow.rows(CLAIM, ids=run_ids, duration=duration, unreleased=unreleased)
+    uow.signal(JOBS_DUE)  # their places in the stream are free
+    return sorted((_claim_of(uow.account_id, row) for row in rows), key=lambda c: c.lease.run_id)
+
+
+async def renew(uow: UnitOfWork, lease: Lease, duration: timedelta) -> None:
+    if not await uow.row(RENEW, run_id=lease.run_id, attempt=lease.attempt, duration=duration):
+        raise LeaseLost
+
+
+async def require_held(uow: UnitOfWork, lease: Lease) -> None:
+    if not await uow.row(IS_HELD, run_id=lease.run_id, attempt=lease.attempt):
+        raise LeaseLost
+
+
+async def complete(uow: UnitOfWork, lease: Lease, outcome: Outcome) -> Claim:
+    """Call this first in the transaction that holds the run's effects: it is their fence."""
+    return await _end_attempt(uow, lease, "completed", outcome=outcome)
+
+
+async def retry(uow: UnitOfWork, lease: Lease, error_class: str, delay: timedelta) -> None:
+    await _end_attempt(uow, lease, "pending", error_class, delay)
+
+
+async def strike(
+    uow: UnitOfWork, lease: Lease, error_class: str, delay: timedelta, outcome: Outcome
+) -> None:
+    await _end_attempt(uow, lease, "pending", error_class, delay, strikes=1, outcome=outcome)
+
+
+async def snooze(uow: UnitOfWork, lease: Lease, error_class: str | None, delay: timedelta) -> None:
+    await _end_attempt(uow, lease, "pending", error_class, delay, snoozes=1)
+
+
+async def give_up(
+    uow: UnitOfWork, lease: Lease, state: FailedState, error_class: str, outcome: Outcome
+) -> None:
+    await _end_attempt(uow, lease, state, error_class, outcome=outcome)
+
+
+async def _end_attempt(
+    uow: UnitOfWork,
+    lease: Lease,
+    state: str,
+    error_class: str | None = None,
+    delay: timedelta | None = None,
+    *,
+    snoozes: int = 0,
+    strikes: int = 0,
+    outcome: Outcome | None = None,
+) -> Claim:
+    row = await uow.row(
+        END_ATTEMPT,
+        run_id=lease.run_id,
+        attempt=lease.attempt,
+        state=state,
+        error_class=error_class,
+        # Without a delay, the run goes on only if work has joined it: that waits for the bucket.
+        delay=rest_of_bucket() if delay is None else delay,
+        snoozes=snoozes,
+        strikes=strikes,
+        outcome=dumps(outcome or {}),
+    )
+    if row is None:
+        raise LeaseLost
+    if row.state != "pending":
+        uow.signal(ended(lease.run_id))
+    if row.turnstile or delay == timedelta():
+        uow.signal(JOBS_DUE)
+    return _claim_of(uow.account_id, row)

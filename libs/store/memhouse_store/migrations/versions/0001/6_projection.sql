@@ -1,0 +1,43 @@
+-- Projection: indexes that can be rebuilt. An item is a message or a statement.
+
+-- How far along `ledger.arrivals` each of a scope's indexes has come.
+CREATE TABLE projection.cursors (
+    account_id uuid,
+    scope_id uuid,
+    action text,
+    index text,  -- 'keywords', or an embedder's identity
+    seq bigint NOT NULL,
+    items bigint NOT NULL,
+    total_length bigint NOT NULL,
+    PRIMARY KEY (account_id, scope_id, action, index)
+);
+CALL ledger.protect('projection.cursors', 'rebuildable');
+
+CREATE TABLE projection.postings (
+    account_id uuid,
+    scope_id uuid,
+    term text COLLATE "C",
+    item_id uuid,
+    frequency integer NOT NULL,
+    item_length integer NOT NULL,
+    PRIMARY KEY (scope_id, term, item_id, account_id)
+);
+CALL ledger.protect('projection.postings', 'rebuildable');
+
+CREATE TABLE projection.vectors (
+    account_id uuid,
+    scope_id uuid,
+    embedder text,  -- its identity, width included: vectors of two embedders are never compared
+    item_id uuid,
+    passage integer,
+    embedding vector NOT NULL,
+    PRIMARY KEY (scope_id, embedder, item_id, passage, account_id)
+);
+ALTER TABLE projection.vectors ALTER embedding SET STORAGE MAIN;
+CALL ledger.protect('projection.vectors', 'rebuildable');
+
+GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA projection TO memhouse_projection;
+
+CREATE VIEW projection.published_cursors AS
+SELECT scope_id, action, index, seq FROM projection.cursors;
+GRANT SELECT ON projection.published_cursors TO memhouse_admin;

@@ -1,0 +1,174 @@
+"""Runs: durable units of background work, each with a deterministic id and one job."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+from uuid import UUID, uuid5
+
+from sqlalchemy import text
+
+from memhouse_store.unit_of_work import UnitOfWork
+
+BUCKET_SECONDS = 10
+JOBS_DUE = "jobs-due"  # the signal that wakes a relay
+
+
+class Lane(StrEnum):
+    INGEST = "ingest"
+    DREAM = "dream"
+    LIFECYCLE = "lifecycle"
+    PROJECTION = "projection"
+    GOVERNANCE = "governance"
+    CONNECTOR = "connector"
+    PORTABILITY = "portability"
+    RECONCILER = "reconciler"
+
+
+SERIAL_LANES = (Lane.PORTABILITY, Lane.RECONCILER)
+
+
+class Priority(StrEnum):
+    LIVE = "live"
+    BACKFILL = "backfill"
+
+
+class Kind(StrEnum):
+    EXTRACTION = "extraction"
+    REFRESH = "refresh"
+    RECONCILE = "reconcile"
+
+
+LANE_OF = {
+    Kind.EXTRACTION: Lane.INGEST,
+    Kind.REFRESH: Lane.PROJECTION,
+    Kind.RECONCILE: Lane.RECONCILER,
+}
+
+
+class Plan(StrEnum):
+    """A maintenance plan names a refresh's stages. Other stages make another version."""
+
+    CURRENT = "current-v1"
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    id: UUID
+    kind: Kind
+    scope_id: UUID | None = None
+    plan: Plan | None = None
+    priority: Priority = Priority.LIVE
+    delay: timedelta = timedelta()
+
+
+def extraction(observation_id: UUID, scope_id: UUID, plan: Plan, priority: Priority) -> Run:
+    return Run(observation_id, Kind.EXTRACTION, scope_id, plan, priority)
+
+
+def refresh(scope_id: UUID, plan: Plan, accepted_at: datetime) -> Run:
+    """The refresh that a burst of messages and their facts share."""
+    bucket = int(accepted_at.timestamp() // BUCKET_SECONDS)
+    run_id = uuid5(scope_id, f"refresh:{bucket}:{plan}")
+    return Run(run_id, Kind.REFRESH, scope_id, plan, delay=rest_of_bucket())
+
+
+def rest_of_bucket() -> timedelta:
+    return timedelta(seconds=BUCKET_SECONDS - datetime.now(UTC).timestamp() % BUCKET_SECONDS)
+
+
+# Enqueueing a run again does nothing, except to a refresh that has started: that runs once more.
+# The conflict locks the run even when nothing changes, so no claim comes before this commit.
+ENQUEUE = text("""
+    WITH wanted AS (
+        SELECT * FROM unnest(
+            :ids ::uuid[], :kinds ::text[], :lanes ::text[], :priorities ::text[],
+            :scope_ids ::uuid[], :plans ::text[], :turnstiles ::text[], :delays ::interval[]
+        ) AS w (id, kind, lane, priority, scope_id, plan, turnstile, delay)
+    ), opened AS (
+        INSERT INTO ledger.runs AS run (id, kind, lane, priority, scope_id, plan)
+        SELECT id, kind, lane, priority, scope_id, plan FROM wanted ORDER BY id
+        ON CONFLICT (account_id, id) DO UPDATE
+        SET again = run.state = 'running', finished_at = NULL,
+            state = CASE run.state WHEN 'running' THEN 'running' ELSE 'pending' END
+        WHERE run.kind = 'refresh' AND run.state IN ('running', 'completed') AND NOT run.again
+        RETURNING id, state
+    )
+    INSERT INTO ledger.outbox (run_id, lane, priority, turnstile, due_at)
+    SELECT id, lane, priority, turnstile, now() + delay FROM wanted
+    WHERE id IN (SELECT id FROM opened WHERE state = 'pending')
+""")
+
+
+def _turnstile(run: Run) -> str | None:
+    if LANE_OF[run.kind] in SERIAL_LANES:
+        return LANE_OF[run.kind]
+    return f"refresh:{run.scope_id}" if run.kind is Kind.REFRESH else None
+
+
+async def enqueue(uow: UnitOfWork, runs: Iterable[Run]) -> None:
+    distinct = {run.id: run for run in runs}.values()
+    if not distinct:
+        return
+    await uow.execute(
+        ENQUEUE,
+        ids=[run.id for run in distinct],
+        kinds=[run.kind for run in distinct],
+        lanes=[LANE_OF[run.kind] for run in distinct],
+        priorities=[run.priority for run in distinct],
+        scope_ids=[run.scope_id for run in distinct],
+        plans=[run.plan for run in distinct],
+        turnstiles=[_turnstile(run) for run in distinct],
+        delays=[run.delay for run in distinct],
+    )
+    if any(not run.delay for run in distinct):
+        uow.signal(JOBS_DUE)
+
+
+# A run whose job is missing gets a new one, whatever its worker may still be doing.
+REOPEN = text("""
+    UPDATE ledger.runs SET state = 'pending', strikes = 0, finished_at = NULL
+    WHERE id IN (SELECT id FROM ledger.runs WHERE id = ANY (:ids) ORDER BY id FOR UPDATE)
+      AND id NOT IN (SELECT run_id FROM ledger.outbox WHERE run_id = ANY (:ids))
+    RETURNING id, kind, scope_id, priority
+""")
+
+ADD_JOBS = text("""
+    INSERT INTO ledger.outbox (run_id, lane, priority, turnstile, due_at)
+    SELECT *, now()
+    FROM unnest(:ids ::uuid[], :lanes ::text[], :priorities ::text[], :turnstiles ::text[])
+    ON CONFLICT DO NOTHING
+""")
+
+
+async def requeue(uow: UnitOfWork, run_ids: list[UUID]) -> list[UUID]:
+    """Give a job to each of these runs that has none, and return those. They keep their plan."""
+    reopened = [
+        Run(row.id, Kind(row.kind), row.scope_id, priority=Priority(row.priority))
+        for row in await uow.rows(REOPEN, ids=run_ids)
+    ]
+    await uow.execute(
+        ADD_JOBS,
+        ids=[run.id for run in reopened],
+        lanes=[LANE_OF[run.kind] for run in reopened],
+        priorities=[run.priority for run in reopened],
+        turnstiles=[_turnstile(run) for run in reopened],
+    )
+    uow.signal(JOBS_DUE)
+    return [run.id for run in reopened]
+
+
+PAUSE = text("""
+    INSERT INTO ledger.pauses (lane, until) VALUES (:lane, now() + :duration)
+    ON CONFLICT (account_id, lane) DO UPDATE SET until = excluded.until
+""")
+RESUME = text("DELETE FROM ledger.pauses")
+
+
+async def pause(uow: UnitOfWork, lane: Lane, duration: timedelta) -> None:
+    await uow.execute(PAUSE, lane=lane, duration=duration)
+
+
+async def resume(uow: UnitOfWork) -> None:
+    await uow.execute(RESUME)
+    uow.signal(JOBS_DUE)

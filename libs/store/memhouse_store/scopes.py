@@ -1,0 +1,47 @@
+"""Scope paths, and the ids that derive from them."""
+
+from uuid import UUID, uuid5
+
+from memhouse.errors import InvalidArgument
+
+ROOT = "/"
+MAX_LEVELS = 32
+MAX_LEVEL_CHARS = 256
+
+
+def parse(path: str, field: str = "scope_path") -> str:
+    """Return the path in its one spelling, with no slash at the end."""
+    if not path.startswith("/"):
+        raise InvalidArgument(f"{field} must start with a slash, as in /support/emea.", field)
+    if path == ROOT:
+        return ROOT
+    levels = path[1:].removesuffix("/").split("/", MAX_LEVELS)
+    if len(levels) > MAX_LEVELS:
+        raise InvalidArgument(f"{field} may have at most {MAX_LEVELS} levels.", field)
+    if any(level.strip() in ("", ".", "..") for level in levels):
+        raise InvalidArgument(f"{field} may not have a level that is empty, '.' or '..'.", field)
+    if any(len(level) > MAX_LEVEL_CHARS for level in levels):
+        raise InvalidArgument(
+            f"A level of {field} may have at most {MAX_LEVEL_CHARS} characters.", field
+        )
+    return ROOT + "/".join(levels)
+
+
+def lineage(path: str) -> list[str]:
+    """Return the path and its ancestors, nearest first."""
+    paths = [path]
+    while paths[-1] != ROOT:
+        paths.append(paths[-1].rpartition("/")[0] or ROOT)
+    return paths
+
+
+def descendant_prefix(path: str) -> str:
+    return path.removesuffix("/") + "/"
+
+
+def covers(ancestor: str, path: str) -> bool:
+    return path == ancestor or path.startswith(descendant_prefix(ancestor))
+
+
+def id_of(account_id: UUID, path: str) -> UUID:
+    return uuid5(account_id, path)

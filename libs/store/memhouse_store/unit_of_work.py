@@ -1,0 +1,73 @@
+"""One transaction for one Account. It rolls back unless it is committed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Row, TextClause, text
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from memhouse_store.audit import AuditEntry
+from memhouse_store.bulk import BulkInsert
+
+Rows = Sequence[Row[Any]]
+
+APPEND_AUDIT = text(
+    "SELECT ledger.append_audit(:actors, :actions, :resource_ids, :scope_ids, :details)"
+)
+
+
+class UnitOfWork:
+    def __init__(
+        self, connection: AsyncConnection, account_id: UUID | None, signal: Callable[[str], None]
+    ) -> None:
+        self._connection = connection
+        self._account_id = account_id
+        self._signal = signal
+        self._entries: list[AuditEntry] = []
+        self._topics: set[str] = set()
+
+    @property
+    def account_id(self) -> UUID:
+        if self._account_id is None:
+            raise RuntimeError("This unit of work declared no Account.")
+        return self._account_id
+
+    async def rows(self, statement: TextClause, **parameters: object) -> Rows:
+        result = await self._connection.execute(statement, parameters)
+        return result.all() if result.returns_rows else []
+
+    async def row(self, statement: TextClause, **parameters: object) -> Row[Any] | None:
+        return next(iter(await self.rows(statement, **parameters)), None)
+
+    async def one(self, statement: TextClause, **parameters: object) -> Row[Any]:
+        (row,) = await self.rows(statement, **parameters)
+        return row
+
+    async def execute(self, statement: TextClause, **parameters: object) -> None:
+        await self._connection.execute(statement, parameters)
+
+    async def insert(self, into: BulkInsert, rows: Sequence[Mapping[str, Any]]) -> Rows:
+        return await self.rows(into.statement, **into.arrays(rows)) if rows else []
+
+    def audit(self, entry: AuditEntry) -> None:
+        """Entries are appended at the commit, so the chain's head is the last lock taken."""
+        self._entries.append(entry)
+
+    def signal(self, topic: str) -> None:
+        """Tell other processes after the commit. A signal may be lost, so listeners also poll."""
+        self._topics.add(topic)
+
+    async def commit(self) -> None:
+        if self._entries:
+            await self.execute(
+                APPEND_AUDIT,
+                actors=[entry.actor for entry in self._entries],
+                actions=[entry.action for entry in self._entries],
+                resource_ids=[entry.resource_id for entry in self._entries],
+                scope_ids=[entry.scope_id for entry in self._entries],
+                details=[entry.detail_json() for entry in self._entries],
+            )
+        await self._connection.commit()
+        for topic in self._topics:
+            self._signal(topic)

@@ -1,0 +1,60 @@
+"""`generate` writes the typed stubs. `check` runs buf, and fails if the stubs have drifted."""
+
+import asyncio
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from memhouse_models.downloads import conda_environment
+
+PROTOS = Path(__file__).parent
+STUBS = PROTOS.parent / "libs" / "api"
+RELEASES = PROTOS / "released.txt"  # one commit a line
+DESCRIPTORS = "memhouse/descriptors.binpb"  # keeps the comments, for the OpenAPI document
+
+
+def run(*command: str | Path) -> None:
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    if subprocess.run(command, cwd=PROTOS, env=os.environ | {"PATH": path}).returncode:
+        sys.exit(f"{Path(command[0]).name} {command[1]} failed.")
+
+
+def generate(into: Path) -> None:
+    sources = sorted(path.relative_to(PROTOS) for path in PROTOS.rglob("*.proto"))
+    (into / "memhouse").mkdir(exist_ok=True)
+    run(
+        *(sys.executable, "-m", "grpc_tools.protoc", "-I.", "--include_source_info"),
+        *(f"--{plugin}_out={into}" for plugin in ("python", "grpc_python")),
+        *(f"--{plugin}_out=quiet:{into}" for plugin in ("mypy", "mypy_grpc")),
+        f"--descriptor_set_out={into / DESCRIPTORS}",
+        *sources,
+    )
+    for source in sources:
+        for package in (source.parent, source.parent.parent):
+            (into / package / "__init__.py").touch()
+
+
+def generated(root: Path) -> dict[Path, bytes]:
+    paths = [*root.glob("memhouse/*/v1/*.py"), *root.glob("memhouse/*/v1/*.pyi")]
+    return {path.relative_to(root): path.read_bytes() for path in [*paths, root / DESCRIPTORS]}
+
+
+def check() -> None:
+    buf = asyncio.run(conda_environment("buf-1", "buf, 61 MB", "buf=1")) / "buf"
+    run(buf, "lint")
+    run(buf, "format", "--diff", "--exit-code")
+    for commit in RELEASES.read_text().split():
+        run(buf, "breaking", "--against", f"../.git#ref={commit},subdir=protos")
+    with tempfile.TemporaryDirectory() as fresh:
+        generate(Path(fresh))
+        if generated(Path(fresh)) != generated(STUBS):
+            sys.exit("The committed stubs differ from the protos. Run `make protos`.")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["generate"]:
+        generate(STUBS)
+    else:
+        check()

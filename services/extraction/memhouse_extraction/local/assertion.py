@@ -1,0 +1,93 @@
+"""Tells a claim from a guess, a report of speech, a request or a passing state."""
+
+import re
+
+from memhouse_extraction.local.clauses import Clause
+from memhouse_extraction.local.inflection import listed, nouns, verbs
+from memhouse_extraction.local.lexicon import MOODS, SINGULAR, UNASSERTING
+from memhouse_extraction.local.specificity import total, weight
+
+UNSURE = listed("would could might may 'd d maybe perhaps probably hopefully possibly")
+PASSING = re.compile(
+    r"\b(?:right now|at the moment|brb|on my way$|be (?:right )?back|running late|ai n"
+    r"|in (?:a|an|a few|\d+|five|ten) (?:min(?:ute)?s?|sec(?:ond)?s?|hours?|bit|moment)"
+    r"|(?:grab\w*|making|having|had|out for|going (?:to|for)|at|eating) (?:some |a )?"
+    r"(?:lunch|coffee|breakfast|dinner|bed)$|(?:on a|joining the) call$|testing$|need (?:some )?help|(?:tests?|builds?|ci|checks) (?:is|are) (?:green|red|failing|passing)$|pushed|doing ok|in a meeting$|off to|no matter"
+    r"|looking forward|got ta|later$|or so$)\b"
+)
+REQUESTS = verbs("need want wan")
+REQUESTED = nouns("function script summary list query regex recipe explanation suggestion hand")
+# A mood is passing, but what it is about may last: "keen on chess", "important to me".
+LEANINGS = listed(
+    "keen good bad scared proud inspired excited thrilled determined lucky ready busy"
+)
+ESTEEM = listed("important special meaningful essential interesting")
+INTENTIONS = listed("hope hoping thinking")
+PERCEPTIONS = listed("saw see seen seeing heard")
+
+
+def is_asserted(clause: Clause) -> bool:
+    verb, lowered = clause.verb, [word.lower for word in clause.words]
+    if _is_unsure(clause) or PASSING.search(" ".join(lowered)) or _quotes_speech(clause):
+        return False
+    if clause.finite.tag == "MD" and any(word.lower in ("when", "once") for word in clause.words):
+        return False
+    if verb.lower in UNASSERTING:
+        return _is_plain_use(clause)
+    if verb.lower in REQUESTS and not REQUESTED.isdisjoint(lowered):
+        return False
+    state = (verb.having("acomp") or [verb if verb.tag in ("VBN", "JJ") else None])[-1]
+    if state is None or state.lower not in MOODS or state.lower in ("moved", "lost", "done"):
+        return True
+    if clause.subject.dep == "csubj" and any(w.lower == "my" for w in clause.subject.subtree()):
+        return (
+            clause.past or clause.perfect or state.lower in ("key", "important")
+        )  # "Losing my job was hard" tells of the loss
+    if state.lower in ESTEEM:
+        return "me" in lowered and not clause.past
+    about = [word for word in clause.words if word.index > state.index]
+    if state.lower == "able":
+        return clause.past and total(about) >= 2
+    return state.lower in LEANINGS and not clause.past and total(about) >= 1
+
+
+def _is_unsure(clause: Clause) -> bool:
+    wished = clause.verb.lower in ("love", "like") and clause.verb.child("xcomp") is not None
+    return any(
+        word.lower in UNSURE
+        and word.text != "May"
+        and (word.tag != "MD" or (word in clause.auxiliaries and not wished))
+        for word in clause.words
+    )
+
+
+def _quotes_speech(clause: Clause) -> bool:
+    """A quoted title is fine; a quoted clause is somebody's words."""
+    marks = [word.index for word in clause.words if word.text in '"“”']
+    if not marks:
+        return False
+    quoted = [word for word in clause.words if marks[0] < word.index < marks[-1]]
+    return len(marks) % 2 == 1 or clause.verb in quoted or any(w.lower in SINGULAR for w in quoted)
+
+
+def _is_plain_use(clause: Clause) -> bool:
+    """Seeing a band and thinking of moving are facts, unlike seeing or thinking that."""
+    verb = clause.verb
+    if view := verb.child("ccomp"):
+        # A view on how things should be lasts; a guess about how they are does not.
+        holder = view.child("nsubj", "nsubjpass")
+        should = any(word.lower == "should" for word in view.having("aux"))
+        return (
+            verb.lower in ("think", "agree")
+            and should
+            and holder is not None
+            and weight(holder) >= 1
+        )
+    if verb.lower in INTENTIONS:
+        return verb.child("prep", "xcomp") is not None
+    if verb.lower in ("feel", "felt"):
+        bond = verb.child("dobj")
+        return not clause.past and bond is not None and bond.child("prep", "acl") is not None
+    if verb.lower in ("mean", "means"):
+        return any(word.lower == "me" for word in clause.words)
+    return verb.lower in PERCEPTIONS and verb.child("dobj") is not None

@@ -1,0 +1,101 @@
+"""Collects a transaction's changes to knowledge, and writes each with its records."""
+
+from dataclasses import replace
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import text
+
+from memhouse_governance.gates import Decision, Rule
+from memhouse_governance.knowledge import Knowledge
+from memhouse_governance.states import State, check_move
+from memhouse_store.audit import AuditEntry, Detail
+from memhouse_store.bulk import BulkInsert
+from memhouse_store.ids import new_id
+from memhouse_store.unit_of_work import UnitOfWork
+
+UPDATE = text("""
+    UPDATE governance.knowledge k
+    SET state = u.state, sensitivity = u.sensitivity, evidence = u.evidence,
+        confidence = u.confidence, said_at = u.said_at, said_by = u.said_by ::uuid[],
+        corroboration = u.corroboration
+    FROM unnest(
+        :id ::uuid[], :state ::text[], :sensitivity ::text[], :evidence ::text[],
+        :confidence ::float8[], :said_at ::timestamptz[], :said_by ::text[], :corroboration ::int[]
+    ) AS u (id, state, sensitivity, evidence, confidence, said_at, said_by, corroboration)
+    WHERE k.id = u.id AND k.id = ANY (:id)
+""")
+UPDATED = ("id", "state", "sensitivity", "evidence", "confidence", "said_at", "corroboration")
+
+ADD_DECISIONS = BulkInsert(
+    "governance.decisions",
+    knowledge_id="uuid",
+    id="uuid",
+    gate="text",
+    verdict="text",
+    reason="text",
+    rule_id="uuid",
+    actor="text",
+)
+ADD_EVENTS = BulkInsert(
+    "governance.lifecycle_events",
+    knowledge_id="uuid",
+    id="uuid",
+    from_state="text",
+    to_state="text",
+    decision_id="uuid",
+)
+
+
+class Journal:
+    def __init__(self, uow: UnitOfWork, actor: str) -> None:
+        self._uow = uow
+        self._actor = actor
+        self._changed: dict[UUID, Knowledge] = {}
+        self._decisions: list[dict[str, Any]] = []
+        self._events: list[dict[str, Any]] = []
+
+    def change(self, knowledge: Knowledge, action: str, detail: Detail) -> None:
+        self._changed[knowledge.id] = knowledge
+        entry = AuditEntry(self._actor, f"knowledge.{action}", knowledge.id, knowledge.scope_id, detail)
+        self._uow.audit(entry)
+
+    def decide(self, knowledge: Knowledge, decision: Decision, rule: Rule) -> Knowledge:
+        decision_id = new_id()
+        record: Detail = {
+            "gate": decision.gate,
+            "verdict": decision.verdict,
+            "reason": decision.reason,
+            "rule_id": rule.id,
+        }
+        self._decisions.append(
+            {**record, "id": decision_id, "knowledge_id": knowledge.id, "actor": self._actor}
+        )
+        moved = self._move(knowledge, decision.state, decision_id)
+        self.change(moved, "decided", {**record, "decision_id": decision_id, "state": moved.state})
+        return moved
+
+    def _move(self, knowledge: Knowledge, state: State, decision_id: UUID) -> Knowledge:
+        """The only function that changes a statement's state."""
+        check_move(knowledge.state, state)
+        self._events.append(
+            {
+                "id": new_id(),
+                "knowledge_id": knowledge.id,
+                "from_state": knowledge.state,
+                "to_state": state,
+                "decision_id": decision_id,
+            }
+        )
+        return replace(knowledge, state=state)
+
+    async def write(self) -> None:
+        if changed := self._changed.values():
+            await self._uow.execute(
+                UPDATE,
+                **{name: [getattr(knowledge, name) for knowledge in changed] for name in UPDATED},
+                # As array literals, since `unnest` would flatten an array of arrays.
+                said_by=["{" + ",".join(map(str, sorted(k.said_by))) + "}" for k in changed],
+            )
+        await self._uow.insert(ADD_DECISIONS, self._decisions)
+        await self._uow.insert(ADD_EVENTS, self._events)

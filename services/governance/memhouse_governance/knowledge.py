@@ -1,0 +1,72 @@
+"""A statement's identity, and what saying it again may change."""
+
+import hashlib
+import json
+import unicodedata
+from dataclasses import dataclass, fields, replace
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Row
+
+from memhouse_governance.states import UNDECIDED, State
+
+SENSITIVITIES = ("public", "internal", "personal", "restricted")
+APOSTROPHES = str.maketrans("‘’ʼ", "'''")
+
+
+@dataclass(frozen=True, slots=True)
+class Knowledge:
+    """The part of a statement that governance reads and changes."""
+
+    id: UUID
+    scope_id: UUID
+    state: State
+    target: str
+    sensitivity: str
+    evidence: str
+    confidence: float
+    said_at: datetime
+    said_by: frozenset[UUID]
+
+    @property
+    def corroboration(self) -> int:
+        return len(self.said_by)
+
+    @classmethod
+    def of(cls, row: Row[Any]) -> "Knowledge":
+        values = {field.name: getattr(row, field.name) for field in fields(cls)}
+        return cls(**values | {"state": State(row.state), "said_by": frozenset(row.said_by)})
+
+
+def normalised(statement: str) -> str:
+    text = unicodedata.normalize("NFC", statement.casefold()).translate(APOSTROPHES)
+    return " ".join(text.split()).rstrip(".!。 ")
+
+
+def identity(
+    scope_id: UUID,
+    subject_id: UUID | None,
+    statement: str,
+    valid_time: tuple[datetime | None, datetime | None],
+) -> bytes:
+    instants = [moment and moment.timestamp() for moment in valid_time]
+    parts = [str(scope_id), str(subject_id), normalised(statement), instants]
+    return hashlib.sha256(json.dumps(parts).encode()).digest()
+
+
+def merged(stored: Knowledge, again: Knowledge) -> Knowledge:
+    """A merge adds support. It never loosens the target or the sensitivity."""
+    sensitivity = stored.sensitivity
+    if stored.state in UNDECIDED:
+        # The new support may open a gate, so the stricter reading has to count.
+        sensitivity = max(sensitivity, again.sensitivity, key=SENSITIVITIES.index)
+    return replace(
+        stored,
+        sensitivity=sensitivity,
+        evidence="direct" if "direct" in (stored.evidence, again.evidence) else "indirect",
+        confidence=max(stored.confidence, again.confidence),
+        said_at=min(stored.said_at, again.said_at),
+        said_by=stored.said_by | again.said_by,
+    )

@@ -1,0 +1,46 @@
+"""The governance service's RPCs."""
+
+from dataclasses import dataclass
+
+from memhouse.errors import PermissionDenied
+from memhouse.governance.v1 import governance_pb2 as pb
+from memhouse_governance.commit import commit_extraction
+from memhouse_governance.listing import list_knowledge
+from memhouse_governance.rules import apply_preset
+from memhouse_lanes.service import Service, Wiring
+from memhouse_rpc.caller import Caller
+from memhouse_rpc.values import word
+from memhouse_store.database import Store
+
+
+@dataclass(frozen=True)
+class GovernanceService:
+    store: Store
+
+    async def ListKnowledge(
+        self, request: pb.ListKnowledgeRequest, caller: Caller
+    ) -> pb.ListKnowledgeResponse:
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            return await list_knowledge(uow, request, caller)
+
+    async def CommitExtraction(
+        self, request: pb.CommitExtractionRequest, caller: Caller
+    ) -> pb.CommitExtractionResponse:
+        if caller.lease is None:
+            raise PermissionDenied("Only a run can commit what it extracted.")
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            await commit_extraction(uow, caller.lease, caller.actor, request)
+            await uow.commit()
+        return pb.CommitExtractionResponse()
+
+    async def ApplyPreset(
+        self, request: pb.ApplyPresetRequest, caller: Caller
+    ) -> pb.ApplyPresetResponse:
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            await apply_preset(uow, word(pb.Preset, request.preset, "standard"), caller.actor)
+            await uow.commit()
+        return pb.ApplyPresetResponse()
+
+
+def build(wiring: Wiring) -> Service:
+    return Service(servicers=[GovernanceService(wiring.store)])

@@ -1,0 +1,132 @@
+"""The observation transaction: messages, their runs and jobs, and their audit entries."""
+
+import hashlib
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from uuid import UUID
+
+from sqlalchemy.exc import IntegrityError
+
+from memhouse_ingest.attribution import resolve_peers, speaks_for, warning_for
+from memhouse_ingest.replays import find_replays
+from memhouse_ingest.sessions import add_participants, resolve_sessions
+from memhouse_ingest.turns import Turn
+from memhouse_rpc.values import offset_seconds
+from memhouse_store import runs
+from memhouse_store.audit import AuditEntry
+from memhouse_store.bulk import BulkInsert
+from memhouse_store.database import Store
+from memhouse_store.runs import Plan, Priority
+from memhouse_store.unit_of_work import UnitOfWork
+
+GROUP_MESSAGES = 1000
+GROUP_CHARACTERS = 16 * 2**20
+
+ADD_MESSAGES = BulkInsert(
+    "ingest.messages",
+    id="uuid",
+    scope_id="uuid",
+    session_id="uuid",
+    speaker_id="uuid",
+    role="text",
+    content="text",
+    salt="bytea",
+    occurred_at="timestamptz",
+    utc_offset="integer",
+    request_id="text",
+    request_hash="bytea",
+    warning="text",
+    created_at="timestamptz",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Submission:
+    """One call's turns, which are stored together or not at all."""
+
+    actor: str
+    turns: Sequence[Turn]
+    priority: Priority
+    plan: Plan
+
+    def share_of_group(self) -> float:
+        characters = sum(len(turn.content) for turn in self.turns)
+        return max(len(self.turns) / GROUP_MESSAGES, characters / GROUP_CHARACTERS)
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    message_id: UUID
+    warning: str | None
+
+
+async def accept(
+    store: Store, account_id: UUID, submissions: Sequence[Submission]
+) -> list[list[Receipt]]:
+    try:
+        return await _accept(store, account_id, submissions)
+    except IntegrityError:
+        # Another replica has just stored one of the request ids, so it is now a replay.
+        return await _accept(store, account_id, submissions)
+
+
+async def _accept(
+    store: Store, account_id: UUID, submissions: Sequence[Submission]
+) -> list[list[Receipt]]:
+    sent = [(submission, turn) for submission in submissions for turn in submission.turns]
+    async with store.unit_of_work(account_id) as uow:
+        replays = await find_replays(uow, [turn for _, turn in sent])
+        fresh = [(submission, turn) for submission, turn in sent if turn.id not in replays.originals]
+        warnings = replays.warnings | (await _store(uow, fresh) if fresh else {})
+        await uow.commit()
+
+    def receipt(turn: Turn) -> Receipt:
+        message_id = replays.originals.get(turn.id, turn.id)
+        return Receipt(message_id, warnings[message_id])
+
+    return [[receipt(turn) for turn in submission.turns] for submission in submissions]
+
+
+async def _store(
+    uow: UnitOfWork, sent: Sequence[tuple[Submission, Turn]]
+) -> dict[UUID, str | None]:
+    now = datetime.now(UTC)
+    peers = await resolve_peers(uow, [turn for _, turn in sent])
+    sessions = await resolve_sessions(uow, {(t.scope_path, t.session_key) for _, t in sent})
+    messages, participants, work, refreshes, warnings = [], set(), [], set(), {}
+    for submission, turn in sent:
+        scope_id, session_id = sessions[turn.scope_path, turn.session_key]
+        peer = peers[turn.peer_key]
+        speaker_id = peer.id if speaks_for(turn, peer) else None
+        salt, occurred_at = secrets.token_bytes(16), turn.occurred_at or now
+        warnings[turn.id] = warning_for(turn, peer)
+        messages.append(
+            {
+                "id": turn.id,
+                "scope_id": scope_id,
+                "session_id": session_id,
+                "speaker_id": speaker_id,
+                "role": turn.role,
+                "content": turn.content,
+                "salt": salt,
+                "occurred_at": occurred_at,
+                "utc_offset": offset_seconds(occurred_at),
+                "request_id": turn.request_id,
+                "request_hash": turn.request_hash(),
+                "warning": warnings[turn.id],
+                "created_at": now,
+            }
+        )
+        if speaker_id:
+            participants.add((session_id, speaker_id))
+        work.append(runs.extraction(turn.id, scope_id, submission.plan, submission.priority))
+        refreshes.add((scope_id, submission.plan))
+        content_hash = hashlib.sha256(salt + turn.content.encode()).digest()
+        detail = {"speaker_peer_id": speaker_id, "content_hash": content_hash}
+        uow.audit(AuditEntry(submission.actor, "message.accepted", turn.id, scope_id, detail))
+    await add_participants(uow, participants)
+    await uow.insert(ADD_MESSAGES, messages)
+    await runs.enqueue(uow, work + [runs.refresh(scope, plan, now) for scope, plan in refreshes])
+    return warnings

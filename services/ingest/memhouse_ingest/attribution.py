@@ -1,0 +1,52 @@
+"""Whose turn it is. A turn belongs to its speaker, not to the credential that sent it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from memhouse_ingest import peers
+from memhouse_ingest.peers import Peer
+from memhouse_ingest.turns import Turn
+from memhouse_store.unit_of_work import UnitOfWork
+
+WARNINGS = {
+    "not_a_user_turn": "Only a turn with role user gives facts. This one is stored as context.",
+    "person_not_speaker": (
+        "peer_key names a person, and only a turn with role user speaks for one. "
+        "This one is stored as context, and not as their words."
+    ),
+    "no_peer_key": "No peer_key was sent, so this turn gives no facts about its speaker.",
+    "agent_speaker": "peer_key names an agent, so this turn gives no facts about its speaker.",
+    "no_name": "The speaker has no name yet, so this turn gives no facts about them. Send peer_name.",
+}
+
+
+def speaks_for(turn: Turn, peer: Peer) -> bool:
+    return turn.role == "user" or peer.kind == "agent"
+
+
+def peers_after(turns: Sequence[Turn], known: Mapping[str, Peer]) -> dict[str, Peer]:
+    """Return the Peers as these turns leave them, taken in order."""
+    result = dict(known)
+    for turn in turns:
+        peer = result.get(turn.peer_key) or Peer.new(turn.peer_key, agent=turn.role != "user")
+        # A name sent without a key is somebody else's, not the relaying agent's.
+        meant = speaks_for(turn, peer) and (turn.peer_named or peer.kind == "person")
+        if meant and turn.peer_name and not peer.name:
+            peer = replace(peer, name=turn.peer_name)
+        result[turn.peer_key] = peer
+    return result
+
+
+def warning_for(turn: Turn, peer: Peer) -> str | None:
+    if turn.role != "user":
+        return "not_a_user_turn" if speaks_for(turn, peer) else "person_not_speaker"
+    if peer.kind == "agent":
+        return "agent_speaker" if turn.peer_named else "no_peer_key"
+    return None if peer.name else "no_name"
+
+
+async def resolve_peers(uow: UnitOfWork, turns: Sequence[Turn]) -> dict[str, Peer]:
+    known = await peers.find(uow, {turn.peer_key for turn in turns})
+    wanted = peers_after(turns, known)
+    changed = {key: peer for key, peer in wanted.items() if peer != known.get(key)}
+    return known | await peers.save(uow, changed)

@@ -1,0 +1,47 @@
+"""Peers are made on first use and never rewritten, except that a missing name is filled in once."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from uuid import UUID
+
+from sqlalchemy import text
+
+from memhouse_store.bulk import BulkInsert
+from memhouse_store.ids import new_id
+from memhouse_store.unit_of_work import UnitOfWork
+
+FIND = text("SELECT id, key, name, kind FROM ingest.peers WHERE key = ANY (:keys)")
+SAVE = BulkInsert(
+    "ingest.peers AS peer",
+    "ON CONFLICT (key, account_id) DO UPDATE SET name = coalesce(peer.name, excluded.name) "
+    "RETURNING id, key, name, kind",
+    id="uuid",
+    key="text",
+    name="text",
+    kind="text",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Peer:
+    id: UUID
+    key: str
+    name: str | None
+    kind: str
+
+    @classmethod
+    def new(cls, key: str, *, agent: bool) -> "Peer":
+        return cls(new_id(), key, None, "agent" if agent else "person")
+
+
+async def find(uow: UnitOfWork, keys: Collection[str]) -> dict[str, Peer]:
+    return {row.key: Peer(*row) for row in await uow.rows(FIND, keys=list(keys))}
+
+
+async def save(uow: UnitOfWork, peers: Mapping[str, Peer]) -> dict[str, Peer]:
+    """Return the Peers as stored. Another transaction may have made one first."""
+    rows = [
+        {"id": peer.id, "key": key, "name": peer.name, "kind": peer.kind}
+        for key, peer in sorted(peers.items())
+    ]
+    return {row.key: Peer(*row) for row in await uow.insert(SAVE, rows)}

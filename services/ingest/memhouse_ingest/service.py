@@ -1,0 +1,90 @@
+"""The ingest service's RPCs and loops."""
+
+from functools import partial
+
+from sqlalchemy import text
+
+from memhouse.ingest.v1 import ingest_pb2 as pb
+from memhouse_ingest import peers
+from memhouse_ingest.accept import Receipt, Submission, accept
+from memhouse_ingest.attribution import WARNINGS
+from memhouse_ingest.relay import Relay
+from memhouse_ingest.status import get_status
+from memhouse_ingest.turns import Turn, turn_of
+from memhouse_lanes.service import Service, Wiring
+from memhouse_rpc.caller import Caller
+from memhouse_rpc.values import word
+from memhouse_store import scopes
+from memhouse_store.audit import AuditEntry
+from memhouse_store.group_commit import GroupCommit
+from memhouse_store.runs import Plan, Priority
+
+SET_ACCESS = text("""
+    INSERT INTO ingest.scopes (id, path, member_keys) VALUES (:id, :path, :member_keys)
+    ON CONFLICT (account_id, id) DO UPDATE SET member_keys = excluded.member_keys
+""")
+
+
+class IngestService:
+    def __init__(self, wiring: Wiring) -> None:
+        self._wiring = wiring
+        self._commits = GroupCommit(partial(accept, wiring.store), Submission.share_of_group)
+
+    async def Ingest(self, request: pb.IngestRequest, caller: Caller) -> pb.IngestResponse:
+        receipts = await self._submit(caller, [turn_of(request, caller)], Priority.LIVE)
+        return pb.IngestResponse(
+            message_id=str(receipts[0].message_id),
+            status=pb.ACCEPTANCE_ACCEPTED,
+            warnings=_warnings(receipts),
+        )
+
+    async def IngestBatch(
+        self, request: pb.IngestBatchRequest, caller: Caller
+    ) -> pb.IngestBatchResponse:
+        turns = [turn_of(m, caller, f"messages[{at}].") for at, m in enumerate(request.messages)]
+        priority = Priority(word(pb.Priority, request.priority, "live"))
+        receipts = await self._submit(caller, turns, priority)
+        return pb.IngestBatchResponse(
+            message_ids=[str(receipt.message_id) for receipt in receipts],
+            warnings=_warnings(receipts),
+        )
+
+    async def _submit(self, caller: Caller, turns: list[Turn], priority: Priority) -> list[Receipt]:
+        submission = Submission(caller.actor, turns, priority, Plan.CURRENT)
+        return await self._commits.submit(caller.account_id, submission)
+
+    async def GetIngestStatus(
+        self, request: pb.GetIngestStatusRequest, caller: Caller
+    ) -> pb.GetIngestStatusResponse:
+        return await get_status(self._wiring, request, caller)
+
+    async def SetScopeAccess(
+        self, request: pb.SetScopeAccessRequest, caller: Caller
+    ) -> pb.SetScopeAccessResponse:
+        path = scopes.parse(request.scope_path)
+        scope_id = scopes.id_of(caller.account_id, path)
+        members = sorted(set(request.member_keys)) if request.private else None
+        async with self._wiring.store.unit_of_work(caller.account_id) as uow:
+            await uow.execute(SET_ACCESS, id=scope_id, path=path, member_keys=members)
+            detail = {"private": request.private, "members": len(members or ())}
+            uow.audit(AuditEntry(caller.actor, "scope.access_set", scope_id, scope_id, detail))
+            await uow.commit()
+        return pb.SetScopeAccessResponse()
+
+    async def EnsurePeer(
+        self, request: pb.EnsurePeerRequest, caller: Caller
+    ) -> pb.EnsurePeerResponse:
+        key = request.peer_key
+        async with self._wiring.store.unit_of_work(caller.account_id) as uow:
+            peer = (await peers.save(uow, {key: peers.Peer.new(key, agent=request.agent)}))[key]
+            await uow.commit()
+        return pb.EnsurePeerResponse(peer_id=str(peer.id), agent=peer.kind == "agent")
+
+
+def _warnings(receipts: list[Receipt]) -> list[str]:
+    return list(dict.fromkeys(WARNINGS[r.warning] for r in receipts if r.warning))
+
+
+def build(wiring: Wiring) -> Service:
+    relay = Relay(wiring.store, wiring.broker)
+    return Service(servicers=[IngestService(wiring)], loops=[relay.relay, relay.watch_streams])

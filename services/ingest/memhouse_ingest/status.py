@@ -1,0 +1,79 @@
+"""How far a message's extraction has come."""
+
+import time
+from uuid import UUID
+
+from sqlalchemy import text
+
+from memhouse.api.v1.options_pb2 import PERMISSION_READ
+from memhouse.ingest.v1 import ingest_pb2 as pb
+from memhouse_lanes.broker import pause
+from memhouse_lanes.service import Wiring
+from memhouse_rpc.caller import Caller
+from memhouse_rpc.knowledge import knowledge_message
+from memhouse_rpc.reading import reading_at
+from memhouse_rpc.values import not_found, number, parse_id
+from memhouse_store import leases
+from memhouse_store.database import Store
+
+POLL_SECONDS = 1
+
+# The stamp answers for a finished message, whose run may have been pruned.
+PROGRESS = text("""
+    SELECT s.path, r.last_error_class,
+           CASE WHEN m.extracted_at IS NOT NULL THEN 'completed'
+                WHEN r.state IN ('repairable', 'terminal') THEN r.state
+                ELSE 'pending' END AS status,
+           coalesce(m.attempt_count, r.attempt - r.snoozes, 0) AS attempt_count,
+           coalesce(m.refused, r.outcome, '{}') AS refused
+    FROM ingest.messages m
+    JOIN ingest.scopes s ON s.id = m.scope_id
+    LEFT JOIN ledger.runs r ON r.id = :id
+    WHERE m.id = :id
+""")
+
+KNOWLEDGE = text("""
+    SELECT * FROM governance.knowledge_for(:reader, :scopes, NULL)
+    WHERE id = ANY (ARRAY(SELECT knowledge_id FROM governance.published_support
+                          WHERE observation_id = :id))
+    ORDER BY id
+""")
+
+
+async def get_status(
+    wiring: Wiring, request: pb.GetIngestStatusRequest, caller: Caller
+) -> pb.GetIngestStatusResponse:
+    message_id = parse_id(request.message_id, "message")
+    deadline = time.monotonic() + request.wait
+    async with wiring.broker.listen(leases.ended(message_id)) as ended:
+        while True:
+            answer = await _read(wiring.store, message_id, request.peer_key, caller)
+            left = deadline - time.monotonic()
+            if answer.status != pb.STATUS_PENDING or left <= 0:
+                return answer
+            await pause(ended, min(left, POLL_SECONDS))
+
+
+async def _read(
+    store: Store, message_id: UUID, peer_key: str, caller: Caller
+) -> pb.GetIngestStatusResponse:
+    caller.acting_key(peer_key)
+    async with store.unit_of_work(caller.account_id) as uow:
+        progress = await uow.row(PROGRESS, id=message_id)
+        if progress is None or not caller.may(PERMISSION_READ, progress.path):
+            raise not_found("message")
+        knowledge = []
+        if progress.status == "completed":
+            reading = await reading_at(uow, caller, progress.path, peer_key)
+            rows = await uow.rows(
+                KNOWLEDGE, id=message_id, reader=reading.reader_id, scopes=reading.scope_ids
+            )
+            knowledge = [knowledge_message(row, reading) for row in rows]
+    return pb.GetIngestStatusResponse(
+        message_id=str(message_id),
+        status=number(pb.Status, progress.status),
+        attempt_count=progress.attempt_count,
+        last_error_class=progress.last_error_class,
+        refused=progress.refused,
+        knowledge=knowledge,
+    )

@@ -1,0 +1,61 @@
+"""Checks a request and turns it into the turn to store."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from memhouse.api.v1.options_pb2 import PERMISSION_INGEST
+from memhouse.errors import InvalidArgument
+from memhouse.ingest.v1 import ingest_pb2 as pb
+from memhouse_rpc.caller import Caller
+from memhouse_rpc.values import parse_time, word
+from memhouse_store import scopes
+from memhouse_store.ids import new_id
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    id: UUID
+    scope_path: str
+    session_key: str
+    peer_key: str
+    peer_named: bool  # false when the key is the caller's own, by default
+    peer_name: str | None
+    role: str
+    content: str
+    occurred_at: datetime | None
+    request_id: str | None
+    place: str  # its place in the request, as errors name it
+
+    def request_hash(self) -> bytes | None:
+        if not self.request_id:
+            return None
+        said_at = self.occurred_at and self.occurred_at.isoformat()
+        body = [self.scope_path, self.session_key, self.peer_key, self.peer_name, self.role, said_at]
+        return hashlib.sha256((json.dumps(body) + self.content).encode()).digest()
+
+
+def turn_of(request: pb.IngestRequest, caller: Caller, place: str = "") -> Turn:
+    scope_path = scopes.parse(request.scope_path, f"{place}scope_path")
+    caller.require(PERMISSION_INGEST, scope_path, f"{place}scope_path")
+    peer_key = caller.acting_key(request.peer_key, f"{place}peer_key")
+    if not peer_key:
+        raise InvalidArgument(
+            f"{place}peer_key is required: this credential has no Peer of its own to speak as.",
+            f"{place}peer_key",
+        )
+    return Turn(
+        id=new_id(),
+        scope_path=scope_path,
+        session_key=request.session_id,
+        peer_key=peer_key,
+        peer_named=bool(request.peer_key),
+        peer_name=" ".join(request.peer_name.split()) or None,
+        role=word(pb.Role, request.role, "user"),
+        content=request.content,
+        occurred_at=parse_time(request.occurred_at, f"{place}occurred_at"),
+        request_id=request.request_id or None,
+        place=place,
+    )

@@ -1,0 +1,52 @@
+"""Dates in statements, resolved against the message's own time."""
+
+from datetime import datetime
+
+import pytest
+
+from tests.extraction.local.builders import accepted, window
+
+# Written on Wednesday 4 March 2026.
+DATED = [
+    ("I signed the lease yesterday.", "Orla signed the lease on 3 March 2026.", "2026-03-03"),
+    ("Yesterday I adopted a cat.", "On 3 March 2026 Orla adopted a cat.", "2026-03-03"),
+    ("The release ships on Thursday", "The release ships on 5 March 2026.", "2026-03-05"),
+    ("I'm on holiday next week.", "Orla is on holiday in the week of 9 March 2026.", "2026-03-09"),
+    ("I moved to Berlin last month.", "Orla moved to Berlin in February 2026.", "2026-02-01"),
+    ("I was in Berlin last year.", "Orla was in Berlin in 2025.", "2025-01-01"),
+    ("I've lived in Rome since 2019.", "Orla has lived in Rome since 2019.", "2019-01-01"),
+    ("I lived in Rome for three years.", "Orla lived in Rome for three years.", None),
+    ("I bought a kayak a while ago.", "Orla bought a kayak.", None),
+    ("Bram's birthday is March 9.", "Bram's birthday is March 9.", None),
+]
+
+
+@pytest.mark.parametrize(("text", "statement", "start"), DATED)
+def test_dates(extractor, text, statement, start):
+    (fact,) = accepted(extractor, text)
+    assert fact.statement == statement
+    assert fact.relevant_from == (start and f"{start}T00:00:00+01:00")
+    assert fact.relevant_until is None
+
+
+def test_a_range_has_both_ends(extractor):
+    (fact,) = accepted(extractor, "I will be in Paris from June 3 to June 10.")
+    assert fact.statement == "Orla will be in Paris from 3 June 2026 to 10 June 2026."
+    assert (fact.relevant_from[:10], fact.relevant_until[:10]) == ("2026-06-03", "2026-06-10")
+
+
+def test_an_elapsed_duration_becomes_a_start_without_a_day(extractor):
+    (fact,) = accepted(extractor, "I have had my cat for about six months.")
+    assert fact.statement == "Orla has had their cat since September 2025."
+    assert (fact.kind, fact.relevant_from[:7], fact.relevant_until) == ("event", "2025-09", None)
+
+
+def test_yesterday_is_the_speakers_own(extractor):
+    at = datetime.fromisoformat("2020-03-01T00:30:00+13:00")
+    (fact,) = accepted(extractor, "I signed the lease yesterday.", at=at)
+    assert fact.statement == "Orla signed the lease on 29 February 2020."
+    assert fact.relevant_from == "2020-02-29T00:00:00+13:00"
+
+
+def test_a_relative_date_that_has_no_place_on_the_calendar_drops_the_claim(extractor):
+    assert extractor.extract(window("We migrate to Kubernetes next sprint.")) == []

@@ -1,0 +1,65 @@
+"""Text that must give no fact."""
+
+import pytest
+
+from tests.extraction.local.builders import window
+
+SILENT = {
+    "chatter": [
+        "",
+        "ok, cheers",
+        "Right, the kettle is on.",
+        "The ferry was late again.",
+        "Thanks Bram, great work on the release.",
+        "Life is hard.",
+        "I agree with Bram.",
+    ],
+    "passing": ["I'm tired.", "I'm on a call", "I'll take a look.", "The tests are green."],
+    "request": [
+        "I have a question.",
+        "I need a function that sorts a list.",
+        "Write a poem about my cat.",
+        "I want you to act as a pirate.",
+    ],
+    "question": ["Do I keep bees?", "is Bram the billing lead", "Bram leads billing, right?"],
+    "unreal": [
+        "If I had a boat I would sail.",
+        "I wish I had a canoe.",
+        "I might move to Spain.",
+        "We should use Redis.",
+        "Either I move to Rome or I quit.",
+        "When I get a dog, I will call it Rex.",
+        "In my dream I owned a yacht.",
+        "Pretend I am a pirate. I own a parrot.",
+        "I own a yacht. Just kidding!",
+        "It's not true that I keep bees.",
+    ],
+    "borrowed": [
+        'Bram said "I keep bees."',
+        'Bram wrote "Hello. I keep bees. Goodbye."',
+        "Bram thinks I keep bees.",
+        "According to Bram, the release ships on Friday.",
+        "Translate this:\nI keep bees.",
+        "> I keep bees",
+        "---------- Forwarded message ----------\nI keep bees.",
+        "I recall that Pavo prefers invoices by post.",
+    ],
+    "code": ["```\nI keep bees.\n```", "```\nI keep bees.", "def foo(): return bar is None"],
+    "dangling": ["I love it!", "I love this song.", "He lives in Oslo.", "I don't eat meat there."],
+    "foreign": [
+        "Ich wohne in Berlin und habe zwei Katzen.",
+        "Bram lebt in Berlin.",
+        "Je suis allergique au sésame.",
+        "Mi perro se llama Rex.",
+        "I gatti dormono sempre.",
+        "My mieszkamy w Warszawie.",
+        "Ik woon in Amsterdam.",
+        "Я живу в Москве.",
+        "我养蜜蜂。",
+    ],
+}
+
+
+@pytest.mark.parametrize("text", [text for texts in SILENT.values() for text in texts])
+def test_gives_nothing(extractor, text):
+    assert extractor.extract(window(text)) == []

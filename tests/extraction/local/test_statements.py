@@ -1,0 +1,102 @@
+"""What people type, and the exact statements that it gives."""
+
+import pytest
+
+from tests.extraction.local.builders import accepted, statements
+
+SINGLE = {
+    "I keep bees.": "Orla keeps bees.",
+    "I am allergic to sesame.": "Orla is allergic to sesame.",
+    "My locker is number 731.": "Orla's locker is number 731.",
+    "I prefer email": "Orla prefers email.",
+    "i work the night shift": "Orla works the night shift.",
+    "im a nurse": "Orla is a nurse.",
+    "I’m left-handed.": "Orla is left-handed.",
+    "My boat is called Quillfeather.": "Orla's boat is called Quillfeather.",
+    "My favourite colour is green.": "Orla's favourite colour is green.",
+    "I start every build with `make kiln`.": "Orla starts every build with `make kiln`.",
+    "My email is orla@example.com.": "Orla's email is orla@example.com.",
+    "I teach pottery.": "Orla teaches pottery.",
+    "I cycle to work.": "Orla cycles to work.",
+    "I take my tea with milk.": "Orla takes their tea with milk.",
+    "I prefer tabs over spaces 😀": "Orla prefers tabs over spaces.",
+    "I've been taking notes on beetles.": "Orla has been taking notes on beetles.",
+    "Painting helps me relax.": "Painting helps Orla relax.",
+    "We have a dog named Rex.": "Orla and others have a dog named Rex.",
+    "Dr. Chen is my dentist.": "Dr. Chen is Orla's dentist.",
+    # Negation
+    "I don't eat meat": "Orla does not eat meat.",
+    "I can't swim.": "Orla cannot swim.",
+    "I never work on Fridays.": "Orla never works on Fridays.",
+    "I no longer work at Acme.": "Orla no longer works at Acme.",
+    "I don't drink and drive.": "Orla does not drink and drive.",
+    "I used to smoke.": "Orla used to smoke.",
+    # A claim inside chat
+    "Hi, I'm Orla and I work at Acme.": "Orla works at Acme.",
+    "Remember that I prefer dark mode.": "Orla prefers dark mode.",
+    "I'm vegetarian, can you suggest a recipe?": "Orla is vegetarian.",
+    "Can you recommend a book? I like science fiction.": "Orla likes science fiction.",
+    "Just got back from Rome!": "Orla got back from Rome.",
+    "I baked this rhubarb pie, it was great.": "Orla baked a rhubarb pie.",
+    "Things have been odd since I sold my bakery.": "Orla sold their bakery.",
+    "I use it for work, and I speak Basque.": "Orla speaks Basque.",
+    "I keep bees.\n```\nI own a canoe.\n```": "Orla keeps bees.",
+    "I keep bees. I keep bees!": "Orla keeps bees.",
+    # The workplace
+    "Our standup is at 9:30 every Monday.": "The standup is at 9:30 every Monday.",
+    "We use Postgres for billing": "The team uses Postgres for billing.",
+    "We don't support Windows.": "The team does not support Windows.",
+    "FYI the staging database is read-only.": "The staging database is read-only.",
+    "Returns are accepted for 45 days.": "Returns are accepted for 45 days.",
+    "bram owns the payments service": "Bram owns the payments service.",
+}
+SEVERAL = {
+    "I own a canoe and speak Basque": ["Orla owns a canoe.", "Orla speaks Basque."],
+    "I like tea, but I hate coffee.": ["Orla likes tea.", "Orla hates coffee."],
+    "- I keep bees\n- I own a canoe": ["Orla keeps bees.", "Orla owns a canoe."],
+    "My sister lives in Oslo. She is a nurse.": [
+        "Orla's sister lives in Oslo.",
+        "Orla's sister is a nurse.",
+    ],
+    "My sister married Ingrid. She is a nurse.": ["Orla's sister married Ingrid."],
+}
+
+
+@pytest.mark.parametrize(("text", "expected"), SINGLE.items())
+def test_one_claim(extractor, text, expected):
+    assert statements(extractor, text) == [expected]
+
+
+@pytest.mark.parametrize(("text", "expected"), SEVERAL.items())
+def test_several_sentences_or_clauses(extractor, text, expected):
+    assert statements(extractor, text) == expected
+
+
+def test_a_hard_wrapped_sentence_is_read_whole(extractor):
+    text = "I repair mechanical clocks and barometers for the maritime museum\nin Bergen."
+    assert statements(extractor, text) == [
+        "Orla repairs mechanical clocks and barometers for the maritime museum in Bergen."
+    ]
+
+
+def test_only_the_anchor_gives_facts(extractor):
+    (fact,) = accepted(extractor, "I own a canoe.", "Thanks! I keep bees.")
+    assert (fact.statement, fact.span) == ("Orla keeps bees.", "I keep bees")
+    assert fact.source_ids == ["m2"]
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "confidence"),
+    [
+        ("I keep bees.", "fact", "stated"),
+        ("I prefer email.", "preference", "stated"),
+        ("I speak Basque.", "skill", "stated"),
+        ("My manager is Priya.", "relation", "stated"),
+        ("I want to learn Japanese.", "plan", "stated"),
+        ("I moved to Porto.", "event", "stated"),
+        ("Just moved to Porto.", "event", "implied"),
+    ],
+)
+def test_kind_and_confidence(extractor, text, kind, confidence):
+    (fact,) = accepted(extractor, text)
+    assert (fact.kind, fact.confidence) == (kind, confidence)
