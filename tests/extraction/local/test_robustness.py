@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from tests.extraction.local.builders import statements, window
 
 MEBIBYTE = 2**20
-SCRAPS = ["I", "i", "my", "We", "our", "She", "Her", "it", "this", "Bram", "'s", "n't", "'m", "have", "been", "keep", "bees", "sister", "and", "but", "not", "yesterday", "since", "for", "six", "months", ",", ".", "!", "?", '"', "`", "-", ":", "😀", "İ", "so", "when", "that", "went", "Just", "is", "the"]
+SCRAPS = """I i my We our She Her it It this Bram 's n't 'm have been keep bees sister and but not
+    yesterday Friday since for six months , . ! ? " ` - : 😀 İ so when that went Just is the"""
 
 
 @pytest.mark.parametrize("filler", ["The ferry was late again. ", "a", ".", "“a", "said "])
@@ -27,7 +28,7 @@ def test_no_sentence_is_lost_between_batches(extractor):
 
 
 @settings(max_examples=300, deadline=None, derandomize=True, database=None)
-@given(st.lists(st.sampled_from(SCRAPS), max_size=14).map(" ".join) | st.text())
+@given(st.lists(st.sampled_from(SCRAPS.split()), max_size=14).map(" ".join) | st.text())
 def test_any_text_gives_exact_spans(extractor, text):
     assert all(fact.span and fact.span in text for fact in extractor.extract(window(text)))
 

@@ -1,15 +1,26 @@
-"""Resolves a sentence's opening "he" or "she", when the sentence before leaves no doubt."""
+"""Resolves a sentence's opening pronoun, when the sentence before leaves no doubt."""
 
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from memhouse_extraction.local.inflection import listed
-from memhouse_extraction.local.lexicon import PEOPLE, PETS
+from memhouse_extraction.local.lexicon import PEOPLE, PETS, ROLES, VAGUE_NOUNS
 from memhouse_extraction.local.sentences import Sentence
 
 OPENING = re.compile(r"(?:he|she|his|her)\b", re.IGNORECASE)
+# "It" may also mean the whole event, or nothing, so only a naming or a home is followed.
+DESCRIBING = re.compile(
+    r"it(?:['’]s| is) (?:called |named |hosted |an? (?-i:[A-Z]))|its name |it runs on ",
+    re.IGNORECASE,
+)
 OWNED = re.compile(r"(?:my|i (?:have|got|adopted) an?) (?:\w+ )?", re.IGNORECASE)
+THING = re.compile(
+    r"(?:i (?:have|own|got|bought|adopted) an? (?:new )?(?P<mine>\w+)"
+    r"|(?:i|we) use (?-i:(?P<name>[A-Z]\w+)))",
+    re.IGNORECASE,
+)
+INTRODUCED = re.compile(r"(?!T?[Hh]ere|Th|It|S?[Hh]e\b)([A-Z][a-z]+) is (?:my|our|the|an?) [a-z ]+")
 WORD = re.compile(r"\w+")
 MANY = listed("children family fam")
 
@@ -17,15 +28,34 @@ MANY = listed("children family fam")
 def with_antecedents(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
     previous: Sentence | None = None
     for sentence in sentences:
-        if previous and not previous.asks and OPENING.match(sentence.text):
-            yield replace(sentence, antecedent=_only_companion(previous))
+        meant = None
+        if previous and OPENING.match(sentence.text):
+            meant = _introduced(previous) or _only_companion(previous)
+        elif previous and DESCRIBING.match(sentence.text):
+            meant = _only_thing(previous)
+        if previous and meant:
+            yield replace(sentence, antecedent=(previous.start, meant))
         else:
             yield sentence
         previous = sentence
 
 
-def _only_companion(sentence: Sentence) -> tuple[int, str] | None:
-    """The offset and noun of the speaker's one relative, friend or pet in a sentence."""
+def _introduced(sentence: Sentence) -> str | None:
+    match = INTRODUCED.fullmatch(sentence.text)
+    described = sentence.text.split()[3:]
+    beings = [word for word in described if word in PEOPLE | PETS | ROLES]
+    return match[1] if match and beings == described[-1:] else None
+
+
+def _only_thing(sentence: Sentence) -> str | None:
+    match = THING.fullmatch(sentence.text)
+    if match is None or match["mine"] in VAGUE_NOUNS:
+        return None
+    return match["name"] or f"My {match['mine']}"
+
+
+def _only_companion(sentence: Sentence) -> str | None:
+    """The speaker's one relative, friend or pet in a sentence."""
     beings = [
         word
         for word in WORD.finditer(sentence.text)
@@ -39,4 +69,4 @@ def _only_companion(sentence: Sentence) -> tuple[int, str] | None:
     rest = re.sub(r"^,? [A-Z]\w+|\b(?:in|at|from|named|called)(?: [A-Z]\w+)+", "", rest)
     rival = re.search(r"\b[A-Z][a-z]|^['’]s", rest)
     owned = OWNED.fullmatch(sentence.text, 0, noun.start())
-    return (sentence.start, noun[0]) if owned and not rival else None
+    return f"My {noun[0]}" if owned and not rival else None

@@ -5,14 +5,20 @@ import re
 from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.inflection import listed, nouns, verbs
 from memhouse_extraction.local.lexicon import MOODS, SINGULAR, UNASSERTING
-from memhouse_extraction.local.specificity import total, weight
+from memhouse_extraction.local.specificity import is_routine, total, weight
+from memhouse_extraction.local.tree import Word
 
 UNSURE = listed("would could might may 'd d maybe perhaps probably hopefully possibly")
 PASSING = re.compile(
     r"\b(?:right now|at the moment|brb|on my way$|be (?:right )?back|running late|ai n"
     r"|in (?:a|an|a few|\d+|five|ten) (?:min(?:ute)?s?|sec(?:ond)?s?|hours?|bit|moment)"
     r"|(?:grab\w*|making|having|had|out for|going (?:to|for)|at|eating) (?:some |a )?"
-    r"(?:lunch|coffee|breakfast|dinner|bed)$|(?:on a|joining the) call$|testing$|need (?:some )?help|(?:tests?|builds?|ci|checks) (?:is|are) (?:green|red|failing|passing)$|pushed|doing ok|in a meeting$|off to|no matter"
+    r"(?:lunch|coffee|breakfast|dinner|bed)$|(?:had|having|ate) .* for (?:lunch|breakfast|dinner)$"
+    r"|(?:on a|joining the) call$|testing$|need (?:some )?help|have a (?:headache|cold)$"
+    r"|(?:tests?|builds?|ci|checks) (?:is|are) (?:green|red|failing|passing)$|pushed$|doing ok"
+    r"|(?:get\w*|got|hav\w+|seeing) an? (?:\w+ )?(?:error|exception|problem|issue|bug)"
+    r"|trying to (?:fix|debug|figure|understand|install|run)|(?:fails|failed|crashes) with"
+    r"|in a meeting$|an? (?:meeting|call) at [\d: apm]+$|off to|no matter|last (?:talked|spoke)"
     r"|looking forward|got ta|later$|or so$)\b"
 )
 REQUESTS = verbs("need want wan")
@@ -22,6 +28,7 @@ LEANINGS = listed(
     "keen good bad scared proud inspired excited thrilled determined lucky ready busy"
 )
 ESTEEM = listed("important special meaningful essential interesting")
+AVAILABILITY = listed("free available busy away off out offline online home")
 INTENTIONS = listed("hope hoping thinking")
 PERCEPTIONS = listed("saw see seen seeing heard")
 
@@ -36,15 +43,20 @@ def is_asserted(clause: Clause) -> bool:
         return _is_plain_use(clause)
     if verb.lower in REQUESTS and not REQUESTED.isdisjoint(lowered):
         return False
-    state = (verb.having("acomp") or [verb if verb.tag in ("VBN", "JJ") else None])[-1]
-    if state is None or state.lower not in MOODS or state.lower in ("moved", "lost", "done"):
+    states = verb.having("acomp") or ([verb] if verb.tag in ("VBN", "JJ") else [])
+    if not states or states[-1].lower not in MOODS - {"moved", "lost", "done"}:
+        return True
+    return _is_lasting_mood(states[-1], clause)
+
+
+def _is_lasting_mood(state: Word, clause: Clause) -> bool:
+    if state.lower in AVAILABILITY and is_routine(clause.words):
         return True
     if clause.subject.dep == "csubj" and any(w.lower == "my" for w in clause.subject.subtree()):
-        return (
-            clause.past or clause.perfect or state.lower in ("key", "important")
-        )  # "Losing my job was hard" tells of the loss
+        # "Losing my job was hard" tells of the loss.
+        return clause.past or clause.perfect or state.lower in ("key", "important")
     if state.lower in ESTEEM:
-        return "me" in lowered and not clause.past
+        return any(word.lower == "me" for word in clause.words) and not clause.past
     about = [word for word in clause.words if word.index > state.index]
     if state.lower == "able":
         return clause.past and total(about) >= 2
@@ -53,6 +65,7 @@ def is_asserted(clause: Clause) -> bool:
 
 def _is_unsure(clause: Clause) -> bool:
     wished = clause.verb.lower in ("love", "like") and clause.verb.child("xcomp") is not None
+    wished |= clause.verb.lower == "prefer" or any(w.lower == "rather" for w in clause.words[:3])
     return any(
         word.lower in UNSURE
         and word.text != "May"
@@ -83,6 +96,8 @@ def _is_plain_use(clause: Clause) -> bool:
             and holder is not None
             and weight(holder) >= 1
         )
+    if verb.lower == "agreed":
+        return verb.child("xcomp") is not None
     if verb.lower in INTENTIONS:
         return verb.child("prep", "xcomp") is not None
     if verb.lower in ("feel", "felt"):

@@ -5,13 +5,13 @@ from memhouse_extraction.local import durability
 from memhouse_extraction.local.assertion import is_asserted
 from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.kinds import kind
-from memhouse_extraction.local.lexicon import PEOPLE
+from memhouse_extraction.local.lexicon import PEOPLE, ROLES
 from memhouse_extraction.local.persons import Attribution, attribute
-from memhouse_extraction.local.prose import prose
+from memhouse_extraction.local.prose import prose, without_own_name
 from memhouse_extraction.local.sensitivity import sensitivity
 from memhouse_extraction.local.sentences import Sentence
 from memhouse_extraction.local.timing import Timing, timing
-from memhouse_extraction.local.trimming import indefinites, trimmed
+from memhouse_extraction.local.trimming import indefinites, surroundings, trimmed
 from memhouse_extraction.window import Window
 
 
@@ -20,7 +20,7 @@ def claim(clause: Clause, sentence: Sentence, window: Window) -> Candidate | Non
     when = timing(clause, sentence, anchor.at)
     if when is None:
         return None
-    edits = when.edits | indefinites(clause, when.edits)
+    edits = when.edits | indefinites(clause, when.edits) | surroundings(clause)
     standing = trimmed(clause, when.edits, edits)
     if standing is None or not is_asserted(standing):
         return None
@@ -29,7 +29,7 @@ def claim(clause: Clause, sentence: Sentence, window: Window) -> Candidate | Non
     if who is None or not _is_worth_keeping(clause, who, when, window):
         return None
     statement = prose(clause, who.edits | edits)
-    if who.subject and statement == f"{who.subject.name} is {who.subject.name}.":
+    if who.subject and not (statement := without_own_name(statement, who.subject.name or "")):
         return None
     about_person = who.subject is not None or _mentions_person(clause)
     return Candidate(
@@ -56,4 +56,4 @@ def _is_worth_keeping(clause: Clause, who: Attribution, when: Timing, window: Wi
 
 
 def _mentions_person(clause: Clause) -> bool:
-    return any(word.is_name or word.lower in PEOPLE for word in clause.words)
+    return any(word.tag == "NNP" or word.lower in PEOPLE | ROLES for word in clause.words)

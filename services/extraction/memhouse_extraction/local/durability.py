@@ -5,22 +5,26 @@ from collections.abc import Collection
 from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.inflection import listed, nouns, verbs
 from memhouse_extraction.local.lexicon import PEOPLE, VAGUE_NOUNS, WORK
-from memhouse_extraction.local.specificity import is_exact, total, weight
+from memhouse_extraction.local.specificity import is_exact, is_routine, total, weight
 from memhouse_extraction.local.tree import Word
 
 ASPIRATIONS = nouns("goal dream plan passion")
 MILESTONES = listed(
     """married divorced retired graduated resigned quit lost adopted joined bought sold started
-    used moved born fired promoted hired became studied won opened met visited went broke"""
+    used switched left moved born fired promoted hired became studied won opened met visited went
+    broke"""
 )
 # In the past tense these give the background of a story, and nothing that still holds.
 BACKGROUND = listed("wanted needed hoped meant ended noticed spoke talked chatted")
 SHARED_LIFE = verbs(
-    "have 've got own live love enjoy like plan consider think go put do play watch"
+    """have 've got own live love enjoy like plan consider think go put do play watch use prefer
+    follow write keep offer going"""
 )
 AFFECTS = verbs(
-    "help make made bring brought give gave given keep calm relax mean matter allow inspire become get motivate brighten boost be is 's"
+    """help make made bring brought give gave given keep calm relax mean matter allow inspire
+    become get motivate brighten boost be is 's"""
 )
+PLACES = listed("in on under behind inside beside near")
 INDEFINITE = listed("a an some another")
 FUTURE = listed("will 'll wo going gon")
 
@@ -34,6 +38,7 @@ def is_substantial(clause: Clause, dates: Collection[Word]) -> bool:
     said = total((word for word in clause.words if word not in about), dates)
     if any(word.lower in ("i", "we") for word in (subject, *subject.having("conj"))):
         said += 0.5 * bool(dates) + 0.5 * _is_plain_present(clause, bool(dates))
+        said += is_routine(clause.words) and not clause.past
         return _may_last(clause, bool(dates)) and said >= _needed(clause, dates)
     if subject.tag == "EX":
         return bool(dates) and said >= 1
@@ -130,13 +135,18 @@ def is_specific(clause: Clause, dates: Collection[Word], *, document: bool) -> b
     rest = [word for word in clause.words if word not in about]
     if subject.tag == "EX":
         return bool(dates) and total(rest, dates) >= 1.5
-    if subject.tag == "PRP" or subject.dep == "csubj" or subject.lower in VAGUE_NOUNS - {"plan"}:
+    if subject.tag == "PRP" or subject.dep == "csubj" or _is_vague(subject):
         return False
     if subject.lower in PEOPLE - WORK and not document and not any(w.is_name for w in about):
         return False
-    if total(rest, dates) + bool(dates) < 1 or not any(map(weight, about)):
+    named = any(is_exact(word) and word not in dates for word in about)
+    named |= subject.tag == "NNP" and not subject.children and clause.finite.tag == "VBZ"
+    news = named and clause.verb.lower in MILESTONES and clause.verb.child("dobj") is not None
+    if _says_where(clause):
+        return True
+    if total(rest, dates) + bool(dates) + news < 1 or not any(map(weight, about)):
         return False
-    if document or any(is_exact(word) and word not in dates for word in about):
+    if document or named:
         return True
     at_work = any(word.lower in WORK for word in about)
     exact = bool(dates) or any(is_exact(word) or word.tag == "CD" for word in rest)
@@ -146,3 +156,18 @@ def is_specific(clause: Clause, dates: Collection[Word], *, document: bool) -> b
         return at_work and subject.tag == "NNS"
     workaday = clause.verb.tag == "VBZ" and any(word.lower in WORK for word in rest)
     return at_work or exact or workaday or any(w.lower in ("must", "our") for w in clause.words)
+
+
+def _is_vague(subject: Word) -> bool:
+    qualified = any(word.lower in WORK for word in subject.having("amod", "compound"))
+    return subject.lower in VAGUE_NOUNS - {"plan"} and not qualified
+
+
+def _says_where(clause: Clause) -> bool:
+    """As in "The spare key is under the mat"."""
+    place = clause.verb.child("prep")
+    if clause.verb.lower not in ("is", "are") or clause.verb.child("attr", "acomp") or not place:
+        return False
+    ends = [clause.subject, *place.having("pobj")]
+    definite = [word for word in ends if word.subtree()[0].lower == "the" and weight(word)]
+    return place.lower in PLACES and len(definite) == 2 and total(clause.words) >= 1.5

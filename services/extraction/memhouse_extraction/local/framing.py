@@ -8,7 +8,8 @@ LEAD_IN = re.compile(
     r"""
     (?: (?:hey|hi|hello|thanks|thank\ you|wow|yeah|yes|yep|yup|oh|ok|okay|well|congrats|agreed)
         (?:,?\ (?-i:[A-Z][a-z]+)(?=[,!:]))?
-      | and | but | so | also | plus | btw | fyi | ps | update | note | reminder(?=:) | anyway
+      | and | but | so | also | plus | btw | fyi | ps | update | note | anyway
+      | (?:reminder|decision|correction|context|important|fun\ fact)(?=:)
       | by\ the\ way | as\ for\ me | for\ me(?=,) | guess\ what | in\ the\ meantime | in\ fact
       | for\ (?:the\ record|context|reference) | just\ so\ you\ know | heads[\ -]up | of\ course
       | (?:good|great|big|bad)\ news | besides\ that | to\ be\ (?:honest|clear) | tbh | turns\ out
@@ -29,15 +30,20 @@ QUESTION = re.compile(
 )
 # A comment tacked on with a comma misleads the parser, and could not stand alone anyway.
 REMARK = re.compile(
-    r", (?:and |but )?(?:it|that)(?:['’]s| is| was| has| made| felt)\b(?!.*\b(?:joke|lie|dream|true)\b)"
+    r", (?:and |but )?(?:it|that)(?:['’]s| is| was| has| made| felt)\b"
+    r"(?!.*\b(?:joke|lie|dream|true)\b)"
 )
+SIGN_OFF = re.compile(
+    r"(?:,? (?:lol|lmao|(?:ha){2,}|hehe|btw|fyi|tbh|tho|by the way|thanks|thx))+$", re.IGNORECASE
+)
+REQUEST = re.compile(r"(?:please|pls) (?!note|remember)[^,]+, (?=(?:i|my|we|our)\b)", re.IGNORECASE)
 DECLARES = re.compile(r"(?:i|my|we|our)\b", re.IGNORECASE)
 
 
 def unframed(sentence: Sentence) -> Sentence | None:
     """None for a question, unless it opens with a claim: "I'm vegan, what can I cook?"."""
     start, end = 0, len(sentence.text)
-    while lead := LEAD_IN.match(sentence.text, start):
+    while lead := LEAD_IN.match(sentence.text, start) or REQUEST.match(sentence.text, start):
         start = lead.end()
     if sentence.asks:
         question = QUESTION.search(sentence.text, start)
@@ -46,4 +52,6 @@ def unframed(sentence: Sentence) -> Sentence | None:
         end = question.start()
     elif DECLARES.match(sentence.text, start) and (remark := REMARK.search(sentence.text, start)):
         end = remark.start()
+    if sign_off := SIGN_OFF.search(sentence.text, start, end):
+        end = sign_off.start()
     return Sentence(sentence.start + start, sentence.text[start:end])

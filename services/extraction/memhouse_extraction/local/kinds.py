@@ -4,13 +4,11 @@ from datetime import datetime
 
 from memhouse_extraction.candidate import Kind
 from memhouse_extraction.local.clauses import Clause
-from memhouse_extraction.local.inflection import listed, verbs
-from memhouse_extraction.local.lexicon import PEOPLE
+from memhouse_extraction.local.inflection import listed
+from memhouse_extraction.local.lexicon import LIKING, PEOPLE
 from memhouse_extraction.local.timing import Timing
 
-LIKING = verbs("prefer like love enjoy hate dislike adore favour favor") | listed(
-    "want wants favorite favourite preferred fan passionate interested"
-)
+TASTES = LIKING | listed("want wants favorite favourite preferred fan passionate interested rather")
 ABILITY = listed("speak speaks know knows play plays can ca fluent skilled certified good")
 INTENT = listed("will 'll wo gon plan plans planning intend intends considering thinking")
 TIES = PEOPLE | listed("married engaged reports report")
@@ -18,7 +16,7 @@ TIES = PEOPLE | listed("married engaged reports report")
 
 def kind(clause: Clause, timing: Timing, at: datetime) -> Kind:
     verb = clause.verb
-    core = [verb, clause.subject, *clause.auxiliaries, *verb.having("attr", "acomp")]
+    core = [verb, clause.subject, *clause.auxiliaries, *verb.having("attr", "acomp", "advmod")]
     lowered = {word.lower for word in [*core, *clause.subject.having("amod")]}
     going_to = (
         verb.lower in ("going", "want", "wants", "wanna", "hope", "hoping")
@@ -26,10 +24,12 @@ def kind(clause: Clause, timing: Timing, at: datetime) -> Kind:
     )
     if timing.began or (clause.past and verb.lower != "used"):
         return "event"
-    if going_to or lowered & INTENT or (timing.start and timing.start > at):
+    intended = any(word.lower in INTENT for word in (verb, *clause.auxiliaries))
+    intended |= clause.subject.lower in ("plan", "goal") and verb.child("xcomp") is not None
+    if going_to or intended or (timing.start and timing.start > at):
         return "plan"
-    if lowered & LIKING:
+    if lowered & TASTES:
         return "preference"
-    if lowered & ABILITY:
+    if lowered & ABILITY and verb.lower not in ("eat", "drink", "have"):
         return "skill"
     return "relation" if (lowered | {w.lower for w in verb.having("dobj")}) & TIES else "fact"

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Container
+from itertools import pairwise
 
 from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.tree import FINITE, SUBJECTS, Word
 
 # The named groups are the auxiliaries that were dropped along with "I".
 DROPPED_SUBJECT = re.compile(
-    r"(?:(?P<have>(?:just )?been)|(?P<am>gonna|(?:still|currently) \w+ing|researching|planning (?:a|to))"
+    r"(?:(?P<have>(?:just )?been)"
+    r"|(?P<am>gonna|(?:still|currently) \w+ing|researching|planning (?:a|to)|allergic to"
+    r"|(?:based|living) in|working on|moving to)(?!.*(?: is| has| was| can|, (?:i|we|my))\b)"
     r"|(?:just|finally|recently) (?:\w+ed|got|went|bought|took|had|did)"
     r"|started|joined|moved|bought|went|took|lost|adopted|signed|finished|got|had) (?!by\b)",
     re.IGNORECASE,
@@ -37,8 +40,10 @@ VERBS_OR_NOUNS = listed(
     """ships leads runs works starts ends costs uses needs reports manages owns hosts stores
     supports handles reviews deploys launches lives likes loves plays drives opens closes meets
     returns releases lands moves covers tracks maintains builds tests designs heads coaches leaves
-    studies cooks paints backs calls logs offers charges renews expires restarts syncs matters"""
+    studies cooks paints backs calls logs offers charges renews expires restarts syncs matters
+    approves visits signs books schedules processes monitors triggers blocks"""
 )
+HABITS = {("live", "in"), ("work", "at"), ("work", "as")}
 NOT_SUBJECTS = listed("DT IN CC PRP$ POS CD TO")
 
 
@@ -53,21 +58,34 @@ def as_parsed(word: Word) -> str:
 
 
 def stand_in(words: list[Word], known_verbs: Container[str]) -> tuple[Word, str] | None:
-    """A verb that was missed, and a word in its tense that can only be read as a verb."""
+    """A word that was misread, and one that can only be read in the right way."""
     root = next(word for word in words if word.head is None)
     if root.is_verb and root.child(*SUBJECTS):
-        return None
+        return _second_verb(words, root)
+    if root.index > 1 and root.text.istitle() and root.having("aux"):
+        return root, "Acme"  # "I like Go"
     first, second = words[:2]
     if first.lower in ("i", "we") and not second.is_verb:
         stem = second.lower.rpartition("-")[2]
         return (second, "operate") if stem in known_verbs and second.tag != "RB" else None
     if any(word.tag in FINITE and word.child(*SUBJECTS) for word in words):
         return None
-    for before, word in zip(words, words[1:-2], strict=False):
+    for before, word in pairwise(words[:-2]):
         if word.text in VERBS_OR_NOUNS and before.tag not in NOT_SUBJECTS:
             return word, "operates"
-        if word.text == "'s" and before.lower == "name":
+        named = before.lower == "name" or words[word.index + 1].tag in ("RB", "DT", "PRP$")
+        if word.text == "'s" and named:
             return word, "is"
-        if word.text == "'s" and words[word.index + 1].tag in ("RB", "DT", "PRP$"):
-            return word, "is"
+    return None
+
+
+def _second_verb(words: list[Word], root: Word) -> tuple[Word, str] | None:
+    """The verb of "I love sushi but hate wasabi", when it was taken for a noun."""
+    if root.tag != "VBP":
+        return None
+    for before, word, after in zip(words, words[1:], words[2:-1], strict=False):
+        joined = before.lower in ("and", "but", ",") and after.lower not in ("and", "for", ",")
+        tastes = word.lower in {"love", "hate"} - {root.lower} or (word.lower, after.lower) in HABITS
+        if joined and tastes and not word.is_verb:
+            return word, "prefer"
     return None

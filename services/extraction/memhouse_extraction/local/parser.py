@@ -52,9 +52,9 @@ class Parser:
             if not token.is_space:
                 pieces.append((text[start:end], start, end))
         if sentence.antecedent:
-            offset, noun = sentence.antecedent
-            at, owns = offset - sentence.start, pieces[0][0].lower() in ("his", "her")
-            pieces[:1] = [(word, at, at) for word in ("My", noun, "'s")[: 2 + owns]]
+            offset, meant = sentence.antecedent
+            at, owns = offset - sentence.start, pieces[0][0].lower() in ("his", "her", "its")
+            pieces[:1] = [(word, at, at) for word in [*meant.split(), *["'s"] * owns]]
         pieces.append((".", len(text), len(text)))
         return [
             Word(piece, piece.lower(), index, sentence.start + start, sentence.start + end)
@@ -67,13 +67,15 @@ class Parser:
             for word in words:
                 word.children = []
             for word, token in zip(words, doc, strict=True):
-                word.tag, word.dep = self._tag(word, token.tag_), token.dep_
+                word.tag, word.dep = self._tag(word, words, token.tag_), token.dep_
                 word.head = None if token.head.i == token.i else words[token.head.i]
                 if word.head:
                     word.head.children.append(word)
 
-    def _tag(self, word: Word, guess: str) -> str:
+    def _tag(self, word: Word, words: list[Word], guess: str) -> str:
         """A present-tense verb gets an ending, so one that the dictionary doubts must not."""
+        if word.index and _is_capitalised(word, words) and guess in ("NN", "NNS", "RB", "CD"):
+            return "NNP"
         if guess not in ("VB", "VBP") or word.lower in ("am", "are"):
             return guess
         if word.lower.isalpha() and word.lower not in self._verbs and word.lower[-1] in "aiou":
@@ -93,3 +95,9 @@ class Parser:
         ]
         starts: list[bool | int | None] = [word.index == 0 for word in words]
         return Doc(self._nlp.vocab, words=texts, spaces=[*spaces, False], sent_starts=starts)
+
+
+def _is_capitalised(word: Word, words: list[Word]) -> bool:
+    """Inside a sentence a capital marks a name, unless it is there for emphasis."""
+    marked = word.text[0].isupper() and not word.text.isupper()
+    return marked and any(other.text.islower() for other in words)

@@ -99,8 +99,10 @@ def _agreement(pronoun: Word, clause: Clause) -> dict[Word, str]:
         return {}
     verb = clause.verb if pronoun is clause.subject else pronoun.head
     finite = clause.finite if verb is clause.verb else verb.child(*AUXILIARIES) or verb
-    joined = any(word.dep == "cc" for word in clause.words if word.index == pronoun.index - 1)
-    plural = finite.lower in ("are", "were") and pronoun.lower == "i" and joined
+    # In "Bram and I own a boat", the parser may take "I" for the whole subject.
+    before = [word for word in clause.words if word.index < pronoun.index]
+    joined = bool(before) and before[-1].lower == "and" and pronoun.lower == "i"
+    plural = joined and (finite.lower in ("are", "were") or not any(w.is_verb for w in before))
     if pronoun.lower in ("me", "us") or finite.tag == "TO" or plural:
         return {}
     changing = [finite]

@@ -1,5 +1,6 @@
 """Writes a clause out as one sentence, with its edits made and its contractions spelled out."""
 
+import re
 from collections.abc import Mapping
 
 from memhouse_extraction.local.clauses import Clause
@@ -40,6 +41,16 @@ def prose(clause: Clause, edits: Mapping[Word, str]) -> str:
     return (text if as_written else text[0].upper() + text[1:]).rstrip(".") + (
         "" if text.endswith(('."', ".”")) else "."
     )
+
+
+def without_own_name(statement: str, name: str) -> str:
+    """Sam's "I'm Sam" says nothing new, and "I'm Sam, a nurse" says only that Sam is a nurse."""
+    said = "|".join(map(re.escape, (name, name.partition(" ")[0])))
+    introduction = rf"{re.escape(name)}(?:'s name)? is (?:{said})(?:\.$|,? (?=an? |the |from ))"
+    if match := re.match(introduction, statement, re.IGNORECASE):
+        rest = statement[match.end() :]
+        return rest and f"{name} is {rest}"
+    return statement
 
 
 def _spelled(word: Word, before: Word | None, after: Word | None) -> str:

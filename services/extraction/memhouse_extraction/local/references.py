@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.inflection import listed
-from memhouse_extraction.local.lexicon import PEOPLE, VAGUE_NOUNS
+from memhouse_extraction.local.lexicon import LIKING, PEOPLE, VAGUE_NOUNS
 from memhouse_extraction.local.tree import Word
 
 NEVER_RESOLVED = listed(
@@ -22,6 +22,8 @@ def dangling(clause: Clause, resolved: Collection[Word]) -> list[Word]:
 
 
 def _dangles(word: Word, clause: Clause) -> bool:
+    if word.lower in THINGS | GROUPS | PERSONS:
+        return word.text != "IT" and not _is_placeholder(word, clause) and _is_unbound(word, clause)
     if word.lower == "those" and word.child("relcl", "prep"):
         return False
     if word.lower in NEVER_RESOLVED:
@@ -32,12 +34,17 @@ def _dangles(word: Word, clause: Clause) -> bool:
         return word.tag != "EX"
     if word.lower == "one" and any(above.dep == "relcl" for above in word.ancestors()):
         return False  # "a home for cats that need one"
-    if word.lower in STAND_INS:
-        return word.dep in ("nsubj", "dobj", "pobj", "attr", "conj", "appos") and not word.child(
-            "prep"
-        )
-    if word.lower not in THINGS | GROUPS | PERSONS or word.text == "IT":
-        return False
+    stands_in = word.dep in ("nsubj", "dobj", "pobj", "attr", "conj", "appos")
+    return word.lower in STAND_INS and stands_in and not word.child("prep")
+
+
+def _is_placeholder(word: Word, clause: Clause) -> bool:
+    """The "it" of "I hate it when meetings run late" stands for what follows."""
+    after = [other.lower for other in clause.words if other.index == word.index + 1]
+    return word.head is clause.verb and clause.verb.lower in LIKING and after == ["when"]
+
+
+def _is_unbound(word: Word, clause: Clause) -> bool:
     earlier = [
         other
         for other in clause.words
@@ -46,7 +53,8 @@ def _dangles(word: Word, clause: Clause) -> bool:
     if word.lower in PERSONS:
         return not any(other.lower in PEOPLE or other.is_name for other in earlier)
     if word.lower in GROUPS:
-        return not any(other.tag in ("NNS", "NNPS") for other in earlier)
+        owns = word.lower == "their" and clause.subject.is_name and len(earlier) == 1
+        return not owns and not any(other.tag in ("NNS", "NNPS") for other in earlier)
     # Within one verb's reach, "it" cannot mean another of that verb's nouns.
     verb = _verb_of(word)
     if verb and verb.dep in ("ccomp", "conj", "relcl", "parataxis") and word.dep == "nsubj":

@@ -3,6 +3,7 @@
 import re
 
 from memhouse_extraction.local.inflection import listed
+from memhouse_extraction.local.lexicon import SURROUNDINGS
 
 WORD = re.compile(r"[^\W_]+")
 FIRST_PERSON = listed("i im ive my me we our us")
@@ -20,8 +21,8 @@ FOREIGN = listed(
 )
 CONDITIONS = listed("if unless whether either neither assuming supposing according allegedly")
 MAKE_BELIEVE = re.compile(
-    r"\bin (?:my|the|a|an|this|our) (?:\w+ )?(?:dreams?|nightmare|fantasy|scenario|world|novel)\b,? (?:i|we|my)\b"
-    r"|\bin theory\b|\bas (?:a joke|though)\b|\bfor (?:example|instance)\b",
+    r"\bin (?:my|the|a|an|this|our) (?:\w+ )?(?:dreams?|nightmare|fantasy|scenario|world|novel)\b"
+    r",? (?:i|we|my)\b|\bin theory\b|\bas (?:a joke|though)\b|\bfor (?:example|instance)\b",
     re.IGNORECASE,
 )
 CODE = re.compile(r"\w\(\)|[{}]|==|=>|->|</|\w = ")
@@ -45,6 +46,8 @@ def worth_parsing(sentence: str) -> bool:
         return False
     if not CONDITIONS.isdisjoint(words) or MAKE_BELIEVE.search(sentence) or CODE.search(prose):
         return False
+    if words[0] == "this" and words[1] in SURROUNDINGS:
+        return True
     if FIRST_PERSON.isdisjoint(words):
         return len(words) > 2 and words[0] not in IDLE_OPENERS and "you" not in words
     # After an idle opening, only a later clause can still make a claim.

@@ -25,7 +25,7 @@ BOUNDARY = re.compile(
     # No sentence ends inside code or a quotation, though one may end with it.
     r"`[^`]{1,200}`|(?P<quote>\"[^\"]{1,2000}\"|“[^“”]{1,2000}”)"
     r"|\b(?:Mr|Mrs|Ms|Dr|Prof|St|vs|e\.g|i\.e|approx|[A-HJ-Z])\."
-    r"|(?P<end>(?<![.!?…])[.!?…]+(?=\s|$)|;\s|(?<!\d)\s?[-–]{1,2}\s|\s[-–]{1,2}\s(?!\d)|—|--(?<!\s--))"
+    r"|(?P<end>(?<![.!?…])[.!?…]+(?=\s|$)|\.{3}|;\s|(?<!\d)\s?[-–]{1,2}\s|\s[-–]{1,2}\s(?!\d)|—|--(?<!\s--))"
 )
 DECORATION = re.compile(r"[^\w`\"“@$€£]*")
 
@@ -35,7 +35,7 @@ class Sentence:
     start: int
     text: str
     asks: bool = False
-    antecedent: tuple[int, str] | None = None  # where its opening pronoun's noun is, and the noun
+    antecedent: tuple[int, str] | None = None  # where and what its opening pronoun means
 
 
 def own_sentences(text: str) -> Iterator[Sentence]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from memhouse_extraction.local.inflection import listed, nouns
-from memhouse_extraction.local.lexicon import LIGHT_VERBS, MOODS, PEOPLE, VAGUE_NOUNS
+from memhouse_extraction.local.lexicon import LIGHT_VERBS, LIKING, MOODS, PEOPLE, VAGUE_NOUNS
 from memhouse_extraction.local.tree import AUXILIARIES, Word
 
 # "The beach" needs no introduction, unlike "the book".
@@ -12,6 +12,12 @@ FAMILIAR = nouns(
     piano guitar violin drum cello flute army navy military office dentist outdoors countryside"""
 )
 WAYS_OF_LIFE = listed("remotely alone abroad part-time full-time freelance outdoors")
+RECURRENCES = listed(
+    """mondays tuesdays wednesdays thursdays fridays saturdays sundays weekends weekdays mornings
+    afternoons evenings nights daily weekly monthly nightly"""
+)
+SORTS = listed("long short brief concise detailed formal casual early late")
+PERIODS = listed("morning afternoon evening night weekend week month year")
 COMPLEMENTS = ("dobj", "prep", "prt", "acomp", "ccomp", "xcomp")
 
 
@@ -22,6 +28,17 @@ def total(words: Iterable[Word], dates: Collection[Word] = ()) -> float:
 def is_exact(word: Word) -> bool:
     """A name, a number or a piece of code."""
     return word.is_name or any(mark in "`/@" or mark.isdigit() for mark in word.text)
+
+
+def is_routine(words: Iterable[Word]) -> bool:
+    """Whether the words say how often: "every morning", "on Tuesdays"."""
+    return any(
+        word.lower in RECURRENCES or (word.lower in PERIODS and _is_every(word)) for word in words
+    )
+
+
+def _is_every(period: Word) -> bool:
+    return any(word.lower in ("every", "each") for word in period.having("det"))
 
 
 def weight(word: Word) -> float:
@@ -39,6 +56,8 @@ def weight(word: Word) -> float:
 
 
 def _verb_weight(verb: Word) -> float:
+    if verb.lower in ("running", "riding", "teaching") and verb.dep in ("xcomp", "csubj"):
+        return 0 if verb.children else 1
     if verb.lower in LIGHT_VERBS or verb.lower in MOODS:
         return 0
     if verb.tag == "VBG" and verb.dep in ("xcomp", "pcomp", "csubj", "dobj"):
@@ -49,7 +68,10 @@ def _verb_weight(verb: Word) -> float:
 def _noun_weight(noun: Word) -> float:
     if noun.lower in VAGUE_NOUNS:
         preferred = noun.head is not None and noun.head.lower.startswith("prefer")
-        return 1 if preferred else 0.5 if noun.child("compound") else 0
+        sort = any(word.lower in SORTS for word in noun.having("amod"))
+        if preferred or (sort and noun.head is not None and noun.head.lower in LIKING):
+            return 1
+        return 0.5 if noun.child("compound") else 0
     if noun.lower in FAMILIAR:
         return 1
     before = [child.lower for child in noun.children if child.index < noun.index]

@@ -7,10 +7,11 @@ from datetime import datetime, timedelta
 from memhouse_extraction.dates import DatePhrase, find_dates
 from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.inflection import listed
+from memhouse_extraction.local.readings import is_recurring, suited
 from memhouse_extraction.local.sentences import Sentence
 from memhouse_extraction.local.tree import Word
 
-MONTHS = ["January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December"]
+MONTHS = "January February March April May June July August September October November December"
 SEASONS = ("winter", "spring", "summer", "autumn")
 PREPOSITIONS = listed("since by until till through from before after for of to around between")
 ABSORBED = listed("on in at during over just earlier later")
@@ -41,7 +42,6 @@ class Timing:
 def timing(clause: Clause, sentence: Sentence, at: datetime) -> Timing | None:
     """None if the clause has a date that cannot be put on the calendar."""
     found = Timing()
-    yearly = any(word.lower in ("birthday", "anniversary") for word in clause.subject.subtree())
     for phrase in find_dates(sentence.text, at):
         first, last = (sentence.start + offset for offset in phrase.span)
         words = [word for word in clause.words if first <= word.start < last]
@@ -49,15 +49,21 @@ def timing(clause: Clause, sentence: Sentence, at: datetime) -> Timing | None:
             continue
         if clause.subject in words or words[0].dep == "nsubj":
             return None
-        if yearly and phrase.form == "absolute" and not clause.past:
+        if _is_attribute(words[-1]) or is_recurring(words, clause):
             continue
-        _apply(found, phrase, words, clause)
+        if reading := suited(phrase, words, clause, at):
+            _apply(found, reading, words, clause)
     for vague in A_WHILE_AGO.finditer(sentence.text):
         first, last = (sentence.start + offset for offset in vague.span())
         if clause.past and not found.start:
             found.edits |= {word: "" for word in clause.words if first <= word.start < last}
     left = " ".join(word.text for word in clause.words if word not in found.edits)
     return None if UNRESOLVED.search(left) else found
+
+
+def _is_attribute(word: Word) -> bool:
+    """Nothing happens in two weeks when "we work in two-week sprints"."""
+    return re.search(r"-(?:day|week|month|year)", word.lower) is not None
 
 
 def _still_going(clause: Clause, words: list[Word]) -> bool:
@@ -95,7 +101,7 @@ def _apply(found: Timing, phrase: DatePhrase, words: list[Word], clause: Clause)
 
 def _period(phrase: DatePhrase) -> str:
     start = phrase.start
-    month = f"{MONTHS[start.month - 1]} {start.year}"
+    month = f"{MONTHS.split()[start.month - 1]} {start.year}"
     match phrase.precision:
         case "day":
             return f"{start.day} {month}"

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.inflection import listed
+from memhouse_extraction.local.lexicon import SURROUNDINGS
 from memhouse_extraction.local.references import dangling
 from memhouse_extraction.local.specificity import is_exact, total
 from memhouse_extraction.local.tree import Word
@@ -14,6 +15,18 @@ CIRCUMSTANCES = listed("with for in at during after near like on")
 LINKS = listed("besides especially since like")
 FREQUENCIES = listed("sometimes usually often never always rarely once occasionally")
 UNCOUNTED = listed("stuff work art music furniture advice food software equipment information")
+
+
+def surroundings(clause: Clause) -> dict[Word, str]:
+    """In a scope's own memory, "this repo" is the repo."""
+    return {
+        word: "the"
+        for word in clause.words
+        if word.lower == "this"
+        and word.head
+        and word.head.lower in SURROUNDINGS
+        and not clause.past
+    }
 
 
 def indefinites(clause: Clause, dates: Collection[Word]) -> dict[Word, str]:

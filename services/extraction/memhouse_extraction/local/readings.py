@@ -1,0 +1,66 @@
+"""Picks the "Friday" or the "June" that a clause means, by its grammar."""
+
+import re
+from dataclasses import replace
+from datetime import datetime
+
+from memhouse_extraction.dates import DatePhrase
+from memhouse_extraction.local.clauses import Clause
+from memhouse_extraction.local.inflection import listed, verbs
+from memhouse_extraction.local.tree import Word
+
+ANCHORED = re.compile(
+    r"\b(?:\d{4}|last|next|this|past|coming|ago|back|yesterday|today|tonight|tomorrow|now)\b"
+)
+YEARLY = listed("birthday anniversary year")
+SCHEDULING = verbs("move postpone reschedule push delay schedule book plan extend set agree decide")
+WEEKDAY_RANGE = re.compile(r"\b(?!yester|to)\w+day (?:to|through|and) \w+day\b")
+
+
+def is_recurring(words: list[Word], clause: Clause) -> bool:
+    """Whether a date is part of a rule, as in "I work Monday to Friday", and names no one day."""
+    if clause.finite.tag not in ("VBP", "VBZ") or clause.perfect or _is_anchored(words):
+        return False
+    lowered = [word.lower for word in clause.words]
+    if not {"every", "each", "always", "usually", "never"}.isdisjoint(lowered):
+        return True
+    if any(word.lower in YEARLY for word in clause.subject.subtree()):
+        return True
+    if words[0].lower == "in":  # "Invoices are due in 30 days"
+        return clause.subject.tag == "NNS" and not clause.subject.child("det", "poss")
+    habit = clause.verb.tag == "VBP" and clause.verb.lower not in ("am", "'m", "m", "have")
+    return habit and WEEKDAY_RANGE.search(" ".join(lowered)) is not None
+
+
+def suited(
+    phrase: DatePhrase, words: list[Word], clause: Clause, at: datetime
+) -> DatePhrase | None:
+    """None if every reading goes against the tense: the date is then best left as it was said."""
+    if phrase.form == "elapsed" or _is_anchored(words):
+        return phrase
+    direction = _direction(words, clause)
+    for start, end in phrase.readings:
+        if direction == 0 or (end > at if direction > 0 else start <= at):
+            return replace(phrase, start=start, end=end)
+    return None
+
+
+def _is_anchored(words: list[Word]) -> bool:
+    return ANCHORED.search(" ".join(word.lower for word in words)) is not None
+
+
+def _direction(words: list[Word], clause: Clause) -> int:
+    """1 for a date that lies ahead, -1 for one behind, 0 where the tense does not tell."""
+    lead = next((word.lower for word in clause.words if word.index == words[0].index - 1), "")
+    if lead == "since":
+        return -1
+    governing = next((word for word in words[0].ancestors() if word.is_verb), clause.verb)
+    if governing.lower in SCHEDULING and lead in ("to", "for", "until"):
+        return 1
+    if governing.tag == "VBD" and governing is not clause.verb:
+        return -1
+    if clause.past or clause.perfect:
+        if governing is not clause.verb and clause.verb.lower in SCHEDULING:
+            return 1
+        return 0 if lead in ("to", "for", "until", "till", "by", "through") else -1
+    return 0 if lead == "from" else 1
