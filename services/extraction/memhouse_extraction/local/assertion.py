@@ -86,7 +86,9 @@ def _quotes_speech(clause: Clause) -> bool:
 def _is_plain_use(clause: Clause) -> bool:
     """Seeing a band and thinking of moving are facts, unlike seeing or thinking that."""
     verb = clause.verb
-    if view := verb.child("ccomp"):
+    if view := next((word for word in verb.having("ccomp") if word in clause.words), None):
+        if verb.lower in ("saw", "seen") and view.subtree()[0].lower == "how":
+            return clause.subject.lower == "i" and total(view.subtree()) >= 2.5
         # A view on how things should be lasts; a guess about how they are does not.
         holder = view.child("nsubj", "nsubjpass")
         should = any(word.lower == "should" for word in view.having("aux"))
@@ -96,6 +98,8 @@ def _is_plain_use(clause: Clause) -> bool:
             and holder is not None
             and weight(holder) >= 1
         )
+    if verb.lower in ("remember", "forget"):
+        return clause.finite.tag == "MD" and verb.child("dobj") is not None
     if verb.lower == "agreed":
         return verb.child("xcomp") is not None
     if verb.lower in INTENTIONS:

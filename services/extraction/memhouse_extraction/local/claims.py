@@ -1,9 +1,9 @@
 """Turns one clause into a candidate, if it can be made to stand alone and is worth keeping."""
 
 from memhouse_extraction.candidate import Candidate
-from memhouse_extraction.local import durability
 from memhouse_extraction.local.assertion import is_asserted
 from memhouse_extraction.local.clauses import Clause
+from memhouse_extraction.local.durability import is_substantial
 from memhouse_extraction.local.kinds import kind
 from memhouse_extraction.local.lexicon import PEOPLE, ROLES
 from memhouse_extraction.local.persons import Attribution, attribute
@@ -12,6 +12,7 @@ from memhouse_extraction.local.sensitivity import sensitivity
 from memhouse_extraction.local.sentences import Sentence
 from memhouse_extraction.local.timing import Timing, timing
 from memhouse_extraction.local.trimming import indefinites, surroundings, trimmed
+from memhouse_extraction.local.workplace import is_specific
 from memhouse_extraction.window import Window
 
 
@@ -50,9 +51,9 @@ def claim(clause: Clause, sentence: Sentence, window: Window) -> Candidate | Non
 
 def _is_worth_keeping(clause: Clause, who: Attribution, when: Timing, window: Window) -> bool:
     if who.subject or who.team:
-        return durability.is_substantial(clause, when.edits)
+        return is_substantial(clause, when.edits)
     document = window.anchor.speaker is None
-    return durability.is_specific(clause, when.edits, document=document)
+    return is_specific(clause, when.edits, document=document)
 
 
 def _mentions_person(clause: Clause) -> bool:

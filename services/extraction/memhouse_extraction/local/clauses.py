@@ -97,17 +97,11 @@ def _clause(verb: Word, siblings: list[Word], previous: Clause | None) -> Clause
         if not auxiliaries and _shares_auxiliaries(verb, previous):
             if previous.negated:
                 return None
-            auxiliaries = list(previous.auxiliaries)
+            # "I have been painting and joined a club" shares "have", but not "been".
+            shared = 1 if verb.tag == "VBN" and previous.verb.tag == "VBG" else None
+            auxiliaries = list(previous.auxiliaries[:shared])
             words += auxiliaries
-    if subject is None or not (verb.is_verb or auxiliaries):
-        return None
-    finite = auxiliaries[0] if auxiliaries else verb
-    last = subject.subtree()[-1]
-    broken = any(
-        w.text == "," and w.index == last.index + 1 == finite.index - 1 for w in verb.children
-    )
-    inverted = finite.index < subject.index or (broken and not subject.children)
-    if inverted or (finite.tag not in (*FINITE, "VB", "VBN")) or finite.lower == "been":
+    if subject is None or not _is_declarative(verb, subject, auxiliaries):
         return None
     for child in verb.children:
         if child not in siblings and not _is_aside(child, verb, subject, siblings):
@@ -116,6 +110,19 @@ def _clause(verb: Word, siblings: list[Word], previous: Clause | None) -> Clause
     if previous and subject is previous.subject:
         kept = [word for word in kept if word.text != "," or word.index > verb.index]
     return Clause(verb, subject, tuple(auxiliaries), _tidy(kept))
+
+
+def _is_declarative(verb: Word, subject: Word, auxiliaries: list[Word]) -> bool:
+    finite = auxiliaries[0] if auxiliaries else verb
+    if finite.index < subject.index or finite.tag not in (*FINITE, "VB", "VBN"):
+        return False
+    if finite.lower == "been" or (finite.lower in ("do", "does") and verb.tag == "VBG"):
+        return False
+    # "Bram, keep the receipt" addresses Bram.
+    addressed = not subject.children and finite.index == subject.index + 2
+    return not (
+        addressed and any(w.text == "," and w.index == finite.index - 1 for w in verb.children)
+    )
 
 
 def _shares_auxiliaries(verb: Word, previous: Clause) -> bool:

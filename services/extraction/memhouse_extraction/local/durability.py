@@ -4,16 +4,12 @@ from collections.abc import Collection
 
 from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.inflection import listed, nouns, verbs
-from memhouse_extraction.local.lexicon import PEOPLE, VAGUE_NOUNS, WORK
+from memhouse_extraction.local.lexicon import MILESTONES, PEOPLE, VAGUE_NOUNS, WORK
+from memhouse_extraction.local.platitudes import figurative, is_platitude
 from memhouse_extraction.local.specificity import is_exact, is_routine, total, weight
 from memhouse_extraction.local.tree import Word
 
 ASPIRATIONS = nouns("goal dream plan passion")
-MILESTONES = listed(
-    """married divorced retired graduated resigned quit lost adopted joined bought sold started
-    used switched left moved born fired promoted hired became studied won opened met visited went
-    broke"""
-)
 # In the past tense these give the background of a story, and nothing that still holds.
 BACKGROUND = listed("wanted needed hoped meant ended noticed spoke talked chatted")
 SHARED_LIFE = verbs(
@@ -24,7 +20,7 @@ AFFECTS = verbs(
     """help make made bring brought give gave given keep calm relax mean matter allow inspire
     become get motivate brighten boost be is 's"""
 )
-PLACES = listed("in on under behind inside beside near")
+ELLIPTICAL = listed("started began finished tried did made")
 INDEFINITE = listed("a an some another")
 FUTURE = listed("will 'll wo going gon")
 
@@ -32,14 +28,17 @@ FUTURE = listed("will 'll wo going gon")
 def is_substantial(clause: Clause, dates: Collection[Word]) -> bool:
     """Whether a claim about a person names enough in particular."""
     subject = clause.subject
-    if subject.lower == "me" and not subject.children:
+    if (subject.lower == "me" and not subject.children) or is_platitude(clause):
         return False
     about = subject.subtree()
-    said = total((word for word in clause.words if word not in about), dates)
+    said = total(set(clause.words) - set(about) - figurative(clause), dates)
     if any(word.lower in ("i", "we") for word in (subject, *subject.having("conj"))):
         said += 0.5 * bool(dates) + 0.5 * _is_plain_present(clause, bool(dates))
         said += is_routine(clause.words) and not clause.past
+        said += 0.5 * _is_milestone(clause.verb)
         return _may_last(clause, bool(dates)) and said >= _needed(clause, dates)
+    if subject.lower == "it":
+        return said >= 1
     if subject.tag == "EX":
         return bool(dates) and said >= 1
     if subject.lower in PEOPLE and any(noun.child("poss") for noun in clause.verb.having("attr")):
@@ -48,18 +47,25 @@ def is_substantial(clause: Clause, dates: Collection[Word]) -> bool:
         if subject.lower in VAGUE_NOUNS - ASPIRATIONS:
             return any(word.lower.startswith("favo") for word in about) and said >= 1
         return said + bool(dates) >= 1 and total(about) + (subject.lower in ASPIRATIONS) > 0
-    # "Painting helps me relax" is a lasting taste, if it is clear what does the helping.
+    return _is_lasting_effect(clause, said)
+
+
+def _is_lasting_effect(clause: Clause, said: float) -> bool:
+    """As in "Painting helps me relax": a taste, if it is clear what does the helping."""
+    subject = clause.subject
+    about = subject.subtree()
     if subject.dep == "csubj" and (clause.past or clause.perfect):
         return (
             any(word.lower in ("my", "me") for word in clause.words)
             and total(about) >= 1
             and any(weight(noun) >= 1 for noun in subject.having("dobj"))
         )
+    if any(word.lower == "the" for word in subject.having("det")) and not any(map(is_exact, about)):
+        return total(about) >= 2.5 and said >= 1
     if clause.past or (subject.child("det") and not subject.child("compound")):
         return total(about) >= 1.5 and said >= 1
-    return total(about) + 0.5 * any(
-        word.lower in PEOPLE for word in about
-    ) >= 1 and _affects_speaker(clause)
+    cause = total(set(about) - figurative(clause)) + 0.5 * any(w.lower in PEOPLE for w in about)
+    return cause >= 1 and _affects_speaker(clause)
 
 
 def _affects_speaker(clause: Clause) -> bool:
@@ -81,17 +87,30 @@ def _is_plain_present(clause: Clause, dated: bool) -> bool:
 
 def _may_last(clause: Clause, dated: bool) -> bool:
     verb, finite = clause.verb, clause.finite
-    if clause.past and not dated and _is_background(clause):
+    if _lacks_its_object(clause) or (clause.past and not dated and _is_background(clause)):
         return False
     if finite.lower in ("can", "ca"):
         # "I can weld" is a skill; a longer sentence is an offer or a hope.
         return len(clause.words) <= 7 and (verb.lower not in AFFECTS)
     if clause.subject.lower == "we" and not clause.past and not dated:
-        at_work = any(word.lower in WORK or is_exact(word) for word in clause.words)
-        return finite.lower != "should" and (
-            at_work or (verb.lower in SHARED_LIFE and finite.tag != "MD")
-        )
+        shared = verb.lower in SHARED_LIFE and finite.tag != "MD"
+        return finite.lower != "should" and (shared or _is_work(clause))
     return finite.lower != "should"
+
+
+def _is_work(clause: Clause) -> bool:
+    return any(word.lower in WORK or is_exact(word) for word in clause.words)
+
+
+def _lacks_its_object(clause: Clause) -> bool:
+    """As in "I started as a child", which answers a question that it does not repeat."""
+    verb = clause.verb
+    if verb.lower not in ELLIPTICAL or verb.dep == "relcl":
+        return False
+    return not any(
+        part in clause.words and (part.dep != "prep" or part.lower in ("at", "on", "with"))
+        for part in verb.having("dobj", "xcomp", "ccomp", "prep", "prt")
+    )
 
 
 def _introduces(verb: Word) -> bool:
@@ -111,8 +130,16 @@ def _is_background(clause: Clause) -> bool:
         return total(verb.subtree()) < 2
     if verb.lower in ("was", "were"):
         return not verb.child("prep", "xcomp") and total(verb.subtree()) < 2
-    things = [word for word in clause.words if word.index > verb.index and word.is_noun]
-    return bool(things) and all(weight(word) < 1 for word in things) and total(things) < 1
+    things = [
+        word
+        for word in clause.words
+        if word.index > verb.index and (word.is_noun or word.dep == "pcomp")
+    ]
+    return bool(things) and total(things) < 1 and not _is_milestone(verb)
+
+
+def _is_milestone(verb: Word) -> bool:
+    return verb.lower in MILESTONES and verb.tag == "VBN"
 
 
 def _needed(clause: Clause, dates: Collection[Word]) -> float:
@@ -120,54 +147,11 @@ def _needed(clause: Clause, dates: Collection[Word]) -> float:
     verb = clause.verb
     needed = 1.0
     if clause.past and verb.lower not in MILESTONES:
-        needed += 0.5 * (not _introduces(verb)) + 0.5 * (clause.subject.lower == "we" and not dates)
+        needed += 0.5 * (not _introduces(verb) and "first" not in (w.lower for w in clause.words))
+        if clause.subject.lower == "we" and not dates and not _is_work(clause):
+            needed = 2.25
     elif (clause.finite.lower in FUTURE or verb.lower in FUTURE) and not dates:
-        needed += 0.75
+        needed += 0.5 if _is_work(clause) else 0.75
     objects = verb.having("dobj", "attr")
     hollow = any(word.lower in VAGUE_NOUNS and not total(word.subtree()) for word in objects)
-    return needed + 0.25 * hollow
-
-
-def is_specific(clause: Clause, dates: Collection[Word], *, document: bool) -> bool:
-    """Whether a claim about no participant is a fact of the workplace, and not a platitude."""
-    subject = clause.subject
-    about = subject.subtree()
-    rest = [word for word in clause.words if word not in about]
-    if subject.tag == "EX":
-        return bool(dates) and total(rest, dates) >= 1.5
-    if subject.tag == "PRP" or subject.dep == "csubj" or _is_vague(subject):
-        return False
-    if subject.lower in PEOPLE - WORK and not document and not any(w.is_name for w in about):
-        return False
-    named = any(is_exact(word) and word not in dates for word in about)
-    named |= subject.tag == "NNP" and not subject.children and clause.finite.tag == "VBZ"
-    news = named and clause.verb.lower in MILESTONES and clause.verb.child("dobj") is not None
-    if _says_where(clause):
-        return True
-    if total(rest, dates) + bool(dates) + news < 1 or not any(map(weight, about)):
-        return False
-    if document or named:
-        return True
-    at_work = any(word.lower in WORK for word in about)
-    exact = bool(dates) or any(is_exact(word) or word.tag == "CD" for word in rest)
-    if clause.past or clause.verb.tag == "VBG":
-        return exact and (at_work or subject.child("poss") is not None)
-    if clause.finite.lower == "can" and not exact:
-        return at_work and subject.tag == "NNS"
-    workaday = clause.verb.tag == "VBZ" and any(word.lower in WORK for word in rest)
-    return at_work or exact or workaday or any(w.lower in ("must", "our") for w in clause.words)
-
-
-def _is_vague(subject: Word) -> bool:
-    qualified = any(word.lower in WORK for word in subject.having("amod", "compound"))
-    return subject.lower in VAGUE_NOUNS - {"plan"} and not qualified
-
-
-def _says_where(clause: Clause) -> bool:
-    """As in "The spare key is under the mat"."""
-    place = clause.verb.child("prep")
-    if clause.verb.lower not in ("is", "are") or clause.verb.child("attr", "acomp") or not place:
-        return False
-    ends = [clause.subject, *place.having("pobj")]
-    definite = [word for word in ends if word.subtree()[0].lower == "the" and weight(word)]
-    return place.lower in PLACES and len(definite) == 2 and total(clause.words) >= 1.5
+    return needed + 0.25 * (hollow and not is_routine(objects))

@@ -8,11 +8,13 @@ from memhouse_extraction.candidate import Candidate
 from memhouse_extraction.local.antecedents import with_antecedents
 from memhouse_extraction.local.claims import claim
 from memhouse_extraction.local.clauses import clauses
+from memhouse_extraction.local.companions import companions
 from memhouse_extraction.local.framing import unframed
 from memhouse_extraction.local.parser import Parser
 from memhouse_extraction.local.presuppositions import presupposed
 from memhouse_extraction.local.screen import worth_parsing
 from memhouse_extraction.local.sentences import Sentence, own_sentences
+from memhouse_extraction.local.tree import Word
 from memhouse_extraction.window import Window
 
 RULES_VERSION = 1
@@ -33,10 +35,14 @@ class LocalExtractor:
         sentences = _promising(window.anchor.text)
         while batch := list(islice(sentences, BATCH)):
             for sentence, words in zip(batch, self._parser.parse(batch), strict=True):
-                for clause in (*clauses(words), *presupposed(words)):
-                    if candidate := claim(clause, sentence, window):
-                        found.setdefault(candidate.statement, candidate)
+                for candidate in _candidates(sentence, words, window):
+                    found.setdefault(candidate.statement, candidate)
         return list(found.values())
+
+
+def _candidates(sentence: Sentence, words: list[Word], window: Window) -> list[Candidate]:
+    claims = (claim(clause, sentence, window) for clause in (*clauses(words), *presupposed(words)))
+    return list(filter(None, claims)) or list(companions(words, window.anchor))
 
 
 def _promising(text: str) -> Iterator[Sentence]:

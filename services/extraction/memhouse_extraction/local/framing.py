@@ -32,6 +32,7 @@ QUESTION = re.compile(
 REMARK = re.compile(
     r", (?:and |but )?(?:it|that)(?:['’]s| is| was| has| made| felt)\b"
     r"(?!.*\b(?:joke|lie|dream|true)\b)"
+    r"|,? which (?:is|was|has been) (?:\w+ )?(?:exciting|great|awesome|cool|amazing|nice|fun)$"
 )
 SIGN_OFF = re.compile(
     r"(?:,? (?:lol|lmao|(?:ha){2,}|hehe|btw|fyi|tbh|tho|by the way|thanks|thx))+$", re.IGNORECASE

@@ -15,7 +15,7 @@ ROLES = listed(
     """designer engineer developer analyst accountant architect lead ceo cto cfo pm founder intern
     hire director contractor assistant recruiter admin owner candidate tenant patient"""
 )
-PETS = nouns("dog cat puppy pup kitten pet horse rabbit parrot")
+PETS = nouns("dog cat puppy pup kitten pet horse rabbit parrot hamster turtle tortoise")
 HOUSEHOLD = (
     PETS
     | PEOPLE - nouns("boss manager colleague coworker partner")
@@ -40,6 +40,11 @@ WORK_VERBS = verbs(
     """use deploy ship release host store bill charge migrate require merge sell sold invoice hire
     switch deprecate standardise standardize upgrade maintain drop run support test track"""
 )
+MILESTONES = listed(
+    """married divorced retired graduated resigned quit lost adopted joined bought sold started
+    used switched left moved born fired promoted hired became studied won opened met visited went
+    broke"""
+)
 LIKING = verbs("prefer like love enjoy hate dislike adore favour favor")
 VAGUE_NOUNS = nouns(
     """thing stuff something anything everything nothing someone anyone everyone somebody
@@ -62,7 +67,7 @@ VAGUE_NOUNS = nouns(
     fear stress pressure risk choice decision move action cause resilience grit surge ambition
     lead unknown incident blast bummer lifesaver gain muse craziness significance respect
     response weekend error mistake typo bad apology pride attitude outlook atmosphere self
-    emotion"""
+    emotion space charm compliment assistance resource"""
 )
 MOODS = listed(
     """glad happy sad sorry sure excited thrilled stoked pumped psyched proud grateful thankful
@@ -78,7 +83,7 @@ MOODS = listed(
     worth sweet helpful supportive meaningful unforgettable crucial essential key vital upbeat
     creative comfortable individual imperfect encouraging tricky scary mesmerized comforted
     freaked successful nervous content free unique amazed honest ecstatic psyched down strong
-    home online offline afk around down up off out slow broken close alive stunning"""
+    home online alone offline afk around down up off out slow broken close alive stunning"""
 )
 REPORTING = verbs(
     "say said write wrote tell told claim think thought guess hope suppose bet hear heard recall"

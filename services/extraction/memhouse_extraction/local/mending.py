@@ -10,10 +10,11 @@ from memhouse_extraction.local.tree import FINITE, SUBJECTS, Word
 # The named groups are the auxiliaries that were dropped along with "I".
 DROPPED_SUBJECT = re.compile(
     r"(?:(?P<have>(?:just )?been)"
-    r"|(?P<am>gonna|(?:still|currently) \w+ing|researching|planning (?:a|to)|allergic to"
+    r"|(?P<am>gonna(?! be)|(?:still|currently) \w+ing|researching|planning (?:a|to)|allergic to"
     r"|(?:based|living) in|working on|moving to)(?!.*(?: is| has| was| can|, (?:i|we|my))\b)"
     r"|(?:just|finally|recently) (?:\w+ed|got|went|bought|took|had|did)"
-    r"|started|joined|moved|bought|went|took|lost|adopted|signed|finished|got|had) (?!by\b)",
+    r"|started|joined|moved|bought|went|took|lost|adopted|signed|finished|got|had"
+    r"|made|met|saw|won|wrote|spent|visited|played|watched|switched|graduated|sold) (?!by\b|in\b)",
     re.IGNORECASE,
 )
 SPELLINGS = {
@@ -85,7 +86,9 @@ def _second_verb(words: list[Word], root: Word) -> tuple[Word, str] | None:
         return None
     for before, word, after in zip(words, words[1:], words[2:-1], strict=False):
         joined = before.lower in ("and", "but", ",") and after.lower not in ("and", "for", ",")
-        tastes = word.lower in {"love", "hate"} - {root.lower} or (word.lower, after.lower) in HABITS
+        tastes = (
+            word.lower in {"love", "hate"} - {root.lower} or (word.lower, after.lower) in HABITS
+        )
         if joined and tastes and not word.is_verb:
             return word, "prefer"
     return None

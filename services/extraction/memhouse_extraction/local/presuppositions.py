@@ -1,6 +1,7 @@
 """Past events that a sentence takes for granted: "since I lost my job", "a trip we took"."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from memhouse_extraction.local.clauses import Clause, clause_of
 from memhouse_extraction.local.inflection import listed
@@ -8,6 +9,7 @@ from memhouse_extraction.local.lexicon import REPORTING
 from memhouse_extraction.local.tree import Word
 
 FACTIVE = listed("since after because when")
+OWN = listed("i we my")
 UNREAL = REPORTING | listed("wish dreamt dreamed would 'd could might not n't")
 
 
@@ -16,14 +18,23 @@ def presupposed(words: list[Word]) -> Iterator[Clause]:
         return
     for verb in words:
         subject = verb.child("nsubj")
-        if verb.tag != "VBD" or subject is None or subject.lower not in ("i", "we"):
+        if _is_professed(verb, words) and (clause := clause_of(verb)):
+            yield replace(clause, words=tuple(w for w in clause.words if w.index >= verb.index - 1))
+        if verb.tag != "VBD" or subject is None or subject.subtree()[0].lower not in OWN:
             continue
-        mark = verb.child("mark")
-        if verb.dep == "advcl" and mark and mark.lower in FACTIVE:
-            if clause := clause_of(verb):
-                yield clause
+        mark = verb.subtree()[0]
+        if verb.dep == "advcl" and mark.lower in FACTIVE:
+            told = mark.lower != "when" or verb.lower not in ("was", "were")
+            if told and (clause := clause_of(verb)):
+                yield clause.without(mark)
         elif verb.dep == "relcl" and (clause := _with_its_object(verb, subject)):
             yield clause
+
+
+def _is_professed(verb: Word, words: list[Word]) -> bool:
+    """The taste in "That shows how much I love sailing"."""
+    lead = [word.lower for word in words[max(0, verb.index - 3) : verb.index]]
+    return verb.lower in ("love", "enjoy") and lead == ["how", "much", "i"]
 
 
 def _with_its_object(verb: Word, subject: Word) -> Clause | None:

@@ -14,6 +14,10 @@ NEVER_RESOLVED = listed(
 THINGS = listed("it its itself")
 GROUPS = listed("they them their themselves 'em em")
 PERSONS = listed("he him his she her himself herself")
+OCCASIONS = listed(
+    """event cause venture idea situation experience trip book movie film story pic picture photo
+    place spot group game show series class course process area piece recipe song view"""
+)
 STAND_INS = listed("one ones some both either another few any all others")
 
 
@@ -24,23 +28,36 @@ def dangling(clause: Clause, resolved: Collection[Word]) -> list[Word]:
 def _dangles(word: Word, clause: Clause) -> bool:
     if word.lower in THINGS | GROUPS | PERSONS:
         return word.text != "IT" and not _is_placeholder(word, clause) and _is_unbound(word, clause)
-    if word.lower == "those" and word.child("relcl", "prep"):
-        return False
     if word.lower in NEVER_RESOLVED:
-        return word.lower not in ("above", "below", "following") or not word.children
+        return word.lower not in ("above", "below", "following", "those") or not word.child(
+            "relcl", "prep", "pobj", "dobj"
+        )
     if word.lower == "that":
         return word.tag == "DT" and not (word.head and word.head.dep == "relcl")
     if word.lower == "there":
-        return word.tag != "EX"
+        return word.dep != "expl"
+    if word.lower == "the":
+        return _points_back(word)
     if word.lower == "one" and any(above.dep == "relcl" for above in word.ancestors()):
         return False  # "a home for cats that need one"
     stands_in = word.dep in ("nsubj", "dobj", "pobj", "attr", "conj", "appos")
     return word.lower in STAND_INS and stands_in and not word.child("prep")
 
 
+def _points_back(article: Word) -> bool:
+    """A bare "the event" is one that the conversation has named, and the statement does not."""
+    noun = article.head
+    if noun is None or noun.lower not in OCCASIONS:
+        return False
+    return all(word is article or word.is_punctuation for word in noun.children)
+
+
 def _is_placeholder(word: Word, clause: Clause) -> bool:
     """The "it" of "I hate it when meetings run late" stands for what follows."""
     after = [other.lower for other in clause.words if other.index == word.index + 1]
+    if word is clause.subject:  # "It is my dream to open a bakery"
+        aims = [noun for noun in clause.verb.having("attr") if noun.lower in ("dream", "goal")]
+        return any(aim.child("poss") for aim in aims) and "TO" in {w.tag for w in clause.words}
     return word.head is clause.verb and clause.verb.lower in LIKING and after == ["when"]
 
 

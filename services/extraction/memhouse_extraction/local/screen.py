@@ -33,7 +33,7 @@ IDLE_OPENERS = listed(
 )
 LATER_CLAIM = re.compile(
     r"(?:,|\b(?:and|but|so|since|after|because|when|th[ie]se? \w+))\s+(?:\w+ )?(?:i|my|we|our)\b"
-    r"|\b(?:i|we) (?:\w+ed|took|made|did|read|bought|got|wrote|built|saw)\b",
+    r"|\b(?:i|we) (?:\w+ed|took|made|did|read|bought|got|wrote|built|saw)\b|\bmy \w",
     re.IGNORECASE,
 )
 

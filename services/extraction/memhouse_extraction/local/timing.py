@@ -92,11 +92,16 @@ def _apply(found: Timing, phrase: DatePhrase, words: list[Word], clause: Clause)
         text = period
     else:
         text = f"{'on' if phrase.precision == 'day' or 'weekend' in period else 'in'} {period}"
-        if before and lead in ABSORBED and before.dep != "prt":
+        if before and lead in ABSORBED and before.dep != "prt" and _governs(before, words):
             words = [before, *words]
     if words[0].lower == "since" and not text.startswith("since"):
         text = f"since {period}"
     found.edits |= dict.fromkeys(words, "") | {words[0]: text}
+
+
+def _governs(lead: Word, words: list[Word]) -> bool:
+    """False of the "at" in "a shelter I volunteer at yesterday"."""
+    return lead.lower != "at" or words[0].lower not in ("yesterday", "today", "last", "tomorrow")
 
 
 def _period(phrase: DatePhrase) -> str:

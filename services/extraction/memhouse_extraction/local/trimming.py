@@ -1,6 +1,8 @@
 """Makes a clause stand alone, using only changes that leave it true."""
 
 from collections.abc import Collection
+from dataclasses import replace
+from itertools import pairwise
 
 from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.inflection import listed
@@ -12,6 +14,7 @@ from memhouse_extraction.local.tree import Word
 REASONS = listed("because 'cause cause cuz so since as to though although even")
 DEMONSTRATIVES = listed("this that these those")
 CIRCUMSTANCES = listed("with for in at during after near like on")
+AFTERTHOUGHTS = listed("and so like which including mostly mainly")
 LINKS = listed("besides especially since like")
 FREQUENCIES = listed("sometimes usually often never always rarely once occasionally")
 UNCOUNTED = listed("stuff work art music furniture advice food software equipment information")
@@ -61,9 +64,24 @@ def trimmed(clause: Clause, dates: Collection[Word], resolved: Collection[Word])
         parts = (loose[0], *loose[0].ancestors())
         aside = next((part for part in parts if _is_optional(part, clause)), None)
         if aside is None or any(word in dates for word in aside.subtree()):
+            shorter = _before_afterthought(clause, loose[0], dates)
+        else:
+            shorter = clause.without(aside)
+        if shorter is None:
             return None
-        clause = clause.without(aside)
+        clause = shorter
     return clause
+
+
+def _before_afterthought(clause: Clause, loose: Word, dates: Collection[Word]) -> Clause | None:
+    """Cut "I paint birds, especially these" at its comma, however the rest was parsed."""
+    for position, (comma, opener) in enumerate(pairwise(clause.words)):
+        if comma.text == "," and clause.verb.index < comma.index < loose.index:
+            following = clause.words[position:]
+            filler = opener.index > comma.index + 1
+            if (filler or opener.lower in AFTERTHOUGHTS) and not any(w in dates for w in following):
+                return None if clause.negated else replace(clause, words=clause.words[:position])
+    return None
 
 
 def _is_scene_setting(part: Word, clause: Clause, dates: Collection[Word]) -> bool:

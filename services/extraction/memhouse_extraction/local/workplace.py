@@ -1,0 +1,62 @@
+"""Judges whether a claim about no participant is a fact of the scope, or a passing remark."""
+
+from collections.abc import Collection
+
+from memhouse_extraction.local.clauses import Clause
+from memhouse_extraction.local.inflection import listed
+from memhouse_extraction.local.lexicon import MILESTONES, PEOPLE, VAGUE_NOUNS, WORK
+from memhouse_extraction.local.specificity import is_exact, total, weight
+from memhouse_extraction.local.tree import Word
+
+PLACES = listed("in on under behind inside beside near")
+
+
+def is_specific(clause: Clause, dates: Collection[Word], *, document: bool) -> bool:
+    subject = clause.subject
+    about = subject.subtree()
+    rest = [word for word in clause.words if word not in about]
+    if subject.tag == "EX":
+        return bool(dates) and total(rest, dates) >= 1.5
+    if subject.tag == "PRP" or subject.dep == "csubj" or _is_vague(subject):
+        return False
+    if subject.lower in PEOPLE - WORK and not document and not any(w.is_name for w in about):
+        return False
+    named = any(is_exact(word) and word not in dates for word in about)
+    named |= subject.tag == "NNP" and not subject.children and clause.finite.tag == "VBZ"
+    news = named and clause.verb.lower in MILESTONES and clause.verb.child("dobj") is not None
+    if _says_where(clause):
+        return True
+    if total(rest, dates) + bool(dates) + news < 1 or not any(map(weight, about)):
+        return False
+    if document or named:
+        return True
+    return _is_of_work(clause, about, rest, dates)
+
+
+def _is_of_work(
+    clause: Clause, about: list[Word], rest: list[Word], dates: Collection[Word]
+) -> bool:
+    subject = clause.subject
+    at_work = any(word.lower in WORK for word in about)
+    exact = bool(dates) or any(is_exact(word) or word.tag == "CD" for word in rest)
+    if clause.past or clause.verb.tag == "VBG":
+        return exact and (at_work or subject.child("poss") is not None)
+    if clause.finite.lower == "can" and not exact:
+        return at_work and subject.tag == "NNS"
+    workaday = clause.verb.tag == "VBZ" and any(word.lower in WORK for word in rest)
+    return at_work or exact or workaday or any(w.lower in ("must", "our") for w in clause.words)
+
+
+def _is_vague(subject: Word) -> bool:
+    qualified = any(word.lower in WORK for word in subject.having("amod", "compound"))
+    return subject.lower in VAGUE_NOUNS - {"plan"} and not qualified
+
+
+def _says_where(clause: Clause) -> bool:
+    """As in "The spare key is under the mat"."""
+    place = clause.verb.child("prep")
+    if clause.verb.lower not in ("is", "are") or clause.verb.child("attr", "acomp") or not place:
+        return False
+    ends = [clause.subject, *place.having("pobj")]
+    definite = [word for word in ends if word.subtree()[0].lower == "the" and weight(word)]
+    return place.lower in PLACES and len(definite) == 2 and total(clause.words) >= 1.5
