@@ -5,7 +5,7 @@ import re
 from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.inflection import listed, nouns, verbs
 from memhouse_extraction.local.lexicon import MOODS, SINGULAR, UNASSERTING
-from memhouse_extraction.local.specificity import is_routine, total, weight
+from memhouse_extraction.local.specificity import is_exact, is_routine, total, weight
 from memhouse_extraction.local.tree import Word
 
 UNSURE = listed("would could might may 'd d maybe perhaps probably hopefully possibly")
@@ -19,13 +19,13 @@ PASSING = re.compile(
     r"|(?:get\w*|got|hav\w+|seeing) an? (?:\w+ )?(?:error|exception|problem|issue|bug)"
     r"|trying to (?:fix|debug|figure|understand|install|run)|(?:fails|failed|crashes) with"
     r"|in a meeting$|an? (?:meeting|call) at [\d: apm]+$|off to|no matter|last (?:talked|spoke)"
-    r"|looking forward|got ta|later$|or so$)\b"
+    r"|got ta|later$|or so$)\b"
 )
 REQUESTS = verbs("need want wan")
 REQUESTED = nouns("function script summary list query regex recipe explanation suggestion hand")
 # A mood is passing, but what it is about may last: "keen on chess", "important to me".
 LEANINGS = listed(
-    "keen good bad scared proud inspired excited thrilled determined lucky ready busy"
+    "keen good bad scared proud inspired excited thrilled determined lucky ready busy new"
 )
 ESTEEM = listed("important special meaningful essential interesting")
 AVAILABILITY = listed("free available busy away off out offline online home")
@@ -39,6 +39,8 @@ def is_asserted(clause: Clause) -> bool:
         return False
     if clause.finite.tag == "MD" and any(word.lower in ("when", "once") for word in clause.words):
         return False
+    if "forward" in lowered and verb.lower.startswith("look"):
+        return "always" in lowered or any(map(is_exact, clause.words))
     if verb.lower in UNASSERTING:
         return _is_plain_use(clause)
     if verb.lower in REQUESTS and not REQUESTED.isdisjoint(lowered):
@@ -60,7 +62,9 @@ def _is_lasting_mood(state: Word, clause: Clause) -> bool:
     about = [word for word in clause.words if word.index > state.index]
     if state.lower == "able":
         return clause.past and total(about) >= 2
-    return state.lower in LEANINGS and not clause.past and total(about) >= 1
+    # "Excited to see the results" is a reaction, unless it spells out a plan.
+    needed = 2 if state.child("xcomp", "advcl") and state.lower != "lucky" else 1
+    return state.lower in LEANINGS and not clause.past and total(about) >= needed
 
 
 def _is_unsure(clause: Clause) -> bool:
@@ -92,6 +96,7 @@ def _is_plain_use(clause: Clause) -> bool:
         # A view on how things should be lasts; a guess about how they are does not.
         holder = view.child("nsubj", "nsubjpass")
         should = any(word.lower == "should" for word in view.having("aux"))
+        should |= verb.lower == "agree" and view.child("mark") is not None
         return (
             verb.lower in ("think", "agree")
             and should
@@ -100,8 +105,8 @@ def _is_plain_use(clause: Clause) -> bool:
         )
     if verb.lower in ("remember", "forget"):
         return clause.finite.tag == "MD" and verb.child("dobj") is not None
-    if verb.lower == "agreed":
-        return verb.child("xcomp") is not None
+    if verb.lower in ("agreed", "asked"):
+        return any(total(deed.subtree()) >= 1 for deed in verb.having("xcomp"))
     if verb.lower in INTENTIONS:
         return verb.child("prep", "xcomp") is not None
     if verb.lower in ("feel", "felt"):

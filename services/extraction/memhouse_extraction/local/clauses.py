@@ -119,10 +119,9 @@ def _is_declarative(verb: Word, subject: Word, auxiliaries: list[Word]) -> bool:
     if finite.lower == "been" or (finite.lower in ("do", "does") and verb.tag == "VBG"):
         return False
     # "Bram, keep the receipt" addresses Bram.
-    addressed = not subject.children and finite.index == subject.index + 2
-    return not (
-        addressed and any(w.text == "," and w.index == finite.index - 1 for w in verb.children)
-    )
+    commas = [word.index for word in verb.children if word.text == ","]
+    addressed = subject.index + 1 == finite.index - 1 and subject.index + 1 in commas
+    return bool(subject.children) or not addressed
 
 
 def _shares_auxiliaries(verb: Word, previous: Clause) -> bool:

@@ -1,12 +1,13 @@
 """Judges whether a claim says something that is still worth knowing next month."""
 
+import re
 from collections.abc import Collection
 
 from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.inflection import listed, nouns, verbs
 from memhouse_extraction.local.lexicon import MILESTONES, PEOPLE, VAGUE_NOUNS, WORK
 from memhouse_extraction.local.platitudes import figurative, is_platitude
-from memhouse_extraction.local.specificity import is_exact, is_routine, total, weight
+from memhouse_extraction.local.specificity import is_exact, is_routine, is_vague, total, weight
 from memhouse_extraction.local.tree import Word
 
 ASPIRATIONS = nouns("goal dream plan passion")
@@ -18,9 +19,10 @@ SHARED_LIFE = verbs(
 )
 AFFECTS = verbs(
     """help make made bring brought give gave given keep calm relax mean matter allow inspire
-    become get motivate brighten boost be is 's"""
+    become get motivate has fill brighten boost be is 's"""
 )
 ELLIPTICAL = listed("started began finished tried did made")
+YOUTH = re.compile(r"\b(?:as|when i was) (?:a (?:kid|child|teen\w*)|young\w*|little)\b")
 INDEFINITE = listed("a an some another")
 FUTURE = listed("will 'll wo going gon")
 
@@ -33,10 +35,11 @@ def is_substantial(clause: Clause, dates: Collection[Word]) -> bool:
     about = subject.subtree()
     said = total(set(clause.words) - set(about) - figurative(clause), dates)
     if any(word.lower in ("i", "we") for word in (subject, *subject.having("conj"))):
-        said += 0.5 * bool(dates) + 0.5 * _is_plain_present(clause, bool(dates))
+        dated = bool(dates) or _recalls_youth(clause)
+        said += 0.5 * dated + 0.5 * _is_plain_present(clause, dated)
         said += is_routine(clause.words) and not clause.past
         said += 0.5 * _is_milestone(clause.verb)
-        return _may_last(clause, bool(dates)) and said >= _needed(clause, dates)
+        return _may_last(clause, dated) and said >= _needed(clause, dates)
     if subject.lower == "it":
         return said >= 1
     if subject.tag == "EX":
@@ -44,7 +47,7 @@ def is_substantial(clause: Clause, dates: Collection[Word]) -> bool:
     if subject.lower in PEOPLE and any(noun.child("poss") for noun in clause.verb.having("attr")):
         return True
     if subject.dep != "csubj" and (subject.child("poss") or not _affects_speaker(clause)):
-        if subject.lower in VAGUE_NOUNS - ASPIRATIONS:
+        if is_vague(subject) and subject.lower not in ASPIRATIONS:
             return any(word.lower.startswith("favo") for word in about) and said >= 1
         return said + bool(dates) >= 1 and total(about) + (subject.lower in ASPIRATIONS) > 0
     return _is_lasting_effect(clause, said)
@@ -68,6 +71,10 @@ def _is_lasting_effect(clause: Clause, said: float) -> bool:
     return cause >= 1 and _affects_speaker(clause)
 
 
+def _recalls_youth(clause: Clause) -> bool:
+    return YOUTH.search(" ".join(word.lower for word in clause.words)) is not None
+
+
 def _affects_speaker(clause: Clause) -> bool:
     about = clause.subject.subtree()
     mine = any(word.lower in ("me", "my", "i") and word not in about for word in clause.words)
@@ -89,11 +96,14 @@ def _may_last(clause: Clause, dated: bool) -> bool:
     verb, finite = clause.verb, clause.finite
     if _lacks_its_object(clause) or (clause.past and not dated and _is_background(clause)):
         return False
+    if verb.lower in ("look", "need") and verb.child("prep", "xcomp") and not dated:
+        return total(verb.subtree()) >= 2 or _is_work(clause)
     if finite.lower in ("can", "ca"):
         # "I can weld" is a skill; a longer sentence is an offer or a hope.
-        return len(clause.words) <= 7 and (verb.lower not in AFFECTS)
+        return len(clause.words) <= 7 and verb.lower not in AFFECTS | {"picture", "relate"}
     if clause.subject.lower == "we" and not clause.past and not dated:
-        shared = verb.lower in SHARED_LIFE and finite.tag != "MD"
+        habit = any(word.lower in ("always", "usually", "often") for word in verb.children)
+        shared = (verb.lower in SHARED_LIFE or habit) and finite.tag != "MD"
         return finite.lower != "should" and (shared or _is_work(clause))
     return finite.lower != "should"
 

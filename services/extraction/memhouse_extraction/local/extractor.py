@@ -6,9 +6,9 @@ from pathlib import Path
 
 from memhouse_extraction.candidate import Candidate
 from memhouse_extraction.local.antecedents import with_antecedents
+from memhouse_extraction.local.belongings import belongings
 from memhouse_extraction.local.claims import claim
 from memhouse_extraction.local.clauses import clauses
-from memhouse_extraction.local.companions import companions
 from memhouse_extraction.local.framing import unframed
 from memhouse_extraction.local.parser import Parser
 from memhouse_extraction.local.presuppositions import presupposed
@@ -42,7 +42,7 @@ class LocalExtractor:
 
 def _candidates(sentence: Sentence, words: list[Word], window: Window) -> list[Candidate]:
     claims = (claim(clause, sentence, window) for clause in (*clauses(words), *presupposed(words)))
-    return list(filter(None, claims)) or list(companions(words, window.anchor))
+    return list(filter(None, claims)) or list(belongings(words, window.anchor))
 
 
 def _promising(text: str) -> Iterator[Sentence]:

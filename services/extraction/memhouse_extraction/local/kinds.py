@@ -28,7 +28,7 @@ def kind(clause: Clause, timing: Timing, at: datetime) -> Kind:
     intended |= clause.subject.lower in ("plan", "goal") and verb.child("xcomp") is not None
     if going_to or intended or (timing.start and timing.start > at):
         return "plan"
-    if lowered & TASTES:
+    if lowered & TASTES or (clause.negated and verb.lower in ("stand", "mind")):
         return "preference"
     if lowered & ABILITY and verb.lower not in ("eat", "drink", "have"):
         return "skill"

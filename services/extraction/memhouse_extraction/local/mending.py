@@ -11,10 +11,13 @@ from memhouse_extraction.local.tree import FINITE, SUBJECTS, Word
 DROPPED_SUBJECT = re.compile(
     r"(?:(?P<have>(?:just )?been)"
     r"|(?P<am>gonna(?! be)|(?:still|currently) \w+ing|researching|planning (?:a|to)|allergic to"
-    r"|(?:based|living) in|working on|moving to)(?!.*(?: is| has| was| can|, (?:i|we|my))\b)"
-    r"|(?:just|finally|recently) (?:\w+ed|got|went|bought|took|had|did)"
+    r"|(?:based|living) in|working on|moving to(?= (?-i:[A-Z]))|looking forward)"
+    r"(?!.*(?: is| has| was| can|, (?:i|we|my))\b)"
+    r"|(?:just|finally|recently) (?:\w+ed|got|went|bought|took|had|did|made|met|won|wrote|read)"
+    r"|(?:love|hate|enjoy)(?= \w{3,}ing )|prefer|always wanted"
     r"|started|joined|moved|bought|went|took|lost|adopted|signed|finished|got|had"
-    r"|made|met|saw|won|wrote|spent|visited|played|watched|switched|graduated|sold) (?!by\b|in\b)",
+    r"|made|met|saw|won|wrote|spent|visited|played|watched|switched|graduated|sold) "
+    r"(?!(?:by|in|and)\b)",
     re.IGNORECASE,
 )
 SPELLINGS = {
@@ -74,7 +77,7 @@ def stand_in(words: list[Word], known_verbs: Container[str]) -> tuple[Word, str]
     for before, word in pairwise(words[:-2]):
         if word.text in VERBS_OR_NOUNS and before.tag not in NOT_SUBJECTS:
             return word, "operates"
-        named = before.lower == "name" or words[word.index + 1].tag in ("RB", "DT", "PRP$")
+        named = before.lower == "name" or words[word.index + 1].tag in ("RB", "DT", "PRP$", "IN")
         if word.text == "'s" and named:
             return word, "is"
     return None
@@ -86,9 +89,7 @@ def _second_verb(words: list[Word], root: Word) -> tuple[Word, str] | None:
         return None
     for before, word, after in zip(words, words[1:], words[2:-1], strict=False):
         joined = before.lower in ("and", "but", ",") and after.lower not in ("and", "for", ",")
-        tastes = (
-            word.lower in {"love", "hate"} - {root.lower} or (word.lower, after.lower) in HABITS
-        )
-        if joined and tastes and not word.is_verb:
+        taste = word.lower in ("love", "hate") and word.lower != root.lower
+        if joined and not word.is_verb and (taste or (word.lower, after.lower) in HABITS):
             return word, "prefer"
     return None

@@ -6,6 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.mending import as_parsed, dropped_subject, stand_in
 from memhouse_extraction.local.sentences import Sentence
 from memhouse_extraction.local.tree import Word
@@ -16,6 +17,12 @@ if TYPE_CHECKING:
 UNUSED = ["ner", "senter", "lemmatizer", "attribute_ruler"]
 # Inline code, addresses and hyphenated words are one word each, and are never rewritten.
 UNBROKEN = re.compile(r"`[^`]+`|[$€£#@]?\b\w+(?:[-/@.+_:]+\w+)+\+*|[#@]\w+|\b\w+[+#]+")
+UNCHANGING = listed(
+    """beat become bet broadcast burst cast come cost cut fit forecast hit hurt let put quit read
+    reset run set shut split spread upset"""
+)
+# "I read fantasy" is a habit, and "I read the report" is not.
+READS = re.compile(r"^[Ii] (?:\w+ly |always |often )?read (?:a lot of |lots of )?[a-z-]{5,} \.$")
 
 
 class Parser:
@@ -29,6 +36,7 @@ class Parser:
         self._verbs = frozenset(tables.get_table("lemma_index")["verb"])
         irregular = tables.get_table("lemma_exc")["verb"]
         self._pasts = frozenset(form for form in irregular if form[-1] != "s") - self._verbs
+        self._presents = self._verbs - frozenset(irregular) - UNCHANGING
 
     def parse(self, sentences: Sequence[Sentence]) -> list[list[Word]]:
         # Outside a memory zone, spaCy would keep every word that it has ever seen.
@@ -74,8 +82,12 @@ class Parser:
 
     def _tag(self, word: Word, words: list[Word], guess: str) -> str:
         """A present-tense verb gets an ending, so one that the dictionary doubts must not."""
-        if word.index and _is_capitalised(word, words) and guess in ("NN", "NNS", "RB", "CD"):
+        if word.index and guess in ("NN", "NNS", "RB", "CD") and _is_capitalised(word, words):
             return "NNP"
+        if guess == "VBD" and word.lower in self._presents:
+            return "VBP"
+        if word.lower == "read" and READS.search(" ".join(other.text for other in words)):
+            return "VBP"
         if guess not in ("VB", "VBP") or word.lower in ("am", "are"):
             return guess
         if word.lower.isalpha() and word.lower not in self._verbs and word.lower[-1] in "aiou":

@@ -12,6 +12,7 @@ FIGURES = re.compile(
       | (?:liv\w+|chas\w+|follow\w*)\ (?:'\ )?(?:my|our|the)\ (?:dreams?|passions?|heart)
       | (?:on|off)\ track | in\ the\ works | over\ the\ moon | silver\ linings? | roller\ coaster
       | comfort\ zone | second\ nature | ups\ and\ downs | fingers\ crossed | to\ death
+      | (?:my|our)\ rocks? | the\ (?:best|unknown)(?:\ part)?$ | any\ way | clear\ my\ (?:mind|head)
       | (?:stay\w*|keep\w*)\ (?:me\ )?(?:calm|going|posted|updated|in\ touch) | lend\ a\ hand
       | (?:quality|family|free|some|good|great)\ times? | loved\ ones | (?:big|little)\ picture
       | (?:skills|talents)\ and\ (?:skills|talents) | new\ (?:chapter|heights|horizons)

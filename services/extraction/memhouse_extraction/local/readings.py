@@ -28,7 +28,7 @@ def is_recurring(words: list[Word], clause: Clause) -> bool:
         return True
     if words[0].lower == "in":  # "Invoices are due in 30 days"
         return clause.subject.tag == "NNS" and not clause.subject.child("det", "poss")
-    habit = clause.verb.tag == "VBP" and clause.verb.lower not in ("am", "'m", "m", "have")
+    habit = clause.verb.tag == "VBP" and clause.verb.lower not in ("am", "'m", "m")
     return habit and WEEKDAY_RANGE.search(" ".join(lowered)) is not None
 
 

@@ -27,7 +27,7 @@ MAKE_BELIEVE = re.compile(
 )
 CODE = re.compile(r"\w\(\)|[{}]|==|=>|->|</|\w = ")
 IDLE_OPENERS = listed(
-    """it its that thats this these those there here you your youre they what whats how why who
+    """it its that thats this these those here you your youre they what whats how why who
     where which let lets thanks thank congrats congratulations glad sounds looks hope keep good
     sorry please can could would should do does did maybe perhaps"""
 )

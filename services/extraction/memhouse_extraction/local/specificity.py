@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from memhouse_extraction.local.inflection import listed, nouns
-from memhouse_extraction.local.lexicon import LIGHT_VERBS, LIKING, MOODS, PEOPLE, VAGUE_NOUNS
+from memhouse_extraction.local.lexicon import LIGHT_VERBS, LIKING, MOODS, PEOPLE, VAGUE_NOUNS, WORK
 from memhouse_extraction.local.tree import AUXILIARIES, Word
 
 # "The beach" needs no introduction, unlike "the book".
@@ -17,6 +17,7 @@ RECURRENCES = listed(
     afternoons evenings nights daily weekly monthly nightly"""
 )
 SORTS = listed("long short brief concise detailed formal casual early late")
+SCHEDULES = listed("first last work working office support opening business fiscal response")
 PERIODS = listed("morning afternoon evening night weekend week month year")
 COMPLEMENTS = ("dobj", "prep", "prt", "acomp", "ccomp", "xcomp")
 
@@ -28,6 +29,16 @@ def total(words: Iterable[Word], dates: Collection[Word] = ()) -> float:
 def is_exact(word: Word) -> bool:
     """A name, a number or a piece of code."""
     return word.is_name or any(mark in "`/@" or mark.isdigit() for mark in word.text)
+
+
+def is_vague(subject: Word) -> bool:
+    """True of "the time" and "my day", and not of "support hours" or "my last day"."""
+    if subject.lower in ("everyone", "everybody"):
+        return not (subject.head and any(word.tag == "CD" for word in subject.head.subtree()))
+    qualifiers = {word.lower for word in subject.having("amod", "compound")}
+    if subject.lower in ("hours", "day", "days", "year", "time"):
+        return qualifiers.isdisjoint(SCHEDULES)
+    return subject.lower in VAGUE_NOUNS and qualifiers.isdisjoint(WORK)
 
 
 def is_routine(words: Iterable[Word]) -> bool:
@@ -69,7 +80,8 @@ def _noun_weight(noun: Word) -> float:
     if noun.lower in VAGUE_NOUNS:
         preferred = noun.head is not None and noun.head.lower.startswith("prefer")
         sort = any(word.lower in SORTS for word in noun.having("amod"))
-        if preferred or (sort and noun.head is not None and noun.head.lower in LIKING):
+        scheduled = noun.dep == "nsubj" and not is_vague(noun)
+        if preferred or scheduled or (sort and noun.head is not None and noun.head.lower in LIKING):
             return 1
         return 0.5 if noun.child("compound") else 0
     if noun.lower in FAMILIAR:

@@ -24,7 +24,7 @@ A_WHILE_AGO = re.compile(
 )
 UNRESOLVED = re.compile(
     r"\b(?:yesterday|today|tomorrow|tonight|ago|the other (?:day|night|week)|while back"
-    r"|(?:last|next|past|coming) (?:few |couple (?:of )?|\w+ )?"
+    r"|(?:(?<!my )(?<!'s )last|next|past|coming) (?:few |couple (?:of )?|\w+ )?"
     r"(?:night|week|weekend|month|year|quarter|sprint|time|summer|winter|spring|fall|autumn"
     r"|mon|tues?|wed|thu|thurs|fri|sat|sun|\w*day)s?(?! of))\b",
     re.IGNORECASE,
@@ -57,7 +57,7 @@ def timing(clause: Clause, sentence: Sentence, at: datetime) -> Timing | None:
         first, last = (sentence.start + offset for offset in vague.span())
         if clause.past and not found.start:
             found.edits |= {word: "" for word in clause.words if first <= word.start < last}
-    left = " ".join(word.text for word in clause.words if word not in found.edits)
+    left = " ".join(word.lower for word in clause.words if word not in found.edits)
     return None if UNRESOLVED.search(left) else found
 
 
@@ -86,6 +86,8 @@ def _apply(found: Timing, phrase: DatePhrase, words: list[Word], clause: Clause)
         found.began, text = True, f"since {period}"
         if before and lead == "for":
             words = [before, *words]
+        if after and after.lower == "now":
+            words = [*words, after]
     elif after and after.tag == "POS":
         text, words = f"the {period.removeprefix('the ')}", [*words, after]
     elif lead in PREPOSITIONS:

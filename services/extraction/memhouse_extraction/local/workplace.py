@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.inflection import listed
-from memhouse_extraction.local.lexicon import MILESTONES, PEOPLE, VAGUE_NOUNS, WORK
-from memhouse_extraction.local.specificity import is_exact, total, weight
+from memhouse_extraction.local.lexicon import MILESTONES, PEOPLE, WORK
+from memhouse_extraction.local.specificity import is_exact, is_vague, total, weight
 from memhouse_extraction.local.tree import Word
 
 PLACES = listed("in on under behind inside beside near")
@@ -16,8 +16,11 @@ def is_specific(clause: Clause, dates: Collection[Word], *, document: bool) -> b
     about = subject.subtree()
     rest = [word for word in clause.words if word not in about]
     if subject.tag == "EX":
-        return bool(dates) and total(rest, dates) >= 1.5
-    if subject.tag == "PRP" or subject.dep == "csubj" or _is_vague(subject):
+        counted = any(word.tag == "CD" for word in rest) and not clause.past
+        at_work = any(word.lower in WORK for word in rest)
+        return (bool(dates) or (counted and at_work)) and total(rest, dates) >= 1.5
+    vague = is_vague(subject) and subject.lower != "plan"
+    if subject.tag == "PRP" or subject.dep == "csubj" or vague:
         return False
     if subject.lower in PEOPLE - WORK and not document and not any(w.is_name for w in about):
         return False
@@ -45,11 +48,6 @@ def _is_of_work(
         return at_work and subject.tag == "NNS"
     workaday = clause.verb.tag == "VBZ" and any(word.lower in WORK for word in rest)
     return at_work or exact or workaday or any(w.lower in ("must", "our") for w in clause.words)
-
-
-def _is_vague(subject: Word) -> bool:
-    qualified = any(word.lower in WORK for word in subject.having("amod", "compound"))
-    return subject.lower in VAGUE_NOUNS - {"plan"} and not qualified
 
 
 def _says_where(clause: Clause) -> bool:

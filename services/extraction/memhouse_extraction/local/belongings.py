@@ -1,4 +1,4 @@
-"""The relatives and pets that a passing "my" gives away, as in "I'm waiting for my sister"."""
+"""The relatives, pets and possessions that a passing "my" gives away: "I'm off to my shop"."""
 
 from collections.abc import Iterator
 
@@ -12,19 +12,26 @@ KIN = nouns(
     """wife husband girlfriend boyfriend son daughter kid sister brother cousin niece nephew
     grandson granddaughter"""
 ) | {"children", "grandchildren"}
+POSSESSIONS = PETS | listed(
+    """store shop business studio bakery restaurant farm garden car van bike motorbike boat guitar
+    piano blog podcast"""
+)
 HARMLESS = listed("little big young younger youngest older oldest eldest new lovely amazing two")
-# With one of these in the sentence, the companion may be gone, or yet to come.
+# With one of these in the sentence, what is owned may be gone, or yet to come.
 ABSENCE = (
     REPORTING
-    | verbs("die pass miss lose lost bury remember wish want imagine pretend dream dreamt")
+    | verbs(
+        """die pass miss lose lost bury remember wish want imagine pretend dream dreamt start open
+        plan sell sold stolen"""
+    )
     | listed(
         """dead death late ex funeral grave memory memories goodbye divorce divorced broke left
-        someday future will 'll would 'd not n't never no"""
+        someday future will 'll would 'd not n't never no none mind"""
     )
 )
 
 
-def companions(words: list[Word], anchor: Turn) -> Iterator[Candidate]:
+def belongings(words: list[Word], anchor: Turn) -> Iterator[Candidate]:
     speaker = anchor.speaker
     if speaker is None or speaker.is_agent or not speaker.name:
         return
@@ -36,7 +43,7 @@ def companions(words: list[Word], anchor: Turn) -> Iterator[Candidate]:
         if my.lower != "my" or my.start == my.end or noun is None or noun.index < my.index:
             continue
         between = words[my.index + 1 : noun.index]
-        lasting = noun.lower in KIN or (noun.lower in PETS and not past)
+        lasting = noun.lower in KIN or (noun.lower in POSSESSIONS and not past)
         if lasting and all(word.lower in HARMLESS for word in between):
             article = "" if noun.lower.endswith(("s", "children")) else "a "
             yield Candidate(
