@@ -3,7 +3,6 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Mapping
-from contextlib import suppress
 from uuid import UUID
 
 from nats.aio.msg import Msg
@@ -75,8 +74,7 @@ class Worker:
             wanted = JobMessage.decode(message.data)
             run_ids[wanted.account_id].append(wanted.run_id)
         self._claiming += len(messages)
-        # A message that is not acknowledged comes again, and one for a claimed run is dropped.
-        with suppress(Unavailable, *NatsFailure):
+        try:
             for account_id, ids in run_ids.items():
                 for job in await self._attempts.claim(account_id, ids):
                     handler = self._handlers[job.claim.lease.kind]
@@ -85,8 +83,11 @@ class Worker:
                     attempt.add_done_callback(self._finished)
             for message in messages:
                 await message.ack()
-        self._claiming -= len(messages)
-        self._slot_freed.set()
+        except (Unavailable, *NatsFailure):
+            pass  # An unacknowledged message comes again, and one for a claimed run is dropped.
+        finally:
+            self._claiming -= len(messages)
+            self._slot_freed.set()
 
     def _finished(self, attempt: asyncio.Task[None]) -> None:
         self._running.discard(attempt)

@@ -57,7 +57,11 @@ class Circuit:
 
     @property
     def _key(self) -> dict[str, object]:
-        return {"role": self.endpoint.role, "endpoint": self.endpoint.key, "probe_id": self.probe_id}
+        return {
+            "role": self.endpoint.role,
+            "endpoint": self.endpoint.key,
+            "probe_id": self.probe_id,
+        }
 
     async def admit(self, uow: UnitOfWork) -> None:
         state = await uow.row(STATE, **self._key)

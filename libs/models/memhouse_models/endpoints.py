@@ -85,7 +85,10 @@ class ModelConfig:
         if choice is None:
             return default
         chosen = Endpoint(
-            role, choice.provider, choice.context_tokens or default.context_tokens, choice.model or ""
+            role,
+            choice.provider,
+            choice.context_tokens or default.context_tokens,
+            choice.model or "",
         )
         if choice.provider == "local":
             return chosen

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from uuid import UUID
 
-from cachetools import TTLCache
 from sqlalchemy import text
 
 from memhouse_models.chat import Completion, Dialect, Prompt, completion_of
@@ -13,8 +12,7 @@ from memhouse_models.failures import BadRequest, Repairable
 from memhouse_models.meter import Meter, Purpose, Tally
 from memhouse_models.transport import Transport, compact
 from memhouse_store.database import Store
-
-REMEMBER_SECONDS = 1
+from memhouse_store.unit_of_work import UnitOfWork
 
 CHOICE = text("""
     SELECT provider, model, base_url, api_key_ref, context_tokens
@@ -22,6 +20,11 @@ CHOICE = text("""
 """)
 
 Metered = Callable[[], AbstractAsyncContextManager[Tally]]
+
+
+async def choice_for(uow: UnitOfWork, role: Role) -> Choice | None:
+    row = await uow.row(CHOICE, role=role)
+    return Choice(*row) if row else None
 
 
 class Chat:
@@ -56,16 +59,11 @@ class ModelGateway:
         self._store = store
         self._meter = Meter(store, config)
         self._chat = Chat(transport)
-        self._endpoints: TTLCache[tuple[UUID, Role], Endpoint] = TTLCache(10_000, REMEMBER_SECONDS)
 
     async def endpoint(self, account_id: UUID, role: Role) -> Endpoint:
-        if known := self._endpoints.get((account_id, role)):
-            return known
         async with self._store.unit_of_work(account_id) as uow:
-            row = await uow.row(CHOICE, role=role)
-        endpoint = self.config.resolve(role, Choice(*row) if row else None)
-        self._endpoints[account_id, role] = endpoint
-        return endpoint
+            choice = await choice_for(uow, role)
+        return self.config.resolve(role, choice)
 
     def metered(self, endpoint: Endpoint, purpose: Purpose) -> Metered:
         return lambda: self._meter.call(endpoint, purpose)

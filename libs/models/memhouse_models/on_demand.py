@@ -12,7 +12,9 @@ Model = TypeVar("Model")
 
 
 class OnDemand(Generic[Model]):
-    def __init__(self, download: Callable[[], Awaitable[Path]], load: Callable[[Path], Model]) -> None:
+    def __init__(
+        self, download: Callable[[], Awaitable[Path]], load: Callable[[Path], Model]
+    ) -> None:
         self._download = download
         self._load = load
         self._model: Model | None = None

@@ -39,12 +39,16 @@ class RemoteEmbedder:
                 if len(batch[0]) < SHORTEST_SPLIT:
                     raise
                 parts = passages_of(batch[0], len(batch[0]) * 2 // 3)
-                vectors.append([v for part in await self.embed(endpoint, parts, metered) for v in part])
+                vectors.append(
+                    [v for part in await self.embed(endpoint, parts, metered) for v in part]
+                )
                 size = known  # the length was at fault, not the count
         self._max_inputs[endpoint.key] = size
         return vectors
 
-    async def _post(self, endpoint: Endpoint, batch: Sequence[str], metered: Metered) -> list[Vector]:
+    async def _post(
+        self, endpoint: Endpoint, batch: Sequence[str], metered: Metered
+    ) -> list[Vector]:
         async with metered() as tally:
             body = {"model": endpoint.model, "input": batch}
             answer = await self._transport.post(endpoint, "embeddings", body)
@@ -55,7 +59,9 @@ class RemoteEmbedder:
 def _vectors_of(answer: Mapping[str, Any], count: int) -> list[Vector]:
     try:
         # An endpoint may answer out of order, or leave the index out.
-        placed = {item.get("index", at): item["embedding"] for at, item in enumerate(answer["data"])}
+        placed = {
+            item.get("index", at): item["embedding"] for at, item in enumerate(answer["data"])
+        }
         matrix = np.array([placed[index] for index in range(count)], dtype=np.float32)
     except (LookupError, TypeError, ValueError, AttributeError):
         raise Transient("malformed_response") from None

@@ -8,6 +8,7 @@ from cachetools import TTLCache
 from sqlalchemy import text
 
 from memhouse.errors import Unauthenticated
+from memhouse_rpc.bearer import bearer_credential
 from memhouse_rpc.caller import OPERATOR, ROLES, Allow, Caller
 from memhouse_rpc.tokens import INVALID, Signer
 from memhouse_store import leases
@@ -37,10 +38,7 @@ class Authenticator:
         self._known: TTLCache[bytes, Caller] = TTLCache(10_000, REMEMBER_SECONDS)
 
     async def caller(self, authorization: str) -> Caller:
-        scheme, _, credential = authorization.partition(" ")
-        credential = credential.strip()
-        if scheme.lower() != "bearer" or not credential:
-            raise Unauthenticated("Send a credential as `Authorization: Bearer KEY`.")
+        credential = bearer_credential(authorization)
         digest = hash_key(credential)
         if hmac.compare_digest(digest, self._operator_hash):
             return OPERATOR

@@ -43,7 +43,9 @@ class Signer:
         match claims["use"]:
             case "job":
                 run_id = UUID(claims["run"])
-                return job_caller(Lease(account_id, run_id, claims["attempt"], Kind(claims["kind"])))
+                return job_caller(
+                    Lease(account_id, run_id, claims["attempt"], Kind(claims["kind"]))
+                )
             case "provisioning":
                 return provisioner(account_id)
         raise Unauthenticated(INVALID)

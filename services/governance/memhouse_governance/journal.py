@@ -57,7 +57,9 @@ class Journal:
 
     def change(self, knowledge: Knowledge, action: str, detail: Detail) -> None:
         self._changed[knowledge.id] = knowledge
-        entry = AuditEntry(self._actor, f"knowledge.{action}", knowledge.id, knowledge.scope_id, detail)
+        entry = AuditEntry(
+            self._actor, f"knowledge.{action}", knowledge.id, knowledge.scope_id, detail
+        )
         self._uow.audit(entry)
 
     def decide(self, knowledge: Knowledge, decision: Decision, rule: Rule) -> Knowledge:

@@ -48,7 +48,9 @@ ADD = BulkInsert(
 
 async def rules_at(uow: UnitOfWork, scope_path: str) -> Callable[[Knowledge], Rule]:
     """The nearest scope's rule holds, else the Account's, else review at both gates."""
-    lineage: list[UUID] = [scopes.id_of(uow.account_id, path) for path in scopes.lineage(scope_path)]
+    lineage: list[UUID] = [
+        scopes.id_of(uow.account_id, path) for path in scopes.lineage(scope_path)
+    ]
     rows = await uow.rows(IN_FORCE, lineage=lineage)
     nearest = {(row.target, row.sensitivity): Rule(*row[2:]) for row in rows}
     return lambda knowledge: nearest.get((knowledge.target, knowledge.sensitivity), REVIEW)

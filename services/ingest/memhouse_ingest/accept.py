@@ -78,7 +78,9 @@ async def _accept(
     sent = [(submission, turn) for submission in submissions for turn in submission.turns]
     async with store.unit_of_work(account_id) as uow:
         replays = await find_replays(uow, [turn for _, turn in sent])
-        fresh = [(submission, turn) for submission, turn in sent if turn.id not in replays.originals]
+        fresh = [
+            (submission, turn) for submission, turn in sent if turn.id not in replays.originals
+        ]
         warnings = replays.warnings | (await _store(uow, fresh) if fresh else {})
         await uow.commit()
 

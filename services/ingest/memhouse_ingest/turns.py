@@ -33,7 +33,14 @@ class Turn:
         if not self.request_id:
             return None
         said_at = self.occurred_at and self.occurred_at.isoformat()
-        body = [self.scope_path, self.session_key, self.peer_key, self.peer_name, self.role, said_at]
+        body = [
+            self.scope_path,
+            self.session_key,
+            self.peer_key,
+            self.peer_name,
+            self.role,
+            said_at,
+        ]
         return hashlib.sha256((json.dumps(body) + self.content).encode()).digest()
 
 

@@ -230,6 +230,70 @@ class ResetModelRoleResponse(_message.Message):
 Global___ResetModelRoleResponse: _TypeAlias = ResetModelRoleResponse  # noqa: Y015
 
 @_typing.final
+class CheckModelsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckModelsRequest: _TypeAlias = CheckModelsRequest  # noqa: Y015
+
+@_typing.final
+class ModelCheck(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ROLE_FIELD_NUMBER: _builtins.int
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    ERROR_CLASS_FIELD_NUMBER: _builtins.int
+    role: Global___ModelRole.ValueType
+    summary: _builtins.str
+    """What serves the role, or what to fix."""
+    error_class: _builtins.str
+    """Null when the model answered."""
+    def __init__(
+        self,
+        *,
+        role: Global___ModelRole.ValueType = ...,
+        summary: _builtins.str = ...,
+        error_class: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_error_class", b"_error_class", "error_class", b"error_class"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error_class", b"_error_class", "error_class", b"error_class", "role", b"role", "summary", b"summary"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__error_class: _TypeAlias = _typing.Literal["error_class"]  # noqa: Y015
+    _WhichOneofArgType__error_class: _TypeAlias = _typing.Literal["_error_class", b"_error_class"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__error_class) -> _WhichOneofReturnType__error_class | None: ...
+
+Global___ModelCheck: _TypeAlias = ModelCheck  # noqa: Y015
+
+@_typing.final
+class CheckModelsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHECKS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def checks(self) -> _containers.RepeatedCompositeFieldContainer[Global___ModelCheck]: ...
+    def __init__(
+        self,
+        *,
+        checks: _abc.Iterable[Global___ModelCheck] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checks", b"checks"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckModelsResponse: _TypeAlias = CheckModelsResponse  # noqa: Y015
+
+@_typing.final
 class GetUsageRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 

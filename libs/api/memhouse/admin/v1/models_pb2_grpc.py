@@ -50,6 +50,11 @@ class ModelServiceStub:
                 request_serializer=memhouse_dot_admin_dot_v1_dot_models__pb2.ResetModelRoleRequest.SerializeToString,
                 response_deserializer=memhouse_dot_admin_dot_v1_dot_models__pb2.ResetModelRoleResponse.FromString,
                 _registered_method=True)
+        self.CheckModels = channel.unary_unary(
+                '/memhouse.admin.v1.ModelService/CheckModels',
+                request_serializer=memhouse_dot_admin_dot_v1_dot_models__pb2.CheckModelsRequest.SerializeToString,
+                response_deserializer=memhouse_dot_admin_dot_v1_dot_models__pb2.CheckModelsResponse.FromString,
+                _registered_method=True)
         self.GetUsage = channel.unary_unary(
                 '/memhouse.admin.v1.ModelService/GetUsage',
                 request_serializer=memhouse_dot_admin_dot_v1_dot_models__pb2.GetUsageRequest.SerializeToString,
@@ -87,6 +92,13 @@ class ModelServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CheckModels(self, request, context):
+        """Tries each role's model with a small call.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetUsage(self, request, context):
         """Sums the Account's model calls by UTC day.
         """
@@ -118,6 +130,11 @@ def add_ModelServiceServicer_to_server(servicer, server):
                     servicer.ResetModelRole,
                     request_deserializer=memhouse_dot_admin_dot_v1_dot_models__pb2.ResetModelRoleRequest.FromString,
                     response_serializer=memhouse_dot_admin_dot_v1_dot_models__pb2.ResetModelRoleResponse.SerializeToString,
+            ),
+            'CheckModels': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckModels,
+                    request_deserializer=memhouse_dot_admin_dot_v1_dot_models__pb2.CheckModelsRequest.FromString,
+                    response_serializer=memhouse_dot_admin_dot_v1_dot_models__pb2.CheckModelsResponse.SerializeToString,
             ),
             'GetUsage': grpc.unary_unary_rpc_method_handler(
                     servicer.GetUsage,
@@ -212,6 +229,33 @@ class ModelService:
             '/memhouse.admin.v1.ModelService/ResetModelRole',
             memhouse_dot_admin_dot_v1_dot_models__pb2.ResetModelRoleRequest.SerializeToString,
             memhouse_dot_admin_dot_v1_dot_models__pb2.ResetModelRoleResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckModels(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.admin.v1.ModelService/CheckModels',
+            memhouse_dot_admin_dot_v1_dot_models__pb2.CheckModelsRequest.SerializeToString,
+            memhouse_dot_admin_dot_v1_dot_models__pb2.CheckModelsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,6 +39,8 @@ class ModelServiceStub:
     """Gives a role a model of the Account's own."""
     ResetModelRole: _grpc.UnaryUnaryMultiCallable[_models_pb2.ResetModelRoleRequest, _models_pb2.ResetModelRoleResponse]
     """Returns a role to the deployment's model."""
+    CheckModels: _grpc.UnaryUnaryMultiCallable[_models_pb2.CheckModelsRequest, _models_pb2.CheckModelsResponse]
+    """Tries each role's model with a small call."""
     GetUsage: _grpc.UnaryUnaryMultiCallable[_models_pb2.GetUsageRequest, _models_pb2.GetUsageResponse]
     """Sums the Account's model calls by UTC day."""
     SetBudget: _grpc.UnaryUnaryMultiCallable[_models_pb2.SetBudgetRequest, _models_pb2.SetBudgetResponse]
@@ -55,6 +57,8 @@ class ModelServiceAsyncStub(ModelServiceStub):
     """Gives a role a model of the Account's own."""
     ResetModelRole: _aio.UnaryUnaryMultiCallable[_models_pb2.ResetModelRoleRequest, _models_pb2.ResetModelRoleResponse]  # type: ignore[assignment]
     """Returns a role to the deployment's model."""
+    CheckModels: _aio.UnaryUnaryMultiCallable[_models_pb2.CheckModelsRequest, _models_pb2.CheckModelsResponse]  # type: ignore[assignment]
+    """Tries each role's model with a small call."""
     GetUsage: _aio.UnaryUnaryMultiCallable[_models_pb2.GetUsageRequest, _models_pb2.GetUsageResponse]  # type: ignore[assignment]
     """Sums the Account's model calls by UTC day."""
     SetBudget: _aio.UnaryUnaryMultiCallable[_models_pb2.SetBudgetRequest, _models_pb2.SetBudgetResponse]  # type: ignore[assignment]
@@ -86,6 +90,14 @@ class ModelServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_models_pb2.ResetModelRoleResponse, _abc.Awaitable[_models_pb2.ResetModelRoleResponse]]:
         """Returns a role to the deployment's model."""
+
+    @_abc_1.abstractmethod
+    def CheckModels(
+        self,
+        request: _models_pb2.CheckModelsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_models_pb2.CheckModelsResponse, _abc.Awaitable[_models_pb2.CheckModelsResponse]]:
+        """Tries each role's model with a small call."""
 
     @_abc_1.abstractmethod
     def GetUsage(

@@ -39,7 +39,7 @@ class _PermissionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Permission
     PERMISSION_OPERATE: _Permission.ValueType  # 5
     """Manage the deployment. Only the operator has it."""
     PERMISSION_PROVISION: _Permission.ValueType  # 6
-    """Set up a new Account. Only the admin service has it."""
+    """Set up a new Account, or a key's Peer. Only the admin service has it."""
     PERMISSION_EXTRACT: _Permission.ValueType  # 7
     """Read a run's observation and commit what was extracted from it."""
     PERMISSION_INDEX: _Permission.ValueType  # 8
@@ -62,7 +62,7 @@ PERMISSION_ADMINISTER: Permission.ValueType  # 4
 PERMISSION_OPERATE: Permission.ValueType  # 5
 """Manage the deployment. Only the operator has it."""
 PERMISSION_PROVISION: Permission.ValueType  # 6
-"""Set up a new Account. Only the admin service has it."""
+"""Set up a new Account, or a key's Peer. Only the admin service has it."""
 PERMISSION_EXTRACT: Permission.ValueType  # 7
 """Read a run's observation and commit what was extracted from it."""
 PERMISSION_INDEX: Permission.ValueType  # 8

@@ -1,0 +1,1 @@
+"""What each command does. `memhouse_deploy.cli` parses its arguments."""

@@ -1,0 +1,70 @@
+"""`account`, `audit` and `operations`."""
+
+from argparse import Namespace
+
+from memhouse.admin.v1 import admin_pb2, operations_pb2
+from memhouse_deploy.commands.remote import call
+from memhouse_deploy.embedded.data_dir import with_client_file
+from memhouse_deploy.failures import CommandFailed
+from memhouse_deploy.settings import Settings
+from memhouse_deploy.terminal import print_json, print_table
+
+
+async def create_account(arguments: Namespace, settings: Settings) -> None:
+    request = admin_pb2.CreateAccountRequest
+    made = await call(
+        settings, "operator_key", request, name=arguments.name, preset=arguments.preset
+    )
+    if arguments.json:
+        print_json(made)
+    else:
+        print(f"Made Account {made['account_id']}. Its keys are shown only now:")
+        print(f"  api_key    {made['api_key']}\n  admin_key  {made['admin_key']}")
+
+
+async def verify_audit(arguments: Namespace, settings: Settings) -> None:
+    """An admin's key checks that Account's chain, and the operator's checks them all."""
+    as_admin = settings.admin_key and not settings.operator_key
+    key = "admin_key" if as_admin or not with_client_file(settings).operator_key else "operator_key"
+    chains = (await call(settings, key, admin_pb2.VerifyAuditRequest))["chains"]
+    broken = []
+    for chain in chains:
+        account = f"Account {chain['account_id']}"
+        if chain["broken_at"] is None:
+            print(f"{account}: {chain['entries']} entries hold, ending in {chain['head']}")
+        else:
+            broken.append(f"entry {chain['broken_at']} of {account}")
+    if broken:
+        raise CommandFailed(f"The audit chain is broken at {', and at '.join(broken)}.")
+
+
+async def list_lanes(arguments: Namespace, settings: Settings) -> None:
+    answer = await call(settings, "admin_key", operations_pb2.ListLanesRequest)
+    if arguments.json:
+        print_json(answer)
+    else:
+        print_table(answer["lanes"], "No lanes.")
+
+
+async def list_failed(arguments: Namespace, settings: Settings) -> None:
+    runs, token = [], None
+    while token != "":
+        request = operations_pb2.ListFailedRunsRequest
+        page = await call(settings, "admin_key", request, page_size=1000, page_token=token)
+        runs += page["runs"]
+        token = page["next_page_token"]
+    if arguments.json:
+        print_json({"runs": runs})
+    else:
+        print_table(runs, "No failed runs.")
+
+
+async def requeue(arguments: Namespace, settings: Settings) -> None:
+    narrowed = {"run_ids": arguments.run_ids, "error_class": arguments.error_class}
+    answer = await call(settings, "admin_key", operations_pb2.RequeueRequest, **narrowed)
+    print(f"Runs queued again: {answer['requeued']}")
+
+
+async def reconcile(arguments: Namespace, settings: Settings) -> None:
+    answer = await call(settings, "admin_key", operations_pb2.ReconcileRequest)
+    print(f"Queued a pass of the reconciler, run {answer['run_id']}.")

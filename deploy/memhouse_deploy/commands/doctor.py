@@ -1,0 +1,83 @@
+"""`doctor`: checks the servers, the services and each model role, and says what to fix."""
+
+from argparse import Namespace
+from collections.abc import AsyncIterator, Awaitable
+
+from memhouse.admin.v1 import models_pb2
+from memhouse.errors import MemhouseError
+from memhouse_deploy import servers
+from memhouse_deploy.commands.remote import call
+from memhouse_deploy.embedded.data_dir import DataDir, with_client_file
+from memhouse_deploy.failures import CommandFailed
+from memhouse_deploy.model_config import model_config
+from memhouse_deploy.settings import Settings
+from memhouse_deploy.terminal import plain
+from memhouse_lanes.broker import NatsFailure
+from memhouse_lanes.streams import stream_name
+from memhouse_models import checks
+from memhouse_models.transport import Transport
+from memhouse_rpc.channels import Channels
+from memhouse_store.database import Store
+from memhouse_store.runs import Lane
+
+Finding = tuple[str, bool, str]  # what was checked, whether it is well, and the detail
+
+
+async def _postgresql(settings: Settings) -> str:
+    async with servers.postgresql(settings) as engine:
+        await servers.require_migrated(Store(engine, "admin", lambda _: None))
+        version = ".".join(map(str, engine.dialect.server_version_info or ()))
+    return f"version {version}, and up to date"
+
+
+async def _nats(settings: Settings) -> str:
+    async with servers.nats(settings) as broker:
+        try:
+            for lane in Lane:
+                await broker.jetstream.stream_info(stream_name(lane))
+        except NatsFailure:
+            raise CommandFailed(
+                "A stream is missing: turn JetStream on and run `memhouse migrate`."
+            ) from None
+    return f"all {len(Lane)} streams are there"
+
+
+async def _finding(subject: str, check: Awaitable[str]) -> Finding:
+    try:
+        return subject, True, await check
+    except (CommandFailed, MemhouseError) as failure:
+        return subject, False, str(failure)
+
+
+async def _findings(settings: Settings) -> AsyncIterator[Finding]:
+    found = with_client_file(settings)
+    if found.database_url or found.nats_url:
+        yield await _finding("PostgreSQL", _postgresql(found))
+        yield await _finding("NATS", _nats(found))
+    elif not found.addresses and not settings.model_provider:
+        yield "stack", False, f"None has run in {DataDir.of(settings).path}: start `memhouse up`."
+    channels = Channels(found.addresses)
+    down = await channels.not_serving()
+    await channels.close()
+    for name, address in found.addresses.items():
+        state = f"Not serving at {address}: start it." if name in down else f"serving at {address}"
+        yield name, name not in down, state
+    if "admin" in found.addresses and "admin" not in down and found.admin_key:
+        for check in (await call(settings, "admin_key", models_pb2.CheckModelsRequest))["checks"]:
+            yield check["role"], not check["error_class"], check["summary"]
+    if settings.model_provider or settings.embedding_provider:
+        config = model_config(settings)
+        transport = Transport(config.pool_size, config.timeout_seconds)
+        own = await checks.of_settings(config, transport)
+        await transport.close()
+        for each in own:
+            yield f"{each.role} (as set here)", not each.error_class, each.summary
+
+
+async def doctor(arguments: Namespace, settings: Settings) -> None:
+    faults = 0
+    async for subject, well, detail in _findings(settings):
+        print(f"{'ok' if well else 'FIX':3}  {subject}: {plain(detail)}", flush=True)
+        faults += not well
+    if faults:
+        raise CommandFailed(f"Checks that failed: {faults}.")

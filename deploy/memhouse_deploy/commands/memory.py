@@ -1,0 +1,99 @@
+"""`ingest` and `search`."""
+
+import sys
+from argparse import Namespace
+
+from memhouse.ingest.v1 import ingest_pb2
+from memhouse.projection.v1 import projection_pb2
+from memhouse_deploy.commands.remote import Answer, call
+from memhouse_deploy.failures import CommandFailed
+from memhouse_deploy.settings import Settings
+from memhouse_deploy.terminal import plain, print_json
+
+TEXT_WIDTH = 200
+
+
+def _warn(answer: Answer) -> None:
+    for warning in answer["warnings"]:
+        print(f"Warning: {warning}", file=sys.stderr)
+
+
+async def ingest(arguments: Namespace, settings: Settings) -> None:
+    accepted = await call(
+        settings,
+        "api_key",
+        ingest_pb2.IngestRequest,
+        content=arguments.text,
+        scope_path=arguments.scope,
+        session_id=arguments.session,
+        peer_key=arguments.peer,
+        peer_name=arguments.name,
+        role=arguments.role,
+        occurred_at=arguments.at,
+    )
+    _warn(accepted)
+    status = await call(
+        settings,
+        "api_key",
+        ingest_pb2.GetIngestStatusRequest,
+        message_id=accepted["message_id"],
+        peer_key=arguments.peer,
+        wait=arguments.wait,
+    )
+    if arguments.json:
+        print_json(status)
+    else:
+        _print_status(status)
+    if status["status"] in ("repairable", "terminal"):
+        raise CommandFailed(
+            f"The message is stored, but its extraction failed ({status['last_error_class']}): "
+            "run `memhouse doctor`, then `memhouse operations requeue`."
+        )
+
+
+def _print_status(status: Answer) -> None:
+    cause = f" ({status['last_error_class']})" if status["last_error_class"] else ""
+    print(f"Stored message {status['message_id']}: {status['status']}{cause}")
+    for item in status["knowledge"]:
+        print(f"  {plain(item['statement'])}  [{item['state']}, {item['sensitivity']}]")
+    for reason, count in status["refused"].items():
+        print(f"  refused {count}: {reason}")
+    if status["status"] == "completed" and not status["knowledge"]:
+        print("  It gave no fact that its speaker may see.")
+
+
+async def search(arguments: Namespace, settings: Settings) -> None:
+    found = await call(
+        settings,
+        "api_key",
+        projection_pb2.SearchRequest,
+        query=arguments.query,
+        scope_path=arguments.scope,
+        peer_key=arguments.peer,
+        limit=arguments.limit,
+        as_of=arguments.as_of,
+        types=arguments.type,
+        include_descendants=arguments.include_descendants,
+    )
+    _warn(found)
+    if arguments.json:
+        print_json(found)
+        return
+    for candidate in found["candidates"]:
+        print(describe(candidate))
+        if candidate["type"] == "knowledge":
+            print(f"{'':17}from {', '.join(candidate['source_message_ids'])}")
+    if not found["candidates"]:
+        print(
+            "Nothing found." + ("" if arguments.peer else " To read as a person, add --peer KEY.")
+        )
+
+
+def describe(candidate: Answer) -> str:
+    speaker = (
+        f"{candidate['peer_key']}: "
+        if candidate["type"] == "message" and candidate["peer_key"]
+        else ""
+    )
+    text = plain(speaker + candidate["text"], TEXT_WIDTH)
+    return f"{candidate['score']:.2f}  {candidate['type']:9}  {text}"

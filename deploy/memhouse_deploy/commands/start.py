@@ -1,0 +1,82 @@
+"""`up`, `serve` and `migrate`."""
+
+import asyncio
+import json
+import shlex
+from argparse import Namespace
+from contextlib import AsyncExitStack
+
+from memhouse_deploy import process, rest, servers, wiring
+from memhouse_deploy.embedded.data_dir import DataDir, with_client_file
+from memhouse_deploy.embedded.stack import embedded_stack
+from memhouse_deploy.failures import CommandFailed
+from memhouse_deploy.settings import Settings
+from memhouse_store.runs import Lane
+
+FIRST_MESSAGE = {
+    "session_id": "hello",
+    "scope_path": "/",
+    "peer_key": "orla",
+    "peer_name": "Orla",
+    "content": "I keep bees.",
+}
+
+
+def models_in_use(settings: Settings) -> str:
+    remote = settings.model_provider == "openai"
+    extractor = f"openai ({settings.model_ingest})" if remote else "local (spaCy rules, English)"
+    remote = settings.embedding_provider == "openai"
+    embedder = f"openai ({settings.embedding_model})" if remote else "local (all-MiniLM-L6-v2)"
+    return f"Extractor: {extractor}. Embedder: {embedder}."
+
+
+async def up(arguments: Namespace, settings: Settings) -> None:
+    settings = settings.model_copy(update={"data_dir": arguments.data_dir or settings.data_dir})
+    data = DataDir.of(settings)
+    async with embedded_stack(settings, arguments.port) as stack:
+        find = f"MEMHOUSE_DATA_DIR={shlex.quote(str(data.path))} " if settings.data_dir else ""
+        print(
+            f"memhouse is ready at {stack.url}. Ctrl-C stops it.\n"
+            f"{models_in_use(settings)}\n"
+            f"Keys and addresses are in {data.client_file}. Try:\n\n"
+            f"  curl {stack.url}/api/v1/ingest \\\n"
+            f"    -H 'Authorization: Bearer {stack.api_key}' \\\n"
+            f"    -d '{json.dumps(FIRST_MESSAGE)}'\n"
+            f"  {find}memhouse search 'Who keeps bees?' --peer orla\n",
+            flush=True,
+        )
+        await stack.keep_alive()
+
+
+def _lanes(arguments: Namespace) -> list[Lane]:
+    if arguments.lanes is None:
+        return list(Lane)
+    names = [name for listed in arguments.lanes for name in listed.split(",")]
+    workable = [lane for lane, owner in wiring.WORKED_BY.items() if owner in arguments.services]
+    if not {*names} <= {*workable}:
+        offered = ", ".join(workable) or "none"
+        raise CommandFailed(f"--lanes may name only the lanes of these services: {offered}.")
+    return [Lane(name) for name in names]
+
+
+async def serve(arguments: Namespace, settings: Settings) -> None:
+    settings = with_client_file(settings) if settings.data_dir else settings
+    services, lanes = sorted({*arguments.services}), _lanes(arguments)
+    async with AsyncExitStack() as stack:
+        listener = None
+        if "gateway" in services:
+            listener = stack.enter_context(rest.bind(settings.http_listen))
+        running = await stack.enter_async_context(process.running(settings, services, lanes))
+        places = dict(running.addresses)
+        if listener:
+            await stack.enter_async_context(rest.serving(listener, running.channels))
+            places["gateway"] = "http://{}:{}".format(*listener.getsockname())
+        if "extraction" in services:
+            print(models_in_use(settings))
+        print("Serving", ", ".join(f"{name} at {places[name]}" for name in services), flush=True)
+        await asyncio.Event().wait()
+
+
+async def migrate(arguments: Namespace, settings: Settings) -> None:
+    await servers.migrate(with_client_file(settings))
+    print("The database and the streams are up to date.")

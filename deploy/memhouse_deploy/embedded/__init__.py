@@ -1,0 +1,1 @@
+"""The servers that `memhouse up` provides, and their data directory."""

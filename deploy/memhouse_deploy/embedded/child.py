@@ -1,0 +1,114 @@
+"""A server that this process runs, and that stops when this process ends, however it ends."""
+
+import asyncio
+import logging
+import socket
+import subprocess
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from memhouse_deploy.failures import CommandFailed
+
+log = logging.getLogger(__name__)
+
+START_SECONDS = 300  # recovery after a crash can be long
+STOP_SECONDS = 30
+
+# The server takes over the shell's process id, and a watcher interrupts it when stdin closes.
+TETHER = 'exec 3<&0; ( (read _ <&3; kill -INT $$) & ); exec "$@" </dev/null 3<&-'
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def last_line(output: str) -> str:
+    lines = [line for line in output.splitlines() if line.strip()]
+    fatal = [line for line in lines[-8:] if any(w in line for w in ("FATAL", "FTL", "error"))]
+    return (fatal or lines or ["no output"])[-1].strip().rstrip(".")
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+@dataclass
+class Child:
+    title: str
+    command: Sequence[str | Path]
+    folder: Path  # its working directory
+    answers: Callable[[], Awaitable[bool]]
+    identity: Mapping[str, Any] = field(default_factory=dict)  # Popen's user and groups
+    stale_files: Sequence[str] = ()
+    process: subprocess.Popen[bytes] | None = None
+
+    @property
+    def log_file(self) -> Path:
+        return self.folder.with_suffix(".log")
+
+    async def start(self) -> None:
+        await self._outlast_leftovers()
+        with self.log_file.open("ab") as output:
+            self.process = subprocess.Popen(  # noqa: ASYNC220 (uvloop's cannot change user)
+                ["/bin/sh", "-c", TETHER, "sh", *self.command],
+                cwd=self.folder,
+                env={"PATH": "/usr/bin:/bin"},
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,  # Ctrl-C must not reach it before the services have drained
+                **self.identity,
+            )
+        for _ in range(START_SECONDS * 20):
+            if await self.answers():
+                return
+            if self.process.poll() is not None:
+                break
+            await asyncio.sleep(0.05)
+        cause = last_line(self.log_file.read_text(errors="replace"))
+        raise CommandFailed(f"{self.title} did not start: {cause}.")
+
+    async def _outlast_leftovers(self) -> None:
+        """After a kill -9, the last run's server may still be stopping."""
+        place = [Path(self.command[0]).name, str(self.folder)]
+        left = [
+            process
+            for process in psutil.process_iter(["name", "cwd"])
+            if [process.info["name"], process.info["cwd"]] == place
+        ]
+        for _ in range(STOP_SECONDS * 20):
+            if not any(map(_is_alive, left)):
+                for name in self.stale_files:
+                    (self.folder / name).unlink(missing_ok=True)
+                return
+            await asyncio.sleep(0.05)
+        raise CommandFailed(
+            f"{self.title} still runs in {self.folder}: stop process {left[0].pid}."
+        )
+
+    async def keep_alive(self) -> None:
+        while self.process:
+            await asyncio.sleep(0.5)
+            if self.process.poll() is not None:
+                log.warning(
+                    "%s stopped, and starts again. Its log is %s", self.title, self.log_file
+                )
+                await self.stop()
+                await self.start()
+
+    async def stop(self) -> None:
+        if self.process and self.process.stdin:
+            self.process.stdin.close()
+            try:
+                await asyncio.to_thread(self.process.wait, STOP_SECONDS)
+            except subprocess.TimeoutExpired:
+                self.process.kill()
+                self.process.wait()

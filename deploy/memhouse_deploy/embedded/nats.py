@@ -1,0 +1,76 @@
+"""NATS with JetStream, on a loopback port."""
+
+import asyncio
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from memhouse_deploy.embedded.child import Child, free_port, last_line
+from memhouse_deploy.embedded.data_dir import write_private
+from memhouse_deploy.failures import CommandFailed
+from memhouse_models.downloads import DownloadError, cached
+
+HOW_TO_INSTALL = (
+    "put nats-server on the PATH with `brew install nats-server`, `apt install nats-server` "
+    "or `go install github.com/nats-io/nats-server/v2@latest`"
+)
+
+
+def _unpack_debian_package(folder: Path) -> None:
+    """The system's package lists may be empty or old, and only root can renew them."""
+    with tempfile.TemporaryDirectory() as scratch:
+        work = Path(scratch)
+        (work / "lists" / "partial").mkdir(parents=True)
+        private = [f"-oDir::State::Lists={work}/lists", f"-oDir::Cache={work}"]
+
+        def run(*command: str | Path) -> None:
+            done = subprocess.run(command, cwd=work, capture_output=True, text=True)
+            if done.returncode:
+                raise DownloadError(last_line(done.stderr))
+
+        try:
+            run("apt-get", "download", "nats-server")
+        except DownloadError:
+            run("apt-get", *private, "update")
+            run("apt-get", *private, "download", "nats-server")
+        run("dpkg", "--extract", next(work.glob("*.deb")), folder)
+
+
+async def program() -> Path:
+    if found := shutil.which("nats-server"):
+        return Path(found)
+    if not shutil.which("apt-get"):
+        raise CommandFailed(f"NATS is missing: {HOW_TO_INSTALL}.")
+    try:
+        folder = await cached(
+            "nats-server", "NATS", lambda into: asyncio.to_thread(_unpack_debian_package, into)
+        )
+    except DownloadError as error:
+        raise CommandFailed(f"{error}; instead, {HOW_TO_INSTALL}.") from None
+    return next(folder.glob("usr/*bin/nats-server"))
+
+
+class Nats:
+    def __init__(self, folder: Path, token: str) -> None:
+        self._folder = folder
+        self._token = token
+        self._port = free_port()
+        self.url = f"nats://{token}@127.0.0.1:{self._port}"
+
+    async def server(self) -> Child:
+        self._folder.mkdir(0o700, parents=True, exist_ok=True)
+        # In a file, since anybody may read a command line.
+        configuration = self._folder.with_suffix(".conf")
+        write_private(configuration, f'authorization {{ token: "{self._token}" }}\n')
+        options = ["--jetstream", "--store_dir=.", "--addr=127.0.0.1", f"--port={self._port}"]
+        command = [await program(), "--config", configuration, *options]
+        return Child("NATS", command, self._folder, self._answers)
+
+    async def _answers(self) -> bool:
+        try:
+            _, writer = await asyncio.open_connection("127.0.0.1", self._port)
+        except OSError:
+            return False
+        writer.close()
+        return True

@@ -1,0 +1,133 @@
+"""PostgreSQL with pgvector, from conda-forge, on a loopback port."""
+
+import asyncio
+import os
+import pwd
+import shutil
+import subprocess
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import asyncpg
+
+from memhouse_deploy.embedded.child import Child, free_port, last_line
+from memhouse_deploy.failures import CommandFailed
+from memhouse_deploy.settings import GRPC_SERVICES
+from memhouse_models.downloads import conda_environment
+
+DATABASE = "memhouse"
+SERVICE_LOGIN = "memhouse"
+
+OPTIONS = {
+    "listen_addresses": "127.0.0.1",
+    "unix_socket_directories": "",
+    "max_wal_size": "2GB",
+    "random_page_cost": "1.1",
+    "autovacuum_naptime": "5s",  # a new table is soon analysed, and the outbox is kept small
+    "log_checkpoints": "off",
+    "log_error_verbosity": "terse",  # an error's detail can quote a row
+    "log_min_error_statement": "panic",
+}
+
+
+def _identity() -> dict[str, Any]:
+    """PostgreSQL refuses to run as root."""
+    if os.geteuid():
+        return {}
+    nobody = pwd.getpwnam("nobody")
+    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+
+
+def _as_it_sees(folder: Path) -> str:
+    """It starts inside its folder, and under root it may be unable to walk the path that leads there."""
+    return "/proc/self/cwd" if _identity() and Path("/proc/self").exists() else str(folder)
+
+
+def _initialise(programs: Path, folder: Path, password: str) -> None:
+    partial, identity = folder.with_suffix(".partial"), _identity()
+    shutil.rmtree(partial, ignore_errors=True)
+    partial.mkdir(0o700, parents=True)
+    with tempfile.TemporaryFile() as password_file:
+        os.pwrite(password_file.fileno(), password.encode(), 0)
+        if identity:
+            os.chown(partial, identity["user"], identity["group"])
+            os.chown(password_file.fileno(), identity["user"], identity["group"])
+        options = ["--username=postgres", "--auth=scram-sha-256", "--pwfile=/dev/stdin"]
+        locale = [
+            "--encoding=UTF8",
+            "--locale=C",
+            "--locale-provider=builtin",
+            "--builtin-locale=C.UTF-8",
+        ]
+        try:
+            done = subprocess.run(
+                [programs / "initdb", *options, *locale, _as_it_sees(partial)],
+                cwd=partial,
+                env={"PATH": "/usr/bin:/bin", "TZ": "UTC"},
+                stdin=password_file,
+                capture_output=True,
+                text=True,
+                **identity,
+            )
+        except PermissionError:
+            raise CommandFailed(
+                f"PostgreSQL's user may not run {programs}: choose another MEMHOUSE_CACHE_DIR."
+            ) from None
+    if done.returncode:
+        raise CommandFailed(f"PostgreSQL could not make its files: {last_line(done.stderr)}.")
+    partial.rename(folder)
+
+
+class Postgres:
+    def __init__(self, folder: Path, password: str) -> None:
+        self._folder = folder
+        self._password = password
+        self._port = free_port()
+
+    def url(self, database: str = DATABASE, login: str = "postgres", password: str = "") -> str:
+        credentials = f"{login}:{password or self._password}"
+        return f"postgresql://{credentials}@127.0.0.1:{self._port}/{database}?sslmode=disable"
+
+    async def server(self) -> Child:
+        programs = await conda_environment(
+            "postgresql-18", "PostgreSQL and pgvector", "postgresql=18", "pgvector=0.8"
+        )
+        if not self._folder.exists():
+            await asyncio.to_thread(_initialise, programs, self._folder, self._password)
+        options = [f"--{name}={value}" for name, value in (OPTIONS | {"port": self._port}).items()]
+        command = [programs / "postgres", "-D", _as_it_sees(self._folder), *options]
+        # A killed server's id may belong to another process by now, which PostgreSQL cannot tell.
+        stale = ["postmaster.pid"]
+        return Child("PostgreSQL", command, self._folder, self._answers, _identity(), stale)
+
+    async def _answers(self) -> bool:
+        try:
+            await (await asyncpg.connect(self.url("postgres"), timeout=5)).close()
+        except asyncpg.InvalidPasswordError:
+            raise CommandFailed(f"secrets.json does not belong to {self._folder}.") from None
+        except (OSError, asyncpg.PostgresError):
+            return False
+        return True
+
+    async def _execute(self, *statements: str) -> None:
+        connection = await asyncpg.connect(self.url("postgres"))
+        try:
+            for statement in statements:
+                with suppress(asyncpg.DuplicateDatabaseError, asyncpg.DuplicateObjectError):
+                    await connection.execute(statement)
+        finally:
+            await connection.close()
+
+    async def create_database(self) -> None:
+        await self._execute(f"CREATE DATABASE {DATABASE}")
+
+    async def create_service_login(self, password: str) -> str:
+        """Return its URL. It can do nothing but assume a service's role."""
+        roles = ", ".join(f"memhouse_{service}" for service in GRPC_SERVICES)
+        await self._execute(
+            f"CREATE ROLE {SERVICE_LOGIN} LOGIN NOINHERIT PASSWORD '{password}'",
+            f"GRANT {roles} TO {SERVICE_LOGIN}",
+        )
+        return self.url(DATABASE, SERVICE_LOGIN, password)

@@ -1,0 +1,74 @@
+"""The embedded stack: both servers and every service, on one data directory."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from memhouse.admin.v1 import admin_pb2
+from memhouse_deploy import process, rest, servers
+from memhouse_deploy.embedded.child import Child
+from memhouse_deploy.embedded.data_dir import DataDir
+from memhouse_deploy.embedded.nats import Nats
+from memhouse_deploy.embedded.postgres import Postgres
+from memhouse_deploy.settings import SERVICES, Settings
+from memhouse_rpc.channels import Channels
+
+
+@dataclass(frozen=True)
+class Stack:
+    url: str
+    api_key: str
+    channels: Channels
+    children: list[Child]
+
+    async def keep_alive(self) -> None:
+        """Return only by failing: when a server has stopped and will not start again."""
+        await asyncio.gather(*(child.keep_alive() for child in self.children))
+
+
+@asynccontextmanager
+async def embedded_stack(settings: Settings, port: int) -> AsyncIterator[Stack]:
+    data = DataDir.of(settings)
+    async with AsyncExitStack() as stack:
+        listener = stack.enter_context(rest.bind(f"127.0.0.1:{port}"))
+        stack.enter_context(data.locked())
+        secret = data.secrets()
+        postgres = Postgres(data.path / "postgres", secret["superuser_password"])
+        nats = Nats(data.path / "nats", secret["nats_token"])
+        children = [await nats.server(), await postgres.server()]
+        for child in children:
+            stack.push_async_callback(child.stop)
+            await child.start()
+        await postgres.create_database()
+        shared = {
+            "database_url": postgres.url(),
+            "nats_url": nats.url,
+            "signing_key": secret["signing_key"],
+            "operator_key": secret["operator_key"],
+        }
+        await servers.migrate(settings.model_copy(update=shared))
+        own = {
+            "database_url": await postgres.create_service_login(secret["service_password"]),
+            "grpc_listen": "127.0.0.1:0",
+            "model_provider": settings.model_provider or "local",
+        }
+        running = await stack.enter_async_context(
+            process.running(settings.model_copy(update=shared | own), SERVICES)
+        )
+        if "api_key" not in secret:
+            secret = data.secrets(**await _first_account(running.channels, secret["operator_key"]))
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        keys = {name: secret[name] for name in ("api_key", "admin_key")}
+        data.write("client.json", {"url": url, **keys, "grpc": running.addresses, **shared})
+        # REST opens last, so client.json is current by the time that /api/ready answers.
+        await stack.enter_async_context(rest.serving(listener, running.channels))
+        yield Stack(url, secret["api_key"], running.channels, children)
+
+
+async def _first_account(channels: Channels, operator_key: str) -> dict[str, str]:
+    # An earlier start may have been killed between making an Account and saving its keys.
+    request = admin_pb2.CreateAccountRequest(name=f"first-{secrets.token_hex(4)}")
+    made = await channels.call(request, admin_pb2.CreateAccountResponse, operator_key)
+    return {"api_key": made.api_key, "admin_key": made.admin_key}

@@ -1,0 +1,53 @@
+"""Serves the gateway over HTTP."""
+
+import asyncio
+import os
+import socket
+from collections.abc import AsyncIterator
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+
+import uvicorn
+
+from memhouse_deploy.failures import CommandFailed
+from memhouse_gateway import app
+from memhouse_rpc.channels import Channels
+
+DRAIN_SECONDS = 3
+
+
+def bind(address: str) -> socket.socket:
+    host, _, port = address.rpartition(":")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host.strip("[]"), int(port)), family=family, backlog=2048)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
+        raise CommandFailed(f"Cannot listen on port {port} of {host}: {cause.lower()}.") from None
+
+
+class _Server(uvicorn.Server):
+    def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
+        return nullcontext()  # the command has its own handlers
+
+
+@asynccontextmanager
+async def serving(listener: socket.socket, channels: Channels) -> AsyncIterator[None]:
+    config = uvicorn.Config(
+        app.build(channels),
+        http="httptools",
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        access_log=False,  # a query string holds users' text
+        server_header=False,
+        proxy_headers=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=DRAIN_SECONDS,
+    )
+    server = _Server(config)
+    task = asyncio.create_task(server.serve([listener]))
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        await task

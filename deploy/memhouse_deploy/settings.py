@@ -1,0 +1,166 @@
+"""The environment's MEMHOUSE_ variables, checked at start."""
+
+import difflib
+import logging
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from memhouse_deploy.failures import CommandFailed
+
+log = logging.getLogger(__name__)
+
+PREFIX = "MEMHOUSE_"
+GRPC_SERVICES = ("ingest", "extraction", "governance", "projection", "admin")
+SERVICES = (*GRPC_SERVICES, "gateway")
+
+
+def variable(name: str) -> str:
+    return PREFIX + name.upper()
+
+
+def _must_be(expected: str, holds: Callable[[str], object]) -> AfterValidator:
+    def check(value: str) -> str:
+        try:
+            if holds(value.strip()):
+                return value.strip()
+        except ValueError:
+            pass
+        raise ValueError(f"it must be {expected}")
+
+    return AfterValidator(check)
+
+
+def _has_host(url: str, *schemes: str) -> bool:
+    parts = urlsplit(url)
+    return parts.scheme in schemes and bool(parts.hostname) and parts.port != 0
+
+
+def _is_host_and_port(address: str) -> bool:
+    host, _, port = address.rpartition(":")
+    return bool(host) and port.isdecimal() and int(port) < 2**16
+
+
+Provider = Literal["openai", "local"]
+HttpUrl = Annotated[
+    str, _must_be("a URL such as http://localhost:8080/v1", lambda u: _has_host(u, "http", "https"))
+]
+DatabaseUrl = Annotated[
+    str, _must_be("a postgresql:// URL", lambda u: urlsplit(u).scheme in ("postgresql", "postgres"))
+]
+NatsUrls = Annotated[
+    str,
+    _must_be(
+        "nats:// URLs", lambda urls: all(_has_host(u, "nats", "tls") for u in urls.split(","))
+    ),
+]
+Address = Annotated[str, _must_be("HOST:PORT", _is_host_and_port)]
+Key = Annotated[str, _must_be("printable ASCII", lambda k: k.isascii() and k.isprintable())]
+Secret = Annotated[Key, Field(min_length=32)]
+Words = Annotated[
+    frozenset[str],
+    NoDecode,
+    BeforeValidator(lambda v: v.replace(",", " ").split() if isinstance(v, str) else v),
+]
+Count = Annotated[int, Field(ge=1, le=10_000)]
+Seconds = Annotated[float, Field(gt=0, le=86_400)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
+
+    data_dir: Path | None = None
+    cache_dir: Path | None = None  # `memhouse_models.downloads` reads it
+
+    database_url: DatabaseUrl | None = None
+    database_pool_size: Count = 10
+    nats_url: NatsUrls | None = None
+    signing_key: Secret | None = None
+    operator_key: Secret | None = None
+    api_key: Key | None = None
+    admin_key: Key | None = None
+
+    grpc_listen: Address = "127.0.0.1:4001"
+    http_listen: Address = "127.0.0.1:4000"
+    ingest_address: Address | None = None
+    extraction_address: Address | None = None
+    governance_address: Address | None = None
+    projection_address: Address | None = None
+    admin_address: Address | None = None
+
+    ingest_queue_limit: Count = 10
+    lease_seconds: Annotated[Seconds, Field(ge=1)] = 20
+
+    model_provider: Provider | None = None
+    model_base_url: HttpUrl | None = None
+    model_api_key: Key | None = None
+    model_ingest: str | None = None
+    model_dream: str | None = None
+    model_context_tokens: Annotated[int, Field(ge=1)] = 128_000
+    model_output_tokens: Annotated[int, Field(ge=64)] = 4096
+    model_stream_pool_size: Count = 64
+    model_timeout_seconds: Seconds = 120
+    model_circuit_failures: Count = 5
+    model_circuit_open_seconds: Seconds = 15
+    model_allowed_hosts: Words = frozenset()
+    model_allowed_secrets: Words = frozenset()
+
+    embedding_provider: Provider | None = None
+    embedding_base_url: HttpUrl | None = None
+    embedding_api_key: Key | None = None
+    embedding_model: str | None = None
+
+    experimental_extraction_batching: bool = False
+    experimental_compact_extraction: bool = False
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if self.model_stream_pool_size < self.ingest_queue_limit:
+            raise ValueError(
+                f"MEMHOUSE_MODEL_STREAM_POOL_SIZE ({self.model_stream_pool_size}) must be at least "
+                f"MEMHOUSE_INGEST_QUEUE_LIMIT ({self.ingest_queue_limit})"
+            )
+        self._check_endpoint("model", "model_ingest", "model_dream")
+        self._check_endpoint("embedding", "embedding_model")
+        return self
+
+    def _check_endpoint(self, group: str, model: str, *other_models: str) -> None:
+        provider, url = f"{group}_provider", f"{group}_base_url"
+        for name in (url, model, f"{group}_api_key", *other_models):
+            if getattr(self, name) and not getattr(self, provider):
+                raise ValueError(f"{variable(name)} is set, so set {variable(provider)}=openai too")
+        for name in (url, model):
+            if getattr(self, provider) == "openai" and not getattr(self, name):
+                raise ValueError(f"{variable(provider)}=openai needs {variable(name)}")
+
+    def required(self, name: str, purpose: str) -> str:
+        if not (value := getattr(self, name)):
+            raise CommandFailed(f"Set {variable(name)}: {purpose}.")
+        return str(value)
+
+    @property
+    def addresses(self) -> dict[str, str]:
+        return {name: a for name in GRPC_SERVICES if (a := getattr(self, f"{name}_address"))}
+
+
+def load() -> Settings:
+    known = [variable(name) for name in Settings.model_fields]
+    for name in os.environ:
+        # Kubernetes makes variables with the prefix too, so only a near miss is worth a word.
+        if name not in known and (meant := difflib.get_close_matches(name, known, 1, 0.85)):
+            log.warning("%s is not a setting. Did you mean %s?", name, meant[0])
+    try:
+        return Settings()
+    except ValidationError as invalid:
+        fault = invalid.errors()[0]
+        cause = fault["msg"].removeprefix("Value error, ")
+        if fault["loc"]:
+            cause = f"{variable(str(fault['loc'][0]))} is not valid: {cause[0].lower()}{cause[1:]}"
+        raise CommandFailed(f"{cause}.") from None

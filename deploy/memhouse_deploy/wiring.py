@@ -1,0 +1,50 @@
+"""Builds a service from the settings. Only a service that is asked for is imported."""
+
+from memhouse_deploy.settings import Settings
+from memhouse_lanes.service import Service, Wiring
+from memhouse_models.gateway import ModelGateway
+from memhouse_store.runs import Lane
+
+CALLS = {
+    "gateway": ("ingest", "governance", "projection", "admin"),
+    "extraction": ("governance",),
+    "admin": ("ingest", "governance"),
+}
+WORKED_BY = {
+    Lane.INGEST: "extraction",
+    Lane.DREAM: "extraction",
+    Lane.LIFECYCLE: "governance",
+    Lane.GOVERNANCE: "governance",
+    Lane.PROJECTION: "projection",
+    Lane.RECONCILER: "admin",
+}
+
+
+async def build(name: str, wiring: Wiring, models: ModelGateway, settings: Settings) -> Service:
+    match name:
+        case "ingest":
+            from memhouse_ingest import service as ingest
+
+            return ingest.build(wiring)
+        case "extraction":
+            from memhouse_extraction import service as extraction
+
+            config = extraction.ExtractionConfig(
+                output_tokens=settings.model_output_tokens,
+                batching=settings.experimental_extraction_batching,
+                compact=settings.experimental_compact_extraction,
+            )
+            return await extraction.build(wiring, models, config)
+        case "governance":
+            from memhouse_governance import service as governance
+
+            return governance.build(wiring)
+        case "projection":
+            from memhouse_projection import service as projection
+
+            return await projection.build(wiring, models)
+        case "admin":
+            from memhouse_admin import service as admin
+
+            return admin.build(wiring, models)
+    raise ValueError(name)

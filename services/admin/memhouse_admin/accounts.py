@@ -1,0 +1,66 @@
+"""Makes an Account. Its keys come last, so a creation that was cut off can simply be repeated."""
+
+from uuid import UUID
+
+from sqlalchemy import text
+
+from memhouse.admin.v1 import admin_pb2 as pb
+from memhouse.errors import Conflict
+from memhouse.governance.v1 import governance_pb2
+from memhouse.ingest.v1 import ingest_pb2
+from memhouse_admin.keys import KeyHolder, add_key
+from memhouse_lanes.service import Wiring
+from memhouse_store import scopes
+from memhouse_store.audit import AuditEntry
+from memhouse_store.database import Store
+from memhouse_store.ids import new_id
+
+FIRST_KEYS = {"member": "memhouse-agent", "admin": "memhouse-admin"}  # by role, their Peers
+
+FIND = text("SELECT admin.find_account(:name) AS id")
+RESERVE = text("INSERT INTO admin.accounts (name) VALUES (:name) ON CONFLICT DO NOTHING")
+IS_UNFINISHED = text("SELECT true FROM admin.accounts WHERE NOT ready")
+FINISH = text("UPDATE admin.accounts SET ready = true WHERE NOT ready RETURNING true")
+
+
+def _taken() -> Conflict:
+    return Conflict("An Account with this name already exists.", "name")
+
+
+async def _reserve(store: Store, name: str) -> UUID:
+    async with store.unit_of_work(None) as uow:
+        account_id: UUID = (await uow.one(FIND, name=name)).id or new_id()
+    async with store.unit_of_work(account_id) as uow:
+        await uow.execute(RESERVE, name=name)
+        if not await uow.row(IS_UNFINISHED):
+            raise _taken()
+        await uow.commit()
+    return account_id
+
+
+async def create_account(
+    wiring: Wiring, request: pb.CreateAccountRequest, actor: str
+) -> pb.CreateAccountResponse:
+    account_id = await _reserve(wiring.store, request.name)
+    token = wiring.signer.for_provisioning(account_id)
+    preset = governance_pb2.ApplyPresetRequest(preset=request.preset)
+    await wiring.channels.call(preset, governance_pb2.ApplyPresetResponse, token)
+    holders = []
+    for role, peer_key in FIRST_KEYS.items():
+        wanted = ingest_pb2.EnsurePeerRequest(peer_key=peer_key, agent=True)
+        peer = await wiring.channels.call(wanted, ingest_pb2.EnsurePeerResponse, token)
+        holders.append(KeyHolder(role, peer.peer_id, [{"scope_path": scopes.ROOT, "role": role}]))
+    async with wiring.store.unit_of_work(account_id) as uow:
+        if not await uow.row(FINISH):
+            raise _taken()
+        uow.audit(AuditEntry(actor, "account.created", account_id))
+        member, admin = [await add_key(uow, holder, actor) for holder in holders]
+        await uow.commit()
+    return pb.CreateAccountResponse(
+        account_id=str(account_id), api_key=member.api_key, admin_key=admin.api_key
+    )
+
+
+async def account_ids(store: Store) -> list[UUID]:
+    async with store.unit_of_work(None) as uow:
+        return [row.id for row in await uow.rows(text("SELECT admin.account_ids() AS id"))]

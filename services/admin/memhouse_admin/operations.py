@@ -1,0 +1,98 @@
+"""The RPCs for an Account's background work."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from sqlalchemy import text
+
+from memhouse.admin.v1 import operations_pb2 as pb
+from memhouse_rpc.caller import Caller
+from memhouse_rpc.values import Page, parse_id
+from memhouse_store import runs
+from memhouse_store.audit import AuditEntry
+from memhouse_store.database import Store
+from memhouse_store.ids import new_id
+from memhouse_store.runs import Kind, Lane, Run
+
+REQUEUE_PAGE = 1000
+
+COUNTS = text("""
+    SELECT lane, CASE state WHEN 'leased' THEN 'running' ELSE 'pending' END AS status, count(*) AS n
+    FROM ledger.outbox GROUP BY 1, 2
+    UNION ALL
+    SELECT lane, 'failed', count(*) FROM ledger.runs
+    WHERE state IN ('repairable', 'terminal') GROUP BY 1
+""")
+FAILED = text("""
+    SELECT id, kind, lane, state, attempt - snoozes AS attempt_count, last_error_class, finished_at
+    FROM ledger.runs
+    WHERE state IN ('repairable', 'terminal') AND id > :after
+      AND (cardinality(:ids ::uuid[]) = 0 OR id = ANY (:ids))
+      AND :error_class IN ('', last_error_class)
+    ORDER BY id LIMIT :fetch
+""")
+
+
+@dataclass(frozen=True)
+class OperationsService:
+    store: Store
+
+    async def ListLanes(self, request: pb.ListLanesRequest, caller: Caller) -> pb.ListLanesResponse:
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            rows = await uow.rows(COUNTS)
+        return pb.ListLanesResponse(
+            lanes=[
+                pb.Lane(name=lane, **{row.status: row.n for row in rows if row.lane == lane})
+                for lane in Lane
+            ]
+        )
+
+    async def ListFailedRuns(
+        self, request: pb.ListFailedRunsRequest, caller: Caller
+    ) -> pb.ListFailedRunsResponse:
+        page = Page(request.page_size, request.page_token)
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            rows = await uow.rows(
+                FAILED, after=page.after, fetch=page.fetch, ids=[], error_class=""
+            )
+        failed = [
+            pb.FailedRun(
+                id=str(row.id),
+                kind=row.kind,
+                lane=row.lane,
+                status=row.state,
+                attempt_count=row.attempt_count,
+                last_error_class=row.last_error_class,
+                finished_at=row.finished_at.isoformat(),
+            )
+            for row in rows[: page.size]
+        ]
+        return pb.ListFailedRunsResponse(runs=failed, next_page_token=page.next_token(rows))
+
+    async def Requeue(self, request: pb.RequeueRequest, caller: Caller) -> pb.RequeueResponse:
+        ids = [parse_id(run_id, "run") for run_id in request.run_ids]
+        after, requeued = UUID(int=0), 0
+        while True:
+            async with self.store.unit_of_work(caller.account_id) as uow:
+                failed = await uow.rows(
+                    FAILED,
+                    after=after,
+                    fetch=REQUEUE_PAGE,
+                    ids=ids,
+                    error_class=request.error_class,
+                )
+                if not failed:
+                    return pb.RequeueResponse(requeued=requeued)
+                for run_id in await runs.requeue(uow, [row.id for row in failed]):
+                    uow.audit(AuditEntry(caller.actor, "run.requeued", run_id))
+                    requeued += 1
+                await uow.commit()
+            after = failed[-1].id
+
+    async def Reconcile(self, request: pb.ReconcileRequest, caller: Caller) -> pb.ReconcileResponse:
+        run = Run(new_id(), Kind.RECONCILE)
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            await runs.enqueue(uow, [run])
+            uow.audit(AuditEntry(caller.actor, "reconcile.requested", run.id))
+            await uow.commit()
+        return pb.ReconcileResponse(run_id=str(run.id))

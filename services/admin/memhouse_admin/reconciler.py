@@ -1,0 +1,83 @@
+"""Finds durable records whose work never ran, and queues it. A failed run waits for an admin."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import text
+
+from memhouse.api.v1.options_pb2 import PERMISSION_RECONCILE
+from memhouse_admin.pruning import prune
+from memhouse_lanes.attempts import Job
+from memhouse_store import runs
+from memhouse_store.database import Store
+from memhouse_store.leases import Outcome
+from memhouse_store.runs import Plan, Priority
+from memhouse_store.unit_of_work import UnitOfWork
+
+BOUNDS = {"age": timedelta(minutes=5), "most": 100}
+
+_LATEST_PLAN = """coalesce((SELECT plan FROM ledger.runs WHERE kind = 'refresh' AND scope_id = {}
+                           ORDER BY created_at DESC LIMIT 1), :plan) AS plan"""
+
+MESSAGES = text(f"""
+    SELECT id, scope_id, {_LATEST_PLAN.format("m.scope_id")} FROM ingest.unstamped_messages m
+    WHERE created_at < now() - :age ::interval
+      AND NOT EXISTS (SELECT FROM ledger.runs r WHERE r.id = m.id AND r.state <> 'completed')
+    ORDER BY id LIMIT :most
+""")
+RUNS = text("""
+    SELECT id FROM ledger.runs r
+    WHERE state IN ('pending', 'running') AND created_at < now() - :age ::interval
+      AND NOT EXISTS (SELECT FROM ledger.outbox WHERE run_id = r.id)
+    ORDER BY id LIMIT :most
+""")
+# A scope whose keywords, or whose furthest vectors, have not reached an old arrival.
+SCOPES = text(f"""
+    SELECT id, {_LATEST_PLAN.format("s.id")} FROM ingest.published_scopes s
+    WHERE EXISTS (
+        SELECT FROM (VALUES ('message.accepted'), ('knowledge.proposed')) AS arrival (action),
+                    (VALUES (true), (false)) AS wanted (keywords)
+        WHERE now() - :age ::interval > (
+            SELECT at FROM ledger.arrivals a
+            WHERE a.scope_id = s.id AND a.action = arrival.action AND a.seq > (
+                SELECT coalesce(max(seq), 0) FROM projection.published_cursors c
+                WHERE c.scope_id = s.id AND c.action = arrival.action
+                  AND (c.index = 'keywords') = wanted.keywords)
+            ORDER BY seq LIMIT 1))
+      AND coalesce((SELECT state FROM ledger.runs WHERE kind = 'refresh' AND scope_id = s.id
+                    ORDER BY created_at DESC LIMIT 1), 'completed') = 'completed'
+    ORDER BY id LIMIT :most
+""")
+
+
+async def _messages(uow: UnitOfWork) -> int:
+    lost = await uow.rows(MESSAGES, **BOUNDS, plan=Plan.CURRENT)
+    await runs.enqueue(
+        uow, [runs.extraction(m.id, m.scope_id, Plan(m.plan), Priority.BACKFILL) for m in lost]
+    )
+    await runs.requeue(uow, [message.id for message in lost])  # those whose run was still there
+    return len(lost)
+
+
+async def _runs(uow: UnitOfWork) -> int:
+    return len(await runs.requeue(uow, [run.id for run in await uow.rows(RUNS, **BOUNDS)]))
+
+
+async def _scopes(uow: UnitOfWork) -> int:
+    behind, now = await uow.rows(SCOPES, **BOUNDS, plan=Plan.CURRENT), datetime.now(UTC)
+    await runs.enqueue(uow, [runs.refresh(scope.id, Plan(scope.plan), now) for scope in behind])
+    return len(behind)
+
+
+@dataclass(frozen=True)
+class Reconciler:
+    store: Store
+
+    async def run(self, job: Job) -> Outcome:
+        job.require(PERMISSION_RECONCILE)
+        account_id, outcome = job.caller.account_id, {}
+        for name, mend in {"messages": _messages, "runs": _runs, "scopes": _scopes}.items():
+            async with self.store.unit_of_work(account_id) as uow:
+                outcome[name] = await mend(uow)
+                await uow.commit()
+        return outcome | {"pruned": await prune(self.store, account_id)}

@@ -1,0 +1,38 @@
+"""The hourly runs. Each has one id for its Account and hour, so any number of replicas may fire."""
+
+import asyncio
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from uuid import uuid5
+
+from memhouse.errors import Unavailable
+from memhouse_admin.accounts import account_ids
+from memhouse_store import runs
+from memhouse_store.database import Store
+from memhouse_store.runs import Kind, Run
+
+HOURLY = (Kind.RECONCILE,)
+TICK_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Schedule:
+    store: Store
+
+    async def keep(self) -> None:
+        fired = None
+        while True:
+            hour = int(time.time() // 3600)
+            if hour != fired:
+                with suppress(Unavailable):
+                    await self.fire(hour)
+                    fired = hour
+            await asyncio.sleep(TICK_SECONDS)
+
+    async def fire(self, hour: int) -> None:
+        for account_id in await account_ids(self.store):
+            due = [Run(uuid5(account_id, f"{kind}:{hour}"), kind) for kind in HOURLY]
+            async with self.store.unit_of_work(account_id) as uow:
+                await runs.enqueue(uow, due)
+                await uow.commit()

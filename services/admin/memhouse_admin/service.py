@@ -1,0 +1,19 @@
+"""The admin service's RPCs, its schedule, and its work on the `reconciler` lane."""
+
+from memhouse_admin.administration import AdminService
+from memhouse_admin.model_settings import ModelService
+from memhouse_admin.operations import OperationsService
+from memhouse_admin.reconciler import Reconciler
+from memhouse_admin.schedule import Schedule
+from memhouse_lanes.service import Service, Wiring
+from memhouse_models.gateway import ModelGateway
+from memhouse_store.runs import Kind
+
+
+def build(wiring: Wiring, gateway: ModelGateway) -> Service:
+    store = wiring.store
+    return Service(
+        servicers=[AdminService(wiring), OperationsService(store), ModelService(store, gateway)],
+        handlers={Kind.RECONCILE: Reconciler(store).run},
+        loops=[Schedule(store).keep],
+    )

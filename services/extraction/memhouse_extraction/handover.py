@@ -1,0 +1,45 @@
+"""Hands an anchor's verdict to governance, which alone writes knowledge."""
+
+from dataclasses import asdict
+
+from memhouse.governance.v1 import governance_pb2 as pb
+from memhouse.governance.v1 import knowledge_pb2
+from memhouse_extraction.candidate import Citation, Proposal
+from memhouse_extraction.verdict import Verdict
+from memhouse_lanes.attempts import Job
+from memhouse_rpc.channels import Channels
+from memhouse_rpc.values import number
+
+PIPELINE_VERSION = "ingest-1"
+
+
+async def hand_over(channels: Channels, job: Job, verdict: Verdict) -> None:
+    if verdict.setback:
+        raise verdict.setback
+    producer = asdict(verdict.producer) if verdict.producer else {}
+    request = pb.CommitExtractionRequest(
+        proposals=map(_proposal, verdict.proposals),
+        producer=pb.Producer(pipeline_version=PIPELINE_VERSION, **producer),
+        refused=verdict.refused,
+    )
+    await channels.call(request, pb.CommitExtractionResponse, job.token)
+
+
+def _proposal(proposal: Proposal) -> pb.Proposal:
+    return pb.Proposal(
+        statement=proposal.statement,
+        subject_id=str(proposal.subject.id) if proposal.subject else "",
+        kind=number(knowledge_pb2.Kind, proposal.kind),
+        evidence=number(knowledge_pb2.Evidence, proposal.evidence),
+        confidence=proposal.confidence,
+        sensitivity=number(knowledge_pb2.Sensitivity, proposal.sensitivity),
+        target=number(knowledge_pb2.Target, proposal.target),
+        relevant_from=proposal.relevant_from.isoformat() if proposal.relevant_from else "",
+        relevant_until=proposal.relevant_until.isoformat() if proposal.relevant_until else "",
+        citations=map(_citation, proposal.citations),
+    )
+
+
+def _citation(citation: Citation) -> pb.Citation:
+    span = pb.Span(start=citation.span[0], end=citation.span[1]) if citation.span else None
+    return pb.Citation(message_id=str(citation.turn.id), span=span)

@@ -1,0 +1,44 @@
+"""Serves the `local` provider: the same validator and ledger as a model's, and nothing to repair."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memhouse_extraction.validation import validate
+from memhouse_extraction.verdict import Producer, Verdict
+from memhouse_extraction.window import Window
+from memhouse_models.downloads import spacy_model
+from memhouse_models.gateway import Metered
+from memhouse_models.on_demand import OnDemand
+
+if TYPE_CHECKING:
+    from memhouse_extraction.local import LocalExtractor
+
+NO_PROMPT = "none"
+
+
+def _load(folder: Path) -> "LocalExtractor":
+    from memhouse_extraction.local import LocalExtractor  # spaCy costs seconds and 100 MB
+
+    return LocalExtractor(folder)
+
+
+def _verdict(extractor: "LocalExtractor", window: Window) -> Verdict:
+    verdict = Verdict(Producer("local", extractor.name, extractor.version, NO_PROMPT))
+    for candidate in extractor.extract(window):
+        verdict.add(candidate, validate(candidate, window))
+    return verdict
+
+
+class LocalProvider:
+    def __init__(self) -> None:
+        self.extractor = OnDemand(spacy_model, _load)
+        self._thread = ThreadPoolExecutor(1, "local-extractor")  # the parser is not thread-safe
+
+    async def verdict(self, window: Window, metered: Metered) -> Verdict:
+        extractor = await self.extractor.get()
+        async with metered() as tally:
+            tally.model = extractor.name
+            loop = asyncio.get_running_loop()
+            return await loop.run_in_executor(self._thread, _verdict, extractor, window)

@@ -1,0 +1,35 @@
+"""The extraction service's work on the `ingest` lane."""
+
+from dataclasses import dataclass
+
+from memhouse_extraction.batching import Batching
+from memhouse_extraction.compact import COMPACT
+from memhouse_extraction.contract import FULL
+from memhouse_extraction.extraction import Extraction
+from memhouse_extraction.local_provider import LocalProvider
+from memhouse_lanes.service import Service, Wiring
+from memhouse_models.endpoints import Role
+from memhouse_models.gateway import ModelGateway
+from memhouse_store.runs import Kind
+
+
+@dataclass(frozen=True, slots=True)
+class ExtractionConfig:
+    output_tokens: int
+    batching: bool
+    compact: bool
+
+
+async def build(wiring: Wiring, gateway: ModelGateway, config: ExtractionConfig) -> Service:
+    local = LocalProvider()
+    if gateway.config.defaults[Role.INGEST_EXTRACTOR].provider == "local":
+        await local.extractor.get()
+    extraction = Extraction(
+        wiring,
+        gateway,
+        local,
+        COMPACT if config.compact else FULL,
+        config.output_tokens,
+        Batching(wiring.attempts) if config.batching else None,
+    )
+    return Service(handlers={Kind.EXTRACTION: extraction.run})

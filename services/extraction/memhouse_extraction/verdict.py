@@ -1,0 +1,90 @@
+"""What has come of one anchor so far, over an answer and its repairs."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pydantic import ValidationError
+
+from memhouse_extraction.candidate import Proposal
+from memhouse_extraction.contract import Contract
+from memhouse_extraction.validation import Refusal
+from memhouse_extraction.window import Window
+from memhouse_lanes.outcomes import Setback, Strike
+
+MALFORMED = "malformed"
+MALFORMED_ADVICE = "Give every field of a candidate, with one of its allowed values."
+MOST_PROBLEMS = 10
+QUOTED_CHARS = 200
+
+# No rewording saves these, so they alone are not worth a repair.
+BEYOND_REPAIR = frozenset(
+    {
+        Refusal.QUESTION,
+        Refusal.CHATTER,
+        Refusal.QUOTED,
+        Refusal.NOT_ASSERTED,
+        Refusal.NAMELESS_SUBJECT,
+        Refusal.MACHINE,
+    }
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Producer:
+    provider: str
+    model: str
+    model_version: str
+    prompt_version: str
+
+
+@dataclass
+class Verdict:
+    producer: Producer | None = None
+    proposals: list[Proposal] = field(default_factory=list)
+    problems: list[dict[str, str]] = field(default_factory=list)  # for the next repair
+    failure: Setback | None = None  # how the attempt ends, unless there are proposals
+    _refused: dict[str, str] = field(default_factory=dict)  # each distinct candidate's reason
+
+    @property
+    def refused(self) -> dict[str, int]:
+        return dict(Counter(self._refused.values()))
+
+    @property
+    def setback(self) -> Setback | None:
+        return None if self.proposals else self.failure
+
+    def add(self, candidate: object, judged: Proposal | Refusal) -> None:
+        if isinstance(judged, Refusal):
+            self._refused[repr(candidate)] = judged.value
+        else:
+            self.proposals.append(judged)
+
+    def judge(self, candidates: Sequence[object], window: Window, contract: Contract) -> None:
+        """Take in one whole answer. What an earlier one got right is kept."""
+        problems, mendable = [], False
+        for fields in candidates:
+            try:
+                judged = contract.judge(fields, window)
+            except ValidationError:
+                self._refused[repr(fields)] = MALFORMED
+                problems.append(_problem(fields, MALFORMED_ADVICE))
+                mendable = True
+                continue
+            self.add(fields, judged)
+            if isinstance(judged, Refusal):
+                problems.append(_problem(fields, judged.advice))
+                mendable |= judged not in BEYOND_REPAIR
+        self.problems = problems[:MOST_PROBLEMS] if mendable or not self.proposals else []
+        self.failure = Strike("invalid_answer", "terminal", self.refused) if problems else None
+
+    def fail(self, error_class: str, advice: str | None) -> None:
+        """There was no answer to judge. With advice, a repair is asked for."""
+        self.failure = Strike(error_class, "terminal", self.refused)
+        self.problems = [*self.problems[:MOST_PROBLEMS], {"advice": advice}] if advice else []
+
+
+def _problem(fields: object, advice: str) -> dict[str, str]:
+    statement = fields.get("statement") if isinstance(fields, dict) else None
+    quoted = statement[:QUOTED_CHARS] if isinstance(statement, str) else ""
+    return {"statement": quoted, "advice": advice}

@@ -1,0 +1,85 @@
+"""The REST API. Each route is one gRPC call, made with the caller's own credential."""
+
+import logging
+from collections.abc import Awaitable, Callable
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from memhouse import errors
+from memhouse_gateway import openapi
+from memhouse_gateway.requests import message_of
+from memhouse_gateway.routes import ROUTES, RestRoute
+from memhouse_rpc.bearer import bearer_credential
+from memhouse_rpc.channels import Channels
+from memhouse_rpc.json_codec import to_json
+from memhouse_rpc.status import http_status
+
+log = logging.getLogger(__name__)
+
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+
+
+def _failure(error: errors.MemhouseError) -> Response:
+    status = http_status(error)
+    body = {"error": str(error), "code": error.code, "field": error.field}
+    return JSONResponse(body, status, HEADERS.get(status))
+
+
+def _relay(route: RestRoute, channels: Channels) -> Endpoint:
+    status, response = route.status, route.method.response
+
+    async def endpoint(request: Request) -> Response:
+        try:
+            credential = bearer_credential(request.headers.get("authorization", ""))
+            answer = await channels.call(await message_of(request, route), response, credential)
+            return JSONResponse({"data": to_json(answer)}, status)
+        except errors.MemhouseError as error:
+            return _failure(error)
+        except ClientDisconnect:
+            return _failure(errors.InvalidArgument("The request was cut off."))
+        except Exception:
+            log.exception("%s %s failed", route.verb, route.path)
+            return _failure(
+                errors.MemhouseError("The call failed inside the gateway. See its log.")
+            )
+
+    return endpoint
+
+
+async def _no_route(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException) and error.status_code == 405:
+        message = "This route does not take that method."
+        body = {"error": message, "code": "method_not_allowed", "field": None}
+        return JSONResponse(body, 405, error.headers)
+    return _failure(errors.NotFound(f"There is no such route. {openapi.PATH} lists them."))
+
+
+def build(channels: Channels) -> Starlette:
+    document = openapi.document()
+
+    async def health(_: Request) -> Response:
+        return JSONResponse({"data": {"status": "ok"}})
+
+    async def ready(_: Request) -> Response:
+        if waiting := await channels.not_serving():
+            return _failure(errors.Unavailable(f"Not serving yet: {', '.join(waiting)}."))
+        return JSONResponse({"data": {"status": "ok"}})
+
+    async def describe(_: Request) -> Response:
+        return JSONResponse(document)
+
+    return Starlette(
+        routes=[
+            *(Route(r.path, _relay(r, channels), methods=[r.verb]) for r in ROUTES),
+            Route("/api/health", health),
+            Route("/api/ready", ready),
+            Route(openapi.PATH, describe),
+        ],
+        exception_handlers={HTTPException: _no_route},
+    )

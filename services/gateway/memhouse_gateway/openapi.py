@@ -1,0 +1,133 @@
+"""The OpenAPI document, derived from the protos."""
+
+from collections.abc import Collection
+from importlib.metadata import version
+from typing import Any
+
+from google.protobuf.descriptor import Descriptor
+
+from memhouse_gateway.comments import comments
+from memhouse_gateway.routes import ROUTES, RestRoute
+from memhouse_rpc.limits import Limits, is_map, limits_of
+from memhouse_rpc.values import numbers
+
+PATH = "/api/openapi.json"
+
+Schema = dict[str, Any]
+
+FAILURE: Schema = {
+    "type": "object",
+    "properties": {
+        "error": {"type": "string", "description": "One sentence."},
+        "code": {"type": "string"},
+        "field": {"type": ["string", "null"], "description": "The field at fault, if one is."},
+    },
+    "required": ["error", "code", "field"],
+}
+STATUS: Schema = {"type": "object", "properties": {"status": {"const": "ok"}}}
+
+
+def _described(full_name: str) -> Schema:
+    return {"description": comments()[full_name]} if full_name in comments() else {}
+
+
+def _value(limits: Limits, *, request: bool) -> Schema:
+    field = limits.field
+    if is_map(field):
+        return {"type": "object", "additionalProperties": {"type": "integer"}}
+    if field.message_type:
+        return _message(field.message_type, request=request)
+    if field.enum_type:
+        return {"type": "string", "enum": list(numbers(field.enum_type))}
+    if field.type == field.TYPE_BOOL:
+        return {"type": "boolean"}
+    if field.type == field.TYPE_STRING:
+        bounds = {
+            "minLength": int(limits.required),
+            "maxLength": limits.max_chars or limits.max_bytes,
+        }
+        return {"type": "string"} | {name: bound for name, bound in bounds.items() if bound}
+    kind = "number" if field.type == field.TYPE_DOUBLE else "integer"
+    return {"type": kind, "minimum": 0} | ({"maximum": limits.max} if limits.max else {})
+
+
+def _field(limits: Limits, *, request: bool) -> Schema:
+    schema = _value(limits, request=request)
+    if limits.is_list:
+        bounds = {"minItems": int(limits.required), "maxItems": limits.max_items}
+        schema = {"type": "array", "items": schema} | {n: b for n, b in bounds.items() if b}
+    elif limits.field.has_presence:
+        schema = {"anyOf": [schema, {"type": "null"}]}
+    return schema | _described(limits.field.full_name)
+
+
+def _message(message: Descriptor, *, request: bool, without: Collection[str] = ()) -> Schema:
+    """An answer has every field, and may gain more. A request has no unknown ones."""
+    fields = [limits for limits in limits_of(message) if limits.name not in without]
+    return {
+        "title": message.name,
+        "type": "object",
+        "properties": {limits.name: _field(limits, request=request) for limits in fields},
+        "required": [limits.name for limits in fields if limits.required or not request],
+        "additionalProperties": not request,
+    } | _described(message.full_name)
+
+
+def _json(schema: Schema) -> Schema:
+    return {"content": {"application/json": {"schema": schema}}}
+
+
+def _responses(status: int, data: Schema) -> Schema:
+    success = {"type": "object", "properties": {"data": data}, "required": ["data"]}
+    failure = {"$ref": "#/components/schemas/Failure"}
+    return {
+        str(status): {"description": "Success"} | _json(success),
+        "default": {"description": "Failure"} | _json(failure),
+    }
+
+
+def _operation(route: RestRoute) -> Schema:
+    rpc, in_path = route.method.descriptor, route.path_fields
+    operation = _described(rpc.full_name) | {
+        "operationId": rpc.name,
+        "tags": [rpc.containing_service.name.removesuffix("Service")],
+        "parameters": [
+            {
+                "name": limits.name,
+                "in": "path" if limits.name in in_path else "query",
+                "required": limits.required or limits.name in in_path,
+                "schema": _field(limits, request=True),
+            }
+            for limits in limits_of(rpc.input_type)
+            if limits.name in in_path or not route.has_body
+        ],
+        "responses": _responses(route.status, _message(rpc.output_type, request=False)),
+    }
+    if route.has_body:
+        body = _message(rpc.input_type, request=True, without=in_path)
+        operation["requestBody"] = {"required": bool(body["required"])} | _json(body)
+    return operation
+
+
+def _probe(name: str, description: str) -> Schema:
+    operation = {"operationId": name, "description": description, "security": []}
+    return {"get": operation | {"responses": _responses(200, STATUS)}}
+
+
+def document() -> Schema:
+    paths = {
+        "/api/health": _probe("Health", "Answers while the gateway runs."),
+        "/api/ready": _probe("Ready", "Answers 503 until every service can serve."),
+    }
+    for route in ROUTES:
+        paths.setdefault(route.path, {})[route.verb.lower()] = _operation(route)
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "memhouse", "version": version("memhouse")},
+        "paths": paths,
+        "security": [{"key": []}],
+        "components": {
+            "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
+            "schemas": {"Failure": FAILURE},
+        },
+    }
