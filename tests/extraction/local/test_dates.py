@@ -18,6 +18,16 @@ DATED = [
     ("I lived in Rome for three years.", "Orla lived in Rome for three years.", None),
     ("I bought a kayak a while ago.", "Orla bought a kayak.", None),
     ("Bram's birthday is March 9.", "Bram's birthday is March 9.", None),
+    # The tense picks between two Tuesdays, or two Octobers.
+    ("I have an exam on Tuesday", "Orla has an exam on 10 March 2026.", "2026-03-10"),
+    ("I had an exam on Tuesday", "Orla had an exam on 3 March 2026.", "2026-03-03"),
+    ("My lease ends in January", "Orla's lease ends in January 2027.", "2027-01-01"),
+    ("The demo was moved to March 20", "The demo was moved to 20 March 2026.", "2026-03-20"),
+    # A rule names no one day.
+    ("I work Monday to Friday", "Orla works Monday to Friday.", None),
+    ("Our fiscal year starts in April", "The fiscal year starts in April.", None),
+    ("Invoices are due in 30 days", "Invoices are due in 30 days.", None),
+    ("We work in two-week sprints", "The team works in two-week sprints.", None),
 ]
 
 

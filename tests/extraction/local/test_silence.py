@@ -14,7 +14,23 @@ SILENT = {
         "Life is hard.",
         "I agree with Bram.",
     ],
-    "passing": ["I'm tired.", "I'm on a call", "I'll take a look.", "The tests are green."],
+    "passing": [
+        "I'm tired.",
+        "I'm on a call",
+        "I'll take a look.",
+        "The tests are green.",
+        "I'm getting a 500 error",
+        "I had pizza for lunch",
+        "I have a meeting at 3",
+    ],
+    "platitude": ["We make a great team.", "Gardens enrich our lives.", "I'm living my dream."],
+    "not the speaker": [
+        "Lost and found is closed",
+        "Gonna be a wet night in Leeds",
+        "Dana:\nMoved to Oslo",
+    ],
+    "nothing new": ["my name is orla", "Hi, I'm Orla"],
+    "not owned": ["None of my business.", "I wish my dog was here."],
     "request": [
         "I have a question.",
         "I need a function that sorts a list.",
@@ -32,6 +48,7 @@ SILENT = {
         "In my dream I owned a yacht.",
         "Pretend I am a pirate. I own a parrot.",
         "I own a yacht. Just kidding!",
+        "Not that I play golf.",
         "It's not true that I keep bees.",
     ],
     "borrowed": [
@@ -45,7 +62,14 @@ SILENT = {
         "I recall that Pavo prefers invoices by post.",
     ],
     "code": ["```\nI keep bees.\n```", "```\nI keep bees.", "def foo(): return bar is None"],
-    "dangling": ["I love it!", "I love this song.", "He lives in Oslo.", "I don't eat meat there."],
+    "dangling": [
+        "I love it!",
+        "I love this song.",
+        "He lives in Oslo.",
+        "I don't eat meat there.",
+        "I loved the film.",
+        "I started as a child.",
+    ],
     "foreign": [
         "Ich wohne in Berlin und habe zwei Katzen.",
         "Bram lebt in Berlin.",

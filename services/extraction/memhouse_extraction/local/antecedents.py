@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.lexicon import PEOPLE, PETS, ROLES, VAGUE_NOUNS
+from memhouse_extraction.local.mending import dropped_subject
 from memhouse_extraction.local.sentences import Sentence
 
 OPENING = re.compile(r"(?:he|she|his|her)\b", re.IGNORECASE)
@@ -21,6 +22,11 @@ THING = re.compile(
     re.IGNORECASE,
 )
 INTRODUCED = re.compile(r"(?!T?[Hh]ere|Th|It|S?[Hh]e\b)([A-Z][a-z]+) is (?:my|our|the|an?) [a-z ]+")
+THIRD_PERSON = re.compile(
+    r"(?i:(?:he|she|they)\b|(?:my|our) (?P<mine>\w+))"
+    r"|(?!It\b|Th|We\b|Life|Work|Every|Just)[A-Z][a-z]+(?::$| (?:is|was|has|left|got|went|\w+ed)\b)"
+)
+OWN = re.compile(r"\b(?:i|my|me)\b", re.IGNORECASE)
 WORD = re.compile(r"\w+")
 MANY = listed("children family fam")
 
@@ -28,6 +34,8 @@ MANY = listed("children family fam")
 def with_antecedents(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
     previous: Sentence | None = None
     for sentence in sentences:
+        if previous and _continues_about_another(sentence, previous):
+            continue
         meant = None
         if previous and OPENING.match(sentence.text):
             meant = _introduced(previous) or _only_companion(previous)
@@ -38,6 +46,14 @@ def with_antecedents(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
         else:
             yield sentence
         previous = sentence
+
+
+def _continues_about_another(sentence: Sentence, previous: Sentence) -> bool:
+    """In "Dana left. Moved to Oslo.", the subject that was left out is not the speaker."""
+    if not dropped_subject(sentence.text) or OWN.search(sentence.text):
+        return False
+    subject = THIRD_PERSON.match(previous.text)
+    return subject is not None and subject["mine"] in {None, *PEOPLE, *PETS}
 
 
 def _introduced(sentence: Sentence) -> str | None:

@@ -63,7 +63,7 @@ def _is_lasting_mood(state: Word, clause: Clause) -> bool:
     if state.lower == "able":
         return clause.past and total(about) >= 2
     # "Excited to see the results" is a reaction, unless it spells out a plan.
-    needed = 2 if state.child("xcomp", "advcl") and state.lower != "lucky" else 1
+    needed = 1.5 if state.child("xcomp", "advcl") and state.lower != "lucky" else 1
     return state.lower in LEANINGS and not clause.past and total(about) >= needed
 
 

@@ -1,5 +1,6 @@
 """The relatives, pets and possessions that a passing "my" gives away: "I'm off to my shop"."""
 
+import re
 from collections.abc import Iterator
 
 from memhouse_extraction.candidate import Candidate
@@ -45,7 +46,7 @@ def belongings(words: list[Word], anchor: Turn) -> Iterator[Candidate]:
         between = words[my.index + 1 : noun.index]
         lasting = noun.lower in KIN or (noun.lower in POSSESSIONS and not past)
         if lasting and all(word.lower in HARMLESS for word in between):
-            article = "" if noun.lower.endswith(("s", "children")) else "a "
+            article = "" if re.search(r"[^s]s$|children", noun.lower) else "a "
             yield Candidate(
                 statement=f"{speaker.name} has {article}{noun.lower}.",
                 span=anchor.text[my.start : noun.end],

@@ -97,7 +97,8 @@ def _may_last(clause: Clause, dated: bool) -> bool:
     if _lacks_its_object(clause) or (clause.past and not dated and _is_background(clause)):
         return False
     if verb.lower in ("look", "need") and verb.child("prep", "xcomp") and not dated:
-        return total(verb.subtree()) >= 2 or _is_work(clause)
+        aim = total(verb.subtree())
+        return aim >= (1.5 if verb.child("xcomp") else 2) or _is_work(clause)
     if finite.lower in ("can", "ca"):
         # "I can weld" is a skill; a longer sentence is an offer or a hope.
         return len(clause.words) <= 7 and verb.lower not in AFFECTS | {"picture", "relate"}

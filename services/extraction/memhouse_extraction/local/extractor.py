@@ -48,6 +48,6 @@ def _candidates(sentence: Sentence, words: list[Word], window: Window) -> list[C
 def _promising(text: str) -> Iterator[Sentence]:
     seen: set[str] = set()
     for sentence in with_antecedents(filter(None, map(unframed, own_sentences(text)))):
-        if (sentence.antecedent or sentence.text not in seen) and worth_parsing(sentence.text):
+        if (sentence.antecedent or sentence.text not in seen) and worth_parsing(sentence):
             seen.add(sentence.text)
             yield sentence

@@ -2,6 +2,7 @@
 
 import re
 
+from memhouse_extraction.local.mending import dropped_subject
 from memhouse_extraction.local.sentences import Sentence
 
 LEAD_IN = re.compile(
@@ -51,8 +52,12 @@ def unframed(sentence: Sentence) -> Sentence | None:
         if not (question and DECLARES.match(sentence.text, start)):
             return None
         end = question.start()
-    elif DECLARES.match(sentence.text, start) and (remark := REMARK.search(sentence.text, start)):
+    elif _is_personal(sentence.text[start:]) and (remark := REMARK.search(sentence.text, start)):
         end = remark.start()
     if sign_off := SIGN_OFF.search(sentence.text, start, end):
         end = sign_off.start()
     return Sentence(sentence.start + start, sentence.text[start:end])
+
+
+def _is_personal(text: str) -> bool:
+    return bool(DECLARES.match(text) or dropped_subject(text))

@@ -4,6 +4,7 @@ import re
 
 from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.lexicon import SURROUNDINGS
+from memhouse_extraction.local.sentences import Sentence
 
 WORD = re.compile(r"[^\W_]+")
 FIRST_PERSON = listed("i im ive my me we our us")
@@ -22,7 +23,8 @@ FOREIGN = listed(
 CONDITIONS = listed("if unless whether either neither assuming supposing according allegedly")
 MAKE_BELIEVE = re.compile(
     r"\bin (?:my|the|a|an|this|our) (?:\w+ )?(?:dreams?|nightmare|fantasy|scenario|world|novel)\b"
-    r",? (?:i|we|my)\b|\bin theory\b|\bas (?:a joke|though)\b|\bfor (?:example|instance)\b",
+    r",? (?:i|we|my)\b|\bin theory\b|\bas (?:a joke|though)\b|\bfor (?:example|instance)\b"
+    r"|^not (?:that|like)\b",
     re.IGNORECASE,
 )
 CODE = re.compile(r"\w\(\)|[{}]|==|=>|->|</|\w = ")
@@ -38,20 +40,20 @@ LATER_CLAIM = re.compile(
 )
 
 
-def worth_parsing(sentence: str) -> bool:
-    prose = re.sub(r"`[^`]*`", "Code", sentence)
+def worth_parsing(sentence: Sentence) -> bool:
+    prose = re.sub(r"`[^`]*`", "Code", sentence.text)
     written = WORD.findall(prose)
     words = [word.lower() for word in written]
     if len(words) < 2 or not _may_be_english(written, words):
         return False
-    if not CONDITIONS.isdisjoint(words) or MAKE_BELIEVE.search(sentence) or CODE.search(prose):
+    if not CONDITIONS.isdisjoint(words) or MAKE_BELIEVE.search(prose) or CODE.search(prose):
         return False
-    if words[0] == "this" and words[1] in SURROUNDINGS:
+    if sentence.antecedent or (words[0] == "this" and words[1] in SURROUNDINGS):
         return True
     if FIRST_PERSON.isdisjoint(words):
         return len(words) > 2 and words[0] not in IDLE_OPENERS and "you" not in words
     # After an idle opening, only a later clause can still make a claim.
-    return words[0] not in IDLE_OPENERS or LATER_CLAIM.search(sentence) is not None
+    return words[0] not in IDLE_OPENERS or LATER_CLAIM.search(prose) is not None
 
 
 def _may_be_english(written: list[str], words: list[str]) -> bool:

@@ -25,7 +25,8 @@ BOUNDARY = re.compile(
     # No sentence ends inside code or a quotation, though one may end with it.
     r"`[^`]{1,200}`|(?P<quote>\"[^\"]{1,2000}\"|“[^“”]{1,2000}”)"
     r"|\b(?:Mr|Mrs|Ms|Dr|Prof|St|vs|e\.g|i\.e|approx|[A-HJ-Z])\."
-    r"|(?P<end>(?<![.!?…])[.!?…]+(?=\s|$)|\.{3}|;\s|(?<!\d)\s?[-–]{1,2}\s|\s[-–]{1,2}\s(?!\d)|—|--(?<!\s--))"
+    r"|(?P<end>(?<![.!?…])[.!?…]+(?=\s|$)|\.{3}|;\s"
+    r"|,(?= (?:just )?been )|(?<!\d)\s?[-–]{1,2}\s|\s[-–]{1,2}\s(?!\d)|—|--(?<!\s--))"
 )
 DECORATION = re.compile(r"[^\w`\"“@$€£]*")
 

@@ -8,8 +8,10 @@ from memhouse_extraction.local.tree import AUXILIARIES, Word
 
 # "The beach" needs no introduction, unlike "the book".
 FAMILIAR = nouns(
-    """beach gym park mountain wood forest sea coast library museum zoo bus train tram subway metro
-    piano guitar violin drum cello flute army navy military office dentist outdoors countryside"""
+    """beach gym park mountain wood forest sea coast library museum zoo bus train tram subway
+    metro piano guitar violin drum cello flute army navy military office dentist outdoors
+    countryside ocean lake river pool sunset sunrise theatre theater cinema movie hospital
+    shelter market farm"""
 )
 WAYS_OF_LIFE = listed("remotely alone abroad part-time full-time freelance outdoors")
 RECURRENCES = listed(

@@ -84,10 +84,8 @@ def _apply(found: Timing, phrase: DatePhrase, words: list[Word], clause: Clause)
     period = _period(phrase)
     if phrase.form == "elapsed":
         found.began, text = True, f"since {period}"
-        if before and lead == "for":
-            words = [before, *words]
-        if after and after.lower == "now":
-            words = [*words, after]
+        words = [before, *words] if before and lead == "for" else words
+        words = [*words, after] if after and after.lower == "now" else words
     elif after and after.tag == "POS":
         text, words = f"the {period.removeprefix('the ')}", [*words, after]
     elif lead in PREPOSITIONS:

@@ -113,7 +113,7 @@ def _is_optional(part: Word, clause: Clause) -> bool:
         part.dep == "prep" and part.lower in CIRCUMSTANCES
     )
     deed = clause.past or clause.perfect or clause.verb.tag == "VBG"
-    if part.index < clause.subject.index or (part.lower == "here" and clause.verb.lower == "moved"):
+    if part.index < clause.subject.index:
         return circumstance and deed
     done = [word for word in clause.words if clause.verb.index < word.index < part.index]
     return circumstance and deed and total(done) >= 1 and not (part.children and done[-1].is_verb)
