@@ -61,6 +61,7 @@ SILENT = {
         "---------- Forwarded message ----------\nI keep bees.",
         "I recall that Pavo prefers invoices by post.",
     ],
+    "broken": ["I keep \ud800 bees", "I keep \x00 bees"],
     "code": ["```\nI keep bees.\n```", "```\nI keep bees.", "def foo(): return bar is None"],
     "dangling": [
         "I love it!",

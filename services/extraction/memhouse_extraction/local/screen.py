@@ -27,7 +27,7 @@ MAKE_BELIEVE = re.compile(
     r"|^not (?:that|like)\b",
     re.IGNORECASE,
 )
-CODE = re.compile(r"\w\(\)|[{}]|==|=>|->|</|\w = ")
+CODE = re.compile(r"\w\(\)|[{}]|==|=>|->|</|\w = |[\x00\ud800-\udfff]")
 IDLE_OPENERS = listed(
     """it its that thats this these those here you your youre they what whats how why who
     where which let lets thanks thank congrats congratulations glad sounds looks hope keep good
