@@ -21,6 +21,7 @@ from uuid import uuid4
 from memhouse_extraction.candidate import Candidate
 from memhouse_extraction.validation import Refusal, validate
 from memhouse_extraction.validation.claim import Claim
+from memhouse_extraction.validation.context import with_context
 from memhouse_extraction.validation.grounding import grounding
 from memhouse_extraction.window import Peer, Turn, Window
 
@@ -89,7 +90,13 @@ def _put(case: Case, match: re.Match[str], new: str) -> Case:
     )
 
 
-PAIRINGS = ["own turn", "own sentence", "own turn in window", "random turn", "random turn in window"]
+PAIRINGS = [
+    "own turn",
+    "own sentence",
+    "own turn in window",
+    "random turn",
+    "random turn in window",
+]
 CHANGES = {
     "name changed": change_name,
     "person swapped": change_person,
@@ -109,7 +116,8 @@ def cases(sample: dict[str, Any], seed: int) -> Iterator[tuple[str, Case]]:
             stamp = talk[f"{session}_date_time"]
             at = datetime.strptime(stamp, "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
             for m in messages:
-                turns[m["dia_id"]] = Turn(uuid4(), m["dia_id"], people[m["speaker"]], "user", at, m["text"]
+                turns[m["dia_id"]] = Turn(
+                    uuid4(), m["dia_id"], people[m["speaker"]], "user", at, m["text"]
                 )
     for by_speaker in sample["observation"].values():
         for name, facts in by_speaker.items():
@@ -123,7 +131,10 @@ def cases(sample: dict[str, Any], seed: int) -> Iterator[tuple[str, Case]]:
                     [t for t in turns.values() if t.speaker == own.subject and t.at != turn.at]
                 )
                 yield "random turn", replace(own, turn=other, span=other.text)
-                yield "random turn in window", replace(own, turn=other, span=other.text, earlier=_window_before(other, turns))
+                yield (
+                    "random turn in window",
+                    replace(own, turn=other, span=other.text, earlier=_window_before(other, turns)),
+                )
                 for label, change in CHANGES.items():
                     if changed := change(own, rng):
                         yield label, changed
@@ -143,7 +154,10 @@ def _closest_sentence(statement: str, text: str) -> str:
 def by_grounding(case: Case) -> Refusal | None:
     start = case.turn.text.index(case.span)
     span = start, start + len(case.span)
-    return grounding(Claim.of(case.statement, case.turn, span, [case.turn], case.window))
+    claim = Claim.of(case.statement, case.turn, span, [case.turn], case.window)
+    refusal = grounding(claim)
+    wider = with_context(claim, refusal) if refusal else None
+    return grounding(wider) if wider else refusal
 
 
 def by_validate(case: Case) -> Refusal | None:

@@ -31,6 +31,12 @@ I moved in June | June | 2019-06-01 | 30 | month | absolute
 I will move in June | June | 2020-06-01 | 30 | month | absolute
 since 2018 | 2018 | 2018-01-01 | 365 | year | absolute
 in the week of 4 March 2020 | the week of 4 March 2020 | 2020-03-02 | 7 | week | absolute
+the week before 4 March 2020 | the week before 4 March 2020 | 2020-02-24 | 7 | week | absolute
+born in '89 | '89 | 1989-01-01 | 365 | year | absolute
+I will fly on the 14th. | the 14th | 2020-03-14 | 1 | day | relative
+ten years now | ten years | 2010-01-01 | 365 | year | elapsed
+due anni fa | due anni fa | 2018-01-01 | 365 | year | relative
+ontem | ontem | 2020-03-02 | 1 | day | relative
 seit sechs Monaten | seit sechs Monaten | 2019-09-01 | 30 | month | elapsed
 el 3 de marzo de 2019 | 3 de marzo de 2019 | 2019-03-03 | 1 | day | absolute
 3 года назад | 3 года назад | 2017-01-01 | 365 | year | relative
@@ -57,6 +63,7 @@ def test_a_phrase_is_resolved(text, words, start, days, precision, form):
         "my last year at school",
         "I built it in two days",
         "I am 30 years old",
+        "I live on the 14th floor",
         "it costs $2019, in 2019.50 steps",
         "version 1.2.3 on 2020-02-30",
         "Ich wohne hier. Guten Morgen!",

@@ -105,7 +105,7 @@ The kettle is on. | I hold a glider licence | Orla holds a glider licence. | spa
 I keep bees. | i keep bees | Orla keeps bees. | span_not_found
 I keep bees. | . | Orla keeps bees. | span_not_found
 The kettle is on. I keep bees. | The kettle is on | Orla keeps bees. | unsupported
-I live in Porto. Ana lives in Oslo. | I live in Porto | Orla lives in Oslo. | unsupported_name
+I live in Porto. Ana lives in Oslo. | I live in Porto | Orla lives in Oslo. | wrong_subject
 I have a dog. He is called Max. | I have a dog | Orla has a dog called Max. | kept
 """)
 

@@ -47,7 +47,7 @@ Ayşe | İki kedim var. | Ayşe'nin iki kedisi var. | Ayşe'nin üç kedisi var.
 田中 | 猫を二匹飼っています。 | 田中は猫を2匹飼っている。 | 田中は猫を三匹飼っている。
 李明 | 我有两只猫。 | 李明有两只猫。 | 李明有三只猫。
 李明 | 我二十五岁。 | 李明25岁。 | 李明三十五岁。
-민수 | 저는 고양이 두 마리를 키워요. | 민수는 고양이 두 마리를 키운다. | 민수는 고양이 세 마리를 키운다.
+민수 | 저는 개 두 마리를 키워요. | 민수는 개 두 마리를 키운다. | 민수는 개 세 마리를 키운다.
 สมชาย | ผมมีแมวสองตัว | สมชายมีแมว 2 ตัว | สมชายมีแมวสามตัว
 """)
 
@@ -69,7 +69,7 @@ Ola | Mieszkam w Krakowie. | Ola mieszka w Krakowie. | Ola mieszka w Gdańsku.
 """)
 
 DATES = table("""
-Jonas | Ich bin gestern umgezogen. | Jonas ist am 2. März 2020 umgezogen. | Jonas ist am 1. März 2020 umgezogen.
+Jonas | Ich zog gestern um. | Jonas zog am 2. März 2020 um. | Jonas zog am 1. März 2020 um.
 Lucía | Me casé hace dos años. | Lucía se casó en 2018. | Lucía se casó en 2017.
 Анна | Я вчера переехала. | Анна переехала 2 марта 2020 года. | Анна переехала 5 марта 2020 года.
 田中 | 昨日、引っ越しました。 | 田中は2020年3月2日に引っ越した。 | 田中は2020年3月1日に引っ越した。
@@ -77,7 +77,9 @@ Lucía | Me casé hace dos años. | Lucía se casó en 2018. | Lucía se casó e
 """)
 
 
-@pytest.mark.parametrize(("name", "said", "faithful", "changed"), NEGATION + NUMBERS + NAMES + DATES)
+@pytest.mark.parametrize(
+    ("name", "said", "faithful", "changed"), NEGATION + NUMBERS + NAMES + DATES
+)
 def test_faithful_passes_and_changed_does_not(name, said, faithful, changed):
     speaker = person(name, "u1")
     assert outcome(said, faithful, speaker=speaker) == KEPT

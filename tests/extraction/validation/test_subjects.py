@@ -5,7 +5,16 @@ from uuid import uuid4
 import pytest
 
 from memhouse_extraction.window import Peer
-from tests.extraction.validation.builders import AGENT, BRAM, KEPT, ORLA, judge, outcome, table, turn
+from tests.extraction.validation.builders import (
+    AGENT,
+    BRAM,
+    KEPT,
+    ORLA,
+    judge,
+    outcome,
+    table,
+    turn,
+)
 
 RESOLVED = table("""
 I keep bees. | Orla keeps bees. | orla | orla | direct
@@ -117,7 +126,9 @@ def test_a_turn_without_a_person_is_indirect_and_has_no_first_person(speaker):
 @pytest.mark.parametrize("subject", ["u_8f3a", None])
 def test_nothing_is_stored_about_a_nameless_speaker(statement, subject):
     speaker = Peer(uuid4(), "u_8f3a", None)
-    assert outcome("I keep bees.", statement, speaker=speaker, subject=subject) == "nameless_subject"
+    assert (
+        outcome("I keep bees.", statement, speaker=speaker, subject=subject) == "nameless_subject"
+    )
 
 
 @pytest.mark.parametrize(
@@ -126,7 +137,9 @@ def test_nothing_is_stored_about_a_nameless_speaker(statement, subject):
 )
 def test_indirect_evidence_is_discounted(level, direct, indirect):
     assert judge("I sing.", "Orla sings.", confidence=level).confidence == direct
-    assert judge("Bram sings.", "Bram sings.", subject="bram", confidence=level).confidence == indirect
+    assert (
+        judge("Bram sings.", "Bram sings.", subject="bram", confidence=level).confidence == indirect
+    )
 
 
 def test_only_turns_that_say_it_of_the_subject_get_offsets():

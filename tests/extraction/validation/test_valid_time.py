@@ -84,7 +84,11 @@ def test_an_end_includes_its_last_day_and_follows_the_start():
 @pytest.mark.parametrize(
     ("statement", "given", "stored"),
     [
-        ("Orla has had a dog for about six months.", None, "Orla has had a dog since September 2019."),
+        (
+            "Orla has had a dog for about six months.",
+            None,
+            "Orla has had a dog since September 2019.",
+        ),
         ("Orla got a dog in September 2019.", "2019-09-14", "Orla got a dog in September 2019."),
         ("Orla has a dog.", "2019-09", "Orla has a dog."),
     ],

@@ -6,20 +6,25 @@ from datetime import timedelta
 
 import regex
 
-from memhouse_extraction.dates.period import DatePhrase, Period, Precision, period_around
+from memhouse_extraction.dates.period import DatePhrase, Period, Precision, period_around, shift
 from memhouse_extraction.dates.scan import Match, Rule, Scan
 from memhouse_extraction.dates.vocabulary import MONTHS, SEASONS, any_of
 
 _YEAR = r"(?P<year>(?:1[89]|2[01])\d\d)(?![\d%]|[.,]\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?"
 _START = r"(?<![\d$€£#]|\d[.,:/-])"
-_PREPOSITION = r"\b(?:in|since|until|till|from|by|during|of|early|late|mid|im|seit|en|depuis|в)[ -]"
+_PREPOSITION = (
+    r"\b(?:in|since|until|till|from|by|during|of|early|late|mid|around|circa"
+    r"|approximately|im|seit|en|em|nel|dal|desde|sinds|depuis|в|с)[ -]"
+)
 _DAY_BEFORE = regex.compile(rf"(?r){_START}\b{_DAY}\.?(?: of| de)? ?\Z")
 _DAY_AFTER = regex.compile(rf"\.? {_DAY}\b(?![:%]|[.,]\d)")
 _YEAR_AFTER = regex.compile(rf"\.?,?(?: of| de)? {_YEAR}")
 _AFTER_PREPOSITION = regex.compile(rf"(?<={_PREPOSITION})")
-_WEEK_OF = regex.compile(r"(?<=(?P<lead>\bthe (?P<unit>week|weekend) (?:of|starting) ))")
-_ALSO_WORDS = frozenset({"may", "march", "mar", "august", "jan"})
+_WEEK_OF = regex.compile(
+    r"(?<=(?P<lead>\bthe (?P<unit>week|weekend) (?:of|starting|(?P<before>before|prior to)) ))"
+)
+_ALSO_WORDS = frozenset({"may", "march", "mar", "august", "jan", "marca"})
 
 
 def _period(scan: Scan, year: int, month: int, day: int, precision: Precision) -> Period:
@@ -93,12 +98,27 @@ def _year(match: Match, scan: Scan) -> DatePhrase:
     return DatePhrase(match.span(), *period, "year", "absolute")
 
 
+def _short_year(match: Match, scan: Scan) -> DatePhrase:
+    """'89 is the latest such year that is not far ahead."""
+    latest = scan.at.year + 10
+    period = _period(scan, latest - (latest - int(match["year"])) % 100, 1, 1, "year")
+    return DatePhrase(match.span(), *period, "year", "absolute")
+
+
+def _day_of_month(match: Match, scan: Scan) -> DatePhrase | None:
+    periods = []
+    for month in (shift(scan.at, "month", count) for count in (-1, 0, 1)):
+        with suppress(ValueError):  # no such day
+            periods.append(_period(scan, month.year, month.month, int(match["day"]), "day"))
+    return scan.likeliest(match, periods, "day", "relative")
+
+
 def widen_to_week(phrase: DatePhrase, scan: Scan) -> DatePhrase:
     """Reads "the week of 2 March" as a week, since it does not claim that day."""
     lead = _WEEK_OF.match(scan.lowered, phrase.span[0]) if phrase.precision == "day" else None
     if not lead:
         return phrase
-    start, end = period_around(phrase.start, "week")
+    start, end = period_around(shift(phrase.start, "week", -bool(lead["before"])), "week")
     if lead["unit"] == "weekend":
         start = end - timedelta(days=2)
     return DatePhrase((lead.start("lead"), phrase.span[1]), start, end, "week", phrase.form)
@@ -120,4 +140,13 @@ RULES: list[Rule] = [
     (regex.compile(any_of(MONTHS)), _named_month),
     (regex.compile(rf"(?P<season>{any_of(SEASONS)})(?: of)? {_YEAR}"), _season),
     (regex.compile(rf"(?=\d)(?<={_PREPOSITION}){_YEAR}\b|{_START}{_YEAR}[年년]"), _year),
+    (regex.compile(rf"{_START}{_YEAR}(?='[dt][ae]| yılında| году| में)"), _year),
+    (regex.compile(r"'(?<=\b(?:in|since|of) ')(?P<year>\d\d)\b(?!')"), _short_year),
+    (
+        regex.compile(
+            r"the (?<=\b(?:on|by|until|till) the )(?P<day>\d\d?)(?:st|nd|rd|th)"
+            r"(?= ?(?:[.,;!?)]|$)| (?:at|and|but|to|so)\b)"
+        ),
+        _day_of_month,
+    ),
 ]

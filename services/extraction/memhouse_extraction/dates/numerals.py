@@ -50,6 +50,9 @@ NUMBER_WORDS = {
     "it": _table("due tre quattro cinque sette otto nove dieci", (2, 3, 4, 5, 7, 8, 9, 10)),
     "pt": _table("dois/duas três quatro cinco seis sete oito nove dez", range(2, 11)),
     "nl": _table("twee drie vier vijf zes zeven acht negen tien", range(2, 11)),
+    "pl": _table("dwa/dwie/dwoje trzy/troje cztery pięć sześć siedem osiem dziewięć", range(2, 10)),
+    "sv": _table("två tre fyra fem sex sju åtta nio tio", range(2, 11)),
+    "id": _table("dua tiga empat lima enam tujuh delapan sembilan sepuluh", range(2, 11)),
     "tr": _table(
         "iki üç dört beş altı yedi sekiz dokuz on yirmi otuz kırk elli altmış yetmiş seksen "
         "doksan yüz bin milyon",

@@ -35,13 +35,15 @@ _ABOUT = (
     r"|environ) |the (?:past|last) )?"
 )
 _AMOUNT = regex.compile(
-    rf"(?r)(?:(?P<lead>\b(?:for|in|vor|seit|desde hace|hace|il y a|depuis|dans|через|قبل|منذ)) )?"
+    rf"(?r)(?:(?P<lead>\b(?:for|in|vor|seit|desde hace|hace|há|il y a|depuis|dans"
+    r"|через|قبل|منذ)) )?"
     rf"{_ABOUT}(?:(?P<half>\bhalf an?)|(?P<vague>{any_of(VAGUE_COUNTS)})"
     rf"|(?<![\d.,])(?P<digits>\d{{1,3}})|(?:(?P<word>{any_of(_COUNTS)})[ -]?){{1,3}}) ?\Z"
 )
-_AGO = regex.compile(r" ?(?:(?:ago|back|назад|önce|पहले)\b|前|전|ที่แล้ว)")
+_AGO = regex.compile(r" ?(?:(?:ago|back|fa|atrás|geleden|temu|назад|önce|पहले)\b|前|전|ที่แล้ว)")
 _AHEAD = regex.compile(r" ?(?:(?:from now|sonra|बाद)\b|後|后|후)")
-_LEADS_BACK = frozenset({"vor", "hace", "il y a", "قبل"})
+_SO_FAR = regex.compile(r" (?:now|already)\b")
+_LEADS_BACK = frozenset({"vor", "hace", "há", "il y a", "قبل"})
 _LEADS_AHEAD = frozenset({"dans", "через"})
 _LEADS_ELAPSED = frozenset({"for", "seit", "desde hace", "depuis", "منذ"})
 _FINER: dict[Precision, tuple[Precision, int]] = {"year": ("month", 6), "month": ("week", 2)}
@@ -51,14 +53,15 @@ _COARSER: dict[Precision, Precision] = {"day": "week", "week": "month"}
 _OTHER_SENSE = regex.compile(
     r"(?<=\b(?:guten|am|heute|jeden|la|esta|cada) )m|(?<=\b(?:my|his|her|our|their|the) )last"
 )
-_GERMAN = regex.compile(r"\b(?:ich|ist|und|der|die|das|nicht|wir|seit|hat|wohnt|arbeitet)\b")
+_GERMAN = regex.compile(r"\b(?:ich|ist|und|der|die|das|nicht|wir|seit|hat|wohnt|arbeitet|ik|het)\b")
 _RECURRING = regex.compile(r"(?<=\b(?:every|each|every other|jeden|cada|los|chaque) )")
 
 
 def _deictic(match: Match, scan: Scan) -> DatePhrase | None:
     if _OTHER_SENSE.match(scan.lowered, match.start()):
         return None
-    if match[0] == "hier" and _GERMAN.search(scan.before(match)):
+    ahead = scan.lowered[match.end() : match.end() + _REACH]
+    if match[0] == "hier" and _GERMAN.search(scan.before(match) + ahead):
         return None
     unit, count = DEICTICS[match[0]]
     period = period_around(shift(scan.at, unit, count), unit)
@@ -105,7 +108,7 @@ def _counted(match: Match, scan: Scan) -> DatePhrase | None:
     if tail := _AGO.match(scan.lowered, end) or _AHEAD.match(scan.lowered, end):
         sign, end = -1 if tail.re is _AGO else 1, tail.end()
         start += len(lead) + 1 if lead else 0
-    elif lead in _LEADS_ELAPSED:
+    elif lead in _LEADS_ELAPSED or (not lead and _SO_FAR.match(scan.lowered, end)):
         sign, form = -1, "elapsed"
     elif lead in _LEADS_BACK:
         sign = -1

@@ -13,7 +13,7 @@ _SENTENCE_START = regex.compile(r"(?r)[.!?\n]\s")
 _FUTURE = regex.compile(r"'ll\b|\b(?:will|going to|gonna|plan\w*|next|until|till|by|due|coming)\b")
 _PAST = regex.compile(
     r"\b(?:\w{2,20}[^e\W]ed|was|were|had|did|went|got|took|met|ran|saw|bought|left|made|began|won"
-    r"|lost|came|gave|since|last|back in)\b"
+    r"|built|wrote|read|sold|spent|lost|came|gave|since|last|back in)\b"
 )
 
 Match = regex.Match[str]

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from memhouse_extraction.dates import DatePhrase, find_dates
 from memhouse_extraction.validation.clauses import clauses, read
 from memhouse_extraction.validation.languages import Languages
 from memhouse_extraction.validation.languages.english import ENGLISH
+from memhouse_extraction.validation.languages.scripts import THAI
 from memhouse_extraction.validation.mentions import Mention, mentions
+from memhouse_extraction.validation.moods import mark_moods
 from memhouse_extraction.validation.source import Source
 from memhouse_extraction.validation.words import Word
 from memhouse_extraction.window import Peer, Turn, Window
@@ -29,7 +32,9 @@ class Claim:
     ) -> "Claim":
         languages = Languages(f"{statement} {turn.text[slice(*span)]}")
         source = Source(turn, span, cited, languages)
-        return cls(statement, read(statement, languages), source, window)
+        words = read(statement, languages)
+        mark_moods(words, statement)
+        return cls(statement, words, source, window)
 
     @cached_property
     def speaker(self) -> Peer | None:
@@ -62,8 +67,10 @@ class Claim:
 
     @cached_property
     def content(self) -> list[Word]:
-        """The words that the source has to bear out. Dates and participants have their own rules."""
+        """The words that the source has to bear out. Dates and people have their own rules."""
         apart = self.name_words | self.date_words
+        # A Thai letter is keyed with the one before it, which the source lacks if it ends a name.
+        apart |= {w for last, w in pairwise(self.words) if last in apart and w.language is THAI}
         return [word for word in self.words if word.weight and word not in apart]
 
     @cached_property
@@ -78,6 +85,20 @@ class Claim:
             if found := [w for w in by_opening[word.key[:_OPENING]] if alike(word, w)]:
                 echoes[word] = [w for w in found if w in self.source.focus] or found
         return echoes
+
+    @cached_property
+    def used(self) -> set[Word]:
+        """The source's words that the statement takes up."""
+        return {echo for echoes in self.echoes.values() for echo in echoes}
+
+    @cached_property
+    def predicate(self) -> list[Word]:
+        """What follows the name of the first participant, unless it is only a possessive."""
+        if not self.people:
+            return []
+        name = self.people[0].words[-1]
+        possessive = self.text[name.start : name.end + 1].rstrip().endswith(("'s", "’s", "'", "’"))
+        return [] if possessive else self.words[name.position + 1 :]
 
     @cached_property
     def nearest_clause(self) -> list[Word]:
@@ -97,8 +118,6 @@ def alike(one: Word, other: Word) -> bool:
     if one.text[0].isdecimal():
         return False
     shorter = min(len(one.key), len(other.key))
-    if one.language is ENGLISH:
-        needed = max(4, min(shorter, 6))
-    else:
-        needed = max(3, min(shorter - 1, 5))
+    english = one.language is ENGLISH
+    needed = max(4, min(shorter, 6)) if english else max(3, min(shorter - 1, 5))
     return shorter >= needed and one.key[:needed] == other.key[:needed]

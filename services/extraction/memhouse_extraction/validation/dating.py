@@ -1,20 +1,23 @@
 """Checks that the dates in a statement come from the source, and claim no more precision."""
 
+import regex
+
 from memhouse_extraction.dates import DatePhrase, find_dates
 from memhouse_extraction.validation.claim import Claim
 from memhouse_extraction.validation.refusal import Refusal
 from memhouse_extraction.validation.source import REACH
 
+_ROUGHLY = regex.compile(r"(?i)(?<=\b(?:around|about|approximately|roughly) )")
 _COARSENESS = {"day": 0, "week": 1, "month": 2, "season": 3, "year": 4}
 
 
 def source_dates(claim: Claim) -> list[DatePhrase]:
     """The dates in the cited text, each resolved against the time of its own turn."""
     source = claim.source
-    found = find_dates(source.turn.text[slice(*source.bounds)], source.turn.at)
+    found = find_dates(source.text, source.turn.at)
     for other in source.others:
         found += find_dates(other.text[-REACH:], other.at)
-    return found + find_dates(source.question_text, source.turn.at) if source.question else found
+    return found + find_dates(source.prompt.text, source.turn.at) if source.prompt.text else found
 
 
 def dates(claim: Claim) -> Refusal | None:
@@ -22,14 +25,20 @@ def dates(claim: Claim) -> Refusal | None:
         return None
     given = source_dates(claim)
     for stated in claim.dates:
-        if not any(_implies(phrase, stated) for phrase in given) and not _is_copied(stated, claim):
+        rough = bool(_ROUGHLY.match(claim.text, stated.span[0]))
+        implied = any(_implies(phrase, stated, rough=rough) for phrase in given)
+        if not implied and not _is_copied(stated, claim):
             return Refusal.UNSUPPORTED_DATE
     return None
 
 
-def _implies(given: DatePhrase, stated: DatePhrase) -> bool:
+def _implies(given: DatePhrase, stated: DatePhrase, *, rough: bool) -> bool:
     """ "Yesterday" implies its month, but "last month" implies none of its days."""
-    if _COARSENESS[stated.precision] < _COARSENESS[given.precision]:
+    # "Around 18 February" may stand for a week, but no wording gives a duration its first day.
+    leeway = 0
+    if rough and not (given.form == "elapsed" and stated.precision == "day"):
+        leeway = 2 if given.precision == "year" and given.form != "absolute" else 1
+    if _COARSENESS[stated.precision] + leeway < _COARSENESS[given.precision]:
         return False
     if stated.form == "elapsed" and stated.precision != given.precision:
         return False

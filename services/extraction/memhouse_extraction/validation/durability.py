@@ -51,11 +51,7 @@ def speech_act(claim: Claim) -> Refusal | None:
     report = _REPORT_ENDING.search(claim.text)
     if report and not _REPORT_ENDING.search(claim.source.turn.text, *claim.source.bounds):
         return Refusal.SPEECH_ACT
-    name = claim.people[0].words[-1]
-    if claim.text[name.end - 2 : name.end] in ("'s", "’s"):
-        return None
-    rest = [word for word in claim.words if word.start >= name.end]
-    verb = next((word for word in rest if word.role is not Role.FUNCTION), None)
+    verb = next((word for word in claim.predicate if word.role is not Role.FUNCTION), None)
     if verb is None or claim.content[:1] != [verb]:
         return None
     reports = verb.text in _ALSO_SPEAKING and claim.text.startswith((" that ", ":"), verb.end)

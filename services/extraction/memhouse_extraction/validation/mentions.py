@@ -13,7 +13,8 @@ from memhouse_extraction.window import Peer
 _PART = regex.compile(r"[\p{L}\p{M}]+(?:['’][\p{L}\p{M}]+)?|\d+")
 _TITLES = frozenset({"dr", "mr", "mrs", "ms", "prof", "sir", "the"})
 _FAMILY_NAME_FIRST = regex.compile(r"[\p{Han}\p{Hangul}]{3,4}")
-_CASE_ENDINGS = {"de": 1, "ru": 2, "ko": 3}
+_DROPPED_ENDINGS = {"ru": "аяйь", "pl": "a", "el": "ς"}
+_CASE_ENDINGS = {"de": 1, "sv": 1, "ru": 2, "pl": 3, "el": 1, "ko": 3}
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +24,7 @@ class Mention:
 
 
 def mentions(text: str, words: list[Word], peers: Iterable[Peer]) -> list[Mention]:
-    """Mentions by full or first name, in order. Of namesakes, the fuller or earlier one is meant."""
+    """Mentions by full or first name, in order. Of namesakes, the fuller or earlier is meant."""
     found = [Mention(peer, run) for peer in peers for run in _runs(text, words, peer.name or "")]
     found.sort(key=lambda mention: (mention.words[0].start, -len(mention.words)))
     kept: list[Mention] = []
@@ -43,6 +44,8 @@ def _runs(text: str, words: list[Word], name: str) -> list[tuple[Word, ...]]:
     folded = [part.lower().replace("’", "").replace("'", "") for part in parts]
     first = next((n for n, part in enumerate(folded) if part not in _TITLES), 0)
     forms = [folded, folded[first:]] if first else [folded]
+    if first and len(folded) > first + 1:
+        forms.append([*folded[:first], folded[-1]])  # Dr. Smith
     runs = []
     for form in (*forms, *([part] for part in short)):
         opening = form[0][:2]
@@ -64,9 +67,9 @@ def _is_form_of(word: Word, name: str) -> bool:
         return False  # "will" and "may" are not Will and May
     if word.text == name:
         return True
-    if word.language.code == "ar":
+    if word.language.code in ("ar", "he"):
         return word.text[1:] == name  # after an attached preposition
-    stem = name.rstrip("аяйь") if word.language.code == "ru" else name
+    stem = name.rstrip(_DROPPED_ENDINGS.get(word.language.code, ""))
     ending = len(word.text) - len(stem)
     return word.text.startswith(stem) and ending <= _CASE_ENDINGS.get(word.language.code, 0)
 

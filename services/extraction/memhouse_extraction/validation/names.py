@@ -1,14 +1,18 @@
 """Checks that the names in a statement come from the source."""
 
+from itertools import pairwise
+
+from memhouse_extraction.dates.vocabulary import MONTHS, WEEKDAYS
 from memhouse_extraction.validation.claim import Claim, alike
-from memhouse_extraction.validation.languages.english import ENGLISH, PEOPLE
+from memhouse_extraction.validation.clauses import clauses
+from memhouse_extraction.validation.languages.english import ENGLISH
 from memhouse_extraction.validation.languages.language import Role, listed
 from memhouse_extraction.validation.mentions import Mention, mentions
 from memhouse_extraction.validation.refusal import Refusal
-from memhouse_extraction.validation.words import Word, split
-from memhouse_extraction.validation.source import REACH
-from memhouse_extraction.window import Turn
+from memhouse_extraction.validation.words import Word, preceding
 
+_CALENDAR = MONTHS.keys() | WEEKDAYS.keys()
+_PRONOUNS = listed("he she him her his it they them there")
 _SINGULAR_VERBS = listed("is was has does")
 _COMMON_ENDINGS = ("s", "ing", "tion", "ment", "ity", "ness", "ly", "ed")
 
@@ -19,26 +23,15 @@ def names(claim: Claim) -> Refusal | None:
 
 
 def missing_names(claim: Claim) -> list[Word]:
-    """A capital marks a name, as katakana does. In other scripts, `substitution` has to find it."""
+    """A capital marks a name, as katakana does. Elsewhere `substitution` has to find it."""
     source = claim.source
-    missing = [w for w in claim.content if _is_name(w, claim) and not _is_given(w, claim, source.words)]
-    if missing and not _has_rival(claim):
-        return [word for word in missing if not _is_given(word, claim, source.lent)]
+    stated = [word for word in claim.content if _is_name(word, claim)]
+    # A name in another sentence, or another turn, cannot stand in for the one in the span.
+    missing = [word for word in stated if not is_given(word, claim, source.sentences)]
+    if missing and not _has_rival(claim, missing):
+        said = [*source.words, *source.lent]
+        return [word for word in missing if not is_given(word, claim, said)]
     return missing
-
-
-def introducing_turns(claim: Claim) -> list[Turn]:
-    """Earlier turns of users that give a missing name, as when "she" was Ana a moment ago."""
-    turns, languages = claim.window.turns, claim.source.languages
-    missing = missing_names(claim) if claim.source.turn is not turns[0] else []
-    found = []
-    for turn in reversed(turns[: turns.index(claim.source.turn)]):
-        if missing and turn.role == "user":
-            said = split(turn.text, languages, max(0, len(turn.text) - REACH))
-            left = [name for name in missing if not _is_given(name, claim, said)]
-            found += [turn] * (len(left) < len(missing))
-            missing = left
-    return found
 
 
 def _is_name(word: Word, claim: Claim) -> bool:
@@ -46,19 +39,27 @@ def _is_name(word: Word, claim: Claim) -> bool:
         return True
     if not word.capital or word.role is not Role.CONTENT:
         return False
-    index = claim.words.index(word)
+    index = word.position
+    if word.language.code == "de" and (word.is_person or _follows_an_article(word, claim)):
+        return False
     if index and claim.words[index - 1].sentence == word.sentence:
         return True
     if word.language is not ENGLISH:
         return not claim.people
     following = claim.words[index + 1].text if index + 1 < len(claim.words) else ""
-    common = word.text in PEOPLE or word.text.endswith(_COMMON_ENDINGS)
+    common = word.is_person or word.text.endswith(_COMMON_ENDINGS)
     return not common or (word.text.endswith("s") and following in _SINGULAR_VERBS)
 
 
-def _is_given(name: Word, claim: Claim, said: list[Word]) -> bool:
+def _follows_an_article(word: Word, claim: Claim) -> bool:
+    """German capitalises every noun, but puts "a" or "his" before no name."""
+    leads = preceding(word, claim.words, 1)
+    return any(lead.text.startswith(("ein", "sein", "ihr")) and not lead.weight for lead in leads)
+
+
+def is_given(name: Word, claim: Claim, said: list[Word]) -> bool:
     if name.language is not ENGLISH:
-        # German capitalises every noun, and joins them.
+        # German joins its nouns.
         joined = name.language.code == "de" and any(
             len(word.key) > 3 and (word.key in name.text or name.key in word.text) for word in said
         )
@@ -67,7 +68,22 @@ def _is_given(name: Word, claim: Claim, said: list[Word]) -> bool:
     if any(word.key == name.key or word.text == name.text for word in said):
         return True
     initials = "".join(word.text[0] for word in said if word.capital)
-    return claim.text[name.start : name.end].isupper() and name.text in initials
+    if claim.text[name.start : name.end].isupper() and name.text in initials:
+        return True
+    run = _capitalised_run(name, claim.words)
+    # "United States" for US, and "Ph.D." for PhD or "Star Craft" for Starcraft.
+    short = {"".join(word.text[0] for word in run), "".join(word.text for word in run)}
+    short |= {"usa"} if "us" in short else set()
+    return len(run) > 1 and any(word.capital and word.text in short for word in said)
+
+
+def _capitalised_run(name: Word, words: list[Word]) -> list[Word]:
+    first = last = name.position
+    while first and words[first - 1].capital:
+        first -= 1
+    while last + 1 < len(words) and words[last + 1].capital:
+        last += 1
+    return words[first : last + 1]
 
 
 def _is_present(mention: Mention, claim: Claim) -> bool:
@@ -78,17 +94,26 @@ def _is_present(mention: Mention, claim: Claim) -> bool:
     if mentions(source.turn.text, source.words, [mention.peer]):
         return True
     implied = len(claim.window.subjects) == 2 or mentions("", source.lent, [mention.peer])
-    return bool(implied) and not _has_rival(claim)
+    return bool(implied) and not _has_rival(claim, list(mention.words))
 
 
-def _has_rival(claim: Claim) -> bool:
-    """Whether the source has a name at this point that the statement left out."""
-    used = {echo for echoes in claim.echoes.values() for echo in echoes}
-    present = [(peer.name or "").lower() for peer in claim.window.subjects]
-    return any(
-        word.capital
-        and word.role is Role.CONTENT
-        and word not in used
-        and not any(name.startswith(word.text) for name in present)
-        for word in claim.nearest_clause[1:]
+def _has_rival(claim: Claim, missing: list[Word]) -> bool:
+    """Whether the source has another name at this point, which the statement left out."""
+    clause = max(
+        clauses(claim.source.sentences),
+        key=lambda clause: sum(word.weight for word in clause if word in claim.used),
+        default=[],
     )
+    present = [(peer.name or "").lower() for peer in claim.window.subjects]
+    leads = {
+        lead.text
+        for lead, word in pairwise(clause)
+        if word.capital
+        and word.role is Role.CONTENT
+        and word not in claim.used
+        and word.text not in _CALENDAR
+        and not any(name.startswith(word.text) for name in present)
+    }
+    if any(word.text in _PRONOUNS for word in clause):
+        return any(w.position and claim.words[w.position - 1].text in leads for w in missing)
+    return bool(leads)

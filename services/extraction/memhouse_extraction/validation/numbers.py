@@ -19,6 +19,8 @@ _IMPLIED |= {"once": 1, "twice": 2, "thrice": 3, "dozen": 12}
 _LOOSE = {"couple": 2, "pair": 2, "both": 2, "twins": 2, "single": 1, "decade": 10, "noon": 12}
 _ARABIC_DUAL = regex.compile("..(?:ان|ين)$")
 _GROUPED = regex.compile(r"\d{1,3}(?:[., ]\d{2,3})*[., ]\d{3}(?:[.,](?P<cents>\d\d?))?")
+_VERSION = regex.compile(r"\d+\.\d+0")
+_MINUTES = regex.compile(r"\d:\d\d")
 _SCALES = {"k": 1000, "m": 1_000_000}
 _MAX_DIGITS = 15  # longer ones are identifiers, and are compared as text
 
@@ -33,12 +35,18 @@ class _Quantity:
 def numbers(claim: Claim) -> Refusal | None:
     apart = claim.date_words | claim.name_words
     stated = [q for q in _quantities(claim.words) if q.first not in apart]
-    stated = [q for q in stated if q.first.text not in _LOOSE]
+    stated = [q for q in stated if q.first.text not in _LOOSE and not _is_on_the_hour(q, claim)]
     if not stated:
         return None
     given = [*_quantities(claim.source.words), *_quantities(claim.source.lent)]
     supported = all(_is_given(quantity, given, claim) for quantity in stated)
     return None if supported else Refusal.UNSUPPORTED_NUMBER
+
+
+def _is_on_the_hour(quantity: _Quantity, claim: Claim) -> bool:
+    """The minutes of 10:00, where the source has none."""
+    zeros = claim.text.endswith(":00", 0, quantity.first.end)
+    return zeros and not _MINUTES.search(claim.source.text)
 
 
 def _is_given(quantity: _Quantity, given: list[_Quantity], claim: Claim) -> bool:
@@ -61,7 +69,7 @@ def _quantities(words: list[Word]) -> Iterator[_Quantity]:
         if first.role is Role.NUMBER:
             while end < len(words) and _continues(words[end - 1], words[end]):
                 end += 1
-            value = _value(words[index:end])
+            value = _value(words[index:end], words[index - 1] if index else None)
         elif implied := _IMPLIED.get(first.text) or _LOOSE.get(first.text):
             value = Decimal(implied)
         else:
@@ -80,7 +88,7 @@ def _continues(previous: Word, word: Word) -> bool:
     return value >= 100 if before is None else before >= 10 or value >= 10
 
 
-def _value(run: list[Word]) -> Decimal | str:
+def _value(run: list[Word], before: Word | None) -> Decimal | str:
     spelled = [value for word in run if (value := word.number) is not None]
     if run[0].number is not None:
         return Decimal(combine(spelled))
@@ -89,6 +97,8 @@ def _value(run: list[Word]) -> Decimal | str:
         whole = digits[: grouped.start("cents") - 1] if grouped["cents"] else digits
         digits = "".join(filter(str.isdecimal, whole)) + "." + (grouped["cents"] or "0")
     digits = digits.replace(",", ".")
+    if _VERSION.fullmatch(digits) and before and before.capital and before.position:
+        return digits  # Python 3.10 is not Python 3.1
     if len(digits) > _MAX_DIGITS or not digits.replace(".", "", 1).isdecimal():
         return digits
     return Decimal(digits) * (combine(spelled) if spelled else 1)

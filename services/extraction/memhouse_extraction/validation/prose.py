@@ -11,7 +11,7 @@ from memhouse_extraction.validation.words import Word
 
 _NUMBERED = listed("type phase part stage class level grade volume chapter act tier war division")
 _IN_A_CODE = regex.compile(r"(?<=\w[./-])|\w{1,3}[./-]\w")  # A.I., I-95, I/O, my-app
-_OPINION = regex.compile(r"\b(?:believes|thinks|feels|values)\b")
+_OPINION = regex.compile(r"\b(?:believes|thinks|feels|values|finds|sees|views|acknowledges)\b")
 _MIN_KEY_LENGTH = 3  # a key such as "2" or "a" is in too many sentences to mean anything
 
 
@@ -30,6 +30,8 @@ def _has_other_sense(word: Word, previous: Word | None, claim: Claim) -> bool:
     if any(start < word.start < end for start, end in quoted_ranges(claim.text)):
         return True
     written = claim.text[word.start : word.end]
+    if written == "i" and claim.people:
+        return True  # "in" or "and", in a language that was taken for English
     if previous is None or previous.sentence != word.sentence:
         return len(written) > 1 and written.isalpha() and written.isupper()
     if word.text != "i":
@@ -43,7 +45,7 @@ def _has_other_sense(word: Word, previous: Word | None, claim: Claim) -> bool:
 def opaque_key(claim: Claim) -> Refusal | None:
     """A key may stand only where it is also the name, or a word that the speaker used."""
     named = {word.start for word in claim.name_words}
-    said = claim.source.turn.text[slice(*claim.source.bounds)]
+    said = claim.source.text
     for peer in claim.window.subjects:
         if len(peer.key) < _MIN_KEY_LENGTH:
             continue

@@ -7,14 +7,17 @@ import regex
 from memhouse_extraction.validation.languages.language import FIRST_PERSON
 from memhouse_extraction.validation.words import Word
 
+_Passage = tuple[int, int, bool]  # its offsets, and whether it counts only with an "I" in it
+
 # No body may hold its own opening mark, so an unclosed one is scanned once.
 _QUOTE = regex.compile(
     r'"[^"]++"|“[^“”]++”|„[^„“”]++[“”]|«[^«»]++»|»[^«»]++«|「[^「」]++」|『[^『』]++』'
     r"|(?<!\w)['‘](?=\w)(?:[^'‘’]|(?<=\w)['’](?=\w))++['’]"
 )
 _BLOCKQUOTE = regex.compile(r"(?m)^[ \t]{0,8}>.*")
+_FENCED = regex.compile(r"```(?:[^`]++|`(?!``))*+(?:```)?")
 _FORWARD = regex.compile(
-    r"(?im)^[-\s]{0,20}?(?:(?:begin )?forwarded (?:message|from)|original message|fwd?:"
+    r"(?im)^[- \t]{0,40}+(?:(?:begin )?forwarded (?:message|from)|original message|fwd?:"
     r"|weitergeleitete nachricht|mensaje reenviado|message transféré|пересланное сообщение"
     r"|from: .{1,200}\n(?:sent|date|to|subject):|on .{5,200} wrote:\s{0,4}$(?!\s{0,4}>))"
 )
@@ -24,7 +27,21 @@ _SAYS = (
     r"|sagte|dijo|escribió|a dit|a écrit|сказала?|написала?)"
 )
 _REPORT = regex.compile(rf"(?i)\b{_SAYS}(?: \w{{1,20}}){{0,3}} ?:\s{{0,4}}(?![\s\"“„«'‘>])(.+)")
+_WITHOUT_A_COLON = regex.compile(
+    r"(?i)\b(?:(?:texted|wrote|sent (?:me )?this)(?: me)?\n|(?:he|she|they) (?:was|were) like,)"
+    r"\s{0,4}(.+)"
+)
+# A text that is handed over to be read or worked on: "here is her email:", "translate this:".
+_HANDED_OVER = regex.compile(
+    r"(?i)(?<=(?:\b(?:translate|proofread|rewrite|rephrase|summari[sz]e|write an? (?:story|poem)"
+    r"|übersetze|traduce|traduis"
+    r"|переведи)\b(?![^:\n]{0,60}\bmy (?:own |bio|cv|r[eé]sum))|\b(?:his|her|their|\w{1,20}['’]s"
+    r"(?<!here.s|it.s|that.s)) (?:e-?mail|message|note|letter|reply|review|bio|post|words)\b)"
+    r"[^:.\n]{0,60}):"
+)
 _INTRODUCED = regex.compile(rf"(?i)(?<=\b{_SAYS}[,:]? )")
+_COLON = regex.compile(r":(?=\s)")
+_INTRODUCTION_REACH = 4000
 _OWN_WORDS = regex.compile(
     r"(?i)(?<=\bI (?:\w{1,20} )?(?:said|say|wrote|told|replied)[^.!?\n]{0,30})"
 )
@@ -39,10 +56,10 @@ def quoted_ranges(text: str, end: int | None = None) -> Iterator[tuple[int, int]
 
 
 def mark_borrowed(words: list[Word], text: str) -> None:
-    """Marks quoted speech, reported speech, block quotes and all that follows a forward's header."""
+    """Marks quoted and reported speech, pasted blocks, and what follows a forward's header."""
     if not words:
         return
-    for start, end, needs_voice in _passages(text, words[-1].end):
+    for start, end, needs_voice in _passages(text, words[0].start, words[-1].end):
         if end <= words[0].start:
             continue
         inside = [word for word in words if start <= word.start < end]
@@ -53,15 +70,34 @@ def mark_borrowed(words: list[Word], text: str) -> None:
             word.mood = "borrowed"
 
 
-def _passages(text: str, limit: int) -> Iterator[tuple[int, int, bool]]:
+def _passages(text: str, first: int, limit: int) -> Iterator[_Passage]:
     for start, end in quoted_ranges(text, limit):
-        if not _OWN_WORDS.match(text, start):
+        if end > first and not _OWN_WORDS.match(text, start):
             yield start, end, not _INTRODUCED.match(text, start)
     if ">" in text:
         yield from ((*line.span(), False) for line in _BLOCKQUOTE.finditer(text, 0, limit))
-    if ":" in text:
-        for report in _REPORT.finditer(text, 0, limit):
-            if not _OWN_WORDS.match(text, report.start(1)):
-                yield *report.span(1), False
+    if "```" in text:
+        yield from ((*block.span(), True) for block in _FENCED.finditer(text, 0, limit))
     if header := _FORWARD.search(text, 0, limit):
         yield header.end(), len(text), False
+    yield from _introduced(text, max(0, first - _INTRODUCTION_REACH), limit)
+
+
+def _introduced(text: str, start: int, limit: int) -> Iterator[_Passage]:
+    """Passages without quotation marks, which only the words before them set apart."""
+    for report in _WITHOUT_A_COLON.finditer(text, start, limit):
+        if not _OWN_WORDS.match(text, report.start(1)):
+            yield *report.span(1), True
+    if text.find(":", start, limit) < 0:
+        return
+    for report in _REPORT.finditer(text, start, limit):
+        if not _OWN_WORDS.match(text, report.start(1)):
+            # What starts on a line of its own may run to several paragraphs.
+            if "\n" in text[report.start() : report.start(1)]:
+                yield report.start(1), len(text), False
+                return
+            yield *report.span(1), False
+    for colon in _COLON.finditer(text, start, limit):
+        if _HANDED_OVER.match(text, colon.start()):
+            yield colon.end(), len(text), True
+            return

@@ -9,7 +9,8 @@ _MAX_INVISIBLE_RUN = 2  # joiners belong to Persian, Hindi and emoji; a row of t
 _INVISIBLE = r"\p{Default_Ignorable_Code_Point}\u2800"
 _LEGIBLE = regex.compile(rf"(?V1)(?:[[\p{{L}}\p{{N}}]--[{_INVISIBLE}]]\p{{M}}{{0,3}})+")
 _DEBRIS = regex.compile(
-    rf"[{_INVISIBLE}]{{{_MAX_INVISIBLE_RUN + 1}}}|[\p{{Cc}}\p{{Cs}}\u202d\u202e\U000e0000-\U000e007f]"
+    rf"[{_INVISIBLE}]{{{_MAX_INVISIBLE_RUN + 1}}}"
+    rf"|[\p{{Cc}}\p{{Cs}}\u202d\u202e\U000e0000-\U000e007f]"
     r"|(?:(?:\.\.\.|[…⋯‥]|。。。|・・・) ?){2}|(?:\.\.\.|[…⋯‥])$"
 )
 _STUTTER = regex.compile(r"(\p{L})\1{11}|\b(\p{L}{1,20})(?: \2){4}\b")

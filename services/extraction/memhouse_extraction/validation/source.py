@@ -1,32 +1,17 @@
 """The words that a statement may draw on: the supporting turn, and what other cited turns lend."""
 
 from functools import cached_property
-from itertools import groupby
-from operator import attrgetter
 
-import regex
-
-from memhouse_extraction.validation.clauses import asks, read
+from memhouse_extraction.validation.answers import Prompt, answered
+from memhouse_extraction.validation.clauses import read
+from memhouse_extraction.validation.doers import mark_doers
 from memhouse_extraction.validation.languages import Languages
-from memhouse_extraction.validation.languages.language import Role
+from memhouse_extraction.validation.moods import mark_moods
 from memhouse_extraction.validation.quotation import mark_borrowed
 from memhouse_extraction.validation.words import Word
 from memhouse_extraction.window import Turn
 
 REACH = 1000  # characters that are read on each side of the span, and of another cited turn
-
-_YES = regex.compile(
-    r"(?i)\W{0,4}(?:(?:yes|yeah|yep|yup|correct|i do|i am|i have|ja|sí|oui|да|evet|نعم|हाँ|네)\b"
-    r"|はい|是的|对|ใช่)"
-)
-_NO = regex.compile(
-    r"(?i)\W{0,4}(?:(?:no|nope|nah|never|not really|not any ?more|nein|non|нет|hayır|لا|नहीं|아니요)"
-    r"(?: ?[,.!]|$)|i (?:don['’]t|do not|am not|haven['’]t)(?:[,.!]|$)|いいえ|不是)"
-)
-_OPEN_QUESTION = regex.compile(
-    r"(?i)\b(?:what|where|when|which|who|how|wo|was|wie|wann|dónde|qué|cuál|où|quel|quelle|где|как)\b"
-)
-_ACKNOWLEDGEMENTS = frozenset({"ok", "okay", "cheers", "sure", "cool", "fine", "hmm", "bye"})
 
 
 class Source:
@@ -41,8 +26,9 @@ class Source:
         self._previous = cited[position - 1] if position else None
         self.others = [other for other in cited if other is not turn and other.role == "user"]
         self.bounds = max(0, span[0] - REACH), min(len(turn.text), span[1] + REACH)
-        self.words = read(turn.text, languages, *self.bounds)
-        mark_borrowed(self.words, turn.text)
+        self.text = turn.text[slice(*self.bounds)]
+        self.words = self._read(turn, *self.bounds)
+        mark_doers(self.words)
 
     @cached_property
     def focus(self) -> set[Word]:
@@ -52,50 +38,32 @@ class Source:
         return {word for word in self.words if word.sentence in touched}
 
     @cached_property
-    def question(self) -> list[Word]:
-        """The words of a cited question that the span answers, denied if it answers no."""
-        if self._previous is None or self._previous.role not in ("user", "assistant"):
-            return []
-        text = self._previous.text
-        asked = self._last_question(text)
-        if not asked:
-            return []
-        opening = min((word.start for word in self.focus), default=self.span[0])
-        denied = bool(_NO.match(self.turn.text, opening))
-        if _OPEN_QUESTION.search(text, asked[0].start, asked[-1].end):
-            answered = any(
-                word.role in (Role.CONTENT, Role.NUMBER) and word.text not in _ACKNOWLEDGEMENTS
-                for word in self.focus
-            )
-        else:
-            answered = denied or bool(_YES.match(self.turn.text, opening))
-        for word in asked:
-            word.mood, word.negated = "asserted", denied
-        return asked if answered else []
+    def sentences(self) -> list[Word]:
+        """The same words, in order."""
+        return [word for word in self.words if word in self.focus]
 
-    @property
-    def question_text(self) -> str:
-        if not self.question or self._previous is None:
-            return ""
-        return self._previous.text[self.question[0].start : self.question[-1].end]
-
-    @property
-    def is_open_answer(self) -> bool:
-        """Whether the span answers a "what" or a "where", and so must itself hold the answer."""
-        return bool(_OPEN_QUESTION.search(self.question_text))
+    @cached_property
+    def prompt(self) -> Prompt:
+        """The cited question that the span answers."""
+        if self._previous is None:
+            return Prompt()
+        return answered(self._previous, self.turn.text, self.sentences, self.languages, REACH)
 
     @cached_property
     def lent(self) -> list[Word]:
         """The question, the speaker's own other cited words, and the names that others used."""
-        lent = list(self.question)
+        lent = list(self.prompt.words)
+        asked = {word.start for word in lent}
         for other in self.others:
-            words = read(other.text, self.languages, max(0, len(other.text) - REACH))
-            mark_borrowed(words, other.text)
+            words = self._read(other, max(0, len(other.text) - REACH), len(other.text))
+            if other is self._previous:
+                words = [word for word in words if word.start not in asked]
             own = other.speaker == self.turn.speaker
             lent += [word for word in words if own or word.capital]
         return lent
 
-    def _last_question(self, text: str) -> list[Word]:
-        words = read(text, self.languages, max(0, len(text) - REACH))
-        sentences = [list(group) for _, group in groupby(words, attrgetter("sentence"))]
-        return next((words for words in reversed(sentences) if asks(text, words[-1])), [])
+    def _read(self, turn: Turn, start: int, end: int) -> list[Word]:
+        words = read(turn.text, self.languages, start, end)
+        mark_moods(words, turn.text)
+        mark_borrowed(words, turn.text)
+        return words

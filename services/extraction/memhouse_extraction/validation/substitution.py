@@ -7,68 +7,90 @@ also what notices a changed name.
 from memhouse_extraction.validation.claim import Claim, alike
 from memhouse_extraction.validation.languages.english import ENGLISH
 from memhouse_extraction.validation.languages.language import Role
+from memhouse_extraction.validation.names import is_given
 from memhouse_extraction.validation.refusal import Refusal
 from memhouse_extraction.validation.words import UNSPACED, Word
 
-_SHORT = 4  # words of content; in a longer English statement, one new word is a paraphrase
+_SHORT = 4  # words of content
+_DESCRIBING = ("ant", "ful", "ive", "ous", "ble", "ial", "ly", "ings")
+_REACH = 12  # words
 _MAX_SWAP = 2  # words
 _MAX_UNSPACED_SWAP = 8  # characters or letter groups
 
 
 def substitution(claim: Claim) -> Refusal | None:
-    near = claim.source.focus.union(claim.source.question)
+    source = claim.source
+    near = source.focus.union(source.prompt.words)
     new = [
         word
         for word in claim.content
-        if word.role is Role.CONTENT and near.isdisjoint(claim.echoes.get(word, ()))
+        if word.role is Role.CONTENT
+        and near.isdisjoint(claim.echoes.get(word, ()))
+        and not (word.capital and is_given(word, claim, source.sentences))
     ]
     if not new or _may_be_the_verb(new[0], claim):
         return None
-    if new[0].language is ENGLISH and len(claim.content) > _SHORT:
+    if new[0].language is ENGLISH and len(claim.content) > _SHORT and _is_rewording(new, claim):
         return None
-    first, last = claim.words.index(new[0]), claim.words.index(new[-1])
+    first, last = new[0].position, new[-1].position
     limit = _MAX_UNSPACED_SWAP if UNSPACED.match(new[0].text) else _MAX_SWAP
     if last - first >= limit:
         return None
     before = [word for word in claim.words[:first] if word not in claim.name_words]
     after = claim.words[last + 1 : last + 2]
-    used = {echo for echoes in claim.echoes.values() for echo in echoes}
-    words = [word for word in claim.source.words if word in claim.source.focus]
+    # "Me too" and a bare yes have no words of their own to follow.
+    agrees = source.prompt.words and source.focus.isdisjoint(claim.used)
+    used, words = claim.used, source.prompt.words if agrees else source.sentences
     for index, old in enumerate(words):
         if old.role is not Role.CONTENT or old in used or _is_inflection(old, new[0]):
             continue
-        if _is_copied(old, words, used) and _same_lead(before, words[:index], old) and _same_sequel(
-            after, words[index : index + limit + 1], used, limit
+        lead = [word for word in words[max(0, index - _REACH) : index] if word.clause == old.clause]
+        if (
+            _is_copied(old, lead, used)
+            and _same_lead(before, lead, old)
+            and _same_sequel(after, words[index : index + limit + 1], used, limit)
         ):
             return Refusal.UNSUPPORTED
     return None
 
 
+def _is_rewording(new: list[Word], claim: Claim) -> bool:
+    """In a long statement, only a lone word that may be a noun is taken for a swap."""
+    after_to = claim.words[new[0].position - 1].text == "to"
+    return len(new) > 1 or after_to or new[0].text.endswith(_DESCRIBING)
+
+
 def _may_be_the_verb(word: Word, claim: Claim) -> bool:
     """A verb is reworded more often than it is falsified, and may be irregular."""
-    index = claim.words.index(word)
+    index = word.position
     if word.language.verb_last:
         return index == len(claim.words) - 1
-    if word.language.code == "ar" and not index:
-        return True
+    if word.language.code == "ar" and claim.people and claim.people[0].words[0].position:
+        return not index
     if word.language is ENGLISH and word.text.endswith(("ed", "ing")) and not word.capital:
         return True
-    after_name = index > 0 and claim.words[index - 1] in claim.name_words
-    return after_name or (word.negated and word is claim.content[0] and not word.capital)
-
-
-def _is_copied(old: Word, words: list[Word], used: set[Word]) -> bool:
-    """Whether the statement follows this clause: it has the words that lead up to the swap."""
-    lead = [w for w in words if w.clause == old.clause and w.start < old.start and w.weight]
-    if old.language is not ENGLISH:
-        return True
-    return all(word in used or word.role is Role.LIGHT for word in lead) and (
-        not used.isdisjoint(word for word in words if word.clause == old.clause)
+    lead = [w for w in claim.words[max(0, index - 2) : index] if not w.text.endswith("ly")]
+    after_name = bool(lead) and lead[-1] in claim.name_words
+    after_name = after_name or (index > 0 and claim.words[index - 1] in claim.name_words)
+    after_kin = index > 0 and claim.words[index - 1].is_person and word.language is not ENGLISH
+    return (
+        after_name or after_kin or (word.negated and word is claim.content[0] and not word.capital)
     )
 
 
+def _is_copied(old: Word, lead: list[Word], used: set[Word]) -> bool:
+    """Whether the statement follows this clause: it has the words that lead up to the swap."""
+    if old.language is not ENGLISH:
+        return True
+    followed = all(word in used for word in [word for word in lead if word.weight == 1][-2:])
+    return followed and any(word.clause == old.clause for word in used)
+
+
 def _is_inflection(old: Word, new: Word) -> bool:
-    return old.language is not ENGLISH and not old.capital and old.text[0] == new.text[0]
+    if old.language is ENGLISH:
+        return len(old.text) > 2 and new.text.startswith(old.text)  # "req" for "requests"
+    shared = 2 if old.language.code == "he" else 1  # its prepositions are prefixes
+    return not old.capital and old.text[:shared] == new.text[:shared]
 
 
 def _same_lead(stated: list[Word], said: list[Word], old: Word) -> bool:
@@ -87,7 +109,7 @@ def _same_sequel(stated: list[Word], said: list[Word], used: set[Word], limit: i
     """Whether the statement and the clause go on alike after the swap, or both end there."""
     rest = [word for word in said[1:] if word.clause == said[0].clause]
     if not stated:
-        return len(rest) < limit and used.isdisjoint(rest)
+        return (len(rest) < limit or not rest[0].weight) and used.isdisjoint(rest)
     return any(_same(stated[0], word) for word in rest)
 
 

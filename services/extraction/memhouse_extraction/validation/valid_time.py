@@ -41,12 +41,18 @@ def valid_time(claim: Claim, candidate: Candidate) -> Dated | Refusal:
     if candidate.relevant_from or candidate.relevant_until:
         given = source_dates(claim)
         start = _bound(candidate.relevant_from, given, claim, is_end=False)
+        if isinstance(start, datetime) and _is_only_elapsed(start, given):
+            return Dated(claim.text, "event", start, None)
         end = _bound(candidate.relevant_until, given, claim, is_end=True)
     if isinstance(start, Refusal) or isinstance(end, Refusal) or (start and end and end < start):
         return Refusal.UNSUPPORTED_DATE
     if start is None and end is None and candidate.kind == "event":
         start = _only_date(claim)
     return Dated(claim.text, candidate.kind, start, end)
+
+
+def _is_only_elapsed(start: datetime, given: list[DatePhrase]) -> bool:
+    return {phrase.form for phrase in given if phrase.start == start} == {"elapsed"}
 
 
 def _still_goes_on(phrase: DatePhrase, claim: Claim) -> bool:

@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 from memhouse_extraction.candidate import Candidate, Citation, Proposal
+from memhouse_extraction.validation.assertion import not_asserted, quoted
 from memhouse_extraction.validation.claim import Claim
+from memhouse_extraction.validation.context import with_context
 from memhouse_extraction.validation.durability import chatter, question, speech_act
 from memhouse_extraction.validation.grounding import grounding
 from memhouse_extraction.validation.machines import machine
@@ -13,9 +15,7 @@ from memhouse_extraction.validation.refusal import Refusal
 from memhouse_extraction.validation.spans import locate
 from memhouse_extraction.validation.subject import resolve_subject
 from memhouse_extraction.validation.valid_time import valid_time
-from memhouse_extraction.validation.voice import not_asserted, quoted
-from memhouse_extraction.validation.names import introducing_turns
-from memhouse_extraction.window import Turn, Window
+from memhouse_extraction.window import Window
 
 MAX_STATEMENT_LENGTH = 1000
 MAX_SPAN_LENGTH = 8000
@@ -39,7 +39,9 @@ def validate(candidate: Candidate, window: Window) -> Proposal | Refusal:
     cited = [citation.turn for citation in citations]
     # Two people may type the same words, and each means themselves: every turn is judged alone.
     verdicts = [
-        _judge(_claim(statement, citation.turn, citation.span, cited, window), candidate)
+        _judge_in_context(
+            Claim.of(statement, citation.turn, citation.span, cited, window), candidate
+        )
         for citation in reversed(citations)
         if citation.span
     ]
@@ -47,15 +49,11 @@ def validate(candidate: Candidate, window: Window) -> Proposal | Refusal:
     return _merge(proposals) if proposals else verdicts[0]
 
 
-def _claim(
-    statement: str, turn: Turn, span: tuple[int, int], cited: list[Turn], window: Window
-) -> Claim:
-    """Models forget to cite the turn that a pronoun's name came from, so it is cited for them."""
-    claim = Claim.of(statement, turn, span, cited, window)
-    if added := introducing_turns(claim):
-        cited = [turn for turn in window.turns if turn in cited or turn in added]
-        return Claim.of(statement, turn, span, cited, window)
-    return claim
+def _judge_in_context(claim: Claim, candidate: Candidate) -> Proposal | Refusal:
+    verdict = _judge(claim, candidate)
+    if isinstance(verdict, Refusal) and (wider := with_context(claim, verdict)):
+        return _judge(wider, candidate)
+    return verdict
 
 
 def _judge(claim: Claim, candidate: Candidate) -> Proposal | Refusal:
@@ -85,7 +83,9 @@ def _judge(claim: Claim, candidate: Candidate) -> Proposal | Refusal:
         target=candidate.target,
         relevant_from=dated.start,
         relevant_until=dated.end,
-        citations=tuple(Citation(turn, source.span if turn is source.turn else None) for turn in source.cited),
+        citations=tuple(
+            Citation(turn, source.span if turn is source.turn else None) for turn in source.cited
+        ),
     )
 
 

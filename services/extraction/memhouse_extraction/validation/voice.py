@@ -1,40 +1,18 @@
 """Checks that the source says this of the person whom the statement names."""
 
-from memhouse_extraction.validation.claim import Claim
-from memhouse_extraction.validation.languages.english import AUXILIARIES, ENGLISH, PEOPLE, TENTATIVE
+from memhouse_extraction.validation.claim import Claim, alike
+from memhouse_extraction.validation.doers import THIRD_PERSON
+from memhouse_extraction.validation.languages.english import ATTITUDES, AUXILIARIES, ENGLISH
 from memhouse_extraction.validation.languages.language import FIRST_PERSON, NEGATORS, Role, listed
 from memhouse_extraction.validation.mentions import mentions
 from memhouse_extraction.validation.refusal import Refusal
-from memhouse_extraction.validation.words import Mood, Word, english_keys
+from memhouse_extraction.validation.words import Word, english_keys, preceding
 from memhouse_extraction.window import Peer
 
-_MOSTLY = 0.6
-_TENTATIVE_KEYS = english_keys(TENTATIVE)
+_ATTITUDE_KEYS = english_keys(ATTITUDES)
 _BETWEEN = AUXILIARIES | listed("a an also just really still always often now recently already")
 _SINGULAR = (Role.ME, Role.MY)
-_THIRD_PERSON = listed("he she his her him they their er sie él ella il elle он она")
-
-
-def quoted(claim: Claim) -> Refusal | None:
-    """Words that were passed on can tell of their author or the world, but not of the speaker."""
-    if not claim.names(claim.speaker) or not _mostly(claim, "borrowed"):
-        return None
-    own = [w for w in claim.content if any(e.mood == "asserted" for e in claim.echoes.get(w, ()))]
-    introduces = bool(own) and own[0] is claim.content[0]  # "Orla's brother…", "Orla's motto…"
-    return None if introduces else Refusal.QUOTED
-
-
-def not_asserted(claim: Claim) -> Refusal | None:
-    if not _mostly(claim, "supposed"):
-        return None
-    hedged = any(word.key in _TENTATIVE_KEYS or word.mood == "supposed" for word in claim.words)
-    return None if hedged else Refusal.NOT_ASSERTED
-
-
-def _mostly(claim: Claim, mood: Mood) -> bool:
-    found = claim.echoes.items()
-    only = sum(word.weight for word, echoes in found if all(e.mood == mood for e in echoes))
-    return only > _MOSTLY * sum(word.weight for word in claim.echoes)
+_REFERS_BACK = THIRD_PERSON | listed("his her him they their er sie il")
 
 
 def is_about_the_speaker(claim: Claim) -> bool:
@@ -61,24 +39,62 @@ def attribution(claim: Claim) -> Refusal | None:
 
 def _holds_of_speaker(claim: Claim) -> bool:
     """Not if "my sister lives in Porto" has become "Orla lives in Porto"."""
-    stated = {word.key for word in claim.words}
+    verb = next((word for word in claim.predicate if word.weight), None)
+    if verb is None:
+        return True
+    if verb.key in _ATTITUDE_KEYS and verb not in claim.echoes:
+        return True
+    echoes = claim.echoes.get(verb, ())
+    if echoes and all(_follows_pronoun(e, claim) or _is_anothers(e, claim) for e in echoes):
+        return False
+    foreign = sum(
+        word.weight
+        for word, found in claim.echoes.items()
+        if all(_tells_of_another(echo, claim) for echo in found)
+    )
+    return not foreign or 2 * foreign < sum(word.weight for word in claim.echoes)
 
-    def is_somebody_else(doer: Word) -> bool:
-        named = doer.capital and doer.role is Role.CONTENT and _takes_third_person(claim, doer)
-        if doer.text in ("he", "she"):
-            return not stated & PEOPLE and not any(word.capital for word in claim.content)
-        return (named or doer.text in PEOPLE) and doer.key not in stated
 
-    doers = _doers(claim)
-    return not doers or not all(map(is_somebody_else, doers))
+def _follows_pronoun(echo: Word, claim: Claim) -> bool:
+    """Whether "she" or "you" does what the statement has the speaker do."""
+    doer = echo.doer
+    if doer is None or not (doer.text in THIRD_PERSON or doer.role is Role.YOU):
+        return False
+    if doer.role is Role.YOU and len(claim.people) > 1:
+        return False
+    between = claim.source.words[doer.position + 1 : echo.position]
+    skipped = sum(word.weight for word in between)
+    if skipped > (doer.role is not Role.YOU) or any(w.role in FIRST_PERSON for w in between):
+        return False
+    # "He is a beagle" does say that Orla has one.
+    owns = claim.predicate[0].text == "has" and all(word.text != "has" for word in between)
+    return doer.role is Role.YOU or not owns
 
 
-def _takes_third_person(claim: Claim, doer: Word) -> bool:
-    """A capital that opens a sentence shows a name only before a verb such as "lives" or "is"."""
-    words = claim.source.words
-    index = words.index(doer)
-    opens = index == 0 or words[index - 1].sentence != doer.sentence
-    return not opens or words[index + 1].text.endswith("s")
+def _is_anothers(echo: Word, claim: Claim) -> bool:
+    """As the van is in "I drive my dad's van"."""
+    return any(
+        owner.is_person
+        and claim.source.turn.text.endswith(("'s", "’s"), 0, owner.end)
+        and not any(alike(owner, word) for word in claim.words)
+        for owner in preceding(echo, claim.source.words, 1)
+    )
+
+
+def _tells_of_another(echo: Word, claim: Claim) -> bool:
+    """Whether its clause is about a relative or a named person whom the statement leaves out."""
+    doer, words = echo.doer, claim.source.words
+    if doer is None or not doer.weight:
+        return False
+    rest = [w for w in words[doer.position + 1 : doer.position + 20] if w.clause <= echo.clause]
+    if any(word.role in FIRST_PERSON for word in rest):
+        return False
+    # "My manager is Chen" gives a name, unless the statement only repeats it: "is Catholic".
+    naming = rest[:1] and rest[0].text == "is" and not claim.content[0].capital
+    called = [doer, *(w for w in rest[: 2 if naming else 1] if w.capital and w.language is ENGLISH)]
+    if doer.language is not ENGLISH and any(word.is_person for word in claim.words):
+        return False
+    return not any(alike(name, word) for name in called for word in claim.words)
 
 
 def _holds_of(claim: Claim, peer: Peer) -> bool:
@@ -87,14 +103,16 @@ def _holds_of(claim: Claim, peer: Peer) -> bool:
     if not clause:
         return False
     named = [m.words[0] for m in mentions(source.turn.text, source.words, [peer])]
-    if any(word in clause for word in named) or any(word.role is Role.YOU for word in clause):
+    if not set(named).isdisjoint(clause) or any(word.role is Role.YOU for word in clause):
         return True
     if any(word.role in FIRST_PERSON and word.mood != "borrowed" for word in clause):
         return claim.names(claim.speaker) and bool(named)
     sentence = [word for word in source.words if word.sentence == clause[0].sentence]
-    if any(word.mood == "borrowed" or word.text in _THIRD_PERSON for word in sentence):
+    if any(word.mood == "borrowed" or word.text in _REFERS_BACK for word in sentence):
         return bool(named or mentions("", source.lent, [peer]))
-    return any(word in sentence and not _is_addressed(word, sentence) for word in named)
+    return any(
+        word.sentence == clause[0].sentence and not _is_addressed(word, sentence) for word in named
+    )
 
 
 def _is_addressed(name: Word, sentence: list[Word]) -> bool:
@@ -106,15 +124,15 @@ def _is_addressed(name: Word, sentence: list[Word]) -> bool:
 
 
 def _doers(claim: Claim) -> list[Word]:
-    """What stands before each echo of the statement's first word: in English, who does it."""
-    head = claim.content[0] if claim.content else None
-    if head is None or head.capital and head.start or head not in claim.echoes:
+    """What stands before each echo of the first word that has one: in English, who does it."""
+    head = next(iter(claim.echoes), None)
+    if head is None or (head.capital and head.start):
         return []
     words, doers = claim.source.words, []
     for echo in claim.echoes[head]:
         if echo not in claim.source.focus:
             continue
-        index = words.index(echo) - 1
+        index = echo.position - 1
         while index >= 0 and (words[index].text in _BETWEEN or words[index].role in NEGATORS):
             index -= 1
         if index < 0 or words[index].clause != echo.clause:

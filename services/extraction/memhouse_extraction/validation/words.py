@@ -13,7 +13,7 @@ from memhouse_extraction.validation.languages import ALL, Languages, scripts
 from memhouse_extraction.validation.languages.english import ENGLISH
 from memhouse_extraction.validation.languages.language import Language, Role
 
-Mood = Literal["asserted", "borrowed", "supposed"]
+Mood = Literal["asserted", "borrowed", "supposed", "intended"]
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}"
 UNSPACED = regex.compile(f"[{_UNSPACED}]")
@@ -24,7 +24,8 @@ _WORD = regex.compile(
 )
 _ELISION = regex.compile(r"(?i)(?:[cdjlmnst]|qu)['’](?=\p{L})")
 _ELIDING = frozenset({"fr", "it"})
-_NUMBERS = NUMBER_WORDS | {"ja": NUMBER_WORDS["zh"]}
+_NUMBERS: dict[str, dict[str, int]]
+_NUMBERS = {language.code: {} for language in ALL} | NUMBER_WORDS | {"ja": NUMBER_WORDS["zh"]}
 # A stemmer's cache would keep users' words in memory after an erasure.
 _STEMMERS = {language: Stemmer.Stemmer(language.stemmer, 0) for language in ALL if language.stemmer}
 _KOREAN_PARTICLE = regex.compile(
@@ -36,7 +37,7 @@ _WEIGHTS = {Role.CONTENT: 1.0, Role.NUMBER: 1.0, Role.LIGHT: 0.3}
 
 @dataclass(slots=True, eq=False)
 class Word:
-    """A word. The fields after `role` describe its place in the sentence, and are set later."""
+    """A word. The fields after `weight` describe its place in the sentence, and are set later."""
 
     text: str  # in lower case, without a clitic such as 's
     key: str  # what its inflected forms share
@@ -45,15 +46,18 @@ class Word:
     capital: bool
     language: Language
     role: Role
+    weight: float  # how much of a claim it carries
+    position: int = 0
     sentence: int = 0
     clause: int = 0
     negated: bool = False
     mood: Mood = "asserted"
+    doer: "Word | None" = None  # the person whom its clause tells of
 
     @property
-    def weight(self) -> float:
-        """How much of a claim the word carries."""
-        return _WEIGHTS.get(self.role, 0.0)
+    def is_person(self) -> bool:
+        """Whether it is a word such as "sister" or "boss"."""
+        return self.text in self.language.people or self.key in self.language.people
 
     @property
     def number(self) -> int | None:
@@ -81,6 +85,14 @@ def english_keys(words: str) -> frozenset[str]:
     return frozenset(_word(word, 0, len(word), ENGLISH).key for word in words.split())
 
 
+def preceding(word: Word, words: list[Word], most: int = 12) -> list[Word]:
+    """The few words before one in its clause. There are none if it is from another text."""
+    if word.position >= len(words) or words[word.position] is not word:
+        return []
+    before = words[max(0, word.position - most) : word.position]
+    return [other for other in before if other.clause == word.clause]
+
+
 def _word(text: str, start: int, end: int, language: Language) -> Word:
     written = text[start:end]
     if not written.isascii():
@@ -88,12 +100,15 @@ def _word(text: str, start: int, end: int, language: Language) -> Word:
     lowered = written.lower()
     if language is ENGLISH and lowered.endswith("n't"):
         lowered = "not"
+    elif written == "US":
+        lowered = "usa"
     elif "'" in lowered:
         head, _, tail = lowered.partition("'")
-        lowered = head if len(head) > 1 or language is ENGLISH and len(tail) < 3 else head + tail
+        lowered = head if len(head) > 1 or (language is ENGLISH and len(tail) < 3) else head + tail
     role = language.roles.get(lowered) or _open_role(lowered, language)
-    key = _key(lowered, language) if role in _WEIGHTS or language.negative_form else lowered
-    return Word(lowered, key, start, end, written[0].isupper(), language, role)
+    weight = _WEIGHTS.get(role, 0.0)
+    key = _key(lowered, language) if weight or language.negative_form else lowered
+    return Word(lowered, key, start, end, written[0].isupper(), language, role, weight)
 
 
 def _open_role(word: str, language: Language) -> Role:
@@ -120,7 +135,8 @@ def _key(word: str, language: Language) -> str:
 
 
 def _piece_pattern(language: Language) -> regex.Pattern[str]:
-    known = "|".join(sorted([*language.roles, *_NUMBERS[language.code]], key=len, reverse=True))
+    listed = [*language.roles, *language.people, *_NUMBERS[language.code]]
+    known = "|".join(sorted(listed, key=len, reverse=True))
     return regex.compile(
         rf"{known}|[\p{{Katakana}}ー]+|(?:(?!{known})\p{{Hiragana}})+|[เ-ไ]?.\p{{M}}*[ะาำ]?"
     )

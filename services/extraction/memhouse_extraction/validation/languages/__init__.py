@@ -1,7 +1,6 @@
 """Tells which language's word classes apply to a word."""
 
 from collections import Counter
-from collections.abc import Mapping
 
 import regex
 
@@ -19,10 +18,16 @@ _LATIN = (
     latin.ITALIAN,
     latin.PORTUGUESE,
     latin.DUTCH,
+    latin.POLISH,
+    latin.SWEDISH,
+    latin.INDONESIAN,
+    latin.VIETNAMESE,
 )
 _BY_SCRIPT = {
     "Cyrillic": scripts.RUSSIAN,
     "Arabic": scripts.ARABIC,
+    "Hebrew": scripts.HEBREW,
+    "Greek": scripts.GREEK,
     "Devanagari": scripts.HINDI,
     "Hangul": scripts.KOREAN,
     "Thai": scripts.THAI,
@@ -32,9 +37,16 @@ _BY_SCRIPT = {
 }
 _SCRIPT = regex.compile("|".join(rf"(?P<{name}>\p{{{name}}})" for name in _BY_SCRIPT))
 _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
+_PERSIAN_LETTER = regex.compile("[پچژگکی]")
 _LETTERS = regex.compile(r"\p{L}+")
 
-ALL = (*_LATIN, *dict.fromkeys(_BY_SCRIPT.values()))
+_OWNERS = {
+    word: [owner for owner in _LATIN if word in owner.roles]
+    for language in _LATIN
+    for word in language.roles
+}
+
+ALL = (*_LATIN, *dict.fromkeys(_BY_SCRIPT.values()), scripts.PERSIAN)
 
 
 class Languages:
@@ -42,20 +54,19 @@ class Languages:
 
     def __init__(self, text: str) -> None:
         self.latin = _likeliest(text.lower())
-        self._by_script: Mapping[str | None, Language] = {None: self.latin, **_BY_SCRIPT}
+        self._by_script = dict(_BY_SCRIPT)
         if not text.isascii() and _KANA.search(text):
-            self._by_script = {**self._by_script, "Han": scripts.JAPANESE}
+            self._by_script["Han"] = scripts.JAPANESE
+        if not text.isascii() and _PERSIAN_LETTER.search(text):
+            self._by_script["Arabic"] = scripts.PERSIAN
 
     def of(self, word: str) -> Language:
         script = None if word.isascii() else _SCRIPT.match(word)
-        return self._by_script[script.lastgroup if script else None]
+        return self._by_script[str(script.lastgroup)] if script else self.latin
 
 
 def _likeliest(text: str) -> Language:
-    words = Counter(_LETTERS.findall(text))
-
-    def votes(language: Language) -> int:
-        known = sum(words[word] for word in words.keys() & language.roles.keys())
-        return known + sum(letter in text for letter in language.letters)
-
-    return max(_LATIN, key=votes)
+    votes = Counter(owner for word in _LETTERS.findall(text) for owner in _OWNERS.get(word, ()))
+    if not text.isascii():
+        votes.update(each for each in _LATIN for letter in each.letters if letter in text)
+    return max(_LATIN, key=votes.__getitem__)

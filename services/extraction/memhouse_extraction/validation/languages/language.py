@@ -44,4 +44,5 @@ class Language:
     verb_last: bool = False
     negative_form: regex.Pattern[str] | None = None  # a word that carries its own negation
     idioms: regex.Pattern[str] | None = None  # start with a negator, yet deny nothing
+    people: frozenset[str] = frozenset()  # relatives and the like, whose doings are not mine
     lemmas: Mapping[str, str] = field(default_factory=dict)  # where a stemmer cannot get there

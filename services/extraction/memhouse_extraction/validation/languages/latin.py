@@ -2,7 +2,7 @@
 
 import regex
 
-from memhouse_extraction.validation.languages.language import Language, roles
+from memhouse_extraction.validation.languages.language import Language, listed, roles
 
 GERMAN = Language(
     "de",
@@ -22,6 +22,7 @@ GERMAN = Language(
         denies_rest="kein keine keinen keinem keiner ohne weder",
         denies_clause="nicht nie niemals nichts niemand",
     ),
+    people=listed("schwester bruder mutter vater sohn tochter frau mann freund freundin chef"),
     letters="ßä",
     idioms=regex.compile("nicht nur"),
 )
@@ -31,8 +32,8 @@ SPANISH = Language(
     "spanish",
     roles(
         function="el la los las un una unos unas de del al a en con por para como soy es son era "
-        "fue estoy está están he ha tengo tiene tienen se su sus le les lo él ella muy más ya desde "
-        "hace o",
+        "fue estoy está están he ha tengo tiene tienen se su sus le les lo él ella muy más ya "
+        "desde hace o",
         light="gusta gustan encanta voy va fui hago llama llamado",
         joint="y pero porque que aunque sino",
         me="yo me mí conmigo",
@@ -41,6 +42,7 @@ SPANISH = Language(
         you="tú te tu tus usted",
         denies_rest="no nunca jamás ni sin tampoco nadie nada ningún ninguna",
     ),
+    people=listed("hermana hermano madre padre hijo hija esposa esposo marido amigo amiga jefe"),
     letters="ñ¿¡",
     idioms=regex.compile("no s[oó]lo|sin embargo|sin duda"),
 )
@@ -60,6 +62,7 @@ FRENCH = Language(
         denies_rest="ne n sans ni aucun aucune",
         denies_clause="pas jamais rien",
     ),
+    people=listed("sœur soeur frère mère père fils fille femme mari ami amie patron"),
     letters="èêœù",
 )
 
@@ -67,12 +70,14 @@ ITALIAN = Language(
     "it",
     "italian",
     roles(
-        function="il lo la gli le l un una di del della da a al in nel con per sono è ho ha suo sua",
+        function="il lo la gli le l un una di del della da a al in nel con per sono è ho ha suo "
+        "sua",
         joint="e ma che perché",
         me="io mi",
         my="mio mia miei",
         denies_rest="non mai senza",
     ),
+    people=listed("sorella fratello madre padre figlio figlia moglie marito amico amica"),
 )
 
 PORTUGUESE = Language(
@@ -85,6 +90,7 @@ PORTUGUESE = Language(
         my="meu minha meus minhas",
         denies_rest="não nunca sem nem",
     ),
+    people=listed("irmã irmão mãe pai filho filha esposa marido amigo amiga chefe"),
     letters="ãõ",
 )
 
@@ -92,13 +98,71 @@ DUTCH = Language(
     "nl",
     "dutch",
     roles(
-        function="de het een van in op met voor bij ben is zijn heb heeft hij zij haar",
+        function="de het een van in op naar met voor bij ben is zijn heb heeft hij zij haar",
         joint="en maar omdat",
         me="ik mij",
         my="mijn",
         denies_rest="geen zonder",
         denies_clause="niet nooit",
     ),
+    people=listed("zus broer moeder vader zoon dochter vrouw man vriend vriendin baas"),
+)
+
+POLISH = Language(
+    "pl",
+    None,
+    roles(
+        function="w we na z ze do od o u po dla się jest jestem są mam ma jako jego jej bardzo",
+        joint="i ale że bo ponieważ",
+        condition="gdyby jeśli",
+        me="ja mnie",
+        my="mój moja moje",
+        denies_rest="nie nigdy bez",
+    ),
+    people=listed("siostra brat mama matka tata ojciec syn córka żona mąż szef"),
+    letters="ąęłżśćń",
+)
+
+# Danish and Norwegian are near enough to share it.
+SWEDISH = Language(
+    "sv",
+    "swedish",
+    roles(
+        function="i på en ett et är er har av af till til med för som han hon hun sin det den",
+        joint="och og men att",
+        me="jag jeg mig",
+        my="min mitt mina",
+        denies_rest="utan uden uten ingen inga",
+        denies_clause="inte ikke aldrig aldri",
+    ),
+    people=listed("syster søster bror mamma pappa mor far dotter datter fru"),
+    letters="åø",
+)
+
+INDONESIAN = Language(
+    "id",
+    "indonesian",
+    roles(
+        function="di ke dari yang adalah seorang sebagai untuk dengan itu ini dia sudah punya",
+        joint="dan tetapi tapi karena",
+        condition="kalau jika",
+        me="saya aku",
+        denies_rest="tidak bukan tak belum tanpa",
+    ),
+    people=listed("kakak adik ibu ayah istri suami anak teman"),
+)
+
+VIETNAMESE = Language(
+    "vi",
+    None,
+    roles(
+        function="là ở của có một các những tại với cho đã đang sẽ rất",
+        joint="và nhưng vì",
+        condition="nếu",
+        me="tôi",
+        denies_rest="không chưa chẳng",
+    ),
+    letters="đơưạảấếệịọốộ",
 )
 
 TURKISH = Language(
@@ -113,6 +177,7 @@ TURKISH = Language(
         we="biz bizim",
         you="sen senin seni sana siz",
     ),
+    people=listed("annem babam kardeşim ablam abim oğlum kızım eşim arkadaşım"),
     letters="ığş",
     verb_last=True,
     negative_form=regex.compile(
