@@ -44,7 +44,7 @@ async def running(
     services: Collection[str],
     lanes: Collection[Lane] = tuple(Lane),
 ) -> AsyncIterator[Process]:
-    """The gateway, which `rest.serving` adds, gets its channels from here. Workers stop before gRPC."""
+    """`rest.serving` adds the gateway. Workers stop before gRPC, which their commits need."""
     own = [name for name in GRPC_SERVICES if name in services]
     _check(settings, services)
     async with AsyncExitStack() as stack:

@@ -45,7 +45,7 @@ async def _ingest(stack: Stack, messages: list[Answer]) -> dict[str, Answer]:
 
 async def _show_facts(stack: Stack, messages: dict[str, Answer]) -> None:
     call = partial(ask, stack.channels, stack.api_key, ingest_pb2.GetIngestStatusRequest)
-    facts = {}
+    facts: dict[str, Answer] = {}
     for message_id, message in messages.items():
         reader = message["peer_key"]
         status = await call({"message_id": message_id, "peer_key": reader, "wait": WAIT_SECONDS})
@@ -60,9 +60,8 @@ async def _show_facts(stack: Stack, messages: dict[str, Answer]) -> None:
             f"message {numbers[source]} by {messages[source]['peer_name']}"
             for source in fact["source_message_ids"]
         )
-        print(
-            f"  {plain(fact['statement'])}\n      {fact['state']}, {fact['sensitivity']}, from {sources}"
-        )
+        print(f"  {plain(fact['statement'])}")
+        print(f"      {fact['state']}, {fact['sensitivity']}, from {sources}")
 
 
 async def _show_searches(stack: Stack, readers: dict[str, str]) -> None:

@@ -43,7 +43,7 @@ def _is_alive(process: psutil.Process) -> bool:
 @dataclass
 class Child:
     title: str
-    command: Sequence[str | Path]
+    command: Sequence[str]
     folder: Path  # its working directory
     answers: Callable[[], Awaitable[bool]]
     identity: Mapping[str, Any] = field(default_factory=dict)  # Popen's user and groups

@@ -64,7 +64,7 @@ class Nats:
         configuration = self._folder.with_suffix(".conf")
         write_private(configuration, f'authorization {{ token: "{self._token}" }}\n')
         options = ["--jetstream", "--store_dir=.", "--addr=127.0.0.1", f"--port={self._port}"]
-        command = [await program(), "--config", configuration, *options]
+        command = [str(await program()), f"--config={configuration}", *options]
         return Child("NATS", command, self._folder, self._answers)
 
     async def _answers(self) -> bool:

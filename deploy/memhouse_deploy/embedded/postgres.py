@@ -41,7 +41,7 @@ def _identity() -> dict[str, Any]:
 
 
 def _as_it_sees(folder: Path) -> str:
-    """It starts inside its folder, and under root it may be unable to walk the path that leads there."""
+    """It starts inside its folder, since under root it may be unable to walk the path there."""
     return "/proc/self/cwd" if _identity() and Path("/proc/self").exists() else str(folder)
 
 
@@ -97,7 +97,7 @@ class Postgres:
         if not self._folder.exists():
             await asyncio.to_thread(_initialise, programs, self._folder, self._password)
         options = [f"--{name}={value}" for name, value in (OPTIONS | {"port": self._port}).items()]
-        command = [programs / "postgres", "-D", _as_it_sees(self._folder), *options]
+        command = [str(programs / "postgres"), "-D", _as_it_sees(self._folder), *options]
         # A killed server's id may belong to another process by now, which PostgreSQL cannot tell.
         stale = ["postmaster.pid"]
         return Child("PostgreSQL", command, self._folder, self._answers, _identity(), stale)

@@ -32,7 +32,7 @@ PROMPT = Prompt(
 
 NO_JSON = "The model does not answer in JSON. Choose one that supports structured output."
 REMEDIES = {
-    "credential": "The endpoint refuses the key. Check {prefix}_API_KEY, or the role's api_key_ref.",
+    "credential": "The endpoint refuses the key. Check {prefix}_API_KEY, or the api_key_ref.",
     "quota": "The key's quota is spent. Add credit with the provider.",
     "configuration": "The endpoint refuses the request. Check the model's name ({model}), "
     "and that {prefix}_BASE_URL ends in /v1.",
@@ -44,7 +44,7 @@ REMEDIES = {
     "oversized": "The model's context is too small. Start its server with a larger one.",
     "embedding_width": "The vectors are too wide to store. Choose another model ({model}).",
     "circuit_open": "Recent calls failed, so calls are paused for some seconds. Check again.",
-    "budget_spent": "The Account's daily token budget is spent. Raise it, or wait for the next day.",
+    "budget_spent": "The Account's daily token budget is spent. Raise it, or wait a day.",
     "host_not_allowed": "The role's host is not in MEMHOUSE_MODEL_ALLOWED_HOSTS.",
     "secret_not_allowed": "The role's api_key_ref is not in MEMHOUSE_MODEL_ALLOWED_SECRETS.",
     "secret_missing": "The role's api_key_ref names a variable or a file that is not there.",

@@ -30,9 +30,9 @@ BEGIN_PROBE = text(f"""
     WHERE {_THIS} AND open_until <= now() AND (probe_until IS NULL OR probe_until <= now())
     RETURNING probe_id
 """)
-RENEW_PROBE = text(
-    f"UPDATE ledger.circuits SET probe_until = now() + :lease WHERE {_THIS} AND probe_id = :probe_id"
-)
+RENEW_PROBE = text(f"""
+    UPDATE ledger.circuits SET probe_until = now() + :lease WHERE {_THIS} AND probe_id = :probe_id
+""")
 # A call that was already under way when the circuit opened changes nothing, however it ends.
 COUNT_FAILURE = text("""
     INSERT INTO ledger.circuits AS c (role, endpoint, failures, open_until)

@@ -24,7 +24,7 @@ Metered = Callable[[], AbstractAsyncContextManager[Tally]]
 
 async def choice_for(uow: UnitOfWork, role: Role) -> Choice | None:
     row = await uow.row(CHOICE, role=role)
-    return Choice(*row) if row else None
+    return Choice(**row._asdict()) if row else None
 
 
 class Chat:

@@ -58,7 +58,7 @@ def methods_of(service: ServiceDescriptor) -> tuple[Method, ...]:
             path=f"/{service.full_name}/{method.name}",
             request=GetMessageClass(method.input_type),
             response=GetMessageClass(method.output_type),
-            call=method.GetOptions().Extensions[options_pb2.call],  # type: ignore[index, arg-type]
+            call=method.GetOptions().Extensions[options_pb2.call],
         )
         for method in service.methods
     )

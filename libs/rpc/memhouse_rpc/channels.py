@@ -1,7 +1,7 @@
 """Calls to the services. The type of a request says which RPC it is for."""
 
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import grpc
 from google.protobuf.message import Message
@@ -30,8 +30,10 @@ class Channels:
     async def call(self, request: Message, response: type[Response], credential: str) -> Response:
         refuse_if_connection_held("A gRPC call")
         method = METHODS[type(request)]
+        channel = self._channels[method.owner]
+        rpc: grpc.aio.UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary(method.path)
         try:
-            answer: bytes = await self._channels[method.owner].unary_unary(method.path)(
+            answer = await rpc(
                 request.SerializeToString(),
                 timeout=method.timeout,
                 metadata=(("authorization", f"Bearer {credential}"),),
@@ -49,7 +51,7 @@ class Channels:
 
 
 async def _serves(channel: grpc.aio.Channel) -> bool:
-    stub = health_pb2_grpc.HealthStub(channel)  # type: ignore[arg-type]
+    stub: Any = health_pb2_grpc.HealthStub(channel)  # its stubs list no methods
     try:
         answer = await stub.Check(health_pb2.HealthCheckRequest(), timeout=2)
     except grpc.aio.AioRpcError:

@@ -10,7 +10,7 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
 from memhouse.errors import InvalidArgument
-from memhouse_rpc.limits import is_map, limits_of
+from memhouse_rpc.limits import descriptor_of, is_map, limits_of
 from memhouse_rpc.values import numbers, words
 
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")
@@ -42,7 +42,7 @@ def from_json(source: object, into: Message, place: str = "") -> None:
     """A null is an absent field. An unknown field is refused: it is usually a misspelt one."""
     if not isinstance(source, dict):
         raise InvalidArgument(f"{place or 'The body'} must be a JSON object.", place or None)
-    fields = into.DESCRIPTOR.fields_by_name
+    fields = descriptor_of(into).fields_by_name
     for name, value in source.items():
         field = fields.get(name)
         if field is None or is_map(field):

@@ -3,7 +3,7 @@
 from collections.abc import MutableSequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
@@ -26,6 +26,11 @@ class Limits:
     max: int
 
 
+def descriptor_of(message: Message) -> Descriptor:
+    """The stubs give the C implementation's descriptors a type of their own, with the same uses."""
+    return cast(Descriptor, message.DESCRIPTOR)
+
+
 def is_map(field: FieldDescriptor) -> bool:
     return bool(field.message_type and field.message_type.GetOptions().map_entry)
 
@@ -34,7 +39,7 @@ def is_map(field: FieldDescriptor) -> bool:
 def limits_of(message: Descriptor) -> tuple[Limits, ...]:
     found = []
     for field in message.fields:
-        declared: Any = field.GetOptions().Extensions[options_pb2.limits]  # type: ignore[index]
+        declared: Any = field.GetOptions().Extensions[options_pb2.limits]
         found.append(
             Limits(
                 field=field,

@@ -11,7 +11,8 @@ from memhouse_store import scopes
 from memhouse_store.unit_of_work import UnitOfWork
 
 _SCOPES = """
-    SELECT id, path, member_keys IS NULL OR coalesce(:reader_key = ANY (member_keys), false) AS open,
+    SELECT id, path,
+           member_keys IS NULL OR coalesce(:reader_key = ANY (member_keys), false) AS open,
            (SELECT id FROM ingest.published_peers WHERE key = :reader_key) AS reader_id
     FROM ingest.published_scopes WHERE id = ANY (:lineage)
 """

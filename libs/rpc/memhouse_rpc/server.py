@@ -30,7 +30,7 @@ class Server:
                 ("grpc.so_reuseport", 0),  # or a taken port would be shared in silence
             ]
         )
-        self._health = health.aio.HealthServicer()  # type: ignore[attr-defined]
+        self._health = health.aio.HealthServicer()
         self._names: list[str] = []
 
     def listen(self, address: str) -> int:
@@ -39,7 +39,7 @@ class Server:
     def add(self, servicer: object, authenticator: Authenticator) -> None:
         """A servicer is named after its service, and has `Method(request, caller)` for each RPC."""
         service = SERVICES[type(servicer).__name__]
-        handlers = {
+        handlers: dict[str, grpc.RpcMethodHandler[bytes, bytes]] = {
             method.descriptor.name: grpc.unary_unary_rpc_method_handler(
                 _handler(method, getattr(servicer, method.descriptor.name), authenticator)
             )
@@ -97,6 +97,6 @@ def _handler(
         except Exception:
             log.exception("%s failed", method.path)
             failure = errors.MemhouseError("The call failed inside the service. See its log.")
-        await context.abort(*status.to_grpc(failure))
+        return await context.abort(*status.to_grpc(failure))
 
     return handle

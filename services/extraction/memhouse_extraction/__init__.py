@@ -1,1 +1,1 @@
-"""The extraction service: asks a model for candidates and validates them. It writes no knowledge."""
+"""The extraction service: asks a model for claims, and validates them. It writes no knowledge."""

@@ -38,7 +38,10 @@ async def read_windows(uow: UnitOfWork, anchor_ids: Sequence[UUID]) -> list[Wind
     rows = await uow.rows(TURNS, ids=anchor_ids, size=WINDOW_MESSAGES)
     if not rows:
         return []
-    peers = {row.id: Peer(*row) for row in await uow.rows(PEERS, session_id=rows[0].session_id)}
+    peers = {
+        row.id: Peer(**row._asdict())
+        for row in await uow.rows(PEERS, session_id=rows[0].session_id)
+    }
     turns: dict[UUID, Turn] = {}
     of_anchor: dict[UUID, list[Turn]] = defaultdict(list)
     for row in rows:

@@ -1,4 +1,4 @@
-"""Serves the `local` provider: the same validator and ledger as a model's, and nothing to repair."""
+"""The `local` provider: the same validator and ledger as a model's, and nothing to repair."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor

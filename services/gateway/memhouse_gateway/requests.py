@@ -61,9 +61,10 @@ def _from_text(field: FieldDescriptor | None, text: str) -> object:
 
 async def message_of(request: Request, route: RestRoute) -> Message:
     message = route.method.request()
-    fields = message.DESCRIPTOR.fields_by_name
+    descriptor = limits.descriptor_of(message)
+    fields = descriptor.fields_by_name
     if route.has_body:
-        from_json(_parse(await _read_body(request, message.DESCRIPTOR)), message)
+        from_json(_parse(await _read_body(request, descriptor)), message)
     in_url = {**request.query_params, **request.path_params}
     from_json({name: _from_text(fields.get(name), text) for name, text in in_url.items()}, message)
     # The service checks again. This spares it a request that may be too large for gRPC.

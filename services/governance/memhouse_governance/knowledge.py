@@ -37,7 +37,7 @@ class Knowledge:
     @classmethod
     def of(cls, row: Row[Any]) -> "Knowledge":
         values = {field.name: getattr(row, field.name) for field in fields(cls)}
-        return cls(**values | {"state": State(row.state), "said_by": frozenset(row.said_by)})
+        return replace(cls(**values), state=State(row.state), said_by=frozenset(row.said_by))
 
 
 def normalised(statement: str) -> str:

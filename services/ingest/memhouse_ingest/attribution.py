@@ -16,7 +16,7 @@ WARNINGS = {
     ),
     "no_peer_key": "No peer_key was sent, so this turn gives no facts about its speaker.",
     "agent_speaker": "peer_key names an agent, so this turn gives no facts about its speaker.",
-    "no_name": "The speaker has no name yet, so this turn gives no facts about them. Send peer_name.",
+    "no_name": "No peer_name is known for the speaker, so this turn gives no facts about them.",
 }
 
 

@@ -35,7 +35,7 @@ class Peer:
 
 
 async def find(uow: UnitOfWork, keys: Collection[str]) -> dict[str, Peer]:
-    return {row.key: Peer(*row) for row in await uow.rows(FIND, keys=list(keys))}
+    return {row.key: Peer(**row._asdict()) for row in await uow.rows(FIND, keys=list(keys))}
 
 
 async def save(uow: UnitOfWork, peers: Mapping[str, Peer]) -> dict[str, Peer]:
@@ -44,4 +44,4 @@ async def save(uow: UnitOfWork, peers: Mapping[str, Peer]) -> dict[str, Peer]:
         {"id": peer.id, "key": key, "name": peer.name, "kind": peer.kind}
         for key, peer in sorted(peers.items())
     ]
-    return {row.key: Peer(*row) for row in await uow.insert(SAVE, rows)}
+    return {row.key: Peer(**row._asdict()) for row in await uow.insert(SAVE, rows)}
