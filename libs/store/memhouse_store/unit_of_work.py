@@ -33,18 +33,18 @@ class UnitOfWork:
             raise RuntimeError("This unit of work declared no Account.")
         return self._account_id
 
-    async def rows(self, statement: TextClause, **parameters: object) -> Rows:
+    async def rows(self, statement: TextClause, /, **parameters: object) -> Rows:
         result = await self._connection.execute(statement, parameters)
         return result.all() if result.returns_rows else []
 
-    async def row(self, statement: TextClause, **parameters: object) -> Row[Any] | None:
+    async def row(self, statement: TextClause, /, **parameters: object) -> Row[Any] | None:
         return next(iter(await self.rows(statement, **parameters)), None)
 
-    async def one(self, statement: TextClause, **parameters: object) -> Row[Any]:
+    async def one(self, statement: TextClause, /, **parameters: object) -> Row[Any]:
         (row,) = await self.rows(statement, **parameters)
         return row
 
-    async def execute(self, statement: TextClause, **parameters: object) -> None:
+    async def execute(self, statement: TextClause, /, **parameters: object) -> None:
         await self._connection.execute(statement, parameters)
 
     async def insert(self, into: BulkInsert, rows: Sequence[Mapping[str, Any]]) -> Rows:
