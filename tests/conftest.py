@@ -1,0 +1,59 @@
+"""Real PostgreSQL and NATS for the whole run, and a fresh deployment on them for each test."""
+
+import os
+from contextlib import AsyncExitStack
+
+import pytest
+
+from tests.support.deployment import deployment_on
+from tests.support.model import ScriptedModel
+from tests.support.servers import embedded_servers, servers_in_containers
+
+
+def pytest_addoption(parser):
+    parser.addoption("--containers", action="store_true", help="run the servers in Docker")
+
+
+def pytest_configure(config):
+    for name in [name for name in os.environ if name.startswith("MEMHOUSE_")]:
+        if name != "MEMHOUSE_CACHE_DIR":
+            del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+async def servers(request, tmp_path_factory):
+    if request.config.getoption("--containers"):
+        started = servers_in_containers()
+    else:
+        started = embedded_servers(tmp_path_factory.mktemp("servers"))
+    async with started as found:
+        await found.prepare()
+        yield found
+
+
+@pytest.fixture
+async def model():
+    async with ScriptedModel() as scripted:
+        yield scripted
+
+
+@pytest.fixture
+async def site(servers, model):
+    """An empty, migrated deployment on which nothing runs yet."""
+    async with AsyncExitStack() as stack:
+        yield await deployment_on(servers, model, stack)
+        model.release()
+
+
+@pytest.fixture
+async def account(site):
+    """An Account on a deployment that runs every service and every lane."""
+    await site.start()
+    return await site.account()
+
+
+@pytest.fixture
+async def idle_account(site):
+    """An Account on a deployment that works no lane."""
+    await site.start(lanes=())
+    return await site.account()

@@ -1,0 +1,104 @@
+"""A REST caller with one key."""
+
+from dataclasses import dataclass, replace
+
+import aiohttp
+
+from tests.support.waiting import eventually
+
+
+@dataclass
+class Refused(Exception):
+    status: int
+    code: str
+    error: str
+    field: str | None
+
+
+async def refusal(call):
+    try:
+        answer = await call
+    except Refused as refused:
+        return refused
+    raise AssertionError(f"It was not refused: {answer}")
+
+
+def turn(content, peer="orla", **fields):
+    speaker = {"peer_key": peer, "peer_name": peer.title()} if peer else {}
+    return {"session_id": "s1", "scope_path": "/team", "content": content, **speaker, **fields}
+
+
+def statements(items):
+    return sorted(item["statement"] for item in items)
+
+
+@dataclass(frozen=True)
+class Client:
+    http: aiohttp.ClientSession
+    url: str
+    key: str
+    admin_key: str = ""
+    id: str = ""
+
+    @property
+    def admin(self):
+        return replace(self, key=self.admin_key)
+
+    async def call(self, verb, path, /, **fields):
+        given = {name: value for name, value in fields.items() if value is not None}
+        place = "json" if verb in ("POST", "PUT") else "params"
+        async with self.http.request(
+            verb,
+            f"{self.url}/api/v1/{path}",
+            headers={"Authorization": f"Bearer {self.key}"},
+            **{place: given},
+        ) as response:
+            body = await response.json()
+        if not response.ok:
+            raise Refused(response.status, **body)
+        return body["data"]
+
+    async def with_key(self, *grants, **fields):
+        """Each grant is a path and a role, or "deny"."""
+        listed = [
+            {"scope_path": path, **({"deny": True} if role == "deny" else {"role": role})}
+            for path, role in grants
+        ]
+        made = await self.admin.call("POST", "keys", name="for a test", grants=listed, **fields)
+        return replace(self, key=made["api_key"])
+
+    async def ingest(self, content, peer="orla", **fields):
+        return await self.call("POST", "ingest", **turn(content, peer, **fields))
+
+    async def say(self, content, peer="orla", **fields):
+        return (await self.ingest(content, peer, **fields))["message_id"]
+
+    async def batch(self, turns, **fields):
+        return (await self.call("POST", "ingest/batch", messages=turns, **fields))["message_ids"]
+
+    async def status(self, message_id, peer="orla", wait=0):
+        return await self.call("GET", f"ingest/{message_id}", peer_key=peer, wait=wait)
+
+    async def extract(self, content, peer="orla", **fields):
+        """Say it, and return its status once that is no longer pending."""
+        return await self.status(await self.say(content, peer, **fields), peer, wait=60)
+
+    async def set_back(self, message_id):
+        """Return the status once an attempt has failed."""
+
+        async def failed():
+            status = await self.status(message_id)
+            return status["last_error_class"] and status
+
+        return await eventually(failed)
+
+    async def knowledge(self, peer="orla", scope_path="/team", **fields):
+        fields |= {"peer_key": peer, "scope_path": scope_path}
+        return (await self.call("GET", "knowledge", **fields))["knowledge"]
+
+    async def search(self, query, peer="orla", scope_path="/team", **fields):
+        fields |= {"query": query, "peer_key": peer, "scope_path": scope_path}
+        return (await self.call("POST", "search", **fields))["candidates"]
+
+    async def found(self, query, peer="orla", **fields):
+        return [candidate["text"] for candidate in await self.search(query, peer, **fields)]

@@ -1,0 +1,146 @@
+"""One test's deployment: a database of its own, and services that run in the test's process."""
+
+import asyncio
+import secrets
+from contextlib import AsyncExitStack, suppress
+
+import aiohttp
+import asyncpg
+from nats.js.errors import NotFoundError
+
+from memhouse_deploy import process, rest
+from memhouse_deploy.settings import SERVICES, Settings
+from memhouse_lanes.broker import Broker
+from memhouse_lanes.streams import stream_name
+from memhouse_store import database
+from memhouse_store.database import Store
+from memhouse_store.runs import JOBS_DUE, Lane
+from tests.support.client import Client
+from tests.support.servers import LOGIN, TEMPLATE
+from tests.support.waiting import eventually
+
+OPERATOR_KEY = "operator-" * 4
+SIGNING_KEY = "signing-" * 4
+
+FAULT = """
+    CREATE OR REPLACE FUNCTION public.fault() RETURNS trigger LANGUAGE plpgsql
+    AS $$ BEGIN RAISE 'injected on %', NEW; END $$;
+    GRANT EXECUTE ON FUNCTION public.fault TO PUBLIC;
+    CREATE TRIGGER fault BEFORE {event} ON {table} FOR EACH ROW WHEN ({when})
+    EXECUTE FUNCTION public.fault()
+"""
+
+
+async def deployment_on(servers, model, stack):
+    name = f"test_{secrets.token_hex(4)}"
+    await servers.execute(f"CREATE DATABASE {name} TEMPLATE {TEMPLATE}")
+    stack.push_async_callback(servers.execute, f"DROP DATABASE {name} WITH (FORCE)")
+    pool = await stack.enter_async_context(asyncpg.create_pool(servers.url(name), min_size=1))
+    broker = await Broker.connect(servers.nats_url)
+    stack.push_async_callback(broker.close)
+    settings = {
+        "database_url": servers.url(name, LOGIN),
+        "nats_url": servers.nats_url,
+        "signing_key": SIGNING_KEY,
+        "operator_key": OPERATOR_KEY,
+        "grpc_listen": "127.0.0.1:0",
+        "model_provider": "openai",
+        "model_base_url": model.url,
+        "model_api_key": "the-deployments-key",
+        "model_ingest": "scripted",
+        "embedding_provider": "openai",
+        "embedding_base_url": model.url,
+        "embedding_model": "hashed-words",
+    }
+    deployment = Deployment(stack, settings, pool, broker)
+    deployment.http = await stack.enter_async_context(aiohttp.ClientSession())
+    await deployment.wipe_streams()
+    await broker.ensure_streams()
+    return deployment
+
+
+class Deployment:
+    def __init__(self, stack, settings, pool, broker):
+        self.stack = stack
+        self.settings = settings
+        self.pool = pool  # a superuser's
+        self.broker = broker
+        self.addresses = {}
+        self.url = None
+
+    async def start(self, services=SERVICES, lanes=tuple(Lane), **settings):
+        """Start a replica, and return what stops it. The first one's addresses are kept."""
+        peers = {f"{name}_address": address for name, address in self.addresses.items()}
+        chosen = Settings(**self.settings | peers | settings)
+        replica = await self.stack.enter_async_context(AsyncExitStack())
+        running = await replica.enter_async_context(process.running(chosen, services, lanes))
+        self.addresses = running.addresses | self.addresses
+        if "gateway" in services:
+            listener = replica.enter_context(rest.bind("127.0.0.1:0"))
+            await replica.enter_async_context(rest.serving(listener, running.channels))
+            replica.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+            self.url = self.url or replica.url
+        return replica
+
+    @property
+    def operator(self):
+        return Client(self.http, self.url, OPERATOR_KEY)
+
+    async def account(self, **fields):
+        made = await self.operator.call("POST", "accounts", name=secrets.token_hex(4), **fields)
+        return Client(self.http, self.url, made["api_key"], made["admin_key"], made["account_id"])
+
+    def store(self, service):
+        engine = database.connect(self.settings["database_url"], 4)
+        self.stack.push_async_callback(engine.dispose)
+        return Store(engine, service, self.broker.signal)
+
+    async def rows(self, query, *arguments):
+        return [tuple(row) for row in await self.pool.fetch(query, *arguments)]
+
+    async def value(self, query, *arguments):
+        return await self.pool.fetchval(query, *arguments)
+
+    async def count(self, rows, *arguments):
+        return await self.value(f"SELECT count(*) FROM {rows}", *arguments)
+
+    async def tables(self):
+        found = await self.rows("""
+            SELECT schemaname || '.' || tablename FROM pg_tables
+            WHERE schemaname NOT IN ('pg_catalog', 'information_schema', 'public') ORDER BY 1
+        """)
+        return [name for (name,) in found]
+
+    async def break_writes(self, table, when="true", event="INSERT"):
+        """The database's error quotes the row, as a real one may."""
+        await self.pool.execute(FAULT.format(table=table, when=when, event=event))
+
+    async def mend_writes(self):
+        await self.pool.execute("DROP FUNCTION public.fault CASCADE")
+
+    async def wipe_streams(self):
+        for lane in Lane:
+            with suppress(NotFoundError):
+                await self.broker.jetstream.delete_stream(stream_name(lane))
+
+    async def skip_delays(self):
+        """Move the clock past every backoff, bucket, pause and open circuit."""
+        for statement in (
+            "UPDATE ledger.circuits SET open_until = now() WHERE open_until > now()",
+            "DELETE FROM ledger.pauses",
+            """UPDATE ledger.outbox SET due_at = now() WHERE ctid = ANY (ARRAY(
+                   SELECT ctid FROM ledger.outbox WHERE state = 'waiting' AND due_at > now()
+                   FOR UPDATE SKIP LOCKED))""",
+        ):
+            await self.pool.execute(statement)
+        self.broker.signal(JOBS_DUE)
+
+    async def settle(self, lane=None):
+        """Wait until a lane, or every lane, has no job left."""
+
+        async def done():
+            await self.skip_delays()
+            await asyncio.sleep(0.02)
+            return not await self.count("ledger.outbox WHERE lane = coalesce($1, lane)", lane)
+
+        await eventually(done)

@@ -1,0 +1,121 @@
+"""An OpenAI-compatible endpoint on loopback, which answers as a test tells it to."""
+
+import asyncio
+import inspect
+import json
+import re
+import zlib
+from collections import defaultdict
+
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+
+
+def completion(content, finish_reason="stop", **message):
+    choice = {"finish_reason": finish_reason, "message": {"content": content, **message}}
+    usage = {"prompt_tokens": 100, "completion_tokens": 20}
+    return web.json_response({"model": "scripted-2026", "choices": [choice], "usage": usage})
+
+
+def error(status, message="It failed.", headers=None):
+    return web.json_response({"error": {"message": message}}, status=status, headers=headers)
+
+
+def payload_of(body):
+    return json.loads(body["messages"][-1]["content"])
+
+
+class ScriptedModel:
+    """`on_chat` and `on_embed` see each body first, and may answer in the script's place."""
+
+    def __init__(self):
+        self.chats, self.embeddings, self.keys = [], [], []
+        self.on_chat = self.on_embed = lambda body: None
+        self.width = 64
+        self._claims = defaultdict(list)
+        self._open = asyncio.Event()
+        self._open.set()
+        app = web.Application(client_max_size=2**26)
+        app.router.add_post("/v1/chat/completions", self._chat)
+        app.router.add_post("/v1/embeddings", self._embed)
+        self._server = TestServer(app)
+
+    async def __aenter__(self):
+        await self._server.start_server()
+        self.url = str(self._server.make_url("/v1"))
+        return self
+
+    async def __aexit__(self, *_):
+        self.release()
+        await self._server.close()
+
+    def claims(self, text, statement, **fields):
+        """Whenever `text` is an anchor, claim this. The subject is by default its speaker."""
+        self._claims[text].append({"statement": statement, "span": text.rstrip("."), **fields})
+
+    def replies(self, *replies):
+        """Give these first, one to a call. A function is given the script's answer to alter."""
+        queue = list(replies)
+
+        def next_reply(body):
+            reply = queue.pop(0) if queue else None
+            return reply(self.answer(body)) if callable(reply) else reply
+
+        self.on_chat = next_reply
+
+    def hold(self):
+        self._open.clear()
+
+    def release(self):
+        self._open.set()
+
+    @property
+    def payloads(self):
+        return [payload_of(body) for body in self.chats]
+
+    def answer(self, body):
+        payload = payload_of(body)
+        if "anchors" not in payload:
+            return json.dumps({"ready": True})
+        messages = {message["id"]: message for message in payload["messages"]}
+        anchors = [
+            {"anchor_id": alias, "candidates": self._candidates(messages[alias])}
+            for alias in (anchor["anchor_id"] for anchor in payload["anchors"])
+        ]
+        return json.dumps({"anchors": anchors})
+
+    def _candidates(self, message):
+        usual = {
+            "source_ids": [message["id"]],
+            "subject": message["speaker"],
+            "kind": "fact",
+            "confidence": "stated",
+            "sensitivity": "internal",
+            "target": "peer",
+            "relevant_from": None,
+            "relevant_until": None,
+        }
+        return [usual | claim for claim in self._claims[message["text"]]]
+
+    def vector(self, text):
+        vector = [0.0] * self.width
+        for word in re.findall(r"\w+", text.lower()):
+            vector[zlib.crc32(word.encode()) % self.width] += 1
+        return vector
+
+    async def _intercepted(self, request, seen, hook):
+        body = await request.json()
+        seen.append(body)
+        self.keys.append(request.headers.get("Authorization"))
+        await self._open.wait()
+        reply = getattr(self, hook)(body)
+        return body, await reply if inspect.iscoroutine(reply) else reply
+
+    async def _chat(self, request):
+        body, reply = await self._intercepted(request, self.chats, "on_chat")
+        return completion(self.answer(body)) if reply is None else reply
+
+    async def _embed(self, request):
+        body, reply = await self._intercepted(request, self.embeddings, "on_embed")
+        data = [{"index": at, "embedding": self.vector(t)} for at, t in enumerate(body["input"])]
+        return web.json_response({"data": data[::-1]}) if reply is None else reply

@@ -1,0 +1,16 @@
+"""Waits for something that the product does in the background."""
+
+import asyncio
+import inspect
+
+
+async def eventually(probe, seconds=60):
+    """Return the probe's first true answer. The limit only keeps a failing test from hanging."""
+    async with asyncio.timeout(seconds):
+        while True:
+            answer = probe()
+            if inspect.isawaitable(answer):
+                answer = await answer
+            if answer:
+                return answer
+            await asyncio.sleep(0.03)
