@@ -1,6 +1,8 @@
 """A REST caller with one key."""
 
+import json
 from dataclasses import dataclass, replace
+from io import BytesIO
 
 import aiohttp
 
@@ -46,12 +48,12 @@ class Client:
 
     async def call(self, verb, path, /, **fields):
         given = {name: value for name, value in fields.items() if value is not None}
-        place = "json" if verb in ("POST", "PUT") else "params"
+        sent = {"params": given} if verb == "GET" else {"data": BytesIO(json.dumps(given).encode())}
         async with self.http.request(
             verb,
             f"{self.url}/api/v1/{path}",
             headers={"Authorization": f"Bearer {self.key}"},
-            **{place: given},
+            **sent,
         ) as response:
             body = await response.json()
         if not response.ok:

@@ -1,0 +1,100 @@
+"""The outbox reaches the streams fairly, within limits, and again after a loss."""
+
+import json
+
+from memhouse_ingest.relay import SHARE
+from memhouse_lanes.streams import held_runs, stream_name
+from memhouse_store.runs import Lane
+from tests.support.client import turn
+from tests.support.waiting import eventually
+
+
+def notes(count, label="Note"):
+    return [turn(f"{label} {n}", session_id=f"{label} {n}") for n in range(count)]
+
+
+def anchors(model):
+    return [payload["messages"][-1]["text"] for payload in model.payloads]
+
+
+async def test_each_lane_has_a_stream_and_a_job_holds_ids_only(site, idle_account):
+    message_id = await idle_account.say("Hello")
+    await eventually(lambda: held_runs(site.broker.jetstream, Lane.INGEST))
+
+    job = await site.broker.jetstream.get_msg(stream_name(Lane.INGEST), 1)
+
+    assert json.loads(job.data) == {"account_id": idle_account.id, "run_id": message_id}
+    assert len(await site.broker.jetstream.streams_info()) == 8
+
+
+async def test_replicas_work_each_message_once(site, account, model):
+    await site.start()
+    await site.start(["ingest"])
+
+    await account.batch(notes(150))
+    await site.settle("ingest")
+
+    assert sorted(anchors(model)) == sorted(note["content"] for note in notes(150))
+
+
+async def test_a_wiped_jetstream_loses_nothing(site, idle_account):
+    await idle_account.batch(notes(5))
+    await eventually(lambda: held_runs(site.broker.jetstream, Lane.INGEST))
+
+    await site.wipe_streams()
+    await site.start(["extraction"])
+    await site.settle("ingest")
+
+    assert await site.count("ingest.messages WHERE extracted_at IS NOT NULL") == 5
+
+
+async def test_a_lane_keeps_to_its_limit(site, model):
+    await site.start(ingest_queue_limit=3)
+    account = await site.account()
+    model.hold()
+
+    await account.batch(notes(40))
+    await eventually(lambda: len(model.chats) >= 3)
+    released = "ledger.outbox WHERE lane = 'ingest' AND state = 'released'"
+    await eventually(lambda: site.value(f"SELECT count(*) = {SHARE} FROM {released}"))
+
+    lanes = (await account.admin.call("GET", "operations/lanes"))["lanes"]
+    assert lanes[0] == {"name": "ingest", "pending": 37, "running": 3, "failed": 0}
+    assert len(model.chats) == 3
+
+
+async def test_one_accounts_backlog_does_not_hold_up_another(site, account, model):
+    model.hold()
+    await account.batch(notes(500))
+    other = await site.account()
+    message_id = await other.say("Me too")
+    released = "ledger.outbox WHERE state = 'released' AND run_id = $1"
+    await eventually(lambda: site.count(released, message_id))
+
+    model.release()
+    await other.status(message_id, wait=60)
+
+    assert anchors(model).index("Me too") < 50
+
+
+async def test_backfill_leaves_slots_for_live_messages(account, model):
+    model.hold()
+    await account.batch(notes(50), priority="backfill")
+    await eventually(lambda: len(model.chats) >= 8)
+
+    await account.say("Live")
+    await eventually(lambda: "Live" in anchors(model))
+
+    assert len(model.chats) == 9
+
+
+async def test_the_reconciler_runs_one_at_a_time_in_the_whole_cluster(site, idle_account):
+    for each in (idle_account, idle_account, await site.account()):
+        await each.admin.call("POST", "operations/reconcile")
+    await idle_account.say("This is released after them")
+
+    await eventually(lambda: held_runs(site.broker.jetstream, Lane.INGEST))
+
+    assert await site.count("ledger.outbox WHERE lane = 'reconciler' AND state <> 'waiting'") == 1
+    await site.start(["admin"])
+    await site.settle("reconciler")

@@ -1,0 +1,116 @@
+"""Walks the catalogue, so that a new table, view or function cannot escape the rules."""
+
+from uuid import UUID
+
+import pytest
+from sqlalchemy import exc, text
+
+from memhouse_deploy.settings import GRPC_SERVICES
+from tests.support.model import error
+
+OURS = "nspname NOT IN ('pg_catalog', 'information_schema', 'public', 'pg_toast')"
+RELATIONS = f"pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE {OURS}"
+
+
+async def fill_every_table(site, account, model):
+    model.claims("I keep bees.", "Orla keeps bees.")
+    await account.extract("I keep bees.")
+    await site.settle()
+    await account.admin.call("PUT", "models/dream_reasoner", provider="local")
+    model.on_chat = lambda body: error(503)
+    await account.set_back(await account.say("I keep goats."))
+    await site.pool.execute("INSERT INTO ledger.pauses VALUES ($1, 'dream', now())", account.id)
+    assert [table for table in await site.tables() if not await site.count(table)] == []
+
+
+async def visible_rows(site, account_id):
+    counts = {}
+    for service in GRPC_SERVICES:
+        readable = await site.rows(
+            f"""SELECT c.oid::regclass::text FROM {RELATIONS} AND relkind IN ('r', 'v', 'p', 'm')
+                AND has_any_column_privilege($1, c.oid, 'SELECT')""",
+            f"memhouse_{service}",
+        )
+        async with site.store(service).unit_of_work(account_id) as uow:
+            for (name,) in readable:
+                counts[service, name] = (await uow.one(text(f"SELECT count(*) FROM {name}")))[0]
+    return counts
+
+
+async def test_no_role_sees_a_row_without_declaring_its_account(site, account, model):
+    await fill_every_table(site, account, model)
+
+    assert all((await visible_rows(site, UUID(account.id))).values())
+    assert not any((await visible_rows(site, None)).values())
+    assert not any((await visible_rows(site, UUID(int=1))).values())
+
+
+async def test_every_table_forces_row_security_and_declares_its_lifetime(site):
+    tables = await site.rows(f"""
+        SELECT relrowsecurity AND relforcerowsecurity, relowner::regrole::text,
+               obj_description(c.oid) IN ('durable', 'rebuildable', 'local')
+        FROM {RELATIONS} AND relkind IN ('r', 'p')
+    """)
+
+    assert set(tables) == {(True, "memhouse_owner", True)}
+
+
+async def test_every_unique_index_holds_the_account(site):
+    """A uniqueness check ignores row security, so it would tell of another Account's rows."""
+    shared = await site.rows("""
+        SELECT indexname FROM pg_indexes WHERE schemaname NOT IN ('pg_catalog', 'public')
+        AND indexdef LIKE 'CREATE UNIQUE%' AND indexdef NOT LIKE '%account_id%' ORDER BY 1
+    """)
+
+    assert shared == [("accounts_name_key",), ("credentials_secret_hash_key",), ("outbox_turnstile",)]
+
+
+async def test_no_role_bypasses_row_security(site):
+    assert not await site.count(
+        "pg_roles WHERE rolname LIKE 'memhouse%' AND (rolsuper OR rolbypassrls)"
+    )
+
+
+async def test_only_the_named_functions_cross_accounts(site):
+    crossing = await site.rows(f"""
+        SELECT proname FROM pg_proc JOIN pg_namespace n ON n.oid = pronamespace
+        WHERE {OURS} AND proowner <> 'memhouse_owner'::regrole ORDER BY 1
+    """)
+
+    assert [name for (name,) in crossing] == [
+        "account_ids",
+        "find_account",
+        "find_key",
+        "recall_lost_jobs",
+        "release_jobs",
+    ]
+
+
+async def test_a_service_reaches_only_its_own_tables_and_the_ledger(site):
+    for service in GRPC_SERVICES:
+        schemas = await site.rows(
+            f"""SELECT DISTINCT nspname FROM {RELATIONS} AND (
+                has_any_column_privilege($1, c.oid, 'INSERT, UPDATE')
+                OR has_table_privilege($1, c.oid, 'DELETE, TRUNCATE')
+                OR relkind = 'r' AND has_any_column_privilege($1, c.oid, 'SELECT'))""",
+            f"memhouse_{service}",
+        )
+        assert {name for (name,) in schemas} <= {service, "ledger"}
+
+
+@pytest.mark.parametrize(
+    ("service", "statement"),
+    [
+        ("ingest", "UPDATE ingest.messages SET content = ''"),
+        ("ingest", "UPDATE ingest.peers SET kind = 'person'"),
+        ("ingest", "INSERT INTO ingest.scopes VALUES (gen_random_uuid(), gen_random_uuid(), '/')"),
+        ("governance", "UPDATE governance.knowledge SET statement = ''"),
+        ("governance", "UPDATE governance.decisions SET verdict = ''"),
+        ("admin", "DELETE FROM ledger.audit_entries"),
+        ("extraction", "SELECT ingest.stamp(gen_random_uuid(), 1, NULL)"),
+    ],
+)
+async def test_what_is_immutable_or_anothers_cannot_be_written(site, service, statement):
+    with pytest.raises(exc.DBAPIError, match=r"permission denied|row-level security"):
+        async with site.store(service).unit_of_work(UUID(int=1)) as uow:
+            await uow.execute(text(statement))

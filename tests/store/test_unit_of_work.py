@@ -1,0 +1,46 @@
+"""A unit of work rolls back by default, and refuses slow calls while it is open."""
+
+from uuid import uuid4
+
+import pytest
+from sqlalchemy import text
+
+from memhouse.errors import Unavailable
+from memhouse.projection.v1 import projection_pb2
+from memhouse_rpc.channels import Channels
+from memhouse_store.audit import AuditEntry
+from memhouse_store.guard import ConnectionHeld
+
+
+async def test_it_rolls_back_unless_committed(site):
+    async with site.store("admin").unit_of_work(uuid4()) as uow:
+        await uow.execute(text("INSERT INTO admin.accounts (name) VALUES ('a')"))
+
+    assert await site.count("admin.accounts") == 0
+
+
+async def test_it_refuses_a_grpc_call_and_a_second_connection(site):
+    store = site.store("admin")
+
+    async with store.unit_of_work(None):
+        with pytest.raises(ConnectionHeld):
+            await Channels({}).call(projection_pb2.SearchRequest(), object, "key")
+        with pytest.raises(ConnectionHeld):
+            await store.unit_of_work(None).__aenter__()
+
+
+async def test_a_lost_connection_is_unavailable_and_the_next_one_works(site):
+    store = site.store("admin")
+    async with store.unit_of_work(None) as uow:
+        (backend,) = await uow.one(text("SELECT pg_backend_pid()"))
+    await site.value("SELECT pg_terminate_backend($1, 5000)", backend)
+
+    with pytest.raises(Unavailable):
+        await store.unit_of_work(None).__aenter__()
+    async with store.unit_of_work(None) as uow:
+        assert await uow.one(text("SELECT 1")) == (1,)
+
+
+def test_an_audit_entry_refuses_prose():
+    with pytest.raises(ValueError, match="own words"):
+        AuditEntry("actor", "action", uuid4(), detail={"why": "I keep bees."}).detail_json()
