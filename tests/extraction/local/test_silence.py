@@ -69,6 +69,8 @@ SILENT = {
         "He lives in Oslo.",
         "I don't eat meat there.",
         "I loved the film.",
+        "I love the bright colours.",
+        "The architecture there was so striking that I wanted to sketch every church.",
         "I started as a child.",
     ],
     "foreign": [

@@ -16,6 +16,7 @@ FIGURES = re.compile(
       | (?:stay\w*|keep\w*)\ (?:me\ )?(?:calm|going|posted|updated|in\ touch) | lend\ a\ hand
       | (?:quality|family|free|some|good|great)\ times? | loved\ ones | (?:big|little)\ picture
       | (?:skills|talents)\ and\ (?:skills|talents) | new\ (?:chapter|heights|horizons)
+      | (?:do\w*|did)\ (?:my|our)\ (?:part|bit) | lucky\ to\ have\ my\ (?:family|friends)$
     )\b""",
     re.VERBOSE,
 )

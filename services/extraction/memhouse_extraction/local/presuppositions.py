@@ -9,6 +9,7 @@ from memhouse_extraction.local.lexicon import REPORTING
 from memhouse_extraction.local.tree import Word
 
 FACTIVE = listed("since after because when")
+STRESSING = listed("especially ever right just shortly soon even")
 OWN = listed("i we my")
 UNREAL = REPORTING | listed("wish dreamt dreamed would 'd could might not n't")
 
@@ -22,11 +23,13 @@ def presupposed(words: list[Word]) -> Iterator[Clause]:
             yield replace(clause, words=tuple(w for w in clause.words if w.index >= verb.index - 1))
         if verb.tag != "VBD" or subject is None or subject.subtree()[0].lower not in OWN:
             continue
-        mark = verb.subtree()[0]
+        mark, second, *_ = verb.subtree()
+        stress = mark if mark.lower in STRESSING else None
+        mark = second if stress else mark
         if verb.dep == "advcl" and mark.lower in FACTIVE:
             told = mark.lower != "when" or verb.lower not in ("was", "were")
             if told and (clause := clause_of(verb)):
-                yield clause.without(mark)
+                yield clause.without(mark).without(stress or mark)
         elif verb.dep == "relcl" and (clause := _with_its_object(verb, subject)):
             yield clause
 

@@ -4,7 +4,8 @@ from collections.abc import Collection
 
 from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.inflection import listed
-from memhouse_extraction.local.lexicon import LIKING, PEOPLE, VAGUE_NOUNS
+from memhouse_extraction.local.lexicon import LIKING, PEOPLE, VAGUE_NOUNS, WORK
+from memhouse_extraction.local.specificity import FAMILIAR, is_exact
 from memhouse_extraction.local.tree import Word
 
 NEVER_RESOLVED = listed(
@@ -35,9 +36,10 @@ def _dangles(word: Word, clause: Clause) -> bool:
     if word.lower == "that":
         return word.tag == "DT" and not (word.head and word.head.dep == "relcl")
     if word.lower == "there":
-        return word.dep != "expl"
+        # The parser also takes "the food there was good" for "there was".
+        return word.dep != "expl" or word.index > clause.subject.index
     if word.lower == "the":
-        return _points_back(word)
+        return _points_back(word) or _is_admired(word, clause)
     if word.lower == "one" and any(above.dep == "relcl" for above in word.ancestors()):
         return False  # "a home for cats that need one"
     stands_in = word.dep in ("nsubj", "dobj", "pobj", "attr", "conj", "appos")
@@ -50,6 +52,15 @@ def _points_back(article: Word) -> bool:
     if noun is None or noun.lower not in OCCASIONS:
         return False
     return all(word is article or word.is_punctuation for word in noun.children)
+
+
+def _is_admired(article: Word, clause: Clause) -> bool:
+    """As in "I love the bright colours", which praises something that was just shown."""
+    noun = article.head
+    if noun is None or clause.verb.lower != "love" or noun is not clause.verb.child("dobj"):
+        return False
+    known = any(is_exact(word) or word.lower in FAMILIAR | WORK for word in noun.subtree())
+    return bool(noun.child("amod", "compound")) and not known and not noun.child("prep", "relcl")
 
 
 def _is_placeholder(word: Word, clause: Clause) -> bool:

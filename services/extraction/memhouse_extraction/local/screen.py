@@ -20,6 +20,7 @@ FOREIGN = listed(
     jag och är inte har jeg og er ikke på att til jest nie się mam jestem na w z jsem bir
     ben saya dan yang olen ja ei"""
 )
+PREFIX = re.compile(r"\bde-(?=[a-z])")  # "de-stress" is not Spanish
 CONDITIONS = listed("if unless whether either neither assuming supposing according allegedly")
 MAKE_BELIEVE = re.compile(
     r"\bin (?:my|the|a|an|this|our) (?:\w+ )?(?:dreams?|nightmare|fantasy|scenario|world|novel)\b"
@@ -42,7 +43,7 @@ LATER_CLAIM = re.compile(
 
 def worth_parsing(sentence: Sentence) -> bool:
     prose = re.sub(r"`[^`]*`", "Code", sentence.text)
-    written = WORD.findall(prose)
+    written = WORD.findall(PREFIX.sub("", prose))
     words = [word.lower() for word in written]
     if len(words) < 2 or not _may_be_english(written, words):
         return False
