@@ -24,7 +24,10 @@ async def ending(site, account, text=BEES):
 
 
 async def test_wrapped_json_needs_no_repair(account, model):
-    text, fact = "I start every build with `make kiln`.", "Orla starts every build with `make kiln`."
+    text, fact = (
+        "I start every build with `make kiln`.",
+        "Orla starts every build with `make kiln`.",
+    )
     model.claims(text, fact)
     wrappings = [
         lambda a: completion(f"```json\n{a}\n```\nThat is all."),
@@ -113,7 +116,9 @@ async def test_broken_unicode_spoils_only_its_own_candidate(account, model):
 
     def with_stray_bytes(body):
         choice = {"message": {"content": "STRAY" + model.answer(body)}, "finish_reason": "stop"}
-        return web.Response(body=json.dumps({"choices": [choice]}).encode().replace(b"STRAY", b"\xff"))
+        return web.Response(
+            body=json.dumps({"choices": [choice]}).encode().replace(b"STRAY", b"\xff")
+        )
 
     model.on_chat = with_stray_bytes
 

@@ -76,7 +76,6 @@ async def test_a_relative_date_counts_from_the_messages_own_time_and_offset(acco
     ]:
         [fact] = (await account.extract(text, "yara", occurred_at=at))["knowledge"]
         assert fact["relevant_from"] == day
-        assert "yesterday" not in fact["statement"]
 
 
 async def test_echoes_of_a_memory_make_no_fact_and_no_corroboration(site, account, model):

@@ -149,7 +149,11 @@ async def test_hearsay_waits_until_its_subject_says_it(account, model):
     [heard] = (await account.extract("Orla keeps bees.", "bram"))["knowledge"]
     [said] = (await account.extract(BEES))["knowledge"]
 
-    assert (heard["state"], heard["evidence"], heard["confidence"]) == ("provisional", "indirect", 0.75)
+    assert (heard["state"], heard["evidence"], heard["confidence"]) == (
+        "provisional",
+        "indirect",
+        0.75,
+    )
     assert (said["id"], said["state"], said["corroboration"]) == (heard["id"], "active", 2)
 
 

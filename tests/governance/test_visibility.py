@@ -6,6 +6,7 @@ from tests.support.client import refusal, statements
 
 BEES = "I keep bees."
 EVERYBODY = {"orla", "bram", "cato", "stranger", None}
+WITHHELD = ["held", "rejected", "contested", "superseded", "expired", "stale", "redacted", "retracted"]
 
 # Bram said it of Orla.
 SCENARIOS = [
@@ -17,10 +18,7 @@ SCENARIOS = [
     ("needs_revalidation", "internal", "peer", EVERYBODY),
     ("needs_revalidation", "personal", "peer", {"orla", "bram"}),
     ("provisional", "public", "peer", {"bram"}),
-    *(
-        (state, "public", "scope", set())
-        for state in "held rejected contested superseded expired stale redacted retracted".split()
-    ),
+    *((state, "public", "scope", set()) for state in WITHHELD),
 ]
 
 
@@ -91,7 +89,12 @@ async def tree(account):
 async def test_a_read_covers_ancestors_and_on_request_descendants(tree):
     assert await scopes_read(tree, "/a/b") == {"/", "/a", "/a/b"}
     assert await scopes_read(tree, "/a/new") == {"/", "/a"}
-    assert await scopes_read(tree, "/a/b", include_descendants=True) == {"/", "/a", "/a/b", "/a/b/c"}
+    assert await scopes_read(tree, "/a/b", include_descendants=True) == {
+        "/",
+        "/a",
+        "/a/b",
+        "/a/b/c",
+    }
 
 
 async def test_grants_bound_a_read_and_any_deny_wins(tree):
@@ -104,7 +107,9 @@ async def test_grants_bound_a_read_and_any_deny_wins(tree):
 
 
 async def test_a_private_scope_is_read_only_for_its_members(tree):
-    await tree.admin.call("PUT", "scopes/access", scope_path="/a", private=True, member_keys=["bram"])
+    await tree.admin.call(
+        "PUT", "scopes/access", scope_path="/a", private=True, member_keys=["bram"]
+    )
 
     assert await scopes_read(tree, "/a/b", "bram") == {"/", "/a", "/a/b"}
     assert await scopes_read(tree, "/a/b", "orla") == {"/"}
@@ -114,7 +119,9 @@ async def test_a_private_scope_is_read_only_for_its_members(tree):
 async def test_knowledge_is_listed_in_pages(tree):
     seen, token = [], None
     while token != "":
-        page = await tree.call("GET", "knowledge", scope_path="/a/b/c", page_size=3, page_token=token)
+        page = await tree.call(
+            "GET", "knowledge", scope_path="/a/b/c", page_size=3, page_token=token
+        )
         seen.append(statements(page["knowledge"]))
         token = page["next_page_token"]
 

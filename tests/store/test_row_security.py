@@ -62,7 +62,11 @@ async def test_every_unique_index_holds_the_account(site):
         AND indexdef LIKE 'CREATE UNIQUE%' AND indexdef NOT LIKE '%account_id%' ORDER BY 1
     """)
 
-    assert shared == [("accounts_name_key",), ("credentials_secret_hash_key",), ("outbox_turnstile",)]
+    assert shared == [
+        ("accounts_name_key",),
+        ("credentials_secret_hash_key",),
+        ("outbox_turnstile",),
+    ]
 
 
 async def test_no_role_bypasses_row_security(site):

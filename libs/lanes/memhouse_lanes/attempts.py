@@ -60,10 +60,10 @@ class Attempts:
                 ending = await self._work(job, handler)
             except asyncio.CancelledError:
                 with suppress(LeaseLost, Unavailable):
-                    await self._record(job, Snooze(0))  # another process can take it at once
+                    await self.record(job, Snooze(0))  # another process can take it at once
                 raise
             if ending is not None:
-                await self._record(job, ending)
+                await self.record(job, ending)
 
     async def _work(self, job: Job, handler: Handler) -> Outcome | Setback | None:
         lost = asyncio.timeout(None)
@@ -97,7 +97,7 @@ class Attempts:
                 lost.reschedule(0)
                 return
 
-    async def _record(self, job: Job, ending: Outcome | Setback) -> None:
+    async def record(self, job: Job, ending: Outcome | Setback) -> None:
         async with self.store.unit_of_work(job.caller.account_id) as uow:
             if isinstance(ending, Setback):
                 await outcomes.record(uow, job.claim, ending)

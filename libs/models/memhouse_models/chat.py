@@ -63,12 +63,17 @@ class Dialect:
         if refusal.error_class == "oversized":
             return None
         if self.format and refusal.about & {"response_format", "json_schema"}:
-            return replace(self, format="json_object" if self.format == "json_schema" else None)
+            return self._with_plainer_format()
         if self.temperature and ("temperature" in refusal.about or not refusal.about):
             return replace(self, temperature=False)
         if self.cap == "max_tokens" and refusal.about != {"temperature"}:
             return replace(self, cap="max_completion_tokens")
-        return replace(self, cap=None) if self.cap in refusal.about else None
+        if self.cap in refusal.about:
+            return replace(self, cap=None)
+        return self._with_plainer_format() if self.format and not refusal.about else None
+
+    def _with_plainer_format(self) -> "Dialect":
+        return replace(self, format="json_object" if self.format == "json_schema" else None)
 
 
 def completion_of(answer: Mapping[str, Any], model: str) -> Completion:

@@ -1,22 +1,23 @@
 """The batching experiment: a job claims its anchor's neighbours. Each stays a run of its own."""
 
 import asyncio
-import time
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import takewhile
 from typing import Any
 from uuid import UUID
 
 from sqlalchemy import Row, text
 
+from memhouse.errors import LeaseLost
 from memhouse_lanes.attempts import Attempts, Job
 from memhouse_lanes.outcomes import Snooze
 
 MOST_ANCHORS = 32
 MOST_BYTES = 32 * 2**10
 QUIET_SECONDS = 0.06
-LONGEST_WAIT_SECONDS = 1
-FOLLOWER_SNOOZE_SECONDS = 1.5
+LONGEST_WAIT_SECONDS = 2
+FOLLOWER_SNOOZE_SECONDS = 2.5
 
 SESSION = text("SELECT session_id FROM ingest.published_messages WHERE id = :id")
 
@@ -51,35 +52,49 @@ def adjacent(neighbours: Sequence[Row[Any]]) -> list[UUID]:
 class Batching:
     def __init__(self, attempts: Attempts) -> None:
         self._attempts = attempts
-        self._last_arrival: dict[UUID, float] = {}  # for each session whose batch is forming
+        self._followers: dict[UUID, int] = {}  # for each session whose batch is forming
+        self._arriving: set[asyncio.Task[UUID | None]] = set()
 
     async def siblings(self, lead: Job) -> list[Job]:
-        """A job whose session already has a lead gives its run back, for that lead to claim."""
         if lead.claim.strikes:
             return []  # it may be what spoilt a batch
-        account_id, store = lead.caller.account_id, self._attempts.store
-        async with store.unit_of_work(account_id) as uow:
-            anchor = await uow.row(SESSION, id=lead.run_id)
-        if anchor is None:
+        arrival = asyncio.create_task(self._lead_or_follow(lead))
+        self._arriving.add(arrival)
+        arrival.add_done_callback(self._arriving.discard)
+        if (session_id := await arrival) is None:
             return []
-        forming = anchor.session_id in self._last_arrival
-        self._last_arrival[anchor.session_id] = time.monotonic()
-        if forming:
-            raise Snooze(FOLLOWER_SNOOZE_SECONDS)
+        account_id = lead.caller.account_id
         try:
-            await self._wait_for_followers(anchor.session_id)
-            async with store.unit_of_work(account_id) as uow:
+            await self._wait_for_followers(session_id)
+            async with self._attempts.store.unit_of_work(account_id) as uow:
                 neighbours = await uow.rows(
-                    NEIGHBOURS, id=lead.run_id, session_id=anchor.session_id, most=MOST_ANCHORS
+                    NEIGHBOURS, id=lead.run_id, session_id=session_id, most=MOST_ANCHORS
                 )
             return await self._attempts.claim(account_id, adjacent(neighbours), unreleased=True)
         finally:
-            del self._last_arrival[anchor.session_id]
+            del self._followers[session_id]
+
+    async def _lead_or_follow(self, job: Job) -> UUID | None:
+        """Return the session that it leads. A follower gives its run back, for the lead."""
+        async with self._attempts.store.unit_of_work(job.caller.account_id) as uow:
+            anchor = await uow.row(SESSION, id=job.run_id)
+        if anchor is None:
+            return None
+        session_id: UUID = anchor.session_id
+        if session_id not in self._followers:
+            self._followers[session_id] = 0
+            return session_id
+        self._followers[session_id] += 1
+        await self._attempts.record(job, Snooze(FOLLOWER_SNOOZE_SECONDS))
+        raise LeaseLost
 
     async def _wait_for_followers(self, session_id: UUID) -> None:
-        deadline = time.monotonic() + LONGEST_WAIT_SECONDS
-        while True:
-            until = min(self._last_arrival[session_id] + QUIET_SECONDS, deadline)
-            if until <= time.monotonic():
-                return
-            await asyncio.sleep(until - time.monotonic())
+        """Until a full batch has come, or a quiet moment in which no job of ours is undecided."""
+        seen = -1
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LONGEST_WAIT_SECONDS):
+                while seen < self._followers[session_id] and seen < MOST_ANCHORS:
+                    seen = self._followers[session_id]
+                    await asyncio.sleep(QUIET_SECONDS)
+                    if self._arriving:
+                        await asyncio.wait(self._arriving)

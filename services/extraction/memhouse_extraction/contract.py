@@ -33,8 +33,8 @@ Answer with JSON only, one entry for each anchor: {"anchors":[{"anchor_id":"m1",
 A candidate has:
 statement: one self-contained sentence in the third person, in the message's language and close \
 to its words. Use people's names, never "I", a bare pronoun or a speaker key. Keep names, numbers \
-and negation exact. Turn a duration into its start ("... began in March 2024"), no more exactly \
-than it is known.
+and negation exact. Turn a time such as "yesterday" into its date, and a duration into its start \
+("... began in March 2024"), no more exactly than it is known.
 span: the words that support it, copied exactly from one message.
 source_ids: that message's id, and any other id from the window that it relies on.
 subject: whom it is about, as one of the anchor's subjects, or null for anybody or anything else.

@@ -1,0 +1,53 @@
+"""The REST gateway's own part: shapes, readiness and the OpenAPI document."""
+
+import pytest
+from openapi_spec_validator import validate
+
+from memhouse_gateway.routes import ROUTES
+from tests.support.client import refusal
+
+
+async def get(site, path, verb="GET", **options):
+    async with site.http.request(verb, f"{site.url}{path}", **options) as response:
+        return response.status, await response.json()
+
+
+async def test_the_openapi_document_is_valid_and_lists_every_route(site, idle_account):
+    _, document = await get(site, "/api/openapi.json")
+
+    validate(document)
+    assert all(route.verb.lower() in document["paths"][route.path] for route in ROUTES)
+
+
+async def test_every_route_needs_a_credential(site, idle_account):
+    for route in ROUTES:
+        status, body = await get(site, route.path, route.verb)
+        assert (status, body["code"]) == (401, "unauthenticated")
+
+
+@pytest.mark.parametrize("body", [b"{", b"[]", b"null", b"\xff\xfe\xfd", b"[" * 100_000])
+async def test_a_body_that_is_not_an_object_is_a_400(site, idle_account, body):
+    headers = {"Authorization": f"Bearer {idle_account.key}"}
+
+    status, answer = await get(site, "/api/v1/ingest", "POST", data=body, headers=headers)
+
+    assert (status, answer["code"]) == (400, "invalid_argument")
+
+
+async def test_an_unknown_route_or_method_fails_in_the_usual_shape(idle_account):
+    assert (await refusal(idle_account.call("GET", "nothing"))).status == 404
+    assert (await refusal(idle_account.call("GET", "search"))).status == 405
+
+
+async def test_it_is_ready_only_while_every_service_serves(site):
+    services = await site.start(["ingest", "governance", "projection", "admin"])
+    await site.start(["gateway"])
+    account = await site.account()
+    assert (await get(site, "/api/ready"))[0] == 200
+
+    await services.aclose()
+
+    assert (await get(site, "/api/ready"))[0] == 503
+    assert (await get(site, "/api/health"))[0] == 200
+    refused = await refusal(account.say("Hello"))
+    assert (refused.status, refused.code) == (503, "unavailable")

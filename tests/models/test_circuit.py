@@ -1,0 +1,128 @@
+"""The circuit of an Account, a role and a provider, seen from two replicas."""
+
+import asyncio
+from uuid import UUID
+
+import pytest
+
+from memhouse_deploy.model_config import model_config
+from memhouse_deploy.settings import Settings
+from memhouse_models.checks import PROMPT
+from memhouse_models.endpoints import Role
+from memhouse_models.failures import Transient, Withheld
+from memhouse_models.gateway import ModelGateway
+from memhouse_models.meter import Purpose
+from memhouse_models.transport import Transport
+from memhouse_store.guard import ConnectionHeld
+from tests.support.model import error
+from tests.support.waiting import eventually
+
+WINDOW = "SELECT open_until FROM ledger.circuits WHERE role = 'ingest_extractor'"
+
+
+@pytest.fixture
+async def replicas(site):
+    config = model_config(Settings(**site.settings, model_circuit_open_seconds=600))
+
+    def replica():
+        transport = Transport(4, 60)
+        site.stack.push_async_callback(transport.close)
+        gateway = ModelGateway(site.store("extraction"), config, transport)
+        return lambda account=1, role=Role.INGEST_EXTRACTOR: gateway.chat(
+            config.defaults[role], PROMPT, Purpose(UUID(int=account))
+        )
+
+    return replica(), replica()
+
+
+@pytest.fixture
+async def opened(replicas, model):
+    model.replies(*(error(503) for _ in range(5)))
+    for n in range(5):
+        with pytest.raises(Transient):
+            await replicas[n % 2]()
+    model.chats.clear()
+    return replicas
+
+
+async def test_while_open_it_makes_no_call_and_keeps_its_window(site, opened, model):
+    window = await site.value(WINDOW)
+
+    for call in opened:
+        with pytest.raises(Withheld):
+            await call()
+
+    assert (model.chats, await site.value(WINDOW)) == ([], window)
+    assert await site.count("ledger.usage") == 5
+
+
+async def test_other_accounts_and_roles_go_on(opened):
+    assert await opened[0](account=2)
+    assert await opened[0](role=Role.DREAM_REASONER)
+
+
+async def test_one_probe_tests_recovery(site, opened, model):
+    await site.skip_delays()
+    model.hold()
+    probe = asyncio.create_task(opened[0]())
+    await eventually(lambda: model.chats)
+
+    with pytest.raises(Withheld):
+        await opened[1]()
+    model.release()
+    await probe
+
+    assert await opened[1]()
+
+
+async def test_a_failed_probe_opens_it_again(site, opened, model):
+    await site.skip_delays()
+    model.replies(error(503))
+
+    with pytest.raises(Transient):
+        await opened[0]()
+    with pytest.raises(Withheld):
+        await opened[1]()
+
+
+async def test_a_probe_that_dies_does_not_wedge_it(site, opened, model):
+    await site.skip_delays()
+    model.hold()
+    probe = asyncio.create_task(opened[0]())
+    await eventually(lambda: model.chats)
+    probe.cancel()
+    model.release()
+
+    await site.pool.execute("UPDATE ledger.circuits SET probe_until = probe_until - interval '6s'")
+
+    assert await opened[1]()
+
+
+async def test_an_answer_starts_the_count_again(replicas, model):
+    for _ in range(2):
+        model.replies(*(error(503) for _ in range(4)))
+        for _ in range(4):
+            with pytest.raises(Transient):
+                await replicas[0]()
+        assert await replicas[0]()
+
+
+async def test_a_model_call_inside_a_unit_of_work_is_refused(site, replicas):
+    async with site.store("extraction").unit_of_work(None):
+        with pytest.raises(ConnectionHeld):
+            await replicas[0]()
+
+
+async def test_an_open_circuit_spends_no_attempt(site, model):
+    await site.start(model_circuit_failures=1, model_circuit_open_seconds=600)
+    account = await site.account()
+    model.replies(error(503))
+    await account.set_back(await account.say("First"))
+    await site.pool.execute("UPDATE ledger.outbox SET due_at = 'infinity' WHERE lane = 'ingest'")
+    await site.pool.execute("DELETE FROM ledger.pauses")
+
+    status = await account.set_back(await account.say("Second"))
+
+    assert (status["last_error_class"], status["attempt_count"]) == ("circuit_open", 0)
+    await site.settle("ingest")
+    assert (await account.status(status["message_id"]))["attempt_count"] == 1

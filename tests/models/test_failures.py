@@ -1,0 +1,97 @@
+"""How a provider's failures are classified, and what each class does to a run."""
+
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+
+import pytest
+from aiohttp import web
+
+from memhouse_models.failures import Repairable, Transient
+from memhouse_models.transport import classify, retry_after
+from tests.support.client import statements
+from tests.support.model import error
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "kind", "error_class"),
+    [
+        (500, "", Transient, "provider_unavailable"),
+        (529, "Overloaded", Transient, "provider_unavailable"),
+        (408, "", Transient, "provider_unavailable"),
+        (429, "Slow down", Transient, "rate_limited"),
+        (429, '{"error": {"code": "insufficient_quota"}}', Repairable, "quota"),
+        (401, "", Repairable, "credential"),
+        (403, "", Repairable, "credential"),
+        (404, "No such model", Repairable, "configuration"),
+        (307, "", Repairable, "configuration"),
+        (400, "the request exceeds the available context size", Repairable, "oversized"),
+        (413, "", Repairable, "oversized"),
+        (500, "input is too large to process", Repairable, "oversized"),
+    ],
+)
+def test_classes(status, body, kind, error_class):
+    failure = classify(status, body)
+
+    assert isinstance(failure, kind)
+    assert failure.error_class == error_class
+
+
+def test_retry_after_is_seconds_or_a_date():
+    soon = format_datetime(datetime.now(UTC) + timedelta(minutes=10), usegmt=True)
+
+    assert [retry_after(h) for h in ("7", "1.5", "", "-3", "soon", "1" * 30)] == [7, 1.5, 0, 0, 0, 3600]
+    assert 500 < retry_after(soon) <= 600
+
+
+async def test_an_outage_of_any_length_only_delays_a_message(site, account, model):
+    model.claims("I keep bees.", "Orla keeps bees.")
+    model.replies(
+        *(error(503) for _ in range(20)),
+        web.Response(text="<html>A proxy's page</html>"),
+        web.json_response({"choices": []}),
+    )
+
+    message_id = await account.say("I keep bees.")
+    assert (await account.set_back(message_id))["status"] == "pending"
+    await site.settle("ingest")
+
+    status = await account.status(message_id)
+    assert statements(status["knowledge"]) == ["Orla keeps bees."]
+    assert (status["attempt_count"], status["last_error_class"]) == (23, None)
+
+
+async def test_a_retry_waits_as_long_as_the_provider_asks(site, account, model):
+    model.replies(error(429, headers={"Retry-After": "600"}))
+
+    status = await account.set_back(await account.say("Hello"))
+
+    assert status["last_error_class"] == "rate_limited"
+    wait = await site.value("SELECT due_at - now() FROM ledger.outbox WHERE lane = 'ingest'")
+    assert wait > timedelta(seconds=500)
+
+
+async def test_a_provider_that_never_answers_times_out(site, model):
+    await site.start(model_timeout_seconds=0.2)
+    account = await site.account()
+    model.hold()
+
+    status = await account.set_back(await account.say("Hello"))
+
+    assert (status["status"], status["last_error_class"]) == ("pending", "provider_timeout")
+
+
+async def test_a_redirect_is_not_followed(account, model):
+    model.replies(web.Response(status=307, headers={"Location": f"{model.url}/chat/completions"}))
+
+    assert (await account.extract("Hello"))["last_error_class"] == "configuration"
+    assert len(model.chats) == 1
+
+
+async def test_a_request_that_is_always_refused_never_repeats_unchanged(site, account, model):
+    model.on_chat = lambda body: error(400, "Invalid model")
+
+    status = await account.extract("Hello")
+
+    assert (status["status"], status["last_error_class"]) == ("repairable", "configuration")
+    assert len({str(body) for body in model.chats}) == len(model.chats)
+    assert await site.count("ledger.circuits") == 0

@@ -1,0 +1,93 @@
+"""Search by keywords and by meaning."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from memhouse_models.passages import passages_of
+from memhouse_projection.terms import folded, folded_in_sql, fragments_of, terms_of
+from tests.support.client import refusal, turn
+
+TEXTS = {
+    "running": "She runs every morning.",
+    "cafe": "We met at the CAFÉ.",
+    "strasse": "Die Straße ist gesperrt.",
+    "東京": "私は東京に住んでいます。",
+    "МОСКВА": "Москва большая.",
+    "INV-2041": "Invoice INV-2041 is overdue.",
+}
+
+
+async def test_a_completed_message_and_its_fact_are_found_before_any_refresh(site, model):
+    await site.start(lanes=["ingest"])
+    account = await site.account()
+    model.claims("I keep bees.", "Orla keeps bees.")
+    message_id = (await account.extract("I keep bees."))["message_id"]
+
+    found = await account.search("Who keeps bees?")
+
+    assert sorted((c["type"], c["text"], c["source_message_ids"]) for c in found) == [
+        ("knowledge", "Orla keeps bees.", [message_id]),
+        ("message", "I keep bees.", [message_id]),
+    ]
+    assert await account.found("bees", types=["message"]) == ["I keep bees."]
+    assert len(await account.search("bees", limit=1)) == 1
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+async def test_keywords_match_across_case_accents_endings_and_scripts(site, idle_account, indexed):
+    await idle_account.batch([turn(text) for text in TEXTS.values()])
+    if indexed:
+        await site.start(["projection"])
+        await site.settle("projection")
+
+    for query, text in TEXTS.items():
+        assert (await idle_account.found(query))[0] == text
+
+
+async def test_a_rare_word_outranks_a_common_one(idle_account):
+    await idle_account.batch([turn("A heron"), *(turn(f"Meeting {n}") for n in range(20))])
+
+    assert (await idle_account.found("heron meeting"))[0] == "A heron"
+
+
+async def test_the_local_embedder_finds_by_meaning(site, account):
+    await account.admin.call("PUT", "models/embedder", provider="local")
+    await account.batch([turn("My puppy chewed the sofa."), turn("The invoice is overdue.")])
+    await site.settle()
+
+    assert await account.found("dog damaging furniture") == ["My puppy chewed the sofa."]
+    assert await account.found("volcanic geology") == []
+
+
+async def test_as_of_leaves_out_what_came_later(idle_account):
+    await idle_account.say("Rent is 900", occurred_at="2020-01-01T00:00:00Z")
+    await idle_account.say("Rent is 950", occurred_at="2022-01-01T00:00:00Z")
+
+    assert await idle_account.found("rent", as_of="2021-01-01") == ["Rent is 900"]
+
+
+async def test_a_query_is_held_to_its_limits(idle_account):
+    assert "8 KiB" in (await refusal(idle_account.search("x" * 8193))).error
+    assert "100" in (await refusal(idle_account.search("x", limit=101))).error
+    assert await idle_account.search("?! \0 & | :* " + "x" * 8000) == []
+
+
+async def test_python_and_sql_fold_text_alike(site):
+    for text in [*TEXTS.values(), "İstanbul ΟΔΟΣ ﬁn Ｗｉｄｅ ẞ 한국어 ﾊﾟﾝ Ǆ"]:
+        assert await site.value(f"SELECT {folded_in_sql('$1::text')}", text) == folded(text)
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.from_regex(r"[a-z]{1,6}(y|ies|ing|ed|ly|ness|ational|s|e)?", fullmatch=True))
+def test_the_prefilter_keeps_a_text_that_has_the_querys_word(word):
+    assert not terms_of(word) or any(fragment in word for fragment in fragments_of(word))
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.text("ab .\n語。", max_size=200), st.integers(4, 40))
+def test_passages_are_bounded_and_lose_nothing(text, size):
+    passages = passages_of(text, size)
+
+    assert all(len(passage) <= size for passage in passages)
+    assert "".join("".join(passages).split()) == "".join(text.split())
