@@ -51,6 +51,28 @@ def test_an_elapsed_duration_becomes_a_start_without_a_day(extractor):
     assert (fact.kind, fact.relevant_from[:7], fact.relevant_until) == ("event", "2025-09", None)
 
 
+@pytest.mark.parametrize(
+    ("said", "written"),
+    [
+        ("'ve lived in Rome for just under a year now", "has lived in Rome since 2025"),
+        ("'ve lived in Rome for just over two years now", "has lived in Rome since 2024"),
+        ("'ve lived in Rome for a little over two years now", "has lived in Rome since 2024"),
+        ("'ve lived in Rome for nearly two years", "has lived in Rome since 2024"),
+        ("'ve lived in Rome for close to two years now", "has lived in Rome since 2024"),
+        ("'ve lived in Rome for at least two years now", "has lived in Rome since 2024"),
+        ("'ve lived in Rome for just two years now", "has lived in Rome since 2024"),
+        ("'ve lived in Rome for less than a year now", "has lived in Rome for less than a year"),
+        ("'ve lived in Rome for under a year now", "has lived in Rome for under a year"),
+        (" moved to Rome just under a year ago", "moved to Rome in 2025"),
+        (" moved to Rome a little over a year ago", "moved to Rome in 2025"),
+        (" moved to Rome less than two years ago", "moved to Rome"),
+    ],
+)
+def test_a_qualifier_goes_or_stays_with_its_duration(extractor, said, written):
+    (fact,) = accepted(extractor, f"I{said}.")
+    assert fact.statement == f"Orla {written}."
+
+
 def test_yesterday_is_the_speakers_own(extractor):
     at = datetime.fromisoformat("2020-03-01T00:30:00+13:00")
     (fact,) = accepted(extractor, "I signed the lease yesterday.", at=at)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from memhouse_extraction.local.clauses import Clause
-from memhouse_extraction.local.tree import Word
+from memhouse_extraction.local.tree import AUXILIARIES, Word
 
 CLIPPED = {
     "n't": "not",
@@ -55,7 +55,7 @@ def without_own_name(statement: str, name: str) -> str:
 
 def _spelled(word: Word, before: Word | None, after: Word | None) -> str:
     if word.lower == "'s" and word.tag != "POS":
-        verb = word.head
+        verb = word.head if word.dep in AUXILIARIES else None
         perfect = verb and verb.tag in ("VBN", "VBD") and verb.child("dobj", "ccomp")
         return "has" if perfect or (after and after.lower == "been") else "is"
     if after and word.end == after.start and (half := HALVES.get((word.lower, after.lower[0]))):

@@ -22,6 +22,15 @@ A_WHILE_AGO = re.compile(
     r"|the other day)\b",
     re.IGNORECASE,
 )
+# These sit in front of a duration. The first kind keeps close to it; the second gives only a limit.
+QUALIFIER = re.compile(
+    r"\b(?:(?P<limit>(?:(?:well|way|much|far) )?(?:under|(?:less|fewer) than)|at most|up to"
+    r"|not even)"
+    r"|(?:just|barely|slightly|a (?:little|bit)(?: bit)?) (?:under|(?:less|fewer) than|shy of)"
+    r"|just|barely|only|slightly|a (?:little|bit)(?: bit)?|well|close to|at least|exactly"
+    r"|not quite|(?:going|coming up) on|upwards of) \Z",
+    re.IGNORECASE,
+)
 UNRESOLVED = re.compile(
     r"\b(?:yesterday|today|tomorrow|tonight|ago|the other (?:day|night|week)|while back"
     r"|(?:(?<!my )(?<!'s )last|next|past|coming) (?:few |couple (?:of )?|\w+ )?"
@@ -51,14 +60,30 @@ def timing(clause: Clause, sentence: Sentence, at: datetime) -> Timing | None:
             return None
         if _is_attribute(words[-1]) or is_recurring(words, clause):
             continue
-        if reading := suited(phrase, words, clause, at):
-            _apply(found, reading, words, clause)
+        qualifier, is_limit = _qualifier(phrase, sentence, clause)
+        if is_limit:
+            # "Less than two years ago" names no year, and the event is as true without it.
+            if clause.past and not clause.negated and phrase.form != "elapsed":
+                found.edits |= dict.fromkeys([*qualifier, *words], "")
+        elif reading := suited(phrase, words, clause, at):
+            _apply(found, reading, [*qualifier, *words], clause)
     for vague in A_WHILE_AGO.finditer(sentence.text):
         first, last = (sentence.start + offset for offset in vague.span())
         if clause.past and not found.start:
             found.edits |= {word: "" for word in clause.words if first <= word.start < last}
     left = " ".join(word.lower for word in clause.words if word not in found.edits)
     return None if UNRESOLVED.search(left) else found
+
+
+def _qualifier(phrase: DatePhrase, sentence: Sentence, clause: Clause) -> tuple[list[Word], bool]:
+    """The "just under" of "just under a year ago", and whether it gives only a limit."""
+    start, end = phrase.span
+    counted = phrase.form == "elapsed" or sentence.text[start:end].endswith(("ago", "back", "now"))
+    match = QUALIFIER.search(sentence.text, 0, start) if counted else None
+    if match is None or sentence.text[start:end].startswith("for "):
+        return [], False
+    first, last = (sentence.start + offset for offset in match.span())
+    return [word for word in clause.words if first <= word.start < last], bool(match["limit"])
 
 
 def _is_attribute(word: Word) -> bool:
@@ -71,8 +96,10 @@ def _still_going(clause: Clause, words: list[Word]) -> bool:
 
 
 def _apply(found: Timing, phrase: DatePhrase, words: list[Word], clause: Clause) -> None:
-    around = {word.index: word for word in clause.words}
-    before, after = around.get(words[0].index - 1), around.get(words[-1].index + 1)
+    # Neighbours go by position, since a filler such as "just" may have left a gap.
+    around = dict(enumerate(clause.words))
+    first, last = clause.words.index(words[0]), clause.words.index(words[-1])
+    before, after = around.get(first - 1), around.get(last + 1)
     lead = before.lower if before else ""
     if lead in ENDINGS or (lead == "to" and found.start):
         found.end = phrase.end - timedelta(1)
