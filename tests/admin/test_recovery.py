@@ -57,7 +57,10 @@ async def test_lost_work_is_found_when_old_enough_and_a_hundred_at_a_time(site):
 
     assert await reconcile(site, account) == NOTHING
     await site.pool.execute(AGE)
-    assert await reconcile(site, account) | {"pruned": 0} == NOTHING | {"messages": 100, "scopes": 1}
+    assert await reconcile(site, account) | {"pruned": 0} == NOTHING | {
+        "messages": 100,
+        "scopes": 1,
+    }
     assert await reconcile(site, account) == NOTHING | {"messages": 20}
 
     await site.start(["extraction", "projection"])

@@ -6,7 +6,16 @@ from tests.support.client import refusal, statements
 
 BEES = "I keep bees."
 EVERYBODY = {"orla", "bram", "cato", "stranger", None}
-WITHHELD = ["held", "rejected", "contested", "superseded", "expired", "stale", "redacted", "retracted"]
+WITHHELD = [
+    "held",
+    "rejected",
+    "contested",
+    "superseded",
+    "expired",
+    "stale",
+    "redacted",
+    "retracted",
+]
 
 # Bram said it of Orla.
 SCENARIOS = [

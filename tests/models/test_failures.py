@@ -39,7 +39,14 @@ def test_classes(status, body, kind, error_class):
 def test_retry_after_is_seconds_or_a_date():
     soon = format_datetime(datetime.now(UTC) + timedelta(minutes=10), usegmt=True)
 
-    assert [retry_after(h) for h in ("7", "1.5", "", "-3", "soon", "1" * 30)] == [7, 1.5, 0, 0, 0, 3600]
+    assert [retry_after(h) for h in ("7", "1.5", "", "-3", "soon", "1" * 30)] == [
+        7,
+        1.5,
+        0,
+        0,
+        0,
+        3600,
+    ]
     assert 500 < retry_after(soon) <= 600
 
 

@@ -82,7 +82,7 @@ async def test_usage_counts_calls_repairs_and_failures(site, account, model):
     assert (await refusal(account.call("GET", "usage"))).status == 403
 
 
-async def test_work_past_the_budget_waits_until_it_is_raised(account, model):
+async def test_work_past_the_budget_waits_until_it_is_raised(site, account, model):
     await account.admin.call("PUT", "budget", daily_tokens=100)
     await account.extract("First")
 
@@ -91,7 +91,8 @@ async def test_work_past_the_budget_waits_until_it_is_raised(account, model):
     assert (status["status"], status["last_error_class"]) == ("pending", "budget_spent")
     assert (status["attempt_count"], len(model.chats)) == (0, 1)
     await account.admin.call("PUT", "budget")
-    assert (await account.status(status["message_id"], wait=60))["status"] == "completed"
+    await site.settle("ingest")
+    assert (await account.status(status["message_id"]))["status"] == "completed"
 
 
 async def test_a_check_says_what_to_fix(account, model):

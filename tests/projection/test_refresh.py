@@ -9,7 +9,9 @@ from tests.support.client import turn
 from tests.support.model import error
 from tests.support.waiting import eventually
 
-VECTORS = "SELECT content, embedding::text FROM projection.vectors JOIN ingest.messages ON id = item_id"
+VECTORS = (
+    "SELECT content, embedding::text FROM projection.vectors JOIN ingest.messages ON id = item_id"
+)
 
 
 async def test_it_indexes_messages_and_knowledge_once(site, account, model):

@@ -46,7 +46,9 @@ async def test_an_error_has_a_stable_reason_and_names_its_field(channel, idle_ac
     request = ingest_pb2.IngestRequest(**turn("Hello", occurred_at="noon"))
 
     with pytest.raises(grpc.aio.AioRpcError) as failure:
-        await ingest_pb2_grpc.IngestServiceStub(channel).Ingest(request, metadata=bearer(idle_account))
+        await ingest_pb2_grpc.IngestServiceStub(channel).Ingest(
+            request, metadata=bearer(idle_account)
+        )
 
     details = failure.value.trailing_metadata()["grpc-status-details-bin"]
     info = error_details_pb2.ErrorInfo()

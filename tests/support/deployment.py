@@ -44,13 +44,7 @@ async def deployment_on(servers, model, stack):
         "signing_key": SIGNING_KEY,
         "operator_key": OPERATOR_KEY,
         "grpc_listen": "127.0.0.1:0",
-        "model_provider": "openai",
-        "model_base_url": model.url,
-        "model_api_key": "the-deployments-key",
-        "model_ingest": "scripted",
-        "embedding_provider": "openai",
-        "embedding_base_url": model.url,
-        "embedding_model": "hashed-words",
+        **model.settings,
     }
     deployment = Deployment(stack, settings, pool, broker)
     deployment.http = await stack.enter_async_context(aiohttp.ClientSession())

@@ -49,6 +49,18 @@ class ScriptedModel:
         self.release()
         await self._server.close()
 
+    @property
+    def settings(self):
+        return {
+            "model_provider": "openai",
+            "model_base_url": self.url,
+            "model_api_key": "the-deployments-key",
+            "model_ingest": "scripted",
+            "embedding_provider": "openai",
+            "embedding_base_url": self.url,
+            "embedding_model": "hashed-words",
+        }
+
     def claims(self, text, statement, **fields):
         """Whenever `text` is an anchor, claim this. The subject is by default its speaker."""
         self._claims[text].append({"statement": statement, "span": text.rstrip("."), **fields})

@@ -1,0 +1,102 @@
+"""Marker text goes in everywhere, and comes out only where content belongs."""
+
+import asyncpg
+import nats
+from aiohttp import web
+
+from memhouse_lanes.broker import Broker
+from tests.support.client import refusal, turn
+from tests.support.commands import client_file, up
+from tests.support.deployment import Deployment
+from tests.support.model import completion, error
+
+
+MARKER = "Quillfeather"
+TEXT = f"I own a boat called {MARKER}."
+EVERYWHERE = {
+    "peer": f"{MARKER}-key",
+    "peer_name": MARKER,
+    "session_id": MARKER,
+    "scope_path": f"/{MARKER}",
+}
+HOLD_CONTENT = {
+    "governance.knowledge",
+    "ingest.messages",
+    "ingest.peers",
+    "ingest.scopes",
+    "ingest.sessions",
+    "projection.postings",
+}
+
+
+async def provoke(site, client, model):
+    """Return every status and error that the marker's journeys give."""
+    model.claims(TEXT, f"{MARKER} owns a boat called {MARKER}.")
+    model.on_embed = lambda body: error(500, MARKER) if len(model.embeddings) < 3 else None
+    answers = []
+    for replies in (
+        [error(401, MARKER)],
+        [error(400, MARKER) for _ in range(9)],
+        [error(503, MARKER), web.Response(text=MARKER), completion(MARKER)],
+        [completion(None, refusal=MARKER) for _ in range(3)],
+        [lambda answer: completion(answer.replace('"fact"', f'"{MARKER}"'))] * 9,
+    ):
+        model.replies(*replies)
+        message_id = await client.say(TEXT, **EVERYWHERE)
+        await site.settle()
+        answers.append(await client.status(message_id) | {"knowledge": []})
+    await site.break_writes("governance.knowledge")
+    message_id = await client.say(TEXT, **EVERYWHERE, request_id=MARKER)
+    await site.settle()
+    await site.mend_writes()
+    await site.break_writes("ingest.messages")
+    for call in (
+        client.say(TEXT, **EVERYWHERE),
+        client.say("Other", **EVERYWHERE, request_id=MARKER),
+        client.status(MARKER),
+        client.call("GET", MARKER),
+        client.call("POST", "ingest", **{MARKER: 1}),
+        client.call("GET", "knowledge", scope_path="/", page_token=MARKER),
+        *(
+            client.batch([turn(TEXT, **{field: MARKER})])
+            for field in ("role", "occurred_at", "scope_path")
+        ),
+    ):
+        answers.append(await refusal(call))
+    assert await client.search(MARKER, EVERYWHERE["peer"], EVERYWHERE["scope_path"])
+    return [*answers, await client.status(message_id), await client.admin.call("GET", "operations/failed")]
+
+
+async def test_the_marker_is_in_no_log_error_audit_entry_run_job_or_stream(tmp_path, model):
+    async with up(tmp_path, **model.settings) as (_, client):
+        found, published = client_file(tmp_path), []
+
+        async def overhear(message):
+            published.append((message.subject, message.headers, message.data))
+
+        async with (
+            asyncpg.create_pool(found["database_url"], min_size=1) as pool,
+            await nats.connect(found["nats_url"]) as listener,
+        ):
+            await listener.subscribe(">", cb=overhear)
+            site = Deployment(None, {}, pool, Broker(listener))
+            await pool.execute("""
+                CREATE TABLE public.jobs_seen AS TABLE ledger.outbox WITH NO DATA;
+                CREATE FUNCTION public.note_job() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
+                AS 'BEGIN INSERT INTO public.jobs_seen SELECT NEW.*; RETURN NEW; END';
+                CREATE TRIGGER note BEFORE INSERT OR UPDATE ON ledger.outbox
+                FOR EACH ROW EXECUTE FUNCTION public.note_job()
+            """)
+            answers = await provoke(site, client, model)
+            holding = {
+                table
+                for table in [*await site.tables(), "public.jobs_seen"]
+                if await site.count(f"{table} t WHERE t::text ILIKE '%{MARKER[:-2]}%'")
+            }
+
+    log = (tmp_path / "up.log").read_text()
+    assert holding == HOLD_CONTENT
+    assert "DBAPIError" in log
+    assert any(subject.startswith("memhouse.jobs") for subject, *_ in published)
+    for place in (log, answers, published, (tmp_path / "data" / "nats.log").read_text()):
+        assert MARKER.lower() not in str(place).lower()
