@@ -12,7 +12,7 @@ Where do I keep bees | Where does Orla keep bees | question
 Hello, thanks! | Hello, Orla, thanks! | chatter
 Good morning Bram | Good morning. | chatter
 I keep bees. | Orla said that she keeps bees. | speech_act
-I keep bees. | Orla mentioned keeping bees. | speech_act
+I keep bees. | Orla mentioned her bees. | speech_act
 I keep bees. | Orla wrote that she keeps bees. | speech_act
 Thanks for the honey, Bram! | Orla thanked Bram for the honey. | speech_act
 Where is the station? | Orla asked where the station is. | speech_act

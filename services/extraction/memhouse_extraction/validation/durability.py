@@ -24,7 +24,7 @@ _SPEAKING = listed(
     congratulates congratulated inquired enquired exclaimed sagte sagt fragte fragt erwähnte
     dijo dice preguntó mencionó dit demandé сказал сказала спросил спросила говорит"""
 )
-_ALSO_SPEAKING = listed("wrote writes states notes noted explained explains")
+_ALSO_SPEAKING = listed("wrote writes states notes noted explained explains comments")
 _REPORT_ENDING = regex.compile(
     r"と言[っい]|と尋ね|(?:라고|다고) (?:말|했)|\b(?:dedi|söyledi|sordu)\b|ने कहा|ने पूछा|กล่าวว่า|บอกว่า"
     r"|^(?:قالت?|سألت?) |说[：:，,]|问[：:]"

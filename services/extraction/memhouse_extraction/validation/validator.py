@@ -12,6 +12,7 @@ from memhouse_extraction.validation.machines import machine
 from memhouse_extraction.validation.prose import first_person, opaque_key
 from memhouse_extraction.validation.readability import is_readable, tidy, without_padding
 from memhouse_extraction.validation.refusal import Refusal
+from memhouse_extraction.validation.reports import reported_claim
 from memhouse_extraction.validation.spans import locate
 from memhouse_extraction.validation.subject import resolve_subject
 from memhouse_extraction.validation.valid_time import valid_time
@@ -50,6 +51,9 @@ def validate(candidate: Candidate, window: Window) -> Proposal | Refusal:
 
 
 def _judge_in_context(claim: Claim, candidate: Candidate) -> Proposal | Refusal:
+    if speech_act(claim) and (statement := reported_claim(claim)):
+        source = claim.source
+        claim = Claim.of(statement, source.turn, source.span, source.cited, claim.window)
     verdict = _judge(claim, candidate)
     if isinstance(verdict, Refusal) and (wider := with_context(claim, verdict)):
         return _judge(wider, candidate)

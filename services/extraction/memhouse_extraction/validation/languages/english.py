@@ -50,7 +50,7 @@ ENGLISH = Language(
         actually definitely especially particularly such some any all both each every other another
         own more most much many lot lots what how why or oneself something anything everything
         someone anyone everyone etc including regarding due yet mostly mainly primarily
-        originally approximately roughly frequently regularly typically strongly""",
+        originally approximately roughly frequently regularly typically strongly according""",
         light="""get gets got getting make makes made making take takes took taken taking go goes
         went gone going keep keeps kept hold holds held owns use uses used using find finds found
         feel feels felt feeling think thinks thought believe believes consider considers see sees
