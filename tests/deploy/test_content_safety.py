@@ -10,7 +10,6 @@ from tests.support.commands import client_file, up
 from tests.support.deployment import Deployment
 from tests.support.model import completion, error
 
-
 MARKER = "Quillfeather"
 TEXT = f"I own a boat called {MARKER}."
 EVERYWHERE = {
@@ -64,7 +63,11 @@ async def provoke(site, client, model):
     ):
         answers.append(await refusal(call))
     assert await client.search(MARKER, EVERYWHERE["peer"], EVERYWHERE["scope_path"])
-    return [*answers, await client.status(message_id), await client.admin.call("GET", "operations/failed")]
+    return [
+        *answers,
+        await client.status(message_id),
+        await client.admin.call("GET", "operations/failed"),
+    ]
 
 
 async def test_the_marker_is_in_no_log_error_audit_entry_run_job_or_stream(tmp_path, model):

@@ -9,7 +9,14 @@ from tests.support.commands import run
 
 
 async def test_it_runs_from_a_built_wheel_outside_the_checkout(tmp_path, pytestconfig):
-    build = (sys.executable, "-m", "hatchling", "build", "--target=wheel", f"--directory={tmp_path}")
+    build = (
+        sys.executable,
+        "-m",
+        "hatchling",
+        "build",
+        "--target=wheel",
+        f"--directory={tmp_path}",
+    )
     assert (await run(*build, cwd=pytestconfig.rootpath)).code == 0
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "installed")
@@ -20,7 +27,9 @@ async def test_it_runs_from_a_built_wheel_outside_the_checkout(tmp_path, pytestc
     ended = await run(*demo, cwd=tmp_path, env=os.environ | {"PYTHONPATH": path})
 
     assert ended.code == 0, ended.err
-    assert "Tomas maintains the billing service.\n      active, internal, from message 2" in ended.out
+    assert (
+        "Tomas maintains the billing service.\n      active, internal, from message 2" in ended.out
+    )
     for_maya, for_tomas = ended.out.split("allergic to anything?")[1].split("as Tomas:")
     assert "Maya is allergic to sesame." in for_maya
     assert "sesame" not in for_tomas

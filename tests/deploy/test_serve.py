@@ -30,7 +30,9 @@ async def test_the_main_job_by_rest_and_by_plain_stubs(site, model, tmp_path):
         keys = json.loads((await memhouse("account", "create", "north", "--json", **settings)).out)
         client = Client(site.http, f"http://{at['gateway']}", keys["api_key"])
 
-        assert statements((await client.extract("I keep bees."))["knowledge"]) == ["Orla keeps bees."]
+        assert statements((await client.extract("I keep bees."))["knowledge"]) == [
+            "Orla keeps bees."
+        ]
         assert await client.found("bees", types=["knowledge"]) == ["Orla keeps bees."]
         assert await client.found("bees", "bram") == []
 
@@ -68,7 +70,12 @@ async def test_operations_from_the_terminal(site, account, model):
     )
 
     assert json.loads(lanes.out)["lanes"][0]["failed"] == 1
-    assert failed.out.splitlines()[1].split()[:4] == [message_id, "extraction", "ingest", "repairable"]
+    assert failed.out.splitlines()[1].split()[:4] == [
+        message_id,
+        "extraction",
+        "ingest",
+        "repairable",
+    ]
     assert (requeue.out, reconcile.code) == ("Runs queued again: 1\n", 0)
     assert (audit.code, "broken at entry 2 of" in audit.err) == (1, True)
 
