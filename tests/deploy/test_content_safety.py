@@ -99,7 +99,7 @@ async def test_the_marker_is_in_no_log_error_audit_entry_run_job_or_stream(tmp_p
 
     log = (tmp_path / "up.log").read_text()
     assert holding == HOLD_CONTENT
-    assert "DBAPIError" in log
+    assert "P0001" in log  # the database's error was logged, by its code
     assert any(subject.startswith("memhouse.jobs") for subject, *_ in published)
     for place in (log, answers, published, (tmp_path / "data" / "nats.log").read_text()):
         assert MARKER.lower() not in str(place).lower()
