@@ -92,6 +92,7 @@ def _put(case: Case, match: re.Match[str], new: str) -> Case:
 
 PAIRINGS = [
     "own turn",
+    "own turn, if complete",
     "own sentence",
     "own turn in window",
     "random turn",
@@ -125,6 +126,8 @@ def cases(sample: dict[str, Any], seed: int) -> Iterator[tuple[str, Case]]:
                 turn = turns[re.findall(r"D\d+:\d+", str(evidence))[0]]
                 own = Case(statement, people[name], turn, tuple(people.values()), turn.text)
                 yield "own turn", own
+                if _is_complete(own):
+                    yield "own turn, if complete", own
                 yield "own turn in window", replace(own, earlier=_window_before(turn, turns))
                 yield "own sentence", replace(own, span=_closest_sentence(statement, turn.text))
                 other = rng.choice(
@@ -138,6 +141,14 @@ def cases(sample: dict[str, Any], seed: int) -> Iterator[tuple[str, Case]]:
                 for label, change in CHANGES.items():
                     if changed := change(own, rng):
                         yield label, changed
+
+
+def _is_complete(case: Case) -> bool:
+    """Whether the turn is the subject's, and has each name and number of the fact as written."""
+    details = {*NAME.findall(case.statement), *NUMBER.findall(case.statement)}
+    details -= {peer.key for peer in case.people}
+    said = case.turn.text.lower()
+    return case.turn.speaker == case.subject and all(word.lower() in said for word in details)
 
 
 def _window_before(turn: Turn, turns: dict[str, Turn]) -> tuple[Turn, ...]:
@@ -208,7 +219,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("locomo", type=Path)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--development", type=int, default=3, help="conversations not held out")
+    parser.add_argument("--development", type=int, default=4, help="conversations not held out")
     arguments = parser.parse_args()
     samples = json.loads(arguments.locomo.read_text(encoding="utf-8"))
     split = arguments.development

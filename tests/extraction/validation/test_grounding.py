@@ -14,6 +14,9 @@ My van is amber. | Orla's van is violet. | unsupported
 My van is amber. | Orla has an amber van. | kept
 I bought a canoe and taught my kids to swim. | Orla teaches her children swimming. | kept
 I love hiking. | Orla enjoys hiking. | kept
+I train for a tournemant. | Orla trains for a tournament. | kept
+I keep a diary. | Orla keeps a dairy. | unsupported
+Wanna do a picnic on the beach? | Orla wants a picnic on the beach. | kept
 I own a canoe. | Orla has a canoe. | kept
 I'm a nurse. | Orla works as a nurse. | kept
 I start every build with `make kiln`. | Orla starts every build with `make kiln`. | kept
@@ -76,6 +79,11 @@ I drink coffee without sugar. | Orla drinks coffee. | kept
 I drink coffee without sugar. | Orla drinks coffee with sugar. | negation_changed
 I never take the bus to my studio. | Orla has a studio. | kept
 I can't wait to visit Porto. | Orla plans to visit Porto. | kept
+There's nothing I love more than surfing. | Orla loves surfing. | kept
+I've never felt so free as on my boat. | Orla feels free on her boat. | kept
+I've never been to Japan. | Orla has been to Japan. | negation_changed
+I will keep at the cello. | Orla will not give up the cello. | kept
+I quit the cello. | Orla did not give up the cello. | negation_changed
 I not only sing but dance. | Orla sings. | kept
 No, I live in Porto. | Orla lives in Porto. | kept
 """)
@@ -85,6 +93,10 @@ Should I move to Porto? | Orla moved to Porto. | not_asserted
 Should I move to Porto? | Orla is considering a move to Porto. | kept
 If I had a boat, I would sail to Porto. | Orla has a boat. | not_asserted
 If I had a boat, I would sail to Porto. | Orla sails to Porto. | not_asserted
+Maybe I'll try pottery. | Orla is open to trying pottery. | kept
+I want to open a bakery. | Orla has a desire to open a bakery. | kept
+I want to open a bakery. | Orla opened a bakery. | not_asserted
+Should I teach yoga? | Orla offers yoga. | not_asserted
 I wish I spoke Basque. | Orla speaks Basque. | not_asserted
 Do you know a vet for my dog Max? | Orla has a dog named Max. | kept
 Did you know I keep bees? | Orla keeps bees. | kept
@@ -145,3 +157,18 @@ def test_an_earlier_name_does_not_replace_the_one_in_the_span():
     turns = [turn("I live in Oslo.", BRAM, alias="m0"), turn("I live in Porto.")]
     assert outcome(turns, "Orla lives in Oslo.") == "unsupported_name"
     assert outcome(turns, "Orla lives in Porto.") == KEPT
+
+
+CONTINUED = table("""
+We went camping in Wales last week. | Orla went camping in Wales last week and saw otters. | kept
+We went camping in Wales last week. | Orla saw otters last week. | unsupported_date
+We camped by a lake with two dogs. | Orla camped by a lake with two dogs and saw otters. | kept
+We camped by a lake with two dogs. | Orla saw two otters. | unsupported_number
+""")
+
+
+@pytest.mark.parametrize(("before", "statement", "expected"), CONTINUED)
+def test_the_speakers_previous_turn_is_cited_for_the_same_story(before, statement, expected):
+    turns = [turn(before, alias="m0"), turn("Nice.", BRAM, alias="m1")]
+    turns.append(turn("I saw otters!", alias="m2"))
+    assert outcome(turns, statement, source_ids=["m2"]) == expected

@@ -15,6 +15,11 @@ I also teach Latin. | Orla mentioned teaching Latin. | Orla teaches Latin.
 I study law. | Orla mentions studying law. | Orla studies law.
 I just moved to Oslo. | Orla mentioned moving to Oslo. | Orla moved to Oslo.
 I bought a van. | Orla mentioned buying a van. | Orla bought a van.
+My van is red. | Orla mentioned her van is red. | Orla's van is red.
+I'm allergic to nuts. | Orla mentioned being allergic to nuts. | Orla is allergic to nuts.
+I was a nurse. | Orla mentioned being a nurse. | Orla was a nurse.
+I have two cats. | Orla mentioned having two cats. | Orla has two cats.
+I had a boat. | Orla mentioned having a boat. | Orla had a boat.
 I mentioned that I row. | Orla mentioned that she rows. | Orla mentioned that she rows.
 """)
 
@@ -26,6 +31,9 @@ def test_the_claim_is_stored_without_the_report(said, statement, stored):
 
 REFUSED = table("""
 I keep bees. | Orla mentioned bees. | speech_act
+My van is red. | Orla mentioned her van that is red. | speech_act
+I'm becoming a nurse. | Orla mentioned being a nurse. | speech_act
+I have no cats. | Orla mentioned having cats. | negation_changed
 It was hard. | Orla mentioned that it was hard. | speech_act
 My van is red. | Orla mentioned that Bram's van is red. | speech_act
 I keep bees. | Bram mentioned that he keeps bees. | speech_act

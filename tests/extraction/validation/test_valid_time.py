@@ -14,6 +14,12 @@ I moved yesterday. | Orla moved in March 2020. | kept
 I moved yesterday. | Orla moved on 3 March 2020. | unsupported_date
 I moved yesterday. | Orla moved last year. | unsupported_date
 I moved. | Orla moved on March 3, 2020. | unsupported_date
+I keep bees. | As of March 2020, Orla keeps bees. | kept
+I keep bees. | Orla keeps bees as of 3 March 2020. | kept
+I keep bees. | Orla keeps bees as of 1 March 2020. | unsupported_date
+I am a manager from next month. | Orla is a manager as of March 2020. | unsupported_date
+I swim every Tues and Thurs. | Orla swims on Tuesdays and Thursdays. | kept
+I moved on Fri. | Orla moved on Friday. | kept
 I moved last month. | Orla moved in February 2020. | kept
 I moved last month. | Orla moved on 3 February 2020. | unsupported_date
 I moved last week. | Orla moved in the week of 24 February 2020. | kept
@@ -105,3 +111,8 @@ def test_a_finished_duration_dates_nothing():
     statement = "Orla lived in Porto for two years."
     proposal = judge("I lived in Porto for two years.", statement, kind="event")
     assert (proposal.statement, proposal.relevant_from) == (statement, None)
+
+
+def test_the_date_on_which_something_held_is_not_when_it_happened():
+    proposal = judge("I have moved.", "Orla has moved as of 3 March 2020.", kind="event")
+    assert proposal.relevant_from is None

@@ -1,11 +1,17 @@
 """Checks that the speaker asserts the claim, rather than quoting, supposing or wishing it."""
 
+import regex
+
 from memhouse_extraction.validation.claim import Claim
 from memhouse_extraction.validation.languages.english import ATTITUDES, TENTATIVE
 from memhouse_extraction.validation.refusal import Refusal
 from memhouse_extraction.validation.words import Mood, english_keys, preceding
 
 _MOSTLY = 0.6
+_PROSPECT = regex.compile(
+    r"(?:is|was) (?:curious|(?:open|willing|eager|keen) to)\b|(?:offer(?:s|ed)|desires) to\b"
+    r"|has an? (?:desire|ambition)\b"
+)
 _TENTATIVE_KEYS = english_keys(TENTATIVE)
 _ATTITUDE_KEYS = english_keys(ATTITUDES)
 
@@ -21,6 +27,8 @@ def quoted(claim: Claim) -> Refusal | None:
 
 def not_asserted(claim: Claim) -> Refusal | None:
     if any(word.key in _TENTATIVE_KEYS or word.mood != "asserted" for word in claim.words):
+        return None
+    if claim.predicate and _PROSPECT.match(claim.text, claim.predicate[0].start):
         return None
     unreal = _mostly(claim, "supposed") or _fulfils_a_wish(claim) or _revives_the_past(claim)
     return Refusal.NOT_ASSERTED if unreal else None

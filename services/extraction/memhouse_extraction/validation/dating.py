@@ -7,6 +7,7 @@ from memhouse_extraction.validation.claim import Claim
 from memhouse_extraction.validation.refusal import Refusal
 from memhouse_extraction.validation.source import REACH
 
+_AS_OF = regex.compile(r"(?i)(?<=\bas of )")
 _ROUGHLY = regex.compile(r"(?i)(?<=\b(?:around|about|approximately|roughly) )")
 _COARSENESS = {"day": 0, "week": 1, "month": 2, "season": 3, "year": 4}
 
@@ -27,7 +28,7 @@ def dates(claim: Claim) -> Refusal | None:
     for stated in claim.dates:
         rough = bool(_ROUGHLY.match(claim.text, stated.span[0]))
         implied = any(_implies(phrase, stated, rough=rough) for phrase in given)
-        if not implied and not _is_copied(stated, claim):
+        if not (implied or _is_copied(stated, claim) or is_the_present(stated, claim)):
             return Refusal.UNSUPPORTED_DATE
     return None
 
@@ -47,6 +48,15 @@ def _implies(given: DatePhrase, stated: DatePhrase, *, rough: bool) -> bool:
         for start, end in stated.readings
         for given_start, given_end in given.readings
     )
+
+
+def is_the_present(stated: DatePhrase, claim: Claim) -> bool:
+    """The message's own date tells when something held, but never when it happened."""
+    source = claim.source
+    if stated.form != "absolute" or not stated.start <= source.turn.at < stated.end:
+        return False
+    stands_in = len(find_dates(source.text, source.turn.at)) >= len(claim.dates)
+    return not stands_in and bool(_AS_OF.match(claim.text, stated.span[0]))
 
 
 def _is_copied(stated: DatePhrase, claim: Claim) -> bool:

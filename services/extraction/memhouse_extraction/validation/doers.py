@@ -8,6 +8,7 @@ from memhouse_extraction.validation.words import Word
 THIRD_PERSON = listed("he she él ella elle он она 他 她 彼 彼女")
 _ALWAYS_SUBJECTS = listed("i im ive we he she")
 _CARRY_ON = listed("and but who und y et и")
+_SLURRED = listed("wanna gonna gotta")
 _NEW_SUBJECTS = listed("the a an it this that there they his her their")
 
 
@@ -48,7 +49,7 @@ def _is_name(word: Word, following: Word) -> bool:
         return False
     inflected = following.weight > 0 and following.text.endswith(("s", "ed"))
     acts = inflected or following.text in AUXILIARIES
-    return acts and not word.text.endswith(("ing", "ed", "ly", "ts"))
+    return acts and not word.text.endswith(("ing", "ed", "ly", "ts")) and word.text not in _SLURRED
 
 
 def _carries_on(clause: list[Word]) -> bool:

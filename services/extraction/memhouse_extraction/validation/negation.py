@@ -37,11 +37,13 @@ def _adds_denial(clause: list[Word], claim: Claim) -> bool:
     denied = [word for word in clause if word.negated]
     if not denied:
         return False
+    if _gives_up(denied) and not _has_negative(claim):
+        return False  # "not to give up" is to keep going
     echoed = [word for word in denied if word in claim.echoes]
     if not echoed:
         return not _has_negative(claim)
     # "Dislikes" and "does not like" agree, but "does not dislike" is the opposite.
-    doubled = any(map(_is_negative, echoed))
+    doubled = _gives_up(denied) or any(map(_is_negative, echoed))
     verdicts = [
         [echo.negated or (not doubled and _is_beside_negative(echo, claim)) for echo in found]
         for found in (claim.echoes[word] for word in echoed)

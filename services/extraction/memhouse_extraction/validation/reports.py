@@ -13,7 +13,13 @@ _FRAME = regex.compile(
     r"(?P<that> that)? (?P<opening>\w+)(?P<rest> .+)"
 )
 _SECOND_CLAUSE = regex.compile(r"(?<=\b(?:and|but)) that(?= (?:s?he|his|her)\b)")
-_SECOND_GERUND = regex.compile(r"(?:,|\b(?:and|but|or)) (?:\w+ )?\w+ing\b")
+_SECOND_GERUND = regex.compile(r"\b(?:and|but|or) (?:\w+ )?\w+ing\b")
+_FINITE = listed("is are was were has have had will can")
+_LONGEST_SUBJECT = 3  # words
+_BE_AND_HAVE = {
+    "being": regex.compile(r"(?i)\bI(?:(?P<is> am|['’]m)|(?P<was> was))\b(?! \w+ing\b)"),
+    "having": regex.compile(r"(?i)\bI(?:(?P<has> have|['’]ve got)|(?P<had> had))\b"),
+}
 _ARTICLES = listed("a an the")
 _IRREGULAR_PAST = listed(
     """went got made took ran bought taught found met saw gave wrote ate spoke drove won lost left
@@ -34,7 +40,7 @@ def reported_claim(claim: Claim) -> str | None:
     opening = next(word for word in claim.words if word.end > frame.start("opening"))
     if opening.text in ("he", "she"):
         return name + rest
-    if not frame["that"]:
+    if not frame["that"] and not _opens_a_clause(opening, claim):
         verb = None if _SECOND_GERUND.search(rest) else _finite(opening, claim)
         return f"{name} {verb}{rest}" if verb else None
     if opening.text in ("his", "her"):
@@ -45,10 +51,23 @@ def reported_claim(claim: Claim) -> str | None:
     return None
 
 
+def _opens_a_clause(opening: Word, claim: Claim) -> bool:
+    """True of "mentioned her van is red", and not of "mentioned her van that is red"."""
+    for word in claim.words[opening.position + 1 :][:_LONGEST_SUBJECT]:
+        if not word.weight:
+            return word.text in _FINITE and word.clause == opening.clause
+    return False
+
+
 def _finite(gerund: Word, claim: Claim) -> str | None:
     """ "Moving" as "moved" or "moves", in the tense that follows the speaker's own "I"."""
     if not gerund.text.endswith("ing"):
         return None
+    if forms := _BE_AND_HAVE.get(gerund.text):
+        clause = claim.nearest_clause
+        said = claim.source.turn.text[clause[0].start : clause[-1].end] if clause else ""
+        match = forms.search(said)
+        return match.lastgroup if match else None
     stem = gerund.text.removesuffix("ing")
     for echo in claim.echoes.get(gerund, ()):
         if echo.key != gerund.key or not _follows_i(echo, claim):

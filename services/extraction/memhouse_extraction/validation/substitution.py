@@ -13,6 +13,7 @@ from memhouse_extraction.validation.words import UNSPACED, Word
 
 _SHORT = 4  # words of content
 _DESCRIBING = ("ant", "ful", "ive", "ous", "ble", "ial", "ly", "ings")
+_LONG = 8  # letters: a shorter anagram is another word, as "diary" and "dairy", and no typo
 _REACH = 12  # words
 _MAX_SWAP = 2  # words
 _MAX_UNSPACED_SWAP = 8  # characters or letter groups
@@ -88,7 +89,9 @@ def _is_copied(old: Word, lead: list[Word], used: set[Word]) -> bool:
 
 def _is_inflection(old: Word, new: Word) -> bool:
     if old.language is ENGLISH:
-        return len(old.text) > 2 and new.text.startswith(old.text)  # "req" for "requests"
+        clipped = len(old.text) > 2 and new.text.startswith(old.text)  # "req" for "requests"
+        letters = sorted(old.text.rstrip("s"))
+        return clipped or (len(letters) >= _LONG and letters == sorted(new.text.rstrip("s")))
     shared = 2 if old.language.code == "he" else 1  # its prepositions are prefixes
     return not old.capital and old.text[:shared] == new.text[:shared]
 

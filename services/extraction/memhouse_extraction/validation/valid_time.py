@@ -10,7 +10,7 @@ from memhouse_extraction.candidate import Candidate, Kind
 from memhouse_extraction.dates import DatePhrase, Precision
 from memhouse_extraction.dates.period import period_around
 from memhouse_extraction.validation.claim import Claim
-from memhouse_extraction.validation.dating import source_dates
+from memhouse_extraction.validation.dating import is_the_present, source_dates
 from memhouse_extraction.validation.languages.english import ENGLISH
 from memhouse_extraction.validation.refusal import Refusal
 
@@ -83,6 +83,7 @@ def _only_date(claim: Claim) -> datetime | None:
         return None
     (phrase,) = claim.dates
     undated = phrase.form == "elapsed" or _MARKS_AN_END.match(claim.text, phrase.span[0])
+    undated = undated or is_the_present(phrase, claim)
     return None if undated else phrase.start
 
 

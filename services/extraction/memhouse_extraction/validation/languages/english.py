@@ -78,6 +78,8 @@ ENGLISH = Language(
         r"|(?:can'?t|cannot|couldn't) (?:wait|believe|help|resist|get enough|agree more|stop"
         r"|live without|be (?:more|happier|prouder|better))|(?:never|won't) forget"
         r"|nothing (?:like|beats|better|but|quite like)|without (?:a )?doubt"
+        r"|nothing (?:compares|makes me \w+er|i (?:love|like|enjoy) (?:more|better))"
+        r"|never (?:been|felt) (?:so|more|happier|better)\b"
     ),
     people=PEOPLE,
     lemmas={word: group.split()[0] for group in EQUIVALENTS.split(";") for word in group.split()},

@@ -44,6 +44,7 @@ km kilometer kilometers kilometre kilometres; cm centimeters centimetres; minute
 hour hours hr hrs hourly; day days daily; week weeks weekly; month months monthly;
 year years yr yrs yearly annual annually; postgres postgresql; kubernetes k8s; javascript js;
 database db; repository repo; application app; asynchronous async; documentation docs;
+monday mon; tuesday tue tues; thursday thu thur thurs; friday fri; christmas xmas;
 usa america american; uk britain british; england english; ireland irish; scotland scottish;
 france french; germany german; spain spanish; italy italian; portugal portuguese; poland polish;
 netherlands dutch; sweden swedish; norway norwegian; denmark danish; greece greek; turkey turkish;
