@@ -80,5 +80,9 @@ def test_yesterday_is_the_speakers_own(extractor):
     assert fact.relevant_from == "2020-02-29T00:00:00+13:00"
 
 
-def test_a_relative_date_that_has_no_place_on_the_calendar_drops_the_claim(extractor):
-    assert extractor.extract(window("We migrate to Kubernetes next sprint.")) == []
+@pytest.mark.parametrize(
+    "text",
+    ["We migrate to Kubernetes next sprint.", "I will move to Rome less than a year from now."],
+)
+def test_a_relative_date_that_has_no_place_on_the_calendar_drops_the_claim(extractor, text):
+    assert extractor.extract(window(text)) == []

@@ -20,6 +20,7 @@ SILENT = {
         "I'll take a look.",
         "The tests are green.",
         "I'm getting a 500 error",
+        "I'm getting this null pointer exception",
         "I had pizza for lunch",
         "I have a meeting at 3",
     ],
@@ -72,6 +73,8 @@ SILENT = {
         "I love the bright colours.",
         "The architecture there was so striking that I wanted to sketch every church.",
         "I started as a child.",
+        "I'm working on one with my choir.",
+        "I submitted a few more yesterday.",
     ],
     "foreign": [
         "Ich wohne in Berlin und habe zwei Katzen.",

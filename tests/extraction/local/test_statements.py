@@ -63,7 +63,19 @@ SINGLE = {
     "Allergic to peanuts": "Orla is allergic to peanuts.",
     "I'm Orla, a nurse from Cork": "Orla is a nurse from Cork.",
     "Please keep it short, I prefer bullet points": "Orla prefers bullet points.",
+    "I wanted to tell ya I joined a choir": "Orla joined a choir.",
+    "I can't have gluten, so no cake for me": "Orla cannot have gluten.",
+    "Baking bread is my main hobby": "Baking bread is Orla's main hobby.",
+    "I'm playing this card game called Hanabi": "Orla is playing a card game called Hanabi.",
+    "I bought a kayak because it's light and cheap": (
+        "Orla bought a kayak because it is light and cheap."
+    ),
+    "We camped in Wales with the kids, had a blast": (
+        "Orla and others camped in Wales with the kids."
+    ),
     # Given away in passing
+    "Nothing beats my love of chess": "Orla has a love of chess.",
+    "Greetings from my pottery studio": "Orla has a pottery studio.",
     "I'm waiting for my sister": "Orla has a sister.",
     "Picking up my kids, brb": "Orla has kids.",
     "My cat is asleep on me right now": "Orla has a cat.",

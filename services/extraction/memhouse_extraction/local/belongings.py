@@ -1,21 +1,25 @@
-"""The relatives, pets and possessions that a passing "my" gives away: "I'm off to my shop"."""
+"""The relatives, pets, possessions and loves that a passing "my" gives away."""
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from memhouse_extraction.candidate import Candidate
+from memhouse_extraction.candidate import Candidate, Kind
 from memhouse_extraction.local.inflection import listed, nouns, verbs
 from memhouse_extraction.local.lexicon import PETS, REPORTING
+from memhouse_extraction.local.prose import CLIPPED
+from memhouse_extraction.local.sensitivity import sensitivity
+from memhouse_extraction.local.specificity import weight
 from memhouse_extraction.local.tree import Word
 from memhouse_extraction.window import Turn
 
 KIN = nouns(
     """wife husband girlfriend boyfriend son daughter kid sister brother cousin niece nephew
-    grandson granddaughter"""
+    grandson granddaughter sibling"""
 ) | {"children", "grandchildren"}
 POSSESSIONS = PETS | listed(
     """store shop business studio bakery restaurant farm garden car van bike motorbike boat guitar
-    piano blog podcast"""
+    piano violin blog podcast"""
 )
 HARMLESS = listed("little big young younger youngest older oldest eldest new lovely amazing two")
 # With one of these in the sentence, what is owned may be gone, or yet to come.
@@ -32,30 +36,67 @@ ABSENCE = (
 )
 
 
+class Telling(NamedTuple):
+    predicate: str  # follows the speaker's name
+    kind: Kind
+    word: Word  # the span reaches this far
+
+
 def belongings(words: list[Word], anchor: Turn) -> Iterator[Candidate]:
     speaker = anchor.speaker
     if speaker is None or speaker.is_agent or not speaker.name:
         return
     if any(word.lower in ABSENCE or word.text in '"“”' for word in words):
         return
-    past = any(word.tag == "VBD" for word in words)
     for my in words:
         noun = my.head
         if my.lower != "my" or my.start == my.end or noun is None or noun.index < my.index:
             continue
-        between = words[my.index + 1 : noun.index]
-        lasting = noun.lower in KIN or (noun.lower in POSSESSIONS and not past)
-        if lasting and all(word.lower in HARMLESS for word in between):
-            article = "" if re.search(r"[^s]s$|children", noun.lower) else "a "
+        phrase = words[my.index + 1 : noun.index + 1]
+        if told := _loved(phrase, words) or _owned(phrase, words):
+            statement = f"{speaker.name}{told.predicate}."
             yield Candidate(
-                statement=f"{speaker.name} has {article}{noun.lower}.",
-                span=anchor.text[my.start : noun.end],
+                statement=statement,
+                span=anchor.text[my.start : told.word.end],
                 source_ids=[anchor.alias],
                 subject=speaker.key,
-                kind="relation" if noun.lower in KIN else "fact",
+                kind=told.kind,
                 confidence="implied",
-                sensitivity="internal",
+                sensitivity=sensitivity(statement, about_person=True),
                 target="peer",
                 relevant_from=None,
                 relevant_until=None,
             )
+
+
+def _loved(phrase: list[Word], words: list[Word]) -> Telling | None:
+    """As in "my love of sailing"."""
+    noun, link = phrase[-1], words[phrase[-1].index + 1]
+    loved = link.child("pobj")
+    if noun.lower not in ("love", "passion") or link.lower not in ("for", "of") or loved is None:
+        return None
+    described = words[link.index + 1 : loved.index + 1]
+    bare = all(word.dep in ("amod", "compound") for word in described[:-1])
+    if not (described and bare and weight(loved)) or loved.child("prep"):
+        return None
+    return Telling(f" has a {noun.lower} {link.lower} {_written(described)}", "preference", loved)
+
+
+def _owned(phrase: list[Word], words: list[Word]) -> Telling | None:
+    *between, noun = phrase
+    past = any(word.tag == "VBD" for word in words)
+    owned = CLIPPED.get(noun.lower, noun.lower)
+    if owned not in KIN and (owned not in POSSESSIONS or past):
+        return None
+    # "My dance studio" is a studio, but "my dream shop" and "my step kid" are something else.
+    sort = [w for w in between if w.dep == "compound" and weight(w) == 1 and owned not in KIN]
+    if noun.dep == "compound" or not all(w.lower in HARMLESS or w in sort for w in between):
+        return None
+    thing = f"{_written(sort)} {owned}".lstrip()
+    article = "an " if thing[0] in "aeio" else "a "
+    article = "" if re.search(r"[^s]s$|children", owned) else article
+    return Telling(f" has {article}{thing}", "relation" if owned in KIN else "fact", noun)
+
+
+def _written(words: list[Word]) -> str:
+    return " ".join(word.text for word in words)

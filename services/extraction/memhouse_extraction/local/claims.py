@@ -1,22 +1,32 @@
 """Turns one clause into a candidate, if it can be made to stand alone and is worth keeping."""
 
+from dataclasses import dataclass
+
 from memhouse_extraction.candidate import Candidate
 from memhouse_extraction.local.assertion import is_asserted
 from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.durability import is_substantial
+from memhouse_extraction.local.grammar import is_well_formed, without_run_on
 from memhouse_extraction.local.kinds import kind
 from memhouse_extraction.local.lexicon import PEOPLE, ROLES
 from memhouse_extraction.local.persons import Attribution, attribute
 from memhouse_extraction.local.prose import prose, without_own_name
 from memhouse_extraction.local.sensitivity import sensitivity
 from memhouse_extraction.local.sentences import Sentence
+from memhouse_extraction.local.strength import STRONG, strength
 from memhouse_extraction.local.timing import Timing, timing
 from memhouse_extraction.local.trimming import indefinites, surroundings, trimmed
 from memhouse_extraction.local.workplace import is_specific
 from memhouse_extraction.window import Window
 
 
-def claim(clause: Clause, sentence: Sentence, window: Window) -> Candidate | None:
+@dataclass(frozen=True, slots=True)
+class Claim:
+    candidate: Candidate
+    strength: float
+
+
+def claim(clause: Clause, sentence: Sentence, window: Window) -> Claim | None:
     anchor = window.anchor
     when = timing(clause, sentence, anchor.at)
     if when is None:
@@ -25,7 +35,9 @@ def claim(clause: Clause, sentence: Sentence, window: Window) -> Candidate | Non
     standing = trimmed(clause, when.edits, edits)
     if standing is None or not is_asserted(standing):
         return None
-    clause = standing
+    clause = without_run_on(standing)
+    if not is_well_formed(clause):
+        return None
     who = attribute(clause, window)
     if who is None or not _is_worth_keeping(clause, who, when, window):
         return None
@@ -33,7 +45,7 @@ def claim(clause: Clause, sentence: Sentence, window: Window) -> Candidate | Non
     if who.subject and not (statement := without_own_name(statement, who.subject.name or "")):
         return None
     about_person = who.subject is not None or _mentions_person(clause)
-    return Candidate(
+    candidate = Candidate(
         statement=statement,
         span=anchor.text[min(w.start for w in clause.words) : max(w.end for w in clause.words)],
         source_ids=[anchor.alias],
@@ -47,6 +59,11 @@ def claim(clause: Clause, sentence: Sentence, window: Window) -> Candidate | Non
         relevant_from=when.start.isoformat() if when.start else None,
         relevant_until=when.end.isoformat() if when.end else None,
     )
+    # A fact of the scope has met the workplace's test, which asks for an anchor already,
+    # and a sensitive one, such as an allergy, matters however it is put.
+    anchored = not (who.subject or who.team) or candidate.sensitivity != "internal"
+    score = strength(clause, when.edits)
+    return Claim(candidate, max(score, STRONG) if anchored else score)
 
 
 def _is_worth_keeping(clause: Clause, who: Attribution, when: Timing, window: Window) -> bool:

@@ -35,7 +35,7 @@ def is_substantial(clause: Clause, dates: Collection[Word]) -> bool:
     about = subject.subtree()
     said = total(set(clause.words) - set(about) - figurative(clause), dates)
     if any(word.lower in ("i", "we") for word in (subject, *subject.having("conj"))):
-        dated = bool(dates) or _recalls_youth(clause)
+        dated = bool(dates) or recalls_youth(clause)
         said += 0.5 * dated + 0.5 * _is_plain_present(clause, dated)
         said += is_routine(clause.words) and not clause.past
         said += 0.5 * _is_milestone(clause.verb)
@@ -46,6 +46,8 @@ def is_substantial(clause: Clause, dates: Collection[Word]) -> bool:
         return bool(dates) and said >= 1
     if subject.lower in PEOPLE and any(noun.child("poss") for noun in clause.verb.having("attr")):
         return True
+    if _names_a_pastime(clause):
+        return total(about) >= 1
     if subject.dep != "csubj" and (subject.child("poss") or not _affects_speaker(clause)):
         if is_vague(subject) and subject.lower not in ASPIRATIONS:
             return any(word.lower.startswith("favo") for word in about) and said >= 1
@@ -71,7 +73,13 @@ def _is_lasting_effect(clause: Clause, said: float) -> bool:
     return cause >= 1 and _affects_speaker(clause)
 
 
-def _recalls_youth(clause: Clause) -> bool:
+def _names_a_pastime(clause: Clause) -> bool:
+    """As in "Baking bread is my main hobby"."""
+    roles = [noun for noun in clause.verb.having("attr") if noun.child("poss") and weight(noun)]
+    return clause.subject.dep == "csubj" and not clause.past and bool(roles)
+
+
+def recalls_youth(clause: Clause) -> bool:
     return YOUTH.search(" ".join(word.lower for word in clause.words)) is not None
 
 
@@ -101,7 +109,9 @@ def _may_last(clause: Clause, dated: bool) -> bool:
         return aim >= (1.5 if verb.child("xcomp") else 2) or _is_work(clause)
     if finite.lower in ("can", "ca"):
         # "I can weld" is a skill; a longer sentence is an offer or a hope.
-        return len(clause.words) <= 7 and verb.lower not in AFFECTS | {"picture", "relate"}
+        diet = verb.lower == "have" and clause.negated
+        offer = verb.lower in AFFECTS | {"picture", "relate", "enjoy"}
+        return len(clause.words) <= 7 and (diet or not offer)
     if clause.subject.lower == "we" and not clause.past and not dated:
         habit = any(word.lower in ("always", "usually", "often") for word in verb.children)
         shared = (verb.lower in SHARED_LIFE or habit) and finite.tag != "MD"

@@ -13,11 +13,12 @@ from memhouse_extraction.local.framing import unframed
 from memhouse_extraction.local.parser import Parser
 from memhouse_extraction.local.presuppositions import presupposed
 from memhouse_extraction.local.screen import worth_parsing
+from memhouse_extraction.local.selection import Findings, is_plain, selected
 from memhouse_extraction.local.sentences import Sentence, own_sentences
 from memhouse_extraction.local.tree import Word
 from memhouse_extraction.window import Window
 
-RULES_VERSION = 1
+RULES_VERSION = 2
 BATCH = 32  # sentences parsed together, which bounds the parser's memory
 
 
@@ -31,23 +32,27 @@ class LocalExtractor:
         self.version = f"{self._parser.model_version}+rules{RULES_VERSION}"
 
     def extract(self, window: Window) -> list[Candidate]:
-        found: dict[str, Candidate] = {}
-        sentences = _promising(window.anchor.text)
+        text = window.anchor.text
+        said = list(filter(None, map(unframed, own_sentences(text))))
+        findings: list[Findings] = []
+        sentences = _promising(said)
         while batch := list(islice(sentences, BATCH)):
             for sentence, words in zip(batch, self._parser.parse(batch), strict=True):
-                for candidate in _candidates(sentence, words, window):
-                    found.setdefault(candidate.statement, candidate)
+                findings.append(_findings(sentence, words, window))
+        found: dict[str, Candidate] = {}
+        for candidate in selected(findings, plain=is_plain(text, findings, len(said))):
+            found.setdefault(candidate.statement, candidate)
         return list(found.values())
 
 
-def _candidates(sentence: Sentence, words: list[Word], window: Window) -> list[Candidate]:
+def _findings(sentence: Sentence, words: list[Word], window: Window) -> Findings:
     claims = (claim(clause, sentence, window) for clause in (*clauses(words), *presupposed(words)))
-    return list(filter(None, claims)) or list(belongings(words, window.anchor))
+    return Findings(list(filter(None, claims)), list(belongings(words, window.anchor)))
 
 
-def _promising(text: str) -> Iterator[Sentence]:
+def _promising(sentences: list[Sentence]) -> Iterator[Sentence]:
     seen: set[str] = set()
-    for sentence in with_antecedents(filter(None, map(unframed, own_sentences(text)))):
+    for sentence in with_antecedents(sentences):
         if (sentence.antecedent or sentence.text not in seen) and worth_parsing(sentence):
             seen.add(sentence.text)
             yield sentence

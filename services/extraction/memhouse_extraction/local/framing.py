@@ -18,7 +18,9 @@ LEAD_IN = re.compile(
       | (?:please\ )?(?:remember|note|keep\ in\ mind|do(?:n['’]t|\ not)\ forget)
         (?:\ that|(?=[,:]|\ (?:i|my|we|our)\b))
       | (?:i(?:['’]m|\ am)?\ )?(?:just\ |so\ )?(?:wanted|want|excited|happy|have|had)\ to
-        \ (?:let\ you\ know|tell\ you|say|share|mention|announce)(?:\ that|(?=[,:]|\ (?:i|my|we)\b))
+        \ (?:let\ you\ know|tell\ y(?:ou|a)|say|share|mention|announce)
+        (?:\ that|(?=[,:]|\ (?:i|my|we)\b))
+      | speaking\ of\ (?:which|that) | for\ me(?=\ i\b) | i\ gotta\ say
       | (?:that|this)(?:['’]s|\ is)\ why
     )(?:[,:!.]+\s*|\s+)
     """,
@@ -33,6 +35,8 @@ QUESTION = re.compile(
 REMARK = re.compile(
     r", (?:and |but )?(?:it|that)(?:['’]s| is| was| has| made| felt)\b"
     r"(?!.*\b(?:joke|lie|dream|true)\b)"
+    r"|(?:, maybe you|, so no|, it \w+s| and it(?:['’]s been| was))\b"
+    r"(?!.*\b(?:joke|lie|dream|true|I|my|we|our)\b)"
     r"|,? which (?:is|was|has been) (?:\w+ )?(?:exciting|great|awesome|cool|amazing|nice|fun)$"
 )
 SIGN_OFF = re.compile(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 UNUSED = ["ner", "senter", "lemmatizer", "attribute_ruler"]
 # Inline code, addresses and hyphenated words are one word each, and are never rewritten.
 UNBROKEN = re.compile(r"`[^`]+`|[$€£#@]?\b\w+(?:[-/@.+_:]+\w+)+\+*|[#@]\w+|\b\w+[+#]+")
+CHUNK = re.compile(r"\S+")
 UNCHANGING = listed(
     """beat become bet broadcast burst cast come cost cut fit forecast hit hurt let put quit read
     reset run set shut split spread upset"""
@@ -37,6 +39,8 @@ class Parser:
         irregular = tables.get_table("lemma_exc")["verb"]
         self._pasts = frozenset(form for form in irregular if form[-1] != "s") - self._verbs
         self._presents = self._verbs - frozenset(irregular) - UNCHANGING
+        # spaCy's own cache is off inside a memory zone.
+        self._tokens = lru_cache(maxsize=4096)(self._tokenize)
 
     def parse(self, sentences: Sequence[Sentence]) -> list[list[Word]]:
         # Outside a memory zone, spaCy would keep every word that it has ever seen.
@@ -55,10 +59,10 @@ class Parser:
         if pieces:
             text = text[0].lower() + text[1:]
         masked = UNBROKEN.sub(lambda match: "x" * len(match[0]), text)
-        for token in self._nlp.tokenizer(masked):
-            start, end = token.idx, token.idx + len(token)
-            if not token.is_space:
-                pieces.append((text[start:end], start, end))
+        for chunk in CHUNK.finditer(masked):
+            for offset, length in self._tokens(chunk[0]):
+                start = chunk.start() + offset
+                pieces.append((text[start : start + length], start, start + length))
         if sentence.antecedent:
             offset, meant = sentence.antecedent
             at, owns = offset - sentence.start, pieces[0][0].lower() in ("his", "her", "its")
@@ -69,6 +73,9 @@ class Parser:
             for index, (piece, start, end) in enumerate(pieces)
         ]
 
+    def _tokenize(self, chunk: str) -> tuple[tuple[int, int], ...]:
+        return tuple((token.idx, len(token)) for token in self._nlp.tokenizer(chunk))
+
     def _annotate(self, sentences: list[list[Word]], stand_ins: Mapping[Word, str]) -> None:
         docs = (self._doc(words, stand_ins) for words in sentences)
         for words, doc in zip(sentences, self._nlp.pipe(docs), strict=True):
@@ -76,6 +83,9 @@ class Parser:
                 word.children = []
             for word, token in zip(words, doc, strict=True):
                 word.tag, word.dep = self._tag(word, words, token.tag_), token.dep_
+                word.doubles_as_verb = not self._verbs.isdisjoint(
+                    (word.lower, word.lower.removesuffix("s"))
+                )
                 word.head = None if token.head.i == token.i else words[token.head.i]
                 if word.head:
                     word.head.children.append(word)

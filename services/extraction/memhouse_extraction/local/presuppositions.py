@@ -43,16 +43,21 @@ def _is_professed(verb: Word, words: list[Word]) -> bool:
 def _with_its_object(verb: Word, subject: Word) -> Clause | None:
     """Put the noun that a relative clause describes back after its verb."""
     noun, clause = verb.head, clause_of(verb)
-    if noun is None or clause is None or not noun.is_noun or subject.index != noun.index + 1:
+    if noun is None or clause is None or not noun.is_noun:
         return None
+    joint = next((w for w in verb.having("dobj") if w.lower == "that" and w.tag == "WDT"), None)
+    described = [word for word in noun.subtree() if word.index < verb.subtree()[0].index]
+    if not described or subject.index != described[-1].index + 1 + bool(joint):
+        return None
+    if joint:
+        clause = clause.without(joint)
     stranded = any(not word.children for word in verb.having("prep"))
     if (
         stranded
-        or verb.child("dobj", "xcomp", "ccomp", "acomp", "attr")
+        or verb.child("dobj", "xcomp", "ccomp", "acomp", "attr") is not joint
         or verb.lower in ("had", "got")
     ):
         return None
-    described = [word for word in noun.subtree() if word.index <= noun.index]
     after = clause.words.index(verb) + 1
     words = (*clause.words[:after], *described, *clause.words[after:])
     return Clause(verb, subject, clause.auxiliaries, words)

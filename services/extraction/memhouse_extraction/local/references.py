@@ -40,10 +40,19 @@ def _dangles(word: Word, clause: Clause) -> bool:
         return word.dep != "expl" or word.index > clause.subject.index
     if word.lower == "the":
         return _points_back(word) or _is_admired(word, clause)
+    if word.lower in ("one", "another") and "one another" in _pair(word, clause):
+        return False
+    if word.lower == "more" and word.dep in ("dobj", "pobj"):
+        return word.child("amod", "det") is not None  # "I sent a few more"
     if word.lower == "one" and any(above.dep == "relcl" for above in word.ancestors()):
         return False  # "a home for cats that need one"
     stands_in = word.dep in ("nsubj", "dobj", "pobj", "attr", "conj", "appos")
-    return word.lower in STAND_INS and stands_in and not word.child("prep")
+    partitive = any(prep.lower in ("of", "in") for prep in word.having("prep"))
+    return word.lower in STAND_INS and stands_in and not partitive
+
+
+def _pair(word: Word, clause: Clause) -> str:
+    return " ".join(other.lower for other in clause.words if abs(other.index - word.index) <= 1)
 
 
 def _points_back(article: Word) -> bool:

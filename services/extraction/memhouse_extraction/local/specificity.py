@@ -1,5 +1,6 @@
 """Weighs how much a claim narrows things down. One ordinary noun weighs 1."""
 
+import re
 from collections.abc import Collection, Iterable
 
 from memhouse_extraction.local.inflection import listed, nouns
@@ -21,6 +22,7 @@ RECURRENCES = listed(
 SORTS = listed("long short brief concise detailed formal casual early late")
 SCHEDULES = listed("first last work working office support opening business fiscal response")
 PERIODS = listed("morning afternoon evening night weekend week month year")
+EXACT_MARK = re.compile(r"[`/@\d]")
 COMPLEMENTS = ("dobj", "prep", "prt", "acomp", "ccomp", "xcomp")
 
 
@@ -30,7 +32,7 @@ def total(words: Iterable[Word], dates: Collection[Word] = ()) -> float:
 
 def is_exact(word: Word) -> bool:
     """A name, a number or a piece of code."""
-    return word.is_name or any(mark in "`/@" or mark.isdigit() for mark in word.text)
+    return word.is_name or EXACT_MARK.search(word.text) is not None
 
 
 def is_vague(subject: Word) -> bool:

@@ -24,11 +24,10 @@ A_WHILE_AGO = re.compile(
 )
 # These sit in front of a duration. The first kind keeps close to it; the second gives only a limit.
 QUALIFIER = re.compile(
-    r"\b(?:(?P<limit>(?:(?:well|way|much|far) )?(?:under|(?:less|fewer) than)|at most|up to"
-    r"|not even)"
+    r"\b(?:(?P<limit>(?:(?:well|way|much|far) )?(?:under|(?:less|fewer) than)|at most|up to)"
     r"|(?:just|barely|slightly|a (?:little|bit)(?: bit)?) (?:under|(?:less|fewer) than|shy of)"
     r"|just|barely|only|slightly|a (?:little|bit)(?: bit)?|well|close to|at least|exactly"
-    r"|not quite|(?:going|coming up) on|upwards of) \Z",
+    r"|not (?:quite|even)|(?:going|coming up) on|upwards of) \Z",
     re.IGNORECASE,
 )
 UNRESOLVED = re.compile(
@@ -61,11 +60,12 @@ def timing(clause: Clause, sentence: Sentence, at: datetime) -> Timing | None:
         if _is_attribute(words[-1]) or is_recurring(words, clause):
             continue
         qualifier, is_limit = _qualifier(phrase, sentence, clause)
-        if is_limit:
+        if is_limit and phrase.form != "elapsed":
+            if clause.negated or not clause.past:
+                return None
             # "Less than two years ago" names no year, and the event is as true without it.
-            if clause.past and not clause.negated and phrase.form != "elapsed":
-                found.edits |= dict.fromkeys([*qualifier, *words], "")
-        elif reading := suited(phrase, words, clause, at):
+            found.edits |= dict.fromkeys([*qualifier, *words], "")
+        elif not is_limit and (reading := suited(phrase, words, clause, at)):
             _apply(found, reading, [*qualifier, *words], clause)
     for vague in A_WHILE_AGO.finditer(sentence.text):
         first, last = (sentence.start + offset for offset in vague.span())

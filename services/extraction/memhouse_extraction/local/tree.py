@@ -19,6 +19,7 @@ class Word:
     end: int
     tag: str = ""
     dep: str = ""
+    doubles_as_verb: bool = False  # the dictionary has it as a verb too
     head: "Word | None" = None
     children: list["Word"] = field(default_factory=list)
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.inflection import listed
-from memhouse_extraction.local.lexicon import SURROUNDINGS
+from memhouse_extraction.local.lexicon import LIKING, SURROUNDINGS
 from memhouse_extraction.local.references import dangling
 from memhouse_extraction.local.specificity import is_exact, total
 from memhouse_extraction.local.tree import Word
@@ -34,7 +34,7 @@ def surroundings(clause: Clause) -> dict[Word, str]:
 
 def indefinites(clause: Clause, dates: Collection[Word]) -> dict[Word, str]:
     """Whoever "baked this apple pie" baked an apple pie. That holds for deeds, not for tastes."""
-    if clause.negated or not clause.past:
+    if clause.negated:
         return {}
     edits = {}
     for word, after in zip(clause.words, clause.words[1:], strict=False):
@@ -46,13 +46,30 @@ def indefinites(clause: Clause, dates: Collection[Word]) -> dict[Word, str]:
             and noun
             and word not in dates
         ):
-            if noun.child("predet"):
+            if not _may_be_new(noun, clause):
                 continue
             if noun.lower in UNCOUNTED or noun.tag == "NNS":
                 edits[word] = "some"
             elif noun.tag == "NN":
                 edits[word] = "an" if after.lower[0] in "aeio" else "a"
     return {word: text for word, text in edits.items() if clause.subject is not word.head}
+
+
+def _may_be_new(noun: Word, clause: Clause) -> bool:
+    """False of "this time" and "with that name", which say nothing once they stop pointing."""
+    idle = noun.dep in ("npadvmod", "pobj") and len(noun.children) == 1 and noun.doubles_as_verb
+    return not (idle or noun.child("predet")) and (clause.past or _is_presented(noun, clause))
+
+
+def _is_presented(noun: Word, clause: Clause) -> bool:
+    """Whether "this" brings in something new, and describes it: "this great game called Go"."""
+    if noun.dep not in ("dobj", "attr") or noun.subtree()[0].lower != "this":
+        return False
+    admired = noun.head is not None and noun.head.lower in LIKING
+    titled = any(word.lower in ("called", "named") for word in noun.having("acl"))
+    return titled or (
+        not admired and noun.child("compound") is not None and total(noun.subtree()) > 2
+    )
 
 
 def trimmed(clause: Clause, dates: Collection[Word], resolved: Collection[Word]) -> Clause | None:
@@ -109,7 +126,7 @@ def _is_optional(part: Word, clause: Clause) -> bool:
     if part.dep == "advcl":
         return clause.past or words[0].lower in REASONS or (after_comma and part.tag == "VBG")
     # A deed done "with them" or "there" was still done, provided that something else is said.
-    circumstance = part.lower in ("here", "there") or (
+    circumstance = part.lower in ("here", "there", "time") or (
         part.dep == "prep" and part.lower in CIRCUMSTANCES
     )
     deed = clause.past or clause.perfect or clause.verb.tag == "VBG"
