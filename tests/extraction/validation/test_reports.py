@@ -34,6 +34,7 @@ I keep bees. | Orla mentioned bees. | speech_act
 My van is red. | Orla mentioned her van that is red. | speech_act
 I'm becoming a nurse. | Orla mentioned being a nurse. | speech_act
 I have no cats. | Orla mentioned having cats. | negation_changed
+I keep bees. | Orla mentioned _ ; | speech_act
 It was hard. | Orla mentioned that it was hard. | speech_act
 My van is red. | Orla mentioned that Bram's van is red. | speech_act
 I keep bees. | Bram mentioned that he keeps bees. | speech_act

@@ -10,7 +10,7 @@ from memhouse_extraction.validation.words import Word
 # "Said" and "told" are left out: a model that writes them is transcribing, and must be corrected.
 _FRAME = regex.compile(
     r" (?:also )?(?:mention(?:s|ed)|(?:note|state)[sd]|(?:explain|remark|comment)(?:s|ed))"
-    r"(?P<that> that)? (?P<opening>\w+)(?P<rest> .+)"
+    r"(?P<that> that)? (?P<opening>[A-Za-z]+)(?P<rest> .+)"
 )
 _SECOND_CLAUSE = regex.compile(r"(?<=\b(?:and|but)) that(?= (?:s?he|his|her)\b)")
 _SECOND_GERUND = regex.compile(r"\b(?:and|but|or) (?:\w+ )?\w+ing\b")
@@ -90,6 +90,6 @@ def _follows_i(verb: Word, claim: Claim) -> bool:
 
 
 def _third_person(verb: str) -> str:
-    if verb.endswith("y") and verb[-2] not in "aeiou":
+    if verb.endswith("y") and verb[-2:-1] not in "aeiou":
         return f"{verb[:-1]}ies"
     return f"{verb}es" if verb.endswith(("s", "sh", "ch", "x", "z", "o")) else f"{verb}s"

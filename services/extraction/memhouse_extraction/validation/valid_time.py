@@ -83,8 +83,7 @@ def _only_date(claim: Claim) -> datetime | None:
         return None
     (phrase,) = claim.dates
     undated = phrase.form == "elapsed" or _MARKS_AN_END.match(claim.text, phrase.span[0])
-    undated = undated or is_the_present(phrase, claim)
-    return None if undated else phrase.start
+    return None if undated or is_the_present(phrase, claim) else phrase.start
 
 
 def _bound(
