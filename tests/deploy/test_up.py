@@ -26,7 +26,14 @@ async def test_a_newcomers_first_minutes(tmp_path):
         pasted = await run("sh", "-c", printed[printed.index("curl") : printed.index("}'") + 2])
         await client.status(json.loads(pasted.out)["data"]["message_id"], wait=60)
         said, doctor, second = await asyncio.gather(
-            memhouse("ingest", "I live in Oslo. \x1b[2J", "--peer=bram", "--name=Bram", "--session=hello", **here),
+            memhouse(
+                "ingest",
+                "I live in Oslo. \x1b[2J",
+                "--peer=bram",
+                "--name=Bram",
+                "--session=hello",
+                **here,
+            ),
             memhouse("doctor", **here),
             memhouse("up", "--port=0", **here),
         )

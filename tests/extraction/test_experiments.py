@@ -19,8 +19,10 @@ def script(model):
         model.claims(f"I keep {animal}.", f"Orla keeps {animal}.")
 
 
-async def work_in_batches(site):
-    return await site.start(["extraction"], experimental_extraction_batching=True)
+async def work_in_batches(site, slots=1):
+    """With one slot, no other job can take a neighbour first."""
+    batching = {"experimental_extraction_batching": True, "ingest_queue_limit": slots}
+    return await site.start(["extraction"], **batching)
 
 
 def batches(model):
@@ -74,7 +76,7 @@ async def test_an_outage_leaves_every_anchor_of_a_batch_retryable(site, idle_acc
     await idle_account.batch(KEEPING)
     model.replies(error(503), error(503))
 
-    await work_in_batches(site)
+    await work_in_batches(site, slots=10)
     await site.settle("ingest")
 
     assert statements(await idle_account.knowledge()) == FACTS
