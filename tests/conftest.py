@@ -38,10 +38,10 @@ async def model():
 
 
 @pytest.fixture
-async def site(servers, model):
+async def site(servers, model, tmp_path):
     """An empty, migrated deployment on which nothing runs yet."""
     async with AsyncExitStack() as stack:
-        yield await deployment_on(servers, model, stack)
+        yield await deployment_on(servers, model, stack, tmp_path)
         model.release()
 
 

@@ -58,15 +58,53 @@ def _memory(commands: "Commands") -> None:
     ingest.add_argument("--role", help="user (the default), assistant, system or tool")
     ingest.add_argument("--at", metavar="TIME", help="when it was said, in ISO 8601")
     ingest.add_argument("--wait", type=float, default=30, metavar="SECONDS", help="for facts (30)")
-    search = _command(commands, "search", "memory:search", "search facts and messages", json=True)
+    search = _command(
+        commands, "search", "memory:search", "search facts, messages and files", json=True
+    )
     search.add_argument("query")
     search.add_argument("--peer", metavar="KEY", help="the reader")
     search.add_argument("--limit", type=int, metavar="N", help="the most results (10)")
     search.add_argument("--as-of", metavar="TIME", help="what held then, in ISO 8601")
-    search.add_argument("--type", action="append", help="only knowledge, or only message")
+    search.add_argument("--type", action="append", help="only knowledge, message or chunk")
     search.add_argument("--include-descendants", action="store_true", help="of the scope")
     for command in (ingest, search):
         command.add_argument("--scope", default="/", metavar="PATH", help="as in /support (/)")
+
+
+def _documents(commands: "Commands") -> None:
+    add = _command(commands, "add", "documents:add", "store files and folders", json=True)
+    add.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+    add.add_argument("--key", help="the document's name, for one file (its file name)")
+    add.add_argument("--wait", type=float, default=300, metavar="SECONDS", help="for each (300)")
+    documents = _group(commands, "document", "list and delete documents")
+    listing = _command(documents, "list", "documents:list_all", "list a scope's", json=True)
+    listing.add_argument("--status", help="only those with this status")
+    delete = _command(documents, "delete", "documents:delete", "delete one, leaving a tombstone")
+    delete.add_argument("document_id", metavar="ID")
+    for command in (add, listing):
+        command.add_argument("--scope", default="/", metavar="PATH", help="as in /support (/)")
+        command.add_argument("--peer", metavar="KEY", help="who is uploading, or reading")
+
+
+def _connectors(commands: "Commands") -> None:
+    group = _group(commands, "connector", "keep documents in step with a folder or a bucket")
+    _command(group, "list", "connectors:list_all", "list them", json=True)
+    create = _command(group, "create", "connectors:create", "make one, and sync it", json=True)
+    sync = _command(group, "sync", "connectors:sync", "sync one now", json=True)
+    show = _command(group, "show", "connectors:show", "show its last sync", json=True)
+    pause = _command(group, "pause", "connectors:pause", "stop syncing one")
+    resume = _command(group, "resume", "connectors:resume", "go on syncing one")
+    delete = _command(group, "delete", "connectors:delete", "remove one, and keep its documents")
+    for command in (create, sync, show, pause, resume, delete):
+        command.add_argument("name")
+    for command in (create, sync):
+        command.add_argument("--wait", type=float, default=60, metavar="SECONDS", help="(60)")
+    create.add_argument("location", help="a folder, or https://HOST/BUCKET/PREFIX")
+    create.add_argument("--scope", default="/", metavar="PATH", help="as in /support (/)")
+    create.add_argument("--every", type=int, metavar="SECONDS", help="between syncs (300)")
+    create.add_argument("--access-key-ref", metavar="REF", help="env:NAME or file:PATH")
+    create.add_argument("--secret-key-ref", metavar="REF", help="env:NAME or file:PATH")
+    create.add_argument("--region", help="the bucket's")
 
 
 def _administration(commands: "Commands") -> None:
@@ -89,6 +127,6 @@ def parser() -> ArgumentParser:
     top = ArgumentParser(prog="memhouse", description="A memory service for AI agents.")
     top.add_argument("--version", action="version", version=version("memhouse"))
     commands = top.add_subparsers(required=True, metavar="COMMAND")
-    for add in (_starting, _memory, _administration):
+    for add in (_starting, _memory, _documents, _connectors, _administration):
         add(commands)
     return top

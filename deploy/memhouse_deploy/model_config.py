@@ -1,7 +1,7 @@
 """The deployment's own models, from its settings."""
 
 from memhouse_deploy.settings import Settings
-from memhouse_models.endpoints import Allowlist, Endpoint, ModelConfig, Role
+from memhouse_models.endpoints import Endpoint, ModelConfig, Role
 
 
 def model_config(settings: Settings) -> ModelConfig:
@@ -20,7 +20,7 @@ def model_config(settings: Settings) -> ModelConfig:
             else Endpoint(role, "local", context)
             for role, (model, provider, url, key) in named.items()
         },
-        allowlist=Allowlist(settings.model_allowed_hosts, settings.model_allowed_secrets),
+        allowlist=settings.allowlist,
         pool_size=settings.model_stream_pool_size,
         timeout_seconds=settings.model_timeout_seconds,
         circuit_failures=settings.model_circuit_failures,

@@ -12,11 +12,12 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, mo
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from memhouse_deploy.failures import CommandFailed
+from memhouse_rpc.allowlist import Allowlist
 
 log = logging.getLogger(__name__)
 
 PREFIX = "MEMHOUSE_"
-GRPC_SERVICES = ("ingest", "extraction", "governance", "projection", "admin")
+GRPC_SERVICES = ("ingest", "extraction", "governance", "document", "projection", "admin")
 SERVICES = (*GRPC_SERVICES, "gateway")
 
 
@@ -62,10 +63,10 @@ NatsUrls = Annotated[
 Address = Annotated[str, _must_be("HOST:PORT", _is_host_and_port)]
 Key = Annotated[str, _must_be("printable ASCII", lambda k: k.isascii() and k.isprintable())]
 Secret = Annotated[Key, Field(min_length=32)]
-Words = Annotated[
+Listed = Annotated[
     frozenset[str],
     NoDecode,
-    BeforeValidator(lambda v: v.replace(",", " ").split() if isinstance(v, str) else v),
+    BeforeValidator(lambda v: {*map(str.strip, v.split(","))} - {""} if isinstance(v, str) else v),
 ]
 Count = Annotated[int, Field(ge=1, le=10_000)]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
@@ -92,11 +93,24 @@ class Settings(BaseSettings):
     ingest_address: Address | None = None
     extraction_address: Address | None = None
     governance_address: Address | None = None
+    document_address: Address | None = None
     projection_address: Address | None = None
     admin_address: Address | None = None
 
     ingest_queue_limit: Count = 10
     lease_seconds: Annotated[Seconds, Field(ge=1)] = 20
+
+    allowed_folders: Listed = frozenset()
+    allowed_hosts: Listed = frozenset()
+    allowed_secrets: Listed = frozenset()
+
+    blob_dir: Path | None = None
+    blob_s3_url: HttpUrl | None = None
+    blob_s3_access_key: Key | None = None
+    blob_s3_secret_key: Key | None = None
+    blob_s3_region: str | None = None
+    parse_seconds: Seconds = 300
+    parse_memory_mib: Annotated[int, Field(ge=128)] = 2048
 
     model_provider: Provider | None = None
     model_base_url: HttpUrl | None = None
@@ -109,8 +123,6 @@ class Settings(BaseSettings):
     model_timeout_seconds: Seconds = 120
     model_circuit_failures: Count = 5
     model_circuit_open_seconds: Seconds = 15
-    model_allowed_hosts: Words = frozenset()
-    model_allowed_secrets: Words = frozenset()
 
     embedding_provider: Provider | None = None
     embedding_base_url: HttpUrl | None = None
@@ -127,6 +139,8 @@ class Settings(BaseSettings):
                 f"MEMHOUSE_MODEL_STREAM_POOL_SIZE ({self.model_stream_pool_size}) must be at least "
                 f"MEMHOUSE_INGEST_QUEUE_LIMIT ({self.ingest_queue_limit})"
             )
+        if self.blob_dir and self.blob_s3_url:
+            raise ValueError("Set only one of MEMHOUSE_BLOB_DIR and MEMHOUSE_BLOB_S3_URL")
         self._check_endpoint("model", "model_ingest", "model_dream")
         self._check_endpoint("embedding", "embedding_model")
         return self
@@ -144,6 +158,10 @@ class Settings(BaseSettings):
         if not (value := getattr(self, name)):
             raise CommandFailed(f"Set {variable(name)}: {purpose}.")
         return str(value)
+
+    @property
+    def allowlist(self) -> Allowlist:
+        return Allowlist(self.allowed_folders, self.allowed_hosts, self.allowed_secrets)
 
     @property
     def addresses(self) -> dict[str, str]:

@@ -6,8 +6,9 @@ from memhouse_models.gateway import ModelGateway
 from memhouse_store.runs import Lane
 
 CALLS = {
-    "gateway": ("ingest", "governance", "projection", "admin"),
-    "extraction": ("governance",),
+    "gateway": ("ingest", "governance", "document", "projection", "admin"),
+    "extraction": ("governance", "document", "projection"),
+    "document": ("ingest", "governance"),
     "admin": ("ingest", "governance"),
 }
 WORKED_BY = {
@@ -15,6 +16,7 @@ WORKED_BY = {
     Lane.DREAM: "extraction",
     Lane.LIFECYCLE: "governance",
     Lane.GOVERNANCE: "governance",
+    Lane.CONNECTOR: "document",
     Lane.PROJECTION: "projection",
     Lane.RECONCILER: "admin",
 }
@@ -30,6 +32,7 @@ async def build(name: str, wiring: Wiring, models: ModelGateway, settings: Setti
             from memhouse_extraction import service as extraction
 
             config = extraction.ExtractionConfig(
+                most_calls=settings.ingest_queue_limit,
                 output_tokens=settings.model_output_tokens,
                 batching=settings.experimental_extraction_batching,
                 compact=settings.experimental_compact_extraction,
@@ -39,6 +42,13 @@ async def build(name: str, wiring: Wiring, models: ModelGateway, settings: Setti
             from memhouse_governance import service as governance
 
             return governance.build(wiring)
+        case "document":
+            from memhouse_deploy.blob_store import blob_store
+            from memhouse_document import service as document
+            from memhouse_document.parsing.pool import ParseLimits
+
+            limits = ParseLimits(settings.parse_seconds, settings.parse_memory_mib * 2**20)
+            return document.build(wiring, blob_store(settings), limits, settings.allowlist)
         case "projection":
             from memhouse_projection import service as projection
 

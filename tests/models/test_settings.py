@@ -14,7 +14,7 @@ async def own(site, monkeypatch):
     monkeypatch.setenv("OWN_KEY", "the-accounts-key")
     async with ScriptedModel() as endpoint:
         host = endpoint.url.split("/")[2]
-        await site.start(model_allowed_hosts=host, model_allowed_secrets="env:OWN_KEY")
+        await site.start(allowed_hosts=host, allowed_secrets="env:OWN_KEY")
         yield endpoint
 
 

@@ -31,7 +31,7 @@ FAULT = """
 """
 
 
-async def deployment_on(servers, model, stack):
+async def deployment_on(servers, model, stack, folder):
     name = f"test_{secrets.token_hex(4)}"
     await servers.execute(f"CREATE DATABASE {name} TEMPLATE {TEMPLATE}")
     stack.push_async_callback(servers.execute, f"DROP DATABASE {name} WITH (FORCE)")
@@ -44,6 +44,7 @@ async def deployment_on(servers, model, stack):
         "signing_key": SIGNING_KEY,
         "operator_key": OPERATOR_KEY,
         "grpc_listen": "127.0.0.1:0",
+        "blob_dir": folder / "blobs",
         **model.settings,
     }
     deployment = Deployment(stack, settings, pool, broker)

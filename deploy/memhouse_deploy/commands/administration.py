@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from memhouse.admin.v1 import admin_pb2, operations_pb2
-from memhouse_deploy.commands.remote import call
+from memhouse_deploy.commands.remote import call, every_page
 from memhouse_deploy.embedded.data_dir import with_client_file
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import Settings
@@ -47,12 +47,7 @@ async def list_lanes(arguments: Namespace, settings: Settings) -> None:
 
 
 async def list_failed(arguments: Namespace, settings: Settings) -> None:
-    runs, token = [], None
-    while token != "":
-        request = operations_pb2.ListFailedRunsRequest
-        page = await call(settings, "admin_key", request, page_size=1000, page_token=token)
-        runs += page["runs"]
-        token = page["next_page_token"]
+    runs = await every_page(settings, "admin_key", operations_pb2.ListFailedRunsRequest, "runs")
     if arguments.json:
         print_json({"runs": runs})
     else:

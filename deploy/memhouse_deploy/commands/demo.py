@@ -1,14 +1,17 @@
-"""`demo`: a short team conversation through a throwaway stack."""
+"""`demo`: a short team conversation and a document, through a throwaway stack."""
 
 import json
 from argparse import Namespace
 from functools import partial
-from importlib.resources import files
+from importlib.resources import as_file, files
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from textwrap import indent
 
+from memhouse.document.v1 import document_pb2
 from memhouse.ingest.v1 import ingest_pb2
 from memhouse.projection.v1 import projection_pb2
+from memhouse_deploy.commands.documents import upload
 from memhouse_deploy.commands.memory import describe
 from memhouse_deploy.commands.remote import Answer, ask
 from memhouse_deploy.commands.start import models_in_use
@@ -18,8 +21,9 @@ from memhouse_deploy.settings import Settings
 from memhouse_deploy.terminal import plain
 
 SCOPE = "/platform"
+DOCUMENT = "handbook.md"
 WAIT_SECONDS = 120
-QUESTIONS = ("Who maintains billing?", "Is anybody allergic to anything?")
+QUESTIONS = ("When do releases ship?", "Is anybody allergic to anything?")
 
 
 async def demo(arguments: Namespace, settings: Settings) -> None:
@@ -29,7 +33,8 @@ async def demo(arguments: Namespace, settings: Settings) -> None:
         throwaway = settings.model_copy(update={"data_dir": Path(folder)})
         async with embedded_stack(throwaway, port=0) as stack:
             print(models_in_use(settings))
-            await _show_facts(stack, await _ingest(stack, messages))
+            stored = await _ingest(stack, messages)
+            await _show_facts(stack, stored, await _add_document(stack))
             await _show_searches(stack, {m["peer_key"]: m["peer_name"] for m in messages})
     print("\nA personal fact stays with its subject. `memhouse up` starts a stack that lasts.")
 
@@ -43,25 +48,42 @@ async def _ingest(stack: Stack, messages: list[Answer]) -> dict[str, Answer]:
     return dict(zip(stored["message_ids"], messages, strict=True))
 
 
-async def _show_facts(stack: Stack, messages: dict[str, Answer]) -> None:
+async def _add_document(stack: Stack) -> Answer:
+    fields = document_pb2.UploadDocumentRequest(scope_path=SCOPE, key=DOCUMENT)
+    with as_file(files(__package__) / DOCUMENT) as path:
+        stored = await upload(stack.channels, stack.api_key, path, fields)
+        print(f"\nDocument {DOCUMENT}")
+        print(indent(path.read_text("utf-8").replace("\n\n", "\n"), "  "), end="")
+    wanted = {"document_id": stored["document_id"], "wait": WAIT_SECONDS}
+    return _completed(
+        await ask(stack.channels, stack.api_key, document_pb2.GetDocumentRequest, wanted)
+    )
+
+
+def _completed(status: Answer) -> Answer:
+    if status["status"] != "completed":
+        cause = status["last_error_class"]
+        raise CommandFailed(f"Extraction failed ({cause}): run `memhouse doctor`.")
+    return status
+
+
+async def _show_facts(stack: Stack, messages: dict[str, Answer], document: Answer) -> None:
     call = partial(ask, stack.channels, stack.api_key, ingest_pb2.GetIngestStatusRequest)
     facts: dict[str, Answer] = {}
     for message_id, message in messages.items():
         reader = message["peer_key"]
         status = await call({"message_id": message_id, "peer_key": reader, "wait": WAIT_SECONDS})
-        if status["status"] != "completed":
-            cause = status["last_error_class"]
-            raise CommandFailed(f"Extraction failed ({cause}): run `memhouse doctor`.")
-        facts |= {item["id"]: item for item in status["knowledge"]}
+        facts |= {item["id"]: item for item in _completed(status)["knowledge"]}
+    facts |= {item["id"]: item for item in document["knowledge"]}
     print("\nFacts")
     numbers = {message_id: number for number, message_id in enumerate(messages, 1)}
     for fact in facts.values():
-        sources = ", ".join(
+        sources = [
             f"message {numbers[source]} by {messages[source]['peer_name']}"
             for source in fact["source_message_ids"]
-        )
+        ] + [DOCUMENT for _ in fact["source_document_ids"]]
         print(f"  {plain(fact['statement'])}")
-        print(f"      {fact['state']}, {fact['sensitivity']}, from {sources}")
+        print(f"      {fact['state']}, {fact['sensitivity']}, from {' and '.join(sources)}")
 
 
 async def _show_searches(stack: Stack, readers: dict[str, str]) -> None:

@@ -81,12 +81,24 @@ async def search(arguments: Namespace, settings: Settings) -> None:
         return
     for candidate in found["candidates"]:
         print(describe(candidate))
-        if candidate["type"] == "knowledge":
-            print(f"{'':17}from {', '.join(candidate['source_message_ids'])}")
+        if candidate["type"] != "message":
+            print(f"{'':17}from {_source(candidate)}")
     if not found["candidates"]:
         print(
             "Nothing found." + ("" if arguments.peer else " To read as a person, add --peer KEY.")
         )
+
+
+def _source(candidate: Answer) -> str:
+    if candidate["type"] == "chunk":
+        page = candidate["page"] and f"page {candidate['page']}"
+        return plain(
+            ", ".join(filter(None, [candidate["document_key"], page, candidate["heading"]]))
+        )
+    messages = [f"message {each}" for each in candidate["source_message_ids"]]
+    return ", ".join(
+        [*messages, *(f"document {each}" for each in candidate["source_document_ids"])]
+    )
 
 
 def describe(candidate: Answer) -> str:

@@ -1,6 +1,7 @@
 """One call from the terminal to a running deployment."""
 
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from typing import Any
 
 from google.protobuf.message import Message
@@ -27,9 +28,12 @@ async def ask(
     return to_json(await channels.call(message, METHODS[request].response, credential))
 
 
-async def call(settings: Settings, key: str, request: type[Message], /, **fields: object) -> Answer:
-    """`key` names the setting that holds the credential."""
-    found, service = with_client_file(settings), METHODS[request].owner
+@asynccontextmanager
+async def connected(
+    settings: Settings, key: str, service: str
+) -> AsyncIterator[tuple[Channels, str]]:
+    """`key` names the setting that holds the credential, which is yielded too."""
+    found = with_client_file(settings)
     if not found.addresses:
         raise CommandFailed(
             f"No stack has run in {DataDir.of(settings).path}: start `memhouse up`, "
@@ -39,10 +43,28 @@ async def call(settings: Settings, key: str, request: type[Message], /, **fields
     credential = found.required(key, "this command needs that credential")
     channels = Channels({service: address})
     try:
-        return await ask(channels, credential, request, fields)
+        yield channels, credential
     except Unavailable:
+        if not await channels.not_serving():
+            raise  # the service is there, and has said what is not
         raise CommandFailed(
             f"The {service} service at {address} is unavailable: is `memhouse up` running?"
         ) from None
     finally:
         await channels.close()
+
+
+async def call(settings: Settings, key: str, request: type[Message], /, **fields: object) -> Answer:
+    async with connected(settings, key, METHODS[request].owner) as (channels, credential):
+        return await ask(channels, credential, request, fields)
+
+
+async def every_page(
+    settings: Settings, key: str, request: type[Message], items: str, /, **fields: object
+) -> list[Answer]:
+    found, token = [], None
+    while token != "":
+        page = await call(settings, key, request, **fields, page_size=1000, page_token=token)
+        found += page[items]
+        token = page["next_page_token"]
+    return found

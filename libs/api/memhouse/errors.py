@@ -52,3 +52,9 @@ class Unavailable(MemhouseError):
 
 class DeadlineExceeded(MemhouseError):
     code = "deadline_exceeded"
+
+
+class DataLoss(MemhouseError):
+    """Stored bytes are missing or damaged."""
+
+    code = "data_loss"

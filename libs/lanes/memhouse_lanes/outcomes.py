@@ -40,9 +40,10 @@ class Snooze(Exception):
 
 @dataclass
 class GiveUp(Exception):
-    """Trying again cannot help until somebody has mended the cause."""
+    """Trying again cannot help until somebody has mended the cause, if anybody can."""
 
     error_class: str
+    ends_as: FailedState = "repairable"
 
 
 Setback = Retry | Strike | Snooze | GiveUp
@@ -67,5 +68,5 @@ async def record(uow: UnitOfWork, claim: Claim, setback: Setback) -> None:
             await leases.snooze(uow, lease, reason, timedelta(seconds=seconds))
             if whole_lane:
                 await runs.pause(uow, runs.LANE_OF[lease.kind], timedelta(seconds=seconds))
-        case GiveUp(error_class):
-            await leases.give_up(uow, lease, "repairable", error_class, {})
+        case GiveUp(error_class, state):
+            await leases.give_up(uow, lease, state, error_class, {})

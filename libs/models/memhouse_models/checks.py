@@ -45,8 +45,8 @@ REMEDIES = {
     "embedding_width": "The vectors are too wide to store. Choose another model ({model}).",
     "circuit_open": "Recent calls failed, so calls are paused for some seconds. Check again.",
     "budget_spent": "The Account's daily token budget is spent. Raise it, or wait a day.",
-    "host_not_allowed": "The role's host is not in MEMHOUSE_MODEL_ALLOWED_HOSTS.",
-    "secret_not_allowed": "The role's api_key_ref is not in MEMHOUSE_MODEL_ALLOWED_SECRETS.",
+    "host_not_allowed": "The role's host is not in MEMHOUSE_ALLOWED_HOSTS.",
+    "secret_not_allowed": "The role's api_key_ref is not in MEMHOUSE_ALLOWED_SECRETS.",
     "secret_missing": "The role's api_key_ref names a variable or a file that is not there.",
 }
 MODEL_SETTINGS = {

@@ -1,15 +1,13 @@
 """Which model serves a role: the Account's own choice, else the deployment's."""
 
 import hashlib
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from pathlib import Path
 from typing import Literal
-from urllib.parse import urlsplit
 
 from memhouse_models.failures import Repairable
+from memhouse_rpc.allowlist import Allowlist, NotAllowed
 
 Provider = Literal["openai", "local"]
 
@@ -46,32 +44,6 @@ class Choice:
 
 
 @dataclass(frozen=True, slots=True)
-class Allowlist:
-    """What the operator lets an Account's settings name."""
-
-    hosts: frozenset[str] = frozenset()  # host, or host:port
-    secrets: frozenset[str] = frozenset()  # env:NAME, or file:PATH
-
-    def allows_url(self, url: str) -> bool:
-        try:
-            parts = urlsplit(url)
-            names = {parts.hostname, f"{parts.hostname}:{parts.port}"}
-        except ValueError:
-            return False
-        plain = "@" not in parts.netloc and not parts.query and not parts.fragment
-        return plain and parts.scheme in ("http", "https") and not self.hosts.isdisjoint(names)
-
-    def read_secret(self, reference: str) -> str:
-        if reference not in self.secrets:
-            raise Repairable("secret_not_allowed")
-        kind, _, name = reference.partition(":")
-        try:
-            return (os.environ[name] if kind == "env" else Path(name).read_text("utf-8")).strip()
-        except (KeyError, OSError, ValueError):
-            raise Repairable("secret_missing") from None
-
-
-@dataclass(frozen=True, slots=True)
 class ModelConfig:
     defaults: Mapping[Role, Endpoint]
     allowlist: Allowlist
@@ -97,7 +69,9 @@ class ModelConfig:
                 raise Repairable("configuration")
             return replace(chosen, base_url=default.base_url, api_key=default.api_key)
         # The deployment's key never goes to a URL that an Account chose.
-        if not self.allowlist.allows_url(choice.base_url):
-            raise Repairable("host_not_allowed")
-        key = self.allowlist.read_secret(choice.api_key_ref) if choice.api_key_ref else ""
-        return replace(chosen, base_url=choice.base_url, api_key=key)
+        try:
+            url = self.allowlist.url(choice.base_url, "base_url")
+            key = self.allowlist.secret(choice.api_key_ref, "api_key_ref")
+        except NotAllowed as refusal:
+            raise Repairable(refusal.error_class) from None
+        return replace(chosen, base_url=url, api_key=key or "")

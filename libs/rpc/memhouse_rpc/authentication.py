@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import secrets
+from dataclasses import replace
 
 from cachetools import TTLCache
 from sqlalchemy import text
@@ -39,6 +40,9 @@ class Authenticator:
 
     async def caller(self, authorization: str) -> Caller:
         credential = bearer_credential(authorization)
+        return replace(await self._holder(credential), credential=credential)
+
+    async def _holder(self, credential: str) -> Caller:
         digest = hash_key(credential)
         if hmac.compare_digest(digest, self._operator_hash):
             return OPERATOR

@@ -1,19 +1,22 @@
 """Who is calling, and what they may do. Keys, jobs and the operator are all judged here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 from uuid import UUID
 
 from memhouse.api.v1.options_pb2 import (
     PERMISSION_ADMINISTER,
+    PERMISSION_COLLECT,
     PERMISSION_EXTRACT,
     PERMISSION_INDEX,
     PERMISSION_INGEST,
     PERMISSION_INSPECT,
     PERMISSION_OPERATE,
+    PERMISSION_PROCESS,
     PERMISSION_PROVISION,
     PERMISSION_READ,
     PERMISSION_RECONCILE,
+    PERMISSION_SYNC,
 )
 from memhouse.api.v1.options_pb2 import Permission as PermissionEnum
 from memhouse.errors import PermissionDenied
@@ -34,6 +37,9 @@ ROLES: dict[str, frozenset[Permission]] = {
 
 JOBS: dict[Kind, frozenset[Permission]] = {
     Kind.EXTRACTION: frozenset({PERMISSION_EXTRACT}),
+    Kind.DOCUMENT: frozenset({PERMISSION_PROCESS}),
+    Kind.SYNC: frozenset({PERMISSION_SYNC}),
+    Kind.COLLECT: frozenset({PERMISSION_COLLECT}),
     Kind.REFRESH: frozenset({PERMISSION_INDEX}),
     Kind.RECONCILE: frozenset({PERMISSION_RECONCILE}),
 }
@@ -55,6 +61,13 @@ class Caller:
     peer_key: str | None = None
     pinned: bool = False
     lease: Lease | None = None
+    credential: str = field(default="", repr=False)  # to pass along to another service
+
+    @property
+    def run(self) -> Lease:
+        if self.lease is None:
+            raise PermissionDenied("Only a run can make this call.")
+        return self.lease
 
     @property
     def account_id(self) -> UUID:

@@ -9,6 +9,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from memhouse.admin.v1 import admin_pb2, models_pb2, operations_pb2
 from memhouse.api.v1 import options_pb2
+from memhouse.document.v1 import connector_pb2, document_pb2
 from memhouse.governance.v1 import governance_pb2
 from memhouse.ingest.v1 import ingest_pb2
 from memhouse.projection.v1 import projection_pb2
@@ -21,6 +22,8 @@ SERVICES: dict[str, ServiceDescriptor] = {
     name: service
     for module in (
         ingest_pb2,
+        document_pb2,
+        connector_pb2,
         governance_pb2,
         projection_pb2,
         admin_pb2,

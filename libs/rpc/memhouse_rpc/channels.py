@@ -1,6 +1,9 @@
 """Calls to the services. The type of a request says which RPC it is for."""
 
-from collections.abc import Mapping
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import grpc
@@ -28,19 +31,53 @@ class Channels:
         self._channels = {service: self._by_address[a] for service, a in addresses.items()}
 
     async def call(self, request: Message, response: type[Response], credential: str) -> Response:
+        with self._calling(type(request), "unary_unary", credential) as start:
+            return response.FromString(await start(request.SerializeToString()))
+
+    async def send(
+        self,
+        request: type[Message],
+        requests: AsyncIterator[Message],
+        response: type[Response],
+        credential: str,
+    ) -> Response:
+        """Stream the requests, and stop reading them as soon as the service refuses."""
+        with self._calling(request, "stream_unary", credential) as start:
+            call = start()
+            try:
+                async for each in requests:
+                    try:
+                        await call.write(each.SerializeToString())
+                    except (asyncio.InvalidStateError, grpc.aio.AioRpcError):
+                        break  # the answer says why
+                await call.done_writing()
+                return response.FromString(await call)
+            finally:
+                call.cancel()
+
+    async def receive(
+        self, request: Message, response: type[Response], credential: str
+    ) -> AsyncGenerator[Response, None]:
+        with self._calling(type(request), "unary_stream", credential) as start:
+            call = start(request.SerializeToString())
+            try:
+                async for answer in call:
+                    yield response.FromString(answer)
+            finally:
+                call.cancel()
+
+    @contextmanager
+    def _calling(
+        self, request: type[Message], shape: str, credential: str
+    ) -> Iterator[Callable[..., Any]]:
         refuse_if_connection_held("A gRPC call")
-        method = METHODS[type(request)]
-        channel = self._channels[method.owner]
-        rpc: grpc.aio.UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary(method.path)
+        method = METHODS[request]
+        rpc = getattr(self._channels[method.owner], shape)(method.path)
+        metadata = (("authorization", f"Bearer {credential}"),)
         try:
-            answer = await rpc(
-                request.SerializeToString(),
-                timeout=method.timeout,
-                metadata=(("authorization", f"Bearer {credential}"),),
-            )
+            yield partial(rpc, timeout=method.timeout, metadata=metadata)
         except grpc.aio.AioRpcError as failure:
             raise status.from_grpc(failure, method.owner) from None
-        return response.FromString(answer)
 
     async def not_serving(self) -> list[str]:
         return [name for name, channel in self._channels.items() if not await _serves(channel)]

@@ -45,7 +45,7 @@ def from_json(source: object, into: Message, place: str = "") -> None:
     fields = descriptor_of(into).fields_by_name
     for name, value in source.items():
         field = fields.get(name)
-        if field is None or is_map(field):
+        if field is None or is_map(field) or field.type == field.TYPE_BYTES:
             shown = name if FIELD_NAME.fullmatch(name) else None
             raise InvalidArgument(
                 f"{shown or 'A name'} is not a field here. The fields are {', '.join(fields)}.",

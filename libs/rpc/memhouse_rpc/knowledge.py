@@ -25,5 +25,6 @@ def knowledge_message(row: Row[Any], reading: Reading) -> pb.Knowledge:
         relevant_until=format_time(row.relevant_until, row.utc_offset),
         corroboration=row.corroboration,
         source_message_ids=map(str, row.source_message_ids),
+        source_document_ids=map(str, row.document_ids),
         created_at=row.created_at.isoformat(),
     )

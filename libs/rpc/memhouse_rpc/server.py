@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import grpc
@@ -18,7 +20,6 @@ from memhouse_rpc.catalogue import MAX_REQUEST_BYTES, SERVICES, Method, methods_
 
 log = logging.getLogger(__name__)
 
-UseCase = Callable[[Any, Caller], Awaitable[Message]]
 Context = grpc.aio.ServicerContext[bytes, bytes]
 
 
@@ -39,10 +40,10 @@ class Server:
     def add(self, servicer: object, authenticator: Authenticator) -> None:
         """A servicer is named after its service, and has `Method(request, caller)` for each RPC."""
         service = SERVICES[type(servicer).__name__]
-        handlers: dict[str, grpc.RpcMethodHandler[bytes, bytes]] = {
-            method.descriptor.name: grpc.unary_unary_rpc_method_handler(
-                _handler(method, getattr(servicer, method.descriptor.name), authenticator)
-            )
+        handlers = {
+            method.descriptor.name: _Rpc(
+                method, getattr(servicer, method.descriptor.name), authenticator
+            ).handler()
             for method in methods_of(service)
         }
         self._server.add_generic_rpc_handlers(
@@ -67,36 +68,66 @@ class Server:
         await self._server.stop(grace)
 
 
-def _handler(
-    method: Method, use_case: UseCase, authenticator: Authenticator
-) -> Callable[[bytes, Context], Awaitable[bytes]]:
-    allowed, timeout = tuple(method.call.allow), method.timeout
-    if not allowed:
-        raise TypeError(f"{method.path} does not declare who may call it.")
+@dataclass(frozen=True)
+class _Rpc:
+    """A use case takes and gives a message, or an async iterator of them where its RPC streams."""
 
-    async def answer(body: bytes, context: Context) -> Message:
-        metadata = dict(context.invocation_metadata() or ())
-        caller = await authenticator.caller(str(metadata.get("authorization", "")))
-        if not any(map(caller.may_somewhere, allowed)):
-            raise errors.PermissionDenied("This credential's role does not allow this call.")
+    method: Method
+    use_case: Callable[[Any, Caller], Any]
+    authenticator: Authenticator
+
+    def handler(self) -> "grpc.RpcMethodHandler[bytes, bytes]":
+        if not self.method.call.allow:
+            raise TypeError(f"{self.method.path} does not declare who may call it.")
+        if self.method.descriptor.client_streaming:
+            return grpc.stream_unary_rpc_method_handler(self._take_stream)
+        if self.method.descriptor.server_streaming:
+            return grpc.unary_stream_rpc_method_handler(self._give_stream)
+        return grpc.unary_unary_rpc_method_handler(self._answer)
+
+    async def _answer(self, body: bytes, context: Context) -> bytes:
+        async with self._admitted(context) as caller:
+            answer: Message = await self.use_case(self._request(body), caller)
+            return answer.SerializeToString()
+
+    async def _take_stream(self, bodies: AsyncIterator[bytes], context: Context) -> bytes:
+        async with self._admitted(context) as caller:
+            answer: Message = await self.use_case((self._request(b) async for b in bodies), caller)
+            return answer.SerializeToString()
+
+    async def _give_stream(self, body: bytes, context: Context) -> None:
+        async with (
+            self._admitted(context) as caller,
+            aclosing(self.use_case(self._request(body), caller)) as answers,
+        ):
+            async for answer in answers:
+                await context.write(answer.SerializeToString())
+
+    def _request(self, body: bytes) -> Message:
         try:
-            request = method.request.FromString(body)
+            request = self.method.request.FromString(body)
         except DecodeError:
             raise errors.InvalidArgument("The request is not valid protobuf.") from None
         limits.enforce(request)
-        return await use_case(request, caller)
+        return request
 
-    async def handle(body: bytes, context: Context) -> bytes:
+    @asynccontextmanager
+    async def _admitted(self, context: Context) -> AsyncIterator[Caller]:
         try:
-            async with asyncio.timeout(timeout):
-                return (await answer(body, context)).SerializeToString()
+            async with asyncio.timeout(self.method.timeout):
+                metadata = dict(context.invocation_metadata() or ())
+                caller = await self.authenticator.caller(str(metadata.get("authorization", "")))
+                if not any(map(caller.may_somewhere, self.method.call.allow)):
+                    raise errors.PermissionDenied(
+                        "This credential's role does not allow this call."
+                    )
+                yield caller
+                return
         except errors.MemhouseError as error:
             failure = error
         except TimeoutError:
-            failure = errors.DeadlineExceeded(f"The call took more than {timeout} seconds.")
+            failure = errors.DeadlineExceeded(f"The call took over {self.method.timeout} seconds.")
         except Exception:
-            log.exception("%s failed", method.path)
+            log.exception("%s failed", self.method.path)
             failure = errors.MemhouseError("The call failed inside the service. See its log.")
-        return await context.abort(*status.to_grpc(failure))
-
-    return handle
+        await context.abort(*status.to_grpc(failure))

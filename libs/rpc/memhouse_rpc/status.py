@@ -18,6 +18,7 @@ STATUSES: dict[type[errors.MemhouseError], tuple[StatusCode, int]] = {
     errors.Conflict: (StatusCode.ALREADY_EXISTS, 409),
     errors.LeaseLost: (StatusCode.ABORTED, 409),
     errors.MemhouseError: (StatusCode.INTERNAL, 500),
+    errors.DataLoss: (StatusCode.DATA_LOSS, 500),
     errors.Unavailable: (StatusCode.UNAVAILABLE, 503),
     errors.DeadlineExceeded: (StatusCode.DEADLINE_EXCEEDED, 504),
 }

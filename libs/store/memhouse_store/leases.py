@@ -150,14 +150,15 @@ async def _end_attempt(
     strikes: int = 0,
     outcome: Outcome | None = None,
 ) -> Claim:
+    if delay is None:  # the run goes on only if work has joined it
+        delay = rest_of_bucket() if lease.kind is Kind.REFRESH else timedelta()
     row = await uow.row(
         END_ATTEMPT,
         run_id=lease.run_id,
         attempt=lease.attempt,
         state=state,
         error_class=error_class,
-        # Without a delay, the run goes on only if work has joined it: that waits for the bucket.
-        delay=rest_of_bucket() if delay is None else delay,
+        delay=delay,
         snoozes=snoozes,
         strikes=strikes,
         outcome=dumps(outcome or {}),
@@ -166,6 +167,6 @@ async def _end_attempt(
         raise LeaseLost
     if row.state != "pending":
         uow.signal(ended(lease.run_id))
-    if row.turnstile or delay == timedelta():
+    if row.turnstile or (row.state == "pending" and not delay):
         uow.signal(JOBS_DUE)
     return _claim_of(uow.account_id, row)

@@ -35,12 +35,18 @@ class Priority(StrEnum):
 
 class Kind(StrEnum):
     EXTRACTION = "extraction"
+    DOCUMENT = "document"
+    SYNC = "sync"
+    COLLECT = "collect"
     REFRESH = "refresh"
     RECONCILE = "reconcile"
 
 
 LANE_OF = {
     Kind.EXTRACTION: Lane.INGEST,
+    Kind.DOCUMENT: Lane.INGEST,
+    Kind.SYNC: Lane.CONNECTOR,
+    Kind.COLLECT: Lane.CONNECTOR,
     Kind.REFRESH: Lane.PROJECTION,
     Kind.RECONCILE: Lane.RECONCILER,
 }
@@ -66,6 +72,14 @@ def extraction(observation_id: UUID, scope_id: UUID, plan: Plan, priority: Prior
     return Run(observation_id, Kind.EXTRACTION, scope_id, plan, priority)
 
 
+def document(version_id: UUID, scope_id: UUID, plan: Plan, priority: Priority) -> Run:
+    return Run(version_id, Kind.DOCUMENT, scope_id, plan, priority)
+
+
+def sync(connector_id: UUID, scope_id: UUID) -> Run:
+    return Run(connector_id, Kind.SYNC, scope_id)
+
+
 def refresh(scope_id: UUID, plan: Plan, accepted_at: datetime) -> Run:
     """The refresh that a burst of messages and their facts share."""
     bucket = int(accepted_at.timestamp() // BUCKET_SECONDS)
@@ -77,7 +91,7 @@ def rest_of_bucket() -> timedelta:
     return timedelta(seconds=BUCKET_SECONDS - datetime.now(UTC).timestamp() % BUCKET_SECONDS)
 
 
-# Enqueueing a run again does nothing, except to a refresh that has started: that runs once more.
+# Enqueueing a run again does nothing, but a refresh or a sync that has started runs once more.
 # The conflict locks the run even when nothing changes, so no claim comes before this commit.
 ENQUEUE = text("""
     WITH wanted AS (
@@ -91,7 +105,8 @@ ENQUEUE = text("""
         ON CONFLICT (account_id, id) DO UPDATE
         SET again = run.state = 'running', finished_at = NULL,
             state = CASE run.state WHEN 'running' THEN 'running' ELSE 'pending' END
-        WHERE run.kind = 'refresh' AND run.state IN ('running', 'completed') AND NOT run.again
+        WHERE run.kind IN ('refresh', 'sync') AND run.state IN ('running', 'completed')
+          AND NOT run.again
         RETURNING id, state
     )
     INSERT INTO ledger.outbox (run_id, lane, priority, turnstile, due_at)

@@ -10,6 +10,7 @@ from memhouse_admin import usage
 from memhouse_models import checks
 from memhouse_models.endpoints import ModelConfig, Role
 from memhouse_models.gateway import ModelGateway
+from memhouse_rpc.allowlist import REMEDIES, NotAllowed
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import number, word
 from memhouse_store import runs
@@ -41,10 +42,12 @@ def _fault(request: pb.SetModelRoleRequest, config: ModelConfig) -> tuple[str, s
         if not config.defaults[Role(word(pb.ModelRole, request.role))].base_url:
             return "base_url", "is required, as the deployment has no endpoint for this role"
         return ("api_key_ref", "needs a base_url") if request.api_key_ref else None
-    if not config.allowlist.allows_url(request.base_url):
-        return "base_url", "must be a plain URL on a host in MEMHOUSE_MODEL_ALLOWED_HOSTS"
-    if request.api_key_ref and request.api_key_ref not in config.allowlist.secrets:
-        return "api_key_ref", "must be a reference in MEMHOUSE_MODEL_ALLOWED_SECRETS, not a key"
+    try:
+        config.allowlist.url(request.base_url, "base_url")
+        if request.api_key_ref:
+            config.allowlist.reference(request.api_key_ref, "api_key_ref")
+    except NotAllowed as refusal:
+        return refusal.field, REMEDIES[refusal.error_class]
     return None
 
 

@@ -1,9 +1,11 @@
 """Finds durable records whose work never ran, and queues it. A failed run waits for an admin."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
-from sqlalchemy import text
+from sqlalchemy import TextClause, text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_RECONCILE
 from memhouse_admin.pruning import prune
@@ -11,7 +13,7 @@ from memhouse_lanes.attempts import Job
 from memhouse_store import runs
 from memhouse_store.database import Store
 from memhouse_store.leases import Outcome
-from memhouse_store.runs import Plan, Priority
+from memhouse_store.runs import Kind, Plan, Priority, Run
 from memhouse_store.unit_of_work import UnitOfWork
 
 BOUNDS = {"age": timedelta(minutes=5), "most": 100}
@@ -19,10 +21,24 @@ BOUNDS = {"age": timedelta(minutes=5), "most": 100}
 _LATEST_PLAN = """coalesce((SELECT plan FROM ledger.runs WHERE kind = 'refresh' AND scope_id = {}
                            ORDER BY created_at DESC LIMIT 1), :plan) AS plan"""
 
-MESSAGES = text(f"""
-    SELECT id, scope_id, {_LATEST_PLAN.format("m.scope_id")} FROM ingest.unstamped_messages m
-    WHERE created_at < now() - :age ::interval
-      AND NOT EXISTS (SELECT FROM ledger.runs r WHERE r.id = m.id AND r.state <> 'completed')
+
+def _unstamped(view: str) -> TextClause:
+    return text(f"""
+        SELECT id, scope_id, {_LATEST_PLAN.format("o.scope_id")} FROM {view} o
+        WHERE created_at < now() - :age ::interval
+          AND NOT EXISTS (SELECT FROM ledger.runs r WHERE r.id = o.id AND r.state <> 'completed')
+        ORDER BY id LIMIT :most
+    """)
+
+
+UNSTAMPED = {
+    Kind.EXTRACTION: _unstamped("ingest.unstamped_messages"),
+    Kind.DOCUMENT: _unstamped("ingest.unstamped_versions"),
+}
+CONNECTORS = text("""
+    SELECT id, scope_id FROM document.due_connectors c
+    WHERE due_at < now() - :age ::interval
+      AND NOT EXISTS (SELECT FROM ledger.runs r WHERE r.id = c.id AND r.state <> 'completed')
     ORDER BY id LIMIT :most
 """)
 RUNS = text("""
@@ -35,7 +51,8 @@ RUNS = text("""
 SCOPES = text(f"""
     SELECT id, {_LATEST_PLAN.format("s.id")} FROM ingest.published_scopes s
     WHERE EXISTS (
-        SELECT FROM (VALUES ('message.accepted'), ('knowledge.proposed')) AS arrival (action),
+        SELECT FROM (VALUES ('message.accepted'), ('knowledge.proposed'), ('version.settled'))
+                        AS arrival (action),
                     (VALUES (true), (false)) AS wanted (keywords)
         WHERE now() - :age ::interval > (
             SELECT at FROM ledger.arrivals a
@@ -50,13 +67,19 @@ SCOPES = text(f"""
 """)
 
 
-async def _messages(uow: UnitOfWork) -> int:
-    lost = await uow.rows(MESSAGES, **BOUNDS, plan=Plan.CURRENT)
+async def _observations(kind: Kind, uow: UnitOfWork) -> int:
+    lost = await uow.rows(UNSTAMPED[kind], **BOUNDS, plan=Plan.CURRENT)
     await runs.enqueue(
-        uow, [runs.extraction(m.id, m.scope_id, Plan(m.plan), Priority.BACKFILL) for m in lost]
+        uow, [Run(o.id, kind, o.scope_id, Plan(o.plan), Priority.BACKFILL) for o in lost]
     )
-    await runs.requeue(uow, [message.id for message in lost])  # those whose run was still there
+    await runs.requeue(uow, [each.id for each in lost])  # those whose run was still there
     return len(lost)
+
+
+async def _connectors(uow: UnitOfWork) -> int:
+    overdue = await uow.rows(CONNECTORS, **BOUNDS)
+    await runs.enqueue(uow, [runs.sync(connector.id, connector.scope_id) for connector in overdue])
+    return len(overdue)
 
 
 async def _runs(uow: UnitOfWork) -> int:
@@ -69,6 +92,15 @@ async def _scopes(uow: UnitOfWork) -> int:
     return len(behind)
 
 
+MENDERS: dict[str, Callable[[UnitOfWork], Awaitable[int]]] = {
+    "messages": partial(_observations, Kind.EXTRACTION),
+    "versions": partial(_observations, Kind.DOCUMENT),
+    "connectors": _connectors,
+    "runs": _runs,
+    "scopes": _scopes,
+}
+
+
 @dataclass(frozen=True)
 class Reconciler:
     store: Store
@@ -76,7 +108,7 @@ class Reconciler:
     async def run(self, job: Job) -> Outcome:
         job.require(PERMISSION_RECONCILE)
         account_id, outcome = job.caller.account_id, {}
-        for name, mend in {"messages": _messages, "runs": _runs, "scopes": _scopes}.items():
+        for name, mend in MENDERS.items():
             async with self.store.unit_of_work(account_id) as uow:
                 outcome[name] = await mend(uow)
                 await uow.commit()

@@ -3,36 +3,25 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
-from uuid import UUID
 
 from memhouse.api.v1.options_pb2 import PERMISSION_EXTRACT
-from memhouse_extraction.admission import Admission
 from memhouse_extraction.batching import Batching
-from memhouse_extraction.contract import Contract
 from memhouse_extraction.evidence import read_windows
-from memhouse_extraction.generation import Generation
+from memhouse_extraction.extractor import Extractor, Verdicts
 from memhouse_extraction.handover import hand_over
-from memhouse_extraction.local_provider import LocalProvider
 from memhouse_extraction.verdict import Verdict
-from memhouse_extraction.window import Window
 from memhouse_lanes.attempts import Job
 from memhouse_lanes.service import Wiring
-from memhouse_models.endpoints import Choice, Role
-from memhouse_models.failures import ModelFailure
-from memhouse_models.gateway import ModelGateway, choice_for
+from memhouse_models.endpoints import Role
+from memhouse_models.gateway import choice_for
 from memhouse_models.meter import Purpose
 from memhouse_store.leases import Outcome
-
-Verdicts = dict[UUID, Verdict]
 
 
 @dataclass(frozen=True)
 class Extraction:
     wiring: Wiring
-    gateway: ModelGateway
-    local: LocalProvider
-    contract: Contract
-    output_tokens: int
+    extractor: Extractor
     batching: Batching | None
 
     async def run(self, job: Job) -> Outcome | None:
@@ -65,22 +54,7 @@ class Extraction:
         async with self.wiring.store.unit_of_work(purpose.account_id) as uow:
             windows = await read_windows(uow, [job.run_id for job in jobs])
             choice = await choice_for(uow, Role.INGEST_EXTRACTOR)
-        verdicts = {window.anchor.id: Verdict() for window in windows}
         # Only a user's turn can support a fact, so no other is worth a call.
-        if spoken := [window for window in windows if window.anchor.role == "user"]:
-            try:
-                verdicts |= await self._ask(spoken, choice, purpose)
-            except ModelFailure as failure:
-                verdicts |= {w.anchor.id: Verdict(failure=failure.setback()) for w in spoken}
-        return verdicts
-
-    async def _ask(
-        self, windows: Sequence[Window], choice: Choice | None, purpose: Purpose
-    ) -> Verdicts:
-        endpoint = self.gateway.config.resolve(Role.INGEST_EXTRACTOR, choice)
-        if endpoint.provider == "local":
-            metered = self.gateway.metered(endpoint, purpose)
-            return {w.anchor.id: await self.local.verdict(w, metered) for w in windows}
-        reserve = min(self.output_tokens, endpoint.context_tokens // 4)
-        admission = Admission(self.contract, endpoint.context_tokens, reserve)
-        return await Generation(self.gateway, endpoint, admission, purpose).verdicts(windows)
+        spoken = [window for window in windows if window.anchor.role == "user"]
+        verdicts = {window.anchor.id: Verdict() for window in windows}
+        return verdicts | (await self.extractor.verdicts(spoken, choice, purpose) if spoken else {})

@@ -16,16 +16,20 @@ PIPELINE_VERSION = "ingest-1"
 async def hand_over(channels: Channels, job: Job, verdict: Verdict) -> None:
     if verdict.setback:
         raise verdict.setback
+    await channels.call(extraction_of(verdict), pb.CommitExtractionResponse, job.token)
+
+
+def extraction_of(verdict: Verdict, offset: int = 0) -> pb.CommitExtractionRequest:
+    """`offset` is where the anchor's text starts in its observation."""
     producer = asdict(verdict.producer) if verdict.producer else {}
-    request = pb.CommitExtractionRequest(
-        proposals=map(_proposal, verdict.proposals),
+    return pb.CommitExtractionRequest(
+        proposals=[_proposal(proposal, offset) for proposal in verdict.proposals],
         producer=pb.Producer(pipeline_version=PIPELINE_VERSION, **producer),
         refused=verdict.refused,
     )
-    await channels.call(request, pb.CommitExtractionResponse, job.token)
 
 
-def _proposal(proposal: Proposal) -> pb.Proposal:
+def _proposal(proposal: Proposal, offset: int) -> pb.Proposal:
     return pb.Proposal(
         statement=proposal.statement,
         subject_id=str(proposal.subject.id) if proposal.subject else "",
@@ -36,10 +40,11 @@ def _proposal(proposal: Proposal) -> pb.Proposal:
         target=number(knowledge_pb2.Target, proposal.target),
         relevant_from=proposal.relevant_from.isoformat() if proposal.relevant_from else "",
         relevant_until=proposal.relevant_until.isoformat() if proposal.relevant_until else "",
-        citations=map(_citation, proposal.citations),
+        citations=[_citation(citation, offset) for citation in proposal.citations],
     )
 
 
-def _citation(citation: Citation) -> pb.Citation:
-    span = pb.Span(start=citation.span[0], end=citation.span[1]) if citation.span else None
-    return pb.Citation(message_id=str(citation.turn.id), span=span)
+def _citation(citation: Citation, offset: int) -> pb.Citation:
+    found = citation.span
+    span = pb.Span(start=offset + found[0], end=offset + found[1]) if found else None
+    return pb.Citation(observation_id=str(citation.turn.id), span=span)

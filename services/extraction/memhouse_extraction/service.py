@@ -1,12 +1,15 @@
 """The extraction service's work on the `ingest` lane."""
 
+import asyncio
 from dataclasses import dataclass
 
 from memhouse_extraction.batching import Batching
 from memhouse_extraction.compact import COMPACT
 from memhouse_extraction.contract import FULL
 from memhouse_extraction.extraction import Extraction
+from memhouse_extraction.extractor import Extractor
 from memhouse_extraction.local_provider import LocalProvider
+from memhouse_extraction.processing import Processing
 from memhouse_lanes.service import Service, Wiring
 from memhouse_models.endpoints import Role
 from memhouse_models.gateway import ModelGateway
@@ -15,6 +18,7 @@ from memhouse_store.runs import Kind
 
 @dataclass(frozen=True, slots=True)
 class ExtractionConfig:
+    most_calls: int
     output_tokens: int
     batching: bool
     compact: bool
@@ -24,12 +28,8 @@ async def build(wiring: Wiring, gateway: ModelGateway, config: ExtractionConfig)
     local = LocalProvider()
     if gateway.config.defaults[Role.INGEST_EXTRACTOR].provider == "local":
         await local.extractor.get()
-    extraction = Extraction(
-        wiring,
-        gateway,
-        local,
-        COMPACT if config.compact else FULL,
-        config.output_tokens,
-        Batching(wiring.attempts) if config.batching else None,
-    )
-    return Service(handlers={Kind.EXTRACTION: extraction.run})
+    contract, calls = COMPACT if config.compact else FULL, asyncio.Semaphore(config.most_calls)
+    extractor = Extractor(gateway, local, contract, config.output_tokens, calls)
+    messages = Extraction(wiring, extractor, Batching(wiring.attempts) if config.batching else None)
+    documents = Processing(wiring, extractor)
+    return Service(handlers={Kind.EXTRACTION: messages.run, Kind.DOCUMENT: documents.run})

@@ -1,16 +1,18 @@
 """The REST API. Each route is one gRPC call, made with the caller's own credential."""
 
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from contextlib import aclosing
+from typing import Any
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from memhouse import errors
-from memhouse_gateway import openapi
+from memhouse_gateway import openapi, uploads
 from memhouse_gateway.requests import message_of
 from memhouse_gateway.routes import ROUTES, RestRoute
 from memhouse_rpc.bearer import bearer_credential
@@ -23,6 +25,7 @@ log = logging.getLogger(__name__)
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+AS_FILE = {"Content-Disposition": "attachment", "X-Content-Type-Options": "nosniff"}
 
 
 def _failure(error: errors.MemhouseError) -> Response:
@@ -31,14 +34,37 @@ def _failure(error: errors.MemhouseError) -> Response:
     return JSONResponse(body, status, HEADERS.get(status))
 
 
-def _relay(route: RestRoute, channels: Channels) -> Endpoint:
-    status, response = route.status, route.method.response
+async def _download(answers: AsyncGenerator[Any, None]) -> Response:
+    """A refusal comes before the first piece. A later failure breaks the connection off."""
+    first = await anext(answers)
 
+    async def pieces() -> AsyncIterator[bytes]:
+        async with aclosing(answers):
+            yield first.file
+            async for answer in answers:
+                yield answer.file
+
+    return StreamingResponse(pieces(), headers=AS_FILE, media_type="application/octet-stream")
+
+
+async def _call(route: RestRoute, channels: Channels, request: Request) -> Response:
+    credential = bearer_credential(request.headers.get("authorization", ""))
+    method = route.method
+    if method.descriptor.client_streaming:
+        messages = uploads.messages_of(request, method.request)
+        answer = await channels.send(method.request, messages, method.response, credential)
+    else:
+        asked = (await message_of(request, route), method.response, credential)
+        if method.descriptor.server_streaming:
+            return await _download(channels.receive(*asked))
+        answer = await channels.call(*asked)
+    return JSONResponse({"data": to_json(answer)}, route.status)
+
+
+def _relay(route: RestRoute, channels: Channels) -> Endpoint:
     async def endpoint(request: Request) -> Response:
         try:
-            credential = bearer_credential(request.headers.get("authorization", ""))
-            answer = await channels.call(await message_of(request, route), response, credential)
-            return JSONResponse({"data": to_json(answer)}, status)
+            return await _call(route, channels, request)
         except errors.MemhouseError as error:
             return _failure(error)
         except ClientDisconnect:

@@ -8,6 +8,7 @@ from google.protobuf.descriptor import Descriptor
 
 from memhouse_gateway.comments import comments
 from memhouse_gateway.routes import ROUTES, RestRoute
+from memhouse_gateway.uploads import END, FILE, FILE_NAME
 from memhouse_rpc.limits import Limits, is_map, limits_of
 from memhouse_rpc.values import numbers
 
@@ -41,6 +42,8 @@ def _value(limits: Limits, *, request: bool) -> Schema:
         return {"type": "string", "enum": list(numbers(field.enum_type))}
     if field.type == field.TYPE_BOOL:
         return {"type": "boolean"}
+    if field.type == field.TYPE_BYTES:
+        return {"type": "string", "format": "binary"}
     if field.type == field.TYPE_STRING:
         bounds = {
             "minLength": int(limits.required),
@@ -103,7 +106,13 @@ def _operation(route: RestRoute) -> Schema:
         ],
         "responses": _responses(route.status, _message(rpc.output_type, request=False)),
     }
-    if route.has_body:
+    if rpc.server_streaming:
+        operation["responses"]["200"]["content"] = {"application/octet-stream": {}}
+    if rpc.client_streaming:
+        form = _message(rpc.input_type, request=True, without=(FILE_NAME, END))
+        content = {"multipart/form-data": {"schema": form | {"required": [FILE]}}}
+        operation["requestBody"] = {"required": True, "content": content}
+    elif route.has_body:
         body = _message(rpc.input_type, request=True, without=in_path)
         operation["requestBody"] = {"required": bool(body["required"])} | _json(body)
     return operation

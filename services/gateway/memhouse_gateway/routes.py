@@ -14,7 +14,7 @@ class RestRoute:
 
     @property
     def has_body(self) -> bool:
-        return self.verb in ("POST", "PUT")
+        return self.verb in ("POST", "PUT", "PATCH")
 
     @property
     def path_fields(self) -> list[str]:

@@ -7,7 +7,7 @@ from uuid import UUID
 from sqlalchemy import text
 
 from memhouse_governance.gates import Decision, Rule
-from memhouse_governance.knowledge import Knowledge
+from memhouse_governance.knowledge import SUPPORTERS, Knowledge
 from memhouse_governance.states import State, check_move
 from memhouse_store.audit import AuditEntry, Detail
 from memhouse_store.bulk import BulkInsert
@@ -18,11 +18,14 @@ UPDATE = text("""
     UPDATE governance.knowledge k
     SET state = u.state, sensitivity = u.sensitivity, evidence = u.evidence,
         confidence = u.confidence, said_at = u.said_at, said_by = u.said_by ::uuid[],
+        document_ids = u.document_ids ::uuid[], uploaded_by = u.uploaded_by ::uuid[],
         corroboration = u.corroboration
     FROM unnest(
         :id ::uuid[], :state ::text[], :sensitivity ::text[], :evidence ::text[],
-        :confidence ::float8[], :said_at ::timestamptz[], :said_by ::text[], :corroboration ::int[]
-    ) AS u (id, state, sensitivity, evidence, confidence, said_at, said_by, corroboration)
+        :confidence ::float8[], :said_at ::timestamptz[], :said_by ::text[], :document_ids ::text[],
+        :uploaded_by ::text[], :corroboration ::int[]
+    ) AS u (id, state, sensitivity, evidence, confidence, said_at, said_by, document_ids,
+            uploaded_by, corroboration)
     WHERE k.id = u.id AND k.id = ANY (:id)
 """)
 UPDATED = ("id", "state", "sensitivity", "evidence", "confidence", "said_at", "corroboration")
@@ -45,6 +48,11 @@ ADD_EVENTS = BulkInsert(
     to_state="text",
     decision_id="uuid",
 )
+
+
+def _literal(ids: frozenset[UUID]) -> str:
+    """`unnest` would flatten an array of arrays."""
+    return "{" + ",".join(map(str, sorted(ids))) + "}"
 
 
 class Journal:
@@ -73,11 +81,13 @@ class Journal:
         self._decisions.append(
             {**record, "id": decision_id, "knowledge_id": knowledge.id, "actor": self._actor}
         )
-        moved = self._move(knowledge, decision.state, decision_id)
+        moved = self.move(knowledge, decision.state, decision_id)
         self.change(moved, "decided", {**record, "decision_id": decision_id, "state": moved.state})
         return moved
 
-    def _move(self, knowledge: Knowledge, state: State, decision_id: UUID) -> Knowledge:
+    def move(
+        self, knowledge: Knowledge, state: State, decision_id: UUID | None = None
+    ) -> Knowledge:
         """The only function that changes a statement's state."""
         check_move(knowledge.state, state)
         self._events.append(
@@ -96,8 +106,7 @@ class Journal:
             await self._uow.execute(
                 UPDATE,
                 **{name: [getattr(knowledge, name) for knowledge in changed] for name in UPDATED},
-                # As array literals, since `unnest` would flatten an array of arrays.
-                said_by=["{" + ",".join(map(str, sorted(k.said_by))) + "}" for k in changed],
+                **{name: [_literal(getattr(k, name)) for k in changed] for name in SUPPORTERS},
             )
         await self._uow.insert(ADD_DECISIONS, self._decisions)
         await self._uow.insert(ADD_EVENTS, self._events)

@@ -13,6 +13,7 @@ from sqlalchemy import Row
 from memhouse_governance.states import UNDECIDED, State
 
 SENSITIVITIES = ("public", "internal", "personal", "restricted")
+SUPPORTERS = ("said_by", "document_ids", "uploaded_by")
 APOSTROPHES = str.maketrans("‘’ʼ", "'''")
 
 
@@ -28,16 +29,19 @@ class Knowledge:
     evidence: str
     confidence: float
     said_at: datetime
-    said_by: frozenset[UUID]
+    said_by: frozenset[UUID] = frozenset()
+    document_ids: frozenset[UUID] = frozenset()
+    uploaded_by: frozenset[UUID] = frozenset()
 
     @property
     def corroboration(self) -> int:
-        return len(self.said_by)
+        return len(self.said_by) + len(self.document_ids)
 
     @classmethod
     def of(cls, row: Row[Any]) -> "Knowledge":
         values = {field.name: getattr(row, field.name) for field in fields(cls)}
-        return replace(cls(**values), state=State(row.state), said_by=frozenset(row.said_by))
+        values |= {name: frozenset(values[name]) for name in SUPPORTERS}
+        return replace(cls(**values), state=State(row.state))
 
 
 def normalised(statement: str) -> str:
@@ -69,4 +73,6 @@ def merged(stored: Knowledge, again: Knowledge) -> Knowledge:
         confidence=max(stored.confidence, again.confidence),
         said_at=min(stored.said_at, again.said_at),
         said_by=stored.said_by | again.said_by,
+        document_ids=stored.document_ids | again.document_ids,
+        uploaded_by=stored.uploaded_by | again.uploaded_by,
     )

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from memhouse.errors import PermissionDenied
 from memhouse.governance.v1 import governance_pb2 as pb
+from memhouse_governance import documents
 from memhouse_governance.commit import commit_extraction
 from memhouse_governance.listing import list_knowledge
 from memhouse_governance.rules import apply_preset
@@ -26,12 +26,34 @@ class GovernanceService:
     async def CommitExtraction(
         self, request: pb.CommitExtractionRequest, caller: Caller
     ) -> pb.CommitExtractionResponse:
-        if caller.lease is None:
-            raise PermissionDenied("Only a run can commit what it extracted.")
         async with self.store.unit_of_work(caller.account_id) as uow:
-            await commit_extraction(uow, caller.lease, caller.actor, request)
+            await commit_extraction(uow, caller.run, caller.actor, request)
             await uow.commit()
         return pb.CommitExtractionResponse()
+
+    async def StageSection(
+        self, request: pb.StageSectionRequest, caller: Caller
+    ) -> pb.StageSectionResponse:
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            await documents.stage_section(uow, caller.run, request)
+            await uow.commit()
+        return pb.StageSectionResponse()
+
+    async def CommitVersion(
+        self, request: pb.CommitVersionRequest, caller: Caller
+    ) -> pb.CommitVersionResponse:
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            await documents.commit_version(uow, caller.run, caller.actor)
+            await uow.commit()
+        return pb.CommitVersionResponse()
+
+    async def WithdrawDocument(
+        self, request: pb.WithdrawDocumentRequest, caller: Caller
+    ) -> pb.WithdrawDocumentResponse:
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            retracted = await documents.withdraw_document(uow, request.document_id, caller)
+            await uow.commit()
+        return pb.WithdrawDocumentResponse(retracted=retracted)
 
     async def ApplyPreset(
         self, request: pb.ApplyPresetRequest, caller: Caller

@@ -11,6 +11,7 @@ from memhouse_ingest.attribution import WARNINGS
 from memhouse_ingest.relay import Relay
 from memhouse_ingest.status import get_status
 from memhouse_ingest.turns import Turn, turn_of
+from memhouse_ingest.versions import accept_version
 from memhouse_lanes.service import Service, Wiring
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import word
@@ -57,6 +58,14 @@ class IngestService:
         self, request: pb.GetIngestStatusRequest, caller: Caller
     ) -> pb.GetIngestStatusResponse:
         return await get_status(self._wiring, request, caller)
+
+    async def AcceptVersion(
+        self, request: pb.AcceptVersionRequest, caller: Caller
+    ) -> pb.AcceptVersionResponse:
+        async with self._wiring.store.unit_of_work(caller.account_id) as uow:
+            answer = await accept_version(uow, request, caller)
+            await uow.commit()
+        return answer
 
     async def SetScopeAccess(
         self, request: pb.SetScopeAccessRequest, caller: Caller

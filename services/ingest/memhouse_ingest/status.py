@@ -1,22 +1,19 @@
 """How far a message's extraction has come."""
 
-import time
+from functools import partial
 from uuid import UUID
 
 from sqlalchemy import text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_READ
 from memhouse.ingest.v1 import ingest_pb2 as pb
-from memhouse_lanes.broker import pause
 from memhouse_lanes.service import Wiring
+from memhouse_lanes.waiting import once_settled
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.knowledge import knowledge_message
 from memhouse_rpc.reading import reading_at
 from memhouse_rpc.values import not_found, number, parse_id
-from memhouse_store import leases
 from memhouse_store.database import Store
-
-POLL_SECONDS = 1
 
 # The stamp answers for a finished message, whose run may have been pruned.
 PROGRESS = text("""
@@ -44,14 +41,10 @@ async def get_status(
     wiring: Wiring, request: pb.GetIngestStatusRequest, caller: Caller
 ) -> pb.GetIngestStatusResponse:
     message_id = parse_id(request.message_id, "message")
-    deadline = time.monotonic() + request.wait
-    async with wiring.broker.listen(leases.ended(message_id)) as ended:
-        while True:
-            answer = await _read(wiring.store, message_id, request.peer_key, caller)
-            left = deadline - time.monotonic()
-            if answer.status != pb.STATUS_PENDING or left <= 0:
-                return answer
-            await pause(ended, min(left, POLL_SECONDS))
+    read = partial(_read, wiring.store, message_id, request.peer_key, caller)
+    return await once_settled(
+        wiring.broker, message_id, request.wait, read, lambda a: a.status != pb.STATUS_PENDING
+    )
 
 
 async def _read(

@@ -15,6 +15,10 @@ PAGE_BYTES = 2**18  # a page ends with the item that passes this
 _THIS = "scope_id = :scope_id AND action = :action AND index = :index"
 
 POSITION = text(f"SELECT seq FROM projection.cursors WHERE {_THIS}")
+NEXT_ARRIVAL = text("""
+    SELECT seq, resource_id FROM ledger.arrivals
+    WHERE scope_id = :scope_id AND action = 'version.settled' AND seq > :after ORDER BY seq LIMIT 1
+""")
 ADVANCE = text("""
     INSERT INTO projection.cursors AS c (scope_id, action, index, seq, items, total_length)
     VALUES (:scope_id, :action, :index, :until, :items, :total_length)
@@ -58,9 +62,18 @@ class Cursor:
     def _key(self) -> dict[str, object]:
         return {"scope_id": self.scope_id, "action": self.item.arrival, "index": self.index}
 
-    async def next_page(self, uow: UnitOfWork, size: int) -> Page | None:
+    async def _position(self, uow: UnitOfWork) -> int:
         position = await uow.row(POSITION, **self._key)
-        after = position.seq if position else 0
+        return position.seq if position else 0
+
+    async def next_arrival(self, uow: UnitOfWork) -> tuple[UUID, Page] | None:
+        """For chunks, which arrive a whole version at a time."""
+        after = await self._position(uow)
+        row = await uow.row(NEXT_ARRIVAL, scope_id=self.scope_id, after=after)
+        return (row.resource_id, Page(after, row.seq, {})) if row else None
+
+    async def next_page(self, uow: UnitOfWork, size: int) -> Page | None:
+        after = await self._position(uow)
         rows = await uow.rows(
             _next_page(self.item), scope_id=self.scope_id, after=after, size=size, bytes=PAGE_BYTES
         )

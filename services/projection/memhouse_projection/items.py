@@ -12,10 +12,14 @@ class ItemType:
     stored: str  # the view of them all, which only the refresh reads
     visible: str  # those that a reader may see
     text: str
-    peer_key: str
     said_at: str
-    state: str
-    source_message_ids: str
+    peer_key: str = "NULL"
+    state: str = "NULL"
+    source_message_ids: str = "'{}'::uuid[]"
+    source_document_ids: str = "'{}'::uuid[]"
+    document_key: str = "NULL"
+    page: str = "NULL::integer"
+    heading: str = "NULL"
 
 
 MESSAGE = ItemType(
@@ -26,7 +30,6 @@ MESSAGE = ItemType(
     text="content",
     peer_key="(SELECT key FROM ingest.published_peers p WHERE p.id = speaker_id)",
     said_at="occurred_at",
-    state="NULL",
     source_message_ids="ARRAY[id]",
 )
 KNOWLEDGE = ItemType(
@@ -39,5 +42,18 @@ KNOWLEDGE = ItemType(
     said_at="said_at",
     state="state",
     source_message_ids="source_message_ids",
+    source_document_ids="document_ids",
 )
-ITEM_TYPES = (KNOWLEDGE, MESSAGE)
+CHUNK = ItemType(
+    name="chunk",
+    arrival="version.settled",
+    stored="document.published_chunks",
+    visible="document.chunks_for(:scopes, :as_of)",
+    text="text",
+    said_at="occurred_at",
+    source_document_ids="ARRAY[document_id]",
+    document_key="(SELECT key FROM ingest.published_documents d WHERE d.id = document_id)",
+    page="page",
+    heading="heading",
+)
+ITEM_TYPES = (KNOWLEDGE, MESSAGE, CHUNK)

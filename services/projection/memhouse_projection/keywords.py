@@ -6,10 +6,10 @@ from uuid import UUID
 
 from sqlalchemy import TextClause, text
 
-from memhouse_projection.items import KEYWORDS, ItemType
+from memhouse_projection.items import CHUNK, KEYWORDS, ItemType
 from memhouse_projection.terms import Posting, folded_in_sql, fragments_of, postings_of, terms_of
 from memhouse_projection.view import ItemTypes, View, of_each
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Rows, UnitOfWork
 
 K1, B = 1.2, 0.75
 # Of the unindexed rows that may match, those with most of the query's words are scored.
@@ -80,7 +80,9 @@ async def keyword_scores(uow: UnitOfWork, view: View, query: str, most: int) -> 
     if not terms:
         return {}
     # These are read first. What a refresh indexes meanwhile is then found twice, never missed.
-    rows = await uow.rows(_unindexed(view.types), **view.parameters, fragments=fragments_of(query))
+    rows: Rows = []
+    if lagging := tuple(item for item in view.types if item is not CHUNK):
+        rows = await uow.rows(_unindexed(lagging), **view.parameters, fragments=fragments_of(query))
     texts = {row.id: row.text for row in rows}
     postings = await asyncio.to_thread(postings_of, texts) if texts else []
     fresh = [posting for posting in postings if posting.term in terms]

@@ -1,55 +1,38 @@
 """A scope's refresh: indexes what has arrived since the last one, as its run's plan says."""
 
-import asyncio
 import time
 from dataclasses import dataclass, replace
 
-from pgvector import Vector
-
 from memhouse.api.v1.options_pb2 import PERMISSION_INDEX
 from memhouse_lanes.attempts import Job
-from memhouse_lanes.outcomes import Snooze
+from memhouse_lanes.outcomes import Setback, Snooze
 from memhouse_models.embedding import Embedding
 from memhouse_models.failures import ModelFailure
 from memhouse_models.meter import Purpose
+from memhouse_projection.chunks import ChunkIndex
 from memhouse_projection.cursors import Cursor
-from memhouse_projection.items import KEYWORDS, KNOWLEDGE, MESSAGE
-from memhouse_projection.terms import postings_of
-from memhouse_store.bulk import BulkInsert
+from memhouse_projection.indexes import entries_for, page_size
+from memhouse_projection.items import CHUNK, KEYWORDS, KNOWLEDGE, MESSAGE
 from memhouse_store.database import Store
 from memhouse_store.leases import Outcome
 from memhouse_store.runs import Plan
 
-STAGES = {Plan.CURRENT: {"index_messages": MESSAGE, "index_knowledge": KNOWLEDGE}}
+STAGES = {Plan.CURRENT: {"index_sources": (MESSAGE, CHUNK), "index_knowledge": (KNOWLEDGE,)}}
 
-KEYWORD_PAGE = 500
-VECTOR_PAGE = 64
 SLICE_SECONDS = 2  # then a long refresh lets other scopes, and its own newer keywords, go first
 
-ADD_POSTINGS = BulkInsert(
-    "projection.postings",
-    "ON CONFLICT DO NOTHING",
-    scope_id="uuid",
-    term="text",
-    item_id="uuid",
-    frequency="integer",
-    item_length="integer",
-)
-ADD_VECTORS = BulkInsert(
-    "projection.vectors",
-    "ON CONFLICT DO NOTHING",
-    scope_id="uuid",
-    embedder="text",
-    item_id="uuid",
-    passage="integer",
-    embedding="vector",
-)
+
+def _setback(failure: ModelFailure) -> Setback:
+    """The lane's other jobs go on, since they have work that needs no embedder."""
+    setback = failure.setback()
+    return replace(setback, whole_lane=False) if isinstance(setback, Snooze) else setback
 
 
 @dataclass(frozen=True)
 class Refresh:
     store: Store
     embedding: Embedding
+    chunks: ChunkIndex
 
     async def run(self, job: Job) -> Outcome:
         job.require(PERMISSION_INDEX)
@@ -57,60 +40,46 @@ class Refresh:
         if scope_id is None or plan is None:
             raise ValueError("A refresh has a scope and a plan.")
         purpose = Purpose(job.caller.account_id, job.run_id)
-        cursors = [Cursor(scope_id, item, KEYWORDS) for item in STAGES[plan].values()]
+        items = [item for stage in STAGES[plan].values() for item in stage]
         deadline = time.monotonic() + SLICE_SECONDS
-        # Keywords go first, so that a failing embedder holds none of them up.
-        for cursor in cursors:
-            while await self._index_keywords(cursor, purpose):
-                _yield_after(deadline)
         try:
-            for cursor in cursors:
-                while await self._index_vectors(cursor, purpose):
-                    _yield_after(deadline)
+            # Keywords go first, so that a failing embedder holds none of them up.
+            for item, vectors in [(item, vectors) for vectors in (False, True) for item in items]:
+                step = self._index_version if item is CHUNK else self._index_page
+                while True:
+                    index = await self.embedding.identity(purpose) if vectors else KEYWORDS
+                    if not await step(Cursor(scope_id, item, index), purpose):
+                        break
+                    if time.monotonic() >= deadline:
+                        raise Snooze(0)
         except ModelFailure as failure:
-            setback = failure.setback()
-            if isinstance(setback, Snooze):
-                setback = replace(setback, whole_lane=False)
-            raise setback from None
+            raise _setback(failure) from None
         return dict.fromkeys(STAGES[plan], "completed")
 
-    async def _index_keywords(self, cursor: Cursor, purpose: Purpose) -> bool:
+    async def _index_page(self, cursor: Cursor, purpose: Purpose) -> bool:
         async with self.store.unit_of_work(purpose.account_id) as uow:
-            page = await cursor.next_page(uow, KEYWORD_PAGE)
+            page = await cursor.next_page(uow, page_size(cursor.index))
         if page is None:
             return False
-        postings = await asyncio.to_thread(postings_of, page.texts)
-        rows = [posting._asdict() | {"scope_id": cursor.scope_id} for posting in postings]
-        async with self.store.unit_of_work(purpose.account_id) as uow:
-            await cursor.advance(uow, page, sum(posting.frequency for posting in postings))
-            await uow.insert(ADD_POSTINGS, rows)
-            await uow.commit()
+        entries = await entries_for(
+            cursor.index, cursor.scope_id, page.texts, self.embedding, purpose
+        )
+        if entries:
+            async with self.store.unit_of_work(purpose.account_id) as uow:
+                await cursor.advance(uow, page, entries.total_length)
+                await entries.write(uow)
+                await uow.commit()
         return True
 
-    async def _index_vectors(self, cursor: Cursor, purpose: Purpose) -> bool:
-        cursor = replace(cursor, index=await self.embedding.identity(purpose))
+    async def _index_version(self, cursor: Cursor, purpose: Purpose) -> bool:
+        """A version was indexed before its commit, but maybe not by today's embedder."""
         async with self.store.unit_of_work(purpose.account_id) as uow:
-            page = await cursor.next_page(uow, VECTOR_PAGE)
-        if page is None:
+            arrival = await cursor.next_arrival(uow)
+        if arrival is None:
             return False
-        rows: list[dict[str, object]] = []
-        if page.texts:
-            made = await self.embedding.embed(list(page.texts.values()), purpose)
-            if made.embedder != cursor.index:
-                return True  # the embedder has just changed, and has a cursor of its own
-            place = {"scope_id": cursor.scope_id, "embedder": made.embedder}
-            rows = [
-                place | {"item_id": item_id, "passage": at, "embedding": Vector(vector).to_text()}
-                for item_id, vectors in zip(page.texts, made.vectors, strict=True)
-                for at, vector in enumerate(vectors)
-            ]
-        async with self.store.unit_of_work(purpose.account_id) as uow:
-            await cursor.advance(uow, page)
-            await uow.insert(ADD_VECTORS, rows)
-            await uow.commit()
+        version_id, page = arrival
+        if not await self.chunks.step(version_id, cursor.index, purpose):
+            async with self.store.unit_of_work(purpose.account_id) as uow:
+                await cursor.advance(uow, page)
+                await uow.commit()
         return True
-
-
-def _yield_after(deadline: float) -> None:
-    if time.monotonic() >= deadline:
-        raise Snooze(0)

@@ -34,7 +34,9 @@ def _candidates_of(item: ItemType) -> str:
     return f"""
         SELECT '{item.name}' AS type, id, scope_id, utc_offset, {item.text} AS text,
                {item.peer_key} AS peer_key, {item.said_at} AS said_at, {item.state} AS state,
-               {item.source_message_ids} AS source_message_ids
+               {item.source_message_ids} AS source_message_ids,
+               {item.source_document_ids} AS source_document_ids,
+               {item.document_key} AS document_key, {item.page} AS page, {item.heading} AS heading
         FROM {item.visible} WHERE id = ANY (:ids)
     """
 
@@ -54,9 +56,7 @@ class Search:
         caller.require(PERMISSION_READ, scopes.parse(request.scope_path))
         as_of = parse_time(request.as_of, "as_of")
         wanted = {word(pb.CandidateType, each) for each in request.types}
-        types = tuple(item for item in ITEM_TYPES if item.name in wanted or not wanted)
-        if not types:
-            return pb.SearchResponse()
+        types = tuple(item for item in ITEM_TYPES if item.name in wanted or not any(wanted))
         meaning = await self._meaning(request.query, caller.account_id)
         async with self._store.unit_of_work(caller.account_id) as uow:
             reading = await reading_at(
@@ -107,6 +107,10 @@ def _candidate(row: Row[Any], score: float, view: View) -> pb.Candidate:
         text=row.text,
         score=score,
         source_message_ids=map(str, row.source_message_ids),
+        source_document_ids=map(str, row.source_document_ids),
+        document_key=row.document_key,
+        page=row.page,
+        heading=row.heading,
         scope_path=view.reading.paths[row.scope_id],
         peer_key=row.peer_key,
         said_at=format_time(row.said_at, row.utc_offset) or "",

@@ -3,9 +3,14 @@
 from dataclasses import dataclass
 
 from memhouse.projection.v1 import projection_pb2 as pb
+from memhouse_lanes.remote_steps import to_message
 from memhouse_lanes.service import Service, Wiring
 from memhouse_models.embedding import Embedding
+from memhouse_models.failures import ModelFailure
 from memhouse_models.gateway import ModelGateway
+from memhouse_models.meter import Purpose
+from memhouse_projection.chunks import ChunkIndex
+from memhouse_projection.items import KEYWORDS
 from memhouse_projection.refresh import Refresh
 from memhouse_projection.search import Search
 from memhouse_rpc.caller import Caller
@@ -15,15 +20,30 @@ from memhouse_store.runs import Kind
 @dataclass(frozen=True)
 class ProjectionService:
     search: Search
+    chunks: ChunkIndex
 
     async def Search(self, request: pb.SearchRequest, caller: Caller) -> pb.SearchResponse:
         return await self.search.answer(request, caller)
+
+    async def IndexVersion(
+        self, request: pb.IndexVersionRequest, caller: Caller
+    ) -> pb.IndexVersionResponse:
+        version_id = caller.run.run_id
+        purpose = Purpose(caller.account_id, version_id)
+        try:
+            if not (more := await self.chunks.step(version_id, KEYWORDS, purpose)):
+                embedder = await self.chunks.embedding.identity(purpose)
+                more = await self.chunks.step(version_id, embedder, purpose)
+        except ModelFailure as failure:
+            return pb.IndexVersionResponse(setback=to_message(failure.setback()))
+        return pb.IndexVersionResponse(done=not more)
 
 
 async def build(wiring: Wiring, gateway: ModelGateway) -> Service:
     embedding = Embedding(gateway)
     await embedding.warm_up()
+    chunks = ChunkIndex(wiring.store, embedding)
     return Service(
-        servicers=[ProjectionService(Search(wiring.store, embedding))],
-        handlers={Kind.REFRESH: Refresh(wiring.store, embedding).run},
+        servicers=[ProjectionService(Search(wiring.store, embedding), chunks)],
+        handlers={Kind.REFRESH: Refresh(wiring.store, embedding, chunks).run},
     )

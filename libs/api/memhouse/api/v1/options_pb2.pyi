@@ -46,6 +46,12 @@ class _PermissionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Permission
     """Read a scope's content to index it."""
     PERMISSION_RECONCILE: _Permission.ValueType  # 9
     """Find and queue work that never ran."""
+    PERMISSION_PROCESS: _Permission.ValueType  # 10
+    """Parse, index and extract a run's document version, and commit it."""
+    PERMISSION_SYNC: _Permission.ValueType  # 11
+    """Add and delete documents in the scope of a run's connector."""
+    PERMISSION_COLLECT: _Permission.ValueType  # 12
+    """Delete the blobs and chunks that nothing needs."""
 
 class Permission(_Permission, metaclass=_PermissionEnumTypeWrapper):
     """Something a caller may do. Roles and kinds of run are bundles of these."""
@@ -69,6 +75,12 @@ PERMISSION_INDEX: Permission.ValueType  # 8
 """Read a scope's content to index it."""
 PERMISSION_RECONCILE: Permission.ValueType  # 9
 """Find and queue work that never ran."""
+PERMISSION_PROCESS: Permission.ValueType  # 10
+"""Parse, index and extract a run's document version, and commit it."""
+PERMISSION_SYNC: Permission.ValueType  # 11
+"""Add and delete documents in the scope of a run's connector."""
+PERMISSION_COLLECT: Permission.ValueType  # 12
+"""Delete the blobs and chunks that nothing needs."""
 Global___Permission: _TypeAlias = Permission  # noqa: Y015
 
 @_typing.final

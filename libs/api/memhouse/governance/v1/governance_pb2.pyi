@@ -104,7 +104,7 @@ Global___ListKnowledgeResponse: _TypeAlias = ListKnowledgeResponse  # noqa: Y015
 
 @_typing.final
 class Span(_message.Message):
-    """A span's offsets in its message, in code points."""
+    """A span's offsets in its message or its version's text, in code points."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -130,9 +130,9 @@ Global___Span: _TypeAlias = Span  # noqa: Y015
 class Citation(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
-    MESSAGE_ID_FIELD_NUMBER: _builtins.int
+    OBSERVATION_ID_FIELD_NUMBER: _builtins.int
     SPAN_FIELD_NUMBER: _builtins.int
-    message_id: _builtins.str
+    observation_id: _builtins.str
     @_builtins.property
     def span(self) -> Global___Span:
         """Absent when the message is only context."""
@@ -140,12 +140,12 @@ class Citation(_message.Message):
     def __init__(
         self,
         *,
-        message_id: _builtins.str = ...,
+        observation_id: _builtins.str = ...,
         span: Global___Span | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["span", b"span"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["message_id", b"message_id", "span", b"span"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["observation_id", b"observation_id", "span", b"span"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -296,6 +296,112 @@ class CommitExtractionResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CommitExtractionResponse: _TypeAlias = CommitExtractionResponse  # noqa: Y015
+
+@_typing.final
+class StageSectionRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SECTION_FIELD_NUMBER: _builtins.int
+    EXTRACTION_FIELD_NUMBER: _builtins.int
+    section: _builtins.int
+    @_builtins.property
+    def extraction(self) -> Global___CommitExtractionRequest: ...
+    def __init__(
+        self,
+        *,
+        section: _builtins.int = ...,
+        extraction: Global___CommitExtractionRequest | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["extraction", b"extraction"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["extraction", b"extraction", "section", b"section"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StageSectionRequest: _TypeAlias = StageSectionRequest  # noqa: Y015
+
+@_typing.final
+class StageSectionResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StageSectionResponse: _TypeAlias = StageSectionResponse  # noqa: Y015
+
+@_typing.final
+class CommitVersionRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CommitVersionRequest: _TypeAlias = CommitVersionRequest  # noqa: Y015
+
+@_typing.final
+class CommitVersionResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CommitVersionResponse: _TypeAlias = CommitVersionResponse  # noqa: Y015
+
+@_typing.final
+class WithdrawDocumentRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DOCUMENT_ID_FIELD_NUMBER: _builtins.int
+    document_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        document_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["document_id", b"document_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WithdrawDocumentRequest: _TypeAlias = WithdrawDocumentRequest  # noqa: Y015
+
+@_typing.final
+class WithdrawDocumentResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RETRACTED_FIELD_NUMBER: _builtins.int
+    retracted: _builtins.int
+    def __init__(
+        self,
+        *,
+        retracted: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["retracted", b"retracted"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WithdrawDocumentResponse: _TypeAlias = WithdrawDocumentResponse  # noqa: Y015
 
 @_typing.final
 class ApplyPresetRequest(_message.Message):

@@ -45,6 +45,21 @@ class GovernanceServiceStub:
                 request_serializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.CommitExtractionRequest.SerializeToString,
                 response_deserializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.CommitExtractionResponse.FromString,
                 _registered_method=True)
+        self.StageSection = channel.unary_unary(
+                '/memhouse.governance.v1.GovernanceService/StageSection',
+                request_serializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.StageSectionRequest.SerializeToString,
+                response_deserializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.StageSectionResponse.FromString,
+                _registered_method=True)
+        self.CommitVersion = channel.unary_unary(
+                '/memhouse.governance.v1.GovernanceService/CommitVersion',
+                request_serializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.CommitVersionRequest.SerializeToString,
+                response_deserializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.CommitVersionResponse.FromString,
+                _registered_method=True)
+        self.WithdrawDocument = channel.unary_unary(
+                '/memhouse.governance.v1.GovernanceService/WithdrawDocument',
+                request_serializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.WithdrawDocumentRequest.SerializeToString,
+                response_deserializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.WithdrawDocumentResponse.FromString,
+                _registered_method=True)
         self.ApplyPreset = channel.unary_unary(
                 '/memhouse.governance.v1.GovernanceService/ApplyPreset',
                 request_serializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.ApplyPresetRequest.SerializeToString,
@@ -71,6 +86,28 @@ class GovernanceServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def StageSection(self, request, context):
+        """Keeps what one section of the calling run's version gave, until that version commits.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CommitVersion(self, request, context):
+        """Makes the calling run's version current, passes its staged proposals through the gates,
+        withdraws the support of earlier versions and completes the run, in one transaction.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WithdrawDocument(self, request, context):
+        """Tombstones a document's versions and withdraws their support, in one transaction.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ApplyPreset(self, request, context):
         """Writes a new Account's gate rules.
         """
@@ -90,6 +127,21 @@ def add_GovernanceServiceServicer_to_server(servicer, server):
                     servicer.CommitExtraction,
                     request_deserializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.CommitExtractionRequest.FromString,
                     response_serializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.CommitExtractionResponse.SerializeToString,
+            ),
+            'StageSection': grpc.unary_unary_rpc_method_handler(
+                    servicer.StageSection,
+                    request_deserializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.StageSectionRequest.FromString,
+                    response_serializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.StageSectionResponse.SerializeToString,
+            ),
+            'CommitVersion': grpc.unary_unary_rpc_method_handler(
+                    servicer.CommitVersion,
+                    request_deserializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.CommitVersionRequest.FromString,
+                    response_serializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.CommitVersionResponse.SerializeToString,
+            ),
+            'WithdrawDocument': grpc.unary_unary_rpc_method_handler(
+                    servicer.WithdrawDocument,
+                    request_deserializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.WithdrawDocumentRequest.FromString,
+                    response_serializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.WithdrawDocumentResponse.SerializeToString,
             ),
             'ApplyPreset': grpc.unary_unary_rpc_method_handler(
                     servicer.ApplyPreset,
@@ -152,6 +204,87 @@ class GovernanceService:
             '/memhouse.governance.v1.GovernanceService/CommitExtraction',
             memhouse_dot_governance_dot_v1_dot_governance__pb2.CommitExtractionRequest.SerializeToString,
             memhouse_dot_governance_dot_v1_dot_governance__pb2.CommitExtractionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StageSection(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.governance.v1.GovernanceService/StageSection',
+            memhouse_dot_governance_dot_v1_dot_governance__pb2.StageSectionRequest.SerializeToString,
+            memhouse_dot_governance_dot_v1_dot_governance__pb2.StageSectionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CommitVersion(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.governance.v1.GovernanceService/CommitVersion',
+            memhouse_dot_governance_dot_v1_dot_governance__pb2.CommitVersionRequest.SerializeToString,
+            memhouse_dot_governance_dot_v1_dot_governance__pb2.CommitVersionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WithdrawDocument(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.governance.v1.GovernanceService/WithdrawDocument',
+            memhouse_dot_governance_dot_v1_dot_governance__pb2.WithdrawDocumentRequest.SerializeToString,
+            memhouse_dot_governance_dot_v1_dot_governance__pb2.WithdrawDocumentResponse.FromString,
             options,
             channel_credentials,
             insecure,

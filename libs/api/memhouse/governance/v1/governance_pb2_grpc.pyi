@@ -39,6 +39,14 @@ class GovernanceServiceStub:
     """Passes the proposals of the calling run through the gates, stamps its message and completes
     the run, in one transaction.
     """
+    StageSection: _grpc.UnaryUnaryMultiCallable[_governance_pb2.StageSectionRequest, _governance_pb2.StageSectionResponse]
+    """Keeps what one section of the calling run's version gave, until that version commits."""
+    CommitVersion: _grpc.UnaryUnaryMultiCallable[_governance_pb2.CommitVersionRequest, _governance_pb2.CommitVersionResponse]
+    """Makes the calling run's version current, passes its staged proposals through the gates,
+    withdraws the support of earlier versions and completes the run, in one transaction.
+    """
+    WithdrawDocument: _grpc.UnaryUnaryMultiCallable[_governance_pb2.WithdrawDocumentRequest, _governance_pb2.WithdrawDocumentResponse]
+    """Tombstones a document's versions and withdraws their support, in one transaction."""
     ApplyPreset: _grpc.UnaryUnaryMultiCallable[_governance_pb2.ApplyPresetRequest, _governance_pb2.ApplyPresetResponse]
     """Writes a new Account's gate rules."""
 
@@ -53,6 +61,14 @@ class GovernanceServiceAsyncStub(GovernanceServiceStub):
     """Passes the proposals of the calling run through the gates, stamps its message and completes
     the run, in one transaction.
     """
+    StageSection: _aio.UnaryUnaryMultiCallable[_governance_pb2.StageSectionRequest, _governance_pb2.StageSectionResponse]  # type: ignore[assignment]
+    """Keeps what one section of the calling run's version gave, until that version commits."""
+    CommitVersion: _aio.UnaryUnaryMultiCallable[_governance_pb2.CommitVersionRequest, _governance_pb2.CommitVersionResponse]  # type: ignore[assignment]
+    """Makes the calling run's version current, passes its staged proposals through the gates,
+    withdraws the support of earlier versions and completes the run, in one transaction.
+    """
+    WithdrawDocument: _aio.UnaryUnaryMultiCallable[_governance_pb2.WithdrawDocumentRequest, _governance_pb2.WithdrawDocumentResponse]  # type: ignore[assignment]
+    """Tombstones a document's versions and withdraws their support, in one transaction."""
     ApplyPreset: _aio.UnaryUnaryMultiCallable[_governance_pb2.ApplyPresetRequest, _governance_pb2.ApplyPresetResponse]  # type: ignore[assignment]
     """Writes a new Account's gate rules."""
 
@@ -76,6 +92,32 @@ class GovernanceServiceServicer(metaclass=_abc_1.ABCMeta):
         """Passes the proposals of the calling run through the gates, stamps its message and completes
         the run, in one transaction.
         """
+
+    @_abc_1.abstractmethod
+    def StageSection(
+        self,
+        request: _governance_pb2.StageSectionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_governance_pb2.StageSectionResponse, _abc.Awaitable[_governance_pb2.StageSectionResponse]]:
+        """Keeps what one section of the calling run's version gave, until that version commits."""
+
+    @_abc_1.abstractmethod
+    def CommitVersion(
+        self,
+        request: _governance_pb2.CommitVersionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_governance_pb2.CommitVersionResponse, _abc.Awaitable[_governance_pb2.CommitVersionResponse]]:
+        """Makes the calling run's version current, passes its staged proposals through the gates,
+        withdraws the support of earlier versions and completes the run, in one transaction.
+        """
+
+    @_abc_1.abstractmethod
+    def WithdrawDocument(
+        self,
+        request: _governance_pb2.WithdrawDocumentRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_governance_pb2.WithdrawDocumentResponse, _abc.Awaitable[_governance_pb2.WithdrawDocumentResponse]]:
+        """Tombstones a document's versions and withdraws their support, in one transaction."""
 
     @_abc_1.abstractmethod
     def ApplyPreset(

@@ -162,6 +162,7 @@ class Knowledge(_message.Message):
     CORROBORATION_FIELD_NUMBER: _builtins.int
     SOURCE_MESSAGE_IDS_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
+    SOURCE_DOCUMENT_IDS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     statement: _builtins.str
     subject_key: _builtins.str
@@ -183,6 +184,10 @@ class Knowledge(_message.Message):
     def source_message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The messages that support it, then those cited only as context."""
 
+    @_builtins.property
+    def source_document_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The documents whose current versions support it."""
+
     def __init__(
         self,
         *,
@@ -201,10 +206,11 @@ class Knowledge(_message.Message):
         corroboration: _builtins.int = ...,
         source_message_ids: _abc.Iterable[_builtins.str] | None = ...,
         created_at: _builtins.str = ...,
+        source_document_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_subject_key", b"_subject_key", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "subject_key", b"subject_key"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_subject_key", b"_subject_key", "confidence", b"confidence", "corroboration", b"corroboration", "created_at", b"created_at", "evidence", b"evidence", "id", b"id", "kind", b"kind", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "scope_path", b"scope_path", "sensitivity", b"sensitivity", "source_message_ids", b"source_message_ids", "state", b"state", "statement", b"statement", "subject_key", b"subject_key", "target", b"target"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_subject_key", b"_subject_key", "confidence", b"confidence", "corroboration", b"corroboration", "created_at", b"created_at", "evidence", b"evidence", "id", b"id", "kind", b"kind", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "scope_path", b"scope_path", "sensitivity", b"sensitivity", "source_document_ids", b"source_document_ids", "source_message_ids", b"source_message_ids", "state", b"state", "statement", b"statement", "subject_key", b"subject_key", "target", b"target"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__relevant_from: _TypeAlias = _typing.Literal["relevant_from"]  # noqa: Y015
     _WhichOneofArgType__relevant_from: _TypeAlias = _typing.Literal["_relevant_from", b"_relevant_from"]  # noqa: Y015

@@ -51,11 +51,15 @@ class _AcceptanceEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Acceptance
     DESCRIPTOR: _descriptor.EnumDescriptor
     ACCEPTANCE_UNSPECIFIED: _Acceptance.ValueType  # 0
     ACCEPTANCE_ACCEPTED: _Acceptance.ValueType  # 1
+    ACCEPTANCE_UNCHANGED: _Acceptance.ValueType  # 2
+    """The document's newest version already has these bytes."""
 
 class Acceptance(_Acceptance, metaclass=_AcceptanceEnumTypeWrapper): ...
 
 ACCEPTANCE_UNSPECIFIED: Acceptance.ValueType  # 0
 ACCEPTANCE_ACCEPTED: Acceptance.ValueType  # 1
+ACCEPTANCE_UNCHANGED: Acceptance.ValueType  # 2
+"""The document's newest version already has these bytes."""
 Global___Acceptance: _TypeAlias = Acceptance  # noqa: Y015
 
 class _Priority:
@@ -320,6 +324,75 @@ class GetIngestStatusResponse(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__last_error_class) -> _WhichOneofReturnType__last_error_class | None: ...
 
 Global___GetIngestStatusResponse: _TypeAlias = GetIngestStatusResponse  # noqa: Y015
+
+@_typing.final
+class AcceptVersionRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCOPE_PATH_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    FILE_NAME_FIELD_NUMBER: _builtins.int
+    BLOB_ID_FIELD_NUMBER: _builtins.int
+    SHA256_FIELD_NUMBER: _builtins.int
+    SIZE_FIELD_NUMBER: _builtins.int
+    PEER_KEY_FIELD_NUMBER: _builtins.int
+    OCCURRED_AT_FIELD_NUMBER: _builtins.int
+    PRIORITY_FIELD_NUMBER: _builtins.int
+    scope_path: _builtins.str
+    key: _builtins.str
+    file_name: _builtins.str
+    blob_id: _builtins.str
+    """Only the document service knows it, so nobody can claim bytes by their hash."""
+    sha256: _builtins.bytes
+    size: _builtins.int
+    peer_key: _builtins.str
+    occurred_at: _builtins.str
+    priority: Global___Priority.ValueType
+    def __init__(
+        self,
+        *,
+        scope_path: _builtins.str = ...,
+        key: _builtins.str = ...,
+        file_name: _builtins.str = ...,
+        blob_id: _builtins.str = ...,
+        sha256: _builtins.bytes = ...,
+        size: _builtins.int = ...,
+        peer_key: _builtins.str = ...,
+        occurred_at: _builtins.str = ...,
+        priority: Global___Priority.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blob_id", b"blob_id", "file_name", b"file_name", "key", b"key", "occurred_at", b"occurred_at", "peer_key", b"peer_key", "priority", b"priority", "scope_path", b"scope_path", "sha256", b"sha256", "size", b"size"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AcceptVersionRequest: _TypeAlias = AcceptVersionRequest  # noqa: Y015
+
+@_typing.final
+class AcceptVersionResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DOCUMENT_ID_FIELD_NUMBER: _builtins.int
+    VERSION_ID_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
+    document_id: _builtins.str
+    version_id: _builtins.str
+    status: Global___Acceptance.ValueType
+    def __init__(
+        self,
+        *,
+        document_id: _builtins.str = ...,
+        version_id: _builtins.str = ...,
+        status: Global___Acceptance.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["document_id", b"document_id", "status", b"status", "version_id", b"version_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AcceptVersionResponse: _TypeAlias = AcceptVersionResponse  # noqa: Y015
 
 @_typing.final
 class SetScopeAccessRequest(_message.Message):

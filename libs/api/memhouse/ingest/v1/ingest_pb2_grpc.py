@@ -50,6 +50,11 @@ class IngestServiceStub:
                 request_serializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.GetIngestStatusRequest.SerializeToString,
                 response_deserializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.GetIngestStatusResponse.FromString,
                 _registered_method=True)
+        self.AcceptVersion = channel.unary_unary(
+                '/memhouse.ingest.v1.IngestService/AcceptVersion',
+                request_serializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionRequest.SerializeToString,
+                response_deserializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionResponse.FromString,
+                _registered_method=True)
         self.SetScopeAccess = channel.unary_unary(
                 '/memhouse.ingest.v1.IngestService/SetScopeAccess',
                 request_serializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.SetScopeAccessRequest.SerializeToString,
@@ -87,6 +92,13 @@ class IngestServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def AcceptVersion(self, request, context):
+        """Records bytes that the document service has stored as their document's next version.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def SetScopeAccess(self, request, context):
         """Makes a scope private to its members, or open again.
         """
@@ -118,6 +130,11 @@ def add_IngestServiceServicer_to_server(servicer, server):
                     servicer.GetIngestStatus,
                     request_deserializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.GetIngestStatusRequest.FromString,
                     response_serializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.GetIngestStatusResponse.SerializeToString,
+            ),
+            'AcceptVersion': grpc.unary_unary_rpc_method_handler(
+                    servicer.AcceptVersion,
+                    request_deserializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionRequest.FromString,
+                    response_serializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionResponse.SerializeToString,
             ),
             'SetScopeAccess': grpc.unary_unary_rpc_method_handler(
                     servicer.SetScopeAccess,
@@ -212,6 +229,33 @@ class IngestService:
             '/memhouse.ingest.v1.IngestService/GetIngestStatus',
             memhouse_dot_ingest_dot_v1_dot_ingest__pb2.GetIngestStatusRequest.SerializeToString,
             memhouse_dot_ingest_dot_v1_dot_ingest__pb2.GetIngestStatusResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AcceptVersion(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.ingest.v1.IngestService/AcceptVersion',
+            memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionRequest.SerializeToString,
+            memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,6 +39,8 @@ class IngestServiceStub:
     """Stores several messages, all or none."""
     GetIngestStatus: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.GetIngestStatusRequest, _ingest_pb2.GetIngestStatusResponse]
     """Tells how far a message's extraction has come, and what it gave."""
+    AcceptVersion: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.AcceptVersionRequest, _ingest_pb2.AcceptVersionResponse]
+    """Records bytes that the document service has stored as their document's next version."""
     SetScopeAccess: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.SetScopeAccessRequest, _ingest_pb2.SetScopeAccessResponse]
     """Makes a scope private to its members, or open again."""
     EnsurePeer: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.EnsurePeerRequest, _ingest_pb2.EnsurePeerResponse]
@@ -55,6 +57,8 @@ class IngestServiceAsyncStub(IngestServiceStub):
     """Stores several messages, all or none."""
     GetIngestStatus: _aio.UnaryUnaryMultiCallable[_ingest_pb2.GetIngestStatusRequest, _ingest_pb2.GetIngestStatusResponse]  # type: ignore[assignment]
     """Tells how far a message's extraction has come, and what it gave."""
+    AcceptVersion: _aio.UnaryUnaryMultiCallable[_ingest_pb2.AcceptVersionRequest, _ingest_pb2.AcceptVersionResponse]  # type: ignore[assignment]
+    """Records bytes that the document service has stored as their document's next version."""
     SetScopeAccess: _aio.UnaryUnaryMultiCallable[_ingest_pb2.SetScopeAccessRequest, _ingest_pb2.SetScopeAccessResponse]  # type: ignore[assignment]
     """Makes a scope private to its members, or open again."""
     EnsurePeer: _aio.UnaryUnaryMultiCallable[_ingest_pb2.EnsurePeerRequest, _ingest_pb2.EnsurePeerResponse]  # type: ignore[assignment]
@@ -86,6 +90,14 @@ class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_pb2.GetIngestStatusResponse, _abc.Awaitable[_ingest_pb2.GetIngestStatusResponse]]:
         """Tells how far a message's extraction has come, and what it gave."""
+
+    @_abc_1.abstractmethod
+    def AcceptVersion(
+        self,
+        request: _ingest_pb2.AcceptVersionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ingest_pb2.AcceptVersionResponse, _abc.Awaitable[_ingest_pb2.AcceptVersionResponse]]:
+        """Records bytes that the document service has stored as their document's next version."""
 
     @_abc_1.abstractmethod
     def SetScopeAccess(

@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from memhouse.api.v1 import setback_pb2 as _setback_pb2
 from memhouse.governance.v1 import knowledge_pb2 as _knowledge_pb2
 import builtins as _builtins
 import sys
@@ -95,6 +96,10 @@ class Candidate(_message.Message):
     PEER_KEY_FIELD_NUMBER: _builtins.int
     SAID_AT_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
+    SOURCE_DOCUMENT_IDS_FIELD_NUMBER: _builtins.int
+    DOCUMENT_KEY_FIELD_NUMBER: _builtins.int
+    PAGE_FIELD_NUMBER: _builtins.int
+    HEADING_FIELD_NUMBER: _builtins.int
     type: Global___CandidateType.ValueType
     id: _builtins.str
     text: _builtins.str
@@ -107,9 +112,17 @@ class Candidate(_message.Message):
     """When it was first said, in the speaker's own offset."""
     state: _knowledge_pb2.State.ValueType
     """Null except for knowledge."""
+    document_key: _builtins.str
+    """Where a chunk stands: its document's key, its page or slide, and the headings above it."""
+    page: _builtins.int
+    heading: _builtins.str
     @_builtins.property
     def source_message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """A message's is its own id."""
+
+    @_builtins.property
+    def source_document_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """A chunk's is its own document."""
 
     def __init__(
         self,
@@ -123,15 +136,31 @@ class Candidate(_message.Message):
         peer_key: _builtins.str | None = ...,
         said_at: _builtins.str = ...,
         state: _knowledge_pb2.State.ValueType | None = ...,
+        source_document_ids: _abc.Iterable[_builtins.str] | None = ...,
+        document_key: _builtins.str | None = ...,
+        page: _builtins.int | None = ...,
+        heading: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_peer_key", b"_peer_key", "_state", b"_state", "peer_key", b"peer_key", "state", b"state"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_document_key", b"_document_key", "_heading", b"_heading", "_page", b"_page", "_peer_key", b"_peer_key", "_state", b"_state", "document_key", b"document_key", "heading", b"heading", "page", b"page", "peer_key", b"peer_key", "state", b"state"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_peer_key", b"_peer_key", "_state", b"_state", "id", b"id", "peer_key", b"peer_key", "said_at", b"said_at", "scope_path", b"scope_path", "score", b"score", "source_message_ids", b"source_message_ids", "state", b"state", "text", b"text", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_document_key", b"_document_key", "_heading", b"_heading", "_page", b"_page", "_peer_key", b"_peer_key", "_state", b"_state", "document_key", b"document_key", "heading", b"heading", "id", b"id", "page", b"page", "peer_key", b"peer_key", "said_at", b"said_at", "scope_path", b"scope_path", "score", b"score", "source_document_ids", b"source_document_ids", "source_message_ids", b"source_message_ids", "state", b"state", "text", b"text", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__document_key: _TypeAlias = _typing.Literal["document_key"]  # noqa: Y015
+    _WhichOneofArgType__document_key: _TypeAlias = _typing.Literal["_document_key", b"_document_key"]  # noqa: Y015
+    _WhichOneofReturnType__heading: _TypeAlias = _typing.Literal["heading"]  # noqa: Y015
+    _WhichOneofArgType__heading: _TypeAlias = _typing.Literal["_heading", b"_heading"]  # noqa: Y015
+    _WhichOneofReturnType__page: _TypeAlias = _typing.Literal["page"]  # noqa: Y015
+    _WhichOneofArgType__page: _TypeAlias = _typing.Literal["_page", b"_page"]  # noqa: Y015
     _WhichOneofReturnType__peer_key: _TypeAlias = _typing.Literal["peer_key"]  # noqa: Y015
     _WhichOneofArgType__peer_key: _TypeAlias = _typing.Literal["_peer_key", b"_peer_key"]  # noqa: Y015
     _WhichOneofReturnType__state: _TypeAlias = _typing.Literal["state"]  # noqa: Y015
     _WhichOneofArgType__state: _TypeAlias = _typing.Literal["_state", b"_state"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__document_key) -> _WhichOneofReturnType__document_key | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__heading) -> _WhichOneofReturnType__heading | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__page) -> _WhichOneofReturnType__page | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__peer_key) -> _WhichOneofReturnType__peer_key | None: ...
     @_typing.overload
@@ -166,3 +195,41 @@ class SearchResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SearchResponse: _TypeAlias = SearchResponse  # noqa: Y015
+
+@_typing.final
+class IndexVersionRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___IndexVersionRequest: _TypeAlias = IndexVersionRequest  # noqa: Y015
+
+@_typing.final
+class IndexVersionResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DONE_FIELD_NUMBER: _builtins.int
+    SETBACK_FIELD_NUMBER: _builtins.int
+    done: _builtins.bool
+    @_builtins.property
+    def setback(self) -> _setback_pb2.Setback: ...
+    def __init__(
+        self,
+        *,
+        done: _builtins.bool = ...,
+        setback: _setback_pb2.Setback | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["setback", b"setback"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["done", b"done", "setback", b"setback"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___IndexVersionResponse: _TypeAlias = IndexVersionResponse  # noqa: Y015

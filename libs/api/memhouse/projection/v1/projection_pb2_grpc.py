@@ -40,6 +40,11 @@ class ProjectionServiceStub:
                 request_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.SearchRequest.SerializeToString,
                 response_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.SearchResponse.FromString,
                 _registered_method=True)
+        self.IndexVersion = channel.unary_unary(
+                '/memhouse.projection.v1.ProjectionService/IndexVersion',
+                request_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.IndexVersionRequest.SerializeToString,
+                response_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.IndexVersionResponse.FromString,
+                _registered_method=True)
 
 
 class ProjectionServiceServicer:
@@ -53,6 +58,13 @@ class ProjectionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def IndexVersion(self, request, context):
+        """Indexes and embeds some more of the chunks that the calling run has staged.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ProjectionServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -60,6 +72,11 @@ def add_ProjectionServiceServicer_to_server(servicer, server):
                     servicer.Search,
                     request_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.SearchRequest.FromString,
                     response_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.SearchResponse.SerializeToString,
+            ),
+            'IndexVersion': grpc.unary_unary_rpc_method_handler(
+                    servicer.IndexVersion,
+                    request_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.IndexVersionRequest.FromString,
+                    response_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.IndexVersionResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -90,6 +107,33 @@ class ProjectionService:
             '/memhouse.projection.v1.ProjectionService/Search',
             memhouse_dot_projection_dot_v1_dot_projection__pb2.SearchRequest.SerializeToString,
             memhouse_dot_projection_dot_v1_dot_projection__pb2.SearchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def IndexVersion(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.projection.v1.ProjectionService/IndexVersion',
+            memhouse_dot_projection_dot_v1_dot_projection__pb2.IndexVersionRequest.SerializeToString,
+            memhouse_dot_projection_dot_v1_dot_projection__pb2.IndexVersionResponse.FromString,
             options,
             channel_credentials,
             insecure,

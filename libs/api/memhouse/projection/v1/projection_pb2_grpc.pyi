@@ -35,6 +35,8 @@ class ProjectionServiceStub:
     def __new__(cls, channel: _aio.Channel) -> ProjectionServiceAsyncStub: ...
     Search: _grpc.UnaryUnaryMultiCallable[_projection_pb2.SearchRequest, _projection_pb2.SearchResponse]
     """Finds what a reader may see at a scope and its ancestors, by keywords and by meaning."""
+    IndexVersion: _grpc.UnaryUnaryMultiCallable[_projection_pb2.IndexVersionRequest, _projection_pb2.IndexVersionResponse]
+    """Indexes and embeds some more of the chunks that the calling run has staged."""
 
 @_typing.type_check_only
 class ProjectionServiceAsyncStub(ProjectionServiceStub):
@@ -43,6 +45,8 @@ class ProjectionServiceAsyncStub(ProjectionServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     Search: _aio.UnaryUnaryMultiCallable[_projection_pb2.SearchRequest, _projection_pb2.SearchResponse]  # type: ignore[assignment]
     """Finds what a reader may see at a scope and its ancestors, by keywords and by meaning."""
+    IndexVersion: _aio.UnaryUnaryMultiCallable[_projection_pb2.IndexVersionRequest, _projection_pb2.IndexVersionResponse]  # type: ignore[assignment]
+    """Indexes and embeds some more of the chunks that the calling run has staged."""
 
 class ProjectionServiceServicer(metaclass=_abc_1.ABCMeta):
     """Reads that rest on rebuildable indexes."""
@@ -54,5 +58,13 @@ class ProjectionServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_projection_pb2.SearchResponse, _abc.Awaitable[_projection_pb2.SearchResponse]]:
         """Finds what a reader may see at a scope and its ancestors, by keywords and by meaning."""
+
+    @_abc_1.abstractmethod
+    def IndexVersion(
+        self,
+        request: _projection_pb2.IndexVersionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_projection_pb2.IndexVersionResponse, _abc.Awaitable[_projection_pb2.IndexVersionResponse]]:
+        """Indexes and embeds some more of the chunks that the calling run has staged."""
 
 def add_ProjectionServiceServicer_to_server(servicer: ProjectionServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -6,7 +6,7 @@
 DO $$
 DECLARE
     name text;
-    services text[] := ARRAY['admin', 'extraction', 'governance', 'ingest', 'projection'];
+    services text[] := ARRAY['admin', 'document', 'extraction', 'governance', 'ingest', 'projection'];
 BEGIN
     FOREACH name IN ARRAY ARRAY['owner', 'crossing', 'service'] || services LOOP
         BEGIN
@@ -30,7 +30,7 @@ END $$;
 CREATE EXTENSION IF NOT EXISTS vector;
 
 GRANT SELECT ON alembic_version TO memhouse_service;
-GRANT CREATE ON SCHEMA admin, ledger TO memhouse_crossing;
+GRANT CREATE ON SCHEMA admin, document, ledger TO memhouse_crossing;
 ALTER DEFAULT PRIVILEGES FOR ROLE memhouse_owner, memhouse_crossing
     REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC;
 

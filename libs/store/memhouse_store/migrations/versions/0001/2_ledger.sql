@@ -124,10 +124,10 @@ GRANT EXECUTE ON FUNCTION ledger.append_audit TO memhouse_service;
 
 -- New content in commit order. A cursor on `seq` cannot miss a transaction that commits late.
 CREATE INDEX audit_arrivals ON ledger.audit_entries (scope_id, action, seq)
-    WHERE action IN ('message.accepted', 'knowledge.proposed');
+    WHERE action IN ('message.accepted', 'knowledge.proposed', 'version.settled');
 CREATE VIEW ledger.arrivals AS
 SELECT scope_id, action, seq, at, resource_id FROM ledger.audit_entries
-WHERE action IN ('message.accepted', 'knowledge.proposed');
+WHERE action IN ('message.accepted', 'knowledge.proposed', 'version.settled');
 GRANT SELECT ON ledger.arrivals TO memhouse_projection, memhouse_admin;
 
 CREATE TABLE ledger.usage (

@@ -35,6 +35,8 @@ CREATE TABLE governance.knowledge (
     confidence double precision NOT NULL,
     said_at timestamptz NOT NULL,
     said_by uuid[] NOT NULL DEFAULT '{}',
+    document_ids uuid[] NOT NULL DEFAULT '{}',
+    uploaded_by uuid[] NOT NULL DEFAULT '{}',
     corroboration integer NOT NULL DEFAULT 0,
     PRIMARY KEY (account_id, id),
     UNIQUE (identity, account_id)
@@ -46,6 +48,7 @@ CREATE TABLE governance.provenance (
     account_id uuid,
     knowledge_id uuid,
     observation_id uuid,
+    document_id uuid,  -- null when the observation is a message
     span_start integer,  -- in code points; null when the observation is only context
     span_end integer,
     provider text NOT NULL,
@@ -54,6 +57,7 @@ CREATE TABLE governance.provenance (
     prompt_version text NOT NULL,
     pipeline_version text NOT NULL,
     created_at timestamptz NOT NULL DEFAULT now(),
+    withdrawn_at timestamptz,  -- when its version became a tombstone
     PRIMARY KEY (account_id, knowledge_id, observation_id),
     FOREIGN KEY (account_id, knowledge_id) REFERENCES governance.knowledge
 );
@@ -86,21 +90,38 @@ CREATE TABLE governance.lifecycle_events (
 );
 CALL ledger.protect('governance.lifecycle_events', 'durable');
 
+-- What the sections of a version gave, until it commits.
+CREATE TABLE governance.staged_sections (
+    account_id uuid,
+    version_id uuid,
+    section integer,
+    extraction bytea NOT NULL,  -- a CommitExtractionRequest
+    PRIMARY KEY (version_id, section, account_id)
+);
+CALL ledger.protect('governance.staged_sections', 'local');
+
 GRANT SELECT, INSERT ON ALL TABLES IN SCHEMA governance TO memhouse_governance;
-GRANT DELETE ON governance.rules TO memhouse_governance;
-GRANT UPDATE (state, sensitivity, evidence, confidence, said_at, said_by, corroboration)
+GRANT DELETE ON governance.rules, governance.staged_sections TO memhouse_governance;
+GRANT UPDATE (state, sensitivity, evidence, confidence, said_at, said_by, document_ids,
+              uploaded_by, corroboration)
     ON governance.knowledge TO memhouse_governance;
-GRANT UPDATE (span_start, span_end) ON governance.provenance TO memhouse_governance;
+GRANT UPDATE (span_start, span_end, withdrawn_at) ON governance.provenance TO memhouse_governance;
 
 CREATE VIEW governance.published_knowledge AS
 SELECT k.id, k.scope_id, k.subject_id, k.statement, k.kind, k.relevant_from, k.relevant_until,
        k.utc_offset, k.target, k.sensitivity, k.state, k.created_at, k.evidence, k.confidence,
-       k.said_at, k.said_by, k.corroboration,
+       k.said_at, k.said_by, k.document_ids, k.uploaded_by, k.corroboration,
        (SELECT key FROM ingest.published_peers WHERE id = k.subject_id) AS subject_key,
-       ARRAY(SELECT observation_id FROM governance.provenance WHERE knowledge_id = k.id
+       ARRAY(SELECT observation_id FROM governance.provenance
+             WHERE knowledge_id = k.id AND document_id IS NULL
              ORDER BY span_start IS NULL, observation_id) AS source_message_ids
 FROM governance.knowledge k;
 CREATE VIEW governance.published_support AS
-SELECT knowledge_id, observation_id FROM governance.provenance WHERE span_start IS NOT NULL;
+SELECT knowledge_id, observation_id FROM governance.provenance
+WHERE span_start IS NOT NULL AND withdrawn_at IS NULL;
 GRANT SELECT ON governance.published_knowledge, governance.published_support
-    TO memhouse_governance, memhouse_ingest, memhouse_projection;
+    TO memhouse_document, memhouse_governance, memhouse_ingest, memhouse_projection;
+
+CREATE VIEW governance.published_sections AS
+SELECT version_id, section FROM governance.staged_sections;
+GRANT SELECT ON governance.published_sections TO memhouse_extraction;

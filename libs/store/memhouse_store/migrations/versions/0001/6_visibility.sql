@@ -10,7 +10,9 @@ BEGIN ATOMIC
           WHEN k.state IN ('active', 'needs_revalidation')
               THEN k.sensitivity IN ('public', 'internal') OR k.target <> 'peer'
                    OR reader = k.subject_id OR reader = ANY (k.said_by)
-          WHEN k.state = 'provisional' THEN reader = ANY (k.said_by)
+          WHEN k.state = 'provisional'
+              THEN reader = ANY (k.said_by) OR reader = ANY (k.uploaded_by)
+                   OR (reader = k.subject_id AND k.document_ids <> '{}')
           ELSE false
       END
       AND (as_of IS NULL OR (coalesce(k.relevant_from, k.said_at) <= as_of
@@ -37,7 +39,20 @@ BEGIN ATOMIC
       AND (as_of IS NULL OR m.occurred_at <= as_of);
 END;
 
+CREATE VIEW document.current_chunks AS
+SELECT c.id, v.scope_id, v.document_id, c.page, c.heading, c.text, v.occurred_at, v.utc_offset
+FROM document.chunks c JOIN ingest.published_versions v ON v.id = c.version_id
+WHERE v.state = 'current';
+GRANT SELECT ON document.current_chunks TO memhouse_projection;
+
+CREATE FUNCTION document.chunks_for(scopes uuid[], as_of timestamptz)
+RETURNS SETOF document.current_chunks LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM document.current_chunks c
+    WHERE c.scope_id = ANY (scopes) AND (as_of IS NULL OR c.occurred_at <= as_of);
+END;
+
 GRANT EXECUTE ON FUNCTION governance.knowledge_for
-    TO memhouse_governance, memhouse_ingest, memhouse_projection;
+    TO memhouse_document, memhouse_governance, memhouse_ingest, memhouse_projection;
 GRANT EXECUTE ON FUNCTION governance.withheld_knowledge_for TO memhouse_governance;
-GRANT EXECUTE ON FUNCTION ingest.messages_for TO memhouse_projection;
+GRANT EXECUTE ON FUNCTION ingest.messages_for, document.chunks_for TO memhouse_projection;

@@ -22,6 +22,13 @@ BEGIN ATOMIC
 END;
 GRANT EXECUTE ON FUNCTION admin.find_account, admin.account_ids TO memhouse_admin;
 
+CREATE FUNCTION document.accounts_due() RETURNS SETOF uuid
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog
+BEGIN ATOMIC
+    SELECT DISTINCT account_id FROM document.connectors WHERE NOT paused AND due_at <= now();
+END;
+GRANT EXECUTE ON FUNCTION document.accounts_due TO memhouse_document;
+
 -- Marks due jobs as released, and returns them with the Accounts taking turns. An Account has at
 -- most `share` unclaimed jobs in each lane and priority, so its backlog is never in another's way.
 CREATE FUNCTION ledger.release_jobs(share integer)
@@ -96,4 +103,4 @@ END;
 GRANT EXECUTE ON FUNCTION ledger.release_jobs, ledger.recall_lost_jobs TO memhouse_ingest;
 
 RESET ROLE;
-REVOKE CREATE ON SCHEMA admin, ledger FROM memhouse_crossing;
+REVOKE CREATE ON SCHEMA admin, document, ledger FROM memhouse_crossing;

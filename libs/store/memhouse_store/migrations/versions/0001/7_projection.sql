@@ -1,4 +1,4 @@
--- Projection: indexes that can be rebuilt. An item is a message or a statement.
+-- Projection: indexes that can be rebuilt. An item is a message, a statement or a chunk.
 
 -- How far along `ledger.arrivals` each of a scope's indexes has come.
 CREATE TABLE projection.cursors (
@@ -22,6 +22,7 @@ CREATE TABLE projection.postings (
     item_length integer NOT NULL,
     PRIMARY KEY (scope_id, term, item_id, account_id)
 );
+CREATE INDEX postings_of_item ON projection.postings (item_id);
 CALL ledger.protect('projection.postings', 'rebuildable');
 
 CREATE TABLE projection.vectors (
@@ -33,8 +34,20 @@ CREATE TABLE projection.vectors (
     embedding vector NOT NULL,
     PRIMARY KEY (scope_id, embedder, item_id, passage, account_id)
 );
+CREATE INDEX vectors_of_item ON projection.vectors (item_id);
 ALTER TABLE projection.vectors ALTER embedding SET STORAGE MAIN;
 CALL ledger.protect('projection.vectors', 'rebuildable');
+
+-- How many of a version's chunks each index holds. They are indexed in order.
+CREATE TABLE projection.versions (
+    account_id uuid,
+    version_id uuid,
+    index text,
+    scope_id uuid NOT NULL,
+    chunks integer NOT NULL,
+    PRIMARY KEY (version_id, index, account_id)
+);
+CALL ledger.protect('projection.versions', 'rebuildable');
 
 GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA projection TO memhouse_projection;
 

@@ -1,0 +1,1 @@
+"""Original bytes, kept in a folder or an S3 bucket under their hash."""

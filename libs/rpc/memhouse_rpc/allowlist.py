@@ -1,0 +1,66 @@
+"""What the operator lets an Account's connectors and model settings name."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from memhouse.errors import InvalidArgument
+
+REMEDIES = {
+    "folder_not_allowed": "must be an absolute path within MEMHOUSE_ALLOWED_FOLDERS",
+    "host_not_allowed": "must be a plain URL on a host in MEMHOUSE_ALLOWED_HOSTS",
+    "secret_not_allowed": "must be a reference in MEMHOUSE_ALLOWED_SECRETS, not a key",
+    "secret_missing": "names a variable or a file that is not there",
+}
+
+
+class NotAllowed(Exception):
+    def __init__(self, error_class: str, field: str) -> None:
+        super().__init__(error_class)
+        self.error_class = error_class
+        self.field = field
+
+    def for_caller(self) -> InvalidArgument:
+        return InvalidArgument(f"{self.field} {REMEDIES[self.error_class]}.", self.field)
+
+
+@dataclass(frozen=True, slots=True)
+class Allowlist:
+    """Each method takes the name of the field whose value it judges."""
+
+    folders: frozenset[str] = frozenset()
+    hosts: frozenset[str] = frozenset()  # host, or host:port
+    secrets: frozenset[str] = frozenset()  # env:NAME, or file:PATH
+
+    def folder(self, path: str, field: str) -> Path:
+        real = Path(os.path.realpath(path))
+        within = any(real.is_relative_to(os.path.realpath(folder)) for folder in self.folders)
+        if not within or not Path(path).is_absolute():
+            raise NotAllowed("folder_not_allowed", field)
+        return real
+
+    def url(self, url: str, field: str) -> str:
+        try:
+            parts = urlsplit(url)
+            names = {parts.hostname, f"{parts.hostname}:{parts.port}"}
+        except ValueError:
+            raise NotAllowed("host_not_allowed", field) from None
+        plain = "@" not in parts.netloc and not parts.query and not parts.fragment
+        if not plain or parts.scheme not in ("http", "https") or self.hosts.isdisjoint(names):
+            raise NotAllowed("host_not_allowed", field)
+        return url
+
+    def reference(self, reference: str, field: str) -> str:
+        if reference not in self.secrets:
+            raise NotAllowed("secret_not_allowed", field)
+        return reference
+
+    def secret(self, reference: str | None, field: str) -> str | None:
+        if not reference:
+            return None
+        kind, _, name = self.reference(reference, field).partition(":")
+        try:
+            return (os.environ[name] if kind == "env" else Path(name).read_text("utf-8")).strip()
+        except (KeyError, OSError, ValueError):
+            raise NotAllowed("secret_missing", field) from None

@@ -1,0 +1,1 @@
+"""The document service: blobs, parsing, chunks and connectors."""

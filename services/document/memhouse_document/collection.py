@@ -1,0 +1,79 @@
+"""The hourly collection of blobs that no version names, and of tombstones' chunks."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from uuid import UUID
+
+from sqlalchemy import TextClause, text
+from sqlalchemy.exc import IntegrityError
+
+from memhouse.api.v1.options_pb2 import PERMISSION_COLLECT
+from memhouse_blobs.store import Blob, BlobStore
+from memhouse_lanes.attempts import Job
+from memhouse_lanes.outcomes import Snooze
+from memhouse_store.database import Store
+from memhouse_store.leases import Outcome
+
+GRACE = timedelta(hours=1)  # longer than any upload may take
+PAGE = 100
+
+# From here on, the foreign key keeps any version from naming these blobs.
+DISCARD = text("""
+    WITH orphans AS (
+        DELETE FROM document.blobs WHERE id = ANY (ARRAY(
+            SELECT id FROM document.blobs b WHERE touched_at < now() - :grace ::interval
+               AND NOT EXISTS (SELECT FROM ingest.published_versions WHERE blob_id = b.id)
+            LIMIT :size FOR UPDATE SKIP LOCKED))
+        RETURNING id, hash)
+    INSERT INTO document.discards (id, hash) SELECT * FROM orphans RETURNING id
+""")
+DISCARDS = text("SELECT hash, id FROM document.discards LIMIT :size")
+FORGET = text("DELETE FROM document.discards WHERE id = ANY (:ids)")
+DROP_CHUNKS = text("""
+    WITH dead AS MATERIALIZED (
+        SELECT id FROM ingest.published_versions v WHERE state IN ('superseded', 'deleted')
+           AND EXISTS (SELECT FROM document.chunks WHERE version_id = v.id) LIMIT :size
+    ), chunks AS (DELETE FROM document.chunks WHERE version_id = ANY (ARRAY(TABLE dead))),
+       parses AS (DELETE FROM document.parses WHERE version_id = ANY (ARRAY(TABLE dead)))
+    TABLE dead
+""")
+
+
+@dataclass(frozen=True)
+class Collection:
+    store: Store
+    blobs: BlobStore
+
+    async def run(self, job: Job) -> Outcome:
+        job.require(PERMISSION_COLLECT)
+        account_id = job.caller.account_id
+        versions = await self._repeat(account_id, DROP_CHUNKS)
+        try:
+            await self._repeat(account_id, DISCARD)
+        except IntegrityError:
+            raise Snooze(1) from None  # a very late upload has just named one
+        return {"versions": versions, "blobs": await self._delete_discards(account_id)}
+
+    async def _repeat(self, account_id: UUID, statement: TextClause) -> int:
+        done = 0
+        while True:
+            async with self.store.unit_of_work(account_id) as uow:
+                page = len(await uow.rows(statement, grace=GRACE, size=PAGE))
+                await uow.commit()
+            done += page
+            if page < PAGE:
+                return done
+
+    async def _delete_discards(self, account_id: UUID) -> int:
+        deleted = 0
+        while True:
+            async with self.store.unit_of_work(account_id) as uow:
+                discards = await uow.rows(DISCARDS, size=PAGE)
+            if not discards:
+                return deleted
+            for discard in discards:
+                await self.blobs.delete(Blob(account_id, discard.hash, discard.id))
+            async with self.store.unit_of_work(account_id) as uow:
+                await uow.execute(FORGET, ids=[discard.id for discard in discards])
+                await uow.commit()
+            deleted += len(discards)

@@ -1,0 +1,1 @@
+"""Connectors, which submit the files of an outside source as versions."""

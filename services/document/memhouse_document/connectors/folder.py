@@ -1,0 +1,85 @@
+"""A folder on the server. Links are never followed, so nothing outside it can be read."""
+
+import json
+import os
+import stat
+import time
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from memhouse_blobs.store import PIECE_BYTES
+from memhouse_document.connectors.source import File, Gap
+
+HIDDEN = (".", "~$")  # the second is an Office lock file
+TICK_NANOSECONDS = 50_000_000
+NO_FOLLOW = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+
+
+@contextmanager
+def _opened(names: Sequence[str]) -> Iterator[int]:
+    """Open each level in turn, as any of them may have become a link since it was listed."""
+    descriptor = os.open(names[0], NO_FOLLOW)
+    try:
+        for name in names[1:]:
+            descriptor, parent = os.open(name, NO_FOLLOW, dir_fd=descriptor), descriptor
+            os.close(parent)
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def _file(names: list[str], found: os.stat_result) -> File:
+    fingerprint = f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns} {found.st_ino}"
+    if abs(time.time_ns() - found.st_ctime_ns) < TICK_NANOSECONDS:
+        fingerprint += " recent"  # another write in this tick would leave the times as they are
+    return File(
+        path=os.fsencode("/".join(names)).decode(errors="backslashreplace"),
+        cursor=json.dumps(names),
+        fingerprint=fingerprint,
+        size=found.st_size,
+        modified_at=datetime.fromtimestamp(min(max(found.st_mtime, 0), time.time()), UTC),
+    )
+
+
+@dataclass(frozen=True)
+class FolderSource:
+    root: Path  # with no link in it
+
+    def files(self, after: str | None) -> Iterator[File | Gap]:
+        last: list[str] = json.loads(after) if after else []
+        pending = self._children([], last)
+        while pending:
+            names, found = pending.pop()
+            if stat.S_ISREG(found.st_mode) and names > last:
+                yield _file(names, found)
+            elif stat.S_ISDIR(found.st_mode):
+                try:
+                    pending += self._children(names, last)
+                except OSError:
+                    yield Gap()
+
+    def _children(
+        self, names: list[str], last: list[str]
+    ) -> list[tuple[list[str], os.stat_result]]:
+        """Those from the cursor on, last first."""
+        children = []
+        with self._open(names) as folder:
+            for name in sorted(os.listdir(folder), reverse=True):  # noqa: PTH208 (a descriptor)
+                child = [*names, name]
+                if not name.startswith(HIDDEN) and child >= last[: len(child)]:
+                    with suppress(FileNotFoundError):
+                        children.append((child, os.lstat(name, dir_fd=folder)))
+        return children
+
+    def _open(self, names: list[str]) -> AbstractContextManager[int]:
+        return _opened([str(self.root), *names])
+
+    def pieces(self, file: File) -> Generator[bytes, None, None]:
+        with self._open(json.loads(file.cursor)) as descriptor:
+            if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+                raise FileNotFoundError
+            while piece := os.read(descriptor, PIECE_BYTES):
+                yield piece

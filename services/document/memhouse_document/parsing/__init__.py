@@ -1,0 +1,1 @@
+"""Turns a file into chunks, in a process apart from the one that serves."""

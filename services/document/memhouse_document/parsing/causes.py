@@ -1,0 +1,21 @@
+"""Why a file could not be read."""
+
+SENTENCES = {
+    "unsupported_format": "The file's format is not supported.",
+    "encrypted": "The file is encrypted. Upload a copy without a password.",
+    "no_text_layer": "The file has no text layer, as with a scan. Run OCR on it first.",
+    "corrupt": "The file is corrupt or cut short, or is not of the format that its name says.",
+    "oversized": "The file is too large once unpacked, or for the parser's or the model's limits.",
+    "parse_timeout": "Parsing took longer than MEMHOUSE_PARSE_SECONDS allows.",
+    "parser_crashed": "The parser stopped while it read the file, which may be corrupt.",
+    "blob_damaged": "The stored bytes are missing or damaged. Upload the file again.",
+}
+
+# No setting or repair helps with these.
+FINAL = frozenset({"unsupported_format", "encrypted", "no_text_layer", "corrupt"})
+
+
+class Unreadable(Exception):
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.cause = cause

@@ -1,0 +1,80 @@
+"""Cuts blocks into chunks for search, and groups the chunks into sections for extraction."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from memhouse_document.parsing.blocks import Block
+from memhouse_models.passages import passages_of
+
+CHUNK_CHARS = 700  # with its headings, about one passage of an embedder
+SECTION_CHARS = 3000
+HEADING_CHARS = 200
+BETWEEN = "\n\n"
+
+
+class Chunk(NamedTuple):
+    section: int
+    start: int
+    page: int | None
+    heading: str | None
+    text: str
+
+
+@dataclass
+class _Draft:
+    page: int | None
+    headings: dict[int, str]
+    parts: list[str] = field(default_factory=list)
+    has_body: bool = False
+
+    @property
+    def text(self) -> str:
+        return BETWEEN.join(self.parts)
+
+
+def _table_parts(table: str) -> Iterator[str]:
+    """Each part repeats the header, so that its rows can be read alone."""
+    header, *rows = table.split("\n")
+    if len(header) > CHUNK_CHARS // 2:
+        header, rows = "", [header, *rows]
+    part = header
+    for row in rows:
+        for line in passages_of(row, 2 * CHUNK_CHARS):
+            if part != header and len(part) + len(line) >= CHUNK_CHARS:
+                yield part.lstrip("\n")
+                part = header
+            part += f"\n{line}"
+    yield part.lstrip("\n")
+
+
+def _drafts(blocks: Iterable[Block]) -> Iterator[_Draft]:
+    """A chunk never crosses a heading or a page. A heading goes with what follows it."""
+    draft = _Draft(None, {})
+    for block in blocks:
+        parts = _table_parts(block.text) if block.is_table else passages_of(block.text, CHUNK_CHARS)
+        for part in parts:
+            is_full = len(draft.text) + len(part) > CHUNK_CHARS
+            turns = block.level is not None or block.page not in (None, draft.page)
+            if (draft.has_body and (is_full or turns)) or len(draft.text) > CHUNK_CHARS:
+                yield draft
+                draft = _Draft(draft.page, draft.headings)
+            draft.parts.append(part)
+            draft.page = block.page or draft.page
+            draft.has_body |= block.level is None
+            if block.level is not None:
+                above = {level: h for level, h in draft.headings.items() if level < block.level}
+                draft.headings = above | {block.level: " ".join(block.text.split())}
+    if draft.parts:
+        yield draft
+
+
+def chunks_of(blocks: Iterable[Block]) -> Iterator[Chunk]:
+    section = section_start = start = 0
+    for draft in _drafts(blocks):
+        text = draft.text
+        if start > section_start and start + len(text) - section_start > SECTION_CHARS:
+            section, section_start = section + 1, start
+        heading = " > ".join(draft.headings.values())[-HEADING_CHARS:]
+        yield Chunk(section, start, draft.page, heading or None, text)
+        start += len(text) + len(BETWEEN)

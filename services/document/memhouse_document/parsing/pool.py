@@ -1,0 +1,130 @@
+"""Runs parsers in processes of their own, within limits on time and memory."""
+
+import asyncio
+import json
+import os
+import signal
+import sys
+from asyncio.subprocess import DEVNULL, PIPE, Process
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import cast
+
+import psutil
+
+from memhouse_document.parsing.causes import Unreadable
+from memhouse_document.parsing.chunking import Chunk
+from memhouse_store.guard import refuse_if_connection_held
+
+PROCESSES = 2
+IDLE_SECONDS = 15  # starting one takes half a second, and keeping one takes 100 MB
+WATCH_SECONDS = 0.02
+
+
+@dataclass(frozen=True, slots=True)
+class ParseLimits:
+    seconds: float
+    memory_bytes: int
+
+
+class _Parser:
+    def __init__(self, process: Process) -> None:
+        self.process = process
+        self.input = cast(asyncio.StreamWriter, process.stdin)
+        self.output = cast(asyncio.StreamReader, process.stdout)
+        self.outgrown = False
+
+    @classmethod
+    async def start(cls) -> "_Parser":
+        command = (sys.executable, "-P", "-m", "memhouse_document.parsing.worker")
+        # It reads what anybody sent, so it gets none of this process's secrets.
+        environment = {"PYTHONPATH": os.pathsep.join(sys.path), "ORT_DISABLE_TELEMETRY": "1"}
+        process = await asyncio.create_subprocess_exec(
+            *command,
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=DEVNULL,
+            env=environment,
+            start_new_session=True,
+        )
+        return cls(process)
+
+    async def watch_memory(self, most: int) -> None:
+        with suppress(psutil.Error):
+            watched = psutil.Process(self.process.pid)
+            while watched.memory_info().rss <= most:  # noqa: ASYNC110 (nothing signals growth)
+                await asyncio.sleep(WATCH_SECONDS)
+            self.outgrown = True
+            self.process.kill()
+
+    async def send(self, header: dict[str, object], content: AsyncIterator[bytes]) -> None:
+        with suppress(ConnectionError, RuntimeError):  # it has died, and `answer` says why
+            self.input.write(json.dumps(header).encode() + b"\n")
+            async for piece in content:
+                self.input.write(piece)
+                await self.input.drain()
+
+    async def answer(self) -> Chunk | str | None:
+        line = await self.output.readline()
+        if line.endswith(b"\n"):
+            found = json.loads(line)
+            return Chunk(*found) if isinstance(found, list) else found
+        if await self.process.wait() == -signal.SIGALRM:
+            raise Unreadable("parse_timeout")
+        raise Unreadable("oversized" if self.outgrown else "parser_crashed")
+
+    async def stop(self) -> None:
+        with suppress(ProcessLookupError):
+            self.process.kill()
+        self.input.close()
+        await self.output.read()
+        await self.process.wait()
+
+
+class ParserPool:
+    def __init__(self, limits: ParseLimits) -> None:
+        self._limits = limits
+        self._slots = asyncio.Semaphore(PROCESSES)
+        self._idle: list[_Parser] = []
+        self._used = False
+
+    async def chunks(
+        self, content: AsyncIterator[bytes], size: int, name: str
+    ) -> AsyncGenerator[Chunk, None]:
+        refuse_if_connection_held("A parser call")
+        async with self._slots:
+            self._idle = [each for each in self._idle if each.process.returncode is None]
+            parser = self._idle.pop() if self._idle else await _Parser.start()
+            watcher = asyncio.create_task(parser.watch_memory(self._limits.memory_bytes))
+            try:
+                await parser.send(
+                    {"name": name, "size": size, "seconds": self._limits.seconds}, content
+                )
+                while isinstance(answer := await parser.answer(), Chunk):
+                    yield answer
+            except BaseException:
+                await parser.stop()
+                raise
+            finally:
+                watcher.cancel()
+            self._used = True
+            # What a large file leaves behind would count against the next one.
+            if size > self._limits.memory_bytes // 1000:
+                await parser.stop()
+            else:
+                self._idle.append(parser)
+        if answer:
+            raise Unreadable(answer)
+
+    async def stop_idle(self) -> None:
+        """Until cancelled, stop the parsers whenever none has been used for a while."""
+        try:
+            while True:
+                self._used = False
+                await asyncio.sleep(IDLE_SECONDS)
+                while self._idle and not self._used:
+                    await self._idle.pop().stop()
+        finally:
+            while self._idle:
+                await self._idle.pop().stop()

@@ -1,0 +1,101 @@
+"""The document service's RPCs, and its work on the `connector` lane."""
+
+from collections.abc import AsyncGenerator, AsyncIterator
+from dataclasses import dataclass
+from uuid import UUID
+
+from memhouse.document.v1 import document_pb2 as pb
+from memhouse.governance.v1 import governance_pb2
+from memhouse_blobs.store import Blob, BlobStore
+from memhouse_document import status
+from memhouse_document.collection import Collection
+from memhouse_document.connectors.management import ConnectorService
+from memhouse_document.connectors.schedule import Schedule
+from memhouse_document.connectors.sync import Sync
+from memhouse_document.parsing.pool import ParseLimits, ParserPool
+from memhouse_document.staging import Staging
+from memhouse_document.submission import Submission
+from memhouse_document.upload import upload
+from memhouse_lanes.remote_steps import to_message
+from memhouse_lanes.service import Service, Wiring
+from memhouse_lanes.waiting import once_settled
+from memhouse_rpc.allowlist import Allowlist
+from memhouse_rpc.caller import Caller
+from memhouse_store.runs import Kind
+
+
+@dataclass(frozen=True)
+class DocumentService:
+    wiring: Wiring
+    submission: Submission
+    staging: Staging
+
+    async def UploadDocument(
+        self, requests: AsyncIterator[pb.UploadDocumentRequest], caller: Caller
+    ) -> pb.UploadDocumentResponse:
+        return await upload(self.submission, requests, caller)
+
+    async def GetDocument(
+        self, request: pb.GetDocumentRequest, caller: Caller
+    ) -> pb.GetDocumentResponse:
+        async def read() -> pb.GetDocumentResponse:
+            async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+                return await status.get_document(uow, request, caller)
+
+        first = await read()
+        if first.status != pb.STATUS_PENDING or not request.wait:
+            return first
+        broker, run_id = self.wiring.broker, UUID(first.version_id)
+        return await once_settled(
+            broker, run_id, request.wait, read, lambda answer: answer.status != pb.STATUS_PENDING
+        )
+
+    async def DownloadDocument(
+        self, request: pb.DownloadDocumentRequest, caller: Caller
+    ) -> AsyncGenerator[pb.DownloadDocumentResponse, None]:
+        async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+            version = await status.readable_version(
+                uow, request.document_id, request.peer_key, caller
+            )
+        blob = Blob(caller.account_id, version.hash, version.blob_id)
+        async for piece in self.submission.blobs.read(blob):
+            yield pb.DownloadDocumentResponse(file=piece)
+
+    async def ListDocuments(
+        self, request: pb.ListDocumentsRequest, caller: Caller
+    ) -> pb.ListDocumentsResponse:
+        async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+            return await status.list_documents(uow, request, caller)
+
+    async def DeleteDocument(
+        self, request: pb.DeleteDocumentRequest, caller: Caller
+    ) -> pb.DeleteDocumentResponse:
+        withdrawn = await self.wiring.channels.call(
+            governance_pb2.WithdrawDocumentRequest(document_id=request.document_id),
+            governance_pb2.WithdrawDocumentResponse,
+            caller.credential,
+        )
+        return pb.DeleteDocumentResponse(
+            document_id=request.document_id, status=pb.STATUS_DELETED, retracted=withdrawn.retracted
+        )
+
+    async def ParseVersion(
+        self, request: pb.ParseVersionRequest, caller: Caller
+    ) -> pb.ParseVersionResponse:
+        setback = await self.staging.parse(caller.account_id, caller.run.run_id)
+        return pb.ParseVersionResponse(setback=to_message(setback) if setback else None)
+
+
+def build(wiring: Wiring, blobs: BlobStore, limits: ParseLimits, allowlist: Allowlist) -> Service:
+    store, parsers, submission = wiring.store, ParserPool(limits), Submission(wiring, blobs)
+    return Service(
+        servicers=[
+            DocumentService(wiring, submission, Staging(store, blobs, parsers)),
+            ConnectorService(wiring, allowlist),
+        ],
+        handlers={
+            Kind.SYNC: Sync(wiring, submission, allowlist).run,
+            Kind.COLLECT: Collection(store, blobs).run,
+        },
+        loops=[Schedule(store).keep, parsers.stop_idle],
+    )

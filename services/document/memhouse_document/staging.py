@@ -1,0 +1,92 @@
+"""Parses a version and stages its chunks. They become visible with governance's commit."""
+
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Row, text
+
+from memhouse.errors import DataLoss
+from memhouse_blobs.store import Blob, BlobStore
+from memhouse_document.parsing.causes import FINAL, Unreadable
+from memhouse_document.parsing.pool import ParserPool
+from memhouse_lanes.outcomes import GiveUp, Setback, Strike
+from memhouse_store.bulk import BulkInsert
+from memhouse_store.database import Store
+from memhouse_store.ids import chunk_id
+
+CHUNKS_AT_ONCE = 500
+
+UNPARSED = text("""
+    SELECT id, blob_id, hash, size, file_name FROM ingest.published_versions v
+    WHERE id = :id AND state IN ('pending', 'current')
+      AND NOT EXISTS (SELECT FROM document.parses WHERE version_id = v.id)
+""")
+# What an interrupted attempt staged is overwritten, as another parser may have made it.
+STAGE = BulkInsert(
+    "document.chunks",
+    "ON CONFLICT (account_id, id) DO UPDATE SET (section, start, page, heading, text) = "
+    "(excluded.section, excluded.start, excluded.page, excluded.heading, excluded.text)",
+    id="uuid",
+    version_id="uuid",
+    position="integer",
+    section="integer",
+    start="bigint",
+    page="integer",
+    heading="text",
+    text="text",
+)
+FINISH = text("""
+    WITH surplus AS (DELETE FROM document.chunks WHERE version_id = :id AND position >= :chunks)
+    INSERT INTO document.parses (version_id, chunks, sections) VALUES (:id, :chunks, :sections)
+    ON CONFLICT DO NOTHING
+""")
+
+
+@dataclass(frozen=True)
+class Staging:
+    store: Store
+    blobs: BlobStore
+    parsers: ParserPool
+
+    async def parse(self, account_id: UUID, version_id: UUID) -> Setback | None:
+        async with self.store.unit_of_work(account_id) as uow:
+            version = await uow.row(UNPARSED, id=version_id)
+        try:
+            if version:
+                await self._stage(account_id, version)
+        except DataLoss:
+            return GiveUp("blob_damaged")
+        except Unreadable as unreadable:
+            if unreadable.cause == "parser_crashed":  # or somebody killed it
+                return Strike(unreadable.cause, "repairable")
+            return GiveUp(
+                unreadable.cause, "terminal" if unreadable.cause in FINAL else "repairable"
+            )
+        return None
+
+    async def _stage(self, account_id: UUID, version: Row[Any]) -> None:
+        content = self.blobs.read(Blob(account_id, version.hash, version.blob_id))
+        rows: list[dict[str, object]] = []
+        count = sections = 0
+        async with aclosing(
+            self.parsers.chunks(content, version.size, version.file_name)
+        ) as chunks:
+            async for chunk in chunks:
+                place = {
+                    "id": chunk_id(version.id, count),
+                    "version_id": version.id,
+                    "position": count,
+                }
+                rows.append(chunk._asdict() | place)
+                count, sections = count + 1, chunk.section + 1
+                if len(rows) == CHUNKS_AT_ONCE:
+                    async with self.store.unit_of_work(account_id) as uow:
+                        await uow.insert(STAGE, rows)
+                        await uow.commit()
+                    rows = []
+        async with self.store.unit_of_work(account_id) as uow:
+            await uow.insert(STAGE, rows)
+            await uow.execute(FINISH, id=version.id, chunks=count, sections=sections)
+            await uow.commit()

@@ -1,0 +1,136 @@
+"""Documents and their versions, as a reader sees them."""
+
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Row, text
+
+from memhouse.api.v1.options_pb2 import PERMISSION_READ
+from memhouse.document.v1 import document_pb2 as pb
+from memhouse_document.parsing.causes import SENTENCES
+from memhouse_rpc.caller import Caller
+from memhouse_rpc.knowledge import knowledge_message
+from memhouse_rpc.reading import Reading, reading_at
+from memhouse_rpc.values import Page, not_found, number, parse_id, word
+from memhouse_store.unit_of_work import UnitOfWork
+
+_NEWEST_FIRST = """
+    SELECT v.id, v.number, v.size, v.hash, v.blob_id, v.created_at,
+           CASE WHEN v.state = 'current' THEN 'completed'
+                WHEN v.state = 'pending' AND r.state IN ('repairable', 'terminal') THEN r.state
+                ELSE v.state END AS status,
+           CASE WHEN v.state = 'pending' THEN r.last_error_class END AS last_error_class,
+           coalesce(v.attempt_count, r.attempt - r.snoozes, 0) AS attempt_count,
+           coalesce(v.refused, r.outcome, '{{}}') AS refused
+    FROM ingest.published_versions v LEFT JOIN ledger.runs r ON r.id = v.id
+    WHERE v.document_id = {} ORDER BY v.number DESC
+"""
+DOCUMENT = text("""
+    SELECT d.*, (SELECT id FROM ingest.published_versions
+                 WHERE document_id = d.id AND state = 'current') AS current_id
+    FROM ingest.published_documents d WHERE id = :id
+""")
+VERSIONS = text(f"{_NEWEST_FIRST.format(':id')} LIMIT :most")
+CHUNKS = text("SELECT chunks FROM document.parses WHERE version_id = :id")
+KNOWLEDGE = text("""
+    SELECT * FROM governance.knowledge_for(:reader, :scopes, NULL)
+    WHERE id = ANY (ARRAY(SELECT knowledge_id FROM governance.published_support
+                          WHERE observation_id = :id))
+    ORDER BY id LIMIT 1000
+""")
+PAGE = text(f"""
+    SELECT d.id, d.key, d.scope_id, n.status, n.last_error_class, n.size, n.created_at
+    FROM ingest.published_documents d, LATERAL ({_NEWEST_FIRST.format("d.id")} LIMIT 1) n
+    WHERE d.scope_id = ANY (:scopes) AND d.id > :after
+      AND (n.status = :status OR (:status = '' AND n.status <> 'deleted'))
+    ORDER BY d.id LIMIT :fetch
+""")
+
+
+async def _find(
+    uow: UnitOfWork, document_id: str, peer_key: str, caller: Caller
+) -> tuple[Row[Any], Reading]:
+    caller.acting_key(peer_key)
+    document = await uow.row(DOCUMENT, id=parse_id(document_id, "document"))
+    if document is None or not caller.may(PERMISSION_READ, document.scope_path):
+        raise not_found("document")
+    return document, await reading_at(uow, caller, document.scope_path, peer_key)
+
+
+async def readable_version(
+    uow: UnitOfWork, document_id: str, peer_key: str, caller: Caller
+) -> Row[Any]:
+    document, reading = await _find(uow, document_id, peer_key, caller)
+    newest = await uow.one(VERSIONS, id=document.id, most=1)
+    if document.scope_id not in reading.paths or newest.status == "deleted":
+        raise not_found("document")
+    return newest
+
+
+async def get_document(
+    uow: UnitOfWork, request: pb.GetDocumentRequest, caller: Caller
+) -> pb.GetDocumentResponse:
+    # The versions are read first, so that a completed status never comes without its facts.
+    document_id = parse_id(request.document_id, "document")
+    versions = await uow.rows(VERSIONS, id=document_id, most=100)
+    document, reading = await _find(uow, request.document_id, request.peer_key, caller)
+    newest, is_open = versions[0], document.scope_id in reading.paths
+    parse = await uow.row(CHUNKS, id=newest.id) if newest.status == "completed" else None
+    return pb.GetDocumentResponse(
+        document_id=str(document.id),
+        key=document.key if is_open else None,
+        scope_path=document.scope_path,
+        version_id=str(newest.id),
+        status=number(pb.Status, newest.status),
+        attempt_count=newest.attempt_count,
+        last_error_class=newest.last_error_class,
+        error=SENTENCES.get(newest.last_error_class),
+        refused=newest.refused,
+        chunks=parse.chunks if parse else 0,
+        current_version_id=document.current_id and str(document.current_id),
+        versions=map(_version, versions if is_open else ()),
+        knowledge=await _knowledge(uow, document.current_id, reading),
+    )
+
+
+async def _knowledge(uow: UnitOfWork, version_id: UUID | None, reading: Reading) -> list[Any]:
+    seen_by = {"reader": reading.reader_id, "scopes": reading.scope_ids}
+    rows = await uow.rows(KNOWLEDGE, id=version_id, **seen_by) if version_id else ()
+    return [knowledge_message(row, reading) for row in rows]
+
+
+def _version(row: Row[Any]) -> pb.Version:
+    return pb.Version(
+        id=str(row.id),
+        number=row.number,
+        status=number(pb.Status, row.status),
+        size=row.size,
+        sha256=row.hash.hex(),
+        created_at=row.created_at.isoformat(),
+    )
+
+
+async def list_documents(
+    uow: UnitOfWork, request: pb.ListDocumentsRequest, caller: Caller
+) -> pb.ListDocumentsResponse:
+    page = Page(request.page_size, request.page_token)
+    reading = await reading_at(
+        uow, caller, request.scope_path, request.peer_key, descendants=request.include_descendants
+    )
+    status = word(pb.Status, request.status)
+    rows = await uow.rows(
+        PAGE, scopes=reading.scope_ids, status=status, after=page.after, fetch=page.fetch
+    )
+    documents = [
+        pb.Document(
+            id=str(row.id),
+            key=row.key,
+            scope_path=reading.paths[row.scope_id],
+            status=number(pb.Status, row.status),
+            last_error_class=row.last_error_class,
+            size=row.size,
+            updated_at=row.created_at.isoformat(),
+        )
+        for row in rows[: page.size]
+    ]
+    return pb.ListDocumentsResponse(documents=documents, next_page_token=page.next_token(rows))

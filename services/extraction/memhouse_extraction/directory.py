@@ -1,0 +1,50 @@
+"""The Account's people, as the subjects that a section of a document names."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import regex
+from sqlalchemy import text
+
+from memhouse_extraction.window import Peer
+from memhouse_store.unit_of_work import UnitOfWork
+
+MOST_NAMED = 20
+
+PEERS = text("SELECT id, key, name, kind = 'agent' AS is_agent FROM ingest.published_peers")
+
+# In a script without spaces, each character stands for a word.
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]"
+_WORD = regex.compile(rf"{_UNSPACED}|[[\p{{L}}\p{{M}}]--{_UNSPACED}]{{2,}}", regex.V1)
+
+
+def _words(name: str) -> list[str]:
+    return list(_WORD.findall(name.casefold()))
+
+
+class Directory:
+    def __init__(self, peers: Iterable[Peer]) -> None:
+        self._by_word: dict[str, list[Peer]] = defaultdict(list)
+        agents = set()
+        for peer in peers:
+            if peer.is_agent:
+                agents.add(peer.key)
+                continue
+            for word in _words(peer.name or "")[:2]:  # a title may come first
+                self._by_word[word].append(peer)
+        self.agent_keys = frozenset(agents)
+
+    @classmethod
+    async def read(cls, uow: UnitOfWork) -> "Directory":
+        return cls(Peer(**row._asdict()) for row in await uow.rows(PEERS))
+
+    def named_in(self, section: str) -> tuple[Peer, ...]:
+        """Those whose whole name is there, then those whom a part of it may mean."""
+        present = set(_words(section))
+        ranked = {}
+        for peer in {peer for word in present for peer in self._by_word.get(word, ())}:
+            parts = _words(peer.name or "")
+            found = [part for part in parts if part in present]
+            if len("".join(found)) > 1 or found == parts:
+                ranked[peer] = (found != parts, -len(found), peer.key)
+        return tuple(sorted(ranked, key=ranked.__getitem__)[:MOST_NAMED])

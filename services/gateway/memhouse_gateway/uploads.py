@@ -1,0 +1,90 @@
+"""Turns a multipart body into an RPC's stream as it arrives, so no file rests in the gateway."""
+
+from collections.abc import AsyncIterator
+
+from google.protobuf.message import Message
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import MultipartParser, parse_options_header
+from starlette.requests import Request
+
+from memhouse.errors import InvalidArgument, TooLarge
+from memhouse_rpc import limits
+from memhouse_rpc.json_codec import from_json
+
+FILE, FILE_NAME, END = "file", "file_name", "end"  # the fields that every such RPC has
+MOST_TEXT_BYTES = 2**16  # in all of the headers and the other fields
+
+
+def _text(raw: bytes | bytearray) -> str:
+    return raw.decode(errors="replace")
+
+
+class _Form:
+    def __init__(self, request_type: type[Message], boundary: bytes) -> None:
+        self._request_type = request_type
+        self.ready: list[Message] = []
+        self._name, self._header, self._value = "", bytearray(), bytearray()
+        self._text_bytes = self._files = 0
+        self.parser = MultipartParser(
+            boundary,
+            {
+                "on_header_field": lambda *piece: self._collect(self._header, *piece),
+                "on_header_value": lambda *piece: self._collect(self._value, *piece),
+                "on_header_end": self._end_header,
+                "on_part_data": self._take_data,
+                "on_part_end": self._end_part,
+                "on_end": self._end,
+            },
+        )
+
+    def _collect(self, into: bytearray, data: bytes, start: int, end: int) -> None:
+        self._text_bytes += end - start
+        if self._text_bytes > MOST_TEXT_BYTES:
+            raise TooLarge(f"The fields other than {FILE} may hold at most 64 KiB.")
+        into += data[start:end]
+
+    def _add(self, fields: dict[str, object]) -> None:
+        self.ready.append(message := self._request_type())
+        from_json(fields, message)
+        limits.enforce(message)
+
+    def _end_header(self) -> None:
+        if self._header.lower() == b"content-disposition":
+            _, options = parse_options_header(bytes(self._value))
+            self._name = _text(options.get(b"name", b""))
+            if self._name == FILE:
+                self._files += 1
+                self._add({FILE_NAME: _text(options.get(b"filename", b""))})
+        self._header.clear()
+        self._value.clear()
+
+    def _take_data(self, data: bytes, start: int, end: int) -> None:
+        if self._name == FILE:
+            self.ready.append(self._request_type(**{FILE: data[start:end]}))
+        else:
+            self._collect(self._value, data, start, end)
+
+    def _end_part(self) -> None:
+        if self._name != FILE:
+            self._add({self._name: _text(self._value) or None})
+        self._name = ""
+        self._value.clear()
+
+    def _end(self) -> None:
+        if self._files != 1:
+            raise InvalidArgument(f"The form must have exactly one {FILE}.", FILE)
+        self._add({END: True})
+
+
+async def messages_of(request: Request, request_type: type[Message]) -> AsyncIterator[Message]:
+    kind, options = parse_options_header(request.headers.get("content-type"))
+    if kind != b"multipart/form-data" or b"boundary" not in options:
+        raise InvalidArgument(f"The body must be multipart/form-data, with a part {FILE}.", FILE)
+    try:
+        form = _Form(request_type, options[b"boundary"])
+        async for piece in request.stream():
+            form.parser.write(piece)
+            while form.ready:
+                yield form.ready.pop(0)
+    except FormParserError:
+        raise InvalidArgument("The body is not valid multipart/form-data.") from None

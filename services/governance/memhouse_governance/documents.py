@@ -1,0 +1,119 @@
+"""A version's commit and a document's deletion. Each is one transaction."""
+
+import json
+from collections import Counter
+from collections.abc import AsyncIterator, Sequence
+from datetime import UTC, datetime
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Row, text
+
+from memhouse.errors import InvalidArgument
+from memhouse.governance.v1 import governance_pb2 as pb
+from memhouse_governance.governing import govern, lock_scope
+from memhouse_governance.proposals import read_proposals
+from memhouse_governance.withdrawal import withdraw_support
+from memhouse_rpc.caller import Caller
+from memhouse_rpc.values import not_found, parse_id
+from memhouse_rpc.writing import may_write
+from memhouse_store import leases, runs
+from memhouse_store.audit import AuditEntry
+from memhouse_store.leases import Lease
+from memhouse_store.runs import Plan
+from memhouse_store.unit_of_work import UnitOfWork
+
+SECTIONS_AT_ONCE = 50
+
+# The run's row is held, so that nothing can be staged after its commit.
+STAGE = text("""
+    INSERT INTO governance.staged_sections (version_id, section, extraction)
+    SELECT id, :section, :extraction FROM ledger.runs
+    WHERE id = :id AND attempt = :attempt AND state = 'running' FOR SHARE
+    ON CONFLICT DO NOTHING
+""")
+STAGED = text("""
+    SELECT section, extraction FROM governance.staged_sections
+    WHERE version_id = :id AND section > :after ORDER BY section LIMIT :size
+""")
+UNSTAGE = text("DELETE FROM governance.staged_sections WHERE version_id = :id")
+VERSION = text("""
+    SELECT scope_id, document_id, uploader_id, occurred_at, utc_offset,
+           'user' AS role, NULL::uuid AS speaker_id,
+           (SELECT path FROM ingest.published_scopes s WHERE s.id = scope_id) AS scope_path,
+           (SELECT sections FROM document.published_parses WHERE version_id = :id)
+               = (SELECT count(*) FROM governance.staged_sections WHERE version_id = :id) AS whole
+    FROM ingest.published_versions WHERE id = :id
+""")
+STAMP = text("SELECT * FROM ingest.stamp_version(:id, :attempts, :refused ::jsonb)")
+DOCUMENT = text("SELECT scope_id, scope_path FROM ingest.published_documents WHERE id = :id")
+TOMBSTONE = text("SELECT * FROM ingest.tombstone(:id)")
+FAILED = text(
+    "SELECT id FROM ledger.runs WHERE id = ANY (:ids) AND state IN ('repairable', 'terminal')"
+)
+
+
+async def stage_section(uow: UnitOfWork, lease: Lease, request: pb.StageSectionRequest) -> None:
+    await uow.execute(
+        STAGE,
+        id=lease.run_id,
+        attempt=lease.attempt,
+        section=request.section,
+        extraction=request.extraction.SerializeToString(),
+    )
+
+
+async def _staged(
+    uow: UnitOfWork, version_id: UUID
+) -> AsyncIterator[list[pb.CommitExtractionRequest]]:
+    after = -1
+    while rows := await uow.rows(STAGED, id=version_id, after=after, size=SECTIONS_AT_ONCE):
+        yield [pb.CommitExtractionRequest.FromString(row.extraction) for row in rows]
+        after = rows[-1].section
+
+
+async def commit_version(uow: UnitOfWork, lease: Lease, actor: str) -> None:
+    claim, version_id = await leases.complete(uow, lease, {}), lease.run_id
+    refused: Counter[str] = Counter()
+    async for sections in _staged(uow, version_id):
+        for section in sections:
+            refused.update(dict(section.refused))
+    stamp = {"attempts": claim.attempt_count, "refused": json.dumps(refused)}
+    if settled := await uow.rows(STAMP, id=version_id, **stamp):
+        version = await uow.one(VERSION, id=version_id)
+        if not version.whole:
+            raise InvalidArgument("The version has sections that are not staged.")
+        await lock_scope(uow, version.scope_id, alone=True)
+        # New support comes before the old goes, so what both versions say never leaves.
+        async for sections in _staged(uow, version_id):
+            proposals = [p for s in sections for p in read_proposals(s, {version_id: version})]
+            await govern(uow, actor, version_id, version.scope_path, proposals)
+        await _settle(uow, actor, version.scope_id, claim.plan or Plan.CURRENT, settled)
+    await uow.execute(UNSTAGE, id=version_id)
+
+
+async def withdraw_document(uow: UnitOfWork, document: str, caller: Caller) -> int:
+    document_id = parse_id(document, "document")
+    found = await uow.row(DOCUMENT, id=document_id)
+    if found is None or not await may_write(uow, caller, found.scope_path):
+        raise not_found("document")
+    settled = await uow.rows(TOMBSTONE, id=document_id)
+    if not settled:
+        return 0
+    await lock_scope(uow, found.scope_id, alone=True)
+    return await _settle(uow, caller.actor, found.scope_id, Plan.CURRENT, settled)
+
+
+async def _settle(
+    uow: UnitOfWork, actor: str, scope_id: UUID, plan: Plan, settled: Sequence[Row[Any]]
+) -> int:
+    """Follow up the versions whose state changed. Return how many statements were retracted."""
+    for version_id, state in settled:
+        uow.audit(AuditEntry(actor, "version.settled", version_id, scope_id, {"state": state}))
+    tombstones = [version_id for version_id, state in settled if state != "current"]
+    retracted = await withdraw_support(uow, actor, tombstones)
+    # A failed run has nothing left to fail at. It runs once more, to drop what it had staged.
+    if failed := await uow.rows(FAILED, ids=tombstones):
+        await runs.requeue(uow, [run.id for run in failed])
+    await runs.enqueue(uow, [runs.refresh(scope_id, plan, datetime.now(UTC))])
+    return retracted

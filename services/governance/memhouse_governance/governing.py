@@ -1,0 +1,136 @@
+"""Stores proposals, merges repeats with what is there, and passes them through the gates."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from uuid import UUID
+
+from sqlalchemy import text
+
+from memhouse.governance.v1 import governance_pb2 as pb
+from memhouse_governance import gates
+from memhouse_governance.journal import Journal
+from memhouse_governance.knowledge import Knowledge, merged
+from memhouse_governance.proposals import Proposal
+from memhouse_governance.rules import rules_at
+from memhouse_governance.states import UNDECIDED, State
+from memhouse_store.bulk import BulkInsert
+from memhouse_store.unit_of_work import UnitOfWork
+
+OF_PROPOSAL = {
+    "identity": "bytea",
+    "subject_id": "uuid",
+    "statement": "text",
+    "kind": "text",
+    "relevant_from": "timestamptz",
+    "relevant_until": "timestamptz",
+    "utc_offset": "integer",
+}
+OF_PRODUCER = tuple(pb.Producer.DESCRIPTOR.fields_by_name)
+OF_KNOWLEDGE = {
+    "id": "uuid",
+    "scope_id": "uuid",
+    "target": "text",
+    "sensitivity": "text",
+    "evidence": "text",
+    "confidence": "float8",
+    "said_at": "timestamptz",
+}
+# The update changes nothing. It locks and returns a statement that is already there.
+PROPOSE = BulkInsert(
+    "governance.knowledge AS k",
+    "ON CONFLICT (identity, account_id) DO UPDATE SET state = k.state RETURNING k.*",
+    **OF_PROPOSAL,
+    **OF_KNOWLEDGE,
+)
+ADD_PROVENANCE = BulkInsert(
+    "governance.provenance AS p",
+    "ON CONFLICT (account_id, knowledge_id, observation_id) DO UPDATE "
+    "SET span_start = excluded.span_start, span_end = excluded.span_end "
+    "WHERE p.span_start IS NULL AND excluded.span_start IS NOT NULL RETURNING knowledge_id",
+    knowledge_id="uuid",
+    observation_id="uuid",
+    document_id="uuid",
+    span_start="integer",
+    span_end="integer",
+    **dict.fromkeys(OF_PRODUCER, "text"),
+)
+
+
+LOCK_SHARED = text("SELECT pg_advisory_xact_lock_shared(hashtextextended(:scope_id, 0))")
+LOCK_ALONE = text("SELECT pg_advisory_xact_lock(hashtextextended(:scope_id, 0))")
+
+
+async def lock_scope(uow: UnitOfWork, scope_id: UUID, *, alone: bool) -> None:
+    """A writer that cannot lock all its statements in one sorted pass takes the scope alone."""
+    await uow.execute(LOCK_ALONE if alone else LOCK_SHARED, scope_id=str(scope_id))
+
+
+async def govern(
+    uow: UnitOfWork, actor: str, observation_id: UUID, scope_path: str, sent: Sequence[Proposal]
+) -> None:
+    proposals = _distinct(sent)
+    rule_for = await rules_at(uow, scope_path)
+    stored = await _lock_or_add(uow, proposals)
+    gained = await _add_provenance(uow, proposals, stored)
+    journal = Journal(uow, actor)
+    for proposal in proposals:
+        before = stored[proposal.identity]
+        if before.id not in gained:
+            continue  # a replay, or an overlapping window
+        knowledge = merged(before, proposal.knowledge)
+        action = "proposed" if before.state is State.PROPOSED else "merged"
+        if before.state is State.RETRACTED:
+            knowledge = journal.move(knowledge, State.PROPOSED)
+        journal.change(knowledge, action, {"observation_id": observation_id})
+        if before.state in UNDECIDED and _has_new_grounds(before, knowledge):
+            rule = rule_for(knowledge)
+            for decision in gates.decide(knowledge, rule):
+                knowledge = journal.decide(knowledge, decision, rule)
+    await journal.write()
+
+
+def _has_new_grounds(before: Knowledge, after: Knowledge) -> bool:
+    return (after.corroboration, after.evidence) != (before.corroboration, before.evidence)
+
+
+def _distinct(proposals: Sequence[Proposal]) -> list[Proposal]:
+    """One proposal for each identity, in the order in which their rows are locked."""
+    found: dict[bytes, Proposal] = {}
+    for proposal in proposals:
+        if twin := found.get(proposal.identity):
+            spans = {source: span for source, span in twin.citations.items() if span}
+            proposal = replace(
+                twin,
+                citations={**twin.citations, **proposal.citations, **spans},
+                knowledge=merged(twin.knowledge, proposal.knowledge),
+            )
+        found[proposal.identity] = proposal
+    return [found[identity] for identity in sorted(found)]
+
+
+async def _lock_or_add(uow: UnitOfWork, proposals: Sequence[Proposal]) -> dict[bytes, Knowledge]:
+    rows = [
+        {name: getattr(proposal, name) for name in OF_PROPOSAL}
+        | {name: getattr(proposal.knowledge, name) for name in OF_KNOWLEDGE}
+        for proposal in proposals
+    ]
+    return {row.identity: Knowledge.of(row) for row in await uow.insert(PROPOSE, rows)}
+
+
+async def _add_provenance(
+    uow: UnitOfWork, proposals: Sequence[Proposal], stored: dict[bytes, Knowledge]
+) -> set[UUID]:
+    """Return the statements that gained any."""
+    rows = [
+        {name: getattr(proposal.producer, name) for name in OF_PRODUCER}
+        | {
+            "knowledge_id": stored[proposal.identity].id,
+            "observation_id": source_id,
+            "document_id": proposal.document_id,
+            "span_start": span and span[0],
+            "span_end": span and span[1],
+        }
+        for proposal in proposals
+        for source_id, span in proposal.citations.items()
+    ]
+    return {row.knowledge_id for row in await uow.insert(ADD_PROVENANCE, rows)}

@@ -1,0 +1,93 @@
+"""The observation transaction for a document: its version, run, job and audit entry."""
+
+import hashlib
+import secrets
+from datetime import UTC, datetime
+from uuid import UUID
+
+from sqlalchemy import text
+from sqlalchemy.exc import IntegrityError
+
+from memhouse.errors import InvalidArgument, PermissionDenied
+from memhouse.ingest.v1 import ingest_pb2 as pb
+from memhouse_ingest import peers
+from memhouse_ingest.sessions import ADD_SCOPES
+from memhouse_rpc.caller import Caller
+from memhouse_rpc.values import offset_seconds, parse_id, parse_time, word
+from memhouse_rpc.writing import may_write
+from memhouse_store import runs, scopes
+from memhouse_store.audit import AuditEntry
+from memhouse_store.ids import new_id
+from memhouse_store.runs import Plan, Priority
+from memhouse_store.unit_of_work import UnitOfWork
+
+# The update changes nothing. It locks and returns a document that is already there.
+LOCK_OR_ADD = text("""
+    INSERT INTO ingest.documents AS d (id, scope_id, key) VALUES (:id, :scope_id, :key)
+    ON CONFLICT (key, scope_id, account_id) DO UPDATE SET key = d.key RETURNING id
+""")
+NEWEST = text("""
+    SELECT id, number, hash, state FROM ingest.versions
+    WHERE document_id = :document_id ORDER BY number DESC LIMIT 1
+""")
+ADD = text("""
+    INSERT INTO ingest.versions (id, document_id, number, scope_id, blob_id, hash, size, file_name,
+                                 uploader_id, salt, occurred_at, utc_offset)
+    VALUES (:id, :document_id, :number, :scope_id, :blob_id, :hash, :size, :file_name,
+            :uploader_id, :salt, :occurred_at, :utc_offset)
+""")
+
+
+async def accept_version(
+    uow: UnitOfWork, request: pb.AcceptVersionRequest, caller: Caller
+) -> pb.AcceptVersionResponse:
+    path = scopes.parse(request.scope_path)
+    if not await may_write(uow, caller, path):
+        raise PermissionDenied("This credential's grants do not cover scope_path.", "scope_path")
+    uploader_id = await _uploader(uow, caller.acting_key(request.peer_key))
+    scope_id = scopes.id_of(uow.account_id, path)
+    await uow.insert(ADD_SCOPES, [{"id": scope_id, "path": path}])
+    document = await uow.one(LOCK_OR_ADD, id=new_id(), scope_id=scope_id, key=request.key)
+    newest = await uow.row(NEWEST, document_id=document.id)
+    if newest and newest.hash == request.sha256 and newest.state != "deleted":
+        return pb.AcceptVersionResponse(
+            document_id=str(document.id), version_id=str(newest.id), status=pb.ACCEPTANCE_UNCHANGED
+        )
+    version_id, salt = new_id(), secrets.token_bytes(16)
+    written = parse_time(request.occurred_at, "occurred_at") or datetime.now(UTC)
+    try:
+        await uow.execute(
+            ADD,
+            id=version_id,
+            document_id=document.id,
+            number=newest.number + 1 if newest else 1,
+            scope_id=scope_id,
+            blob_id=parse_id(request.blob_id, "blob"),
+            hash=request.sha256,
+            size=request.size,
+            file_name=request.file_name,
+            uploader_id=uploader_id,
+            salt=salt,
+            occurred_at=written,
+            utc_offset=offset_seconds(written),
+        )
+    except IntegrityError:
+        raise InvalidArgument("These bytes are not stored. Upload them again.", "blob_id") from None
+    priority = Priority(word(pb.Priority, request.priority, "live"))
+    await runs.enqueue(uow, [runs.document(version_id, scope_id, Plan.CURRENT, priority)])
+    detail = {
+        "document_id": document.id,
+        "uploader_peer_id": uploader_id,
+        "content_hash": hashlib.sha256(salt + request.sha256).digest(),
+    }
+    uow.audit(AuditEntry(caller.actor, "version.accepted", version_id, scope_id, detail))
+    return pb.AcceptVersionResponse(
+        document_id=str(document.id), version_id=str(version_id), status=pb.ACCEPTANCE_ACCEPTED
+    )
+
+
+async def _uploader(uow: UnitOfWork, key: str | None) -> UUID | None:
+    if not key:
+        return None
+    known = await peers.find(uow, [key])
+    return (known or await peers.save(uow, {key: peers.Peer.new(key, agent=False)}))[key].id

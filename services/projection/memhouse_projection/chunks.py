@@ -1,0 +1,89 @@
+"""Indexes a version's chunks, and drops them when it has become a tombstone."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from sqlalchemy import text
+
+from memhouse_models.embedding import Embedding
+from memhouse_models.meter import Purpose
+from memhouse_projection.indexes import entries_for, page_size
+from memhouse_projection.items import CHUNK, KEYWORDS
+from memhouse_store.database import Store
+from memhouse_store.ids import chunk_id
+from memhouse_store.unit_of_work import UnitOfWork
+
+VERSION = text("""
+    SELECT scope_id, state IN ('pending', 'current') AS wanted,
+           coalesce((SELECT chunks FROM projection.versions
+                     WHERE version_id = :id AND index = :index), 0) AS indexed
+    FROM ingest.published_versions WHERE id = :id
+""")
+# A chunk that goes on from an earlier one is found by its headings too.
+PAGE = text("""
+    SELECT id, concat_ws(E'\\n', heading, text) AS text FROM document.published_chunks
+    WHERE version_id = :id AND position >= :after ORDER BY position LIMIT :size
+""")
+LOCK = text("SELECT pg_advisory_xact_lock(hashtextextended(:id, 0))")
+ADVANCE = text("""
+    INSERT INTO projection.versions (version_id, index, scope_id, chunks)
+    VALUES (:id, :index, :scope_id, :chunks)
+    ON CONFLICT (version_id, index, account_id) DO UPDATE SET chunks = excluded.chunks
+""")
+COUNT = text(f"""
+    INSERT INTO projection.cursors AS c (scope_id, action, index, seq, items, total_length)
+    VALUES (:scope_id, '{CHUNK.arrival}', '{KEYWORDS}', 0, :items, :total_length)
+    ON CONFLICT (account_id, scope_id, action, index) DO UPDATE
+    SET items = c.items + excluded.items, total_length = c.total_length + excluded.total_length
+""")
+FORGET = text("DELETE FROM projection.versions WHERE version_id = :id RETURNING *")
+DROP = text("""
+    WITH vectors AS (DELETE FROM projection.vectors WHERE item_id = ANY (:ids)),
+         postings AS (DELETE FROM projection.postings WHERE item_id = ANY (:ids) RETURNING frequency)
+    SELECT coalesce(sum(frequency), 0) AS total_length FROM postings
+""")
+
+
+@dataclass(frozen=True)
+class ChunkIndex:
+    store: Store
+    embedding: Embedding
+
+    async def step(self, version_id: UUID, index: str, purpose: Purpose) -> bool:
+        """Bring the index one page nearer to the version's state. Return whether to go on."""
+        place = {"id": version_id, "index": index}
+        async with self.store.unit_of_work(purpose.account_id) as uow:
+            version = await uow.one(VERSION, **place)
+            if not version.wanted:
+                await _drop(uow, version_id)
+                await uow.commit()
+                return False
+            page = await uow.rows(PAGE, id=version_id, after=version.indexed, size=page_size(index))
+        if not page:
+            return False
+        texts = {chunk.id: chunk.text for chunk in page}
+        entries = await entries_for(index, version.scope_id, texts, self.embedding, purpose)
+        async with self.store.unit_of_work(purpose.account_id) as uow:
+            await uow.execute(LOCK, id=str(version_id))
+            if entries and await uow.one(VERSION, **place) == version:
+                scope = {"scope_id": version.scope_id}
+                await uow.execute(ADVANCE, **place, **scope, chunks=version.indexed + len(page))
+                await entries.write(uow)
+                if index == KEYWORDS:
+                    await uow.execute(
+                        COUNT, **scope, items=len(page), total_length=entries.total_length
+                    )
+                await uow.commit()
+        return True
+
+
+async def _drop(uow: UnitOfWork, version_id: UUID) -> None:
+    """The chunks themselves may be gone by now, so their ids are derived."""
+    await uow.execute(LOCK, id=str(version_id))
+    if held := await uow.rows(FORGET, id=version_id):
+        ids = [chunk_id(version_id, at) for at in range(max(row.chunks for row in held))]
+        dropped = await uow.one(DROP, ids=ids)
+        items = sum(row.chunks for row in held if row.index == KEYWORDS)
+        await uow.execute(
+            COUNT, scope_id=held[0].scope_id, items=-items, total_length=-dropped.total_length
+        )
