@@ -219,13 +219,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("locomo", type=Path)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--development", type=int, default=4, help="conversations not held out")
+    parser.add_argument("--split", type=int, default=4, help="conversations in the first part")
     arguments = parser.parse_args()
     samples = json.loads(arguments.locomo.read_text(encoding="utf-8"))
-    split = arguments.development
+    split = arguments.split
     for title, part in (
-        ("Development", samples[:split]),
-        ("Held out", samples[split:]),
+        (f"Conversations before {split}", samples[:split]),
+        (f"Conversations from {split}", samples[split:]),
         ("All", samples),
     ):
         if part:

@@ -1,7 +1,7 @@
 """Statements as a hosted model words them. The files under statements/ are model-written.
 
 A paragraph holds the turns of a conversation, as "Name: text", and then faithful (+) and
-unfaithful (-) statements. The last turn is the span.
+unfaithful (-) statements. The last turn is the span. A turn named "document" has no speaker.
 """
 
 from pathlib import Path
@@ -22,11 +22,12 @@ def _cases():
 
 @pytest.mark.parametrize(("spoken", "statement", "faithful"), list(_cases()))
 def test_only_a_faithful_statement_is_kept(spoken, statement, faithful):
-    speaker = person(spoken[-1].partition(": ")[0], "u1")
+    last = spoken[-1].partition(": ")[0]
+    speaker = None if last == "document" else person(last, "u1")
     turns = []
     for number, line in enumerate(spoken):
         name, _, text = line.replace("\\n", "\n").partition(": ")
         peer = {"assistant": AGENT, "Bram": BRAM}.get(name, speaker)
-        role = "assistant" if peer.is_agent else "user"
+        role = "assistant" if peer is AGENT else "user"
         turns.append(turn(text, peer, role, alias=f"m{number}"))
     assert (outcome(turns, statement, speaker=speaker, subject=None) == KEPT) == faithful

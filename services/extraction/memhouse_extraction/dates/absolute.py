@@ -8,7 +8,7 @@ import regex
 
 from memhouse_extraction.dates.period import DatePhrase, Period, Precision, period_around, shift
 from memhouse_extraction.dates.scan import Match, Rule, Scan
-from memhouse_extraction.dates.vocabulary import MONTHS, SEASONS, any_of
+from memhouse_extraction.dates.vocabulary import ALSO_NAMES, MONTHS, SEASONS, any_of
 
 _YEAR = r"(?P<year>(?:1[89]|2[01])\d\d)(?![\d%]|[.,]\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?"
@@ -73,9 +73,21 @@ def _named_month(match: Match, scan: Scan) -> DatePhrase | None:
     return phrase and replace(phrase, span=(start, end))
 
 
+def _range_start(match: Match, scan: Scan) -> DatePhrase | None:
+    """The first day of "9 to 13 March" borrows the month and the year of the last."""
+    if int(match["day"]) >= int(match["last"]):
+        return None
+    if match["month"] in _ALSO_WORDS and scan.text[match.start("month")].islower():
+        return None
+    year = _YEAR_AFTER.match(scan.lowered, match.end("month"))
+    return _date(match, scan, year["year"] if year else None, MONTHS[match["month"]], match["day"])
+
+
 def _stands_alone(match: Match, scan: Scan) -> bool:
     """Whether a month without a number is one: "in May", but not "from May" or "in May's flat"."""
     if scan.lowered.startswith("'s", match.end()):
+        return False
+    if match[0] in ALSO_NAMES and scan.text[match.start()].isupper():
         return False
     if match[0] in {"may", "june", "april", "august", "jan"} and scan.before(match).endswith(
         ("from ", "by ", " of ")
@@ -138,6 +150,13 @@ RULES: list[Rule] = [
         _either_order,
     ),
     (regex.compile(any_of(MONTHS)), _named_month),
+    (
+        regex.compile(
+            rf"(?=\d){_START}\b{_DAY}(?= (?:to|until|through|[-–]) (?:the )?(?P<last>\d\d?)"
+            rf"(?:st|nd|rd|th)?(?: of)? (?P<month>{any_of(MONTHS)}))"
+        ),
+        _range_start,
+    ),
     (regex.compile(rf"(?P<season>{any_of(SEASONS)})(?: of)? {_YEAR}"), _season),
     (regex.compile(rf"(?=\d)(?<={_PREPOSITION}){_YEAR}\b|{_START}{_YEAR}[年년]"), _year),
     (regex.compile(rf"{_START}{_YEAR}(?='[dt][ae]| yılında| году| में)"), _year),

@@ -15,6 +15,7 @@ from memhouse_extraction.dates.period import (
 )
 from memhouse_extraction.dates.scan import Match, Rule, Scan
 from memhouse_extraction.dates.vocabulary import (
+    ALSO_NAMES,
     ARTICLES,
     DEICTICS,
     MONTHS,
@@ -86,6 +87,8 @@ def _named(match: Match, scan: Scan) -> DatePhrase | None:
     if _RECURRING.match(scan.lowered, match.start()):
         return None
     if match["name"] in {"may", "march", "mar"} and scan.text[match.start("name")].islower():
+        return None
+    if match["name"] in ALSO_NAMES and scan.text[match.start()].isupper() and scan.before(match):
         return None
     periods, precision = _recurrences(match["name"], scan)
     if match["which"] in ("last", "this past"):

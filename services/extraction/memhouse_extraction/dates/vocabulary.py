@@ -59,6 +59,10 @@ WEEKDAYS = _words(
         6: "sunday/sonntag/domingo/dimanche/воскресенье/日曜日/星期日/일요일",
     }
 )
+# Romance languages write these in lower case, so Mars, Julio and Santo Domingo are no dates.
+ALSO_NAMES = frozenset(
+    {"mars", "julio", "mayo", "abril", "avril", "maio", "janeiro", "domingo", "mardi"}
+)
 # Only after "last", "this" or "next": alone, most of them are other words.
 SHORT_WEEKDAYS = _words({0: "mon", 1: "tue/tues", 2: "wed", 3: "thu/thurs", 4: "fri", 5: "sat"})
 

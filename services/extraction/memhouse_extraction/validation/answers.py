@@ -25,9 +25,13 @@ _LIKEWISE = regex.compile(
     r"|yo también|moi aussi|я тоже|我也是|私も)\W*$"
 )
 _OPEN = regex.compile(
-    r"(?i)\b(?:what|where|when|which|who|how|why|wo|was|wie|wann|welche\w?|dónde|qué|cuál|cuánt\w+"
-    r"|cómo|où|quel|quelle|combien|dove|onde|qual|waar|где|как|кем|сколько|nerede|أين|कहाँ)\b"
+    r"(?i)\b(?:what|where|when|which|who|how|why|где|как|кем|сколько|أين|कहाँ)\b"
     r"|^any\b|[何哪]|どこ|什么|多少|어디|무엇"
+)
+# "Was it fun?" is no open question in English.
+_OPEN_ELSEWHERE = regex.compile(
+    r"(?i)\b(?:wo|was|wie|wann|welche\w?|dónde|qué|cuál|cuánt\w+|cómo|où|quel|quelle|combien|dove"
+    r"|onde|qual|waar|nerede)\b"
 )
 _REQUEST = regex.compile(r"(?i)(?:please )?(?:tell me|let me know|give me) your\b")
 _ACKNOWLEDGEMENTS = listed("ok okay cheers sure cool fine hmm bye please")
@@ -61,7 +65,8 @@ def answered(
     asked = _without_frame(asked)
     wording = text[asked[0].start : asked[-1].end]
     options = _options(asked)
-    if options or _OPEN.search(wording) or _REQUEST.match(wording):
+    opener = _OPEN.search(wording) or (not asked[0].english and _OPEN_ELSEWHERE.search(wording))
+    if options or opener or _REQUEST.match(wording):
         fills = any(word.weight == 1 and word.text not in _ACKNOWLEDGEMENTS for word in said)
         if fills and not _NO.fullmatch(reply, said[0].start, said[-1].end):
             return Prompt([word for word in asked if word not in options], wording, is_open=True)
@@ -70,7 +75,7 @@ def answered(
         return Prompt()
     for word in asked:
         word.negated = denied
-    return Prompt(asked, wording, is_open=not denied and bool(_OPEN.match(wording)))
+    return Prompt(asked, wording, is_open=not denied and bool(opener and not opener.start()))
 
 
 def _is_question(sentence: list[Word], text: str) -> bool:

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from memhouse_extraction.dates import DatePhrase, find_dates
+from memhouse_extraction.validation.acronyms import spelled_out
 from memhouse_extraction.validation.clauses import clauses, read
 from memhouse_extraction.validation.languages import Languages
 from memhouse_extraction.validation.languages.english import ENGLISH
@@ -30,7 +31,7 @@ class Claim:
     def of(
         cls, statement: str, turn: Turn, span: tuple[int, int], cited: list[Turn], window: Window
     ) -> "Claim":
-        languages = Languages(f"{statement} {turn.text[slice(*span)]}")
+        languages = Languages(turn.text[slice(*span)], statement)
         source = Source(turn, span, cited, languages)
         words = read(statement, languages)
         mark_moods(words, statement)
@@ -84,7 +85,18 @@ class Claim:
         for word in self.content:
             if found := [w for w in by_opening[word.key[:_OPENING]] if alike(word, w)]:
                 echoes[word] = [w for w in found if w in self.source.focus] or found
+            elif word in self.acronyms:
+                echoes[word] = [self.acronyms[word]]
         return echoes
+
+    @cached_property
+    def acronyms(self) -> dict[Word, Word]:
+        """The acronym in the span that each word helps to spell out."""
+        return dict(spelled_out(self.words, self.source.sentences, self.source.turn.text))
+
+    @property
+    def is_from_a_document(self) -> bool:
+        return self.source.turn.speaker is None
 
     @cached_property
     def used(self) -> set[Word]:

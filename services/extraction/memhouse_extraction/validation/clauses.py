@@ -13,6 +13,7 @@ from memhouse_extraction.validation.words import Word, split
 _SENTENCE_END = regex.compile(r"[.!?…]\W*\s|[\n。！？؟।]")
 _CLAUSE_END = regex.compile(r"[,;:()–—、，；：،]|\s-|-\s")
 _ASKS = regex.compile(r"[^\w\n]{0,5}[?？؟]")
+_INTERJECTION = regex.compile(r"(?i)no (?:i|im|we|my|our|it['’]?s|he|she|they)\b(?![/-])")
 _ABBREVIATIONS = frozenset({"dr", "mr", "mrs", "ms", "st", "prof", "vs", "approx"})
 _CLAUSE_OPENERS = frozenset({Role.JOINT, Role.CONDITION})
 _TWO_WORD_DENIALS = frozenset({("rather", "than"), ("instead", "of")})
@@ -45,6 +46,8 @@ def _number(words: list[Word], text: str) -> None:
     for previous, word in pairwise(words):
         gap = text[previous.end : word.start]
         ends = gap != " " and previous.text not in _ABBREVIATIONS and _ends_sentence(gap)
+        if previous.english == "wish" and word.text == "to":
+            previous.role = Role.FUNCTION  # "who wish to resign" supposes nothing
         breaks = ends or word.role in _CLAUSE_OPENERS or (gap != " " and _CLAUSE_END.search(gap))
         if (previous.text, word.text) in _TWO_WORD_DENIALS:
             word.role = Role.DENIES_REST
@@ -67,6 +70,7 @@ def _mark_denied(clause: list[Word], text: str) -> None:
         whole |= word.role is Role.DENIES_CLAUSE or bool(form and form.search(word.text))
         denying |= word.role is Role.DENIES_REST
         word.negated = denying
+        denying &= word.english != "mind"  # "I don't mind rain" denies no rain
     # "Dairy I can't have" denies what came before.
     fronted = denying and clause[0].role is not Role.ME and any(w.role is Role.ME for w in clause)
     if whole or (fronted and not any(word.weight for word in clause if word.negated)):
@@ -77,5 +81,7 @@ def _mark_denied(clause: list[Word], text: str) -> None:
 def _is_idiom(negator: Word, text: str) -> bool:
     if text.startswith("-", negator.end) and negator.text != "not":
         return True  # a no-brainer
+    if _INTERJECTION.match(text, negator.start) and negator.english:
+        return True
     ahead = text[negator.start : negator.start + _IDIOM_REACH].lower().replace("’", "'")
     return bool(negator.language.idioms and negator.language.idioms.match(ahead))

@@ -23,6 +23,8 @@ def contrast(claim: Claim) -> Refusal | None:
     for word in claim.content:
         if word in claim.echoes or word.language is not ENGLISH:
             continue
+        if word.key == "minut" and "half an hour" in claim.source.text.lower():
+            continue  # 30 minutes for half an hour: `numbers` has compared them
         kinds, opposites = _KINDS.get(word.key, ()), _OPPOSITES.get(word.key, ())
         for said in left_out if kinds or opposites else ():
             opposed = said.clause in followed and said.negated == word.negated

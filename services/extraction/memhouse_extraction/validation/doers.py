@@ -5,7 +5,6 @@ from memhouse_extraction.validation.languages.english import AUXILIARIES, ENGLIS
 from memhouse_extraction.validation.languages.language import FIRST_PERSON, Role, listed
 from memhouse_extraction.validation.words import Word
 
-THIRD_PERSON = listed("he she él ella elle он она 他 她 彼 彼女")
 _ALWAYS_SUBJECTS = listed("i im ive we he she")
 _CARRY_ON = listed("and but who und y et и")
 _SLURRED = listed("wanna gonna gotta")
@@ -22,7 +21,7 @@ def mark_doers(words: list[Word]) -> None:
             if not joint:
                 doer = _subject(clause) or (doer if _carries_on(clause) else None)
             for word in clause:
-                if word.text in _ALWAYS_SUBJECTS and word.role is not Role.JOINT:
+                if word.english in _ALWAYS_SUBJECTS:
                     doer = word
                 word.doer = doer
             previous = clause
@@ -34,7 +33,7 @@ def _subject(clause: list[Word]) -> Word | None:
         # In Chinese, "I sister" is "my sister".
         if word.role is Role.MY or (following and following.is_person and not word.weight):
             continue
-        if word.role in (*FIRST_PERSON, Role.YOU) or word.text in THIRD_PERSON:
+        if word.role in (*FIRST_PERSON, Role.YOU) or word.is_third_person:
             return word
         if following and (word.is_person or _is_name(word, following)):
             return word
@@ -53,6 +52,6 @@ def _is_name(word: Word, following: Word) -> bool:
 
 
 def _carries_on(clause: list[Word]) -> bool:
-    if clause[0].text not in _CARRY_ON or len(clause) < 2:
+    if clause[0].weight or clause[0].text not in _CARRY_ON or len(clause) < 2:
         return False
-    return clause[1].text not in _NEW_SUBJECTS and clause[1].role is not Role.MY
+    return clause[1].english not in _NEW_SUBJECTS and clause[1].role is not Role.MY

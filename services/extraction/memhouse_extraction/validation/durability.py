@@ -21,8 +21,11 @@ _UNSPACED_PLEASANTRY = regex.compile(
 _SPEAKING = listed(
     """say says said tell tells told ask asks asked mention mentions mentioned thanks thanked
     greets greeted replies replied responds responded stated remarks remarked commented
-    congratulates congratulated inquired enquired exclaimed sagte sagt fragte fragt erwähnte
-    dijo dice preguntó mencionó dit demandé сказал сказала спросил спросила говорит"""
+    congratulates congratulated inquired enquired exclaimed"""
+)
+_SPEAKING_ELSEWHERE = listed(
+    """sagte sagt fragte fragt erwähnte dijo dice preguntó mencionó dit demandé сказал сказала
+    спросил спросила говорит"""
 )
 _ALSO_SPEAKING = listed("wrote writes states notes noted explained explains comments")
 _REPORT_ENDING = regex.compile(
@@ -32,7 +35,7 @@ _REPORT_ENDING = regex.compile(
 
 
 def question(claim: Claim) -> Refusal | None:
-    opening = [word.text for word in claim.words[:2] if word not in claim.name_words]
+    opening = [word.english for word in claim.words[:2] if word not in claim.name_words]
     inverted = len(opening) == 2 and opening[0] in QUESTION_WORDS and opening[1] in AUXILIARIES
     return Refusal.QUESTION if inverted or _QUESTION.search(claim.text) else None
 
@@ -55,7 +58,7 @@ def speech_act(claim: Claim) -> Refusal | None:
     if verb is None or claim.content[:1] != [verb]:
         return None
     reports = verb.text in _ALSO_SPEAKING and claim.text.startswith((" that ", ":"), verb.end)
-    if verb.text not in _SPEAKING and not reports:
+    if verb.text not in (_SPEAKING if verb.english else _SPEAKING_ELSEWHERE) and not reports:
         return None
     retold = any(echo.text not in _PLEASANTRIES for echo in claim.echoes.get(verb, ()))
     return None if retold else Refusal.SPEECH_ACT

@@ -20,6 +20,7 @@ _GENERIC = regex.compile(
     r"|l['’](?:assistant|agent|ia)|le (?:chat)?bot|ассистент|бот|ии|asistan|المساعد)\b"
     r"|^(?:アシスタント|助手|机器人|어시스턴트|챗봇)"
 )
+_AS_A_JOB = regex.compile(r"(?<=\b(?:is|was|as|became) )the (?:agent|assistant) (?:for|of|to|at) ")
 _JOINED = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}\p{Arabic}\d_]")
 _COMMON_NOUN = regex.compile(r"(?<=\b(?:an?|his|her|their) (?:\p{Ll}{1,20} ){0,2})")
 
@@ -37,8 +38,12 @@ def occurrences(text: str, key: str) -> Iterator[int]:
 
 def machine(claim: Claim) -> Refusal | None:
     people = {word.start for word in claim.name_words}
-    if any(match.start() not in people for match in _GENERIC.finditer(claim.text)):
-        return Refusal.MACHINE
+    # A document is no conversation, so the agent that it tells of is not the one listening.
+    topic = claim.source.text.lower() if claim.is_from_a_document else ""
+    for match in _GENERIC.finditer(claim.text):
+        is_job = claim.people and _AS_A_JOB.match(claim.text, match.start())
+        if not (match.start() in people or is_job or match[0].lower() in topic):
+            return Refusal.MACHINE
     for key in claim.window.agent_keys:
         for start in occurrences(claim.text, key):
             # An agent may be keyed "agent", and Orla still be a travel agent.

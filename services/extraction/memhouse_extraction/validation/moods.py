@@ -8,7 +8,7 @@ from memhouse_extraction.validation.words import Mood, Word
 _OPEN_A_QUESTION = AUXILIARIES | QUESTION_WORDS
 _DOUBTS = listed("might maybe perhaps thinks assumes assumed vielleicht quizás quizá возможно")
 _INTENDS = listed("wanna gonna considering")
-_INTENDS_TO = listed("want hope hoping plan planning intend aim aiming")
+_INTENDS_TO = listed("want wish hope hoping plan planning intend aim aiming")
 # "Going to" also leads to places, so it shows an intention only before a known verb.
 _VERBS = listed("be get start buy sell move try make take learn quit run visit join open adopt")
 _PAIRS: dict[tuple[str, str], Mood] = {
@@ -25,7 +25,7 @@ def mark_moods(words: list[Word], text: str) -> None:
         parts = list(clauses(sentence))
         for part in parts:
             _mark_hedged(part, text)
-        if any(part[0].role is Role.CONDITION for part in parts):
+        if any(part[0].role is Role.CONDITION for part in parts) and not _is_a_request(sentence):
             _mark_conditional(parts, text)
         if asks(text, sentence[-1]):
             # "Ana lives in Porto, right?" states its first clause.
@@ -36,7 +36,7 @@ def mark_moods(words: list[Word], text: str) -> None:
 
 def question_opening(parts: list[list[Word]]) -> int | None:
     """Which clause starts to ask, in a language that shows it by its first word."""
-    return next((n for n, part in enumerate(parts) if part[0].text in _OPEN_A_QUESTION), None)
+    return next((n for n, part in enumerate(parts) if part[0].english in _OPEN_A_QUESTION), None)
 
 
 def _mark_hedged(clause: list[Word], text: str) -> None:
@@ -60,6 +60,11 @@ def _intends(clause: list[Word], index: int, text: str) -> bool:
         return any(word.text in _VERBS for word in clause[index + 1 : index + 2])
     would_like = verb.key == "like" and index > 1 and _is_would(clause[index - 2], text)
     return would_like or verb.text in _INTENDS_TO
+
+
+def _is_a_request(sentence: list[Word]) -> bool:
+    wording = " ".join(word.english for word in sentence)
+    return "prefer if you" in wording or "prefer it if you" in wording
 
 
 def _mark_conditional(parts: list[list[Word]], text: str) -> None:

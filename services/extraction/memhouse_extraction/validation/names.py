@@ -14,6 +14,7 @@ from memhouse_extraction.validation.words import Word, preceding
 _CALENDAR = MONTHS.keys() | WEEKDAYS.keys()
 _PRONOUNS = listed("he she him her his it they them there")
 _SINGULAR_VERBS = listed("is was has does")
+_COLLECTIVES = listed("staff personnel")
 _COMMON_ENDINGS = ("s", "ing", "tion", "ment", "ity", "ness", "ly", "ed")
 
 
@@ -46,15 +47,29 @@ def _is_name(word: Word, claim: Claim) -> bool:
         return True
     if word.language is not ENGLISH:
         return not claim.people
+    if _opens_a_compound(word, claim):
+        return False
     following = claim.words[index + 1].text if index + 1 < len(claim.words) else ""
-    common = word.is_person or word.text.endswith(_COMMON_ENDINGS)
+    common = word.is_person or word.text in _COLLECTIVES or word.text.endswith(_COMMON_ENDINGS)
     return not common or (word.text.endswith("s") and following in _SINGULAR_VERBS)
 
 
+def _opens_a_compound(word: Word, claim: Claim) -> bool:
+    """As in "Error code E14", where the source's own name or code says which thing is meant."""
+    match claim.words[word.position + 1 : word.position + 3]:
+        case [noun, label] if noun in claim.echoes and label in claim.echoes:
+            coded = claim.text[label.end : label.end + 1].isdecimal()
+            return coded and not noun.capital and not noun.text.endswith(("s", "ed"))
+    return False
+
+
 def _follows_an_article(word: Word, claim: Claim) -> bool:
-    """German capitalises every noun, but puts "a" or "his" before no name."""
-    leads = preceding(word, claim.words, 1)
-    return any(lead.text.startswith(("ein", "sein", "ihr")) and not lead.weight for lead in leads)
+    """German capitalises every noun, but puts "a", "his", "das" or a number before no name."""
+    return any(
+        lead.role is Role.NUMBER
+        or (lead.text.startswith(("ein", "sein", "ihr", "das")) and not lead.weight)
+        for lead in preceding(word, claim.words, 1)
+    )
 
 
 def is_given(name: Word, claim: Claim, said: list[Word]) -> bool:
@@ -66,6 +81,8 @@ def is_given(name: Word, claim: Claim, said: list[Word]) -> bool:
         return joined or any(alike(name, word) for word in said)
     # Stems are too loose here: Austria is not Australia, nor Julia Julian.
     if any(word.key == name.key or word.text == name.text for word in said):
+        return True
+    if name in claim.acronyms:
         return True
     initials = "".join(word.text[0] for word in said if word.capital)
     if claim.text[name.start : name.end].isupper() and name.text in initials:
@@ -114,6 +131,6 @@ def _has_rival(claim: Claim, missing: list[Word]) -> bool:
         and word.text not in _CALENDAR
         and not any(name.startswith(word.text) for name in present)
     }
-    if any(word.text in _PRONOUNS for word in clause):
+    if any(word.english in _PRONOUNS for word in clause):
         return any(w.position and claim.words[w.position - 1].text in leads for w in missing)
     return bool(leads)

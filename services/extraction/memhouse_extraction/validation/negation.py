@@ -4,8 +4,9 @@ from itertools import pairwise
 
 import regex
 
+from memhouse_extraction.validation.cells import cell_answer
 from memhouse_extraction.validation.claim import Claim
-from memhouse_extraction.validation.clauses import clauses
+from memhouse_extraction.validation.clauses import clauses, sentences
 from memhouse_extraction.validation.languages.english import (
     ENGLISH,
     NEGATIVE_SENSE,
@@ -18,6 +19,20 @@ from memhouse_extraction.validation.words import Word, english_keys, preceding
 
 _REVERSING_KEYS = english_keys(REVERSING)
 _NEGATIVE_KEYS = english_keys(NEGATIVE_SENSE)
+_CHOOSING_KEYS = english_keys("prefer choose pick favour favor")
+_NOT = r"\b(?:not|cannot|never|no) "
+# A denial that sets a limit, and the words that set the same one without it.
+_LIMITS = [
+    (regex.compile(_NOT + denied), regex.compile(rf"\b(?:{affirmed})\b"))
+    for denied, affirmed in (
+        (r"(?:\w+ ){1,8}(?:unless|without|except)\b", r"only|needs?|require[sd]?"),
+        (
+            r"(?:\w+ ){0,3}(?:exceed|(?:more|later|longer) than)\b",
+            r"cap|capped|limit|limited|maximum|within|up to|at most",
+        ),
+        (r"(?:\w+ ){0,3}(?:less|fewer) than\b", r"minimum|at least"),
+    )
+]
 _REVERSING_ELSEWHERE = regex.compile(
     r"hass[et]$|odi[oa]$|d[eé]test|ненави|aufgehört|arrêt|dej[éó]$|бросил"
 )
@@ -28,6 +43,9 @@ _PREFIXED = regex.compile(
 
 
 def negation(claim: Claim) -> Refusal | None:
+    if (answer := cell_answer(claim)) is not None:
+        denies = any(w.negated or (_is_negative(w) and w not in claim.echoes) for w in claim.words)
+        return Refusal.NEGATION_CHANGED if denies == answer else None
     checks = (_adds_denial, _drops_denial, _adds_reversal, _changes_prefix)
     changed = any(check(clause, claim) for clause in clauses(claim.words) for check in checks)
     return Refusal.NEGATION_CHANGED if changed else None
@@ -42,6 +60,8 @@ def _adds_denial(clause: list[Word], claim: Claim) -> bool:
     echoed = [word for word in denied if word in claim.echoes]
     if not echoed:
         return not _has_negative(claim)
+    if any(word.english == "been" for word in denied) and _has_not_been_there(claim):
+        return False
     # "Dislikes" and "does not like" agree, but "does not dislike" is the opposite.
     doubled = _gives_up(denied) or any(map(_is_negative, echoed))
     verdicts = [
@@ -61,6 +81,8 @@ def _drops_denial(clause: list[Word], claim: Claim) -> bool:
     # "Gave up" may stand for a denial, unless it is the giving up that was denied.
     if _has_ended(clause) and _has_negative(claim) and not _has_denied_end(claim):
         return False
+    if _restates_a_limit(clause, claim):
+        return False
     keeps_negative = any(map(_is_negative, clause))
     return any(
         all(
@@ -71,9 +93,16 @@ def _drops_denial(clause: list[Word], claim: Claim) -> bool:
     )
 
 
+def _restates_a_limit(clause: list[Word], claim: Claim) -> bool:
+    """ "Not without a pass" is "needs a pass", and "must not exceed" is "is capped at"."""
+    stated = " ".join(word.english for word in clause)
+    said = (" ".join(word.english for word in s) for s in sentences(claim.source.sentences))
+    return any(old.search(each) and new.search(stated) for each in said for old, new in _LIMITS)
+
+
 def _without_the_rejected(clause: list[Word]) -> list[Word]:
     """Leaves out the spaces of "prefers tabs over spaces", which the source may well deny."""
-    if not any(word.key == "prefer" for word in clause):
+    if not any(word.key in _CHOOSING_KEYS for word in clause):
         return clause
     pivots = (n for n, word in enumerate(clause) if n and word.text in ("over", "to"))
     return clause[: next((n for n in pivots if clause[n - 1].weight == 1), None)]
@@ -139,6 +168,12 @@ def _has_negative(claim: Claim) -> bool:
     return _has_ended(said) or any(word.negated or _is_negative(word) for word in said)
 
 
+def _has_not_been_there(claim: Claim) -> bool:
+    """The place that "haven't been there" denies is named in another clause."""
+    denied = [word.english for word in claim.source.sentences if word.negated]
+    return ("been", "there") in pairwise(denied)
+
+
 def _has_denied_end(claim: Claim) -> bool:
     denied = [word for word in claim.source.sentences if word.negated]
     return _gives_up(denied) or any(map(_reverses, denied))
@@ -166,5 +201,5 @@ def _is_negative(word: Word) -> bool:
 
 def _base(word: Word) -> str:
     """What is left of a word such as "unhappy" without its prefix, or else nothing."""
-    match = word.text.startswith(("un", "in", "dis")) and _PREFIXED.match(word.text)
+    match = word.english.startswith(("un", "in", "dis")) and _PREFIXED.match(word.text)
     return match["base"] if match else ""

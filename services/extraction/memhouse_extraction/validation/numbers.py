@@ -21,6 +21,9 @@ _ARABIC_DUAL = regex.compile("..(?:ان|ين)$")
 _GROUPED = regex.compile(r"\d{1,3}(?:[., ]\d{2,3})*[., ]\d{3}(?:[.,](?P<cents>\d\d?))?")
 _VERSION = regex.compile(r"\d+\.\d+0")
 _MINUTES = regex.compile(r"\d:\d\d")
+_AND_A_HALF = regex.compile(r"\b(?:(?P<whole>\d{1,3})(?: [a-z]+)?|an? [a-z]+) and a half\b")
+_QUARTER = regex.compile(r"(?<=\bQ(?P<number>[1-4]) (?:of )?)")
+_YEAR = regex.compile(r"\b(?:\d{4}|year)\b")
 _SCALES = {"k": 1000, "m": 1_000_000}
 _MAX_DIGITS = 15  # longer ones are identifiers, and are compared as text
 
@@ -35,11 +38,11 @@ class _Quantity:
 def numbers(claim: Claim) -> Refusal | None:
     apart = claim.date_words | claim.name_words
     stated = [q for q in _quantities(claim.words) if q.first not in apart]
-    stated = [q for q in stated if q.first.text not in _LOOSE and not _is_on_the_hour(q, claim)]
+    stated = [q for q in stated if q.first.english not in _LOOSE and not _is_on_the_hour(q, claim)]
     if not stated:
         return None
     given = [*_quantities(claim.source.words), *_quantities(claim.source.lent)]
-    supported = all(_is_given(quantity, given, claim) for quantity in stated)
+    supported = all(_is_given(q, given, claim) or _is_worked_out(q, claim) for q in stated)
     return None if supported else Refusal.UNSUPPORTED_NUMBER
 
 
@@ -47,6 +50,21 @@ def _is_on_the_hour(quantity: _Quantity, claim: Claim) -> bool:
     """The minutes of 10:00, where the source has none."""
     zeros = claim.text.endswith(":00", 0, quantity.first.end)
     return zeros and not _MINUTES.search(claim.source.text)
+
+
+def _is_worked_out(quantity: _Quantity, claim: Claim) -> bool:
+    """The 30 minutes of "half an hour", the 2.5 of "two and a half", or the year of "Q3"."""
+    said = claim.source.sentences
+    wording = " ".join(str(word.number or word.english) for word in said)
+    values = {int(match["whole"] or 1) + Decimal("0.5") for match in _AND_A_HALF.finditer(wording)}
+    if "half an hour" in wording and quantity.unit and quantity.unit.key == "minut":
+        values.add(Decimal(30))
+    quarter = _QUARTER.match(claim.text, quantity.first.start)
+    if quarter and not _YEAR.search(claim.source.text):
+        at = claim.source.turn.at
+        middle = 3 * int(quarter["number"]) - 1
+        values.add(Decimal(at.year + round((at.month - middle) / 12)))  # the nearest such quarter
+    return not quantity.values.isdisjoint(values)
 
 
 def _is_given(quantity: _Quantity, given: list[_Quantity], claim: Claim) -> bool:
@@ -67,17 +85,29 @@ def _quantities(words: list[Word]) -> Iterator[_Quantity]:
     while index < len(words):
         first, end = words[index], index + 1
         if first.role is Role.NUMBER:
-            while end < len(words) and _continues(words[end - 1], words[end]):
-                end += 1
+            while step := _continuation(words, end):
+                end += step
             value = _value(words[index:end], words[index - 1] if index else None)
-        elif implied := _IMPLIED.get(first.text) or _LOOSE.get(first.text):
+        elif implied := _IMPLIED.get(first.english) or _LOOSE.get(first.english):
             value = Decimal(implied)
         else:
             index = end
             continue
-        unit = words[end] if end < len(words) and words[end].clause == first.clause else None
+        unit = (
+            words[end] if end < len(words) and words[end].clause == words[end - 1].clause else None
+        )
         yield _Quantity(_spellings(value, unit), first, unit)
         index = end
+
+
+def _continuation(words: list[Word], end: int) -> int:
+    """How many of the next words carry on a number, as "and twenty" does after "hundred"."""
+    match words[end - 1 : end + 2]:
+        case [previous, word, *_] if _continues(previous, word):
+            return 1
+        case [previous, joint, word] if joint.english == "and" and word.number:
+            return 2 * (word.number < 100 <= (previous.number or 0))
+    return 0
 
 
 def _continues(previous: Word, word: Word) -> bool:

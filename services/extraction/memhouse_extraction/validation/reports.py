@@ -20,6 +20,7 @@ _BE_AND_HAVE = {
     "being": regex.compile(r"(?i)\bI(?:(?P<is> am|['’]m)|(?P<was> was))\b(?! \w+ing\b)"),
     "having": regex.compile(r"(?i)\bI(?:(?P<has> have|['’]ve got)|(?P<had> had))\b"),
 }
+_PROGRESSIVE = regex.compile(r"(?i)(?<=\bI(?:(?P<is> am|['’]m)|(?P<was> was)) )")
 _ARTICLES = listed("a an the")
 _IRREGULAR_PAST = listed(
     """went got made took ran bought taught found met saw gave wrote ate spoke drove won lost left
@@ -68,8 +69,10 @@ def _finite(gerund: Word, claim: Claim) -> str | None:
         said = claim.source.turn.text[clause[0].start : clause[-1].end] if clause else ""
         match = forms.search(said)
         return match.lastgroup if match else None
-    stem = gerund.text.removesuffix("ing")
+    stem, source = gerund.text.removesuffix("ing"), claim.source
     for echo in claim.echoes.get(gerund, ()):
+        if echo.text == gerund.text and (tense := _PROGRESSIVE.match(source.turn.text, echo.start)):
+            return f"{tense.lastgroup} {gerund.text}" if echo in source.focus else None
         if echo.key != gerund.key or not _follows_i(echo, claim):
             continue
         if echo.text in (stem, f"{stem}e", stem[:-1]):

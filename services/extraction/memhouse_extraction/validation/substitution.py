@@ -41,9 +41,12 @@ def substitution(claim: Claim) -> Refusal | None:
     after = claim.words[last + 1 : last + 2]
     # "Me too" and a bare yes have no words of their own to follow.
     agrees = source.prompt.words and source.focus.isdisjoint(claim.used)
+    long = len(claim.content) > _SHORT
     used, words = claim.used, source.prompt.words if agrees else source.sentences
     for index, old in enumerate(words):
         if old.role is not Role.CONTENT or old in used or _is_inflection(old, new[0]):
+            continue
+        if long and _is_a_link(old, words[index + 1 : index + 3], used):
             continue
         lead = [word for word in words[max(0, index - _REACH) : index] if word.clause == old.clause]
         if (
@@ -53,6 +56,12 @@ def substitution(claim: Claim) -> Refusal | None:
         ):
             return Refusal.UNSUPPORTED
     return None
+
+
+def _is_a_link(old: Word, following: list[Word], used: set[Word]) -> bool:
+    """A verb that only leads to what the statement keeps, as in "working on a novel"."""
+    leads_on = any(word in used and word.clause == old.clause for word in following)
+    return leads_on and old.english.endswith(("ing", "ed")) and not old.capital
 
 
 def _is_rewording(new: list[Word], claim: Claim) -> bool:
@@ -70,6 +79,8 @@ def _may_be_the_verb(word: Word, claim: Claim) -> bool:
         return not index
     if word.language is ENGLISH and word.text.endswith(("ed", "ing")) and not word.capital:
         return True
+    if word.language.code == "de" and not claim.people and claim.content[1:2] == [word]:
+        return not word.capital  # it stands second, and every noun has a capital
     lead = [w for w in claim.words[max(0, index - 2) : index] if not w.text.endswith("ly")]
     after_name = bool(lead) and lead[-1] in claim.name_words
     after_name = after_name or (index > 0 and claim.words[index - 1] in claim.name_words)
@@ -90,6 +101,7 @@ def _is_copied(old: Word, lead: list[Word], used: set[Word]) -> bool:
 def _is_inflection(old: Word, new: Word) -> bool:
     if old.language is ENGLISH:
         clipped = len(old.text) > 2 and new.text.startswith(old.text)  # "req" for "requests"
+        clipped |= len(old.text) > 5 and new.text[2:] == old.text  # `negation` judges "ineligible"
         letters = sorted(old.text.rstrip("s"))
         return clipped or (len(letters) >= _LONG and letters == sorted(new.text.rstrip("s")))
     shared = 2 if old.language.code == "he" else 1  # its prepositions are prefixes

@@ -1,7 +1,6 @@
 """Checks that the source says this of the person whom the statement names."""
 
 from memhouse_extraction.validation.claim import Claim, alike
-from memhouse_extraction.validation.doers import THIRD_PERSON
 from memhouse_extraction.validation.languages.english import ATTITUDES, AUXILIARIES, ENGLISH
 from memhouse_extraction.validation.languages.language import FIRST_PERSON, NEGATORS, Role, listed
 from memhouse_extraction.validation.mentions import mentions
@@ -12,13 +11,15 @@ from memhouse_extraction.window import Peer
 _ATTITUDE_KEYS = english_keys(ATTITUDES)
 _BETWEEN = AUXILIARIES | listed("a an also just really still always often now recently already")
 _SINGULAR = (Role.ME, Role.MY)
-_REFERS_BACK = THIRD_PERSON | listed("his her him they their er sie il")
+_REFERS_BACK = listed("his her him they their er sie il")
 
 
 def is_about_the_speaker(claim: Claim) -> bool:
     """Whether the source says it of "I" or "my"."""
     doers = _doers(claim)
-    return bool(doers) and all(w.role in _SINGULAR and w.mood != "borrowed" for w in doers)
+    # In a document, "Can I bring a guest?" is the reader's question.
+    others = ("borrowed", "supposed") if claim.is_from_a_document else ("borrowed",)
+    return bool(doers) and all(w.role in _SINGULAR and w.mood not in others for w in doers)
 
 
 def attribution(claim: Claim) -> Refusal | None:
@@ -58,17 +59,32 @@ def _holds_of_speaker(claim: Claim) -> bool:
 def _follows_pronoun(echo: Word, claim: Claim) -> bool:
     """Whether "she" or "you" does what the statement has the speaker do."""
     doer = echo.doer
-    if doer is None or not (doer.text in THIRD_PERSON or doer.role is Role.YOU):
+    if doer is None or not (doer.is_third_person or doer.role is Role.YOU):
         return False
     if doer.role is Role.YOU and len(claim.people) > 1:
         return False
     between = claim.source.words[doer.position + 1 : echo.position]
     skipped = sum(word.weight for word in between)
+    # "Have you been to Rome? I loved it" and "You should read it" speak from experience.
+    if doer.role is Role.YOU and _is_shared(echo, between, claim):
+        return False
     if skipped > (doer.role is not Role.YOU) or any(w.role in FIRST_PERSON for w in between):
         return False
     # "He is a beagle" does say that Orla has one.
     owns = claim.predicate[0].text == "has" and all(word.text != "has" for word in between)
     return doer.role is Role.YOU or not owns
+
+
+def _is_shared(echo: Word, between: list[Word], claim: Claim) -> bool:
+    """Whether a question or advice only lends a word to what the speaker tells elsewhere."""
+    if echo.mood != "supposed" and all(word.text != "should" for word in between):
+        return False
+    own = sum(
+        word.weight
+        for word, found in claim.echoes.items()
+        if any(e.sentence != echo.sentence and e.mood == "asserted" for e in found)
+    )
+    return 2 * own > sum(word.weight for word in claim.content)
 
 
 def _is_anothers(echo: Word, claim: Claim) -> bool:
@@ -105,14 +121,27 @@ def _holds_of(claim: Claim, peer: Peer) -> bool:
     named = [m.words[0] for m in mentions(source.turn.text, source.words, [peer])]
     if not set(named).isdisjoint(clause) or any(word.role is Role.YOU for word in clause):
         return True
+    if claim.is_from_a_document and any(_labels(name, claim) for name in named):
+        return True
     if any(word.role in FIRST_PERSON and word.mood != "borrowed" for word in clause):
         return claim.names(claim.speaker) and bool(named)
     sentence = [word for word in source.words if word.sentence == clause[0].sentence]
-    if any(word.mood == "borrowed" or word.text in _REFERS_BACK for word in sentence):
+    if any(word.mood == "borrowed" or _refers_back(word) for word in sentence):
         return bool(named or mentions("", source.lent, [peer]))
     return any(
         word.sentence == clause[0].sentence and not _is_addressed(word, sentence) for word in named
     )
+
+
+def _labels(name: Word, claim: Claim) -> bool:
+    """Whether a name is in a row or a "Warden: Bram" line, of which the statement takes more."""
+    line = [word for word in claim.source.words if word.sentence == name.sentence]
+    text = claim.source.turn.text[line[0].start : line[-1].end]
+    return ("|" in text or text.count(":") == 1) and not claim.used.isdisjoint(line)
+
+
+def _refers_back(word: Word) -> bool:
+    return word.is_third_person or (word.text in _REFERS_BACK and not word.weight)
 
 
 def _is_addressed(name: Word, sentence: list[Word]) -> bool:

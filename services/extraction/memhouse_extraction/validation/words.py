@@ -60,6 +60,15 @@ class Word:
         return self.text in self.language.people or self.key in self.language.people
 
     @property
+    def is_third_person(self) -> bool:
+        return self.text in self.language.third_person
+
+    @property
+    def english(self) -> str:
+        """Its text, for an English list. German "was" and Spanish "he" must match none."""
+        return self.text if self.language is ENGLISH else ""
+
+    @property
     def number(self) -> int | None:
         """The value of a number that is spelled out."""
         return _NUMBERS[self.language.code].get(self.text)

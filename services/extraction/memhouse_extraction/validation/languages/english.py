@@ -82,5 +82,11 @@ ENGLISH = Language(
         r"|never (?:been|felt) (?:so|more|happier|better)\b"
     ),
     people=PEOPLE,
+    third_person=listed("he she"),
+    homographs=listed(
+        """adore ai ale ben bin bo c car con d dan den die e em en era ha hat ho hon hun j
+        l la lo m ma mag med men met min mitt mon n na nada ne non o op os par pas s sans sen sin
+        son soy ta till ton um van var w war y yang yo z"""
+    ),
     lemmas={word: group.split()[0] for group in EQUIVALENTS.split(";") for word in group.split()},
 )

@@ -41,6 +41,8 @@ class Language:
     stemmer: str | None  # a Snowball algorithm
     roles: Mapping[str, Role]
     letters: str = ""  # those that tell it from its neighbours in the same script
+    homographs: frozenset[str] = frozenset()  # its own words that only other languages list
+    third_person: frozenset[str] = frozenset()  # "he" and "she"
     verb_last: bool = False
     negative_form: regex.Pattern[str] | None = None  # a word that carries its own negation
     idioms: regex.Pattern[str] | None = None  # start with a negator, yet deny nothing

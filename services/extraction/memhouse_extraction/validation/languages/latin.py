@@ -23,6 +23,7 @@ GERMAN = Language(
         denies_clause="nicht nie niemals nichts niemand",
     ),
     people=listed("schwester bruder mutter vater sohn tochter frau mann freund freundin chef"),
+    homographs=listed("also was so da ja"),
     letters="ßä",
     idioms=regex.compile("nicht nur"),
 )
@@ -43,6 +44,8 @@ SPANISH = Language(
         denies_rest="no nunca jamás ni sin tampoco nadie nada ningún ninguna",
     ),
     people=listed("hermana hermano madre padre hijo hija esposa esposo marido amigo amiga jefe"),
+    third_person=listed("él ella"),
+    homographs=listed("come ama da dan has han van ve mas"),
     letters="ñ¿¡",
     idioms=regex.compile("no s[oó]lo|sin embargo|sin duda"),
 )
@@ -63,6 +66,8 @@ FRENCH = Language(
         denies_clause="pas jamais rien",
     ),
     people=listed("sœur soeur frère mère père fils fille femme mari ami amie patron"),
+    third_person=listed("elle"),
+    homographs=listed("on as or but mai"),
     letters="èêœù",
 )
 
@@ -70,27 +75,32 @@ ITALIAN = Language(
     "it",
     "italian",
     roles(
-        function="il lo la gli le l un una di del della da a al in nel con per sono è ho ha suo "
+        function="il lo la i gli le l come un una di del della da a al in nel con per sono è ho "
+        "ha suo "
         "sua",
         joint="e ma che perché",
         me="io mi",
         my="mio mia miei",
+        we="noi nostro nostra",
         denies_rest="non mai senza",
     ),
     people=listed("sorella fratello madre padre figlio figlia moglie marito amico amica"),
+    homographs=listed("ama va era se su ne ai me te tu"),
 )
 
 PORTUGUESE = Language(
     "pt",
     "portuguese",
     roles(
-        function="o os a as um uma de do da em no na com para sou é tenho tem seu sua ele ela",
+        function="o os a as um uma de do da em no na nos nas com para sou é tenho tem seu sua "
+        "ele ela",
         joint="e mas que porque",
         me="eu",
         my="meu minha meus minhas",
         denies_rest="não nunca sem nem",
     ),
     people=listed("irmã irmão mãe pai filho filha esposa marido amigo amiga chefe"),
+    homographs=listed("come ama era se me te ou por como mais nada está"),
     letters="ãõ",
 )
 
@@ -102,10 +112,12 @@ DUTCH = Language(
         joint="en maar omdat",
         me="ik mij",
         my="mijn",
+        we="we wij ons onze",
         denies_rest="geen zonder",
         denies_clause="niet nooit",
     ),
     people=listed("zus broer moeder vader zoon dochter vrouw man vriend vriendin baas"),
+    homographs=listed("was had over of pas die dan er al je me mag na"),
 )
 
 POLISH = Language(
@@ -120,6 +132,7 @@ POLISH = Language(
         denies_rest="nie nigdy bez",
     ),
     people=listed("siostra brat mama matka tata ojciec syn córka żona mąż szef"),
+    homographs=listed("to ten by a on my mi go ta"),
     letters="ąęłżśćń",
 )
 
@@ -136,6 +149,7 @@ SWEDISH = Language(
         denies_clause="inte ikke aldrig aldri",
     ),
     people=listed("syster søster bror mamma pappa mor far dotter datter fru"),
+    homographs=listed("var de du under"),
     letters="åø",
 )
 

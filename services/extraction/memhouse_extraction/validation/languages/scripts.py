@@ -22,6 +22,7 @@ RUSSIAN = Language(
     ),
     people=listed("сестра брат мама мать папа отец сын дочь жена муж друг подруга начальник"),
     idioms=regex.compile("не только"),
+    third_person=listed("он она"),
 )
 
 ARABIC = Language(
@@ -132,6 +133,7 @@ JAPANESE = Language(
     ),
     people=listed("姉 妹 兄 弟 母 父 息子 娘 妻 夫 友達 上司"),
     verb_last=True,
+    third_person=listed("彼 彼女"),
 )
 
 CHINESE = Language(
@@ -148,6 +150,7 @@ CHINESE = Language(
         content="自我 不错 不但 不仅 不过 不久 差不多 一起 一直 一些 一样 十分",
     ),
     people=listed("姐姐 妹妹 哥哥 弟弟 妈妈 爸爸 儿子 女儿 妻子 老婆 丈夫 老公 朋友 老板 同事"),
+    third_person=listed("他 她"),
 )
 
 THAI = Language(
