@@ -60,8 +60,6 @@ def _adds_denial(clause: list[Word], claim: Claim) -> bool:
     echoed = [word for word in denied if word in claim.echoes]
     if not echoed:
         return not _has_negative(claim)
-    if any(word.english == "been" for word in denied) and _has_not_been_there(claim):
-        return False
     # "Dislikes" and "does not like" agree, but "does not dislike" is the opposite.
     doubled = _gives_up(denied) or any(map(_is_negative, echoed))
     verdicts = [
@@ -166,12 +164,6 @@ def _is_beside_negative(echo: Word, claim: Claim) -> bool:
 def _has_negative(claim: Claim) -> bool:
     said = [*claim.source.sentences, *claim.source.prompt.words]
     return _has_ended(said) or any(word.negated or _is_negative(word) for word in said)
-
-
-def _has_not_been_there(claim: Claim) -> bool:
-    """The place that "haven't been there" denies is named in another clause."""
-    denied = [word.english for word in claim.source.sentences if word.negated]
-    return ("been", "there") in pairwise(denied)
 
 
 def _has_denied_end(claim: Claim) -> bool:

@@ -65,7 +65,7 @@ def _follows_pronoun(echo: Word, claim: Claim) -> bool:
         return False
     between = claim.source.words[doer.position + 1 : echo.position]
     skipped = sum(word.weight for word in between)
-    # "Have you been to Rome? I loved it" and "You should read it" speak from experience.
+    # "It is a fine old film. You should see it" speaks from experience.
     if doer.role is Role.YOU and _is_shared(echo, between, claim):
         return False
     if skipped > (doer.role is not Role.YOU) or any(w.role in FIRST_PERSON for w in between):
