@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.deployment import deployment_on
 from tests.support.model import ScriptedModel
+from tests.support.s3 import minio_server, new_bucket
 from tests.support.servers import embedded_servers, servers_in_containers
 
 
@@ -29,6 +30,17 @@ async def servers(request, tmp_path_factory):
     async with started as found:
         await found.prepare()
         yield found
+
+
+@pytest.fixture(scope="session")
+async def minio(tmp_path_factory):
+    async with minio_server(tmp_path_factory.mktemp("minio")) as host:
+        yield host
+
+
+@pytest.fixture
+async def bucket(minio):
+    return await new_bucket(minio)
 
 
 @pytest.fixture

@@ -19,6 +19,12 @@ def _port(text: str) -> int:
     return int(text)
 
 
+def _wait(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal() or float(text) > 300:
+        raise ArgumentTypeError("must be from 0 to 300 seconds")
+    return float(text)
+
+
 def _command(
     among: "Commands", name: str, function: str, summary: str, *, json: bool = False
 ) -> ArgumentParser:
@@ -54,10 +60,10 @@ def _memory(commands: "Commands") -> None:
     ingest.add_argument("text")
     ingest.add_argument("--peer", metavar="KEY", help="the speaker")
     ingest.add_argument("--name", help="the speaker's name, needed the first time")
-    ingest.add_argument("--session", default="terminal", help="the conversation (terminal)")
+    ingest.add_argument("--session", help="the conversation (one of the speaker's own)")
     ingest.add_argument("--role", help="user (the default), assistant, system or tool")
     ingest.add_argument("--at", metavar="TIME", help="when it was said, in ISO 8601")
-    ingest.add_argument("--wait", type=float, default=30, metavar="SECONDS", help="for facts (30)")
+    ingest.add_argument("--wait", type=_wait, default=30, metavar="SECONDS", help="for facts (30)")
     search = _command(
         commands, "search", "memory:search", "search facts, messages and files", json=True
     )
@@ -75,7 +81,7 @@ def _documents(commands: "Commands") -> None:
     add = _command(commands, "add", "documents:add", "store files and folders", json=True)
     add.add_argument("paths", nargs="+", type=Path, metavar="PATH")
     add.add_argument("--key", help="the document's name, for one file (its file name)")
-    add.add_argument("--wait", type=float, default=300, metavar="SECONDS", help="for each (300)")
+    add.add_argument("--wait", type=_wait, default=300, metavar="SECONDS", help="for each (300)")
     documents = _group(commands, "document", "list and delete documents")
     listing = _command(documents, "list", "documents:list_all", "list a scope's", json=True)
     listing.add_argument("--status", help="only those with this status")
@@ -98,7 +104,7 @@ def _connectors(commands: "Commands") -> None:
     for command in (create, sync, show, pause, resume, delete):
         command.add_argument("name")
     for command in (create, sync):
-        command.add_argument("--wait", type=float, default=60, metavar="SECONDS", help="(60)")
+        command.add_argument("--wait", type=_wait, default=60, metavar="SECONDS", help="(60)")
     create.add_argument("location", help="a folder, or https://HOST/BUCKET/PREFIX")
     create.add_argument("--scope", default="/", metavar="PATH", help="as in /support (/)")
     create.add_argument("--every", type=int, metavar="SECONDS", help="between syncs (300)")
@@ -113,7 +119,7 @@ def _administration(commands: "Commands") -> None:
     create.add_argument("name")
     create.add_argument("--preset", help="its gate rules: standard (the default) or strict")
     audit = _group(commands, "audit", "check the audit chain")
-    _command(audit, "verify", "administration:verify_audit", "recompute every entry's hash")
+    _command(audit, "verify", "administration:verify_audit", "recompute every hash", json=True)
     work = _group(commands, "operations", "inspect and mend background work")
     _command(work, "lanes", "administration:list_lanes", "count each lane's runs", json=True)
     _command(work, "failed", "administration:list_failed", "list the failed runs", json=True)

@@ -51,6 +51,15 @@ async def test_a_revoked_key_stops_working(site, idle_account):
     assert await eventually(refused) == 401
 
 
+async def test_the_last_admin_key_cannot_be_revoked(idle_account):
+    path = f"keys/{(await idle_account.admin.call('GET', 'keys'))['keys'][1]['id']}"
+    await idle_account.with_key(("/", "admin"), ("/board", "deny"))
+    assert (await refusal(idle_account.admin.call("DELETE", path))).status == 409
+
+    await idle_account.with_key(("/", "admin"))
+    assert await idle_account.admin.call("DELETE", path) == {}
+
+
 async def test_only_an_admin_of_the_whole_account_administers_it(idle_account):
     for grants in (
         [("/", "reader")],

@@ -13,9 +13,9 @@ AGE = """
                            finished_at = finished_at - interval '2 days';
     UPDATE ledger.audit_entries SET at = at - interval '2 days'
 """
-LOSE_JOBS = "DELETE FROM ledger.outbox WHERE lane <> 'reconciler';"
-LOSE_RUNS = f"{LOSE_JOBS} DELETE FROM ledger.runs WHERE lane <> 'reconciler';"
-NOTHING = {"messages": 0, "runs": 0, "scopes": 0, "pruned": 0}
+LOSE_JOBS = "DELETE FROM ledger.outbox WHERE lane IN ('ingest', 'projection');"
+LOSE_RUNS = f"{LOSE_JOBS} DELETE FROM ledger.runs WHERE scope_id IS NOT NULL;"
+NOTHING = {"messages": 0, "versions": 0, "connectors": 0, "runs": 0, "scopes": 0, "pruned": 0}
 
 
 async def reconcile(site, account):
@@ -69,25 +69,44 @@ async def test_lost_work_is_found_when_old_enough_and_a_hundred_at_a_time(site):
     assert await site.count("projection.vectors") == 120
 
 
+async def test_lost_versions_and_overdue_connectors_are_found(site, tmp_path):
+    documents = await site.start(["ingest", "governance", "document"], (), allowed_folders="/")
+    await site.start(["admin", "projection", "gateway"], ["reconciler"])
+    account = await site.account()
+    await account.upload("Hello")
+    folder = {"kind": "folder", "location": str(tmp_path), "scope_path": "/team"}
+    await account.admin.call("POST", "connectors", name="files", **folder)
+    await documents.aclose()
+    await site.pool.execute("""
+        DELETE FROM ledger.outbox WHERE lane IN ('ingest', 'connector');
+        DELETE FROM ledger.runs WHERE lane IN ('ingest', 'connector');
+        UPDATE ingest.versions SET created_at = now() - interval '6 minutes';
+        UPDATE document.connectors SET due_at = now() - interval '6 minutes'
+    """)
+
+    assert await reconcile(site, account) == NOTHING | {"versions": 1, "connectors": 1}
+    assert await site.count("ledger.outbox") == 2
+
+
 async def test_a_run_without_a_job_gets_one(site):
     account = await reconciling_account(site)
     await account.say("Hello")
     await site.pool.execute(LOSE_JOBS + AGE)
 
     assert (await reconcile(site, account))["runs"] == 2
-    assert await site.count("ledger.outbox") == 2
+    assert await site.count("ledger.outbox WHERE lane <> 'connector'") == 2
 
 
 async def test_a_schedule_fires_once_however_many_replicas_keep_it(site, account):
     await site.settle()
-    before = await site.count("ledger.runs")
+    before = await site.count("ledger.runs WHERE kind = 'reconcile'")
     replicas = [Schedule(site.store("admin")) for _ in range(3)]
 
     for _ in range(2):
         await asyncio.gather(*(replica.fire(hour=1) for replica in replicas))
         await site.settle()
 
-    assert await site.count("ledger.runs") == before + 1
+    assert await site.count("ledger.runs WHERE kind = 'reconcile'") == before + 1
 
 
 async def test_pruning_keeps_replay_safety_status_and_the_latest_plan(site, account, model):
@@ -104,7 +123,7 @@ async def test_pruning_keeps_replay_safety_status_and_the_latest_plan(site, acco
 
     await reconcile(site, account)
 
-    kept = await site.rows("SELECT kind, plan FROM ledger.runs WHERE kind <> 'reconcile'")
+    kept = await site.rows("SELECT kind, plan FROM ledger.runs WHERE scope_id IS NOT NULL")
     assert kept == [("refresh", "current-v1")]
     assert await account.extract("I keep bees.", request_id="r1") == status
     assert await reconcile(site, account) == NOTHING

@@ -1,5 +1,7 @@
 """Marker text goes in everywhere, and comes out only where content belongs."""
 
+from functools import partial
+
 import asyncpg
 import nats
 from aiohttp import web
@@ -19,11 +21,16 @@ EVERYWHERE = {
     "scope_path": f"/{MARKER}",
 }
 HOLD_CONTENT = {
+    "document.chunks",
+    "document.connector_files",
+    "document.connectors",
     "governance.knowledge",
+    "ingest.documents",
     "ingest.messages",
     "ingest.peers",
     "ingest.scopes",
     "ingest.sessions",
+    "ingest.versions",
     "projection.postings",
 }
 
@@ -70,8 +77,37 @@ async def provoke(site, client, model):
     ]
 
 
+async def provoke_documents(site, client, folder):
+    folder.mkdir()
+    (folder / f"{MARKER}.md").write_text(f"# {MARKER}\n\nAbout {MARKER}.")
+    (folder / f"{MARKER}.pdf").write_text(f"%PDF-1.4 {MARKER}")
+    (folder / f"{MARKER}.json").write_text(f'{{"{MARKER}": {MARKER}')
+    connect = partial(client.admin.call, "POST", "connectors", scope_path=f"/{MARKER}")
+    await connect(name=MARKER, kind="folder", location=str(folder))
+    await connect(name=f"{MARKER}-2", kind="folder", location=str(folder / MARKER))
+    await site.settle()
+    await site.break_writes("document.connector_files")
+    await client.admin.call("POST", f"connectors/{MARKER}/sync")
+    await site.settle()
+    await site.mend_writes()
+    await site.break_writes("ingest.versions")
+    refusals = [
+        await refusal(call)
+        for call in (
+            client.upload(MARKER, MARKER, key=MARKER),
+            client.upload(MARKER, MARKER, **{MARKER: MARKER}),
+            client.request("POST", "documents", data=MARKER),
+            client.call("DELETE", f"documents/{MARKER}"),
+            connect(name="other", kind="folder", location=f"/{MARKER}"),
+            connect(name="other", kind="s3", location="/", access_key_ref=MARKER, secret_key_ref=MARKER),
+        )
+    ]
+    await site.mend_writes()
+    return refusals
+
+
 async def test_the_marker_is_in_no_log_error_audit_entry_run_job_or_stream(tmp_path, model):
-    async with up(tmp_path, **model.settings) as (_, client):
+    async with up(tmp_path, **model.settings, allowed_folders=tmp_path) as (_, client):
         found, published = client_file(tmp_path), []
 
         async def overhear(message):
@@ -90,7 +126,8 @@ async def test_the_marker_is_in_no_log_error_audit_entry_run_job_or_stream(tmp_p
                 CREATE TRIGGER note BEFORE INSERT OR UPDATE ON ledger.outbox
                 FOR EACH ROW EXECUTE FUNCTION public.note_job()
             """)
-            answers = await provoke(site, client, model)
+            answers = await provoke_documents(site, client, tmp_path / MARKER)
+            answers += await provoke(site, client, model)
             holding = {
                 table
                 for table in [*await site.tables(), "public.jobs_seen"]

@@ -111,6 +111,13 @@ async def test_a_mixed_answer_keeps_its_valid_candidates_after_two_repairs(accou
     assert len(model.chats) == 3
 
 
+async def test_a_repair_that_rewords_an_accepted_claim_does_not_double_it(account, model):
+    model.claims(BEES, "Orla keeps 40 bees.")
+    model.replies(completion, lambda a: completion(a.replace("keeps bees", "is keeping bees")))
+
+    assert statements((await account.extract(BEES))["knowledge"]) == FACT
+
+
 async def test_broken_unicode_spoils_only_its_own_candidate(account, model):
     model.claims(BEES, "Orla keeps \ud83d\0 wasps.")
 

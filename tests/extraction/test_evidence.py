@@ -66,6 +66,15 @@ async def test_an_invented_fact_is_never_stored(site, account, model):
     assert await site.count("governance.knowledge") == 0
 
 
+async def test_a_speaker_without_a_name_costs_one_call_and_no_failure(account, model):
+    model.claims("I keep bees.", "The speaker keeps bees.")
+
+    status = await account.extract("I keep bees.", peer_name=None)
+
+    assert (status["status"], status["refused"]) == ("completed", {"nameless_subject": 1})
+    assert len(model.chats) == 1
+
+
 async def test_a_relative_date_counts_from_the_messages_own_time_and_offset(account, model):
     text = "I signed the lease yesterday."
     model.claims(text, "Yara signed the lease yesterday.", kind="event")
@@ -134,6 +143,15 @@ async def test_no_connection_is_held_while_a_provider_works(site, model):
     model.release()
     await site.settle()
     assert await site.count("ingest.messages WHERE extracted_at IS NOT NULL") == 7
+
+
+async def test_a_long_message_does_not_hold_up_the_local_provider(site, model):
+    await site.start(model_provider="local")
+    account = await site.account()
+    long = await account.say(" ".join(f"I bought {n} red chairs." for n in range(10_000)))
+
+    assert (await account.extract("I keep bees.", session_id="s2"))["knowledge"]
+    assert (await account.status(long))["status"] == "pending"
 
 
 async def test_the_local_provider_is_named_in_provenance(site, account, model):

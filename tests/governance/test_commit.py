@@ -47,6 +47,7 @@ async def test_a_fact_commits_with_its_provenance_decisions_and_history(site, ac
         "relevant_from": None,
         "relevant_until": None,
         "corroboration": 1,
+        "source_document_ids": [],
         "source_message_ids": [status["message_id"]],
         "created_at": "",
     }
@@ -157,6 +158,17 @@ async def test_hearsay_waits_until_its_subject_says_it(account, model):
     assert (said["id"], said["state"], said["corroboration"]) == (heard["id"], "active", 2)
 
 
+async def test_held_hearsay_does_not_keep_a_subject_from_their_own_words(account, model):
+    wide = {"subject": "orla", "sensitivity": "personal", "target": "scope"}
+    model.claims("Orla keeps bees.", "Orla keeps bees.", **wide)
+    await account.say("Hello")
+    await account.extract("Orla keeps bees.", "bram")
+
+    [fact] = (await account.extract(BEES))["knowledge"]
+
+    assert (fact["state"], fact["target"], fact["sensitivity"]) == ("active", "peer", "personal")
+
+
 async def test_under_the_strict_preset_everything_waits(site, account):
     strict = await site.account(preset="strict")
 
@@ -165,3 +177,4 @@ async def test_under_the_strict_preset_everything_waits(site, account):
 
     states = await site.rows("SELECT state FROM governance.knowledge ORDER BY id")
     assert states == [("provisional",), ("held",)]
+    assert statements(await strict.admin.knowledge(None, state="provisional")) == ["Orla keeps bees."]

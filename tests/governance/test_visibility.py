@@ -120,6 +120,7 @@ async def test_a_private_scope_is_read_only_for_its_members(tree):
         "PUT", "scopes/access", scope_path="/a", private=True, member_keys=["bram"]
     )
 
+    assert (await refusal(tree.admin.call("PUT", "scopes/access", scope_path="/a"))).status == 400
     assert await scopes_read(tree, "/a/b", "bram") == {"/", "/a", "/a/b"}
     assert await scopes_read(tree, "/a/b", "orla") == {"/"}
     assert await scopes_read(tree.admin, "/", None, include_descendants=True) == {"/", "/z"}

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.client import refusal
+from tests.support.client import refusal, turn
 
 PEER = "SELECT name, kind FROM ingest.peers WHERE key = $1"
 SPEAKER = "SELECT key FROM ingest.messages m LEFT JOIN ingest.peers p ON p.id = speaker_id"
@@ -86,3 +86,23 @@ async def test_a_pinned_key_speaks_and_reads_for_its_peer_alone(site, idle_accou
         orlas.status(message_id, "bram"),
     ):
         assert (await refusal(call)).status == 403
+
+
+async def test_a_persons_key_on_every_turn_leaves_them_a_person(site, idle_account):
+    await idle_account.say("You are a helper.", role="system")
+    await idle_account.batch([turn("How can I help?", role="assistant"), turn("I keep bees.")])
+
+    assert await site.rows(PEER, "orla") == [("Orla", "person")]
+
+
+async def test_a_pinned_key_cannot_enter_anothers_session_or_a_private_scope(idle_account):
+    brams = await idle_account.with_key(("/", "member"), peer_key="bram", pinned=True)
+    await idle_account.say("Between us")
+    await idle_account.admin.call("PUT", "scopes/access", scope_path="/hr", private=True)
+
+    assert (await refusal(brams.say("Hi", "bram"))).field == "session_id"
+    assert (await refusal(brams.say("Hi", "bram", scope_path="/hr/pay"))).field == "scope_path"
+    assert (await refusal(brams.upload("Hi", scope_path="/hr"))).field == "scope_path"
+
+    await idle_account.say("A relay adds him", "bram")
+    assert await brams.say("Hi", "bram")

@@ -19,6 +19,7 @@ REFUSED = [
     ({"scope_path": "/a" * 33}, 400, "scope_path", "32 levels"),
     ({"role": "robot"}, 400, "role", "one of user"),
     ({"occurred_at": "yesterday"}, 400, "occurred_at", "ISO 8601"),
+    ({"occurred_at": "2026-03-01X09"}, 400, "occurred_at", "ISO 8601"),
     ({"occurred_at": 1772355600}, 400, "occurred_at", "a string"),
     ({"occurred_at": "0001-01-01T00:00:00+14:00"}, 400, "occurred_at", "years"),
     ({"sesion_id": "s1"}, 400, "sesion_id", "not a field"),

@@ -15,7 +15,7 @@ from tests.support.client import Refused, refusal, turn
 async def snapshot(site):
     counts = {table: await site.count(table) for table in await site.tables()}
     for table in ("ledger.runs", "ledger.outbox"):  # the schedule may add a run at any time
-        counts[table] = await site.count(f"{table} WHERE lane <> 'reconciler'")
+        counts[table] = await site.count(f"{table} WHERE lane IN ('ingest', 'projection')")
     return counts | {"head": await site.rows("SELECT * FROM ledger.audit_heads")}
 
 
@@ -25,7 +25,7 @@ async def test_a_message_commits_with_its_audit_entry_runs_and_jobs(site, idle_a
     assert answer == {"message_id": answer["message_id"], "status": "accepted", "warnings": []}
     assert await site.rows("""
         SELECT kind, o.lane, plan FROM ledger.runs r JOIN ledger.outbox o ON o.run_id = r.id
-        WHERE kind <> 'reconcile' ORDER BY kind
+        WHERE scope_id IS NOT NULL ORDER BY kind
     """) == [("extraction", "ingest", "current-v1"), ("refresh", "projection", "current-v1")]
     [(salt, detail)] = await site.rows("""
         SELECT salt, detail FROM ingest.messages m JOIN ledger.audit_entries ON resource_id = m.id

@@ -14,6 +14,7 @@ from memhouse_models.gateway import ModelGateway
 from memhouse_models.meter import Purpose
 from memhouse_models.transport import Transport
 from memhouse_store.guard import ConnectionHeld
+from tests.support.client import turn
 from tests.support.model import error
 from tests.support.waiting import eventually
 
@@ -126,3 +127,20 @@ async def test_an_open_circuit_spends_no_attempt(site, model):
     assert (status["last_error_class"], status["attempt_count"]) == ("circuit_open", 0)
     await site.settle("ingest")
     assert (await account.status(status["message_id"]))["attempt_count"] == 1
+
+
+async def test_texts_that_always_fail_do_not_starve_the_others(site, account, model):
+    model.on_chat = lambda body: error(500) if "Poison" in str(body) else None
+    await account.batch([turn("Poison", session_id=f"p{n}") for n in range(12)])
+    await eventually(lambda: site.value(WINDOW))
+    message_id = await account.say("Healthy")
+
+    async def completed():
+        await site.skip_delays()
+        return (await account.status(message_id, wait=0.3))["status"] == "completed"
+
+    await eventually(completed)
+    calls = len(model.chats)
+    await eventually(lambda: len(model.chats) > calls + 12)
+
+    assert (await account.extract("Healthy too", session_id="s2"))["attempt_count"] == 1

@@ -75,6 +75,7 @@ async def test_a_retry_waits_as_long_as_the_provider_asks(site, account, model):
     assert status["last_error_class"] == "rate_limited"
     wait = await site.value("SELECT due_at - now() FROM ledger.outbox WHERE lane = 'ingest'")
     assert wait > timedelta(seconds=500)
+    assert await site.value("SELECT until - now() FROM ledger.pauses") > timedelta(seconds=500)
 
 
 async def test_a_provider_that_never_answers_times_out(site, model):

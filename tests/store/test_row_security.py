@@ -15,11 +15,21 @@ RELATIONS = f"pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE {OURS
 async def fill_every_table(site, account, model):
     model.claims("I keep bees.", "Orla keeps bees.")
     await account.extract("I keep bees.")
+    await account.add("I keep bees.")
+    folder = {"kind": "folder", "location": str(site.settings["blob_dir"]), "scope_path": "/team"}
+    await account.admin.call("POST", "connectors", name="files", **folder)
     await site.settle()
+    await account.admin.call("PATCH", "connectors/files", paused=True)
     await account.admin.call("PUT", "models/dream_reasoner", provider="local")
     model.on_chat = lambda body: error(503)
     await account.set_back(await account.say("I keep goats."))
-    await site.pool.execute("INSERT INTO ledger.pauses VALUES ($1, 'dream', now())", account.id)
+    await account.upload("Pending")
+    for row in (
+        "ledger.pauses VALUES ($1, 'dream', now())",
+        "document.discards VALUES ($1, $1, '')",
+        "governance.staged_sections VALUES ($1, $1, 0, '')",
+    ):
+        await site.pool.execute(f"INSERT INTO {row}", account.id)
     assert [table for table in await site.tables() if not await site.count(table)] == []
 
 
@@ -37,10 +47,13 @@ async def visible_rows(site, account_id):
     return counts
 
 
-async def test_no_role_sees_a_row_without_declaring_its_account(site, account, model):
+async def test_no_role_sees_a_row_without_declaring_its_account(site, model):
+    await site.start(allowed_folders=str(site.settings["blob_dir"]))
+    account = await site.account()
     await fill_every_table(site, account, model)
 
-    assert all((await visible_rows(site, UUID(account.id))).values())
+    own = await visible_rows(site, UUID(account.id))
+    assert {name for (_, name), rows in own.items() if not rows} == {"document.due_connectors"}
     assert not any((await visible_rows(site, None)).values())
     assert not any((await visible_rows(site, UUID(int=1))).values())
 
@@ -83,6 +96,7 @@ async def test_only_the_named_functions_cross_accounts(site):
 
     assert [name for (name,) in crossing] == [
         "account_ids",
+        "accounts_due",
         "find_account",
         "find_key",
         "recall_lost_jobs",

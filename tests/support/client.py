@@ -49,16 +49,34 @@ class Client:
     async def call(self, verb, path, /, **fields):
         given = {name: value for name, value in fields.items() if value is not None}
         sent = {"params": given} if verb == "GET" else {"data": BytesIO(json.dumps(given).encode())}
-        async with self.http.request(
-            verb,
-            f"{self.url}/api/v1/{path}",
-            headers={"Authorization": f"Bearer {self.key}"},
-            **sent,
-        ) as response:
-            body = await response.json()
-        if not response.ok:
-            raise Refused(response.status, **body)
-        return body["data"]
+        return json.loads(await self.request(verb, path, **sent))["data"]
+
+    async def request(self, verb, path, headers=(), **sent):
+        headers = {"Authorization": f"Bearer {self.key}", **dict(headers)}
+        url = f"{self.url}/api/v1/{path}"
+        async with self.http.request(verb, url, headers=headers, **sent) as response:
+            if not response.ok:
+                raise Refused(response.status, **await response.json())
+            return await response.read()
+
+    async def upload(self, content, name="notes.txt", **fields):
+        """The file comes before the other fields, as it may from a browser."""
+        form = aiohttp.FormData(quote_fields=False)
+        content = content.encode() if isinstance(content, str) else content
+        form.add_field("file", BytesIO(content), filename=name)
+        for field, value in ({"scope_path": "/team"} | fields).items():
+            form.add_field(field, value)
+        return json.loads(await self.request("POST", "documents", data=form))["data"]
+
+    async def document(self, uploaded, peer=None, wait=60):
+        return await self.call("GET", f"documents/{uploaded['document_id']}", peer_key=peer, wait=wait)
+
+    async def add(self, content, name="notes.txt", **fields):
+        """Upload it, and return its status once that is no longer pending."""
+        return await self.document(await self.upload(content, name, **fields))
+
+    async def documents(self, **fields):
+        return (await self.call("GET", "documents", scope_path="/team", **fields))["documents"]
 
     async def with_key(self, *grants, **fields):
         """Each grant is a path and a role, or "deny"."""

@@ -62,7 +62,7 @@ class ScriptedModel:
         }
 
     def claims(self, text, statement, **fields):
-        """Whenever `text` is an anchor, claim this. The subject is by default its speaker."""
+        """Whenever an anchor holds `text`, claim this. The subject is by default its speaker."""
         self._claims[text].append({"statement": statement, "span": text.rstrip("."), **fields})
 
     def replies(self, *replies):
@@ -103,11 +103,12 @@ class ScriptedModel:
             "kind": "fact",
             "confidence": "stated",
             "sensitivity": "internal",
-            "target": "peer",
+            "target": "peer" if message["speaker"] else "scope",
             "relevant_from": None,
             "relevant_until": None,
         }
-        return [usual | claim for claim in self._claims[message["text"]]]
+        held = [claims for text, claims in self._claims.items() if text in message["text"]]
+        return [usual | claim for claims in held for claim in claims]
 
     def vector(self, text):
         vector = [0.0] * self.width

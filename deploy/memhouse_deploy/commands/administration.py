@@ -27,13 +27,15 @@ async def verify_audit(arguments: Namespace, settings: Settings) -> None:
     as_admin = settings.admin_key and not settings.operator_key
     key = "admin_key" if as_admin or not with_client_file(settings).operator_key else "operator_key"
     chains = (await call(settings, key, admin_pb2.VerifyAuditRequest))["chains"]
+    if arguments.json:
+        print_json({"chains": chains})
     broken = []
     for chain in chains:
         account = f"Account {chain['account_id']}"
-        if chain["broken_at"] is None:
-            print(f"{account}: {chain['entries']} entries hold, ending in {chain['head']}")
-        else:
+        if chain["broken_at"] is not None:
             broken.append(f"entry {chain['broken_at']} of {account}")
+        elif not arguments.json:
+            print(f"{account}: {chain['entries']} entries hold, ending in {chain['head']}")
     if broken:
         raise CommandFailed(f"The audit chain is broken at {', and at '.join(broken)}.")
 

@@ -22,7 +22,6 @@ from memhouse_rpc.json_codec import to_json
 
 PIECE_BYTES = 2**18
 HIDDEN = (".", "~$")
-LONGEST_WAIT_SECONDS = 300
 
 
 def _text(path: Path | str) -> str:
@@ -91,7 +90,7 @@ async def _upload_all(
                 scope_path=arguments.scope,
                 key=key,
                 peer_key=arguments.peer,
-                priority=ingest_pb2.PRIORITY_BACKFILL if len(files) > 1 else None,
+                priority=ingest_pb2.PRIORITY_BACKFILL if len(files) > 1 else ingest_pb2.PRIORITY_LIVE,
             )
             try:
                 yield {"key": key} | await upload(channels, credential, path, fields, bar.update)
@@ -112,7 +111,7 @@ def _line(result: Answer) -> str:
 
 
 async def add(arguments: Namespace, settings: Settings) -> None:
-    files, wait = _keyed(arguments), min(arguments.wait, LONGEST_WAIT_SECONDS)
+    files, wait = _keyed(arguments), arguments.wait
     async with connected(settings, "api_key", "document") as (channels, credential):
         results = [each async for each in _upload_all(channels, credential, files, arguments)]
         for result in tqdm(results, "Processing", unit="file", disable=None, leave=False):

@@ -25,7 +25,8 @@ async def ingest(arguments: Namespace, settings: Settings) -> None:
         ingest_pb2.IngestRequest,
         content=arguments.text,
         scope_path=arguments.scope,
-        session_id=arguments.session,
+        # Speakers who share a session can read each other's messages.
+        session_id=arguments.session or f"terminal:{arguments.peer or ''}"[:256],
         peer_key=arguments.peer,
         peer_name=arguments.name,
         role=arguments.role,

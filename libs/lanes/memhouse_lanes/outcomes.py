@@ -60,6 +60,8 @@ async def record(uow: UnitOfWork, claim: Claim, setback: Setback) -> None:
         case Retry(error_class, not_before):
             delay = max(delay, timedelta(seconds=not_before))
             await leases.retry(uow, lease, error_class, delay)
+            if not_before:  # the provider's Retry-After is for every call
+                await runs.pause(uow, runs.LANE_OF[lease.kind], timedelta(seconds=not_before))
         case Strike(error_class, _, outcome) if claim.strikes + 1 < MAX_STRIKES:
             await leases.strike(uow, lease, error_class, delay, outcome)
         case Strike(error_class, state, outcome):

@@ -9,7 +9,7 @@ def to_message(setback: Setback) -> pb.Setback:
         case Retry(error_class, seconds):
             return pb.Setback(remedy=pb.REMEDY_RETRY, error_class=error_class, seconds=seconds)
         case Snooze(seconds, reason):
-            return pb.Setback(remedy=pb.REMEDY_SNOOZE, error_class=reason, seconds=seconds)
+            return pb.Setback(remedy=pb.REMEDY_SNOOZE, error_class=reason or "", seconds=seconds)
         case Strike(error_class):
             return pb.Setback(remedy=pb.REMEDY_STRIKE, error_class=error_class)
     remedy = pb.REMEDY_TERMINAL if setback.ends_as == "terminal" else pb.REMEDY_REPAIRABLE
@@ -20,7 +20,7 @@ def raise_if_set(message: pb.Setback) -> None:
     if message.remedy == pb.REMEDY_RETRY:
         raise Retry(message.error_class, message.seconds)
     if message.remedy == pb.REMEDY_SNOOZE:
-        raise Snooze(message.seconds, message.error_class)
+        raise Snooze(message.seconds, message.error_class or None)
     if message.remedy == pb.REMEDY_STRIKE:
         raise Strike(message.error_class, "repairable")
     if message.remedy == pb.REMEDY_TERMINAL:

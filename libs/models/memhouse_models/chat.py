@@ -8,7 +8,6 @@ from typing import Any
 from memhouse_models.failures import BadRequest, Transient, Unusable
 from memhouse_models.transport import compact
 
-TOKENIZER = "utf8-bytes-v1"
 MARGIN_TOKENS = 512  # for the endpoint's own framing
 
 MODEL_NAME = re.compile(r"[\w.:/@+-]{1,200}", re.ASCII)
@@ -22,7 +21,7 @@ class Prompt:
     output_tokens: int
 
     def fits(self, context_tokens: int) -> bool:
-        """Admission counts a token for each byte, which no tokenizer exceeds."""
+        """`utf8-bytes-v1` counts a token for each byte, which no tokenizer exceeds."""
         text = self.instructions + compact(self.schema) + compact(self.payload)
         return len(text.encode()) + self.output_tokens + MARGIN_TOKENS <= context_tokens
 

@@ -25,9 +25,17 @@ STATE = text(f"""
     SELECT extract(epoch FROM open_until - now())::float AS seconds_open
     FROM ledger.circuits WHERE {_THIS} AND open_until IS NOT NULL
 """)
+# A run that has failed less goes first, as a text that always fails would say nothing new.
 BEGIN_PROBE = text(f"""
     UPDATE ledger.circuits SET probe_id = :probe_id, probe_until = now() + :lease
     WHERE {_THIS} AND open_until <= now() AND (probe_until IS NULL OR probe_until <= now())
+      AND (open_until < now() - interval '5 seconds' OR NOT EXISTS (
+          SELECT FROM ledger.runs mine
+          JOIN ledger.outbox job ON job.lane = mine.lane
+          JOIN ledger.runs other ON other.id = job.run_id
+          WHERE mine.id = :run_id AND (job.state <> 'waiting' OR job.due_at <= now())
+            AND other.attempt - other.snoozes - (other.state = 'running')::int
+                < mine.attempt - mine.snoozes - 1))
     RETURNING probe_id
 """)
 RENEW_PROBE = text(f"""
@@ -42,6 +50,14 @@ COUNT_FAILURE = text("""
         open_until = CASE WHEN c.failures + 1 >= :threshold THEN now() + :window END
     WHERE c.open_until IS NULL OR c.probe_id = :probe_id
 """)
+# The provider has answered since this run began to fail, so the fault is the run's own.
+FAILS_ALONE = text("""
+    WITH lately AS NOT MATERIALIZED (
+        SELECT * FROM ledger.usage WHERE role = :role AND at > now() - interval '5 minutes')
+    SELECT true FROM lately WHERE run_id = :run_id AND error_class IS NOT NULL
+       AND at < (SELECT max(at) FROM lately WHERE error_class IS NULL AND run_id <> :run_id)
+    LIMIT 1
+""")
 CLOSE = text(
     f"DELETE FROM ledger.circuits WHERE {_THIS} AND (open_until IS NULL OR probe_id = :probe_id)"
 )
@@ -53,6 +69,7 @@ class Circuit:
 
     endpoint: Endpoint
     config: ModelConfig
+    run_id: UUID | None
     probe_id: UUID | None = None
 
     @property
@@ -60,6 +77,7 @@ class Circuit:
         return {
             "role": self.endpoint.role,
             "endpoint": self.endpoint.key,
+            "run_id": self.run_id,
             "probe_id": self.probe_id,
         }
 
@@ -91,6 +109,8 @@ class Circuit:
 
     async def record(self, uow: UnitOfWork, *, transient_failure: bool) -> None:
         if transient_failure:
+            if not self.probe_id and await uow.row(FAILS_ALONE, **self._key):
+                return
             window = timedelta(seconds=self.config.circuit_open_seconds)
             threshold = self.config.circuit_failures
             await uow.execute(COUNT_FAILURE, **self._key, window=window, threshold=threshold)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from uuid import UUID
 
+from cachetools import TTLCache
 from sqlalchemy import text
 
 from memhouse_models.chat import Completion, Dialect, Prompt, completion_of
@@ -13,6 +14,8 @@ from memhouse_models.meter import Meter, Purpose, Tally
 from memhouse_models.transport import Transport, compact
 from memhouse_store.database import Store
 from memhouse_store.unit_of_work import UnitOfWork
+
+REMEMBER_SECONDS = 600  # a refusal may have had another cause, so it is tested again
 
 CHOICE = text("""
     SELECT provider, model, base_url, api_key_ref, context_tokens
@@ -32,18 +35,19 @@ class Chat:
 
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
-        self._dialects: dict[str, Dialect] = {}
+        self._dialects: TTLCache[str, Dialect] = TTLCache(1000, REMEMBER_SECONDS)
 
     async def complete(self, endpoint: Endpoint, prompt: Prompt, metered: Metered) -> Completion:
         if not endpoint.model:
             raise Repairable("configuration")
-        dialect = self._dialects.get(endpoint.key, Dialect())
+        known = dialect = self._dialects.get(endpoint.key, Dialect())
         while True:
             body = dialect.body(endpoint.model, prompt)
             try:
                 async with metered() as tally:
                     answer = await self._transport.post(endpoint, "chat/completions", body)
-                    self._dialects[endpoint.key] = dialect
+                    if dialect != known:
+                        self._dialects[endpoint.key] = dialect
                     tally.count(answer.get("usage"), len(compact(body)), len(compact(answer)))
                     return completion_of(answer, endpoint.model)
             except BadRequest as refusal:

@@ -70,7 +70,7 @@ class Meter:
     async def call(self, endpoint: Endpoint, purpose: Purpose) -> AsyncIterator[Tally]:
         """Wrap one call. The local provider spends no tokens, and has no circuit."""
         refuse_if_connection_held("A model call")
-        circuit = Circuit(endpoint, self.config)
+        circuit = Circuit(endpoint, self.config, purpose.run_id)
         if endpoint.provider != "local":
             await self._admit(purpose.account_id, circuit)
         tally, started = Tally(endpoint.model), time.monotonic()

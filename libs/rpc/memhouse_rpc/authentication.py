@@ -66,7 +66,6 @@ class Authenticator:
             account=found.account_id,
             allows=tuple(Allow(g["scope_path"], ROLES[g["role"]]) for g in key.grants if g["role"]),
             denies=tuple(g["scope_path"] for g in key.grants if not g["role"]),
-            peer_id=key.peer_id,
             peer_key=key.peer_key,
             pinned=key.pinned,
         )

@@ -57,8 +57,7 @@ class Caller:
     account: UUID | None  # None for the operator
     allows: tuple[Allow, ...]
     denies: tuple[str, ...] = ()
-    peer_id: UUID | None = None  # None for an internal caller
-    peer_key: str | None = None
+    peer_key: str | None = None  # None for an internal caller
     pinned: bool = False
     lease: Lease | None = None
     credential: str = field(default="", repr=False)  # to pass along to another service

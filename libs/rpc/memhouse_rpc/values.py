@@ -1,5 +1,6 @@
 """How ids, times, enum words and page tokens are spelled on the wire."""
 
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, timezone
 from functools import cache
@@ -11,6 +12,7 @@ from google.protobuf.descriptor import EnumDescriptor
 from memhouse.errors import InvalidArgument, NotFound
 
 DEFAULT_PAGE_SIZE = 100
+ISO_SHAPE = re.compile(r"[\dW-]{7,10}([Tt ]|$)")  # Python would take any separator
 
 
 class ProtoEnum(Protocol):
@@ -53,6 +55,8 @@ def parse_time(value: str, field: str) -> datetime | None:
     if not value:
         return None
     try:
+        if not ISO_SHAPE.match(value):
+            raise ValueError
         moment = datetime.fromisoformat(value)
     except ValueError:
         raise InvalidArgument(

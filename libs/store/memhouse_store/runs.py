@@ -174,8 +174,8 @@ async def requeue(uow: UnitOfWork, run_ids: list[UUID]) -> list[UUID]:
 
 
 PAUSE = text("""
-    INSERT INTO ledger.pauses (lane, until) VALUES (:lane, now() + :duration)
-    ON CONFLICT (account_id, lane) DO UPDATE SET until = excluded.until
+    INSERT INTO ledger.pauses AS p (lane, until) VALUES (:lane, now() + :duration)
+    ON CONFLICT (account_id, lane) DO UPDATE SET until = greatest(p.until, excluded.until)
 """)
 RESUME = text("DELETE FROM ledger.pauses")
 

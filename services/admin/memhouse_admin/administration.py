@@ -25,9 +25,8 @@ class AdminService:
     async def CreateKey(self, request: pb.CreateKeyRequest, caller: Caller) -> pb.CreateKeyResponse:
         grants, peer_id = keys.grants_of(request), None
         if request.peer_key:
-            wanted = ingest_pb2.EnsurePeerRequest(
-                peer_key=request.peer_key, agent=not request.pinned
-            )
+            agent = request.agent if request.HasField("agent") else not request.pinned
+            wanted = ingest_pb2.EnsurePeerRequest(peer_key=request.peer_key, agent=agent)
             token = self.wiring.signer.for_provisioning(caller.account_id)
             peer = await self.wiring.channels.call(wanted, ingest_pb2.EnsurePeerResponse, token)
             peer_id = peer.peer_id

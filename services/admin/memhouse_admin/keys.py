@@ -9,7 +9,7 @@ from uuid import UUID
 from sqlalchemy import Row, text
 
 from memhouse.admin.v1 import admin_pb2 as pb
-from memhouse.errors import InvalidArgument
+from memhouse.errors import Conflict, InvalidArgument
 from memhouse_rpc.authentication import hash_key, new_key
 from memhouse_rpc.values import Page, format_time, not_found, number, word
 from memhouse_store import scopes
@@ -25,7 +25,13 @@ PAGE = text("""
     SELECT c.*, (SELECT key FROM ingest.published_peers WHERE id = c.peer_id) AS peer_key
     FROM admin.credentials c WHERE id > :after ORDER BY id LIMIT :fetch
 """)
-LOCK = text("SELECT revoked_at FROM admin.credentials WHERE id = :id FOR UPDATE")
+TAKE_TURNS = text("SELECT FROM admin.accounts FOR NO KEY UPDATE")
+FIND = text("SELECT revoked_at FROM admin.credentials WHERE id = :id")
+ADMIN_LEFT = text("""
+    SELECT true FROM admin.credentials WHERE revoked_at IS NULL
+       AND grants @> '[{"scope_path": "/", "role": "admin"}]' AND NOT grants @> '[{"role": null}]'
+    LIMIT 1
+""")
 REVOKE = text("UPDATE admin.credentials SET revoked_at = now() WHERE id = :id")
 
 Grant = dict[str, str | None]  # a scope_path and a role. A deny has no role.
@@ -93,9 +99,12 @@ def _key(row: Row[Any]) -> pb.Key:
 
 
 async def revoke_key(uow: UnitOfWork, key_id: UUID, actor: str) -> None:
-    key = await uow.row(LOCK, id=key_id)
+    await uow.execute(TAKE_TURNS)
+    key = await uow.row(FIND, id=key_id)
     if key is None:
         raise not_found("key")
     if key.revoked_at is None:
         await uow.execute(REVOKE, id=key_id)
+        if not await uow.row(ADMIN_LEFT):
+            raise Conflict("This is the Account's last admin key. Make another first.", "key_id")
         uow.audit(AuditEntry(actor, "key.revoked", key_id))

@@ -1,10 +1,14 @@
 """The `local` provider: the same validator and ledger as a model's, and nothing to repair."""
 
 import asyncio
+import time
+from collections.abc import Iterator
+from functools import partial
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memhouse_extraction.candidate import Candidate
 from memhouse_extraction.validation import validate
 from memhouse_extraction.verdict import Producer, Verdict
 from memhouse_extraction.window import Window
@@ -16,6 +20,7 @@ if TYPE_CHECKING:
     from memhouse_extraction.local import LocalExtractor
 
 NO_PROMPT = "none"
+TURN_SECONDS = 0.05
 
 
 def _load(folder: Path) -> "LocalExtractor":
@@ -24,11 +29,15 @@ def _load(folder: Path) -> "LocalExtractor":
     return LocalExtractor(folder)
 
 
-def _verdict(extractor: "LocalExtractor", window: Window) -> Verdict:
-    verdict = Verdict(Producer("local", extractor.name, extractor.version, NO_PROMPT))
-    for candidate in extractor.extract(window):
-        verdict.add(candidate, validate(candidate, window))
-    return verdict
+def _take_turn(steps: Iterator[Candidate | None], window: Window, verdict: Verdict) -> bool:
+    """Return whether there is more. A thread cannot be cancelled, so each turn is short."""
+    deadline = time.monotonic() + TURN_SECONDS
+    for candidate in steps:
+        if candidate:
+            verdict.add(candidate, validate(candidate, window))
+        if time.monotonic() >= deadline:
+            return True
+    return False
 
 
 class LocalProvider:
@@ -40,5 +49,8 @@ class LocalProvider:
         extractor = await self.extractor.get()
         async with metered() as tally:
             tally.model = extractor.name
-            loop = asyncio.get_running_loop()
-            return await loop.run_in_executor(self._thread, _verdict, extractor, window)
+            verdict = Verdict(Producer("local", extractor.name, extractor.version, NO_PROMPT))
+            turn = partial(_take_turn, extractor.steps(window), window, verdict)
+            while await asyncio.get_running_loop().run_in_executor(self._thread, turn):
+                pass
+            return verdict

@@ -1,5 +1,6 @@
 """What has come of one anchor so far, over an answer and its repairs."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ MALFORMED = "malformed"
 MALFORMED_ADVICE = "Give every field of a candidate, with one of its allowed values."
 MOST_PROBLEMS = 10
 QUOTED_CHARS = 200
+FILLERS = frozenset({"a", "an", "the", "is", "are", "has", "have", "been"})
 
 # No rewording saves these, so they alone are not worth a repair.
 BEYOND_REPAIR = frozenset(
@@ -24,7 +26,6 @@ BEYOND_REPAIR = frozenset(
         Refusal.CHATTER,
         Refusal.QUOTED,
         Refusal.NOT_ASSERTED,
-        Refusal.NAMELESS_SUBJECT,
         Refusal.MACHINE,
     }
 )
@@ -63,6 +64,7 @@ class Verdict:
     def judge(self, candidates: Sequence[object], window: Window, contract: Contract) -> None:
         """Take in one whole answer. What an earlier one got right is kept."""
         problems, mendable = [], False
+        earlier = set(map(_gist, self.proposals))
         for fields in candidates:
             try:
                 judged = contract.judge(fields, window)
@@ -71,8 +73,10 @@ class Verdict:
                 problems.append(_problem(fields, MALFORMED_ADVICE))
                 mendable = True
                 continue
-            self.add(fields, judged)
-            if isinstance(judged, Refusal):
+            if isinstance(judged, Refusal) or _gist(judged) not in earlier:
+                self.add(fields, judged)
+            # No model can mend a missing name, so that is no fault of the answer's.
+            if isinstance(judged, Refusal) and judged is not Refusal.NAMELESS_SUBJECT:
                 problems.append(_problem(fields, judged.advice))
                 mendable |= judged not in BEYOND_REPAIR
         self.problems = problems[:MOST_PROBLEMS] if mendable or not self.proposals else []
@@ -82,6 +86,14 @@ class Verdict:
         """There was no answer to judge. With advice, a repair is asked for."""
         self.failure = Strike(error_class, "terminal", self.refused)
         self.problems = [*self.problems[:MOST_PROBLEMS], {"advice": advice}] if advice else []
+
+
+def _gist(proposal: Proposal) -> object:
+    """The same for a statement and for its rewording in a repair, such as "is keeping"."""
+    words = re.findall(r"\w+", proposal.statement.casefold())
+    stems = {word[:4] if word.isascii() and word.isalpha() else word for word in words}
+    spans = {(c.turn.id, c.span) for c in proposal.citations if c.span}
+    return proposal.subject, frozenset(stems - FILLERS), frozenset(spans)
 
 
 def _problem(fields: object, advice: str) -> dict[str, str]:

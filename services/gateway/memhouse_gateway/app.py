@@ -1,5 +1,6 @@
 """The REST API. Each route is one gRPC call, made with the caller's own credential."""
 
+import asyncio
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
@@ -67,6 +68,8 @@ def _relay(route: RestRoute, channels: Channels) -> Endpoint:
             return await _call(route, channels, request)
         except errors.MemhouseError as error:
             return _failure(error)
+        except asyncio.CancelledError:  # the server is stopping, and has waited long enough
+            return _failure(errors.Unavailable("The gateway is stopping. Try again."))
         except ClientDisconnect:
             return _failure(errors.InvalidArgument("The request was cut off."))
         except Exception:

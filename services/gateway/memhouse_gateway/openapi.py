@@ -91,7 +91,7 @@ def _responses(status: int, data: Schema) -> Schema:
 
 def _operation(route: RestRoute) -> Schema:
     rpc, in_path = route.method.descriptor, route.path_fields
-    operation = _described(rpc.full_name) | {
+    operation: Schema = _described(rpc.full_name) | {
         "operationId": rpc.name,
         "tags": [rpc.containing_service.name.removesuffix("Service")],
         "parameters": [

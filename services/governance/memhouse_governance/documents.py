@@ -108,9 +108,10 @@ async def _settle(
     uow: UnitOfWork, actor: str, scope_id: UUID, plan: Plan, settled: Sequence[Row[Any]]
 ) -> int:
     """Follow up the versions whose state changed. Return how many statements were retracted."""
-    for version_id, state in settled:
-        uow.audit(AuditEntry(actor, "version.settled", version_id, scope_id, {"state": state}))
-    tombstones = [version_id for version_id, state in settled if state != "current"]
+    for each in settled:
+        detail = {"state": each.new_state}
+        uow.audit(AuditEntry(actor, "version.settled", each.version_id, scope_id, detail))
+    tombstones = [each.version_id for each in settled if each.new_state != "current"]
     retracted = await withdraw_support(uow, actor, tombstones)
     # A failed run has nothing left to fail at. It runs once more, to drop what it had staged.
     if failed := await uow.rows(FAILED, ids=tombstones):

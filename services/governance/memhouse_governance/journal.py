@@ -14,21 +14,25 @@ from memhouse_store.bulk import BulkInsert
 from memhouse_store.ids import new_id
 from memhouse_store.unit_of_work import UnitOfWork
 
-UPDATE = text("""
+UPDATED = {
+    "state": "text",
+    "target": "text",
+    "sensitivity": "text",
+    "evidence": "text",
+    "confidence": "float8",
+    "said_at": "timestamptz",
+    "corroboration": "integer",
+}
+UPDATE = text(f"""
     UPDATE governance.knowledge k
-    SET state = u.state, sensitivity = u.sensitivity, evidence = u.evidence,
-        confidence = u.confidence, said_at = u.said_at, said_by = u.said_by ::uuid[],
-        document_ids = u.document_ids ::uuid[], uploaded_by = u.uploaded_by ::uuid[],
-        corroboration = u.corroboration
+    SET {", ".join(f"{name} = u.{name}" for name in UPDATED)},
+        {", ".join(f"{name} = u.{name} ::uuid[]" for name in SUPPORTERS)}
     FROM unnest(
-        :id ::uuid[], :state ::text[], :sensitivity ::text[], :evidence ::text[],
-        :confidence ::float8[], :said_at ::timestamptz[], :said_by ::text[], :document_ids ::text[],
-        :uploaded_by ::text[], :corroboration ::int[]
-    ) AS u (id, state, sensitivity, evidence, confidence, said_at, said_by, document_ids,
-            uploaded_by, corroboration)
+        :id ::uuid[], {", ".join(f":{name} ::{kind}[]" for name, kind in UPDATED.items())},
+        {", ".join(f":{name} ::text[]" for name in SUPPORTERS)}
+    ) AS u (id, {", ".join([*UPDATED, *SUPPORTERS])})
     WHERE k.id = u.id AND k.id = ANY (:id)
 """)
-UPDATED = ("id", "state", "sensitivity", "evidence", "confidence", "said_at", "corroboration")
 
 ADD_DECISIONS = BulkInsert(
     "governance.decisions",
@@ -105,7 +109,7 @@ class Journal:
         if changed := self._changed.values():
             await self._uow.execute(
                 UPDATE,
-                **{name: [getattr(knowledge, name) for knowledge in changed] for name in UPDATED},
+                **{name: [getattr(k, name) for k in changed] for name in ("id", *UPDATED)},
                 **{name: [_literal(getattr(k, name)) for k in changed] for name in SUPPORTERS},
             )
         await self._uow.insert(ADD_DECISIONS, self._decisions)

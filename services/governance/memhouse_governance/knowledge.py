@@ -62,12 +62,16 @@ def identity(
 
 def merged(stored: Knowledge, again: Knowledge) -> Knowledge:
     """A merge adds support. It never loosens the target or the sensitivity."""
-    sensitivity = stored.sensitivity
+    target, sensitivity = stored.target, stored.sensitivity
     if stored.state in UNDECIDED:
         # The new support may open a gate, so the stricter reading has to count.
         sensitivity = max(sensitivity, again.sensitivity, key=SENSITIVITIES.index)
+        # Hearsay that waits at a wider level must not keep a subject from their own words.
+        if (stored.evidence, again.evidence, again.target) == ("indirect", "direct", "peer"):
+            target = "peer"
     return replace(
         stored,
+        target=target,
         sensitivity=sensitivity,
         evidence="direct" if "direct" in (stored.evidence, again.evidence) else "indirect",
         confidence=max(stored.confidence, again.confidence),

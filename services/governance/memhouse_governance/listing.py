@@ -14,7 +14,7 @@ from memhouse_store.unit_of_work import UnitOfWork
 PAGE = text("""
     SELECT * FROM (
         SELECT * FROM governance.knowledge_for(:reader, :scopes, NULL) WHERE :state IN ('', state)
-        UNION ALL
+        UNION
         SELECT * FROM governance.withheld_knowledge_for(:reader, :scopes, :curated)
         WHERE :state <> '' AND state = :state
     ) k

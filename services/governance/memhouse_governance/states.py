@@ -24,7 +24,7 @@ UNDECIDED = frozenset({State.PROPOSED, State.PROVISIONAL, State.HELD, State.RETR
 MOVES: dict[State, frozenset[State]] = {
     State.PROPOSED: frozenset({State.ACTIVE, State.PROVISIONAL, State.HELD, State.REJECTED}),
     State.PROVISIONAL: frozenset({State.ACTIVE, State.REJECTED, State.RETRACTED}),
-    State.HELD: frozenset({State.ACTIVE, State.REJECTED, State.RETRACTED}),
+    State.HELD: frozenset({State.ACTIVE, State.PROVISIONAL, State.REJECTED, State.RETRACTED}),
     State.ACTIVE: frozenset({State.RETRACTED}),
     State.RETRACTED: frozenset({State.PROPOSED}),
 }

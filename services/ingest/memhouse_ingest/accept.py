@@ -12,6 +12,7 @@ from sqlalchemy.exc import IntegrityError
 from memhouse_ingest.attribution import resolve_peers, speaks_for, warning_for
 from memhouse_ingest.replays import find_replays
 from memhouse_ingest.sessions import add_participants, resolve_sessions
+from memhouse_ingest.strangers import refuse_strangers
 from memhouse_ingest.turns import Turn
 from memhouse_rpc.values import offset_seconds
 from memhouse_store import runs
@@ -50,6 +51,7 @@ class Submission:
     turns: Sequence[Turn]
     priority: Priority
     plan: Plan
+    pinned: bool  # the caller is the speaker, and no trusted relay
 
     def share_of_group(self) -> float:
         characters = sum(len(turn.content) for turn in self.turns)
@@ -98,10 +100,13 @@ async def _store(
     peers = await resolve_peers(uow, [turn for _, turn in sent])
     sessions = await resolve_sessions(uow, {(t.scope_path, t.session_key) for _, t in sent})
     messages, participants, work, refreshes, warnings = [], set(), [], set(), {}
+    entries = []
     for submission, turn in sent:
         scope_id, session_id = sessions[turn.scope_path, turn.session_key]
-        peer = peers[turn.peer_key]
-        speaker_id = peer.id if speaks_for(turn, peer) else None
+        peer = peers.get(turn.peer_key)
+        speaker_id = peer.id if peer and speaks_for(turn, peer) else None
+        if submission.pinned:
+            entries.append((turn, session_id))
         salt, occurred_at = secrets.token_bytes(16), turn.occurred_at or now
         warnings[turn.id] = warning_for(turn, peer)
         messages.append(
@@ -128,6 +133,7 @@ async def _store(
         content_hash = hashlib.sha256(salt + turn.content.encode()).digest()
         detail = {"speaker_peer_id": speaker_id, "content_hash": content_hash}
         uow.audit(AuditEntry(submission.actor, "message.accepted", turn.id, scope_id, detail))
+    await refuse_strangers(uow, entries)
     await add_participants(uow, participants)
     await uow.insert(ADD_MESSAGES, messages)
     await runs.enqueue(uow, work + [runs.refresh(scope, plan, now) for scope, plan in refreshes])

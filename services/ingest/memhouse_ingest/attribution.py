@@ -27,8 +27,12 @@ def speaks_for(turn: Turn, peer: Peer) -> bool:
 def peers_after(turns: Sequence[Turn], known: Mapping[str, Peer]) -> dict[str, Peer]:
     """Return the Peers as these turns leave them, taken in order."""
     result = dict(known)
+    users = {turn.peer_key for turn in turns if turn.role == "user"}
     for turn in turns:
-        peer = result.get(turn.peer_key) or Peer.new(turn.peer_key, agent=turn.role != "user")
+        # Relays often put the person's key on every turn, so only an assistant's makes an agent.
+        if turn.peer_key not in result and turn.role not in ("user", "assistant"):
+            continue
+        peer = result.get(turn.peer_key) or Peer.new(turn.peer_key, agent=turn.peer_key not in users)
         # A name sent without a key is somebody else's, not the relaying agent's.
         meant = speaks_for(turn, peer) and (turn.peer_named or peer.kind == "person")
         if meant and turn.peer_name and not peer.name:
@@ -37,7 +41,9 @@ def peers_after(turns: Sequence[Turn], known: Mapping[str, Peer]) -> dict[str, P
     return result
 
 
-def warning_for(turn: Turn, peer: Peer) -> str | None:
+def warning_for(turn: Turn, peer: Peer | None) -> str | None:
+    if peer is None:
+        return "not_a_user_turn"
     if turn.role != "user":
         return "not_a_user_turn" if speaks_for(turn, peer) else "person_not_speaker"
     if peer.kind == "agent":

@@ -4,6 +4,7 @@ from functools import partial
 
 from sqlalchemy import text
 
+from memhouse.errors import InvalidArgument
 from memhouse.ingest.v1 import ingest_pb2 as pb
 from memhouse_ingest import peers
 from memhouse_ingest.accept import Receipt, Submission, accept
@@ -51,7 +52,7 @@ class IngestService:
         )
 
     async def _submit(self, caller: Caller, turns: list[Turn], priority: Priority) -> list[Receipt]:
-        submission = Submission(caller.actor, turns, priority, Plan.CURRENT)
+        submission = Submission(caller.actor, turns, priority, Plan.CURRENT, caller.pinned)
         return await self._commits.submit(caller.account_id, submission)
 
     async def GetIngestStatus(
@@ -70,6 +71,8 @@ class IngestService:
     async def SetScopeAccess(
         self, request: pb.SetScopeAccessRequest, caller: Caller
     ) -> pb.SetScopeAccessResponse:
+        if not request.HasField("private"):
+            raise InvalidArgument("private is required.", "private")
         path = scopes.parse(request.scope_path)
         scope_id = scopes.id_of(caller.account_id, path)
         members = sorted(set(request.member_keys)) if request.private else None

@@ -36,10 +36,14 @@ COUNT = text(f"""
     ON CONFLICT (account_id, scope_id, action, index) DO UPDATE
     SET items = c.items + excluded.items, total_length = c.total_length + excluded.total_length
 """)
-FORGET = text("DELETE FROM projection.versions WHERE version_id = :id RETURNING *")
+FORGET = text("""
+    DELETE FROM projection.versions WHERE version_id = :id
+    RETURNING scope_id, chunks, index AS name
+""")
 DROP = text("""
     WITH vectors AS (DELETE FROM projection.vectors WHERE item_id = ANY (:ids)),
-         postings AS (DELETE FROM projection.postings WHERE item_id = ANY (:ids) RETURNING frequency)
+         postings AS (DELETE FROM projection.postings WHERE item_id = ANY (:ids)
+                      RETURNING frequency)
     SELECT coalesce(sum(frequency), 0) AS total_length FROM postings
 """)
 
@@ -83,7 +87,7 @@ async def _drop(uow: UnitOfWork, version_id: UUID) -> None:
     if held := await uow.rows(FORGET, id=version_id):
         ids = [chunk_id(version_id, at) for at in range(max(row.chunks for row in held))]
         dropped = await uow.one(DROP, ids=ids)
-        items = sum(row.chunks for row in held if row.index == KEYWORDS)
+        items = sum(row.chunks for row in held if row.name == KEYWORDS)
         await uow.execute(
             COUNT, scope_id=held[0].scope_id, items=-items, total_length=-dropped.total_length
         )

@@ -28,7 +28,8 @@ NOTE = text("""
     ON CONFLICT (connector_id, path, account_id) DO UPDATE
     SET listing = excluded.listing,
         fingerprint = CASE WHEN f.fingerprint
-            = (:fingerprints ::text[])[array_position(:paths ::text[], f.path)] THEN f.fingerprint END
+            = (:fingerprints ::text[])[array_position(:paths ::text[], f.path)]
+            THEN f.fingerprint END
     RETURNING path, fingerprint
 """)
 SETTLE = text("""
@@ -55,7 +56,8 @@ FINISH = text(f"""
     SET listing = listing + 1, cursor = NULL, partial = false, last_error_class = :error_class,
         synced_at = CASE WHEN :error_class ::text IS NULL THEN now() ELSE synced_at END,
         due_at = now() + interval '1 second' * least(
-            interval_seconds, CASE WHEN :error_class = 'source_unavailable' THEN {RETRY_SECONDS} END)
+            interval_seconds,
+            CASE WHEN :error_class = 'source_unavailable' THEN {RETRY_SECONDS} END)
     WHERE id = :id
 """)
 

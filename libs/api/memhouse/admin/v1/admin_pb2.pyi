@@ -173,11 +173,14 @@ class CreateKeyRequest(_message.Message):
     PEER_KEY_FIELD_NUMBER: _builtins.int
     PINNED_FIELD_NUMBER: _builtins.int
     GRANTS_FIELD_NUMBER: _builtins.int
+    AGENT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     peer_key: _builtins.str
     """The key's own Peer. Without one it is an internal caller, which must name every speaker."""
     pinned: _builtins.bool
-    """The key speaks and reads for its Peer alone. A new Peer is then a person, else an agent."""
+    """The key speaks and reads for its Peer alone."""
+    agent: _builtins.bool
+    """Whether a new Peer is an agent. By default it is, unless the key is pinned."""
     @_builtins.property
     def grants(self) -> _containers.RepeatedCompositeFieldContainer[Global___Grant]: ...
     def __init__(
@@ -187,12 +190,15 @@ class CreateKeyRequest(_message.Message):
         peer_key: _builtins.str = ...,
         pinned: _builtins.bool = ...,
         grants: _abc.Iterable[Global___Grant] | None = ...,
+        agent: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_agent", b"_agent", "agent", b"agent"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["grants", b"grants", "name", b"name", "peer_key", b"peer_key", "pinned", b"pinned"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_agent", b"_agent", "agent", b"agent", "grants", b"grants", "name", b"name", "peer_key", b"peer_key", "pinned", b"pinned"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__agent: _TypeAlias = _typing.Literal["agent"]  # noqa: Y015
+    _WhichOneofArgType__agent: _TypeAlias = _typing.Literal["_agent", b"_agent"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__agent) -> _WhichOneofReturnType__agent | None: ...
 
 Global___CreateKeyRequest: _TypeAlias = CreateKeyRequest  # noqa: Y015
 

@@ -88,7 +88,7 @@ class AdminServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RevokeKey(self, request, context):
-        """Stops a key, on every replica within 5 seconds.
+        """Stops a key, on every replica within 5 seconds. The last admin's key cannot be revoked.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -403,7 +403,7 @@ class SetScopeAccessRequest(_message.Message):
     MEMBER_KEYS_FIELD_NUMBER: _builtins.int
     scope_path: _builtins.str
     private: _builtins.bool
-    """A private scope and its descendants are read only for its members."""
+    """Required. A private scope and its descendants are read only for its members."""
     @_builtins.property
     def member_keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Replaces the members. They need not have spoken yet."""
@@ -412,14 +412,16 @@ class SetScopeAccessRequest(_message.Message):
         self,
         *,
         scope_path: _builtins.str = ...,
-        private: _builtins.bool = ...,
+        private: _builtins.bool | None = ...,
         member_keys: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_private", b"_private", "private", b"private"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["member_keys", b"member_keys", "private", b"private", "scope_path", b"scope_path"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_private", b"_private", "member_keys", b"member_keys", "private", b"private", "scope_path", b"scope_path"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__private: _TypeAlias = _typing.Literal["private"]  # noqa: Y015
+    _WhichOneofArgType__private: _TypeAlias = _typing.Literal["_private", b"_private"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__private) -> _WhichOneofReturnType__private | None: ...
 
 Global___SetScopeAccessRequest: _TypeAlias = SetScopeAccessRequest  # noqa: Y015
 

@@ -102,7 +102,7 @@ CALL ledger.protect('governance.staged_sections', 'local');
 
 GRANT SELECT, INSERT ON ALL TABLES IN SCHEMA governance TO memhouse_governance;
 GRANT DELETE ON governance.rules, governance.staged_sections TO memhouse_governance;
-GRANT UPDATE (state, sensitivity, evidence, confidence, said_at, said_by, document_ids,
+GRANT UPDATE (state, target, sensitivity, evidence, confidence, said_at, said_by, document_ids,
               uploaded_by, corroboration)
     ON governance.knowledge TO memhouse_governance;
 GRANT UPDATE (span_start, span_end, withdrawn_at) ON governance.provenance TO memhouse_governance;

@@ -19,14 +19,14 @@ BEGIN ATOMIC
                              AND as_of <= coalesce(k.relevant_until, 'infinity')));
 END;
 
--- The states that no search shows: to curators, and to a subject as their own record.
+-- What search withholds: for curators, and for a subject as their own record.
 CREATE FUNCTION governance.withheld_knowledge_for(reader uuid, scopes uuid[], curated uuid[])
 RETURNS SETOF governance.published_knowledge LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT * FROM governance.published_knowledge k
     WHERE k.scope_id = ANY (scopes)
-      AND k.state NOT IN ('active', 'needs_revalidation', 'provisional')
-      AND (reader = k.subject_id OR k.scope_id = ANY (curated));
+      AND k.state NOT IN ('active', 'needs_revalidation')
+      AND (k.scope_id = ANY (curated) OR (reader = k.subject_id AND k.state <> 'provisional'));
 END;
 
 CREATE FUNCTION ingest.messages_for(reader uuid, scopes uuid[], as_of timestamptz)

@@ -1,0 +1,48 @@
+"""`add`, `document` and `connector`, from a terminal."""
+
+import json
+from functools import partial
+
+import pytest
+
+from tests.support.commands import memhouse
+from tests.support.files import pdf
+
+
+@pytest.fixture
+async def run(site, tmp_path):
+    await site.start(allowed_folders=str(tmp_path))
+    account = await site.account()
+    addresses = {f"{name}_address": address for name, address in site.addresses.items()}
+    return partial(memhouse, api_key=account.key, admin_key=account.admin_key, **addresses)
+
+
+@pytest.fixture
+def files(tmp_path):
+    (tmp_path / "files" / "hr").mkdir(parents=True)
+    (tmp_path / "files" / "hr" / "leave.pdf").write_bytes(pdf([], ["Leave is 25 days."]))
+    (tmp_path / "files" / "scan\x1b.pdf").write_bytes(pdf([]))
+    (tmp_path / "files" / ".DS_Store").write_bytes(b"\0")
+    return str(tmp_path / "files")
+
+
+async def test_a_folder_is_added_searched_and_deleted(run, files):
+    added = await run("add", files)
+
+    scan, leave = added.out.splitlines()
+    assert scan.startswith("terminal    files/scan\\x1b.pdf: The file has no text layer")
+    assert leave == "completed   files/hr/leave.pdf: 1 chunks, 0 facts"
+    assert (added.code, added.err) == (1, "memhouse: 1 of 2 files cannot be searched.\n")
+    assert "from files/hr/leave.pdf, page 2" in (await run("search", "leave")).out
+    [listed] = json.loads((await run("document", "list", "--status=completed", "--json")).out)["documents"]
+    assert (await run("document", "delete", listed["id"])).code == 0
+    assert "No such file" in (await run("add", f"{files}/missing")).err
+
+
+async def test_a_connector_is_made_synced_and_paused(run, files):
+    made = await run("connector", "create", "files", files, "--json")
+
+    assert json.loads(made.out)["connector"]["files"] == 2
+    assert (await run("connector", "pause", "files")).code == 0
+    assert "paused" in (await run("connector", "sync", "files")).err
+    assert "MEMHOUSE_ALLOWED_FOLDERS" in (await run("connector", "create", "all", "/")).err

@@ -1,0 +1,131 @@
+"""Formats, files as people save them, and the causes of failure."""
+
+import zipfile
+from io import BytesIO
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from memhouse_document.parsing.blocks import Block
+from memhouse_document.parsing.causes import Unreadable
+from memhouse_document.parsing.chunking import BETWEEN, CHUNK_CHARS, chunks_of
+from memhouse_document.parsing.pool import ParseLimits, ParserPool
+from memhouse_document.parsing.reader import read
+from tests.support.files import pdf, word
+
+TABLE = [["Plan", "Hours"], ["Héron", "6"], ["Finch", "30"]]
+ROWS = "Plan | Hours\nHéron | 6\nFinch | 30"
+CSV = "Plan,Hours\nHéron,6\nFinch,30\n"
+HTML = "<html><head>{}<script>hidden()</script></head><body><p>A <b>café</b> – open</p></body></html>"
+PROSE = "A café – open"
+
+
+async def chunks(content, name):
+    return list(chunks_of(await read(content.encode() if isinstance(content, str) else content, name)))
+
+
+async def text(content, name):
+    return BETWEEN.join(chunk.text for chunk in await chunks(content, name))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.docx", word("Reply targets", TABLE, "No weekends."), f"Reply targets\n\n{ROWS}\n\nNo weekends."),
+        ("no-ending", word("Reply targets"), "Reply targets"),
+        ("A.PDF", pdf(["First."], ["Second."]), "First.\n\nSecond."),
+        ("a.md", "Some **bold** [link](http://a.example).\n\n- one", "Some bold link.\n\none"),
+        ("a.json", '{"returns": "45 days"}', "returns: 45 days"),
+        ("a.eml", "Subject: Hi\n\nIt ships Thursday.", "Subject: Hi\n\nIt ships Thursday."),
+        ("a.txt", "Returns are accepted\0 for 45 days.", "Returns are accepted for 45 days."),
+        ("a.txt", "", ""),
+        *(("a.txt", PROSE.encode(e), PROSE) for e in ("utf-8-sig", "utf-16", "cp1252")),
+        ("a.txt", "A cafe\u0301\u00a0– open \r\n", PROSE),
+        *(("a.csv", CSV.encode(e), ROWS) for e in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        ("a.csv", CSV.replace(",", ";").replace("\n", "\r\n"), ROWS),
+        ("a.csv", CSV.replace("\n", ",,\n,,,\n"), ROWS),
+        *(("a.html", HTML.format("").encode(e), PROSE) for e in ("utf-8", "utf-16")),
+        ("a.html", HTML.format("<meta charset=windows-1252>").encode("cp1252"), PROSE),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 10 else "",
+)
+async def test_text_tables_and_order_are_kept(name, content, expected):
+    assert await text(content, name) == expected
+
+
+async def test_a_chunk_cites_its_page_or_its_headings():
+    by_page = await chunks(pdf(["First."], [], ["Third."]), "a.pdf")
+    by_heading = await chunks("# A\n\n## B\n\nOne.\n\n## C\n\nTwo.\n\n# D\n\nThree.", "a.md")
+
+    assert [(chunk.page, chunk.text) for chunk in by_page] == [(1, "First."), (3, "Third.")]
+    assert [chunk.heading for chunk in by_heading] == ["A > B", "A > C", "D"]
+
+
+async def test_each_part_of_a_long_table_has_the_header():
+    rows = [f"Plan {n},{n}" for n in range(60_000)]
+
+    parts = [c.text.split("\n") for c in await chunks("\n".join(["Plan,Hours", *rows]), "a.csv")]
+
+    assert {part[0] for part in parts} == {"Plan | Hours"}
+    assert [row for part in parts for row in part[1:]] == [r.replace(",", " | ") for r in rows]
+
+
+def bomb():
+    """A Word file whose directory says that it unpacks to over 1 GiB."""
+    with zipfile.ZipFile(made := BytesIO(word("Hello")), "a") as archive:
+        archive.writestr("word/large.xml", "x")
+        archive.getinfo("word/large.xml").file_size = 2**30 + 1
+    return made.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.pdf", pdf(["Secret."], password="pw"), "encrypted"),
+        ("a.docx", b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
+        ("a.pdf", pdf([], []), "no_text_layer"),
+        ("a.pdf", pdf(["First."], ["Second."])[:-300], "corrupt"),
+        ("a.pdf", b"", "corrupt"),
+        ("a.docx", word("Hello")[:9000], "corrupt"),
+        ("a.json", b'{"a":', "corrupt"),
+        ("a.bin", bytes(range(256)), "unsupported_format"),
+        ("a.png", b"\x89PNG\r\n\x1a\n" + bytes(40), "unsupported_format"),
+        ("a.docx", bomb(), "oversized"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+async def test_an_unreadable_file_has_a_cause(name, content, cause):
+    with pytest.raises(Unreadable, match=cause):
+        await read(content, name)
+
+
+@pytest.mark.parametrize(
+    ("limits", "cause"),
+    [(ParseLimits(0.0001, 2**31), "parse_timeout"), (ParseLimits(60, 2**20), "oversized")],
+)
+async def test_the_parsers_process_is_held_to_its_limits(limits, cause):
+    content = pdf(*[["A page."]] * 20)
+
+    async def pieces():
+        yield content
+
+    with pytest.raises(Unreadable, match=cause):
+        await anext(ParserPool(limits).chunks(pieces(), len(content), "a.pdf"))
+
+
+WORDS = st.lists(st.sampled_from(["word", "end.", "x" * 900]), min_size=1, max_size=300).map(" ".join)
+BLOCKS = st.builds(Block, WORDS, st.sampled_from([None, 1, 2]), st.sampled_from([None, None, 1, 2]))
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=50)
+@given(st.lists(BLOCKS, max_size=8))
+def test_chunks_are_bounded_lose_nothing_and_know_their_place(blocks):
+    found = list(chunks_of(blocks))
+    whole = BETWEEN.join(chunk.text for chunk in found)
+
+    assert "".join(whole.split()) == "".join("".join(block.text for block in blocks).split())
+    assert all(whole.startswith(chunk.text, chunk.start) for chunk in found)
+    assert all(len(chunk.text) <= 2 * CHUNK_CHARS + len(BETWEEN) for chunk in found)
+    sections = sorted({chunk.section for chunk in found})
+    assert sections == list(range(len(sections)))
