@@ -81,6 +81,9 @@ async def test_a_store_that_cannot_be_reached_is_unavailable_and_not_empty(bucke
         Bucket(f"http://127.0.0.1:{free_port()}/blobs", ACCESS_KEY, SECRET_KEY, None),
         Bucket(bucket.url("blobs"), ACCESS_KEY, "wrong-secret", None),
     ):
-        for call in (put(BlobStore(shelf), blob_of(b""), b""), read(BlobStore(shelf), blob_of(b""))):
+        for call in (
+            put(BlobStore(shelf), blob_of(b""), b""),
+            read(BlobStore(shelf), blob_of(b"")),
+        ):
             with pytest.raises(Unavailable):
                 await call

@@ -99,7 +99,9 @@ async def provoke_documents(site, client, folder):
             client.request("POST", "documents", data=MARKER),
             client.call("DELETE", f"documents/{MARKER}"),
             connect(name="other", kind="folder", location=f"/{MARKER}"),
-            connect(name="other", kind="s3", location="/", access_key_ref=MARKER, secret_key_ref=MARKER),
+            connect(
+                name="other", kind="s3", location="/", access_key_ref=MARKER, secret_key_ref=MARKER
+            ),
         )
     ]
     await site.mend_writes()

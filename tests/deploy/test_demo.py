@@ -30,7 +30,9 @@ async def test_it_runs_from_a_built_wheel_outside_the_checkout(tmp_path, pytestc
     assert (
         "Tomas maintains the billing service.\n      active, internal, from message 2" in ended.out
     )
-    assert "The weekly release ships on Thursday.\n      active, internal, from handbook" in ended.out
+    assert (
+        "The weekly release ships on Thursday.\n      active, internal, from handbook" in ended.out
+    )
     for_maya, for_tomas = ended.out.split("allergic to anything?")[1].split("as Tomas:")
     assert "Maya is allergic to sesame." in for_maya
     assert "sesame" not in for_tomas

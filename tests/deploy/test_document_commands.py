@@ -34,7 +34,9 @@ async def test_a_folder_is_added_searched_and_deleted(run, files):
     assert leave == "completed   files/hr/leave.pdf: 1 chunks, 0 facts"
     assert (added.code, added.err) == (1, "memhouse: 1 of 2 files cannot be searched.\n")
     assert "from files/hr/leave.pdf, page 2" in (await run("search", "leave")).out
-    [listed] = json.loads((await run("document", "list", "--status=completed", "--json")).out)["documents"]
+    [listed] = json.loads((await run("document", "list", "--status=completed", "--json")).out)[
+        "documents"
+    ]
     assert (await run("document", "delete", listed["id"])).code == 0
     assert "No such file" in (await run("add", f"{files}/missing")).err
 

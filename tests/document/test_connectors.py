@@ -62,7 +62,14 @@ async def test_a_partial_listing_adds_what_it_can_and_deletes_nothing(account, f
 
 async def test_one_bad_file_does_not_block_the_rest(account, folder):
     deep = "/".join(["d" * 250] * 12) + ".txt"
-    for path in ("a-huge.bin", os.fsdecode(b"caf\xe9.txt"), deep, ".hidden", "~$lock.docx", "z.txt"):
+    for path in (
+        "a-huge.bin",
+        os.fsdecode(b"caf\xe9.txt"),
+        deep,
+        ".hidden",
+        "~$lock.docx",
+        "z.txt",
+    ):
         folder.write(path, "Heron")
     os.truncate(folder.root / "a-huge.bin", 101 * 2**20)
     os.mkfifo(folder.root / "pipe.txt")

@@ -66,7 +66,9 @@ async def test_killed_at_each_step(site, folder, allowed, tmp_path, step):
     assert await site.rows(VERSIONS, disturbed.id) == await site.rows(VERSIONS, undisturbed.id)
 
 
-async def test_a_file_that_goes_while_its_page_is_unfinished_is_deleted(site, folder, allowed, tmp_path):
+async def test_a_file_that_goes_while_its_page_is_unfinished_is_deleted(
+    site, folder, allowed, tmp_path
+):
     await site.start(lanes=(), **allowed)
     account = await site.account()
     for n in range(PAGE_FILES + 1):

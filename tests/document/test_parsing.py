@@ -17,12 +17,16 @@ from tests.support.files import pdf, word
 TABLE = [["Plan", "Hours"], ["Héron", "6"], ["Finch", "30"]]
 ROWS = "Plan | Hours\nHéron | 6\nFinch | 30"
 CSV = "Plan,Hours\nHéron,6\nFinch,30\n"
-HTML = "<html><head>{}<script>hidden()</script></head><body><p>A <b>café</b> – open</p></body></html>"
+HTML = (
+    "<html><head>{}<script>hidden()</script></head><body><p>A <b>café</b> – open</p></body></html>"
+)
 PROSE = "A café – open"
 
 
 async def chunks(content, name):
-    return list(chunks_of(await read(content.encode() if isinstance(content, str) else content, name)))
+    return list(
+        chunks_of(await read(content.encode() if isinstance(content, str) else content, name))
+    )
 
 
 async def text(content, name):
@@ -32,7 +36,11 @@ async def text(content, name):
 @pytest.mark.parametrize(
     ("name", "content", "expected"),
     [
-        ("a.docx", word("Reply targets", TABLE, "No weekends."), f"Reply targets\n\n{ROWS}\n\nNo weekends."),
+        (
+            "a.docx",
+            word("Reply targets", TABLE, "No weekends."),
+            f"Reply targets\n\n{ROWS}\n\nNo weekends.",
+        ),
         ("no-ending", word("Reply targets"), "Reply targets"),
         ("A.PDF", pdf(["First."], ["Second."]), "First.\n\nSecond."),
         ("a.md", "Some **bold** [link](http://a.example).\n\n- one", "Some bold link.\n\none"),
@@ -40,6 +48,14 @@ async def text(content, name):
         ("a.eml", "Subject: Hi\n\nIt ships Thursday.", "Subject: Hi\n\nIt ships Thursday."),
         ("a.txt", "Returns are accepted\0 for 45 days.", "Returns are accepted for 45 days."),
         ("a.txt", "", ""),
+        ("a.py", "print(1)", "print(1)"),
+        ("a.md", "<div>In a tag</div>", "In a tag"),
+        (
+            "a.html",
+            "<div>Loose a_b*c</div><blockquote>&lt;b&gt; 1.</blockquote>",
+            "Loose a_b*c\n\n<b> 1.",
+        ),
+        ("page", "<!DOCTYPE html><html><body><div>Loose</div></body></html>", "Loose"),
         *(("a.txt", PROSE.encode(e), PROSE) for e in ("utf-8-sig", "utf-16", "cp1252")),
         ("a.txt", "A cafe\u0301\u00a0– open \r\n", PROSE),
         *(("a.csv", CSV.encode(e), ROWS) for e in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
@@ -65,7 +81,9 @@ async def test_a_chunk_cites_its_page_or_its_headings():
 async def test_each_part_of_a_long_table_has_the_header():
     rows = [f"Plan {n},{n}" for n in range(60_000)]
 
-    parts = [c.text.split("\n") for c in await chunks("\n".join(["Plan,Hours", *rows]), "a.csv")]
+    found = await chunks("\n".join(["A title,", "Plan,Hours", *rows]), "a.csv")
+
+    parts = [chunk.text.split("\n") for chunk in found[1:]]
 
     assert {part[0] for part in parts} == {"Plan | Hours"}
     assert [row for part in parts for row in part[1:]] == [r.replace(",", " | ") for r in rows]
@@ -90,7 +108,8 @@ def bomb():
         ("a.docx", word("Hello")[:9000], "corrupt"),
         ("a.json", b'{"a":', "corrupt"),
         ("a.bin", bytes(range(256)), "unsupported_format"),
-        ("a.png", b"\x89PNG\r\n\x1a\n" + bytes(40), "unsupported_format"),
+        ("a.pgm", b"P5 1 1 255 \0", "unsupported_format"),
+        ("a.mp3", b"ID3" + bytes(99), "unsupported_format"),
         ("a.docx", bomb(), "oversized"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -114,7 +133,9 @@ async def test_the_parsers_process_is_held_to_its_limits(limits, cause):
         await anext(ParserPool(limits).chunks(pieces(), len(content), "a.pdf"))
 
 
-WORDS = st.lists(st.sampled_from(["word", "end.", "x" * 900]), min_size=1, max_size=300).map(" ".join)
+WORDS = st.lists(st.sampled_from(["word", "end.", "x" * 900]), min_size=1, max_size=300).map(
+    " ".join
+)
 BLOCKS = st.builds(Block, WORDS, st.sampled_from([None, 1, 2]), st.sampled_from([None, None, 1, 2]))
 
 

@@ -32,7 +32,10 @@ async def test_a_document_gives_chunks_and_facts_with_their_sources(site, accoun
     [fact] = status["knowledge"]
     assert (status["status"], status["chunks"]) == ("completed", 2)
     assert (fact["statement"], fact["state"], fact["evidence"]) == (ROUNDUP, "active", "indirect")
-    assert (fact["source_document_ids"], fact["source_message_ids"]) == ([status["document_id"]], [])
+    assert (fact["source_document_ids"], fact["source_message_ids"]) == (
+        [status["document_id"]],
+        [],
+    )
     [chunk] = await account.search("roundup", "anybody", types=["chunk"])
     assert (chunk["text"], chunk["page"], chunk["document_key"]) == (ROUNDUP, 2, "handbook.pdf")
     assert await site.count("projection.vectors JOIN document.chunks ON id = item_id") == 2
@@ -43,9 +46,13 @@ async def test_a_document_gives_chunks_and_facts_with_their_sources(site, accoun
 async def test_provenance_points_into_the_versions_text(site, account):
     await account.add(sections(3), "a.md")
 
-    whole = await site.value("SELECT string_agg(text, E'\\n\\n' ORDER BY position) FROM document.chunks")
+    whole = await site.value(
+        "SELECT string_agg(text, E'\\n\\n' ORDER BY position) FROM document.chunks"
+    )
     spans = await site.rows("SELECT span_start, span_end FROM governance.provenance ORDER BY 1")
-    assert [whole[start:end] for start, end in spans] == [f"Depot {n} stocks rope" for n in range(3)]
+    assert [whole[start:end] for start, end in spans] == [
+        f"Depot {n} stocks rope" for n in range(3)
+    ]
 
 
 async def test_a_search_for_a_cell_finds_its_row(account):
@@ -84,24 +91,34 @@ async def test_an_unreadable_file_shows_its_cause_and_leaves_the_last_version_cu
 async def test_subjects_are_the_people_whom_a_section_names(account, model):
     people = [turn("Hi", key, session_id=key) for key in ("orla", "bram", "cato")]
     await account.batch([*people, turn("Hi", "depot", role="assistant")])
-    model.claims("Orla leads the depot team.", "Orla leads the team.", subject="orla", target="peer")
+    model.claims(
+        "Orla leads the depot team.", "Orla leads the team.", subject="orla", target="peer"
+    )
 
     await account.add("Orla leads the depot team.", peer_key="bram")
 
     [offered] = [p["anchors"][0] for p in model.payloads if not p["messages"][0]["speaker"]]
     assert offered["subjects"] == ["orla"]
-    seen = {peer: [k["state"] for k in await account.knowledge(peer)] for peer in ("orla", "bram", "cato")}
+    seen = {
+        peer: [k["state"] for k in await account.knowledge(peer)]
+        for peer in ("orla", "bram", "cato")
+    }
     assert seen == {"orla": ["provisional"], "bram": ["provisional"], "cato": []}
 
 
-async def test_nothing_shows_before_the_commit_and_a_retry_pays_for_nothing_twice(site, account, model):
+async def test_nothing_shows_before_the_commit_and_a_retry_pays_for_nothing_twice(
+    site, account, model
+):
     await site.break_writes("governance.knowledge", "NEW.statement LIKE 'Depot 2%'")
     uploaded = await account.upload(sections(3), "a.md")
     await eventually(lambda: site.count("ledger.runs WHERE last_error_class IS NOT NULL"))
 
     assert await site.count("projection.vectors") > 0
     assert await account.search("depot rope") == []
-    paid = len(model.chats), await site.count("ledger.usage WHERE run_id = $1", uploaded["version_id"])
+    paid = (
+        len(model.chats),
+        await site.count("ledger.usage WHERE run_id = $1", uploaded["version_id"]),
+    )
 
     await site.mend_writes()
     await site.settle("ingest")
@@ -110,7 +127,9 @@ async def test_nothing_shows_before_the_commit_and_a_retry_pays_for_nothing_twic
 
 
 async def test_a_retry_asks_only_about_unfinished_sections(site, account, model):
-    model.on_chat = lambda b: error(503) if "Depot 4" in str(b) and asked(model, "Depot 4") < 3 else None
+    model.on_chat = lambda b: (
+        error(503) if "Depot 4" in str(b) and asked(model, "Depot 4") < 3 else None
+    )
 
     uploaded = await account.upload(sections(6), "a.md")
     await site.settle("ingest")
@@ -122,8 +141,8 @@ async def test_a_retry_asks_only_about_unfinished_sections(site, account, model)
 
 async def test_a_section_whose_claims_stay_refused_does_not_hide_the_document(site, account, model):
     model.claims("Depot 1 stocks rope.", "Depot 1 stocks rope.")
-    model.on_chat = lambda body: (
-        completion(model.answer(body).replace('"Depot 1 stocks rope."', '"Depot 7 stocks rope."'))
+    model.on_chat = lambda body: completion(
+        model.answer(body).replace('"Depot 1 stocks rope."', '"Depot 7 stocks rope."')
     )
 
     uploaded = await account.upload(sections(2), "a.md")

@@ -7,7 +7,11 @@ import pytest
 from tests.support.client import statements
 from tests.support.waiting import eventually
 
-ROUNDUP, OFFICE, DEPOT = "The roundup ships Thursday.", "The office is in Cork.", "The depot stocks rope."
+ROUNDUP, OFFICE, DEPOT = (
+    "The roundup ships Thursday.",
+    "The office is in Cork.",
+    "The depot stocks rope.",
+)
 
 
 @pytest.fixture(autouse=True)
@@ -49,7 +53,10 @@ async def test_a_message_or_another_document_keeps_a_statement_alive(account):
 
     assert (await delete(account, one))["retracted"] == 1
 
-    assert {k["statement"]: (k["corroboration"], k["source_document_ids"]) for k in await account.knowledge()} == {
+    assert {
+        k["statement"]: (k["corroboration"], k["source_document_ids"])
+        for k in await account.knowledge()
+    } == {
         ROUNDUP: (1, []),
         OFFICE: (1, [two["document_id"]]),
     }
@@ -65,7 +72,13 @@ async def test_a_retracted_statement_passes_the_gates_again_when_it_returns(site
 
     assert (await account.add(ROUNDUP))["knowledge"] == [before]
     history = await site.rows("SELECT to_state FROM governance.lifecycle_events ORDER BY id")
-    assert [state for (state,) in history][1:] == ["active", "retracted", "proposed", "proposed", "active"]
+    assert [state for (state,) in history][1:] == [
+        "active",
+        "retracted",
+        "proposed",
+        "proposed",
+        "active",
+    ]
 
 
 async def test_deleting_and_adding_again_does_not_undo_a_rejection(site, account):

@@ -21,7 +21,9 @@ def stored_files(site):
 
 
 async def content_of(account, uploaded, **fields):
-    return await account.request("GET", f"documents/{uploaded['document_id']}/content", params=fields)
+    return await account.request(
+        "GET", f"documents/{uploaded['document_id']}/content", params=fields
+    )
 
 
 async def collect(site, account):
@@ -60,7 +62,8 @@ async def test_uploads_that_race_make_one_version(idle_account):
 
 
 @pytest.mark.parametrize(
-    "table", ["ingest.documents", "ingest.versions", "ledger.runs", "ledger.outbox", "ledger.audit_entries"]
+    "table",
+    ["ingest.documents", "ingest.versions", "ledger.runs", "ledger.outbox", "ledger.audit_entries"],
 )
 async def test_a_failure_at_any_step_leaves_only_the_bytes(site, idle_account, table):
     await site.break_writes(table)
@@ -84,7 +87,7 @@ async def test_bad_uploads_are_refused_and_store_nothing(site, idle_account):
         (idle_account.upload("One", file="Two"), 400, "exactly one file"),
         (idle_account.call("POST", "documents", file="One"), 400, "multipart"),
         (idle_account.request("POST", "documents", multipart, data=b"Rubbish"), 400, "not valid"),
-        (idle_account.request("POST", "documents", multipart, data=cut_off), 400, "stopped before"),
+        (idle_account.request("POST", "documents", multipart, data=cut_off), 400, "cut off"),
         (reader.upload("One"), 403, "scope_path"),
     ]:
         refused = await refusal(call)
@@ -141,7 +144,11 @@ async def test_collection_takes_only_old_orphans_and_tombstones_chunks(site, acc
 
     await collect(site, account)
 
-    assert {path.read_text() for path in stored_files(site)} == {"Superseded", "Current", "Young orphan"}
+    assert {path.read_text() for path in stored_files(site)} == {
+        "Superseded",
+        "Current",
+        "Young orphan",
+    }
     assert await site.rows("SELECT text FROM document.chunks") == [("Current",)]
 
 

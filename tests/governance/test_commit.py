@@ -177,4 +177,6 @@ async def test_under_the_strict_preset_everything_waits(site, account):
 
     states = await site.rows("SELECT state FROM governance.knowledge ORDER BY id")
     assert states == [("provisional",), ("held",)]
-    assert statements(await strict.admin.knowledge(None, state="provisional")) == ["Orla keeps bees."]
+    assert statements(await strict.admin.knowledge(None, state="provisional")) == [
+        "Orla keeps bees."
+    ]

@@ -69,7 +69,9 @@ class Client:
         return json.loads(await self.request("POST", "documents", data=form))["data"]
 
     async def document(self, uploaded, peer=None, wait=60):
-        return await self.call("GET", f"documents/{uploaded['document_id']}", peer_key=peer, wait=wait)
+        return await self.call(
+            "GET", f"documents/{uploaded['document_id']}", peer_key=peer, wait=wait
+        )
 
     async def add(self, content, name="notes.txt", **fields):
         """Upload it, and return its status once that is no longer pending."""

@@ -90,7 +90,9 @@ async def _upload_all(
                 scope_path=arguments.scope,
                 key=key,
                 peer_key=arguments.peer,
-                priority=ingest_pb2.PRIORITY_BACKFILL if len(files) > 1 else ingest_pb2.PRIORITY_LIVE,
+                priority=ingest_pb2.PRIORITY_BACKFILL
+                if len(files) > 1
+                else ingest_pb2.PRIORITY_LIVE,
             )
             try:
                 yield {"key": key} | await upload(channels, credential, path, fields, bar.update)

@@ -3,8 +3,8 @@
 import asyncio
 import time
 from collections.abc import Iterator
-from functools import partial
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 

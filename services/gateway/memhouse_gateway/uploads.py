@@ -25,6 +25,7 @@ class _Form:
         self.ready: list[Message] = []
         self._name, self._header, self._value = "", bytearray(), bytearray()
         self._text_bytes = self._files = 0
+        self.ended = False
         self.parser = MultipartParser(
             boundary,
             {
@@ -74,6 +75,7 @@ class _Form:
         if self._files != 1:
             raise InvalidArgument(f"The form must have exactly one {FILE}.", FILE)
         self._add({END: True})
+        self.ended = True
 
 
 async def messages_of(request: Request, request_type: type[Message]) -> AsyncIterator[Message]:
@@ -86,5 +88,7 @@ async def messages_of(request: Request, request_type: type[Message]) -> AsyncIte
             form.parser.write(piece)
             while form.ready:
                 yield form.ready.pop(0)
+        if not form.ended:
+            raise FormParserError
     except FormParserError:
-        raise InvalidArgument("The body is not valid multipart/form-data.") from None
+        raise InvalidArgument("The body is cut off, or is not valid multipart/form-data.") from None

@@ -32,7 +32,9 @@ def peers_after(turns: Sequence[Turn], known: Mapping[str, Peer]) -> dict[str, P
         # Relays often put the person's key on every turn, so only an assistant's makes an agent.
         if turn.peer_key not in result and turn.role not in ("user", "assistant"):
             continue
-        peer = result.get(turn.peer_key) or Peer.new(turn.peer_key, agent=turn.peer_key not in users)
+        peer = result.get(turn.peer_key) or Peer.new(
+            turn.peer_key, agent=turn.peer_key not in users
+        )
         # A name sent without a key is somebody else's, not the relaying agent's.
         meant = speaks_for(turn, peer) and (turn.peer_named or peer.kind == "person")
         if meant and turn.peer_name and not peer.name:

@@ -42,11 +42,14 @@ ADVANCE = text("""
     UPDATE document.connectors SET cursor = coalesce(:cursor, cursor), partial = partial OR :gap
     WHERE id = :id
 """)
+# Not in this listing, or only in a try at a page that was cut off.
 GONE = text("""
     SELECT path, (SELECT id FROM ingest.published_documents
                   WHERE scope_id = :scope_id AND key = :prefix || path) AS document_id
     FROM document.connector_files
-    WHERE connector_id = :id AND listing < :listing AND path > :after ORDER BY path LIMIT 100
+    WHERE connector_id = :id AND path > :after
+      AND (listing < :listing OR (fingerprint IS NULL AND error_class IS NULL))
+    ORDER BY path LIMIT 100
 """)
 FORGET = text(
     "DELETE FROM document.connector_files WHERE connector_id = :id AND path = ANY (:paths)"

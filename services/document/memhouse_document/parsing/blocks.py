@@ -1,5 +1,6 @@
 """Turns the parser's tree into a flat run of headings, paragraphs and tables."""
 
+import html
 import re
 import unicodedata
 from collections import defaultdict
@@ -8,7 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 IMAGE = re.compile(r"!\[([^\[\]]*)\]\([^()]*\)")
-CONTROLS = re.compile("[\0-\x08\x0e-\x1f\x7f\ufeff\u00ad]")
+TAG = re.compile(r"<[^<>]*>")
+CONTROLS = re.compile("[\0-\x08\x0e-\x1f\x7f\ufeff\u00ad\u200b]")
 SPACES = re.compile(r"[^\S\n]+")
 
 
@@ -17,7 +19,7 @@ class Block:
     text: str
     page: int | None = None
     level: int | None = None  # of a heading
-    is_table: bool = False  # then each line is a row, and the first is its header
+    is_table: bool = False  # then each line is a row
 
 
 def clean(text: str) -> str:
@@ -47,6 +49,8 @@ def _text(node: Mapping[str, Any]) -> str:
             return "\n".join(f"{entry['key']}: {entry['value']}" for entry in node["entries"])
         case "definition_item":
             return f"{node['term']}: {node['definition']}"
+        case "raw_block":
+            return html.unescape(TAG.sub(" ", node["content"]))
         case "image":
             return node.get("description") or ""
     return node.get("text") or ""

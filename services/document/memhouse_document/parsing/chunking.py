@@ -35,7 +35,12 @@ class _Draft:
 
 def _table_parts(table: str) -> Iterator[str]:
     """Each part repeats the header, so that its rows can be read alone."""
-    header, *rows = table.split("\n")
+    lines = table.split("\n")
+    # A spreadsheet may have a title or notes above its header, which is the first full row.
+    at = max(range(len(lines[:6])), key=lambda at: lines[at].count(" | "))
+    at = at if lines[0].count(" | ") < lines[at].count(" | ") / 2 else 0
+    yield from passages_of("\n".join(lines[:at]), CHUNK_CHARS)
+    header, *rows = lines[at:]
     if len(header) > CHUNK_CHARS // 2:
         header, rows = "", [header, *rows]
     part = header

@@ -1,7 +1,9 @@
 """Reads a file with xberg, and names the cause when that cannot be done."""
 
 import json
+import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 import xberg
@@ -16,7 +18,9 @@ ENCRYPTED_OFFICE = "EncryptedPackage".encode("utf-16-le")
 
 CONFIG = xberg.ExtractionConfig(
     use_cache=False,
-    disable_ocr=True,  # or it would download models
+    # With either of these it would download models or grammars.
+    disable_ocr=True,
+    tree_sitter=xberg.TreeSitterConfig(enabled=False),
     strict_parse=True,
     include_document_structure=True,
     extraction_timeout_secs=None,
@@ -30,13 +34,24 @@ CONFIG = xberg.ExtractionConfig(
         max_table_cells=UNPACKED_BYTES,
     ),
 )
+AS_MARKDOWN = replace(
+    CONFIG,
+    output_format="markdown",
+    include_document_structure=False,
+    html_options=xberg.ConversionOptions(
+        extract_metadata=False, skip_images=True, escape_misc=True
+    ),
+)
 
 
 def _cause(complaint: str, content: bytes) -> str:
     complaint = complaint.lower()
     if "encrypt" in complaint or "password" in complaint or ENCRYPTED_OFFICE in content:
         return "encrypted"
-    if complaint.startswith(("unsupported format", "ocr")) or "requires ocr" in complaint:
+    if (
+        complaint.startswith(("unsupported format", "ocr", "transcription"))
+        or "requires ocr" in complaint
+    ):
         return "unsupported_format"
     too_much = ("security", "exceed", "too large", "zip bomb")
     return "oversized" if any(words in complaint for words in too_much) else "corrupt"
@@ -48,16 +63,32 @@ def _is_cut_short(pdf: bytes) -> bool:
     return not end or b" obj" in after
 
 
-async def read(content: bytes, file_name: str) -> list[Block]:
-    name = PurePosixPath(file_name).name.lower()
-    if name.endswith((".html", ".htm")):  # xberg would ignore the page's own charset
-        page = UnicodeDammit(content, user_encodings=["utf-8"], is_html=True)
-        content = (page.unicode_markup or "").encode()
+async def _extract(
+    content: bytes, name: str, config: xberg.ExtractionConfig = CONFIG
+) -> xberg.ExtractedDocument:
     try:
         source = xberg.ExtractInput(kind="bytes", bytes=content, filename=name)
-        parsed = (await xberg.extract(source, CONFIG)).results[0]
+        return (await xberg.extract(source, config)).results[0]
     except (RuntimeError, ValueError, IndexError, xberg.XbergError) as error:
         raise Unreadable(_cause(str(error), content)) from None
+
+
+async def _parse(content: bytes, name: str) -> xberg.ExtractedDocument:
+    if name.endswith(".txt"):  # xberg would drop an accent that follows its letter
+        composed = unicodedata.normalize("NFC", content.decode(errors="surrogateescape"))
+        content = composed.encode(errors="surrogateescape")
+    if not name.endswith((".html", ".htm")):
+        parsed = await _extract(content, name)
+        if parsed.mime_type != "text/html":
+            return parsed
+    # xberg ignores a page's own charset, and its tree of a page lacks text outside paragraphs.
+    page = UnicodeDammit(content, user_encodings=["utf-8"], is_html=True).unicode_markup or ""
+    markdown = await _extract(unicodedata.normalize("NFC", page).encode(), "page.html", AS_MARKDOWN)
+    return await _extract(markdown.content.encode(), "page.md")
+
+
+async def read(content: bytes, file_name: str) -> list[Block]:
+    parsed = await _parse(content, PurePosixPath(file_name).name.lower())
     is_pdf = parsed.mime_type == "application/pdf"
     if parsed.mime_type.startswith(MEDIA):
         raise Unreadable("unsupported_format")
