@@ -48,7 +48,7 @@ class Embedding:
         found = await self._embed(endpoint, [p for passages in cut for p in passages], purpose)
         widths = {len(vector) for vectors in found for vector in vectors}
         if len(widths) > 1:
-            raise Transient("embedding_width")
+            raise Transient("malformed_response")
         model = local_embedder.MODEL if endpoint.provider == "local" else endpoint.model
         self._identities[endpoint.key] = identity = f"{endpoint.provider}:{model}:{widths.pop()}"
         each = iter(found)

@@ -18,12 +18,13 @@ async def _pieces(
     caller: Caller,
 ) -> AsyncIterator[bytes]:
     async for request in requests:
+        piece, request.file = request.file, b""  # a message never frees what was merged into it
         fields.MergeFrom(request)
         if request.scope_path:
             caller.require(PERMISSION_INGEST, scopes.parse(request.scope_path))
         caller.acting_key(request.peer_key)
         parse_time(request.occurred_at, "occurred_at")
-        yield request.file
+        yield piece
         if request.end:
             return
     # To a server, a client that died can look like one that has finished.
