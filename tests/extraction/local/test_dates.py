@@ -10,7 +10,7 @@ from tests.extraction.local.builders import accepted, window
 DATED = [
     ("I signed the lease yesterday.", "Orla signed the lease on 3 March 2026.", "2026-03-03"),
     ("Yesterday I adopted a cat.", "On 3 March 2026 Orla adopted a cat.", "2026-03-03"),
-    ("The release ships on Thursday", "The release ships on 5 March 2026.", "2026-03-05"),
+    ("The release will ship on Thursday", "The release will ship on 5 March 2026.", "2026-03-05"),
     ("I'm on holiday next week.", "Orla is on holiday in the week of 9 March 2026.", "2026-03-09"),
     ("I moved to Berlin last month.", "Orla moved to Berlin in February 2026.", "2026-02-01"),
     ("I was in Berlin last year.", "Orla was in Berlin in 2025.", "2025-01-01"),
@@ -86,3 +86,8 @@ def test_yesterday_is_the_speakers_own(extractor):
 )
 def test_a_relative_date_that_has_no_place_on_the_calendar_drops_the_claim(extractor, text):
     assert extractor.extract(window(text)) == []
+
+
+def test_a_weekday_that_may_be_a_rule_is_left_as_it_was_said(extractor):
+    (fact,) = accepted(extractor, "The release ships on Thursday.")
+    assert (fact.statement, fact.relevant_from) == ("The release ships on Thursday.", None)

@@ -32,6 +32,10 @@ class LocalExtractor:
         self.version = f"{self._parser.model_version}+rules{RULES_VERSION}"
 
     def extract(self, window: Window) -> list[Candidate]:
+        return list(filter(None, self.steps(window)))
+
+    def steps(self, window: Window) -> Iterator[Candidate | None]:
+        """None marks a place where other work may take a turn."""
         text = window.anchor.text
         said = list(filter(None, map(unframed, own_sentences(text))))
         findings: list[Findings] = []
@@ -39,10 +43,11 @@ class LocalExtractor:
         while batch := list(islice(sentences, BATCH)):
             for sentence, words in zip(batch, self._parser.parse(batch), strict=True):
                 findings.append(_findings(sentence, words, window))
+                yield None
         found: dict[str, Candidate] = {}
         for candidate in selected(findings, plain=is_plain(text, findings, len(said))):
             found.setdefault(candidate.statement, candidate)
-        return list(found.values())
+        yield from found.values()
 
 
 def _findings(sentence: Sentence, words: list[Word], window: Window) -> Findings:

@@ -14,6 +14,7 @@ ANCHORED = re.compile(
 )
 YEARLY = listed("birthday anniversary year")
 SCHEDULING = verbs("move postpone reschedule push delay schedule book plan extend set agree decide")
+WEEKDAY = re.compile(r"(?:mon|tues|wednes|thurs|fri|satur|sun)day")
 WEEKDAY_RANGE = re.compile(r"\b(?!yester|to)\w+day (?:to|through|and) \w+day\b")
 
 
@@ -22,9 +23,12 @@ def is_recurring(words: list[Word], clause: Clause) -> bool:
     if clause.finite.tag not in ("VBP", "VBZ") or clause.perfect or _is_anchored(words):
         return False
     lowered = [word.lower for word in clause.words]
-    if not {"every", "each", "always", "usually", "never"}.isdisjoint(lowered):
+    if not {"every", "each", "always", "usually", "never", "weekly"}.isdisjoint(lowered):
         return True
     if any(word.lower in YEARLY for word in clause.subject.subtree()):
+        return True
+    # "The roundup ships Thursday" may be a rule or a plan, and is true of both as it was said.
+    if len(words) == 1 and WEEKDAY.fullmatch(words[0].lower) and clause.verb.tag == "VBZ":
         return True
     if words[0].lower == "in":  # "Invoices are due in 30 days"
         return clause.subject.tag == "NNS" and not clause.subject.child("det", "poss")
