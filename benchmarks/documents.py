@@ -92,9 +92,7 @@ async def time_syncs():
         await connect(client, source, interval_seconds=86_400)
         await eventually(is_idle, 3600)
         files = (await synced(client))["connector"]["files"]
-        print(
-            f"First sync of {files} files, until all are indexed: {time.monotonic() - started:.0f} s"
-        )
+        print(f"First sync and indexing of {files} files: {time.monotonic() - started:.0f} s")
         audit = await client.admin.call("POST", "audit/verify")
         started = time.monotonic()
         await sync(client)

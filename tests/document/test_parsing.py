@@ -1,5 +1,6 @@
 """Formats, files as people save them, and the causes of failure."""
 
+import tarfile
 import zipfile
 from io import BytesIO
 
@@ -21,6 +22,8 @@ HTML = (
     "<html><head>{}<script>hidden()</script></head><body><p>A <b>café</b> – open</p></body></html>"
 )
 PROSE = "A café – open"
+WRAPPED = "The depot sends its chemicals to every one of the branches except"
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 
 
 async def chunks(content, name):
@@ -56,9 +59,18 @@ async def text(content, name):
             "Loose a_b*c\n\n<b> 1.",
         ),
         ("page", "<!DOCTYPE html><html><body><div>Loose</div></body></html>", "Loose"),
-        *(("a.txt", PROSE.encode(e), PROSE) for e in ("utf-8-sig", "utf-16", "cp1252")),
+        ("a.html", "<nav>Menu</nav><header>Top</header><form><p>All</p></form>", "Top\n\nAll"),
+        ("a.html", "<p>A café for <del>30</del> 45 days.</p>", "A café for 45 days."),
+        ("a.md", "~~Gone.~~\n\n- ~~A **b**~~ Kept.", "Kept."),
+        ("a.txt", "It ships\nin no case.\nCork\nOslo", "It ships in no case.\nCork\nOslo"),
+        ("a.txt", f"{WRAPPED}\nCork.", f"{WRAPPED} Cork."),
+        ("a.txt", f"{WRAPPED}\n- one\nport: 80", f"{WRAPPED}\n- one\nport: 80"),
+        ("a.pdf", pdf(["It ships"], ["in no case. Ask."]), "It ships in no case.\n\nAsk."),
+        *(("a.txt", PROSE.encode(e), PROSE) for e in ENCODINGS),
+        *(("a.md", PROSE.encode(e), PROSE) for e in ENCODINGS),
+        *(("a.json", f'{{"a": "{PROSE}"}}'.encode(e), f"a: {PROSE}") for e in ENCODINGS),
         ("a.txt", "A cafe\u0301\u00a0– open \r\n", PROSE),
-        *(("a.csv", CSV.encode(e), ROWS) for e in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        *(("a.csv", CSV.encode(e), ROWS) for e in ENCODINGS),
         ("a.csv", CSV.replace(",", ";").replace("\n", "\r\n"), ROWS),
         ("a.csv", CSV.replace("\n", ",,\n,,,\n"), ROWS),
         *(("a.html", HTML.format("").encode(e), PROSE) for e in ("utf-8", "utf-16")),
@@ -89,6 +101,17 @@ async def test_each_part_of_a_long_table_has_the_header():
     assert [row for part in parts for row in part[1:]] == [r.replace(",", " | ") for r in rows]
 
 
+def archive(kind):
+    made = BytesIO()
+    if kind == "zip":
+        with zipfile.ZipFile(made, "w") as zipped:
+            zipped.writestr("a.txt", "Hello")
+    else:
+        with tarfile.open(fileobj=made, mode="w:gz" if kind == "gz" else "w") as tarred:
+            tarred.addfile(tarfile.TarInfo("a.txt"))
+    return made.getvalue()
+
+
 def bomb():
     """A Word file whose directory says that it unpacks to over 1 GiB."""
     with zipfile.ZipFile(made := BytesIO(word("Hello")), "a") as archive:
@@ -104,6 +127,8 @@ def bomb():
         ("a.docx", b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
         ("a.pdf", pdf([], []), "no_text_layer"),
         ("a.pdf", pdf(["First."], ["Second."])[:-300], "corrupt"),
+        ("a.docx", word(), "no_text_layer"),
+        *((f"a.{kind}", archive(kind), "unsupported_format") for kind in ("zip", "tar", "gz")),
         ("a.pdf", b"", "corrupt"),
         ("a.docx", word("Hello")[:9000], "corrupt"),
         ("a.json", b'{"a":', "corrupt"),

@@ -122,6 +122,14 @@ async def test_a_document_is_hidden_from_those_who_may_not_read_its_scope(site, 
     assert (await idle_account.document(uploaded, wait=0))["key"] is None
     assert await idle_account.documents() == []
     assert await content_of(idle_account, uploaded, peer_key="orla") == b"One"
+    outsider = await idle_account.with_key(("/", "member"), peer_key="finn", pinned=True)
+    assert (await refusal(outsider.call("GET", path))).status == 404
+
+
+async def test_the_right_file_ending_mends_an_upload_with_the_wrong_one(account):
+    assert (await account.add("One", "a.pdf", key="a"))["last_error_class"] == "corrupt"
+    assert (await account.add("One", "a.txt", key="a"))["status"] == "completed"
+    assert (await account.upload("One", "a.md", key="a"))["status"] == "unchanged"
 
 
 async def test_damaged_bytes_are_noticed_and_uploading_them_again_mends_it(site, idle_account):

@@ -54,7 +54,10 @@ async def _find(
     document = await uow.row(DOCUMENT, id=parse_id(document_id, "document"))
     if document is None or not caller.may(PERMISSION_READ, document.scope_path):
         raise not_found("document")
-    return document, await reading_at(uow, caller, document.scope_path, peer_key)
+    reading = await reading_at(uow, caller, document.scope_path, peer_key)
+    if caller.pinned and document.scope_id not in reading.paths:
+        raise not_found("document")
+    return document, reading
 
 
 async def readable_version(

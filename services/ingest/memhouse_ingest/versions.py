@@ -3,9 +3,11 @@
 import hashlib
 import secrets
 from datetime import UTC, datetime
+from pathlib import PurePosixPath
+from typing import Any
 from uuid import UUID
 
-from sqlalchemy import text
+from sqlalchemy import Row, text
 from sqlalchemy.exc import IntegrityError
 
 from memhouse.errors import InvalidArgument, PermissionDenied
@@ -27,7 +29,7 @@ LOCK_OR_ADD = text("""
     ON CONFLICT (key, scope_id, account_id) DO UPDATE SET key = d.key RETURNING id
 """)
 NEWEST = text("""
-    SELECT id, number, hash, state FROM ingest.versions
+    SELECT id, number, hash, state, file_name FROM ingest.versions
     WHERE document_id = :document_id ORDER BY number DESC LIMIT 1
 """)
 ADD = text("""
@@ -49,7 +51,7 @@ async def accept_version(
     await uow.insert(ADD_SCOPES, [{"id": scope_id, "path": path}])
     document = await uow.one(LOCK_OR_ADD, id=new_id(), scope_id=scope_id, key=request.key)
     newest = await uow.row(NEWEST, document_id=document.id)
-    if newest and newest.hash == request.sha256 and newest.state != "deleted":
+    if newest and _repeats(request, newest):
         return pb.AcceptVersionResponse(
             document_id=str(document.id), version_id=str(newest.id), status=pb.ACCEPTANCE_UNCHANGED
         )
@@ -84,6 +86,13 @@ async def accept_version(
     return pb.AcceptVersionResponse(
         document_id=str(document.id), version_id=str(version_id), status=pb.ACCEPTANCE_ACCEPTED
     )
+
+
+def _repeats(request: pb.AcceptVersionRequest, newest: Row[Any]) -> bool:
+    """Bytes that were not read under one file ending get another try under another."""
+    endings = {PurePosixPath(file.file_name).suffix.lower() for file in (request, newest)}
+    is_renamed = newest.state == "pending" and len(endings) > 1
+    return newest.hash == request.sha256 and newest.state != "deleted" and not is_renamed
 
 
 async def _uploader(uow: UnitOfWork, key: str | None) -> UUID | None:

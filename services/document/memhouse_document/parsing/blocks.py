@@ -4,14 +4,25 @@ import html
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 IMAGE = re.compile(r"!\[([^\[\]]*)\]\([^()]*\)")
 TAG = re.compile(r"<[^<>]*>")
 CONTROLS = re.compile("[\0-\x08\x0e-\x1f\x7f\ufeff\u00ad\u200b]")
 SPACES = re.compile(r"[^\S\n]+")
+SENTENCE_END = re.compile(r"[.!?…。][\"'”’)]*(?=\s|$)")
+ITEM = re.compile(r"[-*•>]|\(?\w{1,3}[.)]\s|[\w ]{1,30}[:=]\s|.* \| ")
+WRAPPED_CHARS = 55  # a shorter line did not end for lack of room
+PARAGRAPH_CHARS = 5000
+
+
+class Node(NamedTuple):
+    content: Mapping[str, Any]
+    page: int | None
+    struck: list[tuple[int, int]]  # spans of the text's bytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +39,21 @@ def clean(text: str) -> str:
     return "\n".join(filter(None, lines))
 
 
+def _runs_on(line: str, following: str) -> bool:
+    """Whether a sentence may go on past the line. Half of one can say the opposite of the whole."""
+    is_closed = line.rstrip("\"'”’)").endswith(tuple(".!?…。:"))
+    return not (is_closed or " | " in line or ITEM.match(following))
+
+
+def _unwrapped(text: str) -> str:
+    lines = text.split("\n")
+    parts = lines[:1]
+    for line, following in pairwise(lines):
+        is_wrapped = following[0].islower() or len(line) >= WRAPPED_CHARS
+        parts += [" " if is_wrapped and _runs_on(line, following) else "\n", following]
+    return "".join(parts)
+
+
 def _table(grid: Mapping[str, Any]) -> str:
     rows: dict[int, dict[int, str]] = defaultdict(dict)
     for cell in grid["cells"]:
@@ -41,7 +67,15 @@ def _table(grid: Mapping[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _text(node: Mapping[str, Any]) -> str:
+def _unstruck(text: str, struck: list[tuple[int, int]]) -> str:
+    encoded, kept, at = text.encode(), [], 0
+    for start, end in sorted(struck):
+        kept.append(encoded[at:start])
+        at = max(at, end)
+    return b"".join([*kept, encoded[at:]]).decode(errors="ignore")
+
+
+def _text(node: Mapping[str, Any], struck: list[tuple[int, int]]) -> str:
     match node["node_type"]:
         case "table":
             return _table(node["grid"])
@@ -53,13 +87,28 @@ def _text(node: Mapping[str, Any]) -> str:
             return html.unescape(TAG.sub(" ", node["content"]))
         case "image":
             return node.get("description") or ""
-    return node.get("text") or ""
+    return _unstruck(node.get("text") or "", struck)
 
 
-def blocks_of(nodes: Iterator[tuple[Mapping[str, Any], int | None]]) -> Iterator[Block]:
-    """Each node comes with its page."""
-    for node, page in nodes:
-        if text := clean(_text(node)):
-            kind = node["node_type"]
-            level = 0 if kind == "title" else node["level"] if kind == "heading" else None
-            yield Block(text, page, level, kind == "table")
+def blocks_of(nodes: Iterable[Node]) -> Iterator[Block]:
+    for content, page, struck in nodes:
+        if text := clean(_text(content, struck)):
+            kind = content["node_type"]
+            level = 0 if kind == "title" else content["level"] if kind == "heading" else None
+            is_prose = kind in ("paragraph", "list_item")
+            yield Block(_unwrapped(text) if is_prose else text, page, level, kind == "table")
+
+
+def rejoined(blocks: list[Block]) -> list[Block]:
+    """Moves the rest of a sentence that a page or a column cuts to where the sentence starts."""
+    joined = blocks[:1]
+    for block in blocks[1:]:
+        last, rest = joined[-1], block.text
+        is_prose = all(b.level is None and not b.is_table for b in (last, block))
+        if is_prose and rest[0].islower() and _runs_on(last.text, rest):
+            cut = end.end() if (end := SENTENCE_END.search(rest)) else len(rest)
+            if len(last.text) + cut <= PARAGRAPH_CHARS:
+                joined[-1], rest = replace(last, text=f"{last.text} {rest[:cut]}"), rest[cut:]
+        if rest:
+            joined.append(replace(block, text=rest.lstrip()))
+    return joined

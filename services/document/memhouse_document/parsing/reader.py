@@ -1,19 +1,20 @@
 """Reads a file with xberg, and names the cause when that cannot be done."""
 
 import json
+import re
 import unicodedata
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
 import xberg
 from bs4.dammit import UnicodeDammit
 
-from memhouse_document.parsing.blocks import Block, blocks_of
+from memhouse_document.parsing.blocks import Block, Node, blocks_of, rejoined
 from memhouse_document.parsing.causes import Unreadable
 
 UNPACKED_BYTES = 2**30
-MEDIA = ("image/", "audio/", "video/")
+MEDIA_AND_ARCHIVES = re.compile(r"(image|audio|video)/.*|.*[/-](g?zip|g?tar|ustar|7z-compressed)")
+PAGED = re.compile(".*(pdf|word|presentation|powerpoint|opendocument.text).*")
 ENCRYPTED_OFFICE = "EncryptedPackage".encode("utf-16-le")
 
 CONFIG = xberg.ExtractionConfig(
@@ -39,7 +40,12 @@ AS_MARKDOWN = replace(
     output_format="markdown",
     include_document_structure=False,
     html_options=xberg.ConversionOptions(
-        extract_metadata=False, skip_images=True, escape_misc=True
+        extract_metadata=False,
+        skip_images=True,
+        escape_misc=True,
+        # Its own clean-up drops forms and headers, and some sites put the whole page in a form.
+        preprocessing=xberg.PreprocessingOptions(enabled=False),
+        exclude_selectors=["nav"],
     ),
 )
 
@@ -73,32 +79,44 @@ async def _extract(
         raise Unreadable(_cause(str(error), content)) from None
 
 
+def _as_utf8(content: bytes, *, is_html: bool = False) -> bytes:
+    encodings = ["utf-8"] if is_html else ["utf-8", "windows-1252"]
+    text = UnicodeDammit(content, user_encodings=encodings, is_html=is_html).unicode_markup or ""
+    return unicodedata.normalize("NFC", text).encode()
+
+
 async def _parse(content: bytes, name: str) -> xberg.ExtractedDocument:
     if name.endswith(".txt"):  # xberg would drop an accent that follows its letter
         composed = unicodedata.normalize("NFC", content.decode(errors="surrogateescape"))
         content = composed.encode(errors="surrogateescape")
+    if name.endswith((".md", ".markdown", ".json")):  # xberg takes these for plain UTF-8
+        content = _as_utf8(content)
     if not name.endswith((".html", ".htm")):
         parsed = await _extract(content, name)
         if parsed.mime_type != "text/html":
             return parsed
     # xberg ignores a page's own charset, and its tree of a page lacks text outside paragraphs.
-    page = UnicodeDammit(content, user_encodings=["utf-8"], is_html=True).unicode_markup or ""
-    markdown = await _extract(unicodedata.normalize("NFC", page).encode(), "page.html", AS_MARKDOWN)
+    markdown = await _extract(_as_utf8(content, is_html=True), "page.html", AS_MARKDOWN)
     return await _extract(markdown.content.encode(), "page.md")
+
+
+def _node(node: xberg.DocumentNode) -> Node:
+    struck = [
+        (mark.start, mark.end)
+        for mark in node.annotations
+        if json.loads(str(mark.kind))["annotation_type"] == "strikethrough"
+    ]
+    return Node(json.loads(str(node.content)), node.page, struck)
 
 
 async def read(content: bytes, file_name: str) -> list[Block]:
     parsed = await _parse(content, PurePosixPath(file_name).name.lower())
     is_pdf = parsed.mime_type == "application/pdf"
-    if parsed.mime_type.startswith(MEDIA):
+    if MEDIA_AND_ARCHIVES.fullmatch(parsed.mime_type):
         raise Unreadable("unsupported_format")
     if is_pdf and _is_cut_short(content):
         raise Unreadable("corrupt")
-    nodes: Iterator[tuple[dict[str, object], int | None]] = (
-        (json.loads(str(node.content)), node.page)
-        for node in (parsed.document.nodes if parsed.document else ())
-    )
-    blocks = list(blocks_of(nodes))
-    if is_pdf and not blocks:
+    blocks = list(blocks_of(map(_node, parsed.document.nodes if parsed.document else ())))
+    if not blocks and PAGED.fullmatch(parsed.mime_type):
         raise Unreadable("no_text_layer")
-    return blocks
+    return rejoined(blocks) if is_pdf else blocks
