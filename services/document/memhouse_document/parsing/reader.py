@@ -5,6 +5,7 @@ import re
 import unicodedata
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import Any
 
 import xberg
 from bs4.dammit import UnicodeDammit
@@ -100,7 +101,7 @@ async def _parse(content: bytes, name: str) -> xberg.ExtractedDocument:
     return await _extract(markdown.content.encode(), "page.md")
 
 
-def _node(node: xberg.DocumentNode) -> Node:
+def _node(node: Any) -> Node:
     struck = [
         (mark.start, mark.end)
         for mark in node.annotations
