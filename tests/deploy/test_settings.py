@@ -43,6 +43,6 @@ async def test_serve_has_no_default_provider():
 def test_the_manual_lists_every_setting(pytestconfig):
     manual = (pytestconfig.rootpath / "docs" / "settings.md").read_text()
 
-    listed = set(re.findall(r"MEMHOUSE_[A-Z_]+[A-Z]", manual))
+    listed = set(re.findall(r"MEMHOUSE_[A-Z0-9_]+[A-Z]", manual))
 
     assert listed == set(map(settings.variable, settings.Settings.model_fields))
