@@ -64,6 +64,8 @@ async def text(content, name):
         ("a.md", "~~Gone.~~\n\n- ~~A **b**~~ Kept.", "Kept."),
         ("a.txt", "It ships\nin no case.\nCork\nOslo", "It ships in no case.\nCork\nOslo"),
         ("a.txt", f"{WRAPPED}\nCork.", f"{WRAPPED} Cork."),
+        ("a.txt", "It does\nnot. Ask first.", "It does not. Ask first."),
+        ("a.txt", "Pack\nb. Seal\niii) Ship", "Pack\nb. Seal\niii) Ship"),
         ("a.txt", f"{WRAPPED}\n- one\nport: 80", f"{WRAPPED}\n- one\nport: 80"),
         ("a.pdf", pdf(["It ships"], ["in no case. Ask."]), "It ships in no case.\n\nAsk."),
         *(("a.txt", PROSE.encode(e), PROSE) for e in ENCODINGS),

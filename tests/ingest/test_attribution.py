@@ -98,11 +98,15 @@ async def test_a_persons_key_on_every_turn_leaves_them_a_person(site, idle_accou
 async def test_a_pinned_key_cannot_enter_anothers_session_or_a_private_scope(idle_account):
     brams = await idle_account.with_key(("/", "member"), peer_key="bram", pinned=True)
     await idle_account.say("Between us")
-    await idle_account.admin.call("PUT", "scopes/access", scope_path="/hr", private=True)
+    access = {"scope_path": "/hr", "private": True, "member_keys": ["orla"]}
+    await idle_account.admin.call("PUT", "scopes/access", **access)
 
     assert (await refusal(brams.say("Hi", "bram"))).field == "session_id"
     assert (await refusal(brams.say("Hi", "bram", scope_path="/hr/pay"))).field == "scope_path"
     assert (await refusal(brams.upload("Hi", scope_path="/hr"))).field == "scope_path"
+
+    private_id = await idle_account.say("Pay is reviewed in May", scope_path="/hr/pay")
+    assert (await refusal(brams.status(private_id, "bram"))).status == 404
 
     await idle_account.say("A relay adds him", "bram")
     assert await brams.say("Hi", "bram")

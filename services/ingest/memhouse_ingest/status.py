@@ -13,6 +13,7 @@ from memhouse_rpc.caller import Caller
 from memhouse_rpc.knowledge import knowledge_message
 from memhouse_rpc.reading import reading_at
 from memhouse_rpc.values import not_found, number, parse_id
+from memhouse_rpc.writing import is_shut_out
 from memhouse_store.database import Store
 
 # The stamp answers for a finished message, whose run may have been pruned.
@@ -54,6 +55,8 @@ async def _read(
     async with store.unit_of_work(caller.account_id) as uow:
         progress = await uow.row(PROGRESS, id=message_id)
         if progress is None or not caller.may(PERMISSION_READ, progress.path):
+            raise not_found("message")
+        if caller.pinned and await is_shut_out(uow, caller.peer_key, progress.path):
             raise not_found("message")
         knowledge = []
         if progress.status == "completed":

@@ -14,7 +14,7 @@ TAG = re.compile(r"<[^<>]*>")
 CONTROLS = re.compile("[\0-\x08\x0e-\x1f\x7f\ufeff\u00ad\u200b]")
 SPACES = re.compile(r"[^\S\n]+")
 SENTENCE_END = re.compile(r"[.!?…。][\"'”’)]*(?=\s|$)")
-ITEM = re.compile(r"[-*•>]|\(?\w{1,3}[.)]\s|[\w ]{1,30}[:=]\s|.* \| ")
+ITEM = re.compile(r"[-*•>]|\(?(\d{1,3}|\w|(?i:[ivx]{2,4}))[.)]\s|[\w ]{1,30}[:=]\s|.* \| ")
 WRAPPED_CHARS = 55  # a shorter line did not end for lack of room
 PARAGRAPH_CHARS = 5000
 
