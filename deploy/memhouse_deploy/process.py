@@ -15,6 +15,7 @@ from memhouse_deploy.model_config import model_config
 from memhouse_deploy.settings import GRPC_SERVICES, Settings
 from memhouse_lanes.attempts import Attempts
 from memhouse_lanes.service import Loop, Service, Wiring
+from memhouse_lanes.stopping import stop
 from memhouse_lanes.streams import LIMITS
 from memhouse_lanes.worker import DRAIN_SECONDS, Worker
 from memhouse_models.gateway import ModelGateway
@@ -107,7 +108,8 @@ async def _start(
     stack.push_async_callback(server.stop, GRPC_DRAIN_SECONDS)
     await server.set_serving(True)
     loops.append(partial(_report_health, server, store))
-    stack.push_async_callback(_cancel, [asyncio.create_task(_keep_running(each)) for each in loops])
+    tasks = [asyncio.create_task(_keep_running(each)) for each in loops]
+    stack.push_async_callback(stop, tasks, patience=DRAIN_SECONDS + 3)
 
 
 def _workers(
@@ -139,12 +141,3 @@ async def _keep_running(loop: Loop) -> None:
         except Exception:
             log.exception("A background loop failed, and starts again")
         await asyncio.sleep(1)
-
-
-async def _cancel(tasks: Sequence[asyncio.Task[None]]) -> None:
-    pending = set(tasks)
-    while pending:
-        for task in pending:
-            task.cancel()
-        # A library may swallow a cancellation that meets its own timeout, so it is repeated.
-        _, pending = await asyncio.wait(pending, timeout=DRAIN_SECONDS + 2)

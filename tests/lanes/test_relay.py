@@ -1,8 +1,11 @@
 """The outbox reaches the streams fairly, within limits, and again after a loss."""
 
+import asyncio
 import json
+from contextlib import suppress
 
 from memhouse_ingest.relay import SHARE
+from memhouse_lanes.deliveries import Deliveries
 from memhouse_lanes.streams import held_runs, stream_name
 from memhouse_store.runs import Lane
 from tests.support.client import turn
@@ -98,3 +101,21 @@ async def test_the_reconciler_runs_one_at_a_time_in_the_whole_cluster(site, idle
     assert await site.count("ledger.outbox WHERE lane = 'reconciler' AND state <> 'waiting'") == 1
     await site.start(["admin"])
     await site.settle("reconciler")
+
+
+async def test_a_worker_stops_though_a_library_drops_its_cancellation(site, monkeypatch):
+    pulls = []
+
+    async def pull(*_):
+        pulls.append(asyncio.current_task())
+        with suppress(asyncio.CancelledError):
+            await asyncio.Event().wait()
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(Deliveries, "next", pull)
+    replica = await site.start(lanes=["ingest"])
+    await eventually(lambda: len(pulls) == 2)
+
+    await replica.aclose()
+
+    assert all(task.done() for task in pulls)

@@ -11,6 +11,7 @@ from memhouse.errors import Unavailable
 from memhouse_lanes.attempts import Attempts, Handler
 from memhouse_lanes.broker import Broker, NatsFailure
 from memhouse_lanes.deliveries import Deliveries
+from memhouse_lanes.stopping import stop
 from memhouse_lanes.streams import JobMessage
 from memhouse_store.runs import Kind, Lane, Priority
 
@@ -38,16 +39,15 @@ class Worker:
 
     async def run(self) -> None:
         """Work until cancelled. Attempts that outlast the drain give their runs back."""
+        pulls = [asyncio.create_task(self._pull(priority)) for priority in Priority]
         try:
-            async with asyncio.TaskGroup() as pulls:
-                for priority in Priority:
-                    pulls.create_task(self._pull(priority))
+            failed, _ = await asyncio.wait(pulls, return_when=asyncio.FIRST_EXCEPTION)
+            failed.pop().result()
         finally:
+            await stop(pulls, patience=0.5)
             if self._running:
                 await asyncio.wait(self._running, timeout=DRAIN_SECONDS)
-            for attempt in self._running:
-                attempt.cancel()
-            await asyncio.gather(*self._running, return_exceptions=True)
+            await stop(self._running, patience=2)
 
     async def _pull(self, priority: Priority) -> None:
         deliveries = await Deliveries.open(self._broker, self._lane, priority)
