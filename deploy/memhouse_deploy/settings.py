@@ -87,6 +87,10 @@ class Settings(BaseSettings):
     operator_key: Secret | None = None
     api_key: Key | None = None
     admin_key: Key | None = None
+    token: Key | None = None
+    account: str | None = None
+    token_seconds: Annotated[Seconds, Field(ge=1)] = 3600
+    questions_per_day: Count = 3
 
     grpc_listen: Address = "127.0.0.1:4001"
     http_listen: Address = "127.0.0.1:4000"

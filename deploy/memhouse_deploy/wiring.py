@@ -1,5 +1,7 @@
 """Builds a service from the settings. Only a service that is asked for is imported."""
 
+from datetime import timedelta
+
 from memhouse_deploy.settings import Settings
 from memhouse_lanes.service import Service, Wiring
 from memhouse_models.gateway import ModelGateway
@@ -8,6 +10,7 @@ from memhouse_store.runs import Lane
 CALLS = {
     "gateway": ("ingest", "governance", "document", "projection", "admin"),
     "extraction": ("governance", "document", "projection"),
+    "governance": ("document", "projection", "admin"),
     "document": ("ingest", "governance"),
     "admin": ("ingest", "governance"),
 }
@@ -41,7 +44,7 @@ async def build(name: str, wiring: Wiring, models: ModelGateway, settings: Setti
         case "governance":
             from memhouse_governance import service as governance
 
-            return governance.build(wiring)
+            return governance.build(wiring, settings.questions_per_day)
         case "document":
             from memhouse_deploy.blob_store import blob_store
             from memhouse_document import service as document
@@ -56,5 +59,5 @@ async def build(name: str, wiring: Wiring, models: ModelGateway, settings: Setti
         case "admin":
             from memhouse_admin import service as admin
 
-            return admin.build(wiring, models)
+            return admin.build(wiring, models, timedelta(seconds=settings.token_seconds))
     raise ValueError(name)

@@ -46,6 +46,17 @@ class LeaseLost(MemhouseError):
         super().__init__(message, field)
 
 
+class RateLimited(MemhouseError):
+    code = "rate_limited"
+    retry_after = 1  # seconds
+
+    @classmethod
+    def for_seconds(cls, message: str, seconds: int) -> "RateLimited":
+        error = cls(message)
+        error.retry_after = seconds
+        return error
+
+
 class Unavailable(MemhouseError):
     code = "unavailable"
 

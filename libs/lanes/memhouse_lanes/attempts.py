@@ -48,7 +48,7 @@ class Attempts:
     async def claim(
         self, account_id: UUID, run_ids: Sequence[UUID], *, unreleased: bool = False
     ) -> list[Job]:
-        async with self.store.unit_of_work(account_id) as uow:
+        async with self.store.unit_of_work(account_id, erasure_lock=True) as uow:
             claims = await leases.claim(uow, run_ids, self.lease, unreleased=unreleased)
             await uow.commit()
         return [Job(c, job_caller(c.lease), self.signer.for_job(c.lease)) for c in claims]

@@ -4,22 +4,25 @@ import hashlib
 import hmac
 import secrets
 from dataclasses import replace
+from typing import Any
+from uuid import UUID
 
 from cachetools import TTLCache
-from sqlalchemy import text
+from sqlalchemy import Row, text
 
 from memhouse.errors import Unauthenticated
 from memhouse_rpc.bearer import bearer_credential
-from memhouse_rpc.caller import OPERATOR, ROLES, Allow, Caller
-from memhouse_rpc.tokens import INVALID, Signer
+from memhouse_rpc.caller import IN_PERSON, OPERATOR, ROLES, Allow, Caller
+from memhouse_rpc.tokens import INVALID, SignedIn, Signer
 from memhouse_store import leases
 from memhouse_store.database import Store
 
 KEY_PREFIX = "mh_"
-REMEMBER_SECONDS = 2  # how long a revoked key may go on working
+REMEMBER_SECONDS = 2  # how long a revoked key or token, or an old grant, may go on working
 
 FIND_KEY = text("SELECT * FROM admin.find_key(:hash)")
 CREDENTIAL = text("SELECT * FROM admin.published_credentials WHERE id = :id")
+PERSON = text("SELECT * FROM admin.published_people WHERE id = :id AND token_series = :series")
 
 
 def new_key() -> str:
@@ -48,11 +51,13 @@ class Authenticator:
             return OPERATOR
         if credential.startswith(KEY_PREFIX):
             return self._known.get(digest) or await self._key_holder(digest)
-        caller = self._signer.caller(credential)
-        if caller.lease:
-            async with self._store.unit_of_work(caller.account_id) as uow:
-                await leases.require_held(uow, caller.lease)
-        return caller
+        holder = self._signer.holder(credential)
+        if isinstance(holder, SignedIn):
+            return self._known.get(digest) or await self._person(digest, holder)
+        if holder.lease:
+            async with self._store.unit_of_work(holder.account_id) as uow:
+                await leases.require_held(uow, holder.lease)
+        return holder
 
     async def _key_holder(self, digest: bytes) -> Caller:
         async with self._store.unit_of_work(None) as uow:
@@ -60,13 +65,29 @@ class Authenticator:
         if found is None:
             raise Unauthenticated(INVALID)
         async with self._store.unit_of_work(found.account_id) as uow:
-            key = await uow.one(CREDENTIAL, id=found.credential_id)
-        self._known[digest] = caller = Caller(
-            actor=f"key:{key.id}",
-            account=found.account_id,
-            allows=tuple(Allow(g["scope_path"], ROLES[g["role"]]) for g in key.grants if g["role"]),
-            denies=tuple(g["scope_path"] for g in key.grants if not g["role"]),
-            peer_key=key.peer_key,
-            pinned=key.pinned,
-        )
+            key = await uow.row(CREDENTIAL, id=found.credential_id)
+        if key is None:
+            raise Unauthenticated(INVALID)
+        caller = _granted(f"key:{key.id}", found.account_id, key, in_person=False)
+        self._known[digest] = caller = replace(caller, pinned=key.pinned)
         return caller
+
+    async def _person(self, digest: bytes, who: SignedIn) -> Caller:
+        async with self._store.unit_of_work(who.account_id) as uow:
+            person = await uow.row(PERSON, id=who.person_id, series=who.series)
+        if person is None:
+            raise Unauthenticated("The token has been ended. Sign in again.")
+        caller = _granted(f"person:{person.id}", who.account_id, person, in_person=True)
+        self._known[digest] = caller = replace(caller, pinned=True, person_id=person.id)
+        return caller
+
+
+def _granted(actor: str, account_id: UUID, holder: Row[Any], *, in_person: bool) -> Caller:
+    more = IN_PERSON if in_person else {}
+    allows = tuple(
+        Allow(grant["scope_path"], ROLES[grant["role"]].union(more.get(grant["role"], ())))
+        for grant in holder.grants
+        if grant["role"]
+    )
+    denies = tuple(grant["scope_path"] for grant in holder.grants if not grant["role"])
+    return Caller(actor, account_id, allows, denies, holder.peer_key)

@@ -1,5 +1,6 @@
-"""Who is calling, and what they may do. Keys, jobs and the operator are all judged here."""
+"""Who is calling, and what they may do. Keys, people, jobs and the operator are judged here."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import TypeAlias
 from uuid import UUID
@@ -7,15 +8,22 @@ from uuid import UUID
 from memhouse.api.v1.options_pb2 import (
     PERMISSION_ADMINISTER,
     PERMISSION_COLLECT,
+    PERMISSION_CURATE,
     PERMISSION_EXTRACT,
+    PERMISSION_FOLLOW_UP,
+    PERMISSION_GOVERN,
     PERMISSION_INDEX,
     PERMISSION_INGEST,
     PERMISSION_INSPECT,
     PERMISSION_OPERATE,
     PERMISSION_PROCESS,
     PERMISSION_PROVISION,
+    PERMISSION_PURGE,
     PERMISSION_READ,
+    PERMISSION_RECEIPT,
     PERMISSION_RECONCILE,
+    PERMISSION_SELF,
+    PERMISSION_SWEEP,
     PERMISSION_SYNC,
 )
 from memhouse.api.v1.options_pb2 import Permission as PermissionEnum
@@ -35,6 +43,13 @@ ROLES: dict[str, frozenset[Permission]] = {
     ),
 }
 
+# What a role gives a signed-in person besides. No key has any of it.
+IN_PERSON: dict[str, frozenset[Permission]] = {
+    "curator": frozenset({PERMISSION_CURATE}),
+    "admin": frozenset({PERMISSION_CURATE, PERMISSION_GOVERN}),
+}
+NO_MACHINE = frozenset({PERMISSION_SELF, PERMISSION_CURATE, PERMISSION_GOVERN})
+
 JOBS: dict[Kind, frozenset[Permission]] = {
     Kind.EXTRACTION: frozenset({PERMISSION_EXTRACT}),
     Kind.DOCUMENT: frozenset({PERMISSION_PROCESS}),
@@ -42,7 +57,13 @@ JOBS: dict[Kind, frozenset[Permission]] = {
     Kind.COLLECT: frozenset({PERMISSION_COLLECT}),
     Kind.REFRESH: frozenset({PERMISSION_INDEX}),
     Kind.RECONCILE: frozenset({PERMISSION_RECONCILE}),
+    Kind.FOLLOW_UP: frozenset({PERMISSION_FOLLOW_UP}),
+    Kind.ERASURE: frozenset({PERMISSION_PURGE}),
+    Kind.REVALIDATE: frozenset({PERMISSION_SWEEP}),
+    Kind.EXPIRE: frozenset({PERMISSION_SWEEP}),
 }
+
+SIGN_IN = "Only a signed-in person can make this call. No key can, whatever its role."
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +79,9 @@ class Caller:
     allows: tuple[Allow, ...]
     denies: tuple[str, ...] = ()
     peer_key: str | None = None  # None for an internal caller
-    pinned: bool = False
+    pinned: bool = False  # it speaks and reads for its own Peer alone
+    person_id: UUID | None = None  # their Peer's, if a person has signed in
+    erasure_id: UUID | None = None  # the one whose receipt a receipt token reads
     lease: Lease | None = None
     credential: str = field(default="", repr=False)  # to pass along to another service
 
@@ -67,6 +90,12 @@ class Caller:
         if self.lease is None:
             raise PermissionDenied("Only a run can make this call.")
         return self.lease
+
+    @property
+    def person(self) -> UUID:
+        if self.person_id is None:
+            raise PermissionDenied(SIGN_IN)
+        return self.person_id
 
     @property
     def account_id(self) -> UUID:
@@ -83,10 +112,18 @@ class Caller:
         )
 
     def may_somewhere(self, permission: Permission) -> bool:
-        if permission == PERMISSION_ADMINISTER:
+        if permission == PERMISSION_SELF:  # a person's own rights hang on no grant
+            return self.person_id is not None
+        if permission in (PERMISSION_ADMINISTER, PERMISSION_GOVERN):
             # It reaches the whole Account: with any less, an admin could mint a wider key.
             return self.may(permission) and not self.denies
         return any(self.may(permission, allow.scope_path) for allow in self.allows)
+
+    def require_any(self, permissions: Collection[Permission]) -> None:
+        if not any(map(self.may_somewhere, permissions)):
+            if self.person_id is None and NO_MACHINE.issuperset(permissions):
+                raise PermissionDenied(SIGN_IN)
+            raise PermissionDenied("This credential's role does not allow this call.")
 
     def require(self, permission: Permission, scope_path: str, field: str = "scope_path") -> None:
         if not self.may(permission, scope_path):
@@ -94,16 +131,24 @@ class Caller:
 
     def acting_key(self, named: str, field: str = "peer_key") -> str | None:
         """The Peer that the call speaks or reads for. Naming one lends no authority."""
+        if self.person_id:
+            return self.peer_key
         if self.pinned and named and named != self.peer_key:
             raise PermissionDenied(f"This key is pinned to a Peer other than {field}.", field)
         return named or self.peer_key
 
 
+ANYBODY = Caller("anybody", None, ())
 OPERATOR = Caller("operator", None, (Allow(scopes.ROOT, frozenset({PERMISSION_OPERATE})),))
 
 
 def provisioner(account_id: UUID) -> Caller:
     return Caller("operator", account_id, (Allow(scopes.ROOT, frozenset({PERMISSION_PROVISION})),))
+
+
+def receipt_reader(account_id: UUID, erasure_id: UUID) -> Caller:
+    allow = Allow(scopes.ROOT, frozenset({PERMISSION_RECEIPT}))
+    return Caller(f"receipt:{erasure_id}", account_id, (allow,), erasure_id=erasure_id)
 
 
 def job_caller(lease: Lease) -> Caller:

@@ -7,11 +7,11 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from memhouse.admin.v1 import admin_pb2, models_pb2, operations_pb2
+from memhouse.admin.v1 import admin_pb2, models_pb2, operations_pb2, people_pb2
 from memhouse.api.v1 import options_pb2
 from memhouse.document.v1 import connector_pb2, document_pb2
-from memhouse.governance.v1 import governance_pb2
-from memhouse.ingest.v1 import ingest_pb2
+from memhouse.governance.v1 import erasure_pb2, governance_pb2, review_pb2, subject_pb2
+from memhouse.ingest.v1 import directory_pb2, ingest_pb2
 from memhouse.projection.v1 import projection_pb2
 
 DEFAULT_TIMEOUT_SECONDS = 30
@@ -22,11 +22,16 @@ SERVICES: dict[str, ServiceDescriptor] = {
     name: service
     for module in (
         ingest_pb2,
+        directory_pb2,
         document_pb2,
         connector_pb2,
         governance_pb2,
+        review_pb2,
+        subject_pb2,
+        erasure_pb2,
         projection_pb2,
         admin_pb2,
+        people_pb2,
         operations_pb2,
         models_pb2,
     )
@@ -42,6 +47,10 @@ class Method:
     request: type[Message]
     response: type[Message]
     call: options_pb2.Call
+
+    @property
+    def is_public(self) -> bool:
+        return options_pb2.PERMISSION_SIGN_IN in self.call.allow
 
     @property
     def timeout(self) -> int:

@@ -10,11 +10,12 @@ from memhouse_rpc.values import format_time, number
 
 
 def knowledge_message(row: Row[Any], reading: Reading) -> pb.Knowledge:
+    awaits = {pb.AWAITED_REVIEW: row.awaits_review, pb.AWAITED_CONSENT: row.awaits_consent}
     return pb.Knowledge(
         id=str(row.id),
         statement=row.statement,
         subject_key=row.subject_key,
-        scope_path=reading.paths[row.scope_id],
+        scope_path=reading.path_of(row.scope_id),
         state=number(pb.State, row.state),
         kind=number(pb.Kind, row.kind),
         evidence=number(pb.Evidence, row.evidence),
@@ -27,4 +28,9 @@ def knowledge_message(row: Row[Any], reading: Reading) -> pb.Knowledge:
         source_message_ids=map(str, row.source_message_ids),
         source_document_ids=map(str, row.document_ids),
         created_at=row.created_at.isoformat(),
+        revalidate_after=format_time(row.revalidate_after),
+        expires_at=format_time(row.expires_at),
+        revision=row.revision,
+        awaits=[awaited for awaited, waiting in awaits.items() if waiting],
+        approved_target=row.approved_target and number(pb.Target, row.approved_target),
     )

@@ -10,14 +10,16 @@ from memhouse_rpc.caller import Caller
 from memhouse_store import scopes
 from memhouse_store.unit_of_work import UnitOfWork
 
+# The root has a row here even if nothing was written to it, as what is shared is shown there.
 _SCOPES = """
     SELECT id, path,
            member_keys IS NULL OR coalesce(:reader_key = ANY (member_keys), false) AS open,
            (SELECT id FROM ingest.published_peers WHERE key = :reader_key) AS reader_id
-    FROM ingest.published_scopes WHERE id = ANY (:lineage)
+    FROM (SELECT * FROM ingest.published_scopes WHERE id = ANY (:lineage) {}
+          UNION ALL SELECT :root, '/', NULL) s
 """
-LINEAGE = text(_SCOPES)
-WITH_DESCENDANTS = text(f"{_SCOPES} OR starts_with(path, :prefix)")
+LINEAGE = text(_SCOPES.format(""))
+WITH_DESCENDANTS = text(_SCOPES.format("OR starts_with(path, :prefix)"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,16 +31,29 @@ class Reading:
     def scope_ids(self) -> list[UUID]:
         return list(self.paths)
 
+    def path_of(self, scope_id: UUID) -> str:
+        """A statement from a scope that is not read here is shown as the root's."""
+        return self.paths.get(scope_id, scopes.ROOT)
+
 
 async def reading_at(
     uow: UnitOfWork, caller: Caller, scope_path: str, peer_key: str, *, descendants: bool = False
 ) -> Reading:
     path = scopes.parse(scope_path)
     caller.require(PERMISSION_READ, path)
+    return await readable_around(uow, caller, path, peer_key, descendants=descendants)
+
+
+async def readable_around(
+    uow: UnitOfWork, caller: Caller, path: str, peer_key: str = "", *, descendants: bool = False
+) -> Reading:
+    """What the caller may read there, which need not include the scope itself."""
+    lineage = [scopes.id_of(caller.account_id, level) for level in scopes.lineage(path)]
     rows = await uow.rows(
         WITH_DESCENDANTS if descendants else LINEAGE,
         reader_key=caller.acting_key(peer_key),
-        lineage=[scopes.id_of(caller.account_id, level) for level in scopes.lineage(path)],
+        lineage=lineage,
+        root=lineage[-1],
         prefix=scopes.descendant_prefix(path),
     )
     closed = {row.path for row in rows if not row.open}
@@ -47,4 +62,4 @@ async def reading_at(
         for row in rows
         if caller.may(PERMISSION_READ, row.path) and closed.isdisjoint(scopes.lineage(row.path))
     }
-    return Reading(rows[0].reader_id if rows else None, paths)
+    return Reading(rows[0].reader_id, paths)

@@ -15,7 +15,7 @@ from grpc_reflection.v1alpha import reflection
 from memhouse import errors
 from memhouse_rpc import limits, status
 from memhouse_rpc.authentication import Authenticator
-from memhouse_rpc.caller import Caller
+from memhouse_rpc.caller import ANYBODY, Caller
 from memhouse_rpc.catalogue import MAX_REQUEST_BYTES, SERVICES, Method, methods_of
 
 log = logging.getLogger(__name__)
@@ -111,17 +111,19 @@ class _Rpc:
         limits.enforce(request)
         return request
 
+    async def _caller(self, context: Context) -> Caller:
+        if self.method.is_public:
+            return ANYBODY
+        metadata = dict(context.invocation_metadata() or ())
+        caller = await self.authenticator.caller(str(metadata.get("authorization", "")))
+        caller.require_any(self.method.call.allow)
+        return caller
+
     @asynccontextmanager
     async def _admitted(self, context: Context) -> AsyncIterator[Caller]:
         try:
             async with asyncio.timeout(self.method.timeout):
-                metadata = dict(context.invocation_metadata() or ())
-                caller = await self.authenticator.caller(str(metadata.get("authorization", "")))
-                if not any(map(caller.may_somewhere, self.method.call.allow)):
-                    raise errors.PermissionDenied(
-                        "This credential's role does not allow this call."
-                    )
-                yield caller
+                yield await self._caller(context)
                 return
         except errors.MemhouseError as error:
             failure = error

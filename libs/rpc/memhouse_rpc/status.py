@@ -17,6 +17,7 @@ STATUSES: dict[type[errors.MemhouseError], tuple[StatusCode, int]] = {
     errors.NotFound: (StatusCode.NOT_FOUND, 404),
     errors.Conflict: (StatusCode.ALREADY_EXISTS, 409),
     errors.LeaseLost: (StatusCode.ABORTED, 409),
+    errors.RateLimited: (StatusCode.RESOURCE_EXHAUSTED, 429),
     errors.MemhouseError: (StatusCode.INTERNAL, 500),
     errors.DataLoss: (StatusCode.DATA_LOSS, 500),
     errors.Unavailable: (StatusCode.UNAVAILABLE, 503),
@@ -35,6 +36,8 @@ def to_grpc(error: errors.MemhouseError) -> tuple[StatusCode, str, tuple[tuple[s
     info = error_details_pb2.ErrorInfo(reason=error.code.upper(), domain="memhouse")
     if error.field:
         info.metadata["field"] = error.field
+    if isinstance(error, errors.RateLimited):
+        info.metadata["retry_after"] = str(error.retry_after)
     detail = any_pb2.Any()
     detail.Pack(info)
     status = status_pb2.Status(code=code.value[0], message=str(error), details=[detail])
@@ -46,6 +49,8 @@ def from_grpc(failure: AioRpcError, service: str) -> errors.MemhouseError:
         if key == DETAILS_KEY:
             status = status_pb2.Status.FromString(value)
             info = error_details_pb2.ErrorInfo.FromString(status.details[0].value)
+            if seconds := info.metadata.get("retry_after"):
+                return errors.RateLimited.for_seconds(status.message, int(seconds))
             kind = _BY_CODE.get(info.reason.lower(), errors.MemhouseError)
             return kind(status.message, info.metadata.get("field"))
     # The transport failed. Its own text names addresses, which are not the caller's business.

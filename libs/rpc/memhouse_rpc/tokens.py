@@ -1,17 +1,29 @@
-"""Signed tokens, which one service shows to another."""
+"""Signed tokens: a job's, a signed-in person's, and those for one narrow purpose."""
 
+import hmac
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
 import jwt
 
 from memhouse.errors import Unauthenticated
-from memhouse_rpc.caller import Caller, job_caller, provisioner
+from memhouse_rpc.caller import Caller, job_caller, provisioner, receipt_reader
 from memhouse_store.leases import Lease
 from memhouse_store.runs import Kind
 
 ALGORITHM = "HS256"
 INVALID = "The credential is not valid."
+RECEIPT_LASTS = timedelta(days=30)
+
+
+@dataclass(frozen=True, slots=True)
+class SignedIn:
+    """Their grants are not in the token, so that a change to them holds at once."""
+
+    account_id: UUID
+    person_id: UUID
+    series: UUID
 
 
 class Signer:
@@ -31,12 +43,29 @@ class Signer:
 
     def for_provisioning(self, account_id: UUID) -> str:
         expiry = datetime.now(UTC) + timedelta(minutes=2)
-        claims = {"use": "provisioning", "account": str(account_id), "exp": expiry}
-        return jwt.encode(claims, self._key, ALGORITHM)
+        return self._until(expiry, use="provisioning", account=account_id)
 
-    def caller(self, token: str) -> Caller:
+    def for_person(self, who: SignedIn, expiry: datetime) -> str:
+        ids = {"account": who.account_id, "person": who.person_id, "series": who.series}
+        return self._until(expiry, use="person", **ids)
+
+    def for_receipt(self, account_id: UUID, erasure_id: UUID) -> str:
+        expiry = datetime.now(UTC) + RECEIPT_LASTS
+        return self._until(expiry, use="receipt", account=account_id, erasure=erasure_id)
+
+    def _until(self, expiry: datetime, **claims: str | UUID) -> str:
+        spelt = {name: str(value) for name, value in claims.items()}
+        return jwt.encode({**spelt, "exp": expiry}, self._key, ALGORITHM)
+
+    def keyed_hash(self, text: str) -> bytes:
+        # The prefix keeps any result from being a token's signature.
+        return hmac.digest(self._key.encode(), b"\0" + text.encode(), "sha256")
+
+    def holder(self, token: str) -> Caller | SignedIn:
         try:
             claims = jwt.decode(token, self._key, [ALGORITHM])
+        except jwt.ExpiredSignatureError:
+            raise Unauthenticated("The token has expired. Sign in again.") from None
         except jwt.InvalidTokenError:
             raise Unauthenticated(INVALID) from None
         account_id = UUID(claims["account"])
@@ -48,4 +77,8 @@ class Signer:
                 )
             case "provisioning":
                 return provisioner(account_id)
+            case "person":
+                return SignedIn(account_id, UUID(claims["person"]), UUID(claims["series"]))
+            case "receipt":
+                return receipt_reader(account_id, UUID(claims["erasure"]))
         raise Unauthenticated(INVALID)

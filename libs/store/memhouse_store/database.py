@@ -21,6 +21,9 @@ DECLARE = text("""
            set_config('jit', 'off', true)
 """)
 
+ERASURE_LOCK = "hashtextextended('erasure:' || :account, 0)"
+DECLARE_AND_LOCK = text(f"{DECLARE.text}, pg_advisory_xact_lock_shared({ERASURE_LOCK})")
+
 # Connection failure, deadlock, lack of resources, shutdown, and a failing disk.
 PASSING_SQLSTATES = ("08", "40", "53", "57", "58", "25P03")
 
@@ -59,13 +62,18 @@ class Store:
     signal: Callable[[str], None]
 
     @asynccontextmanager
-    async def unit_of_work(self, account_id: UUID | None) -> AsyncIterator[UnitOfWork]:
+    async def unit_of_work(
+        self, account_id: UUID | None, *, erasure_lock: bool = False
+    ) -> AsyncIterator[UnitOfWork]:
+        """With `erasure_lock`, it comes wholly before or wholly after any erasure."""
         try:
             with holding_connection():
                 async with self.engine.connect() as connection:
                     uow = UnitOfWork(connection, account_id, self.signal)
                     await uow.execute(
-                        DECLARE, role=f"memhouse_{self.service}", account=str(account_id or "")
+                        DECLARE_AND_LOCK if erasure_lock else DECLARE,
+                        role=f"memhouse_{self.service}",
+                        account=str(account_id or ""),
                     )
                     yield uow
         except Exception as error:

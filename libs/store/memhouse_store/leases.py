@@ -69,6 +69,8 @@ IS_HELD = text(f"""
       AND state = 'leased' AND due_at > now()
 """)
 
+HOLD = text(f"SELECT true FROM ledger.runs WHERE {_STILL_OURS} FOR SHARE")
+
 END_ATTEMPT = text(f"""
     WITH run AS (
         UPDATE ledger.runs
@@ -111,6 +113,12 @@ async def renew(uow: UnitOfWork, lease: Lease, duration: timedelta) -> None:
 
 async def require_held(uow: UnitOfWork, lease: Lease) -> None:
     if not await uow.row(IS_HELD, run_id=lease.run_id, attempt=lease.attempt):
+        raise LeaseLost
+
+
+async def hold(uow: UnitOfWork, lease: Lease) -> None:
+    """Fence a write that is only a step of its run. The attempt cannot end before it commits."""
+    if not await uow.row(HOLD, run_id=lease.run_id, attempt=lease.attempt):
         raise LeaseLost
 
 

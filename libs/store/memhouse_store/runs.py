@@ -40,6 +40,10 @@ class Kind(StrEnum):
     COLLECT = "collect"
     REFRESH = "refresh"
     RECONCILE = "reconcile"
+    FOLLOW_UP = "follow_up"
+    ERASURE = "erasure"
+    REVALIDATE = "revalidate"
+    EXPIRE = "expire"
 
 
 LANE_OF = {
@@ -49,7 +53,12 @@ LANE_OF = {
     Kind.COLLECT: Lane.CONNECTOR,
     Kind.REFRESH: Lane.PROJECTION,
     Kind.RECONCILE: Lane.RECONCILER,
+    Kind.FOLLOW_UP: Lane.GOVERNANCE,
+    Kind.ERASURE: Lane.GOVERNANCE,
+    Kind.REVALIDATE: Lane.LIFECYCLE,
+    Kind.EXPIRE: Lane.LIFECYCLE,
 }
+SWEEPS = (Kind.REVALIDATE, Kind.EXPIRE)
 
 
 class Plan(StrEnum):
@@ -80,6 +89,11 @@ def sync(connector_id: UUID, scope_id: UUID) -> Run:
     return Run(connector_id, Kind.SYNC, scope_id)
 
 
+def follow_up(account_id: UUID) -> Run:
+    """An Account has one, which runs again whenever a statement needs it."""
+    return Run(uuid5(account_id, Kind.FOLLOW_UP), Kind.FOLLOW_UP)
+
+
 def refresh(scope_id: UUID, plan: Plan, accepted_at: datetime) -> Run:
     """The refresh that a burst of messages and their facts share."""
     bucket = int(accepted_at.timestamp() // BUCKET_SECONDS)
@@ -91,7 +105,7 @@ def rest_of_bucket() -> timedelta:
     return timedelta(seconds=BUCKET_SECONDS - datetime.now(UTC).timestamp() % BUCKET_SECONDS)
 
 
-# Enqueueing a run again does nothing, but a refresh or a sync that has started runs once more.
+# Enqueueing a run again does nothing, but a refresh, a sync or a follow-up runs once more.
 # The conflict locks the run even when nothing changes, so no claim comes before this commit.
 ENQUEUE = text("""
     WITH wanted AS (
@@ -105,8 +119,8 @@ ENQUEUE = text("""
         ON CONFLICT (account_id, id) DO UPDATE
         SET again = run.state = 'running', finished_at = NULL,
             state = CASE run.state WHEN 'running' THEN 'running' ELSE 'pending' END
-        WHERE run.kind IN ('refresh', 'sync') AND run.state IN ('running', 'completed')
-          AND NOT run.again
+        WHERE run.kind IN ('refresh', 'sync', 'follow_up')
+          AND run.state IN ('running', 'completed') AND NOT run.again
         RETURNING id, state
     )
     INSERT INTO ledger.outbox (run_id, lane, priority, turnstile, due_at)
@@ -138,6 +152,10 @@ async def enqueue(uow: UnitOfWork, runs: Iterable[Run]) -> None:
     )
     if any(not run.delay for run in distinct):
         uow.signal(JOBS_DUE)
+
+
+def enqueue_at_commit(uow: UnitOfWork, *runs: Run) -> None:
+    uow.collect(enqueue, runs)
 
 
 # A run whose job is missing gets a new one, whatever its worker may still be doing.

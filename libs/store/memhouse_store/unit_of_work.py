@@ -1,7 +1,7 @@
 """One transaction for one Account. It rolls back unless it is committed."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 from uuid import UUID
 
 from sqlalchemy import Row, TextClause, text
@@ -11,6 +11,8 @@ from memhouse_store.audit import AuditEntry
 from memhouse_store.bulk import BulkInsert
 
 Rows = Sequence[Row[Any]]
+Item = TypeVar("Item")
+Writer = Callable[["UnitOfWork", list[Item]], Awaitable[None]]
 
 APPEND_AUDIT = text(
     "SELECT ledger.append_audit(:actors, :actions, :resource_ids, :scope_ids, :details)"
@@ -26,6 +28,7 @@ class UnitOfWork:
         self._signal = signal
         self._entries: list[AuditEntry] = []
         self._topics: set[str] = set()
+        self._collected: dict[Writer[Any], list[Any]] = {}
 
     @property
     def account_id(self) -> UUID:
@@ -54,11 +57,17 @@ class UnitOfWork:
         """Entries are appended at the commit, so the chain's head is the last lock taken."""
         self._entries.append(entry)
 
+    def collect(self, writer: Writer[Item], items: Iterable[Item]) -> None:
+        """At the commit the writer gets all of its items at once, and can lock them in order."""
+        self._collected.setdefault(writer, []).extend(items)
+
     def signal(self, topic: str) -> None:
         """Tell other processes after the commit. A signal may be lost, so listeners also poll."""
         self._topics.add(topic)
 
     async def commit(self) -> None:
+        for writer, items in self._collected.items():
+            await writer(self, items)
         if self._entries:
             await self.execute(
                 APPEND_AUDIT,

@@ -7,7 +7,7 @@ from sqlalchemy import text
 from memhouse.admin.v1 import admin_pb2 as pb
 from memhouse.errors import Conflict
 from memhouse.governance.v1 import governance_pb2
-from memhouse.ingest.v1 import ingest_pb2
+from memhouse.ingest.v1 import directory_pb2
 from memhouse_admin.keys import KeyHolder, add_key
 from memhouse_lanes.service import Wiring
 from memhouse_store import scopes
@@ -27,9 +27,22 @@ def _taken() -> Conflict:
     return Conflict("An Account with this name already exists.", "name")
 
 
-async def _reserve(store: Store, name: str) -> UUID:
+async def find_account(store: Store, name: str) -> UUID | None:
     async with store.unit_of_work(None) as uow:
-        account_id: UUID = (await uow.one(FIND, name=name)).id or new_id()
+        found: UUID | None = (await uow.one(FIND, name=name)).id
+    return found
+
+
+async def ensure_peer(
+    wiring: Wiring, account_id: UUID, peer_key: str, *, agent: bool, name: str = ""
+) -> directory_pb2.EnsurePeerResponse:
+    wanted = directory_pb2.EnsurePeerRequest(peer_key=peer_key, agent=agent, name=name)
+    token = wiring.signer.for_provisioning(account_id)
+    return await wiring.channels.call(wanted, directory_pb2.EnsurePeerResponse, token)
+
+
+async def _reserve(store: Store, name: str) -> UUID:
+    account_id = await find_account(store, name) or new_id()
     async with store.unit_of_work(account_id) as uow:
         await uow.execute(RESERVE, name=name)
         if not await uow.row(IS_UNFINISHED):
@@ -47,8 +60,7 @@ async def create_account(
     await wiring.channels.call(preset, governance_pb2.ApplyPresetResponse, token)
     holders = []
     for role, peer_key in FIRST_KEYS.items():
-        wanted = ingest_pb2.EnsurePeerRequest(peer_key=peer_key, agent=True)
-        peer = await wiring.channels.call(wanted, ingest_pb2.EnsurePeerResponse, token)
+        peer = await ensure_peer(wiring, account_id, peer_key, agent=True)
         holders.append(KeyHolder(role, peer.peer_id, [{"scope_path": scopes.ROOT, "role": role}]))
     async with wiring.store.unit_of_work(account_id) as uow:
         if not await uow.row(FINISH):

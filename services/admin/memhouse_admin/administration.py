@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from memhouse.admin.v1 import admin_pb2 as pb
 from memhouse.errors import InvalidArgument
-from memhouse.ingest.v1 import ingest_pb2
 from memhouse_admin import keys
-from memhouse_admin.accounts import account_ids, create_account
-from memhouse_admin.audit_check import verify_chain
+from memhouse_admin.accounts import account_ids, create_account, ensure_peer
+from memhouse_admin.audit_check import read_heads, verify_chain
+from memhouse_admin.grants import read_grants
 from memhouse_lanes.service import Wiring
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.values import Page, parse_id
+from memhouse_rpc.values import Page
 
 
 @dataclass(frozen=True)
@@ -23,15 +23,9 @@ class AdminService:
         return await create_account(self.wiring, request, caller.actor)
 
     async def CreateKey(self, request: pb.CreateKeyRequest, caller: Caller) -> pb.CreateKeyResponse:
-        grants, peer_id = keys.grants_of(request), None
-        if request.peer_key:
-            agent = request.agent if request.HasField("agent") else not request.pinned
-            wanted = ingest_pb2.EnsurePeerRequest(peer_key=request.peer_key, agent=agent)
-            token = self.wiring.signer.for_provisioning(caller.account_id)
-            peer = await self.wiring.channels.call(wanted, ingest_pb2.EnsurePeerResponse, token)
-            peer_id = peer.peer_id
-        elif request.pinned:
-            raise InvalidArgument("peer_key is required for a pinned key.", "peer_key")
+        grants = read_grants(request.grants)
+        agent = request.agent if request.HasField("agent") else not request.pinned
+        peer_id = await self._peer_id(caller, request.peer_key, agent=agent)
         holder = keys.KeyHolder(request.name, peer_id, grants, request.pinned)
         async with self.wiring.store.unit_of_work(caller.account_id) as uow:
             made = await keys.add_key(uow, holder, caller.actor)
@@ -42,15 +36,36 @@ class AdminService:
         async with self.wiring.store.unit_of_work(caller.account_id) as uow:
             return await keys.list_keys(uow, Page(request.page_size, request.page_token))
 
+    async def UpdateKey(self, request: pb.UpdateKeyRequest, caller: Caller) -> pb.UpdateKeyResponse:
+        peer_id = await self._peer_id(caller, request.peer_key, agent=not request.pinned)
+        async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+            key = await keys.update_key(uow, request, peer_id, caller.actor)
+            await uow.commit()
+        return pb.UpdateKeyResponse(key=key)
+
+    async def RotateKey(self, request: pb.RotateKeyRequest, caller: Caller) -> pb.RotateKeyResponse:
+        async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+            rotated = await keys.rotate_key(uow, request.key_id, caller.actor)
+            await uow.commit()
+        return rotated
+
     async def RevokeKey(self, request: pb.RevokeKeyRequest, caller: Caller) -> pb.RevokeKeyResponse:
         async with self.wiring.store.unit_of_work(caller.account_id) as uow:
-            await keys.revoke_key(uow, parse_id(request.key_id, "key"), caller.actor)
+            await keys.revoke_key(uow, request.key_id, caller.actor)
             await uow.commit()
         return pb.RevokeKeyResponse()
 
     async def VerifyAudit(
         self, request: pb.VerifyAuditRequest, caller: Caller
     ) -> pb.VerifyAuditResponse:
-        store = self.wiring.store
-        accounts = [caller.account] if caller.account else await account_ids(store)
-        return pb.VerifyAuditResponse(chains=[await verify_chain(store, a) for a in accounts])
+        store, earlier = self.wiring.store, read_heads(request.heads)
+        if caller.account and earlier.keys() - {caller.account}:
+            raise InvalidArgument("heads has one of another Account.", "heads")
+        accounts = [caller.account] if caller.account else {*await account_ids(store), *earlier}
+        chains = [await verify_chain(store, a, earlier.get(a, [])) for a in sorted(accounts)]
+        return pb.VerifyAuditResponse(chains=chains)
+
+    async def _peer_id(self, caller: Caller, peer_key: str, *, agent: bool) -> str | None:
+        if not peer_key:
+            return None
+        return (await ensure_peer(self.wiring, caller.account_id, peer_key, agent=agent)).peer_id

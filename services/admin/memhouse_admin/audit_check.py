@@ -1,15 +1,22 @@
 """Recomputes an Account's audit chain, apart from the database function that wrote it."""
 
 import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 from uuid import UUID
 
 from sqlalchemy import Row, text
 
 from memhouse.admin.v1 import admin_pb2 as pb
+from memhouse.errors import InvalidArgument
 from memhouse_store.database import Store
 
 PAGE_ENTRIES = 2000
+HEAD = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}):([0-9]{1,18}):([0-9a-f]{64})")
+
+Head = tuple[int, bytes]  # an entry's number and hash
 
 END = text("""
     SELECT coalesce((SELECT seq FROM ledger.audit_heads), 0) AS head_seq,
@@ -27,15 +34,27 @@ def entry_hash(previous: bytes, entry: Row[Any]) -> bytes:
     return hashlib.sha256(previous + "\n".join(map(str, entry[:-1])).encode()).digest()
 
 
-async def verify_chain(store: Store, account_id: UUID) -> pb.Chain:
+def read_heads(spelt: Iterable[str]) -> dict[UUID, list[Head]]:
+    heads = defaultdict(list)
+    for at, head in enumerate(spelt):
+        if not (parts := HEAD.fullmatch(head.strip())):
+            field = f"heads[{at}]"
+            raise InvalidArgument(f"{field} must be an earlier check's ACCOUNT:NUMBER:HASH.", field)
+        heads[UUID(parts[1])].append((int(parts[2]), bytes.fromhex(parts[3])))
+    return dict(heads)
+
+
+async def verify_chain(store: Store, account_id: UUID, earlier: Sequence[Head]) -> pb.Chain:
     async with store.unit_of_work(account_id) as uow:
         end = await uow.one(END)
     held, head = 0, b""
+    known: dict[int, set[bytes]] = defaultdict(set)
+    for seq, digest in [*earlier, (end.head_seq, end.head_hash)]:
+        known[seq].add(digest)
 
     def chain(broken_at: int | None) -> pb.Chain:
-        return pb.Chain(
-            account_id=str(account_id), entries=held, head=head.hex(), broken_at=broken_at
-        )
+        spelt = f"{account_id}:{held}:{head.hex()}"
+        return pb.Chain(account_id=str(account_id), entries=held, head=spelt, broken_at=broken_at)
 
     while held < end.head_seq:
         async with store.unit_of_work(account_id) as uow:
@@ -44,9 +63,9 @@ async def verify_chain(store: Store, account_id: UUID) -> pb.Chain:
             return chain(held + 1)
         for entry in entries:
             expected = entry_hash(head, entry)
-            agrees_with_head = entry.seq < end.head_seq or expected == end.head_hash
-            if entry.seq != held + 1 or entry.hash != expected or not agrees_with_head:
+            agrees_with_heads = entry.seq not in known or known[entry.seq] == {expected}
+            if entry.seq != held + 1 or entry.hash != expected or not agrees_with_heads:
                 return chain(held + 1)
             held, head = entry.seq, expected
     # Every Account has entries from its creation, so an empty chain has lost them.
-    return chain(held + 1 if end.last_seq > held or not held else None)
+    return chain(held + 1 if max(end.last_seq, *known) > held or not held else None)

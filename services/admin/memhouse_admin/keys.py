@@ -1,4 +1,4 @@
-"""API keys: made once, stored as a hash, and revocable."""
+"""API keys: shown once, stored as a hash, and revocable."""
 
 import json
 from collections.abc import Sequence
@@ -10,31 +10,31 @@ from sqlalchemy import Row, text
 
 from memhouse.admin.v1 import admin_pb2 as pb
 from memhouse.errors import Conflict, InvalidArgument
+from memhouse_admin.grants import Grant, grant_message, read_grants, require_an_admin_left
 from memhouse_rpc.authentication import hash_key, new_key
-from memhouse_rpc.values import Page, format_time, not_found, number, word
-from memhouse_store import scopes
+from memhouse_rpc.values import Page, format_time, not_found, parse_id
 from memhouse_store.audit import AuditEntry
 from memhouse_store.ids import new_id
 from memhouse_store.unit_of_work import UnitOfWork
+
+_WITH_PEER_KEY = "c.*, (SELECT key FROM ingest.published_peers WHERE id = c.peer_id) AS peer_key"
 
 ADD = text("""
     INSERT INTO admin.credentials (id, name, secret_hash, peer_id, pinned, grants)
     VALUES (:id, :name, :secret_hash, :peer_id, :pinned, :grants ::jsonb)
 """)
-PAGE = text("""
-    SELECT c.*, (SELECT key FROM ingest.published_peers WHERE id = c.peer_id) AS peer_key
-    FROM admin.credentials c WHERE id > :after ORDER BY id LIMIT :fetch
+PAGE = text(
+    f"SELECT {_WITH_PEER_KEY} FROM admin.credentials c WHERE id > :after ORDER BY id LIMIT :fetch"
+)
+LOCK = text(f"SELECT {_WITH_PEER_KEY} FROM admin.credentials c WHERE id = :id FOR UPDATE")
+UPDATE = text(f"""
+    UPDATE admin.credentials c
+    SET name = coalesce(:name, name), peer_id = coalesce(:peer_id, peer_id),
+        pinned = coalesce(:pinned, pinned), grants = coalesce(:grants ::jsonb, grants)
+    WHERE id = :id RETURNING {_WITH_PEER_KEY}
 """)
-TAKE_TURNS = text("SELECT FROM admin.accounts FOR NO KEY UPDATE")
-FIND = text("SELECT revoked_at FROM admin.credentials WHERE id = :id")
-ADMIN_LEFT = text("""
-    SELECT true FROM admin.credentials WHERE revoked_at IS NULL
-       AND grants @> '[{"scope_path": "/", "role": "admin"}]' AND NOT grants @> '[{"role": null}]'
-    LIMIT 1
-""")
+ROTATE = text("UPDATE admin.credentials SET secret_hash = :secret_hash WHERE id = :id")
 REVOKE = text("UPDATE admin.credentials SET revoked_at = now() WHERE id = :id")
-
-Grant = dict[str, str | None]  # a scope_path and a role. A deny has no role.
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,18 +45,13 @@ class KeyHolder:
     pinned: bool = False
 
 
-def grants_of(request: pb.CreateKeyRequest) -> list[Grant]:
-    grants: list[Grant] = []
-    for at, grant in enumerate(request.grants):
-        place = f"grants[{at}]"
-        if bool(grant.role) == grant.deny:
-            raise InvalidArgument(f"{place} must have either a role or deny.", place)
-        path = scopes.parse(grant.scope_path, f"{place}.scope_path")
-        grants.append({"scope_path": path, "role": word(pb.Role, grant.role) or None})
-    return grants
+def _require_peer(pinned: bool, peer_id: object) -> None:
+    if pinned and not peer_id:
+        raise InvalidArgument("peer_key is required for a pinned key.", "peer_key")
 
 
 async def add_key(uow: UnitOfWork, holder: KeyHolder, actor: str) -> pb.CreateKeyResponse:
+    _require_peer(holder.pinned, holder.peer_id)
     key_id, secret = new_id(), new_key()
     await uow.execute(
         ADD,
@@ -85,26 +80,54 @@ def _key(row: Row[Any]) -> pb.Key:
         name=row.name,
         peer_key=row.peer_key,
         pinned=row.pinned,
-        grants=[
-            pb.Grant(
-                scope_path=grant["scope_path"],
-                role=grant["role"] and number(pb.Role, grant["role"]),
-                deny=not grant["role"],
-            )
-            for grant in row.grants
-        ],
+        grants=map(grant_message, row.grants),
         created_at=row.created_at.isoformat(),
         revoked_at=format_time(row.revoked_at),
     )
 
 
-async def revoke_key(uow: UnitOfWork, key_id: UUID, actor: str) -> None:
-    await uow.execute(TAKE_TURNS)
-    key = await uow.row(FIND, id=key_id)
-    if key is None:
-        raise not_found("key")
+async def _lock(uow: UnitOfWork, key_id: str) -> Row[Any]:
+    if key := await uow.row(LOCK, id=parse_id(key_id, "key")):
+        return key
+    raise not_found("key")
+
+
+async def _lock_unrevoked(uow: UnitOfWork, key_id: str) -> UUID:
+    key = await _lock(uow, key_id)
+    if key.revoked_at:
+        raise Conflict("The key is revoked. Make a new one.", "key_id")
+    found: UUID = key.id
+    return found
+
+
+async def update_key(
+    uow: UnitOfWork, request: pb.UpdateKeyRequest, peer_id: str | None, actor: str
+) -> pb.Key:
+    key = await uow.one(
+        UPDATE,
+        id=await _lock_unrevoked(uow, request.key_id),
+        name=request.name or None,
+        peer_id=peer_id,
+        pinned=request.pinned if request.HasField("pinned") else None,
+        grants=json.dumps(read_grants(request.grants)) if request.grants else None,
+    )
+    _require_peer(key.pinned, key.peer_id)
+    await require_an_admin_left(uow)
+    detail = {"peer_id": key.peer_id, "pinned": key.pinned, "grants": len(request.grants)}
+    uow.audit(AuditEntry(actor, "key.updated", key.id, detail=detail))
+    return _key(key)
+
+
+async def rotate_key(uow: UnitOfWork, key_id: str, actor: str) -> pb.RotateKeyResponse:
+    found, secret = await _lock_unrevoked(uow, key_id), new_key()
+    await uow.execute(ROTATE, id=found, secret_hash=hash_key(secret))
+    uow.audit(AuditEntry(actor, "key.rotated", found))
+    return pb.RotateKeyResponse(key_id=str(found), api_key=secret)
+
+
+async def revoke_key(uow: UnitOfWork, key_id: str, actor: str) -> None:
+    key = await _lock(uow, key_id)
     if key.revoked_at is None:
-        await uow.execute(REVOKE, id=key_id)
-        if not await uow.row(ADMIN_LEFT):
-            raise Conflict("This is the Account's last admin key. Make another first.", "key_id")
-        uow.audit(AuditEntry(actor, "key.revoked", key_id))
+        await uow.execute(REVOKE, id=key.id)
+        await require_an_admin_left(uow)
+        uow.audit(AuditEntry(actor, "key.revoked", key.id))

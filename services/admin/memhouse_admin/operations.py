@@ -89,10 +89,18 @@ class OperationsService:
                 await uow.commit()
             after = failed[-1].id
 
+    async def Sweep(self, request: pb.SweepRequest, caller: Caller) -> pb.SweepResponse:
+        return pb.SweepResponse(run_ids=await self._request(caller, *runs.SWEEPS))
+
     async def Reconcile(self, request: pb.ReconcileRequest, caller: Caller) -> pb.ReconcileResponse:
-        run = Run(new_id(), Kind.RECONCILE)
+        (run_id,) = await self._request(caller, Kind.RECONCILE)
+        return pb.ReconcileResponse(run_id=run_id)
+
+    async def _request(self, caller: Caller, *kinds: Kind) -> list[str]:
+        wanted = [Run(new_id(), kind) for kind in kinds]
         async with self.store.unit_of_work(caller.account_id) as uow:
-            await runs.enqueue(uow, [run])
-            uow.audit(AuditEntry(caller.actor, "reconcile.requested", run.id))
+            await runs.enqueue(uow, wanted)
+            for run in wanted:
+                uow.audit(AuditEntry(caller.actor, f"{run.kind}.requested", run.id))
             await uow.commit()
-        return pb.ReconcileResponse(run_id=str(run.id))
+        return [str(run.id) for run in wanted]

@@ -41,6 +41,13 @@ CONNECTORS = text("""
       AND NOT EXISTS (SELECT FROM ledger.runs r WHERE r.id = c.id AND r.state <> 'completed')
     ORDER BY id LIMIT :most
 """)
+ERASURES = text("""
+    SELECT id FROM governance.unfinished_erasures e
+    WHERE requested_at < now() - :age ::interval
+      AND NOT EXISTS (SELECT FROM ledger.runs r WHERE r.id = e.id)
+    ORDER BY id LIMIT :most
+""")
+FOLLOW_UP = text("SELECT id FROM governance.due_follow_ups LIMIT 1")
 RUNS = text("""
     SELECT id FROM ledger.runs r
     WHERE state IN ('pending', 'running') AND created_at < now() - :age ::interval
@@ -82,6 +89,18 @@ async def _connectors(uow: UnitOfWork) -> int:
     return len(overdue)
 
 
+async def _erasures(uow: UnitOfWork) -> int:
+    lost = await uow.rows(ERASURES, **BOUNDS)
+    await runs.enqueue(uow, [Run(erasure.id, Kind.ERASURE) for erasure in lost])
+    return len(lost)
+
+
+async def _follow_ups(uow: UnitOfWork) -> int:
+    due = [runs.follow_up(uow.account_id) for _ in await uow.rows(FOLLOW_UP)]
+    await runs.enqueue(uow, due)
+    return len(due)
+
+
 async def _runs(uow: UnitOfWork) -> int:
     return len(await runs.requeue(uow, [run.id for run in await uow.rows(RUNS, **BOUNDS)]))
 
@@ -96,6 +115,8 @@ MENDERS: dict[str, Callable[[UnitOfWork], Awaitable[int]]] = {
     "messages": partial(_observations, Kind.EXTRACTION),
     "versions": partial(_observations, Kind.DOCUMENT),
     "connectors": _connectors,
+    "erasures": _erasures,
+    "follow_ups": _follow_ups,
     "runs": _runs,
     "scopes": _scopes,
 }

@@ -1,5 +1,6 @@
 """The hourly collection of blobs that no version names, and of tombstones' chunks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
@@ -8,6 +9,7 @@ from sqlalchemy import TextClause, text
 from sqlalchemy.exc import IntegrityError
 
 from memhouse.api.v1.options_pb2 import PERMISSION_COLLECT
+from memhouse.errors import Unavailable
 from memhouse_blobs.store import Blob, BlobStore
 from memhouse_lanes.attempts import Job
 from memhouse_lanes.outcomes import Snooze
@@ -18,15 +20,18 @@ GRACE = timedelta(hours=1)  # longer than any upload may take
 PAGE = 100
 
 # From here on, the foreign key keeps any version from naming these blobs.
-DISCARD = text("""
+_DISCARD = """
     WITH orphans AS (
         DELETE FROM document.blobs WHERE id = ANY (ARRAY(
-            SELECT id FROM document.blobs b WHERE touched_at < now() - :grace ::interval
-               AND NOT EXISTS (SELECT FROM ingest.published_versions WHERE blob_id = b.id)
-            LIMIT :size FOR UPDATE SKIP LOCKED))
+            SELECT id FROM document.blobs b
+            WHERE NOT EXISTS (SELECT FROM ingest.published_versions WHERE blob_id = b.id) AND {}))
         RETURNING id, hash)
     INSERT INTO document.discards (id, hash) SELECT * FROM orphans RETURNING id
-""")
+"""
+DISCARD = text(
+    _DISCARD.format("touched_at < now() - :grace ::interval LIMIT :size FOR UPDATE SKIP LOCKED")
+)
+DISCARD_THESE = text(_DISCARD.format("id = ANY (:ids) ORDER BY id FOR UPDATE"))
 DISCARDS = text("SELECT hash, id FROM document.discards LIMIT :size")
 FORGET = text("DELETE FROM document.discards WHERE id = ANY (:ids)")
 DROP_CHUNKS = text("""
@@ -53,6 +58,16 @@ class Collection:
         except IntegrityError:
             raise Snooze(1) from None  # a very late upload has just named one
         return {"versions": versions, "blobs": await self._delete_discards(account_id)}
+
+    async def delete_unless_named(self, account_id: UUID, blob_ids: Sequence[UUID]) -> None:
+        """With no grace, so an upload of the same bytes at this moment has to be repeated."""
+        try:
+            async with self.store.unit_of_work(account_id) as uow:
+                await uow.execute(DISCARD_THESE, ids=blob_ids)
+                await uow.commit()
+        except IntegrityError:
+            raise Unavailable("An upload has just named one of the blobs. Try again.") from None
+        await self._delete_discards(account_id)
 
     async def _repeat(self, account_id: UUID, statement: TextClause) -> int:
         done = 0

@@ -13,6 +13,7 @@ from memhouse_document.connectors.management import ConnectorService
 from memhouse_document.connectors.schedule import Schedule
 from memhouse_document.connectors.sync import Sync
 from memhouse_document.parsing.pool import ParseLimits, ParserPool
+from memhouse_document.purge import purge
 from memhouse_document.staging import Staging
 from memhouse_document.submission import Submission
 from memhouse_document.upload import upload
@@ -29,6 +30,7 @@ class DocumentService:
     wiring: Wiring
     submission: Submission
     staging: Staging
+    collection: Collection
 
     async def UploadDocument(
         self, requests: AsyncIterator[pb.UploadDocumentRequest], caller: Caller
@@ -79,23 +81,30 @@ class DocumentService:
             document_id=request.document_id, status=pb.STATUS_DELETED, retracted=withdrawn.retracted
         )
 
+    async def PurgeDocuments(
+        self, request: pb.PurgeDocumentsRequest, caller: Caller
+    ) -> pb.PurgeDocumentsResponse:
+        await purge(self.collection, caller.run)
+        return pb.PurgeDocumentsResponse()
+
     async def ParseVersion(
         self, request: pb.ParseVersionRequest, caller: Caller
     ) -> pb.ParseVersionResponse:
-        setback = await self.staging.parse(caller.account_id, caller.run.run_id)
+        setback = await self.staging.parse(caller.run)
         return pb.ParseVersionResponse(setback=to_message(setback) if setback else None)
 
 
 def build(wiring: Wiring, blobs: BlobStore, limits: ParseLimits, allowlist: Allowlist) -> Service:
     store, parsers, submission = wiring.store, ParserPool(limits), Submission(wiring, blobs)
+    collection = Collection(store, blobs)
     return Service(
         servicers=[
-            DocumentService(wiring, submission, Staging(store, blobs, parsers)),
+            DocumentService(wiring, submission, Staging(store, blobs, parsers), collection),
             ConnectorService(wiring, allowlist),
         ],
         handlers={
             Kind.SYNC: Sync(wiring, submission, allowlist).run,
-            Kind.COLLECT: Collection(store, blobs).run,
+            Kind.COLLECT: collection.run,
         },
         loops=[Schedule(store).keep, parsers.stop_idle],
     )

@@ -3,7 +3,6 @@
 from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any
-from uuid import UUID
 
 from sqlalchemy import Row, text
 
@@ -12,9 +11,11 @@ from memhouse_blobs.store import Blob, BlobStore
 from memhouse_document.parsing.causes import FINAL, Unreadable
 from memhouse_document.parsing.pool import ParserPool
 from memhouse_lanes.outcomes import GiveUp, Setback, Strike
+from memhouse_store import leases
 from memhouse_store.bulk import BulkInsert
 from memhouse_store.database import Store
 from memhouse_store.ids import chunk_id
+from memhouse_store.leases import Lease
 
 CHUNKS_AT_ONCE = 500
 
@@ -50,12 +51,12 @@ class Staging:
     blobs: BlobStore
     parsers: ParserPool
 
-    async def parse(self, account_id: UUID, version_id: UUID) -> Setback | None:
-        async with self.store.unit_of_work(account_id) as uow:
-            version = await uow.row(UNPARSED, id=version_id)
+    async def parse(self, lease: Lease) -> Setback | None:
+        async with self.store.unit_of_work(lease.account_id) as uow:
+            version = await uow.row(UNPARSED, id=lease.run_id)
         try:
             if version:
-                await self._stage(account_id, version)
+                await self._stage(lease, version)
         except DataLoss:
             return GiveUp("blob_damaged")
         except Unreadable as unreadable:
@@ -66,7 +67,8 @@ class Staging:
             )
         return None
 
-    async def _stage(self, account_id: UUID, version: Row[Any]) -> None:
+    async def _stage(self, lease: Lease, version: Row[Any]) -> None:
+        account_id = lease.account_id
         content = self.blobs.read(Blob(account_id, version.hash, version.blob_id))
         rows: list[dict[str, object]] = []
         count = sections = 0
@@ -83,10 +85,12 @@ class Staging:
                 count, sections = count + 1, chunk.section + 1
                 if len(rows) == CHUNKS_AT_ONCE:
                     async with self.store.unit_of_work(account_id) as uow:
+                        await leases.hold(uow, lease)
                         await uow.insert(STAGE, rows)
                         await uow.commit()
                     rows = []
         async with self.store.unit_of_work(account_id) as uow:
+            await leases.hold(uow, lease)
             await uow.insert(STAGE, rows)
             await uow.execute(FINISH, id=version.id, chunks=count, sections=sections)
             await uow.commit()

@@ -8,6 +8,7 @@ from sqlalchemy import Row, text
 from memhouse.api.v1.options_pb2 import PERMISSION_READ
 from memhouse.document.v1 import document_pb2 as pb
 from memhouse_document.parsing.causes import SENTENCES
+from memhouse_rpc.access import may_reach
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.knowledge import knowledge_message
 from memhouse_rpc.reading import Reading, reading_at
@@ -52,20 +53,17 @@ async def _find(
 ) -> tuple[Row[Any], Reading]:
     caller.acting_key(peer_key)
     document = await uow.row(DOCUMENT, id=parse_id(document_id, "document"))
-    if document is None or not caller.may(PERMISSION_READ, document.scope_path):
+    if document is None or not await may_reach(uow, caller, PERMISSION_READ, document.scope_path):
         raise not_found("document")
-    reading = await reading_at(uow, caller, document.scope_path, peer_key)
-    if caller.pinned and document.scope_id not in reading.paths:
-        raise not_found("document")
-    return document, reading
+    return document, await reading_at(uow, caller, document.scope_path, peer_key)
 
 
 async def readable_version(
     uow: UnitOfWork, document_id: str, peer_key: str, caller: Caller
 ) -> Row[Any]:
     document, reading = await _find(uow, document_id, peer_key, caller)
-    newest = await uow.one(VERSIONS, id=document.id, most=1)
-    if document.scope_id not in reading.paths or newest.status == "deleted":
+    newest = await uow.row(VERSIONS, id=document.id, most=1)
+    if not newest or document.scope_id not in reading.paths or newest.status == "deleted":
         raise not_found("document")
     return newest
 

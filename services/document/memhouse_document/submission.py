@@ -11,9 +11,10 @@ from uuid import UUID, uuid4
 
 from sqlalchemy import text
 
-from memhouse.errors import TooLarge, Unavailable
+from memhouse.errors import Conflict, InvalidArgument, LeaseLost, TooLarge, Unavailable
 from memhouse.ingest.v1 import ingest_pb2
 from memhouse_blobs.store import Blob, BlobStore
+from memhouse_document.collection import Collection
 from memhouse_lanes.service import Wiring
 from memhouse_store import runs
 
@@ -24,6 +25,7 @@ RESERVE = text("""
     INSERT INTO document.blobs (id, hash) VALUES (:id, :hash)
     ON CONFLICT (hash, account_id) DO UPDATE SET touched_at = now() RETURNING id
 """)
+IS_RESERVED = text("SELECT true FROM document.blobs WHERE id = :id")
 DAMAGED = text("""
     SELECT id FROM ledger.runs WHERE id = :id AND state = 'repairable'
        AND last_error_class = 'blob_damaged'
@@ -70,14 +72,28 @@ class Submission:
         async with store.unit_of_work(account_id) as uow:
             blob_id = (await uow.one(RESERVE, id=uuid4(), hash=spool.hash)).id
             await uow.commit()
-        await self.blobs.put(Blob(account_id, spool.hash, blob_id), spool.file, spool.size)
+        blob = Blob(account_id, spool.hash, blob_id)
+        await self.blobs.put(blob, spool.file, spool.size)
         version.blob_id, version.sha256, version.size = str(blob_id), spool.hash, spool.size
-        answer = await self.wiring.channels.call(
-            version, ingest_pb2.AcceptVersionResponse, credential
-        )
+        try:
+            answer = await self.wiring.channels.call(
+                version, ingest_pb2.AcceptVersionResponse, credential
+            )
+        except (Conflict, InvalidArgument, LeaseLost):
+            await self._take_back(blob)
+            raise
         if answer.status == ingest_pb2.ACCEPTANCE_UNCHANGED:
             async with store.unit_of_work(account_id) as uow:
                 if mended := await uow.row(DAMAGED, id=answer.version_id):
                     await runs.requeue(uow, [mended.id])
                     await uow.commit()
         return answer
+
+    async def _take_back(self, blob: Blob) -> None:
+        """An erasure may have overtaken the upload, and its bytes cannot wait for collection."""
+        store = self.wiring.store
+        await Collection(store, self.blobs).delete_unless_named(blob.account_id, [blob.id])
+        async with store.unit_of_work(blob.account_id) as uow:
+            is_reserved = await uow.row(IS_RESERVED, id=blob.id)
+        if not is_reserved:
+            await self.blobs.delete(blob)

@@ -2,8 +2,8 @@
 
 from dataclasses import asdict
 
+from memhouse.governance.v1 import explanation_pb2, knowledge_pb2
 from memhouse.governance.v1 import governance_pb2 as pb
-from memhouse.governance.v1 import knowledge_pb2
 from memhouse_extraction.candidate import Citation, Proposal
 from memhouse_extraction.verdict import Verdict
 from memhouse_lanes.attempts import Job
@@ -24,7 +24,7 @@ def extraction_of(verdict: Verdict, offset: int = 0) -> pb.CommitExtractionReque
     producer = asdict(verdict.producer) if verdict.producer else {}
     return pb.CommitExtractionRequest(
         proposals=[_proposal(proposal, offset) for proposal in verdict.proposals],
-        producer=pb.Producer(pipeline_version=PIPELINE_VERSION, **producer),
+        producer=explanation_pb2.Producer(pipeline_version=PIPELINE_VERSION, **producer),
         refused=verdict.refused,
     )
 
@@ -46,5 +46,5 @@ def _proposal(proposal: Proposal, offset: int) -> pb.Proposal:
 
 def _citation(citation: Citation, offset: int) -> pb.Citation:
     found = citation.span
-    span = pb.Span(start=offset + found[0], end=offset + found[1]) if found else None
+    span = explanation_pb2.Span(start=offset + found[0], end=offset + found[1]) if found else None
     return pb.Citation(observation_id=str(citation.turn.id), span=span)

@@ -28,6 +28,7 @@ from memhouse_models.endpoints import Role
 from memhouse_models.gateway import choice_for
 from memhouse_models.meter import Purpose
 from memhouse_rpc.values import at_offset
+from memhouse_store import leases
 
 SECTIONS_AT_ONCE = 4
 SLICE_SECONDS = 60  # then a long document gives its slot up, and queues for another
@@ -58,6 +59,7 @@ class Processing:
         parse = document_pb2.ParseVersionRequest()
         raise_if_set((await call(parse, document_pb2.ParseVersionResponse, job.token)).setback)
         async with self.wiring.store.unit_of_work(job.caller.account_id) as uow:
+            await leases.hold(uow, job.claim.lease)  # or an erasure may have taken the version
             left = await uow.one(WORK_LEFT, id=job.run_id)
             directory = await Directory.read(uow)
         written = at_offset(left.occurred_at, left.utc_offset)

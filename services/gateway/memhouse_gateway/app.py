@@ -32,6 +32,8 @@ AS_FILE = {"Content-Disposition": "attachment", "X-Content-Type-Options": "nosni
 def _failure(error: errors.MemhouseError) -> Response:
     status = http_status(error)
     body = {"error": str(error), "code": error.code, "field": error.field}
+    if isinstance(error, errors.RateLimited):
+        return JSONResponse(body, status, {"Retry-After": str(error.retry_after)})
     return JSONResponse(body, status, HEADERS.get(status))
 
 
@@ -49,8 +51,8 @@ async def _download(answers: AsyncGenerator[Any, None]) -> Response:
 
 
 async def _call(route: RestRoute, channels: Channels, request: Request) -> Response:
-    credential = bearer_credential(request.headers.get("authorization", ""))
-    method = route.method
+    method, authorization = route.method, request.headers.get("authorization", "")
+    credential = "" if method.is_public else bearer_credential(authorization)
     if method.descriptor.client_streaming:
         messages = uploads.messages_of(request, method.request)
         answer = await channels.send(method.request, messages, method.response, credential)
@@ -105,7 +107,7 @@ def build(channels: Channels) -> Starlette:
 
     return Starlette(
         routes=[
-            *(Route(r.path, _relay(r, channels), methods=[r.verb]) for r in ROUTES),
+            *(Route(r.pattern, _relay(r, channels), methods=[r.verb]) for r in ROUTES),
             Route("/api/health", health),
             Route("/api/ready", ready),
             Route(openapi.PATH, describe),

@@ -106,6 +106,8 @@ def _operation(route: RestRoute) -> Schema:
         ],
         "responses": _responses(route.status, _message(rpc.output_type, request=False)),
     }
+    if route.method.is_public:
+        operation["security"] = []
     if rpc.server_streaming:
         operation["responses"]["200"]["content"] = {"application/octet-stream": {}}
     if rpc.client_streaming:

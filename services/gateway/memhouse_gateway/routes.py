@@ -21,6 +21,11 @@ class RestRoute:
         return re.findall(r"\{(\w+)\}", self.path)
 
     @property
+    def pattern(self) -> str:
+        """A Peer's key may hold a slash."""
+        return self.path.replace("{peer_key}", "{peer_key:path}")
+
+    @property
     def status(self) -> int:
         return self.method.call.status or 200
 

@@ -35,7 +35,7 @@ async def commit_extraction(
     )
     if request.proposals and claim.scope_id and claim.plan:
         await _govern(uow, lease.run_id, actor, request)
-        await runs.enqueue(uow, [runs.refresh(claim.scope_id, claim.plan, stamp.accepted_at)])
+        runs.enqueue_at_commit(uow, runs.refresh(claim.scope_id, claim.plan, stamp.accepted_at))
     counts = {"proposals": len(request.proposals), "refused": sum(refused.values())}
     uow.audit(AuditEntry(actor, "message.extracted", lease.run_id, claim.scope_id, counts))
 

@@ -14,9 +14,9 @@ from memhouse.governance.v1 import governance_pb2 as pb
 from memhouse_governance.governing import govern, lock_scope
 from memhouse_governance.proposals import read_proposals
 from memhouse_governance.withdrawal import withdraw_support
+from memhouse_rpc.access import may_write
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import not_found, parse_id
-from memhouse_rpc.writing import may_write
 from memhouse_store import leases, runs
 from memhouse_store.audit import AuditEntry
 from memhouse_store.leases import Lease
@@ -116,5 +116,5 @@ async def _settle(
     # A failed run has nothing left to fail at. It runs once more, to drop what it had staged.
     if failed := await uow.rows(FAILED, ids=tombstones):
         await runs.requeue(uow, [run.id for run in failed])
-    await runs.enqueue(uow, [runs.refresh(scope_id, plan, datetime.now(UTC))])
+    runs.enqueue_at_commit(uow, runs.refresh(scope_id, plan, datetime.now(UTC)))
     return retracted

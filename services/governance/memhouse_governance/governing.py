@@ -6,29 +6,31 @@ from uuid import UUID
 
 from sqlalchemy import text
 
-from memhouse.governance.v1 import governance_pb2 as pb
-from memhouse_governance import gates
+from memhouse.governance.v1.explanation_pb2 import Producer
+from memhouse_governance.gatekeeper import Gatekeeper
 from memhouse_governance.journal import Journal
 from memhouse_governance.knowledge import Knowledge, merged
+from memhouse_governance.masks import mask_if_redacted
 from memhouse_governance.proposals import Proposal
 from memhouse_governance.rules import rules_at
-from memhouse_governance.states import UNDECIDED, State
+from memhouse_governance.states import State
+from memhouse_governance.succession import hand_on
 from memhouse_store.bulk import BulkInsert
 from memhouse_store.unit_of_work import UnitOfWork
 
 OF_PROPOSAL = {
     "identity": "bytea",
-    "subject_id": "uuid",
     "statement": "text",
-    "kind": "text",
     "relevant_from": "timestamptz",
     "relevant_until": "timestamptz",
     "utc_offset": "integer",
 }
-OF_PRODUCER = tuple(pb.Producer.DESCRIPTOR.fields_by_name)
+OF_PRODUCER = tuple(Producer.DESCRIPTOR.fields_by_name)
 OF_KNOWLEDGE = {
     "id": "uuid",
     "scope_id": "uuid",
+    "subject_id": "uuid",
+    "kind": "text",
     "target": "text",
     "sensitivity": "text",
     "evidence": "text",
@@ -45,7 +47,7 @@ PROPOSE = BulkInsert(
 ADD_PROVENANCE = BulkInsert(
     "governance.provenance AS p",
     "ON CONFLICT (account_id, knowledge_id, observation_id) DO UPDATE "
-    "SET span_start = excluded.span_start, span_end = excluded.span_end "
+    "SET span_start = excluded.span_start, span_end = excluded.span_end, basis = 'extracted' "
     "WHERE p.span_start IS NULL AND excluded.span_start IS NOT NULL RETURNING knowledge_id",
     knowledge_id="uuid",
     observation_id="uuid",
@@ -69,28 +71,22 @@ async def govern(
     uow: UnitOfWork, actor: str, observation_id: UUID, scope_path: str, sent: Sequence[Proposal]
 ) -> None:
     proposals = _distinct(sent)
-    rule_for = await rules_at(uow, scope_path)
+    journal = Journal(uow, actor)
+    gatekeeper = Gatekeeper(journal, await rules_at(uow, scope_path))
     stored = await _lock_or_add(uow, proposals)
     gained = await _add_provenance(uow, proposals, stored)
-    journal = Journal(uow, actor)
+    supported = []
     for proposal in proposals:
-        before = stored[proposal.identity]
-        if before.id not in gained:
+        if stored[proposal.identity].id not in gained:
             continue  # a replay, or an overlapping window
-        knowledge = merged(before, proposal.knowledge)
+        before = journal.up_to_date(stored[proposal.identity])
         action = "proposed" if before.state is State.PROPOSED else "merged"
-        if before.state is State.RETRACTED:
-            knowledge = journal.move(knowledge, State.PROPOSED)
-        journal.change(knowledge, action, {"observation_id": observation_id})
-        if before.state in UNDECIDED and _has_new_grounds(before, knowledge):
-            rule = rule_for(knowledge)
-            for decision in gates.decide(knowledge, rule):
-                knowledge = journal.decide(knowledge, decision, rule)
+        journal.change(before, action, {"observation_id": observation_id})
+        supported.append((gatekeeper.add_support(before, proposal.knowledge), proposal.knowledge))
+    for knowledge, support in supported:  # last, as an heir may be among the proposals too
+        await mask_if_redacted(uow, knowledge)
+        await hand_on(gatekeeper, knowledge, support)
     await journal.write()
-
-
-def _has_new_grounds(before: Knowledge, after: Knowledge) -> bool:
-    return (after.corroboration, after.evidence) != (before.corroboration, before.evidence)
 
 
 def _distinct(proposals: Sequence[Proposal]) -> list[Proposal]:

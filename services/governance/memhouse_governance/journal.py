@@ -1,17 +1,22 @@
 """Collects a transaction's changes to knowledge, and writes each with its records."""
 
+from collections.abc import Collection
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
 
 from sqlalchemy import text
 
+from memhouse_governance.dates import state_by_now
 from memhouse_governance.gates import Decision, Rule
-from memhouse_governance.knowledge import SUPPORTERS, Knowledge
-from memhouse_governance.states import State, check_move
+from memhouse_governance.knowledge import SETS, Knowledge
+from memhouse_governance.states import PLACED, QUESTIONED, State, check_move
+from memhouse_store import runs, scopes
 from memhouse_store.audit import AuditEntry, Detail
 from memhouse_store.bulk import BulkInsert
 from memhouse_store.ids import new_id
+from memhouse_store.runs import Plan
 from memhouse_store.unit_of_work import UnitOfWork
 
 UPDATED = {
@@ -22,17 +27,28 @@ UPDATED = {
     "confidence": "float8",
     "said_at": "timestamptz",
     "corroboration": "integer",
+    "revision": "integer",
+    "approved_target": "text",
+    "consent_withdrawn": "boolean",
+    "deferred_until": "timestamptz",
+    "revalidate_after": "timestamptz",
+    "expires_at": "timestamptz",
+    "shared_in": "uuid",
+    "replaced_by": "uuid",
+    "succession": "text",
+    "follow_up": "boolean",
 }
 UPDATE = text(f"""
     UPDATE governance.knowledge k
     SET {", ".join(f"{name} = u.{name}" for name in UPDATED)},
-        {", ".join(f"{name} = u.{name} ::uuid[]" for name in SUPPORTERS)}
+        {", ".join(f"{name} = u.{name} ::{kind}[]" for name, kind in SETS.items())}
     FROM unnest(
         :id ::uuid[], {", ".join(f":{name} ::{kind}[]" for name, kind in UPDATED.items())},
-        {", ".join(f":{name} ::text[]" for name in SUPPORTERS)}
-    ) AS u (id, {", ".join([*UPDATED, *SUPPORTERS])})
+        {", ".join(f":{name} ::text[]" for name in SETS)}
+    ) AS u (id, {", ".join([*UPDATED, *SETS])})
     WHERE k.id = u.id AND k.id = ANY (:id)
 """)
+LOCK = text("SELECT * FROM governance.knowledge WHERE id = ANY (:ids) ORDER BY identity FOR UPDATE")
 
 ADD_DECISIONS = BulkInsert(
     "governance.decisions",
@@ -41,8 +57,11 @@ ADD_DECISIONS = BulkInsert(
     gate="text",
     verdict="text",
     reason="text",
+    target="text",
     rule_id="uuid",
     actor="text",
+    note="text",
+    revision="integer",
 )
 ADD_EVENTS = BulkInsert(
     "governance.lifecycle_events",
@@ -50,47 +69,80 @@ ADD_EVENTS = BulkInsert(
     id="uuid",
     from_state="text",
     to_state="text",
+    cause="text",
+    revision="integer",
     decision_id="uuid",
 )
 
 
-def _literal(ids: frozenset[UUID]) -> str:
+def _literal(members: frozenset[UUID | str]) -> str:
     """`unnest` would flatten an array of arrays."""
-    return "{" + ",".join(map(str, sorted(ids))) + "}"
+    return "{" + ",".join(sorted(map(str, members))) + "}"
 
 
 class Journal:
+    """Only a statement whose row is locked may be given to it."""
+
     def __init__(self, uow: UnitOfWork, actor: str) -> None:
-        self._uow = uow
+        self.uow = uow
+        self.now = datetime.now(UTC)
         self._actor = actor
         self._changed: dict[UUID, Knowledge] = {}
         self._decisions: list[dict[str, Any]] = []
         self._events: list[dict[str, Any]] = []
 
-    def change(self, knowledge: Knowledge, action: str, detail: Detail) -> None:
-        self._changed[knowledge.id] = knowledge
-        entry = AuditEntry(
-            self._actor, f"knowledge.{action}", knowledge.id, knowledge.scope_id, detail
-        )
-        self._uow.audit(entry)
+    @property
+    def last_decision_id(self) -> UUID:
+        found: UUID = self._decisions[-1]["id"]
+        return found
 
-    def decide(self, knowledge: Knowledge, decision: Decision, rule: Rule) -> Knowledge:
-        decision_id = new_id()
+    async def lock(self, ids: Collection[UUID]) -> list[Knowledge]:
+        """Return them as they stand now, with this journal's changes."""
+        rows = await self.uow.rows(LOCK, ids=list(ids))
+        return [self.up_to_date(self._changed.get(row.id) or Knowledge.of(row)) for row in rows]
+
+    def up_to_date(self, knowledge: Knowledge) -> Knowledge:
+        state = state_by_now(knowledge, self.now)
+        return knowledge if state is knowledge.state else self.shift(knowledge, state, "date")
+
+    def keep(self, knowledge: Knowledge) -> Knowledge:
+        """For what follows from a change that has its own audit entry."""
+        self._changed[knowledge.id] = knowledge
+        return knowledge
+
+    def change(self, knowledge: Knowledge, action: str, detail: Detail) -> Knowledge:
+        self.uow.audit(
+            AuditEntry(self._actor, f"knowledge.{action}", knowledge.id, knowledge.scope_id, detail)
+        )
+        return self.keep(knowledge)
+
+    def decide(
+        self, knowledge: Knowledge, decision: Decision, rule: Rule | None = None, note: str = ""
+    ) -> Knowledge:
+        decision_id, target = new_id(), decision.target or knowledge.target
         record: Detail = {
             "gate": decision.gate,
             "verdict": decision.verdict,
             "reason": decision.reason,
-            "rule_id": rule.id,
+            "target": decision.about or target,
+            "rule_id": rule.id if rule else None,
         }
+        rest = {"knowledge_id": knowledge.id, "actor": self._actor, "note": note or None}
         self._decisions.append(
-            {**record, "id": decision_id, "knowledge_id": knowledge.id, "actor": self._actor}
+            {**record, **rest, "id": decision_id, "revision": knowledge.revision + 1}
         )
-        moved = self.move(knowledge, decision.state, decision_id)
-        self.change(moved, "decided", {**record, "decision_id": decision_id, "state": moved.state})
-        return moved
+        moved = self.move(
+            replace(knowledge, target=target), decision.state, "decision", decision_id
+        )
+        detail = {**record, "decision_id": decision_id, "state": moved.state}
+        return self.change(moved, "decided", detail)
+
+    def shift(self, knowledge: Knowledge, state: State, cause: str) -> Knowledge:
+        """A move that nobody decided."""
+        return self.change(self.move(knowledge, state, cause), state, {"cause": cause})
 
     def move(
-        self, knowledge: Knowledge, state: State, decision_id: UUID | None = None
+        self, knowledge: Knowledge, state: State, cause: str, decision_id: UUID | None = None
     ) -> Knowledge:
         """The only function that changes a statement's state."""
         check_move(knowledge.state, state)
@@ -100,17 +152,36 @@ class Journal:
                 "knowledge_id": knowledge.id,
                 "from_state": knowledge.state,
                 "to_state": state,
+                "cause": cause,
+                "revision": knowledge.revision + 1,
                 "decision_id": decision_id,
             }
         )
-        return replace(knowledge, state=state)
+        if knowledge.subject_id and QUESTIONED & ({knowledge.state} ^ {state}):
+            knowledge = replace(knowledge, follow_up=True)
+        return self.keep(replace(knowledge, state=state, revision=knowledge.revision + 1))
 
     async def write(self) -> None:
-        if changed := self._changed.values():
-            await self._uow.execute(
+        if changed := list(map(self._shared, self._changed.values())):
+            await self.uow.execute(
                 UPDATE,
                 **{name: [getattr(k, name) for k in changed] for name in ("id", *UPDATED)},
-                **{name: [_literal(getattr(k, name)) for k in changed] for name in SUPPORTERS},
+                **{name: [_literal(getattr(k, name)) for k in changed] for name in SETS},
             )
-        await self._uow.insert(ADD_DECISIONS, self._decisions)
-        await self._uow.insert(ADD_EVENTS, self._events)
+        await self.uow.insert(ADD_DECISIONS, self._decisions)
+        await self.uow.insert(ADD_EVENTS, self._events)
+        if any(knowledge.follow_up for knowledge in changed):
+            runs.enqueue_at_commit(self.uow, runs.follow_up(self.uow.account_id))
+
+    def _shared(self, knowledge: Knowledge) -> Knowledge:
+        """A statement that reaches account level arrives in the root scope's indexes too."""
+        if knowledge.target != "account" or knowledge.state not in PLACED or knowledge.shared_in:
+            return knowledge
+        root = scopes.id_of(self.uow.account_id, scopes.ROOT)
+        if root != knowledge.scope_id:
+            detail = {"from_scope_id": knowledge.scope_id}
+            self.uow.audit(
+                AuditEntry(self._actor, "knowledge.proposed", knowledge.id, root, detail)
+            )
+            runs.enqueue_at_commit(self.uow, runs.refresh(root, Plan.CURRENT, self.now))
+        return replace(knowledge, shared_in=root)

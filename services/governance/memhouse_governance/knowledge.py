@@ -13,7 +13,9 @@ from sqlalchemy import Row
 from memhouse_governance.states import UNDECIDED, State
 
 SENSITIVITIES = ("public", "internal", "personal", "restricted")
-SUPPORTERS = ("said_by", "document_ids", "uploaded_by")
+GUARDED = ("personal", "restricted")
+TARGETS = ("peer", "scope", "account")
+SETS = {"said_by": "uuid", "document_ids": "uuid", "uploaded_by": "uuid", "consents": "text"}
 APOSTROPHES = str.maketrans("‘’ʼ", "'''")
 
 
@@ -32,6 +34,23 @@ class Knowledge:
     said_by: frozenset[UUID] = frozenset()
     document_ids: frozenset[UUID] = frozenset()
     uploaded_by: frozenset[UUID] = frozenset()
+    subject_id: UUID | None = None
+    kind: str = "fact"
+    revision: int = 0
+    approved_target: str | None = None
+    consents: frozenset[str] = frozenset()
+    consent_withdrawn: bool = False
+    deferred_until: datetime | None = None
+    revalidate_after: datetime | None = None
+    expires_at: datetime | None = None
+    shared_in: UUID | None = None
+    replaced_by: UUID | None = None
+    succession: str | None = None
+    follow_up: bool = False
+
+    @property
+    def wanted_target(self) -> str:
+        return self.approved_target or self.target
 
     @property
     def corroboration(self) -> int:
@@ -40,7 +59,7 @@ class Knowledge:
     @classmethod
     def of(cls, row: Row[Any]) -> "Knowledge":
         values = {field.name: getattr(row, field.name) for field in fields(cls)}
-        values |= {name: frozenset(values[name]) for name in SUPPORTERS}
+        values |= {name: frozenset(values[name]) for name in SETS}
         return replace(cls(**values), state=State(row.state))
 
 
@@ -73,6 +92,8 @@ def merged(stored: Knowledge, again: Knowledge) -> Knowledge:
         stored,
         target=target,
         sensitivity=sensitivity,
+        # A curator who approved it had not seen that it was this sensitive.
+        approved_target=stored.approved_target if sensitivity == stored.sensitivity else None,
         evidence="direct" if "direct" in (stored.evidence, again.evidence) else "indirect",
         confidence=max(stored.confidence, again.confidence),
         said_at=min(stored.said_at, again.said_at),

@@ -11,6 +11,7 @@ from sqlalchemy import Row
 from memhouse.errors import InvalidArgument
 from memhouse.governance.v1 import governance_pb2 as pb
 from memhouse.governance.v1 import knowledge_pb2
+from memhouse.governance.v1.explanation_pb2 import Producer
 from memhouse_governance.knowledge import Knowledge, identity
 from memhouse_governance.states import State
 from memhouse_rpc.values import offset_seconds, parse_id, parse_time, word
@@ -25,14 +26,12 @@ Sources = Mapping[UUID, Row[Any]]
 class Proposal:
     identity: bytes
     statement: str
-    subject_id: UUID | None
-    kind: str
     relevant_from: datetime | None
     relevant_until: datetime | None
     utc_offset: int
     citations: Mapping[UUID, Span | None]
     document_id: UUID | None
-    producer: pb.Producer
+    producer: Producer
     knowledge: Knowledge  # as it would stand with this support alone
 
 
@@ -40,7 +39,7 @@ def read_proposals(request: pb.CommitExtractionRequest, sources: Sources) -> lis
     return [_proposal(message, request.producer, sources) for message in request.proposals]
 
 
-def _proposal(message: pb.Proposal, producer: pb.Producer, sources: Sources) -> Proposal:
+def _proposal(message: pb.Proposal, producer: Producer, sources: Sources) -> Proposal:
     citations = {
         parse_id(c.observation_id, "source"): (c.span.start, c.span.end)
         if c.HasField("span")
@@ -59,8 +58,6 @@ def _proposal(message: pb.Proposal, producer: pb.Producer, sources: Sources) -> 
     return Proposal(
         identity=identity(first.scope_id, subject_id, message.statement, (start, end)),
         statement=message.statement,
-        subject_id=subject_id,
-        kind=word(knowledge_pb2.Kind, message.kind),
         relevant_from=start,
         relevant_until=end,
         utc_offset=offset_seconds(dated) if (dated := start or end) else first.utc_offset,
@@ -70,6 +67,8 @@ def _proposal(message: pb.Proposal, producer: pb.Producer, sources: Sources) -> 
         knowledge=Knowledge(
             id=new_id(),
             scope_id=first.scope_id,
+            subject_id=subject_id,
+            kind=word(knowledge_pb2.Kind, message.kind),
             state=State.PROPOSED,
             target=word(knowledge_pb2.Target, message.target),
             sensitivity=word(knowledge_pb2.Sensitivity, message.sensitivity),

@@ -1,13 +1,13 @@
 """Gate rules: finding the one that holds, and the presets."""
 
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields, replace
 from uuid import UUID
 
 from sqlalchemy import text
 
 from memhouse_governance.gates import Rule
-from memhouse_governance.knowledge import SENSITIVITIES, Knowledge
+from memhouse_governance.knowledge import SENSITIVITIES, TARGETS, Knowledge
 from memhouse_store import scopes
 from memhouse_store.audit import AuditEntry
 from memhouse_store.bulk import BulkInsert
@@ -16,50 +16,75 @@ from memhouse_store.unit_of_work import UnitOfWork
 
 REVIEW = Rule()
 PLACE = Rule("auto_keep", "indirect", "auto_place")
-PLACE_IF_DIRECT = Rule("auto_keep", "direct", "auto_place")
+PLACE_IF_DIRECT = Rule("auto_keep", "direct", "auto_place", revalidate_days=365)
 
 PRESETS: dict[str, dict[tuple[str, str], Rule]] = {
     "standard": {
-        **{(t, s): REVIEW for t in ("peer", "scope", "account") for s in SENSITIVITIES},
+        **{(t, s): REVIEW for t in TARGETS for s in SENSITIVITIES},
         **{("peer", s): PLACE_IF_DIRECT for s in ("public", "internal", "personal")},
         **{("scope", s): PLACE for s in ("public", "internal")},
+        ("peer", "restricted"): replace(REVIEW, revalidate_days=365),
     },
     "strict": {},
 }
 
-IN_FORCE = text("""
-    SELECT target, sensitivity, gate_a, minimum_evidence, gate_b, minimum_corroboration, id
-    FROM governance.rules WHERE scope_id IS NULL OR scope_id = ANY (:lineage)
+# It has a row even where there is no rule.
+IN_FORCE = text(f"""
+    SELECT EXISTS (SELECT FROM governance.automatic_consent) AS automatic, target, sensitivity,
+           {", ".join(field.name for field in fields(Rule))}
+    FROM (SELECT) one LEFT JOIN governance.rules
+        ON retired_at IS NULL AND (scope_id IS NULL OR scope_id = ANY (:lineage))
     ORDER BY array_position(:lineage, scope_id) DESC NULLS FIRST
 """)
-CLEAR = text("DELETE FROM governance.rules")
+PATH = text("SELECT path FROM ingest.published_scopes WHERE id = :id")
+RETIRE_ALL = text("UPDATE governance.rules SET retired_at = now() WHERE retired_at IS NULL")
 ADD = BulkInsert(
     "governance.rules",
-    "ON CONFLICT DO NOTHING",
+    "ON CONFLICT DO NOTHING RETURNING *",
     id="uuid",
+    version="integer",
+    scope_id="uuid",
+    scope_path="text",
     target="text",
     sensitivity="text",
     gate_a="text",
     minimum_evidence="text",
     gate_b="text",
     minimum_corroboration="integer",
+    revalidate_days="integer",
+    expire_days="integer",
+    actor="text",
 )
 
 
-async def rules_at(uow: UnitOfWork, scope_path: str) -> Callable[[Knowledge], Rule]:
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """What is in force at one scope."""
+
+    nearest: Mapping[tuple[str, str], Rule]
+    automatic_consent: bool
+
+    def of(self, knowledge: Knowledge) -> Rule:
+        return self.nearest.get((knowledge.target, knowledge.sensitivity), REVIEW)
+
+
+async def rules_at(uow: UnitOfWork, scope_path: str) -> Rules:
     """The nearest scope's rule holds, else the Account's, else review at both gates."""
-    lineage: list[UUID] = [
-        scopes.id_of(uow.account_id, path) for path in scopes.lineage(scope_path)
-    ]
+    lineage = [scopes.id_of(uow.account_id, path) for path in scopes.lineage(scope_path)]
     rows = await uow.rows(IN_FORCE, lineage=lineage)
-    nearest = {(row.target, row.sensitivity): Rule(*row[2:]) for row in rows}
-    return lambda knowledge: nearest.get((knowledge.target, knowledge.sensitivity), REVIEW)
+    nearest = {(row.target, row.sensitivity): Rule(*row[3:]) for row in rows if row.id}
+    return Rules(nearest, rows[0].automatic)
+
+
+async def rules_in(uow: UnitOfWork, scope_id: UUID) -> Rules:
+    return await rules_at(uow, (await uow.one(PATH, id=scope_id)).path)
 
 
 async def apply_preset(uow: UnitOfWork, preset: str, actor: str) -> None:
-    await uow.execute(CLEAR)
+    await uow.execute(RETIRE_ALL)
+    first = {"version": 1, "scope_id": None, "scope_path": None, "actor": actor}
     rows = [
-        asdict(rule) | {"id": new_id(), "target": target, "sensitivity": sensitivity}
+        asdict(rule) | first | {"id": new_id(), "target": target, "sensitivity": sensitivity}
         for (target, sensitivity), rule in PRESETS[preset].items()
     ]
     await uow.insert(ADD, rows)

@@ -1,16 +1,25 @@
-"""The governance service's RPCs."""
+"""The governance service's RPCs, and its work on the `governance` and `lifecycle` lanes."""
 
 from dataclasses import dataclass
 
 from memhouse.governance.v1 import governance_pb2 as pb
 from memhouse_governance import documents
 from memhouse_governance.commit import commit_extraction
+from memhouse_governance.erasure.purge import Purge
+from memhouse_governance.erasure.service import ErasureService
+from memhouse_governance.explanation import explain
+from memhouse_governance.follow_up import FollowUp
 from memhouse_governance.listing import list_knowledge
+from memhouse_governance.review.service import ReviewService
 from memhouse_governance.rules import apply_preset
+from memhouse_governance.sight import locate
+from memhouse_governance.subjects.service import SubjectService
+from memhouse_governance.sweeps import Sweeps
 from memhouse_lanes.service import Service, Wiring
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import word
 from memhouse_store.database import Store
+from memhouse_store.runs import Kind
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,12 @@ class GovernanceService:
     ) -> pb.ListKnowledgeResponse:
         async with self.store.unit_of_work(caller.account_id) as uow:
             return await list_knowledge(uow, request, caller)
+
+    async def Explain(self, request: pb.ExplainRequest, caller: Caller) -> pb.ExplainResponse:
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            located = await locate(uow, caller, request.knowledge_id, request.peer_key)
+            explanation = await explain(uow, await located.seen(), located.sight)
+        return pb.ExplainResponse(explanation=explanation)
 
     async def CommitExtraction(
         self, request: pb.CommitExtractionRequest, caller: Caller
@@ -50,7 +65,7 @@ class GovernanceService:
     async def WithdrawDocument(
         self, request: pb.WithdrawDocumentRequest, caller: Caller
     ) -> pb.WithdrawDocumentResponse:
-        async with self.store.unit_of_work(caller.account_id) as uow:
+        async with self.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
             retracted = await documents.withdraw_document(uow, request.document_id, caller)
             await uow.commit()
         return pb.WithdrawDocumentResponse(retracted=retracted)
@@ -64,5 +79,19 @@ class GovernanceService:
         return pb.ApplyPresetResponse()
 
 
-def build(wiring: Wiring) -> Service:
-    return Service(servicers=[GovernanceService(wiring.store)])
+def build(wiring: Wiring, questions_per_day: int) -> Service:
+    store, sweeps = wiring.store, Sweeps(wiring.store)
+    return Service(
+        servicers=[
+            GovernanceService(store),
+            ReviewService(store),
+            SubjectService(store, questions_per_day),
+            ErasureService(wiring),
+        ],
+        handlers={
+            Kind.FOLLOW_UP: FollowUp(wiring).run,
+            Kind.ERASURE: Purge(wiring).run,
+            Kind.REVALIDATE: sweeps.revalidate,
+            Kind.EXPIRE: sweeps.expire,
+        },
+    )

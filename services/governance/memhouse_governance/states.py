@@ -18,15 +18,33 @@ class State(StrEnum):
     RETRACTED = "retracted"
 
 
-# The gates may still decide these. Saying a statement again moves it from no other state.
-UNDECIDED = frozenset({State.PROPOSED, State.PROVISIONAL, State.HELD, State.RETRACTED})
+def _states(words: str) -> frozenset[State]:
+    return frozenset(map(State, words.split()))
+
+
+PLACED = _states("active needs_revalidation")
+WAITING = _states("provisional held")
+LAPSED = _states("expired stale")
+# The gates may still decide these.
+UNDECIDED = WAITING | _states("proposed retracted")
+# These yield a question for the subject.
+QUESTIONED = _states("provisional contested needs_revalidation")
+
+_ENDINGS = _states("rejected superseded redacted retracted")
 
 MOVES: dict[State, frozenset[State]] = {
-    State.PROPOSED: frozenset({State.ACTIVE, State.PROVISIONAL, State.HELD, State.REJECTED}),
-    State.PROVISIONAL: frozenset({State.ACTIVE, State.REJECTED, State.RETRACTED}),
-    State.HELD: frozenset({State.ACTIVE, State.PROVISIONAL, State.REJECTED, State.RETRACTED}),
-    State.ACTIVE: frozenset({State.RETRACTED}),
-    State.RETRACTED: frozenset({State.PROPOSED}),
+    State.PROPOSED: _states("active provisional held rejected retracted"),
+    State.PROVISIONAL: _ENDINGS | _states("active held contested"),
+    State.HELD: _ENDINGS | _states("active provisional contested"),
+    State.ACTIVE: _ENDINGS | _states("needs_revalidation expired contested"),
+    State.NEEDS_REVALIDATION: _ENDINGS | _states("active expired stale contested"),
+    State.CONTESTED: _ENDINGS | _states("proposed"),
+    State.EXPIRED: _ENDINGS | _states("proposed contested"),
+    State.STALE: _ENDINGS | _states("proposed contested"),
+    State.REJECTED: _states("proposed redacted"),
+    State.SUPERSEDED: _states("provisional held redacted"),
+    State.RETRACTED: _states("proposed redacted"),
+    State.REDACTED: frozenset(),
 }
 
 
@@ -35,7 +53,7 @@ class IllegalMove(RuntimeError):
 
 
 def can_move(source: State, target: State) -> bool:
-    return target in MOVES.get(source, ())
+    return target in MOVES[source]
 
 
 def check_move(source: State, target: State) -> None:

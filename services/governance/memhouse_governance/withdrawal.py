@@ -1,51 +1,67 @@
-"""Takes away the support of tombstoned versions. A statement goes only with its last support."""
+"""Takes support away from statements. One goes only with its last support."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import Any
 from uuid import UUID
 
-from sqlalchemy import text
+from sqlalchemy import Row, text
 
 from memhouse_governance.journal import Journal
 from memhouse_governance.knowledge import Knowledge
-from memhouse_governance.states import State, can_move
+from memhouse_governance.states import LAPSED, PLACED, WAITING, State
 from memhouse_store.unit_of_work import UnitOfWork
 
 STATEMENTS_AT_ONCE = 2000
+# What a person has rejected or contested stays so, or a later upload would undo their decision.
+RETRACTABLE = PLACED | WAITING | LAPSED
 
 WITHDRAW = text("""
     UPDATE governance.provenance SET withdrawn_at = now() WHERE observation_id = ANY (:ids)
     RETURNING knowledge_id
 """)
 SUPPORT_LEFT = text("""
-    SELECT k.*, rest.documents, rest.uploaders FROM governance.knowledge k, LATERAL (
-        SELECT array_agg(document_id) AS documents, array_agg(
-            (SELECT uploader_id FROM ingest.published_versions WHERE id = observation_id)
-        ) AS uploaders
+    SELECT k.id, rest.* FROM unnest(:ids ::uuid[]) AS k (id), LATERAL (
+        SELECT array_agg(document_id) AS documents,
+               array_agg((SELECT uploader_id FROM ingest.published_versions
+                          WHERE id = observation_id)) AS uploaders,
+               array_agg((SELECT speaker_id FROM ingest.published_messages
+                          WHERE id = observation_id)) AS speakers
         FROM governance.provenance
-        WHERE knowledge_id = k.id AND document_id IS NOT NULL AND withdrawn_at IS NULL) rest
-    WHERE k.id = ANY (:ids)
+        WHERE knowledge_id = k.id AND span_start IS NOT NULL AND withdrawn_at IS NULL) rest
 """)
 
 
 async def withdraw_support(uow: UnitOfWork, actor: str, version_ids: Sequence[UUID]) -> int:
     """The caller holds the scope alone. Return how many statements were retracted."""
-    ids = sorted({row.knowledge_id for row in await uow.rows(WITHDRAW, ids=version_ids)})
-    retracted = 0
+    withdrawn = await uow.rows(WITHDRAW, ids=version_ids)
+    return await recount_support(uow, actor, {row.knowledge_id for row in withdrawn})
+
+
+async def recount_support(uow: UnitOfWork, actor: str, knowledge_ids: Collection[UUID]) -> int:
+    ids, retracted = sorted(knowledge_ids), 0
     for at in range(0, len(ids), STATEMENTS_AT_ONCE):
-        journal = Journal(uow, actor)
-        for row in await uow.rows(SUPPORT_LEFT, ids=ids[at : at + STATEMENTS_AT_ONCE]):
-            before = Knowledge.of(row)
-            after = replace(
-                before,
-                document_ids=frozenset(row.documents or ()),
-                uploaded_by=frozenset(filter(None, row.uploaders or ())),
-            )
-            # A rejected statement stays rejected, or a later upload would undo the rejection.
-            if not after.corroboration and can_move(after.state, State.RETRACTED):
-                journal.change(journal.move(after, State.RETRACTED), "retracted", {})
+        journal, page = Journal(uow, actor), ids[at : at + STATEMENTS_AT_ONCE]
+        locked = await journal.lock(page)
+        left = {row.id: row for row in await uow.rows(SUPPORT_LEFT, ids=page)}
+        for before in locked:
+            after = _resting_on(before, left[before.id])
+            if not after.corroboration and after.state in RETRACTABLE:
+                journal.shift(after, State.RETRACTED, "support_withdrawn")
                 retracted += 1
             elif after != before:
                 journal.change(after, "support_withdrawn", {"corroboration": after.corroboration})
         await journal.write()
     return retracted
+
+
+def _resting_on(knowledge: Knowledge, support: Row[Any]) -> Knowledge:
+    documents, uploaders, speakers = (frozenset(filter(None, ids or ())) for ids in support[1:])
+    lost_subject = knowledge.subject_id in knowledge.said_by - speakers
+    return replace(
+        knowledge,
+        document_ids=documents,
+        uploaded_by=uploaders,
+        said_by=speakers,
+        evidence="indirect" if lost_subject else knowledge.evidence,
+    )

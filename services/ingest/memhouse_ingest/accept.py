@@ -78,7 +78,7 @@ async def _accept(
     store: Store, account_id: UUID, submissions: Sequence[Submission]
 ) -> list[list[Receipt]]:
     sent = [(submission, turn) for submission in submissions for turn in submission.turns]
-    async with store.unit_of_work(account_id) as uow:
+    async with store.unit_of_work(account_id, erasure_lock=True) as uow:
         replays = await find_replays(uow, [turn for _, turn in sent])
         fresh = [
             (submission, turn) for submission, turn in sent if turn.id not in replays.originals

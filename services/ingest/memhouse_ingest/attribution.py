@@ -16,6 +16,7 @@ WARNINGS = {
     ),
     "no_peer_key": "No peer_key was sent, so this turn gives no facts about its speaker.",
     "agent_speaker": "peer_key names an agent, so this turn gives no facts about its speaker.",
+    "erased": "The message with this request_id was erased, and is not stored again.",
     "no_name": "No peer_name is known for the speaker, so this turn gives no facts about them.",
 }
 

@@ -1,4 +1,4 @@
-"""Peers are made on first use and never rewritten, except that a missing name is filled in once."""
+"""Peers are made on first use. A turn rewrites nothing, but fills a missing name in once."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -32,6 +32,10 @@ class Peer:
     @classmethod
     def new(cls, key: str, *, agent: bool) -> "Peer":
         return cls(new_id(), key, None, "agent" if agent else "person")
+
+
+def tidy_name(name: str) -> str | None:
+    return " ".join(name.split()) or None
 
 
 async def find(uow: UnitOfWork, keys: Collection[str]) -> dict[str, Peer]:

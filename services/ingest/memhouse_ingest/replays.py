@@ -1,4 +1,4 @@
-"""A repeated `request_id` gets its first answer, and stores nothing."""
+"""A repeated `request_id` gets its first answer and stores nothing, also after an erasure."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ from memhouse_store.unit_of_work import UnitOfWork
 
 FIND = text("""
     SELECT request_id, request_hash, id, warning FROM ingest.messages WHERE request_id = ANY (:ids)
+    UNION ALL
+    SELECT source, NULL, observation_id, 'erased' FROM ingest.erased_among(NULL, :ids)
 """)
 
 
@@ -29,7 +31,7 @@ async def find_replays(uow: UnitOfWork, turns: Sequence[Turn]) -> Replays:
     for turn in keyed:
         body = turn.request_hash()
         first_id, first_body = first.get(turn.request_id) or (None, body)
-        if first_body != body:
+        if first_body not in (body, None):  # an erased body's hash went with it
             field = f"{turn.place}request_id"
             raise Conflict(f"{field} was already used with a different body.", field)
         if first_id:

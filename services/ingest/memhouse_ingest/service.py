@@ -2,13 +2,10 @@
 
 from functools import partial
 
-from sqlalchemy import text
-
-from memhouse.errors import InvalidArgument
 from memhouse.ingest.v1 import ingest_pb2 as pb
-from memhouse_ingest import peers
 from memhouse_ingest.accept import Receipt, Submission, accept
 from memhouse_ingest.attribution import WARNINGS
+from memhouse_ingest.directory import DirectoryService
 from memhouse_ingest.relay import Relay
 from memhouse_ingest.status import get_status
 from memhouse_ingest.turns import Turn, turn_of
@@ -16,15 +13,8 @@ from memhouse_ingest.versions import accept_version
 from memhouse_lanes.service import Service, Wiring
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import word
-from memhouse_store import scopes
-from memhouse_store.audit import AuditEntry
 from memhouse_store.group_commit import GroupCommit
 from memhouse_store.runs import Plan, Priority
-
-SET_ACCESS = text("""
-    INSERT INTO ingest.scopes (id, path, member_keys) VALUES (:id, :path, :member_keys)
-    ON CONFLICT (account_id, id) DO UPDATE SET member_keys = excluded.member_keys
-""")
 
 
 class IngestService:
@@ -63,34 +53,10 @@ class IngestService:
     async def AcceptVersion(
         self, request: pb.AcceptVersionRequest, caller: Caller
     ) -> pb.AcceptVersionResponse:
-        async with self._wiring.store.unit_of_work(caller.account_id) as uow:
+        async with self._wiring.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
             answer = await accept_version(uow, request, caller)
             await uow.commit()
         return answer
-
-    async def SetScopeAccess(
-        self, request: pb.SetScopeAccessRequest, caller: Caller
-    ) -> pb.SetScopeAccessResponse:
-        if not request.HasField("private"):
-            raise InvalidArgument("private is required.", "private")
-        path = scopes.parse(request.scope_path)
-        scope_id = scopes.id_of(caller.account_id, path)
-        members = sorted(set(request.member_keys)) if request.private else None
-        async with self._wiring.store.unit_of_work(caller.account_id) as uow:
-            await uow.execute(SET_ACCESS, id=scope_id, path=path, member_keys=members)
-            detail = {"private": request.private, "members": len(members or ())}
-            uow.audit(AuditEntry(caller.actor, "scope.access_set", scope_id, scope_id, detail))
-            await uow.commit()
-        return pb.SetScopeAccessResponse()
-
-    async def EnsurePeer(
-        self, request: pb.EnsurePeerRequest, caller: Caller
-    ) -> pb.EnsurePeerResponse:
-        key = request.peer_key
-        async with self._wiring.store.unit_of_work(caller.account_id) as uow:
-            peer = (await peers.save(uow, {key: peers.Peer.new(key, agent=request.agent)}))[key]
-            await uow.commit()
-        return pb.EnsurePeerResponse(peer_id=str(peer.id), agent=peer.kind == "agent")
 
 
 def _warnings(receipts: list[Receipt]) -> list[str]:
@@ -99,4 +65,7 @@ def _warnings(receipts: list[Receipt]) -> list[str]:
 
 def build(wiring: Wiring) -> Service:
     relay = Relay(wiring.store, wiring.broker)
-    return Service(servicers=[IngestService(wiring)], loops=[relay.relay, relay.watch_streams])
+    return Service(
+        servicers=[IngestService(wiring), DirectoryService(wiring.store)],
+        loops=[relay.relay, relay.watch_streams],
+    )

@@ -9,11 +9,11 @@ from memhouse.api.v1.options_pb2 import PERMISSION_READ
 from memhouse.ingest.v1 import ingest_pb2 as pb
 from memhouse_lanes.service import Wiring
 from memhouse_lanes.waiting import once_settled
+from memhouse_rpc.access import may_reach
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.knowledge import knowledge_message
 from memhouse_rpc.reading import reading_at
 from memhouse_rpc.values import not_found, number, parse_id
-from memhouse_rpc.writing import is_shut_out
 from memhouse_store.database import Store
 
 # The stamp answers for a finished message, whose run may have been pruned.
@@ -54,9 +54,7 @@ async def _read(
     caller.acting_key(peer_key)
     async with store.unit_of_work(caller.account_id) as uow:
         progress = await uow.row(PROGRESS, id=message_id)
-        if progress is None or not caller.may(PERMISSION_READ, progress.path):
-            raise not_found("message")
-        if caller.pinned and await is_shut_out(uow, caller.peer_key, progress.path):
+        if progress is None or not await may_reach(uow, caller, PERMISSION_READ, progress.path):
             raise not_found("message")
         knowledge = []
         if progress.status == "completed":

@@ -7,7 +7,7 @@ from sqlalchemy import text
 
 from memhouse.errors import PermissionDenied
 from memhouse_ingest.turns import Turn
-from memhouse_rpc.writing import is_shut_out
+from memhouse_rpc.access import is_shut_out
 from memhouse_store.unit_of_work import UnitOfWork
 
 # The lock makes two who open a session at once take turns.

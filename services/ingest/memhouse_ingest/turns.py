@@ -9,6 +9,7 @@ from uuid import UUID
 from memhouse.api.v1.options_pb2 import PERMISSION_INGEST
 from memhouse.errors import InvalidArgument
 from memhouse.ingest.v1 import ingest_pb2 as pb
+from memhouse_ingest.peers import tidy_name
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import parse_time, word
 from memhouse_store import scopes
@@ -53,13 +54,14 @@ def turn_of(request: pb.IngestRequest, caller: Caller, place: str = "") -> Turn:
             f"{place}peer_key is required: this credential has no Peer of its own to speak as.",
             f"{place}peer_key",
         )
+    is_theirs = request.peer_key in ("", peer_key)  # a signed-in person may have named another
     return Turn(
         id=new_id(),
         scope_path=scope_path,
         session_key=request.session_id,
         peer_key=peer_key,
         peer_named=bool(request.peer_key),
-        peer_name=" ".join(request.peer_name.split()) or None,
+        peer_name=tidy_name(request.peer_name) if is_theirs else None,
         role=word(pb.Role, request.role, "user"),
         content=request.content,
         occurred_at=parse_time(request.occurred_at, f"{place}occurred_at"),

@@ -10,13 +10,13 @@ from uuid import UUID
 from sqlalchemy import Row, text
 from sqlalchemy.exc import IntegrityError
 
-from memhouse.errors import InvalidArgument, PermissionDenied
+from memhouse.errors import Conflict, InvalidArgument, PermissionDenied
 from memhouse.ingest.v1 import ingest_pb2 as pb
 from memhouse_ingest import peers
 from memhouse_ingest.sessions import ADD_SCOPES
+from memhouse_rpc.access import may_write
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import offset_seconds, parse_id, parse_time, word
-from memhouse_rpc.writing import may_write
 from memhouse_store import runs, scopes
 from memhouse_store.audit import AuditEntry
 from memhouse_store.ids import new_id
@@ -27,6 +27,12 @@ from memhouse_store.unit_of_work import UnitOfWork
 LOCK_OR_ADD = text("""
     INSERT INTO ingest.documents AS d (id, scope_id, key) VALUES (:id, :scope_id, :key)
     ON CONFLICT (key, scope_id, account_id) DO UPDATE SET key = d.key RETURNING id
+""")
+# Uploading an erased document again, by hand, is meant.
+UNMARK = text("""
+    DELETE FROM ingest.erased_sources
+    WHERE hash = (SELECT ingest.source_hash(key, :scope_id, :key) FROM ingest.source_keys)
+    RETURNING true
 """)
 NEWEST = text("""
     SELECT id, number, hash, state, file_name FROM ingest.versions
@@ -48,6 +54,9 @@ async def accept_version(
         raise PermissionDenied("This credential's grants do not cover scope_path.", "scope_path")
     uploader_id = await _uploader(uow, caller.acting_key(request.peer_key))
     scope_id = scopes.id_of(uow.account_id, path)
+    priority = Priority(word(pb.Priority, request.priority, "live"))
+    if await uow.row(UNMARK, scope_id=scope_id, key=request.key) and priority is Priority.BACKFILL:
+        raise Conflict("This document was erased. Only a live upload can store it again.", "key")
     await uow.insert(ADD_SCOPES, [{"id": scope_id, "path": path}])
     document = await uow.one(LOCK_OR_ADD, id=new_id(), scope_id=scope_id, key=request.key)
     newest = await uow.row(NEWEST, document_id=document.id)
@@ -75,7 +84,6 @@ async def accept_version(
         )
     except IntegrityError:
         raise InvalidArgument("These bytes are not stored. Upload them again.", "blob_id") from None
-    priority = Priority(word(pb.Priority, request.priority, "live"))
     await runs.enqueue(uow, [runs.document(version_id, scope_id, Plan.CURRENT, priority)])
     detail = {
         "document_id": document.id,

@@ -1,4 +1,4 @@
-"""Indexes a version's chunks, and drops them when it has become a tombstone."""
+"""Indexes a version's chunks, and drops them when it is a tombstone or erased."""
 
 from dataclasses import dataclass
 from uuid import UUID
@@ -7,10 +7,12 @@ from sqlalchemy import text
 
 from memhouse_models.embedding import Embedding
 from memhouse_models.meter import Purpose
-from memhouse_projection.indexes import entries_for, page_size
+from memhouse_projection.indexes import drop_entries, entries_for, page_size
 from memhouse_projection.items import CHUNK, KEYWORDS
+from memhouse_store import leases
 from memhouse_store.database import Store
 from memhouse_store.ids import chunk_id
+from memhouse_store.leases import Lease
 from memhouse_store.unit_of_work import UnitOfWork
 
 VERSION = text("""
@@ -20,8 +22,9 @@ VERSION = text("""
     FROM ingest.published_versions WHERE id = :id
 """)
 # A chunk that goes on from an earlier one is found by its headings too.
-PAGE = text("""
-    SELECT id, concat_ws(E'\\n', heading, text) AS text FROM document.published_chunks
+INDEXED_TEXT = "concat_ws(E'\\n', heading, text)"
+PAGE = text(f"""
+    SELECT id, {INDEXED_TEXT} AS text FROM {CHUNK.stored}
     WHERE version_id = :id AND position >= :after ORDER BY position LIMIT :size
 """)
 LOCK = text("SELECT pg_advisory_xact_lock(hashtextextended(:id, 0))")
@@ -36,16 +39,7 @@ COUNT = text(f"""
     ON CONFLICT (account_id, scope_id, action, index) DO UPDATE
     SET items = c.items + excluded.items, total_length = c.total_length + excluded.total_length
 """)
-FORGET = text("""
-    DELETE FROM projection.versions WHERE version_id = :id
-    RETURNING scope_id, chunks, index AS name
-""")
-DROP = text("""
-    WITH vectors AS (DELETE FROM projection.vectors WHERE item_id = ANY (:ids)),
-         postings AS (DELETE FROM projection.postings WHERE item_id = ANY (:ids)
-                      RETURNING frequency)
-    SELECT coalesce(sum(frequency), 0) AS total_length FROM postings
-""")
+FORGET = text("DELETE FROM projection.versions WHERE version_id = :id RETURNING chunks")
 
 
 @dataclass(frozen=True)
@@ -53,13 +47,14 @@ class ChunkIndex:
     store: Store
     embedding: Embedding
 
-    async def step(self, version_id: UUID, index: str, purpose: Purpose) -> bool:
+    async def step(self, version_id: UUID, index: str, lease: Lease) -> bool:
         """Bring the index one page nearer to the version's state. Return whether to go on."""
+        purpose = Purpose(lease.account_id, lease.run_id)
         place = {"id": version_id, "index": index}
         async with self.store.unit_of_work(purpose.account_id) as uow:
-            version = await uow.one(VERSION, **place)
-            if not version.wanted:
-                await _drop(uow, version_id)
+            version = await uow.row(VERSION, **place)
+            if not (version and version.wanted):
+                await drop_version(uow, version_id)
                 await uow.commit()
                 return False
             page = await uow.rows(PAGE, id=version_id, after=version.indexed, size=page_size(index))
@@ -68,6 +63,7 @@ class ChunkIndex:
         texts = {chunk.id: chunk.text for chunk in page}
         entries = await entries_for(index, version.scope_id, texts, self.embedding, purpose)
         async with self.store.unit_of_work(purpose.account_id) as uow:
+            await leases.hold(uow, lease)
             await uow.execute(LOCK, id=str(version_id))
             if entries and await uow.one(VERSION, **place) == version:
                 scope = {"scope_id": version.scope_id}
@@ -81,13 +77,9 @@ class ChunkIndex:
         return True
 
 
-async def _drop(uow: UnitOfWork, version_id: UUID) -> None:
+async def drop_version(uow: UnitOfWork, version_id: UUID) -> None:
     """The chunks themselves may be gone by now, so their ids are derived."""
     await uow.execute(LOCK, id=str(version_id))
     if held := await uow.rows(FORGET, id=version_id):
         ids = [chunk_id(version_id, at) for at in range(max(row.chunks for row in held))]
-        dropped = await uow.one(DROP, ids=ids)
-        items = sum(row.chunks for row in held if row.name == KEYWORDS)
-        await uow.execute(
-            COUNT, scope_id=held[0].scope_id, items=-items, total_length=-dropped.total_length
-        )
+        await drop_entries(uow, ids, CHUNK)

@@ -80,7 +80,7 @@ class Cursor:
         return Page(after, rows[-1].seq, {r.id: r.text for r in rows if r.text}) if rows else None
 
     async def advance(self, uow: UnitOfWork, page: Page, total_length: int = 0) -> None:
-        """Call this first in the page's transaction: only one attempt gets past it."""
+        """Call this before the page is written: only one attempt gets past it."""
         bounds = {"after": page.after, "until": page.until, "items": len(page.texts)}
         if not await uow.row(ADVANCE, **self._key, **bounds, total_length=total_length):
             raise LeaseLost

@@ -1,15 +1,16 @@
-"""Writes texts into the keyword and vector indexes."""
+"""Writes texts into the keyword and vector indexes, and takes them out."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
 from pgvector import Vector
+from sqlalchemy import text
 
 from memhouse_models.embedding import Embedding
 from memhouse_models.meter import Purpose
-from memhouse_projection.items import KEYWORDS
+from memhouse_projection.items import KEYWORDS, ItemType
 from memhouse_projection.terms import postings_of
 from memhouse_store.bulk import BulkInsert
 from memhouse_store.unit_of_work import UnitOfWork
@@ -35,6 +36,17 @@ ADD_VECTORS = BulkInsert(
     passage="integer",
     embedding="vector",
 )
+DROP = text(f"""
+    WITH vectors AS (DELETE FROM projection.vectors WHERE item_id = ANY (:ids)),
+         postings AS (DELETE FROM projection.postings WHERE item_id = ANY (:ids)
+                      RETURNING scope_id, item_id, frequency)
+    UPDATE projection.cursors c
+    SET items = greatest(c.items - gone.items, 0),
+        total_length = greatest(c.total_length - gone.total_length, 0)
+    FROM (SELECT scope_id, count(DISTINCT item_id) AS items, sum(frequency) AS total_length
+          FROM postings GROUP BY scope_id) gone
+    WHERE c.scope_id = gone.scope_id AND c.action = :action AND c.index = '{KEYWORDS}'
+""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +59,11 @@ class Entries:
 
     async def write(self, uow: UnitOfWork) -> None:
         await uow.insert(self.into, self.rows)
+
+
+async def drop_entries(uow: UnitOfWork, item_ids: Sequence[UUID], uncount: ItemType | None) -> None:
+    """Items that are about to be written again stay in their scope's counts."""
+    await uow.execute(DROP, ids=item_ids, action=uncount.arrival if uncount else None)
 
 
 def page_size(index: str) -> int:

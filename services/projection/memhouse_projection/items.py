@@ -25,7 +25,7 @@ class ItemType:
 MESSAGE = ItemType(
     name="message",
     arrival="message.accepted",
-    stored="ingest.published_messages",
+    stored="ingest.masked_messages",
     visible="ingest.messages_for(:reader, :scopes, :as_of)",
     text="content",
     peer_key="(SELECT key FROM ingest.published_peers p WHERE p.id = speaker_id)",
@@ -47,7 +47,7 @@ KNOWLEDGE = ItemType(
 CHUNK = ItemType(
     name="chunk",
     arrival="version.settled",
-    stored="document.published_chunks",
+    stored="document.masked_chunks",
     visible="document.chunks_for(:scopes, :as_of)",
     text="text",
     said_at="occurred_at",

@@ -13,8 +13,9 @@ from memhouse_projection.chunks import ChunkIndex
 from memhouse_projection.cursors import Cursor
 from memhouse_projection.indexes import entries_for, page_size
 from memhouse_projection.items import CHUNK, KEYWORDS, KNOWLEDGE, MESSAGE
+from memhouse_store import leases
 from memhouse_store.database import Store
-from memhouse_store.leases import Outcome
+from memhouse_store.leases import Lease, Outcome
 from memhouse_store.runs import Plan
 
 STAGES = {Plan.CURRENT: {"index_sources": (MESSAGE, CHUNK), "index_knowledge": (KNOWLEDGE,)}}
@@ -48,7 +49,7 @@ class Refresh:
                 step = self._index_version if item is CHUNK else self._index_page
                 while True:
                     index = await self.embedding.identity(purpose) if vectors else KEYWORDS
-                    if not await step(Cursor(scope_id, item, index), purpose):
+                    if not await step(Cursor(scope_id, item, index), job.claim.lease):
                         break
                     if time.monotonic() >= deadline:
                         raise Snooze(0)
@@ -56,7 +57,8 @@ class Refresh:
             raise _setback(failure) from None
         return dict.fromkeys(STAGES[plan], "completed")
 
-    async def _index_page(self, cursor: Cursor, purpose: Purpose) -> bool:
+    async def _index_page(self, cursor: Cursor, lease: Lease) -> bool:
+        purpose = Purpose(lease.account_id, lease.run_id)
         async with self.store.unit_of_work(purpose.account_id) as uow:
             page = await cursor.next_page(uow, page_size(cursor.index))
         if page is None:
@@ -66,20 +68,21 @@ class Refresh:
         )
         if entries:
             async with self.store.unit_of_work(purpose.account_id) as uow:
+                await leases.hold(uow, lease)
                 await cursor.advance(uow, page, entries.total_length)
                 await entries.write(uow)
                 await uow.commit()
         return True
 
-    async def _index_version(self, cursor: Cursor, purpose: Purpose) -> bool:
+    async def _index_version(self, cursor: Cursor, lease: Lease) -> bool:
         """A version was indexed before its commit, but maybe not by today's embedder."""
-        async with self.store.unit_of_work(purpose.account_id) as uow:
+        async with self.store.unit_of_work(lease.account_id) as uow:
             arrival = await cursor.next_arrival(uow)
         if arrival is None:
             return False
         version_id, page = arrival
-        if not await self.chunks.step(version_id, cursor.index, purpose):
-            async with self.store.unit_of_work(purpose.account_id) as uow:
+        if not await self.chunks.step(version_id, cursor.index, lease):
+            async with self.store.unit_of_work(lease.account_id) as uow:
                 await cursor.advance(uow, page)
                 await uow.commit()
         return True

@@ -111,7 +111,7 @@ def _candidate(row: Row[Any], score: float, view: View) -> pb.Candidate:
         document_key=row.document_key,
         page=row.page,
         heading=row.heading,
-        scope_path=view.reading.paths[row.scope_id],
+        scope_path=view.reading.path_of(row.scope_id),
         peer_key=row.peer_key,
         said_at=format_time(row.said_at, row.utc_offset) or "",
         state=number(knowledge_pb2.State, row.state) if row.state else None,

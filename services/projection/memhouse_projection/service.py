@@ -12,8 +12,10 @@ from memhouse_models.meter import Purpose
 from memhouse_projection.chunks import ChunkIndex
 from memhouse_projection.items import KEYWORDS
 from memhouse_projection.refresh import Refresh
+from memhouse_projection.removal import Removal
 from memhouse_projection.search import Search
 from memhouse_rpc.caller import Caller
+from memhouse_rpc.values import parse_id
 from memhouse_store.runs import Kind
 
 
@@ -21,6 +23,7 @@ from memhouse_store.runs import Kind
 class ProjectionService:
     search: Search
     chunks: ChunkIndex
+    removal: Removal
 
     async def Search(self, request: pb.SearchRequest, caller: Caller) -> pb.SearchResponse:
         return await self.search.answer(request, caller)
@@ -31,19 +34,33 @@ class ProjectionService:
         version_id = caller.run.run_id
         purpose = Purpose(caller.account_id, version_id)
         try:
-            if not (more := await self.chunks.step(version_id, KEYWORDS, purpose)):
+            if not (more := await self.chunks.step(version_id, KEYWORDS, caller.run)):
                 embedder = await self.chunks.embedding.identity(purpose)
-                more = await self.chunks.step(version_id, embedder, purpose)
+                more = await self.chunks.step(version_id, embedder, caller.run)
         except ModelFailure as failure:
             return pb.IndexVersionResponse(setback=to_message(failure.setback()))
         return pb.IndexVersionResponse(done=not more)
+
+    async def PurgeIndexes(
+        self, request: pb.PurgeIndexesRequest, caller: Caller
+    ) -> pb.PurgeIndexesResponse:
+        token = await self.removal.purge(caller.run, request.page_token)
+        return pb.PurgeIndexesResponse(next_page_token=token)
+
+    async def Reindex(self, request: pb.ReindexRequest, caller: Caller) -> pb.ReindexResponse:
+        try:
+            await self.removal.reindex(caller.run, [parse_id(i, "item") for i in request.item_ids])
+        except ModelFailure as failure:
+            return pb.ReindexResponse(setback=to_message(failure.setback()))
+        return pb.ReindexResponse()
 
 
 async def build(wiring: Wiring, gateway: ModelGateway) -> Service:
     embedding = Embedding(gateway)
     await embedding.warm_up()
     chunks = ChunkIndex(wiring.store, embedding)
+    search, removal = Search(wiring.store, embedding), Removal(wiring.store, embedding)
     return Service(
-        servicers=[ProjectionService(Search(wiring.store, embedding), chunks)],
+        servicers=[ProjectionService(search, chunks, removal)],
         handlers={Kind.REFRESH: Refresh(wiring.store, embedding, chunks).run},
     )

@@ -2,8 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 from uuid import UUID
 
@@ -52,13 +51,13 @@ def _words(text: str) -> Iterator[str]:
         yield from (unspaced[at : at + 2] for at in range(len(unspaced) - 1))
 
 
-@lru_cache(maxsize=2**16)
-def _stem(word: str) -> str:
-    return str(Stemmer.Stemmer("english", 0).stemWord(word))  # a stemmer is not thread-safe
+def _stems(words: Iterable[str]) -> list[str]:
+    # A stemmer is not thread-safe, and its cache would keep users' words after an erasure.
+    return list(Stemmer.Stemmer("english", 0).stemWords(words))
 
 
 def terms_of(text: str) -> Counter[str]:
-    return Counter(_stem(word) for word in _words(text) if word not in STOP_WORDS)
+    return Counter(_stems(word for word in _words(text) if word not in STOP_WORDS))
 
 
 class Posting(NamedTuple):
@@ -83,5 +82,5 @@ def fragments_of(query: str) -> list[str]:
     A stem's last letter may be the stemmer's own, as in "happi".
     """
     words = {word for word in _words(query) if word not in STOP_WORDS}
-    stems = {stem[:-1] if len(stem) > 3 else stem for stem in map(_stem, words)}
+    stems = {stem[:-1] if len(stem) > 3 else stem for stem in _stems(words)}
     return sorted(stems | {word for word in words if not word.startswith(tuple(stems))})

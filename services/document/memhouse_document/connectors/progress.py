@@ -21,6 +21,7 @@ STILL_THIS_LISTING = text("""
     SELECT partial FROM document.connectors WHERE id = :id AND listing = :listing AND NOT paused
     FOR NO KEY UPDATE
 """)
+ERASED = text("SELECT source FROM ingest.erased_among(:scope_id, :keys)")
 # A file is noted before it is submitted, so its deletion is noticed whenever a crash comes.
 NOTE = text("""
     INSERT INTO document.connector_files AS f (connector_id, path, listing)
@@ -90,11 +91,18 @@ class Progress:
         """Also yields whether the listing has a gap."""
         async with self.store.unit_of_work(self.lease.account_id) as uow:
             state = await uow.row(STILL_THIS_LISTING, **self._this)
-            await leases.require_held(uow, self.lease)
+            await leases.hold(uow, self.lease)
             if state is None:
                 raise Snooze(0)  # restarted, paused or removed, as the next attempt will read
             yield uow, state.partial
             await uow.commit()
+
+    async def unerased(self, files: Sequence[File]) -> list[File]:
+        by_key = {self.key_prefix + file.path: file for file in files}
+        async with self.store.unit_of_work(self.lease.account_id) as uow:
+            erased = await uow.rows(ERASED, scope_id=self.connector.scope_id, keys=list(by_key))
+        keys = {row.source for row in erased}
+        return [file for key, file in by_key.items() if key not in keys]
 
     async def changed(self, files: Sequence[File]) -> list[File]:
         by_path = {file.path: file for file in files}

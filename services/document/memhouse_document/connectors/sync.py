@@ -86,12 +86,15 @@ class Sync:
     async def _handle_page(
         self, job: Job, source: Source, progress: Progress, page: list[File | Gap]
     ) -> None:
-        files = [_storable(each) for each in page if isinstance(each, File)]
+        listed = [_storable(each) for each in page if isinstance(each, File)]
+        files = await progress.unerased(listed)
         handled = {
             file.path: await self._handle(job, source, progress, file)
             for file in await progress.changed(files)
         }
-        await progress.advance(handled, files[-1].cursor if files else None, len(files) < len(page))
+        await progress.advance(
+            handled, files[-1].cursor if files else None, len(listed) < len(page)
+        )
 
     async def _handle(self, job: Job, source: Source, progress: Progress, file: File) -> Handled:
         if len(file.path.encode()) > MAX_PATH_BYTES:

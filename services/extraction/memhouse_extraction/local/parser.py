@@ -39,13 +39,14 @@ class Parser:
         irregular = tables.get_table("lemma_exc")["verb"]
         self._pasts = frozenset(form for form in irregular if form[-1] != "s") - self._verbs
         self._presents = self._verbs - frozenset(irregular) - UNCHANGING
-        # spaCy's own cache is off inside a memory zone.
+        # spaCy's own cache is off inside a memory zone. This one lasts for a call of `parse`.
         self._tokens = lru_cache(maxsize=4096)(self._tokenize)
 
     def parse(self, sentences: Sequence[Sentence]) -> list[list[Word]]:
         # Outside a memory zone, spaCy would keep every word that it has ever seen.
         with self._nlp.memory_zone():
             parsed = [self._words(sentence) for sentence in sentences]
+            self._tokens.cache_clear()  # or users' words would outlast an erasure
             self._annotate(parsed, {})
             misread = [(words, fix) for words in parsed if (fix := stand_in(words, self._verbs))]
             if misread:

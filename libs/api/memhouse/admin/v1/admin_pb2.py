@@ -26,7 +26,7 @@ from memhouse.api.v1 import options_pb2 as memhouse_dot_api_dot_v1_dot_options__
 from memhouse.governance.v1 import governance_pb2 as memhouse_dot_governance_dot_v1_dot_governance__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dmemhouse/admin/v1/admin.proto\x12\x11memhouse.admin.v1\x1a\x1dmemhouse/api/v1/options.proto\x1a\'memhouse/governance/v1/governance.proto\"_\n\x14\x43reateAccountRequest\x12\x17\n\x04name\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12.\n\x06preset\x18\x02 \x01(\x0e\x32\x1e.memhouse.governance.v1.Preset\"O\n\x15\x43reateAccountResponse\x12\x12\n\naccount_id\x18\x01 \x01(\t\x12\x0f\n\x07\x61pi_key\x18\x02 \x01(\t\x12\x11\n\tadmin_key\x18\x03 \x01(\t\"f\n\x05Grant\x12\x1a\n\nscope_path\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12*\n\x04role\x18\x02 \x01(\x0e\x32\x17.memhouse.admin.v1.RoleH\x00\x88\x01\x01\x12\x0c\n\x04\x64\x65ny\x18\x03 \x01(\x08\x42\x07\n\x05_role\"\xb9\x01\n\x03Key\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x15\n\x08peer_key\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x0e\n\x06pinned\x18\x04 \x01(\x08\x12(\n\x06grants\x18\x05 \x03(\x0b\x32\x18.memhouse.admin.v1.Grant\x12\x12\n\ncreated_at\x18\x06 \x01(\t\x12\x17\n\nrevoked_at\x18\x07 \x01(\tH\x01\x88\x01\x01\x42\x0b\n\t_peer_keyB\r\n\x0b_revoked_at\"\xa8\x01\n\x10\x43reateKeyRequest\x12\x17\n\x04name\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x19\n\x08peer_key\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x0e\n\x06pinned\x18\x03 \x01(\x08\x12\x32\n\x06grants\x18\x04 \x03(\x0b\x32\x18.memhouse.admin.v1.GrantB\x08\xca\xf3\x18\x04\x08\x01 d\x12\x12\n\x05\x61gent\x18\x05 \x01(\x08H\x00\x88\x01\x01\x42\x08\n\x06_agent\"4\n\x11\x43reateKeyResponse\x12\x0e\n\x06key_id\x18\x01 \x01(\t\x12\x0f\n\x07\x61pi_key\x18\x02 \x01(\t\"J\n\x0fListKeysRequest\x12\x1a\n\tpage_size\x18\x01 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"Q\n\x10ListKeysResponse\x12$\n\x04keys\x18\x01 \x03(\x0b\x32\x16.memhouse.admin.v1.Key\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\"\n\x10RevokeKeyRequest\x12\x0e\n\x06key_id\x18\x01 \x01(\t\"\x13\n\x11RevokeKeyResponse\"\x14\n\x12VerifyAuditRequest\"`\n\x05\x43hain\x12\x12\n\naccount_id\x18\x01 \x01(\t\x12\x0f\n\x07\x65ntries\x18\x02 \x01(\x04\x12\x0c\n\x04head\x18\x03 \x01(\t\x12\x16\n\tbroken_at\x18\x04 \x01(\x04H\x00\x88\x01\x01\x42\x0c\n\n_broken_at\"?\n\x13VerifyAuditResponse\x12(\n\x06\x63hains\x18\x01 \x03(\x0b\x32\x18.memhouse.admin.v1.Chain*`\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0f\n\x0bROLE_READER\x10\x01\x12\x0f\n\x0bROLE_MEMBER\x10\x02\x12\x10\n\x0cROLE_CURATOR\x10\x03\x12\x0e\n\nROLE_ADMIN\x10\x04\x32\x83\x05\n\x0c\x41\x64minService\x12\x85\x01\n\rCreateAccount\x12\'.memhouse.admin.v1.CreateAccountRequest\x1a(.memhouse.admin.v1.CreateAccountResponse\"!\xc2\xf3\x18\x1d\n\x01\x05\x12\x15POST /api/v1/accounts\x18\xc9\x01\x12u\n\tCreateKey\x12#.memhouse.admin.v1.CreateKeyRequest\x1a$.memhouse.admin.v1.CreateKeyResponse\"\x1d\xc2\xf3\x18\x19\n\x01\x04\x12\x11POST /api/v1/keys\x18\xc9\x01\x12n\n\x08ListKeys\x12\".memhouse.admin.v1.ListKeysRequest\x1a#.memhouse.admin.v1.ListKeysResponse\"\x19\xc2\xf3\x18\x15\n\x01\x04\x12\x10GET /api/v1/keys\x12}\n\tRevokeKey\x12#.memhouse.admin.v1.RevokeKeyRequest\x1a$.memhouse.admin.v1.RevokeKeyResponse\"%\xc2\xf3\x18!\n\x01\x04\x12\x1c\x44\x45LETE /api/v1/keys/{key_id}\x12\x84\x01\n\x0bVerifyAudit\x12%.memhouse.admin.v1.VerifyAuditRequest\x1a&.memhouse.admin.v1.VerifyAuditResponse\"&\xc2\xf3\x18\"\n\x02\x04\x05\x12\x19POST /api/v1/audit/verify \x90\x1c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dmemhouse/admin/v1/admin.proto\x12\x11memhouse.admin.v1\x1a\x1dmemhouse/api/v1/options.proto\x1a\'memhouse/governance/v1/governance.proto\"_\n\x14\x43reateAccountRequest\x12\x17\n\x04name\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12.\n\x06preset\x18\x02 \x01(\x0e\x32\x1e.memhouse.governance.v1.Preset\"O\n\x15\x43reateAccountResponse\x12\x12\n\naccount_id\x18\x01 \x01(\t\x12\x0f\n\x07\x61pi_key\x18\x02 \x01(\t\x12\x11\n\tadmin_key\x18\x03 \x01(\t\"f\n\x05Grant\x12\x1a\n\nscope_path\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12*\n\x04role\x18\x02 \x01(\x0e\x32\x17.memhouse.admin.v1.RoleH\x00\x88\x01\x01\x12\x0c\n\x04\x64\x65ny\x18\x03 \x01(\x08\x42\x07\n\x05_role\"\xb9\x01\n\x03Key\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x15\n\x08peer_key\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x0e\n\x06pinned\x18\x04 \x01(\x08\x12(\n\x06grants\x18\x05 \x03(\x0b\x32\x18.memhouse.admin.v1.Grant\x12\x12\n\ncreated_at\x18\x06 \x01(\t\x12\x17\n\nrevoked_at\x18\x07 \x01(\tH\x01\x88\x01\x01\x42\x0b\n\t_peer_keyB\r\n\x0b_revoked_at\"\xa8\x01\n\x10\x43reateKeyRequest\x12\x17\n\x04name\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x19\n\x08peer_key\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x0e\n\x06pinned\x18\x03 \x01(\x08\x12\x32\n\x06grants\x18\x04 \x03(\x0b\x32\x18.memhouse.admin.v1.GrantB\x08\xca\xf3\x18\x04\x08\x01 d\x12\x12\n\x05\x61gent\x18\x05 \x01(\x08H\x00\x88\x01\x01\x42\x08\n\x06_agent\"4\n\x11\x43reateKeyResponse\x12\x0e\n\x06key_id\x18\x01 \x01(\t\x12\x0f\n\x07\x61pi_key\x18\x02 \x01(\t\"J\n\x0fListKeysRequest\x12\x1a\n\tpage_size\x18\x01 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"Q\n\x10ListKeysResponse\x12$\n\x04keys\x18\x01 \x03(\x0b\x32\x16.memhouse.admin.v1.Key\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\xa6\x01\n\x10UpdateKeyRequest\x12\x0e\n\x06key_id\x18\x01 \x01(\t\x12\x15\n\x04name\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x19\n\x08peer_key\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x13\n\x06pinned\x18\x04 \x01(\x08H\x00\x88\x01\x01\x12\x30\n\x06grants\x18\x05 \x03(\x0b\x32\x18.memhouse.admin.v1.GrantB\x06\xca\xf3\x18\x02 dB\t\n\x07_pinned\"8\n\x11UpdateKeyResponse\x12#\n\x03key\x18\x01 \x01(\x0b\x32\x16.memhouse.admin.v1.Key\"\"\n\x10RotateKeyRequest\x12\x0e\n\x06key_id\x18\x01 \x01(\t\"4\n\x11RotateKeyResponse\x12\x0e\n\x06key_id\x18\x01 \x01(\t\x12\x0f\n\x07\x61pi_key\x18\x02 \x01(\t\"\"\n\x10RevokeKeyRequest\x12\x0e\n\x06key_id\x18\x01 \x01(\t\"\x13\n\x11RevokeKeyResponse\"/\n\x12VerifyAuditRequest\x12\x19\n\x05heads\x18\x01 \x03(\tB\n\xca\xf3\x18\x06\x10\x80\x02 \x90N\"`\n\x05\x43hain\x12\x12\n\naccount_id\x18\x01 \x01(\t\x12\x0f\n\x07\x65ntries\x18\x02 \x01(\x04\x12\x0c\n\x04head\x18\x03 \x01(\t\x12\x16\n\tbroken_at\x18\x04 \x01(\x04H\x00\x88\x01\x01\x42\x0c\n\n_broken_at\"?\n\x13VerifyAuditResponse\x12(\n\x06\x63hains\x18\x01 \x03(\x0b\x32\x18.memhouse.admin.v1.Chain*`\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0f\n\x0bROLE_READER\x10\x01\x12\x0f\n\x0bROLE_MEMBER\x10\x02\x12\x10\n\x0cROLE_CURATOR\x10\x03\x12\x0e\n\nROLE_ADMIN\x10\x04\x32\x86\x07\n\x0c\x41\x64minService\x12\x85\x01\n\rCreateAccount\x12\'.memhouse.admin.v1.CreateAccountRequest\x1a(.memhouse.admin.v1.CreateAccountResponse\"!\xc2\xf3\x18\x1d\n\x01\x05\x12\x15POST /api/v1/accounts\x18\xc9\x01\x12u\n\tCreateKey\x12#.memhouse.admin.v1.CreateKeyRequest\x1a$.memhouse.admin.v1.CreateKeyResponse\"\x1d\xc2\xf3\x18\x19\n\x01\x04\x12\x11POST /api/v1/keys\x18\xc9\x01\x12n\n\x08ListKeys\x12\".memhouse.admin.v1.ListKeysRequest\x1a#.memhouse.admin.v1.ListKeysResponse\"\x19\xc2\xf3\x18\x15\n\x01\x04\x12\x10GET /api/v1/keys\x12|\n\tUpdateKey\x12#.memhouse.admin.v1.UpdateKeyRequest\x1a$.memhouse.admin.v1.UpdateKeyResponse\"$\xc2\xf3\x18 \n\x01\x04\x12\x1bPATCH /api/v1/keys/{key_id}\x12\x82\x01\n\tRotateKey\x12#.memhouse.admin.v1.RotateKeyRequest\x1a$.memhouse.admin.v1.RotateKeyResponse\"*\xc2\xf3\x18&\n\x01\x04\x12!POST /api/v1/keys/{key_id}/rotate\x12}\n\tRevokeKey\x12#.memhouse.admin.v1.RevokeKeyRequest\x1a$.memhouse.admin.v1.RevokeKeyResponse\"%\xc2\xf3\x18!\n\x01\x04\x12\x1c\x44\x45LETE /api/v1/keys/{key_id}\x12\x84\x01\n\x0bVerifyAudit\x12%.memhouse.admin.v1.VerifyAuditRequest\x1a&.memhouse.admin.v1.VerifyAuditResponse\"&\xc2\xf3\x18\"\n\x02\x04\x05\x12\x19POST /api/v1/audit/verify \x90\x1c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -47,18 +47,30 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTKEYSREQUEST'].fields_by_name['page_size']._serialized_options = b'\312\363\030\003(\350\007'
   _globals['_LISTKEYSREQUEST'].fields_by_name['page_token']._loaded_options = None
   _globals['_LISTKEYSREQUEST'].fields_by_name['page_token']._serialized_options = b'\312\363\030\003\020\200\002'
+  _globals['_UPDATEKEYREQUEST'].fields_by_name['name']._loaded_options = None
+  _globals['_UPDATEKEYREQUEST'].fields_by_name['name']._serialized_options = b'\312\363\030\003\020\200\002'
+  _globals['_UPDATEKEYREQUEST'].fields_by_name['peer_key']._loaded_options = None
+  _globals['_UPDATEKEYREQUEST'].fields_by_name['peer_key']._serialized_options = b'\312\363\030\003\020\200\002'
+  _globals['_UPDATEKEYREQUEST'].fields_by_name['grants']._loaded_options = None
+  _globals['_UPDATEKEYREQUEST'].fields_by_name['grants']._serialized_options = b'\312\363\030\002 d'
+  _globals['_VERIFYAUDITREQUEST'].fields_by_name['heads']._loaded_options = None
+  _globals['_VERIFYAUDITREQUEST'].fields_by_name['heads']._serialized_options = b'\312\363\030\006\020\200\002 \220N'
   _globals['_ADMINSERVICE'].methods_by_name['CreateAccount']._loaded_options = None
   _globals['_ADMINSERVICE'].methods_by_name['CreateAccount']._serialized_options = b'\302\363\030\035\n\001\005\022\025POST /api/v1/accounts\030\311\001'
   _globals['_ADMINSERVICE'].methods_by_name['CreateKey']._loaded_options = None
   _globals['_ADMINSERVICE'].methods_by_name['CreateKey']._serialized_options = b'\302\363\030\031\n\001\004\022\021POST /api/v1/keys\030\311\001'
   _globals['_ADMINSERVICE'].methods_by_name['ListKeys']._loaded_options = None
   _globals['_ADMINSERVICE'].methods_by_name['ListKeys']._serialized_options = b'\302\363\030\025\n\001\004\022\020GET /api/v1/keys'
+  _globals['_ADMINSERVICE'].methods_by_name['UpdateKey']._loaded_options = None
+  _globals['_ADMINSERVICE'].methods_by_name['UpdateKey']._serialized_options = b'\302\363\030 \n\001\004\022\033PATCH /api/v1/keys/{key_id}'
+  _globals['_ADMINSERVICE'].methods_by_name['RotateKey']._loaded_options = None
+  _globals['_ADMINSERVICE'].methods_by_name['RotateKey']._serialized_options = b'\302\363\030&\n\001\004\022!POST /api/v1/keys/{key_id}/rotate'
   _globals['_ADMINSERVICE'].methods_by_name['RevokeKey']._loaded_options = None
   _globals['_ADMINSERVICE'].methods_by_name['RevokeKey']._serialized_options = b'\302\363\030!\n\001\004\022\034DELETE /api/v1/keys/{key_id}'
   _globals['_ADMINSERVICE'].methods_by_name['VerifyAudit']._loaded_options = None
   _globals['_ADMINSERVICE'].methods_by_name['VerifyAudit']._serialized_options = b'\302\363\030\"\n\002\004\005\022\031POST /api/v1/audit/verify \220\034'
-  _globals['_ROLE']._serialized_start=1220
-  _globals['_ROLE']._serialized_end=1316
+  _globals['_ROLE']._serialized_start=1564
+  _globals['_ROLE']._serialized_end=1660
   _globals['_CREATEACCOUNTREQUEST']._serialized_start=124
   _globals['_CREATEACCOUNTREQUEST']._serialized_end=219
   _globals['_CREATEACCOUNTRESPONSE']._serialized_start=221
@@ -75,16 +87,24 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTKEYSREQUEST']._serialized_end=893
   _globals['_LISTKEYSRESPONSE']._serialized_start=895
   _globals['_LISTKEYSRESPONSE']._serialized_end=976
-  _globals['_REVOKEKEYREQUEST']._serialized_start=978
-  _globals['_REVOKEKEYREQUEST']._serialized_end=1012
-  _globals['_REVOKEKEYRESPONSE']._serialized_start=1014
-  _globals['_REVOKEKEYRESPONSE']._serialized_end=1033
-  _globals['_VERIFYAUDITREQUEST']._serialized_start=1035
-  _globals['_VERIFYAUDITREQUEST']._serialized_end=1055
-  _globals['_CHAIN']._serialized_start=1057
-  _globals['_CHAIN']._serialized_end=1153
-  _globals['_VERIFYAUDITRESPONSE']._serialized_start=1155
-  _globals['_VERIFYAUDITRESPONSE']._serialized_end=1218
-  _globals['_ADMINSERVICE']._serialized_start=1319
-  _globals['_ADMINSERVICE']._serialized_end=1962
+  _globals['_UPDATEKEYREQUEST']._serialized_start=979
+  _globals['_UPDATEKEYREQUEST']._serialized_end=1145
+  _globals['_UPDATEKEYRESPONSE']._serialized_start=1147
+  _globals['_UPDATEKEYRESPONSE']._serialized_end=1203
+  _globals['_ROTATEKEYREQUEST']._serialized_start=1205
+  _globals['_ROTATEKEYREQUEST']._serialized_end=1239
+  _globals['_ROTATEKEYRESPONSE']._serialized_start=1241
+  _globals['_ROTATEKEYRESPONSE']._serialized_end=1293
+  _globals['_REVOKEKEYREQUEST']._serialized_start=1295
+  _globals['_REVOKEKEYREQUEST']._serialized_end=1329
+  _globals['_REVOKEKEYRESPONSE']._serialized_start=1331
+  _globals['_REVOKEKEYRESPONSE']._serialized_end=1350
+  _globals['_VERIFYAUDITREQUEST']._serialized_start=1352
+  _globals['_VERIFYAUDITREQUEST']._serialized_end=1399
+  _globals['_CHAIN']._serialized_start=1401
+  _globals['_CHAIN']._serialized_end=1497
+  _globals['_VERIFYAUDITRESPONSE']._serialized_start=1499
+  _globals['_VERIFYAUDITRESPONSE']._serialized_end=1562
+  _globals['_ADMINSERVICE']._serialized_start=1663
+  _globals['_ADMINSERVICE']._serialized_end=2565
 # @@protoc_insertion_point(module_scope)

@@ -50,6 +50,16 @@ class AdminServiceStub:
                 request_serializer=memhouse_dot_admin_dot_v1_dot_admin__pb2.ListKeysRequest.SerializeToString,
                 response_deserializer=memhouse_dot_admin_dot_v1_dot_admin__pb2.ListKeysResponse.FromString,
                 _registered_method=True)
+        self.UpdateKey = channel.unary_unary(
+                '/memhouse.admin.v1.AdminService/UpdateKey',
+                request_serializer=memhouse_dot_admin_dot_v1_dot_admin__pb2.UpdateKeyRequest.SerializeToString,
+                response_deserializer=memhouse_dot_admin_dot_v1_dot_admin__pb2.UpdateKeyResponse.FromString,
+                _registered_method=True)
+        self.RotateKey = channel.unary_unary(
+                '/memhouse.admin.v1.AdminService/RotateKey',
+                request_serializer=memhouse_dot_admin_dot_v1_dot_admin__pb2.RotateKeyRequest.SerializeToString,
+                response_deserializer=memhouse_dot_admin_dot_v1_dot_admin__pb2.RotateKeyResponse.FromString,
+                _registered_method=True)
         self.RevokeKey = channel.unary_unary(
                 '/memhouse.admin.v1.AdminService/RevokeKey',
                 request_serializer=memhouse_dot_admin_dot_v1_dot_admin__pb2.RevokeKeyRequest.SerializeToString,
@@ -87,8 +97,22 @@ class AdminServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def UpdateKey(self, request, context):
+        """Changes a key's name or grants, or pins it. Its secret stays.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RotateKey(self, request, context):
+        """Gives a key a new secret, which is shown only here. The old one stops as if revoked.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def RevokeKey(self, request, context):
-        """Stops a key, on every replica within 5 seconds. The last admin's key cannot be revoked.
+        """Stops a key, on every replica within 5 seconds. The last admin cannot be revoked.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -118,6 +142,16 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.ListKeys,
                     request_deserializer=memhouse_dot_admin_dot_v1_dot_admin__pb2.ListKeysRequest.FromString,
                     response_serializer=memhouse_dot_admin_dot_v1_dot_admin__pb2.ListKeysResponse.SerializeToString,
+            ),
+            'UpdateKey': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateKey,
+                    request_deserializer=memhouse_dot_admin_dot_v1_dot_admin__pb2.UpdateKeyRequest.FromString,
+                    response_serializer=memhouse_dot_admin_dot_v1_dot_admin__pb2.UpdateKeyResponse.SerializeToString,
+            ),
+            'RotateKey': grpc.unary_unary_rpc_method_handler(
+                    servicer.RotateKey,
+                    request_deserializer=memhouse_dot_admin_dot_v1_dot_admin__pb2.RotateKeyRequest.FromString,
+                    response_serializer=memhouse_dot_admin_dot_v1_dot_admin__pb2.RotateKeyResponse.SerializeToString,
             ),
             'RevokeKey': grpc.unary_unary_rpc_method_handler(
                     servicer.RevokeKey,
@@ -212,6 +246,60 @@ class AdminService:
             '/memhouse.admin.v1.AdminService/ListKeys',
             memhouse_dot_admin_dot_v1_dot_admin__pb2.ListKeysRequest.SerializeToString,
             memhouse_dot_admin_dot_v1_dot_admin__pb2.ListKeysResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateKey(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.admin.v1.AdminService/UpdateKey',
+            memhouse_dot_admin_dot_v1_dot_admin__pb2.UpdateKeyRequest.SerializeToString,
+            memhouse_dot_admin_dot_v1_dot_admin__pb2.UpdateKeyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RotateKey(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.admin.v1.AdminService/RotateKey',
+            memhouse_dot_admin_dot_v1_dot_admin__pb2.RotateKeyRequest.SerializeToString,
+            memhouse_dot_admin_dot_v1_dot_admin__pb2.RotateKeyResponse.FromString,
             options,
             channel_credentials,
             insecure,

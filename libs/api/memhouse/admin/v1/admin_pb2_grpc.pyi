@@ -39,8 +39,12 @@ class AdminServiceStub:
     """Makes an API key, which is shown only here."""
     ListKeys: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListKeysRequest, _admin_pb2.ListKeysResponse]
     """Lists the Account's keys, oldest first, without their secrets."""
+    UpdateKey: _grpc.UnaryUnaryMultiCallable[_admin_pb2.UpdateKeyRequest, _admin_pb2.UpdateKeyResponse]
+    """Changes a key's name or grants, or pins it. Its secret stays."""
+    RotateKey: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RotateKeyRequest, _admin_pb2.RotateKeyResponse]
+    """Gives a key a new secret, which is shown only here. The old one stops as if revoked."""
     RevokeKey: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RevokeKeyRequest, _admin_pb2.RevokeKeyResponse]
-    """Stops a key, on every replica within 5 seconds. The last admin's key cannot be revoked."""
+    """Stops a key, on every replica within 5 seconds. The last admin cannot be revoked."""
     VerifyAudit: _grpc.UnaryUnaryMultiCallable[_admin_pb2.VerifyAuditRequest, _admin_pb2.VerifyAuditResponse]
     """Recomputes the caller's audit chain, or every Account's for the operator."""
 
@@ -55,8 +59,12 @@ class AdminServiceAsyncStub(AdminServiceStub):
     """Makes an API key, which is shown only here."""
     ListKeys: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListKeysRequest, _admin_pb2.ListKeysResponse]  # type: ignore[assignment]
     """Lists the Account's keys, oldest first, without their secrets."""
+    UpdateKey: _aio.UnaryUnaryMultiCallable[_admin_pb2.UpdateKeyRequest, _admin_pb2.UpdateKeyResponse]  # type: ignore[assignment]
+    """Changes a key's name or grants, or pins it. Its secret stays."""
+    RotateKey: _aio.UnaryUnaryMultiCallable[_admin_pb2.RotateKeyRequest, _admin_pb2.RotateKeyResponse]  # type: ignore[assignment]
+    """Gives a key a new secret, which is shown only here. The old one stops as if revoked."""
     RevokeKey: _aio.UnaryUnaryMultiCallable[_admin_pb2.RevokeKeyRequest, _admin_pb2.RevokeKeyResponse]  # type: ignore[assignment]
-    """Stops a key, on every replica within 5 seconds. The last admin's key cannot be revoked."""
+    """Stops a key, on every replica within 5 seconds. The last admin cannot be revoked."""
     VerifyAudit: _aio.UnaryUnaryMultiCallable[_admin_pb2.VerifyAuditRequest, _admin_pb2.VerifyAuditResponse]  # type: ignore[assignment]
     """Recomputes the caller's audit chain, or every Account's for the operator."""
 
@@ -88,12 +96,28 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         """Lists the Account's keys, oldest first, without their secrets."""
 
     @_abc_1.abstractmethod
+    def UpdateKey(
+        self,
+        request: _admin_pb2.UpdateKeyRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.UpdateKeyResponse, _abc.Awaitable[_admin_pb2.UpdateKeyResponse]]:
+        """Changes a key's name or grants, or pins it. Its secret stays."""
+
+    @_abc_1.abstractmethod
+    def RotateKey(
+        self,
+        request: _admin_pb2.RotateKeyRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.RotateKeyResponse, _abc.Awaitable[_admin_pb2.RotateKeyResponse]]:
+        """Gives a key a new secret, which is shown only here. The old one stops as if revoked."""
+
+    @_abc_1.abstractmethod
     def RevokeKey(
         self,
         request: _admin_pb2.RevokeKeyRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.RevokeKeyResponse, _abc.Awaitable[_admin_pb2.RevokeKeyResponse]]:
-        """Stops a key, on every replica within 5 seconds. The last admin's key cannot be revoked."""
+        """Stops a key, on every replica within 5 seconds. The last admin cannot be revoked."""
 
     @_abc_1.abstractmethod
     def VerifyAudit(

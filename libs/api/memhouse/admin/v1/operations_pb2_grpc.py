@@ -50,6 +50,11 @@ class OperationsServiceStub:
                 request_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.RequeueRequest.SerializeToString,
                 response_deserializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.RequeueResponse.FromString,
                 _registered_method=True)
+        self.Sweep = channel.unary_unary(
+                '/memhouse.admin.v1.OperationsService/Sweep',
+                request_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.SweepRequest.SerializeToString,
+                response_deserializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.SweepResponse.FromString,
+                _registered_method=True)
         self.Reconcile = channel.unary_unary(
                 '/memhouse.admin.v1.OperationsService/Reconcile',
                 request_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.ReconcileRequest.SerializeToString,
@@ -82,6 +87,13 @@ class OperationsServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Sweep(self, request, context):
+        """Queues the revalidation and expiry sweeps, which also run every hour.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Reconcile(self, request, context):
         """Queues a pass of the reconciler, which also runs every hour.
         """
@@ -106,6 +118,11 @@ def add_OperationsServiceServicer_to_server(servicer, server):
                     servicer.Requeue,
                     request_deserializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.RequeueRequest.FromString,
                     response_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.RequeueResponse.SerializeToString,
+            ),
+            'Sweep': grpc.unary_unary_rpc_method_handler(
+                    servicer.Sweep,
+                    request_deserializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.SweepRequest.FromString,
+                    response_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.SweepResponse.SerializeToString,
             ),
             'Reconcile': grpc.unary_unary_rpc_method_handler(
                     servicer.Reconcile,
@@ -195,6 +212,33 @@ class OperationsService:
             '/memhouse.admin.v1.OperationsService/Requeue',
             memhouse_dot_admin_dot_v1_dot_operations__pb2.RequeueRequest.SerializeToString,
             memhouse_dot_admin_dot_v1_dot_operations__pb2.RequeueResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Sweep(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.admin.v1.OperationsService/Sweep',
+            memhouse_dot_admin_dot_v1_dot_operations__pb2.SweepRequest.SerializeToString,
+            memhouse_dot_admin_dot_v1_dot_operations__pb2.SweepResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,6 +39,8 @@ class OperationsServiceStub:
     """Lists the runs that are repairable or terminal."""
     Requeue: _grpc.UnaryUnaryMultiCallable[_operations_pb2.RequeueRequest, _operations_pb2.RequeueResponse]
     """Queues failed runs again: all of them, unless the request narrows them."""
+    Sweep: _grpc.UnaryUnaryMultiCallable[_operations_pb2.SweepRequest, _operations_pb2.SweepResponse]
+    """Queues the revalidation and expiry sweeps, which also run every hour."""
     Reconcile: _grpc.UnaryUnaryMultiCallable[_operations_pb2.ReconcileRequest, _operations_pb2.ReconcileResponse]
     """Queues a pass of the reconciler, which also runs every hour."""
 
@@ -53,6 +55,8 @@ class OperationsServiceAsyncStub(OperationsServiceStub):
     """Lists the runs that are repairable or terminal."""
     Requeue: _aio.UnaryUnaryMultiCallable[_operations_pb2.RequeueRequest, _operations_pb2.RequeueResponse]  # type: ignore[assignment]
     """Queues failed runs again: all of them, unless the request narrows them."""
+    Sweep: _aio.UnaryUnaryMultiCallable[_operations_pb2.SweepRequest, _operations_pb2.SweepResponse]  # type: ignore[assignment]
+    """Queues the revalidation and expiry sweeps, which also run every hour."""
     Reconcile: _aio.UnaryUnaryMultiCallable[_operations_pb2.ReconcileRequest, _operations_pb2.ReconcileResponse]  # type: ignore[assignment]
     """Queues a pass of the reconciler, which also runs every hour."""
 
@@ -82,6 +86,14 @@ class OperationsServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_operations_pb2.RequeueResponse, _abc.Awaitable[_operations_pb2.RequeueResponse]]:
         """Queues failed runs again: all of them, unless the request narrows them."""
+
+    @_abc_1.abstractmethod
+    def Sweep(
+        self,
+        request: _operations_pb2.SweepRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_operations_pb2.SweepResponse, _abc.Awaitable[_operations_pb2.SweepResponse]]:
+        """Queues the revalidation and expiry sweeps, which also run every hour."""
 
     @_abc_1.abstractmethod
     def Reconcile(

@@ -52,6 +52,22 @@ class _PermissionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Permission
     """Add and delete documents in the scope of a run's connector."""
     PERMISSION_COLLECT: _Permission.ValueType  # 12
     """Delete the blobs and chunks that nothing needs."""
+    PERMISSION_SIGN_IN: _Permission.ValueType  # 13
+    """Sign in. It needs no credential."""
+    PERMISSION_SELF: _Permission.ValueType  # 14
+    """Act on what is held about oneself. Only a signed-in person has it."""
+    PERMISSION_CURATE: _Permission.ValueType  # 15
+    """Decide on knowledge, and change gate rules. Only a signed-in curator or admin has it."""
+    PERMISSION_GOVERN: _Permission.ValueType  # 16
+    """Manage sign-ins, and waive consent. Only a signed-in admin has it."""
+    PERMISSION_SWEEP: _Permission.ValueType  # 17
+    """Move knowledge whose dates have passed."""
+    PERMISSION_FOLLOW_UP: _Permission.ValueType  # 18
+    """Carry on from decisions: place, ask, and index what was masked."""
+    PERMISSION_PURGE: _Permission.ValueType  # 19
+    """Delete what a run's erasure has left in each service."""
+    PERMISSION_RECEIPT: _Permission.ValueType  # 20
+    """Read the receipt of one erasure."""
 
 class Permission(_Permission, metaclass=_PermissionEnumTypeWrapper):
     """Something a caller may do. Roles and kinds of run are bundles of these."""
@@ -81,6 +97,22 @@ PERMISSION_SYNC: Permission.ValueType  # 11
 """Add and delete documents in the scope of a run's connector."""
 PERMISSION_COLLECT: Permission.ValueType  # 12
 """Delete the blobs and chunks that nothing needs."""
+PERMISSION_SIGN_IN: Permission.ValueType  # 13
+"""Sign in. It needs no credential."""
+PERMISSION_SELF: Permission.ValueType  # 14
+"""Act on what is held about oneself. Only a signed-in person has it."""
+PERMISSION_CURATE: Permission.ValueType  # 15
+"""Decide on knowledge, and change gate rules. Only a signed-in curator or admin has it."""
+PERMISSION_GOVERN: Permission.ValueType  # 16
+"""Manage sign-ins, and waive consent. Only a signed-in admin has it."""
+PERMISSION_SWEEP: Permission.ValueType  # 17
+"""Move knowledge whose dates have passed."""
+PERMISSION_FOLLOW_UP: Permission.ValueType  # 18
+"""Carry on from decisions: place, ask, and index what was masked."""
+PERMISSION_PURGE: Permission.ValueType  # 19
+"""Delete what a run's erasure has left in each service."""
+PERMISSION_RECEIPT: Permission.ValueType  # 20
+"""Read the receipt of one erasure."""
 Global___Permission: _TypeAlias = Permission  # noqa: Y015
 
 @_typing.final

@@ -60,6 +60,11 @@ class DocumentServiceStub:
                 request_serializer=memhouse_dot_document_dot_v1_dot_document__pb2.DeleteDocumentRequest.SerializeToString,
                 response_deserializer=memhouse_dot_document_dot_v1_dot_document__pb2.DeleteDocumentResponse.FromString,
                 _registered_method=True)
+        self.PurgeDocuments = channel.unary_unary(
+                '/memhouse.document.v1.DocumentService/PurgeDocuments',
+                request_serializer=memhouse_dot_document_dot_v1_dot_document__pb2.PurgeDocumentsRequest.SerializeToString,
+                response_deserializer=memhouse_dot_document_dot_v1_dot_document__pb2.PurgeDocumentsResponse.FromString,
+                _registered_method=True)
         self.ParseVersion = channel.unary_unary(
                 '/memhouse.document.v1.DocumentService/ParseVersion',
                 request_serializer=memhouse_dot_document_dot_v1_dot_document__pb2.ParseVersionRequest.SerializeToString,
@@ -106,6 +111,13 @@ class DocumentServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def PurgeDocuments(self, request, context):
+        """Deletes the chunks, exclusive blobs and connectors' records of what the calling run erases.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ParseVersion(self, request, context):
         """Parses the calling run's version, unless that is done, and stages its chunks.
         """
@@ -140,6 +152,11 @@ def add_DocumentServiceServicer_to_server(servicer, server):
                     servicer.DeleteDocument,
                     request_deserializer=memhouse_dot_document_dot_v1_dot_document__pb2.DeleteDocumentRequest.FromString,
                     response_serializer=memhouse_dot_document_dot_v1_dot_document__pb2.DeleteDocumentResponse.SerializeToString,
+            ),
+            'PurgeDocuments': grpc.unary_unary_rpc_method_handler(
+                    servicer.PurgeDocuments,
+                    request_deserializer=memhouse_dot_document_dot_v1_dot_document__pb2.PurgeDocumentsRequest.FromString,
+                    response_serializer=memhouse_dot_document_dot_v1_dot_document__pb2.PurgeDocumentsResponse.SerializeToString,
             ),
             'ParseVersion': grpc.unary_unary_rpc_method_handler(
                     servicer.ParseVersion,
@@ -283,6 +300,33 @@ class DocumentService:
             '/memhouse.document.v1.DocumentService/DeleteDocument',
             memhouse_dot_document_dot_v1_dot_document__pb2.DeleteDocumentRequest.SerializeToString,
             memhouse_dot_document_dot_v1_dot_document__pb2.DeleteDocumentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PurgeDocuments(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.document.v1.DocumentService/PurgeDocuments',
+            memhouse_dot_document_dot_v1_dot_document__pb2.PurgeDocumentsRequest.SerializeToString,
+            memhouse_dot_document_dot_v1_dot_document__pb2.PurgeDocumentsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -43,6 +43,8 @@ class DocumentServiceStub:
     """Lists the documents at a scope and its ancestors, oldest first."""
     DeleteDocument: _grpc.UnaryUnaryMultiCallable[_document_pb2.DeleteDocumentRequest, _document_pb2.DeleteDocumentResponse]
     """Leaves a tombstone. Its chunks leave search, and what it alone supported is retracted."""
+    PurgeDocuments: _grpc.UnaryUnaryMultiCallable[_document_pb2.PurgeDocumentsRequest, _document_pb2.PurgeDocumentsResponse]
+    """Deletes the chunks, exclusive blobs and connectors' records of what the calling run erases."""
     ParseVersion: _grpc.UnaryUnaryMultiCallable[_document_pb2.ParseVersionRequest, _document_pb2.ParseVersionResponse]
     """Parses the calling run's version, unless that is done, and stages its chunks."""
 
@@ -61,6 +63,8 @@ class DocumentServiceAsyncStub(DocumentServiceStub):
     """Lists the documents at a scope and its ancestors, oldest first."""
     DeleteDocument: _aio.UnaryUnaryMultiCallable[_document_pb2.DeleteDocumentRequest, _document_pb2.DeleteDocumentResponse]  # type: ignore[assignment]
     """Leaves a tombstone. Its chunks leave search, and what it alone supported is retracted."""
+    PurgeDocuments: _aio.UnaryUnaryMultiCallable[_document_pb2.PurgeDocumentsRequest, _document_pb2.PurgeDocumentsResponse]  # type: ignore[assignment]
+    """Deletes the chunks, exclusive blobs and connectors' records of what the calling run erases."""
     ParseVersion: _aio.UnaryUnaryMultiCallable[_document_pb2.ParseVersionRequest, _document_pb2.ParseVersionResponse]  # type: ignore[assignment]
     """Parses the calling run's version, unless that is done, and stages its chunks."""
 
@@ -106,6 +110,14 @@ class DocumentServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_document_pb2.DeleteDocumentResponse, _abc.Awaitable[_document_pb2.DeleteDocumentResponse]]:
         """Leaves a tombstone. Its chunks leave search, and what it alone supported is retracted."""
+
+    @_abc_1.abstractmethod
+    def PurgeDocuments(
+        self,
+        request: _document_pb2.PurgeDocumentsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_document_pb2.PurgeDocumentsResponse, _abc.Awaitable[_document_pb2.PurgeDocumentsResponse]]:
+        """Deletes the chunks, exclusive blobs and connectors' records of what the calling run erases."""
 
     @_abc_1.abstractmethod
     def ParseVersion(

@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from memhouse.governance.v1 import explanation_pb2 as _explanation_pb2
 from memhouse.governance.v1 import knowledge_pb2 as _knowledge_pb2
 import builtins as _builtins
 import sys
@@ -103,28 +104,47 @@ class ListKnowledgeResponse(_message.Message):
 Global___ListKnowledgeResponse: _TypeAlias = ListKnowledgeResponse  # noqa: Y015
 
 @_typing.final
-class Span(_message.Message):
-    """A span's offsets in its message or its version's text, in code points."""
-
+class ExplainRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
-    START_FIELD_NUMBER: _builtins.int
-    END_FIELD_NUMBER: _builtins.int
-    start: _builtins.int
-    end: _builtins.int
+    KNOWLEDGE_ID_FIELD_NUMBER: _builtins.int
+    PEER_KEY_FIELD_NUMBER: _builtins.int
+    knowledge_id: _builtins.str
+    peer_key: _builtins.str
+    """The reader. By default, the caller's own Peer."""
     def __init__(
         self,
         *,
-        start: _builtins.int = ...,
-        end: _builtins.int = ...,
+        knowledge_id: _builtins.str = ...,
+        peer_key: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "start", b"start"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["knowledge_id", b"knowledge_id", "peer_key", b"peer_key"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Span: _TypeAlias = Span  # noqa: Y015
+Global___ExplainRequest: _TypeAlias = ExplainRequest  # noqa: Y015
+
+@_typing.final
+class ExplainResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EXPLANATION_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def explanation(self) -> _explanation_pb2.Explanation: ...
+    def __init__(
+        self,
+        *,
+        explanation: _explanation_pb2.Explanation | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["explanation", b"explanation"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["explanation", b"explanation"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExplainResponse: _TypeAlias = ExplainResponse  # noqa: Y015
 
 @_typing.final
 class Citation(_message.Message):
@@ -134,14 +154,14 @@ class Citation(_message.Message):
     SPAN_FIELD_NUMBER: _builtins.int
     observation_id: _builtins.str
     @_builtins.property
-    def span(self) -> Global___Span:
+    def span(self) -> _explanation_pb2.Span:
         """Absent when the message is only context."""
 
     def __init__(
         self,
         *,
         observation_id: _builtins.str = ...,
-        span: Global___Span | None = ...,
+        span: _explanation_pb2.Span | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["span", b"span"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -200,39 +220,6 @@ class Proposal(_message.Message):
 Global___Proposal: _TypeAlias = Proposal  # noqa: Y015
 
 @_typing.final
-class Producer(_message.Message):
-    """What made a proposal."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    PROVIDER_FIELD_NUMBER: _builtins.int
-    MODEL_FIELD_NUMBER: _builtins.int
-    MODEL_VERSION_FIELD_NUMBER: _builtins.int
-    PROMPT_VERSION_FIELD_NUMBER: _builtins.int
-    PIPELINE_VERSION_FIELD_NUMBER: _builtins.int
-    provider: _builtins.str
-    model: _builtins.str
-    model_version: _builtins.str
-    prompt_version: _builtins.str
-    pipeline_version: _builtins.str
-    def __init__(
-        self,
-        *,
-        provider: _builtins.str = ...,
-        model: _builtins.str = ...,
-        model_version: _builtins.str = ...,
-        prompt_version: _builtins.str = ...,
-        pipeline_version: _builtins.str = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "model_version", b"model_version", "pipeline_version", b"pipeline_version", "prompt_version", b"prompt_version", "provider", b"provider"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___Producer: _TypeAlias = Producer  # noqa: Y015
-
-@_typing.final
 class CommitExtractionRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -262,7 +249,7 @@ class CommitExtractionRequest(_message.Message):
     @_builtins.property
     def proposals(self) -> _containers.RepeatedCompositeFieldContainer[Global___Proposal]: ...
     @_builtins.property
-    def producer(self) -> Global___Producer: ...
+    def producer(self) -> _explanation_pb2.Producer: ...
     @_builtins.property
     def refused(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """The number of candidates that the validator refused, by reason."""
@@ -271,7 +258,7 @@ class CommitExtractionRequest(_message.Message):
         self,
         *,
         proposals: _abc.Iterable[Global___Proposal] | None = ...,
-        producer: Global___Producer | None = ...,
+        producer: _explanation_pb2.Producer | None = ...,
         refused: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["producer", b"producer"]  # noqa: Y015

@@ -40,6 +40,11 @@ class GovernanceServiceStub:
                 request_serializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.ListKnowledgeRequest.SerializeToString,
                 response_deserializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.ListKnowledgeResponse.FromString,
                 _registered_method=True)
+        self.Explain = channel.unary_unary(
+                '/memhouse.governance.v1.GovernanceService/Explain',
+                request_serializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.ExplainRequest.SerializeToString,
+                response_deserializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.ExplainResponse.FromString,
+                _registered_method=True)
         self.CommitExtraction = channel.unary_unary(
                 '/memhouse.governance.v1.GovernanceService/CommitExtraction',
                 request_serializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.CommitExtractionRequest.SerializeToString,
@@ -73,6 +78,13 @@ class GovernanceServiceServicer:
 
     def ListKnowledge(self, request, context):
         """Lists the knowledge that a reader may see at a scope and its ancestors, oldest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Explain(self, request, context):
+        """Tells why a statement is believed, as far as the reader may see.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -122,6 +134,11 @@ def add_GovernanceServiceServicer_to_server(servicer, server):
                     servicer.ListKnowledge,
                     request_deserializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.ListKnowledgeRequest.FromString,
                     response_serializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.ListKnowledgeResponse.SerializeToString,
+            ),
+            'Explain': grpc.unary_unary_rpc_method_handler(
+                    servicer.Explain,
+                    request_deserializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.ExplainRequest.FromString,
+                    response_serializer=memhouse_dot_governance_dot_v1_dot_governance__pb2.ExplainResponse.SerializeToString,
             ),
             'CommitExtraction': grpc.unary_unary_rpc_method_handler(
                     servicer.CommitExtraction,
@@ -177,6 +194,33 @@ class GovernanceService:
             '/memhouse.governance.v1.GovernanceService/ListKnowledge',
             memhouse_dot_governance_dot_v1_dot_governance__pb2.ListKnowledgeRequest.SerializeToString,
             memhouse_dot_governance_dot_v1_dot_governance__pb2.ListKnowledgeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Explain(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.governance.v1.GovernanceService/Explain',
+            memhouse_dot_governance_dot_v1_dot_governance__pb2.ExplainRequest.SerializeToString,
+            memhouse_dot_governance_dot_v1_dot_governance__pb2.ExplainResponse.FromString,
             options,
             channel_credentials,
             insecure,

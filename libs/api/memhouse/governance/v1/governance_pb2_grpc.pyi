@@ -35,6 +35,8 @@ class GovernanceServiceStub:
     def __new__(cls, channel: _aio.Channel) -> GovernanceServiceAsyncStub: ...
     ListKnowledge: _grpc.UnaryUnaryMultiCallable[_governance_pb2.ListKnowledgeRequest, _governance_pb2.ListKnowledgeResponse]
     """Lists the knowledge that a reader may see at a scope and its ancestors, oldest first."""
+    Explain: _grpc.UnaryUnaryMultiCallable[_governance_pb2.ExplainRequest, _governance_pb2.ExplainResponse]
+    """Tells why a statement is believed, as far as the reader may see."""
     CommitExtraction: _grpc.UnaryUnaryMultiCallable[_governance_pb2.CommitExtractionRequest, _governance_pb2.CommitExtractionResponse]
     """Passes the proposals of the calling run through the gates, stamps its message and completes
     the run, in one transaction.
@@ -57,6 +59,8 @@ class GovernanceServiceAsyncStub(GovernanceServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     ListKnowledge: _aio.UnaryUnaryMultiCallable[_governance_pb2.ListKnowledgeRequest, _governance_pb2.ListKnowledgeResponse]  # type: ignore[assignment]
     """Lists the knowledge that a reader may see at a scope and its ancestors, oldest first."""
+    Explain: _aio.UnaryUnaryMultiCallable[_governance_pb2.ExplainRequest, _governance_pb2.ExplainResponse]  # type: ignore[assignment]
+    """Tells why a statement is believed, as far as the reader may see."""
     CommitExtraction: _aio.UnaryUnaryMultiCallable[_governance_pb2.CommitExtractionRequest, _governance_pb2.CommitExtractionResponse]  # type: ignore[assignment]
     """Passes the proposals of the calling run through the gates, stamps its message and completes
     the run, in one transaction.
@@ -82,6 +86,14 @@ class GovernanceServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_governance_pb2.ListKnowledgeResponse, _abc.Awaitable[_governance_pb2.ListKnowledgeResponse]]:
         """Lists the knowledge that a reader may see at a scope and its ancestors, oldest first."""
+
+    @_abc_1.abstractmethod
+    def Explain(
+        self,
+        request: _governance_pb2.ExplainRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_governance_pb2.ExplainResponse, _abc.Awaitable[_governance_pb2.ExplainResponse]]:
+        """Tells why a statement is believed, as far as the reader may see."""
 
     @_abc_1.abstractmethod
     def CommitExtraction(

@@ -141,6 +141,28 @@ STATE_REDACTED: State.ValueType  # 11
 STATE_RETRACTED: State.ValueType  # 12
 Global___State: _TypeAlias = State  # noqa: Y015
 
+class _Awaited:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _AwaitedEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Awaited.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    AWAITED_UNSPECIFIED: _Awaited.ValueType  # 0
+    AWAITED_REVIEW: _Awaited.ValueType  # 1
+    """A curator's decision."""
+    AWAITED_CONSENT: _Awaited.ValueType  # 2
+    """Its subject's consent, for `approved_target` if that is set and else for `target`."""
+
+class Awaited(_Awaited, metaclass=_AwaitedEnumTypeWrapper):
+    """What a statement is waiting for."""
+
+AWAITED_UNSPECIFIED: Awaited.ValueType  # 0
+AWAITED_REVIEW: Awaited.ValueType  # 1
+"""A curator's decision."""
+AWAITED_CONSENT: Awaited.ValueType  # 2
+"""Its subject's consent, for `approved_target` if that is set and else for `target`."""
+Global___Awaited: _TypeAlias = Awaited  # noqa: Y015
+
 @_typing.final
 class Knowledge(_message.Message):
     """One immutable statement, with its sources."""
@@ -163,6 +185,11 @@ class Knowledge(_message.Message):
     SOURCE_MESSAGE_IDS_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
     SOURCE_DOCUMENT_IDS_FIELD_NUMBER: _builtins.int
+    REVALIDATE_AFTER_FIELD_NUMBER: _builtins.int
+    EXPIRES_AT_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    AWAITS_FIELD_NUMBER: _builtins.int
+    APPROVED_TARGET_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     statement: _builtins.str
     subject_key: _builtins.str
@@ -180,6 +207,14 @@ class Knowledge(_message.Message):
     corroboration: _builtins.int
     """The number of independent sources."""
     created_at: _builtins.str
+    revalidate_after: _builtins.str
+    """From then on it is marked as needs_revalidation."""
+    expires_at: _builtins.str
+    """From then on no read returns it, except with an earlier as_of."""
+    revision: _builtins.int
+    """Rises whenever it is decided or changes state."""
+    approved_target: Global___Target.ValueType
+    """The level that a curator has cleared it for."""
     @_builtins.property
     def source_message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The messages that support it, then those cited only as context."""
@@ -188,6 +223,8 @@ class Knowledge(_message.Message):
     def source_document_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The documents whose current versions support it."""
 
+    @_builtins.property
+    def awaits(self) -> _containers.RepeatedScalarFieldContainer[Global___Awaited.ValueType]: ...
     def __init__(
         self,
         *,
@@ -207,21 +244,38 @@ class Knowledge(_message.Message):
         source_message_ids: _abc.Iterable[_builtins.str] | None = ...,
         created_at: _builtins.str = ...,
         source_document_ids: _abc.Iterable[_builtins.str] | None = ...,
+        revalidate_after: _builtins.str | None = ...,
+        expires_at: _builtins.str | None = ...,
+        revision: _builtins.int = ...,
+        awaits: _abc.Iterable[Global___Awaited.ValueType] | None = ...,
+        approved_target: Global___Target.ValueType | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_subject_key", b"_subject_key", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "subject_key", b"subject_key"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_approved_target", b"_approved_target", "_expires_at", b"_expires_at", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_revalidate_after", b"_revalidate_after", "_subject_key", b"_subject_key", "approved_target", b"approved_target", "expires_at", b"expires_at", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "revalidate_after", b"revalidate_after", "subject_key", b"subject_key"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_subject_key", b"_subject_key", "confidence", b"confidence", "corroboration", b"corroboration", "created_at", b"created_at", "evidence", b"evidence", "id", b"id", "kind", b"kind", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "scope_path", b"scope_path", "sensitivity", b"sensitivity", "source_document_ids", b"source_document_ids", "source_message_ids", b"source_message_ids", "state", b"state", "statement", b"statement", "subject_key", b"subject_key", "target", b"target"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_approved_target", b"_approved_target", "_expires_at", b"_expires_at", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_revalidate_after", b"_revalidate_after", "_subject_key", b"_subject_key", "approved_target", b"approved_target", "awaits", b"awaits", "confidence", b"confidence", "corroboration", b"corroboration", "created_at", b"created_at", "evidence", b"evidence", "expires_at", b"expires_at", "id", b"id", "kind", b"kind", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "revalidate_after", b"revalidate_after", "revision", b"revision", "scope_path", b"scope_path", "sensitivity", b"sensitivity", "source_document_ids", b"source_document_ids", "source_message_ids", b"source_message_ids", "state", b"state", "statement", b"statement", "subject_key", b"subject_key", "target", b"target"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__approved_target: _TypeAlias = _typing.Literal["approved_target"]  # noqa: Y015
+    _WhichOneofArgType__approved_target: _TypeAlias = _typing.Literal["_approved_target", b"_approved_target"]  # noqa: Y015
+    _WhichOneofReturnType__expires_at: _TypeAlias = _typing.Literal["expires_at"]  # noqa: Y015
+    _WhichOneofArgType__expires_at: _TypeAlias = _typing.Literal["_expires_at", b"_expires_at"]  # noqa: Y015
     _WhichOneofReturnType__relevant_from: _TypeAlias = _typing.Literal["relevant_from"]  # noqa: Y015
     _WhichOneofArgType__relevant_from: _TypeAlias = _typing.Literal["_relevant_from", b"_relevant_from"]  # noqa: Y015
     _WhichOneofReturnType__relevant_until: _TypeAlias = _typing.Literal["relevant_until"]  # noqa: Y015
     _WhichOneofArgType__relevant_until: _TypeAlias = _typing.Literal["_relevant_until", b"_relevant_until"]  # noqa: Y015
+    _WhichOneofReturnType__revalidate_after: _TypeAlias = _typing.Literal["revalidate_after"]  # noqa: Y015
+    _WhichOneofArgType__revalidate_after: _TypeAlias = _typing.Literal["_revalidate_after", b"_revalidate_after"]  # noqa: Y015
     _WhichOneofReturnType__subject_key: _TypeAlias = _typing.Literal["subject_key"]  # noqa: Y015
     _WhichOneofArgType__subject_key: _TypeAlias = _typing.Literal["_subject_key", b"_subject_key"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__approved_target) -> _WhichOneofReturnType__approved_target | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__expires_at) -> _WhichOneofReturnType__expires_at | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__relevant_from) -> _WhichOneofReturnType__relevant_from | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__relevant_until) -> _WhichOneofReturnType__relevant_until | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__revalidate_after) -> _WhichOneofReturnType__revalidate_after | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__subject_key) -> _WhichOneofReturnType__subject_key | None: ...
 

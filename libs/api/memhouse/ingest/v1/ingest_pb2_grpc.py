@@ -55,16 +55,6 @@ class IngestServiceStub:
                 request_serializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionRequest.SerializeToString,
                 response_deserializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionResponse.FromString,
                 _registered_method=True)
-        self.SetScopeAccess = channel.unary_unary(
-                '/memhouse.ingest.v1.IngestService/SetScopeAccess',
-                request_serializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.SetScopeAccessRequest.SerializeToString,
-                response_deserializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.SetScopeAccessResponse.FromString,
-                _registered_method=True)
-        self.EnsurePeer = channel.unary_unary(
-                '/memhouse.ingest.v1.IngestService/EnsurePeer',
-                request_serializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.EnsurePeerRequest.SerializeToString,
-                response_deserializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.EnsurePeerResponse.FromString,
-                _registered_method=True)
 
 
 class IngestServiceServicer:
@@ -99,20 +89,6 @@ class IngestServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def SetScopeAccess(self, request, context):
-        """Makes a scope private to its members, or open again.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def EnsurePeer(self, request, context):
-        """Finds a Peer by key, or makes it. An existing Peer keeps its kind.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
 
 def add_IngestServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -135,16 +111,6 @@ def add_IngestServiceServicer_to_server(servicer, server):
                     servicer.AcceptVersion,
                     request_deserializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionRequest.FromString,
                     response_serializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionResponse.SerializeToString,
-            ),
-            'SetScopeAccess': grpc.unary_unary_rpc_method_handler(
-                    servicer.SetScopeAccess,
-                    request_deserializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.SetScopeAccessRequest.FromString,
-                    response_serializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.SetScopeAccessResponse.SerializeToString,
-            ),
-            'EnsurePeer': grpc.unary_unary_rpc_method_handler(
-                    servicer.EnsurePeer,
-                    request_deserializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.EnsurePeerRequest.FromString,
-                    response_serializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.EnsurePeerResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -256,60 +222,6 @@ class IngestService:
             '/memhouse.ingest.v1.IngestService/AcceptVersion',
             memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionRequest.SerializeToString,
             memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionResponse.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def SetScopeAccess(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/memhouse.ingest.v1.IngestService/SetScopeAccess',
-            memhouse_dot_ingest_dot_v1_dot_ingest__pb2.SetScopeAccessRequest.SerializeToString,
-            memhouse_dot_ingest_dot_v1_dot_ingest__pb2.SetScopeAccessResponse.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def EnsurePeer(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/memhouse.ingest.v1.IngestService/EnsurePeer',
-            memhouse_dot_ingest_dot_v1_dot_ingest__pb2.EnsurePeerRequest.SerializeToString,
-            memhouse_dot_ingest_dot_v1_dot_ingest__pb2.EnsurePeerResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -41,10 +41,6 @@ class IngestServiceStub:
     """Tells how far a message's extraction has come, and what it gave."""
     AcceptVersion: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.AcceptVersionRequest, _ingest_pb2.AcceptVersionResponse]
     """Records bytes that the document service has stored as their document's next version."""
-    SetScopeAccess: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.SetScopeAccessRequest, _ingest_pb2.SetScopeAccessResponse]
-    """Makes a scope private to its members, or open again."""
-    EnsurePeer: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.EnsurePeerRequest, _ingest_pb2.EnsurePeerResponse]
-    """Finds a Peer by key, or makes it. An existing Peer keeps its kind."""
 
 @_typing.type_check_only
 class IngestServiceAsyncStub(IngestServiceStub):
@@ -59,10 +55,6 @@ class IngestServiceAsyncStub(IngestServiceStub):
     """Tells how far a message's extraction has come, and what it gave."""
     AcceptVersion: _aio.UnaryUnaryMultiCallable[_ingest_pb2.AcceptVersionRequest, _ingest_pb2.AcceptVersionResponse]  # type: ignore[assignment]
     """Records bytes that the document service has stored as their document's next version."""
-    SetScopeAccess: _aio.UnaryUnaryMultiCallable[_ingest_pb2.SetScopeAccessRequest, _ingest_pb2.SetScopeAccessResponse]  # type: ignore[assignment]
-    """Makes a scope private to its members, or open again."""
-    EnsurePeer: _aio.UnaryUnaryMultiCallable[_ingest_pb2.EnsurePeerRequest, _ingest_pb2.EnsurePeerResponse]  # type: ignore[assignment]
-    """Finds a Peer by key, or makes it. An existing Peer keeps its kind."""
 
 class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
     """Stores observations before anything reads them."""
@@ -98,21 +90,5 @@ class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_pb2.AcceptVersionResponse, _abc.Awaitable[_ingest_pb2.AcceptVersionResponse]]:
         """Records bytes that the document service has stored as their document's next version."""
-
-    @_abc_1.abstractmethod
-    def SetScopeAccess(
-        self,
-        request: _ingest_pb2.SetScopeAccessRequest,
-        context: _ServicerContext,
-    ) -> _typing.Union[_ingest_pb2.SetScopeAccessResponse, _abc.Awaitable[_ingest_pb2.SetScopeAccessResponse]]:
-        """Makes a scope private to its members, or open again."""
-
-    @_abc_1.abstractmethod
-    def EnsurePeer(
-        self,
-        request: _ingest_pb2.EnsurePeerRequest,
-        context: _ServicerContext,
-    ) -> _typing.Union[_ingest_pb2.EnsurePeerResponse, _abc.Awaitable[_ingest_pb2.EnsurePeerResponse]]:
-        """Finds a Peer by key, or makes it. An existing Peer keeps its kind."""
 
 def add_IngestServiceServicer_to_server(servicer: IngestServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

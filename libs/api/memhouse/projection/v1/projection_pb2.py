@@ -27,7 +27,7 @@ from memhouse.api.v1 import setback_pb2 as memhouse_dot_api_dot_v1_dot_setback__
 from memhouse.governance.v1 import knowledge_pb2 as memhouse_dot_governance_dot_v1_dot_knowledge__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'memhouse/projection/v1/projection.proto\x12\x16memhouse.projection.v1\x1a\x1dmemhouse/api/v1/options.proto\x1a\x1dmemhouse/api/v1/setback.proto\x1a&memhouse/governance/v1/knowledge.proto\"\xe9\x01\n\rSearchRequest\x12\x18\n\x05query\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x18\x80@\x12\x1a\n\nscope_path\x18\x02 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x19\n\x08peer_key\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x15\n\x05limit\x18\x04 \x01(\rB\x06\xca\xf3\x18\x02(d\x12\x15\n\x05\x61s_of\x18\x05 \x01(\tB\x06\xca\xf3\x18\x02\x10@\x12<\n\x05types\x18\x06 \x03(\x0e\x32%.memhouse.projection.v1.CandidateTypeB\x06\xca\xf3\x18\x02 \n\x12\x1b\n\x13include_descendants\x18\x07 \x01(\x08\"\x92\x03\n\tCandidate\x12\x33\n\x04type\x18\x01 \x01(\x0e\x32%.memhouse.projection.v1.CandidateType\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\r\n\x05score\x18\x04 \x01(\x01\x12\x1a\n\x12source_message_ids\x18\x05 \x03(\t\x12\x12\n\nscope_path\x18\x06 \x01(\t\x12\x15\n\x08peer_key\x18\x07 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07said_at\x18\x08 \x01(\t\x12\x31\n\x05state\x18\t \x01(\x0e\x32\x1d.memhouse.governance.v1.StateH\x01\x88\x01\x01\x12\x1b\n\x13source_document_ids\x18\n \x03(\t\x12\x19\n\x0c\x64ocument_key\x18\x0b \x01(\tH\x02\x88\x01\x01\x12\x11\n\x04page\x18\x0c \x01(\rH\x03\x88\x01\x01\x12\x14\n\x07heading\x18\r \x01(\tH\x04\x88\x01\x01\x42\x0b\n\t_peer_keyB\x08\n\x06_stateB\x0f\n\r_document_keyB\x07\n\x05_pageB\n\n\x08_heading\"Y\n\x0eSearchResponse\x12\x35\n\ncandidates\x18\x01 \x03(\x0b\x32!.memhouse.projection.v1.Candidate\x12\x10\n\x08warnings\x18\x02 \x03(\t\"\x15\n\x13IndexVersionRequest\"O\n\x14IndexVersionResponse\x12\x0c\n\x04\x64one\x18\x01 \x01(\x08\x12)\n\x07setback\x18\x02 \x01(\x0b\x32\x18.memhouse.api.v1.Setback*\x83\x01\n\rCandidateType\x12\x1e\n\x1a\x43\x41NDIDATE_TYPE_UNSPECIFIED\x10\x00\x12\x1c\n\x18\x43\x41NDIDATE_TYPE_KNOWLEDGE\x10\x01\x12\x1a\n\x16\x43\x41NDIDATE_TYPE_MESSAGE\x10\x02\x12\x18\n\x14\x43\x41NDIDATE_TYPE_CHUNK\x10\x03\x32\x81\x02\n\x11ProjectionService\x12u\n\x06Search\x12%.memhouse.projection.v1.SearchRequest\x1a&.memhouse.projection.v1.SearchResponse\"\x1c\xc2\xf3\x18\x18\n\x01\x01\x12\x13POST /api/v1/search\x12u\n\x0cIndexVersion\x12+.memhouse.projection.v1.IndexVersionRequest\x1a,.memhouse.projection.v1.IndexVersionResponse\"\n\xc2\xf3\x18\x06\n\x01\n \x90\x1c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'memhouse/projection/v1/projection.proto\x12\x16memhouse.projection.v1\x1a\x1dmemhouse/api/v1/options.proto\x1a\x1dmemhouse/api/v1/setback.proto\x1a&memhouse/governance/v1/knowledge.proto\"\xe9\x01\n\rSearchRequest\x12\x18\n\x05query\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x18\x80@\x12\x1a\n\nscope_path\x18\x02 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x19\n\x08peer_key\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x15\n\x05limit\x18\x04 \x01(\rB\x06\xca\xf3\x18\x02(d\x12\x15\n\x05\x61s_of\x18\x05 \x01(\tB\x06\xca\xf3\x18\x02\x10@\x12<\n\x05types\x18\x06 \x03(\x0e\x32%.memhouse.projection.v1.CandidateTypeB\x06\xca\xf3\x18\x02 \n\x12\x1b\n\x13include_descendants\x18\x07 \x01(\x08\"\x92\x03\n\tCandidate\x12\x33\n\x04type\x18\x01 \x01(\x0e\x32%.memhouse.projection.v1.CandidateType\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\r\n\x05score\x18\x04 \x01(\x01\x12\x1a\n\x12source_message_ids\x18\x05 \x03(\t\x12\x12\n\nscope_path\x18\x06 \x01(\t\x12\x15\n\x08peer_key\x18\x07 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07said_at\x18\x08 \x01(\t\x12\x31\n\x05state\x18\t \x01(\x0e\x32\x1d.memhouse.governance.v1.StateH\x01\x88\x01\x01\x12\x1b\n\x13source_document_ids\x18\n \x03(\t\x12\x19\n\x0c\x64ocument_key\x18\x0b \x01(\tH\x02\x88\x01\x01\x12\x11\n\x04page\x18\x0c \x01(\rH\x03\x88\x01\x01\x12\x14\n\x07heading\x18\r \x01(\tH\x04\x88\x01\x01\x42\x0b\n\t_peer_keyB\x08\n\x06_stateB\x0f\n\r_document_keyB\x07\n\x05_pageB\n\n\x08_heading\"Y\n\x0eSearchResponse\x12\x35\n\ncandidates\x18\x01 \x03(\x0b\x32!.memhouse.projection.v1.Candidate\x12\x10\n\x08warnings\x18\x02 \x03(\t\"\x15\n\x13IndexVersionRequest\"O\n\x14IndexVersionResponse\x12\x0c\n\x04\x64one\x18\x01 \x01(\x08\x12)\n\x07setback\x18\x02 \x01(\x0b\x32\x18.memhouse.api.v1.Setback\")\n\x13PurgeIndexesRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\"/\n\x14PurgeIndexesResponse\x12\x17\n\x0fnext_page_token\x18\x01 \x01(\t\"+\n\x0eReindexRequest\x12\x19\n\x08item_ids\x18\x01 \x03(\tB\x07\xca\xf3\x18\x03 \xe8\x07\"<\n\x0fReindexResponse\x12)\n\x07setback\x18\x01 \x01(\x0b\x32\x18.memhouse.api.v1.Setback*\x83\x01\n\rCandidateType\x12\x1e\n\x1a\x43\x41NDIDATE_TYPE_UNSPECIFIED\x10\x00\x12\x1c\n\x18\x43\x41NDIDATE_TYPE_KNOWLEDGE\x10\x01\x12\x1a\n\x16\x43\x41NDIDATE_TYPE_MESSAGE\x10\x02\x12\x18\n\x14\x43\x41NDIDATE_TYPE_CHUNK\x10\x03\x32\xe0\x03\n\x11ProjectionService\x12u\n\x06Search\x12%.memhouse.projection.v1.SearchRequest\x1a&.memhouse.projection.v1.SearchResponse\"\x1c\xc2\xf3\x18\x18\n\x01\x01\x12\x13POST /api/v1/search\x12u\n\x0cPurgeIndexes\x12+.memhouse.projection.v1.PurgeIndexesRequest\x1a,.memhouse.projection.v1.PurgeIndexesResponse\"\n\xc2\xf3\x18\x06\n\x01\x13 \xac\x02\x12\x66\n\x07Reindex\x12&.memhouse.projection.v1.ReindexRequest\x1a\'.memhouse.projection.v1.ReindexResponse\"\n\xc2\xf3\x18\x06\n\x01\x12 \x90\x1c\x12u\n\x0cIndexVersion\x12+.memhouse.projection.v1.IndexVersionRequest\x1a,.memhouse.projection.v1.IndexVersionResponse\"\n\xc2\xf3\x18\x06\n\x01\n \x90\x1c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -46,12 +46,18 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SEARCHREQUEST'].fields_by_name['as_of']._serialized_options = b'\312\363\030\002\020@'
   _globals['_SEARCHREQUEST'].fields_by_name['types']._loaded_options = None
   _globals['_SEARCHREQUEST'].fields_by_name['types']._serialized_options = b'\312\363\030\002 \n'
+  _globals['_REINDEXREQUEST'].fields_by_name['item_ids']._loaded_options = None
+  _globals['_REINDEXREQUEST'].fields_by_name['item_ids']._serialized_options = b'\312\363\030\003 \350\007'
   _globals['_PROJECTIONSERVICE'].methods_by_name['Search']._loaded_options = None
   _globals['_PROJECTIONSERVICE'].methods_by_name['Search']._serialized_options = b'\302\363\030\030\n\001\001\022\023POST /api/v1/search'
+  _globals['_PROJECTIONSERVICE'].methods_by_name['PurgeIndexes']._loaded_options = None
+  _globals['_PROJECTIONSERVICE'].methods_by_name['PurgeIndexes']._serialized_options = b'\302\363\030\006\n\001\023 \254\002'
+  _globals['_PROJECTIONSERVICE'].methods_by_name['Reindex']._loaded_options = None
+  _globals['_PROJECTIONSERVICE'].methods_by_name['Reindex']._serialized_options = b'\302\363\030\006\n\001\022 \220\034'
   _globals['_PROJECTIONSERVICE'].methods_by_name['IndexVersion']._loaded_options = None
   _globals['_PROJECTIONSERVICE'].methods_by_name['IndexVersion']._serialized_options = b'\302\363\030\006\n\001\n \220\034'
-  _globals['_CANDIDATETYPE']._serialized_start=1006
-  _globals['_CANDIDATETYPE']._serialized_end=1137
+  _globals['_CANDIDATETYPE']._serialized_start=1205
+  _globals['_CANDIDATETYPE']._serialized_end=1336
   _globals['_SEARCHREQUEST']._serialized_start=170
   _globals['_SEARCHREQUEST']._serialized_end=403
   _globals['_CANDIDATE']._serialized_start=406
@@ -62,6 +68,14 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_INDEXVERSIONREQUEST']._serialized_end=922
   _globals['_INDEXVERSIONRESPONSE']._serialized_start=924
   _globals['_INDEXVERSIONRESPONSE']._serialized_end=1003
-  _globals['_PROJECTIONSERVICE']._serialized_start=1140
-  _globals['_PROJECTIONSERVICE']._serialized_end=1397
+  _globals['_PURGEINDEXESREQUEST']._serialized_start=1005
+  _globals['_PURGEINDEXESREQUEST']._serialized_end=1046
+  _globals['_PURGEINDEXESRESPONSE']._serialized_start=1048
+  _globals['_PURGEINDEXESRESPONSE']._serialized_end=1095
+  _globals['_REINDEXREQUEST']._serialized_start=1097
+  _globals['_REINDEXREQUEST']._serialized_end=1140
+  _globals['_REINDEXRESPONSE']._serialized_start=1142
+  _globals['_REINDEXRESPONSE']._serialized_end=1202
+  _globals['_PROJECTIONSERVICE']._serialized_start=1339
+  _globals['_PROJECTIONSERVICE']._serialized_end=1819
 # @@protoc_insertion_point(module_scope)

@@ -40,6 +40,16 @@ class ProjectionServiceStub:
                 request_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.SearchRequest.SerializeToString,
                 response_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.SearchResponse.FromString,
                 _registered_method=True)
+        self.PurgeIndexes = channel.unary_unary(
+                '/memhouse.projection.v1.ProjectionService/PurgeIndexes',
+                request_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.PurgeIndexesRequest.SerializeToString,
+                response_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.PurgeIndexesResponse.FromString,
+                _registered_method=True)
+        self.Reindex = channel.unary_unary(
+                '/memhouse.projection.v1.ProjectionService/Reindex',
+                request_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.ReindexRequest.SerializeToString,
+                response_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.ReindexResponse.FromString,
+                _registered_method=True)
         self.IndexVersion = channel.unary_unary(
                 '/memhouse.projection.v1.ProjectionService/IndexVersion',
                 request_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.IndexVersionRequest.SerializeToString,
@@ -53,6 +63,20 @@ class ProjectionServiceServicer:
 
     def Search(self, request, context):
         """Finds what a reader may see at a scope and its ancestors, by keywords and by meaning.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PurgeIndexes(self, request, context):
+        """Drops some more of the index entries of what the calling run erases.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Reindex(self, request, context):
+        """Indexes messages and chunks again, now that words in them are masked.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -72,6 +96,16 @@ def add_ProjectionServiceServicer_to_server(servicer, server):
                     servicer.Search,
                     request_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.SearchRequest.FromString,
                     response_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.SearchResponse.SerializeToString,
+            ),
+            'PurgeIndexes': grpc.unary_unary_rpc_method_handler(
+                    servicer.PurgeIndexes,
+                    request_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.PurgeIndexesRequest.FromString,
+                    response_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.PurgeIndexesResponse.SerializeToString,
+            ),
+            'Reindex': grpc.unary_unary_rpc_method_handler(
+                    servicer.Reindex,
+                    request_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.ReindexRequest.FromString,
+                    response_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.ReindexResponse.SerializeToString,
             ),
             'IndexVersion': grpc.unary_unary_rpc_method_handler(
                     servicer.IndexVersion,
@@ -107,6 +141,60 @@ class ProjectionService:
             '/memhouse.projection.v1.ProjectionService/Search',
             memhouse_dot_projection_dot_v1_dot_projection__pb2.SearchRequest.SerializeToString,
             memhouse_dot_projection_dot_v1_dot_projection__pb2.SearchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PurgeIndexes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.projection.v1.ProjectionService/PurgeIndexes',
+            memhouse_dot_projection_dot_v1_dot_projection__pb2.PurgeIndexesRequest.SerializeToString,
+            memhouse_dot_projection_dot_v1_dot_projection__pb2.PurgeIndexesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Reindex(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.projection.v1.ProjectionService/Reindex',
+            memhouse_dot_projection_dot_v1_dot_projection__pb2.ReindexRequest.SerializeToString,
+            memhouse_dot_projection_dot_v1_dot_projection__pb2.ReindexResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -35,6 +35,10 @@ class ProjectionServiceStub:
     def __new__(cls, channel: _aio.Channel) -> ProjectionServiceAsyncStub: ...
     Search: _grpc.UnaryUnaryMultiCallable[_projection_pb2.SearchRequest, _projection_pb2.SearchResponse]
     """Finds what a reader may see at a scope and its ancestors, by keywords and by meaning."""
+    PurgeIndexes: _grpc.UnaryUnaryMultiCallable[_projection_pb2.PurgeIndexesRequest, _projection_pb2.PurgeIndexesResponse]
+    """Drops some more of the index entries of what the calling run erases."""
+    Reindex: _grpc.UnaryUnaryMultiCallable[_projection_pb2.ReindexRequest, _projection_pb2.ReindexResponse]
+    """Indexes messages and chunks again, now that words in them are masked."""
     IndexVersion: _grpc.UnaryUnaryMultiCallable[_projection_pb2.IndexVersionRequest, _projection_pb2.IndexVersionResponse]
     """Indexes and embeds some more of the chunks that the calling run has staged."""
 
@@ -45,6 +49,10 @@ class ProjectionServiceAsyncStub(ProjectionServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     Search: _aio.UnaryUnaryMultiCallable[_projection_pb2.SearchRequest, _projection_pb2.SearchResponse]  # type: ignore[assignment]
     """Finds what a reader may see at a scope and its ancestors, by keywords and by meaning."""
+    PurgeIndexes: _aio.UnaryUnaryMultiCallable[_projection_pb2.PurgeIndexesRequest, _projection_pb2.PurgeIndexesResponse]  # type: ignore[assignment]
+    """Drops some more of the index entries of what the calling run erases."""
+    Reindex: _aio.UnaryUnaryMultiCallable[_projection_pb2.ReindexRequest, _projection_pb2.ReindexResponse]  # type: ignore[assignment]
+    """Indexes messages and chunks again, now that words in them are masked."""
     IndexVersion: _aio.UnaryUnaryMultiCallable[_projection_pb2.IndexVersionRequest, _projection_pb2.IndexVersionResponse]  # type: ignore[assignment]
     """Indexes and embeds some more of the chunks that the calling run has staged."""
 
@@ -58,6 +66,22 @@ class ProjectionServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_projection_pb2.SearchResponse, _abc.Awaitable[_projection_pb2.SearchResponse]]:
         """Finds what a reader may see at a scope and its ancestors, by keywords and by meaning."""
+
+    @_abc_1.abstractmethod
+    def PurgeIndexes(
+        self,
+        request: _projection_pb2.PurgeIndexesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_projection_pb2.PurgeIndexesResponse, _abc.Awaitable[_projection_pb2.PurgeIndexesResponse]]:
+        """Drops some more of the index entries of what the calling run erases."""
+
+    @_abc_1.abstractmethod
+    def Reindex(
+        self,
+        request: _projection_pb2.ReindexRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_projection_pb2.ReindexResponse, _abc.Awaitable[_projection_pb2.ReindexResponse]]:
+        """Indexes messages and chunks again, now that words in them are masked."""
 
     @_abc_1.abstractmethod
     def IndexVersion(

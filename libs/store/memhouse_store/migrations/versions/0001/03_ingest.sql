@@ -71,11 +71,12 @@ CREATE INDEX messages_unstamped ON ingest.messages (account_id, id) WHERE extrac
 CALL ledger.protect('ingest.messages', 'durable');
 
 GRANT SELECT, INSERT ON ALL TABLES IN SCHEMA ingest TO memhouse_ingest;
-GRANT UPDATE (name) ON ingest.peers TO memhouse_ingest;
+GRANT UPDATE (name, kind) ON ingest.peers TO memhouse_ingest;
 GRANT UPDATE (member_keys) ON ingest.scopes TO memhouse_ingest;
 
 CREATE VIEW ingest.published_scopes AS SELECT id, path, member_keys FROM ingest.scopes;
 CREATE VIEW ingest.published_peers AS SELECT id, key, name, kind FROM ingest.peers;
+CREATE VIEW ingest.published_sessions AS SELECT id, scope_id, key FROM ingest.sessions;
 CREATE VIEW ingest.published_participants AS SELECT session_id, peer_id FROM ingest.participants;
 CREATE VIEW ingest.published_messages AS
 SELECT id, scope_id, session_id, speaker_id, role, content, occurred_at, utc_offset, created_at,
@@ -86,6 +87,7 @@ SELECT id, scope_id, created_at FROM ingest.messages WHERE extracted_at IS NULL;
 GRANT SELECT ON ingest.published_scopes, ingest.published_peers TO memhouse_service;
 GRANT SELECT ON ingest.published_participants, ingest.published_messages
     TO memhouse_extraction, memhouse_governance, memhouse_projection;
+GRANT SELECT ON ingest.published_sessions TO memhouse_governance;
 GRANT SELECT ON ingest.unstamped_messages TO memhouse_admin;
 
 -- Governance calls this in its commit. It returns when the message was accepted, and fails if

@@ -122,6 +122,7 @@ CREATE TABLE document.chunks (
     PRIMARY KEY (account_id, id)
 );
 CREATE INDEX chunks_in_order ON document.chunks (version_id, position);
+CREATE INDEX chunks_by_offset ON document.chunks (version_id, start);
 CREATE INDEX chunks_in_section ON document.chunks (version_id, section);
 CALL ledger.protect('document.chunks', 'rebuildable');
 
@@ -140,6 +141,16 @@ SELECT id, version_id, position, section, start, page, heading, text FROM docume
 CREATE VIEW document.published_parses AS SELECT version_id, chunks, sections FROM document.parses;
 GRANT SELECT ON document.published_chunks, document.published_parses
     TO memhouse_extraction, memhouse_governance, memhouse_projection;
+
+-- The chunks that a span of a version's text touches.
+CREATE FUNCTION document.chunks_spanning(version uuid, low bigint, high bigint) RETURNS uuid[]
+LANGUAGE sql STABLE
+RETURN ARRAY(
+    SELECT id FROM document.published_chunks
+    WHERE version_id = version AND start < high AND start >= (
+        SELECT max(start) FROM document.published_chunks
+        WHERE version_id = version AND start <= low));
+GRANT EXECUTE ON FUNCTION document.chunks_spanning TO memhouse_governance;
 
 CREATE TABLE document.connectors (
     account_id uuid,

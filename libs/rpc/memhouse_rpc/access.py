@@ -1,10 +1,10 @@
-"""Who may write to a scope."""
+"""Whether a caller may act in a scope: its grants, and whom the scope is private to."""
 
 from sqlalchemy import text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_INGEST, PERMISSION_SYNC
-from memhouse_rpc.caller import Caller
-from memhouse_store import scopes
+from memhouse_rpc.caller import Caller, Permission
+from memhouse_store import leases, scopes
 from memhouse_store.unit_of_work import UnitOfWork
 
 RUN_SCOPE = text("SELECT scope_id FROM ledger.runs WHERE id = :id")
@@ -19,11 +19,19 @@ async def is_shut_out(uow: UnitOfWork, peer_key: str | None, scope_path: str) ->
     return bool(await uow.row(SHUT_OUT, lineage=lineage, key=peer_key))
 
 
+async def may_reach(
+    uow: UnitOfWork, caller: Caller, permission: Permission, scope_path: str
+) -> bool:
+    """A relay acts for whoever it names, so only a caller who acts as itself can be shut out."""
+    if not caller.may(permission, scope_path):
+        return False
+    return not (caller.pinned and await is_shut_out(uow, caller.peer_key, scope_path))
+
+
 async def may_write(uow: UnitOfWork, caller: Caller, scope_path: str) -> bool:
     """For documents. A connector's run writes to its own scope alone."""
-    if caller.pinned and await is_shut_out(uow, caller.peer_key, scope_path):
-        return False
     if caller.lease is None:
-        return caller.may(PERMISSION_INGEST, scope_path)
+        return await may_reach(uow, caller, PERMISSION_INGEST, scope_path)
+    await leases.hold(uow, caller.lease)
     run = await uow.one(RUN_SCOPE, id=caller.lease.run_id)
     return caller.may(PERMISSION_SYNC) and run.scope_id == scopes.id_of(uow.account_id, scope_path)

@@ -1,0 +1,63 @@
+"""Has an Account to itself for a moment, so that nothing read before it is written after it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from uuid import UUID
+
+from sqlalchemy import exc, text
+
+from memhouse_store.database import ERASURE_LOCK, Store, sqlstate
+from memhouse_store.runs import JOBS_DUE, Kind
+from memhouse_store.unit_of_work import UnitOfWork
+
+LOCK_NOT_AVAILABLE = "55P03"
+PAUSE_SECONDS = 1
+
+# The Account's writers queue behind a waiting lock, so it gives way to a long commit.
+IMPATIENT = text("SET LOCAL lock_timeout = '500ms'")
+PATIENT = text("SET LOCAL lock_timeout TO DEFAULT")
+LOCK = text(f"SELECT pg_advisory_xact_lock({ERASURE_LOCK})")
+# A commit holds its own run and then queues a refresh or a follow-up, so those come last.
+TAKE_BACK = text("""
+    WITH taken AS (
+        UPDATE ledger.runs SET state = 'pending', snoozes = snoozes + 1
+        WHERE id = ANY (ARRAY(
+            SELECT id FROM ledger.runs
+            WHERE id = ANY (ARRAY(SELECT run_id FROM ledger.outbox))
+              AND state = 'running' AND kind = ANY (:kinds)
+            ORDER BY kind IN ('refresh', 'follow_up'), id FOR UPDATE))
+        RETURNING id)
+    UPDATE ledger.outbox SET state = 'waiting', due_at = now()
+    WHERE run_id = ANY (ARRAY(TABLE taken))
+""")
+
+
+@asynccontextmanager
+async def interrupting(
+    store: Store, account_id: UUID, kinds: Collection[Kind]
+) -> AsyncIterator[UnitOfWork]:
+    """Hold the erasure lock alone, and end the attempts of these kinds that are under way.
+
+    A claim needs that lock too. So every attempt has committed, is fenced out, or begins afterwards.
+    """
+    while True:
+        async with store.unit_of_work(account_id) as uow:
+            if await _took_over(uow, kinds):
+                yield uow
+                return
+        await asyncio.sleep(PAUSE_SECONDS)
+
+
+async def _took_over(uow: UnitOfWork, kinds: Collection[Kind]) -> bool:
+    try:
+        await uow.execute(IMPATIENT)
+        await uow.execute(LOCK, account=str(uow.account_id))
+        await uow.execute(TAKE_BACK, kinds=list(kinds))
+    except exc.DBAPIError as error:
+        if sqlstate(error) == LOCK_NOT_AVAILABLE:
+            return False
+        raise
+    await uow.execute(PATIENT)
+    uow.signal(JOBS_DUE)
+    return True

@@ -1,0 +1,104 @@
+-- Who sees what. Every read selects from these functions, which PostgreSQL inlines into the query.
+-- `scopes` are those that the caller may read for this reader. `as_of` is valid time, or null.
+
+CREATE FUNCTION ingest.is_private(scope uuid) RETURNS boolean LANGUAGE sql STABLE COST 1000
+RETURN EXISTS (
+    SELECT FROM ingest.published_scopes own, ingest.published_scopes above
+    WHERE own.id = scope AND above.member_keys IS NOT NULL
+      AND starts_with(own.path || '/', rtrim(above.path, '/') || '/'));
+
+CREATE FUNCTION governance.knowledge_for(reader uuid, scopes uuid[], as_of timestamptz)
+RETURNS SETOF governance.published_knowledge LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM governance.published_knowledge k
+    WHERE (k.scope_id = ANY (scopes) OR k.shared_in = ANY (scopes))
+      AND CASE
+          -- At account level it is shown at the root too, but never outside a private scope.
+          WHEN k.scope_id <> ALL (scopes)
+               AND (k.target <> 'account' OR ingest.is_private(k.scope_id)) THEN false
+          WHEN k.state IN ('active', 'needs_revalidation')
+               OR (k.state = 'expired' AND as_of < k.expires_at)
+              THEN k.sensitivity IN ('public', 'internal') OR k.target <> 'peer'
+                   OR reader = k.subject_id OR reader = ANY (k.said_by)
+          WHEN k.state = 'provisional'
+              THEN reader = ANY (k.said_by) OR reader = ANY (k.uploaded_by)
+                   OR (reader = k.subject_id AND k.document_ids <> '{}')
+          ELSE false
+      END
+      AND (as_of IS NULL OR (coalesce(k.relevant_from, k.said_at) <= as_of
+                             AND as_of <= coalesce(k.relevant_until, 'infinity')));
+END;
+
+-- What search withholds: for curators, and for a subject as their own record. Provisional
+-- hearsay is in that record only `in_person`: when they are signed in, or are being asked about it.
+CREATE FUNCTION governance.withheld_knowledge_for(
+    reader uuid, scopes uuid[], curated uuid[], in_person boolean
+) RETURNS SETOF governance.published_knowledge LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM governance.published_knowledge k
+    WHERE k.scope_id = ANY (scopes)
+      AND (k.state NOT IN ('active', 'needs_revalidation') OR k.awaits_review)
+      AND (k.scope_id = ANY (curated)
+           OR (reader = k.subject_id AND (in_person OR k.state <> 'provisional')));
+END;
+
+-- `words` start at `start` in their observation. Masking keeps every offset.
+CREATE FUNCTION governance.masked(words text, observation uuid, start bigint) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    mask record;
+BEGIN
+    FOR mask IN
+        SELECT greatest(span_start - start, 0)::integer AS low,
+               least(span_end - start, length(words))::integer AS high
+        FROM governance.published_masks
+        WHERE observation_id = observation AND span_end > start
+          AND span_start < start + length(words)
+    LOOP
+        words := overlay(words PLACING repeat('█', mask.high - mask.low) FROM mask.low + 1);
+    END LOOP;
+    RETURN words;
+END $$;
+
+CREATE VIEW ingest.masked_messages AS
+SELECT id, scope_id, session_id, speaker_id, role, occurred_at, utc_offset,
+       CASE WHEN id IN (SELECT observation_id FROM governance.published_masks)
+            THEN governance.masked(content, id, 0) ELSE content END AS content
+FROM ingest.published_messages;
+
+CREATE VIEW document.masked_chunks AS
+SELECT id, version_id, position, start, page, heading,
+       CASE WHEN version_id IN (SELECT observation_id FROM governance.published_masks)
+            THEN governance.masked(text, version_id, start) ELSE text END AS text
+FROM document.published_chunks;
+
+CREATE FUNCTION ingest.messages_for(reader uuid, scopes uuid[], as_of timestamptz)
+RETURNS SETOF ingest.masked_messages LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM ingest.masked_messages m
+    WHERE m.scope_id = ANY (scopes)
+      AND EXISTS (SELECT FROM ingest.published_participants p
+                  WHERE p.session_id = m.session_id AND p.peer_id = reader)
+      AND (as_of IS NULL OR m.occurred_at <= as_of);
+END;
+
+CREATE VIEW document.current_chunks AS
+SELECT c.id, v.scope_id, v.document_id, c.version_id, c.start, c.page, c.heading, c.text,
+       v.occurred_at, v.utc_offset
+FROM document.masked_chunks c JOIN ingest.published_versions v ON v.id = c.version_id
+WHERE v.state = 'current';
+
+CREATE FUNCTION document.chunks_for(scopes uuid[], as_of timestamptz)
+RETURNS SETOF document.current_chunks LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM document.current_chunks c
+    WHERE c.scope_id = ANY (scopes) AND (as_of IS NULL OR c.occurred_at <= as_of);
+END;
+
+GRANT EXECUTE ON FUNCTION governance.knowledge_for, ingest.is_private
+    TO memhouse_document, memhouse_governance, memhouse_ingest, memhouse_projection;
+GRANT EXECUTE ON FUNCTION governance.withheld_knowledge_for TO memhouse_governance;
+GRANT SELECT ON ingest.masked_messages, document.masked_chunks, document.current_chunks
+    TO memhouse_governance, memhouse_projection;
+GRANT EXECUTE ON FUNCTION governance.masked, ingest.messages_for, document.chunks_for
+    TO memhouse_governance, memhouse_projection;

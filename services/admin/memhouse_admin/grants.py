@@ -1,0 +1,49 @@
+"""Grants, as keys and people hold them."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import text
+
+from memhouse.admin.v1 import admin_pb2 as pb
+from memhouse.errors import Conflict, InvalidArgument
+from memhouse_rpc.values import number, word
+from memhouse_store import scopes
+from memhouse_store.unit_of_work import UnitOfWork
+
+Grant = dict[str, str | None]  # a scope_path and a role. A deny has no role.
+
+ADMIN_AT_ROOT: list[Grant] = [{"scope_path": scopes.ROOT, "role": "admin"}]
+IS_ADMIN = """
+    grants @> '[{"scope_path": "/", "role": "admin"}]' AND NOT grants @> '[{"role": null}]'
+"""
+
+TAKE_TURNS = text("SELECT FROM admin.accounts FOR NO KEY UPDATE")
+AN_ADMIN = text(f"""
+    SELECT true FROM admin.published_credentials WHERE {IS_ADMIN}
+    UNION ALL SELECT true FROM admin.published_people WHERE {IS_ADMIN} LIMIT 1
+""")
+
+
+def read_grants(sent: Iterable[pb.Grant]) -> list[Grant]:
+    grants: list[Grant] = []
+    for at, grant in enumerate(sent):
+        place = f"grants[{at}]"
+        if bool(grant.role) == grant.deny:
+            raise InvalidArgument(f"{place} must have either a role or deny.", place)
+        path = scopes.parse(grant.scope_path, f"{place}.scope_path")
+        grants.append({"scope_path": path, "role": word(pb.Role, grant.role) or None})
+    return grants
+
+
+def grant_message(grant: dict[str, str]) -> pb.Grant:
+    role = grant["role"]
+    return pb.Grant(
+        scope_path=grant["scope_path"], role=number(pb.Role, role) if role else None, deny=not role
+    )
+
+
+async def require_an_admin_left(uow: UnitOfWork) -> None:
+    """Call this after the change. Of two who remove each other, the second then fails."""
+    await uow.execute(TAKE_TURNS)
+    if not await uow.row(AN_ADMIN):
+        raise Conflict("This is the Account's last admin. Make another first.")

@@ -1,0 +1,1 @@
+"""Erasure, from its preview to its receipt, and the export of one person."""

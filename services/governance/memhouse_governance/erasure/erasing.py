@@ -1,0 +1,134 @@
+"""Accepts an erasure. One transaction deletes the durable rows, so no read can find them."""
+
+import json
+from dataclasses import replace
+from uuid import UUID
+
+from sqlalchemy import text
+
+from memhouse.errors import Conflict
+from memhouse.governance.v1 import erasure_pb2 as pb
+from memhouse_governance.erasure.extent import Extent, extent_of
+from memhouse_governance.erasure.mentions import mentions_of
+from memhouse_governance.erasure.targets import Target, find_target
+from memhouse_governance.gates import Decision, waiting
+from memhouse_governance.journal import Journal
+from memhouse_governance.states import State
+from memhouse_governance.withdrawal import recount_support
+from memhouse_lanes.service import Wiring
+from memhouse_rpc.caller import Caller
+from memhouse_store import runs
+from memhouse_store.audit import AuditEntry
+from memhouse_store.bulk import BulkInsert
+from memhouse_store.ids import new_id
+from memhouse_store.interruption import interrupting
+from memhouse_store.runs import Kind, Run
+from memhouse_store.unit_of_work import UnitOfWork
+
+# The kinds of run that read content, and write what they derive from it later.
+READERS = (Kind.EXTRACTION, Kind.DOCUMENT, Kind.SYNC, Kind.REFRESH, Kind.FOLLOW_UP)
+COUNTED_AS = {"person": "people", "knowledge": "knowledge"}  # any other type takes an s
+
+DELETIONS = [
+    text(statement)
+    for statement in (
+        "DELETE FROM governance.provenance WHERE observation_id = ANY (:observations)",
+        "DELETE FROM governance.provenance WHERE knowledge_id = ANY (:knowledge)",
+        "DELETE FROM governance.knowledge WHERE id = ANY (:knowledge)",
+        "DELETE FROM governance.masks WHERE observation_id = ANY (:observations)",
+        """UPDATE governance.decisions SET note = NULL WHERE note IS NOT NULL
+           AND (knowledge_id = ANY (:knowledge) OR actor = 'person:' || :person_id ::uuid)""",
+        # Another document's section about the person is extracted again, without them.
+        """DELETE FROM governance.staged_sections WHERE version_id = ANY (:version)
+           OR position(convert_to(:person_id ::uuid::text, 'UTF8') IN extraction) > 0""",
+        "DELETE FROM ledger.outbox WHERE run_id = ANY (:observations)",
+        """UPDATE ledger.runs SET state = 'completed', finished_at = now(), last_error_class = NULL
+           WHERE id = ANY (:observations) AND state <> 'completed'""",
+        "SELECT ingest.erase(:message, :session, :version, :document, :person_id)",
+    )
+]
+BEREFT = text("SELECT id FROM governance.knowledge WHERE replaced_by = ANY (:knowledge)")
+ADD_ERASURE = text("""
+    INSERT INTO governance.erasures (id, of_type, of_id, actor, counts)
+    VALUES (:id, :of_type, :of_id, :actor, :counts ::jsonb)
+""")
+ADD_ITEMS = BulkInsert(
+    "governance.receipt_items", erasure_id="uuid", id="uuid", type="text", erased="boolean"
+)
+
+
+async def erase(wiring: Wiring, request: pb.EraseRequest, caller: Caller) -> pb.EraseResponse:
+    # Whatever is slow, or may refuse, comes before the Account is held up.
+    async with wiring.store.unit_of_work(caller.account_id) as uow:
+        target = await find_target(uow, request, caller)
+        named = await mentions_of(uow, target.id) if target.type == "person" else {}
+        if request.preview:
+            extent = await extent_of(uow, target)
+            counts = pb.ErasureCounts(**_counts(extent, _outside(extent, named)))
+            return pb.EraseResponse(status=pb.ERASURE_STATUS_PREVIEW, counts=counts)
+    erasure_id = new_id()
+    async with interrupting(wiring.store, caller.account_id, READERS) as uow:
+        if await find_target(uow, request, caller) != target:
+            raise Conflict("Another erasure has just taken it.")
+        extent = await extent_of(uow, target)
+        await _delete(uow, caller.actor, extent)
+        numbers = await _record(uow, caller.actor, erasure_id, target, extent, named)
+        await uow.commit()
+    answer = pb.EraseResponse(
+        erasure_id=str(erasure_id),
+        status=pb.ERASURE_STATUS_PENDING,
+        counts=pb.ErasureCounts(**numbers),
+    )
+    if target.id == caller.person_id:
+        answer.receipt_token = wiring.signer.for_receipt(caller.account_id, erasure_id)
+    return answer
+
+
+def _outside(extent: Extent, mentions: dict[UUID, str]) -> dict[UUID, str]:
+    going = {*extent.items["message"], *extent.items["document"]}
+    return {id_: kind for id_, kind in mentions.items() if id_ not in going}
+
+
+def _counts(extent: Extent, mentions: dict[UUID, str]) -> dict[str, int]:
+    erased = {COUNTED_AS.get(kind, f"{kind}s"): len(ids) for kind, ids in extent.items.items()}
+    return erased | {"knowledge_kept": len(extent.kept), "mentions": len(mentions)}
+
+
+async def _delete(uow: UnitOfWork, actor: str, extent: Extent) -> None:
+    person_id = next(iter(extent.items["person"]), None)
+    for deletion in DELETIONS:
+        await uow.execute(
+            deletion, **extent.items, observations=extent.observations, person_id=person_id
+        )
+    await recount_support(uow, actor, extent.kept)
+    # What was merged into an erased statement stands alone again, for a curator to judge.
+    journal = Journal(uow, actor)
+    for each in await journal.lock([row.id for row in await uow.rows(BEREFT, **extent.items)]):
+        alone = journal.keep(replace(each, replaced_by=None))
+        if (each.state, each.succession) == (State.SUPERSEDED, "merged") and each.corroboration:
+            decision = Decision("a", "review", "successor_erased", waiting(alone))
+            journal.decide(replace(alone, succession=None), decision)
+    await journal.write()
+
+
+async def _record(
+    uow: UnitOfWork,
+    actor: str,
+    erasure_id: UUID,
+    target: Target,
+    extent: Extent,
+    named: dict[UUID, str],
+) -> dict[str, int]:
+    mentions = _outside(extent, named)
+    counts, of = _counts(extent, mentions), {"of_type": target.type, "of_id": target.id}
+    await uow.execute(ADD_ERASURE, id=erasure_id, actor=actor, counts=json.dumps(counts), **of)
+    items = [(id_, kind, True) for kind, ids in extent.items.items() for id_ in ids]
+    items += [(id_, kind, False) for id_, kind in mentions.items()]
+    await uow.insert(
+        ADD_ITEMS,
+        [{"erasure_id": erasure_id, "id": i, "type": t, "erased": e} for i, t, e in items],
+    )
+    runs.enqueue_at_commit(uow, Run(erasure_id, Kind.ERASURE))
+    detail = {"of_type": target.type, "of_id": target.id, **counts}
+    uow.audit(AuditEntry(actor, "erasure.accepted", erasure_id, detail=detail))  # type: ignore[arg-type]
+    return counts

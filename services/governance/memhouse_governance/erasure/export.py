@@ -1,0 +1,108 @@
+"""What is held about one person, as records. It is read a page at a time."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Row, TextClause, text
+
+from memhouse_governance.erasure.mentions import mentions_of
+from memhouse_governance.erasure.receipts import mention_messages
+from memhouse_governance.explanation import explain
+from memhouse_governance.sight import Sight
+from memhouse_rpc.caller import Caller
+from memhouse_rpc.json_codec import to_json
+from memhouse_rpc.reading import Reading
+from memhouse_rpc.values import format_time, not_found
+from memhouse_store.audit import AuditEntry
+from memhouse_store.database import Store
+from memhouse_store.unit_of_work import UnitOfWork
+
+ROWS_AT_ONCE = 50
+MENTIONS_AT_ONCE = 1000
+
+Record = dict[str, Any]
+Describe = Callable[[UnitOfWork, Row[Any]], Awaitable[Record]]
+
+_PAGE = f"id > :after ORDER BY id LIMIT {ROWS_AT_ONCE}"
+_PATH = "(SELECT path FROM ingest.published_scopes s WHERE s.id = scope_id) AS scope_path"
+
+PERSON = text("""
+    SELECT id, key AS peer_key, name,
+           (SELECT grants FROM admin.published_people s WHERE s.id = p.id) AS grants,
+           ARRAY(SELECT path FROM ingest.published_scopes
+                 WHERE key = ANY (member_keys) ORDER BY path) AS private_scopes
+    FROM ingest.published_peers p WHERE key = :key AND kind = 'person'
+""")
+SCOPES = text("SELECT id, path FROM ingest.published_scopes")
+MESSAGES = text(f"""
+    SELECT id, {_PATH}, content, occurred_at, utc_offset,
+           (SELECT key FROM ingest.published_sessions c WHERE c.id = session_id) AS session_id
+    FROM ingest.published_messages WHERE speaker_id = :id AND {_PAGE}
+""")
+VERSIONS = text(f"""
+    SELECT id, document_id, {_PATH}, file_name, number, size, state, occurred_at, utc_offset
+    FROM ingest.published_versions WHERE uploader_id = :id AND {_PAGE}
+""")
+KNOWLEDGE = text(f"SELECT * FROM governance.published_knowledge WHERE subject_id = :id AND {_PAGE}")
+QUESTIONS = text(f"""
+    SELECT id, knowledge_id, outcome, times_asked, asked_at, answer_id
+    FROM governance.questions WHERE subject_id = :id AND {_PAGE}
+""")
+
+
+async def _as_stored(_: UnitOfWork, row: Row[Any]) -> Record:
+    record = row._asdict()
+    offset = record.pop("utc_offset", 0)
+    for name in record.keys() & {"occurred_at", "asked_at"}:
+        record[name] = format_time(record[name], offset)
+    return record
+
+
+@dataclass(frozen=True)
+class PersonExport:
+    store: Store
+    caller: Caller
+
+    async def pages(self, peer_key: str) -> AsyncIterator[list[Record]]:
+        async with self.store.unit_of_work(self.caller.account_id) as uow:
+            if (person := await uow.row(PERSON, key=peer_key)) is None:
+                raise not_found("person")
+            paths = {scope.id: scope.path for scope in await uow.rows(SCOPES)}
+            mentions = sorted(await mentions_of(uow, person.id))
+            uow.audit(AuditEntry(self.caller.actor, "person.exported", person.id))
+            await uow.commit()
+        as_they_would_see_it = Sight(Reading(person.id, paths), [], [], in_person=True)
+
+        async def explained(uow: UnitOfWork, row: Row[Any]) -> Record:
+            return to_json(await explain(uow, row, as_they_would_see_it))
+
+        yield [{"record": "person", **person._asdict()}]
+        parts: dict[str, tuple[TextClause, Describe]] = {
+            "message": (MESSAGES, _as_stored),
+            "version": (VERSIONS, _as_stored),
+            "statement": (KNOWLEDGE, explained),
+            "question": (QUESTIONS, _as_stored),
+        }
+        for kind, (query, describe) in parts.items():
+            async for records in self._paged(query, describe, person.id):
+                yield [{"record": kind, **record} for record in records]
+        for at in range(0, len(mentions), MENTIONS_AT_ONCE):
+            async with self.store.unit_of_work(self.caller.account_id) as uow:
+                found = await mention_messages(uow, mentions[at : at + MENTIONS_AT_ONCE])
+            yield [{"record": "mention", **to_json(mention)} for mention in found]
+        yield [{"record": "end"}]
+
+    async def _paged(
+        self, query: TextClause, describe: Describe, person_id: UUID
+    ) -> AsyncIterator[list[Record]]:
+        after = UUID(int=0)
+        while True:
+            async with self.store.unit_of_work(self.caller.account_id) as uow:
+                rows = await uow.rows(query, id=person_id, after=after)
+                records = [await describe(uow, row) for row in rows]
+            if not rows:
+                return
+            yield records
+            after = rows[-1].id

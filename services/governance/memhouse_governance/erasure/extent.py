@@ -1,0 +1,90 @@
+"""Works out all that an erasure takes. A preview is its counts."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from sqlalchemy import TextClause, text
+
+from memhouse_governance.erasure.borrowing import borrows
+from memhouse_governance.erasure.targets import Target
+from memhouse_store.unit_of_work import UnitOfWork
+
+MESSAGES = {
+    "message": text("SELECT id FROM ingest.published_messages WHERE id = :id"),
+    "session": text("SELECT id FROM ingest.published_messages WHERE session_id = :id"),
+    # Where a person was the only one to speak, the agent's turns were all addressed to them.
+    "person": text("""
+        SELECT m.id FROM ingest.published_participants p, LATERAL (
+            SELECT id, speaker_id,
+                   bool_and(role <> 'user' OR speaker_id = :id) OVER () AS theirs_alone
+            FROM ingest.published_messages WHERE session_id = p.session_id) m
+        WHERE p.peer_id = :id AND (m.speaker_id = :id OR m.theirs_alone)
+          AND (m.speaker_id = :id OR EXISTS (SELECT FROM ingest.published_messages
+                                             WHERE session_id = p.session_id AND speaker_id = :id))
+    """),
+}
+VERSIONS = {
+    "document": text("SELECT id FROM ingest.published_versions WHERE document_id = :id"),
+    "person": text("SELECT id FROM ingest.published_versions WHERE uploader_id = :id"),
+}
+
+
+def _emptied(members: str, holder: str) -> TextClause:
+    """The holders, such as sessions, that have no member but these."""
+    return text(f"""
+        SELECT id FROM (SELECT {holder} AS id, count(*) AS members FROM {members}
+                        WHERE id = ANY (:ids) GROUP BY 1) going
+        WHERE members = (SELECT count(*) FROM {members} m WHERE m.{holder} = going.id)
+    """)
+
+
+SESSIONS = _emptied("ingest.published_messages", "session_id")
+DOCUMENTS = _emptied("ingest.published_versions", "document_id")
+BLOBS = _emptied("ingest.published_versions", "blob_id")
+
+ABOUT = text("SELECT id FROM governance.knowledge WHERE subject_id = :id")
+CITING = text("""
+    SELECT knowledge_id AS id, count(*) FILTER (WHERE extracted) AS lost
+    FROM (SELECT knowledge_id, span_start IS NOT NULL AND basis = 'extracted' AS extracted
+          FROM governance.provenance WHERE observation_id = ANY (:ids)) p
+    GROUP BY knowledge_id
+""")
+# Only a source from which this very wording was extracted can keep it.
+OUTLASTING = text("""
+    SELECT id FROM unnest(:ids ::uuid[], :lost ::bigint[]) AS k (id, lost)
+    WHERE lost < (SELECT count(*) FROM governance.provenance
+                  WHERE knowledge_id = k.id AND span_start IS NOT NULL AND basis = 'extracted')
+""")
+
+
+@dataclass(frozen=True, slots=True)
+class Extent:
+    items: dict[str, list[UUID]]  # by their type in a receipt
+    kept: list[UUID]  # statements that lose a source and stay
+
+    @property
+    def observations(self) -> list[UUID]:
+        return self.items["message"] + self.items["version"]
+
+
+async def extent_of(uow: UnitOfWork, target: Target) -> Extent:
+    async def ids(query: TextClause | None, **parameters: object) -> list[UUID]:
+        return [] if query is None else [row.id for row in await uow.rows(query, **parameters)]
+
+    is_person = target.type == "person"
+    messages = await ids(MESSAGES.get(target.type), id=target.id)
+    versions = await ids(VERSIONS.get(target.type), id=target.id)
+    about = set(await ids(ABOUT if is_person else None, id=target.id))
+    citing = [c for c in await uow.rows(CITING, ids=messages + versions) if c.id not in about]
+    outlasting = await ids(OUTLASTING, ids=[c.id for c in citing], lost=[c.lost for c in citing])
+    kept = set(outlasting) - await borrows(uow, outlasting, set(messages))
+    items = {
+        "person": [target.id] * is_person,
+        "session": await ids(SESSIONS, ids=messages),
+        "message": messages,
+        "document": await ids(DOCUMENTS, ids=versions),
+        "version": versions,
+        "blob": await ids(BLOBS, ids=versions),
+        "knowledge": sorted(about | {c.id for c in citing} - kept),
+    }
+    return Extent(items, sorted(kept))

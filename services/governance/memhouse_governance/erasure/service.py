@@ -1,0 +1,54 @@
+"""The RPCs for erasure, and for a person's export."""
+
+import json
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass
+
+from memhouse.governance.v1 import erasure_pb2 as pb
+from memhouse_governance.erasure import receipts
+from memhouse_governance.erasure.erasing import erase
+from memhouse_governance.erasure.export import PersonExport
+from memhouse_lanes.service import Wiring
+from memhouse_lanes.waiting import once_settled
+from memhouse_rpc.caller import Caller
+from memhouse_rpc.values import Page, parse_id
+
+PIECE_BYTES = 2**18
+
+
+@dataclass(frozen=True)
+class ErasureService:
+    wiring: Wiring
+
+    async def Erase(self, request: pb.EraseRequest, caller: Caller) -> pb.EraseResponse:
+        return await erase(self.wiring, request, caller)
+
+    async def GetErasure(
+        self, request: pb.GetErasureRequest, caller: Caller
+    ) -> pb.GetErasureResponse:
+        erasure_id = parse_id(request.erasure_id, "erasure")
+        page = Page(request.page_size, request.page_token)
+
+        async def read() -> pb.GetErasureResponse:
+            async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+                return await receipts.get_erasure(uow, erasure_id, page, caller)
+
+        pending = pb.ERASURE_STATUS_PENDING
+        return await once_settled(
+            self.wiring.broker, erasure_id, request.wait, read, lambda a: a.status != pending
+        )
+
+    async def ListErasures(
+        self, request: pb.ListErasuresRequest, caller: Caller
+    ) -> pb.ListErasuresResponse:
+        page = Page(request.page_size, request.page_token)
+        async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+            return await receipts.list_erasures(uow, page, caller)
+
+    async def ExportPerson(
+        self, request: pb.ExportPersonRequest, caller: Caller
+    ) -> AsyncGenerator[pb.ExportPersonResponse, None]:
+        async for records in PersonExport(self.wiring.store, caller).pages(request.peer_key):
+            lines = "".join(json.dumps(record, default=str) + "\n" for record in records).encode()
+            for at in range(0, len(lines), PIECE_BYTES):
+                yield pb.ExportPersonResponse(file=lines[at : at + PIECE_BYTES])

@@ -1,0 +1,78 @@
+"""What an erasure request names, if the caller may erase it."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from sqlalchemy import text
+
+from memhouse.api.v1.options_pb2 import PERMISSION_ADMINISTER
+from memhouse.errors import InvalidArgument, PermissionDenied
+from memhouse.governance.v1 import erasure_pb2 as pb
+from memhouse_rpc.caller import Caller
+from memhouse_rpc.values import not_found, parse_id
+from memhouse_store import scopes
+from memhouse_store.unit_of_work import UnitOfWork
+
+FIELDS = {
+    "message_id": "message",
+    "session_id": "session",
+    "document_id": "document",
+    "peer_key": "person",
+}
+
+# `own` is whether the caller has a part in it, and `alone` whether nobody else has.
+FIND = {
+    "message": text("""
+        SELECT id, speaker_id = :person AS own, true AS alone
+        FROM ingest.published_messages WHERE id = :named
+    """),
+    "session": text("""
+        SELECT id, turns.* FROM ingest.published_sessions s, LATERAL (
+            SELECT bool_or(speaker_id = :person) AS own, bool_and(speaker_id = :person) AS alone
+            FROM ingest.published_messages WHERE session_id = s.id AND role = 'user') turns
+        WHERE key = :named AND scope_id = coalesce(:scope_id, scope_id)
+    """),
+    "document": text("""
+        SELECT document_id AS id, bool_or(uploader_id = :person) AS own,
+               bool_and(uploader_id IS NOT DISTINCT FROM :person) AS alone
+        FROM ingest.published_versions WHERE document_id = :named GROUP BY document_id
+    """),
+    "person": text("""
+        SELECT id, id = :person AS own, true AS alone, kind
+        FROM ingest.published_peers WHERE key = :named
+    """),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    type: str
+    id: UUID
+
+
+async def find_target(uow: UnitOfWork, request: pb.EraseRequest, caller: Caller) -> Target:
+    given = [field for field in FIELDS if getattr(request, field)]
+    if len(given) != 1:
+        raise InvalidArgument(
+            f"Send exactly one of {', '.join(FIELDS)}.", given[-1] if given else None
+        )
+    field, kind = given[0], FIELDS[given[0]]
+    if request.scope_path and kind != "session":
+        raise InvalidArgument("scope_path goes only with session_id.", "scope_path")
+    named, path = getattr(request, field), request.scope_path and scopes.parse(request.scope_path)
+    found = await uow.rows(
+        FIND[kind],
+        named=parse_id(named, kind) if kind in ("message", "document") else named,
+        person=caller.person_id,
+        scope_id=scopes.id_of(uow.account_id, path) if path else None,
+    )
+    is_admin = caller.may_somewhere(PERMISSION_ADMINISTER)
+    if not (found := [row for row in found if is_admin or row.own]):
+        raise not_found(kind)
+    if len(found) > 1:
+        raise InvalidArgument("Several scopes have this session. Send scope_path.", "scope_path")
+    if not (is_admin or found[0].alone):
+        raise PermissionDenied(f"Others have a part in this {kind}, so ask an admin.", field)
+    if kind == "person" and found[0].kind == "agent":
+        raise InvalidArgument("peer_key names an agent. Erase its sessions instead.", field)
+    return Target(kind, found[0].id)

@@ -1,0 +1,138 @@
+"""The governance lane's run. It carries on from decisions, and is safe to repeat.
+
+It places what has gained consent, opens and closes questions, and has masked words unindexed.
+"""
+
+import time
+from dataclasses import dataclass, replace
+from uuid import UUID
+
+from sqlalchemy import text
+
+from memhouse.api.v1.options_pb2 import PERMISSION_FOLLOW_UP
+from memhouse.projection.v1 import projection_pb2
+from memhouse_governance.gatekeeper import Gatekeeper
+from memhouse_governance.gates import lacks_consent, needs_consent
+from memhouse_governance.journal import Journal
+from memhouse_governance.knowledge import Knowledge
+from memhouse_governance.rules import rules_in
+from memhouse_governance.states import PLACED, QUESTIONED, State
+from memhouse_lanes.attempts import Job
+from memhouse_lanes.outcomes import Snooze
+from memhouse_lanes.remote_steps import raise_if_set
+from memhouse_lanes.service import Wiring
+from memhouse_store.ids import new_id
+from memhouse_store.interruption import interrupting
+from memhouse_store.leases import Outcome
+from memhouse_store.runs import Kind
+
+STATEMENTS_AT_ONCE = 200
+MASKS_AT_ONCE = 50
+SLICE_SECONDS = 10  # then other Accounts' runs go first
+
+DUE = text("SELECT id FROM governance.knowledge WHERE follow_up ORDER BY id LIMIT :size")
+CLOSE_QUESTIONS = text("""
+    UPDATE governance.questions q SET outcome = 'overtaken'
+    FROM unnest(:ids ::uuid[], :states ::text[]) AS k (id, state)
+    WHERE q.knowledge_id = k.id AND q.knowledge_id = ANY (:ids) AND outcome IS NULL
+      AND about_state IS DISTINCT FROM k.state
+""")
+OPEN_QUESTIONS = text("""
+    INSERT INTO governance.questions (id, knowledge_id, subject_id, about_state)
+    SELECT * FROM unnest(:new_ids ::uuid[], :ids ::uuid[], :subjects ::uuid[], :states ::text[])
+        AS k (new_id, id, subject_id, state)
+    WHERE state IS NOT NULL AND NOT EXISTS (
+        SELECT FROM governance.questions WHERE knowledge_id = k.id AND outcome IS NULL)
+""")
+CONFIRMED = text("""
+    SELECT knowledge_id FROM governance.decisions
+    WHERE knowledge_id = ANY (:ids) AND verdict = 'confirm'
+""")
+UNINDEXED = text("""
+    SELECT observation_id, span_start, span_end,
+           observation_id || document.chunks_spanning(observation_id, span_start, span_end) AS items
+    FROM governance.masks WHERE NOT indexed LIMIT :size
+""")
+INDEXED = text("""
+    UPDATE governance.masks SET indexed = true WHERE (observation_id, span_start, span_end) IN (
+        SELECT * FROM unnest(:ids ::uuid[], :starts ::integer[], :ends ::integer[]))
+""")
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    wiring: Wiring
+
+    async def run(self, job: Job) -> Outcome:
+        job.require(PERMISSION_FOLLOW_UP)
+        deadline = time.monotonic() + SLICE_SECONDS
+        for step in (self._follow_statements, self._unindex_masks):
+            while await step(job):
+                if time.monotonic() >= deadline:
+                    raise Snooze(0)
+        return {}
+
+    async def _follow_statements(self, job: Job) -> bool:
+        async with self.wiring.store.unit_of_work(job.caller.account_id, erasure_lock=True) as uow:
+            if not (due := await uow.rows(DUE, size=STATEMENTS_AT_ONCE)):
+                return False
+            journal = Journal(uow, job.caller.actor)
+            followed = [
+                journal.keep(replace(await _placed_on_consent(journal, each), follow_up=False))
+                for each in await journal.lock([row.id for row in due])
+            ]
+            await _tend_questions(journal, followed)
+            await journal.write()
+            await uow.commit()
+        return True
+
+    async def _unindex_masks(self, job: Job) -> bool:
+        store, account_id = self.wiring.store, job.caller.account_id
+        async with store.unit_of_work(account_id) as uow:
+            if not (masks := await uow.rows(UNINDEXED, size=MASKS_AT_ONCE)):
+                return False
+        # An attempt that read the words before they were masked must not index them afterwards.
+        async with interrupting(store, account_id, [Kind.REFRESH]) as uow:
+            await uow.commit()
+        items = {str(item) for mask in masks for item in mask.items}
+        request = projection_pb2.ReindexRequest(item_ids=items)
+        answer = await self.wiring.channels.call(request, projection_pb2.ReindexResponse, job.token)
+        raise_if_set(answer.setback)
+        async with store.unit_of_work(account_id) as uow:
+            ids, starts, ends, _ = zip(*masks, strict=True)
+            await uow.execute(INDEXED, ids=ids, starts=starts, ends=ends)
+            await uow.commit()
+        return True
+
+
+async def _placed_on_consent(journal: Journal, knowledge: Knowledge) -> Knowledge:
+    wanted = knowledge.wanted_target
+    waits = knowledge.state is State.HELD or (
+        knowledge.state in PLACED and wanted != knowledge.target
+    )
+    if not (waits and needs_consent(knowledge, wanted)):
+        return knowledge
+    gatekeeper = Gatekeeper(journal, await rules_in(journal.uow, knowledge.scope_id))
+    if lacks_consent(knowledge, wanted) and not gatekeeper.can_consent_automatically(knowledge):
+        return knowledge
+    return gatekeeper.judge(knowledge)
+
+
+async def _tend_questions(journal: Journal, statements: list[Knowledge]) -> None:
+    ids = [knowledge.id for knowledge in statements]
+    confirmed: set[UUID] = {row.knowledge_id for row in await journal.uow.rows(CONFIRMED, ids=ids)}
+
+    def in_question(knowledge: Knowledge) -> State | None:
+        if knowledge.state is State.PROVISIONAL and knowledge.id in confirmed:
+            return None  # it now waits for a curator alone
+        return knowledge.state if knowledge.subject_id and knowledge.state in QUESTIONED else None
+
+    states = list(map(in_question, statements))
+    await journal.uow.execute(CLOSE_QUESTIONS, ids=ids, states=states)
+    await journal.uow.execute(
+        OPEN_QUESTIONS,
+        new_ids=[new_id() for _ in ids],
+        ids=ids,
+        subjects=[knowledge.subject_id for knowledge in statements],
+        states=states,
+    )

@@ -1,0 +1,1 @@
+"""What curators do: the queue, their decisions, and the gate rules."""

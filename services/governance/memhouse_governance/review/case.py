@@ -1,0 +1,77 @@
+"""One statement before a curator: locked, and checked to be still theirs to decide."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+from uuid import UUID
+
+from memhouse.errors import Conflict, PermissionDenied
+from memhouse.governance.v1 import review_pb2 as pb
+from memhouse_governance.gatekeeper import Gatekeeper
+from memhouse_governance.gates import Decision
+from memhouse_governance.knowledge import Knowledge
+from memhouse_governance.sight import Located, locate
+from memhouse_governance.states import State, can_move
+from memhouse_rpc.caller import Caller
+from memhouse_rpc.values import not_found, word
+from memhouse_store.unit_of_work import UnitOfWork
+
+
+@dataclass
+class Case:
+    request: pb.DecideRequest
+    caller: Caller
+    located: Located
+    gatekeeper: Gatekeeper
+    knowledge: Knowledge
+    decision_id: UUID | None = None
+
+    def record(
+        self,
+        knowledge: Knowledge,
+        state: State | None = None,
+        gate: Literal["a", "b"] | None = None,
+        verdict: str = "",
+    ) -> Knowledge:
+        """Record the request's action as the curator's decision. It ends any deferral."""
+        if state and not can_move(knowledge.state, state):
+            raise self.not_in_this_state()
+        verdict = verdict or word(pb.Action, self.request.action)
+        if verdict != "defer":
+            knowledge = replace(knowledge, deferred_until=None)
+        decision = Decision(
+            gate, verdict, "curator", state or knowledge.state, about=knowledge.wanted_target
+        )
+        journal = self.gatekeeper.journal
+        knowledge = journal.decide(knowledge, decision, note=self.request.note)
+        self.decision_id = self.decision_id or journal.last_decision_id
+        return knowledge
+
+    def not_in_this_state(self) -> Conflict:
+        action = word(pb.Action, self.request.action)
+        return Conflict(
+            f"You cannot {action} a statement that is {self.knowledge.state}.", "action"
+        )
+
+
+async def open_case(uow: UnitOfWork, request: pb.DecideRequest, caller: Caller) -> Case:
+    located = await locate(uow, caller, request.knowledge_id)
+    if located.scope_id not in located.sight.reviewed:
+        await located.seen()
+        raise PermissionDenied("You do not curate this statement's scope.", "knowledge_id")
+    # Of two curators, the second waits here, and then reads what the first has decided.
+    gatekeeper, knowledge = await located.lock(caller.actor)
+    row = await located.row()
+    if row is None:
+        if knowledge.approved_target:
+            raise Conflict("A curator has already decided this statement.", "knowledge_id")
+        raise not_found("statement")
+    if request.HasField("revision"):
+        if request.revision != row.revision:
+            raise Conflict(f"The statement has changed, and is now {row.state}.", "revision")
+    elif not (row.awaits_review or request.action == pb.ACTION_PROMOTE):
+        raise Conflict(
+            f"The statement is {row.state}, and not waiting for review. "
+            f"To change it anyway, send its revision, which is {row.revision}.",
+            "revision",
+        )
+    return Case(request, caller, located, gatekeeper, knowledge)

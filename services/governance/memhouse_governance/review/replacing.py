@@ -1,0 +1,94 @@
+"""The decisions that supersede a statement: edit and merge."""
+
+from dataclasses import replace
+
+from sqlalchemy import text
+
+from memhouse.errors import Conflict, InvalidArgument
+from memhouse.governance.v1 import knowledge_pb2
+from memhouse_governance.knowledge import GUARDED, Knowledge, identity
+from memhouse_governance.review.case import Case
+from memhouse_governance.review.placing import approved
+from memhouse_governance.states import PLACED, WAITING, State
+from memhouse_governance.succession import hand_on
+from memhouse_rpc.values import parse_id, word
+from memhouse_store import runs
+from memhouse_store.ids import new_id
+from memhouse_store.runs import Plan
+
+# An edit may change only the case or the sensitivity, or go back to an earlier wording.
+FREE_IDENTITY = text("""
+    UPDATE governance.knowledge SET identity = sha256(identity || uuid_send(id))
+    WHERE identity = :identity AND (id = :id OR state = 'superseded')
+""")
+ADD_REPLACEMENT = text("""
+    INSERT INTO governance.knowledge (
+        id, identity, statement, sensitivity, scope_id, subject_id, kind, relevant_from,
+        relevant_until, utc_offset, target, evidence, confidence, said_at, consent_withdrawn)
+    SELECT :new_id, :identity, :statement, :sensitivity, scope_id, subject_id, kind, relevant_from,
+           relevant_until, utc_offset, target, evidence, confidence, said_at, consent_withdrawn
+    FROM governance.knowledge WHERE id = :id
+    ON CONFLICT DO NOTHING RETURNING *
+""")
+
+
+async def edit(case: Case) -> Knowledge:
+    former, uow, journal = case.knowledge, case.located.uow, case.gatekeeper.journal
+    row = await case.located.seen()
+    statement = " ".join(case.request.statement.split()) or row.statement
+    sensitivity = word(knowledge_pb2.Sensitivity, case.request.sensitivity, former.sensitivity)
+    if (statement, sensitivity) == (row.statement, former.sensitivity):
+        raise InvalidArgument("An edit needs another statement or sensitivity.", "statement")
+    if former.subject_id and former.sensitivity in GUARDED and sensitivity not in GUARDED:
+        raise InvalidArgument(
+            "sensitivity cannot go below personal: that would waive the subject's consent.",
+            "sensitivity",
+        )
+    new = {"new_id": new_id(), "statement": statement, "sensitivity": sensitivity}
+    former = _superseded(case, replace(former, replaced_by=new["new_id"], succession="edited"))
+    valid_time = row.relevant_from, row.relevant_until
+    same = {
+        "id": former.id,
+        "identity": identity(former.scope_id, former.subject_id, statement, valid_time),
+    }
+    await uow.execute(FREE_IDENTITY, **same)
+    if (added := await uow.row(ADD_REPLACEMENT, **same, **new)) is None:
+        raise Conflict("Another statement has that wording. Merge into it instead.", "statement")
+    journal.change(Knowledge.of(added), "proposed", {"from_id": former.id})
+    runs.enqueue_at_commit(uow, runs.refresh(former.scope_id, Plan.CURRENT, journal.now))
+    heir = await hand_on(case.gatekeeper, former, replace(former, sensitivity=sensitivity))
+    return approved(case, heir) if case.request.approve and heir.state in WAITING else heir
+
+
+async def merge(case: Case) -> Knowledge:
+    former = case.knowledge
+    if not case.request.into_id:
+        raise InvalidArgument("into_id is required for a merge.", "into_id")
+    into_id = parse_id(case.request.into_id, "statement")
+    await case.located.seen(into_id)
+    (heir,) = await case.gatekeeper.journal.lock([into_id])
+    if heir.id == former.id or (heir.scope_id, heir.subject_id) != (
+        former.scope_id,
+        former.subject_id,
+    ):
+        raise InvalidArgument(
+            "into_id must be another statement with the same scope and subject.", "into_id"
+        )
+    if heir.state not in PLACED | WAITING:
+        raise Conflict(f"The statement to merge into is {heir.state}.", "into_id")
+    if _would_widen(heir, former):
+        raise Conflict("The merge would show a statement to people who may not see it.", "into_id")
+    former = _superseded(case, replace(former, replaced_by=heir.id, succession="merged"))
+    return await hand_on(case.gatekeeper, former, former)
+
+
+def _superseded(case: Case, former: Knowledge) -> Knowledge:
+    return case.record(replace(former, approved_target=None), State.SUPERSEDED)
+
+
+def _would_widen(heir: Knowledge, former: Knowledge) -> bool:
+    """Whoever said the former would count as having said the heir."""
+    if heir.target != "peer" or (heir.state in PLACED and heir.sensitivity not in GUARDED):
+        return False
+    strangers = (former.said_by - heir.said_by) | (former.uploaded_by - heir.uploaded_by)
+    return bool(strangers - {heir.subject_id})

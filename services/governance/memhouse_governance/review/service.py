@@ -1,0 +1,96 @@
+"""The RPCs for curators."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from memhouse.errors import InvalidArgument, MemhouseError
+from memhouse.governance.v1 import knowledge_pb2
+from memhouse.governance.v1 import review_pb2 as pb
+from memhouse_governance.knowledge import Knowledge
+from memhouse_governance.review import placing, replacing, rule_book
+from memhouse_governance.review.case import Case, open_case
+from memhouse_governance.review.queue import list_reviews
+from memhouse_rpc.caller import Caller
+from memhouse_rpc.values import number, word
+from memhouse_store.database import Store
+
+DATES = {"revalidate_after", "expires_at"}
+# Each action, and the fields that only it takes.
+ACTIONS: dict[str, tuple[Callable[[Case], Awaitable[Knowledge]], set[str]]] = {
+    "approve": (placing.approve, DATES),
+    "reject": (placing.reject, set()),
+    "defer": (placing.defer, {"until"}),
+    "promote": (placing.promote, {"target"}),
+    "edit": (replacing.edit, {"statement", "sensitivity", "approve"}),
+    "merge": (replacing.merge, {"into_id"}),
+}
+OF_ANY_ACTION = {"knowledge_id", "action", "revision", "note"}
+
+
+@dataclass(frozen=True)
+class ReviewService:
+    store: Store
+
+    async def ListReviews(
+        self, request: pb.ListReviewsRequest, caller: Caller
+    ) -> pb.ListReviewsResponse:
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            return await list_reviews(uow, request, caller)
+
+    async def Decide(self, request: pb.DecideRequest, caller: Caller) -> pb.DecideResponse:
+        action = word(pb.Action, request.action)
+        act, own_fields = ACTIONS[action]
+        for field, _ in request.ListFields():
+            if field.name not in own_fields | OF_ANY_ACTION:
+                raise InvalidArgument(f"{field.name} does not go with {action}.", field.name)
+        async with self.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
+            case = await open_case(uow, request, caller)
+            result = await act(case)
+            await case.gatekeeper.journal.write()
+            message = await case.located.message(result.id)
+            await uow.commit()
+        return pb.DecideResponse(
+            decision_id=str(case.decision_id),
+            knowledge=message,
+            knowledge_id=str(result.id),
+            state=number(knowledge_pb2.State, result.state),
+        )
+
+    async def DecideBatch(
+        self, request: pb.DecideBatchRequest, caller: Caller
+    ) -> pb.DecideBatchResponse:
+        answer = pb.DecideBatchResponse()
+        for decision in request.decisions:
+            try:
+                answer.results.add(decided=await self.Decide(decision, caller))
+            except MemhouseError as failure:
+                answer.results.add(error=str(failure), code=failure.code)
+        return answer
+
+    async def ListRules(self, request: pb.ListRulesRequest, caller: Caller) -> pb.ListRulesResponse:
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            return await rule_book.list_rules(uow, request, caller)
+
+    async def SetRule(self, request: pb.SetRuleRequest, caller: Caller) -> pb.SetRuleResponse:
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            rule = await rule_book.set_rule(uow, request, caller)
+            await uow.commit()
+        return pb.SetRuleResponse(rule=rule_book.rule_message(rule))
+
+    async def RetireRule(
+        self, request: pb.RetireRuleRequest, caller: Caller
+    ) -> pb.RetireRuleResponse:
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            await rule_book.retire_rule(uow, request.rule_id, caller)
+            await uow.commit()
+        return pb.RetireRuleResponse()
+
+    async def SetConsentPolicy(
+        self, request: pb.SetConsentPolicyRequest, caller: Caller
+    ) -> pb.SetConsentPolicyResponse:
+        if not request.HasField("automatic"):
+            raise InvalidArgument("automatic is required.", "automatic")
+        async with self.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
+            await rule_book.set_consent_policy(uow, caller.actor, automatic=request.automatic)
+            await uow.commit()
+        return pb.SetConsentPolicyResponse()

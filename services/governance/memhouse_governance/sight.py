@@ -1,0 +1,102 @@
+"""Finds one statement for a caller. What they may not see is not there."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Row, text
+
+from memhouse.api.v1.options_pb2 import PERMISSION_CURATE, PERMISSION_INSPECT
+from memhouse.governance.v1 import knowledge_pb2
+from memhouse_governance.gatekeeper import Gatekeeper
+from memhouse_governance.governing import lock_scope
+from memhouse_governance.journal import Journal
+from memhouse_governance.knowledge import Knowledge
+from memhouse_governance.rules import rules_at
+from memhouse_rpc.caller import Caller, Permission
+from memhouse_rpc.knowledge import knowledge_message
+from memhouse_rpc.reading import Reading, readable_around
+from memhouse_rpc.values import not_found, parse_id
+from memhouse_store.unit_of_work import UnitOfWork
+
+# Whatever the reader is shown, and whatever they may look up besides.
+SHOWN_OR_WITHHELD = """(
+    SELECT * FROM governance.knowledge_for(:reader, :scopes, NULL)
+    UNION
+    SELECT * FROM governance.withheld_knowledge_for(:reader, :scopes, :curated, :in_person))
+"""
+PLACE = text("""
+    SELECT id, scope_id, (SELECT path FROM ingest.published_scopes s WHERE s.id = scope_id) AS path
+    FROM governance.knowledge WHERE id = :id
+""")
+ONE = text(f"SELECT * FROM {SHOWN_OR_WITHHELD} k WHERE id = :id")
+
+
+@dataclass(frozen=True, slots=True)
+class Sight:
+    reading: Reading
+    curated: list[UUID]  # the scopes in which the caller sees what reads withhold
+    reviewed: list[UUID]  # those in which the caller decides, and so needs the evidence
+    in_person: bool
+
+    @classmethod
+    def of(cls, caller: Caller, reading: Reading, peer_key: str = "") -> "Sight":
+        # A read for somebody else shows what they may see, not what the curator may.
+        for_itself = caller.acting_key(peer_key) == caller.peer_key
+
+        def where(permission: Permission) -> list[UUID]:
+            paths = reading.paths.items()
+            return [scope for scope, path in paths if for_itself and caller.may(permission, path)]
+
+        return cls(
+            reading, where(PERMISSION_INSPECT), where(PERMISSION_CURATE), bool(caller.person_id)
+        )
+
+    @property
+    def parameters(self) -> dict[str, object]:
+        return {
+            "reader": self.reading.reader_id,
+            "scopes": self.reading.scope_ids,
+            "curated": self.curated,
+            "in_person": self.in_person,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Located:
+    """A statement that exists. Whether the caller may see it is still to be asked."""
+
+    uow: UnitOfWork
+    id: UUID
+    scope_id: UUID
+    path: str
+    sight: Sight
+
+    async def row(self, knowledge_id: UUID | None = None) -> Row[Any] | None:
+        """This statement, or another of its scope, if the caller may see it."""
+        return await self.uow.row(ONE, **self.sight.parameters, id=knowledge_id or self.id)
+
+    async def seen(self, knowledge_id: UUID | None = None) -> Row[Any]:
+        if row := await self.row(knowledge_id):
+            return row
+        raise not_found("statement")
+
+    async def message(self, knowledge_id: UUID | None = None) -> knowledge_pb2.Knowledge | None:
+        row = await self.row(knowledge_id)
+        return knowledge_message(row, self.sight.reading) if row else None
+
+    async def lock(self, actor: str) -> tuple[Gatekeeper, Knowledge]:
+        """The unit of work holds the erasure lock, so the statement is still there."""
+        await lock_scope(self.uow, self.scope_id, alone=False)
+        journal = Journal(self.uow, actor)
+        (knowledge,) = await journal.lock([self.id])
+        return Gatekeeper(journal, await rules_at(self.uow, self.path)), knowledge
+
+
+async def locate(uow: UnitOfWork, caller: Caller, knowledge_id: str, peer_key: str = "") -> Located:
+    caller.acting_key(peer_key)
+    place = await uow.row(PLACE, id=parse_id(knowledge_id, "statement"))
+    if place is None:
+        raise not_found("statement")
+    reading = await readable_around(uow, caller, place.path, peer_key)
+    return Located(uow, place.id, place.scope_id, place.path, Sight.of(caller, reading, peer_key))

@@ -1,0 +1,76 @@
+"""A statement's sources, with the supporting words of those that the reader may read."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Row, text
+
+from memhouse.governance.v1 import explanation_pb2 as pb
+from memhouse_governance.governing import OF_PRODUCER
+from memhouse_governance.sight import Sight
+from memhouse_rpc.values import format_time, number
+from memhouse_store.unit_of_work import UnitOfWork
+
+# While a statement waits for them, a curator sees its supporting words, and no more of a message.
+SOURCES = text("""
+    SELECT p.*, shown.* FROM unnest(:ids ::uuid[]) AS k (id), LATERAL (
+        SELECT * FROM governance.provenance WHERE knowledge_id = k.id
+        ORDER BY span_start IS NULL, withdrawn_at IS NOT NULL, observation_id LIMIT :most
+    ) p LEFT JOIN LATERAL (
+        SELECT substr(content, span_start + 1, span_end - span_start) AS words,
+               occurred_at, utc_offset, NULL::integer AS page, NULL AS document_key,
+               (SELECT key FROM ingest.published_peers s WHERE s.id = speaker_id) AS speaker_key
+        FROM ingest.masked_messages m
+        WHERE m.id = observation_id AND p.document_id IS NULL
+          AND ((knowledge_id = ANY (:in_review) AND span_start IS NOT NULL)
+               OR EXISTS (SELECT FROM ingest.messages_for(:reader, :scopes, NULL) f
+                          WHERE f.id = observation_id))
+        UNION ALL
+        SELECT substr(string_agg(text, E'\\n\\n' ORDER BY start),
+                      (span_start - min(start))::integer + 1, span_end - span_start),
+               occurred_at, utc_offset, min(page),
+               (SELECT key FROM ingest.published_documents d WHERE d.id = p.document_id), NULL
+        FROM document.chunks_for(:scopes, NULL)
+        WHERE p.document_id IS NOT NULL
+          AND id = ANY (document.chunks_spanning(observation_id, span_start, span_end))
+        GROUP BY occurred_at, utc_offset
+    ) shown ON true
+    ORDER BY span_start IS NULL, withdrawn_at IS NOT NULL, observation_id
+""")
+
+
+async def sources_of(
+    uow: UnitOfWork, statements: Sequence[Row[Any]], sight: Sight, most: int
+) -> dict[UUID, list[pb.Source]]:
+    rows = await uow.rows(
+        SOURCES,
+        **sight.parameters,
+        ids=[statement.id for statement in statements],
+        in_review=[s.id for s in statements if s.awaits_review and s.scope_id in sight.reviewed],
+        most=most,
+    )
+    sources = defaultdict(list)
+    for row in rows:
+        sources[row.knowledge_id].append(_source(row))
+    return sources
+
+
+def _source(row: Row[Any]) -> pb.Source:
+    observation = "version_id" if row.document_id else "message_id"
+    producer = pb.Producer(**{name: getattr(row, name) for name in OF_PRODUCER})
+    source = pb.Source(
+        document_id=row.document_id and str(row.document_id),
+        basis=number(pb.Basis, row.basis),
+        span=None if row.span_start is None else pb.Span(start=row.span_start, end=row.span_end),
+        withdrawn=bool(row.withdrawn_at),
+        producer=producer if row.provider else None,
+        words=row.words,
+        said_at=format_time(row.occurred_at, row.utc_offset),
+        speaker_key=row.speaker_key,
+        document_key=row.document_key,
+        page=row.page,
+    )
+    setattr(source, observation, str(row.observation_id))
+    return source

@@ -1,0 +1,1 @@
+"""A subject's say: their record, consent, redaction, and validation questions."""

@@ -1,0 +1,89 @@
+"""What a subject may decide about a statement. Each takes it locked, and returns it decided."""
+
+from dataclasses import replace
+
+from memhouse.errors import Conflict, InvalidArgument
+from memhouse_governance.gatekeeper import Gatekeeper
+from memhouse_governance.gates import Decision, needs_consent
+from memhouse_governance.knowledge import TARGETS, Knowledge
+from memhouse_governance.states import LAPSED, PLACED, QUESTIONED, State, can_move
+
+CONFIRMABLE = QUESTIONED | {State.STALE}
+
+
+def _not_in_this_state(knowledge: Knowledge, verb: str) -> Conflict:
+    return Conflict(f"You cannot {verb} a statement that is {knowledge.state}.", "knowledge_id")
+
+
+def _require_wider_level(target: str) -> None:
+    if target == "peer":
+        raise InvalidArgument("target must be scope or account.", "target")
+
+
+def give_consent(gatekeeper: Gatekeeper, knowledge: Knowledge, target: str) -> Knowledge:
+    """The governance lane then runs Gate B again."""
+    _require_wider_level(target)
+    if not needs_consent(knowledge, target):
+        raise Conflict("Only a personal or restricted statement needs consent.", "knowledge_id")
+    if knowledge.state in (State.REDACTED, State.SUPERSEDED):
+        raise _not_in_this_state(knowledge, "consent to")
+    if target in knowledge.consents:
+        return knowledge
+    consents = knowledge.consents | {target}
+    knowledge = replace(knowledge, consents=consents, consent_withdrawn=False, follow_up=True)
+    decision = Decision(None, "consent", "subject", knowledge.state, about=target)
+    return gatekeeper.journal.decide(knowledge, decision)
+
+
+def withdraw_consent(gatekeeper: Gatekeeper, knowledge: Knowledge, target: str) -> Knowledge:
+    """It comes down to the widest level that still has consent, and stays cleared for this one."""
+    _require_wider_level(target)
+    if not needs_consent(knowledge, target):
+        raise Conflict("This statement rests on no consent. Contest or redact it.", "knowledge_id")
+    if target not in knowledge.consents and knowledge.consent_withdrawn:
+        return knowledge
+    knowledge = replace(knowledge, consents=knowledge.consents - {target}, consent_withdrawn=True)
+    lowered = None
+    if knowledge.target == target and knowledge.state in PLACED | LAPSED:
+        below = TARGETS[: TARGETS.index(target)]
+        lowered = [level for level in below if level == "peer" or level in knowledge.consents][-1]
+        knowledge = replace(knowledge, approved_target=knowledge.wanted_target)
+    decision = Decision(None, "withdraw_consent", "subject", knowledge.state, lowered, target)
+    return gatekeeper.journal.decide(knowledge, decision)
+
+
+def _send_to(
+    gatekeeper: Gatekeeper, knowledge: Knowledge, state: State, verdict: str, note: str = ""
+) -> Knowledge:
+    if knowledge.state is state:
+        return knowledge
+    if not can_move(knowledge.state, state):
+        raise _not_in_this_state(knowledge, verdict)
+    decision = Decision(None, verdict, "subject", state)
+    return gatekeeper.journal.decide(replace(knowledge, deferred_until=None), decision, note=note)
+
+
+def contest(gatekeeper: Gatekeeper, knowledge: Knowledge, note: str) -> Knowledge:
+    return _send_to(gatekeeper, knowledge, State.CONTESTED, "contest", note)
+
+
+def redact(gatekeeper: Gatekeeper, knowledge: Knowledge) -> Knowledge:
+    return _send_to(gatekeeper, knowledge, State.REDACTED, "redact")
+
+
+def confirm(gatekeeper: Gatekeeper, knowledge: Knowledge, reason: str = "subject") -> Knowledge:
+    """It is direct evidence, which the gates then weigh. It is never consent."""
+    if knowledge.state not in CONFIRMABLE:
+        raise _not_in_this_state(knowledge, "confirm")
+    decision = Decision(None, "confirm", reason, knowledge.state)
+    knowledge = replace(knowledge, evidence="direct", follow_up=True)
+    return gatekeeper.judge_afresh(gatekeeper.journal.decide(knowledge, decision), "confirmed")
+
+
+def deny(gatekeeper: Gatekeeper, knowledge: Knowledge) -> Knowledge:
+    """An aged statement was true, and no longer is. Any other never was."""
+    if knowledge.state is State.NEEDS_REVALIDATION:
+        knowledge, state = replace(knowledge, expires_at=gatekeeper.journal.now), State.EXPIRED
+    else:
+        knowledge, state = replace(knowledge, approved_target=None), State.REJECTED
+    return gatekeeper.journal.decide(knowledge, Decision(None, "deny", "answer", state))

@@ -1,0 +1,103 @@
+"""The RPCs for an Account's Peers and scopes."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlalchemy import Row, text
+
+from memhouse.errors import Conflict, InvalidArgument
+from memhouse.ingest.v1 import directory_pb2 as pb
+from memhouse_ingest import peers
+from memhouse_rpc.caller import Caller
+from memhouse_rpc.values import Page, not_found, number, word
+from memhouse_store import scopes
+from memhouse_store.audit import AuditEntry
+from memhouse_store.database import Store
+
+PEERS = text("""
+    SELECT * FROM ingest.peers WHERE :kind IN ('', kind) AND id > :after ORDER BY id LIMIT :fetch
+""")
+CORRECT = text("""
+    UPDATE ingest.peers p SET name = coalesce(:name, name), kind = coalesce(:kind, kind)
+    WHERE key = :key
+    RETURNING *, EXISTS (SELECT FROM admin.published_people s WHERE s.id = p.id) AS signs_in
+""")
+SCOPES = text("SELECT * FROM ingest.scopes WHERE id > :after ORDER BY id LIMIT :fetch")
+SET_ACCESS = text("""
+    INSERT INTO ingest.scopes (id, path, member_keys) VALUES (:id, :path, :member_keys)
+    ON CONFLICT (account_id, id) DO UPDATE SET member_keys = excluded.member_keys
+""")
+
+
+def _peer(row: Row[Any]) -> pb.Peer:
+    return pb.Peer(peer_key=row.key, name=row.name, kind=number(pb.PeerKind, row.kind))
+
+
+def _scope(row: Row[Any]) -> pb.Scope:
+    members = row.member_keys
+    return pb.Scope(scope_path=row.path, private=members is not None, member_keys=members)
+
+
+@dataclass(frozen=True)
+class DirectoryService:
+    store: Store
+
+    async def ListPeers(self, request: pb.ListPeersRequest, caller: Caller) -> pb.ListPeersResponse:
+        page, kind = Page(request.page_size, request.page_token), word(pb.PeerKind, request.kind)
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            rows = await uow.rows(PEERS, kind=kind, after=page.after, fetch=page.fetch)
+        return pb.ListPeersResponse(
+            peers=map(_peer, rows[: page.size]), next_page_token=page.next_token(rows)
+        )
+
+    async def UpdatePeer(
+        self, request: pb.UpdatePeerRequest, caller: Caller
+    ) -> pb.UpdatePeerResponse:
+        name, kind = peers.tidy_name(request.name), word(pb.PeerKind, request.kind) or None
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            peer = await uow.row(CORRECT, key=request.peer_key, name=name, kind=kind)
+            if peer is None:
+                raise not_found("peer")
+            if peer.signs_in and peer.kind == "agent":
+                raise Conflict("This Peer has a sign-in, so it is a person.", "kind")
+            detail = {"renamed": bool(name), "kind": peer.kind}
+            uow.audit(AuditEntry(caller.actor, "peer.corrected", peer.id, detail=detail))
+            await uow.commit()
+        return pb.UpdatePeerResponse(peer=_peer(peer))
+
+    async def EnsurePeer(
+        self, request: pb.EnsurePeerRequest, caller: Caller
+    ) -> pb.EnsurePeerResponse:
+        key = request.peer_key
+        wanted = replace(
+            peers.Peer.new(key, agent=request.agent), name=peers.tidy_name(request.name)
+        )
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            peer = (await peers.save(uow, {key: wanted}))[key]
+            await uow.commit()
+        return pb.EnsurePeerResponse(peer_id=str(peer.id), agent=peer.kind == "agent")
+
+    async def ListScopes(
+        self, request: pb.ListScopesRequest, caller: Caller
+    ) -> pb.ListScopesResponse:
+        page = Page(request.page_size, request.page_token)
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            rows = await uow.rows(SCOPES, after=page.after, fetch=page.fetch)
+        return pb.ListScopesResponse(
+            scopes=map(_scope, rows[: page.size]), next_page_token=page.next_token(rows)
+        )
+
+    async def SetScopeAccess(
+        self, request: pb.SetScopeAccessRequest, caller: Caller
+    ) -> pb.SetScopeAccessResponse:
+        if not request.HasField("private"):
+            raise InvalidArgument("private is required.", "private")
+        path = scopes.parse(request.scope_path)
+        scope_id = scopes.id_of(caller.account_id, path)
+        members = sorted(set(request.member_keys)) if request.private else None
+        async with self.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
+            await uow.execute(SET_ACCESS, id=scope_id, path=path, member_keys=members)
+            detail = {"private": request.private, "members": len(members or ())}
+            uow.audit(AuditEntry(caller.actor, "scope.access_set", scope_id, scope_id, detail))
+            await uow.commit()
+        return pb.SetScopeAccessResponse()
