@@ -17,7 +17,7 @@ demo: install
 	$(BIN)/memhouse demo
 
 test: install
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

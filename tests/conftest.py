@@ -9,6 +9,7 @@ from tests.support.deployment import deployment_on
 from tests.support.model import ScriptedModel
 from tests.support.s3 import minio_server, new_bucket
 from tests.support.servers import embedded_servers, servers_in_containers
+from tests.support.team import Team
 
 
 def pytest_addoption(parser):
@@ -69,3 +70,8 @@ async def idle_account(site):
     """An Account on a deployment that works no lane."""
     await site.start(lanes=())
     return await site.account()
+
+
+@pytest.fixture
+async def team(site, model, account):
+    return await Team.of(site, model, account)

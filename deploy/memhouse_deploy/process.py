@@ -47,7 +47,7 @@ async def running(
 ) -> AsyncIterator[Process]:
     """`rest.serving` adds the gateway. Workers stop before gRPC, which their commits need."""
     own = [name for name in GRPC_SERVICES if name in services]
-    _check(settings, services)
+    _check(settings, services, lanes)
     async with AsyncExitStack() as stack:
         server, addresses = Server(), settings.addresses
         if own:
@@ -59,11 +59,13 @@ async def running(
         yield Process(addresses, channels)
 
 
-def _check(settings: Settings, services: Collection[str]) -> None:
+def _check(settings: Settings, services: Collection[str], lanes: Collection[Lane]) -> None:
     if {"extraction", "admin"} & {*services}:
         settings.required("model_provider", "it is either openai or local")
     for name in services:
-        for callee in wiring.CALLS.get(name, ()):
+        own_lanes = [lane for lane in lanes if wiring.WORKED_BY.get(lane) == name]
+        for_lanes = [callee for lane in own_lanes for callee in wiring.LANE_CALLS.get(lane, ())]
+        for callee in (*wiring.CALLS.get(name, ()), *for_lanes):
             if callee not in services:
                 settings.required(f"{callee}_address", f"{name} calls {callee} there")
 

@@ -2,8 +2,14 @@
 
 import json
 import re
+from argparse import Namespace
+from collections.abc import Callable
+from typing import Any
 
 UNSAFE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+Row = dict[str, Any]
 
 
 def plain(text: str, width: int | None = None) -> str:
@@ -18,14 +24,35 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
-def print_table(rows: list[dict[str, object]], when_empty: str) -> None:
+def print_listing(
+    arguments: Namespace, name: str, items: list[Row], as_row: Callable[[Row], Row] = dict
+) -> None:
+    if arguments.json:
+        print_json({name: items})
+    else:
+        print_table(list(map(as_row, items)), f"No {name}.")
+
+
+def print_one(
+    arguments: Namespace, answer: Row, name: str, as_row: Callable[[Row], Row] = dict
+) -> None:
+    if arguments.json:
+        print_json(answer)
+    else:
+        print_table([as_row(answer[name])], "")
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, list):
+        value = ", ".join(value) or None
+    return plain("-" if value is None else str(value))
+
+
+def print_table(rows: list[Row], when_empty: str) -> None:
     if not rows:
         print(when_empty)
         return
-    lines = [
-        list(rows[0]),
-        *([plain("-" if v is None else str(v)) for v in r.values()] for r in rows),
-    ]
+    lines = [list(rows[0]), *(list(map(_cell, row.values())) for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print(

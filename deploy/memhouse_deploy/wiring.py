@@ -10,10 +10,11 @@ from memhouse_store.runs import Lane
 CALLS = {
     "gateway": ("ingest", "governance", "document", "projection", "admin"),
     "extraction": ("governance", "document", "projection"),
-    "governance": ("document", "projection", "admin"),
     "document": ("ingest", "governance"),
     "admin": ("ingest", "governance"),
 }
+# What a service calls besides, in a process that works this lane.
+LANE_CALLS = {Lane.GOVERNANCE: ("document", "projection", "admin")}
 WORKED_BY = {
     Lane.INGEST: "extraction",
     Lane.DREAM: "extraction",

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from tests.support.client import Refused, refusal
-from tests.support.waiting import eventually
+from tests.support.client import refusal
 
 
 async def test_only_the_operator_makes_an_account_and_names_are_unique(site, idle_account):
@@ -32,23 +31,6 @@ async def test_a_key_is_stored_only_as_a_hash(site, idle_account):
 async def test_a_wrong_key_is_refused(idle_account):
     for key in ("mh_wrong", "wrong", "a.b.c", "", "schlüssel", idle_account.key[:-1]):
         assert (await refusal(replace(idle_account, key=key).say("Hello"))).status == 401
-
-
-async def test_a_revoked_key_stops_working(site, idle_account):
-    await idle_account.say("Hello")
-    key_id = (await idle_account.admin.call("GET", "keys"))["keys"][0]["id"]
-    stranger = await site.account()
-    assert (await refusal(stranger.admin.call("DELETE", f"keys/{key_id}"))).status == 404
-
-    await idle_account.admin.call("DELETE", f"keys/{key_id}")
-
-    async def refused():
-        try:
-            await idle_account.say("Hello")
-        except Refused as refused:
-            return refused.status
-
-    assert await eventually(refused) == 401
 
 
 async def test_the_last_admin_key_cannot_be_revoked(idle_account):

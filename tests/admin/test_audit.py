@@ -1,6 +1,27 @@
 """Verifying the audit chain finds the first entry that was tampered with."""
 
+from uuid import UUID
+
 import pytest
+from sqlalchemy import exc, text
+
+from memhouse_deploy.settings import GRPC_SERVICES
+from tests.support.client import refusal
+
+SWAP = """
+    UPDATE ledger.audit_entries SET seq = -seq WHERE seq IN (3, 4);
+    UPDATE ledger.audit_entries SET seq = 7 + seq WHERE seq < 0
+"""
+CUT = """
+    DELETE FROM ledger.audit_entries WHERE seq > 4;
+    UPDATE ledger.audit_heads
+    SET (seq, hash) = (SELECT seq, hash FROM ledger.audit_entries WHERE seq = 4)
+"""
+
+
+async def verified(account, *heads):
+    [chain] = (await account.admin.call("POST", "audit/verify", heads=heads))["chains"]
+    return chain
 
 
 @pytest.mark.parametrize(
@@ -12,6 +33,7 @@ import pytest
         ("UPDATE ledger.audit_entries SET at = at + interval '1 microsecond' WHERE seq = 2", 2),
         ("DELETE FROM ledger.audit_entries WHERE seq = 4", 4),
         ("DELETE FROM ledger.audit_entries WHERE seq = 6", 6),
+        (SWAP, 3),
         ("UPDATE ledger.audit_heads SET hash = ''", 6),
         ("TRUNCATE ledger.audit_entries, ledger.audit_heads", 1),
     ],
@@ -22,7 +44,7 @@ async def test_tampering(site, idle_account, tampering, broken_at):
 
     await site.pool.execute(tampering)
 
-    [chain] = (await idle_account.admin.call("POST", "audit/verify"))["chains"]
+    chain = await verified(idle_account)
     assert (chain["broken_at"], chain["entries"]) == (broken_at, (broken_at or 7) - 1)
 
 
@@ -32,3 +54,44 @@ async def test_the_operator_verifies_every_account(site, idle_account):
     chains = (await site.operator.call("POST", "audit/verify"))["chains"]
 
     assert [chain["account_id"] for chain in chains] == [idle_account.id, other.id]
+
+
+async def test_an_earlier_head_shows_a_cut_tail_even_after_the_chain_has_grown(site, idle_account):
+    await idle_account.say("First")
+    await idle_account.say("Second")
+    head = (await verified(idle_account))["head"]
+    await idle_account.say("Third")
+    assert (await verified(idle_account, head))["broken_at"] is None
+
+    await site.pool.execute(CUT)
+
+    assert (await verified(idle_account))["broken_at"] is None
+    assert (await verified(idle_account, head))["broken_at"] == 5
+    for _ in range(3):
+        await idle_account.say("Again")
+    assert (await verified(idle_account, head))["broken_at"] == 6
+
+
+async def test_a_head_that_cannot_be_checked_is_refused(site, idle_account):
+    foreign = (await verified(await site.account()))["head"]
+
+    for head in ("abc", foreign):
+        assert (await refusal(verified(idle_account, head))).status == 400
+
+
+async def test_no_service_can_do_more_than_append(site):
+    for store in map(site.store, GRPC_SERVICES):
+        for table in ("ledger.audit_entries", "ledger.audit_heads"):
+            for statement in (
+                f"INSERT INTO {table} DEFAULT VALUES",
+                f"UPDATE {table} SET seq = 0",
+                f"DELETE FROM {table}",
+                f"TRUNCATE {table}",
+            ):
+                with pytest.raises(exc.DBAPIError, match="permission denied"):
+                    await attempt(store, statement)
+
+
+async def attempt(store, statement):
+    async with store.unit_of_work(UUID(int=1)) as uow:
+        await uow.execute(text(statement))

@@ -15,7 +15,9 @@ AGE = """
 """
 LOSE_JOBS = "DELETE FROM ledger.outbox WHERE lane IN ('ingest', 'projection');"
 LOSE_RUNS = f"{LOSE_JOBS} DELETE FROM ledger.runs WHERE scope_id IS NOT NULL;"
-NOTHING = {"messages": 0, "versions": 0, "connectors": 0, "runs": 0, "scopes": 0, "pruned": 0}
+NOTHING = dict.fromkeys(
+    ["messages", "versions", "connectors", "runs", "scopes", "erasures", "follow_ups", "pruned"], 0
+)
 
 
 async def reconcile(site, account):

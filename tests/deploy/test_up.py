@@ -37,9 +37,11 @@ async def test_a_newcomers_first_minutes(tmp_path):
             memhouse("doctor", **here),
             memhouse("up", "--port=0", **here),
         )
+        signed_in = await memhouse("sign-in", "ada", "--first", typed="my own password\n", **here)
         found = await memhouse("search", "bees in Oslo", "--peer=orla", **here)
 
         assert "Extractor: local" in printed
+        assert ("memhouse sign-in" in printed, signed_in.code) == (True, 0)
         assert "Bram lives in Oslo." in said.out
         assert "Orla keeps bees." in found.out
         assert "\\x1b[2J" in found.out

@@ -70,7 +70,8 @@ async def test_a_retracted_statement_passes_the_gates_again_when_it_returns(site
     [before] = (first := await account.add(ROUNDUP))["knowledge"]
     await delete(account, first)
 
-    assert (await account.add(ROUNDUP))["knowledge"] == [before]
+    [after] = (await account.add(ROUNDUP))["knowledge"]
+    assert after == before | {"revision": after["revision"]}
     history = await site.rows("SELECT to_state FROM governance.lifecycle_events ORDER BY id")
     assert [state for (state,) in history][1:] == [
         "active",

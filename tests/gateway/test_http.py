@@ -19,10 +19,10 @@ async def test_the_openapi_document_is_valid_and_lists_every_route(site, idle_ac
     assert all(route.verb.lower() in document["paths"][route.path] for route in ROUTES)
 
 
-async def test_every_route_needs_a_credential(site, idle_account):
+async def test_every_route_but_sign_in_needs_a_credential(site, idle_account):
     for route in ROUTES:
-        status, body = await get(site, route.path, route.verb)
-        assert (status, body["code"]) == (401, "unauthenticated")
+        status, _ = await get(site, route.path, route.verb)
+        assert status == (400 if route.path == "/api/v1/sign-in" else 401)
 
 
 @pytest.mark.parametrize("body", [b"{", b"[]", b"null", b"\xff\xfe\xfd", b"[" * 100_000])

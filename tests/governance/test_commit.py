@@ -11,8 +11,9 @@ BEES = "I keep bees."
 OFFICE = "The office closes at six."
 
 ADD_RULE = """
-    INSERT INTO governance.rules
-    VALUES ($1, gen_random_uuid(), $2, 'scope', 'internal', $3, 'indirect', 'auto_place', $4)
+    INSERT INTO governance.rules (account_id, id, version, scope_id, target, sensitivity, gate_a,
+                                  minimum_evidence, gate_b, minimum_corroboration, actor)
+    VALUES ($1, gen_random_uuid(), 1, $2, 'scope', 'internal', $3, 'indirect', 'auto_place', $4, '')
 """
 
 
@@ -33,7 +34,7 @@ async def test_a_fact_commits_with_its_provenance_decisions_and_history(site, ac
     status = await account.extract("Well, I row.")
 
     [fact] = status["knowledge"]
-    assert fact | {"id": "", "created_at": ""} == {
+    assert fact | {"id": "", "created_at": "", "revalidate_after": ""} == {
         "id": "",
         "statement": "Orla rows.",
         "subject_key": "orla",
@@ -50,6 +51,11 @@ async def test_a_fact_commits_with_its_provenance_decisions_and_history(site, ac
         "source_document_ids": [],
         "source_message_ids": [status["message_id"]],
         "created_at": "",
+        "revalidate_after": "",
+        "expires_at": None,
+        "revision": 2,
+        "awaits": [],
+        "approved_target": None,
     }
     assert await site.rows("""
         SELECT span_start, span_end, provider, model, model_version, prompt_version,

@@ -44,7 +44,7 @@ async def test_the_visibility_table(site, model, indexed):
     for peer in ("orla", "cato"):
         await account.say("Hello", peer)
     message_id = (await account.extract("Orla keeps bees.", "bram"))["message_id"]
-    await site.settle(None if indexed else "ingest")
+    await site.settle("projection" if indexed else "ingest")
 
     for *standing, readers in SCENARIOS:
         await site.pool.execute(

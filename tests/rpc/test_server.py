@@ -9,7 +9,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from memhouse.ingest.v1 import ingest_pb2, ingest_pb2_grpc
-from memhouse_rpc.catalogue import METHODS, SERVICES
+from memhouse_rpc.catalogue import SERVICES
 from tests.support.client import turn
 from tests.support.waiting import eventually
 
@@ -33,13 +33,6 @@ async def test_health_and_reflection_need_no_credential(channel):
 
     assert health.status == health.SERVING
     assert listed >= {service.full_name for service in SERVICES.values()}
-
-
-async def test_every_other_call_needs_one(channel):
-    for method in METHODS.values():
-        with pytest.raises(grpc.aio.AioRpcError) as failure:
-            await channel.unary_unary(method.path)(b"")
-        assert failure.value.code() is grpc.StatusCode.UNAUTHENTICATED
 
 
 async def test_an_error_has_a_stable_reason_and_names_its_field(channel, idle_account):

@@ -6,15 +6,21 @@ import pytest
 from sqlalchemy import exc, text
 
 from memhouse_deploy.settings import GRPC_SERVICES
+from tests.support.client import refusal
 from tests.support.model import error
+from tests.support.team import Team, signed_in
 
 OURS = "nspname NOT IN ('pg_catalog', 'information_schema', 'public', 'pg_toast')"
 RELATIONS = f"pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE {OURS}"
 
 
 async def fill_every_table(site, account, model):
-    model.claims("I keep bees.", "Orla keeps bees.")
-    await account.extract("I keep bees.")
+    team = await Team.of(site, model, account)
+    await team.orla_does("contest", await team.bees())
+    await team.orla_does("redact", await team.states("I row.", "Orla rows."))
+    await team.ada.call("PUT", "consent-policy", automatic=True)
+    await team.ada.erase(message_id=await account.say("Oops", request_id="1"))
+    await refusal(signed_in(account, "nobody"))
     await account.add("I keep bees.")
     folder = {"kind": "folder", "location": str(site.settings["blob_dir"]), "scope_path": "/team"}
     await account.admin.call("POST", "connectors", name="files", **folder)
@@ -53,7 +59,11 @@ async def test_no_role_sees_a_row_without_declaring_its_account(site, model):
     await fill_every_table(site, account, model)
 
     own = await visible_rows(site, UUID(account.id))
-    assert {name for (_, name), rows in own.items() if not rows} == {"document.due_connectors"}
+    assert {name for (_, name), rows in own.items() if not rows} == {
+        "document.due_connectors",
+        "governance.due_follow_ups",
+        "governance.unfinished_erasures",
+    }
     assert not any((await visible_rows(site, None)).values())
     assert not any((await visible_rows(site, UUID(int=1))).values())
 
@@ -120,11 +130,12 @@ async def test_a_service_reaches_only_its_own_tables_and_the_ledger(site):
     ("service", "statement"),
     [
         ("ingest", "UPDATE ingest.messages SET content = ''"),
-        ("ingest", "UPDATE ingest.peers SET kind = 'person'"),
+        ("ingest", "UPDATE ingest.peers SET key = ''"),
         ("ingest", "INSERT INTO ingest.scopes VALUES (gen_random_uuid(), gen_random_uuid(), '/')"),
         ("governance", "UPDATE governance.knowledge SET statement = ''"),
         ("governance", "UPDATE governance.decisions SET verdict = ''"),
-        ("admin", "DELETE FROM ledger.audit_entries"),
+        ("governance", "DELETE FROM governance.decisions"),
+        ("governance", "UPDATE governance.rules SET gate_a = 'review'"),
         ("extraction", "SELECT ingest.stamp(gen_random_uuid(), 1, NULL)"),
     ],
 )

@@ -25,6 +25,26 @@ async def refusal(call):
     raise AssertionError(f"It was not refused: {answer}")
 
 
+async def refused_soon(attempt):
+    """For a credential that a replica remembers for a moment."""
+
+    async def refused():
+        try:
+            await attempt()
+        except Refused as refused:
+            return refused
+
+    return await eventually(refused)
+
+
+def listed_grants(grants):
+    """Each grant is a path and a role, or "deny"."""
+    return [
+        {"scope_path": path, **({"deny": True} if role == "deny" else {"role": role})}
+        for path, role in grants
+    ]
+
+
 def turn(content, peer="orla", **fields):
     speaker = {"peer_key": peer, "peer_name": peer.title()} if peer else {}
     return {"session_id": "s1", "scope_path": "/team", "content": content, **speaker, **fields}
@@ -41,6 +61,7 @@ class Client:
     key: str
     admin_key: str = ""
     id: str = ""
+    name: str = ""
 
     @property
     def admin(self):
@@ -81,11 +102,7 @@ class Client:
         return (await self.call("GET", "documents", scope_path="/team", **fields))["documents"]
 
     async def with_key(self, *grants, **fields):
-        """Each grant is a path and a role, or "deny"."""
-        listed = [
-            {"scope_path": path, **({"deny": True} if role == "deny" else {"role": role})}
-            for path, role in grants
-        ]
+        listed = listed_grants(grants)
         made = await self.admin.call("POST", "keys", name="for a test", grants=listed, **fields)
         return replace(self, key=made["api_key"])
 
@@ -117,6 +134,18 @@ class Client:
     async def knowledge(self, peer="orla", scope_path="/team", **fields):
         fields |= {"peer_key": peer, "scope_path": scope_path}
         return (await self.call("GET", "knowledge", **fields))["knowledge"]
+
+    async def explain(self, knowledge_id, peer=None):
+        path = f"knowledge/{knowledge_id}/explanation"
+        return (await self.call("GET", path, peer_key=peer))["explanation"]
+
+    async def erase(self, **named):
+        """Return the receipt once the erasure has completed."""
+        accepted = await self.call("POST", "erasures", **named)
+        reader = replace(self, key=accepted["receipt_token"] or self.key)
+        erasure = await reader.call("GET", f"erasures/{accepted['erasure_id']}", wait=60)
+        assert erasure["status"] == "completed", erasure
+        return erasure["receipt"]
 
     async def search(self, query, peer="orla", scope_path="/team", **fields):
         fields |= {"query": query, "peer_key": peer, "scope_path": scope_path}

@@ -26,17 +26,17 @@ def environment(settings):
     return os.environ | {f"MEMHOUSE_{name.upper()}": str(value) for name, value in settings.items()}
 
 
-async def run(*command, cwd=None, env=None):
+async def run(*command, cwd=None, env=None, typed=""):
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
-        *command, cwd=cwd, env=env, stdout=pipe, stderr=pipe
+        *command, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe
     )
-    out, err = await process.communicate()
+    out, err = await process.communicate(typed.encode())
     return Ended(process.returncode, out.decode(), err.decode())
 
 
-async def memhouse(*arguments, **settings):
-    return await run(*MEMHOUSE, *arguments, env=environment(settings))
+async def memhouse(*arguments, typed="", **settings):
+    return await run(*MEMHOUSE, *arguments, env=environment(settings), typed=typed)
 
 
 @asynccontextmanager

@@ -82,8 +82,10 @@ class Deployment:
         return Client(self.http, self.url, OPERATOR_KEY)
 
     async def account(self, **fields):
-        made = await self.operator.call("POST", "accounts", name=secrets.token_hex(4), **fields)
-        return Client(self.http, self.url, made["api_key"], made["admin_key"], made["account_id"])
+        name = secrets.token_hex(4)
+        made = await self.operator.call("POST", "accounts", name=name, **fields)
+        keys = made["api_key"], made["admin_key"]
+        return Client(self.http, self.url, *keys, made["account_id"], name)
 
     def store(self, service):
         engine = database.connect(self.settings["database_url"], 4)

@@ -20,13 +20,15 @@ async def create_account(arguments: Namespace, settings: Settings) -> None:
     else:
         print(f"Made Account {made['account_id']}. Its keys are shown only now:")
         print(f"  api_key    {made['api_key']}\n  admin_key  {made['admin_key']}")
+        print("For its first sign-in, run `memhouse sign-in KEY --first --account NAME`.")
 
 
 async def verify_audit(arguments: Namespace, settings: Settings) -> None:
     """An admin's key checks that Account's chain, and the operator's checks them all."""
-    as_admin = settings.admin_key and not settings.operator_key
+    as_admin = (settings.admin_key or settings.token) and not settings.operator_key
     key = "admin_key" if as_admin or not with_client_file(settings).operator_key else "operator_key"
-    chains = (await call(settings, key, admin_pb2.VerifyAuditRequest))["chains"]
+    request = admin_pb2.VerifyAuditRequest
+    chains = (await call(settings, key, request, heads=arguments.head))["chains"]
     if arguments.json:
         print_json({"chains": chains})
     broken = []
@@ -35,7 +37,7 @@ async def verify_audit(arguments: Namespace, settings: Settings) -> None:
         if chain["broken_at"] is not None:
             broken.append(f"entry {chain['broken_at']} of {account}")
         elif not arguments.json:
-            print(f"{account}: {chain['entries']} entries hold, ending in {chain['head']}")
+            print(f"{account}: {chain['entries']} entries hold. Head: {chain['head']}")
     if broken:
         raise CommandFailed(f"The audit chain is broken at {', and at '.join(broken)}.")
 
@@ -60,6 +62,11 @@ async def requeue(arguments: Namespace, settings: Settings) -> None:
     narrowed = {"run_ids": arguments.run_ids, "error_class": arguments.error_class}
     answer = await call(settings, "admin_key", operations_pb2.RequeueRequest, **narrowed)
     print(f"Runs queued again: {answer['requeued']}")
+
+
+async def sweep(arguments: Namespace, settings: Settings) -> None:
+    answer = await call(settings, "admin_key", operations_pb2.SweepRequest)
+    print(f"Queued the sweeps, runs {' and '.join(answer['run_ids'])}.")
 
 
 async def reconcile(arguments: Namespace, settings: Settings) -> None:

@@ -13,10 +13,11 @@ from tqdm import tqdm
 from memhouse.document.v1 import document_pb2 as pb
 from memhouse.errors import InvalidArgument
 from memhouse.ingest.v1 import ingest_pb2
+from memhouse_deploy.commands.credentials import for_peer
 from memhouse_deploy.commands.remote import Answer, ask, call, connected, every_page
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import Settings
-from memhouse_deploy.terminal import plain, print_json, print_table
+from memhouse_deploy.terminal import plain, print_json, print_listing
 from memhouse_rpc.channels import Channels
 from memhouse_rpc.json_codec import to_json
 
@@ -114,6 +115,7 @@ def _line(result: Answer) -> str:
 
 async def add(arguments: Namespace, settings: Settings) -> None:
     files, wait = _keyed(arguments), arguments.wait
+    settings = for_peer(settings, arguments.peer)
     async with connected(settings, "api_key", "document") as (channels, credential):
         results = [each async for each in _upload_all(channels, credential, files, arguments)]
         for result in tqdm(results, "Processing", unit="file", disable=None, leave=False):
@@ -142,17 +144,14 @@ async def add(arguments: Namespace, settings: Settings) -> None:
 async def list_all(arguments: Namespace, settings: Settings) -> None:
     wanted = {"scope_path": arguments.scope, "peer_key": arguments.peer, "status": arguments.status}
     documents = await every_page(
-        settings,
+        for_peer(settings, arguments.peer),
         "api_key",
         pb.ListDocumentsRequest,
         "documents",
         **wanted,
         include_descendants=True,
     )
-    if arguments.json:
-        print_json({"documents": documents})
-    else:
-        print_table(documents, "No documents.")
+    print_listing(arguments, "documents", documents)
 
 
 async def delete(arguments: Namespace, settings: Settings) -> None:

@@ -5,6 +5,7 @@ from argparse import Namespace
 
 from memhouse.ingest.v1 import ingest_pb2
 from memhouse.projection.v1 import projection_pb2
+from memhouse_deploy.commands.credentials import for_peer, own_session
 from memhouse_deploy.commands.remote import Answer, call
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import Settings
@@ -19,14 +20,14 @@ def _warn(answer: Answer) -> None:
 
 
 async def ingest(arguments: Namespace, settings: Settings) -> None:
+    settings = for_peer(settings, arguments.peer)
     accepted = await call(
         settings,
         "api_key",
         ingest_pb2.IngestRequest,
         content=arguments.text,
         scope_path=arguments.scope,
-        # Speakers who share a session can read each other's messages.
-        session_id=arguments.session or f"terminal:{arguments.peer or ''}"[:256],
+        session_id=arguments.session or own_session(settings, arguments.peer),
         peer_key=arguments.peer,
         peer_name=arguments.name,
         role=arguments.role,
@@ -56,7 +57,9 @@ def _print_status(status: Answer) -> None:
     cause = f" ({status['last_error_class']})" if status["last_error_class"] else ""
     print(f"Stored message {status['message_id']}: {status['status']}{cause}")
     for item in status["knowledge"]:
-        print(f"  {plain(item['statement'])}  [{item['state']}, {item['sensitivity']}]")
+        print(
+            f"  {item['id']}  {plain(item['statement'])}  [{item['state']}, {item['sensitivity']}]"
+        )
     for reason, count in status["refused"].items():
         print(f"  refused {count}: {reason}")
     if status["status"] == "completed" and not status["knowledge"]:
@@ -65,7 +68,7 @@ def _print_status(status: Answer) -> None:
 
 async def search(arguments: Namespace, settings: Settings) -> None:
     found = await call(
-        settings,
+        for_peer(settings, arguments.peer),
         "api_key",
         projection_pb2.SearchRequest,
         query=arguments.query,
@@ -83,7 +86,8 @@ async def search(arguments: Namespace, settings: Settings) -> None:
     for candidate in found["candidates"]:
         print(describe(candidate))
         if candidate["type"] != "message":
-            print(f"{'':17}from {_source(candidate)}")
+            own_id = f"{candidate['id']}, " * (candidate["type"] == "knowledge")
+            print(f"{'':17}{own_id}from {_source(candidate)}")
     if not found["candidates"]:
         print(
             "Nothing found." + ("" if arguments.peer else " To read as a person, add --peer KEY.")

@@ -1,5 +1,6 @@
 """One call from the terminal to a running deployment."""
 
+from argparse import Namespace
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from google.protobuf.message import Message
 
 from memhouse.errors import Unavailable
+from memhouse_deploy.commands.credentials import credential_for
 from memhouse_deploy.embedded.data_dir import DataDir, with_client_file
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import Settings
@@ -30,9 +32,9 @@ async def ask(
 
 @asynccontextmanager
 async def connected(
-    settings: Settings, key: str, service: str
+    settings: Settings, key: str | None, service: str
 ) -> AsyncIterator[tuple[Channels, str]]:
-    """`key` names the setting that holds the credential, which is yielded too."""
+    """The credential is yielded too. `key` is as for `credential_for`, or None to send none."""
     found = with_client_file(settings)
     if not found.addresses:
         raise CommandFailed(
@@ -40,7 +42,7 @@ async def connected(
             f"or set MEMHOUSE_DATA_DIR or MEMHOUSE_{service.upper()}_ADDRESS."
         )
     address = found.required(f"{service}_address", f"it says where the {service} service is")
-    credential = found.required(key, "this command needs that credential")
+    credential = credential_for(settings, key) if key else ""
     channels = Channels({service: address})
     try:
         yield channels, credential
@@ -54,17 +56,30 @@ async def connected(
         await channels.close()
 
 
-async def call(settings: Settings, key: str, request: type[Message], /, **fields: object) -> Answer:
+async def call(
+    settings: Settings, key: str | None, request: type[Message], /, **fields: object
+) -> Answer:
     async with connected(settings, key, METHODS[request].owner) as (channels, credential):
         return await ask(channels, credential, request, fields)
+
+
+async def pages(
+    settings: Settings, key: str, request: type[Message], /, **fields: object
+) -> AsyncIterator[Answer]:
+    token = None
+    while token != "":
+        yield (
+            page := await call(settings, key, request, **fields, page_size=1000, page_token=token)
+        )
+        token = page["next_page_token"]
 
 
 async def every_page(
     settings: Settings, key: str, request: type[Message], items: str, /, **fields: object
 ) -> list[Answer]:
-    found, token = [], None
-    while token != "":
-        page = await call(settings, key, request, **fields, page_size=1000, page_token=token)
-        found += page[items]
-        token = page["next_page_token"]
-    return found
+    return [item async for page in pages(settings, key, request, **fields) for item in page[items]]
+
+
+def fields_for(request: type[Message], arguments: Namespace) -> Answer:
+    """The arguments that are named like the request's fields."""
+    return {n: v for n, v in vars(arguments).items() if n in request.DESCRIPTOR.fields_by_name}

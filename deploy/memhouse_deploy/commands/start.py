@@ -42,7 +42,9 @@ async def up(arguments: Namespace, settings: Settings) -> None:
             f"  curl {stack.url}/api/v1/ingest \\\n"
             f"    -H 'Authorization: Bearer {stack.api_key}' \\\n"
             f"    -d '{json.dumps(FIRST_MESSAGE)}'\n"
-            f"  {find}memhouse search 'Who keeps bees?' --peer orla\n",
+            f"  {find}memhouse search 'Who keeps bees?' --peer orla\n\n"
+            "To review facts and manage people, make the first sign-in, with your own password:\n\n"
+            f"  {find}memhouse sign-in YOUR_KEY --first --name 'Your Name'\n",
             flush=True,
         )
         await stack.keep_alive()

@@ -16,7 +16,8 @@ from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import Settings
 
 GENERATED = ("superuser_password", "service_password", "nats_token", "signing_key", "operator_key")
-IN_CLIENT_FILE = ("database_url", "nats_url", "signing_key", "operator_key", "api_key", "admin_key")
+OF_FIRST_ACCOUNT = ("account", "api_key", "admin_key")
+IN_CLIENT_FILE = ("database_url", "nats_url", "signing_key", "operator_key", *OF_FIRST_ACCOUNT)
 
 
 def write_private(path: Path, text: str) -> None:
@@ -68,7 +69,11 @@ class DataDir:
             raise CommandFailed(f"Cannot read {self.path / name}: {error}.") from None
 
     def write(self, name: str, fields: Mapping[str, object]) -> None:
-        write_private(self.path / name, json.dumps(fields, indent=2) + "\n")
+        try:
+            self.path.mkdir(0o700, parents=True, exist_ok=True)
+            write_private(self.path / name, json.dumps(fields, indent=2) + "\n")
+        except OSError as error:
+            raise CommandFailed(f"Cannot write {self.path / name}: {error.strerror}.") from None
 
     def secrets(self, **more: str) -> dict[str, str]:
         """Return the stack's secrets, first making those that it lacks and saving `more`."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from memhouse.admin.v1 import admin_pb2
 from memhouse_deploy import process, rest, servers
 from memhouse_deploy.embedded.child import Child
-from memhouse_deploy.embedded.data_dir import DataDir
+from memhouse_deploy.embedded.data_dir import OF_FIRST_ACCOUNT, DataDir
 from memhouse_deploy.embedded.nats import Nats
 from memhouse_deploy.embedded.postgres import Postgres
 from memhouse_deploy.settings import SERVICES, Settings
@@ -60,7 +60,7 @@ async def embedded_stack(settings: Settings, port: int) -> AsyncIterator[Stack]:
         if "api_key" not in secret:
             secret = data.secrets(**await _first_account(running.channels, secret["operator_key"]))
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        keys = {name: secret[name] for name in ("api_key", "admin_key")}
+        keys = {name: secret[name] for name in OF_FIRST_ACCOUNT}
         data.write("client.json", {"url": url, **keys, "grpc": running.addresses, **shared})
         # REST opens last, so client.json is current by the time that /api/ready answers.
         await stack.enter_async_context(rest.serving(listener, running.channels))
@@ -71,4 +71,4 @@ async def _first_account(channels: Channels, operator_key: str) -> dict[str, str
     # An earlier start may have been killed between making an Account and saving its keys.
     request = admin_pb2.CreateAccountRequest(name=f"first-{secrets.token_hex(4)}")
     made = await channels.call(request, admin_pb2.CreateAccountResponse, operator_key)
-    return {"api_key": made.api_key, "admin_key": made.admin_key}
+    return {"account": request.name, "api_key": made.api_key, "admin_key": made.admin_key}

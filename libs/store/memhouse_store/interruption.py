@@ -39,7 +39,7 @@ async def interrupting(
 ) -> AsyncIterator[UnitOfWork]:
     """Hold the erasure lock alone, and end the attempts of these kinds that are under way.
 
-    A claim needs that lock too. So every attempt has committed, is fenced out, or begins afterwards.
+    A claim needs that lock too. So each attempt has committed, is fenced out, or begins later.
     """
     while True:
         async with store.unit_of_work(account_id) as uow:

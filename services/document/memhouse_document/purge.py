@@ -10,7 +10,8 @@ from memhouse_store.leases import Lease
 _ERASED = "ARRAY(SELECT id FROM governance.erased_items WHERE erasure_id = :id AND type = '{}')"
 
 DROP_CHUNKS = text(f"""
-    WITH chunks AS (DELETE FROM document.chunks WHERE version_id = ANY ({_ERASED.format("version")}))
+    WITH chunks AS (
+        DELETE FROM document.chunks WHERE version_id = ANY ({_ERASED.format("version")}))
     DELETE FROM document.parses WHERE version_id = ANY ({_ERASED.format("version")})
 """)
 # A cursor is a file's path too, so the listing starts again.

@@ -26,7 +26,8 @@ HISTORY = text("""
     ORDER BY revision
 """)
 REST = text("""
-    SELECT ARRAY(SELECT id FROM governance.knowledge WHERE replaced_by = :id ORDER BY id) AS replaces,
+    SELECT ARRAY(SELECT id FROM governance.knowledge WHERE replaced_by = :id ORDER BY id)
+               AS replaces,
            (SELECT count(*) FROM governance.provenance WHERE knowledge_id = :id) AS sources
 """)
 

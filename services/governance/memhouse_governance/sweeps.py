@@ -1,4 +1,4 @@
-"""The lifecycle lane's sweeps. They record what the dates have done, which reads already respect."""
+"""The lifecycle lane's sweeps. They record what the dates have done. Reads need no sweep."""
 
 from dataclasses import dataclass
 from datetime import timedelta

@@ -55,8 +55,12 @@ async def recount_support(uow: UnitOfWork, actor: str, knowledge_ids: Collection
     return retracted
 
 
+def _known(ids: list[UUID | None] | None) -> frozenset[UUID]:
+    return frozenset(each for each in ids or () if each)
+
+
 def _resting_on(knowledge: Knowledge, support: Row[Any]) -> Knowledge:
-    documents, uploaders, speakers = (frozenset(filter(None, ids or ())) for ids in support[1:])
+    documents, uploaders, speakers = map(_known, support[1:])
     lost_subject = knowledge.subject_id in knowledge.said_by - speakers
     return replace(
         knowledge,

@@ -18,7 +18,7 @@ from memhouse_governance.withdrawal import recount_support
 from memhouse_lanes.service import Wiring
 from memhouse_rpc.caller import Caller
 from memhouse_store import runs
-from memhouse_store.audit import AuditEntry
+from memhouse_store.audit import AuditEntry, Detail
 from memhouse_store.bulk import BulkInsert
 from memhouse_store.ids import new_id
 from memhouse_store.interruption import interrupting
@@ -129,6 +129,6 @@ async def _record(
         [{"erasure_id": erasure_id, "id": i, "type": t, "erased": e} for i, t, e in items],
     )
     runs.enqueue_at_commit(uow, Run(erasure_id, Kind.ERASURE))
-    detail = {"of_type": target.type, "of_id": target.id, **counts}
-    uow.audit(AuditEntry(actor, "erasure.accepted", erasure_id, detail=detail))  # type: ignore[arg-type]
+    detail: Detail = {"of_type": target.type, "of_id": target.id, **counts}
+    uow.audit(AuditEntry(actor, "erasure.accepted", erasure_id, detail=detail))
     return counts

@@ -44,10 +44,12 @@ def _asker(caller: Caller) -> dict[str, object]:
 
 
 async def mention_messages(uow: UnitOfWork, ids: list[UUID]) -> list[pb.Mention]:
-    return [
-        pb.Mention(**row._asdict() | {"type": number(pb.ItemType, row.type), "id": str(row.id)})
-        for row in await uow.rows(WHEREABOUTS, ids=ids)
-    ]
+    return list(map(_mention, await uow.rows(WHEREABOUTS, ids=ids)))
+
+
+def _mention(row: Row[Any]) -> pb.Mention:
+    spelt: dict[str, Any] = {"type": number(pb.ItemType, row.type), "id": str(row.id)}
+    return pb.Mention(**row._asdict() | spelt)
 
 
 def _item(kind: str, item_id: UUID) -> pb.ErasedItem:

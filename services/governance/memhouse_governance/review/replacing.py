@@ -44,8 +44,9 @@ async def edit(case: Case) -> Knowledge:
             "sensitivity cannot go below personal: that would waive the subject's consent.",
             "sensitivity",
         )
-    new = {"new_id": new_id(), "statement": statement, "sensitivity": sensitivity}
-    former = _superseded(case, replace(former, replaced_by=new["new_id"], succession="edited"))
+    heir_id = new_id()
+    new = {"new_id": heir_id, "statement": statement, "sensitivity": sensitivity}
+    former = _superseded(case, replace(former, replaced_by=heir_id, succession="edited"))
     valid_time = row.relevant_from, row.relevant_until
     same = {
         "id": former.id,

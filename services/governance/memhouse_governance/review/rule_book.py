@@ -38,7 +38,8 @@ PAGE = text("""
 TAKE_TURNS = text("SELECT pg_advisory_xact_lock(hashtextextended('rules:' || ledger.account(), 0))")
 LATEST = text("""
     SELECT id, version, retired_at FROM governance.rules
-    WHERE scope_id IS NOT DISTINCT FROM :scope_id AND target = :target AND sensitivity = :sensitivity
+    WHERE scope_id IS NOT DISTINCT FROM :scope_id
+      AND target = :target AND sensitivity = :sensitivity
     ORDER BY version DESC, id DESC LIMIT 1
 """)
 FIND = text("SELECT * FROM governance.rules WHERE id = :id")

@@ -21,9 +21,9 @@ _YES = _any_of("""
 _NO = _any_of("""
     no, nope, nah, wrong, false, incorrect, never, not true, not anymore, not any more, no longer,
     that's wrong, that is wrong, that's not true, that is not true, that's not right,
-    that's incorrect, nein, falsch, nicht mehr, stimmt nicht, nee, nej, nei, non, faux, falso, ya no,
-    não, nie, ne, hayır, ei, нет, ні, неверно, όχι, لا, לא, नहीं, いいえ, 違います, 不是, 不对, 不對,
-    아니요, 아니
+    that's incorrect, nein, falsch, nicht mehr, stimmt nicht, nee, nej, nei, non, faux, falso,
+    ya no, não, nie, ne, hayır, ei, нет, ні, неверно, όχι, لا, לא, नहीं, いいえ, 違います, 不是,
+    不对, 不對, 아니요, 아니
 """)
 # "No idea" and "yes if" are no answers, so the word has to stand alone or before a pronoun.
 OPENING = re.compile(

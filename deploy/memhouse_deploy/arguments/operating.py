@@ -1,0 +1,45 @@
+"""The commands that run a deployment."""
+
+from argparse import ArgumentTypeError
+from pathlib import Path
+
+from memhouse_deploy.arguments.building import Commands, command, group
+from memhouse_deploy.settings import SERVICES
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**16:
+        raise ArgumentTypeError("must be a number from 0 to 65535")
+    return int(text)
+
+
+def starting(commands: Commands) -> None:
+    command(commands, "demo", "demo:demo", "run a sample conversation through a throwaway stack")
+    up = command(commands, "up", "start:up", "run everything, with its own PostgreSQL and NATS")
+    up.add_argument("--data-dir", type=Path, metavar="DIR", help="where the data is kept")
+    up.add_argument("--port", type=_port, default=4000, metavar="N", help="REST's (4000)")
+    serve = command(commands, "serve", "start:serve", "run services against configured servers")
+    serve.add_argument(
+        "services", nargs="+", choices=SERVICES, metavar="SERVICE", help=", ".join(SERVICES)
+    )
+    serve.add_argument("--lanes", nargs="*", metavar="LANE", help="work only these lanes")
+    command(commands, "migrate", "start:migrate", "bring the database and the streams up to date")
+    command(commands, "doctor", "doctor:doctor", "check the servers and the models")
+
+
+def administration(commands: Commands) -> None:
+    accounts = group(commands, "account", "manage Accounts")
+    create = command(accounts, "create", "administration:create_account", "make one", json=True)
+    create.add_argument("name")
+    create.add_argument("--preset", help="its gate rules: standard (the default) or strict")
+    audit = group(commands, "audit", "check the audit chain")
+    verify = command(audit, "verify", "administration:verify_audit", "check each hash", json=True)
+    verify.add_argument("--head", action="append", help="an earlier check's, to find a cut tail")
+    work = group(commands, "operations", "inspect and mend background work")
+    command(work, "lanes", "administration:list_lanes", "count each lane's runs", json=True)
+    command(work, "failed", "administration:list_failed", "list the failed runs", json=True)
+    requeue = command(work, "requeue", "administration:requeue", "queue failed runs again")
+    requeue.add_argument("run_ids", nargs="*", metavar="RUN_ID", help="by default, all of them")
+    requeue.add_argument("--error-class", metavar="CLASS", help="only those that failed this way")
+    command(work, "reconcile", "administration:reconcile", "look for work that never ran")
+    command(work, "sweep", "administration:sweep", "record what has aged or expired")

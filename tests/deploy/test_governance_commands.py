@@ -1,0 +1,80 @@
+"""Signing in, reviewing, consenting, explaining and erasing, from a terminal."""
+
+import json
+import stat
+from functools import partial
+
+import pytest
+
+from tests.support.commands import memhouse
+from tests.support.deployment import OPERATOR_KEY
+from tests.support.team import PASSWORD
+
+TYPED = f"{PASSWORD}\r\n"
+
+
+@pytest.fixture
+async def run(site, account, tmp_path):
+    """As after `memhouse up`."""
+    client = {"grpc": site.addresses, "operator_key": OPERATOR_KEY, "account": account.name}
+    client |= {"api_key": account.key, "admin_key": account.admin_key}
+    (tmp_path / "client.json").write_text(json.dumps(client))
+    return partial(memhouse, data_dir=tmp_path)
+
+
+async def printed(command):
+    ended = await command
+    assert ended.code == 0, ended.err
+    return ended.out
+
+
+async def test_a_statement_from_hearsay_to_erasure(run, model, tmp_path):
+    model.claims("I keep bees.", "Orla keeps bees.", sensitivity="personal", target="scope")
+    await printed(run("ingest", "I keep bees. \x1b[2J", "--peer=orla", "--name=Orla"))
+    assert "memhouse sign-in" in (await run("review", "list")).err
+
+    await printed(run("sign-in", "ada", "--first", typed=TYPED))
+    await printed(run("person", "create", "orla", "--grant=member", typed=TYPED))
+    queue = await printed(run("review", "list"))
+    bees = queue.split()[0]
+    decided = await run("review", "approve", bees, "nothing", "--note=Seen \x1b[2J")
+
+    assert stat.S_IMODE((tmp_path / "sign-in.json").stat().st_mode) == 0o600
+    assert "“I keep bees” message" in queue
+    assert "awaits consent for scope" in decided.out
+    assert decided.err == "memhouse: 1 of 2 decisions failed.\n"
+    assert "by ada: “Seen \\x1b[2J”" in await printed(run("explain", bees))
+
+    await printed(run("sign-in", "orla", typed=TYPED))
+    await printed(run("me", "consent", bees, "scope"))
+    assert bees in await printed(run("me", "list"))
+    assert "Add --yes" in (await run("erase", "person", "orla")).err
+    erased = await printed(run("erase", "person", "orla", "--yes"))
+
+    assert "completed\nErased: people 1, sessions 1, messages 1, knowledge 1" in erased
+    assert "completed" in await printed(run("erasure", "list"))
+    assert await printed(run("knowledge")) == "No statements.\n"
+
+
+async def test_an_admins_keys_scopes_rules_and_audit(run):
+    await printed(run("sign-in", "ada", "--first", "--name=Ada", typed=TYPED))
+    rule = ("peer", "public", "--gate-a=auto_keep", "--gate-b=auto_place", "--expire-days=7")
+
+    made = await printed(run("key", "create", "bot", "--grant=member:/a", "--grant=deny:/a/b"))
+    await printed(run("scope", "private", "/hr", "ada"))
+    await printed(run("rule", "set", *rule, "--scope=/a"))
+    head = (await printed(run("audit", "verify"))).split()[-1]
+
+    assert "member:/a, deny:/a/b" in await printed(
+        run("key", "update", made.split()[4], "--name=b")
+    )
+    assert ["/hr", "True", "ada"] in map(
+        str.split, (await printed(run("scope", "list"))).split("\n")
+    )
+    assert "auto_place from 1" in await printed(run("rule", "list", "--scope=/a"))
+    assert (
+        json.loads((await printed(run("person", "export", "ada"))).split("\n")[0])["name"] == "Ada"
+    )
+    assert "broken at" in (await run("audit", "verify", f"--head={head[:-8]}{'0' * 8}")).err
+    await printed(run("sign-out"))
+    assert "memhouse sign-in" in (await run("whoami")).err

@@ -1,0 +1,178 @@
+"""What an erasure takes, what it leaves, and who may ask for it."""
+
+import json
+
+import pytest
+
+from memhouse_governance.erasure.borrowing import borrowed
+from tests.support.client import refusal, refused_soon, statements, turn
+from tests.support.team import signed_in
+
+RELEASES = "Releases ship on Tuesdays."
+
+
+@pytest.fixture(autouse=True)
+def script(model):
+    model.claims(RELEASES, RELEASES, subject=None, target="scope")
+
+
+def counted(answer):
+    return {name: count for name, count in answer["counts"].items() if count}
+
+
+def blobs(site):
+    return [path for path in site.settings["blob_dir"].rglob("*") if path.is_file()]
+
+
+async def test_a_preview_changes_nothing_and_counts_what_the_receipt_lists(team):
+    bees = await team.bees()
+    [message_id] = (await team.agent.knowledge())[0]["source_message_ids"]
+
+    preview = await team.ada.call("POST", "erasures", message_id=message_id, preview=True)
+    assert (preview["erasure_id"], await team.state(bees)) == (None, "active")
+    receipt = await team.ada.erase(message_id=message_id)
+
+    assert counted(preview) == counted(receipt) == {"sessions": 1, "messages": 1, "knowledge": 1}
+    assert {message_id, bees} < {item["id"] for item in receipt["erased"]}
+    assert (await refusal(team.ada.erase(message_id=message_id))).status == 404
+
+
+async def test_it_leaves_reads_at_once_and_completes_when_its_lane_is_worked(site):
+    await site.start(lanes=["ingest", "projection"])
+    account = await site.account()
+    message_id = (await account.extract(RELEASES))["message_id"]
+    document = await account.upload(RELEASES)
+    await site.settle()
+
+    for named in ({"message_id": message_id}, {"document_id": document["document_id"]}):
+        path = f"erasures/{(await account.admin.call('POST', 'erasures', **named))['erasure_id']}"
+
+    assert (await account.search("releases"), await account.knowledge()) == ([], [])
+    assert (await refusal(account.status(message_id))).status == 404
+    assert (await refusal(account.document(document))).status == 404
+    assert (await account.admin.call("GET", path))["status"] == "pending"
+    await site.start(["governance"])
+    assert (await account.admin.call("GET", path, wait=60))["status"] == "completed"
+
+
+async def test_a_purge_that_fails_says_so_and_is_finished_later(site, account):
+    document = await account.upload(RELEASES)
+    await site.settle()
+    await site.break_writes("document.chunks", event="DELETE")
+
+    accepted = await account.admin.call("POST", "erasures", document_id=document["document_id"])
+    await site.settle()
+
+    path = f"erasures/{accepted['erasure_id']}"
+    assert (await account.admin.call("GET", path))["status"] == "repairable"
+    await site.mend_writes()
+    await account.admin.call("POST", "operations/requeue")
+    assert (await account.admin.call("GET", path, wait=60))["status"] == "completed"
+    assert blobs(site) == []
+
+
+async def test_a_shared_blob_and_knowledge_with_other_support_stay(site, account):
+    first, second = [await account.upload(RELEASES, name) for name in ("a.txt", "b.txt")]
+    await site.settle()
+
+    receipt = await account.admin.erase(document_id=first["document_id"])
+
+    assert counted(receipt) == {"documents": 1, "versions": 1, "knowledge_kept": 1}
+    [kept] = await account.knowledge()
+    assert (kept["corroboration"], kept["source_document_ids"]) == (1, [second["document_id"]])
+    content = await account.request("GET", f"documents/{second['document_id']}/content")
+    assert content == RELEASES.encode()
+    await account.admin.erase(document_id=second["document_id"])
+    assert (blobs(site), await account.knowledge()) == ([], [])
+
+
+async def test_a_person_takes_all_that_is_about_them_and_the_receipt_lists_mentions(team):
+    await team.hearsay()
+    await team.agent.extract(RELEASES)
+    await team.agent.extract(RELEASES, "bram")
+    await team.agent.say("Orlando is far away.", "bram")
+    document = await team.agent.upload("Ask ORLA about the hives.")
+    await team.site.settle()
+
+    receipt = await team.ada.erase(peer_key="orla")
+
+    assert statements(await team.agent.knowledge("bram")) == [RELEASES]
+    mention, in_document = receipt["mentions"]
+    assert (mention["speaker_key"], in_document["id"]) == ("bram", document["document_id"])
+    assert (await refusal(signed_in(team.ada, "orla"))).status == 401
+    assert (await refused_soon(lambda: team.orla.call("GET", "me"))).status in (401, 404)
+    await team.ada.erase(message_id=mention["id"])
+    assert "Orla keeps bees." not in await team.agent.found("bees", "bram")
+
+
+async def test_a_person_erases_only_what_is_theirs_alone(team):
+    own, brams = await team.agent.say("Hello"), await team.agent.say("Orla is here.", "bram")
+    await team.orla.say("Note to self", session_id="own")
+    document = await team.bram.upload("Mine")
+
+    for named, status in (
+        ({"message_id": brams}, 404),
+        ({"peer_key": "bram"}, 404),
+        ({"document_id": document["document_id"]}, 404),
+        ({"session_id": "s1"}, 403),
+        ({}, 400),
+        ({"message_id": own, "peer_key": "orla"}, 400),
+    ):
+        assert (await refusal(team.orla.erase(**named))).status == status
+    assert (await refusal(team.agent.erase(message_id=own))).status == 403
+    assert await team.orla.erase(session_id="own")
+    receipt = await team.orla.erase(peer_key="orla")
+
+    assert (receipt["counts"]["mentions"], receipt["mentions"]) == (1, [])
+    assert (await team.bram.call("GET", "erasures"))["erasures"] == []
+
+
+async def test_a_session_name_that_several_scopes_have_needs_its_scope(account):
+    for path in ("/a", "/b"):
+        await account.say("Hello", scope_path=path)
+
+    assert (await refusal(account.admin.erase(session_id="s1"))).field == "scope_path"
+    await account.admin.erase(session_id="s1", scope_path="/a")
+
+    assert [len(await account.found("hello", scope_path=path)) for path in ("/a", "/b")] == [0, 1]
+
+
+async def test_a_repeated_backfill_does_not_bring_a_message_back(site, account):
+    turns = [turn(f"Message {n}", request_id=f"export-{n}") for n in range(2)]
+    ids = await account.batch(turns, priority="backfill")
+    await account.admin.erase(message_id=ids[0])
+
+    assert await account.batch(turns, priority="backfill") == ids
+
+    assert await site.rows("SELECT content FROM ingest.messages") == [("Message 1",)]
+
+
+async def test_an_admin_exports_what_is_held_about_one_person(team):
+    await team.bees(sensitivity="personal")
+    await team.states("I keep goats.", "Bram keeps goats.", "bram")
+    await team.agent.say("Orla is late.", "bram")
+    await team.orla.add("My notes")
+
+    exported = await team.ada.request("GET", "person-export", params={"peer_key": "orla"})
+
+    records = [json.loads(line) for line in exported.splitlines()]
+    kinds = ["person", "message", "version", "statement", "mention", "end"]
+    assert [record["record"] for record in records] == kinds
+    assert records[3]["sources"][0]["words"] == "I keep bees"
+    assert not [word for word in (b"goats", b"late", b"argon2") if word in exported]
+    unknown = team.ada.request("GET", "person-export", params={"peer_key": "nobody"})
+    assert (await refusal(unknown)).status == 404
+
+
+@pytest.mark.parametrize(
+    ("statement", "support", "context", "left", "goes"),
+    [
+        ("Orla loves Quillfeather.", [], ["My boat is Quillfeather."], ["I love it."], True),
+        ("Orla loves sailing.", [], ["Do you like sailing?"], ["I love it."], True),
+        ("Orla keeps bees.", [], ["What about your weekends?"], ["I keep bees."], False),
+        ("Orla keeps bees.", ["I keep bees."], [], ["I have bees."], False),
+        ("Orla keeps 12 hives.", ["I keep 12 hives."], [], ["I keep those hives."], True),
+    ],
+)
+def test_a_statement_goes_if_it_carries_erased_words(statement, support, context, left, goes):
+    assert borrowed(statement, support=support, context=context, left=[*left, "Orla"]) is goes

@@ -1,0 +1,181 @@
+"""Random histories, after each step of which every read must agree with a simple model."""
+
+import random
+from itertools import product
+
+import pytest
+
+from tests.support.simple_memory import WAITING, Fact, Observation, SimpleMemory
+from tests.support.team import new_person
+
+STEPS = 70
+PEOPLE = ("orla", "bram", "cleo")
+SUBJECTS = PEOPLE[:2]
+SCOPES = ("/team", "/team/inner")
+KINDS = [("internal", "peer"), ("personal", "peer"), ("personal", "scope"), ("restricted", "peer")]
+FACTS = [
+    Fact(f"{subject.title()} owns locker {n}.", subject, *kind)
+    for n, (subject, kind) in enumerate(product(SUBJECTS, KINDS), 11)
+] + [Fact("The office has 90 lockers.", None, "internal", "scope")]
+
+ROW = """SELECT k.id::text, revision FROM governance.knowledge k
+         JOIN ingest.scopes s ON s.id = scope_id WHERE statement = $1 AND path = $2"""
+
+
+class History:
+    """Each step acts on the product and on the model. One that cannot be taken returns False."""
+
+    def __init__(self, team, chance):
+        self.team, self.chance, self.memory = team, chance, SimpleMemory()
+
+    def pick(self, items):
+        return self.chance.choice(items) if (items := list(items)) else None
+
+    async def turn(self, speaker, session, scope, facts=()):
+        text = " ".join(["About lockers.", *(fact.text for fact in facts)])
+        said = await self.team.agent.extract(text, speaker, session_id=session, scope_path=scope)
+        assert (said["status"], said["refused"]) == ("completed", {})
+        self.memory.observe(Observation(said["message_id"], scope, speaker, session), facts)
+
+    async def say(self):
+        fact, scope = self.pick(FACTS), self.pick(SCOPES)
+        session = f"{self.pick('ab')} in {scope}"
+        if fact.subject and (session, fact.subject) not in self.memory.participants:
+            await self.turn(fact.subject, session, scope)
+        await self.turn(self.pick(PEOPLE), session, scope, [fact])
+
+    async def upload(self):
+        facts, uploader, scope = self.chance.sample(FACTS, 2), self.pick(PEOPLE), self.pick(SCOPES)
+        text = " ".join([f"Lockers, draft {self.chance.random()}.", *(f.text for f in facts)])
+        stored = await self.team.agent.upload(text, uploader, scope_path=scope, peer_key=uploader)
+        assert (await self.team.agent.document(stored, uploader))["status"] == "completed"
+        self.memory.observe(Observation(stored["document_id"], scope, uploader), facts)
+
+    async def delete(self):
+        if not (
+            version := self.pick(o for o in self.memory.observations if o.current and not o.session)
+        ):
+            return False
+        await self.team.agent.call("DELETE", f"documents/{version.id}")
+        self.memory.withdraw([version])
+
+    def statement(self, *states, only=lambda statement: True):
+        return self.pick(s for s in self.memory.statements if s.state in states and only(s))
+
+    async def decide(self, statement, action, **fields):
+        [(knowledge_id, revision)] = await self.team.site.rows(ROW, statement.text, statement.scope)
+        await self.team.decide(knowledge_id, action, revision=revision, **fields)
+
+    async def approve(self):
+        if not (
+            statement := self.statement(
+                *WAITING, "contested", only=lambda s: s.state == "contested" or not s.cleared_for
+            )
+        ):
+            return False
+        await self.decide(statement, "approve")
+        statement.cleared_for = statement.cleared_for or statement.level
+        statement.judge()
+
+    async def reject(self):
+        if not (statement := self.statement(*WAITING, "contested")):
+            return False
+        await self.decide(statement, "reject")
+        statement.state = "rejected"
+
+    async def edit(self):
+        if not (statement := self.statement(*WAITING)):
+            return False
+        text = f"{statement.text} Checked."
+        await self.decide(statement, "edit", statement=text)
+        self.memory.edit(statement, text)
+
+    async def promote(self):
+        if not (
+            statement := self.statement(
+                "active", only=lambda s: (s.cleared_for or s.level) == "peer"
+            )
+        ):
+            return False
+        await self.decide(statement, "promote", target="scope")
+        statement.cleared_for = "scope"
+        statement.judge()
+
+    async def as_subject(self, statement, verb, **fields):
+        [(knowledge_id, _)] = await self.team.site.rows(ROW, statement.text, statement.scope)
+        subject = getattr(self.team, statement.fact.subject)
+        await subject.call("POST", f"me/knowledge/{knowledge_id}/{verb}", **fields)
+        await self.team.site.settle("governance")
+
+    async def consent(self):
+        if not (
+            statement := self.statement("active", "held", only=lambda s: s.lacks_consent("scope"))
+        ):
+            return False
+        await self.as_subject(statement, "consent", target="scope")
+        statement.consents.add("scope")
+        if statement.cleared_for:
+            statement.judge()
+
+    async def withdraw_consent(self):
+        if not (statement := self.statement("active", only=lambda s: s.consents)):
+            return False
+        await self.as_subject(statement, "withdraw-consent", target="scope")
+        statement.consents, statement.level = set(), "peer"
+
+    async def contest_or_redact(self):
+        if not (statement := self.statement("active", *WAITING, only=lambda s: s.fact.subject)):
+            return False
+        verb = self.pick(["contest", "redact"])
+        await self.as_subject(statement, verb)
+        statement.state = f"{verb}ed"
+
+    async def erase(self):
+        if not (chosen := self.pick(self.memory.observations)):
+            return False
+        field, part = ("message_id", "id") if chosen.session else ("document_id", "id")
+        if chosen.author in SUBJECTS and self.chance.random() < 0.2:
+            field, part = "peer_key", "author"
+        elif chosen.session and self.chance.random() < 0.3:
+            field, part = "session_id", "session"
+        name = getattr(chosen, part)
+        await self.team.ada.erase(**{field: name})
+        erased = [each for each in self.memory.observations if getattr(each, part) == name]
+        self.memory.erase(erased, name if field == "peer_key" else None)
+        if field == "peer_key":
+            setattr(self.team, name, await new_person(self.team.ada, name))
+
+    async def index(self):
+        await self.team.site.settle()
+
+    async def reads(self, reader, scope):
+        found = await self.team.agent.search("lockers", reader, scope, limit=100)
+        listed = await self.team.agent.knowledge(reader, scope)
+        names = {"knowledge": "text", "message": "id", "chunk": "document_id"}
+        searched = {(each["type"], each["scope_path"], each[names[each["type"]]]) for each in found}
+        return searched, {("knowledge", each["scope_path"], each["statement"]) for each in listed}
+
+
+WEIGHTS = {"say": 12, "upload": 3, "approve": 5, "consent": 4, "erase": 3, "promote": 2}
+WEIGHTS |= dict.fromkeys(["delete", "reject", "edit", "withdraw_consent", "contest_or_redact"], 2)
+WEIGHTS |= {"index": 2}
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_every_read_agrees_with_the_model(team, seed):
+    for fact in FACTS:
+        claim = {"subject": fact.subject, "sensitivity": fact.sensitivity, "target": fact.target}
+        team.model.claims(fact.text, fact.text, **claim)
+    history, taken = History(team, chance := random.Random(seed)), []
+
+    while len(taken) < STEPS:
+        [step] = chance.choices(list(WEIGHTS), WEIGHTS.values())
+        if await getattr(history, step)() is False:
+            continue
+        taken.append(step)
+        for reader, scope in [*product(PEOPLE, SCOPES[1:]), (chance.choice(PEOPLE), SCOPES[0])]:
+            expected = history.memory.seen_by(reader, scope)
+            knowledge = {item for item in expected if item[0] == "knowledge"}
+            assert await history.reads(reader, scope) == (expected, knowledge), (reader, taken)
+
+    assert len({*taken}) >= len(WEIGHTS) - 2

@@ -1,0 +1,130 @@
+"""Who sees what under the standard preset, in plain sets. It shares no code with the product."""
+
+from dataclasses import dataclass, field
+
+WAITING = ("provisional", "held")
+
+
+@dataclass(frozen=True)
+class Fact:
+    text: str
+    subject: str | None
+    sensitivity: str
+    target: str
+
+
+@dataclass(eq=False)
+class Observation:
+    id: str  # a message's, or a document's
+    scope: str
+    author: str
+    session: str | None = None  # None for a document's version
+    current: bool = True
+
+
+@dataclass(eq=False)
+class Statement:
+    fact: Fact
+    scope: str
+    text: str
+    level: str
+    state: str = "proposed"
+    sources: list = field(default_factory=list)
+    cleared_for: str | None = None
+    consents: set = field(default_factory=set)
+    heir: "Statement | None" = None
+
+    def authors(self, of_messages):
+        return {s.author for s in self.sources if s.current and bool(s.session) == of_messages}
+
+    def lacks_consent(self, level):
+        guarded = self.fact.sensitivity != "internal" and self.fact.subject
+        return guarded and level != "peer" and level not in self.consents
+
+    def judge(self):
+        direct = self.fact.subject in self.authors(of_messages=True)
+        if not any(source.current for source in self.sources):
+            self.state = "retracted"
+        elif self.cleared_for:
+            self.level = self.level if self.lacks_consent(self.cleared_for) else self.cleared_for
+            self.state = "held" if self.lacks_consent(self.level) else "active"
+        elif self.level == "peer":
+            placed = direct and self.fact.sensitivity != "restricted"
+            self.state = "active" if placed else "provisional"
+        else:
+            self.state = "active" if self.fact.sensitivity == "internal" else "held"
+
+    def support(self, sources):
+        self.sources += sources
+        if self.state in ("proposed", "retracted", *WAITING):
+            self.judge()
+        if self.heir:
+            self.heir.support(sources)
+
+    def is_seen_by(self, reader):
+        sayers, uploaders = self.authors(of_messages=True), self.authors(of_messages=False)
+        if self.state == "provisional":
+            return reader in sayers | uploaders or (reader == self.fact.subject and bool(uploaders))
+        is_open = self.fact.sensitivity == "internal" or self.level != "peer"
+        return self.state == "active" and (is_open or reader in sayers | {self.fact.subject})
+
+
+class SimpleMemory:
+    def __init__(self):
+        self.observations, self.statements, self.participants = [], [], set()
+
+    def observe(self, observation, facts):
+        if observation.session:
+            self.participants.add((observation.session, observation.author))
+        earlier = [each for each in self.observations if each.id == observation.id]
+        self.observations.append(observation)
+        for fact in facts:
+            self._statement(fact, observation.scope).support([observation])
+        self.withdraw(earlier)
+
+    def _statement(self, fact, scope):
+        for statement in self.statements:
+            if (statement.text, statement.scope) == (fact.text, scope):
+                return statement
+        self.statements.append(Statement(fact, scope, fact.text, fact.target))
+        return self.statements[-1]
+
+    def withdraw(self, versions):
+        for version in versions:
+            version.current = False
+        for each in self.statements:
+            if each.state in ("active", *WAITING) and not any(s.current for s in each.sources):
+                each.state = "retracted"
+
+    def edit(self, statement, text):
+        statement.state = "superseded"
+        statement.heir = Statement(statement.fact, statement.scope, text, statement.level)
+        statement.heir.support(list(statement.sources))
+        self.statements.append(statement.heir)
+
+    def erase(self, observations, person=None):
+        self.observations = [each for each in self.observations if each not in observations]
+        for statement in self.statements:
+            statement.sources = [each for each in statement.sources if each not in observations]
+        self.statements = [
+            each
+            for each in self.statements
+            if each.sources and not (person and each.fact.subject == person)
+        ]
+        sessions = {each.session for each in self.observations}
+        self.participants = {(s, p) for s, p in self.participants if s in sessions and p != person}
+        self.withdraw([])
+
+    def seen_by(self, reader, scope):
+        def is_read(item):
+            return scope.startswith(item.scope)
+
+        seen = {
+            ("knowledge", each.scope, each.text)
+            for each in filter(is_read, self.statements)
+            if each.is_seen_by(reader)
+        }
+        for each in filter(is_read, self.observations):
+            if (each.session, reader) in self.participants or (each.current and not each.session):
+                seen.add(("message" if each.session else "chunk", each.scope, each.id))
+        return seen
