@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from tests.support.model import completion
 from tests.support.team import new_person
 from tests.support.traces import traces_of
 from tests.support.waiting import eventually
@@ -25,8 +26,12 @@ async def erased_in_flight(team, start, calls="on_chat", **named):
 
     async def hold(body):
         if MARKER in str(body):
+            reply = completion(team.model.answer(body)) if calls == "on_chat" else None
+            team.model.forget_claims()
             arrived.set()
             await answer.wait()
+            return reply
+        return None
 
     setattr(team.model, calls, hold)
     await start()

@@ -25,10 +25,12 @@ async def test_a_personal_statement_needs_both_a_curator_and_its_subject(team, c
 
 async def test_consent_is_for_one_target_and_can_be_withdrawn(team):
     bees = await team.bees(sensitivity="personal")
-    await team.decide(bees, "promote", target="scope")
-    [waiting] = (await team.orla.call("GET", "me/knowledge", awaits="consent"))["knowledge"]
+    assert (await refusal(team.decide(bees, "promote", target="scope"))).status == 404
 
     await team.orla_does("consent", bees, target="account")
+    await team.decide(bees, "promote", target="scope")
+
+    [waiting] = (await team.orla.call("GET", "me/knowledge", awaits="consent"))["knowledge"]
     assert (waiting["id"], await team.readers(bees)) == (bees, {"orla"})
     await team.orla_does("consent", bees, target="scope")
     assert await team.readers(bees) == EVERYBODY

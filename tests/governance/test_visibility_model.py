@@ -22,14 +22,26 @@ ROW = """SELECT k.id::text, revision FROM governance.knowledge k
          JOIN ingest.scopes s ON s.id = scope_id WHERE statement = $1 AND path = $2"""
 
 
+def name_of(candidate):
+    if candidate["type"] == "chunk":
+        return candidate["source_document_ids"][0]
+    return candidate["text" if candidate["type"] == "knowledge" else "id"]
+
+
+class NothingToActOn(Exception):
+    pass
+
+
 class History:
-    """Each step acts on the product and on the model. One that cannot be taken returns False."""
+    """Each step acts on the product and on the model."""
 
     def __init__(self, team, chance):
         self.team, self.chance, self.memory = team, chance, SimpleMemory()
 
     def pick(self, items):
-        return self.chance.choice(items) if (items := list(items)) else None
+        if not (items := list(items)):
+            raise NothingToActOn
+        return self.chance.choice(items)
 
     async def turn(self, speaker, session, scope, facts=()):
         text = " ".join(["About lockers.", *(fact.text for fact in facts)])
@@ -52,51 +64,38 @@ class History:
         self.memory.observe(Observation(stored["document_id"], scope, uploader), facts)
 
     async def delete(self):
-        if not (
-            version := self.pick(o for o in self.memory.observations if o.current and not o.session)
-        ):
-            return False
+        version = self.pick(o for o in self.memory.observations if o.current and not o.session)
         await self.team.agent.call("DELETE", f"documents/{version.id}")
         self.memory.withdraw([version])
 
     def statement(self, *states, only=lambda statement: True):
         return self.pick(s for s in self.memory.statements if s.state in states and only(s))
 
-    async def decide(self, statement, action, **fields):
+    async def decide(self, statement, action, /, **fields):
         [(knowledge_id, revision)] = await self.team.site.rows(ROW, statement.text, statement.scope)
         await self.team.decide(knowledge_id, action, revision=revision, **fields)
 
     async def approve(self):
-        if not (
-            statement := self.statement(
-                *WAITING, "contested", only=lambda s: s.state == "contested" or not s.cleared_for
-            )
-        ):
-            return False
+        statement = self.statement(
+            *WAITING, "contested", only=lambda s: s.state == "contested" or not s.cleared_for
+        )
         await self.decide(statement, "approve")
         statement.cleared_for = statement.cleared_for or statement.level
         statement.judge()
 
     async def reject(self):
-        if not (statement := self.statement(*WAITING, "contested")):
-            return False
+        statement = self.statement(*WAITING, "contested")
         await self.decide(statement, "reject")
         statement.state = "rejected"
 
     async def edit(self):
-        if not (statement := self.statement(*WAITING)):
-            return False
+        statement = self.statement(*WAITING)
         text = f"{statement.text} Checked."
         await self.decide(statement, "edit", statement=text)
         self.memory.edit(statement, text)
 
     async def promote(self):
-        if not (
-            statement := self.statement(
-                "active", only=lambda s: (s.cleared_for or s.level) == "peer"
-            )
-        ):
-            return False
+        statement = self.statement("active", only=lambda s: s.can_be_promoted_by("cleo"))
         await self.decide(statement, "promote", target="scope")
         statement.cleared_for = "scope"
         statement.judge()
@@ -108,32 +107,26 @@ class History:
         await self.team.site.settle("governance")
 
     async def consent(self):
-        if not (
-            statement := self.statement("active", "held", only=lambda s: s.lacks_consent("scope"))
-        ):
-            return False
+        statement = self.statement("active", "held", only=lambda s: s.lacks_consent("scope"))
         await self.as_subject(statement, "consent", target="scope")
         statement.consents.add("scope")
         if statement.cleared_for:
             statement.judge()
 
     async def withdraw_consent(self):
-        if not (statement := self.statement("active", only=lambda s: s.consents)):
-            return False
+        statement = self.statement("active", only=lambda s: s.consents)
         await self.as_subject(statement, "withdraw-consent", target="scope")
         statement.consents, statement.level = set(), "peer"
 
     async def contest_or_redact(self):
-        if not (statement := self.statement("active", *WAITING, only=lambda s: s.fact.subject)):
-            return False
+        statement = self.statement("active", *WAITING, only=lambda s: s.fact.subject)
         verb = self.pick(["contest", "redact"])
         await self.as_subject(statement, verb)
         statement.state = f"{verb}ed"
 
     async def erase(self):
-        if not (chosen := self.pick(self.memory.observations)):
-            return False
-        field, part = ("message_id", "id") if chosen.session else ("document_id", "id")
+        chosen = self.pick(self.memory.observations)
+        field, part = "message_id" if chosen.session else "document_id", "id"
         if chosen.author in SUBJECTS and self.chance.random() < 0.2:
             field, part = "peer_key", "author"
         elif chosen.session and self.chance.random() < 0.3:
@@ -151,8 +144,7 @@ class History:
     async def reads(self, reader, scope):
         found = await self.team.agent.search("lockers", reader, scope, limit=100)
         listed = await self.team.agent.knowledge(reader, scope)
-        names = {"knowledge": "text", "message": "id", "chunk": "document_id"}
-        searched = {(each["type"], each["scope_path"], each[names[each["type"]]]) for each in found}
+        searched = {(each["type"], each["scope_path"], name_of(each)) for each in found}
         return searched, {("knowledge", each["scope_path"], each["statement"]) for each in listed}
 
 
@@ -170,7 +162,9 @@ async def test_every_read_agrees_with_the_model(team, seed):
 
     while len(taken) < STEPS:
         [step] = chance.choices(list(WEIGHTS), WEIGHTS.values())
-        if await getattr(history, step)() is False:
+        try:
+            await getattr(history, step)()
+        except NothingToActOn:
             continue
         taken.append(step)
         for reader, scope in [*product(PEOPLE, SCOPES[1:]), (chance.choice(PEOPLE), SCOPES[0])]:

@@ -68,6 +68,8 @@ POLICY = [
 ALLOWED = {name: callers for callers, names in POLICY for name in names.split()}
 
 RUNNING = """
+    WITH job AS (INSERT INTO ledger.outbox (account_id, run_id, lane, priority, state, due_at)
+                 VALUES ($1, $2, 'none', 'live', 'leased', 'infinity'))
     INSERT INTO ledger.runs (account_id, id, kind, lane, priority, state, attempt)
     VALUES ($1, $2, $3, 'none', 'live', 'running', 1)
 """

@@ -16,6 +16,9 @@ class Refused(Exception):
     error: str
     field: str | None
 
+    def __str__(self):
+        return f"{self.status} {self.error}"
+
 
 async def refusal(call):
     try:

@@ -65,6 +65,9 @@ class ScriptedModel:
         """Whenever an anchor holds `text`, claim this. The subject is by default its speaker."""
         self._claims[text].append({"statement": statement, "span": text.rstrip("."), **fields})
 
+    def forget_claims(self):
+        self._claims.clear()
+
     def replies(self, *replies):
         """Give these first, one to a call. A function is given the script's answer to alter."""
         queue = list(replies)

@@ -61,6 +61,10 @@ class Statement:
         if self.heir:
             self.heir.support(sources)
 
+    def can_be_promoted_by(self, curator):
+        is_known = self.consents or self.is_seen_by(curator)
+        return is_known and (self.cleared_for or self.level) == "peer"
+
     def is_seen_by(self, reader):
         sayers, uploaders = self.authors(of_messages=True), self.authors(of_messages=False)
         if self.state == "provisional":

@@ -31,13 +31,15 @@ END;
 
 -- What search withholds: for curators, and for a subject as their own record. Provisional
 -- hearsay is in that record only `in_person`: when they are signed in, or are being asked about it.
+-- Consent to a wider level lets a curator see a personal statement, so as to promote it.
 CREATE FUNCTION governance.withheld_knowledge_for(
     reader uuid, scopes uuid[], curated uuid[], in_person boolean
 ) RETURNS SETOF governance.published_knowledge LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT * FROM governance.published_knowledge k
     WHERE k.scope_id = ANY (scopes)
-      AND (k.state NOT IN ('active', 'needs_revalidation') OR k.awaits_review)
+      AND (k.state NOT IN ('active', 'needs_revalidation') OR k.awaits_review
+           OR k.consents <> '{}')
       AND (k.scope_id = ANY (curated)
            OR (reader = k.subject_id AND (in_person OR k.state <> 'provisional')));
 END;

@@ -71,7 +71,7 @@ GRANT EXECUTE ON FUNCTION ingest.erased_among TO memhouse_document, memhouse_ing
 
 -- Governance calls this as it accepts an erasure, holding the Account's erasure lock alone.
 CREATE FUNCTION ingest.erase(
-    messages uuid[], sessions uuid[], versions uuid[], documents uuid[], person uuid
+    message_ids uuid[], session_ids uuid[], version_ids uuid[], document_ids uuid[], person uuid
 ) RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog AS $$
 DECLARE
     secret bytea;
@@ -81,22 +81,22 @@ BEGIN
     INSERT INTO ingest.source_keys DEFAULT VALUES ON CONFLICT DO NOTHING;
     SELECT key INTO STRICT secret FROM ingest.source_keys;
 
-    WITH gone AS (DELETE FROM ingest.messages WHERE id = ANY (messages) RETURNING id, request_id)
+    WITH gone AS (DELETE FROM ingest.messages WHERE id = ANY (message_ids) RETURNING id, request_id)
     INSERT INTO ingest.erased_sources (hash, observation_id)
     SELECT ingest.source_hash(secret, NULL, request_id), id FROM gone WHERE request_id IS NOT NULL;
-    DELETE FROM ingest.participants WHERE session_id = ANY (sessions);
-    WITH gone AS (DELETE FROM ingest.sessions WHERE id = ANY (sessions) RETURNING scope_id)
+    DELETE FROM ingest.participants WHERE session_id = ANY (session_ids);
+    WITH gone AS (DELETE FROM ingest.sessions WHERE id = ANY (session_ids) RETURNING scope_id)
     SELECT array_agg(DISTINCT scope_id) INTO touched FROM gone;
 
     -- A document that loses only its newest versions is left as a deleted one.
     UPDATE ingest.versions SET state = 'deleted' WHERE state = 'superseded' AND id IN (
         SELECT DISTINCT ON (document_id) id FROM ingest.versions
-        WHERE document_id IN (SELECT document_id FROM ingest.versions WHERE id = ANY (versions))
-          AND id <> ALL (versions)
+        WHERE document_id IN (SELECT document_id FROM ingest.versions WHERE id = ANY (version_ids))
+          AND id <> ALL (version_ids)
         ORDER BY document_id, number DESC);
-    DELETE FROM ingest.versions WHERE id = ANY (versions);
+    DELETE FROM ingest.versions WHERE id = ANY (version_ids);
     WITH gone AS (
-        DELETE FROM ingest.documents WHERE id = ANY (documents) RETURNING id, scope_id, key
+        DELETE FROM ingest.documents WHERE id = ANY (document_ids) RETURNING id, scope_id, key
     ), remembered AS (
         INSERT INTO ingest.erased_sources (hash, observation_id)
         SELECT ingest.source_hash(secret, scope_id, key), id FROM gone ON CONFLICT DO NOTHING)
