@@ -4,7 +4,7 @@ from sqlalchemy import text
 
 from memhouse.governance.v1 import governance_pb2 as pb
 from memhouse.governance.v1 import knowledge_pb2
-from memhouse_governance.sight import SHOWN_OR_WITHHELD, Sight
+from memhouse_governance.sight import Sight, page_where
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.knowledge import knowledge_message
 from memhouse_rpc.reading import reading_at
@@ -13,7 +13,7 @@ from memhouse_store.unit_of_work import UnitOfWork
 
 _PAGE = "id > :after ORDER BY id LIMIT :fetch"
 SHOWN = text(f"SELECT * FROM governance.knowledge_for(:reader, :scopes, NULL) WHERE {_PAGE}")
-IN_STATE = text(f"SELECT * FROM {SHOWN_OR_WITHHELD} k WHERE state = :state AND {_PAGE}")
+IN_STATE = page_where("state = :state")
 
 
 async def list_knowledge(

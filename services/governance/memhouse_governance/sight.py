@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Row, text
+from sqlalchemy import Row, TextClause, text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_CURATE, PERMISSION_INSPECT
 from memhouse.governance.v1 import knowledge_pb2
@@ -20,16 +20,23 @@ from memhouse_rpc.values import not_found, parse_id
 from memhouse_store.unit_of_work import UnitOfWork
 
 # Whatever the reader is shown, and whatever they may look up besides.
-SHOWN_OR_WITHHELD = """(
-    SELECT * FROM governance.knowledge_for(:reader, :scopes, NULL)
+_EITHER = """(
+    (SELECT * FROM governance.knowledge_for(:reader, :scopes, NULL) {0})
     UNION
-    SELECT * FROM governance.withheld_knowledge_for(:reader, :scopes, :curated, :in_person))
+    (SELECT * FROM governance.withheld_knowledge_for(:reader, :scopes, :curated, :in_person) {0}))
 """
+SHOWN_OR_WITHHELD = _EITHER.format("")
 PLACE = text("""
     SELECT id, scope_id, (SELECT path FROM ingest.published_scopes s WHERE s.id = scope_id) AS path
     FROM governance.knowledge WHERE id = :id
 """)
 ONE = text(f"SELECT * FROM {SHOWN_OR_WITHHELD} k WHERE id = :id")
+
+
+def page_where(condition: str) -> TextClause:
+    """Each half stops at a page, or the union would read them whole."""
+    halves = _EITHER.format(f"WHERE {condition} AND id > :after ORDER BY id LIMIT :fetch")
+    return text(f"SELECT * FROM {halves} k ORDER BY id LIMIT :fetch")
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,15 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from sqlalchemy import text
-
 from memhouse.errors import PermissionDenied
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.governance.v1 import subject_pb2 as pb
 from memhouse_governance.gatekeeper import Gatekeeper
 from memhouse_governance.knowledge import Knowledge
 from memhouse_governance.masks import mask_if_redacted
-from memhouse_governance.sight import SHOWN_OR_WITHHELD, Sight, locate
+from memhouse_governance.sight import Sight, locate, page_where
 from memhouse_governance.subjects import rights
 from memhouse_governance.subjects.answering import answer_question
 from memhouse_governance.subjects.asking import next_question
@@ -23,12 +21,9 @@ from memhouse_rpc.values import Page, word
 from memhouse_store import scopes
 from memhouse_store.database import Store
 
-RECORD = text(f"""
-    SELECT * FROM {SHOWN_OR_WITHHELD} k
-    WHERE subject_id = :reader AND :state IN ('', state) AND id > :after
-      AND CASE :awaits WHEN 'review' THEN awaits_review WHEN 'consent' THEN awaits_consent
-          ELSE true END
-    ORDER BY id LIMIT :fetch
+RECORD = page_where("""
+    subject_id = :reader AND :state IN ('', state) AND CASE :awaits
+        WHEN 'review' THEN awaits_review WHEN 'consent' THEN awaits_consent ELSE true END
 """)
 
 
