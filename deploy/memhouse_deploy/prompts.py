@@ -35,7 +35,7 @@ def new_password() -> str:
 
 def confirm(question: str) -> None:
     if not sys.stdin.isatty():
-        raise CommandFailed("There is no terminal to ask at. Add --yes, or --preview.")
+        raise CommandFailed("There is no terminal to ask at. Add --yes.")
     print(f"{question} Type yes to go on: ", end="", file=sys.stderr, flush=True)
     if _typed(input).strip().lower() != "yes":
         raise CommandFailed("Nothing was changed.")

@@ -104,6 +104,13 @@ async def test_a_change_of_grants_and_a_removal_reach_tokens_already_out(ada):
     assert [each["peer_key"] for each in (await ada.call("GET", "people"))["people"]] == ["ada"]
 
 
+async def test_the_last_admin_who_can_sign_in_stays(ada):
+    grants = [{"scope_path": "/", "role": "member"}]
+
+    assert (await refusal(ada.call("DELETE", "people/ada"))).status == 409
+    assert (await refusal(ada.call("PATCH", "people/ada", grants=grants))).status == 409
+
+
 async def test_what_cannot_become_a_sign_in(ada):
     await ada.admin.say("Hello", "helper", role="assistant")
     grants = [{"scope_path": "/", "role": "member"}]

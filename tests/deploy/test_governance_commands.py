@@ -78,3 +78,14 @@ async def test_an_admins_keys_scopes_rules_and_audit(run):
     assert "broken at" in (await run("audit", "verify", f"--head={head[:-8]}{'0' * 8}")).err
     await printed(run("sign-out"))
     assert "memhouse sign-in" in (await run("whoami")).err
+
+
+async def test_a_sign_in_to_another_account_never_borrows_the_first_ones_key(site, run):
+    other = await site.account()
+    await printed(run("sign-in", "bea", "--first", f"--account={other.name}", typed=TYPED))
+
+    refused = await run("ingest", "Hello", "--peer=finn")
+
+    assert "MEMHOUSE_API_KEY" in refused.err
+    assert other.name in await printed(run("whoami"))
+    assert not await site.count("ingest.messages")

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from memhouse_governance.erasure.borrowing import borrowed
-from tests.support.client import refusal, refused_soon, statements, turn
+from tests.support.client import refusal, statements, turn
 from tests.support.team import signed_in
 
 RELEASES = "Releases ship on Tuesdays."
@@ -94,15 +94,61 @@ async def test_a_person_takes_all_that_is_about_them_and_the_receipt_lists_menti
     document = await team.agent.upload("Ask ORLA about the hives.")
     await team.site.settle()
 
+    await team.orla.say("Hello", session_id="own")  # so that her token is remembered
+
     receipt = await team.ada.erase(peer_key="orla")
 
     assert statements(await team.agent.knowledge("bram")) == [RELEASES]
     mention, in_document = receipt["mentions"]
     assert (mention["speaker_key"], in_document["id"]) == ("bram", document["document_id"])
     assert (await refusal(signed_in(team.ada, "orla"))).status == 401
-    assert (await refused_soon(lambda: team.orla.call("GET", "me"))).status in (401, 404)
+    for attempt in (team.orla.say("Me again", session_id="own"), team.orla.upload("Me again")):
+        assert (await refusal(attempt)).status == 401
     await team.ada.erase(message_id=mention["id"])
     assert "Orla keeps bees." not in await team.agent.found("bees", "bram")
+
+
+async def test_the_admin_can_read_what_still_names_the_person(team):
+    await team.agent.say("Hello", session_id="own")
+    await team.agent.with_key(("/", "member"), peer_key="orla")
+    text, padding = "Orla failed the audit.", "So much to say. " * 30
+    claim = {"subject": None, "target": "scope", "span": text[:-1]}
+    await team.states(f"{padding}{text} {padding}", text, "bram", **claim)
+
+    receipt = await team.ada.erase(peer_key="orla")
+
+    counts = receipt["counts"]
+    assert (counts["mentions"], counts["knowledge_mentions"], counts["keys"]) == (1, 1, 1)
+    assert "Orla" not in str(receipt)
+    [erasure] = (await team.ada.call("GET", "erasures"))["erasures"]
+    shown = await team.ada.call("GET", f"erasures/{erasure['erasure_id']}", words="true")
+    excerpt, statement = (mention["words"] for mention in shown["receipt"]["mentions"])
+    assert (text in excerpt, len(excerpt), statement) == (True, 300, text)
+
+
+async def test_a_persons_version_of_a_shared_document_stays_erased(team):
+    await team.agent.add("Bram's draft", peer_key="bram")
+    await team.agent.add("Orla's draft", peer_key="orla")
+
+    counts = (await team.ada.erase(peer_key="orla"))["counts"]
+
+    assert (counts["versions"], counts["documents"], counts["documents_deleted"]) == (1, 0, 1)
+    again = team.agent.upload("Orla's draft", peer_key="orla", priority="backfill")
+    assert (await refusal(again)).status == 409
+    assert not await team.site.count("ingest.peers WHERE key = 'orla'")
+
+
+async def test_an_export_quotes_no_source_that_the_person_may_not_read(team):
+    await team.ada.call(
+        "PUT", "scopes/access", scope_path="/hr", private=True, member_keys=["cleo"]
+    )
+    team.model.claims("Orla is leaving.", "Orla is leaving.", subject="orla")
+    await team.agent.add("Orla is leaving.", scope_path="/hr", peer_key="cleo")
+
+    exported = await team.ada.request("GET", "person-export", params={"peer_key": "orla"})
+
+    statement = json.loads(exported.splitlines()[1])
+    assert (statement["knowledge"]["scope_path"], statement["sources"][0]["words"]) == ("/hr", None)
 
 
 async def test_a_person_erases_only_what_is_theirs_alone(team):

@@ -96,6 +96,34 @@ async def test_a_document_with_all_its_versions(team, calls):
     assert (counts["versions"], counts["blobs"], counts["knowledge"]) == (2, 2, 1)
 
 
+async def test_a_document_in_which_something_was_redacted(team):
+    await team.agent.say("Hello")
+    team.model.claims("Orla rows.", "Orla rows.", subject="orla")
+    for draft in (1, 2):
+        document = await team.agent.upload(f"Draft {draft} on {MARKER}. Orla rows.")
+        await team.site.settle()
+    await team.orla_does("redact", (await team.agent.knowledge())[0]["id"])
+    await team.site.settle()
+
+    await team.ada.erase(document_id=document["document_id"])
+
+    assert await traces_of(team.site, MARKER) == set()
+
+
+async def test_a_word_that_two_conversations_lent_goes_with_the_second(team):
+    team.model.claims("I love it.", f"Orla loves {MARKER}.", source_ids=["m1", "m2"])
+    namings = []
+    for session_id in ("s1", "s2"):
+        namings.append((await team.agent.extract(BOAT, session_id=session_id))["message_id"])
+        await team.agent.extract("I love it.", session_id=session_id)
+
+    await team.ada.erase(message_id=namings[0])
+    assert len(await team.agent.knowledge()) == 2
+    await team.ada.erase(message_id=namings[1])
+
+    assert await traces_of(team.site, MARKER) == set()
+
+
 async def test_a_person_whose_very_name_is_the_marker(team):
     person, key = await new_person(team.ada, MARKER, (f"/{MARKER}", "member")), MARKER
     place = {"session_id": f"{MARKER}'s", "scope_path": f"/{MARKER}"}
@@ -107,6 +135,7 @@ async def test_a_person_whose_very_name_is_the_marker(team):
     await team.agent.say(f"Hello, {MARKER}.", "helper", role="assistant", **place)
     await person.add(POLICY, f"{MARKER}.txt", scope_path=place["scope_path"])
     await team.agent.say("Hello", key)
+    await team.decide(await team.hearsay(), "approve", note=f"I checked with {MARKER}.")
     await team.site.settle()
 
     await erased_in_flight(team, lambda: person.say("I row.", **place), peer_key=key)

@@ -60,4 +60,10 @@ async def test_an_edit_is_linked_both_ways(team):
     heir = (await team.decide(bees, "edit", statement="Orla keeps wasps."))["knowledge_id"]
 
     assert (await team.cleo.explain(bees))["replaced_by"] == heir
-    assert (await team.cleo.explain(heir))["replaces"] == [bees]
+    explained = await team.cleo.explain(heir)
+    written = explained["decisions"][0]
+    assert (explained["replaces"], written["verdict"], written["actor_key"]) == (
+        [bees],
+        "write",
+        "cleo",
+    )

@@ -111,14 +111,46 @@ async def test_a_merge_moves_the_sources(team):
     assert statements(await team.agent.knowledge("bram")) == ["Orla keeps bees."]
 
 
-async def test_a_merge_never_widens_the_audience_or_crosses_subjects(team):
-    await team.agent.say("Hello", "cleo")
-    gossip = await team.hearsay()
-    secret = await team.states("Orla has hives.", "Orla has hives.", "cleo", subject="orla")
-    other = await team.states("I keep goats.", "Bram keeps goats.", "bram")
+@pytest.mark.parametrize("action", ["merge", "edit"])
+async def test_saying_what_a_secret_replaced_gives_no_sight_of_it(team, action):
+    await team.agent.say("Hello")
+    text = "Orla sees a doctor."
+    vague = await team.states(text, text, "cleo", subject="orla", sensitivity="personal")
+    if action == "merge":
+        secret = await team.states("I have asthma.", "Orla has asthma.", sensitivity="restricted")
+        await team.decide(vague, "merge", into_id=secret)
+        await team.decide(secret, "approve")
+    else:
+        edited = await team.decide(vague, "edit", statement="Orla has asthma.", approve=True)
+        secret = edited["knowledge_id"]
+    readers = {"orla"} if action == "merge" else {"orla", "cleo"}
 
-    assert (await refusal(team.decide(gossip, "merge", into_id=secret))).status == 409
-    assert (await refusal(team.decide(gossip, "merge", into_id=other))).status == 400
+    await team.agent.extract(text, "bram")
+    assert await team.readers(secret) == readers
+    await team.ada.erase(message_id=(await team.agent.extract(text, "bram"))["message_id"])
+
+    assert await team.readers(secret) == readers
+    assert (await team.orla.explain(secret))["knowledge"]["corroboration"] == 2 + (
+        action == "merge"
+    )
+
+
+async def test_a_merge_stays_within_one_subject(team):
+    bees, other = await team.hearsay(), await team.states("I row.", "Bram rows.", "bram")
+
+    assert (await refusal(team.decide(bees, "merge", into_id=other))).status == 400
+
+
+async def test_of_two_opposite_merges_one_is_refused(team):
+    bees, goats = await team.hearsay(), await team.states(*GOATS, subject="orla")
+
+    results = await asyncio.gather(
+        team.decide(bees, "merge", into_id=goats),
+        team.decide(goats, "merge", team.ada, into_id=bees),
+        return_exceptions=True,
+    )
+
+    assert [r.status for r in results if isinstance(r, Refused)] == [409]
 
 
 async def test_a_deferred_statement_comes_back(team):

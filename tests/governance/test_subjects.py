@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.client import refusal, statements
+from tests.support.model import error
 from tests.support.team import EVERYBODY
 
 PERSONAL = {"sensitivity": "personal", "target": "scope"}
@@ -64,6 +65,30 @@ async def test_automatic_consent_is_recorded_and_yields_to_a_withdrawal(team):
     assert await team.readers(bees) == {"orla"}
 
 
+async def test_consent_to_one_level_does_not_restore_anothers(team):
+    await team.ada.call("PUT", "consent-policy", automatic=True)
+    bees = await team.bees(sensitivity="personal", target="account")
+    await team.decide(bees, "approve")
+    for target in ("account", "scope"):
+        await team.orla_does("withdraw-consent", bees, target=target)
+
+    await team.orla_does("consent", bees, target="scope")
+
+    assert await team.readers(bees, "/other") == set()
+
+
+async def test_a_subject_who_is_shut_out_of_a_scope_can_still_withdraw(team):
+    bees = await team.bees(**PERSONAL)
+    await team.decide(bees, "approve")
+    await team.orla_does("consent", bees, target="scope")
+    access = {"scope_path": "/team", "private": True, "member_keys": ["bram", "barm"]}
+    assert (await team.ada.call("PUT", "scopes/access", **access))["unknown_keys"] == ["barm"]
+
+    assert await team.orla_does("withdraw-consent", bees, target="scope") is None
+
+    assert await team.readers(bees) == set()
+
+
 async def test_a_subject_lists_all_that_is_about_them_and_nothing_else(team):
     await team.hearsay()
     await team.states("I row.", "Orla rows.", place={"scope_path": "/club"}, **PERSONAL)
@@ -110,3 +135,41 @@ async def test_redaction_masks_the_words_in_reads_and_indexes_for_good(team):
     )
     revision = (await team.cleo.explain(bees))["knowledge"]["revision"]
     assert (await refusal(team.decide(bees, "approve", revision=revision))).status == 409
+
+
+async def test_a_redaction_shows_a_curator_nothing_new(team):
+    await team.orla_does("redact", await team.bees(sensitivity="personal"))
+
+    assert await team.cleo.knowledge(state="redacted") == []
+    assert await team.orla.knowledge(state="redacted")
+
+
+@pytest.mark.parametrize("named", [0, 1])
+async def test_a_redaction_takes_all_that_was_merged(team, named):
+    text = "Morning. I keep bees. I have hives."
+    team.model.claims(text, "Orla has hives.", span="I have hives")
+    bees = await team.states(text, "Orla keeps bees.", span="I keep bees")
+    [hives] = [each for each in await team.agent.knowledge() if each["id"] != bees]
+    await team.decide(hives["id"], "merge", into_id=bees, revision=hives["revision"])
+
+    await team.orla_does("redact", [bees, hives["id"]][named])
+
+    assert await team.agent.found("morning") == [f"Morning. {'█' * 11}. {'█' * 12}."]
+    assert await team.site.rows("SELECT DISTINCT state FROM governance.knowledge") == [
+        ("redacted",)
+    ]
+
+
+async def test_a_redaction_waits_for_no_embedder(team):
+    bees = await team.bees()
+    await team.site.settle()
+    [message_id] = (await team.agent.knowledge())[0]["source_message_ids"]
+    team.model.on_embed = lambda body: error(429, headers={"Retry-After": "600"})
+
+    await team.orla_does("redact", bees)
+
+    assert not await team.site.count("projection.vectors WHERE item_id = $1", message_id)
+    team.model.on_embed = lambda body: None
+    await team.site.settle()
+    assert await team.site.count("projection.vectors WHERE item_id = $1", message_id)
+    assert team.model.embeddings[-1]["input"] == [f"{'█' * 11}."]

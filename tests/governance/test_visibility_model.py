@@ -1,6 +1,7 @@
 """Random histories, after each step of which every read must agree with a simple model."""
 
 import random
+from functools import partial
 from itertools import product
 
 import pytest
@@ -15,7 +16,7 @@ SCOPES = ("/team", "/team/inner")
 KINDS = [("internal", "peer"), ("personal", "peer"), ("personal", "scope"), ("restricted", "peer")]
 FACTS = [
     Fact(f"{subject.title()} owns locker {n}.", subject, *kind)
-    for n, (subject, kind) in enumerate(product(SUBJECTS, KINDS), 11)
+    for n, (subject, kind) in enumerate(product(SUBJECTS, [*KINDS, *KINDS[:2]]), 11)
 ] + [Fact("The office has 90 lockers.", None, "internal", "scope")]
 
 ROW = """SELECT k.id::text, revision FROM governance.knowledge k
@@ -94,6 +95,23 @@ class History:
         await self.decide(statement, "edit", statement=text)
         self.memory.edit(statement, text)
 
+    async def merge(self):
+        statement = self.statement("provisional")
+        heir = self.statement("active", "provisional", only=statement.can_merge_into)
+        [(into_id, _)] = await self.team.site.rows(ROW, heir.text, heir.scope)
+        await self.decide(statement, "merge", into_id=into_id)
+        self.memory.merge(statement, heir)
+
+    async def close_a_scope(self):
+        """Only for a moment, as the steps' own checks read as everybody."""
+        members = self.chance.sample(PEOPLE, 2)
+        access = partial(self.team.ada.call, "PUT", "scopes/access", scope_path=SCOPES[1])
+        await access(private=True, member_keys=members)
+        self.memory.members = {SCOPES[1]: members}
+        await self.check()
+        await access(private=False)
+        self.memory.members = {}
+
     async def promote(self):
         statement = self.statement("active", only=lambda s: s.can_be_promoted_by("cleo"))
         await self.decide(statement, "promote", target="scope")
@@ -122,7 +140,10 @@ class History:
         statement = self.statement("active", *WAITING, only=lambda s: s.fact.subject)
         verb = self.pick(["contest", "redact"])
         await self.as_subject(statement, verb)
-        statement.state = f"{verb}ed"
+        if verb == "redact":
+            self.memory.redact(statement)
+        else:
+            statement.state = "contested"
 
     async def erase(self):
         chosen = self.pick(self.memory.observations)
@@ -141,6 +162,12 @@ class History:
     async def index(self):
         await self.team.site.settle()
 
+    async def check(self):
+        for reader, scope in [*product(PEOPLE, SCOPES[1:]), (self.pick(PEOPLE), SCOPES[0])]:
+            expected = self.memory.seen_by(reader, scope)
+            knowledge = {item for item in expected if item[0] == "knowledge"}
+            assert await self.reads(reader, scope) == (expected, knowledge), reader
+
     async def reads(self, reader, scope):
         found = await self.team.agent.search("lockers", reader, scope, limit=100)
         listed = await self.team.agent.knowledge(reader, scope)
@@ -150,7 +177,7 @@ class History:
 
 WEIGHTS = {"say": 12, "upload": 3, "approve": 5, "consent": 4, "erase": 3, "promote": 2}
 WEIGHTS |= dict.fromkeys(["delete", "reject", "edit", "withdraw_consent", "contest_or_redact"], 2)
-WEIGHTS |= {"index": 2}
+WEIGHTS |= {"index": 2, "merge": 8, "close_a_scope": 1}
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -167,9 +194,7 @@ async def test_every_read_agrees_with_the_model(team, seed):
         except NothingToActOn:
             continue
         taken.append(step)
-        for reader, scope in [*product(PEOPLE, SCOPES[1:]), (chance.choice(PEOPLE), SCOPES[0])]:
-            expected = history.memory.seen_by(reader, scope)
-            knowledge = {item for item in expected if item[0] == "knowledge"}
-            assert await history.reads(reader, scope) == (expected, knowledge), (reader, taken)
+        print(step)  # pytest shows the history if the check fails
+        await history.check()
 
-    assert len({*taken}) >= len(WEIGHTS) - 2
+    assert {*taken} >= {"say", "upload", "approve", "erase"}

@@ -32,6 +32,7 @@ async def fill_every_table(site, account, model):
     await account.upload("Pending")
     for row in (
         "ledger.pauses VALUES ($1, 'dream', now())",
+        "projection.unembedded VALUES ($1, $1, $1)",
         "document.discards VALUES ($1, $1, '')",
         "governance.staged_sections VALUES ($1, $1, 0, '')",
     ):

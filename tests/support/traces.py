@@ -1,8 +1,14 @@
-"""Looks for text wherever a deployment keeps anything. It names no table, folder or stream."""
+"""Looks for text wherever a deployment keeps anything. It finds the tables and streams itself."""
 
 from contextlib import suppress
 
 from nats.js.errors import NotFoundError
+
+# A vector spells nothing, so it is a trace if what it was made from is gone.
+INDEXES = """SELECT table_schema || '.' || table_name FROM information_schema.columns
+             WHERE column_name = 'item_id'"""
+ITEMS = """SELECT id FROM ingest.messages UNION SELECT id FROM governance.knowledge
+           UNION SELECT id FROM document.chunks"""
 
 
 async def traces_of(site, marker):
@@ -14,6 +20,9 @@ async def traces_of(site, marker):
         for table in await site.tables()
         if await site.count(f"{table} t WHERE t::text ~* $1", "|".join(spellings))
     }
+    for table in await site.rows(INDEXES):
+        if await site.count(f"{table[0]} WHERE item_id NOT IN ({ITEMS})"):
+            found.add(table[0])
     wanted = stem.lower().encode()
     for path in site.settings["blob_dir"].rglob("*"):
         if wanted in bytes(path).lower() or (

@@ -22,9 +22,12 @@ def own_record(commands: Commands) -> None:
 
     for each in (right("consent", "let one be shown wider"), right("withdraw", "take that back")):
         each.add_argument("target", choices=TARGETS[1:])
-    right("contest", "hide one until it is decided").add_argument("--note", help="what is wrong")
+    right("contest", "hide one, and show it to curators").add_argument(
+        "--note", help="what is wrong"
+    )
     right("confirm", "say that one in question is true")
-    right("redact", "hide one for good, and mask its words")
+    redact = right("redact", "hide one for good, and mask its words")
+    redact.add_argument("--yes", action="store_true", help="do not ask first")
 
 
 def questions(commands: Commands) -> None:
@@ -103,4 +106,5 @@ def erasure(commands: Commands) -> None:
     show = command(among, "show", "erasure:show", "show one's receipt", json=True)
     show.add_argument("erasure_id", metavar="ID")
     for each in (erase, show):
+        each.add_argument("--words", action="store_true", help="show what the mentions say")
         each.add_argument("--wait", type=wait, default=60, metavar="SECONDS", help="(60)")

@@ -13,9 +13,9 @@ def saved_sign_in(settings: Settings) -> dict[str, str]:
     return saved if saved.get("admin_address") == settings.admin_address else {}
 
 
-def save_sign_in(settings: Settings, peer_key: str, token: str) -> None:
-    fields = {"peer_key": peer_key, "token": token, "admin_address": settings.admin_address}
-    DataDir.of(settings).write(SIGN_IN_FILE, fields)
+def save_sign_in(settings: Settings, account: str, peer_key: str, token: str) -> None:
+    fields = {"account": account, "peer_key": peer_key, "token": token}
+    DataDir.of(settings).write(SIGN_IN_FILE, fields | {"admin_address": settings.admin_address})
 
 
 def forget_sign_in(settings: Settings) -> None:
@@ -36,12 +36,15 @@ def credential_for(settings: Settings, key: str) -> str:
 
 def for_peer(settings: Settings, peer_key: str | None) -> Settings:
     """Only a key can speak or read for somebody else, so naming a Peer passes a sign-in over."""
-    if not peer_key or peer_key == saved_sign_in(settings).get("peer_key"):
+    saved = saved_sign_in(settings)
+    if peer_key and settings.token:
+        raise CommandFailed("MEMHOUSE_TOKEN acts only as its own person. Leave out --peer.")
+    if not (peer_key and saved) or peer_key == saved["peer_key"] or settings.api_key:
         return settings
-    api_key = with_client_file(settings).api_key
-    if settings.token or (saved_sign_in(settings) and not api_key):
-        raise CommandFailed("A signed-in person acts only as themselves. Leave out --peer.")
-    return settings.model_copy(update={"api_key": api_key})
+    client = DataDir.of(settings).read("client.json")
+    if settings.admin_address or client.get("account") != saved["account"]:
+        raise CommandFailed("To act for somebody else in this Account, set MEMHOUSE_API_KEY.")
+    return settings.model_copy(update={"api_key": client["api_key"]})
 
 
 def own_session(settings: Settings, peer_key: str | None) -> str:

@@ -1,11 +1,12 @@
 """`peer` and `scope`."""
 
+import sys
 from argparse import Namespace
 
 from memhouse.ingest.v1 import directory_pb2 as pb
 from memhouse_deploy.commands.remote import call, every_page
 from memhouse_deploy.settings import Settings
-from memhouse_deploy.terminal import print_listing, print_one
+from memhouse_deploy.terminal import plain, print_listing, print_one
 
 
 async def list_peers(arguments: Namespace, settings: Settings) -> None:
@@ -26,7 +27,9 @@ async def list_scopes(arguments: Namespace, settings: Settings) -> None:
 
 async def close_scope(arguments: Namespace, settings: Settings) -> None:
     access = {"scope_path": arguments.scope, "private": True, "member_keys": arguments.member_keys}
-    await call(settings, "admin_key", pb.SetScopeAccessRequest, **access)
+    answer = await call(settings, "admin_key", pb.SetScopeAccessRequest, **access)
+    for key in answer["unknown_keys"]:
+        print(f"Warning: no Peer has the key {plain(key)} yet.", file=sys.stderr)
     print("It is now read only for those members.")
 
 

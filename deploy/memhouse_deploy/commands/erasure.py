@@ -1,5 +1,6 @@
 """`erase` and `erasure`."""
 
+import json
 import sys
 from argparse import Namespace
 
@@ -15,6 +16,8 @@ FIELDS = {"person": "peer_key"}  # any other type is named by its id
 STAYING = {
     "knowledge_kept": "Statements that lose a source and stay",
     "mentions": "Others' messages and documents that name them, and stay",
+    "knowledge_mentions": "Statements that name them without being theirs, and stay",
+    "documents_deleted": "Others' documents that lose their current version, and are left deleted",
 }
 
 
@@ -34,7 +37,7 @@ async def erase(arguments: Namespace, settings: Settings) -> None:
         preview = await call(settings, "admin_key", pb.EraseRequest, **named, preview=True)
         summary = _summary("It would erase", preview["counts"])
         if arguments.preview:
-            print_json(preview) if arguments.json else print(summary)
+            print(json.dumps(preview, indent=2) if arguments.json else summary)
             return
         print(summary, file=sys.stderr)
         confirm("This cannot be undone.")
@@ -52,7 +55,7 @@ async def show(arguments: Namespace, settings: Settings) -> None:
 
 
 async def _report(arguments: Namespace, settings: Settings, erasure_id: str) -> None:
-    request, wanted = pb.GetErasureRequest, {"erasure_id": erasure_id}
+    request, wanted = pb.GetErasureRequest, {"erasure_id": erasure_id, "words": arguments.words}
     await call(settings, "admin_key", request, **wanted, wait=arguments.wait, page_size=1)
     erasure, *rest = [page async for page in pages(settings, "admin_key", request, **wanted)]
     receipt = erasure["receipt"]

@@ -13,7 +13,7 @@ from memhouse_deploy.settings import Settings
 from memhouse_deploy.terminal import print_listing, print_one
 
 
-def print_person(arguments: Namespace, answer: Answer) -> None:
+def _print(arguments: Namespace, answer: Answer) -> None:
     print_one(arguments, answer, "person", with_grants_spelt)
 
 
@@ -26,7 +26,7 @@ async def create(arguments: Namespace, settings: Settings) -> None:
     await call(settings, "token", pb.GetSelfRequest)  # before anything is typed
     who = {"peer_key": arguments.peer_key, "name": arguments.name, "grants": arguments.grants}
     made = await call(settings, "token", pb.CreatePersonRequest, **who, password=new_password())
-    print_person(arguments, made)
+    _print(arguments, made)
 
 
 async def update(arguments: Namespace, settings: Settings) -> None:
@@ -37,7 +37,7 @@ async def update(arguments: Namespace, settings: Settings) -> None:
     if password == "":
         raise CommandFailed("The password is empty.")
     changes = {"peer_key": arguments.peer_key, "grants": arguments.grants, "password": password}
-    print_person(arguments, await call(settings, "token", pb.UpdatePersonRequest, **changes))
+    _print(arguments, await call(settings, "token", pb.UpdatePersonRequest, **changes))
 
 
 async def delete(arguments: Namespace, settings: Settings) -> None:

@@ -10,6 +10,17 @@ from memhouse_deploy.settings import Settings
 from memhouse_deploy.terminal import plain, print_json
 
 DECISIONS_AT_ONCE = 1000
+REASONS = {
+    "rule": "its rule asks for review",
+    "no_rule": "no rule covers it",
+    "evidence": "its subject has not said it",
+    "corroboration": "it has too few sources",
+    "restricted": "it is restricted",
+    "consent": "it needs consent",
+    "contested": "its subject contests it",
+    "aged": "it has aged",
+    "successor_erased": "what it was merged into has been erased",
+}
 
 
 async def list_all(arguments: Namespace, settings: Settings) -> None:
@@ -22,7 +33,7 @@ async def list_all(arguments: Namespace, settings: Settings) -> None:
         print_statement(review["knowledge"])
         until = f", deferred until {review['deferred_until']}" if review["deferred_until"] else ""
         note = f": “{plain(review['note'])}”" if review["note"] else ""
-        print(f"  reason: {review['reason']}{until}{note}")
+        print(f"  waits as {REASONS.get(review['reason'], review['reason'])}{until}{note}")
         for source in review["sources"]:
             print(f"  {source_line(source)}")
     if not reviews:

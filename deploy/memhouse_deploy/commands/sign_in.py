@@ -6,13 +6,13 @@ from contextlib import suppress
 from memhouse.admin.v1 import people_pb2 as pb
 from memhouse.errors import Unauthenticated
 from memhouse_deploy.commands.credentials import forget_sign_in, save_sign_in, saved_sign_in
-from memhouse_deploy.commands.people import print_person
+from memhouse_deploy.commands.keys import with_grants_spelt
 from memhouse_deploy.commands.remote import call
 from memhouse_deploy.embedded.data_dir import with_client_file
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.prompts import new_password, password
 from memhouse_deploy.settings import Settings
-from memhouse_deploy.terminal import plain
+from memhouse_deploy.terminal import plain, print_one
 
 
 async def sign_in(arguments: Namespace, settings: Settings) -> None:
@@ -27,8 +27,8 @@ async def sign_in(arguments: Namespace, settings: Settings) -> None:
             settings, "operator_key", pb.CreateFirstPersonRequest, **who, name=arguments.name
         )
     answer = await call(settings, None, pb.SignInRequest, **who)
-    save_sign_in(settings, arguments.peer_key, answer["token"])
-    print(f"Signed in as {plain(arguments.peer_key)} until {answer['expires_at']}.")
+    save_sign_in(settings, account, arguments.peer_key, answer["token"])
+    print(plain(f"Signed in to {account} as {arguments.peer_key}, until {answer['expires_at']}."))
 
 
 async def sign_out(arguments: Namespace, settings: Settings) -> None:
@@ -45,7 +45,10 @@ async def sign_out(arguments: Namespace, settings: Settings) -> None:
 
 
 async def whoami(arguments: Namespace, settings: Settings) -> None:
-    print_person(arguments, await call(settings, "token", pb.GetSelfRequest))
+    me = await call(settings, "token", pb.GetSelfRequest)
+    print_one(
+        arguments, me, "person", lambda row: {"account": me["account"]} | with_grants_spelt(row)
+    )
 
 
 async def change_password(arguments: Namespace, settings: Settings) -> None:

@@ -6,6 +6,7 @@ from memhouse.governance.v1 import subject_pb2 as pb
 from memhouse_deploy.commands.credentials import for_peer, own_session
 from memhouse_deploy.commands.knowledge import print_statement, print_statements
 from memhouse_deploy.commands.remote import call, every_page, fields_for
+from memhouse_deploy.prompts import confirm
 from memhouse_deploy.settings import Settings
 from memhouse_deploy.terminal import plain, print_json
 
@@ -26,11 +27,18 @@ async def list_own(arguments: Namespace, settings: Settings) -> None:
 
 async def use_right(arguments: Namespace, settings: Settings) -> None:
     request = RIGHTS[arguments.right]
+    if arguments.right == "redact" and not arguments.yes:
+        confirm("A redaction cannot be undone.")
     answer = await call(settings, "token", request, **fields_for(request, arguments))
     if arguments.json:
         print_json(answer)
-    elif answer["knowledge"]:
+        return
+    if answer["knowledge"]:
         print_statement(answer["knowledge"])
+    if arguments.right == "consent":
+        print("Consent is recorded. It rises as soon as the gates or a curator clear it too.")
+    elif not answer["knowledge"]:
+        print("Done.")
 
 
 async def next_question(arguments: Namespace, settings: Settings) -> None:

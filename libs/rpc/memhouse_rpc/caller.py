@@ -66,6 +66,14 @@ JOBS: dict[Kind, frozenset[Permission]] = {
 SIGN_IN = "Only a signed-in person can make this call. No key can, whatever its role."
 
 
+def _role_needed(permissions: Collection[Permission]) -> str:
+    for role, given in ROLES.items():
+        if not given.union(IN_PERSON.get(role, ())).isdisjoint(permissions):
+            where = " at /, with no deny" * (role == "admin")
+            return f"This call needs the role {role}{where}, which this credential lacks."
+    return "This credential's role does not allow this call."
+
+
 @dataclass(frozen=True, slots=True)
 class Allow:
     scope_path: str
@@ -123,7 +131,7 @@ class Caller:
         if not any(map(self.may_somewhere, permissions)):
             if self.person_id is None and NO_MACHINE.issuperset(permissions):
                 raise PermissionDenied(SIGN_IN)
-            raise PermissionDenied("This credential's role does not allow this call.")
+            raise PermissionDenied(_role_needed(permissions))
 
     def require(self, permission: Permission, scope_path: str, field: str = "scope_path") -> None:
         if not self.may(permission, scope_path):

@@ -18,10 +18,10 @@ IS_ADMIN = """
 """
 
 TAKE_TURNS = text("SELECT FROM admin.accounts FOR NO KEY UPDATE")
-AN_ADMIN = text(f"""
-    SELECT true FROM admin.published_credentials WHERE {IS_ADMIN}
-    UNION ALL SELECT true FROM admin.published_people WHERE {IS_ADMIN} LIMIT 1
-""")
+_PERSON = f"SELECT true FROM admin.published_people WHERE {IS_ADMIN}"
+_KEY = f"SELECT true FROM admin.published_credentials WHERE {IS_ADMIN}"
+AN_ADMIN = text(f"{_KEY} UNION ALL {_PERSON} LIMIT 1")
+AN_ADMIN_IN_PERSON = text(f"{_PERSON} LIMIT 1")
 
 
 def read_grants(sent: Iterable[pb.Grant]) -> list[Grant]:
@@ -42,8 +42,9 @@ def grant_message(grant: dict[str, str]) -> pb.Grant:
     )
 
 
-async def require_an_admin_left(uow: UnitOfWork) -> None:
+async def require_an_admin_left(uow: UnitOfWork, *, in_person: bool = False) -> None:
     """Call this after the change. Of two who remove each other, the second then fails."""
     await uow.execute(TAKE_TURNS)
-    if not await uow.row(AN_ADMIN):
-        raise Conflict("This is the Account's last admin. Make another first.")
+    if not await uow.row(AN_ADMIN_IN_PERSON if in_person else AN_ADMIN):
+        last = "last admin" + " who can sign in" * in_person
+        raise Conflict(f"This is the Account's {last}. Make another first.")

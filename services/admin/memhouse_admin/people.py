@@ -27,6 +27,7 @@ from memhouse_store.audit import AuditEntry
 from memhouse_store.unit_of_work import UnitOfWork
 
 FIND = text("SELECT * FROM admin.published_people WHERE peer_key = :key")
+ACCOUNT = text("SELECT name FROM admin.accounts")
 PAGE = text("SELECT * FROM admin.published_people WHERE id > :after ORDER BY id LIMIT :fetch")
 ADMINS = text(f"SELECT peer_key, first FROM admin.published_people WHERE {IS_ADMIN}")
 ADD = text("""
@@ -98,7 +99,8 @@ class PeopleService:
 
     async def GetSelf(self, request: pb.GetSelfRequest, caller: Caller) -> pb.GetSelfResponse:
         async with self.wiring.store.unit_of_work(caller.account_id) as uow:
-            return pb.GetSelfResponse(person=_person(await _find(uow, caller.peer_key)))
+            person, account = await _find(uow, caller.peer_key), await uow.one(ACCOUNT)
+        return pb.GetSelfResponse(person=_person(person), account=account.name)
 
     async def ChangePassword(
         self, request: pb.ChangePasswordRequest, caller: Caller
@@ -163,7 +165,7 @@ class PeopleService:
                 await self._set_password(uow, caller, person, password_hash)
             if grants:
                 await uow.execute(SET_GRANTS, id=person.id, grants=json.dumps(grants))
-                await require_an_admin_left(uow)
+                await require_an_admin_left(uow, in_person=True)
                 detail = {"grants": len(grants)}
                 uow.audit(AuditEntry(caller.actor, "person.grants_set", person.id, detail=detail))
             person = await _find(uow, request.peer_key)
@@ -176,7 +178,7 @@ class PeopleService:
         async with self.wiring.store.unit_of_work(caller.account_id) as uow:
             person = await _find(uow, request.peer_key)
             await uow.execute(DELETE, id=person.id)
-            await require_an_admin_left(uow)
+            await require_an_admin_left(uow, in_person=True)
             uow.audit(AuditEntry(caller.actor, "person.removed", person.id))
             await uow.commit()
         return pb.DeletePersonResponse()

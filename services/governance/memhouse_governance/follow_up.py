@@ -19,7 +19,6 @@ from memhouse_governance.rules import rules_in
 from memhouse_governance.states import PLACED, QUESTIONED, State
 from memhouse_lanes.attempts import Job
 from memhouse_lanes.outcomes import Snooze
-from memhouse_lanes.remote_steps import raise_if_set
 from memhouse_lanes.service import Wiring
 from memhouse_store.ids import new_id
 from memhouse_store.interruption import interrupting
@@ -96,8 +95,7 @@ class FollowUp:
             await uow.commit()
         items = {str(item) for mask in masks for item in mask.items}
         request = projection_pb2.ReindexRequest(item_ids=items)
-        answer = await self.wiring.channels.call(request, projection_pb2.ReindexResponse, job.token)
-        raise_if_set(answer.setback)
+        await self.wiring.channels.call(request, projection_pb2.ReindexResponse, job.token)
         async with store.unit_of_work(account_id) as uow:
             ids, starts, ends, _ = zip(*masks, strict=True)
             await uow.execute(INDEXED, ids=ids, starts=starts, ends=ends)

@@ -58,7 +58,7 @@ class Gatekeeper:
         return self.journal.keep(knowledge)
 
     def can_consent_automatically(self, knowledge: Knowledge) -> bool:
-        return self.rules.automatic_consent and not knowledge.consent_withdrawn
+        return self.rules.automatic_consent and not knowledge.withdrawn_consents
 
     def _consented_automatically(self, knowledge: Knowledge) -> Knowledge:
         wanted = knowledge.wanted_target

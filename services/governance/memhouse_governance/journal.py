@@ -29,7 +29,6 @@ UPDATED = {
     "corroboration": "integer",
     "revision": "integer",
     "approved_target": "text",
-    "consent_withdrawn": "boolean",
     "deferred_until": "timestamptz",
     "revalidate_after": "timestamptz",
     "expires_at": "timestamptz",

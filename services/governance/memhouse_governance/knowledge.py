@@ -15,7 +15,10 @@ from memhouse_governance.states import UNDECIDED, State
 SENSITIVITIES = ("public", "internal", "personal", "restricted")
 GUARDED = ("personal", "restricted")
 TARGETS = ("peer", "scope", "account")
-SETS = {"said_by": "uuid", "document_ids": "uuid", "uploaded_by": "uuid", "consents": "text"}
+SETS = {
+    **dict.fromkeys(("said_by", "echoed_by", "document_ids", "uploaded_by"), "uuid"),
+    **dict.fromkeys(("consents", "withdrawn_consents"), "text"),
+}
 APOSTROPHES = str.maketrans("‘’ʼ", "'''")
 
 
@@ -32,6 +35,7 @@ class Knowledge:
     confidence: float
     said_at: datetime
     said_by: frozenset[UUID] = frozenset()
+    echoed_by: frozenset[UUID] = frozenset()
     document_ids: frozenset[UUID] = frozenset()
     uploaded_by: frozenset[UUID] = frozenset()
     subject_id: UUID | None = None
@@ -39,7 +43,7 @@ class Knowledge:
     revision: int = 0
     approved_target: str | None = None
     consents: frozenset[str] = frozenset()
-    consent_withdrawn: bool = False
+    withdrawn_consents: frozenset[str] = frozenset()
     deferred_until: datetime | None = None
     revalidate_after: datetime | None = None
     expires_at: datetime | None = None
@@ -54,7 +58,7 @@ class Knowledge:
 
     @property
     def corroboration(self) -> int:
-        return len(self.said_by) + len(self.document_ids)
+        return len(self.said_by | self.echoed_by) + len(self.document_ids)
 
     @classmethod
     def of(cls, row: Row[Any]) -> "Knowledge":
@@ -98,6 +102,14 @@ def merged(stored: Knowledge, again: Knowledge) -> Knowledge:
         confidence=max(stored.confidence, again.confidence),
         said_at=min(stored.said_at, again.said_at),
         said_by=stored.said_by | again.said_by,
+        echoed_by=stored.echoed_by | again.echoed_by,
         document_ids=stored.document_ids | again.document_ids,
         uploaded_by=stored.uploaded_by | again.uploaded_by,
     )
+
+
+def as_echo(support: Knowledge) -> Knowledge:
+    """Support for other words corroborates an heir. It gives nobody but the subject sight of it."""
+    own = support.said_by & {support.subject_id}
+    echoed_by = support.echoed_by | (support.said_by - own)
+    return replace(support, said_by=own, echoed_by=echoed_by, uploaded_by=frozenset())

@@ -27,7 +27,8 @@ _EITHER = """(
 """
 SHOWN_OR_WITHHELD = _EITHER.format("")
 PLACE = text("""
-    SELECT id, scope_id, (SELECT path FROM ingest.published_scopes s WHERE s.id = scope_id) AS path
+    SELECT id, scope_id, subject_id,
+           (SELECT path FROM ingest.published_scopes s WHERE s.id = scope_id) AS path
     FROM governance.knowledge WHERE id = :id
 """)
 ONE = text(f"SELECT * FROM {SHOWN_OR_WITHHELD} k WHERE id = :id")
@@ -76,6 +77,7 @@ class Located:
     uow: UnitOfWork
     id: UUID
     scope_id: UUID
+    subject_id: UUID | None
     path: str
     sight: Sight
 
@@ -92,9 +94,9 @@ class Located:
         row = await self.row(knowledge_id)
         return knowledge_message(row, self.sight.reading) if row else None
 
-    async def lock(self, actor: str) -> tuple[Gatekeeper, Knowledge]:
+    async def lock(self, actor: str, *, with_others: bool = False) -> tuple[Gatekeeper, Knowledge]:
         """The unit of work holds the erasure lock, so the statement is still there."""
-        await lock_scope(self.uow, self.scope_id, alone=False)
+        await lock_scope(self.uow, self.scope_id, alone=with_others)
         journal = Journal(self.uow, actor)
         (knowledge,) = await journal.lock([self.id])
         return Gatekeeper(journal, await rules_at(self.uow, self.path)), knowledge
@@ -106,4 +108,4 @@ async def locate(uow: UnitOfWork, caller: Caller, knowledge_id: str, peer_key: s
     if place is None:
         raise not_found("statement")
     reading = await readable_around(uow, caller, place.path, peer_key)
-    return Located(uow, place.id, place.scope_id, place.path, Sight.of(caller, reading, peer_key))
+    return Located(uow, **place._asdict(), sight=Sight.of(caller, reading, peer_key))

@@ -1,9 +1,12 @@
-"""Hands a superseded statement's support on to the one that took its place."""
+"""Statements that took another's place: the support that they inherit, and their whole line."""
+
+from uuid import UUID
 
 from sqlalchemy import text
 
 from memhouse_governance.gatekeeper import Gatekeeper
-from memhouse_governance.knowledge import Knowledge
+from memhouse_governance.journal import Journal
+from memhouse_governance.knowledge import Knowledge, as_echo
 from memhouse_governance.masks import mask_if_redacted
 
 COPY_PROVENANCE = text("""
@@ -11,23 +14,45 @@ COPY_PROVENANCE = text("""
         knowledge_id, observation_id, document_id, span_start, span_end, basis, provider, model,
         model_version, prompt_version, pipeline_version, withdrawn_at)
     SELECT :heir, observation_id, document_id, span_start, span_end,
-           CASE WHEN :merged AND basis = 'extracted' THEN 'merged' ELSE basis END,
+           CASE WHEN basis IN ('extracted', 'repeated') THEN coalesce(:basis, basis) ELSE basis END,
            provider, model, model_version, prompt_version, pipeline_version, withdrawn_at
     FROM governance.provenance WHERE knowledge_id = :id
     ON CONFLICT (account_id, knowledge_id, observation_id) DO UPDATE
     SET span_start = excluded.span_start, span_end = excluded.span_end, basis = excluded.basis
     WHERE p.span_start IS NULL AND excluded.span_start IS NOT NULL
 """)
+LINE = text("""
+    WITH RECURSIVE line AS (
+        SELECT id, replaced_by FROM governance.knowledge WHERE id = :id
+        UNION
+        SELECT k.* FROM line, LATERAL (
+            SELECT id, replaced_by FROM governance.knowledge
+            WHERE id = line.replaced_by OR replaced_by = line.id OFFSET 0) k)
+    SELECT id FROM line
+""")
+
+
+async def inherit(
+    gatekeeper: Gatekeeper, former: Knowledge, heir_id: UUID, support: Knowledge, basis: str | None
+) -> Knowledge:
+    """With no `basis`, the sources count as the heir's own."""
+    journal = gatekeeper.journal
+    (heir,) = await journal.lock([heir_id])
+    await journal.uow.execute(COPY_PROVENANCE, id=former.id, heir=heir_id, basis=basis)
+    journal.change(heir, "inherited", {"from_id": former.id})
+    heir = gatekeeper.add_support(heir, as_echo(support) if basis else support)
+    await mask_if_redacted(journal.uow, heir)
+    return heir
 
 
 async def hand_on(gatekeeper: Gatekeeper, former: Knowledge, support: Knowledge) -> Knowledge:
     """Return the last heir. Without this, a new version of a document would undo an edit."""
-    journal = gatekeeper.journal
     while former.replaced_by:
-        (heir,) = await journal.lock([former.replaced_by])
-        merged = former.succession == "merged"
-        await journal.uow.execute(COPY_PROVENANCE, id=former.id, heir=heir.id, merged=merged)
-        journal.change(heir, "inherited", {"from_id": former.id})
-        former = gatekeeper.add_support(heir, support)
-        await mask_if_redacted(journal.uow, former)
+        basis = "merged" if former.succession == "merged" else "repeated"
+        former = await inherit(gatekeeper, former, former.replaced_by, support, basis)
     return former
+
+
+async def lock_line(journal: Journal, knowledge: Knowledge) -> list[Knowledge]:
+    """It, its heirs, and all that they replaced. The caller holds the scope alone."""
+    return await journal.lock([row.id for row in await journal.uow.rows(LINE, id=knowledge.id)])

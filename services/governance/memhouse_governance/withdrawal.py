@@ -23,12 +23,14 @@ WITHDRAW = text("""
 SUPPORT_LEFT = text("""
     SELECT k.id, rest.* FROM unnest(:ids ::uuid[]) AS k (id), LATERAL (
         SELECT array_agg(document_id) AS documents,
-               array_agg((SELECT uploader_id FROM ingest.published_versions
-                          WHERE id = observation_id)) AS uploaders,
-               array_agg((SELECT speaker_id FROM ingest.published_messages
-                          WHERE id = observation_id)) AS speakers
-        FROM governance.provenance
-        WHERE knowledge_id = k.id AND span_start IS NOT NULL AND withdrawn_at IS NULL) rest
+               array_agg(uploader_id) FILTER (WHERE own) AS uploaders,
+               array_agg(speaker_id) FILTER (WHERE own) AS speakers,
+               array_agg(speaker_id) FILTER (WHERE NOT own) AS echoes
+        FROM (SELECT document_id, basis IN ('extracted', 'confirmed') AS own,
+                     (SELECT uploader_id FROM ingest.published_versions WHERE id = observation_id),
+                     (SELECT speaker_id FROM ingest.published_messages WHERE id = observation_id)
+              FROM governance.provenance
+              WHERE knowledge_id = k.id AND span_start IS NOT NULL AND withdrawn_at IS NULL) p) rest
 """)
 
 
@@ -60,12 +62,14 @@ def _known(ids: list[UUID | None] | None) -> frozenset[UUID]:
 
 
 def _resting_on(knowledge: Knowledge, support: Row[Any]) -> Knowledge:
-    documents, uploaders, speakers = map(_known, support[1:])
+    documents, uploaders, speakers, echoes = map(_known, support[1:])
+    speakers |= echoes & {knowledge.subject_id}
     lost_subject = knowledge.subject_id in knowledge.said_by - speakers
     return replace(
         knowledge,
         document_ids=documents,
         uploaded_by=uploaders,
         said_by=speakers,
+        echoed_by=echoes - {knowledge.subject_id},
         evidence="indirect" if lost_subject else knowledge.evidence,
     )

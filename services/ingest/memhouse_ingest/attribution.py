@@ -56,6 +56,7 @@ def warning_for(turn: Turn, peer: Peer | None) -> str | None:
 
 async def resolve_peers(uow: UnitOfWork, turns: Sequence[Turn]) -> dict[str, Peer]:
     known = await peers.find(uow, {turn.peer_key for turn in turns})
+    peers.require_unerased((turn.peer_key for turn in turns if turn.is_callers_own), known)
     wanted = peers_after(turns, known)
     changed = {key: peer for key, peer in wanted.items() if peer != known.get(key)}
     return known | await peers.save(uow, changed)

@@ -99,5 +99,6 @@ class DirectoryService:
             await uow.execute(SET_ACCESS, id=scope_id, path=path, member_keys=members)
             detail = {"private": request.private, "members": len(members or ())}
             uow.audit(AuditEntry(caller.actor, "scope.access_set", scope_id, scope_id, detail))
+            known = await peers.find(uow, members or [])
             await uow.commit()
-        return pb.SetScopeAccessResponse()
+        return pb.SetScopeAccessResponse(unknown_keys=[k for k in members or () if k not in known])

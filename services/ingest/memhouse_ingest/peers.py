@@ -1,11 +1,12 @@
 """Peers are made on first use. A turn rewrites nothing, but fills a missing name in once."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from uuid import UUID
 
 from sqlalchemy import text
 
+from memhouse.errors import Unauthenticated
 from memhouse_store.bulk import BulkInsert
 from memhouse_store.ids import new_id
 from memhouse_store.unit_of_work import UnitOfWork
@@ -49,3 +50,9 @@ async def save(uow: UnitOfWork, peers: Mapping[str, Peer]) -> dict[str, Peer]:
         for key, peer in sorted(peers.items())
     ]
     return {row.key: Peer(**row._asdict()) for row in await uow.insert(SAVE, rows)}
+
+
+def require_unerased(own_keys: Iterable[str], known: Mapping[str, Peer]) -> None:
+    """A credential is remembered for a moment, in which it must not make its own Peer anew."""
+    if any(key not in known for key in own_keys):
+        raise Unauthenticated("This credential's Peer has been erased.")

@@ -23,6 +23,7 @@ class Turn:
     session_key: str
     peer_key: str
     peer_named: bool  # false when the key is the caller's own, by default
+    is_callers_own: bool
     peer_name: str | None
     role: str
     content: str
@@ -61,6 +62,7 @@ def turn_of(request: pb.IngestRequest, caller: Caller, place: str = "") -> Turn:
         session_key=request.session_id,
         peer_key=peer_key,
         peer_named=bool(request.peer_key),
+        is_callers_own=peer_key == caller.peer_key,
         peer_name=tidy_name(request.peer_name) if is_theirs else None,
         role=word(pb.Role, request.role, "user"),
         content=request.content,

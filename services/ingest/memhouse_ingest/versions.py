@@ -31,7 +31,7 @@ LOCK_OR_ADD = text("""
 # Uploading an erased document again, by hand, is meant.
 UNMARK = text("""
     DELETE FROM ingest.erased_sources
-    WHERE hash = (SELECT ingest.source_hash(key, :scope_id, :key) FROM ingest.source_keys)
+    WHERE hash = (SELECT ingest.source_hash(key, :holder_id, :source) FROM ingest.source_keys)
     RETURNING true
 """)
 NEWEST = text("""
@@ -52,13 +52,15 @@ async def accept_version(
     path = scopes.parse(request.scope_path)
     if not await may_write(uow, caller, path):
         raise PermissionDenied("This credential's grants do not cover scope_path.", "scope_path")
-    uploader_id = await _uploader(uow, caller.acting_key(request.peer_key))
+    uploader_id = await _uploader(uow, caller.acting_key(request.peer_key), caller.peer_key)
     scope_id = scopes.id_of(uow.account_id, path)
     priority = Priority(word(pb.Priority, request.priority, "live"))
-    if await uow.row(UNMARK, scope_id=scope_id, key=request.key) and priority is Priority.BACKFILL:
-        raise Conflict("This document was erased. Only a live upload can store it again.", "key")
     await uow.insert(ADD_SCOPES, [{"id": scope_id, "path": path}])
     document = await uow.one(LOCK_OR_ADD, id=new_id(), scope_id=scope_id, key=request.key)
+    for holder_id, source in ((scope_id, request.key), (document.id, request.sha256.hex())):
+        was_erased = await uow.row(UNMARK, holder_id=holder_id, source=source)
+        if was_erased and priority is Priority.BACKFILL:
+            raise Conflict("This was erased. Only a live upload can store it again.", "key")
     newest = await uow.row(NEWEST, document_id=document.id)
     if newest and _repeats(request, newest):
         return pb.AcceptVersionResponse(
@@ -103,8 +105,9 @@ def _repeats(request: pb.AcceptVersionRequest, newest: Row[Any]) -> bool:
     return newest.hash == request.sha256 and newest.state != "deleted" and not is_renamed
 
 
-async def _uploader(uow: UnitOfWork, key: str | None) -> UUID | None:
+async def _uploader(uow: UnitOfWork, key: str | None, own_key: str | None) -> UUID | None:
     if not key:
         return None
     known = await peers.find(uow, [key])
+    peers.require_unerased({key} & {own_key}, known)
     return (known or await peers.save(uow, {key: peers.Peer.new(key, agent=False)}))[key].id

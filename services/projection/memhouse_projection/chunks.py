@@ -39,6 +39,7 @@ COUNT = text(f"""
     ON CONFLICT (account_id, scope_id, action, index) DO UPDATE
     SET items = c.items + excluded.items, total_length = c.total_length + excluded.total_length
 """)
+HELD = text("SELECT true FROM projection.versions WHERE version_id = :id LIMIT 1")
 FORGET = text("DELETE FROM projection.versions WHERE version_id = :id RETURNING chunks")
 
 
@@ -75,6 +76,12 @@ class ChunkIndex:
                     )
                 await uow.commit()
         return True
+
+
+async def is_indexed(uow: UnitOfWork, version_id: UUID) -> bool:
+    """If so, it stays so until the commit. Entries for one that is not would never be dropped."""
+    await uow.execute(LOCK, id=str(version_id))
+    return bool(await uow.row(HELD, id=version_id))
 
 
 async def drop_version(uow: UnitOfWork, version_id: UUID) -> None:

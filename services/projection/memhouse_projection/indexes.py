@@ -38,6 +38,7 @@ ADD_VECTORS = BulkInsert(
 )
 DROP = text(f"""
     WITH vectors AS (DELETE FROM projection.vectors WHERE item_id = ANY (:ids)),
+         unembedded AS (DELETE FROM projection.unembedded WHERE item_id = ANY (:ids)),
          postings AS (DELETE FROM projection.postings WHERE item_id = ANY (:ids)
                       RETURNING scope_id, item_id, frequency)
     UPDATE projection.cursors c

@@ -13,6 +13,7 @@ from memhouse_projection.chunks import ChunkIndex
 from memhouse_projection.cursors import Cursor
 from memhouse_projection.indexes import entries_for, page_size
 from memhouse_projection.items import CHUNK, KEYWORDS, KNOWLEDGE, MESSAGE
+from memhouse_projection.masking import Masking
 from memhouse_store import leases
 from memhouse_store.database import Store
 from memhouse_store.leases import Lease, Outcome
@@ -34,6 +35,7 @@ class Refresh:
     store: Store
     embedding: Embedding
     chunks: ChunkIndex
+    masking: Masking
 
     async def run(self, job: Job) -> Outcome:
         job.require(PERMISSION_INDEX)
@@ -53,6 +55,8 @@ class Refresh:
                         break
                     if time.monotonic() >= deadline:
                         raise Snooze(0)
+            while await self.masking.embed_page(scope_id, job.claim.lease):
+                pass
         except ModelFailure as failure:
             raise _setback(failure) from None
         return dict.fromkeys(STAGES[plan], "completed")

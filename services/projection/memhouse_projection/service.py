@@ -11,8 +11,9 @@ from memhouse_models.gateway import ModelGateway
 from memhouse_models.meter import Purpose
 from memhouse_projection.chunks import ChunkIndex
 from memhouse_projection.items import KEYWORDS
+from memhouse_projection.masking import Masking
 from memhouse_projection.refresh import Refresh
-from memhouse_projection.removal import Removal
+from memhouse_projection.removal import purge
 from memhouse_projection.search import Search
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import parse_id
@@ -23,7 +24,7 @@ from memhouse_store.runs import Kind
 class ProjectionService:
     search: Search
     chunks: ChunkIndex
-    removal: Removal
+    masking: Masking
 
     async def Search(self, request: pb.SearchRequest, caller: Caller) -> pb.SearchResponse:
         return await self.search.answer(request, caller)
@@ -44,14 +45,11 @@ class ProjectionService:
     async def PurgeIndexes(
         self, request: pb.PurgeIndexesRequest, caller: Caller
     ) -> pb.PurgeIndexesResponse:
-        token = await self.removal.purge(caller.run, request.page_token)
+        token = await purge(self.chunks.store, caller.run, request.page_token)
         return pb.PurgeIndexesResponse(next_page_token=token)
 
     async def Reindex(self, request: pb.ReindexRequest, caller: Caller) -> pb.ReindexResponse:
-        try:
-            await self.removal.reindex(caller.run, [parse_id(i, "item") for i in request.item_ids])
-        except ModelFailure as failure:
-            return pb.ReindexResponse(setback=to_message(failure.setback()))
+        await self.masking.reindex(caller.run, [parse_id(i, "item") for i in request.item_ids])
         return pb.ReindexResponse()
 
 
@@ -59,8 +57,8 @@ async def build(wiring: Wiring, gateway: ModelGateway) -> Service:
     embedding = Embedding(gateway)
     await embedding.warm_up()
     chunks = ChunkIndex(wiring.store, embedding)
-    search, removal = Search(wiring.store, embedding), Removal(wiring.store, embedding)
+    search, masking = Search(wiring.store, embedding), Masking(wiring.store, embedding)
     return Service(
-        servicers=[ProjectionService(search, chunks, removal)],
-        handlers={Kind.REFRESH: Refresh(wiring.store, embedding, chunks).run},
+        servicers=[ProjectionService(search, chunks, masking)],
+        handlers={Kind.REFRESH: Refresh(wiring.store, embedding, chunks, masking).run},
     )

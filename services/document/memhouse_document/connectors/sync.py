@@ -9,7 +9,7 @@ from itertools import islice
 from sqlalchemy import text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_SYNC
-from memhouse.errors import TooLarge
+from memhouse.errors import Conflict, TooLarge
 from memhouse.governance.v1 import governance_pb2
 from memhouse.ingest.v1 import ingest_pb2
 from memhouse_document.connectors.progress import Handled, Progress
@@ -113,6 +113,8 @@ class Sync:
                 await self.submission.submit(job.caller.account_id, spool, version, job.token)
         except TooLarge:
             return Handled(None, "too_large")
+        except Conflict:
+            return Handled(file.fingerprint, "erased")
         except OSError:
             return Handled(None, "unreadable")
         return Handled(file.fingerprint)

@@ -22,9 +22,10 @@ _COMMON = regex.compile(
     r"about|also|been|does|from|have|into|than|that|their|them|they|this|were|what|when|will|with"
 )
 
-SOURCES = text("""
+GAVE_WORDING = "span_start IS NOT NULL AND basis IN ('extracted', 'repeated')"
+SOURCES = text(f"""
     SELECT k.id, k.statement, p.observation_id, m.session_id, m.content,
-           p.span_start IS NOT NULL AS supports, p.basis = 'extracted' AS extracted,
+           p.span_start IS NOT NULL AS supports, {GAVE_WORDING} AS extracted,
            ARRAY(SELECT name FROM ingest.published_peers
                  WHERE id IN (k.subject_id, m.speaker_id) AND name IS NOT NULL) AS names
     FROM governance.knowledge k JOIN governance.provenance p ON p.knowledge_id = k.id
@@ -62,13 +63,15 @@ def borrowed(
 def _borrows(sources: list[Row[Any]], erased: Collection[UUID]) -> bool:
     gone = [source for source in sources if source.observation_id in erased]
     left = [source for source in sources if source.observation_id not in erased]
-    sessions = {source.session_id for source in gone}
-    if not gone or any(s.supports and s.extracted and s.session_id not in sessions for s in left):
-        return False  # a document, or another conversation, gave the same wording
+    if not gone or any(source.extracted and source.session_id is None for source in left):
+        return False  # a document gave the same wording
+    # Context matters only to a supporting turn of its own session that stays.
+    leaning = {source.session_id for source in left if source.supports}
+    context = [source for source in gone if not source.supports and source.session_id in leaning]
     return borrowed(
         sources[0].statement,
-        support=[source.content for source in gone if source.supports],
-        context=[source.content for source in gone if not source.supports],
+        support=[source.content for source in gone],
+        context=[source.content for source in context],
         left=[each for source in left for each in (source.content or "", *source.names)],
     )
 

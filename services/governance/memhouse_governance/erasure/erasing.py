@@ -9,7 +9,7 @@ from sqlalchemy import text
 from memhouse.errors import Conflict
 from memhouse.governance.v1 import erasure_pb2 as pb
 from memhouse_governance.erasure.extent import Extent, extent_of
-from memhouse_governance.erasure.mentions import mentions_of
+from memhouse_governance.erasure.mentions import Mentions, drop_notes_naming, mentions_of
 from memhouse_governance.erasure.targets import Target, find_target
 from memhouse_governance.gates import Decision, waiting
 from memhouse_governance.journal import Journal
@@ -47,13 +47,21 @@ DELETIONS = [
         "SELECT ingest.erase(:message, :session, :version, :document, :person_id)",
     )
 ]
-BEREFT = text("SELECT id FROM governance.knowledge WHERE replaced_by = ANY (:knowledge)")
+BEREFT = text("""
+    SELECT id, (SELECT state FROM governance.knowledge h WHERE h.id = k.replaced_by) AS heirs_state
+    FROM governance.knowledge k WHERE replaced_by = ANY (:knowledge)
+""")
 ADD_ERASURE = text("""
     INSERT INTO governance.erasures (id, of_type, of_id, actor, counts)
     VALUES (:id, :of_type, :of_id, :actor, :counts ::jsonb)
 """)
 ADD_ITEMS = BulkInsert(
-    "governance.receipt_items", erasure_id="uuid", id="uuid", type="text", erased="boolean"
+    "governance.receipt_items",
+    erasure_id="uuid",
+    id="uuid",
+    type="text",
+    erased="boolean",
+    start="integer",
 )
 
 
@@ -84,18 +92,28 @@ async def erase(wiring: Wiring, request: pb.EraseRequest, caller: Caller) -> pb.
     return answer
 
 
-def _outside(extent: Extent, mentions: dict[UUID, str]) -> dict[UUID, str]:
-    going = {*extent.items["message"], *extent.items["document"]}
-    return {id_: kind for id_, kind in mentions.items() if id_ not in going}
+def _outside(extent: Extent, mentions: Mentions) -> Mentions:
+    going = {id_ for ids in extent.items.values() for id_ in ids}
+    return {id_: mention for id_, mention in mentions.items() if id_ not in going}
 
 
-def _counts(extent: Extent, mentions: dict[UUID, str]) -> dict[str, int]:
+def _counts(extent: Extent, mentions: Mentions) -> dict[str, int]:
     erased = {COUNTED_AS.get(kind, f"{kind}s"): len(ids) for kind, ids in extent.items.items()}
-    return erased | {"knowledge_kept": len(extent.kept), "mentions": len(mentions)}
+    statements = sum(mention.type == "knowledge" for mention in mentions.values())
+    return erased | {
+        "keys": extent.keys,
+        "documents_deleted": extent.documents_deleted,
+        "knowledge_kept": len(extent.kept),
+        "knowledge_mentions": statements,
+        "mentions": len(mentions) - statements,
+    }
 
 
 async def _delete(uow: UnitOfWork, actor: str, extent: Extent) -> None:
     person_id = next(iter(extent.items["person"]), None)
+    bereft = {row.id: row.heirs_state for row in await uow.rows(BEREFT, **extent.items)}
+    if person_id:
+        await drop_notes_naming(uow, person_id)
     for deletion in DELETIONS:
         await uow.execute(
             deletion, **extent.items, observations=extent.observations, person_id=person_id
@@ -103,9 +121,10 @@ async def _delete(uow: UnitOfWork, actor: str, extent: Extent) -> None:
     await recount_support(uow, actor, extent.kept)
     # What was merged into an erased statement stands alone again, for a curator to judge.
     journal = Journal(uow, actor)
-    for each in await journal.lock([row.id for row in await uow.rows(BEREFT, **extent.items)]):
+    for each in await journal.lock(bereft):
         alone = journal.keep(replace(each, replaced_by=None))
-        if (each.state, each.succession) == (State.SUPERSEDED, "merged") and each.corroboration:
+        was_merged = (each.state, each.succession) == (State.SUPERSEDED, "merged")
+        if was_merged and each.corroboration and bereft[each.id] != State.REJECTED:
             decision = Decision("a", "review", "successor_erased", waiting(alone))
             journal.decide(replace(alone, succession=None), decision)
     await journal.write()
@@ -117,17 +136,18 @@ async def _record(
     erasure_id: UUID,
     target: Target,
     extent: Extent,
-    named: dict[UUID, str],
+    named: Mentions,
 ) -> dict[str, int]:
     mentions = _outside(extent, named)
     counts, of = _counts(extent, mentions), {"of_type": target.type, "of_id": target.id}
     await uow.execute(ADD_ERASURE, id=erasure_id, actor=actor, counts=json.dumps(counts), **of)
-    items = [(id_, kind, True) for kind, ids in extent.items.items() for id_ in ids]
-    items += [(id_, kind, False) for id_, kind in mentions.items()]
-    await uow.insert(
-        ADD_ITEMS,
-        [{"erasure_id": erasure_id, "id": i, "type": t, "erased": e} for i, t, e in items],
-    )
+    items: list[dict[str, object]] = [
+        {"id": id_, "type": kind, "erased": True, "start": None}
+        for kind, ids in extent.items.items()
+        for id_ in ids
+    ]
+    items += [mention._asdict() | {"erased": False} for mention in mentions.values()]
+    await uow.insert(ADD_ITEMS, [item | {"erasure_id": erasure_id} for item in items])
     runs.enqueue_at_commit(uow, Run(erasure_id, Kind.ERASURE))
     detail: Detail = {"of_type": target.type, "of_id": target.id, **counts}
     uow.audit(AuditEntry(actor, "erasure.accepted", erasure_id, detail=detail))

@@ -1,7 +1,7 @@
 """What is held about one person, as records. It is read a page at a time."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
@@ -13,8 +13,9 @@ from memhouse_governance.explanation import explain
 from memhouse_governance.sight import Sight
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.json_codec import to_json
-from memhouse_rpc.reading import Reading
+from memhouse_rpc.reading import readable_around
 from memhouse_rpc.values import format_time, not_found
+from memhouse_store import scopes
 from memhouse_store.audit import AuditEntry
 from memhouse_store.database import Store
 from memhouse_store.unit_of_work import UnitOfWork
@@ -70,13 +71,17 @@ class PersonExport:
             if (person := await uow.row(PERSON, key=peer_key)) is None:
                 raise not_found("person")
             paths = {scope.id: scope.path for scope in await uow.rows(SCOPES)}
-            mentions = sorted(await mentions_of(uow, person.id))
+            mentions = sorted((await mentions_of(uow, person.id)).values())
+            relay = replace(self.caller, person_id=None, pinned=False)
+            readable = await readable_around(uow, relay, scopes.ROOT, peer_key, descendants=True)
             uow.audit(AuditEntry(self.caller.actor, "person.exported", person.id))
             await uow.commit()
-        as_they_would_see_it = Sight(Reading(person.id, paths), [], [], in_person=True)
+        as_they_would_see_it = Sight(readable, [], [], in_person=True)
 
         async def explained(uow: UnitOfWork, row: Row[Any]) -> Record:
-            return to_json(await explain(uow, row, as_they_would_see_it))
+            explanation = await explain(uow, row, as_they_would_see_it)
+            explanation.knowledge.scope_path = paths[row.scope_id]
+            return to_json(explanation)
 
         yield [{"record": "person", **person._asdict()}]
         parts: dict[str, tuple[TextClause, Describe]] = {
@@ -90,7 +95,8 @@ class PersonExport:
                 yield [{"record": kind, **record} for record in records]
         for at in range(0, len(mentions), MENTIONS_AT_ONCE):
             async with self.store.unit_of_work(self.caller.account_id) as uow:
-                found = await mention_messages(uow, mentions[at : at + MENTIONS_AT_ONCE])
+                page = mentions[at : at + MENTIONS_AT_ONCE]
+                found = await mention_messages(uow, page, with_words_of=["knowledge"])
             yield [{"record": "mention", **to_json(mention)} for mention in found]
         yield [{"record": "end"}]
 

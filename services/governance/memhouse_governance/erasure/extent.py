@@ -5,7 +5,7 @@ from uuid import UUID
 
 from sqlalchemy import TextClause, text
 
-from memhouse_governance.erasure.borrowing import borrows
+from memhouse_governance.erasure.borrowing import GAVE_WORDING, borrows
 from memhouse_governance.erasure.targets import Target
 from memhouse_store.unit_of_work import UnitOfWork
 
@@ -43,17 +43,23 @@ DOCUMENTS = _emptied("ingest.published_versions", "document_id")
 BLOBS = _emptied("ingest.published_versions", "blob_id")
 
 ABOUT = text("SELECT id FROM governance.knowledge WHERE subject_id = :id")
-CITING = text("""
+CITING = text(f"""
     SELECT knowledge_id AS id, count(*) FILTER (WHERE extracted) AS lost
-    FROM (SELECT knowledge_id, span_start IS NOT NULL AND basis = 'extracted' AS extracted
+    FROM (SELECT knowledge_id, {GAVE_WORDING} AS extracted
           FROM governance.provenance WHERE observation_id = ANY (:ids)) p
     GROUP BY knowledge_id
 """)
 # Only a source from which this very wording was extracted can keep it.
-OUTLASTING = text("""
+OUTLASTING = text(f"""
     SELECT id FROM unnest(:ids ::uuid[], :lost ::bigint[]) AS k (id, lost)
     WHERE lost < (SELECT count(*) FROM governance.provenance
-                  WHERE knowledge_id = k.id AND span_start IS NOT NULL AND basis = 'extracted')
+                  WHERE knowledge_id = k.id AND {GAVE_WORDING})
+""")
+BESIDES = text("""
+    SELECT (SELECT count(*) FROM admin.published_credentials WHERE peer_id = ANY (:person)) AS keys,
+           (SELECT count(*) FROM ingest.published_versions
+            WHERE id = ANY (:version) AND state = 'current' AND document_id <> ALL (:document)
+           ) AS documents_deleted
 """)
 
 
@@ -61,6 +67,8 @@ OUTLASTING = text("""
 class Extent:
     items: dict[str, list[UUID]]  # by their type in a receipt
     kept: list[UUID]  # statements that lose a source and stay
+    keys: int
+    documents_deleted: int  # they lose their newest version, and keep an earlier one
 
     @property
     def observations(self) -> list[UUID]:
@@ -87,4 +95,5 @@ async def extent_of(uow: UnitOfWork, target: Target) -> Extent:
         "blob": await ids(BLOBS, ids=versions),
         "knowledge": sorted(about | {c.id for c in citing} - kept),
     }
-    return Extent(items, sorted(kept))
+    besides = await uow.one(BESIDES, **items)
+    return Extent(items, sorted(kept), **besides._asdict())

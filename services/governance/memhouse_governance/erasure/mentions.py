@@ -1,10 +1,11 @@
-"""Finds the messages and documents that name a person."""
+"""Finds the messages, documents, statements and notes that name a person."""
 
 import re
 import unicodedata
+from typing import Any
 from uuid import UUID
 
-from sqlalchemy import text
+from sqlalchemy import Row, text
 
 from memhouse_store.unit_of_work import UnitOfWork
 
@@ -14,28 +15,45 @@ SHORTEST_KEY = 3
 
 PERSON = text("SELECT key, name FROM ingest.published_peers WHERE id = :id")
 NAMING = text("""
-    SELECT id, 'message' AS type FROM ingest.published_messages
+    SELECT id, 'message' AS type,
+           regexp_instr(normalize(content) COLLATE pg_c_utf8, :pattern, 1, 1, 0, 'i') - 1 AS start
+    FROM ingest.published_messages
     WHERE speaker_id IS DISTINCT FROM :id AND normalize(content) COLLATE pg_c_utf8 ~* :pattern
     UNION ALL
-    SELECT DISTINCT document_id, 'document' FROM ingest.published_versions v
+    SELECT DISTINCT document_id, 'document', NULL::integer FROM ingest.published_versions v
     WHERE uploader_id IS DISTINCT FROM :id AND (
         file_name COLLATE pg_c_utf8 ~* :pattern OR EXISTS (
             SELECT FROM document.published_chunks
             WHERE version_id = v.id AND normalize(text) COLLATE pg_c_utf8 ~* :pattern))
+    UNION ALL
+    SELECT id, 'knowledge', NULL FROM governance.knowledge
+    WHERE subject_id IS DISTINCT FROM :id AND normalize(statement) COLLATE pg_c_utf8 ~* :pattern
+""")
+DROP_NOTES = text("""
+    UPDATE governance.decisions SET note = NULL
+    WHERE note IS NOT NULL AND normalize(note) COLLATE pg_c_utf8 ~* :pattern
 """)
 
+Mentions = dict[UUID, Row[Any]]  # each has an id, a type and, for a message, a start
 
-def _pattern(key: str, name: str) -> str | None:
-    """Their whole name, any part of it but an initial or a "van", or their key."""
+
+async def _pattern(uow: UnitOfWork, person_id: UUID, *, parts_too: bool) -> str | None:
+    """Their key or their whole name. A part is any of its words but an initial or a "van"."""
+    if (person := await uow.row(PERSON, id=person_id)) is None:
+        return None
+    key, name = person.key, person.name or ""
     parts = [part for part in name.split() if len(part.strip(".")) > 1 and not part.islower()]
-    forms = {name, *parts, key * (len(key) >= SHORTEST_KEY)} - {""}
+    forms = {name, *(parts if parts_too else ()), key * (len(key) >= SHORTEST_KEY)} - {""}
     spelt = "|".join(re.escape(unicodedata.normalize("NFC", form)) for form in sorted(forms))
     return f"(?<!{_LETTER})(?:{spelt})s?(?!{_LETTER})" if forms else None
 
 
-async def mentions_of(uow: UnitOfWork, person_id: UUID) -> dict[UUID, str]:
-    """Return each one's type, by its id. It reads all of the Account's text."""
-    person = await uow.row(PERSON, id=person_id)
-    pattern = person and _pattern(person.key, person.name or "")
+async def mentions_of(uow: UnitOfWork, person_id: UUID) -> Mentions:
+    """It reads all of the Account's text."""
+    pattern = await _pattern(uow, person_id, parts_too=True)
     rows = await uow.rows(NAMING, id=person_id, pattern=pattern) if pattern else ()
-    return {row.id: row.type for row in rows}
+    return {row.id: row for row in rows}
+
+
+async def drop_notes_naming(uow: UnitOfWork, person_id: UUID) -> None:
+    await uow.execute(DROP_NOTES, pattern=await _pattern(uow, person_id, parts_too=False))

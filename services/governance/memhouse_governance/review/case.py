@@ -59,7 +59,8 @@ async def open_case(uow: UnitOfWork, request: pb.DecideRequest, caller: Caller) 
         await located.seen()
         raise PermissionDenied("You do not curate this statement's scope.", "knowledge_id")
     # Of two curators, the second waits here, and then reads what the first has decided.
-    gatekeeper, knowledge = await located.lock(caller.actor)
+    merges = request.action == pb.ACTION_MERGE
+    gatekeeper, knowledge = await located.lock(caller.actor, with_others=merges)
     row = await located.row()
     if row is None:
         if knowledge.approved_target:

@@ -34,7 +34,7 @@ def _cleared(case: Case, knowledge: Knowledge, target: str) -> Knowledge:
     if nobody_to_ask and lacks_consent(knowledge, target):
         raise Conflict(
             "It is personal, and about somebody who cannot be asked for consent. "
-            "Reject it, or edit its sensitivity."
+            "Reject it. Edit its sensitivity only if it is not personal after all."
         )
     return replace(knowledge, approved_target=target)
 

@@ -6,11 +6,12 @@ from sqlalchemy import text
 
 from memhouse.errors import Conflict, InvalidArgument
 from memhouse.governance.v1 import knowledge_pb2
+from memhouse_governance.gates import Decision
 from memhouse_governance.knowledge import GUARDED, Knowledge, identity
 from memhouse_governance.review.case import Case
 from memhouse_governance.review.placing import approved
 from memhouse_governance.states import PLACED, WAITING, State
-from memhouse_governance.succession import hand_on
+from memhouse_governance.succession import hand_on, inherit
 from memhouse_rpc.values import parse_id, word
 from memhouse_store import runs
 from memhouse_store.ids import new_id
@@ -24,9 +25,9 @@ FREE_IDENTITY = text("""
 ADD_REPLACEMENT = text("""
     INSERT INTO governance.knowledge (
         id, identity, statement, sensitivity, scope_id, subject_id, kind, relevant_from,
-        relevant_until, utc_offset, target, evidence, confidence, said_at, consent_withdrawn)
+        relevant_until, utc_offset, target, evidence, confidence, said_at, withdrawn_consents)
     SELECT :new_id, :identity, :statement, :sensitivity, scope_id, subject_id, kind, relevant_from,
-           relevant_until, utc_offset, target, evidence, confidence, said_at, consent_withdrawn
+           relevant_until, utc_offset, target, evidence, confidence, said_at, withdrawn_consents
     FROM governance.knowledge WHERE id = :id
     ON CONFLICT DO NOTHING RETURNING *
 """)
@@ -55,9 +56,11 @@ async def edit(case: Case) -> Knowledge:
     await uow.execute(FREE_IDENTITY, **same)
     if (added := await uow.row(ADD_REPLACEMENT, **same, **new)) is None:
         raise Conflict("Another statement has that wording. Merge into it instead.", "statement")
-    journal.change(Knowledge.of(added), "proposed", {"from_id": former.id})
+    heir = journal.change(Knowledge.of(added), "proposed", {"from_id": former.id})
+    journal.decide(heir, Decision(None, "write", "curator", heir.state))
     runs.enqueue_at_commit(uow, runs.refresh(former.scope_id, Plan.CURRENT, journal.now))
-    heir = await hand_on(case.gatekeeper, former, replace(former, sensitivity=sensitivity))
+    support = replace(former, sensitivity=sensitivity)
+    heir = await inherit(case.gatekeeper, former, heir_id, support, basis=None)
     return approved(case, heir) if case.request.approve and heir.state in WAITING else heir
 
 
@@ -77,19 +80,9 @@ async def merge(case: Case) -> Knowledge:
         )
     if heir.state not in PLACED | WAITING:
         raise Conflict(f"The statement to merge into is {heir.state}.", "into_id")
-    if _would_widen(heir, former):
-        raise Conflict("The merge would show a statement to people who may not see it.", "into_id")
     former = _superseded(case, replace(former, replaced_by=heir.id, succession="merged"))
     return await hand_on(case.gatekeeper, former, former)
 
 
 def _superseded(case: Case, former: Knowledge) -> Knowledge:
     return case.record(replace(former, approved_target=None), State.SUPERSEDED)
-
-
-def _would_widen(heir: Knowledge, former: Knowledge) -> bool:
-    """Whoever said the former would count as having said the heir."""
-    if heir.target != "peer" or (heir.state in PLACED and heir.sensitivity not in GUARDED):
-        return False
-    strangers = (former.said_by - heir.said_by) | (former.uploaded_by - heir.uploaded_by)
-    return bool(strangers - {heir.subject_id})

@@ -98,8 +98,8 @@ async def _turn(uow: UnitOfWork, question: Row[Any], turn_id: UUID) -> str:
     )
     if turn is None:
         raise InvalidArgument(
-            f"message_id must be one of the person's next {TURNS_TO_ANSWER} turns in the session, "
-            "within a day of the question, and answer no other.",
+            f"message_id must be one of the first {TURNS_TO_ANSWER} turns that the person spoke in "
+            "that session after the question was fetched, within a day. A turn answers only once.",
             "message_id",
         )
     return str(turn.content)

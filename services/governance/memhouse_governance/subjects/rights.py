@@ -29,8 +29,12 @@ def give_consent(gatekeeper: Gatekeeper, knowledge: Knowledge, target: str) -> K
         raise _not_in_this_state(knowledge, "consent to")
     if target in knowledge.consents:
         return knowledge
-    consents = knowledge.consents | {target}
-    knowledge = replace(knowledge, consents=consents, consent_withdrawn=False, follow_up=True)
+    knowledge = replace(
+        knowledge,
+        consents=knowledge.consents | {target},
+        withdrawn_consents=knowledge.withdrawn_consents - {target},
+        follow_up=True,
+    )
     decision = Decision(None, "consent", "subject", knowledge.state, about=target)
     return gatekeeper.journal.decide(knowledge, decision)
 
@@ -40,9 +44,13 @@ def withdraw_consent(gatekeeper: Gatekeeper, knowledge: Knowledge, target: str) 
     _require_wider_level(target)
     if not needs_consent(knowledge, target):
         raise Conflict("This statement rests on no consent. Contest or redact it.", "knowledge_id")
-    if target not in knowledge.consents and knowledge.consent_withdrawn:
+    if target in knowledge.withdrawn_consents:
         return knowledge
-    knowledge = replace(knowledge, consents=knowledge.consents - {target}, consent_withdrawn=True)
+    knowledge = replace(
+        knowledge,
+        consents=knowledge.consents - {target},
+        withdrawn_consents=knowledge.withdrawn_consents | {target},
+    )
     lowered = None
     if knowledge.target == target and knowledge.state in PLACED | LAPSED:
         below = TARGETS[: TARGETS.index(target)]

@@ -14,6 +14,7 @@ from memhouse_governance.sight import Sight, locate, page_where
 from memhouse_governance.subjects import rights
 from memhouse_governance.subjects.answering import answer_question
 from memhouse_governance.subjects.asking import next_question
+from memhouse_governance.succession import lock_line
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.knowledge import knowledge_message
 from memhouse_rpc.reading import readable_around
@@ -75,7 +76,7 @@ class SubjectService:
         return pb.ConfirmResponse(knowledge=knowledge)
 
     async def Redact(self, request: pb.RedactRequest, caller: Caller) -> pb.RedactResponse:
-        knowledge = await self._use(rights.redact, request.knowledge_id, caller)
+        knowledge = await self._use(rights.redact, request.knowledge_id, caller, whole_line=True)
         return pb.RedactResponse(knowledge=knowledge)
 
     async def NextQuestion(
@@ -95,14 +96,23 @@ class SubjectService:
         return answer
 
     async def _use(
-        self, right: Callable[[Gatekeeper, Knowledge], Knowledge], knowledge_id: str, caller: Caller
+        self,
+        right: Callable[[Gatekeeper, Knowledge], Knowledge],
+        knowledge_id: str,
+        caller: Caller,
+        *,
+        whole_line: bool = False,
     ) -> knowledge_pb2.Knowledge | None:
         async with self.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
             located = await locate(uow, caller, knowledge_id)
-            if (await located.seen()).subject_id != caller.person:
+            # The right is theirs even in a scope that they can no longer read.
+            if located.subject_id != caller.person:
+                await located.seen()
                 raise PermissionDenied("Only a statement's subject can do this.", "knowledge_id")
-            gatekeeper, knowledge = await located.lock(caller.actor)
-            await mask_if_redacted(uow, right(gatekeeper, knowledge))
+            gatekeeper, knowledge = await located.lock(caller.actor, with_others=whole_line)
+            line = await lock_line(gatekeeper.journal, knowledge) if whole_line else [knowledge]
+            for each in line:
+                await mask_if_redacted(uow, right(gatekeeper, each))
             await gatekeeper.journal.write()
             message = await located.message()
             await uow.commit()

@@ -122,6 +122,9 @@ class ErasureCounts(_message.Message):
     KNOWLEDGE_FIELD_NUMBER: _builtins.int
     KNOWLEDGE_KEPT_FIELD_NUMBER: _builtins.int
     MENTIONS_FIELD_NUMBER: _builtins.int
+    KNOWLEDGE_MENTIONS_FIELD_NUMBER: _builtins.int
+    KEYS_FIELD_NUMBER: _builtins.int
+    DOCUMENTS_DELETED_FIELD_NUMBER: _builtins.int
     people: _builtins.int
     sessions: _builtins.int
     messages: _builtins.int
@@ -134,6 +137,12 @@ class ErasureCounts(_message.Message):
     """Statements that lose a source, and stay because they have another."""
     mentions: _builtins.int
     """Other people's messages and documents that name the person. They stay."""
+    knowledge_mentions: _builtins.int
+    """Statements that name the person, and stay because they have another subject, or the scope."""
+    keys: _builtins.int
+    """API keys whose own Peer is the person."""
+    documents_deleted: _builtins.int
+    """Documents that lose their current version to the person's erasure, and are left as deleted."""
     def __init__(
         self,
         *,
@@ -146,10 +155,13 @@ class ErasureCounts(_message.Message):
         knowledge: _builtins.int = ...,
         knowledge_kept: _builtins.int = ...,
         mentions: _builtins.int = ...,
+        knowledge_mentions: _builtins.int = ...,
+        keys: _builtins.int = ...,
+        documents_deleted: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["blobs", b"blobs", "documents", b"documents", "knowledge", b"knowledge", "knowledge_kept", b"knowledge_kept", "mentions", b"mentions", "messages", b"messages", "people", b"people", "sessions", b"sessions", "versions", b"versions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blobs", b"blobs", "documents", b"documents", "documents_deleted", b"documents_deleted", "keys", b"keys", "knowledge", b"knowledge", "knowledge_kept", b"knowledge_kept", "knowledge_mentions", b"knowledge_mentions", "mentions", b"mentions", "messages", b"messages", "people", b"people", "sessions", b"sessions", "versions", b"versions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -217,7 +229,7 @@ Global___ErasedItem: _TypeAlias = ErasedItem  # noqa: Y015
 
 @_typing.final
 class Mention(_message.Message):
-    """A message or a document that names an erased person, and where to find it."""
+    """A message, a document or a statement that names an erased person, and where to find it."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -227,12 +239,15 @@ class Mention(_message.Message):
     SESSION_ID_FIELD_NUMBER: _builtins.int
     SPEAKER_KEY_FIELD_NUMBER: _builtins.int
     DOCUMENT_KEY_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
     type: Global___ItemType.ValueType
     id: _builtins.str
     scope_path: _builtins.str
     session_id: _builtins.str
     speaker_key: _builtins.str
     document_key: _builtins.str
+    words: _builtins.str
+    """A statement, or 300 characters of a message around the name. Null unless asked for."""
     def __init__(
         self,
         *,
@@ -242,10 +257,11 @@ class Mention(_message.Message):
         session_id: _builtins.str | None = ...,
         speaker_key: _builtins.str | None = ...,
         document_key: _builtins.str | None = ...,
+        words: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_document_key", b"_document_key", "_session_id", b"_session_id", "_speaker_key", b"_speaker_key", "document_key", b"document_key", "session_id", b"session_id", "speaker_key", b"speaker_key"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_document_key", b"_document_key", "_session_id", b"_session_id", "_speaker_key", b"_speaker_key", "_words", b"_words", "document_key", b"document_key", "session_id", b"session_id", "speaker_key", b"speaker_key", "words", b"words"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_document_key", b"_document_key", "_session_id", b"_session_id", "_speaker_key", b"_speaker_key", "document_key", b"document_key", "id", b"id", "scope_path", b"scope_path", "session_id", b"session_id", "speaker_key", b"speaker_key", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_document_key", b"_document_key", "_session_id", b"_session_id", "_speaker_key", b"_speaker_key", "_words", b"_words", "document_key", b"document_key", "id", b"id", "scope_path", b"scope_path", "session_id", b"session_id", "speaker_key", b"speaker_key", "type", b"type", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__document_key: _TypeAlias = _typing.Literal["document_key"]  # noqa: Y015
     _WhichOneofArgType__document_key: _TypeAlias = _typing.Literal["_document_key", b"_document_key"]  # noqa: Y015
@@ -253,12 +269,16 @@ class Mention(_message.Message):
     _WhichOneofArgType__session_id: _TypeAlias = _typing.Literal["_session_id", b"_session_id"]  # noqa: Y015
     _WhichOneofReturnType__speaker_key: _TypeAlias = _typing.Literal["speaker_key"]  # noqa: Y015
     _WhichOneofArgType__speaker_key: _TypeAlias = _typing.Literal["_speaker_key", b"_speaker_key"]  # noqa: Y015
+    _WhichOneofReturnType__words: _TypeAlias = _typing.Literal["words"]  # noqa: Y015
+    _WhichOneofArgType__words: _TypeAlias = _typing.Literal["_words", b"_words"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__document_key) -> _WhichOneofReturnType__document_key | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__session_id) -> _WhichOneofReturnType__session_id | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__speaker_key) -> _WhichOneofReturnType__speaker_key | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__words) -> _WhichOneofReturnType__words | None: ...
 
 Global___Mention: _TypeAlias = Mention  # noqa: Y015
 
@@ -270,12 +290,15 @@ class GetErasureRequest(_message.Message):
     WAIT_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
     erasure_id: _builtins.str
     wait: _builtins.float
     """How many seconds to wait for a status other than pending."""
     page_size: _builtins.int
     """Pages run through `erased` and `mentions` together. 100 by default."""
     page_token: _builtins.str
+    words: _builtins.bool
+    """Give the words of the mentions too."""
     def __init__(
         self,
         *,
@@ -283,10 +306,11 @@ class GetErasureRequest(_message.Message):
         wait: _builtins.float = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        words: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["erasure_id", b"erasure_id", "page_size", b"page_size", "page_token", b"page_token", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["erasure_id", b"erasure_id", "page_size", b"page_size", "page_token", b"page_token", "wait", b"wait", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -33,6 +33,8 @@ class _BasisEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Basis.ValueType
     """It supports a statement that a curator merged into this one."""
     BASIS_CONFIRMED: _Basis.ValueType  # 3
     """It is the subject's answer to a validation question."""
+    BASIS_REPEATED: _Basis.ValueType  # 4
+    """It came after a curator's edit, and has the earlier wording."""
 
 class Basis(_Basis, metaclass=_BasisEnumTypeWrapper):
     """How a source came to stand behind a statement."""
@@ -44,6 +46,8 @@ BASIS_MERGED: Basis.ValueType  # 2
 """It supports a statement that a curator merged into this one."""
 BASIS_CONFIRMED: Basis.ValueType  # 3
 """It is the subject's answer to a validation question."""
+BASIS_REPEATED: Basis.ValueType  # 4
+"""It came after a curator's edit, and has the earlier wording."""
 Global___Basis: _TypeAlias = Basis  # noqa: Y015
 
 class _GateA:

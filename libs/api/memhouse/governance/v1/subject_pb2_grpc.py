@@ -117,7 +117,8 @@ class SubjectServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Redact(self, request, context):
-        """Takes a statement out of reads for good, and masks its supporting words.
+        """Takes a statement out of reads for good, and masks its supporting words. So it does with
+        every statement that is joined to it by edits and merges.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

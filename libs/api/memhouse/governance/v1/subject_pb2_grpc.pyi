@@ -44,7 +44,9 @@ class SubjectServiceStub:
     Confirm: _grpc.UnaryUnaryMultiCallable[_subject_pb2.ConfirmRequest, _subject_pb2.ConfirmResponse]
     """Says that a provisional, contested or aged statement is true."""
     Redact: _grpc.UnaryUnaryMultiCallable[_subject_pb2.RedactRequest, _subject_pb2.RedactResponse]
-    """Takes a statement out of reads for good, and masks its supporting words."""
+    """Takes a statement out of reads for good, and masks its supporting words. So it does with
+    every statement that is joined to it by edits and merges.
+    """
     NextQuestion: _grpc.UnaryUnaryMultiCallable[_subject_pb2.NextQuestionRequest, _subject_pb2.NextQuestionResponse]
     """Gives the question to put to a person in a session, if there is one and the rate allows it."""
     AnswerQuestion: _grpc.UnaryUnaryMultiCallable[_subject_pb2.AnswerQuestionRequest, _subject_pb2.AnswerQuestionResponse]
@@ -66,7 +68,9 @@ class SubjectServiceAsyncStub(SubjectServiceStub):
     Confirm: _aio.UnaryUnaryMultiCallable[_subject_pb2.ConfirmRequest, _subject_pb2.ConfirmResponse]  # type: ignore[assignment]
     """Says that a provisional, contested or aged statement is true."""
     Redact: _aio.UnaryUnaryMultiCallable[_subject_pb2.RedactRequest, _subject_pb2.RedactResponse]  # type: ignore[assignment]
-    """Takes a statement out of reads for good, and masks its supporting words."""
+    """Takes a statement out of reads for good, and masks its supporting words. So it does with
+    every statement that is joined to it by edits and merges.
+    """
     NextQuestion: _aio.UnaryUnaryMultiCallable[_subject_pb2.NextQuestionRequest, _subject_pb2.NextQuestionResponse]  # type: ignore[assignment]
     """Gives the question to put to a person in a session, if there is one and the rate allows it."""
     AnswerQuestion: _aio.UnaryUnaryMultiCallable[_subject_pb2.AnswerQuestionRequest, _subject_pb2.AnswerQuestionResponse]  # type: ignore[assignment]
@@ -121,7 +125,9 @@ class SubjectServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _subject_pb2.RedactRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_subject_pb2.RedactResponse, _abc.Awaitable[_subject_pb2.RedactResponse]]:
-        """Takes a statement out of reads for good, and masks its supporting words."""
+        """Takes a statement out of reads for good, and masks its supporting words. So it does with
+        every statement that is joined to it by edits and merges.
+        """
 
     @_abc_1.abstractmethod
     def NextQuestion(

@@ -313,12 +313,19 @@ Global___SetScopeAccessRequest: _TypeAlias = SetScopeAccessRequest  # noqa: Y015
 class SetScopeAccessResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    UNKNOWN_KEYS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def unknown_keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The members that are no Peer yet, in case one is misspelt."""
+
     def __init__(
         self,
+        *,
+        unknown_keys: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["unknown_keys", b"unknown_keys"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

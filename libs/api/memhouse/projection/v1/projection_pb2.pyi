@@ -298,19 +298,12 @@ Global___ReindexRequest: _TypeAlias = ReindexRequest  # noqa: Y015
 class ReindexResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
-    SETBACK_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def setback(self) -> _setback_pb2.Setback:
-        """Set if the embedder failed. The old vectors are gone even so."""
-
     def __init__(
         self,
-        *,
-        setback: _setback_pb2.Setback | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["setback", b"setback"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["setback", b"setback"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

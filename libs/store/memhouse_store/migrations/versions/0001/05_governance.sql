@@ -48,6 +48,7 @@ CREATE TABLE governance.knowledge (
     confidence double precision NOT NULL,
     said_at timestamptz NOT NULL,
     said_by uuid[] NOT NULL DEFAULT '{}',
+    echoed_by uuid[] NOT NULL DEFAULT '{}',  -- said what it replaced, which shows them nothing
     document_ids uuid[] NOT NULL DEFAULT '{}',
     uploaded_by uuid[] NOT NULL DEFAULT '{}',
     corroboration integer NOT NULL DEFAULT 0,
@@ -55,7 +56,7 @@ CREATE TABLE governance.knowledge (
     revision integer NOT NULL DEFAULT 0,
     approved_target text,  -- the level that it is cleared for, consent apart
     consents text[] NOT NULL DEFAULT '{}',
-    consent_withdrawn boolean NOT NULL DEFAULT false,  -- so that none is automatic
+    withdrawn_consents text[] NOT NULL DEFAULT '{}',  -- while there is one, none is automatic
     deferred_until timestamptz,
     revalidate_after timestamptz,
     expires_at timestamptz,
@@ -87,7 +88,8 @@ CREATE TABLE governance.provenance (
     document_id uuid,  -- null when the observation is a message
     span_start integer,  -- in code points; null when the observation is only context
     span_end integer,
-    basis text NOT NULL DEFAULT 'extracted' CHECK (basis IN ('extracted', 'merged', 'confirmed')),
+    basis text NOT NULL DEFAULT 'extracted'
+        CHECK (basis IN ('extracted', 'repeated', 'merged', 'confirmed')),
     provider text NOT NULL,
     model text NOT NULL,
     model_version text NOT NULL,
@@ -181,9 +183,9 @@ GRANT SELECT, INSERT ON ALL TABLES IN SCHEMA governance TO memhouse_governance;
 GRANT DELETE ON governance.automatic_consent, governance.knowledge, governance.provenance,
                 governance.masks, governance.staged_sections TO memhouse_governance;
 GRANT UPDATE (identity, state, target, sensitivity, evidence, confidence, said_at, said_by,
-              document_ids, uploaded_by, corroboration, revision, approved_target, consents,
-              consent_withdrawn, deferred_until, revalidate_after, expires_at, shared_in,
-              replaced_by, succession, follow_up)
+              echoed_by, document_ids, uploaded_by, corroboration, revision, approved_target,
+              consents, withdrawn_consents, deferred_until, revalidate_after, expires_at,
+              shared_in, replaced_by, succession, follow_up)
     ON governance.knowledge TO memhouse_governance;
 GRANT UPDATE (span_start, span_end, basis, withdrawn_at) ON governance.provenance
     TO memhouse_governance;
@@ -207,8 +209,9 @@ SELECT k.id, k.scope_id, k.subject_id, k.statement, k.kind, k.relevant_from, k.r
             AND k.revalidate_after <= now() AND coalesce(k.expires_at > now(), true))
        ) IS TRUE AS awaits_review,
        (k.state IN ('held', 'active', 'needs_revalidation') AND k.subject_id IS NOT NULL
-        AND k.sensitivity IN ('personal', 'restricted') AND NOT k.consent_withdrawn
-        AND coalesce(k.approved_target, k.target) <> ALL (k.consents || ARRAY['peer'])
+        AND k.sensitivity IN ('personal', 'restricted')
+        AND coalesce(k.approved_target, k.target)
+            <> ALL (k.consents || k.withdrawn_consents || ARRAY['peer'])
        ) AS awaits_consent,
        (SELECT key FROM ingest.published_peers WHERE id = k.subject_id) AS subject_key,
        ARRAY(SELECT observation_id FROM governance.provenance

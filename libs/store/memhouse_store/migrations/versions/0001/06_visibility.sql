@@ -41,6 +41,9 @@ BEGIN ATOMIC
       AND (k.state NOT IN ('active', 'needs_revalidation') OR k.awaits_review
            OR k.consents <> '{}')
       AND (k.scope_id = ANY (curated)
+           -- A redaction shows a curator nothing that was the subject's alone.
+           AND (k.state, k.target, k.sensitivity) NOT IN (
+               ('redacted', 'peer', 'personal'), ('redacted', 'peer', 'restricted'))
            OR (reader = k.subject_id AND (in_person OR k.state <> 'provisional')));
 END;
 

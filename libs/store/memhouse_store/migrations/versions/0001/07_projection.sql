@@ -49,6 +49,15 @@ CREATE TABLE projection.versions (
 );
 CALL ledger.protect('projection.versions', 'rebuildable');
 
+-- Items whose words were masked. Their scope's next refresh makes their vectors again.
+CREATE TABLE projection.unembedded (
+    account_id uuid,
+    item_id uuid,
+    scope_id uuid NOT NULL,
+    PRIMARY KEY (item_id, account_id)
+);
+CALL ledger.protect('projection.unembedded', 'rebuildable');
+
 GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA projection TO memhouse_projection;
 
 CREATE VIEW projection.published_cursors AS

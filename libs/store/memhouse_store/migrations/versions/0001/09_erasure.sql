@@ -21,6 +21,7 @@ CREATE TABLE governance.receipt_items (
     id uuid,
     type text NOT NULL,
     erased boolean NOT NULL,  -- else it only mentions the person
+    start integer,  -- where a message first does so
     PRIMARY KEY (erasure_id, id, account_id)
 );
 CALL ledger.protect('governance.receipt_items', 'durable');
@@ -53,10 +54,11 @@ CALL ledger.protect('ingest.erased_sources', 'durable');
 GRANT SELECT ON ingest.source_keys TO memhouse_ingest;
 GRANT SELECT, DELETE ON ingest.erased_sources TO memhouse_ingest;
 
--- A source is a document's key in a scope, or with no scope a message's request id.
-CREATE FUNCTION ingest.source_hash(secret bytea, scope uuid, source text) RETURNS bytea
+-- A source is a document's key within a scope, a version's hash within a document that stays, or
+-- a message's request id within nothing.
+CREATE FUNCTION ingest.source_hash(secret bytea, holder uuid, source text) RETURNS bytea
 LANGUAGE sql STABLE
-RETURN sha256(secret || convert_to(coalesce(scope::text, '') || ':' || source, 'UTF8'));
+RETURN sha256(secret || convert_to(coalesce(holder::text, '') || ':' || source, 'UTF8'));
 GRANT EXECUTE ON FUNCTION ingest.source_hash TO memhouse_ingest;
 
 CREATE FUNCTION ingest.erased_among(scope uuid, sources text[])
@@ -94,7 +96,10 @@ BEGIN
         WHERE document_id IN (SELECT document_id FROM ingest.versions WHERE id = ANY (version_ids))
           AND id <> ALL (version_ids)
         ORDER BY document_id, number DESC);
-    DELETE FROM ingest.versions WHERE id = ANY (version_ids);
+    WITH gone AS (DELETE FROM ingest.versions WHERE id = ANY (version_ids) RETURNING *)
+    INSERT INTO ingest.erased_sources (hash, observation_id)
+    SELECT ingest.source_hash(secret, gone.document_id, encode(gone.hash, 'hex')), gone.id
+    FROM gone WHERE document_id <> ALL (document_ids) ON CONFLICT DO NOTHING;
     WITH gone AS (
         DELETE FROM ingest.documents WHERE id = ANY (document_ids) RETURNING id, scope_id, key
     ), remembered AS (
