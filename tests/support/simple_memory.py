@@ -104,7 +104,9 @@ class SimpleMemory:
         earlier = [each for each in self.observations if each.id == observation.id]
         self.observations.append(observation)
         for fact in facts:
-            self._statement(fact, observation.scope).support([observation])
+            statement = self._statement(fact, observation.scope)
+            statement.inherited.pop(observation, None)  # it has these very words too
+            statement.support([observation])
         self.withdraw(earlier)
 
     def _statement(self, fact, scope):

@@ -48,7 +48,8 @@ ADD_PROVENANCE = BulkInsert(
     "governance.provenance AS p",
     "ON CONFLICT (account_id, knowledge_id, observation_id) DO UPDATE "
     "SET span_start = excluded.span_start, span_end = excluded.span_end, basis = 'extracted' "
-    "WHERE p.span_start IS NULL AND excluded.span_start IS NOT NULL RETURNING knowledge_id",
+    "WHERE (p.span_start IS NULL OR p.basis IN ('merged', 'repeated')) "
+    "AND excluded.span_start IS NOT NULL RETURNING knowledge_id",
     knowledge_id="uuid",
     observation_id="uuid",
     document_id="uuid",
