@@ -180,7 +180,7 @@ WEIGHTS |= dict.fromkeys(["delete", "reject", "edit", "withdraw_consent", "conte
 WEIGHTS |= {"index": 2, "merge": 8, "close_a_scope": 1}
 
 
-@pytest.mark.parametrize("seed", (1, 2, 22))
+@pytest.mark.parametrize("seed", [1, 2, 22])
 async def test_every_read_agrees_with_the_model(team, seed):
     for fact in FACTS:
         claim = {"subject": fact.subject, "sensitivity": fact.sensitivity, "target": fact.target}
