@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from memhouse.ingest.v1 import ingest_pb2
 from memhouse.projection.v1 import projection_pb2
-from memhouse_deploy.commands.credentials import for_peer, own_session
+from memhouse_deploy.commands.credentials import for_peer, own_session, saved_sign_in
 from memhouse_deploy.commands.remote import Answer, call
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import Settings
@@ -89,9 +89,8 @@ async def search(arguments: Namespace, settings: Settings) -> None:
             own_id = f"{candidate['id']}, " * (candidate["type"] == "knowledge")
             print(f"{'':17}{own_id}from {_source(candidate)}")
     if not found["candidates"]:
-        print(
-            "Nothing found." + ("" if arguments.peer else " To read as a person, add --peer KEY.")
-        )
+        has_reader = arguments.peer or settings.token or saved_sign_in(settings)
+        print("Nothing found." + ("" if has_reader else " To read as a person, add --peer KEY."))
 
 
 def _source(candidate: Answer) -> str:
