@@ -4,17 +4,16 @@ from argparse import Namespace
 from pathlib import Path
 
 from memhouse.document.v1 import connector_pb2 as pb
-from memhouse_deploy.commands.remote import call, every_page
+from memhouse_deploy.commands.remote import Answer, call, every_page
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import Settings
-from memhouse_deploy.terminal import print_json, print_table
+from memhouse_deploy.terminal import print_json, print_listing, print_table
 
 COLUMNS = ("name", "location", "scope_path", "paused", "syncing", "synced_at", "files", "skipped")
 
 
-def _print(connectors: list[dict[str, object]]) -> None:
-    shown = (*COLUMNS, "last_error_class")
-    print_table([{name: each[name] for name in shown} for each in connectors], "No connectors.")
+def _row(connector: Answer) -> Answer:
+    return {name: connector[name] for name in (*COLUMNS, "last_error_class")}
 
 
 async def _report(arguments: Namespace, settings: Settings, wait: float) -> None:
@@ -24,7 +23,7 @@ async def _report(arguments: Namespace, settings: Settings, wait: float) -> None
     if arguments.json:
         print_json(found)
     else:
-        _print([found["connector"]])
+        print_table([_row(found["connector"])], "")
         if found["skipped_files"]:
             print("\nSkipped")
             print_table(found["skipped_files"], "")
@@ -61,10 +60,7 @@ async def show(arguments: Namespace, settings: Settings) -> None:
 
 async def list_all(arguments: Namespace, settings: Settings) -> None:
     connectors = await every_page(settings, "admin_key", pb.ListConnectorsRequest, "connectors")
-    if arguments.json:
-        print_json({"connectors": connectors})
-    else:
-        _print(connectors)
+    print_listing(arguments, "connectors", connectors, _row)
 
 
 async def pause(arguments: Namespace, settings: Settings) -> None:

@@ -19,7 +19,8 @@ def save_sign_in(settings: Settings, account: str, peer_key: str, token: str) ->
 
 
 def forget_sign_in(settings: Settings) -> None:
-    if saved_sign_in(settings):
+    """With a token from the environment, the saved sign-in was not the one in use."""
+    if not settings.token and saved_sign_in(settings):
         (DataDir.of(settings).path / SIGN_IN_FILE).unlink()
 
 

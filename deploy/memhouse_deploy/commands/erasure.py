@@ -1,6 +1,5 @@
 """`erase` and `erasure`."""
 
-import json
 import sys
 from argparse import Namespace
 
@@ -37,14 +36,16 @@ async def erase(arguments: Namespace, settings: Settings) -> None:
         preview = await call(settings, "admin_key", pb.EraseRequest, **named, preview=True)
         summary = _summary("It would erase", preview["counts"])
         if arguments.preview:
-            print(json.dumps(preview, indent=2) if arguments.json else summary)
+            if arguments.json:
+                print_json(preview)
+            else:
+                print(summary)
             return
         print(summary, file=sys.stderr)
         confirm("This cannot be undone.")
     accepted = await call(settings, "admin_key", pb.EraseRequest, **named)
     if token := accepted["receipt_token"]:
-        if not settings.token:
-            forget_sign_in(settings)
+        forget_sign_in(settings)
         print(f"Your sign-in is erased. MEMHOUSE_TOKEN={token} reads the receipt.", file=sys.stderr)
         settings = settings.model_copy(update={"token": token})
     await _report(arguments, settings, accepted["erasure_id"])

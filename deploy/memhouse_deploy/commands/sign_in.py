@@ -39,8 +39,7 @@ async def sign_out(arguments: Namespace, settings: Settings) -> None:
         with suppress(Unauthenticated):  # it has ended already
             await call(settings, "token", pb.SignOutRequest)
     finally:
-        if not settings.token:
-            forget_sign_in(settings)
+        forget_sign_in(settings)
     print("Signed out.")
 
 
@@ -55,6 +54,5 @@ async def change_password(arguments: Namespace, settings: Settings) -> None:
     await call(settings, "token", pb.GetSelfRequest)  # before anything is typed
     passwords = {"current_password": password("Current password"), "password": new_password()}
     await call(settings, "token", pb.ChangePasswordRequest, **passwords)
-    if not settings.token:
-        forget_sign_in(settings)
+    forget_sign_in(settings)
     print("Changed. Sign in again with it.")

@@ -14,6 +14,7 @@ from memhouse_models.failures import ModelFailure, Transient, Withheld
 from memhouse_store.database import Store
 from memhouse_store.guard import refuse_if_connection_held
 from memhouse_store.ids import new_id
+from memhouse_store.leases import Lease
 
 BUDGET_WAIT_SECONDS = 20
 MAX_CALL_TOKENS = 10**9
@@ -40,6 +41,10 @@ class Purpose:
     run_id: UUID | None = None
     prompt_version: str | None = None
     repair: bool = False
+
+    @classmethod
+    def of(cls, lease: Lease) -> "Purpose":
+        return cls(lease.account_id, lease.run_id)
 
 
 @dataclass

@@ -14,6 +14,8 @@ Rows = Sequence[Row[Any]]
 Item = TypeVar("Item")
 Writer = Callable[["UnitOfWork", list[Item]], Awaitable[None]]
 
+LOCK_ALONE = text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
+LOCK_SHARED = text("SELECT pg_advisory_xact_lock_shared(hashtextextended(:name, 0))")
 APPEND_AUDIT = text(
     "SELECT ledger.append_audit(:actors, :actions, :resource_ids, :scope_ids, :details)"
 )
@@ -52,6 +54,10 @@ class UnitOfWork:
 
     async def insert(self, into: BulkInsert, rows: Sequence[Mapping[str, Any]]) -> Rows:
         return await self.rows(into.statement, **into.arrays(rows)) if rows else []
+
+    async def lock(self, name: UUID | str, *, shared: bool = False) -> None:
+        """Take turns, until this transaction ends, with every other that locks the same name."""
+        await self.execute(LOCK_SHARED if shared else LOCK_ALONE, name=str(name))
 
     def audit(self, entry: AuditEntry) -> None:
         """Entries are appended at the commit, so the chain's head is the last lock taken."""

@@ -50,7 +50,7 @@ class Extraction:
         return None
 
     async def _verdicts(self, jobs: Sequence[Job]) -> Verdicts:
-        purpose = Purpose(jobs[0].caller.account_id, jobs[0].run_id)
+        purpose = Purpose.of(jobs[0].claim.lease)
         async with self.wiring.store.unit_of_work(purpose.account_id) as uow:
             windows = await read_windows(uow, [job.run_id for job in jobs])
             choice = await choice_for(uow, Role.INGEST_EXTRACTOR)

@@ -76,10 +76,14 @@ class FollowUp:
             if not (due := await uow.rows(DUE, size=STATEMENTS_AT_ONCE)):
                 return False
             journal = Journal(uow, job.caller.actor)
-            followed = [
-                journal.keep(replace(await _placed_on_consent(journal, each), follow_up=False))
-                for each in await journal.lock([row.id for row in due])
-            ]
+            statements = await journal.lock([row.id for row in due])
+            scope_ids = {each.scope_id for each in statements if _hangs_on_consent(each)}
+            keepers = {s: Gatekeeper(journal, await rules_in(uow, s)) for s in scope_ids}
+            followed = []
+            for each in statements:
+                if _hangs_on_consent(each):
+                    each = _placed_on_consent(keepers[each.scope_id], each)
+                followed.append(journal.keep(replace(each, follow_up=False)))
             await _tend_questions(journal, followed)
             await journal.write()
             await uow.commit()
@@ -103,14 +107,16 @@ class FollowUp:
         return True
 
 
-async def _placed_on_consent(journal: Journal, knowledge: Knowledge) -> Knowledge:
+def _hangs_on_consent(knowledge: Knowledge) -> bool:
     wanted = knowledge.wanted_target
     waits = knowledge.state is State.HELD or (
         knowledge.state in PLACED and wanted != knowledge.target
     )
-    if not (waits and needs_consent(knowledge, wanted)):
-        return knowledge
-    gatekeeper = Gatekeeper(journal, await rules_in(journal.uow, knowledge.scope_id))
+    return waits and needs_consent(knowledge, wanted)
+
+
+def _placed_on_consent(gatekeeper: Gatekeeper, knowledge: Knowledge) -> Knowledge:
+    wanted = knowledge.wanted_target
     if lacks_consent(knowledge, wanted) and not gatekeeper.can_consent_automatically(knowledge):
         return knowledge
     return gatekeeper.judge(knowledge)

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from uuid import UUID
 
-from sqlalchemy import text
-
 from memhouse.governance.v1.explanation_pb2 import Producer
 from memhouse_governance.gatekeeper import Gatekeeper
 from memhouse_governance.journal import Journal
@@ -59,13 +57,9 @@ ADD_PROVENANCE = BulkInsert(
 )
 
 
-LOCK_SHARED = text("SELECT pg_advisory_xact_lock_shared(hashtextextended(:scope_id, 0))")
-LOCK_ALONE = text("SELECT pg_advisory_xact_lock(hashtextextended(:scope_id, 0))")
-
-
 async def lock_scope(uow: UnitOfWork, scope_id: UUID, *, alone: bool) -> None:
     """A writer that cannot lock all its statements in one sorted pass takes the scope alone."""
-    await uow.execute(LOCK_ALONE if alone else LOCK_SHARED, scope_id=str(scope_id))
+    await uow.lock(scope_id, shared=not alone)
 
 
 async def govern(

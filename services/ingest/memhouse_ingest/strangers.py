@@ -10,8 +10,6 @@ from memhouse_ingest.turns import Turn
 from memhouse_rpc.access import is_shut_out
 from memhouse_store.unit_of_work import UnitOfWork
 
-# The lock makes two who open a session at once take turns.
-LOCK = text("SELECT pg_advisory_xact_lock(hashtextextended(:id, 0))")
 IS_STRANGER = text("""
     SELECT NOT bool_or(key = :key) AS stranger FROM ingest.participants
     JOIN ingest.peers ON id = peer_id WHERE session_id = :session_id
@@ -25,7 +23,7 @@ async def refuse_strangers(uow: UnitOfWork, entries: Sequence[tuple[Turn, UUID]]
         if first.setdefault(session_id, turn).peer_key != turn.peer_key:
             raise _not_theirs(turn)  # a commit group is then halved, and each is judged alone
     for session_id, turn in sorted(first.items()):
-        await uow.execute(LOCK, id=str(session_id))
+        await uow.lock(session_id)  # two who open a session at once take turns
         if (await uow.one(IS_STRANGER, session_id=session_id, key=turn.peer_key)).stranger:
             raise _not_theirs(turn)
         if await is_shut_out(uow, turn.peer_key, turn.scope_path):

@@ -27,7 +27,6 @@ PAGE = text(f"""
     SELECT id, {INDEXED_TEXT} AS text FROM {CHUNK.stored}
     WHERE version_id = :id AND position >= :after ORDER BY position LIMIT :size
 """)
-LOCK = text("SELECT pg_advisory_xact_lock(hashtextextended(:id, 0))")
 ADVANCE = text("""
     INSERT INTO projection.versions (version_id, index, scope_id, chunks)
     VALUES (:id, :index, :scope_id, :chunks)
@@ -50,7 +49,7 @@ class ChunkIndex:
 
     async def step(self, version_id: UUID, index: str, lease: Lease) -> bool:
         """Bring the index one page nearer to the version's state. Return whether to go on."""
-        purpose = Purpose(lease.account_id, lease.run_id)
+        purpose = Purpose.of(lease)
         place = {"id": version_id, "index": index}
         async with self.store.unit_of_work(purpose.account_id) as uow:
             version = await uow.row(VERSION, **place)
@@ -65,7 +64,7 @@ class ChunkIndex:
         entries = await entries_for(index, version.scope_id, texts, self.embedding, purpose)
         async with self.store.unit_of_work(purpose.account_id) as uow:
             await leases.hold(uow, lease)
-            await uow.execute(LOCK, id=str(version_id))
+            await uow.lock(version_id)
             if entries and await uow.one(VERSION, **place) == version:
                 scope = {"scope_id": version.scope_id}
                 await uow.execute(ADVANCE, **place, **scope, chunks=version.indexed + len(page))
@@ -80,13 +79,13 @@ class ChunkIndex:
 
 async def is_indexed(uow: UnitOfWork, version_id: UUID) -> bool:
     """If so, it stays so until the commit. Entries for one that is not would never be dropped."""
-    await uow.execute(LOCK, id=str(version_id))
+    await uow.lock(version_id)
     return bool(await uow.row(HELD, id=version_id))
 
 
 async def drop_version(uow: UnitOfWork, version_id: UUID) -> None:
     """The chunks themselves may be gone by now, so their ids are derived."""
-    await uow.execute(LOCK, id=str(version_id))
+    await uow.lock(version_id)
     if held := await uow.rows(FORGET, id=version_id):
         ids = [chunk_id(version_id, at) for at in range(max(row.chunks for row in held))]
         await drop_entries(uow, ids, CHUNK)

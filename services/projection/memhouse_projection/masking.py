@@ -46,7 +46,7 @@ class Masking:
     embedding: Embedding
 
     async def reindex(self, lease: Lease, item_ids: Sequence[UUID]) -> None:
-        purpose = Purpose(lease.account_id, lease.run_id)
+        purpose = Purpose.of(lease)
         async with self.store.unit_of_work(lease.account_id) as uow:
             rows = await uow.rows(MASKED, ids=item_ids)
         for (scope_id, version_id), items in groupby(rows, lambda r: (r.scope_id, r.version_id)):
@@ -64,7 +64,7 @@ class Masking:
 
     async def embed_page(self, scope_id: UUID, lease: Lease) -> bool:
         """Return whether to go on."""
-        purpose = Purpose(lease.account_id, lease.run_id)
+        purpose = Purpose.of(lease)
         async with self.store.unit_of_work(lease.account_id) as uow:
             ids = [row.item_id for row in await uow.rows(OWED, scope_id=scope_id, size=VECTOR_PAGE)]
             if not ids:

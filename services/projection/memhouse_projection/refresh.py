@@ -42,7 +42,7 @@ class Refresh:
         scope_id, plan = job.claim.scope_id, job.claim.plan
         if scope_id is None or plan is None:
             raise ValueError("A refresh has a scope and a plan.")
-        purpose = Purpose(job.caller.account_id, job.run_id)
+        purpose = Purpose.of(job.claim.lease)
         items = [item for stage in STAGES[plan].values() for item in stage]
         deadline = time.monotonic() + SLICE_SECONDS
         try:
@@ -62,7 +62,7 @@ class Refresh:
         return dict.fromkeys(STAGES[plan], "completed")
 
     async def _index_page(self, cursor: Cursor, lease: Lease) -> bool:
-        purpose = Purpose(lease.account_id, lease.run_id)
+        purpose = Purpose.of(lease)
         async with self.store.unit_of_work(purpose.account_id) as uow:
             page = await cursor.next_page(uow, page_size(cursor.index))
         if page is None:

@@ -33,7 +33,7 @@ class ProjectionService:
         self, request: pb.IndexVersionRequest, caller: Caller
     ) -> pb.IndexVersionResponse:
         version_id = caller.run.run_id
-        purpose = Purpose(caller.account_id, version_id)
+        purpose = Purpose.of(caller.run)
         try:
             if not (more := await self.chunks.step(version_id, KEYWORDS, caller.run)):
                 embedder = await self.chunks.embedding.identity(purpose)

@@ -17,7 +17,6 @@ DUE = text("""
     SELECT id, scope_id FROM document.due_connectors c
     WHERE NOT EXISTS (SELECT FROM ledger.runs r WHERE r.id = c.id AND r.state <> 'completed')
 """)
-TAKE_TURNS = text("SELECT pg_advisory_xact_lock(hashtextextended(ledger.account()::text, 0))")
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Schedule:
             accounts = await uow.rows(ACCOUNTS)
         for account in accounts:
             async with self.store.unit_of_work(account.id) as uow:
-                await uow.execute(TAKE_TURNS)
+                await uow.lock(uow.account_id)
                 due = await uow.rows(DUE)
                 await runs.enqueue(uow, [runs.sync(each.id, each.scope_id) for each in due])
                 await uow.commit()

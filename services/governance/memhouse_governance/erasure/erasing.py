@@ -139,7 +139,8 @@ async def _record(
     named: Mentions,
 ) -> dict[str, int]:
     mentions = _outside(extent, named)
-    counts, of = _counts(extent, mentions), {"of_type": target.type, "of_id": target.id}
+    counts = _counts(extent, mentions)
+    of: Detail = {"of_type": target.type, "of_id": target.id}
     await uow.execute(ADD_ERASURE, id=erasure_id, actor=actor, counts=json.dumps(counts), **of)
     items: list[dict[str, object]] = [
         {"id": id_, "type": kind, "erased": True, "start": None}
@@ -149,6 +150,6 @@ async def _record(
     items += [mention._asdict() | {"erased": False} for mention in mentions.values()]
     await uow.insert(ADD_ITEMS, [item | {"erasure_id": erasure_id} for item in items])
     runs.enqueue_at_commit(uow, Run(erasure_id, Kind.ERASURE))
-    detail: Detail = {"of_type": target.type, "of_id": target.id, **counts}
+    detail: Detail = {**of, **counts}
     uow.audit(AuditEntry(actor, "erasure.accepted", erasure_id, detail=detail))
     return counts

@@ -36,7 +36,6 @@ PERSON = text("""
                  WHERE key = ANY (member_keys) ORDER BY path) AS private_scopes
     FROM ingest.published_peers p WHERE key = :key AND kind = 'person'
 """)
-SCOPES = text("SELECT id, path FROM ingest.published_scopes")
 MESSAGES = text(f"""
     SELECT id, {_PATH}, content, occurred_at, utc_offset,
            (SELECT key FROM ingest.published_sessions c WHERE c.id = session_id) AS session_id
@@ -46,7 +45,9 @@ VERSIONS = text(f"""
     SELECT id, document_id, {_PATH}, file_name, number, size, state, occurred_at, utc_offset
     FROM ingest.published_versions WHERE uploader_id = :id AND {_PAGE}
 """)
-KNOWLEDGE = text(f"SELECT * FROM governance.published_knowledge WHERE subject_id = :id AND {_PAGE}")
+KNOWLEDGE = text(f"""
+    SELECT *, {_PATH} FROM governance.published_knowledge WHERE subject_id = :id AND {_PAGE}
+""")
 QUESTIONS = text(f"""
     SELECT id, knowledge_id, outcome, times_asked, asked_at, answer_id
     FROM governance.questions WHERE subject_id = :id AND {_PAGE}
@@ -70,7 +71,6 @@ class PersonExport:
         async with self.store.unit_of_work(self.caller.account_id) as uow:
             if (person := await uow.row(PERSON, key=peer_key)) is None:
                 raise not_found("person")
-            paths = {scope.id: scope.path for scope in await uow.rows(SCOPES)}
             mentions = sorted((await mentions_of(uow, person.id)).values())
             relay = replace(self.caller, person_id=None, pinned=False)
             readable = await readable_around(uow, relay, scopes.ROOT, peer_key, descendants=True)
@@ -80,7 +80,7 @@ class PersonExport:
 
         async def explained(uow: UnitOfWork, row: Row[Any]) -> Record:
             explanation = await explain(uow, row, as_they_would_see_it)
-            explanation.knowledge.scope_path = paths[row.scope_id]
+            explanation.knowledge.scope_path = row.scope_path
             return to_json(explanation)
 
         yield [{"record": "person", **person._asdict()}]

@@ -1,8 +1,10 @@
 """One statement before a curator: locked, and checked to be still theirs to decide."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 from uuid import UUID
+
+from sqlalchemy import Row
 
 from memhouse.errors import Conflict, PermissionDenied
 from memhouse.governance.v1 import review_pb2 as pb
@@ -23,6 +25,7 @@ class Case:
     located: Located
     gatekeeper: Gatekeeper
     knowledge: Knowledge
+    row: Row[Any]  # as the curator sees it, before their decision
     decision_id: UUID | None = None
 
     def record(
@@ -75,4 +78,4 @@ async def open_case(uow: UnitOfWork, request: pb.DecideRequest, caller: Caller) 
             f"To change it anyway, send its revision, which is {row.revision}.",
             "revision",
         )
-    return Case(request, caller, located, gatekeeper, knowledge)
+    return Case(request, caller, located, gatekeeper, knowledge, row)

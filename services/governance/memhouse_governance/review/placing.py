@@ -67,8 +67,8 @@ async def promote(case: Case) -> Knowledge:
         raise Conflict("The statement is already cleared for that level.", "target")
     if case.gatekeeper.rules.of(replace(knowledge, target=target)).gate_a == "auto_reject":
         raise Conflict("The rule for that level rejects such a statement.", "target")
-    scope = await case.located.uow.one(IS_PRIVATE, id=knowledge.scope_id)
-    if target == "account" and scope.private:
+    uow = case.located.uow
+    if target == "account" and (await uow.one(IS_PRIVATE, id=knowledge.scope_id)).private:
         raise Conflict("Nothing in a private scope is shown outside it.", "target")
     return case.gatekeeper.judge(case.record(_cleared(case, knowledge, target), gate="b"))
 
@@ -79,7 +79,7 @@ async def reject(case: Case) -> Knowledge:
 
 async def defer(case: Case) -> Knowledge:
     now, knowledge = case.gatekeeper.journal.now, case.knowledge
-    if not (await case.located.seen()).awaits_review:
+    if not case.row.awaits_review:
         raise case.not_in_this_state()
     if (knowledge.deferred_until or now) > now and not case.request.HasField("revision"):
         raise Conflict(

@@ -35,7 +35,7 @@ ADD_REPLACEMENT = text("""
 
 async def edit(case: Case) -> Knowledge:
     former, uow, journal = case.knowledge, case.located.uow, case.gatekeeper.journal
-    row = await case.located.seen()
+    row = case.row
     statement = " ".join(case.request.statement.split()) or row.statement
     sensitivity = word(knowledge_pb2.Sensitivity, case.request.sensitivity, former.sensitivity)
     if (statement, sensitivity) == (row.statement, former.sensitivity):

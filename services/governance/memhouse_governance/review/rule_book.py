@@ -35,7 +35,6 @@ PAGE = text("""
     WHERE (scope_path IS NULL OR scope_path = ANY (:paths)) AND (:retired OR retired_at IS NULL)
       AND id > :after ORDER BY id LIMIT :fetch
 """)
-TAKE_TURNS = text("SELECT pg_advisory_xact_lock(hashtextextended('rules:' || ledger.account(), 0))")
 LATEST = text("""
     SELECT id, version, retired_at FROM governance.rules
     WHERE scope_id IS NOT DISTINCT FROM :scope_id
@@ -100,7 +99,7 @@ async def set_rule(uow: UnitOfWork, request: pb.SetRuleRequest, caller: Caller) 
     words = {name: word(enum, getattr(request, name), "indirect") for name, enum in WORDS.items()}
     if not await _may_rule(uow, caller, path, words["target"]):
         raise PermissionDenied("You do not curate all that this rule would reach.", "scope_path")
-    await uow.execute(TAKE_TURNS)
+    await uow.lock(f"rules:{uow.account_id}")
     latest = await uow.row(LATEST, scope_id=scope_id, **words)
     in_force = latest.version if latest and not latest.retired_at else 0
     if request.HasField("replaces_version") and request.replaces_version != in_force:
@@ -120,7 +119,7 @@ async def set_rule(uow: UnitOfWork, request: pb.SetRuleRequest, caller: Caller) 
 
 
 async def retire_rule(uow: UnitOfWork, rule_id: str, caller: Caller) -> None:
-    await uow.execute(TAKE_TURNS)
+    await uow.lock(f"rules:{uow.account_id}")
     rule = await uow.row(FIND, id=parse_id(rule_id, "rule"))
     if rule is None or not await _may_rule(uow, caller, rule.scope_path, rule.target):
         raise not_found("rule")

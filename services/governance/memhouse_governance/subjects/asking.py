@@ -33,7 +33,6 @@ SESSION = text("""
     WHERE scope_id = :scope_id AND key = :key AND EXISTS (
         SELECT FROM ingest.published_participants WHERE session_id = s.id AND peer_id = :reader)
 """)
-TAKE_TURNS = text("SELECT pg_advisory_xact_lock(hashtextextended('questions:' || :id, 0))")
 # In company, a question holds nothing that every reader may not see.
 NEXT = text(f"""
     SELECT q.id AS question_id, coalesce(q.asked_at > :since, false) AS is_out, k.*
@@ -73,7 +72,7 @@ async def next_question(
     session = await uow.row(SESSION, **person, scope_id=scope_id, key=request.session_id)
     if session is None or scope_id not in reading.paths:
         raise not_found("session in which this person has spoken")
-    await uow.execute(TAKE_TURNS, id=str(reading.reader_id))
+    await uow.lock(f"questions:{reading.reader_id}")
     place = {"session_id": session.id, "in_company": session.in_company}
     found = await uow.row(
         NEXT, **person, **place, scopes=reading.scope_ids, curated=[], in_person=True
