@@ -14,7 +14,7 @@ CALLS = {
     "admin": ("ingest", "governance"),
 }
 # What a service calls besides, in a process that works this lane.
-LANE_CALLS = {Lane.GOVERNANCE: ("document", "projection", "admin")}
+LANE_CALLS = {Lane.GOVERNANCE: ("document", "projection", "admin"), Lane.PROJECTION: ("document",)}
 WORKED_BY = {
     Lane.INGEST: "extraction",
     Lane.DREAM: "extraction",

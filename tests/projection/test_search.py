@@ -3,9 +3,9 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from memhouse_projection.terms import folded, folded_in_sql, fragments_of, terms_of
 
 from memhouse_models.passages import passages_of
-from memhouse_projection.terms import folded, folded_in_sql, fragments_of, terms_of
 from tests.support.client import refusal, turn
 
 TEXTS = {

@@ -25,7 +25,13 @@ def memory(commands: Commands) -> None:
     search.add_argument("--as-of", metavar="TIME", help="what held then, in ISO 8601")
     search.add_argument("--type", action="append", help="only knowledge, message or chunk")
     search.add_argument("--include-descendants", action="store_true", help="of the scope")
-    for each in (ingest, search):
+    context = command(
+        commands, "context", "memory:context", "write what is known, for a prompt", json=True
+    )
+    context.add_argument("--peer", metavar="KEY", help="the reader")
+    context.add_argument("--session", help="a conversation to summarise")
+    context.add_argument("--budget", type=int, metavar="CHARS", help="the most text (4000)")
+    for each in (ingest, search, context):
         add_scope(each)
 
 

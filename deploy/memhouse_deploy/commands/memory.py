@@ -1,4 +1,4 @@
-"""`ingest` and `search`."""
+"""`ingest`, `search` and `context`."""
 
 import sys
 from argparse import Namespace
@@ -91,6 +91,25 @@ async def search(arguments: Namespace, settings: Settings) -> None:
     if not found["candidates"]:
         has_reader = arguments.peer or settings.token or saved_sign_in(settings)
         print("Nothing found." + ("" if has_reader else " To read as a person, add --peer KEY."))
+
+
+async def context(arguments: Namespace, settings: Settings) -> None:
+    found = await call(
+        for_peer(settings, arguments.peer),
+        "api_key",
+        projection_pb2.GetContextRequest,
+        scope_path=arguments.scope,
+        peer_key=arguments.peer,
+        session_id=arguments.session,
+        budget_chars=arguments.budget,
+    )
+    if arguments.json:
+        print_json(found)
+    elif found["text"]:
+        print("\n".join(map(plain, found["text"].split("\n"))))
+    else:
+        cause = "The budget has room for nothing." if found["truncated"] else "Nothing is known."
+        print(cause, file=sys.stderr)
 
 
 def _source(candidate: Answer) -> str:

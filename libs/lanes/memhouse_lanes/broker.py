@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
 import nats.errors
@@ -74,12 +74,21 @@ class Broker:
         """Yield an event that each signal sets. Of the listeners in one group, one is told."""
         heard = asyncio.Event()
 
-        async def hear(_: Msg) -> None:
-            heard.set()
+        async with self.on_signal(topic, lambda _: heard.set(), group):
+            yield heard
+
+    @asynccontextmanager
+    async def on_signal(
+        self, topic: str, react: Callable[[str], object], group: str = ""
+    ) -> AsyncIterator[None]:
+        """`react` is given the last word of each signal's topic, which `*` may stand for."""
+
+        async def hear(message: Msg) -> None:
+            react(message.subject.rpartition(".")[2])
 
         subscription = await self.client.subscribe(f"memhouse.signals.{topic}", group, hear)
         try:
-            yield heard
+            yield
         finally:
             with suppress(*NatsFailure):
                 await subscription.unsubscribe()

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-import numpy as np
-
 from memhouse_models import local_embedder
-from memhouse_models.endpoints import Endpoint, Role
+from memhouse_models.endpoints import Choice, Endpoint, Role
 from memhouse_models.failures import Transient
 from memhouse_models.gateway import ModelGateway
 from memhouse_models.local_embedder import LocalEmbedder, Vector
@@ -16,13 +14,14 @@ from memhouse_models.meter import Purpose
 from memhouse_models.on_demand import OnDemand
 from memhouse_models.passages import passages_of
 from memhouse_models.remote_embedder import RemoteEmbedder
+from memhouse_models.space import PROBES, Space, unit
 
 LOCAL_BATCH = 16  # a thread cannot be cancelled, so each piece of work is short
 
 
 @dataclass(frozen=True, slots=True)
 class Embeddings:
-    embedder: str  # provider, model and width
+    space: Space
     vectors: list[list[Vector]]  # for each text, a unit vector for each of its passages
 
 
@@ -31,29 +30,43 @@ class Embedding:
         self._gateway = gateway
         self._remote = RemoteEmbedder(gateway.transport)
         self._local = OnDemand(local_embedder.download, LocalEmbedder)
-        self._identities: dict[str, str] = {}
+        self._spaces: dict[str, Space] = {}
 
     async def warm_up(self) -> None:
         if self._gateway.config.defaults[Role.EMBEDDER].provider == "local":
             await self._local.get()
 
-    async def identity(self, purpose: Purpose) -> str:
-        """The Account's embedder. Its width is measured before its first use."""
-        endpoint = await self._gateway.endpoint(purpose.account_id, Role.EMBEDDER)
-        return self._identities.get(endpoint.key) or (await self.embed(["width"], purpose)).embedder
+    async def endpoint(self, purpose: Purpose) -> Endpoint:
+        return await self._gateway.endpoint(purpose.account_id, Role.EMBEDDER)
 
-    async def embed(self, texts: Sequence[str], purpose: Purpose) -> Embeddings:
-        endpoint = await self._gateway.endpoint(purpose.account_id, Role.EMBEDDER)
+    def resolve(self, choice: Choice | None) -> Endpoint:
+        return self._gateway.config.resolve(Role.EMBEDDER, choice)
+
+    async def space(self, purpose: Purpose) -> Space:
+        """That of the Account's embedder, which is measured before its first use."""
+        endpoint = await self.endpoint(purpose)
+        return self._spaces.get(endpoint.key) or await self._measure(endpoint, purpose)
+
+    async def embed(self, endpoint: Endpoint, texts: Sequence[str], purpose: Purpose) -> Embeddings:
         cut = [passages_of(text) or ["."] for text in texts]
         found = await self._embed(endpoint, [p for passages in cut for p in passages], purpose)
-        widths = {len(vector) for vectors in found for vector in vectors}
-        if len(widths) > 1:
+        width, space = _width(found), self._spaces.get(endpoint.key)
+        if space is None or space.width != width:
+            space = await self._measure(endpoint, purpose)
+        if space.width != width:
             raise Transient("malformed_response")
-        model = local_embedder.MODEL if endpoint.provider == "local" else endpoint.model
-        self._identities[endpoint.key] = identity = f"{endpoint.provider}:{model}:{widths.pop()}"
         each = iter(found)
-        vectors = [[_unit(v) for part in islice(each, len(ps)) for v in part] for ps in cut]
-        return Embeddings(identity, vectors)
+        vectors = [[unit(v) for part in islice(each, len(ps)) for v in part] for ps in cut]
+        return Embeddings(space, vectors)
+
+    async def _measure(self, endpoint: Endpoint, purpose: Purpose) -> Space:
+        found = await self._embed(endpoint, list(PROBES), purpose)
+        is_local = endpoint.provider == "local"
+        model = local_embedder.MODEL if is_local else endpoint.model
+        identity = f"{endpoint.provider}:{model}:{_width(found)}"
+        probes = [unit(vectors[0]) for vectors in found]
+        self._spaces[endpoint.key] = space = Space.of(identity, probes, english_only=is_local)
+        return space
 
     async def _embed(
         self, endpoint: Endpoint, passages: list[str], purpose: Purpose
@@ -69,5 +82,8 @@ class Embedding:
         return [[vector] for vector in vectors]
 
 
-def _unit(vector: Vector) -> Vector:
-    return (vector / (np.linalg.norm(vector) or 1)).astype(np.float32)
+def _width(found: list[list[Vector]]) -> int:
+    widths = {len(vector) for vectors in found for vector in vectors}
+    if len(widths) > 1:
+        raise Transient("malformed_response")
+    return widths.pop()

@@ -61,7 +61,7 @@ class ModelGateway:
         self.config = config
         self.transport = transport
         self._store = store
-        self._meter = Meter(store, config)
+        self.meter = Meter(store, config)
         self._chat = Chat(transport)
 
     async def endpoint(self, account_id: UUID, role: Role) -> Endpoint:
@@ -70,7 +70,7 @@ class ModelGateway:
         return self.config.resolve(role, choice)
 
     def metered(self, endpoint: Endpoint, purpose: Purpose) -> Metered:
-        return lambda: self._meter.call(endpoint, purpose)
+        return lambda: self.meter.call(endpoint, purpose)
 
     async def chat(self, endpoint: Endpoint, prompt: Prompt, purpose: Purpose) -> Completion:
         return await self._chat.complete(endpoint, prompt, self.metered(endpoint, purpose))

@@ -4,11 +4,10 @@ import hashlib
 import hmac
 import secrets
 from dataclasses import replace
-from typing import Any
 from uuid import UUID
 
 from cachetools import TTLCache
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse.errors import Unauthenticated
 from memhouse_rpc.bearer import bearer_credential
@@ -16,6 +15,7 @@ from memhouse_rpc.caller import IN_PERSON, OPERATOR, ROLES, Allow, Caller
 from memhouse_rpc.tokens import INVALID, SignedIn, Signer
 from memhouse_store import leases
 from memhouse_store.database import Store
+from memhouse_store.unit_of_work import Row
 
 KEY_PREFIX = "mh_"
 REMEMBER_SECONDS = 2  # how long a revoked key or token, or an old grant, may go on working
@@ -82,7 +82,7 @@ class Authenticator:
         return caller
 
 
-def _granted(actor: str, account_id: UUID, holder: Row[Any], *, in_person: bool) -> Caller:
+def _granted(actor: str, account_id: UUID, holder: Row, *, in_person: bool) -> Caller:
     more = IN_PERSON if in_person else {}
     allows = tuple(
         Allow(grant["scope_path"], ROLES[grant["role"]].union(more.get(grant["role"], ())))

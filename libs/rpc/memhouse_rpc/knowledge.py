@@ -1,15 +1,12 @@
 """Turns a row of governance's published knowledge into its message."""
 
-from typing import Any
-
-from sqlalchemy import Row
-
 from memhouse.governance.v1 import knowledge_pb2 as pb
 from memhouse_rpc.reading import Reading
 from memhouse_rpc.values import format_time, number
+from memhouse_store.unit_of_work import Row
 
 
-def knowledge_message(row: Row[Any], reading: Reading) -> pb.Knowledge:
+def knowledge_message(row: Row, reading: Reading) -> pb.Knowledge:
     awaits = {pb.AWAITED_REVIEW: row.awaits_review, pb.AWAITED_CONSENT: row.awaits_consent}
     return pb.Knowledge(
         id=str(row.id),

@@ -31,6 +31,10 @@ class Reading:
     def scope_ids(self) -> list[UUID]:
         return list(self.paths)
 
+    @property
+    def nearest_first(self) -> list[UUID]:
+        return sorted(self.paths, key=lambda scope_id: -len(self.paths[scope_id]))
+
     def path_of(self, scope_id: UUID) -> str:
         """A statement from a scope that is not read here is shown as the root's."""
         return self.paths.get(scope_id, scopes.ROOT)

@@ -10,6 +10,7 @@ class BulkInsert:
     """`columns` maps each name to its SQL type. `then` is an ON CONFLICT or RETURNING clause."""
 
     def __init__(self, table: str, then: str = "", **columns: str) -> None:
+        self.table = table
         self._names = tuple(columns)
         arrays = ", ".join(f"CAST(:{name} AS {kind}[])" for name, kind in columns.items())
         self.statement: TextClause = text(

@@ -21,6 +21,13 @@ DECLARE = text("""
            set_config('jit', 'off', true)
 """)
 
+# For statements that only follow indexes. Planning them anew would take longer than running them.
+DECLARE_LOOKUPS = text(f"""{DECLARE.text},
+    set_config('plan_cache_mode', 'force_generic_plan', true),
+    set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
+    set_config('max_parallel_workers_per_gather', '0', true)
+""")
+
 ERASURE_LOCK = "hashtextextended('erasure:' || :account, 0)"
 DECLARE_AND_LOCK = text(f"{DECLARE.text}, pg_advisory_xact_lock_shared({ERASURE_LOCK})")
 
@@ -63,15 +70,16 @@ class Store:
 
     @asynccontextmanager
     async def unit_of_work(
-        self, account_id: UUID | None, *, erasure_lock: bool = False
+        self, account_id: UUID | None, *, erasure_lock: bool = False, lookups: bool = False
     ) -> AsyncIterator[UnitOfWork]:
         """With `erasure_lock`, it comes wholly before or wholly after any erasure."""
+        declare = DECLARE_AND_LOCK if erasure_lock else DECLARE_LOOKUPS if lookups else DECLARE
         try:
             with holding_connection():
                 async with self.engine.connect() as connection:
                     uow = UnitOfWork(connection, account_id, self.signal)
                     await uow.execute(
-                        DECLARE_AND_LOCK if erasure_lock else DECLARE,
+                        declare,
                         role=f"memhouse_{self.service}",
                         account=str(account_id or ""),
                     )

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from json import dumps
-from typing import Any, Literal
+from typing import Literal
 from uuid import UUID
 
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse.errors import LeaseLost
 from memhouse_store.runs import JOBS_DUE, Kind, Plan, rest_of_bucket
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 Outcome = Mapping[str, str | int]
 FailedState = Literal["repairable", "terminal"]
@@ -92,7 +92,7 @@ END_ATTEMPT = text(f"""
 """)
 
 
-def _claim_of(account_id: UUID, row: Row[Any]) -> Claim:
+def _claim_of(account_id: UUID, row: Row) -> Claim:
     lease = Lease(account_id, row.id, row.attempt, Kind(row.kind))
     return Claim(lease, row.scope_id, row.plan and Plan(row.plan), row.attempt_count, row.strikes)
 

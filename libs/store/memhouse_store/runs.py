@@ -39,6 +39,8 @@ class Kind(StrEnum):
     SYNC = "sync"
     COLLECT = "collect"
     REFRESH = "refresh"
+    REEMBED = "reembed"
+    REBUILD = "rebuild"
     RECONCILE = "reconcile"
     FOLLOW_UP = "follow_up"
     ERASURE = "erasure"
@@ -52,6 +54,8 @@ LANE_OF = {
     Kind.SYNC: Lane.CONNECTOR,
     Kind.COLLECT: Lane.CONNECTOR,
     Kind.REFRESH: Lane.PROJECTION,
+    Kind.REEMBED: Lane.PROJECTION,
+    Kind.REBUILD: Lane.PROJECTION,
     Kind.RECONCILE: Lane.RECONCILER,
     Kind.FOLLOW_UP: Lane.GOVERNANCE,
     Kind.ERASURE: Lane.GOVERNANCE,
@@ -65,6 +69,13 @@ class Plan(StrEnum):
     """A maintenance plan names a refresh's stages. Other stages make another version."""
 
     CURRENT = "current-v1"
+    MINIMAL = "minimal-v1"  # an experiment: no entities, and no context cards
+
+
+def latest_plan(scope_id: str) -> str:
+    """SQL for the plan of a scope's latest refresh, which is the one that a repair follows."""
+    return f"""coalesce((SELECT plan FROM ledger.runs WHERE kind = 'refresh' AND scope_id = {scope_id}
+                         ORDER BY created_at DESC LIMIT 1), '{Plan.CURRENT}')"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,9 +100,9 @@ def sync(connector_id: UUID, scope_id: UUID) -> Run:
     return Run(connector_id, Kind.SYNC, scope_id)
 
 
-def follow_up(account_id: UUID) -> Run:
-    """An Account has one, which runs again whenever a statement needs it."""
-    return Run(uuid5(account_id, Kind.FOLLOW_UP), Kind.FOLLOW_UP)
+def standing(account_id: UUID, kind: Kind) -> Run:
+    """An Account has one follow-up, re-embedding and rebuild. Each runs again when it is queued."""
+    return Run(uuid5(account_id, kind), kind)
 
 
 def refresh(scope_id: UUID, plan: Plan, accepted_at: datetime) -> Run:
@@ -101,11 +112,22 @@ def refresh(scope_id: UUID, plan: Plan, accepted_at: datetime) -> Run:
     return Run(run_id, Kind.REFRESH, scope_id, plan, delay=rest_of_bucket())
 
 
+@dataclass(frozen=True, slots=True)
+class Burst:
+    """What an observation hands on to its facts, so that they join its refresh."""
+
+    plan: Plan
+    accepted_at: datetime
+
+    def refresh(self, scope_id: UUID) -> Run:
+        return refresh(scope_id, self.plan, self.accepted_at)
+
+
 def rest_of_bucket() -> timedelta:
     return timedelta(seconds=BUCKET_SECONDS - datetime.now(UTC).timestamp() % BUCKET_SECONDS)
 
 
-# Enqueueing a run again does nothing, but a refresh, a sync or a follow-up runs once more.
+# Enqueueing a run again does nothing, but a refresh, a sync or a standing run runs once more.
 # The conflict locks the run even when nothing changes, so no claim comes before this commit.
 ENQUEUE = text("""
     WITH wanted AS (
@@ -119,7 +141,7 @@ ENQUEUE = text("""
         ON CONFLICT (account_id, id) DO UPDATE
         SET again = run.state = 'running', finished_at = NULL,
             state = CASE run.state WHEN 'running' THEN 'running' ELSE 'pending' END
-        WHERE run.kind IN ('refresh', 'sync', 'follow_up')
+        WHERE run.kind IN ('refresh', 'sync', 'follow_up', 'reembed', 'rebuild')
           AND run.state IN ('running', 'completed') AND NOT run.again
         RETURNING id, state
     )

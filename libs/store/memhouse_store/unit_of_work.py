@@ -4,13 +4,15 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 from uuid import UUID
 
-from sqlalchemy import Row, TextClause, text
+import sqlalchemy
+from sqlalchemy import TextClause, text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from memhouse_store.audit import AuditEntry
 from memhouse_store.bulk import BulkInsert
 
-Rows = Sequence[Row[Any]]
+Row = sqlalchemy.Row[*tuple[Any, ...]]
+Rows = Sequence[Row]
 Item = TypeVar("Item")
 Writer = Callable[["UnitOfWork", list[Item]], Awaitable[None]]
 
@@ -42,10 +44,10 @@ class UnitOfWork:
         result = await self._connection.execute(statement, parameters)
         return result.all() if result.returns_rows else []
 
-    async def row(self, statement: TextClause, /, **parameters: object) -> Row[Any] | None:
+    async def row(self, statement: TextClause, /, **parameters: object) -> Row | None:
         return next(iter(await self.rows(statement, **parameters)), None)
 
-    async def one(self, statement: TextClause, /, **parameters: object) -> Row[Any]:
+    async def one(self, statement: TextClause, /, **parameters: object) -> Row:
         (row,) = await self.rows(statement, **parameters)
         return row
 

@@ -4,14 +4,14 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse.admin.v1 import admin_pb2 as pb
 from memhouse.errors import InvalidArgument
 from memhouse_store.database import Store
+from memhouse_store.unit_of_work import Row
 
 PAGE_ENTRIES = 2000
 HEAD = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}):([0-9]{1,18}):([0-9a-f]{64})")
@@ -30,7 +30,7 @@ PAGE = text("""
 """)
 
 
-def entry_hash(previous: bytes, entry: Row[Any]) -> bytes:
+def entry_hash(previous: bytes, entry: Row) -> bytes:
     return hashlib.sha256(previous + "\n".join(map(str, entry[:-1])).encode()).digest()
 
 

@@ -3,10 +3,9 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse.admin.v1 import admin_pb2 as pb
 from memhouse.errors import Conflict, InvalidArgument
@@ -15,7 +14,7 @@ from memhouse_rpc.authentication import hash_key, new_key
 from memhouse_rpc.values import Page, format_time, not_found, parse_id
 from memhouse_store.audit import AuditEntry
 from memhouse_store.ids import new_id
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 _WITH_PEER_KEY = "c.*, (SELECT key FROM ingest.published_peers WHERE id = c.peer_id) AS peer_key"
 
@@ -74,7 +73,7 @@ async def list_keys(uow: UnitOfWork, page: Page) -> pb.ListKeysResponse:
     )
 
 
-def _key(row: Row[Any]) -> pb.Key:
+def _key(row: Row) -> pb.Key:
     return pb.Key(
         id=str(row.id),
         name=row.name,
@@ -86,7 +85,7 @@ def _key(row: Row[Any]) -> pb.Key:
     )
 
 
-async def _lock(uow: UnitOfWork, key_id: str) -> Row[Any]:
+async def _lock(uow: UnitOfWork, key_id: str) -> Row:
     if key := await uow.row(LOCK, id=parse_id(key_id, "key")):
         return key
     raise not_found("key")

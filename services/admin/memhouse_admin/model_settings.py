@@ -16,6 +16,7 @@ from memhouse_rpc.values import number, word
 from memhouse_store import runs
 from memhouse_store.audit import AuditEntry, Detail
 from memhouse_store.database import Store
+from memhouse_store.runs import Kind
 from memhouse_store.unit_of_work import UnitOfWork
 
 CHOICES = text("SELECT * FROM admin.published_model_roles ORDER BY role")
@@ -120,5 +121,7 @@ class ModelService:
 
 async def _commit_change(uow: UnitOfWork, caller: Caller, action: str, detail: Detail) -> None:
     await runs.resume(uow)  # the cause of a pause may be gone
+    if detail.get("role") == Role.EMBEDDER:
+        runs.enqueue_at_commit(uow, runs.standing(caller.account_id, Kind.REEMBED))
     uow.audit(AuditEntry(caller.actor, action, caller.account_id, detail=detail))
     await uow.commit()

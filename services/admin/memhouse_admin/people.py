@@ -2,10 +2,9 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse.admin.v1 import people_pb2 as pb
 from memhouse.errors import Conflict, PermissionDenied
@@ -24,7 +23,7 @@ from memhouse_lanes.service import Wiring
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import Page, not_found
 from memhouse_store.audit import AuditEntry
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 FIND = text("SELECT * FROM admin.published_people WHERE peer_key = :key")
 ACCOUNT = text("SELECT name FROM admin.accounts")
@@ -49,7 +48,7 @@ PURGE = text("""
 """)
 
 
-def _person(row: Row[Any]) -> pb.Person:
+def _person(row: Row) -> pb.Person:
     return pb.Person(
         peer_key=row.peer_key,
         name=row.name,
@@ -58,7 +57,7 @@ def _person(row: Row[Any]) -> pb.Person:
     )
 
 
-async def _find(uow: UnitOfWork, peer_key: str | None) -> Row[Any]:
+async def _find(uow: UnitOfWork, peer_key: str | None) -> Row:
     if person := await uow.row(FIND, key=peer_key):
         return person
     raise not_found("person")
@@ -198,7 +197,7 @@ class PeopleService:
         return UUID(peer.peer_id)
 
     async def _set_password(
-        self, uow: UnitOfWork, caller: Caller, person: Row[Any], password_hash: str
+        self, uow: UnitOfWork, caller: Caller, person: Row, password_hash: str
     ) -> None:
         await uow.execute(END_TOKENS, id=person.id, password_hash=password_hash)
         await self.sign_in.forgive(uow, person.peer_key)

@@ -10,7 +10,7 @@ from sqlalchemy import TextClause, text
 from memhouse.api.v1.options_pb2 import PERMISSION_RECONCILE
 from memhouse_admin.pruning import prune
 from memhouse_lanes.attempts import Job
-from memhouse_store import runs
+from memhouse_store import runs, scopes
 from memhouse_store.database import Store
 from memhouse_store.leases import Outcome
 from memhouse_store.runs import Kind, Plan, Priority, Run
@@ -18,13 +18,10 @@ from memhouse_store.unit_of_work import UnitOfWork
 
 BOUNDS = {"age": timedelta(minutes=5), "most": 100}
 
-_LATEST_PLAN = """coalesce((SELECT plan FROM ledger.runs WHERE kind = 'refresh' AND scope_id = {}
-                           ORDER BY created_at DESC LIMIT 1), :plan) AS plan"""
-
 
 def _unstamped(view: str) -> TextClause:
     return text(f"""
-        SELECT id, scope_id, {_LATEST_PLAN.format("o.scope_id")} FROM {view} o
+        SELECT id, scope_id, {runs.latest_plan("o.scope_id")} AS plan FROM {view} o
         WHERE created_at < now() - :age ::interval
           AND NOT EXISTS (SELECT FROM ledger.runs r WHERE r.id = o.id AND r.state <> 'completed')
         ORDER BY id LIMIT :most
@@ -54,20 +51,24 @@ RUNS = text("""
       AND NOT EXISTS (SELECT FROM ledger.outbox WHERE run_id = r.id)
     ORDER BY id LIMIT :most
 """)
-# A scope whose keywords, or whose furthest vectors, have not reached an old arrival.
+# A scope with an index that its plan keeps, and that has not reached an old arrival.
 SCOPES = text(f"""
-    SELECT id, {_LATEST_PLAN.format("s.id")} FROM ingest.published_scopes s
+    SELECT id, plan FROM (SELECT id FROM ingest.published_scopes UNION SELECT :root) s,
+                         LATERAL (SELECT {runs.latest_plan("s.id")} AS plan OFFSET 0) latest
     WHERE EXISTS (
-        SELECT FROM (VALUES ('message.accepted'), ('knowledge.proposed'), ('version.settled'))
-                        AS arrival (action),
-                    (VALUES (true), (false)) AS wanted (keywords)
-        WHERE now() - :age ::interval > (
-            SELECT at FROM ledger.arrivals a
-            WHERE a.scope_id = s.id AND a.action = arrival.action AND a.seq > (
-                SELECT coalesce(max(seq), 0) FROM projection.published_cursors c
-                WHERE c.scope_id = s.id AND c.action = arrival.action
-                  AND (c.index = 'keywords') = wanted.keywords)
-            ORDER BY seq LIMIT 1))
+        SELECT FROM (VALUES ('sources'), ('versions'), ('knowledge')) AS arrival (feed),
+                    (VALUES ('keywords'), ('%:%'), ('recall'), ('entities'), ('cards'))
+                        AS kept (index)
+        WHERE (kept.index <> 'cards' OR arrival.feed = 'knowledge')
+          AND (kept.index NOT IN ('entities', 'cards') OR plan <> '{Plan.MINIMAL}')
+          AND now() - :age ::interval > (
+            SELECT at FROM (
+                SELECT coalesce(max(seq), 0) AS reached FROM projection.published_cursors c
+                WHERE c.scope_id = s.id AND c.feed = arrival.feed AND c.index LIKE kept.index
+            ) position, LATERAL (
+                SELECT at FROM ledger.arrivals a
+                WHERE a.scope_id = s.id AND a.feed = arrival.feed AND a.seq > reached
+                ORDER BY seq LIMIT 1) next))
       AND coalesce((SELECT state FROM ledger.runs WHERE kind = 'refresh' AND scope_id = s.id
                     ORDER BY created_at DESC LIMIT 1), 'completed') = 'completed'
     ORDER BY id LIMIT :most
@@ -75,7 +76,7 @@ SCOPES = text(f"""
 
 
 async def _observations(kind: Kind, uow: UnitOfWork) -> int:
-    lost = await uow.rows(UNSTAMPED[kind], **BOUNDS, plan=Plan.CURRENT)
+    lost = await uow.rows(UNSTAMPED[kind], **BOUNDS)
     await runs.enqueue(
         uow, [Run(o.id, kind, o.scope_id, Plan(o.plan), Priority.BACKFILL) for o in lost]
     )
@@ -96,7 +97,7 @@ async def _erasures(uow: UnitOfWork) -> int:
 
 
 async def _follow_ups(uow: UnitOfWork) -> int:
-    due = [runs.follow_up(uow.account_id) for _ in await uow.rows(FOLLOW_UP)]
+    due = [runs.standing(uow.account_id, Kind.FOLLOW_UP) for _ in await uow.rows(FOLLOW_UP)]
     await runs.enqueue(uow, due)
     return len(due)
 
@@ -106,7 +107,8 @@ async def _runs(uow: UnitOfWork) -> int:
 
 
 async def _scopes(uow: UnitOfWork) -> int:
-    behind, now = await uow.rows(SCOPES, **BOUNDS, plan=Plan.CURRENT), datetime.now(UTC)
+    root, now = scopes.id_of(uow.account_id, scopes.ROOT), datetime.now(UTC)
+    behind = await uow.rows(SCOPES, **BOUNDS, root=root)
     await runs.enqueue(uow, [runs.refresh(scope.id, Plan(scope.plan), now) for scope in behind])
     return len(behind)
 

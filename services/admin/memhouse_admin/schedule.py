@@ -12,7 +12,7 @@ from memhouse_store import runs
 from memhouse_store.database import Store
 from memhouse_store.runs import Kind, Run
 
-HOURLY = (Kind.RECONCILE, Kind.COLLECT, *runs.SWEEPS)
+HOURLY = (Kind.RECONCILE, Kind.COLLECT, Kind.REEMBED, *runs.SWEEPS)
 TICK_SECONDS = 30
 
 

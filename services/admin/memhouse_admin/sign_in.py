@@ -4,10 +4,9 @@ import json
 import math
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse.admin.v1 import people_pb2 as pb
 from memhouse.errors import RateLimited, Unauthenticated
@@ -16,7 +15,7 @@ from memhouse_admin.passwords import Passwords
 from memhouse_rpc.tokens import SignedIn, Signer
 from memhouse_store.audit import AuditEntry
 from memhouse_store.database import Store
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 MOST_ATTEMPTS = 10
 WINDOW = timedelta(minutes=5)
@@ -59,7 +58,7 @@ class SignIn:
         token = self.signer.for_person(SignedIn(account_id, person.id, person.token_series), expiry)
         return pb.SignInResponse(token=token, expires_at=expiry.isoformat())
 
-    async def check(self, account: UUID | str, peer_key: str, password: str) -> Row[Any] | None:
+    async def check(self, account: UUID | str, peer_key: str, password: str) -> Row | None:
         """`account` is the name that was tried, if no Account has it."""
         known = account if isinstance(account, UUID) else NO_ACCOUNT
         async with self.store.unit_of_work(known) as uow:

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse.admin.v1 import models_pb2 as pb
 from memhouse_rpc.values import number
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 DEFAULT_DAYS = 30
 
@@ -22,7 +22,7 @@ BY_DAY = text("""
 BUDGET = text("SELECT daily_tokens, tokens_today FROM admin.published_budget")
 
 
-def with_enum_numbers(row: Row[Any]) -> dict[str, Any]:
+def with_enum_numbers(row: Row) -> dict[str, Any]:
     role, provider = number(pb.ModelRole, row.role), number(pb.Provider, row.provider)
     return row._asdict() | {"role": role, "provider": provider}
 

@@ -87,6 +87,14 @@ class DocumentService:
         await purge(self.collection, caller.run)
         return pb.PurgeDocumentsResponse()
 
+    async def RestoreChunks(
+        self, request: pb.RestoreChunksRequest, caller: Caller
+    ) -> pb.RestoreChunksResponse:
+        token, setback = await self.staging.restore(caller.run, request.page_token)
+        return pb.RestoreChunksResponse(
+            next_page_token=token, setback=to_message(setback) if setback else None
+        )
+
     async def ParseVersion(
         self, request: pb.ParseVersionRequest, caller: Caller
     ) -> pb.ParseVersionResponse:

@@ -2,20 +2,21 @@
 
 from contextlib import aclosing
 from dataclasses import dataclass
-from typing import Any
 
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse.errors import DataLoss
 from memhouse_blobs.store import Blob, BlobStore
 from memhouse_document.parsing.causes import FINAL, Unreadable
 from memhouse_document.parsing.pool import ParserPool
 from memhouse_lanes.outcomes import GiveUp, Setback, Strike
+from memhouse_rpc.values import Page
 from memhouse_store import leases
 from memhouse_store.bulk import BulkInsert
 from memhouse_store.database import Store
 from memhouse_store.ids import chunk_id
 from memhouse_store.leases import Lease
+from memhouse_store.unit_of_work import Row
 
 CHUNKS_AT_ONCE = 500
 
@@ -23,6 +24,13 @@ UNPARSED = text("""
     SELECT id, blob_id, hash, size, file_name FROM ingest.published_versions v
     WHERE id = :id AND state IN ('pending', 'current')
       AND NOT EXISTS (SELECT FROM document.parses WHERE version_id = v.id)
+""")
+INCOMPLETE = text("""
+    SELECT id, blob_id, hash, size, file_name FROM ingest.published_versions v
+    WHERE id > :after AND state = 'current'
+      AND (SELECT chunks FROM document.parses WHERE version_id = v.id) IS DISTINCT FROM
+          (SELECT count(*) FROM document.chunks WHERE version_id = v.id)
+    ORDER BY id LIMIT :fetch
 """)
 # What an interrupted attempt staged is overwritten, as another parser may have made it.
 STAGE = BulkInsert(
@@ -41,7 +49,8 @@ STAGE = BulkInsert(
 FINISH = text("""
     WITH surplus AS (DELETE FROM document.chunks WHERE version_id = :id AND position >= :chunks)
     INSERT INTO document.parses (version_id, chunks, sections) VALUES (:id, :chunks, :sections)
-    ON CONFLICT DO NOTHING
+    ON CONFLICT (account_id, version_id) DO UPDATE
+    SET chunks = excluded.chunks, sections = excluded.sections
 """)
 
 
@@ -54,9 +63,19 @@ class Staging:
     async def parse(self, lease: Lease) -> Setback | None:
         async with self.store.unit_of_work(lease.account_id) as uow:
             version = await uow.row(UNPARSED, id=lease.run_id)
+        return await self._try_to_stage(lease, version) if version else None
+
+    async def restore(self, lease: Lease, page_token: str) -> tuple[str, Setback | None]:
+        """Chunks that are all there are left alone: provenance and masks hold offsets into them."""
+        page = Page(1, page_token)
+        async with self.store.unit_of_work(lease.account_id) as uow:
+            versions = await uow.rows(INCOMPLETE, after=page.after, fetch=page.fetch)
+        setback = await self._try_to_stage(lease, versions[0]) if versions else None
+        return page.next_token(versions), setback
+
+    async def _try_to_stage(self, lease: Lease, version: Row) -> Setback | None:
         try:
-            if version:
-                await self._stage(lease, version)
+            await self._stage(lease, version)
         except DataLoss:
             return GiveUp("blob_damaged")
         except Unreadable as unreadable:
@@ -67,7 +86,7 @@ class Staging:
             )
         return None
 
-    async def _stage(self, lease: Lease, version: Row[Any]) -> None:
+    async def _stage(self, lease: Lease, version: Row) -> None:
         account_id = lease.account_id
         content = self.blobs.read(Blob(account_id, version.hash, version.blob_id))
         rows: list[dict[str, object]] = []

@@ -3,7 +3,7 @@
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_READ
 from memhouse.document.v1 import document_pb2 as pb
@@ -13,7 +13,7 @@ from memhouse_rpc.caller import Caller
 from memhouse_rpc.knowledge import knowledge_message
 from memhouse_rpc.reading import Reading, reading_at
 from memhouse_rpc.values import Page, not_found, number, parse_id, word
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 _NEWEST_FIRST = """
     SELECT v.id, v.number, v.size, v.hash, v.blob_id, v.created_at,
@@ -50,7 +50,7 @@ PAGE = text(f"""
 
 async def _find(
     uow: UnitOfWork, document_id: str, peer_key: str, caller: Caller
-) -> tuple[Row[Any], Reading]:
+) -> tuple[Row, Reading]:
     caller.acting_key(peer_key)
     document = await uow.row(DOCUMENT, id=parse_id(document_id, "document"))
     if document is None or not await may_reach(uow, caller, PERMISSION_READ, document.scope_path):
@@ -58,9 +58,7 @@ async def _find(
     return document, await reading_at(uow, caller, document.scope_path, peer_key)
 
 
-async def readable_version(
-    uow: UnitOfWork, document_id: str, peer_key: str, caller: Caller
-) -> Row[Any]:
+async def readable_version(uow: UnitOfWork, document_id: str, peer_key: str, caller: Caller) -> Row:
     document, reading = await _find(uow, document_id, peer_key, caller)
     newest = await uow.row(VERSIONS, id=document.id, most=1)
     if not newest or document.scope_id not in reading.paths or newest.status == "deleted":
@@ -100,7 +98,7 @@ async def _knowledge(uow: UnitOfWork, version_id: UUID | None, reading: Reading)
     return [knowledge_message(row, reading) for row in rows]
 
 
-def _version(row: Row[Any]) -> pb.Version:
+def _version(row: Row) -> pb.Version:
     return pb.Version(
         id=str(row.id),
         number=row.number,

@@ -4,14 +4,14 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import takewhile
-from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse.errors import LeaseLost
 from memhouse_lanes.attempts import Attempts, Job
 from memhouse_lanes.outcomes import Snooze
+from memhouse_store.unit_of_work import Row
 
 MOST_ANCHORS = 32
 MOST_BYTES = 32 * 2**10
@@ -36,7 +36,7 @@ def _neighbours(side: str, order: str) -> str:
 NEIGHBOURS = text(f"{_neighbours('<', 'DESC')} UNION ALL {_neighbours('>', 'ASC')}")
 
 
-def adjacent(neighbours: Sequence[Row[Any]]) -> list[UUID]:
+def adjacent(neighbours: Sequence[Row]) -> list[UUID]:
     """Walk outward from the lead, earlier messages first, until a gap or a bound."""
     chosen: list[UUID] = []
     size = 0

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from pydantic import BaseModel, ConfigDict
 
+from memhouse_dates import DatePhrase, find_dates
 from memhouse_extraction.candidate import Candidate, Proposal
 from memhouse_extraction.contract import (
     INSTRUCTIONS,
@@ -13,7 +14,6 @@ from memhouse_extraction.contract import (
     Contract,
     answer_schema,
 )
-from memhouse_extraction.dates import DatePhrase, find_dates
 from memhouse_extraction.validation import MAX_STATEMENT_LENGTH, Refusal, validate
 from memhouse_extraction.window import Turn, Window
 

@@ -4,10 +4,9 @@ import json
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from datetime import UTC, datetime
-from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse.errors import InvalidArgument
 from memhouse.governance.v1 import governance_pb2 as pb
@@ -20,8 +19,8 @@ from memhouse_rpc.values import not_found, parse_id
 from memhouse_store import leases, runs
 from memhouse_store.audit import AuditEntry
 from memhouse_store.leases import Lease
-from memhouse_store.runs import Plan
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.runs import Burst, Plan
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 SECTIONS_AT_ONCE = 50
 
@@ -84,11 +83,12 @@ async def commit_version(uow: UnitOfWork, lease: Lease, actor: str) -> None:
         if not version.whole:
             raise InvalidArgument("The version has sections that are not staged.")
         await lock_scope(uow, version.scope_id, alone=True)
+        burst = Burst(claim.plan or Plan.CURRENT, datetime.now(UTC))
         # New support comes before the old goes, so what both versions say never leaves.
         async for sections in _staged(uow, version_id):
             proposals = [p for s in sections for p in read_proposals(s, {version_id: version})]
-            await govern(uow, actor, version_id, version.scope_path, proposals)
-        await _settle(uow, actor, version.scope_id, claim.plan or Plan.CURRENT, settled)
+            await govern(uow, actor, version_id, version.scope_path, proposals, burst)
+        await _settle(uow, actor, version.scope_id, burst, settled)
     await uow.execute(UNSTAGE, id=version_id)
 
 
@@ -101,11 +101,13 @@ async def withdraw_document(uow: UnitOfWork, document: str, caller: Caller) -> i
     if not settled:
         return 0
     await lock_scope(uow, found.scope_id, alone=True)
-    return await _settle(uow, caller.actor, found.scope_id, Plan.CURRENT, settled)
+    return await _settle(
+        uow, caller.actor, found.scope_id, Burst(Plan.CURRENT, datetime.now(UTC)), settled
+    )
 
 
 async def _settle(
-    uow: UnitOfWork, actor: str, scope_id: UUID, plan: Plan, settled: Sequence[Row[Any]]
+    uow: UnitOfWork, actor: str, scope_id: UUID, burst: Burst, settled: Sequence[Row]
 ) -> int:
     """Follow up the versions whose state changed. Return how many statements were retracted."""
     for each in settled:
@@ -116,5 +118,5 @@ async def _settle(
     # A failed run has nothing left to fail at. It runs once more, to drop what it had staged.
     if failed := await uow.rows(FAILED, ids=tombstones):
         await runs.requeue(uow, [run.id for run in failed])
-    runs.enqueue_at_commit(uow, runs.refresh(scope_id, plan, datetime.now(UTC)))
+    runs.enqueue_at_commit(uow, burst.refresh(scope_id))
     return retracted

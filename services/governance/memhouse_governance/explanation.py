@@ -1,8 +1,6 @@
 """Answers "why do you believe this?" for a statement that the reader may see."""
 
-from typing import Any
-
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse.governance.v1 import explanation_pb2 as pb
 from memhouse.governance.v1 import knowledge_pb2
@@ -11,7 +9,7 @@ from memhouse_governance.sight import Sight
 from memhouse_governance.sources import sources_of
 from memhouse_rpc.knowledge import knowledge_message
 from memhouse_rpc.values import number
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 MOST_SOURCES = 100
 
@@ -32,7 +30,7 @@ REST = text("""
 """)
 
 
-async def explain(uow: UnitOfWork, statement: Row[Any], sight: Sight) -> pb.Explanation:
+async def explain(uow: UnitOfWork, statement: Row, sight: Sight) -> pb.Explanation:
     sources = await sources_of(uow, [statement], sight, MOST_SOURCES)
     rest = await uow.one(REST, id=statement.id)
     return pb.Explanation(
@@ -47,7 +45,7 @@ async def explain(uow: UnitOfWork, statement: Row[Any], sight: Sight) -> pb.Expl
     )
 
 
-async def _decisions(uow: UnitOfWork, statement: Row[Any], sight: Sight) -> list[pb.Decision]:
+async def _decisions(uow: UnitOfWork, statement: Row, sight: Sight) -> list[pb.Decision]:
     rows = await uow.rows(DECISIONS, id=statement.id)
     found = await uow.rows(RULES, ids=[row.rule_id for row in rows if row.rule_id])
     rules = {rule.id: rule_message(rule) for rule in found}
@@ -72,7 +70,7 @@ async def _decisions(uow: UnitOfWork, statement: Row[Any], sight: Sight) -> list
     ]
 
 
-def _event(row: Row[Any]) -> pb.LifecycleEvent:
+def _event(row: Row) -> pb.LifecycleEvent:
     return pb.LifecycleEvent(
         from_state=number(knowledge_pb2.State, row.from_state),
         to_state=number(knowledge_pb2.State, row.to_state),

@@ -14,6 +14,7 @@ from memhouse_governance.rules import rules_at
 from memhouse_governance.states import State
 from memhouse_governance.succession import hand_on
 from memhouse_store.bulk import BulkInsert
+from memhouse_store.runs import Burst
 from memhouse_store.unit_of_work import UnitOfWork
 
 OF_PROPOSAL = {
@@ -63,10 +64,15 @@ async def lock_scope(uow: UnitOfWork, scope_id: UUID, *, alone: bool) -> None:
 
 
 async def govern(
-    uow: UnitOfWork, actor: str, observation_id: UUID, scope_path: str, sent: Sequence[Proposal]
+    uow: UnitOfWork,
+    actor: str,
+    observation_id: UUID,
+    scope_path: str,
+    sent: Sequence[Proposal],
+    burst: Burst,
 ) -> None:
     proposals = _distinct(sent)
-    journal = Journal(uow, actor)
+    journal = Journal(uow, actor, burst)
     gatekeeper = Gatekeeper(journal, await rules_at(uow, scope_path))
     stored = await _lock_or_add(uow, proposals)
     gained = await _add_provenance(uow, proposals, stored)

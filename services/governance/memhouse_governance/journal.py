@@ -16,7 +16,7 @@ from memhouse_store import runs, scopes
 from memhouse_store.audit import AuditEntry, Detail
 from memhouse_store.bulk import BulkInsert
 from memhouse_store.ids import new_id
-from memhouse_store.runs import Plan
+from memhouse_store.runs import Burst, Plan
 from memhouse_store.unit_of_work import UnitOfWork
 
 UPDATED = {
@@ -82,10 +82,12 @@ def _literal(members: frozenset[UUID | str]) -> str:
 class Journal:
     """Only a statement whose row is locked may be given to it."""
 
-    def __init__(self, uow: UnitOfWork, actor: str) -> None:
+    def __init__(self, uow: UnitOfWork, actor: str, burst: Burst | None = None) -> None:
         self.uow = uow
         self.now = datetime.now(UTC)
         self._actor = actor
+        self._burst = burst or Burst(Plan.CURRENT, self.now)
+        self._audited: set[UUID] = set()
         self._changed: dict[UUID, Knowledge] = {}
         self._decisions: list[dict[str, Any]] = []
         self._events: list[dict[str, Any]] = []
@@ -113,6 +115,7 @@ class Journal:
         self.uow.audit(
             AuditEntry(self._actor, f"knowledge.{action}", knowledge.id, knowledge.scope_id, detail)
         )
+        self._audited.add(knowledge.id)
         return self.keep(knowledge)
 
     def decide(
@@ -169,18 +172,28 @@ class Journal:
             )
         await self.uow.insert(ADD_DECISIONS, self._decisions)
         await self.uow.insert(ADD_EVENTS, self._events)
+        for knowledge in changed:
+            if knowledge.id in self._audited:
+                self._refresh(knowledge)
         if any(knowledge.follow_up for knowledge in changed):
-            runs.enqueue_at_commit(self.uow, runs.follow_up(self.uow.account_id))
+            runs.enqueue_at_commit(
+                self.uow, runs.standing(self.uow.account_id, runs.Kind.FOLLOW_UP)
+            )
 
     def _shared(self, knowledge: Knowledge) -> Knowledge:
-        """A statement that reaches account level arrives in the root scope's indexes too."""
-        if knowledge.target != "account" or knowledge.state not in PLACED or knowledge.shared_in:
-            return knowledge
-        root = scopes.id_of(self.uow.account_id, scopes.ROOT)
-        if root != knowledge.scope_id:
+        """A statement that has reached account level is in the root scope's indexes too."""
+        if knowledge.target == "account" and knowledge.state in PLACED:
+            return replace(knowledge, shared_in=scopes.id_of(self.uow.account_id, scopes.ROOT))
+        return knowledge
+
+    def _refresh(self, knowledge: Knowledge) -> None:
+        """A change's audit entry is what its scope's next refresh finds."""
+        if knowledge.shared_in not in (None, knowledge.scope_id):
             detail = {"from_scope_id": knowledge.scope_id}
             self.uow.audit(
-                AuditEntry(self._actor, "knowledge.proposed", knowledge.id, root, detail)
+                AuditEntry(
+                    self._actor, "knowledge.shared", knowledge.id, knowledge.shared_in, detail
+                )
             )
-            runs.enqueue_at_commit(self.uow, runs.refresh(root, Plan.CURRENT, self.now))
-        return replace(knowledge, shared_in=root)
+        for scope_id in filter(None, {knowledge.scope_id, knowledge.shared_in}):
+            runs.enqueue_at_commit(self.uow, self._burst.refresh(scope_id))

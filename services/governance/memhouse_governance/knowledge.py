@@ -5,12 +5,10 @@ import json
 import unicodedata
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
-from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Row
-
 from memhouse_governance.states import UNDECIDED, State
+from memhouse_store.unit_of_work import Row
 
 SENSITIVITIES = ("public", "internal", "personal", "restricted")
 GUARDED = ("personal", "restricted")
@@ -61,7 +59,7 @@ class Knowledge:
         return len(self.said_by | self.echoed_by) + len(self.document_ids)
 
     @classmethod
-    def of(cls, row: Row[Any]) -> "Knowledge":
+    def of(cls, row: Row) -> "Knowledge":
         values = {field.name: getattr(row, field.name) for field in fields(cls)}
         values |= {name: frozenset(values[name]) for name in SETS}
         return replace(cls(**values), state=State(row.state))

@@ -18,4 +18,4 @@ MASK = text("""
 async def mask_if_redacted(uow: UnitOfWork, knowledge: Knowledge) -> None:
     if knowledge.state is State.REDACTED:
         await uow.execute(MASK, id=knowledge.id)
-        runs.enqueue_at_commit(uow, runs.follow_up(uow.account_id))
+        runs.enqueue_at_commit(uow, runs.standing(uow.account_id, runs.Kind.FOLLOW_UP))

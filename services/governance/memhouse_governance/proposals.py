@@ -3,10 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 from uuid import UUID
-
-from sqlalchemy import Row
 
 from memhouse.errors import InvalidArgument
 from memhouse.governance.v1 import governance_pb2 as pb
@@ -16,10 +13,11 @@ from memhouse_governance.knowledge import Knowledge, identity
 from memhouse_governance.states import State
 from memhouse_rpc.values import offset_seconds, parse_id, parse_time, word
 from memhouse_store.ids import new_id
+from memhouse_store.unit_of_work import Row
 
 Span = tuple[int, int]
 # Each has scope_id, role, occurred_at, utc_offset, speaker_id, document_id and uploader_id.
-Sources = Mapping[UUID, Row[Any]]
+Sources = Mapping[UUID, Row]
 
 
 @dataclass(frozen=True, slots=True)

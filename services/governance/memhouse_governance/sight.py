@@ -1,10 +1,9 @@
 """Finds one statement for a caller. What they may not see is not there."""
 
 from dataclasses import dataclass
-from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Row, TextClause, text
+from sqlalchemy import TextClause, text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_CURATE, PERMISSION_INSPECT
 from memhouse.governance.v1 import knowledge_pb2
@@ -17,7 +16,7 @@ from memhouse_rpc.caller import Caller, Permission
 from memhouse_rpc.knowledge import knowledge_message
 from memhouse_rpc.reading import Reading, readable_around
 from memhouse_rpc.values import not_found, parse_id
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 # Whatever the reader is shown, and whatever they may look up besides.
 _EITHER = """(
@@ -81,11 +80,11 @@ class Located:
     path: str
     sight: Sight
 
-    async def row(self, knowledge_id: UUID | None = None) -> Row[Any] | None:
+    async def row(self, knowledge_id: UUID | None = None) -> Row | None:
         """This statement, or another of its scope, if the caller may see it."""
         return await self.uow.row(ONE, **self.sight.parameters, id=knowledge_id or self.id)
 
-    async def seen(self, knowledge_id: UUID | None = None) -> Row[Any]:
+    async def seen(self, knowledge_id: UUID | None = None) -> Row:
         if row := await self.row(knowledge_id):
             return row
         raise not_found("statement")

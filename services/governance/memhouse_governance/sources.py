@@ -2,16 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse.governance.v1 import explanation_pb2 as pb
 from memhouse_governance.governing import OF_PRODUCER
 from memhouse_governance.sight import Sight
 from memhouse_rpc.values import format_time, number
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 # While a statement waits for them, a curator sees its supporting words, and no more of a message.
 SOURCES = text("""
@@ -42,7 +41,7 @@ SOURCES = text("""
 
 
 async def sources_of(
-    uow: UnitOfWork, statements: Sequence[Row[Any]], sight: Sight, most: int
+    uow: UnitOfWork, statements: Sequence[Row], sight: Sight, most: int
 ) -> dict[UUID, list[pb.Source]]:
     rows = await uow.rows(
         SOURCES,
@@ -57,7 +56,7 @@ async def sources_of(
     return sources
 
 
-def _source(row: Row[Any]) -> pb.Source:
+def _source(row: Row) -> pb.Source:
     observation = "version_id" if row.document_id else "message_id"
     producer = pb.Producer(**{name: getattr(row, name) for name in OF_PRODUCER})
     source = pb.Source(

@@ -2,15 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse_governance.journal import Journal
 from memhouse_governance.knowledge import Knowledge
 from memhouse_governance.states import LAPSED, PLACED, WAITING, State
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 STATEMENTS_AT_ONCE = 2000
 # What a person has rejected or contested stays so, or a later upload would undo their decision.
@@ -61,7 +60,7 @@ def _known(ids: list[UUID | None] | None) -> frozenset[UUID]:
     return frozenset(each for each in ids or () if each)
 
 
-def _resting_on(knowledge: Knowledge, support: Row[Any]) -> Knowledge:
+def _resting_on(knowledge: Knowledge, support: Row) -> Knowledge:
     documents, uploaders, speakers, echoes = map(_known, support[1:])
     speakers |= echoes & {knowledge.subject_id}
     lost_subject = knowledge.subject_id in knowledge.said_by - speakers

@@ -127,7 +127,7 @@ async def _store(
             }
         )
         if speaker_id:
-            participants.add((session_id, speaker_id))
+            participants.add(((scope_id, session_id), speaker_id))
         work.append(runs.extraction(turn.id, scope_id, submission.plan, submission.priority))
         refreshes.add((scope_id, submission.plan))
         content_hash = hashlib.sha256(salt + turn.content.encode()).digest()

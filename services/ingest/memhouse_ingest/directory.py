@@ -1,9 +1,8 @@
 """The RPCs for an Account's Peers and scopes."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse.errors import Conflict, InvalidArgument
 from memhouse.ingest.v1 import directory_pb2 as pb
@@ -13,6 +12,7 @@ from memhouse_rpc.values import Page, not_found, number, word
 from memhouse_store import scopes
 from memhouse_store.audit import AuditEntry
 from memhouse_store.database import Store
+from memhouse_store.unit_of_work import Row
 
 PEERS = text("""
     SELECT * FROM ingest.peers WHERE :kind IN ('', kind) AND id > :after ORDER BY id LIMIT :fetch
@@ -29,11 +29,11 @@ SET_ACCESS = text("""
 """)
 
 
-def _peer(row: Row[Any]) -> pb.Peer:
+def _peer(row: Row) -> pb.Peer:
     return pb.Peer(peer_key=row.key, name=row.name, kind=number(pb.PeerKind, row.kind))
 
 
-def _scope(row: Row[Any]) -> pb.Scope:
+def _scope(row: Row) -> pb.Scope:
     members = row.member_keys
     return pb.Scope(scope_path=row.path, private=members is not None, member_keys=members)
 

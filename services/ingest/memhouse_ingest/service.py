@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from memhouse.api.v1.options_pb2 import PERMISSION_ADMINISTER
+from memhouse.errors import PermissionDenied
 from memhouse.ingest.v1 import ingest_pb2 as pb
 from memhouse_ingest.accept import Receipt, Submission, accept
 from memhouse_ingest.attribution import WARNINGS
@@ -23,7 +25,9 @@ class IngestService:
         self._commits = GroupCommit(partial(accept, wiring.store), Submission.share_of_group)
 
     async def Ingest(self, request: pb.IngestRequest, caller: Caller) -> pb.IngestResponse:
-        receipts = await self._submit(caller, [turn_of(request, caller)], Priority.LIVE)
+        receipts = await self._submit(
+            caller, [turn_of(request, caller)], Priority.LIVE, Plan.CURRENT
+        )
         return pb.IngestResponse(
             message_id=str(receipts[0].message_id),
             status=pb.ACCEPTANCE_ACCEPTED,
@@ -35,14 +39,16 @@ class IngestService:
     ) -> pb.IngestBatchResponse:
         turns = [turn_of(m, caller, f"messages[{at}].") for at, m in enumerate(request.messages)]
         priority = Priority(word(pb.Priority, request.priority, "live"))
-        receipts = await self._submit(caller, turns, priority)
+        receipts = await self._submit(caller, turns, priority, _plan(request, caller))
         return pb.IngestBatchResponse(
             message_ids=[str(receipt.message_id) for receipt in receipts],
             warnings=_warnings(receipts),
         )
 
-    async def _submit(self, caller: Caller, turns: list[Turn], priority: Priority) -> list[Receipt]:
-        submission = Submission(caller.actor, turns, priority, Plan.CURRENT, caller.pinned)
+    async def _submit(
+        self, caller: Caller, turns: list[Turn], priority: Priority, plan: Plan
+    ) -> list[Receipt]:
+        submission = Submission(caller.actor, turns, priority, plan, caller.pinned)
         return await self._commits.submit(caller.account_id, submission)
 
     async def GetIngestStatus(
@@ -57,6 +63,14 @@ class IngestService:
             answer = await accept_version(uow, request, caller)
             await uow.commit()
         return answer
+
+
+def _plan(request: pb.IngestBatchRequest, caller: Caller) -> Plan:
+    if request.maintenance_plan != pb.MAINTENANCE_PLAN_MINIMAL:
+        return Plan.CURRENT
+    if not caller.may_somewhere(PERMISSION_ADMINISTER):
+        raise PermissionDenied("Only an admin can choose a maintenance_plan.", "maintenance_plan")
+    return Plan.MINIMAL
 
 
 def _warnings(receipts: list[Receipt]) -> list[str]:

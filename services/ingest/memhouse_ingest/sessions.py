@@ -19,7 +19,11 @@ ADD_SESSIONS = BulkInsert(
     "ingest.sessions", "ON CONFLICT DO NOTHING", id="uuid", scope_id="uuid", key="text"
 )
 ADD_PARTICIPANTS = BulkInsert(
-    "ingest.participants", "ON CONFLICT DO NOTHING", session_id="uuid", peer_id="uuid"
+    "ingest.participants",
+    "ON CONFLICT DO NOTHING",
+    session_id="uuid",
+    peer_id="uuid",
+    scope_id="uuid",
 )
 
 SessionName = tuple[str, str]  # a scope's path, and the session's key in it
@@ -46,6 +50,9 @@ async def resolve_sessions(
     return {(path, key): (ids[path], found[ids[path], key]) for path, key in names}
 
 
-async def add_participants(uow: UnitOfWork, pairs: Collection[tuple[UUID, UUID]]) -> None:
-    rows = [{"session_id": session_id, "peer_id": peer_id} for session_id, peer_id in sorted(pairs)]
+async def add_participants(uow: UnitOfWork, joining: Collection[tuple[Session, UUID]]) -> None:
+    rows = [
+        {"scope_id": scope_id, "session_id": session_id, "peer_id": peer_id}
+        for (scope_id, session_id), peer_id in sorted(joining)
+    ]
     await uow.insert(ADD_PARTICIPANTS, rows)

@@ -4,10 +4,9 @@ import hashlib
 import secrets
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
-from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Row, text
+from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
 
 from memhouse.errors import Conflict, InvalidArgument, PermissionDenied
@@ -21,7 +20,7 @@ from memhouse_store import runs, scopes
 from memhouse_store.audit import AuditEntry
 from memhouse_store.ids import new_id
 from memhouse_store.runs import Plan, Priority
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 # The update changes nothing. It locks and returns a document that is already there.
 LOCK_OR_ADD = text("""
@@ -98,7 +97,7 @@ async def accept_version(
     )
 
 
-def _repeats(request: pb.AcceptVersionRequest, newest: Row[Any]) -> bool:
+def _repeats(request: pb.AcceptVersionRequest, newest: Row) -> bool:
     """Bytes that were not read under one file ending get another try under another."""
     endings = {PurePosixPath(file.file_name).suffix.lower() for file in (request, newest)}
     is_renamed = newest.state == "pending" and len(endings) > 1

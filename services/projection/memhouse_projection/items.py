@@ -1,59 +1,109 @@
-"""The kinds of item that are indexed, and how each is read."""
+"""What is indexed: messages, statements and chunks, and how each is read."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import datetime
+from enum import IntEnum
+from hashlib import blake2b
+from uuid import UUID
 
-KEYWORDS = "keywords"  # an index's name. Any other is an embedder's identity.
+from asyncpg.pgproto import pgproto
+
+from memhouse_rpc.values import at_offset
+from memhouse_store.unit_of_work import Row
+
+EVERYONE = UUID(int=0)  # as an audience
+ALL_AUDIENCES = UUID(int=2**128 - 1)  # in the totals
+
+
+class ItemType(IntEnum):
+    """The numbers are stored, and are those of `CandidateType`."""
+
+    KNOWLEDGE = 1
+    MESSAGE = 2
+    CHUNK = 3
+
+
+# The visibility rule. Whatever a read returns, or lets count, it selects from one of these.
+VISIBLE = {
+    ItemType.KNOWLEDGE: "governance.knowledge_for(:reader, :scopes, :as_of)",
+    ItemType.MESSAGE: "ingest.messages_for(:reader, :scopes, :as_of)",
+    ItemType.CHUNK: "document.chunks_for(:scopes, :as_of)",
+}
+# A chunk that goes on from an earlier one is found by its headings too.
+INDEXED_TEXT = {
+    ItemType.KNOWLEDGE: "statement",
+    ItemType.MESSAGE: "content",
+    ItemType.CHUNK: "concat_ws(E'\\n', heading, text)",
+}
+
+_NO_STATEMENT = """NULL::timestamptz AS relevant_from, NULL::timestamptz AS relevant_until,
+    NULL AS kind, NULL AS state, 0 AS corroboration, '{}'::uuid[] AS session_ids"""
+# The columns of an `Item`.
+COLUMNS = {
+    ItemType.KNOWLEDGE: f"""
+        id, {ItemType.KNOWLEDGE} AS type, statement AS text, audience, subject_id AS peer_id,
+        said_at, utc_offset, relevant_from, relevant_until, kind, state, corroboration,
+        ARRAY(SELECT DISTINCT (SELECT session_id FROM ingest.published_messages m
+                               WHERE m.id = observation_id)
+              FROM governance.published_support
+              WHERE knowledge_id = item.id AND document_id IS NULL) AS session_ids""",
+    ItemType.MESSAGE: f"""
+        id, {ItemType.MESSAGE} AS type, content AS text, ARRAY[session_id] AS audience,
+        speaker_id AS peer_id, occurred_at AS said_at, utc_offset, {_NO_STATEMENT}""",
+    ItemType.CHUNK: f"""
+        id, {ItemType.CHUNK} AS type, {INDEXED_TEXT[ItemType.CHUNK]} AS text,
+        NULL::uuid[] AS audience, NULL::uuid AS peer_id, occurred_at AS said_at, utc_offset,
+        {_NO_STATEMENT}""",
+}
+
+
+def of_each(select: Callable[[ItemType], str], types: Iterable[ItemType] = ItemType) -> str:
+    return " UNION ALL ".join(f"({select(each)})" for each in types)
+
+
+# The driver's own type of id is several times quicker to make, to hash and to send.
+as_uuid: Callable[[bytes], UUID] = pgproto.UUID
+
+
+def draw_of(item_id: UUID) -> int:
+    return int.from_bytes(blake2b(item_id.bytes, digest_size=8).digest(), signed=True)
 
 
 @dataclass(frozen=True, slots=True)
-class ItemType:
-    name: str
-    arrival: str  # the action in `ledger.arrivals` that brings one
-    stored: str  # the view of them all, which only the refresh reads
-    visible: str  # those that a reader may see
+class Item:
+    id: UUID
+    type: ItemType
     text: str
-    said_at: str
-    peer_key: str = "NULL"
-    state: str = "NULL"
-    source_message_ids: str = "'{}'::uuid[]"
-    source_document_ids: str = "'{}'::uuid[]"
-    document_key: str = "NULL"
-    page: str = "NULL::integer"
-    heading: str = "NULL"
+    audience: frozenset[UUID]  # Peers, a session, or everyone
+    peer_id: UUID | None  # its speaker, or its subject
+    said_at: datetime
+    relevant_from: datetime | None
+    relevant_until: datetime | None
+    kind: str | None
+    state: str | None
+    corroboration: int
+    session_ids: list[UUID]  # those in which a statement was said
 
+    @classmethod
+    def of(cls, row: Row) -> "Item":
+        audience = [EVERYONE] if row.audience is None else filter(None, row.audience)
+        return cls(
+            row.id,
+            ItemType(row.type),
+            row.text,
+            frozenset(audience),
+            row.peer_id,
+            at_offset(row.said_at, row.utc_offset),
+            row.relevant_from,
+            row.relevant_until,
+            row.kind,
+            row.state,
+            row.corroboration,
+            row.session_ids,
+        )
 
-MESSAGE = ItemType(
-    name="message",
-    arrival="message.accepted",
-    stored="ingest.masked_messages",
-    visible="ingest.messages_for(:reader, :scopes, :as_of)",
-    text="content",
-    peer_key="(SELECT key FROM ingest.published_peers p WHERE p.id = speaker_id)",
-    said_at="occurred_at",
-    source_message_ids="ARRAY[id]",
-)
-KNOWLEDGE = ItemType(
-    name="knowledge",
-    arrival="knowledge.proposed",
-    stored="governance.published_knowledge",
-    visible="governance.knowledge_for(:reader, :scopes, :as_of)",
-    text="statement",
-    peer_key="subject_key",
-    said_at="said_at",
-    state="state",
-    source_message_ids="source_message_ids",
-    source_document_ids="document_ids",
-)
-CHUNK = ItemType(
-    name="chunk",
-    arrival="version.settled",
-    stored="document.masked_chunks",
-    visible="document.chunks_for(:scopes, :as_of)",
-    text="text",
-    said_at="occurred_at",
-    source_document_ids="ARRAY[document_id]",
-    document_key="(SELECT key FROM ingest.published_documents d WHERE d.id = document_id)",
-    page="page",
-    heading="heading",
-)
-ITEM_TYPES = (KNOWLEDGE, MESSAGE, CHUNK)
+    @property
+    def widest_audience(self) -> UUID:
+        """For an entry that can name only one."""
+        return next(iter(self.audience)) if len(self.audience) == 1 else EVERYONE

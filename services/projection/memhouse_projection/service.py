@@ -1,64 +1,89 @@
 """The projection service's RPCs, and its work on the `projection` lane."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from memhouse.projection.v1 import projection_pb2 as pb
+from memhouse_lanes.outcomes import Snooze
 from memhouse_lanes.remote_steps import to_message
 from memhouse_lanes.service import Service, Wiring
 from memhouse_models.embedding import Embedding
 from memhouse_models.failures import ModelFailure
 from memhouse_models.gateway import ModelGateway
 from memhouse_models.meter import Purpose
-from memhouse_projection.chunks import ChunkIndex
-from memhouse_projection.items import KEYWORDS
-from memhouse_projection.masking import Masking
-from memhouse_projection.refresh import Refresh
-from memhouse_projection.removal import purge
-from memhouse_projection.search import Search
+from memhouse_projection.context.context import get_context
+from memhouse_projection.indexing.keywords import KEYWORDS
+from memhouse_projection.indexing.maintenance import Maintenance, request_rebuild
+from memhouse_projection.indexing.progress import list_indexes
+from memhouse_projection.indexing.refresh import Refresh
+from memhouse_projection.indexing.removal import purge, unindex_masked
+from memhouse_projection.indexing.vectors import VectorIndex
+from memhouse_projection.indexing.versions import index_version
+from memhouse_projection.searching.search import Search
+from memhouse_projection.searching.sketches import Sketches
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import parse_id
+from memhouse_store.database import Store
 from memhouse_store.runs import Kind
 
 
 @dataclass(frozen=True)
 class ProjectionService:
+    store: Store
+    embedding: Embedding
     search: Search
-    chunks: ChunkIndex
-    masking: Masking
 
     async def Search(self, request: pb.SearchRequest, caller: Caller) -> pb.SearchResponse:
         return await self.search.answer(request, caller)
 
+    async def GetContext(
+        self, request: pb.GetContextRequest, caller: Caller
+    ) -> pb.GetContextResponse:
+        return await get_context(self.store, request, caller)
+
+    async def Rebuild(self, request: pb.RebuildRequest, caller: Caller) -> pb.RebuildResponse:
+        return pb.RebuildResponse(run_id=str(await request_rebuild(self.store, caller)))
+
+    async def ListIndexes(
+        self, request: pb.ListIndexesRequest, caller: Caller
+    ) -> pb.ListIndexesResponse:
+        return await list_indexes(self.store, self.embedding, caller.account_id)
+
     async def IndexVersion(
         self, request: pb.IndexVersionRequest, caller: Caller
     ) -> pb.IndexVersionResponse:
-        version_id = caller.run.run_id
-        purpose = Purpose.of(caller.run)
+        step = partial(index_version, self.store, caller.run, caller.run.run_id)
         try:
-            if not (more := await self.chunks.step(version_id, KEYWORDS, caller.run)):
-                embedder = await self.chunks.embedding.identity(purpose)
-                more = await self.chunks.step(version_id, embedder, caller.run)
+            more = await step(KEYWORDS) or await step(
+                await VectorIndex.current(self.store, self.embedding, Purpose.of(caller.run))
+            )
         except ModelFailure as failure:
             return pb.IndexVersionResponse(setback=to_message(failure.setback()))
+        except Snooze as snooze:
+            return pb.IndexVersionResponse(setback=to_message(snooze))
         return pb.IndexVersionResponse(done=not more)
 
     async def PurgeIndexes(
         self, request: pb.PurgeIndexesRequest, caller: Caller
     ) -> pb.PurgeIndexesResponse:
-        token = await purge(self.chunks.store, caller.run, request.page_token)
+        token = await purge(self.store, caller.run, request.page_token)
         return pb.PurgeIndexesResponse(next_page_token=token)
 
     async def Reindex(self, request: pb.ReindexRequest, caller: Caller) -> pb.ReindexResponse:
-        await self.masking.reindex(caller.run, [parse_id(i, "item") for i in request.item_ids])
+        await unindex_masked(self.store, caller, [parse_id(i, "item") for i in request.item_ids])
         return pb.ReindexResponse()
 
 
 async def build(wiring: Wiring, gateway: ModelGateway) -> Service:
-    embedding = Embedding(gateway)
+    store, embedding, sketches = wiring.store, Embedding(gateway), Sketches()
     await embedding.warm_up()
-    chunks = ChunkIndex(wiring.store, embedding)
-    search, masking = Search(wiring.store, embedding), Masking(wiring.store, embedding)
+    maintenance = Maintenance(wiring, embedding)
     return Service(
-        servicers=[ProjectionService(search, chunks, masking)],
-        handlers={Kind.REFRESH: Refresh(wiring.store, embedding, chunks, masking).run},
+        servicers=[ProjectionService(store, embedding, Search(store, embedding, sketches))],
+        handlers={
+            Kind.REFRESH: Refresh(store, embedding).run,
+            Kind.REEMBED: maintenance.reembed,
+            Kind.REBUILD: maintenance.rebuild,
+        },
+        loops=[partial(sketches.forget_dropped, wiring.broker), gateway.meter.write_queries],
     )

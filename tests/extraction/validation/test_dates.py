@@ -2,7 +2,7 @@
 
 import pytest
 
-from memhouse_extraction.dates import find_dates
+from memhouse_dates import find_dates
 from tests.extraction.validation.builders import TUESDAY, table
 
 PHRASES = table("""

@@ -2,8 +2,8 @@
 
 import pytest
 
-from memhouse_extraction.dates import find_dates
-from memhouse_extraction.dates.numerals import NUMBER_WORDS
+from memhouse_dates import find_dates
+from memhouse_dates.numerals import NUMBER_WORDS
 from memhouse_extraction.validation.languages import ALL
 from tests.extraction.validation.builders import KEPT, TUESDAY, outcome, table
 

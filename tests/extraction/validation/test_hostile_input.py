@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memhouse_dates import find_dates
 from memhouse_extraction.candidate import Proposal
-from memhouse_extraction.dates import find_dates
 from memhouse_extraction.validation import MAX_SPAN_LENGTH, MAX_STATEMENT_LENGTH, Refusal
 from tests.extraction.validation.builders import KEPT, judge, outcome, person, turn
 

@@ -2,9 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
 
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse.document.v1 import connector_pb2 as pb
 from memhouse.errors import Conflict, InvalidArgument
@@ -17,7 +16,7 @@ from memhouse_rpc.values import Page, format_time, not_found, number, word
 from memhouse_store import runs, scopes
 from memhouse_store.audit import AuditEntry, Detail
 from memhouse_store.ids import new_id
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 DEFAULT_INTERVAL_SECONDS = 300
 NAME = re.compile(r"[\w-]+")
@@ -58,7 +57,7 @@ RESTART = text("""
 DELETE = text("DELETE FROM document.connectors WHERE name = :name RETURNING id, scope_id")
 
 
-def _connector(row: Row[Any]) -> pb.Connector:
+def _connector(row: Row) -> pb.Connector:
     return pb.Connector(
         **{name: getattr(row, name) for name in (*AS_STORED, *OPTIONAL)},
         kind=number(pb.SourceKind, row.kind),
@@ -68,7 +67,7 @@ def _connector(row: Row[Any]) -> pb.Connector:
     )
 
 
-def _found(row: Row[Any] | None) -> Row[Any]:
+def _found(row: Row | None) -> Row:
     if row is None:
         raise not_found("connector")
     return row
@@ -88,11 +87,11 @@ def _check(request: pb.CreateConnectorRequest, kind: str, allowlist: Allowlist) 
         raise InvalidArgument(advice, "location") from None
 
 
-def _audit(uow: UnitOfWork, caller: Caller, action: str, row: Row[Any], detail: Detail) -> None:
+def _audit(uow: UnitOfWork, caller: Caller, action: str, row: Row, detail: Detail) -> None:
     uow.audit(AuditEntry(caller.actor, f"connector.{action}", row.id, row.scope_id, detail))
 
 
-async def _start(uow: UnitOfWork, connector: Row[Any]) -> None:
+async def _start(uow: UnitOfWork, connector: Row) -> None:
     await runs.enqueue(uow, [runs.sync(connector.id, connector.scope_id)])
     await runs.requeue(uow, [connector.id])  # if its last run had failed
 
@@ -146,7 +145,7 @@ class ConnectorService:
     ) -> pb.GetConnectorResponse:
         store = self.wiring.store
 
-        async def read() -> Row[Any]:
+        async def read() -> Row:
             async with store.unit_of_work(caller.account_id) as uow:
                 return _found(await uow.row(BY_NAME, name=request.name))
 

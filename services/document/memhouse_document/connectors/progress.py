@@ -3,17 +3,16 @@
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse_document.connectors.source import File
 from memhouse_lanes.outcomes import Snooze
 from memhouse_store import leases
 from memhouse_store.database import Store
 from memhouse_store.leases import Lease
-from memhouse_store.unit_of_work import Rows, UnitOfWork
+from memhouse_store.unit_of_work import Row, Rows, UnitOfWork
 
 RETRY_SECONDS = 60  # after a failed listing, unless the interval is shorter
 
@@ -76,7 +75,7 @@ class Handled:
 class Progress:
     store: Store
     lease: Lease
-    connector: Row[Any]
+    connector: Row
 
     @property
     def key_prefix(self) -> str:

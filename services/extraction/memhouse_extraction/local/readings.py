@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from datetime import datetime
 
-from memhouse_extraction.dates import DatePhrase
+from memhouse_dates import DatePhrase
 from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.inflection import listed, verbs
 from memhouse_extraction.local.tree import Word

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from memhouse_extraction.dates import DatePhrase, find_dates
+from memhouse_dates import DatePhrase, find_dates
 from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.readings import is_recurring, suited

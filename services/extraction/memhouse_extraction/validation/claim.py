@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from memhouse_extraction.dates import DatePhrase, find_dates
+from memhouse_dates import DatePhrase, find_dates
 from memhouse_extraction.validation.acronyms import spelled_out
 from memhouse_extraction.validation.clauses import clauses, read
 from memhouse_extraction.validation.languages import Languages

@@ -2,7 +2,7 @@
 
 import regex
 
-from memhouse_extraction.dates import DatePhrase, find_dates
+from memhouse_dates import DatePhrase, find_dates
 from memhouse_extraction.validation.claim import Claim
 from memhouse_extraction.validation.refusal import Refusal
 from memhouse_extraction.validation.source import REACH

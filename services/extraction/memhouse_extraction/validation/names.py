@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from memhouse_extraction.dates.vocabulary import MONTHS, WEEKDAYS
+from memhouse_dates.vocabulary import MONTHS, WEEKDAYS
 from memhouse_extraction.validation.claim import Claim, alike
 from memhouse_extraction.validation.clauses import clauses
 from memhouse_extraction.validation.languages.english import ENGLISH

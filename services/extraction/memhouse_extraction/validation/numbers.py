@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import regex
 
-from memhouse_extraction.dates.numerals import ascii_digits, combine
+from memhouse_dates.numerals import ascii_digits, combine
 from memhouse_extraction.validation.claim import Claim, alike
 from memhouse_extraction.validation.languages.language import Role
 from memhouse_extraction.validation.refusal import Refusal

@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 import regex
 from dateutil.parser import isoparse
 
+from memhouse_dates import DatePhrase, Precision
+from memhouse_dates.period import period_around
 from memhouse_extraction.candidate import Candidate, Kind
-from memhouse_extraction.dates import DatePhrase, Precision
-from memhouse_extraction.dates.period import period_around
 from memhouse_extraction.validation.claim import Claim
 from memhouse_extraction.validation.dating import is_the_present, source_dates
 from memhouse_extraction.validation.languages.english import ENGLISH

@@ -8,7 +8,7 @@ from typing import Literal
 import regex
 import Stemmer
 
-from memhouse_extraction.dates.numerals import NUMBER_WORDS
+from memhouse_dates.numerals import NUMBER_WORDS
 from memhouse_extraction.validation.languages import ALL, Languages, scripts
 from memhouse_extraction.validation.languages.english import ENGLISH
 from memhouse_extraction.validation.languages.language import Language, Role

@@ -5,13 +5,12 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
-from typing import Any
 from uuid import UUID
 
 import regex
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 STATEMENTS_AT_ONCE = 100
 STEM = 4  # letters
@@ -60,7 +59,7 @@ def borrowed(
     return False
 
 
-def _borrows(sources: list[Row[Any]], erased: Collection[UUID]) -> bool:
+def _borrows(sources: list[Row], erased: Collection[UUID]) -> bool:
     gone = [source for source in sources if source.observation_id in erased]
     left = [source for source in sources if source.observation_id not in erased]
     if not gone or any(source.extracted and source.session_id is None for source in left):

@@ -26,7 +26,7 @@ from memhouse_store.runs import Kind, Run
 from memhouse_store.unit_of_work import UnitOfWork
 
 # The kinds of run that read content, and write what they derive from it later.
-READERS = (Kind.EXTRACTION, Kind.DOCUMENT, Kind.SYNC, Kind.REFRESH, Kind.FOLLOW_UP)
+READERS = (Kind.EXTRACTION, Kind.DOCUMENT, Kind.SYNC, Kind.REFRESH, Kind.REBUILD, Kind.FOLLOW_UP)
 COUNTED_AS = {"person": "people", "knowledge": "knowledge"}  # any other type takes an s
 
 DELETIONS = [

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Row, TextClause, text
+from sqlalchemy import TextClause, text
 
 from memhouse_governance.erasure.mentions import mentions_of
 from memhouse_governance.erasure.receipts import mention_messages
@@ -18,13 +18,13 @@ from memhouse_rpc.values import format_time, not_found
 from memhouse_store import scopes
 from memhouse_store.audit import AuditEntry
 from memhouse_store.database import Store
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 ROWS_AT_ONCE = 50
 MENTIONS_AT_ONCE = 1000
 
 Record = dict[str, Any]
-Describe = Callable[[UnitOfWork, Row[Any]], Awaitable[Record]]
+Describe = Callable[[UnitOfWork, Row], Awaitable[Record]]
 
 _PAGE = f"id > :after ORDER BY id LIMIT {ROWS_AT_ONCE}"
 _PATH = "(SELECT path FROM ingest.published_scopes s WHERE s.id = scope_id) AS scope_path"
@@ -54,7 +54,7 @@ QUESTIONS = text(f"""
 """)
 
 
-async def _as_stored(_: UnitOfWork, row: Row[Any]) -> Record:
+async def _as_stored(_: UnitOfWork, row: Row) -> Record:
     record = row._asdict()
     offset = record.pop("utc_offset", 0)
     for name in record.keys() & {"occurred_at", "asked_at"}:
@@ -78,7 +78,7 @@ class PersonExport:
             await uow.commit()
         as_they_would_see_it = Sight(readable, [], [], in_person=True)
 
-        async def explained(uow: UnitOfWork, row: Row[Any]) -> Record:
+        async def explained(uow: UnitOfWork, row: Row) -> Record:
             explanation = await explain(uow, row, as_they_would_see_it)
             explanation.knowledge.scope_path = row.scope_path
             return to_json(explanation)

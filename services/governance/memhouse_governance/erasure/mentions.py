@@ -2,12 +2,11 @@
 
 import re
 import unicodedata
-from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 # Only a script with spaces has word boundaries.
 _LETTER = "[0-9A-Za-z\u00c0-\u024f\u0370-\u052f]"
@@ -34,7 +33,7 @@ DROP_NOTES = text("""
     WHERE note IS NOT NULL AND normalize(note) COLLATE pg_c_utf8 ~* :pattern
 """)
 
-Mentions = dict[UUID, Row[Any]]  # each has an id, a type and, for a message, a start
+Mentions = dict[UUID, Row]  # each has an id, a type and, for a message, a start
 
 
 async def _pattern(uow: UnitOfWork, person_id: UUID, *, parts_too: bool) -> str | None:

@@ -4,13 +4,13 @@ from collections.abc import Collection, Sequence
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_ADMINISTER
 from memhouse.governance.v1 import erasure_pb2 as pb
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import Page, format_time, not_found, number
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 EXCERPT = 300  # characters
 
@@ -54,9 +54,9 @@ def _asker(caller: Caller) -> dict[str, object]:
 
 
 async def mention_messages(
-    uow: UnitOfWork, mentions: Sequence[Row[Any]], with_words_of: Collection[str]
+    uow: UnitOfWork, mentions: Sequence[Row], with_words_of: Collection[str]
 ) -> list[pb.Mention]:
-    def message(row: Row[Any]) -> pb.Mention:
+    def message(row: Row) -> pb.Mention:
         spelt: dict[str, Any] = {"type": number(pb.ItemType, row.type), "id": str(row.id)}
         spelt["words"] = row.words if row.type in with_words_of else None
         return pb.Mention(**row._asdict() | spelt)
@@ -69,7 +69,7 @@ def _item(kind: str, item_id: UUID) -> pb.ErasedItem:
     return pb.ErasedItem(type=number(pb.ItemType, kind), id=str(item_id))
 
 
-def _progress(erasure: Row[Any]) -> dict[str, Any]:
+def _progress(erasure: Row) -> dict[str, Any]:
     return {
         "erasure_id": str(erasure.id),
         "status": number(pb.ErasureStatus, erasure.status),

@@ -1,10 +1,8 @@
 """One statement before a curator: locked, and checked to be still theirs to decide."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 from uuid import UUID
-
-from sqlalchemy import Row
 
 from memhouse.errors import Conflict, PermissionDenied
 from memhouse.governance.v1 import review_pb2 as pb
@@ -15,7 +13,7 @@ from memhouse_governance.sight import Located, locate
 from memhouse_governance.states import State, can_move
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import not_found, word
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 
 @dataclass
@@ -25,7 +23,7 @@ class Case:
     located: Located
     gatekeeper: Gatekeeper
     knowledge: Knowledge
-    row: Row[Any]  # as the curator sees it, before their decision
+    row: Row  # as the curator sees it, before their decision
     decision_id: UUID | None = None
 
     def record(

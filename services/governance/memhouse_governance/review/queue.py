@@ -1,8 +1,6 @@
 """The review queue."""
 
-from typing import Any
-
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_CURATE
 from memhouse.governance.v1 import knowledge_pb2
@@ -14,7 +12,7 @@ from memhouse_rpc.knowledge import knowledge_message
 from memhouse_rpc.reading import readable_around
 from memhouse_rpc.values import Page, format_time, word
 from memhouse_store import scopes
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 MOST_SOURCES = 10
 REASONS = {"contested": "contested", "needs_revalidation": "aged"}
@@ -53,7 +51,7 @@ async def list_reviews(
     )
     sources = await sources_of(uow, rows[: page.size], sight, MOST_SOURCES)
 
-    def review(row: Row[Any]) -> pb.Review:
+    def review(row: Row) -> pb.Review:
         return pb.Review(
             knowledge=knowledge_message(row, sight.reading),
             reason=REASONS.get(row.state, row.reason),

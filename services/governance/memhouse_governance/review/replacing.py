@@ -13,9 +13,7 @@ from memhouse_governance.review.placing import approved
 from memhouse_governance.states import PLACED, WAITING, State
 from memhouse_governance.succession import hand_on, inherit
 from memhouse_rpc.values import parse_id, word
-from memhouse_store import runs
 from memhouse_store.ids import new_id
-from memhouse_store.runs import Plan
 
 # An edit may change only the case or the sensitivity, or go back to an earlier wording.
 FREE_IDENTITY = text("""
@@ -58,7 +56,6 @@ async def edit(case: Case) -> Knowledge:
         raise Conflict("Another statement has that wording. Merge into it instead.", "statement")
     heir = journal.change(Knowledge.of(added), "proposed", {"from_id": former.id})
     journal.decide(heir, Decision(None, "write", "curator", heir.state))
-    runs.enqueue_at_commit(uow, runs.refresh(former.scope_id, Plan.CURRENT, journal.now))
     support = replace(former, sensitivity=sensitivity)
     heir = await inherit(case.gatekeeper, former, heir_id, support, basis=None)
     return approved(case, heir) if case.request.approve and heir.state in WAITING else heir

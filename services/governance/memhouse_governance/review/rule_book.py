@@ -1,8 +1,6 @@
 """Lists, writes and retires gate rules. Every version is kept, as decisions name it."""
 
-from typing import Any
-
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_CURATE, PERMISSION_INSPECT
 from memhouse.errors import Conflict, PermissionDenied
@@ -15,7 +13,7 @@ from memhouse_rpc.values import Page, ProtoEnum, format_time, not_found, number,
 from memhouse_store import runs, scopes
 from memhouse_store.audit import AuditEntry
 from memhouse_store.ids import new_id
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 WORDS: dict[str, ProtoEnum] = {
     "target": knowledge_pb2.Target,
@@ -54,7 +52,7 @@ FOLLOW_UP = text("""
 """)
 
 
-def rule_message(row: Row[Any]) -> explanation_pb2.Rule:
+def rule_message(row: Row) -> explanation_pb2.Rule:
     return explanation_pb2.Rule(
         id=str(row.id),
         created_at=row.created_at.isoformat(),
@@ -93,7 +91,7 @@ async def _may_rule(uow: UnitOfWork, caller: Caller, path: str | None, target: s
     )
 
 
-async def set_rule(uow: UnitOfWork, request: pb.SetRuleRequest, caller: Caller) -> Row[Any]:
+async def set_rule(uow: UnitOfWork, request: pb.SetRuleRequest, caller: Caller) -> Row:
     path = scopes.parse(request.scope_path) if request.scope_path else None
     scope_id = scopes.id_of(uow.account_id, path) if path else None
     words = {name: word(enum, getattr(request, name), "indirect") for name, enum in WORDS.items()}
@@ -133,6 +131,6 @@ async def set_consent_policy(uow: UnitOfWork, actor: str, *, automatic: bool) ->
     await uow.execute(DECLARE if automatic else TAKE_BACK)
     if automatic:
         await uow.execute(FOLLOW_UP)
-        runs.enqueue_at_commit(uow, runs.follow_up(uow.account_id))
+        runs.enqueue_at_commit(uow, runs.standing(uow.account_id, runs.Kind.FOLLOW_UP))
     detail = {"automatic": automatic}
     uow.audit(AuditEntry(actor, "consent_policy.set", uow.account_id, detail=detail))

@@ -1,10 +1,9 @@
 """Takes the answer to a validation question from the person's own turn, and from nothing else."""
 
 from dataclasses import replace
-from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_INGEST
 from memhouse.errors import Conflict, InvalidArgument
@@ -18,7 +17,7 @@ from memhouse_rpc.access import may_reach
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import not_found, number, parse_id
 from memhouse_store.audit import AuditEntry
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 QUESTION = text("""
     SELECT q.*, (SELECT key FROM ingest.published_peers WHERE id = subject_id) AS subject_key,
@@ -75,7 +74,7 @@ async def answer_question(
     return _answer(outcome, knowledge.state)
 
 
-async def _asked(uow: UnitOfWork, question_id: UUID, caller: Caller) -> Row[Any]:
+async def _asked(uow: UnitOfWork, question_id: UUID, caller: Caller) -> Row:
     question = await uow.row(QUESTION, id=question_id)
     if (
         question is None
@@ -87,7 +86,7 @@ async def _asked(uow: UnitOfWork, question_id: UUID, caller: Caller) -> Row[Any]
     return question
 
 
-async def _turn(uow: UnitOfWork, question: Row[Any], turn_id: UUID) -> str:
+async def _turn(uow: UnitOfWork, question: Row, turn_id: UUID) -> str:
     turn = await uow.row(
         TURN,
         id=turn_id,

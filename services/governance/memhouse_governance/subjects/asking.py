@@ -1,9 +1,8 @@
 """Gives an agent the next validation question for a person, within the rate limit."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
-from sqlalchemy import Row, text
+from sqlalchemy import text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_INGEST
 from memhouse.governance.v1 import subject_pb2 as pb
@@ -14,7 +13,7 @@ from memhouse_rpc.reading import Reading, reading_at
 from memhouse_rpc.values import not_found
 from memhouse_store import scopes
 from memhouse_store.audit import AuditEntry
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Row, UnitOfWork
 
 DAY = timedelta(days=1)  # also how long a question can be answered
 MOST_ASKINGS = 3
@@ -88,7 +87,7 @@ async def next_question(
     return pb.NextQuestionResponse(question=_question(found, reading))
 
 
-def _question(row: Row[Any], reading: Reading) -> pb.Question:
+def _question(row: Row, reading: Reading) -> pb.Question:
     return pb.Question(
         id=str(row.question_id),
         text=f"{WORDING[row.state]} “{row.statement}”",

@@ -68,6 +68,8 @@ class _PermissionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Permission
     """Delete what a run's erasure has left in each service."""
     PERMISSION_RECEIPT: _Permission.ValueType  # 20
     """Read the receipt of one erasure."""
+    PERMISSION_REBUILD: _Permission.ValueType  # 21
+    """Make an Account's projections again from its durable data."""
 
 class Permission(_Permission, metaclass=_PermissionEnumTypeWrapper):
     """Something a caller may do. Roles and kinds of run are bundles of these."""
@@ -113,6 +115,8 @@ PERMISSION_PURGE: Permission.ValueType  # 19
 """Delete what a run's erasure has left in each service."""
 PERMISSION_RECEIPT: Permission.ValueType  # 20
 """Read the receipt of one erasure."""
+PERMISSION_REBUILD: Permission.ValueType  # 21
+"""Make an Account's projections again from its durable data."""
 Global___Permission: _TypeAlias = Permission  # noqa: Y015
 
 @_typing.final

@@ -65,6 +65,11 @@ class DocumentServiceStub:
                 request_serializer=memhouse_dot_document_dot_v1_dot_document__pb2.PurgeDocumentsRequest.SerializeToString,
                 response_deserializer=memhouse_dot_document_dot_v1_dot_document__pb2.PurgeDocumentsResponse.FromString,
                 _registered_method=True)
+        self.RestoreChunks = channel.unary_unary(
+                '/memhouse.document.v1.DocumentService/RestoreChunks',
+                request_serializer=memhouse_dot_document_dot_v1_dot_document__pb2.RestoreChunksRequest.SerializeToString,
+                response_deserializer=memhouse_dot_document_dot_v1_dot_document__pb2.RestoreChunksResponse.FromString,
+                _registered_method=True)
         self.ParseVersion = channel.unary_unary(
                 '/memhouse.document.v1.DocumentService/ParseVersion',
                 request_serializer=memhouse_dot_document_dot_v1_dot_document__pb2.ParseVersionRequest.SerializeToString,
@@ -118,6 +123,13 @@ class DocumentServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RestoreChunks(self, request, context):
+        """Parses again one of the current versions whose chunks are missing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ParseVersion(self, request, context):
         """Parses the calling run's version, unless that is done, and stages its chunks.
         """
@@ -157,6 +169,11 @@ def add_DocumentServiceServicer_to_server(servicer, server):
                     servicer.PurgeDocuments,
                     request_deserializer=memhouse_dot_document_dot_v1_dot_document__pb2.PurgeDocumentsRequest.FromString,
                     response_serializer=memhouse_dot_document_dot_v1_dot_document__pb2.PurgeDocumentsResponse.SerializeToString,
+            ),
+            'RestoreChunks': grpc.unary_unary_rpc_method_handler(
+                    servicer.RestoreChunks,
+                    request_deserializer=memhouse_dot_document_dot_v1_dot_document__pb2.RestoreChunksRequest.FromString,
+                    response_serializer=memhouse_dot_document_dot_v1_dot_document__pb2.RestoreChunksResponse.SerializeToString,
             ),
             'ParseVersion': grpc.unary_unary_rpc_method_handler(
                     servicer.ParseVersion,
@@ -327,6 +344,33 @@ class DocumentService:
             '/memhouse.document.v1.DocumentService/PurgeDocuments',
             memhouse_dot_document_dot_v1_dot_document__pb2.PurgeDocumentsRequest.SerializeToString,
             memhouse_dot_document_dot_v1_dot_document__pb2.PurgeDocumentsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RestoreChunks(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.document.v1.DocumentService/RestoreChunks',
+            memhouse_dot_document_dot_v1_dot_document__pb2.RestoreChunksRequest.SerializeToString,
+            memhouse_dot_document_dot_v1_dot_document__pb2.RestoreChunksResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -45,6 +45,8 @@ class DocumentServiceStub:
     """Leaves a tombstone. Its chunks leave search, and what it alone supported is retracted."""
     PurgeDocuments: _grpc.UnaryUnaryMultiCallable[_document_pb2.PurgeDocumentsRequest, _document_pb2.PurgeDocumentsResponse]
     """Deletes the chunks, exclusive blobs and connectors' records of what the calling run erases."""
+    RestoreChunks: _grpc.UnaryUnaryMultiCallable[_document_pb2.RestoreChunksRequest, _document_pb2.RestoreChunksResponse]
+    """Parses again one of the current versions whose chunks are missing."""
     ParseVersion: _grpc.UnaryUnaryMultiCallable[_document_pb2.ParseVersionRequest, _document_pb2.ParseVersionResponse]
     """Parses the calling run's version, unless that is done, and stages its chunks."""
 
@@ -65,6 +67,8 @@ class DocumentServiceAsyncStub(DocumentServiceStub):
     """Leaves a tombstone. Its chunks leave search, and what it alone supported is retracted."""
     PurgeDocuments: _aio.UnaryUnaryMultiCallable[_document_pb2.PurgeDocumentsRequest, _document_pb2.PurgeDocumentsResponse]  # type: ignore[assignment]
     """Deletes the chunks, exclusive blobs and connectors' records of what the calling run erases."""
+    RestoreChunks: _aio.UnaryUnaryMultiCallable[_document_pb2.RestoreChunksRequest, _document_pb2.RestoreChunksResponse]  # type: ignore[assignment]
+    """Parses again one of the current versions whose chunks are missing."""
     ParseVersion: _aio.UnaryUnaryMultiCallable[_document_pb2.ParseVersionRequest, _document_pb2.ParseVersionResponse]  # type: ignore[assignment]
     """Parses the calling run's version, unless that is done, and stages its chunks."""
 
@@ -118,6 +122,14 @@ class DocumentServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_document_pb2.PurgeDocumentsResponse, _abc.Awaitable[_document_pb2.PurgeDocumentsResponse]]:
         """Deletes the chunks, exclusive blobs and connectors' records of what the calling run erases."""
+
+    @_abc_1.abstractmethod
+    def RestoreChunks(
+        self,
+        request: _document_pb2.RestoreChunksRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_document_pb2.RestoreChunksResponse, _abc.Awaitable[_document_pb2.RestoreChunksResponse]]:
+        """Parses again one of the current versions whose chunks are missing."""
 
     @_abc_1.abstractmethod
     def ParseVersion(

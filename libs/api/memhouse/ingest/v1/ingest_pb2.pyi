@@ -83,6 +83,28 @@ PRIORITY_BACKFILL: Priority.ValueType  # 2
 """Worked after live messages, and never on every slot."""
 Global___Priority: _TypeAlias = Priority  # noqa: Y015
 
+class _MaintenancePlan:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _MaintenancePlanEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_MaintenancePlan.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    MAINTENANCE_PLAN_UNSPECIFIED: _MaintenancePlan.ValueType  # 0
+    """The same as current."""
+    MAINTENANCE_PLAN_CURRENT: _MaintenancePlan.ValueType  # 1
+    MAINTENANCE_PLAN_MINIMAL: _MaintenancePlan.ValueType  # 2
+    """An experiment, for admins: no entities are resolved, and no context cards are kept."""
+
+class MaintenancePlan(_MaintenancePlan, metaclass=_MaintenancePlanEnumTypeWrapper):
+    """Which stages a refresh runs."""
+
+MAINTENANCE_PLAN_UNSPECIFIED: MaintenancePlan.ValueType  # 0
+"""The same as current."""
+MAINTENANCE_PLAN_CURRENT: MaintenancePlan.ValueType  # 1
+MAINTENANCE_PLAN_MINIMAL: MaintenancePlan.ValueType  # 2
+"""An experiment, for admins: no entities are resolved, and no context cards are kept."""
+Global___MaintenancePlan: _TypeAlias = MaintenancePlan  # noqa: Y015
+
 class _Status:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -191,7 +213,10 @@ class IngestBatchRequest(_message.Message):
 
     MESSAGES_FIELD_NUMBER: _builtins.int
     PRIORITY_FIELD_NUMBER: _builtins.int
+    MAINTENANCE_PLAN_FIELD_NUMBER: _builtins.int
     priority: Global___Priority.ValueType
+    maintenance_plan: Global___MaintenancePlan.ValueType
+    """For these messages and their facts alone."""
     @_builtins.property
     def messages(self) -> _containers.RepeatedCompositeFieldContainer[Global___IngestRequest]: ...
     def __init__(
@@ -199,10 +224,11 @@ class IngestBatchRequest(_message.Message):
         *,
         messages: _abc.Iterable[Global___IngestRequest] | None = ...,
         priority: Global___Priority.ValueType = ...,
+        maintenance_plan: Global___MaintenancePlan.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["messages", b"messages", "priority", b"priority"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["maintenance_plan", b"maintenance_plan", "messages", b"messages", "priority", b"priority"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -40,6 +40,31 @@ CANDIDATE_TYPE_MESSAGE: CandidateType.ValueType  # 2
 CANDIDATE_TYPE_CHUNK: CandidateType.ValueType  # 3
 Global___CandidateType: _TypeAlias = CandidateType  # noqa: Y015
 
+class _CardType:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _CardTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_CardType.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    CARD_TYPE_UNSPECIFIED: _CardType.ValueType  # 0
+    CARD_TYPE_PROFILE: _CardType.ValueType  # 1
+    """What is known about the reader."""
+    CARD_TYPE_SESSION: _CardType.ValueType  # 2
+    """A session's facts, and its latest turns that gave none."""
+    CARD_TYPE_SCOPE: _CardType.ValueType  # 3
+    """What every reader of a scope may see."""
+
+class CardType(_CardType, metaclass=_CardTypeEnumTypeWrapper): ...
+
+CARD_TYPE_UNSPECIFIED: CardType.ValueType  # 0
+CARD_TYPE_PROFILE: CardType.ValueType  # 1
+"""What is known about the reader."""
+CARD_TYPE_SESSION: CardType.ValueType  # 2
+"""A session's facts, and its latest turns that gave none."""
+CARD_TYPE_SCOPE: CardType.ValueType  # 3
+"""What every reader of a scope may see."""
+Global___CardType: _TypeAlias = CardType  # noqa: Y015
+
 @_typing.final
 class SearchRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
@@ -180,7 +205,7 @@ class SearchResponse(_message.Message):
 
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Says so when the embedder failed and only keywords were used."""
+        """Says so when the embedder failed, or its vectors are still being made."""
 
     def __init__(
         self,
@@ -195,6 +220,285 @@ class SearchResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SearchResponse: _TypeAlias = SearchResponse  # noqa: Y015
+
+@_typing.final
+class GetContextRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCOPE_PATH_FIELD_NUMBER: _builtins.int
+    PEER_KEY_FIELD_NUMBER: _builtins.int
+    SESSION_ID_FIELD_NUMBER: _builtins.int
+    BUDGET_CHARS_FIELD_NUMBER: _builtins.int
+    scope_path: _builtins.str
+    peer_key: _builtins.str
+    """The reader, whose profile it is. By default, the caller's own Peer."""
+    session_id: _builtins.str
+    """A session to summarise. One in which the reader took no part gives no card."""
+    budget_chars: _builtins.int
+    """The most characters of `text`. 4,000 by default."""
+    def __init__(
+        self,
+        *,
+        scope_path: _builtins.str = ...,
+        peer_key: _builtins.str = ...,
+        session_id: _builtins.str = ...,
+        budget_chars: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_budget_chars", b"_budget_chars", "budget_chars", b"budget_chars"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_budget_chars", b"_budget_chars", "budget_chars", b"budget_chars", "peer_key", b"peer_key", "scope_path", b"scope_path", "session_id", b"session_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__budget_chars: _TypeAlias = _typing.Literal["budget_chars"]  # noqa: Y015
+    _WhichOneofArgType__budget_chars: _TypeAlias = _typing.Literal["_budget_chars", b"_budget_chars"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__budget_chars) -> _WhichOneofReturnType__budget_chars | None: ...
+
+Global___GetContextRequest: _TypeAlias = GetContextRequest  # noqa: Y015
+
+@_typing.final
+class CardEntry(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TYPE_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    PEER_KEY_FIELD_NUMBER: _builtins.int
+    SAID_AT_FIELD_NUMBER: _builtins.int
+    RELEVANT_FROM_FIELD_NUMBER: _builtins.int
+    RELEVANT_UNTIL_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    SOURCE_MESSAGE_IDS_FIELD_NUMBER: _builtins.int
+    SOURCE_DOCUMENT_IDS_FIELD_NUMBER: _builtins.int
+    type: Global___CandidateType.ValueType
+    """Knowledge, or in a session's card a message."""
+    id: _builtins.str
+    text: _builtins.str
+    """A message's may be cut short."""
+    peer_key: _builtins.str
+    """A message's speaker, or the subject of knowledge."""
+    said_at: _builtins.str
+    """When it was first said, in the speaker's own offset."""
+    relevant_from: _builtins.str
+    relevant_until: _builtins.str
+    state: _knowledge_pb2.State.ValueType
+    """Null except for knowledge."""
+    @_builtins.property
+    def source_message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def source_document_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        type: Global___CandidateType.ValueType = ...,
+        id: _builtins.str = ...,
+        text: _builtins.str = ...,
+        peer_key: _builtins.str | None = ...,
+        said_at: _builtins.str = ...,
+        relevant_from: _builtins.str | None = ...,
+        relevant_until: _builtins.str | None = ...,
+        state: _knowledge_pb2.State.ValueType | None = ...,
+        source_message_ids: _abc.Iterable[_builtins.str] | None = ...,
+        source_document_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_peer_key", b"_peer_key", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_state", b"_state", "peer_key", b"peer_key", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "state", b"state"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_peer_key", b"_peer_key", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_state", b"_state", "id", b"id", "peer_key", b"peer_key", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "said_at", b"said_at", "source_document_ids", b"source_document_ids", "source_message_ids", b"source_message_ids", "state", b"state", "text", b"text", "type", b"type"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__peer_key: _TypeAlias = _typing.Literal["peer_key"]  # noqa: Y015
+    _WhichOneofArgType__peer_key: _TypeAlias = _typing.Literal["_peer_key", b"_peer_key"]  # noqa: Y015
+    _WhichOneofReturnType__relevant_from: _TypeAlias = _typing.Literal["relevant_from"]  # noqa: Y015
+    _WhichOneofArgType__relevant_from: _TypeAlias = _typing.Literal["_relevant_from", b"_relevant_from"]  # noqa: Y015
+    _WhichOneofReturnType__relevant_until: _TypeAlias = _typing.Literal["relevant_until"]  # noqa: Y015
+    _WhichOneofArgType__relevant_until: _TypeAlias = _typing.Literal["_relevant_until", b"_relevant_until"]  # noqa: Y015
+    _WhichOneofReturnType__state: _TypeAlias = _typing.Literal["state"]  # noqa: Y015
+    _WhichOneofArgType__state: _TypeAlias = _typing.Literal["_state", b"_state"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__peer_key) -> _WhichOneofReturnType__peer_key | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__relevant_from) -> _WhichOneofReturnType__relevant_from | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__relevant_until) -> _WhichOneofReturnType__relevant_until | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__state) -> _WhichOneofReturnType__state | None: ...
+
+Global___CardEntry: _TypeAlias = CardEntry  # noqa: Y015
+
+@_typing.final
+class Card(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TYPE_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    type: Global___CardType.ValueType
+    key: _builtins.str
+    """The reader's key, the session's id, or the scope's path."""
+    title: _builtins.str
+    @_builtins.property
+    def entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___CardEntry]:
+        """Those that `text` has room for. An entry may be on several cards, and is written once."""
+
+    def __init__(
+        self,
+        *,
+        type: Global___CardType.ValueType = ...,
+        key: _builtins.str = ...,
+        title: _builtins.str = ...,
+        entries: _abc.Iterable[Global___CardEntry] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries", "key", b"key", "title", b"title", "type", b"type"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Card: _TypeAlias = Card  # noqa: Y015
+
+@_typing.final
+class GetContextResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CARDS_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    TRUNCATED_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    truncated: _builtins.bool
+    """Whether the budget left anything out."""
+    @_builtins.property
+    def cards(self) -> _containers.RepeatedCompositeFieldContainer[Global___Card]: ...
+    def __init__(
+        self,
+        *,
+        cards: _abc.Iterable[Global___Card] | None = ...,
+        text: _builtins.str = ...,
+        truncated: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards", "text", b"text", "truncated", b"truncated"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetContextResponse: _TypeAlias = GetContextResponse  # noqa: Y015
+
+@_typing.final
+class RebuildRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RebuildRequest: _TypeAlias = RebuildRequest  # noqa: Y015
+
+@_typing.final
+class RebuildResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RebuildResponse: _TypeAlias = RebuildResponse  # noqa: Y015
+
+@_typing.final
+class ListIndexesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListIndexesRequest: _TypeAlias = ListIndexesRequest  # noqa: Y015
+
+@_typing.final
+class Index(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    DONE_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """keywords, vectors, recall, entities or cards."""
+    done: _builtins.int
+    """Counts of messages, statements and document versions."""
+    total: _builtins.int
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        done: _builtins.int = ...,
+        total: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["done", b"done", "name", b"name", "total", b"total"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Index: _TypeAlias = Index  # noqa: Y015
+
+@_typing.final
+class ListIndexesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INDEXES_FIELD_NUMBER: _builtins.int
+    EMBEDDER_FIELD_NUMBER: _builtins.int
+    LAST_ERROR_CLASS_FIELD_NUMBER: _builtins.int
+    FAILED_FIELD_NUMBER: _builtins.int
+    REBUILDING_FIELD_NUMBER: _builtins.int
+    embedder: _builtins.str
+    """Provider, model and width. Null while the embedder cannot be reached."""
+    last_error_class: _builtins.str
+    """Why the work that is left is held up, if it is."""
+    failed: _builtins.bool
+    """Whether some of it has failed, and waits to be requeued."""
+    rebuilding: _builtins.bool
+    """Whether a rebuild or a re-embedding is under way."""
+    @_builtins.property
+    def indexes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Index]: ...
+    def __init__(
+        self,
+        *,
+        indexes: _abc.Iterable[Global___Index] | None = ...,
+        embedder: _builtins.str | None = ...,
+        last_error_class: _builtins.str | None = ...,
+        failed: _builtins.bool = ...,
+        rebuilding: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_embedder", b"_embedder", "_last_error_class", b"_last_error_class", "embedder", b"embedder", "last_error_class", b"last_error_class"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_embedder", b"_embedder", "_last_error_class", b"_last_error_class", "embedder", b"embedder", "failed", b"failed", "indexes", b"indexes", "last_error_class", b"last_error_class", "rebuilding", b"rebuilding"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__embedder: _TypeAlias = _typing.Literal["embedder"]  # noqa: Y015
+    _WhichOneofArgType__embedder: _TypeAlias = _typing.Literal["_embedder", b"_embedder"]  # noqa: Y015
+    _WhichOneofReturnType__last_error_class: _TypeAlias = _typing.Literal["last_error_class"]  # noqa: Y015
+    _WhichOneofArgType__last_error_class: _TypeAlias = _typing.Literal["_last_error_class", b"_last_error_class"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__embedder) -> _WhichOneofReturnType__embedder | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__last_error_class) -> _WhichOneofReturnType__last_error_class | None: ...
+
+Global___ListIndexesResponse: _TypeAlias = ListIndexesResponse  # noqa: Y015
 
 @_typing.final
 class IndexVersionRequest(_message.Message):

@@ -40,6 +40,21 @@ class ProjectionServiceStub:
                 request_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.SearchRequest.SerializeToString,
                 response_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.SearchResponse.FromString,
                 _registered_method=True)
+        self.GetContext = channel.unary_unary(
+                '/memhouse.projection.v1.ProjectionService/GetContext',
+                request_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.GetContextRequest.SerializeToString,
+                response_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.GetContextResponse.FromString,
+                _registered_method=True)
+        self.Rebuild = channel.unary_unary(
+                '/memhouse.projection.v1.ProjectionService/Rebuild',
+                request_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.RebuildRequest.SerializeToString,
+                response_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.RebuildResponse.FromString,
+                _registered_method=True)
+        self.ListIndexes = channel.unary_unary(
+                '/memhouse.projection.v1.ProjectionService/ListIndexes',
+                request_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.ListIndexesRequest.SerializeToString,
+                response_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.ListIndexesResponse.FromString,
+                _registered_method=True)
         self.PurgeIndexes = channel.unary_unary(
                 '/memhouse.projection.v1.ProjectionService/PurgeIndexes',
                 request_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.PurgeIndexesRequest.SerializeToString,
@@ -68,6 +83,27 @@ class ProjectionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetContext(self, request, context):
+        """A reader's profile, a session's summary and the scopes' cards, as text for a prompt.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Rebuild(self, request, context):
+        """Queues the making of every projection of the Account again, from its durable data.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListIndexes(self, request, context):
+        """How far each index has come, as after a rebuild or a change of embedder.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def PurgeIndexes(self, request, context):
         """Drops some more of the index entries of what the calling run erases.
         """
@@ -76,7 +112,7 @@ class ProjectionServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Reindex(self, request, context):
-        """Indexes messages and chunks again, now that words in them are masked.
+        """Drops the index entries of messages and chunks with newly masked words, and queues new ones.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -96,6 +132,21 @@ def add_ProjectionServiceServicer_to_server(servicer, server):
                     servicer.Search,
                     request_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.SearchRequest.FromString,
                     response_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.SearchResponse.SerializeToString,
+            ),
+            'GetContext': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetContext,
+                    request_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.GetContextRequest.FromString,
+                    response_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.GetContextResponse.SerializeToString,
+            ),
+            'Rebuild': grpc.unary_unary_rpc_method_handler(
+                    servicer.Rebuild,
+                    request_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.RebuildRequest.FromString,
+                    response_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.RebuildResponse.SerializeToString,
+            ),
+            'ListIndexes': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListIndexes,
+                    request_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.ListIndexesRequest.FromString,
+                    response_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.ListIndexesResponse.SerializeToString,
             ),
             'PurgeIndexes': grpc.unary_unary_rpc_method_handler(
                     servicer.PurgeIndexes,
@@ -141,6 +192,87 @@ class ProjectionService:
             '/memhouse.projection.v1.ProjectionService/Search',
             memhouse_dot_projection_dot_v1_dot_projection__pb2.SearchRequest.SerializeToString,
             memhouse_dot_projection_dot_v1_dot_projection__pb2.SearchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetContext(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.projection.v1.ProjectionService/GetContext',
+            memhouse_dot_projection_dot_v1_dot_projection__pb2.GetContextRequest.SerializeToString,
+            memhouse_dot_projection_dot_v1_dot_projection__pb2.GetContextResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Rebuild(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.projection.v1.ProjectionService/Rebuild',
+            memhouse_dot_projection_dot_v1_dot_projection__pb2.RebuildRequest.SerializeToString,
+            memhouse_dot_projection_dot_v1_dot_projection__pb2.RebuildResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListIndexes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.projection.v1.ProjectionService/ListIndexes',
+            memhouse_dot_projection_dot_v1_dot_projection__pb2.ListIndexesRequest.SerializeToString,
+            memhouse_dot_projection_dot_v1_dot_projection__pb2.ListIndexesResponse.FromString,
             options,
             channel_credentials,
             insecure,

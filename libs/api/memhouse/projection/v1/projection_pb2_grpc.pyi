@@ -35,10 +35,16 @@ class ProjectionServiceStub:
     def __new__(cls, channel: _aio.Channel) -> ProjectionServiceAsyncStub: ...
     Search: _grpc.UnaryUnaryMultiCallable[_projection_pb2.SearchRequest, _projection_pb2.SearchResponse]
     """Finds what a reader may see at a scope and its ancestors, by keywords and by meaning."""
+    GetContext: _grpc.UnaryUnaryMultiCallable[_projection_pb2.GetContextRequest, _projection_pb2.GetContextResponse]
+    """A reader's profile, a session's summary and the scopes' cards, as text for a prompt."""
+    Rebuild: _grpc.UnaryUnaryMultiCallable[_projection_pb2.RebuildRequest, _projection_pb2.RebuildResponse]
+    """Queues the making of every projection of the Account again, from its durable data."""
+    ListIndexes: _grpc.UnaryUnaryMultiCallable[_projection_pb2.ListIndexesRequest, _projection_pb2.ListIndexesResponse]
+    """How far each index has come, as after a rebuild or a change of embedder."""
     PurgeIndexes: _grpc.UnaryUnaryMultiCallable[_projection_pb2.PurgeIndexesRequest, _projection_pb2.PurgeIndexesResponse]
     """Drops some more of the index entries of what the calling run erases."""
     Reindex: _grpc.UnaryUnaryMultiCallable[_projection_pb2.ReindexRequest, _projection_pb2.ReindexResponse]
-    """Indexes messages and chunks again, now that words in them are masked."""
+    """Drops the index entries of messages and chunks with newly masked words, and queues new ones."""
     IndexVersion: _grpc.UnaryUnaryMultiCallable[_projection_pb2.IndexVersionRequest, _projection_pb2.IndexVersionResponse]
     """Indexes and embeds some more of the chunks that the calling run has staged."""
 
@@ -49,10 +55,16 @@ class ProjectionServiceAsyncStub(ProjectionServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     Search: _aio.UnaryUnaryMultiCallable[_projection_pb2.SearchRequest, _projection_pb2.SearchResponse]  # type: ignore[assignment]
     """Finds what a reader may see at a scope and its ancestors, by keywords and by meaning."""
+    GetContext: _aio.UnaryUnaryMultiCallable[_projection_pb2.GetContextRequest, _projection_pb2.GetContextResponse]  # type: ignore[assignment]
+    """A reader's profile, a session's summary and the scopes' cards, as text for a prompt."""
+    Rebuild: _aio.UnaryUnaryMultiCallable[_projection_pb2.RebuildRequest, _projection_pb2.RebuildResponse]  # type: ignore[assignment]
+    """Queues the making of every projection of the Account again, from its durable data."""
+    ListIndexes: _aio.UnaryUnaryMultiCallable[_projection_pb2.ListIndexesRequest, _projection_pb2.ListIndexesResponse]  # type: ignore[assignment]
+    """How far each index has come, as after a rebuild or a change of embedder."""
     PurgeIndexes: _aio.UnaryUnaryMultiCallable[_projection_pb2.PurgeIndexesRequest, _projection_pb2.PurgeIndexesResponse]  # type: ignore[assignment]
     """Drops some more of the index entries of what the calling run erases."""
     Reindex: _aio.UnaryUnaryMultiCallable[_projection_pb2.ReindexRequest, _projection_pb2.ReindexResponse]  # type: ignore[assignment]
-    """Indexes messages and chunks again, now that words in them are masked."""
+    """Drops the index entries of messages and chunks with newly masked words, and queues new ones."""
     IndexVersion: _aio.UnaryUnaryMultiCallable[_projection_pb2.IndexVersionRequest, _projection_pb2.IndexVersionResponse]  # type: ignore[assignment]
     """Indexes and embeds some more of the chunks that the calling run has staged."""
 
@@ -68,6 +80,30 @@ class ProjectionServiceServicer(metaclass=_abc_1.ABCMeta):
         """Finds what a reader may see at a scope and its ancestors, by keywords and by meaning."""
 
     @_abc_1.abstractmethod
+    def GetContext(
+        self,
+        request: _projection_pb2.GetContextRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_projection_pb2.GetContextResponse, _abc.Awaitable[_projection_pb2.GetContextResponse]]:
+        """A reader's profile, a session's summary and the scopes' cards, as text for a prompt."""
+
+    @_abc_1.abstractmethod
+    def Rebuild(
+        self,
+        request: _projection_pb2.RebuildRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_projection_pb2.RebuildResponse, _abc.Awaitable[_projection_pb2.RebuildResponse]]:
+        """Queues the making of every projection of the Account again, from its durable data."""
+
+    @_abc_1.abstractmethod
+    def ListIndexes(
+        self,
+        request: _projection_pb2.ListIndexesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_projection_pb2.ListIndexesResponse, _abc.Awaitable[_projection_pb2.ListIndexesResponse]]:
+        """How far each index has come, as after a rebuild or a change of embedder."""
+
+    @_abc_1.abstractmethod
     def PurgeIndexes(
         self,
         request: _projection_pb2.PurgeIndexesRequest,
@@ -81,7 +117,7 @@ class ProjectionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _projection_pb2.ReindexRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_projection_pb2.ReindexResponse, _abc.Awaitable[_projection_pb2.ReindexResponse]]:
-        """Indexes messages and chunks again, now that words in them are masked."""
+        """Drops the index entries of messages and chunks with newly masked words, and queues new ones."""
 
     @_abc_1.abstractmethod
     def IndexVersion(

@@ -81,6 +81,10 @@ CREATE TABLE ledger.audit_entries (
     scope_id uuid,
     detail json NOT NULL,  -- not jsonb: the hash covers its exact text
     hash bytea NOT NULL,
+    feed text GENERATED ALWAYS AS (CASE
+        WHEN action IN ('message.accepted', 'source.masked') THEN 'sources'
+        WHEN action = 'version.settled' THEN 'versions'
+        WHEN starts_with(action, 'knowledge.') THEN 'knowledge' END) STORED,
     PRIMARY KEY (account_id, seq)
 );
 CALL ledger.protect('ledger.audit_entries', 'durable');
@@ -122,12 +126,10 @@ BEGIN
 END $$;
 GRANT EXECUTE ON FUNCTION ledger.append_audit TO memhouse_service;
 
--- New content in commit order. A cursor on `seq` cannot miss a transaction that commits late.
-CREATE INDEX audit_arrivals ON ledger.audit_entries (scope_id, action, seq)
-    WHERE action IN ('message.accepted', 'knowledge.proposed', 'version.settled');
+-- What there is to index, in commit order. A cursor on `seq` cannot miss a late commit.
+CREATE INDEX audit_arrivals ON ledger.audit_entries (scope_id, feed, seq) WHERE feed IS NOT NULL;
 CREATE VIEW ledger.arrivals AS
-SELECT scope_id, action, seq, at, resource_id FROM ledger.audit_entries
-WHERE action IN ('message.accepted', 'knowledge.proposed', 'version.settled');
+SELECT scope_id, feed, seq, at, resource_id FROM ledger.audit_entries WHERE feed IS NOT NULL;
 GRANT SELECT ON ledger.arrivals TO memhouse_projection, memhouse_admin;
 
 CREATE TABLE ledger.usage (

@@ -150,7 +150,7 @@ RETURN ARRAY(
     WHERE version_id = version AND start < high AND start >= (
         SELECT max(start) FROM document.published_chunks
         WHERE version_id = version AND start <= low));
-GRANT EXECUTE ON FUNCTION document.chunks_spanning TO memhouse_governance;
+GRANT EXECUTE ON FUNCTION document.chunks_spanning TO memhouse_governance, memhouse_projection;
 
 CREATE TABLE document.connectors (
     account_id uuid,

@@ -219,7 +219,7 @@ SELECT k.id, k.scope_id, k.subject_id, k.statement, k.kind, k.relevant_from, k.r
              ORDER BY span_start IS NULL, observation_id) AS source_message_ids
 FROM governance.knowledge k;
 CREATE VIEW governance.published_support AS
-SELECT knowledge_id, observation_id FROM governance.provenance
+SELECT knowledge_id, observation_id, document_id, span_start, span_end FROM governance.provenance
 WHERE span_start IS NOT NULL AND withdrawn_at IS NULL;
 GRANT SELECT ON governance.published_knowledge, governance.published_support
     TO memhouse_document, memhouse_governance, memhouse_ingest, memhouse_projection;

@@ -7,23 +7,29 @@ RETURN EXISTS (
     WHERE own.id = scope AND above.member_keys IS NOT NULL
       AND starts_with(own.path || '/', rtrim(above.path, '/') || '/'));
 
+-- A statement's audience is the readers that it is for, or null if it is for all of them.
+CREATE VIEW governance.addressed_knowledge AS
+SELECT *, CASE
+    WHEN state = 'provisional'
+        THEN said_by || uploaded_by || CASE WHEN document_ids <> '{}' THEN subject_id END
+    WHEN state NOT IN ('active', 'needs_revalidation', 'expired') THEN '{}'
+    WHEN sensitivity IN ('personal', 'restricted') AND target = 'peer' THEN said_by || subject_id
+    END AS audience
+FROM governance.published_knowledge;
+GRANT SELECT ON governance.addressed_knowledge
+    TO memhouse_document, memhouse_governance, memhouse_ingest, memhouse_projection;
+
 CREATE FUNCTION governance.knowledge_for(reader uuid, scopes uuid[], as_of timestamptz)
-RETURNS SETOF governance.published_knowledge LANGUAGE sql STABLE
+RETURNS SETOF governance.addressed_knowledge LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT * FROM governance.published_knowledge k
+    SELECT * FROM governance.addressed_knowledge k
     WHERE (k.scope_id = ANY (scopes) OR k.shared_in = ANY (scopes))
       AND CASE
           -- At account level it is shown at the root too, but never outside a private scope.
           WHEN k.scope_id <> ALL (scopes)
                AND (k.target <> 'account' OR ingest.is_private(k.scope_id)) THEN false
-          WHEN k.state IN ('active', 'needs_revalidation')
-               OR (k.state = 'expired' AND as_of < k.expires_at)
-              THEN k.sensitivity IN ('public', 'internal') OR k.target <> 'peer'
-                   OR reader = k.subject_id OR reader = ANY (k.said_by)
-          WHEN k.state = 'provisional'
-              THEN reader = ANY (k.said_by) OR reader = ANY (k.uploaded_by)
-                   OR (reader = k.subject_id AND k.document_ids <> '{}')
-          ELSE false
+          WHEN k.state = 'expired' AND (as_of < k.expires_at) IS NOT TRUE THEN false
+          ELSE k.audience IS NULL OR reader = ANY (k.audience)
       END
       AND (as_of IS NULL OR (coalesce(k.relevant_from, k.said_at) <= as_of
                              AND as_of <= coalesce(k.relevant_until, 'infinity')));
@@ -34,9 +40,9 @@ END;
 -- Consent to a wider level lets a curator see a personal statement, so as to promote it.
 CREATE FUNCTION governance.withheld_knowledge_for(
     reader uuid, scopes uuid[], curated uuid[], in_person boolean
-) RETURNS SETOF governance.published_knowledge LANGUAGE sql STABLE
+) RETURNS SETOF governance.addressed_knowledge LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT * FROM governance.published_knowledge k
+    SELECT * FROM governance.addressed_knowledge k
     WHERE k.scope_id = ANY (scopes)
       AND (k.state NOT IN ('active', 'needs_revalidation') OR k.awaits_review
            OR k.consents <> '{}')

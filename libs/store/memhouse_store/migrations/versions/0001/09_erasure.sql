@@ -126,3 +126,7 @@ ALTER TABLE ingest.messages ALTER content SET STATISTICS 0;
 ALTER TABLE document.chunks ALTER text SET STATISTICS 0, ALTER heading SET STATISTICS 0;
 ALTER TABLE governance.knowledge ALTER statement SET STATISTICS 0;
 ALTER TABLE governance.decisions ALTER note SET STATISTICS 0;
+ALTER TABLE projection.postings ALTER term SET STATISTICS 0;
+ALTER TABLE projection.mentions ALTER name SET STATISTICS 0;
+ALTER TABLE projection.aliases ALTER name SET STATISTICS 0, ALTER alias SET STATISTICS 0;
+ALTER TABLE projection.vectors ALTER embedding SET STATISTICS 0, ALTER sketch SET STATISTICS 0;

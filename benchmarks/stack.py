@@ -1,0 +1,59 @@
+"""A stack to measure, and the waiting and timing that benchmarks share. All of it is by REST."""
+
+import asyncio
+import statistics
+import time
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.support.commands import client_file, up
+
+
+@asynccontextmanager
+async def accounts(**settings):
+    """Yield what makes a new Account on a throwaway `memhouse up`, and gives its client."""
+    with TemporaryDirectory() as folder:
+        async with up(Path(folder), **settings) as (_, first):
+            operator = replace(first, key=client_file(Path(folder))["operator_key"])
+
+            async def account(name):
+                made = await operator.call("POST", "accounts", name=name)
+                return replace(first, key=made["api_key"], admin_key=made["admin_key"])
+
+            yield account
+
+
+async def load(client, turns):
+    """Return their ids once no lane has work left."""
+    ids = []
+    for at in range(0, len(turns), 1000):
+        ids += await client.batch(turns[at : at + 1000])
+    while True:
+        await asyncio.sleep(1)
+        lanes = (await client.admin.call("GET", "operations/lanes"))["lanes"]
+        assert not any(lane["failed"] for lane in lanes), lanes
+        if not any(lane["pending"] or lane["running"] for lane in lanes):
+            return ids
+
+
+class Stopwatch:
+    def __init__(self):
+        self.milliseconds = []
+
+    async def time(self, call):
+        started = time.perf_counter()
+        answer = await call
+        self.milliseconds.append((time.perf_counter() - started) * 1000)
+        return answer
+
+    @property
+    def median(self):
+        return statistics.median(self.milliseconds)
+
+    def __str__(self):
+        p95 = statistics.quantiles(self.milliseconds, n=20)[-1]
+        return (
+            f"median {self.median:.1f} ms, p95 {p95:.1f} ms, most {max(self.milliseconds):.0f} ms"
+        )

@@ -1,6 +1,0 @@
-"""Finds the date phrases in a text and resolves them against the time of its message."""
-
-from memhouse_extraction.dates.finder import find_dates
-from memhouse_extraction.dates.period import DatePhrase, Form, Precision
-
-__all__ = ["DatePhrase", "Form", "Precision", "find_dates"]

@@ -1,0 +1,1 @@
+"""Answers a request for context, with no model."""

@@ -1,0 +1,43 @@
+"""One request for context: the reader's profile, the session's summary, and each scope's card."""
+
+from sqlalchemy import text
+
+from memhouse.projection.v1 import projection_pb2 as pb
+from memhouse_projection.context.entries import CardReader
+from memhouse_projection.context.layout import lay_out
+from memhouse_projection.context.session import session_card
+from memhouse_projection.items import EVERYONE
+from memhouse_rpc.caller import Caller
+from memhouse_rpc.reading import reading_at
+from memhouse_store.database import Store
+
+DEFAULT_BUDGET = 4000
+SHORTEST_LINE = 68  # its date and its source take that much
+
+READER = text("SELECT key, name FROM ingest.published_peers WHERE id = :id")
+
+
+async def get_context(
+    store: Store, request: pb.GetContextRequest, caller: Caller
+) -> pb.GetContextResponse:
+    budget = request.budget_chars if request.HasField("budget_chars") else DEFAULT_BUDGET
+    cards = []
+    async with store.unit_of_work(caller.account_id, lookups=True) as uow:
+        reading = await reading_at(uow, caller, request.scope_path, request.peer_key)
+        reader = await CardReader.of(uow, reading, budget // SHORTEST_LINE + 1)
+        if reading.reader_id and (peer := await uow.row(READER, id=reading.reader_id)):
+            entries = await reader.statements(reading.reader_id, reading.scope_ids)
+            title = f"About {peer.name or peer.key}"
+            cards.append(
+                pb.Card(type=pb.CARD_TYPE_PROFILE, key=peer.key, title=title, entries=entries)
+            )
+        if request.session_id and (summary := await session_card(reader, request.session_id)):
+            cards.append(summary)
+        for scope_id in reading.nearest_first:
+            path, entries = reading.paths[scope_id], await reader.statements(EVERYONE, [scope_id])
+            cards.append(
+                pb.Card(
+                    type=pb.CARD_TYPE_SCOPE, key=path, title=f"Known in {path}", entries=entries
+                )
+            )
+    return lay_out(cards, budget)

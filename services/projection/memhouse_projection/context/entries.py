@@ -1,0 +1,86 @@
+"""Reads what stands on the cards now. A card holds ids, so nothing withdrawn can be served."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from sqlalchemy import text
+
+from memhouse.governance.v1 import knowledge_pb2
+from memhouse.projection.v1 import projection_pb2 as pb
+from memhouse_projection.indexing.cards import CARDS, cards_of, rank_of
+from memhouse_projection.indexing.feeds import Feed, stored, unindexed
+from memhouse_projection.items import EVERYONE, Item
+from memhouse_rpc.reading import Reading
+from memhouse_rpc.values import format_time, number
+from memhouse_store.unit_of_work import UnitOfWork
+
+LATEST_CHANGES = 1000  # of a scope, among those that no refresh has put on its cards
+
+_LATEST = f"ORDER BY seq DESC LIMIT {LATEST_CHANGES}"
+CHANGED = text(f"""
+    SELECT changed.scope_id, item.* FROM (
+        SELECT DISTINCT s.id AS scope_id, resource_id FROM unnest(:scopes ::uuid[]) AS s (id),
+            {unindexed("s.id", f"'{Feed.KNOWLEDGE}'", f"'{CARDS.name}'", _LATEST)}) changed,
+    LATERAL ({stored(Feed.KNOWLEDGE, "resource_id")} LIMIT 1) item
+""")
+_VISIBLE = """LATERAL (
+    SELECT id, statement, subject_key, said_at, utc_offset, relevant_from, relevant_until, state,
+           source_message_ids, document_ids
+    FROM governance.knowledge_for(:reader, :scopes, NULL) WHERE id = item_id LIMIT 1) statement"""
+ENTRIES = text(f"""
+    SELECT * FROM (
+        SELECT listed.* FROM unnest(:card_scopes ::uuid[]) AS s (id), LATERAL (
+            SELECT rank, statement.* FROM (
+                SELECT rank, item_id FROM projection.card_entries
+                WHERE scope_id = s.id AND card = :card ORDER BY rank DESC, item_id DESC OFFSET 0) e,
+            {_VISIBLE} LIMIT :most) listed
+        UNION ALL
+        SELECT rank, statement.* FROM (
+            SELECT * FROM unnest(:ranks ::bigint[], :ids ::uuid[]) AS e (rank, item_id)
+            ORDER BY rank DESC, item_id DESC LIMIT :most) e, {_VISIBLE}
+    ) entry ORDER BY rank DESC, id DESC
+""")
+
+
+@dataclass(frozen=True)
+class CardReader:
+    uow: UnitOfWork
+    reading: Reading
+    changed: Sequence[tuple[UUID, Item]]
+    most: int
+
+    @classmethod
+    async def of(cls, uow: UnitOfWork, reading: Reading, most: int) -> "CardReader":
+        # These are read first. What a refresh lists meanwhile is then found twice, never missed.
+        rows = await uow.rows(CHANGED, scopes=reading.scope_ids)
+        return cls(uow, reading, [(row.scope_id, Item.of(row)) for row in rows], most)
+
+    async def statements(self, card: UUID, scope_ids: Sequence[UUID]) -> list[pb.CardEntry]:
+        """A scope's own card is read for nobody, so it has only what every reader may see."""
+        fresh = [s for scope_id, s in self.changed if scope_id in scope_ids and card in cards_of(s)]
+        rows = await self.uow.rows(
+            ENTRIES,
+            card=card,
+            card_scopes=scope_ids,
+            reader=None if card == EVERYONE else self.reading.reader_id,
+            scopes=self.reading.scope_ids,
+            ids=[statement.id for statement in fresh],
+            ranks=[rank_of(statement) for statement in fresh],
+            most=self.most,
+        )
+        return [
+            pb.CardEntry(
+                type=pb.CANDIDATE_TYPE_KNOWLEDGE,
+                id=str(row.id),
+                text=row.statement,
+                peer_key=row.subject_key,
+                said_at=format_time(row.said_at, row.utc_offset) or "",
+                relevant_from=format_time(row.relevant_from, row.utc_offset),
+                relevant_until=format_time(row.relevant_until, row.utc_offset),
+                state=number(knowledge_pb2.State, row.state),
+                source_message_ids=map(str, row.source_message_ids),
+                source_document_ids=map(str, row.document_ids),
+            )
+            for row in list({row.id: row for row in rows}.values())[: self.most]
+        ]

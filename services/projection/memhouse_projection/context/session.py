@@ -1,0 +1,67 @@
+"""A session's summary: who spoke and when, its facts, and its latest turns that gave none."""
+
+from itertools import chain, zip_longest
+
+from sqlalchemy import text
+
+from memhouse.projection.v1 import projection_pb2 as pb
+from memhouse_projection.context.entries import CardReader
+from memhouse_projection.language.terms import terms_of
+from memhouse_rpc.values import at_offset, format_time
+
+LATEST_TURNS = 40
+MOST_TURNS = 8
+MOST_SPEAKERS = 8
+TURN_CHARS = 300
+FEWEST_WORDS = 3  # fewer make a greeting or an acknowledgement
+
+_MESSAGES = "ingest.messages_for(:reader, :scopes, NULL)"
+# The nearest scope that has one by this key.
+SESSION = text(f"""
+    SELECT session.*, first.* FROM unnest(:nearest_first ::uuid[]) AS s (id),
+        LATERAL (SELECT id, scope_id FROM ingest.published_sessions
+                 WHERE key = :key AND scope_id = s.id LIMIT 1) session,
+        LATERAL (SELECT occurred_at, utc_offset FROM {_MESSAGES} WHERE session_id = session.id
+                 ORDER BY occurred_at LIMIT 1) first
+    LIMIT 1
+""")
+# A turn that gave a statement is left to it, so a withdrawn one's words are not quoted either.
+TURNS = text(f"""
+    SELECT turn.*, peer.*,
+           (SELECT true FROM governance.published_support WHERE observation_id = id LIMIT 1) AS cited
+    FROM (SELECT id, speaker_id, role, left(content, {TURN_CHARS + 1}) AS content, occurred_at,
+                 utc_offset
+          FROM {_MESSAGES} WHERE session_id = :id
+          ORDER BY occurred_at DESC, id DESC LIMIT {LATEST_TURNS}) turn
+    LEFT JOIN LATERAL (SELECT key, name FROM ingest.published_peers WHERE id = speaker_id LIMIT 1)
+        peer ON true
+    ORDER BY occurred_at DESC, id DESC
+""")
+
+
+async def session_card(cards: CardReader, key: str) -> pb.Card | None:
+    reading = cards.reading
+    reader = {"reader": reading.reader_id, "scopes": reading.scope_ids}
+    session = await cards.uow.row(SESSION, **reader, key=key, nearest_first=reading.nearest_first)
+    if session is None or not (turns := await cards.uow.rows(TURNS, **reader, id=session.id)):
+        return None
+    quoted = [
+        pb.CardEntry(
+            type=pb.CANDIDATE_TYPE_MESSAGE,
+            id=str(turn.id),
+            text=turn.content[: TURN_CHARS - 1] + "…"
+            if len(turn.content) > TURN_CHARS
+            else turn.content,
+            peer_key=turn.key,
+            said_at=format_time(turn.occurred_at, turn.utc_offset) or "",
+            source_message_ids=[str(turn.id)],
+        )
+        for turn in turns
+        if turn.role == "user" and not turn.cited and terms_of(turn.content)[1] >= FEWEST_WORDS
+    ]
+    facts = await cards.statements(session.id, [session.scope_id])
+    speakers = sorted({turn.name or turn.key for turn in turns if turn.key})[:MOST_SPEAKERS]
+    days = {at_offset(each.occurred_at, each.utc_offset).date() for each in (session, turns[0])}
+    title = f"This session ({', '.join(speakers)}; {' to '.join(map(str, sorted(days)))})"
+    entries = filter(None, chain(*zip_longest(facts, quoted[:MOST_TURNS])))
+    return pb.Card(type=pb.CARD_TYPE_SESSION, key=key, title=title, entries=entries)

@@ -1,0 +1,101 @@
+"""An Account's rebuild and its re-embedding. Each hands the work to its scopes' refreshes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from sqlalchemy import text
+
+from memhouse.api.v1.options_pb2 import PERMISSION_INDEX, PERMISSION_REBUILD
+from memhouse.document.v1.document_pb2 import RestoreChunksRequest, RestoreChunksResponse
+from memhouse_lanes.attempts import Job
+from memhouse_lanes.remote_steps import raise_if_set
+from memhouse_lanes.service import Wiring
+from memhouse_models.embedding import Embedding
+from memhouse_models.failures import ModelFailure
+from memhouse_models.meter import Purpose
+from memhouse_projection.indexing.refresh import setback_of
+from memhouse_projection.indexing.vectors import IS_VECTOR_INDEX
+from memhouse_rpc.caller import Caller
+from memhouse_store import leases, runs, scopes
+from memhouse_store.audit import AuditEntry
+from memhouse_store.database import Store
+from memhouse_store.ids import new_id
+from memhouse_store.leases import Outcome
+from memhouse_store.runs import Kind, Plan, Priority, Run
+from memhouse_store.unit_of_work import Row, UnitOfWork
+
+# What is shared with the whole Account is indexed at the root, which may have no row.
+EVERY_SCOPE = "(SELECT id FROM ingest.published_scopes UNION SELECT :root)"
+
+MARK_ALL = text(f"""
+    WITH marked AS (INSERT INTO projection.due_rebuilds (scope_id)
+                    SELECT id FROM {EVERY_SCOPE} s ON CONFLICT DO NOTHING)
+    SELECT id, '{Plan.CURRENT}' AS plan FROM {EVERY_SCOPE} s
+""")
+EMBEDDED = text(f"SELECT true FROM projection.cursors WHERE {IS_VECTOR_INDEX} LIMIT 1")
+OUTDATED = text(f"""
+    SELECT id, {runs.latest_plan("s.id")} AS plan
+    FROM (SELECT DISTINCT scope_id AS id FROM projection.cursors
+          WHERE {IS_VECTOR_INDEX} AND index <> :embedder) s
+    WHERE NOT EXISTS (SELECT FROM ledger.runs
+                      WHERE kind = 'refresh' AND scope_id = s.id AND state IN ('pending', 'running')
+                        AND priority = 'backfill')
+""")
+
+
+async def request_rebuild(store: Store, caller: Caller) -> UUID:
+    run = runs.standing(caller.account_id, Kind.REBUILD)
+    async with store.unit_of_work(caller.account_id) as uow:
+        await runs.enqueue(uow, [run])
+        await runs.requeue(uow, [run.id])  # if its last attempt failed
+        uow.audit(AuditEntry(caller.actor, "rebuild.requested", run.id))
+        await uow.commit()
+    return run.id
+
+
+async def _refresh(uow: UnitOfWork, due: Sequence[Row]) -> None:
+    """They are runs of their own, behind those that live messages wait for."""
+    await runs.enqueue(
+        uow, [Run(new_id(), Kind.REFRESH, s.id, Plan(s.plan), Priority.BACKFILL) for s in due]
+    )
+
+
+@dataclass(frozen=True)
+class Maintenance:
+    wiring: Wiring
+    embedding: Embedding
+
+    async def rebuild(self, job: Job) -> Outcome:
+        """A document that cannot be parsed fails the run, but only once all else is under way."""
+        job.require(PERMISSION_REBUILD)
+        request, setbacks = RestoreChunksRequest(), []
+        while True:
+            step = await self.wiring.channels.call(request, RestoreChunksResponse, job.token)
+            setbacks += [step.setback] * step.HasField("setback")
+            if not step.next_page_token:
+                break
+            request.page_token = step.next_page_token
+        async with self.wiring.store.unit_of_work(job.caller.account_id) as uow:
+            await leases.hold(uow, job.claim.lease)
+            due = await uow.rows(MARK_ALL, root=scopes.id_of(uow.account_id, scopes.ROOT))
+            await _refresh(uow, due)
+            await uow.commit()
+        for setback in setbacks:
+            raise_if_set(setback)
+        return {"scopes": len(due)}
+
+    async def reembed(self, job: Job) -> Outcome:
+        job.require(PERMISSION_INDEX)
+        async with self.wiring.store.unit_of_work(job.caller.account_id) as uow:
+            if not await uow.row(EMBEDDED):
+                return {"scopes": 0}
+        try:
+            space = await self.embedding.space(Purpose.of(job.claim.lease))
+        except ModelFailure as failure:
+            raise setback_of(failure) from None
+        async with self.wiring.store.unit_of_work(job.caller.account_id) as uow:
+            due = await uow.rows(OUTDATED, embedder=space.identity)
+            await _refresh(uow, due)
+            await uow.commit()
+        return {"scopes": len(due)}

@@ -1,0 +1,1 @@
+"""What the indexes make of a text: its terms, its language and its names."""

@@ -1,0 +1,73 @@
+"""Tells a language by its function words, and stems a word. All words here are folded."""
+
+from collections.abc import Collection
+from functools import partial
+
+import regex
+import Stemmer
+
+ENGLISH = "en"
+
+_FUNCTION_WORDS = {
+    ENGLISH: """a about am an and any are as at be been being but by could d did do does for from
+        had has have he her hers him his how i if in into is it its ll m me my of on or our re s
+        she should so t than that the their them then there these they this those to us ve was we
+        were what when where which who whom whose why with would you your""",
+    "de": """aber auch auf aus bin das dem den der des die du ein eine einen einem er es fur habe
+        hat ich im in ist mein meine mit nicht sie sind und von wann war warum was welche wer wie
+        wir wo zu zum zur""",
+    "es": """a al como con cual cuando de del donde el ella en es esta la las lo los mi mis no para
+        pero por que quien se son soy su tengo tiene un una y yo""",
+    "fr": """a ai au aux avec ce comment d dans de des du elle en est et il j je l la le les ma mes
+        mon ne nous ou pas pour qu quand que quel quelle qui sont suis sur un une vous""",
+    "it": """a che chi come con da del della di dove e gli ha ho i il in io l la le lo mia mio nel
+        non per qual quale quando sono un una""",
+    "nl": """de een en heb heeft het hoe ik in is met mijn naar niet op van voor waar wanneer wat
+        we wie zijn""",
+    "pt": """a ao as com como da de do e ela ele em esta eu meu minha na nao no o onde os para por
+        qual quando que quem sao tem tenho um uma""",
+    "sv": "ar att av det en ett har hur inte jag med min mitt nar och pa som vad var vem vi",
+    "ru": """а в во где для и из к как какая какой когда кто ли меня мне мой моя мы на не но о он
+        она они по с у что это я""",
+}
+FUNCTION_WORDS = {code: frozenset(words.split()) for code, words in _FUNCTION_WORDS.items()}
+# A word alone does not show which of these it belongs to.
+LATIN_LANGUAGES = ("de", "es", "fr", "it", "nl", "pt", "sv")
+
+_SCRIPTS = regex.compile(
+    r"(?P<ru>\p{Cyrillic})|(?P<el>\p{Greek})|(?P<ar>\p{Arabic})|(?P<hi>\p{Devanagari})"
+    r"|(?P<hy>\p{Armenian})|(?P<ta>\p{Tamil})"
+)
+_NOT_LATIN = regex.compile(r"[\p{L}--\p{Latin}]", regex.V1)
+# With no cache, which would keep users' words after an erasure. One serves one thread.
+_stemmer = partial(Stemmer.Stemmer, maxCacheSize=0)
+
+
+def languages_of(words: Collection[str]) -> list[str]:
+    """Those with the most of their function words here. English wins a tie."""
+    counts = {code: len(known.intersection(words)) for code, known in FUNCTION_WORDS.items()}
+    most = max(counts.values())
+    return [ENGLISH] if counts[ENGLISH] == most else [c for c in counts if counts[c] == most]
+
+
+def is_latin(text: str) -> bool:
+    return text.isascii() or not _NOT_LATIN.search(text)
+
+
+class Stems:
+    def __init__(self) -> None:
+        self._stemmers: dict[str, Stemmer.Stemmer] = {}
+
+    def of(self, word: str) -> str:
+        """By its script, and for the Latin script as English."""
+        script = None if word.isascii() else _SCRIPTS.match(word)
+        return self._stem(word, (script and script.lastgroup) or ENGLISH)
+
+    def tagged(self, word: str, language: str) -> str:
+        """A term that only texts in this language have, so it adds no noise to any other."""
+        return f"{language} {self._stem(word, language)}"
+
+    def _stem(self, word: str, language: str) -> str:
+        if language not in self._stemmers:
+            self._stemmers[language] = _stemmer(language)
+        return str(self._stemmers[language].stemWord(word)) or word

@@ -1,0 +1,90 @@
+"""Looks up the people and the aliases that a query names, as far as its reader may know them."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import text
+
+from memhouse_projection.language.folding import folded
+from memhouse_projection.language.names import MAX_NAME_WORDS
+from memhouse_projection.language.terms import content_words, runs_of, words_of
+from memhouse_projection.searching.view import admitted
+from memhouse_projection.searching.wording import MOST_WORDS
+from memhouse_rpc.reading import Reading
+from memhouse_store.unit_of_work import UnitOfWork
+
+MOST_MEANINGS = 20  # of one name
+UNSPACED_NAME_CHARS = (2, 3, 4)
+_AROUND_A_KEY = "\"'()?!,.;:@"
+
+# An alias holds for items of every type, whichever type gave it.
+_ALIASES = f"""
+    SELECT name, alias, peer_id FROM unnest(:phrases ::text[]) AS p (phrase), LATERAL (
+        SELECT name, alias, peer_id
+        FROM projection.aliases entry, {admitted("entry")} item
+        WHERE scope_id = ANY (:scopes) AND name = phrase
+        LIMIT {MOST_MEANINGS}) found
+"""
+MEANINGS = text(f"""
+    SELECT phrase AS name, NULL AS alias, id AS peer_id
+    FROM unnest(:words ::text[]) AS p (phrase), LATERAL (
+        SELECT id FROM ingest.peer_names peer, LATERAL (
+            SELECT FROM ingest.published_participants
+            WHERE peer_id = peer.id AND scope_id = ANY (:scopes) LIMIT 1) here
+        WHERE word = phrase LIMIT {MOST_MEANINGS}) found
+    UNION {_ALIASES}
+""")
+
+
+@dataclass(frozen=True, slots=True)
+class Meanings:
+    people: dict[str, set[UUID]] = field(default_factory=dict)
+    aliases: dict[str, set[str]] = field(default_factory=dict)
+
+
+async def meanings_in(
+    uow: UnitOfWork, reading: Reading, as_of: datetime | None, query: str
+) -> Meanings:
+    plain = folded(query)
+    words = words_of(plain)[:MOST_WORDS]
+    phrases = {
+        " ".join(words[at : at + size])
+        for at in range(len(words))
+        for size in range(1, MAX_NAME_WORDS + 1)
+    }
+    keys = [word.strip(_AROUND_A_KEY).removesuffix("'s") for word in query.split()[:MOST_WORDS]]
+    unspaced = [
+        "".join(run[at : at + size])
+        for run in runs_of(plain[:MOST_WORDS])
+        for at in range(len(run) - 1)
+        for size in UNSPACED_NAME_CHARS
+    ]
+    names = {*content_words(query, words), *content_words(query, keys), *unspaced}
+    view: dict[str, object] = {
+        "reader": reading.reader_id,
+        "scopes": reading.scope_ids,
+        "as_of": as_of,
+    }
+    first = await _look_up(uow, view, names, phrases)
+    others = {alias for aliases in first.aliases.values() for alias in aliases}
+    if others:  # one step more: an alias may be a Peer's name, or have an alias of its own
+        second = await _look_up(uow, view, others, others)
+        for name, aliases in first.aliases.items():
+            for alias in list(aliases):
+                aliases |= second.aliases.get(alias, set()) - {name}
+                if peer_ids := second.people.get(alias):
+                    first.people.setdefault(name, set()).update(peer_ids)
+    return first
+
+
+async def _look_up(
+    uow: UnitOfWork, view: dict[str, object], words: set[str], phrases: set[str]
+) -> Meanings:
+    found = Meanings()
+    for row in await uow.rows(MEANINGS, **view, words=[*words], phrases=[*phrases]):
+        if row.peer_id:
+            found.people.setdefault(folded(row.name), set()).add(row.peer_id)
+        else:
+            found.aliases.setdefault(row.name, set()).add(row.alias)
+    return found

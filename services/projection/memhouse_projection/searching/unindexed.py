@@ -1,0 +1,62 @@
+"""Finds the items that may match among those that no refresh has reached yet."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import text
+
+from memhouse_projection.indexing.feeds import TYPES, unindexed
+from memhouse_projection.indexing.keywords import KEYWORDS
+from memhouse_projection.items import INDEXED_TEXT, VISIBLE, ItemType, of_each
+from memhouse_projection.language.folding import folded_in_sql
+from memhouse_projection.searching.view import View
+from memhouse_projection.searching.wording import Word
+from memhouse_store.unit_of_work import Rows, UnitOfWork
+
+# Those with the rarest of the query's words are scored.
+MOST_ITEMS = 300
+MOST_BYTES = 2**21
+
+
+def _fresh(kind: ItemType) -> str:
+    (feed,) = (feed for feed, types in TYPES.items() if kind in types)
+    arrivals = unindexed("scope.id", f"'{feed}'", f"'{KEYWORDS.name}'", "OFFSET 0")
+    return f"""
+        SELECT item.* FROM (
+            SELECT DISTINCT resource_id FROM unnest(:scopes ::uuid[]) AS scope (id), {arrivals}) a,
+        LATERAL (SELECT id, {kind} AS type, {INDEXED_TEXT[kind]} AS text FROM {VISIBLE[kind]}
+                 WHERE id = resource_id LIMIT 1) item
+        WHERE {kind} = ANY (:types ::smallint[])
+    """
+
+
+LIKELY = text(f"""
+    WITH fresh AS MATERIALIZED (
+        SELECT *, {folded_in_sql("text")} AS folded FROM ({of_each(_fresh)}) item
+    ), hit AS (
+        SELECT id, 1.0 / count(*) OVER (PARTITION BY fragment) AS rarity
+        FROM fresh, unnest(:fragments ::text[]) fragment WHERE strpos(folded, fragment) > 0
+    ), likely AS (
+        SELECT id, sum(rarity) AS rarity FROM hit GROUP BY id
+        ORDER BY rarity DESC, id DESC LIMIT {MOST_ITEMS})
+    SELECT id, type, text, (SELECT count(*) FROM fresh) AS items FROM (
+        SELECT id, type, text, sum(octet_length(text)) OVER (ORDER BY rarity DESC, id DESC) AS bytes
+        FROM fresh JOIN likely USING (id)) bounded
+    WHERE bytes <= {MOST_BYTES}
+""")
+
+
+def fragments_of(words: Sequence[Word]) -> set[str]:
+    """Strings one of which a folded text holds if it has one of the words.
+
+    A stem's last letter may be the stemmer's own, as in "happi".
+    """
+    fragments = set()
+    for word in words:
+        stems = {term.rpartition(" ")[2] for term in word.terms}
+        cut = {stem[:-1] if len(stem) > 3 and stem.isalpha() else stem for stem in stems}
+        fragments |= cut | ({word.text} if not word.text.startswith(tuple(cut)) else set())
+    return fragments
+
+
+async def likely_matches(uow: UnitOfWork, view: View, words: Sequence[Word]) -> Rows:
+    return await uow.rows(LIKELY, **view.parameters, fragments=list(fragments_of(words)))

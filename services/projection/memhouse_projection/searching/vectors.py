@@ -1,0 +1,55 @@
+"""The items whose vectors are nearest to a query's."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import text
+
+from memhouse_models.embedding import Embeddings
+from memhouse_models.local_embedder import Vector
+from memhouse_models.space import Space, unit
+from memhouse_projection.searching.sketches import Sketches
+from memhouse_projection.searching.view import WANTED, Nominee, View
+from memhouse_projection.sketch import rotated
+from memhouse_store.unit_of_work import UnitOfWork
+
+SHORTLIST = 3  # times as many sketches as are wanted have their vectors compared
+
+DISTANCE = "embedding <#> (SELECT :vector ::real[]::halfvec)"
+IN_SCOPES = text(f"""
+    SELECT item_id, type FROM projection.vectors
+    WHERE scope_id = ANY (:scopes) AND embedder = :embedder AND {WANTED}
+    ORDER BY {DISTANCE}, item_id LIMIT :most
+""")
+AMONG = text(f"""
+    SELECT item_id, type FROM unnest(:ids ::uuid[]) AS shortlist (id), LATERAL (
+        SELECT item_id, type, {DISTANCE} AS distance FROM projection.vectors
+        WHERE item_id = shortlist.id AND embedder = :embedder OFFSET 0) v
+    ORDER BY distance, item_id LIMIT :most
+""")
+
+
+@dataclass(frozen=True, slots=True)
+class Meaning:
+    space: Space
+    vector: Vector
+    parameters: dict[str, object]
+
+    @classmethod
+    def of(cls, made: Embeddings) -> "Meaning":
+        passages = made.vectors[0]
+        vector = unit(sum(passages[1:], passages[0]))
+        parameters: dict[str, object] = {"embedder": made.space.identity, "vector": vector.tolist()}
+        return cls(made.space, vector, parameters)
+
+
+async def nearest(
+    uow: UnitOfWork, view: View, meaning: Meaning, sketches: Sketches, most: int
+) -> list[Nominee]:
+    """An item is there once for each of its passages that is near."""
+    if view.is_small:
+        rows = await uow.rows(IN_SCOPES, **view.parameters, **meaning.parameters, most=most)
+    else:
+        embedder, query = meaning.space.identity, rotated(meaning.vector, meaning.space)
+        ids = await sketches.nearest(uow, view, embedder, query, most * SHORTLIST)
+        rows = await uow.rows(AMONG, **meaning.parameters, ids=list(set(ids)), most=most)
+    return [Nominee(*row) for row in rows]

@@ -1,0 +1,94 @@
+"""Splits a query into the words that it asks for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import regex
+
+from memhouse_projection.language.folding import folded
+from memhouse_projection.language.languages import (
+    ENGLISH,
+    FUNCTION_WORDS,
+    LATIN_LANGUAGES,
+    Stems,
+    is_latin,
+    languages_of,
+)
+from memhouse_projection.language.terms import (
+    codes_of,
+    content_words,
+    is_inflected,
+    pairs_of,
+    runs_of,
+    words_of,
+)
+
+MOST_WORDS = 128
+
+_HAN = regex.compile(r"\p{Han}")
+_HANGUL = regex.compile(r"\p{Hangul}")
+_HIRAGANA = regex.compile(r"\p{Hiragana}+")
+_PARTICLES = frozenset("的了是在我你他她它们有吗呢吧么什哪谁怎这那和也都就私何")
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    text: str
+    spellings: tuple[tuple[str, ...], ...]  # an item has the word if it has all the terms of one
+    telling: bool = True  # a piece of a word is not: unrelated texts share those
+    is_name: bool = False  # of a Peer
+    is_date: bool = False
+
+    @property
+    def terms(self) -> set[str]:
+        return {term for spelling in self.spellings for term in spelling}
+
+    @property
+    def is_code(self) -> bool:
+        return not self.text.isalpha() and self.text.isascii() and len(self.text) > 2
+
+
+def words_in(query: str) -> list[Word]:
+    plain, stems = folded(query), Stems()
+    written = words_of(plain)
+    languages = languages_of(written)
+    content = content_words(query, written)
+    function_words = FUNCTION_WORDS[languages[0]].intersection(written)
+    if languages != [ENGLISH] and (len(function_words) > 1 or not is_latin(query)):
+        content = [word for word in content if word not in function_words] or content
+    # With no function word, a query may be in any language.
+    possible = set(LATIN_LANGUAGES).intersection(languages if function_words else LATIN_LANGUAGES)
+
+    words = [Word(each[0], tuple((term,) for term in each)) for each in codes_of(plain)]
+    for word in content:
+        tagged = [stems.tagged(word, each) for each in possible if is_inflected(word)]
+        words.append(Word(word, tuple((term,) for term in (stems.of(word), *sorted(tagged)))))
+    words += [word for run in runs_of(plain) for word in _pieces(run)]
+    return list({word.spellings[0]: word for word in words}.values())[:MOST_WORDS]
+
+
+def _pieces(run: list[str]) -> Iterator[Word]:
+    """No dictionary is needed: a word's pairs of characters are pairs of any text that has it."""
+    is_han = [bool(_HAN.match(each)) and each not in _PARTICLES for each in run]
+    is_korean = bool(_HANGUL.match(run[0]))
+    pieces = {}
+    for at, pair in enumerate(pairs_of(run)):
+        if all(is_han[at : at + 2]) or (is_korean and at == 0):
+            pieces[pair] = True
+        elif not (_HAN.search(pair) or _HIRAGANA.fullmatch(pair) or is_korean):
+            pieces[pair] = False
+    for at, each in enumerate(run):
+        if is_han[at]:
+            pieces[each] = is_han[max(at - 1, 0) : at + 2].count(True) == 1
+    if is_korean and len(run) < 3:  # a syllable, and maybe its particle
+        pieces[run[0]] = len(run) == 1
+    pieces = pieces or dict.fromkeys(pairs_of(run) or run, len(run) == 1)
+    return (Word(piece, ((piece,),), telling) for piece, telling in pieces.items())
+
+
+def is_english(query: str) -> bool:
+    """Or it does not show that it is anything else."""
+    written = words_of(folded(query))
+    language = languages_of(written)[0]
+    is_other = language != ENGLISH and len(FUNCTION_WORDS[language].intersection(written)) > 1
+    return bool(written) and is_latin(query) and not is_other
