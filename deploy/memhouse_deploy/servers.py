@@ -61,11 +61,12 @@ async def require_migrated(store: Store) -> None:
     try:
         if await schema.is_migrated(store):
             return
-    except exc.DBAPIError as error:
-        if database.sqlstate(error) == asyncpg.InsufficientPrivilegeError.sqlstate:
-            raise CommandFailed(
-                f"The database login lacks a role: GRANT memhouse_{store.service} to it."
-            ) from None
+    except asyncpg.InsufficientPrivilegeError:
+        raise CommandFailed(
+            f"The database login lacks a role: GRANT memhouse_{store.service} to it."
+        ) from None
+    except asyncpg.PostgresError:
+        pass  # it has no tables or roles yet
     raise CommandFailed("The database is not up to date: run `memhouse migrate`.")
 
 

@@ -2,8 +2,9 @@
 
 from uuid import UUID
 
+import asyncpg
 import pytest
-from sqlalchemy import exc, text
+from sqlalchemy import text
 
 from memhouse_deploy.settings import GRPC_SERVICES
 from tests.support.client import refusal
@@ -88,7 +89,7 @@ async def test_no_service_can_do_more_than_append(site):
                 f"DELETE FROM {table}",
                 f"TRUNCATE {table}",
             ):
-                with pytest.raises(exc.DBAPIError, match="permission denied"):
+                with pytest.raises(asyncpg.InsufficientPrivilegeError, match="permission denied"):
                     await attempt(store, statement)
 
 

@@ -31,6 +31,7 @@ HOLD_CONTENT = {
     "ingest.scopes",
     "ingest.sessions",
     "ingest.versions",
+    "projection.mentions",
     "projection.postings",
 }
 

@@ -3,9 +3,11 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from memhouse_projection.terms import folded, folded_in_sql, fragments_of, terms_of
 
 from memhouse_models.passages import passages_of
+from memhouse_projection.language.folding import folded, folded_in_sql
+from memhouse_projection.searching.unindexed import fragments_of
+from memhouse_projection.searching.wording import words_in
 from tests.support.client import refusal, turn
 
 TEXTS = {
@@ -81,7 +83,9 @@ async def test_python_and_sql_fold_text_alike(site):
 @settings(derandomize=True, database=None, deadline=None)
 @given(st.from_regex(r"[a-z]{1,6}(y|ies|ing|ed|ly|ness|ational|s|e)?", fullmatch=True))
 def test_the_prefilter_keeps_a_text_that_has_the_querys_word(word):
-    assert not terms_of(word) or any(fragment in word for fragment in fragments_of(word))
+    words = words_in(word)
+
+    assert not words or any(fragment in word for fragment in fragments_of(words))
 
 
 @settings(derandomize=True, database=None, deadline=None)

@@ -39,7 +39,7 @@ def runs(*kinds):
 ANYBODY = None
 POLICY = [
     (ANYBODY, "SignIn"),
-    (holders("reader"), "GetIngestStatus Search ListKnowledge Explain"),
+    (holders("reader"), "GetIngestStatus Search GetContext ListKnowledge Explain"),
     (holders("reader"), "GetDocument ListDocuments DownloadDocument"),
     (holders("member"), "Ingest IngestBatch UploadDocument DeleteDocument"),
     (holders("member"), "NextQuestion AnswerQuestion"),
@@ -47,7 +47,7 @@ POLICY = [
     (holders("curator"), "ListRules"),
     (holders("admin"), "CreateKey ListKeys UpdateKey RotateKey RevokeKey ListPeople"),
     (holders("admin"), "ListPeers UpdatePeer ListScopes SetScopeAccess ExportPerson"),
-    (holders("admin"), "ListLanes ListFailedRuns Requeue Sweep Reconcile"),
+    (holders("admin"), "ListLanes ListFailedRuns Requeue Sweep Reconcile Rebuild ListIndexes"),
     (holders("admin"), "CreateConnector ListConnectors GetConnector UpdateConnector"),
     (holders("admin"), "SyncConnector DeleteConnector"),
     (holders("admin"), "ListModelRoles SetModelRole ResetModelRole CheckModels GetUsage SetBudget"),
@@ -56,6 +56,7 @@ POLICY = [
     (holders("admin") | people("reader") | {"receipt"}, "GetErasure"),
     (people("reader"), "SignOut GetSelf ChangePassword ListOwnKnowledge"),
     (people("reader"), "GiveConsent WithdrawConsent Contest Confirm Redact"),
+    (runs("rebuild"), "RestoreChunks"),
     (people("curator"), "ListReviews Decide DecideBatch SetRule RetireRule"),
     (people("admin"), "CreatePerson UpdatePerson DeletePerson SetConsentPolicy"),
     ({"operator"}, "CreateAccount CreateFirstPerson"),

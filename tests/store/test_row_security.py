@@ -2,8 +2,9 @@
 
 from uuid import UUID
 
+import asyncpg
 import pytest
-from sqlalchemy import exc, text
+from sqlalchemy import text
 
 from memhouse_deploy.settings import GRPC_SERVICES
 from tests.support.client import refusal
@@ -22,6 +23,7 @@ async def fill_every_table(site, account, model):
     await team.ada.erase(message_id=await account.say("Oops", request_id="1"))
     await refusal(signed_in(account, "nobody"))
     await account.add("I keep bees.")
+    await account.say("We met Robert, also known as Bob.")
     folder = {"kind": "folder", "location": str(site.settings["blob_dir"]), "scope_path": "/team"}
     await account.admin.call("POST", "connectors", name="files", **folder)
     await site.settle()
@@ -32,7 +34,7 @@ async def fill_every_table(site, account, model):
     await account.upload("Pending")
     for row in (
         "ledger.pauses VALUES ($1, 'dream', now())",
-        "projection.unembedded VALUES ($1, $1, $1)",
+        "projection.due_rebuilds VALUES ($1, $1)",
         "document.discards VALUES ($1, $1, '')",
         "governance.staged_sections VALUES ($1, $1, 0, '')",
     ):
@@ -141,6 +143,8 @@ async def test_a_service_reaches_only_its_own_tables_and_the_ledger(site):
     ],
 )
 async def test_what_is_immutable_or_anothers_cannot_be_written(site, service, statement):
-    with pytest.raises(exc.DBAPIError, match=r"permission denied|row-level security"):
+    with pytest.raises(
+        asyncpg.InsufficientPrivilegeError, match=r"permission denied|row-level security"
+    ):
         async with site.store(service).unit_of_work(UUID(int=1)) as uow:
             await uow.execute(text(statement))

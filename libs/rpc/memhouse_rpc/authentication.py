@@ -15,7 +15,7 @@ from memhouse_rpc.caller import IN_PERSON, OPERATOR, ROLES, Allow, Caller
 from memhouse_rpc.tokens import INVALID, SignedIn, Signer
 from memhouse_store import leases
 from memhouse_store.database import Store
-from memhouse_store.unit_of_work import Row
+from memhouse_store.statements import Row
 
 KEY_PREFIX = "mh_"
 REMEMBER_SECONDS = 2  # how long a revoked key or token, or an old grant, may go on working

@@ -3,7 +3,7 @@
 from memhouse.governance.v1 import knowledge_pb2 as pb
 from memhouse_rpc.reading import Reading
 from memhouse_rpc.values import format_time, number
-from memhouse_store.unit_of_work import Row
+from memhouse_store.statements import Row
 
 
 def knowledge_message(row: Row, reading: Reading) -> pb.Knowledge:

@@ -5,13 +5,13 @@ from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from uuid import UUID
 
-from sqlalchemy import exc, text
+from asyncpg import LockNotAvailableError
+from sqlalchemy import text
 
-from memhouse_store.database import ERASURE_LOCK, Store, sqlstate
+from memhouse_store.database import ERASURE_LOCK, Store
 from memhouse_store.runs import JOBS_DUE, Kind
 from memhouse_store.unit_of_work import UnitOfWork
 
-LOCK_NOT_AVAILABLE = "55P03"
 PAUSE_SECONDS = 1
 
 # The Account's writers queue behind a waiting lock, so it gives way to a long commit.
@@ -52,12 +52,10 @@ async def interrupting(
 async def _took_over(uow: UnitOfWork, kinds: Collection[Kind]) -> bool:
     try:
         await uow.execute(IMPATIENT)
-        await uow.execute(LOCK, account=str(uow.account_id))
+        await uow.execute(LOCK)
         await uow.execute(TAKE_BACK, kinds=list(kinds))
-    except exc.DBAPIError as error:
-        if sqlstate(error) == LOCK_NOT_AVAILABLE:
-            return False
-        raise
+    except LockNotAvailableError:
+        return False
     await uow.execute(PATIENT)
     uow.signal(JOBS_DUE)
     return True

@@ -11,7 +11,8 @@ from sqlalchemy import text
 
 from memhouse.errors import LeaseLost
 from memhouse_store.runs import JOBS_DUE, Kind, Plan, rest_of_bucket
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 Outcome = Mapping[str, str | int]
 FailedState = Literal["repairable", "terminal"]

@@ -74,7 +74,8 @@ class Plan(StrEnum):
 
 def latest_plan(scope_id: str) -> str:
     """SQL for the plan of a scope's latest refresh, which is the one that a repair follows."""
-    return f"""coalesce((SELECT plan FROM ledger.runs WHERE kind = 'refresh' AND scope_id = {scope_id}
+    return f"""coalesce((SELECT plan FROM ledger.runs
+                         WHERE kind = 'refresh' AND scope_id = {scope_id}
                          ORDER BY created_at DESC LIMIT 1), '{Plan.CURRENT}')"""
 
 

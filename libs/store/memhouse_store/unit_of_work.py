@@ -4,15 +4,12 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 from uuid import UUID
 
-import sqlalchemy
 from sqlalchemy import TextClause, text
-from sqlalchemy.ext.asyncio import AsyncConnection
 
 from memhouse_store.audit import AuditEntry
 from memhouse_store.bulk import BulkInsert
+from memhouse_store.statements import Connection, Row, Rows, run
 
-Row = sqlalchemy.Row[*tuple[Any, ...]]
-Rows = Sequence[Row]
 Item = TypeVar("Item")
 Writer = Callable[["UnitOfWork", list[Item]], Awaitable[None]]
 
@@ -25,7 +22,7 @@ APPEND_AUDIT = text(
 
 class UnitOfWork:
     def __init__(
-        self, connection: AsyncConnection, account_id: UUID | None, signal: Callable[[str], None]
+        self, connection: Connection, account_id: UUID | None, signal: Callable[[str], None]
     ) -> None:
         self._connection = connection
         self._account_id = account_id
@@ -41,8 +38,7 @@ class UnitOfWork:
         return self._account_id
 
     async def rows(self, statement: TextClause, /, **parameters: object) -> Rows:
-        result = await self._connection.execute(statement, parameters)
-        return result.all() if result.returns_rows else []
+        return await run(self._connection, statement, parameters)
 
     async def row(self, statement: TextClause, /, **parameters: object) -> Row | None:
         return next(iter(await self.rows(statement, **parameters)), None)
@@ -52,7 +48,7 @@ class UnitOfWork:
         return row
 
     async def execute(self, statement: TextClause, /, **parameters: object) -> None:
-        await self._connection.execute(statement, parameters)
+        await run(self._connection, statement, parameters)
 
     async def insert(self, into: BulkInsert, rows: Sequence[Mapping[str, Any]]) -> Rows:
         return await self.rows(into.statement, **into.arrays(rows)) if rows else []
@@ -85,6 +81,7 @@ class UnitOfWork:
                 scope_ids=[entry.scope_id for entry in self._entries],
                 details=[entry.detail_json() for entry in self._entries],
             )
-        await self._connection.commit()
+        if await self._connection.execute("COMMIT") != "COMMIT":
+            raise RuntimeError("A statement had failed, so the commit was a rollback.")
         for topic in self._topics:
             self._signal(topic)

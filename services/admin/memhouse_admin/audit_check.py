@@ -11,7 +11,7 @@ from sqlalchemy import text
 from memhouse.admin.v1 import admin_pb2 as pb
 from memhouse.errors import InvalidArgument
 from memhouse_store.database import Store
-from memhouse_store.unit_of_work import Row
+from memhouse_store.statements import Row
 
 PAGE_ENTRIES = 2000
 HEAD = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}):([0-9]{1,18}):([0-9a-f]{64})")

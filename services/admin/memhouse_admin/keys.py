@@ -14,7 +14,8 @@ from memhouse_rpc.authentication import hash_key, new_key
 from memhouse_rpc.values import Page, format_time, not_found, parse_id
 from memhouse_store.audit import AuditEntry
 from memhouse_store.ids import new_id
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 _WITH_PEER_KEY = "c.*, (SELECT key FROM ingest.published_peers WHERE id = c.peer_id) AS peer_key"
 

@@ -23,7 +23,8 @@ from memhouse_lanes.service import Wiring
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import Page, not_found
 from memhouse_store.audit import AuditEntry
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 FIND = text("SELECT * FROM admin.published_people WHERE peer_key = :key")
 ACCOUNT = text("SELECT name FROM admin.accounts")

@@ -15,7 +15,8 @@ from memhouse_admin.passwords import Passwords
 from memhouse_rpc.tokens import SignedIn, Signer
 from memhouse_store.audit import AuditEntry
 from memhouse_store.database import Store
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 MOST_ATTEMPTS = 10
 WINDOW = timedelta(minutes=5)

@@ -6,7 +6,8 @@ from sqlalchemy import text
 
 from memhouse.admin.v1 import models_pb2 as pb
 from memhouse_rpc.values import number
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 DEFAULT_DAYS = 30
 

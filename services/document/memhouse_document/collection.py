@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
+from asyncpg import IntegrityConstraintViolationError
 from sqlalchemy import TextClause, text
-from sqlalchemy.exc import IntegrityError
 
 from memhouse.api.v1.options_pb2 import PERMISSION_COLLECT
 from memhouse.errors import Unavailable
@@ -55,7 +55,7 @@ class Collection:
         versions = await self._repeat(account_id, DROP_CHUNKS)
         try:
             await self._repeat(account_id, DISCARD)
-        except IntegrityError:
+        except IntegrityConstraintViolationError:
             raise Snooze(1) from None  # a very late upload has just named one
         return {"versions": versions, "blobs": await self._delete_discards(account_id)}
 
@@ -65,7 +65,7 @@ class Collection:
             async with self.store.unit_of_work(account_id) as uow:
                 await uow.execute(DISCARD_THESE, ids=blob_ids)
                 await uow.commit()
-        except IntegrityError:
+        except IntegrityConstraintViolationError:
             raise Unavailable("An upload has just named one of the blobs. Try again.") from None
         await self._delete_discards(account_id)
 

@@ -16,7 +16,7 @@ from memhouse_store.bulk import BulkInsert
 from memhouse_store.database import Store
 from memhouse_store.ids import chunk_id
 from memhouse_store.leases import Lease
-from memhouse_store.unit_of_work import Row
+from memhouse_store.statements import Row
 
 CHUNKS_AT_ONCE = 500
 

@@ -13,7 +13,8 @@ from memhouse_rpc.caller import Caller
 from memhouse_rpc.knowledge import knowledge_message
 from memhouse_rpc.reading import Reading, reading_at
 from memhouse_rpc.values import Page, not_found, number, parse_id, word
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 _NEWEST_FIRST = """
     SELECT v.id, v.number, v.size, v.hash, v.blob_id, v.created_at,

@@ -11,7 +11,7 @@ from sqlalchemy import text
 from memhouse.errors import LeaseLost
 from memhouse_lanes.attempts import Attempts, Job
 from memhouse_lanes.outcomes import Snooze
-from memhouse_store.unit_of_work import Row
+from memhouse_store.statements import Row
 
 MOST_ANCHORS = 32
 MOST_BYTES = 32 * 2**10

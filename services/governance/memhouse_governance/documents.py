@@ -20,7 +20,8 @@ from memhouse_store import leases, runs
 from memhouse_store.audit import AuditEntry
 from memhouse_store.leases import Lease
 from memhouse_store.runs import Burst, Plan
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 SECTIONS_AT_ONCE = 50
 

@@ -9,7 +9,8 @@ from memhouse_governance.sight import Sight
 from memhouse_governance.sources import sources_of
 from memhouse_rpc.knowledge import knowledge_message
 from memhouse_rpc.values import number
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 MOST_SOURCES = 100
 

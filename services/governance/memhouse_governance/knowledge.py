@@ -8,7 +8,7 @@ from datetime import datetime
 from uuid import UUID
 
 from memhouse_governance.states import UNDECIDED, State
-from memhouse_store.unit_of_work import Row
+from memhouse_store.statements import Row
 
 SENSITIVITIES = ("public", "internal", "personal", "restricted")
 GUARDED = ("personal", "restricted")

@@ -13,7 +13,7 @@ from memhouse_governance.knowledge import Knowledge, identity
 from memhouse_governance.states import State
 from memhouse_rpc.values import offset_seconds, parse_id, parse_time, word
 from memhouse_store.ids import new_id
-from memhouse_store.unit_of_work import Row
+from memhouse_store.statements import Row
 
 Span = tuple[int, int]
 # Each has scope_id, role, occurred_at, utc_offset, speaker_id, document_id and uploader_id.

@@ -16,7 +16,8 @@ from memhouse_rpc.caller import Caller, Permission
 from memhouse_rpc.knowledge import knowledge_message
 from memhouse_rpc.reading import Reading, readable_around
 from memhouse_rpc.values import not_found, parse_id
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 # Whatever the reader is shown, and whatever they may look up besides.
 _EITHER = """(

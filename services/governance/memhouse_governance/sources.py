@@ -10,7 +10,8 @@ from memhouse.governance.v1 import explanation_pb2 as pb
 from memhouse_governance.governing import OF_PRODUCER
 from memhouse_governance.sight import Sight
 from memhouse_rpc.values import format_time, number
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 # While a statement waits for them, a curator sees its supporting words, and no more of a message.
 SOURCES = text("""

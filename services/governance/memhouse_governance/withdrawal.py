@@ -9,7 +9,8 @@ from sqlalchemy import text
 from memhouse_governance.journal import Journal
 from memhouse_governance.knowledge import Knowledge
 from memhouse_governance.states import LAPSED, PLACED, WAITING, State
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 STATEMENTS_AT_ONCE = 2000
 # What a person has rejected or contested stays so, or a later upload would undo their decision.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from uuid import UUID
 
-from sqlalchemy.exc import IntegrityError
+from asyncpg import IntegrityConstraintViolationError
 
 from memhouse_ingest.attribution import resolve_peers, speaks_for, warning_for
 from memhouse_ingest.replays import find_replays
@@ -69,7 +69,7 @@ async def accept(
 ) -> list[list[Receipt]]:
     try:
         return await _accept(store, account_id, submissions)
-    except IntegrityError:
+    except IntegrityConstraintViolationError:
         # Another replica has just stored one of the request ids, so it is now a replay.
         return await _accept(store, account_id, submissions)
 

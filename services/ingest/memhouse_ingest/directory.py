@@ -12,7 +12,7 @@ from memhouse_rpc.values import Page, not_found, number, word
 from memhouse_store import scopes
 from memhouse_store.audit import AuditEntry
 from memhouse_store.database import Store
-from memhouse_store.unit_of_work import Row
+from memhouse_store.statements import Row
 
 PEERS = text("""
     SELECT * FROM ingest.peers WHERE :kind IN ('', kind) AND id > :after ORDER BY id LIMIT :fetch

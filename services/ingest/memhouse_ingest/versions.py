@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from uuid import UUID
 
+from asyncpg import IntegrityConstraintViolationError
 from sqlalchemy import text
-from sqlalchemy.exc import IntegrityError
 
 from memhouse.errors import Conflict, InvalidArgument, PermissionDenied
 from memhouse.ingest.v1 import ingest_pb2 as pb
@@ -20,7 +20,8 @@ from memhouse_store import runs, scopes
 from memhouse_store.audit import AuditEntry
 from memhouse_store.ids import new_id
 from memhouse_store.runs import Plan, Priority
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 # The update changes nothing. It locks and returns a document that is already there.
 LOCK_OR_ADD = text("""
@@ -83,7 +84,7 @@ async def accept_version(
             occurred_at=written,
             utc_offset=offset_seconds(written),
         )
-    except IntegrityError:
+    except IntegrityConstraintViolationError:
         raise InvalidArgument("These bytes are not stored. Upload them again.", "blob_id") from None
     await runs.enqueue(uow, [runs.document(version_id, scope_id, Plan.CURRENT, priority)])
     detail = {

@@ -10,7 +10,7 @@ from uuid import UUID
 from asyncpg.pgproto import pgproto
 
 from memhouse_rpc.values import at_offset
-from memhouse_store.unit_of_work import Row
+from memhouse_store.statements import Row
 
 EVERYONE = UUID(int=0)  # as an audience
 ALL_AUDIENCES = UUID(int=2**128 - 1)  # in the totals

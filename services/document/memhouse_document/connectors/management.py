@@ -16,7 +16,8 @@ from memhouse_rpc.values import Page, format_time, not_found, number, word
 from memhouse_store import runs, scopes
 from memhouse_store.audit import AuditEntry, Detail
 from memhouse_store.ids import new_id
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 DEFAULT_INTERVAL_SECONDS = 300
 NAME = re.compile(r"[\w-]+")

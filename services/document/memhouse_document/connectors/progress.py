@@ -12,7 +12,8 @@ from memhouse_lanes.outcomes import Snooze
 from memhouse_store import leases
 from memhouse_store.database import Store
 from memhouse_store.leases import Lease
-from memhouse_store.unit_of_work import Row, Rows, UnitOfWork
+from memhouse_store.statements import Row, Rows
+from memhouse_store.unit_of_work import UnitOfWork
 
 RETRY_SECONDS = 60  # after a failed listing, unless the interval is shorter
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import cast
 
 from sqlalchemy import text
 
@@ -14,7 +15,7 @@ from memhouse.governance.v1 import governance_pb2
 from memhouse.ingest.v1 import ingest_pb2
 from memhouse_document.connectors.progress import Handled, Progress
 from memhouse_document.connectors.source import File, Gap, Source
-from memhouse_document.connectors.sources import open_source
+from memhouse_document.connectors.sources import Place, open_source
 from memhouse_document.submission import MAX_BYTES, Submission, spooled
 from memhouse_lanes.attempts import Job
 from memhouse_lanes.outcomes import Snooze
@@ -56,7 +57,7 @@ class Sync:
             return {}
         progress = Progress(self.wiring.store, job.claim.lease, connector)
         try:
-            source = open_source(connector.kind, connector, self.allowlist)
+            source = open_source(connector.kind, cast(Place, connector), self.allowlist)
         except NotAllowed as refusal:
             await progress.finish(refusal.error_class)
             return {}

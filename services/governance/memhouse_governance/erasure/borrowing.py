@@ -10,7 +10,8 @@ from uuid import UUID
 import regex
 from sqlalchemy import text
 
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 STATEMENTS_AT_ONCE = 100
 STEM = 4  # letters

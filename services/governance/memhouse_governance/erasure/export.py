@@ -18,7 +18,8 @@ from memhouse_rpc.values import format_time, not_found
 from memhouse_store import scopes
 from memhouse_store.audit import AuditEntry
 from memhouse_store.database import Store
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 ROWS_AT_ONCE = 50
 MENTIONS_AT_ONCE = 1000
@@ -71,7 +72,7 @@ class PersonExport:
         async with self.store.unit_of_work(self.caller.account_id) as uow:
             if (person := await uow.row(PERSON, key=peer_key)) is None:
                 raise not_found("person")
-            mentions = sorted((await mentions_of(uow, person.id)).values())
+            mentions = sorted((await mentions_of(uow, person.id)).values(), key=tuple)
             relay = replace(self.caller, person_id=None, pinned=False)
             readable = await readable_around(uow, relay, scopes.ROOT, peer_key, descendants=True)
             uow.audit(AuditEntry(self.caller.actor, "person.exported", person.id))

@@ -6,7 +6,8 @@ from uuid import UUID
 
 from sqlalchemy import text
 
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 # Only a script with spaces has word boundaries.
 _LETTER = "[0-9A-Za-z\u00c0-\u024f\u0370-\u052f]"

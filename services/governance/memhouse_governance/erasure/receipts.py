@@ -10,7 +10,8 @@ from memhouse.api.v1.options_pb2 import PERMISSION_ADMINISTER
 from memhouse.governance.v1 import erasure_pb2 as pb
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import Page, format_time, not_found, number
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 EXCERPT = 300  # characters
 

@@ -13,7 +13,8 @@ from memhouse_governance.sight import Located, locate
 from memhouse_governance.states import State, can_move
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import not_found, word
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 
 @dataclass

@@ -12,7 +12,8 @@ from memhouse_rpc.knowledge import knowledge_message
 from memhouse_rpc.reading import readable_around
 from memhouse_rpc.values import Page, format_time, word
 from memhouse_store import scopes
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 MOST_SOURCES = 10
 REASONS = {"contested": "contested", "needs_revalidation": "aged"}

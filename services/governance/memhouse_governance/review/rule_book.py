@@ -13,7 +13,8 @@ from memhouse_rpc.values import Page, ProtoEnum, format_time, not_found, number,
 from memhouse_store import runs, scopes
 from memhouse_store.audit import AuditEntry
 from memhouse_store.ids import new_id
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 WORDS: dict[str, ProtoEnum] = {
     "target": knowledge_pb2.Target,

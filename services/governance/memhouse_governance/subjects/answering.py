@@ -17,7 +17,8 @@ from memhouse_rpc.access import may_reach
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import not_found, number, parse_id
 from memhouse_store.audit import AuditEntry
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 QUESTION = text("""
     SELECT q.*, (SELECT key FROM ingest.published_peers WHERE id = subject_id) AS subject_key,

@@ -13,7 +13,8 @@ from memhouse_rpc.reading import Reading, reading_at
 from memhouse_rpc.values import not_found
 from memhouse_store import scopes
 from memhouse_store.audit import AuditEntry
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 DAY = timedelta(days=1)  # also how long a question can be answered
 MOST_ASKINGS = 3

@@ -28,7 +28,7 @@ SESSION = text(f"""
 # A turn that gave a statement is left to it, so a withdrawn one's words are not quoted either.
 TURNS = text(f"""
     SELECT turn.*, peer.*,
-           (SELECT true FROM governance.published_support WHERE observation_id = id LIMIT 1) AS cited
+        (SELECT true FROM governance.published_support WHERE observation_id = id LIMIT 1) AS cited
     FROM (SELECT id, speaker_id, role, left(content, {TURN_CHARS + 1}) AS content, occurred_at,
                  utc_offset
           FROM {_MESSAGES} WHERE session_id = :id

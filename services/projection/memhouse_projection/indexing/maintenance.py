@@ -23,7 +23,8 @@ from memhouse_store.database import Store
 from memhouse_store.ids import new_id
 from memhouse_store.leases import Outcome
 from memhouse_store.runs import Kind, Plan, Priority, Run
-from memhouse_store.unit_of_work import Row, UnitOfWork
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 # What is shared with the whole Account is indexed at the root, which may have no row.
 EVERY_SCOPE = "(SELECT id FROM ingest.published_scopes UNION SELECT :root)"

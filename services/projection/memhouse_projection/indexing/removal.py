@@ -1,4 +1,4 @@
-"""Takes entries out of every index: erased items, masked ones, a tombstone's, or a whole scope's."""
+"""Takes entries out of every index: erased items, masked ones, a tombstone's, or a scope's."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime

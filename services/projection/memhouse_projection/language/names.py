@@ -30,7 +30,8 @@ _SAME = regex.compile(
     regex.IGNORECASE,
 )
 _OWN = regex.compile(
-    rf"(?<=\b(?:calls? me|I go by|my (?:nickname|handle|alias) is|I(?: a|['’])m known as) {_QUOTE})",
+    rf"(?<=\b(?:calls? me|I go by|my (?:nickname|handle|alias) is|I(?: a|['’])m known as)"
+    rf" {_QUOTE})",
     regex.IGNORECASE,
 )
 

@@ -18,15 +18,17 @@ _SHOWN = {
         scope_id, utc_offset, statement AS text, subject_key AS peer_key, state, source_message_ids,
         document_ids, {_NO_PLACE}""",
     ItemType.MESSAGE: f"""
-        scope_id, utc_offset, content, (SELECT key FROM ingest.published_peers WHERE id = speaker_id),
+        scope_id, utc_offset, content,
+        (SELECT key FROM ingest.published_peers WHERE id = speaker_id),
         NULL, ARRAY[id], '{{}}'::uuid[], {_NO_PLACE}""",
     ItemType.CHUNK: """
         scope_id, utc_offset, text, NULL, NULL, '{}'::uuid[], ARRAY[document_id],
         (SELECT key FROM ingest.published_documents WHERE id = document_id), page, heading""",
 }
 SHOW = text(f"""
-    SELECT item_id, item.* FROM unnest(:ids ::uuid[], :id_types ::smallint[]) AS entry (item_id, type),
-        {admitted("entry", _SHOWN)} item
+    SELECT item_id, item.*
+    FROM unnest(:ids ::uuid[], :id_types ::smallint[]) AS entry (item_id, type),
+         {admitted("entry", _SHOWN)} item
 """)
 
 

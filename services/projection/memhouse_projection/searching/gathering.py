@@ -1,4 +1,4 @@
-"""Admits the nominees that the reader may see, and adds the turns and the entities around them."""
+"""Admits the nominees that the reader may see, and adds the turns around them."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -10,14 +10,11 @@ from sqlalchemy import text
 from memhouse_projection.indexing.recall import OPENING_CHARS, Description, describe
 from memhouse_projection.items import COLUMNS, VISIBLE, ItemType
 from memhouse_projection.searching.vectors import DISTANCE, Meaning
-from memhouse_projection.searching.view import WANTED, Nominee, View, admitted
+from memhouse_projection.searching.view import Nominee, View, admitted
 from memhouse_rpc.values import at_offset
 from memhouse_store.unit_of_work import UnitOfWork
 
-WITH_NEIGHBOURS = 20  # the first so many messages bring two turns from either side
-WITH_LINKS = 3  # the first so many items bring those that mention the same names
-MOST_NAMES = 8
-MOST_MENTIONS = 8  # a commoner name says too little to be followed
+WITH_NEIGHBOURS = 15  # the first so many messages bring two turns from either side
 MOST_SOURCES = 20
 
 _HEADS = {
@@ -30,7 +27,8 @@ _HEADS = {
 def _turns(side: str, order: str) -> str:
     return f"""(
         SELECT id, {_HEADS[ItemType.MESSAGE]} FROM {VISIBLE[ItemType.MESSAGE]}
-        WHERE session_id = centre.session_id AND (occurred_at, id) {side} (centre.said_at, centre.id)
+        WHERE session_id = centre.session_id
+          AND (occurred_at, id) {side} (centre.said_at, centre.id)
         ORDER BY occurred_at {order}, id {order} LIMIT 2)"""
 
 
@@ -46,26 +44,13 @@ GATHER = text(f"""
         FROM (SELECT * FROM seed WHERE type = {ItemType.MESSAGE} LIMIT {WITH_NEIGHBOURS}) centre,
              LATERAL (SELECT centre.id, centre.session_id, centre.peer_id, centre.said_at
                       UNION ALL {_turns("<", "DESC")} UNION ALL {_turns(">", "ASC")}) turn
-    ), link AS (
-        SELECT item_id, type, origin.id AS origin_id, count(*) OVER (PARTITION BY origin.id, own.name)
-        FROM (SELECT id FROM seed LIMIT {WITH_LINKS}) origin,
-             LATERAL (SELECT DISTINCT name FROM projection.mentions
-                      WHERE item_id = origin.id AND certain ORDER BY name LIMIT {MOST_NAMES}) own,
-             LATERAL (SELECT item_id, type FROM projection.mentions
-                      WHERE scope_id = ANY (:scopes) AND name = own.name AND {WANTED}
-                      LIMIT {MOST_MENTIONS + 1}) other
     ), gathered AS (
         SELECT id, type, session_id, peer_id, said_at, bool_or(is_seed) AS is_seed,
-               any_value(previous_id) AS previous_id,
-               array_remove(array_agg(origin_id), NULL) AS linked_ids
-        FROM (SELECT *, true AS is_seed, NULL::uuid AS previous_id, NULL::uuid AS origin_id FROM seed
+               any_value(previous_id) AS previous_id
+        FROM (SELECT *, true AS is_seed, NULL::uuid AS previous_id FROM seed
               UNION ALL
-              SELECT id, {ItemType.MESSAGE}, session_id, peer_id, said_at, false, previous_id, NULL
-              FROM around
-              UNION ALL
-              SELECT item_id, type, item.*, false, NULL, origin_id
-              FROM link, {admitted("link", _HEADS)} item
-              WHERE count <= {MOST_MENTIONS} AND item_id <> origin_id) each
+              SELECT id, {ItemType.MESSAGE}, session_id, peer_id, said_at, false, previous_id
+              FROM around) each
         GROUP BY 1, 2, 3, 4, 5)
     SELECT gathered.*,
         CASE WHEN type = {ItemType.KNOWLEDGE} THEN ARRAY(
@@ -81,7 +66,8 @@ GATHER = text(f"""
         WHERE item_id = id LIMIT 1) recall ON true
 """)
 UNDESCRIBED = text(f"""
-    SELECT id, left(text, {OPENING_CHARS}) AS text, said_at, utc_offset, relevant_from, relevant_until
+    SELECT id, left(text, {OPENING_CHARS}) AS text, said_at, utc_offset,
+           relevant_from, relevant_until
     FROM unnest(:ids ::uuid[], :id_types ::smallint[]) AS entry (item_id, type),
          {admitted("entry", COLUMNS)} item
 """)
@@ -95,7 +81,6 @@ class Gathered(NamedTuple):
     said_at: datetime
     is_seed: bool
     previous_id: UUID | None  # the turn before, if that was gathered too
-    linked_ids: list[UUID]  # leading items that mention a name that this one does
     source_ids: list[UUID]  # the messages and chunks that support a statement
     cosine: float | None
     about_from: datetime | None

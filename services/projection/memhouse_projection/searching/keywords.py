@@ -16,7 +16,8 @@ from memhouse_projection.language.terms import terms_of
 from memhouse_projection.searching.unindexed import likely_matches
 from memhouse_projection.searching.view import WANTED, Nominee, View
 from memhouse_projection.searching.wording import Word
-from memhouse_store.unit_of_work import Rows, UnitOfWork
+from memhouse_store.statements import Rows
+from memhouse_store.unit_of_work import UnitOfWork
 
 K1, B = 1.2, 0.5
 # A commoner term is read as a sample, which nominates items and estimates its rarity.
@@ -40,7 +41,8 @@ SAMPLES = text(f"""
     WHERE packed IS NOT NULL
 """)
 OF_ITEMS = text(f"""
-    SELECT term, packed FROM unnest(:terms ::text[]) AS t (term), unnest(:scopes ::uuid[]) AS s (id),
+    SELECT term, packed
+    FROM unnest(:terms ::text[]) AS t (term), unnest(:scopes ::uuid[]) AS s (id),
          LATERAL (SELECT {_PACKED} AS packed FROM ({_OF_TERM} AND draw = ANY (:draws)) p) found
     WHERE packed IS NOT NULL
 """)
@@ -120,7 +122,7 @@ class Matches:
                 self._holders[term] = Holders.of(self._packed[term] + packed, self._mean_length, 0)
 
 
-def _joined(parts: Iterable[Sequence[Any]]) -> dict[str, bytes]:
+def _joined(parts: Iterable[Iterable[Any]]) -> dict[str, bytes]:
     """Each part is a term and some of its postings."""
     of_term = defaultdict(list)
     for term, packed in parts:

@@ -14,7 +14,7 @@ from memhouse_projection.searching.wording import MOST_WORDS
 from memhouse_rpc.reading import Reading
 from memhouse_store.unit_of_work import UnitOfWork
 
-MOST_MEANINGS = 20  # of one name
+MOST_BEARERS = 20  # of one name
 UNSPACED_NAME_CHARS = (2, 3, 4)
 _AROUND_A_KEY = "\"'()?!,.;:@"
 
@@ -24,28 +24,28 @@ _ALIASES = f"""
         SELECT name, alias, peer_id
         FROM projection.aliases entry, {admitted("entry")} item
         WHERE scope_id = ANY (:scopes) AND name = phrase
-        LIMIT {MOST_MEANINGS}) found
+        LIMIT {MOST_BEARERS}) found
 """
-MEANINGS = text(f"""
+BEARERS = text(f"""
     SELECT phrase AS name, NULL AS alias, id AS peer_id
     FROM unnest(:words ::text[]) AS p (phrase), LATERAL (
         SELECT id FROM ingest.peer_names peer, LATERAL (
             SELECT FROM ingest.published_participants
             WHERE peer_id = peer.id AND scope_id = ANY (:scopes) LIMIT 1) here
-        WHERE word = phrase LIMIT {MOST_MEANINGS}) found
+        WHERE word = phrase LIMIT {MOST_BEARERS}) found
     UNION {_ALIASES}
 """)
 
 
 @dataclass(frozen=True, slots=True)
-class Meanings:
+class KnownNames:
     people: dict[str, set[UUID]] = field(default_factory=dict)
     aliases: dict[str, set[str]] = field(default_factory=dict)
 
 
-async def meanings_in(
+async def names_known(
     uow: UnitOfWork, reading: Reading, as_of: datetime | None, query: str
-) -> Meanings:
+) -> KnownNames:
     plain = folded(query)
     words = words_of(plain)[:MOST_WORDS]
     phrases = {
@@ -60,13 +60,13 @@ async def meanings_in(
         for at in range(len(run) - 1)
         for size in UNSPACED_NAME_CHARS
     ]
-    names = {*content_words(query, words), *content_words(query, keys), *unspaced}
+    of_peers = {*content_words(query, words), *content_words(query, keys), *unspaced}
     view: dict[str, object] = {
         "reader": reading.reader_id,
         "scopes": reading.scope_ids,
         "as_of": as_of,
     }
-    first = await _look_up(uow, view, names, phrases)
+    first = await _look_up(uow, view, of_peers, phrases)
     others = {alias for aliases in first.aliases.values() for alias in aliases}
     if others:  # one step more: an alias may be a Peer's name, or have an alias of its own
         second = await _look_up(uow, view, others, others)
@@ -80,9 +80,9 @@ async def meanings_in(
 
 async def _look_up(
     uow: UnitOfWork, view: dict[str, object], words: set[str], phrases: set[str]
-) -> Meanings:
-    found = Meanings()
-    for row in await uow.rows(MEANINGS, **view, words=[*words], phrases=[*phrases]):
+) -> KnownNames:
+    found = KnownNames()
+    for row in await uow.rows(BEARERS, **view, words=[*words], phrases=[*phrases]):
         if row.peer_id:
             found.people.setdefault(folded(row.name), set()).add(row.peer_id)
         else:

@@ -29,7 +29,8 @@ DATED = text(f"""
 LATEST = text(f"""
     SELECT item_id, type FROM unnest(:scopes ::uuid[]) AS s (id),
         unnest(:peer_ids ::uuid[]) AS peer (id), LATERAL (
-            {_ENTRIES} AND peer_id = peer.id AND said_at <= coalesce(:as_of ::timestamptz, 'infinity')
+            {_ENTRIES} AND peer_id = peer.id
+            AND said_at <= coalesce(:as_of ::timestamptz, 'infinity')
             ORDER BY said_at DESC LIMIT :most) entry
     ORDER BY said_at DESC, item_id DESC LIMIT :most
 """)

@@ -11,7 +11,7 @@ from memhouse_dates.period import Period, shift
 from memhouse_projection.language.folding import folded
 from memhouse_projection.language.languages import Stems
 from memhouse_projection.language.terms import STOP_WORDS, words_of
-from memhouse_projection.searching.naming import Meanings
+from memhouse_projection.searching.naming import KnownNames
 from memhouse_projection.searching.wording import Word, is_english, words_in
 
 MOST_DATES = 4
@@ -46,39 +46,37 @@ class Query:
         return bool(self.people or self.periods) and all(w.is_name or w.is_date for w in self.words)
 
 
-def gist_of(text: str, meanings: Meanings) -> str:
+def gist_of(text: str, names: KnownNames) -> str:
     """What is embedded. A person's name would draw it to the turns that address them."""
-    gist = _TOKEN.sub(lambda word: "" if folded(word["word"]) in meanings.people else word[0], text)
+    gist = _TOKEN.sub(lambda word: "" if folded(word["word"]) in names.people else word[0], text)
     return gist if any(map(str.isalnum, gist)) else text
 
 
-def understand(text: str, meanings: Meanings, now: datetime) -> Query:
+def understand(text: str, names: KnownNames, now: datetime) -> Query:
     plain = folded(text)
     phrases = find_dates(text, now)[:MOST_DATES]
     dated = {w.text for phrase in phrases for w in words_in(text[slice(*phrase.span)])}
-    named = {*meanings.people, *(w.text for name in meanings.people for w in words_in(name))}
+    named = {*names.people, *(w.text for name in names.people for w in words_in(name))}
     words = [
-        replace(
-            _with_aliases(word, meanings), is_name=word.text in named, is_date=word.text in dated
-        )
+        replace(_with_aliases(word, names), is_name=word.text in named, is_date=word.text in dated)
         for word in words_in(text)
     ]
     if named or dated:
         words = [word for word in words if word.terms.isdisjoint(_SPEECH_TERMS)]
     return Query(
         words=words,
-        people=[meanings.people[name] for name in sorted(meanings.people, key=plain.find)],
+        people=[names.people[name] for name in sorted(names.people, key=plain.find)],
         periods=[period for phrase in phrases for period in _periods(phrase, text)],
         asks_when=bool(_ASKS_WHEN.match(plain)),
         is_english=is_english(text),
     )
 
 
-def _with_aliases(word: Word, meanings: Meanings) -> Word:
+def _with_aliases(word: Word, names: KnownNames) -> Word:
     stems = Stems()
     spellings = [
         tuple(stems.of(part) for part in words_of(alias) if part not in STOP_WORDS)
-        for name, aliases in meanings.aliases.items()
+        for name, aliases in names.aliases.items()
         if word.text in name.split()
         for alias in sorted(aliases)
     ]

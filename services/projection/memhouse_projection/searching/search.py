@@ -2,10 +2,8 @@
 
 import asyncio
 from datetime import UTC, datetime
-from itertools import chain, count, zip_longest
 from uuid import UUID
 
-import numpy as np
 from cachetools import TTLCache
 
 from memhouse.projection.v1 import projection_pb2 as pb
@@ -14,17 +12,13 @@ from memhouse_models.endpoints import Choice, Role
 from memhouse_models.failures import ModelFailure
 from memhouse_models.gateway import choice_for
 from memhouse_models.meter import Purpose
-from memhouse_projection.items import ItemType, draw_of
+from memhouse_projection.items import ItemType
 from memhouse_projection.searching.candidates import candidates_of
-from memhouse_projection.searching.gathering import Gathered, gather
-from memhouse_projection.searching.keywords import Matches, find_matches
-from memhouse_projection.searching.naming import meanings_in
-from memhouse_projection.searching.occasions import occasions
-from memhouse_projection.searching.query import Query, gist_of, understand
-from memhouse_projection.searching.ranking import ranked
-from memhouse_projection.searching.signals import Signals
+from memhouse_projection.searching.naming import names_known
+from memhouse_projection.searching.query import gist_of, understand
+from memhouse_projection.searching.retrieval import Retrieval
 from memhouse_projection.searching.sketches import Sketches
-from memhouse_projection.searching.vectors import Meaning, nearest
+from memhouse_projection.searching.vectors import Meaning
 from memhouse_projection.searching.view import View
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.reading import reading_at
@@ -32,18 +26,13 @@ from memhouse_rpc.values import parse_time
 from memhouse_store import runs
 from memhouse_store.database import Store
 from memhouse_store.runs import Kind
-from memhouse_store.unit_of_work import UnitOfWork
 
 DEFAULT_LIMIT = 10
-SEEDS = 40  # and two more for each candidate that is asked for
-WIDENING = 8
 EMBEDDER_SECONDS = 3
 REMIND_SECONDS = 60
 
 FAILED = "The embedder failed ({}), so only keywords were used."
-REEMBEDDING = (
-    "The embedder has changed. Until all is embedded again, some is found by keywords only."
-)
+REEMBEDDING = "The embedder has changed, so for now some items are found by keywords only."
 
 
 class Search:
@@ -55,26 +44,25 @@ class Search:
         self._reembedding: TTLCache[tuple[UUID, str], bool] = TTLCache(10_000, REMIND_SECONDS)
 
     async def answer(self, request: pb.SearchRequest, caller: Caller) -> pb.SearchResponse:
+        """Whatever needs no vector is done while the query is being embedded."""
         as_of, limit = parse_time(request.as_of, "as_of"), request.limit or DEFAULT_LIMIT
-        types = tuple(kind for kind in ItemType if kind in map(int, request.types)) or tuple(
-            ItemType
-        )
+        types = tuple(kind for kind in ItemType if kind in map(int, request.types))
         path, descendants = request.scope_path, request.include_descendants
         async with self._store.unit_of_work(caller.account_id, lookups=True) as uow:
             reading = await reading_at(uow, caller, path, request.peer_key, descendants=descendants)
-            meanings = await meanings_in(uow, reading, as_of, request.query)
-            gist, choice = gist_of(request.query, meanings), await choice_for(uow, Role.EMBEDDER)
-            call = self._embed(gist, choice, caller.account_id)
-            view = await View.of(uow, reading, types, as_of)
-            query = understand(request.query, meanings, as_of or datetime.now(UTC))
-            matches = await find_matches(uow, view, query.words)
+            names = await names_known(uow, reading, as_of, request.query)
+            choice = await choice_for(uow, Role.EMBEDDER)
+            call = self._embed(gist_of(request.query, names), choice, caller.account_id)
+            view = await View.of(uow, reading, types or tuple(ItemType), as_of)
+            query = understand(request.query, names, as_of or datetime.now(UTC))
+            retrieval = await Retrieval.by_words(uow, view, query, limit)
         await asyncio.wait([call], timeout=EMBEDDER_SECONDS)
         made = call.result() if call.done() else "provider_timeout"
-        meaning = None if isinstance(made, str) else made
         async with self._store.unit_of_work(caller.account_id, lookups=True) as uow:
-            items = await self._gather(uow, view, query, matches, meaning, SEEDS + 2 * limit)
-            best = await _rank(uow, view, query, matches, meaning, items) if items else []
-            answer = pb.SearchResponse(candidates=await candidates_of(uow, view, best[:limit]))
+            best = await retrieval.best(
+                uow, None if isinstance(made, str) else made, self._sketches
+            )
+            answer = pb.SearchResponse(candidates=await candidates_of(uow, view, best))
         if isinstance(made, str):
             answer.warnings.append(FAILED.format(made))
         elif set(view.embedders) - {made.space.identity}:
@@ -88,11 +76,9 @@ class Search:
         """The task gives the query's vector, or the class of the failure."""
 
         async def embed() -> Meaning | str:
+            purpose = Purpose(account_id, is_query=True)
             try:
-                endpoint, purpose = (
-                    self._embedding.resolve(choice),
-                    Purpose(account_id, is_query=True),
-                )
+                endpoint = self._embedding.resolve(choice)
                 return Meaning.of(await self._embedding.embed(endpoint, [gist], purpose))
             except ModelFailure as failure:
                 return failure.error_class
@@ -103,28 +89,6 @@ class Search:
         call.add_done_callback(self._calls.discard)
         return call
 
-    async def _gather(
-        self,
-        uow: UnitOfWork,
-        view: View,
-        query: Query,
-        matches: Matches,
-        meaning: Meaning | None,
-        seeds: int,
-    ) -> list[Gathered]:
-        """Nominees that the reader may not see take no places: the indexes are asked for more."""
-        for depth in (seeds * WIDENING**turn for turn in count()):
-            lists = [matches.best(depth)]
-            if meaning:
-                lists.append(await nearest(uow, view, meaning, self._sketches, depth))
-            lists.append(await occasions(uow, view, query, [*chain(*lists)], depth))
-            in_turn = list(dict.fromkeys(filter(None, chain(*zip_longest(*lists)))))
-            items = await gather(uow, view, in_turn, meaning, seeds)
-            admitted = sum(item.is_seed for item in items)
-            if admitted >= seeds // 2 or all(len(each) < depth for each in lists):
-                break
-        return items
-
     async def _ask_for_reembedding(self, account_id: UUID, embedder: str) -> None:
         """A change of the deployment's embedder, or of a model's width, is first seen here."""
         if (account_id, embedder) not in self._reembedding:
@@ -132,21 +96,3 @@ class Search:
             async with self._store.unit_of_work(account_id) as uow:
                 await runs.enqueue(uow, [runs.standing(account_id, Kind.REEMBED)])
                 await uow.commit()
-
-
-async def _rank(
-    uow: UnitOfWork,
-    view: View,
-    query: Query,
-    matches: Matches,
-    meaning: Meaning | None,
-    items: list[Gathered],
-) -> list[tuple[Gathered, float]]:
-    draws = [draw_of(item.id) for item in items]
-    await matches.complete(uow, view, draws)
-    strengths = matches.strengths(np.array(draws))
-    space = meaning.space if meaning else None
-    trusts_meaning = space is not None and (query.is_english or not space.english_only)
-    return ranked(
-        Signals(items, query, strengths, matches.rarities, space), trusts_meaning=trusts_meaning
-    )

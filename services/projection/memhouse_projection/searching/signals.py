@@ -12,6 +12,7 @@ from memhouse_models.space import Space
 from memhouse_projection.items import ItemType
 from memhouse_projection.searching.gathering import Gathered
 from memhouse_projection.searching.keywords import Scores
+from memhouse_projection.searching.links import Links
 from memhouse_projection.searching.occasions import TOLD_WITHIN
 from memhouse_projection.searching.query import Query
 
@@ -41,11 +42,12 @@ class Signals:
         query: Query,
         strengths: Scores,
         rarities: Scores,
+        links: Links,
         space: Space | None,
     ) -> None:
-        self.items, self.query = items, query
+        self.items, self.query, self._links = items, query, links
         self.strengths, self.rarities = strengths, rarities
-        self._places = {item.id: at for at, item in enumerate(items)}
+        self._places: dict[UUID | None, int] = {item.id: at for at, item in enumerate(items)}
         self.is_message = np.array([item.type == ItemType.MESSAGE for item in items])
         self.is_topic = np.array([not word.is_name for word in query.words], bool)
         self.asks = np.array([item.asks for item in items]) & self.is_message
@@ -58,7 +60,7 @@ class Signals:
         self.source = np.array([max(map(self._place, i.source_ids), default=-1) for i in items])
 
     def _place(self, item_id: UUID | None) -> int:
-        return self._places.get(item_id, -1) if item_id else -1
+        return self._places.get(item_id, -1)
 
     @cached_property
     def own_words(self) -> Scores:
@@ -107,17 +109,18 @@ class Signals:
             key = item.session_id or item.id
             best[key] = max(best.get(key, 0), score)
         shared = np.array([best[item.session_id or item.id] for item in self.items])
-        return np.maximum(shared, _at(shared, self.source))
+        return np.asarray(np.maximum(shared, _at(shared, self.source)))
 
     @cached_property
     def linked(self) -> Scores:
         """It has some of the query's words, and a name from an item that has others."""
         linked = np.zeros(len(self.items))
-        for at, item in enumerate(self.items):
-            for origin in map(self._place, item.linked_ids):
-                if origin >= 0:
-                    adds = self.strengths[:, at] * (self.strengths[:, origin] == 0)
-                    linked[at] = max(linked[at], self.own_words[origin] * bool(adds.any()))
+        for nominee, origin_ids in self._links.items():
+            at = self._place(nominee.id)
+            for origin in map(self._place, origin_ids):
+                adds = self.strengths[:, at] * (self.strengths[:, origin] == 0)
+                if at >= 0 and origin >= 0 and adds.any():
+                    linked[at] = max(linked[at], self.own_words[origin])
         return linked
 
     @cached_property
@@ -162,4 +165,4 @@ class Signals:
 
     @cached_property
     def tells(self) -> Scores:
-        return 1.0 - self.asks
+        return np.where(self.asks, 0.0, 1.0)

@@ -10,7 +10,8 @@ from memhouse_projection.items import INDEXED_TEXT, VISIBLE, ItemType, of_each
 from memhouse_projection.language.folding import folded_in_sql
 from memhouse_projection.searching.view import View
 from memhouse_projection.searching.wording import Word
-from memhouse_store.unit_of_work import Rows, UnitOfWork
+from memhouse_store.statements import Rows
+from memhouse_store.unit_of_work import UnitOfWork
 
 # Those with the rarest of the query's words are scored.
 MOST_ITEMS = 300
