@@ -28,6 +28,20 @@ async def printed(command):
     return ended.out
 
 
+async def test_context_is_the_same_after_a_rebuild(site, run, account, model):
+    model.claims("I keep bees.", "Orla keeps bees.")
+    assert (await run("context")).err == "Nothing is known.\n"
+    await account.extract("I keep bees.")
+    await site.settle()
+    context = await printed(run("context", "--peer=orla"))
+
+    assert context.splitlines()[1].startswith("- Orla keeps bees. (")
+    assert "room for nothing" in (await run("context", "--peer=orla", "--budget=9")).err
+    assert (await printed(run("rebuild"))).endswith("Every projection is rebuilt.\n")
+    assert "2 of 2" in await printed(run("operations", "indexes"))
+    assert await printed(run("context", "--peer=orla")) == context
+
+
 async def test_a_statement_from_hearsay_to_erasure(run, model, tmp_path):
     model.claims("I keep bees.", "Orla keeps bees.", sensitivity="personal", target="scope")
     await printed(run("ingest", "I keep bees. \x1b[2J", "--peer=orla", "--name=Orla"))

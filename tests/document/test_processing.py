@@ -183,7 +183,8 @@ async def test_a_new_embedder_takes_up_old_chunks(site, account, model):
     await site.settle()
     await account.admin.call("PUT", "models/embedder", provider="openai", model="other")
 
-    await account.say("Hello")
     await site.settle()
 
-    assert await site.count("projection.vectors JOIN document.chunks ON id = item_id") == 2
+    assert await site.rows(
+        "SELECT embedder FROM projection.vectors JOIN document.chunks ON id = item_id"
+    ) == [("openai:other:64",)]

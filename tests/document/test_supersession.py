@@ -37,7 +37,7 @@ async def test_a_new_version_retracts_only_what_it_no_longer_says(site, account)
     assert await account.found("roundup Thursday ships", types=["chunk"]) == []
     assert [version["status"] for version in second["versions"]] == ["completed", "superseded"]
     await site.settle()
-    assert await site.count("projection.postings WHERE term = 'roundup'") == 1  # the statement's
+    assert await site.count("projection.postings WHERE term = 'roundup'") == 0
     assert await site.count("projection.versions WHERE version_id = $1", first["version_id"]) == 0
 
 

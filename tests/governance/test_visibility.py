@@ -39,12 +39,15 @@ def script(model):
 
 @pytest.mark.parametrize("indexed", [False, True])
 async def test_the_visibility_table(site, model, indexed):
-    await site.start(lanes=["ingest", "projection"] if indexed else ["ingest"])
+    await site.start(lanes=["ingest"])
     account = await site.account()
     for peer in ("orla", "cato"):
         await account.say("Hello", peer)
     message_id = (await account.extract("Orla keeps bees.", "bram"))["message_id"]
-    await site.settle("projection" if indexed else "ingest")
+    if indexed:  # for every reader, as an index that lags behind a withdrawal has it
+        await site.pool.execute("UPDATE governance.knowledge SET state = 'active'")
+        await site.start(["projection"])
+        await site.settle("projection")
 
     for *standing, readers in SCENARIOS:
         await site.pool.execute(

@@ -1,6 +1,5 @@
 """Search by keywords and by meaning."""
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -8,16 +7,8 @@ from memhouse_models.passages import passages_of
 from memhouse_projection.language.folding import folded, folded_in_sql
 from memhouse_projection.searching.unindexed import fragments_of
 from memhouse_projection.searching.wording import words_in
+from tests.projection.test_languages import FINDS
 from tests.support.client import refusal, turn
-
-TEXTS = {
-    "running": "She runs every morning.",
-    "cafe": "We met at the CAFÉ.",
-    "strasse": "Die Straße ist gesperrt.",
-    "東京": "私は東京に住んでいます。",
-    "МОСКВА": "Москва большая.",
-    "INV-2041": "Invoice INV-2041 is overdue.",
-}
 
 
 async def test_a_completed_message_and_its_fact_are_found_before_any_refresh(site, model):
@@ -36,25 +27,14 @@ async def test_a_completed_message_and_its_fact_are_found_before_any_refresh(sit
     assert len(await account.search("bees", limit=1)) == 1
 
 
-@pytest.mark.parametrize("indexed", [False, True])
-async def test_keywords_match_across_case_accents_endings_and_scripts(site, idle_account, indexed):
-    await idle_account.batch([turn(text) for text in TEXTS.values()])
-    if indexed:
-        await site.start(["projection"])
-        await site.settle("projection")
-
-    for query, text in TEXTS.items():
-        assert (await idle_account.found(query))[0] == text
-
-
 async def test_a_rare_word_outranks_a_common_one(idle_account):
     await idle_account.batch([turn("A heron"), *(turn(f"Meeting {n}") for n in range(20))])
 
     assert (await idle_account.found("heron meeting"))[0] == "A heron"
 
 
-async def test_the_local_embedder_finds_by_meaning(site, account):
-    await account.admin.call("PUT", "models/embedder", provider="local")
+async def test_the_local_embedder_finds_by_meaning(site, local_account):
+    account = local_account
     await account.batch([turn("My puppy chewed the sofa."), turn("The invoice is overdue.")])
     await site.settle()
 
@@ -76,7 +56,7 @@ async def test_a_query_is_held_to_its_limits(idle_account):
 
 
 async def test_python_and_sql_fold_text_alike(site):
-    for text in [*TEXTS.values(), "İstanbul ΟΔΟΣ ﬁn Ｗｉｄｅ ẞ 한국어 ﾊﾟﾝ Ǆ"]:
+    for text in [*FINDS, "İstanbul ΟΔΟΣ ﬁn Ｗｉｄｅ ẞ 한국어 ﾊﾟﾝ Ǆ"]:
         assert await site.value(f"SELECT {folded_in_sql('$1::text')}", text) == folded(text)
 
 

@@ -19,6 +19,7 @@ async def fill_every_table(site, account, model):
     team = await Team.of(site, model, account)
     await team.orla_does("contest", await team.bees())
     await team.orla_does("redact", await team.states("I row.", "Orla rows."))
+    await team.states("I sing.", "Orla sings.")
     await team.ada.call("PUT", "consent-policy", automatic=True)
     await team.ada.erase(message_id=await account.say("Oops", request_id="1"))
     await refusal(signed_in(account, "nobody"))

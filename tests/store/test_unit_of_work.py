@@ -31,12 +31,18 @@ async def test_it_refuses_a_grpc_call_and_a_second_connection(site):
 
 async def test_a_lost_connection_is_unavailable_and_the_next_one_works(site):
     store = site.store("admin")
-    async with store.unit_of_work(None) as uow:
+
+    async def cut_off(uow):
         (backend,) = await uow.one(text("SELECT pg_backend_pid()"))
-    await site.value("SELECT pg_terminate_backend($1, 5000)", backend)
+        await site.value("SELECT pg_terminate_backend($1, 5000)", backend)
+
+    async def go_on_after_the_cut():
+        async with store.unit_of_work(None) as uow:
+            await cut_off(uow)
+            await uow.commit()
 
     with pytest.raises(Unavailable):
-        await store.unit_of_work(None).__aenter__()
+        await go_on_after_the_cut()
     async with store.unit_of_work(None) as uow:
         assert await uow.one(text("SELECT 1")) == (1,)
 

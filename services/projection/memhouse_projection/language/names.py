@@ -22,7 +22,8 @@ _NO_NAMES = STOP_WORDS | {*MONTHS, *WEEKDAYS} | {"hey", "hi", "hello", "thanks",
 _QUOTE = "[\"“”'‘’]?"
 _SAME = regex.compile(
     rf"{_QUOTE}[ ,(]{{1,3}}(?:who |which )?(?:(?:is|was|are|has been) )?(?:(?:also|better|now) )?"
-    r"(?:known as|aka|a\.k\.a\.?|go(?:es)? by|nicknamed|code-?named|called|short for|stands for"
+    r"(?:known as|aka|a\.k\.a\.?|go(?:es)? by|nicknamed|code-?named|short for|stands for"
+    r"|(?<=[,(] ?|\b(?:is|was|are|also|now) )called"
     r"|formerly(?: known as| called)?|renamed(?: to)?|an alias (?:of|for)|another name for"
     r"|auch bekannt als|genannt|alias|dite?|conocid[oa] como)"
     rf" (?:the )?{_QUOTE}|['’]s (?:nickname|codename|alias) is {_QUOTE}"

@@ -1,5 +1,6 @@
 """Finds the items that may match among those that no refresh has reached yet."""
 
+import re
 from collections.abc import Sequence
 
 from sqlalchemy import text
@@ -16,6 +17,8 @@ from memhouse_store.unit_of_work import UnitOfWork
 # Those with the rarest of the query's words are scored.
 MOST_ITEMS = 300
 MOST_BYTES = 2**21
+
+_NUMBER_OF_A_CODE = re.compile(r"(?<=[a-z])\d+")
 
 
 def _fresh(kind: ItemType) -> str:
@@ -49,13 +52,14 @@ LIKELY = text(f"""
 def fragments_of(words: Sequence[Word]) -> set[str]:
     """Strings one of which a folded text holds if it has one of the words.
 
-    A stem's last letter may be the stemmer's own, as in "happi".
+    A stem's last letter may be the stemmer's own, as in "happi", and inv2041 may be written INV-2041.
     """
     fragments = set()
     for word in words:
         stems = {term.rpartition(" ")[2] for term in word.terms}
         cut = {stem[:-1] if len(stem) > 3 and stem.isalpha() else stem for stem in stems}
         fragments |= cut | ({word.text} if not word.text.startswith(tuple(cut)) else set())
+        fragments.update(_NUMBER_OF_A_CODE.findall(word.text)[:1])
     return fragments
 
 

@@ -29,6 +29,7 @@ _HAN = regex.compile(r"\p{Han}")
 _HANGUL = regex.compile(r"\p{Hangul}")
 _HIRAGANA = regex.compile(r"\p{Hiragana}+")
 _PARTICLES = frozenset("的了是在我你他她它们有吗呢吧么什哪谁怎这那和也都就私何")
+_KOREAN_QUESTION = regex.compile("어디|무엇|무슨|언제|누구|누가|어떻|어떤|뭐|왜")
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +64,9 @@ def words_in(query: str) -> list[Word]:
     for word in content:
         tagged = [stems.tagged(word, each) for each in possible if is_inflected(word)]
         words.append(Word(word, tuple((term,) for term in (stems.of(word), *sorted(tagged)))))
-    words += [word for run in runs_of(plain) for word in _pieces(run)]
+    runs = runs_of(plain)
+    topical = [run for run in runs if not _KOREAN_QUESTION.match("".join(run))]
+    words += [word for run in topical or runs for word in _pieces(run)]
     return list({word.spellings[0]: word for word in words}.values())[:MOST_WORDS]
 
 

@@ -1,0 +1,8 @@
+import pytest
+
+
+@pytest.fixture
+async def local_account(account):
+    """One whose embedder knows what words mean."""
+    await account.admin.call("PUT", "models/embedder", provider="local")
+    return account

@@ -1,0 +1,81 @@
+"""The paths that only a large scope takes, with their thresholds lowered."""
+
+import random
+
+import numpy as np
+import pytest
+
+from memhouse_models.space import Space, unit
+from memhouse_projection.searching import keywords, sketches, view
+from memhouse_projection.sketch import rotated
+from tests.support.client import turn
+from tests.support.waiting import eventually
+
+WORDS = [a + b for a in ("bar", "cor", "dul", "fen", "gav") for b in ("ak", "im", "ot", "up", "yx")]
+
+
+def lower(monkeypatch, before, after):
+    assert before in view.SURVEY.text
+    monkeypatch.setattr(view, "SURVEY", view.text(view.SURVEY.text.replace(before, after)))
+
+
+@pytest.fixture
+async def crowded(site, account, model):
+    model.width, draw = 256, random.Random(1)
+    texts = [" ".join(["crate", *draw.sample(WORDS, 4)]) for _ in range(300)]
+    await account.batch([turn(text, session_id=f"s{at % 7}") for at, text in enumerate(texts)])
+    await site.settle()
+    return texts
+
+
+async def test_sketches_and_samples_find_what_a_full_reading_finds(account, crowded, monkeypatch):
+    queries = crowded[:20]
+    exact = [(await account.found(query))[0] for query in queries]
+
+    lower(monkeypatch, f"<= {view.FEW_VECTORS}", "< 0")
+    monkeypatch.setattr(keywords, "MOST_POSTINGS", 100)
+
+    assert [(await account.found(query))[0] for query in queries] == exact
+
+
+async def test_a_reader_in_many_sessions_gets_past_other_peoples(site, account, monkeypatch):
+    await account.say("A crate of many old and dusty things stood in the corner of the yard.")
+    await account.batch([turn("crate", "bram", session_id=f"his-{n}") for n in range(400)])
+    await site.settle()
+
+    lower(monkeypatch, f"> {view.MOST_SESSIONS} AS", "> 0 AS")
+
+    assert [each["peer_key"] for each in await account.search("crate")] == ["orla"]
+
+
+async def test_sketches_follow_new_items_and_forget_erased_ones(site, account, monkeypatch):
+    lower(monkeypatch, f"<= {view.FEW_VECTORS}", "< 0")
+    caches, nearest = set(), sketches.Sketches.nearest
+
+    def watched(self, *arguments):
+        caches.add(self)
+        return nearest(self, *arguments)
+
+    monkeypatch.setattr(sketches.Sketches, "nearest", watched)
+    await account.admin.call("PUT", "models/embedder", provider="local")
+    await account.say("The invoice is overdue.")
+    await site.settle()
+    assert await account.found("dog damaging furniture") == []
+
+    puppy = await account.say("My puppy chewed the sofa.")
+    await site.settle()
+    assert await account.found("dog damaging furniture") == ["My puppy chewed the sofa."]
+
+    await account.admin.erase(message_id=puppy)
+    (cache,) = caches
+    await eventually(lambda: not any(len(shelf.ids) for shelf in cache._shelves.values()))
+
+
+@pytest.mark.parametrize("width", [8, 384, 512])
+def test_rotation_keeps_angles(width):
+    first, second = np.random.default_rng(1).normal(size=(2, width))
+    space = Space("any", np.zeros(width), 0, False)
+
+    turned = unit(rotated(first, space)) @ unit(rotated(second, space))
+
+    assert turned == pytest.approx(unit(first) @ unit(second), abs=1e-5)
