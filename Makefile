@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test lint protos lock
+.PHONY: install demo test bench lint protos lock
 
 install: $(INSTALLED)
 
@@ -18,6 +18,11 @@ demo: install
 
 test: install
 	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
+
+bench: install
+	$(if $(LOCOMO),,$(error Name LoCoMo's file: make bench LOCOMO=locomo10.json))
+	$(BIN)/python -m benchmarks.recall "$(LOCOMO)"
+	$(BIN)/python -m benchmarks.scale "$(LOCOMO)"
 
 lint: install
 	$(BIN)/ruff check .

@@ -30,16 +30,18 @@ async def printed(command):
 
 async def test_context_is_the_same_after_a_rebuild(site, run, account, model):
     model.claims("I keep bees.", "Orla keeps bees.")
+    ask = ("context", "--scope=/team", "--peer=orla")
     assert (await run("context")).err == "Nothing is known.\n"
     await account.extract("I keep bees.")
     await site.settle()
-    context = await printed(run("context", "--peer=orla"))
+    context = await printed(run(*ask))
 
     assert context.splitlines()[1].startswith("- Orla keeps bees. (")
-    assert "room for nothing" in (await run("context", "--peer=orla", "--budget=9")).err
+    assert "room for nothing" in (await run(*ask, "--budget=9")).err
     assert (await printed(run("rebuild"))).endswith("Every projection is rebuilt.\n")
-    assert "2 of 2" in await printed(run("operations", "indexes"))
-    assert await printed(run("context", "--peer=orla")) == context
+    indexes = await printed(run("operations", "indexes"))
+    assert ["vectors", "2", "2"] in [line.split() for line in indexes.splitlines()]
+    assert await printed(run(*ask)) == context
 
 
 async def test_a_statement_from_hearsay_to_erasure(run, model, tmp_path):

@@ -56,9 +56,7 @@ async def test_each_query_finds_its_text_first(site, idle_account, provider, ind
     assert found == {query: [text] for text, queries in FINDS.items() for query in queries}
 
 
-@pytest.mark.parametrize(
-    "unit", ["a-", "A ", "Ab, also known as ", "語", "\u0301", "( ", "1.", "+"]
-)
+@pytest.mark.parametrize("unit", ["a-", "A ", "Ab, known as ", "語", "\u0301", "( ", "1.", "+"])
 def test_the_longest_message_is_read_whatever_it_repeats(unit):
     text = unit * (OPENING_CHARS * 50 // len(unit))
     names = names_in(text)

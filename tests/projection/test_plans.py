@@ -55,7 +55,8 @@ async def test_a_burst_and_its_facts_share_one_run_of_five_stages(site, model):
     await site.pool.execute("""
         CREATE TABLE public.moves (at serial, index text, feed text);
         CREATE FUNCTION public.note() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER AS $$
-        BEGIN INSERT INTO public.moves (index, feed) VALUES (NEW.index, NEW.feed); RETURN NEW; END $$;
+        BEGIN INSERT INTO public.moves (index, feed) VALUES (NEW.index, NEW.feed);
+              RETURN NEW; END $$;
         CREATE TRIGGER note AFTER INSERT ON projection.cursors
         FOR EACH ROW EXECUTE FUNCTION public.note()
     """)

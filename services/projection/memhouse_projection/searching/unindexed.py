@@ -52,7 +52,8 @@ LIKELY = text(f"""
 def fragments_of(words: Sequence[Word]) -> set[str]:
     """Strings one of which a folded text holds if it has one of the words.
 
-    A stem's last letter may be the stemmer's own, as in "happi", and inv2041 may be written INV-2041.
+    A stem's last letter may be the stemmer's own, as in "happi". A text may spell inv2041 as
+    INV-2041.
     """
     fragments = set()
     for word in words:
