@@ -146,3 +146,32 @@ async def test_a_request_is_held_to_its_limits(idle_account):
         "text": "",
         "truncated": False,
     }
+
+
+async def test_a_short_turn_is_quoted_unless_it_is_a_pleasantry(idle_account):
+    kept = ["Cancel it.", "Use Postgres.", "取消"]
+    await idle_account.batch([turn(text) for text in ("Hi!", "OK, thank you.", "👍", *kept)])
+
+    assert await cards(idle_account, session_id="s1") == {"s1": kept}
+
+
+async def test_an_erased_persons_statement_does_not_return_as_a_quotation(team):
+    await team.hearsay()
+
+    await team.ada.erase(peer_key="orla")
+
+    assert "bees" not in str(await context(team.agent, "bram", session_id="s1"))
+
+
+async def test_a_statement_leaves_the_session_whose_message_is_erased(team):
+    await team.bees()
+    again = await team.agent.say("I keep bees.", session_id="s2")
+    await team.agent.say("Book the room.", session_id="s2")
+    await team.site.settle("ingest")
+    await team.refresh()
+    assert "bees" in str((await cards(team.agent, session_id="s2"))["s2"])
+
+    await team.ada.erase(message_id=again)
+    await team.refresh()
+
+    assert (await cards(team.agent, session_id="s2"))["s2"] == ["Book the room."]

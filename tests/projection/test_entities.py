@@ -70,3 +70,12 @@ async def test_a_link_goes_with_the_statement_that_gave_it(site, team):
     await site.pool.execute("UPDATE governance.knowledge SET state = 'held' WHERE id = $1", link)
 
     assert await team.agent.found("Bluebird", "bram") == []
+
+
+async def test_a_link_that_is_often_repeated_hides_no_other(site, account):
+    repeats = [turn("Robert, known as Bob, is here.")] * 25
+    await account.batch([*repeats, turn("Roberta, known as Bob, is here too.")])
+    await account.say("Roberta mended the gate.", session_id="s2")
+    await site.settle()
+
+    assert "Roberta mended the gate." in await account.found("Bob", limit=50)

@@ -1,11 +1,16 @@
 """Search in any script, and on ids, codes and punctuation."""
 
+from itertools import filterfalse
+
 import pytest
 
 from memhouse_projection.indexing.recall import OPENING_CHARS
+from memhouse_projection.language.folding import folded, folded_in_sql
+from memhouse_projection.language.languages import is_latin
 from memhouse_projection.language.names import aliases_in, names_in, own_names_in
 from memhouse_projection.language.terms import terms_of
 from memhouse_projection.searching.wording import MOST_WORDS, words_in
+from memhouse_store.marks import LONGEST_RUN
 from tests.support.client import turn
 
 FINDS = {
@@ -14,6 +19,9 @@ FINDS = {
     "Die Straße ist für die Kinder gesperrt.": ["strasse", "Wo ist das Kind?"],
     "Mis hermanas viven en una granja.": ["¿Dónde vive mi hermana?"],
     "Nous avons acheté des chevaux.": ["cheval"],
+    "Mieszkam w Łodzi.": ["lodzi"],
+    "Kırmızı bir ev aldım.": ["kirmizi", "KIRMIZI"],
+    "København er smuk.": ["kobenhavn"],
     "Я живу в Москве.": ["МОСКВА"],
     "Μένω στην Αθήνα.": ["αθηνα"],
     "أسكن في القاهرة": ["القاهرة"],
@@ -56,7 +64,9 @@ async def test_each_query_finds_its_text_first(site, idle_account, provider, ind
     assert found == {query: [text] for text, queries in FINDS.items() for query in queries}
 
 
-@pytest.mark.parametrize("unit", ["a-", "A ", "Ab, known as ", "語", "\u0301", "( ", "1.", "+"])
+@pytest.mark.parametrize(
+    "unit", ["a-", "A ", "Ab, known as ", "語", "\u0301\u0316", "( ", "1.", "+"]
+)
 def test_the_longest_message_is_read_whatever_it_repeats(unit):
     text = unit * (OPENING_CHARS * 50 // len(unit))
     names = names_in(text)
@@ -65,3 +75,19 @@ def test_the_longest_message_is_read_whatever_it_repeats(unit):
     assert all(len(name) <= 100 for pair in aliases_in(text, names) for name in pair)
     assert own_names_in(text, names) == []
     assert len(words_in(text[:8192])) <= MOST_WORDS
+
+
+@pytest.mark.parametrize("marks", ["\u20d0\u20d2", "\uff9e\u20d0", "\u20d0\u200d\u20d2"])
+async def test_a_long_run_of_marks_is_cut_before_it_is_normalised(site, marks):
+    text = f"Œ{marks * 200} Łódź"
+
+    assert await site.value(f"SELECT {folded_in_sql('$1::text')}", text) == folded(text)
+    assert len(folded(text)) <= len("oe lodz") + LONGEST_RUN
+
+
+async def test_the_local_embedder_matches_no_text_that_it_cannot_read(site, local_account):
+    texts = ["Kırmızı bir ev aldım.", *filterfalse(is_latin, FINDS)]
+    await local_account.batch([turn(text, session_id=text) for text in texts])
+    await site.settle()
+
+    assert await local_account.found("kirmizi") == ["Kırmızı bir ev aldım."]

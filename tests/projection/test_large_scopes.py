@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from memhouse_models.space import Space, unit
-from memhouse_projection.searching import keywords, sketches, view
+from memhouse_projection.searching import keywords, retrieval, search, sketches, view
 from memhouse_projection.sketch import rotated
 from tests.support.client import turn
 from tests.support.waiting import eventually
@@ -79,3 +79,31 @@ def test_rotation_keeps_angles(width):
     turned = unit(rotated(first, space)) @ unit(rotated(second, space))
 
     assert turned == pytest.approx(unit(first) @ unit(second), abs=1e-5)
+
+
+@pytest.mark.parametrize("few_vectors", [True, False])
+async def test_nothing_later_than_as_of_is_nominated(
+    site, account, crowded, monkeypatch, few_vectors
+):
+    await account.say("An old crate", occurred_at="2020-01-01T00:00:00Z")
+    await site.settle()
+    if not few_vectors:
+        lower(monkeypatch, f"<= {view.FEW_VECTORS}", "< 0")
+    nominated, gather = [], retrieval.gather
+
+    def watched(uow, view, nominees, *rest):
+        nominated.extend(nominees)
+        return gather(uow, view, nominees, *rest)
+
+    monkeypatch.setattr(retrieval, "gather", watched)
+
+    assert await account.found("crate", as_of="2021-01-01") == ["An old crate"]
+    assert len(nominated) == 1
+
+
+async def test_a_backlog_too_long_to_search_gives_a_warning(idle_account, monkeypatch):
+    lower(monkeypatch, f"OFFSET {view.MOST_UNINDEXED}", "OFFSET 2")
+    for expected in ([], [], [search.SWAMPED]):
+        await idle_account.say("A crate")
+        answer = await idle_account.call("POST", "search", query="crate", scope_path="/team")
+        assert answer["warnings"] == expected

@@ -129,3 +129,51 @@ async def test_a_score_owes_nothing_to_what_its_reader_cannot_see(site, account)
 
     assert len(before) > 1
     assert await account.search("heron budget meeting") == before
+
+
+async def test_an_unknown_id_finds_no_other(say):
+    paid, overdue = "INV-3052 is paid.", "INV-2041 is overdue."
+    account = await say(turn(paid), turn(overdue), turn("Write to ops@example.org."))
+
+    for query in ("INV-9999", "Is INV-9999 paid?", "hr@example.org"):
+        assert not {paid, overdue, "Write to ops@example.org."} & {*await account.found(query)}
+    first, second, *_ = await account.search("Is INV-2041 paid?")
+    assert first["text"] == overdue
+    assert second["score"] < first["score"] * 0.7
+
+
+async def test_a_shared_year_or_amount_or_surname_is_not_enough(say):
+    account = await say(
+        turn("I bought my bicycle in 2019."),
+        turn("There are 100 chairs."),
+        turn("I like long walks with my dog.", "mp", peer_name="Mark Price"),
+    )
+
+    assert await account.found("Does water boil at 100 degrees on Everest?") == []
+    assert await account.found("Which novelist won the Booker prize of 2019?") == []
+    assert await account.found("price") == []
+    assert await account.found("Price") == ["I like long walks with my dog."]
+
+
+async def test_a_query_for_a_time_lists_only_that_time(say):
+    account = await say(
+        turn("I adopted a beagle yesterday.", "may", occurred_at="2023-01-10T09:00:00Z"),
+        turn("The roof is mended.", "bram", occurred_at="2023-05-20T09:00:00Z"),
+    )
+
+    assert await account.found("What did Bram say in March 2019?") == []
+    assert await account.found("What did May say yesterday?") == []
+    assert await account.found("what happened in May 2023") == ["The roof is mended."]
+    assert await account.found("roof in December", as_of="9998-12-30") == ["The roof is mended."]
+
+
+async def test_a_repeat_makes_no_way_for_a_far_weaker_match(say, model):
+    model.claims("I will fly to Tokyo.", "Orla will fly to Tokyo.")
+    account = await say(
+        turn("I will fly to Tokyo."), turn("My sister has lived in Berlin for years.")
+    )
+
+    assert {*(await account.found("Tokyo"))[:2]} == {
+        "I will fly to Tokyo.",
+        "Orla will fly to Tokyo.",
+    }

@@ -1,7 +1,11 @@
 """Making the projections again: all of them, or the vectors for another embedder."""
 
+from unittest.mock import AsyncMock
+
 import pytest
 
+from memhouse_document.staging import Staging
+from memhouse_lanes.outcomes import Strike
 from memhouse_models.space import PROBES
 from tests.support.client import turn
 from tests.support.model import error
@@ -101,3 +105,21 @@ async def test_a_search_alone_starts_the_work_for_a_new_width(site, account, mod
     await site.settle()
 
     assert await site.rows("SELECT vector_dims(embedding) FROM projection.vectors") == [(32,)]
+
+
+async def test_a_document_that_fails_costs_the_other_vectors_once(
+    site, account, model, monkeypatch
+):
+    await account.say("I collect maps.")
+    await account.add("The depot is shut.")
+    await site.settle()
+    await site.pool.execute("TRUNCATE document.chunks")
+    failing = AsyncMock(return_value=Strike("parser_timeout", "repairable"))
+    monkeypatch.setattr(Staging, "_try_to_stage", failing)
+    model.embeddings.clear()
+
+    await account.admin.call("POST", "operations/rebuild")
+    await site.settle()
+
+    assert sum("I collect maps." in body["input"] for body in model.embeddings) == 1
+    assert (await indexes(account))["last_error_class"] == "parser_timeout"

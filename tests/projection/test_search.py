@@ -75,3 +75,27 @@ def test_passages_are_bounded_and_lose_nothing(text, size):
 
     assert all(len(passage) <= size for passage in passages)
     assert "".join("".join(passages).split()) == "".join(text.split())
+
+
+async def test_a_private_scopes_statement_sways_no_score_outside_it(site, team):
+    async def close(private):
+        members = ["orla", "cleo", "ada"] * private
+        await team.ada.call(
+            "PUT", "scopes/access", scope_path="/hr", private=private, member_keys=members
+        )
+        await site.settle()
+
+    await team.agent.batch([turn(word, "bram", session_id=word) for word in ("layoffs", "picnic")])
+    await close(True)
+    before = await team.agent.search("layoffs picnic", "bram")
+    await team.rule("account", "internal")
+    secret = "The layoffs start soon."
+    await team.states(secret, secret, subject=None, target="account", place={"scope_path": "/hr"})
+    await site.settle()
+    assert await team.agent.search("layoffs picnic", "bram") == before
+
+    await close(False)
+    assert secret in await team.agent.found("layoffs", "bram")
+
+    await close(True)
+    assert await team.agent.search("layoffs picnic", "bram") == before

@@ -1,6 +1,7 @@
 """`rebuild` and `operations indexes`."""
 
 import asyncio
+import sys
 from argparse import Namespace
 
 from tqdm import tqdm
@@ -30,6 +31,7 @@ async def rebuild(arguments: Namespace, settings: Settings) -> None:
     print(f"Queued the rebuild, run {queued['run_id']}. It goes on if you interrupt this command.")
     if arguments.no_wait:
         return
+    causes = {None}
     with tqdm(unit=" entries", disable=None, leave=False) as bar:
         while True:
             await asyncio.sleep(POLL_SECONDS)
@@ -40,7 +42,9 @@ async def rebuild(arguments: Namespace, settings: Settings) -> None:
                     "see `memhouse operations failed` and `memhouse doctor`."
                 )
             bar.n, bar.total = (sum(i[n] for i in state["indexes"]) for n in ("done", "total"))
-            bar.set_postfix_str(state["last_error_class"] or "")
+            if state["last_error_class"] not in causes:
+                causes.add(state["last_error_class"])
+                bar.write(f"Held up: {state['last_error_class']}. It will try again.", sys.stderr)
             if not state["rebuilding"]:
                 break
     print("Every projection is rebuilt.")

@@ -15,7 +15,7 @@ from memhouse_store.leases import Lease
 from memhouse_store.runs import Burst
 from memhouse_store.unit_of_work import UnitOfWork
 
-STAMP = text("SELECT ingest.stamp(:id, :attempts, :refused ::jsonb) AS accepted_at")
+STAMP = text("SELECT ingest.stamp(:id, :attempts, :refused ::jsonb, :gave) AS accepted_at")
 SOURCES = text("""
     SELECT id, scope_id, speaker_id, role, occurred_at, utc_offset,
            NULL::uuid AS document_id, NULL::uuid AS uploader_id,
@@ -32,7 +32,11 @@ async def commit_extraction(
     claim = await leases.complete(uow, lease, {})
     refused = dict(request.refused)
     stamp = await uow.one(
-        STAMP, id=lease.run_id, attempts=claim.attempt_count, refused=json.dumps(refused)
+        STAMP,
+        id=lease.run_id,
+        attempts=claim.attempt_count,
+        refused=json.dumps(refused),
+        gave=bool(request.proposals),
     )
     if request.proposals and claim.plan:
         await _govern(uow, lease.run_id, actor, request, Burst(claim.plan, stamp.accepted_at))

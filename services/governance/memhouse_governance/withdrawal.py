@@ -40,7 +40,10 @@ async def withdraw_support(uow: UnitOfWork, actor: str, version_ids: Sequence[UU
     return await recount_support(uow, actor, {row.knowledge_id for row in withdrawn})
 
 
-async def recount_support(uow: UnitOfWork, actor: str, knowledge_ids: Collection[UUID]) -> int:
+async def recount_support(
+    uow: UnitOfWork, actor: str, knowledge_ids: Collection[UUID], *, erased: bool = False
+) -> int:
+    """After an erasure each is recorded as changed, since it may have left a session."""
     ids, retracted = sorted(knowledge_ids), 0
     for at in range(0, len(ids), STATEMENTS_AT_ONCE):
         journal, page = Journal(uow, actor), ids[at : at + STATEMENTS_AT_ONCE]
@@ -51,7 +54,7 @@ async def recount_support(uow: UnitOfWork, actor: str, knowledge_ids: Collection
             if not after.corroboration and after.state in RETRACTABLE:
                 journal.shift(after, State.RETRACTED, "support_withdrawn")
                 retracted += 1
-            elif after != before:
+            elif erased or after != before:
                 journal.change(after, "support_withdrawn", {"corroboration": after.corroboration})
         await journal.write()
     return retracted

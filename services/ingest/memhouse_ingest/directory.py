@@ -1,6 +1,7 @@
 """The RPCs for an Account's Peers and scopes."""
 
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 
 from sqlalchemy import text
 
@@ -9,10 +10,11 @@ from memhouse.ingest.v1 import directory_pb2 as pb
 from memhouse_ingest import peers
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import Page, not_found, number, word
-from memhouse_store import scopes
+from memhouse_store import runs, scopes
 from memhouse_store.audit import AuditEntry
 from memhouse_store.database import Store
 from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
 
 PEERS = text("""
     SELECT * FROM ingest.peers WHERE :kind IN ('', kind) AND id > :after ORDER BY id LIMIT :fetch
@@ -27,6 +29,23 @@ SET_ACCESS = text("""
     INSERT INTO ingest.scopes (id, path, member_keys) VALUES (:id, :path, :member_keys)
     ON CONFLICT (account_id, id) DO UPDATE SET member_keys = excluded.member_keys
 """)
+WAS_PRIVATE = text("SELECT true FROM ingest.scopes WHERE id = :id AND member_keys IS NOT NULL")
+SHARED = text("""
+    SELECT k.id, k.scope_id FROM governance.published_knowledge k
+    JOIN ingest.scopes s ON s.id = k.scope_id
+    WHERE shared_in = :root AND scope_id <> :root AND (path = :path OR starts_with(path, :prefix))
+""")
+
+
+async def _share_again(uow: UnitOfWork, caller: Caller, path: str) -> None:
+    """The root indexes a scope's account-level statements only while the scope is open."""
+    root = scopes.id_of(caller.account_id, scopes.ROOT)
+    shared = await uow.rows(SHARED, root=root, path=path, prefix=scopes.descendant_prefix(path))
+    for each in shared:
+        detail = {"from_scope_id": each.scope_id}
+        uow.audit(AuditEntry(caller.actor, "knowledge.shared", each.id, root, detail))
+    if shared:
+        runs.enqueue_at_commit(uow, runs.refresh(root, runs.Plan.CURRENT, datetime.now(UTC)))
 
 
 def _peer(row: Row) -> pb.Peer:
@@ -96,6 +115,8 @@ class DirectoryService:
         scope_id = scopes.id_of(caller.account_id, path)
         members = sorted(set(request.member_keys)) if request.private else None
         async with self.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
+            if request.private != bool(await uow.row(WAS_PRIVATE, id=scope_id)):
+                await _share_again(uow, caller, path)
             await uow.execute(SET_ACCESS, id=scope_id, path=path, member_keys=members)
             detail = {"private": request.private, "members": len(members or ())}
             uow.audit(AuditEntry(caller.actor, "scope.access_set", scope_id, scope_id, detail))

@@ -86,13 +86,13 @@ class Item:
     session_ids: list[UUID]  # those in which a statement was said
 
     @classmethod
-    def of(cls, row: Row) -> "Item":
+    def of(cls, row: Row, *, hidden: bool = False) -> "Item":
         audience = [EVERYONE] if row.audience is None else filter(None, row.audience)
         return cls(
             row.id,
             ItemType(row.type),
             row.text,
-            frozenset(audience),
+            frozenset(() if hidden else audience),
             row.peer_id,
             at_offset(row.said_at, row.utc_offset),
             row.relevant_from,
@@ -102,6 +102,11 @@ class Item:
             row.corroboration,
             row.session_ids,
         )
+
+    @property
+    def since(self) -> datetime:
+        """No earlier `as_of` finds it."""
+        return self.relevant_from or self.said_at
 
     @property
     def widest_audience(self) -> UUID:

@@ -118,7 +118,7 @@ async def _delete(uow: UnitOfWork, actor: str, extent: Extent) -> None:
         await uow.execute(
             deletion, **extent.items, observations=extent.observations, person_id=person_id
         )
-    await recount_support(uow, actor, extent.kept)
+    await recount_support(uow, actor, extent.kept, erased=True)
     # What was merged into an erased statement stands alone again, for a curator to judge.
     journal = Journal(uow, actor)
     for each in await journal.lock(bereft):

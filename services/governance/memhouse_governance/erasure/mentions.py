@@ -6,6 +6,7 @@ from uuid import UUID
 
 from sqlalchemy import text
 
+from memhouse_store.marks import fewer_marks_in_sql
 from memhouse_store.statements import Row
 from memhouse_store.unit_of_work import UnitOfWork
 
@@ -14,11 +15,13 @@ _LETTER = "[0-9A-Za-z\u00c0-\u024f\u0370-\u052f]"
 SHORTEST_KEY = 3
 
 PERSON = text("SELECT key, name FROM ingest.published_peers WHERE id = :id")
-NAMING = text("""
+_CONTENT = f"""CASE WHEN octet_length(content) = length(content) THEN content
+                    ELSE normalize({fewer_marks_in_sql("content")}) END COLLATE pg_c_utf8"""
+NAMING = text(f"""
     SELECT id, 'message' AS type,
-           regexp_instr(normalize(content) COLLATE pg_c_utf8, :pattern, 1, 1, 0, 'i') - 1 AS start
+           regexp_instr({_CONTENT}, :pattern, 1, 1, 0, 'i') - 1 AS start
     FROM ingest.published_messages
-    WHERE speaker_id IS DISTINCT FROM :id AND normalize(content) COLLATE pg_c_utf8 ~* :pattern
+    WHERE speaker_id IS DISTINCT FROM :id AND {_CONTENT} ~* :pattern
     UNION ALL
     SELECT DISTINCT document_id, 'document', NULL::integer FROM ingest.published_versions v
     WHERE uploader_id IS DISTINCT FROM :id AND (

@@ -22,7 +22,7 @@ CHANGED = text(f"""
     SELECT changed.scope_id, item.* FROM (
         SELECT DISTINCT s.id AS scope_id, resource_id FROM unnest(:scopes ::uuid[]) AS s (id),
             {unindexed("s.id", f"'{Feed.KNOWLEDGE}'", f"'{CARDS.name}'", _LATEST)}) changed,
-    LATERAL ({stored(Feed.KNOWLEDGE, "resource_id")} LIMIT 1) item
+    LATERAL ({stored(Feed.KNOWLEDGE, "changed.scope_id", "resource_id")} LIMIT 1) item
 """)
 _VISIBLE = """LATERAL (
     SELECT id, statement, subject_key, said_at, utc_offset, relevant_from, relevant_until, state,
@@ -54,7 +54,8 @@ class CardReader:
     async def of(cls, uow: UnitOfWork, reading: Reading, most: int) -> "CardReader":
         # These are read first. What a refresh lists meanwhile is then found twice, never missed.
         rows = await uow.rows(CHANGED, scopes=reading.scope_ids)
-        return cls(uow, reading, [(row.scope_id, Item.of(row)) for row in rows], most)
+        changed = [(row.scope_id, Item.of(row)) for row in rows if not row.hidden]
+        return cls(uow, reading, changed, most)
 
     async def statements(self, card: UUID, scope_ids: Sequence[UUID]) -> list[pb.CardEntry]:
         """A scope's own card is read for nobody, so it has only what every reader may see."""

@@ -6,14 +6,17 @@ from sqlalchemy import text
 
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_projection.context.entries import CardReader
-from memhouse_projection.language.terms import terms_of
+from memhouse_projection.language.folding import folded
+from memhouse_projection.language.terms import STOP_WORDS, runs_of, words_of
 from memhouse_rpc.values import at_offset, format_time
 
 LATEST_TURNS = 40
 MOST_TURNS = 8
 MOST_SPEAKERS = 8
 TURN_CHARS = 300
-FEWEST_WORDS = 3  # fewer make a greeting or an acknowledgement
+_PLEASANTRIES = """bye cheers cool fine good goodbye got great hello hey hi lot morning much nice
+    no ok okay perfect please sounds sure thank thanks very welcome yeah yep yes"""
+PLEASANTRIES = STOP_WORDS.union(_PLEASANTRIES.split())
 
 _MESSAGES = "ingest.messages_for(:reader, :scopes, NULL)"
 # The nearest scope that has one by this key.
@@ -25,18 +28,24 @@ SESSION = text(f"""
                  ORDER BY occurred_at LIMIT 1) first
     LIMIT 1
 """)
-# A turn that gave a statement is left to it, so a withdrawn one's words are not quoted either.
+# A turn that gave a statement is left to it, so an erased one's words are not quoted either.
 TURNS = text(f"""
     SELECT turn.*, peer.*,
-        (SELECT true FROM governance.published_support WHERE observation_id = id LIMIT 1) AS cited
+        gave_statements OR (SELECT true FROM governance.published_support
+                            WHERE observation_id = id LIMIT 1) AS cited
     FROM (SELECT id, speaker_id, role, left(content, {TURN_CHARS + 1}) AS content, occurred_at,
-                 utc_offset
+                 utc_offset, gave_statements
           FROM {_MESSAGES} WHERE session_id = :id
           ORDER BY occurred_at DESC, id DESC LIMIT {LATEST_TURNS}) turn
     LEFT JOIN LATERAL (SELECT key, name FROM ingest.published_peers WHERE id = speaker_id LIMIT 1)
         peer ON true
     ORDER BY occurred_at DESC, id DESC
 """)
+
+
+def _says_something(content: str) -> bool:
+    plain = folded(content)
+    return not PLEASANTRIES.issuperset(words_of(plain)) or bool(runs_of(plain))
 
 
 async def session_card(cards: CardReader, key: str) -> pb.Card | None:
@@ -57,7 +66,7 @@ async def session_card(cards: CardReader, key: str) -> pb.Card | None:
             source_message_ids=[str(turn.id)],
         )
         for turn in turns
-        if turn.role == "user" and not turn.cited and terms_of(turn.content)[1] >= FEWEST_WORDS
+        if turn.role == "user" and not turn.cited and _says_something(turn.content)
     ]
     facts = await cards.statements(session.id, [session.scope_id])
     speakers = sorted({turn.name or turn.key for turn in turns if turn.key})[:MOST_SPEAKERS]

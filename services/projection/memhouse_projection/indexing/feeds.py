@@ -39,14 +39,21 @@ def unindexed(scope_id: str, feed: str, index: str, rest: str) -> str:
     Under row-level security, an index is used only for a comparison with a plain value.
     """
     return f"""{position(scope_id, feed, index)}, LATERAL (
-        SELECT seq, resource_id FROM ledger.arrivals a
+        SELECT seq, at, resource_id FROM ledger.arrivals a
         WHERE a.scope_id = {scope_id} AND a.feed = {feed} AND a.seq > reached {rest}) arrived"""
 
 
-def stored(feed: Feed, item_id: str) -> str:
-    """SQL for the item that an arrival names, unless it is gone."""
+def stored(feed: Feed, scope_id: str, item_id: str) -> str:
+    """SQL for the item that an arrival names, unless it is gone.
+
+    A statement that only its own scope shows is `hidden` at the root, lest it sway a score there.
+    """
+    hidden = f"scope_id <> {scope_id} AND (target <> 'account' OR ingest.is_private(scope_id))"
     return of_each(
-        lambda each: f"SELECT {COLUMNS[each]} FROM {STORED[each]} item WHERE id = {item_id}",
+        lambda each: (
+            f"""SELECT {COLUMNS[each]}, {hidden if feed is Feed.KNOWLEDGE else "false"} AS hidden
+                         FROM {STORED[each]} item WHERE id = {item_id}"""
+        ),
         TYPES[feed],
     )
 
@@ -60,7 +67,7 @@ def _next_page(feed: Feed) -> TextClause:
             SELECT arrived.seq, item.*, sum(octet_length(item.text)) OVER (
                 ORDER BY seq ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
             FROM {unindexed(*_OURS, "ORDER BY seq LIMIT :size")}
-            LEFT JOIN LATERAL ({stored(feed, "resource_id")} LIMIT 1) item ON true
+            LEFT JOIN LATERAL ({stored(feed, ":scope_id", "resource_id")} LIMIT 1) item ON true
         ) page WHERE coalesce(bytes_before, 0) < {PAGE_BYTES} ORDER BY seq
     """)
 
@@ -125,7 +132,7 @@ class Cursor:
         rows = await uow.rows(NEXT_PAGE[self.feed], **self._key, size=size)
         if not rows:
             raise LeaseLost  # only a later attempt can have taken them
-        items = {row.id: Item.of(row) for row in rows if row.id}
+        items = {row.id: Item.of(row, hidden=row.hidden) for row in rows if row.id}
         return rows[-1].seq, list(items.values())
 
     async def advance(self, uow: UnitOfWork, seq: int) -> None:

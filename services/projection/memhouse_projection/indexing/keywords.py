@@ -36,6 +36,7 @@ POSTINGS = BulkInsert(
     item_id="uuid",
     draw="bigint",
     audience="uuid",
+    since="timestamptz",
     type="smallint",
     frequency="integer",
     item_length="integer",
@@ -66,6 +67,7 @@ def _postings(scope_id: UUID, items: Sequence[Item]) -> list[Entry]:
             "item_id": item.id,
             "draw": draw_of(item.id),
             "type": item.type,
+            "since": item.since,
         }
         for audience in item.audience:
             shared = own | {"audience": audience, "item_length": length}

@@ -9,10 +9,11 @@ from sqlalchemy import text
 from memhouse.api.v1.options_pb2 import PERMISSION_INDEX, PERMISSION_REBUILD
 from memhouse.document.v1.document_pb2 import RestoreChunksRequest, RestoreChunksResponse
 from memhouse_lanes.attempts import Job
+from memhouse_lanes.outcomes import GiveUp, Strike
 from memhouse_lanes.remote_steps import raise_if_set
 from memhouse_lanes.service import Wiring
 from memhouse_models.embedding import Embedding
-from memhouse_models.failures import ModelFailure
+from memhouse_models.failures import ModelFailure, Repairable
 from memhouse_models.meter import Purpose
 from memhouse_projection.indexing.refresh import setback_of
 from memhouse_projection.indexing.vectors import IS_VECTOR_INDEX
@@ -35,6 +36,10 @@ MARK_ALL = text(f"""
     SELECT id, '{Plan.CURRENT}' AS plan FROM {EVERY_SCOPE} s
 """)
 EMBEDDED = text(f"SELECT true FROM projection.cursors WHERE {IS_VECTOR_INDEX} LIMIT 1")
+HELD_UP = text("""
+    SELECT id FROM ledger.runs
+    WHERE kind = 'refresh' AND state = 'repairable' AND last_error_class <> 'internal_error'
+""")
 OUTDATED = text(f"""
     SELECT id, {runs.latest_plan("s.id")} AS plan
     FROM (SELECT DISTINCT scope_id AS id FROM projection.cursors
@@ -68,12 +73,18 @@ class Maintenance:
     embedding: Embedding
 
     async def rebuild(self, job: Job) -> Outcome:
-        """A document that cannot be parsed fails the run, but only once all else is under way."""
+        """A document that cannot be parsed fails the run, but only once all else is under way.
+
+        It is not tried again by itself, as each attempt would pay for every vector.
+        """
         job.require(PERMISSION_REBUILD)
-        request, setbacks = RestoreChunksRequest(), []
+        request, failure = RestoreChunksRequest(), None
         while True:
             step = await self.wiring.channels.call(request, RestoreChunksResponse, job.token)
-            setbacks += [step.setback] * step.HasField("setback")
+            try:
+                raise_if_set(step.setback)
+            except (Strike, GiveUp) as setback:
+                failure = GiveUp(setback.error_class, setback.ends_as)
             if not step.next_page_token:
                 break
             request.page_token = step.next_page_token
@@ -82,20 +93,25 @@ class Maintenance:
             due = await uow.rows(MARK_ALL, root=scopes.id_of(uow.account_id, scopes.ROOT))
             await _refresh(uow, due)
             await uow.commit()
-        for setback in setbacks:
-            raise_if_set(setback)
+        if failure:
+            raise failure
         return {"scopes": len(due)}
 
     async def reembed(self, job: Job) -> Outcome:
+        """It also takes up the refreshes that a wrong setting of the embedder has stopped."""
         job.require(PERMISSION_INDEX)
         async with self.wiring.store.unit_of_work(job.caller.account_id) as uow:
-            if not await uow.row(EMBEDDED):
+            held_up = [run.id for run in await uow.rows(HELD_UP)]
+            if not (held_up or await uow.row(EMBEDDED)):
                 return {"scopes": 0}
         try:
             space = await self.embedding.space(Purpose.of(job.claim.lease))
+        except Repairable as failure:  # a failed run would not start again with the next setting
+            return {"scopes": 0, "error_class": failure.error_class}
         except ModelFailure as failure:
             raise setback_of(failure) from None
         async with self.wiring.store.unit_of_work(job.caller.account_id) as uow:
+            await runs.requeue(uow, held_up)
             due = await uow.rows(OUTDATED, embedder=space.identity)
             await _refresh(uow, due)
             await uow.commit()

@@ -1,13 +1,12 @@
 """How far each of an Account's indexes has come."""
 
-from contextlib import suppress
 from uuid import UUID
 
 from sqlalchemy import text
 
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_models.embedding import Embedding
-from memhouse_models.failures import ModelFailure
+from memhouse_models.failures import ModelFailure, Repairable
 from memhouse_models.meter import Purpose
 from memhouse_projection.indexing.feeds import position
 from memhouse_projection.indexing.maintenance import EVERY_SCOPE
@@ -57,9 +56,14 @@ REBUILDING = text("""
 async def list_indexes(
     store: Store, embedding: Embedding, account_id: UUID
 ) -> pb.ListIndexesResponse:
-    embedder = None
-    with suppress(ModelFailure):
+    embedder, trouble = None, {}
+    try:
         embedder = (await embedding.space(Purpose(account_id))).identity
+    except ModelFailure as failure:
+        trouble = {
+            "last_error_class": failure.error_class,
+            "failed": isinstance(failure, Repairable),
+        }
     kept = [
         (plan, feed, name, embedder if name == VECTORS else name)
         for plan, stages in PLANS.items()
@@ -85,5 +89,5 @@ async def list_indexes(
         indexes=[pb.Index(**counted.get(name, {"name": name})) for name in dict.fromkeys(names)],
         embedder=embedder,
         rebuilding=rebuilding.is_so,
-        **setback._asdict() if setback else {},
+        **setback._asdict() if setback else trouble,
     )

@@ -8,7 +8,7 @@ from memhouse_dates import find_dates
 from memhouse_projection.indexing.index import Entry, PlainIndex
 from memhouse_projection.items import Item
 from memhouse_projection.language.names import names_in
-from memhouse_projection.language.terms import terms_of
+from memhouse_projection.language.terms import is_english, terms_of
 from memhouse_store.bulk import BulkInsert
 
 OPENING_CHARS = 2000  # a longer text is described by this much of it
@@ -28,6 +28,7 @@ DOCUMENTS = BulkInsert(
     words="integer",
     asks="boolean",
     has_names="boolean",
+    is_english="boolean",
 )
 
 
@@ -37,6 +38,7 @@ class Description(NamedTuple):
     words: int
     asks: bool
     has_names: bool
+    is_english: bool
 
 
 def describe(
@@ -54,6 +56,7 @@ def describe(
         words=terms_of(opening)[1],
         asks=opening.rstrip().endswith(("?", "？", "؟")),
         has_names=any(names),
+        is_english=is_english(opening),
     )
 
 

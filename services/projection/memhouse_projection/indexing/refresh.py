@@ -1,14 +1,14 @@
 """A scope's refresh: indexes what has arrived since the last one, as its run's plan says."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from uuid import UUID
 
 from sqlalchemy import text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_INDEX
 from memhouse_lanes.attempts import Job
-from memhouse_lanes.outcomes import Setback, Snooze
+from memhouse_lanes.outcomes import Retry, Setback, Snooze
 from memhouse_models.embedding import Embedding
 from memhouse_models.failures import ModelFailure
 from memhouse_models.meter import Purpose
@@ -30,7 +30,8 @@ TAKE_REBUILD = text("DELETE FROM projection.due_rebuilds WHERE scope_id = :id RE
 def setback_of(failure: ModelFailure) -> Setback:
     """The lane's other jobs go on, since they have work that needs no embedder."""
     setback = failure.setback()
-    return replace(setback, whole_lane=False) if isinstance(setback, Snooze) else setback
+    pauses = isinstance(setback, Snooze) or (isinstance(setback, Retry) and setback.not_before)
+    return Snooze(failure.seconds, failure.error_class) if pauses else setback
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,10 @@ class Refresh:
         attempt = _Attempt(self.store, self.embedding, lease, scope_id, backlog)
         for stage in PLANS[plan]:
             await attempt.work(stage)
-        await attempt.finish()
+        try:
+            await attempt.finish()
+        except ModelFailure as failure:
+            raise setback_of(failure) from None
         return {s.name: "completed" if s in PLANS[plan] else "profile_disabled" for s in STAGES}
 
 
@@ -81,11 +85,12 @@ class _Attempt:
                 self.failure = failure
 
     async def finish(self) -> None:
-        if self.failure:
-            raise setback_of(self.failure)
         if self.unfinished:
             raise Snooze(0)
+        if self.failure:
+            raise self.failure
         if self.vectors and any(":" in i for i in self.backlog.indexes - {self.vectors.name}):
+            await self.vectors.confirm()
             async with self.store.unit_of_work(self.lease.account_id) as uow:
                 await leases.hold(uow, self.lease)
                 await lock_indexes(uow, self.scope_id)

@@ -10,7 +10,9 @@ from sqlalchemy import text
 
 from memhouse_lanes.outcomes import Snooze
 from memhouse_models.embedding import Embedding, Embeddings
+from memhouse_models.failures import BadRequest
 from memhouse_models.meter import Purpose
+from memhouse_models.space import PROBES
 from memhouse_projection.indexing.index import Entry, Write, drop_from
 from memhouse_projection.items import Item
 from memhouse_projection.sketch import rotated, signs_of
@@ -28,17 +30,19 @@ VECTORS = BulkInsert(
     item_id="uuid",
     passage="integer",
     audience="uuid",
+    since="timestamptz",
     type="smallint",
     sketch="bytea",
     embedding="halfvec",
 )
 EMBEDDED = text("""
-    SELECT item_id, audience FROM projection.vectors
+    SELECT item_id, audience, since FROM projection.vectors
     WHERE item_id = ANY (:ids) AND embedder = :embedder AND scope_id = :scope_id AND passage = 0
 """)
 READDRESS = text("""
-    UPDATE projection.vectors v SET audience = item.audience, serial = DEFAULT
-    FROM unnest(:ids ::uuid[], :audiences ::uuid[]) AS item (id, audience)
+    UPDATE projection.vectors v SET audience = item.audience, since = item.since, serial = DEFAULT
+    FROM unnest(:ids ::uuid[], :audiences ::uuid[], :sinces ::timestamptz[])
+        AS item (id, audience, since)
     WHERE item_id = item.id AND item_id = ANY (:ids) AND scope_id = :scope_id
 """)
 RETIRE = text(f"""
@@ -70,21 +74,20 @@ class VectorIndex:
         async with self.store.unit_of_work(self.purpose.account_id) as uow:
             ids = [item.id for item in wanted]
             rows = await uow.rows(EMBEDDED, ids=ids, embedder=self.name, scope_id=scope_id)
-        held = {row.item_id: row.audience for row in rows}
+        held = {row.item_id: (row.audience, row.since) for row in rows}
         entries = await self._embed(scope_id, [item for item in wanted if item.id not in held])
-        moved = {
-            item.id: item.widest_audience
-            for item in wanted
-            if item.id in held and held[item.id] != item.widest_audience
-        }
+        moved = [i for i in wanted if i.id in held and held[i.id] != (i.widest_audience, i.since)]
 
         async def write(uow: UnitOfWork) -> None:
             if hidden := [item.id for item in items if not item.audience]:
                 await uow.execute(drop_from(VECTORS.table), ids=hidden, scope_id=scope_id)
             if moved:
-                audiences = list(moved.values())
                 await uow.execute(
-                    READDRESS, ids=list(moved), audiences=audiences, scope_id=scope_id
+                    READDRESS,
+                    ids=[item.id for item in moved],
+                    audiences=[item.widest_audience for item in moved],
+                    sinces=[item.since for item in moved],
+                    scope_id=scope_id,
                 )
             await uow.insert(VECTORS, entries)
 
@@ -93,14 +96,30 @@ class VectorIndex:
     async def retire_others(self, uow: UnitOfWork, scope_id: UUID) -> None:
         await uow.execute(RETIRE, scope_id=scope_id, embedder=self.name)
 
+    async def confirm(self) -> None:
+        """Fails unless the embedder works, and is still this index's."""
+        await self._vectors(PROBES[:1])
+
     async def _embed(self, scope_id: UUID, items: Sequence[Item]) -> list[Entry]:
+        """A text that a working embedder refuses gets no vector, and so holds up no other."""
         if not items:
             return []
+        try:
+            made = await self._vectors([item.text for item in items])
+        except BadRequest:
+            await self.confirm()
+            if not (half := len(items) // 2):
+                return []
+            first = await self._embed(scope_id, items[:half])
+            return first + await self._embed(scope_id, items[half:])
+        return await asyncio.to_thread(_entries, scope_id, items, made)
+
+    async def _vectors(self, texts: Sequence[str]) -> Embeddings:
         endpoint = await self.embedding.endpoint(self.purpose)
-        made = await self.embedding.embed(endpoint, [item.text for item in items], self.purpose)
+        made = await self.embedding.embed(endpoint, texts, self.purpose)
         if made.space.identity != self.name:
             raise Snooze(0)  # the embedder has just changed, and the next attempt has its index
-        return await asyncio.to_thread(_entries, scope_id, items, made)
+        return made
 
 
 def _entries(scope_id: UUID, items: Sequence[Item], made: Embeddings) -> list[Entry]:
@@ -112,6 +131,7 @@ def _entries(scope_id: UUID, items: Sequence[Item], made: Embeddings) -> list[En
             "passage": passage,
             "audience": item.widest_audience,
             "type": item.type,
+            "since": item.since,
             "sketch": signs_of(rotated(vector, made.space)),
             "embedding": HalfVector(vector).to_text(),
         }

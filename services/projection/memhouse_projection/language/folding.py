@@ -3,26 +3,34 @@
 import re
 import unicodedata
 
+from memhouse_store.marks import fewer_marks, fewer_marks_in_sql
+
 # Also the vowel points of Hebrew and Arabic. The breve of й makes another letter, so it stays.
 # A soft hyphen, a joiner or a mark of direction is no part of a word, and does not end it.
 _ACCENTS = (
     r"(?<![иИ])[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u0652\u00ad\u200c-\u200f\ufeff]"
 )
 _ACCENT = re.compile(_ACCENTS)
+# Letters that Unicode does not take apart, and what people type for them.
+_ODD, _PLAIN = "ςłıøđħ", "σliodh"
+_LIGATURES = {"ß": "ss", "æ": "ae", "œ": "oe"}
+_RESPELT = str.maketrans(_ODD, _PLAIN) | str.maketrans(_LIGATURES)
 
 
 def folded(text: str) -> str:
     if text.isascii():
         return text.lower()
-    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
-    return unicodedata.normalize("NFC", bare).lower().replace("ß", "ss").replace("ς", "σ")
+    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", fewer_marks(text)))
+    return unicodedata.normalize("NFC", bare).lower().translate(_RESPELT)
 
 
 def folded_in_sql(column: str) -> str:
-    bare = f"regexp_replace(normalize({column}, NFKD), '{_ACCENTS}', '', 'g')"
+    bare = f"regexp_replace(normalize({fewer_marks_in_sql(column)}, NFKD), '{_ACCENTS}', '', 'g')"
     lowered = f"lower(normalize({bare}, NFC) COLLATE pg_c_utf8)"
+    for ligature, letters in _LIGATURES.items():
+        lowered = f"replace({lowered}, '{ligature}', '{letters}')"
     return (
         f"CASE WHEN octet_length({column}) = length({column}) "
         f"THEN lower({column} COLLATE pg_c_utf8) "
-        f"ELSE replace(replace({lowered}, 'ß', 'ss'), 'ς', 'σ') END"
+        f"ELSE translate({lowered}, '{_ODD}', '{_PLAIN}') END"
     )

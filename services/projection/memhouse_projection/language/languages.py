@@ -15,11 +15,12 @@ _FUNCTION_WORDS = {
         were what when where which who whom whose why with would you your""",
     "de": """aber auch auf aus bin das dem den der des die du ein eine einen einem er es fur habe
         hat ich im in ist mein meine mit nicht sie sind und von wann war warum was welche wer wie
-        wir wo zu zum zur""",
+        wir wo zu zum zur bei gegen nach oder ohne seit uber vom""",
     "es": """a al como con cual cuando de del donde el ella en es esta la las lo los mi mis no para
-        pero por que quien se son soy su tengo tiene un una y yo""",
+        pero por que quien se son soy su tengo tiene un una y yo desde entre hasta sobre""",
     "fr": """a ai au aux avec ce comment d dans de des du elle en est et il j je l la le les ma mes
-        mon ne nous ou pas pour qu quand que quel quelle qui sont suis sur un une vous""",
+        mon ne nous ou pas pour qu quand que quel quelle qui sont suis sur un une vous
+        apres chez depuis entre""",
     "it": """a che chi come con da del della di dove e gli ha ho i il in io l la le lo mia mio nel
         non per qual quale quando sono un una""",
     "nl": """de een en heb heeft het hoe ik in is met mijn naar niet op van voor waar wanneer wat

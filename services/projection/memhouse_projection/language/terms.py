@@ -32,6 +32,7 @@ _CODE = regex.compile(
     regex.V1,
 )
 _NOT_ALPHANUMERIC = regex.compile(r"[\W_]")
+_NUMBER = regex.compile(r"\d+")
 _ACRONYM = regex.compile(r"\b[A-Z]{2,3}\b")
 
 
@@ -59,6 +60,14 @@ def codes_of(folded_text: str) -> Iterator[list[str]]:
         yield [code, Stems().of(joined)] if is_joinable else [code]
 
 
+def family_of(code: str) -> str | None:
+    """What INV-2041 shares with INV-2042, and an address with the others of its domain."""
+    if "@" in code[1:]:
+        return code[code.rindex("@") :] + " *"
+    family = _NUMBER.sub("*", code)
+    return family + " *" if family != code and any(map(str.isalpha, code)) else None
+
+
 def content_words(text: str, words: list[str]) -> list[str]:
     """IT, US and WHO are no stop words, unless the whole text is in capitals."""
     acronyms = set() if text.isupper() and len(words) > 1 else set(_ACRONYM.findall(text))
@@ -75,7 +84,7 @@ def terms_of(text: str) -> tuple[Counter[str], int]:
         own = (w for w in content if w not in FUNCTION_WORDS[language] and is_inflected(w))
         terms.update(stems.tagged(word, language) for word in own)
     for spellings in codes_of(plain):
-        terms.update(spellings)
+        terms.update(filter(None, [*spellings, family_of(spellings[0])]))
     runs = runs_of(plain)
     for run in runs:
         terms.update([*run, *pairs_of(run)])
@@ -84,3 +93,11 @@ def terms_of(text: str) -> tuple[Counter[str], int]:
 
 def is_inflected(word: str) -> bool:
     return len(word) > 2 and word.isalpha() and is_latin(word)
+
+
+def is_english(text: str) -> bool:
+    """Or it does not show that it is anything else."""
+    written = words_of(folded(text))
+    language = languages_of(written)[0]
+    is_other = language != ENGLISH and len(FUNCTION_WORDS[language].intersection(written)) > 1
+    return bool(written) and is_latin(text) and not is_other

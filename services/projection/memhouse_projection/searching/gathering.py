@@ -88,6 +88,7 @@ class Gathered(NamedTuple):
     words: int
     asks: bool
     has_names: bool
+    is_english: bool
 
 
 def id_parameters(items: Sequence[Nominee | Gathered]) -> dict[str, list[object]]:

@@ -14,7 +14,7 @@ from sqlalchemy import text
 from memhouse_projection.items import as_uuid, draw_of
 from memhouse_projection.language.terms import terms_of
 from memhouse_projection.searching.unindexed import likely_matches
-from memhouse_projection.searching.view import WANTED, Nominee, View
+from memhouse_projection.searching.view import BEGUN, WANTED, Nominee, View
 from memhouse_projection.searching.wording import Word
 from memhouse_store.statements import Rows
 from memhouse_store.unit_of_work import UnitOfWork
@@ -32,7 +32,7 @@ POSTING = np.dtype([("draw", ">i8"), ("nominee", "V18"), ("frequency", ">i4"), (
 _PACKED = """string_agg(int8send(draw) || uuid_send(item_id) || int2send(type)
                         || int4send(frequency) || int4send(item_length), '')"""
 _OF_TERM = f"""SELECT draw, item_id, type, frequency, item_length FROM projection.postings
-               WHERE scope_id = s.id AND term = t.term AND {WANTED}"""
+               WHERE scope_id = s.id AND term = t.term AND {WANTED} AND {BEGUN}"""
 SAMPLES = text(f"""
     SELECT term, packed
     FROM unnest(:terms ::text[], :limits ::integer[]) AS t (term, most),
@@ -93,7 +93,8 @@ class Matches:
             ]
         )
         rarities = np.log1p((np.maximum(items - holders, 0) + 0.5) / (holders + 0.5))
-        self.rarities: Scores = rarities * [NAME_WEIGHT if w.is_name else 1 for w in words]
+        weights = [NAME_WEIGHT if word.is_name else not word.is_family for word in words]
+        self.rarities: Scores = rarities * np.array(weights, float)
 
     def strengths(self, draws: Draws) -> Scores:
         """How much of each word each of these items has, from 0 to 1."""

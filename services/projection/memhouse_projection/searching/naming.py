@@ -21,9 +21,12 @@ _AROUND_A_KEY = "\"'()?!,.;:@"
 # An alias holds for items of every type, whichever type gave it.
 _ALIASES = f"""
     SELECT name, alias, peer_id FROM unnest(:phrases ::text[]) AS p (phrase), LATERAL (
-        SELECT name, alias, peer_id
-        FROM projection.aliases entry, {admitted("entry")} item
-        WHERE scope_id = ANY (:scopes) AND name = phrase
+        SELECT name, alias, peer_id FROM (
+            SELECT name, alias, peer_id, array_agg(item_id) AS ids, array_agg(type) AS types
+            FROM projection.aliases WHERE scope_id = ANY (:scopes) AND name = phrase
+            GROUP BY 1, 2, 3 ORDER BY 1, 2, 3) link,
+        LATERAL (SELECT FROM unnest(ids, types) AS entry (item_id, type), {admitted("entry")} item
+                 LIMIT 1) seen
         LIMIT {MOST_BEARERS}) found
 """
 BEARERS = text(f"""
@@ -32,7 +35,8 @@ BEARERS = text(f"""
         SELECT id FROM ingest.peer_names peer, LATERAL (
             SELECT FROM ingest.published_participants
             WHERE peer_id = peer.id AND scope_id = ANY (:scopes) LIMIT 1) here
-        WHERE word = phrase LIMIT {MOST_BEARERS}) found
+        WHERE word = phrase AND NOT (is_surname AND phrase = ANY (:lower_case))
+        LIMIT {MOST_BEARERS}) found
     UNION {_ALIASES}
 """)
 
@@ -65,6 +69,8 @@ async def names_known(
         "reader": reading.reader_id,
         "scopes": reading.scope_ids,
         "as_of": as_of,
+        # Many a surname is also a word.
+        "lower_case": [folded(word) for word in words_of(query)[:MOST_WORDS] if word.islower()],
     }
     first = await _look_up(uow, view, of_peers, phrases)
     others = {alias for aliases in first.aliases.values() for alias in aliases}

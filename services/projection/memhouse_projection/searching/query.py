@@ -1,7 +1,7 @@
 """What a query asks for: its words, and the people and the dates that it names."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import MAXYEAR, datetime
 from uuid import UUID
 
 import regex
@@ -10,9 +10,9 @@ from memhouse_dates import DatePhrase, find_dates
 from memhouse_dates.period import Period, shift
 from memhouse_projection.language.folding import folded
 from memhouse_projection.language.languages import Stems
-from memhouse_projection.language.terms import STOP_WORDS, words_of
+from memhouse_projection.language.terms import STOP_WORDS, is_english, words_of
 from memhouse_projection.searching.naming import KnownNames
-from memhouse_projection.searching.wording import Word, is_english, words_in
+from memhouse_projection.searching.wording import Word, words_in
 
 MOST_DATES = 4
 YEARS_BACK = 10  # a date with no year is looked for in each of these
@@ -33,6 +33,7 @@ class Query:
     words: list[Word]
     people: list[set[UUID]]  # those whom each name may mean, in the order named
     periods: list[Period]
+    has_year: bool
     asks_when: bool
     is_english: bool
 
@@ -56,7 +57,9 @@ def understand(text: str, names: KnownNames, now: datetime) -> Query:
     plain = folded(text)
     phrases = find_dates(text, now)[:MOST_DATES]
     dated = {w.text for phrase in phrases for w in words_in(text[slice(*phrase.span)])}
-    named = {*names.people, *(w.text for name in names.people for w in words_in(name))}
+    undated = words_of(folded(_without(text, phrases)))
+    people = {n: ids for n, ids in names.people.items() if n not in dated or n in undated}
+    named = {*people, *(word.text for name in people for word in words_in(name))}
     words = [
         replace(_with_aliases(word, names), is_name=word.text in named, is_date=word.text in dated)
         for word in words_in(text)
@@ -65,11 +68,19 @@ def understand(text: str, names: KnownNames, now: datetime) -> Query:
         words = [word for word in words if word.terms.isdisjoint(_SPEECH_TERMS)]
     return Query(
         words=words,
-        people=[names.people[name] for name in sorted(names.people, key=plain.find)],
+        people=[people[name] for name in sorted(people, key=plain.find)],
         periods=[period for phrase in phrases for period in _periods(phrase, text)],
+        has_year=bool(_YEAR.search(text)),
         asks_when=bool(_ASKS_WHEN.match(plain)),
         is_english=is_english(text),
     )
+
+
+def _without(text: str, phrases: list[DatePhrase]) -> str:
+    for phrase in phrases:
+        start, end = phrase.span
+        text = text[:start] + " " * (end - start) + text[end:]
+    return text
 
 
 def _with_aliases(word: Word, names: KnownNames) -> Word:
@@ -88,5 +99,5 @@ def _periods(phrase: DatePhrase, text: str) -> list[Period]:
         return list(phrase.readings)
     return [
         (shift(phrase.start, "year", -back), shift(phrase.end, "year", -back))
-        for back in range(-1, min(YEARS_BACK, phrase.start.year - 1))
+        for back in range(-(phrase.end.year < MAXYEAR), min(YEARS_BACK, phrase.start.year - 1))
     ]

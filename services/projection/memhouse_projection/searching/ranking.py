@@ -1,18 +1,17 @@
-"""Weighs the signals, leaves out what is unrelated, and keeps a fact and its source apart."""
+"""Weighs the signals, and keeps a fact and its source apart."""
 
-from itertools import compress
+from collections.abc import Sequence
 from uuid import UUID
 
 import numpy as np
 
 from memhouse_projection.searching.gathering import Gathered
 from memhouse_projection.searching.keywords import Scores
+from memhouse_projection.searching.relevance import relevant
 from memhouse_projection.searching.signals import Flags, Signals
 
-# Similarities: one that counts alone, one that bears out a keyword, and one worth a look.
-RELATED, PLAUSIBLE, FAINT = 0.3, 0.17, 0.1
-MOST_OF_THE_WORDS = 0.55
-SOME_OF_THE_PIECES = 0.25
+OTHER_CODE = 0.6
+FAR_WEAKER = 0.35  # of a repeat's words and meaning: such an item does not pass it
 REPEAT = 0.5  # what is left of a score when the item only repeats a better one
 
 Ranking = list[tuple[Gathered, float]]
@@ -36,68 +35,48 @@ def _weighed(signals: Signals) -> Scores:
         (2.4 * query.asks_when, signals.dated),
     ]
     weights = np.array([weight for weight, _ in weighed])
-    return np.asarray(weights @ np.array([signal for _, signal in weighed]) / weights.sum())
+    scores = weights @ np.array([signal for _, signal in weighed]) / weights.sum()
+    return np.asarray(scores * np.where(signals.has_other_code, OTHER_CODE, 1))
 
 
-def _relevant(signals: Signals, *, trusts_meaning: bool) -> Flags:
-    """One item must show that the query is about something here. Then weaker signs count too."""
-    words, similarity = signals.query.words, signals.similarity
-    if signals.query.is_open:
-        concerns = signals.period if signals.query.periods else signals.person
-        return np.asarray((concerns > 0) | signals.strengths.any(axis=0))
-    if not trusts_meaning:
-        similarity = np.full_like(similarity, np.nan)
-    has = (signals.strengths > 0) & signals.is_topic[:, None]
-    topical = signals.rarities * signals.is_topic
-    coverage = topical @ has / (topical.sum() or 1)
-    telling = has[[word.telling for word in words]].any(axis=0) | (coverage >= SOME_OF_THE_PIECES)
-    named = (signals.person > 0) | (signals.period > 0)
-    convincing: Flags = (
-        (coverage >= MOST_OF_THE_WORDS)
-        | has[[word.is_code for word in words]].any(axis=0)
-        | ((telling | named) & ~(similarity < PLAUSIBLE))
-        | (similarity >= RELATED)
-    )
-    if not convincing.any():
-        return convincing
-    matches = convincing | telling | (similarity >= np.where(named, FAINT, PLAUSIBLE))
-    replies = (signals.before >= 0) & (matches & signals.asks)[signals.before]
-    in_context = named & (signals.words > signals.own_words)
-    return np.asarray(matches | replies | in_context | (signals.linked > 0))
+def ranked(signals: Signals) -> Ranking:
+    scores, items, listed = _weighed(signals), signals.items, relevant(signals)
+    _prefer_statements(signals, scores, listed)
+    _mark_down_repeats(signals, scores, listed)
+    rounded = scores.round(6).tolist()
+    return [(items[at], rounded[at]) for at in _best_first(items, scores, listed)]
 
 
-def ranked(signals: Signals, *, trusts_meaning: bool) -> Ranking:
-    scores, items = _weighed(signals), signals.items
-    relevant = _relevant(signals, trusts_meaning=trusts_meaning)
-    _prefer_statements(signals, scores, relevant)
-    scored = list(compress(zip(items, scores.round(6).tolist(), strict=True), relevant))
-    return _best_first(_marked_down(_best_first(scored)))
-
-
-def _prefer_statements(signals: Signals, scores: Scores, relevant: Flags) -> None:
+def _prefer_statements(signals: Signals, scores: Scores, listed: Flags) -> None:
     """A statement takes its source's place if it has all that the source was found by."""
     has = (signals.strengths > 0)[signals.is_topic]
     source = signals.source
     suffices = (has | ~has[:, source]).all(axis=0) & (signals.meaning >= signals.meaning[source])
-    for at in np.flatnonzero(relevant & (source >= 0) & suffices):
+    for at in np.flatnonzero(listed & (source >= 0) & suffices):
         if scores[at] < scores[source[at]]:
             scores[[at, source[at]]] = scores[[source[at], at]]
 
 
-def _best_first(scored: Ranking) -> Ranking:
-    return sorted(scored, key=lambda pair: (pair[1], pair[0].said_at, pair[0].id), reverse=True)
+def _best_first(items: Sequence[Gathered], scores: Scores, listed: Flags) -> list[int]:
+    rounded, places = scores.round(6).tolist(), np.flatnonzero(listed).tolist()
+    return sorted(
+        places, key=lambda at: (rounded[at], items[at].said_at, items[at].id), reverse=True
+    )
 
 
-def _marked_down(scored: Ranking) -> Ranking:
-    """Of a statement and its source, the second makes way for whatever says something new."""
+def _mark_down_repeats(signals: Signals, scores: Scores, listed: Flags) -> None:
+    """Of a statement and its source, the second makes way for a real match that says more."""
     shown: set[UUID] = set()
     cited: set[UUID] = set()
-    result = []
-    for item, score in scored:
+    repeats = np.zeros_like(listed)
+    for at in _best_first(signals.items, scores, listed):
+        item = signals.items[at]
         if item.id in cited or (item.source_ids and shown.issuperset(item.source_ids)):
-            score *= REPEAT
+            repeats[at] = True
         else:
             shown.add(item.id)
             cited.update(item.source_ids)
-        result.append((item, score))
-    return result
+    match = (signals.words + signals.meaning) * ~signals.has_other_code
+    is_weaker = listed & ~repeats & (match < FAR_WEAKER * match[repeats, None])
+    floors = (scores * is_weaker).max(axis=1) + 1e-5
+    scores[repeats] = floors.clip(scores[repeats] * REPEAT, scores[repeats])

@@ -20,6 +20,7 @@ from memhouse_store.unit_of_work import UnitOfWork
 
 SPARE_SEEDS = 14  # besides two for each candidate, as a statement may come with its source
 WIDENING = 8
+MOST_DEPTH = 20_000
 
 
 def _seeds(limit: int) -> int:
@@ -51,8 +52,7 @@ class Retrieval:
             meaning.space if meaning else None,
         )
         signals = Signals(items, self.query, strengths, self.matches.rarities, self.links, space)
-        trusted = space is not None and (self.query.is_english or not space.english_only)
-        return ranked(signals, trusts_meaning=trusted)[: self.limit]
+        return ranked(signals)[: self.limit]
 
     async def _gather(
         self, uow: UnitOfWork, meaning: Meaning | None, sketches: Sketches
@@ -66,7 +66,8 @@ class Retrieval:
             in_turn = list(dict.fromkeys(filter(None, chain(*zip_longest(*lists, self.links)))))
             items = await gather(uow, view, in_turn, meaning, seeds)
             admitted = sum(item.is_seed for item in items)
-            if admitted == seeds or all(len(each) < depth for each in lists):
+            exhausted = all(len(each) < depth for each in lists) or depth * WIDENING > MOST_DEPTH
+            if admitted == seeds or exhausted:
                 return items
             depth *= WIDENING
             lists = await _nominate(uow, view, self.query, self.matches, depth)

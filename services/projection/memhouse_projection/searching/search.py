@@ -32,7 +32,8 @@ EMBEDDER_SECONDS = 3
 REMIND_SECONDS = 60
 
 FAILED = "The embedder failed ({}), so only keywords were used."
-REEMBEDDING = "The embedder has changed, so for now some items are found by keywords only."
+LACKS_VECTORS = "Vectors are still being made, so for now some items are found by keywords only."
+SWAMPED = "The keyword index is far behind, so for now some items are not found."
 
 
 class Search:
@@ -65,9 +66,11 @@ class Search:
             answer = pb.SearchResponse(candidates=await candidates_of(uow, view, best))
         if isinstance(made, str):
             answer.warnings.append(FAILED.format(made))
-        elif set(view.embedders) - {made.space.identity}:
-            answer.warnings.append(REEMBEDDING)
+        elif view.lacks_vectors or set(view.embedders) - {made.space.identity}:
+            answer.warnings.append(LACKS_VECTORS)
             await self._ask_for_reembedding(caller.account_id, made.space.identity)
+        if view.is_swamped:
+            answer.warnings.append(SWAMPED)
         return answer
 
     def _embed(
@@ -90,7 +93,7 @@ class Search:
         return call
 
     async def _ask_for_reembedding(self, account_id: UUID, embedder: str) -> None:
-        """A change of the deployment's embedder, or of a model's width, is first seen here."""
+        """A change of the deployment's embedder, or its return, is first seen here."""
         if (account_id, embedder) not in self._reembedding:
             self._reembedding[account_id, embedder] = True
             async with self._store.unit_of_work(account_id) as uow:

@@ -53,6 +53,7 @@ class Signals:
         self.asks = np.array([item.asks for item in items]) & self.is_message
         cosines = np.array([item.cosine for item in items], float)
         self.similarity = space.similarity(cosines) if space else cosines  # NaN with no vector
+        self._english_only = space is not None and space.english_only
 
         self.before = np.array([self._place(item.previous_id) for item in items])
         self.after = np.full(len(items), -1)
@@ -61,6 +62,26 @@ class Signals:
 
     def _place(self, item_id: UUID | None) -> int:
         return self._places.get(item_id, -1)
+
+    def has_any(self, words: Sequence[bool]) -> Flags:
+        return np.asarray(self.strengths[np.array(words, bool)].any(axis=0))
+
+    @cached_property
+    def trusted_similarity(self) -> Scores:
+        """An embedder puts all the texts that it cannot read near each other."""
+        if not self._english_only:
+            return self.similarity
+        readable = [self.query.is_english and item.is_english for item in self.items]
+        return np.where(readable, self.similarity, np.nan)
+
+    @cached_property
+    def has_code(self) -> Flags:
+        return self.has_any([word.is_code for word in self.query.words])
+
+    @cached_property
+    def has_other_code(self) -> Flags:
+        """It has INV-2042, where the query has INV-2041."""
+        return self.has_any([word.is_family for word in self.query.words]) & ~self.has_code
 
     @cached_property
     def own_words(self) -> Scores:

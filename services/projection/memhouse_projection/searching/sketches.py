@@ -8,7 +8,9 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
 from uuid import UUID
+from weakref import WeakValueDictionary
 
 import numpy as np
 from cachetools import TLRUCache
@@ -28,12 +30,15 @@ KEEP_SECONDS = 600  # bounds how long a lost signal can leave an erased item's s
 SECOND_LOOK = 5  # times as many as are wanted are weighed with the query's own coordinates
 
 WORDS = BITS // 64
-ROW = np.dtype([("sketch", "u8", WORDS), ("id", "V16"), ("tag", ">u2"), ("type", ">i2")])
+ROW = np.dtype(
+    [("sketch", "u8", WORDS), ("id", "V16"), ("tag", ">u2"), ("type", ">i2"), ("since", ">i8")]
+)
+EPOCH = datetime(2000, 1, 1, tzinfo=UTC)  # PostgreSQL's, from which `since` counts microseconds
 NEWER = text("""
     SELECT s.id, serial, packed FROM unnest(:scopes ::uuid[], :serials ::bigint[]) AS s (id, after),
     LATERAL (SELECT max(serial) AS serial, string_agg(
-                 sketch || uuid_send(item_id) || substr(uuid_send(audience), 15) || int2send(type),
-                 '') AS packed
+                 sketch || uuid_send(item_id) || substr(uuid_send(audience), 15) || int2send(type)
+                 || timestamptz_send(since), '') AS packed
              FROM projection.vectors
              WHERE scope_id = s.id AND embedder = :embedder AND serial > after) newer
     WHERE packed IS NOT NULL
@@ -54,6 +59,7 @@ class _Shelf:
     words: NDArray[np.uint64] = field(default_factory=lambda: np.empty((WORDS, 0), np.uint64))
     ids: NDArray[np.void] = field(default_factory=lambda: np.empty(0, "V16"))
     addresses: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
+    since: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
 
     def with_more(self, serial: int, packed: bytes) -> "_Shelf":
         rows = np.frombuffer(packed, ROW)
@@ -64,18 +70,23 @@ class _Shelf:
             words=np.ascontiguousarray(np.hstack([self.words, rows["sketch"].T])),
             ids=np.concatenate([self.ids, rows["id"]]),
             addresses=np.concatenate([self.addresses, addresses]),
+            since=np.concatenate([self.since, rows["since"]], dtype=np.int64),
         )
 
     @property
     def size(self) -> int:
-        return self.words.nbytes + self.ids.nbytes + self.addresses.nbytes + 1024
+        return (
+            sum(each.nbytes for each in (self.words, self.ids, self.addresses, self.since)) + 1024
+        )
 
     def nearest(
-        self, query: Vector, wanted: NDArray[np.bool], most: int
+        self, query: Vector, wanted: NDArray[np.bool], as_of: datetime | None, most: int
     ) -> tuple[NDArray[np.void], Vector]:
         """Return ids, and how near each seems."""
         signs = np.frombuffer(signs_of(query), np.uint64)
         distances = np.where(wanted.take(self.addresses), np.uint16(0), np.uint16(BITS + 1))
+        if as_of:
+            distances[self.since > (as_of - EPOCH) // timedelta(microseconds=1)] = BITS + 1
         for column, sign in zip(self.words, signs, strict=True):
             distances += np.bitwise_count(column ^ sign)
         last = min(most * SECOND_LOOK, len(distances)) - 1
@@ -89,19 +100,21 @@ class Sketches:
         self._shelves: TLRUCache[UUID, _Shelf] = TLRUCache(
             MOST_BYTES, lambda _, shelf, __: shelf.until, getsizeof=lambda shelf: shelf.size
         )
+        self._loading: WeakValueDictionary[UUID | None, asyncio.Lock] = WeakValueDictionary()
 
     async def nearest(
         self, uow: UnitOfWork, view: View, embedder: str, query: Vector, most: int
     ) -> list[UUID]:
         """`query` is rotated."""
-        shelves = await self._up_to_date(uow, view.reading.scope_ids, embedder)
+        async with self._loading.setdefault(uow.account_id, asyncio.Lock()):
+            shelves = await self._up_to_date(uow, view.reading.scope_ids, embedder)
         wanted = np.zeros((max(ItemType) + 1, 2**16), np.bool)
         tags = [_tag(audience) for audience in view.audiences]
         for kind in view.types:
             wanted[
                 kind, slice(None) if view.every_session and kind is ItemType.MESSAGE else tags
             ] = 1
-        return await asyncio.to_thread(_nearest, shelves, query, wanted.ravel(), most)
+        return await asyncio.to_thread(_nearest, shelves, query, wanted.ravel(), view.as_of, most)
 
     async def _up_to_date(
         self, uow: UnitOfWork, scope_ids: Sequence[UUID], embedder: str
@@ -130,10 +143,14 @@ class Sketches:
 
 
 def _nearest(
-    shelves: Sequence[_Shelf], query: Vector, wanted: NDArray[np.bool], most: int
+    shelves: Sequence[_Shelf],
+    query: Vector,
+    wanted: NDArray[np.bool],
+    as_of: datetime | None,
+    most: int,
 ) -> list[UUID]:
     if not shelves:
         return []
-    found = [shelf.nearest(query, wanted, most) for shelf in shelves]
+    found = [shelf.nearest(query, wanted, as_of, most) for shelf in shelves]
     ids, nearness = (np.concatenate(column) for column in zip(*found, strict=True))
     return [as_uuid(each) for each in ids[np.argsort(-nearness, kind="stable")[:most]].tolist()]

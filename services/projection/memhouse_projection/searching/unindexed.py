@@ -9,7 +9,7 @@ from memhouse_projection.indexing.feeds import TYPES, unindexed
 from memhouse_projection.indexing.keywords import KEYWORDS
 from memhouse_projection.items import INDEXED_TEXT, VISIBLE, ItemType, of_each
 from memhouse_projection.language.folding import folded_in_sql
-from memhouse_projection.searching.view import View
+from memhouse_projection.searching.view import MOST_UNINDEXED, View
 from memhouse_projection.searching.wording import Word
 from memhouse_store.statements import Rows
 from memhouse_store.unit_of_work import UnitOfWork
@@ -23,7 +23,8 @@ _NUMBER_OF_A_CODE = re.compile(r"(?<=[a-z])\d+")
 
 def _fresh(kind: ItemType) -> str:
     (feed,) = (feed for feed, types in TYPES.items() if kind in types)
-    arrivals = unindexed("scope.id", f"'{feed}'", f"'{KEYWORDS.name}'", "OFFSET 0")
+    latest = f"ORDER BY seq DESC LIMIT {MOST_UNINDEXED}"
+    arrivals = unindexed("scope.id", f"'{feed}'", f"'{KEYWORDS.name}'", latest)
     return f"""
         SELECT item.* FROM (
             SELECT DISTINCT resource_id FROM unnest(:scopes ::uuid[]) AS scope (id), {arrivals}) a,
@@ -56,7 +57,7 @@ def fragments_of(words: Sequence[Word]) -> set[str]:
     INV-2041.
     """
     fragments = set()
-    for word in words:
+    for word in (word for word in words if not word.is_family):
         stems = {term.rpartition(" ")[2] for term in word.terms}
         cut = {stem[:-1] if len(stem) > 3 and stem.isalpha() else stem for stem in stems}
         fragments |= cut | ({word.text} if not word.text.startswith(tuple(cut)) else set())

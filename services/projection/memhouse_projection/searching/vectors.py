@@ -8,7 +8,7 @@ from memhouse_models.embedding import Embeddings
 from memhouse_models.local_embedder import Vector
 from memhouse_models.space import Space, unit
 from memhouse_projection.searching.sketches import Sketches
-from memhouse_projection.searching.view import WANTED, Nominee, View
+from memhouse_projection.searching.view import BEGUN, WANTED, Nominee, View
 from memhouse_projection.sketch import rotated
 from memhouse_store.unit_of_work import UnitOfWork
 
@@ -17,7 +17,7 @@ SHORTLIST = 3  # times as many sketches as are wanted have their vectors compare
 DISTANCE = "embedding <#> (SELECT :vector ::real[]::halfvec)"
 IN_SCOPES = text(f"""
     SELECT item_id, type FROM projection.vectors
-    WHERE scope_id = ANY (:scopes) AND embedder = :embedder AND {WANTED}
+    WHERE scope_id = ANY (:scopes) AND embedder = :embedder AND {WANTED} AND {BEGUN}
     ORDER BY {DISTANCE}, item_id LIMIT :most
 """)
 AMONG = text(f"""

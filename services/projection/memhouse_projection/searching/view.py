@@ -18,15 +18,28 @@ from memhouse_store.unit_of_work import UnitOfWork
 MOST_SESSIONS = 500  # for a reader in more, any session's entries are worth a look
 FEW_VECTORS = 2000  # so few are compared one by one
 PASSAGE_WORDS = 80
+MOST_UNINDEXED = 20_000  # of a feed: the latest so many are searched directly
+VECTORS_DUE = "1 minute"
 
 # Whether an index entry may be this reader's. `admitted` says whether it is.
 WANTED = f"""type = ANY (:types ::smallint[]) AND (audience IN (SELECT unnest(:audiences ::uuid[]))
                  OR (:every_session AND type = {ItemType.MESSAGE}))"""
+BEGUN = "(:as_of ::timestamptz IS NULL OR since <= :as_of)"
 
 _TOTAL = """SELECT coalesce(sum(items), 0)::bigint AS items,
                    coalesce(sum(length), 0)::bigint AS length
             FROM projection.totals WHERE scope_id = ANY (:scopes) AND audience"""
-_FIRST_UNINDEXED = unindexed("s.id", "f.feed", f"'{KEYWORDS.name}'", "ORDER BY seq LIMIT 1")
+
+
+def _behind(index: str, by: int = 0, where: str = "true") -> str:
+    """SQL for whether an index has more than so many arrivals before it."""
+    return f"""EXISTS (
+        SELECT FROM unnest(:scopes ::uuid[]) AS s (id),
+            (VALUES ('{Feed.SOURCES}'), ('{Feed.KNOWLEDGE}')) AS f (feed),
+            {unindexed("s.id", "f.feed", index, f"ORDER BY seq OFFSET {by} LIMIT 1")}
+        WHERE {where})"""
+
+
 SURVEY = text(f"""
     WITH own AS MATERIALIZED (
         SELECT array_remove(ARRAY['{EVERYONE}', :reader ::uuid], NULL) AS audiences,
@@ -35,17 +48,19 @@ SURVEY = text(f"""
                      LIMIT {MOST_SESSIONS + 1}) AS sessions
     ), chosen AS MATERIALIZED (
         SELECT cardinality(sessions) > {MOST_SESSIONS} AS every_session, audiences || CASE
-            WHEN cardinality(sessions) <= {MOST_SESSIONS} THEN sessions END AS audiences FROM own)
+            WHEN cardinality(sessions) <= {MOST_SESSIONS} THEN sessions END AS audiences FROM own
+    ), state AS MATERIALIZED (
+        SELECT {_behind(f"'{KEYWORDS.name}'")} AS lags,
+               ARRAY(SELECT DISTINCT index FROM projection.cursors
+                     WHERE scope_id = ANY (:scopes) AND {IS_VECTOR_INDEX}) AS embedders)
     SELECT audiences, every_session,
         CASE WHEN every_session THEN whole.items ELSE theirs.items END,
         CASE WHEN every_session THEN whole.length ELSE theirs.length END,
-        EXISTS (SELECT FROM unnest(:scopes ::uuid[]) AS s (id),
-                            (VALUES ('{Feed.SOURCES}'), ('{Feed.KNOWLEDGE}')) AS f (feed),
-                            {_FIRST_UNINDEXED}) AS lags,
-        ARRAY(SELECT DISTINCT index FROM projection.cursors
-              WHERE scope_id = ANY (:scopes) AND {IS_VECTOR_INDEX}) AS embedders,
+        lags, lags AND {_behind(f"'{KEYWORDS.name}'", MOST_UNINDEXED)} AS is_swamped, embedders,
+        {_behind("embedders[1]", where=f"at < now() - interval '{VECTORS_DUE}'")} AS lacks_vectors,
         whole.items + whole.length / {PASSAGE_WORDS} <= {FEW_VECTORS} AS is_small
-    FROM chosen, LATERAL ({_TOTAL} = ANY (audiences)) theirs, ({_TOTAL} = '{ALL_AUDIENCES}') whole
+    FROM state, chosen, LATERAL ({_TOTAL} = ANY (audiences)) theirs,
+         ({_TOTAL} = '{ALL_AUDIENCES}') whole
 """)
 
 
@@ -75,7 +90,9 @@ class View:
     items: int  # how many of theirs have postings
     length: int
     lags: bool  # whether anything waits for the keyword index
+    is_swamped: bool  # whether more waits than is searched
     embedders: list[str]
+    lacks_vectors: bool  # whether any are overdue
     is_small: bool
 
     @classmethod

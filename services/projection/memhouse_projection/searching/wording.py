@@ -17,6 +17,7 @@ from memhouse_projection.language.languages import (
 from memhouse_projection.language.terms import (
     codes_of,
     content_words,
+    family_of,
     is_inflected,
     pairs_of,
     runs_of,
@@ -29,6 +30,10 @@ _HAN = regex.compile(r"\p{Han}")
 _HANGUL = regex.compile(r"\p{Hangul}")
 _HIRAGANA = regex.compile(r"\p{Hiragana}+")
 _PARTICLES = frozenset("的了是在我你他她它们有吗呢吧么什哪谁怎这那和也都就私何")
+# A word, a hyphenated one, a year, or an amount.
+_ORDINARY = regex.compile(
+    r"[a-z]+(?:-[a-z]+)*|(?:19|20)\d\d|\$?\d{1,3}(?:[.:]\d\d?)?(?:%|[a-z]{1,2})?"
+)
 _KOREAN_QUESTION = regex.compile("어디|무엇|무슨|언제|누구|누가|어떻|어떤|뭐|왜")
 
 
@@ -39,6 +44,7 @@ class Word:
     telling: bool = True  # a piece of a word is not: unrelated texts share those
     is_name: bool = False  # of a Peer
     is_date: bool = False
+    is_family: bool = False  # of a code in the query. It marks the other codes, and adds no score.
 
     @property
     def terms(self) -> set[str]:
@@ -46,7 +52,8 @@ class Word:
 
     @property
     def is_code(self) -> bool:
-        return not self.text.isalpha() and self.text.isascii() and len(self.text) > 2
+        """So particular that a text which has it is about the same thing."""
+        return self.text.isascii() and len(self.text) > 2 and not _ORDINARY.fullmatch(self.text)
 
 
 def words_in(query: str) -> list[Word]:
@@ -61,6 +68,8 @@ def words_in(query: str) -> list[Word]:
     possible = set(LATIN_LANGUAGES).intersection(languages if function_words else LATIN_LANGUAGES)
 
     words = [Word(each[0], tuple((term,) for term in each)) for each in codes_of(plain)]
+    families = filter(None, [family_of(word.text) for word in words if word.is_code])
+    words += [Word("", ((family,),), telling=False, is_family=True) for family in families]
     for word in content:
         tagged = [stems.tagged(word, each) for each in possible if is_inflected(word)]
         words.append(Word(word, tuple((term,) for term in (stems.of(word), *sorted(tagged)))))
@@ -87,11 +96,3 @@ def _pieces(run: list[str]) -> Iterator[Word]:
         pieces[run[0]] = len(run) == 1
     pieces = pieces or dict.fromkeys(pairs_of(run) or run, len(run) == 1)
     return (Word(piece, ((piece,),), telling) for piece, telling in pieces.items())
-
-
-def is_english(query: str) -> bool:
-    """Or it does not show that it is anything else."""
-    written = words_of(folded(query))
-    language = languages_of(written)[0]
-    is_other = language != ENGLISH and len(FUNCTION_WORDS[language].intersection(written)) > 1
-    return bool(written) and is_latin(query) and not is_other

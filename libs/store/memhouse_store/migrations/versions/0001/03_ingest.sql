@@ -75,6 +75,7 @@ CREATE TABLE ingest.messages (
     extracted_at timestamptz,
     attempt_count integer,
     refused jsonb,
+    gave_statements boolean NOT NULL DEFAULT false,  -- also once they are erased
     PRIMARY KEY (account_id, id),
     FOREIGN KEY (account_id, session_id) REFERENCES ingest.sessions
 );
@@ -91,15 +92,15 @@ GRANT UPDATE (member_keys) ON ingest.scopes TO memhouse_ingest;
 CREATE VIEW ingest.published_scopes AS SELECT id, path, member_keys FROM ingest.scopes;
 CREATE VIEW ingest.published_peers AS SELECT id, key, name, kind FROM ingest.peers;
 CREATE VIEW ingest.peer_names AS
-SELECT id, key AS word FROM ingest.peers
-UNION ALL SELECT id, first_name FROM ingest.peers
-UNION ALL SELECT id, last_name FROM ingest.peers;
+SELECT id, key AS word, false AS is_surname FROM ingest.peers
+UNION ALL SELECT id, first_name, false FROM ingest.peers
+UNION ALL SELECT id, last_name, true FROM ingest.peers;
 CREATE VIEW ingest.published_sessions AS SELECT id, scope_id, key FROM ingest.sessions;
 CREATE VIEW ingest.published_participants AS
 SELECT session_id, peer_id, scope_id FROM ingest.participants;
 CREATE VIEW ingest.published_messages AS
 SELECT id, scope_id, session_id, speaker_id, role, content, occurred_at, utc_offset, created_at,
-       extracted_at
+       extracted_at, gave_statements
 FROM ingest.messages;
 CREATE VIEW ingest.unstamped_messages AS
 SELECT id, scope_id, created_at FROM ingest.messages WHERE extracted_at IS NULL;
@@ -112,12 +113,13 @@ GRANT SELECT ON ingest.unstamped_messages TO memhouse_admin;
 
 -- Governance calls this in its commit. It returns when the message was accepted, and fails if
 -- the message is gone.
-CREATE FUNCTION ingest.stamp(message uuid, attempts integer, refusals jsonb) RETURNS timestamptz
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog AS $$
+CREATE FUNCTION ingest.stamp(message uuid, attempts integer, refusals jsonb, gave boolean)
+RETURNS timestamptz LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog AS $$
 DECLARE
     accepted_at timestamptz;
 BEGIN
-    UPDATE ingest.messages SET extracted_at = now(), attempt_count = attempts, refused = refusals
+    UPDATE ingest.messages
+    SET extracted_at = now(), attempt_count = attempts, refused = refusals, gave_statements = gave
     WHERE id = message
     RETURNING created_at INTO STRICT accepted_at;
     RETURN accepted_at;

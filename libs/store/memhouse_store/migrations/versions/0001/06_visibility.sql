@@ -72,7 +72,7 @@ BEGIN
 END $$;
 
 CREATE VIEW ingest.masked_messages AS
-SELECT id, scope_id, session_id, speaker_id, role, occurred_at, utc_offset,
+SELECT id, scope_id, session_id, speaker_id, role, occurred_at, utc_offset, gave_statements,
        CASE WHEN id IN (SELECT observation_id FROM governance.published_masks)
             THEN governance.masked(content, id, 0) ELSE content END AS content
 FROM ingest.published_messages;

@@ -2,6 +2,7 @@
 --
 -- `audience` is whom an entry is for: a session's participants, one Peer, or with the nil id every
 -- reader. It lets a search pass over others' entries cheaply, and never decides what is shown.
+-- `since` does the same for a search with `as_of`.
 
 -- How far along each feed of `ledger.arrivals` each of a scope's indexes has come.
 CREATE TABLE projection.cursors (
@@ -41,12 +42,13 @@ CREATE TABLE projection.postings (
     item_id uuid NOT NULL,
     audience uuid,
     draw bigint,  -- a hash of the item's id, so a term's first postings are a fair sample
+    since timestamptz NOT NULL,
     frequency integer NOT NULL,
     item_length integer NOT NULL,
     type smallint NOT NULL,
     term text COLLATE "C",
     PRIMARY KEY (scope_id, term, draw, audience, account_id)
-        INCLUDE (item_id, frequency, item_length, type)
+        INCLUDE (item_id, frequency, item_length, type, since)
 ) WITH (autovacuum_vacuum_insert_scale_factor = 0.02);
 CREATE INDEX postings_of_item ON projection.postings (item_id);
 CALL ledger.protect('projection.postings', 'rebuildable');
@@ -68,6 +70,7 @@ CREATE TABLE projection.vectors (
     item_id uuid,
     audience uuid NOT NULL,
     serial bigint GENERATED ALWAYS AS IDENTITY,  -- in commit order within a scope
+    since timestamptz NOT NULL,
     passage integer,
     type smallint NOT NULL,
     embedder text,  -- its identity, width included: vectors of two embedders are never compared
@@ -93,6 +96,7 @@ CREATE TABLE projection.recall_documents (
     type smallint NOT NULL,
     asks boolean NOT NULL,
     has_names boolean NOT NULL,
+    is_english boolean NOT NULL,
     PRIMARY KEY (item_id, scope_id, account_id)
 );
 CREATE INDEX recall_by_time ON projection.recall_documents (scope_id, said_at);
