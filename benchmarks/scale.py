@@ -14,7 +14,7 @@ from statistics import mean
 import numpy as np
 
 from benchmarks import locomo
-from benchmarks.stack import Stopwatch, accounts, load
+from benchmarks.stack import Stopwatch, load, throwaway_stack
 from memhouse_models import local_embedder
 from memhouse_models.space import unit
 from memhouse_projection.language.terms import STOP_WORDS
@@ -119,8 +119,8 @@ async def vector_recall(client, talk, size):
 
 async def main(path):
     talk, said, medians = Talk(locomo.read(path)), 0, []
-    async with Owners() as model, accounts(**model.settings) as account:
-        large = await account("large")
+    async with Owners() as model, throwaway_stack(**model.settings) as stack:
+        large = await stack.account("large")
         for size in SIZES:
             said = await grow(large, talk, said, size)
             medians.append(await time_reads(large, talk))
@@ -129,7 +129,7 @@ async def main(path):
             f"Ten times the items: search takes {search:.2f} times as long, context {context:.2f}"
         )
         for size in NEIGHBOURS:
-            await vector_recall(await account(f"beside-{size}"), talk, size)
+            await vector_recall(await stack.account(f"beside-{size}"), talk, size)
 
 
 if __name__ == "__main__":

@@ -1,28 +1,36 @@
-"""A stack to measure, and the waiting and timing that benchmarks share. All of it is by REST."""
+"""A stack to measure, and the waiting and timing that benchmarks share."""
 
 import asyncio
 import statistics
 import time
 from contextlib import asynccontextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from memhouse_rpc.channels import Channels
+from tests.support.client import Client
 from tests.support.commands import client_file, up
 
 
+@dataclass
+class Stack:
+    operator: Client
+    channels: Channels
+
+    async def account(self, name):
+        made = await self.operator.call("POST", "accounts", name=name)
+        return replace(self.operator, key=made["api_key"], admin_key=made["admin_key"])
+
+
 @asynccontextmanager
-async def accounts(**settings):
-    """Yield what makes a new Account on a throwaway `memhouse up`, and gives its client."""
+async def throwaway_stack(**settings):
     with TemporaryDirectory() as folder:
         async with up(Path(folder), **settings) as (_, first):
-            operator = replace(first, key=client_file(Path(folder))["operator_key"])
-
-            async def account(name):
-                made = await operator.call("POST", "accounts", name=name)
-                return replace(first, key=made["api_key"], admin_key=made["admin_key"])
-
-            yield account
+            found = client_file(Path(folder))
+            channels = Channels(found["grpc"])
+            yield Stack(replace(first, key=found["operator_key"]), channels)
+            await channels.close()
 
 
 async def load(client, turns):

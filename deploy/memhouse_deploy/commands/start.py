@@ -1,6 +1,7 @@
 """`up`, `serve` and `migrate`."""
 
 import asyncio
+import gc
 import json
 import shlex
 from argparse import Namespace
@@ -47,6 +48,7 @@ async def up(arguments: Namespace, settings: Settings) -> None:
             f"  {find}memhouse sign-in YOUR_KEY --first --name 'Your Name'\n",
             flush=True,
         )
+        gc.freeze()  # or each full collection would stop all calls to walk the loaded modules
         await stack.keep_alive()
 
 
@@ -76,6 +78,7 @@ async def serve(arguments: Namespace, settings: Settings) -> None:
         if "extraction" in services:
             print(models_in_use(settings))
         print("Serving", ", ".join(f"{name} at {places[name]}" for name in services), flush=True)
+        gc.freeze()
         await asyncio.Event().wait()
 
 

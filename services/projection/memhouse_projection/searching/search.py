@@ -1,7 +1,9 @@
 """One search, from its request to its answer."""
 
 import asyncio
+from contextlib import AsyncExitStack
 from datetime import UTC, datetime
+from functools import partial
 from uuid import UUID
 
 from cachetools import TTLCache
@@ -49,7 +51,9 @@ class Search:
         as_of, limit = parse_time(request.as_of, "as_of"), request.limit or DEFAULT_LIMIT
         types = tuple(kind for kind in ItemType if kind in map(int, request.types))
         path, descendants = request.scope_path, request.include_descendants
-        async with self._store.unit_of_work(caller.account_id, lookups=True) as uow:
+        begin = partial(self._store.unit_of_work, caller.account_id, lookups=True)
+        async with AsyncExitStack() as held:
+            uow = await held.enter_async_context(begin())
             reading = await reading_at(uow, caller, path, request.peer_key, descendants=descendants)
             names = await names_known(uow, reading, as_of, request.query)
             choice = await choice_for(uow, Role.EMBEDDER)
@@ -57,12 +61,13 @@ class Search:
             view = await View.of(uow, reading, types or tuple(ItemType), as_of)
             query = understand(request.query, names, as_of or datetime.now(UTC))
             retrieval = await Retrieval.by_words(uow, view, query, limit)
-        await asyncio.wait([call], timeout=EMBEDDER_SECONDS)
-        made = call.result() if call.done() else "provider_timeout"
-        async with self._store.unit_of_work(caller.account_id, lookups=True) as uow:
-            best = await retrieval.best(
-                uow, None if isinstance(made, str) else made, self._sketches
-            )
+            if not call.done():  # no connection waits for a model
+                await held.aclose()
+                await asyncio.wait([call], timeout=EMBEDDER_SECONDS)
+                uow = await held.enter_async_context(begin())
+            made = call.result() if call.done() else "provider_timeout"
+            meaning = None if isinstance(made, str) else made
+            best = await retrieval.best(uow, meaning, self._sketches)
             answer = pb.SearchResponse(candidates=await candidates_of(uow, view, best))
         if isinstance(made, str):
             answer.warnings.append(FAILED.format(made))

@@ -85,6 +85,8 @@ CREATE TABLE ledger.audit_entries (
         WHEN action IN ('message.accepted', 'source.masked') THEN 'sources'
         WHEN action = 'version.settled' THEN 'versions'
         WHEN starts_with(action, 'knowledge.') THEN 'knowledge' END) STORED,
+    -- A feed is read by this copy, or the planner may walk the whole chain for its order.
+    arrival bigint GENERATED ALWAYS AS (seq) STORED,
     PRIMARY KEY (account_id, seq)
 );
 CALL ledger.protect('ledger.audit_entries', 'durable');
@@ -127,9 +129,11 @@ END $$;
 GRANT EXECUTE ON FUNCTION ledger.append_audit TO memhouse_service;
 
 -- What there is to index, in commit order. A cursor on `seq` cannot miss a late commit.
-CREATE INDEX audit_arrivals ON ledger.audit_entries (scope_id, feed, seq) WHERE feed IS NOT NULL;
+CREATE INDEX audit_arrivals ON ledger.audit_entries (scope_id, feed, arrival)
+    WHERE feed IS NOT NULL;
 CREATE VIEW ledger.arrivals AS
-SELECT scope_id, feed, seq, at, resource_id FROM ledger.audit_entries WHERE feed IS NOT NULL;
+SELECT scope_id, feed, arrival AS seq, at, resource_id FROM ledger.audit_entries
+WHERE feed IS NOT NULL;
 GRANT SELECT ON ledger.arrivals TO memhouse_projection, memhouse_admin;
 
 CREATE TABLE ledger.usage (
