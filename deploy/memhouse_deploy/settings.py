@@ -70,6 +70,7 @@ Listed = Annotated[
 ]
 Count = Annotated[int, Field(ge=1, le=10_000)]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
+Wait = Annotated[float, Field(ge=0, le=30 * 86_400)]
 
 
 class Settings(BaseSettings):
@@ -133,6 +134,16 @@ class Settings(BaseSettings):
     embedding_api_key: Key | None = None
     embedding_model: str | None = None
 
+    dream_min_changes: Count = 1
+    dream_idle_seconds: Wait = 300
+    dream_interval_seconds: Wait = 1800
+    dream_max_delta: Annotated[int, Field(ge=1, le=1000)] = 20
+    dream_max_working_set: Count = 120
+    dream_max_seconds: Annotated[Seconds, Field(le=3600)] = 180
+    dream_budget_share: Annotated[float, Field(ge=0, le=1)] = 0.8
+    dream_synthesis: bool = False
+
+    experimental_dream_idle_scheduler: bool = False
     experimental_extraction_batching: bool = False
     experimental_compact_extraction: bool = False
 
@@ -142,6 +153,11 @@ class Settings(BaseSettings):
             raise ValueError(
                 f"MEMHOUSE_MODEL_STREAM_POOL_SIZE ({self.model_stream_pool_size}) must be at least "
                 f"MEMHOUSE_INGEST_QUEUE_LIMIT ({self.ingest_queue_limit})"
+            )
+        if self.dream_max_working_set <= self.dream_max_delta:
+            raise ValueError(
+                f"MEMHOUSE_DREAM_MAX_WORKING_SET ({self.dream_max_working_set}) must be above "
+                f"MEMHOUSE_DREAM_MAX_DELTA ({self.dream_max_delta})"
             )
         if self.blob_dir and self.blob_s3_url:
             raise ValueError("Set only one of MEMHOUSE_BLOB_DIR and MEMHOUSE_BLOB_S3_URL")

@@ -34,18 +34,31 @@ async def build(name: str, wiring: Wiring, models: ModelGateway, settings: Setti
             return ingest.build(wiring)
         case "extraction":
             from memhouse_extraction import service as extraction
+            from memhouse_extraction.dream.gate import Bounds
 
             config = extraction.ExtractionConfig(
                 most_calls=settings.ingest_queue_limit,
                 output_tokens=settings.model_output_tokens,
                 batching=settings.experimental_extraction_batching,
                 compact=settings.experimental_compact_extraction,
+                dream_bounds=Bounds(
+                    min_changes=settings.dream_min_changes,
+                    idle=timedelta(seconds=settings.dream_idle_seconds),
+                    interval=timedelta(seconds=settings.dream_interval_seconds),
+                    max_delta=settings.dream_max_delta,
+                    max_working_set=settings.dream_max_working_set,
+                    max_seconds=settings.dream_max_seconds,
+                    budget_share=settings.dream_budget_share,
+                ),
+                synthesis=settings.dream_synthesis,
             )
             return await extraction.build(wiring, models, config)
         case "governance":
             from memhouse_governance import service as governance
 
-            return governance.build(wiring, settings.questions_per_day)
+            idle = timedelta(seconds=settings.dream_idle_seconds)
+            dream_after = idle if settings.experimental_dream_idle_scheduler else None
+            return governance.build(wiring, settings.questions_per_day, dream_after)
         case "document":
             from memhouse_deploy.blob_store import blob_store
             from memhouse_document import service as document

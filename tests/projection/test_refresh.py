@@ -1,5 +1,6 @@
 """The refresh, and the limits and widths of real embedders."""
 
+import asyncio
 import json
 
 import numpy as np
@@ -101,3 +102,17 @@ async def test_a_failing_embedder_delays_only_the_vectors(site, account, model):
     model.on_embed = lambda body: None
     await site.settle()
     assert await site.count("projection.vectors") == 1
+
+
+async def test_a_search_misses_nothing_that_leaves_the_index_meanwhile(site, account):
+    await account.say("The boiler is broken")
+    await site.settle()
+
+    async with site.pool.acquire() as other, other.transaction():
+        await other.execute("LOCK projection.postings")
+        search = asyncio.create_task(account.found("boiler"))
+        await eventually(lambda: site.count("pg_locks WHERE NOT granted"))
+        for table in ("postings", "vectors", "cursors"):
+            await other.execute(f"DELETE FROM projection.{table}")
+
+    assert await search == ["The boiler is broken"]

@@ -20,6 +20,10 @@ async def fill_every_table(site, account, model):
     await team.orla_does("contest", await team.bees())
     await team.orla_does("redact", await team.states("I row.", "Orla rows."))
     await team.states("I sing.", "Orla sings.")
+    for name in ("Rex", "Tom"):
+        await team.states(f"I have a pet named {name}.", f"Orla has a pet named {name}.")
+    model.relates("Orla has a pet named Rex.", "contradicts", "Orla has a pet named Tom.")
+    await team.dream()
     await team.ada.call("PUT", "consent-policy", automatic=True)
     await team.ada.erase(message_id=await account.say("Oops", request_id="1"))
     await refusal(signed_in(account, "nobody"))

@@ -18,11 +18,13 @@ async def furnish(team, own_word):
     document = await team.agent.upload(f"A list of {own_word}", "same.txt")
     await team.agent.say("Hello", session_id="alone")
     await team.ada.erase(message_id=await team.agent.say("Oops"))
-    await team.site.settle()
+    await team.states(f"I sell {own_word}.", f"Orla sells {own_word}.")
+    dream = await team.dream()
     asking = {"scope_path": "/team", "session_id": "alone", "peer_key": "orla"}
     question = (await team.agent.call("POST", "questions/next", **asking))["question"]
     return {
         "message_id": message_id,
+        "run_id": dream["id"],
         "knowledge_id": knowledge_id,
         "document_id": document["document_id"],
         "question_id": question["id"],

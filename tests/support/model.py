@@ -10,6 +10,8 @@ from collections import defaultdict
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
+RATIONALE = "Zanzibar says so"
+
 
 def completion(content, finish_reason="stop", **message):
     choice = {"finish_reason": finish_reason, "message": {"content": content, **message}}
@@ -33,6 +35,7 @@ class ScriptedModel:
         self.on_chat = self.on_embed = lambda body: None
         self.width = 64
         self._claims = defaultdict(list)
+        self._edges, self._deductions = [], []
         self._open = asyncio.Event()
         self._open.set()
         app = web.Application(client_max_size=2**26)
@@ -65,6 +68,14 @@ class ScriptedModel:
         """Whenever an anchor holds `text`, claim this. The subject is by default its speaker."""
         self._claims[text].append({"statement": statement, "span": text.rstrip("."), **fields})
 
+    def relates(self, first, relation, second):
+        """Whenever a working set holds both statements, one of them new, give this edge."""
+        self._edges.append(((first, second), {"relation": relation}))
+
+    def deduces(self, statement, *inputs, **fields):
+        usual = {"statement": statement, "kind": "fact", "sensitivity": "public"}
+        self._deductions.append((inputs, usual | fields))
+
     def forget_claims(self):
         self._claims.clear()
 
@@ -90,6 +101,8 @@ class ScriptedModel:
 
     def answer(self, body):
         payload = payload_of(body)
+        if "statements" in payload:
+            return json.dumps(self._reasoning(payload["statements"]))
         if "anchors" not in payload:
             return json.dumps({"ready": True})
         messages = {message["id"]: message for message in payload["messages"]}
@@ -98,6 +111,25 @@ class ScriptedModel:
             for alias in (anchor["anchor_id"] for anchor in payload["anchors"])
         ]
         return json.dumps({"anchors": anchors})
+
+    @property
+    def dreams(self):
+        """The working set of each reasoning call."""
+        return [payload["statements"] for payload in self.payloads if "statements" in payload]
+
+    def _reasoning(self, statements):
+        shown = {each["text"]: each for each in statements}
+
+        def found(script):
+            return [
+                ([shown[text]["id"] for text in texts], {"rationale": RATIONALE, **fields})
+                for texts, fields in script
+                if shown.keys() >= {*texts} and any(shown[text].get("new") for text in texts)
+            ]
+
+        if "sources" in statements[0]:
+            return {"deductions": [f | {"inputs": ids} for ids, f in found(self._deductions)]}
+        return {"edges": [f | {"from": a, "to": b} for (a, b), f in found(self._edges)]}
 
     def _candidates(self, message):
         usual = {

@@ -94,6 +94,12 @@ class Team:
             UPDATE governance.questions SET asked_at = asked_at - {span}
         """)
 
+    async def dream(self, force=True):
+        """Return the report of the one run that this queues, once every lane is at rest."""
+        (run_id,) = (await self.ada.call("POST", "operations/dream", force=force))["run_ids"]
+        await self.site.settle()
+        return (await self.ada.call("GET", f"operations/dreams/{run_id}"))["run"]
+
     async def sweep(self):
         await self.ada.call("POST", "operations/sweep")
         await self.site.settle()

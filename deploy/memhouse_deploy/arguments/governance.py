@@ -61,6 +61,7 @@ def review(commands: Commands) -> None:
     approve.add_argument("--revalidate-after", metavar="TIME", help="in ISO 8601")
     approve.add_argument("--expires-at", metavar="TIME", help="in ISO 8601")
     action("reject", "keep them out of reads")
+    action("supersede", "let the later statements that contradict them take over")
     edit = action("edit", "replace one with a statement that passes the gates", 1)
     edit.add_argument("statement", nargs="?", metavar="TEXT")
     edit.add_argument("--sensitivity", choices=SENSITIVITIES)
@@ -87,6 +88,9 @@ def rules(commands: Commands) -> None:
     write.add_argument("--minimum-corroboration", type=int, metavar="N", help="(1)")
     write.add_argument("--revalidate-days", type=int, metavar="N", help="(never)")
     write.add_argument("--expire-days", type=int, metavar="N", help="(never)")
+    write.add_argument(
+        "--auto-supersede", action="store_true", help="a person's later words replace theirs"
+    )
     write.add_argument("--replaces-version", type=int, metavar="N", help="fail if another holds")
     retire = command(among, "retire", "rules:retire", "let the next rule up hold")
     retire.add_argument("rule_id", metavar="ID")

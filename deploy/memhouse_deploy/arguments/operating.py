@@ -3,7 +3,7 @@
 from argparse import ArgumentTypeError
 from pathlib import Path
 
-from memhouse_deploy.arguments.building import Commands, command, group
+from memhouse_deploy.arguments.building import Commands, command, group, wait
 from memhouse_deploy.settings import SERVICES
 
 
@@ -37,10 +37,15 @@ def administration(commands: Commands) -> None:
     verify.add_argument("--head", action="append", help="an earlier check's, to find a cut tail")
     rebuild = command(commands, "rebuild", "indexes:rebuild", "make every projection again")
     rebuild.add_argument("--no-wait", action="store_true", help="return once it is queued")
+    dream = command(commands, "dream", "dreams:dream", "consolidate what has changed", json=True)
+    dream.add_argument("--scope", metavar="PATH", help="only there and below")
+    dream.add_argument("--force", action="store_true", help="even if it has only just changed")
+    dream.add_argument("--wait", type=wait, default=300, metavar="SECONDS", help="(300)")
     work = group(commands, "operations", "inspect and mend background work")
     command(work, "lanes", "administration:list_lanes", "count each lane's runs", json=True)
     command(work, "failed", "administration:list_failed", "list the failed runs", json=True)
     command(work, "indexes", "indexes:list_all", "show how far each index has come", json=True)
+    command(work, "dreams", "dreams:list_all", "show the last day's dream-time runs", json=True)
     requeue = command(work, "requeue", "administration:requeue", "queue failed runs again")
     requeue.add_argument("run_ids", nargs="*", metavar="RUN_ID", help="by default, all of them")
     requeue.add_argument("--error-class", metavar="CLASS", help="only those that failed this way")

@@ -13,6 +13,7 @@ DATES = {
     "relevant_until": "holds until",
     "revalidate_after": "to be revalidated after",
     "expires_at": "expires at",
+    "outdated_at": "outdated from",
 }
 
 
@@ -20,6 +21,7 @@ def print_statement(item: Answer) -> None:
     level = item["approved_target"] or item["target"]
     waits = [f"awaits {each}" + f" for {level}" * (each == "consent") for each in item["awaits"]]
     standing = [item["state"], *waits, item["sensitivity"], f"{item['target']} level"]
+    standing += filter(None, [item["derivation"]])
     standing += [f"in {item['scope_path']}", f"revision {item['revision']}"]
     print(f"{item['id']}  {plain(item['statement'])}\n  {plain(', '.join(standing))}")
 
@@ -69,6 +71,15 @@ def _decision_line(decision: Answer) -> str:
     return f"{decision['at']}  {plain(line + note)}"
 
 
+def _edge_line(edge: Answer, own_id: str) -> str:
+    is_outward = edge["from_id"] == own_id
+    relation = (
+        "supported by" if edge["relation"] == "supports" and not is_outward else edge["relation"]
+    )
+    other = f"{edge['to_id' if is_outward else 'from_id']} “{plain(edge['other_statement'])}”"
+    return f"{relation} {other}" + " (dismissed)" * bool(edge["dismissed_at"])
+
+
 def _print_explanation(explanation: Answer) -> None:
     item, sources = explanation["knowledge"], explanation["sources"]
     print_statement(item)
@@ -79,6 +90,9 @@ def _print_explanation(explanation: Answer) -> None:
         *(f"has consent for {level} level" for level in explanation["consents"]),
         *(f"replaces {each}" for each in explanation["replaces"]),
         explanation["replaced_by"] and f"replaced by {explanation['replaced_by']}",
+        explanation["outdated_by"] and f"outdated by {explanation['outdated_by']}",
+        *(f"rests on {each}" for each in explanation["input_ids"]),
+        *(_edge_line(edge, item["id"]) for edge in explanation["edges"]),
     ]
     for fact in filter(None, facts):
         print(f"  {fact}")

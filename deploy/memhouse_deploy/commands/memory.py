@@ -131,4 +131,6 @@ def describe(candidate: Answer) -> str:
         else ""
     )
     text = plain(speaker + candidate["text"], TEXT_WIDTH)
+    text += "  [contradicted by a later statement]" * bool(candidate["contradicted_by"])
+    text += "  [contradicts an earlier statement]" * bool(candidate["contradicts"])
     return f"{candidate['score']:.2f}  {candidate['type']:9}  {text}"

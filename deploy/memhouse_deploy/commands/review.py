@@ -18,6 +18,7 @@ REASONS = {
     "restricted": "it is restricted",
     "consent": "it needs consent",
     "contested": "its subject contests it",
+    "contradicted": "a later statement contradicts it",
     "aged": "it has aged",
     "successor_erased": "what it was merged into has been erased",
 }
@@ -36,6 +37,10 @@ async def list_all(arguments: Namespace, settings: Settings) -> None:
         print(f"  waits as {REASONS.get(review['reason'], review['reason'])}{until}{note}")
         for source in review["sources"]:
             print(f"  {source_line(source)}")
+        for rival in review["contradicted_by"]:
+            print(f"  later: {rival['knowledge']['id']}  {plain(rival['knowledge']['statement'])}")
+            for source in rival["sources"]:
+                print(f"    {source_line(source)}")
     if not reviews:
         print("Nothing waits for review.")
 

@@ -18,6 +18,7 @@ def _row(rule: Answer) -> Answer:
         "gate_a": rule["gate_a"] + " if direct" * (keeps and rule["minimum_evidence"] == "direct"),
         "gate_b": rule["gate_b"] + f" from {rule['minimum_corroboration']}" * places,
         **{name: rule[name] for name in ("revalidate_days", "expire_days")},
+        "auto_supersede": "yes" if rule["auto_supersede"] else None,
     }
 
 

@@ -19,6 +19,7 @@ class Prompt:
     payload: Mapping[str, object]  # users' text travels only here, as JSON
     schema: Mapping[str, object]
     output_tokens: int
+    deadline: float | None = None  # on the event loop's monotonic clock
 
     def fits(self, context_tokens: int) -> bool:
         """`utf8-bytes-v1` counts a token for each byte, which no tokenizer exceeds."""

@@ -45,7 +45,9 @@ class Chat:
             body = dialect.body(endpoint.model, prompt)
             try:
                 async with metered() as tally:
-                    answer = await self._transport.post(endpoint, "chat/completions", body)
+                    answer = await self._transport.post(
+                        endpoint, "chat/completions", body, prompt.deadline
+                    )
                     if dialect != known:
                         self._dialects[endpoint.key] = dialect
                     tally.count(answer.get("usage"), len(compact(body)), len(compact(answer)))

@@ -1,5 +1,6 @@
 """Posts to an OpenAI-compatible endpoint, and classifies what goes wrong."""
 
+import asyncio
 import json
 import re
 from datetime import UTC, datetime
@@ -60,16 +61,21 @@ class Transport:
             cookie_jar=aiohttp.DummyCookieJar(),  # Accounts share the pool
         )
 
-    async def post(self, endpoint: Endpoint, path: str, body: object) -> dict[str, Any]:
+    async def post(
+        self, endpoint: Endpoint, path: str, body: object, deadline: float | None = None
+    ) -> dict[str, Any]:
         headers = {"Content-Type": "application/json"}
         if endpoint.api_key:
             headers["Authorization"] = f"Bearer {endpoint.api_key}"
         url = f"{endpoint.base_url.rstrip('/')}/{path}"
         try:
             # A redirect would lead to a host that nobody configured.
-            async with self._session.post(
-                url, data=compact(body).encode(), headers=headers, allow_redirects=False
-            ) as response:
+            async with (
+                asyncio.timeout_at(deadline),
+                self._session.post(
+                    url, data=compact(body).encode(), headers=headers, allow_redirects=False
+                ) as response,
+            ):
                 text = await _read(response)
         except TimeoutError:
             raise Transient("provider_timeout") from None

@@ -9,6 +9,7 @@ from memhouse.api.v1.options_pb2 import (
     PERMISSION_ADMINISTER,
     PERMISSION_COLLECT,
     PERMISSION_CURATE,
+    PERMISSION_DREAM,
     PERMISSION_EXTRACT,
     PERMISSION_FOLLOW_UP,
     PERMISSION_GOVERN,
@@ -64,6 +65,7 @@ JOBS: dict[Kind, frozenset[Permission]] = {
     Kind.ERASURE: frozenset({PERMISSION_PURGE}),
     Kind.REVALIDATE: frozenset({PERMISSION_SWEEP}),
     Kind.EXPIRE: frozenset({PERMISSION_SWEEP}),
+    Kind.DREAM: frozenset({PERMISSION_DREAM}),
 }
 
 SIGN_IN = "Only a signed-in person can make this call. No key can, whatever its role."

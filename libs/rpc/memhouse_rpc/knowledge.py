@@ -30,4 +30,7 @@ def knowledge_message(row: Row, reading: Reading) -> pb.Knowledge:
         revision=row.revision,
         awaits=[awaited for awaited, waiting in awaits.items() if waiting],
         approved_target=row.approved_target and number(pb.Target, row.approved_target),
+        last_said_at=format_time(row.last_said_at, row.utc_offset) or "",
+        derivation=row.derivation and number(pb.Derivation, row.derivation),
+        outdated_at=format_time(row.outdated_at, row.utc_offset),
     )

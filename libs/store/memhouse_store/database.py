@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import cast
 from uuid import UUID
 
@@ -14,12 +14,14 @@ from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 from memhouse.errors import Unavailable
 from memhouse_store.guard import holding_connection
 from memhouse_store.statements import MOST_STATEMENTS, Connection
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.unit_of_work import Listeners, UnitOfWork
 
 # All of it is local to the transaction, so it holds behind a pooler and for any login.
 # The idle timeout frees the locks of a process that has been paused.
-BEGIN = """BEGIN; SET LOCAL ROLE memhouse_{service}; SET LOCAL memhouse.account = '{account}';
+BEGIN = """BEGIN {mode}; SET LOCAL ROLE memhouse_{service};
+           SET LOCAL memhouse.account = '{account}';
            SET LOCAL idle_in_transaction_session_timeout = '15s'; SET LOCAL jit = off;"""
+SNAPSHOT = "ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 # For statements that only follow indexes. Planning them anew would take longer than running them.
 LOOKUPS = """SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off;
              SET LOCAL enable_bitmapscan = off; SET LOCAL max_parallel_workers_per_gather = 0;"""
@@ -97,21 +99,32 @@ class Store:
     engine: AsyncEngine
     service: str
     signal: Callable[[str], None]
+    listeners: Listeners = field(default_factory=dict)
 
     @asynccontextmanager
     async def unit_of_work(
-        self, account_id: UUID | None, *, erasure_lock: bool = False, lookups: bool = False
+        self,
+        account_id: UUID | None,
+        *,
+        erasure_lock: bool = False,
+        lookups: bool = False,
+        snapshot: bool = False,
     ) -> AsyncIterator[UnitOfWork]:
-        """With `erasure_lock`, it comes wholly before or wholly after any erasure."""
-        # With no parameters it takes one round trip. Neither value is a caller's text.
+        """With `erasure_lock`, it comes wholly before or wholly after any erasure.
+
+        With `snapshot`, it only reads, and sees the database as of one moment.
+        """
+        # With no parameters it takes one round trip. No value is a caller's text.
         begin = BEGIN.format(
-            service=self.service, account=UUID(str(account_id)) if account_id else ""
+            mode=SNAPSHOT * snapshot,
+            service=self.service,
+            account=UUID(str(account_id)) if account_id else "",
         )
         begin += LOOKUPS * lookups + SHARE_ERASURE_LOCK * erasure_lock
         try:
             with holding_connection():
                 async with _transaction(self.engine, begin) as connection:
-                    yield UnitOfWork(connection, account_id, self.signal)
+                    yield UnitOfWork(connection, account_id, self.signal, self.listeners)
         except Exception as error:
             if _is_passing(error):
                 raise Unavailable("The database is unavailable. Try again.") from error

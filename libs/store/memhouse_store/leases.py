@@ -72,12 +72,18 @@ IS_HELD = text(f"""
 
 HOLD = text(f"SELECT true FROM ledger.runs WHERE {_STILL_OURS} FOR SHARE")
 
+RECORD = text(
+    f"SELECT scope_id, arguments, outcome FROM ledger.runs WHERE {_STILL_OURS} FOR UPDATE"
+)
+
+# An attempt that has no outcome leaves that of the last.
 END_ATTEMPT = text(f"""
     WITH run AS (
         UPDATE ledger.runs
         SET state = CASE WHEN again THEN 'pending' ELSE :state END,
             finished_at = CASE WHEN NOT again AND :state <> 'pending' THEN now() END,
-            snoozes = snoozes + :snoozes, strikes = strikes + :strikes, outcome = :outcome ::jsonb,
+            snoozes = snoozes + :snoozes, strikes = greatest(strikes + :strikes, 0),
+            outcome = coalesce(:outcome ::jsonb, outcome),
             last_error_class = CASE WHEN :state <> 'completed'
                                     THEN coalesce(:error_class, last_error_class) END
         WHERE {_STILL_OURS}
@@ -123,9 +129,21 @@ async def hold(uow: UnitOfWork, lease: Lease) -> None:
         raise LeaseLost
 
 
+async def record_of(uow: UnitOfWork, lease: Lease) -> Row:
+    """The run's scope and arguments, and the outcome of its attempts so far. It is a fence too."""
+    if (row := await uow.row(RECORD, run_id=lease.run_id, attempt=lease.attempt)) is None:
+        raise LeaseLost
+    return row
+
+
 async def complete(uow: UnitOfWork, lease: Lease, outcome: Outcome) -> Claim:
     """Call this first in the transaction that holds the run's effects: it is their fence."""
     return await _end_attempt(uow, lease, "completed", outcome=outcome)
+
+
+async def go_on(uow: UnitOfWork, lease: Lease, outcome: Outcome) -> None:
+    """Commit one step, and queue the next behind other runs. Progress forgives a strike."""
+    await _end_attempt(uow, lease, "pending", snoozes=1, strikes=-1, outcome=outcome)
 
 
 async def retry(uow: UnitOfWork, lease: Lease, error_class: str, delay: timedelta) -> None:
@@ -170,7 +188,7 @@ async def _end_attempt(
         delay=delay,
         snoozes=snoozes,
         strikes=strikes,
-        outcome=dumps(outcome or {}),
+        outcome=dumps(outcome or {}) if outcome or state == "completed" else None,
     )
     if row is None:
         raise LeaseLost

@@ -1,6 +1,7 @@
 """Runs: durable units of background work, each with a deterministic id and one job."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
@@ -46,6 +47,7 @@ class Kind(StrEnum):
     ERASURE = "erasure"
     REVALIDATE = "revalidate"
     EXPIRE = "expire"
+    DREAM = "dream"
 
 
 LANE_OF = {
@@ -61,6 +63,7 @@ LANE_OF = {
     Kind.ERASURE: Lane.GOVERNANCE,
     Kind.REVALIDATE: Lane.LIFECYCLE,
     Kind.EXPIRE: Lane.LIFECYCLE,
+    Kind.DREAM: Lane.DREAM,
 }
 SWEEPS = (Kind.REVALIDATE, Kind.EXPIRE)
 
@@ -87,6 +90,7 @@ class Run:
     plan: Plan | None = None
     priority: Priority = Priority.LIVE
     delay: timedelta = timedelta()
+    arguments: Mapping[str, object] | None = None
 
 
 def extraction(observation_id: UUID, scope_id: UUID, plan: Plan, priority: Priority) -> Run:
@@ -128,21 +132,24 @@ def rest_of_bucket() -> timedelta:
     return timedelta(seconds=BUCKET_SECONDS - datetime.now(UTC).timestamp() % BUCKET_SECONDS)
 
 
-# Enqueueing a run again does nothing, but a refresh, a sync or a standing run runs once more.
+# Enqueueing a run again does nothing, but a refresh, a sync, a dream or a standing run runs
+# once more.
 # The conflict locks the run even when nothing changes, so no claim comes before this commit.
 ENQUEUE = text("""
     WITH wanted AS (
         SELECT * FROM unnest(
             :ids ::uuid[], :kinds ::text[], :lanes ::text[], :priorities ::text[],
-            :scope_ids ::uuid[], :plans ::text[], :turnstiles ::text[], :delays ::interval[]
-        ) AS w (id, kind, lane, priority, scope_id, plan, turnstile, delay)
+            :scope_ids ::uuid[], :plans ::text[], :turnstiles ::text[], :delays ::interval[],
+            :arguments ::jsonb[]
+        ) AS w (id, kind, lane, priority, scope_id, plan, turnstile, delay, arguments)
     ), opened AS (
-        INSERT INTO ledger.runs AS run (id, kind, lane, priority, scope_id, plan)
-        SELECT id, kind, lane, priority, scope_id, plan FROM wanted ORDER BY id
+        INSERT INTO ledger.runs AS run (id, kind, lane, priority, scope_id, plan, arguments)
+        SELECT id, kind, lane, priority, scope_id, plan, arguments FROM wanted ORDER BY id
         ON CONFLICT (account_id, id) DO UPDATE
         SET again = run.state = 'running', finished_at = NULL,
+            outcome = CASE run.state WHEN 'running' THEN run.outcome ELSE '{}' END,
             state = CASE run.state WHEN 'running' THEN 'running' ELSE 'pending' END
-        WHERE run.kind IN ('refresh', 'sync', 'follow_up', 'reembed', 'rebuild')
+        WHERE run.kind IN ('refresh', 'sync', 'follow_up', 'reembed', 'rebuild', 'dream')
           AND run.state IN ('running', 'completed') AND NOT run.again
         RETURNING id, state
     )
@@ -155,7 +162,7 @@ ENQUEUE = text("""
 def _turnstile(run: Run) -> str | None:
     if LANE_OF[run.kind] in SERIAL_LANES:
         return LANE_OF[run.kind]
-    return f"refresh:{run.scope_id}" if run.kind is Kind.REFRESH else None
+    return f"{run.kind}:{run.scope_id}" if run.kind in (Kind.REFRESH, Kind.DREAM) else None
 
 
 async def enqueue(uow: UnitOfWork, runs: Iterable[Run]) -> None:
@@ -172,6 +179,7 @@ async def enqueue(uow: UnitOfWork, runs: Iterable[Run]) -> None:
         plans=[run.plan for run in distinct],
         turnstiles=[_turnstile(run) for run in distinct],
         delays=[run.delay for run in distinct],
+        arguments=[run.arguments and json.dumps(run.arguments) for run in distinct],
     )
     if any(not run.delay for run in distinct):
         uow.signal(JOBS_DUE)

@@ -13,6 +13,8 @@ from memhouse_store.statements import Connection, Row, Rows, run
 Item = TypeVar("Item")
 Writer = Callable[["UnitOfWork", list[Item]], Awaitable[None]]
 
+Listeners = Mapping[type, Callable[["UnitOfWork", Any], None]]
+
 LOCK_ALONE = text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
 LOCK_SHARED = text("SELECT pg_advisory_xact_lock_shared(hashtextextended(:name, 0))")
 APPEND_AUDIT = text(
@@ -22,11 +24,16 @@ APPEND_AUDIT = text(
 
 class UnitOfWork:
     def __init__(
-        self, connection: Connection, account_id: UUID | None, signal: Callable[[str], None]
+        self,
+        connection: Connection,
+        account_id: UUID | None,
+        signal: Callable[[str], None],
+        listeners: Listeners,
     ) -> None:
         self._connection = connection
         self._account_id = account_id
         self._signal = signal
+        self._listeners = listeners
         self._entries: list[AuditEntry] = []
         self._topics: set[str] = set()
         self._collected: dict[Writer[Any], list[Any]] = {}
@@ -64,6 +71,11 @@ class UnitOfWork:
     def collect(self, writer: Writer[Item], items: Iterable[Item]) -> None:
         """At the commit the writer gets all of its items at once, and can lock them in order."""
         self._collected.setdefault(writer, []).extend(items)
+
+    def publish(self, event: object) -> None:
+        """The store's listener for this type of event, if it has one, joins this transaction."""
+        if listener := self._listeners.get(type(event)):
+            listener(self, event)
 
     def signal(self, topic: str) -> None:
         """Tell other processes after the commit. A signal may be lost, so listeners also poll."""

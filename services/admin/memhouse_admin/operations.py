@@ -6,11 +6,15 @@ from uuid import UUID
 from sqlalchemy import text
 
 from memhouse.admin.v1 import operations_pb2 as pb
+from memhouse_admin.dreams import list_dreams, queue_dreams, read_dream
+from memhouse_lanes.broker import Broker
+from memhouse_lanes.waiting import once_settled
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import Page, parse_id
-from memhouse_store import runs
+from memhouse_store import runs, scopes
 from memhouse_store.audit import AuditEntry
 from memhouse_store.database import Store
+from memhouse_store.dreams import Trigger
 from memhouse_store.ids import new_id
 from memhouse_store.runs import Kind, Lane, Run
 
@@ -36,6 +40,7 @@ FAILED = text("""
 @dataclass(frozen=True)
 class OperationsService:
     store: Store
+    broker: Broker
 
     async def ListLanes(self, request: pb.ListLanesRequest, caller: Caller) -> pb.ListLanesResponse:
         async with self.store.unit_of_work(caller.account_id) as uow:
@@ -95,6 +100,34 @@ class OperationsService:
     async def Reconcile(self, request: pb.ReconcileRequest, caller: Caller) -> pb.ReconcileResponse:
         (run_id,) = await self._request(caller, Kind.RECONCILE)
         return pb.ReconcileResponse(run_id=run_id)
+
+    async def Dream(self, request: pb.DreamRequest, caller: Caller) -> pb.DreamResponse:
+        path = scopes.parse(request.scope_path or scopes.ROOT)
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            queued = await queue_dreams(uow, Trigger("admin", request.force), path)
+            for run in queued:
+                detail = {"force": request.force}
+                uow.audit(AuditEntry(caller.actor, "dream.requested", run.id, run.scope_id, detail))
+            await uow.commit()
+        return pb.DreamResponse(run_ids=[str(run.id) for run in queued])
+
+    async def ListDreams(
+        self, request: pb.ListDreamsRequest, caller: Caller
+    ) -> pb.ListDreamsResponse:
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            return await list_dreams(uow, Page(request.page_size, request.page_token))
+
+    async def GetDream(self, request: pb.GetDreamRequest, caller: Caller) -> pb.GetDreamResponse:
+        run_id = parse_id(request.run_id, "dream")
+
+        async def read() -> pb.DreamRun:
+            async with self.store.unit_of_work(caller.account_id) as uow:
+                return await read_dream(uow, run_id)
+
+        run = await once_settled(
+            self.broker, run_id, request.wait, read, lambda run: run.status != "pending"
+        )
+        return pb.GetDreamResponse(run=run)
 
     async def _request(self, caller: Caller, *kinds: Kind) -> list[str]:
         wanted = [Run(new_id(), kind) for kind in kinds]

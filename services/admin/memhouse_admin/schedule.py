@@ -1,4 +1,4 @@
-"""The hourly runs. Each has one id for its Account and hour, so any number of replicas may fire."""
+"""The hourly runs. Their ids are deterministic, so any number of replicas may fire."""
 
 import asyncio
 import time
@@ -8,8 +8,10 @@ from uuid import uuid5
 
 from memhouse.errors import Unavailable
 from memhouse_admin.accounts import account_ids
+from memhouse_admin.dreams import queue_dreams
 from memhouse_store import runs
 from memhouse_store.database import Store
+from memhouse_store.dreams import Trigger
 from memhouse_store.runs import Kind, Run
 
 HOURLY = (Kind.RECONCILE, Kind.COLLECT, Kind.REEMBED, *runs.SWEEPS)
@@ -35,4 +37,5 @@ class Schedule:
             due = [Run(uuid5(account_id, f"{kind}:{hour}"), kind) for kind in HOURLY]
             async with self.store.unit_of_work(account_id) as uow:
                 await runs.enqueue(uow, due)
+                await queue_dreams(uow, Trigger("hourly"))
                 await uow.commit()

@@ -22,7 +22,7 @@ def build(wiring: Wiring, gateway: ModelGateway, token_lasts: timedelta) -> Serv
         servicers=[
             AdminService(wiring),
             PeopleService(wiring, sign_in),
-            OperationsService(store),
+            OperationsService(store, wiring.broker),
             ModelService(store, gateway),
         ],
         handlers={Kind.RECONCILE: Reconciler(store).run},

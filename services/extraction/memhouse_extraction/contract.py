@@ -54,7 +54,7 @@ class Contract:
     judge: Callable[[object, Window], Proposal | Refusal]
 
 
-def _record(**properties: Schema) -> Schema:
+def record(**properties: Schema) -> Schema:
     """A strict schema requires every property, and allows no other."""
     return {
         "type": "object",
@@ -64,19 +64,19 @@ def _record(**properties: Schema) -> Schema:
     }
 
 
-def _list(items: Schema) -> Schema:
+def list_of(items: Schema) -> Schema:
     return {"type": "array", "items": items}
 
 
-def _one_of(words: object) -> Schema:
+def one_of(words: object) -> Schema:
     return {"type": "string", "enum": list(get_args(words))}
 
 
 def answer_schema(**own_fields: Schema) -> Schema:
-    candidate = _record(
-        statement=TEXT, span=TEXT, source_ids=_list(TEXT), subject=TEXT_OR_NULL, **own_fields
+    candidate = record(
+        statement=TEXT, span=TEXT, source_ids=list_of(TEXT), subject=TEXT_OR_NULL, **own_fields
     )
-    return _record(anchors=_list(_record(anchor_id=TEXT, candidates=_list(candidate))))
+    return record(anchors=list_of(record(anchor_id=TEXT, candidates=list_of(candidate))))
 
 
 FULL = Contract(
@@ -93,10 +93,10 @@ message's "at". Otherwise null.
 """
     + ON_REPAIR,
     schema=answer_schema(
-        kind=_one_of(Kind),
-        confidence=_one_of(ConfidenceLevel),
-        sensitivity=_one_of(Sensitivity),
-        target=_one_of(Target),
+        kind=one_of(Kind),
+        confidence=one_of(ConfidenceLevel),
+        sensitivity=one_of(Sensitivity),
+        target=one_of(Target),
         relevant_from=TEXT_OR_NULL,
         relevant_until=TEXT_OR_NULL,
     ),

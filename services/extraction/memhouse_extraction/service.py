@@ -1,4 +1,4 @@
-"""The extraction service's work on the `ingest` lane."""
+"""The extraction service's work on the `ingest` and `dream` lanes."""
 
 import asyncio
 from dataclasses import dataclass
@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from memhouse_extraction.batching import Batching
 from memhouse_extraction.compact import COMPACT
 from memhouse_extraction.contract import FULL
+from memhouse_extraction.dream.dreaming import Dreaming
+from memhouse_extraction.dream.gate import Bounds
 from memhouse_extraction.extraction import Extraction
 from memhouse_extraction.extractor import Extractor
 from memhouse_extraction.local_provider import LocalProvider
@@ -22,6 +24,8 @@ class ExtractionConfig:
     output_tokens: int
     batching: bool
     compact: bool
+    dream_bounds: Bounds
+    synthesis: bool
 
 
 async def build(wiring: Wiring, gateway: ModelGateway, config: ExtractionConfig) -> Service:
@@ -32,4 +36,11 @@ async def build(wiring: Wiring, gateway: ModelGateway, config: ExtractionConfig)
     extractor = Extractor(gateway, local, contract, config.output_tokens, calls)
     messages = Extraction(wiring, extractor, Batching(wiring.attempts) if config.batching else None)
     documents = Processing(wiring, extractor)
-    return Service(handlers={Kind.EXTRACTION: messages.run, Kind.DOCUMENT: documents.run})
+    dreams = Dreaming(wiring, gateway, config.dream_bounds, config.synthesis, config.output_tokens)
+    return Service(
+        handlers={
+            Kind.EXTRACTION: messages.run,
+            Kind.DOCUMENT: documents.run,
+            Kind.DREAM: dreams.run,
+        }
+    )

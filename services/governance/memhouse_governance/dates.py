@@ -45,9 +45,8 @@ def _vouches(stored: Knowledge, again: Knowledge) -> bool:
 def revives(stored: Knowledge, again: Knowledge) -> bool:
     """What was said before it lapsed, as in a backfill, does not bring it back."""
     lapsed_at = stored.expires_at if stored.state is State.EXPIRED else stored.revalidate_after
-    return (
-        stored.state in LAPSED and _vouches(stored, again) and _has_passed(lapsed_at, again.said_at)
-    )
+    is_since = _has_passed(stored.outdated_at or lapsed_at, again.said_at)
+    return stored.standing in LAPSED and _vouches(stored, again) and is_since
 
 
 def renewed(stored: Knowledge, again: Knowledge, rule: Rule, now: datetime) -> Knowledge:

@@ -4,15 +4,17 @@ from sqlalchemy import text
 
 from memhouse.governance.v1 import explanation_pb2 as pb
 from memhouse.governance.v1 import knowledge_pb2
+from memhouse_governance.governing import OF_PRODUCER
 from memhouse_governance.review.rule_book import rule_message
-from memhouse_governance.sight import Sight
+from memhouse_governance.sight import SHOWN_OR_WITHHELD, Sight
 from memhouse_governance.sources import sources_of
 from memhouse_rpc.knowledge import knowledge_message
-from memhouse_rpc.values import number
+from memhouse_rpc.values import format_time, number
 from memhouse_store.statements import Row
 from memhouse_store.unit_of_work import UnitOfWork
 
 MOST_SOURCES = 100
+MOST_EDGES = 100
 
 DECISIONS = text("""
     SELECT d.*, (SELECT key FROM ingest.published_peers
@@ -27,7 +29,14 @@ HISTORY = text("""
 REST = text("""
     SELECT ARRAY(SELECT id FROM governance.knowledge WHERE replaced_by = :id ORDER BY id)
                AS replaces,
-           (SELECT count(*) FROM governance.provenance WHERE knowledge_id = :id) AS sources
+           (SELECT count(*) FROM governance.provenance WHERE knowledge_id = :id) AS sources,
+           ARRAY(SELECT input_id FROM governance.inputs WHERE knowledge_id = :id ORDER BY 1)
+               AS inputs
+""")
+EDGES = text(f"""
+    SELECT e.*, other.statement FROM governance.edge_ends e, LATERAL (
+        SELECT statement FROM {SHOWN_OR_WITHHELD} k WHERE id = e.other_id LIMIT 1) other
+    WHERE e.knowledge_id = :id ORDER BY e.created_at DESC, other_id LIMIT {MOST_EDGES}
 """)
 
 
@@ -43,6 +52,21 @@ async def explain(uow: UnitOfWork, statement: Row, sight: Sight) -> pb.Explanati
         replaces=map(str, rest.replaces),
         replaced_by=statement.replaced_by and str(statement.replaced_by),
         consents=[number(knowledge_pb2.Target, target) for target in statement.consents],
+        edges=map(_edge, await uow.rows(EDGES, **sight.parameters, id=statement.id)),
+        input_ids=map(str, rest.inputs),
+        outdated_by=statement.outdated_by and str(statement.outdated_by),
+    )
+
+
+def _edge(row: Row) -> pb.Edge:
+    return pb.Edge(
+        from_id=str(row.from_id),
+        to_id=str(row.to_id),
+        relation=number(pb.Relation, row.relation),
+        other_statement=row.statement,
+        producer=pb.Producer(**{name: getattr(row, name) for name in OF_PRODUCER}),
+        created_at=row.created_at.isoformat(),
+        dismissed_at=format_time(row.dismissed_at),
     )
 
 

@@ -1,6 +1,7 @@
 """The governance lane's run. It carries on from decisions, and is safe to repeat.
 
-It places what has gained consent, opens and closes questions, and has masked words unindexed.
+It places what has gained consent, mends what dream-time had made of a statement, opens and closes
+questions, and has masked words unindexed.
 """
 
 import time
@@ -11,8 +12,10 @@ from sqlalchemy import text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_FOLLOW_UP
 from memhouse.projection.v1 import projection_pb2
+from memhouse_governance.dream.mending import mend
 from memhouse_governance.gatekeeper import Gatekeeper
 from memhouse_governance.gates import lacks_consent, needs_consent
+from memhouse_governance.governing import lock_scope
 from memhouse_governance.journal import Journal
 from memhouse_governance.knowledge import Knowledge
 from memhouse_governance.rules import rules_in
@@ -29,7 +32,10 @@ STATEMENTS_AT_ONCE = 200
 MASKS_AT_ONCE = 50
 SLICE_SECONDS = 10  # then other Accounts' runs go first
 
-DUE = text("SELECT id FROM governance.knowledge WHERE follow_up ORDER BY id LIMIT :size")
+DUE = text("""
+    SELECT id, scope_id, set_key, has_rivals FROM governance.knowledge WHERE follow_up
+    ORDER BY id LIMIT :size
+""")
 CLOSE_QUESTIONS = text("""
     UPDATE governance.questions q SET outcome = 'overtaken'
     FROM unnest(:ids ::uuid[], :states ::text[]) AS k (id, state)
@@ -46,6 +52,13 @@ OPEN_QUESTIONS = text("""
 CONFIRMED = text("""
     SELECT knowledge_id FROM governance.decisions
     WHERE knowledge_id = ANY (:ids) AND verdict = 'confirm'
+""")
+# A question that was answered is not asked again about the same contradiction.
+CONTRADICTED = text("""
+    SELECT knowledge_id FROM governance.rivals r
+    WHERE knowledge_id = ANY (:ids) AND is_later AND is_placed AND NOT EXISTS (
+        SELECT FROM governance.questions q
+        WHERE q.knowledge_id = r.knowledge_id AND outcome = 'confirmed' AND asked_at > found_at)
 """)
 UNINDEXED = text("""
     SELECT observation_id, span_start, span_end,
@@ -75,6 +88,9 @@ class FollowUp:
         async with self.wiring.store.unit_of_work(job.caller.account_id, erasure_lock=True) as uow:
             if not (due := await uow.rows(DUE, size=STATEMENTS_AT_ONCE)):
                 return False
+            dreamt = [row for row in due if row.set_key or row.has_rivals]
+            for scope_id in sorted({row.scope_id for row in due}):
+                await lock_scope(uow, scope_id, alone=any(r.scope_id == scope_id for r in dreamt))
             journal = Journal(uow, job.caller.actor)
             statements = await journal.lock([row.id for row in due])
             scope_ids = {each.scope_id for each in statements if _hangs_on_consent(each)}
@@ -86,6 +102,9 @@ class FollowUp:
                 followed.append(journal.keep(replace(each, follow_up=False)))
             await _tend_questions(journal, followed)
             await journal.write()
+            if dreamt:
+                set_keys = {row.set_key for row in dreamt if row.set_key}
+                await mend(journal, [row.id for row in dreamt], set_keys)
             await uow.commit()
         return True
 
@@ -125,11 +144,14 @@ def _placed_on_consent(gatekeeper: Gatekeeper, knowledge: Knowledge) -> Knowledg
 async def _tend_questions(journal: Journal, statements: list[Knowledge]) -> None:
     ids = [knowledge.id for knowledge in statements]
     confirmed: set[UUID] = {row.knowledge_id for row in await journal.uow.rows(CONFIRMED, ids=ids)}
+    contradicted = {row.knowledge_id for row in await journal.uow.rows(CONTRADICTED, ids=ids)}
 
     def in_question(knowledge: Knowledge) -> State | None:
         if knowledge.state is State.PROVISIONAL and knowledge.id in confirmed:
             return None  # it now waits for a curator alone
-        return knowledge.state if knowledge.subject_id and knowledge.state in QUESTIONED else None
+        in_doubt = knowledge.state is State.ACTIVE and knowledge.id in contradicted
+        is_open = in_doubt or knowledge.state in QUESTIONED
+        return knowledge.state if knowledge.subject_id and is_open else None
 
     states = list(map(in_question, statements))
     await journal.uow.execute(CLOSE_QUESTIONS, ids=ids, states=states)

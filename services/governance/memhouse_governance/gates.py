@@ -18,6 +18,7 @@ class Rule:
     minimum_corroboration: int = 1
     revalidate_days: int | None = None
     expire_days: int | None = None
+    auto_supersede: bool = False
     id: UUID | None = None
 
 

@@ -35,6 +35,7 @@ OF_KNOWLEDGE = {
     "evidence": "text",
     "confidence": "float8",
     "said_at": "timestamptz",
+    "last_said_at": "timestamptz",
 }
 # The update changes nothing. It locks and returns a statement that is already there.
 PROPOSE = BulkInsert(

@@ -8,6 +8,8 @@ from uuid import UUID
 
 from sqlalchemy import text
 
+from memhouse_governance import derived
+from memhouse_governance.activity import Activity
 from memhouse_governance.dates import state_by_now
 from memhouse_governance.gates import Decision, Rule
 from memhouse_governance.knowledge import SETS, Knowledge
@@ -15,8 +17,10 @@ from memhouse_governance.states import PLACED, QUESTIONED, State, check_move
 from memhouse_store import runs, scopes
 from memhouse_store.audit import AuditEntry, Detail
 from memhouse_store.bulk import BulkInsert
+from memhouse_store.dreams import Cursor, latest_change
 from memhouse_store.ids import new_id
 from memhouse_store.runs import Burst, Plan
+from memhouse_store.statements import Row
 from memhouse_store.unit_of_work import UnitOfWork
 
 UPDATED = {
@@ -26,6 +30,7 @@ UPDATED = {
     "evidence": "text",
     "confidence": "float8",
     "said_at": "timestamptz",
+    "last_said_at": "timestamptz",
     "corroboration": "integer",
     "revision": "integer",
     "approved_target": "text",
@@ -35,17 +40,27 @@ UPDATED = {
     "shared_in": "uuid",
     "replaced_by": "uuid",
     "succession": "text",
-    "follow_up": "boolean",
+    "outdated_by": "uuid",
+    "outdated_at": "timestamptz",
+    **dict.fromkeys(("follow_up", "examined", "is_input", "has_rivals"), "boolean"),
 }
+# A pass reads changes with the scope to itself. So whatever it has not seen is stamped after all
+# that it has, however late that commits, and even if the clock has gone back.
+_STAMP = f"""(
+    SELECT greatest(statement_timestamp(), max(changed_at) + interval '1 microsecond')
+    FROM unnest(:stirred_scopes ::uuid[]) AS s (id), LATERAL ({latest_change("s.id")}) latest)"""
 UPDATE = text(f"""
     UPDATE governance.knowledge k
     SET {", ".join(f"{name} = u.{name}" for name in UPDATED)},
-        {", ".join(f"{name} = u.{name} ::{kind}[]" for name, kind in SETS.items())}
+        {", ".join(f"{name} = u.{name} ::{kind}[]" for name, kind in SETS.items())},
+        changed_at = CASE WHEN u.stirred THEN {_STAMP} ELSE k.changed_at END
     FROM unnest(
-        :id ::uuid[], {", ".join(f":{name} ::{kind}[]" for name, kind in UPDATED.items())},
+        :id ::uuid[], :stirred ::boolean[],
+        {", ".join(f":{name} ::{kind}[]" for name, kind in UPDATED.items())},
         {", ".join(f":{name} ::text[]" for name in SETS)}
-    ) AS u (id, {", ".join([*UPDATED, *SETS])})
+    ) AS u (id, stirred, {", ".join([*UPDATED, *SETS])})
     WHERE k.id = u.id AND k.id = ANY (:id)
+    RETURNING stirred, k.scope_id, k.changed_at, k.id, k.changed_at - now() AS since_begin
 """)
 LOCK = text("SELECT * FROM governance.knowledge WHERE id = ANY (:ids) ORDER BY identity FOR UPDATE")
 
@@ -80,9 +95,15 @@ def _literal(members: frozenset[UUID | str]) -> str:
 
 
 class Journal:
-    """Only a statement whose row is locked may be given to it."""
+    """Only a statement whose row is locked may be given to it.
 
-    def __init__(self, uow: UnitOfWork, actor: str, burst: Burst | None = None) -> None:
+    To leave one active, the caller also holds its scope, or the erasure lock alone.
+    """
+
+    def __init__(
+        self, uow: UnitOfWork, actor: str, burst: Burst | None = None, *, dreaming: bool = False
+    ) -> None:
+        self._dreaming = dreaming
         self.uow = uow
         self.now = datetime.now(UTC)
         self._actor = actor
@@ -100,7 +121,7 @@ class Journal:
     async def lock(self, ids: Collection[UUID]) -> list[Knowledge]:
         """Return them as they stand now, with this journal's changes."""
         rows = await self.uow.rows(LOCK, ids=list(ids))
-        return [self.up_to_date(self._changed.get(row.id) or Knowledge.of(row)) for row in rows]
+        return [self.up_to_date(self.latest(row)) for row in rows]
 
     def up_to_date(self, knowledge: Knowledge) -> Knowledge:
         state = state_by_now(knowledge, self.now)
@@ -147,7 +168,8 @@ class Journal:
         self, knowledge: Knowledge, state: State, cause: str, decision_id: UUID | None = None
     ) -> Knowledge:
         """The only function that changes a statement's state."""
-        check_move(knowledge.state, state)
+        if state is not knowledge.state:
+            check_move(knowledge.standing, state)
         self._events.append(
             {
                 "id": new_id(),
@@ -159,17 +181,21 @@ class Journal:
                 "decision_id": decision_id,
             }
         )
-        if knowledge.subject_id and QUESTIONED & ({knowledge.state} ^ {state}):
+        alters_question = knowledge.subject_id and QUESTIONED & ({knowledge.state} ^ {state})
+        if alters_question or knowledge.set_key or knowledge.has_rivals:
             knowledge = replace(knowledge, follow_up=True)
+        if state is not State.SUPERSEDED:
+            knowledge = replace(knowledge, outdated_by=None, outdated_at=None)
+        if state not in PLACED:
+            knowledge = replace(knowledge, examined=False)
         return self.keep(replace(knowledge, state=state, revision=knowledge.revision + 1))
 
     async def write(self) -> None:
+        """Afterwards the journal is empty, and can be used again."""
+        if inputs := [k.id for k in self._changed.values() if k.is_input]:
+            await derived.follow_inputs(self, inputs)
         if changed := list(map(self._shared, self._changed.values())):
-            await self.uow.execute(
-                UPDATE,
-                **{name: [getattr(k, name) for k in changed] for name in ("id", *UPDATED)},
-                **{name: [_literal(getattr(k, name)) for k in changed] for name in SETS},
-            )
+            await self._update(changed)
         await self.uow.insert(ADD_DECISIONS, self._decisions)
         await self.uow.insert(ADD_EVENTS, self._events)
         for knowledge in changed:
@@ -179,6 +205,29 @@ class Journal:
             runs.enqueue_at_commit(
                 self.uow, runs.standing(self.uow.account_id, runs.Kind.FOLLOW_UP)
             )
+        self._audited, self._changed, self._decisions, self._events = set(), {}, [], []
+
+    def latest(self, row: Row) -> Knowledge:
+        return self._changed.get(row.id) or Knowledge.of(row)
+
+    async def _update(self, changed: list[Knowledge]) -> None:
+        rows = await self.uow.rows(
+            UPDATE,
+            **{name: [getattr(k, name) for k in changed] for name in ("id", *UPDATED)},
+            **{name: [_literal(getattr(k, name)) for k in changed] for name in SETS},
+            stirred=list(map(self._stirs, changed)),
+            stirred_scopes=list({k.scope_id for k in changed if self._stirs(k)}),
+        )
+        last = {row.scope_id: row for row in sorted(rows, key=lambda r: r.id) if row.stirred}
+        for row in last.values():
+            self.uow.publish(
+                Activity(row.scope_id, Cursor(row.changed_at, row.id), row.since_begin)
+            )
+
+    def _stirs(self, knowledge: Knowledge) -> bool:
+        """Whether it is a change for dream-time to see. Its own output is none."""
+        is_own = self._dreaming or knowledge.derivation
+        return knowledge.state is State.ACTIVE and knowledge.id in self._audited and not is_own
 
     def _shared(self, knowledge: Knowledge) -> Knowledge:
         """A statement that has reached account level is in the root scope's indexes too."""

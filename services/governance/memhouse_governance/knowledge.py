@@ -32,6 +32,7 @@ class Knowledge:
     evidence: str
     confidence: float
     said_at: datetime
+    last_said_at: datetime
     said_by: frozenset[UUID] = frozenset()
     echoed_by: frozenset[UUID] = frozenset()
     document_ids: frozenset[UUID] = frozenset()
@@ -49,6 +50,25 @@ class Knowledge:
     replaced_by: UUID | None = None
     succession: str | None = None
     follow_up: bool = False
+    outdated_by: UUID | None = None
+    outdated_at: datetime | None = None
+    examined: bool = False
+    set_key: bytes | None = None
+    derivation: str | None = None
+    is_input: bool = False
+    has_rivals: bool = False
+
+    @property
+    def standing(self) -> State:
+        """What a later statement has outdated was once true, and moves as if it had expired."""
+        return State.EXPIRED if self.outdated_at and self.state is State.SUPERSEDED else self.state
+
+    @property
+    def audience(self) -> frozenset[UUID] | None:
+        """Who sees it while it is placed, if not everybody. `addressed_knowledge` agrees."""
+        if self.target != "peer" or self.sensitivity not in GUARDED:
+            return None
+        return self.said_by.union(filter(None, [self.subject_id]))
 
     @property
     def wanted_target(self) -> str:
@@ -99,6 +119,7 @@ def merged(stored: Knowledge, again: Knowledge) -> Knowledge:
         evidence="direct" if "direct" in (stored.evidence, again.evidence) else "indirect",
         confidence=max(stored.confidence, again.confidence),
         said_at=min(stored.said_at, again.said_at),
+        last_said_at=max(stored.last_said_at, again.last_said_at),
         said_by=stored.said_by | again.said_by,
         echoed_by=stored.echoed_by | again.echoed_by,
         document_ids=stored.document_ids | again.document_ids,

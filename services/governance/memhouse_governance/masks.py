@@ -10,7 +10,7 @@ from memhouse_store.unit_of_work import UnitOfWork
 MASK = text("""
     INSERT INTO governance.masks (observation_id, span_start, span_end)
     SELECT observation_id, span_start, span_end FROM governance.provenance
-    WHERE knowledge_id = :id AND span_start IS NOT NULL AND basis <> 'confirmed'
+    WHERE knowledge_id = :id AND span_start IS NOT NULL AND basis NOT IN ('confirmed', 'derived')
     ON CONFLICT DO NOTHING
 """)
 

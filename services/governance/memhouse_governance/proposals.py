@@ -73,6 +73,7 @@ def _proposal(message: pb.Proposal, producer: Producer, sources: Sources) -> Pro
             evidence=word(knowledge_pb2.Evidence, message.evidence),
             confidence=message.confidence,
             said_at=first.occurred_at,
+            last_said_at=max(source.occurred_at for source in support),
             said_by=frozenset(source.speaker_id for source in support if source.speaker_id),
             document_ids=frozenset(filter(None, [first.document_id])),
             uploaded_by=frozenset(filter(None, [first.uploader_id])),

@@ -53,6 +53,7 @@ ADD = BulkInsert(
     minimum_corroboration="integer",
     revalidate_days="integer",
     expire_days="integer",
+    auto_supersede="boolean",
     actor="text",
 )
 

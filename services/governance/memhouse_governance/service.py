@@ -1,10 +1,15 @@
 """The governance service's RPCs, and its work on the `governance` and `lifecycle` lanes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from functools import partial
 
+from memhouse.governance.v1 import dream_pb2
 from memhouse.governance.v1 import governance_pb2 as pb
 from memhouse_governance import documents
+from memhouse_governance.activity import Activity, dream_when_idle
 from memhouse_governance.commit import commit_extraction
+from memhouse_governance.dream.commit import commit_pass
 from memhouse_governance.erasure.purge import Purge
 from memhouse_governance.erasure.service import ErasureService
 from memhouse_governance.explanation import explain
@@ -20,6 +25,7 @@ from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import word
 from memhouse_store.database import Store
 from memhouse_store.runs import Kind
+from memhouse_store.unit_of_work import Listeners
 
 
 @dataclass(frozen=True)
@@ -79,11 +85,29 @@ class GovernanceService:
         return pb.ApplyPresetResponse()
 
 
-def build(wiring: Wiring, questions_per_day: int) -> Service:
+@dataclass(frozen=True)
+class DreamService:
+    store: Store
+
+    async def CommitPass(
+        self, request: dream_pb2.CommitPassRequest, caller: Caller
+    ) -> dream_pb2.CommitPassResponse:
+        async with self.store.unit_of_work(caller.account_id, lookups=True) as uow:
+            await commit_pass(uow, caller.run, caller.actor, request)
+            await uow.commit()
+        return dream_pb2.CommitPassResponse()
+
+
+def build(wiring: Wiring, questions_per_day: int, dream_after: timedelta | None) -> Service:
+    """With `dream_after`, each change queues a dream for when its scope has been idle that long."""
+    if dream_after is not None:
+        listeners: Listeners = {Activity: partial(dream_when_idle, dream_after)}
+        wiring = replace(wiring, store=replace(wiring.store, listeners=listeners))
     store, sweeps = wiring.store, Sweeps(wiring.store)
     return Service(
         servicers=[
             GovernanceService(store),
+            DreamService(store),
             ReviewService(store),
             SubjectService(store, questions_per_day),
             ErasureService(wiring),

@@ -9,6 +9,7 @@ from sqlalchemy import text
 from memhouse.governance.v1 import explanation_pb2 as pb
 from memhouse_governance.governing import OF_PRODUCER
 from memhouse_governance.sight import Sight
+from memhouse_governance.states import PLACED
 from memhouse_rpc.values import format_time, number
 from memhouse_store.statements import Row
 from memhouse_store.unit_of_work import UnitOfWork
@@ -24,7 +25,8 @@ SOURCES = text("""
                (SELECT key FROM ingest.published_peers s WHERE s.id = speaker_id) AS speaker_key
         FROM ingest.masked_messages m
         WHERE m.id = observation_id AND p.document_id IS NULL
-          AND ((knowledge_id = ANY (:in_review) AND span_start IS NOT NULL)
+          AND ((span_start IS NOT NULL AND (knowledge_id = ANY (:in_review) OR (
+                    knowledge_id = ANY (:with_rivals) AND governance.in_dispute(knowledge_id))))
                OR EXISTS (SELECT FROM ingest.messages_for(:reader, :scopes, NULL) f
                           WHERE f.id = observation_id))
         UNION ALL
@@ -44,11 +46,14 @@ SOURCES = text("""
 async def sources_of(
     uow: UnitOfWork, statements: Sequence[Row], sight: Sight, most: int
 ) -> dict[UUID, list[pb.Source]]:
+    # The words behind a deduction are those of its inputs, which are not in review.
+    reviewed = [s for s in statements if s.scope_id in sight.reviewed and not s.derivation]
     rows = await uow.rows(
         SOURCES,
         **sight.parameters,
         ids=[statement.id for statement in statements],
-        in_review=[s.id for s in statements if s.awaits_review and s.scope_id in sight.reviewed],
+        in_review=[s.id for s in reviewed if s.awaits_review],
+        with_rivals=[s.id for s in reviewed if s.has_rivals and s.state in PLACED],
         most=most,
     )
     sources = defaultdict(list)

@@ -42,7 +42,7 @@ MOVES: dict[State, frozenset[State]] = {
     State.EXPIRED: _ENDINGS | _states("proposed contested"),
     State.STALE: _ENDINGS | _states("proposed contested"),
     State.REJECTED: _states("proposed redacted"),
-    State.SUPERSEDED: _states("provisional held redacted"),
+    State.SUPERSEDED: _states("proposed provisional held redacted"),
     State.RETRACTED: _states("proposed redacted"),
     State.REDACTED: frozenset(),
 }

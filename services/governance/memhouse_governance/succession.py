@@ -48,7 +48,7 @@ async def inherit(
 async def hand_on(gatekeeper: Gatekeeper, former: Knowledge, support: Knowledge) -> Knowledge:
     """Return the last heir. Without this, a new version of a document would undo an edit."""
     while former.replaced_by:
-        basis = "merged" if former.succession == "merged" else "repeated"
+        basis = "repeated" if former.succession == "edited" else "merged"
         former = await inherit(gatekeeper, former, former.replaced_by, support, basis)
     return former
 

@@ -25,12 +25,15 @@ SUPPORT_LEFT = text("""
         SELECT array_agg(document_id) AS documents,
                array_agg(uploader_id) FILTER (WHERE own) AS uploaders,
                array_agg(speaker_id) FILTER (WHERE own) AS speakers,
-               array_agg(speaker_id) FILTER (WHERE NOT own) AS echoes
-        FROM (SELECT document_id, basis IN ('extracted', 'confirmed') AS own,
-                     (SELECT uploader_id FROM ingest.published_versions WHERE id = observation_id),
-                     (SELECT speaker_id FROM ingest.published_messages WHERE id = observation_id)
+               array_agg(speaker_id) FILTER (WHERE NOT own) AS echoes,
+               max(coalesce(v.occurred_at, m.occurred_at)) AS last_said_at
+        FROM (SELECT observation_id, document_id, basis IN ('extracted', 'confirmed') AS own
               FROM governance.provenance
-              WHERE knowledge_id = k.id AND span_start IS NOT NULL AND withdrawn_at IS NULL) p) rest
+              WHERE knowledge_id = k.id AND span_start IS NOT NULL AND withdrawn_at IS NULL) p
+        LEFT JOIN LATERAL (SELECT uploader_id, occurred_at FROM ingest.published_versions
+                           WHERE id = observation_id LIMIT 1) v ON true
+        LEFT JOIN LATERAL (SELECT speaker_id, occurred_at FROM ingest.published_messages
+                           WHERE id = observation_id LIMIT 1) m ON true) rest
 """)
 
 
@@ -49,9 +52,9 @@ async def recount_support(
         journal, page = Journal(uow, actor), ids[at : at + STATEMENTS_AT_ONCE]
         locked = await journal.lock(page)
         left = {row.id: row for row in await uow.rows(SUPPORT_LEFT, ids=page)}
-        for before in locked:
+        for before in (each for each in locked if not each.derivation):  # that follows its inputs
             after = _resting_on(before, left[before.id])
-            if not after.corroboration and after.state in RETRACTABLE:
+            if not after.corroboration and after.standing in RETRACTABLE:
                 journal.shift(after, State.RETRACTED, "support_withdrawn")
                 retracted += 1
             elif erased or after != before:
@@ -65,11 +68,12 @@ def _known(ids: list[UUID | None] | None) -> frozenset[UUID]:
 
 
 def _resting_on(knowledge: Knowledge, support: Row) -> Knowledge:
-    documents, uploaders, speakers, echoes = map(_known, support[1:])
+    documents, uploaders, speakers, echoes = map(_known, support[1:5])
     speakers |= echoes & {knowledge.subject_id}
     lost_subject = knowledge.subject_id in knowledge.said_by - speakers
     return replace(
         knowledge,
+        last_said_at=support.last_said_at or knowledge.last_said_at,
         document_ids=documents,
         uploaded_by=uploaders,
         said_by=speakers,

@@ -19,6 +19,7 @@ from memhouse_projection.indexing.refresh import Refresh
 from memhouse_projection.indexing.removal import purge, unindex_masked
 from memhouse_projection.indexing.vectors import VectorIndex
 from memhouse_projection.indexing.versions import index_version
+from memhouse_projection.searching.neighbours import find_neighbours
 from memhouse_projection.searching.search import Search
 from memhouse_projection.searching.sketches import Sketches
 from memhouse_rpc.caller import Caller
@@ -31,6 +32,7 @@ from memhouse_store.runs import Kind
 class ProjectionService:
     store: Store
     embedding: Embedding
+    sketches: Sketches
     search: Search
 
     async def Search(self, request: pb.SearchRequest, caller: Caller) -> pb.SearchResponse:
@@ -40,6 +42,17 @@ class ProjectionService:
         self, request: pb.GetContextRequest, caller: Caller
     ) -> pb.GetContextResponse:
         return await get_context(self.store, request, caller)
+
+    async def FindNeighbours(
+        self, request: pb.FindNeighboursRequest, caller: Caller
+    ) -> pb.FindNeighboursResponse:
+        try:
+            found = await find_neighbours(
+                self.store, self.embedding, self.sketches, caller.run, request
+            )
+        except ModelFailure as failure:
+            return pb.FindNeighboursResponse(setback=to_message(failure.setback()))
+        return pb.FindNeighboursResponse(neighbours=found)
 
     async def Rebuild(self, request: pb.RebuildRequest, caller: Caller) -> pb.RebuildResponse:
         return pb.RebuildResponse(run_id=str(await request_rebuild(self.store, caller)))
@@ -79,7 +92,9 @@ async def build(wiring: Wiring, gateway: ModelGateway) -> Service:
     await embedding.warm_up()
     maintenance = Maintenance(wiring, embedding)
     return Service(
-        servicers=[ProjectionService(store, embedding, Search(store, embedding, sketches))],
+        servicers=[
+            ProjectionService(store, embedding, sketches, Search(store, embedding, sketches))
+        ],
         handlers={
             Kind.REFRESH: Refresh(store, embedding).run,
             Kind.REEMBED: maintenance.reembed,

@@ -8,12 +8,13 @@ from sqlalchemy import text
 
 from memhouse.errors import Conflict
 from memhouse.governance.v1 import erasure_pb2 as pb
+from memhouse_governance.dream.mending import mend, reinstate
 from memhouse_governance.erasure.extent import Extent, extent_of
 from memhouse_governance.erasure.mentions import Mentions, drop_notes_naming, mentions_of
 from memhouse_governance.erasure.targets import Target, find_target
 from memhouse_governance.gates import Decision, waiting
 from memhouse_governance.journal import Journal
-from memhouse_governance.states import State
+from memhouse_governance.states import PLACED, State
 from memhouse_governance.withdrawal import recount_support
 from memhouse_lanes.service import Wiring
 from memhouse_rpc.caller import Caller
@@ -26,7 +27,15 @@ from memhouse_store.runs import Kind, Run
 from memhouse_store.unit_of_work import UnitOfWork
 
 # The kinds of run that read content, and write what they derive from it later.
-READERS = (Kind.EXTRACTION, Kind.DOCUMENT, Kind.SYNC, Kind.REFRESH, Kind.REBUILD, Kind.FOLLOW_UP)
+READERS = (
+    Kind.EXTRACTION,
+    Kind.DOCUMENT,
+    Kind.SYNC,
+    Kind.REFRESH,
+    Kind.REBUILD,
+    Kind.FOLLOW_UP,
+    Kind.DREAM,
+)
 COUNTED_AS = {"person": "people", "knowledge": "knowledge"}  # any other type takes an s
 
 DELETIONS = [
@@ -50,6 +59,10 @@ DELETIONS = [
 BEREFT = text("""
     SELECT id, (SELECT state FROM governance.knowledge h WHERE h.id = k.replaced_by) AS heirs_state
     FROM governance.knowledge k WHERE replaced_by = ANY (:knowledge)
+""")
+SETS = text("""
+    SELECT DISTINCT set_key FROM governance.knowledge
+    WHERE id = ANY (:knowledge) AND set_key IS NOT NULL
 """)
 ADD_ERASURE = text("""
     INSERT INTO governance.erasures (id, of_type, of_id, actor, counts)
@@ -112,6 +125,7 @@ def _counts(extent: Extent, mentions: Mentions) -> dict[str, int]:
 async def _delete(uow: UnitOfWork, actor: str, extent: Extent) -> None:
     person_id = next(iter(extent.items["person"]), None)
     bereft = {row.id: row.heirs_state for row in await uow.rows(BEREFT, **extent.items)}
+    set_keys = [row.set_key for row in await uow.rows(SETS, **extent.items)]
     if person_id:
         await drop_notes_naming(uow, person_id)
     for deletion in DELETIONS:
@@ -119,15 +133,20 @@ async def _delete(uow: UnitOfWork, actor: str, extent: Extent) -> None:
             deletion, **extent.items, observations=extent.observations, person_id=person_id
         )
     await recount_support(uow, actor, extent.kept, erased=True)
-    # What was merged into an erased statement stands alone again, for a curator to judge.
-    journal = Journal(uow, actor)
+    # What was merged into an erased statement stands alone again. Curators judge their merges.
+    journal, duplicates = Journal(uow, actor), []
     for each in await journal.lock(bereft):
         alone = journal.keep(replace(each, replaced_by=None))
-        was_merged = (each.state, each.succession) == (State.SUPERSEDED, "merged")
-        if was_merged and each.corroboration and bereft[each.id] != State.REJECTED:
+        was_merged = each.state is State.SUPERSEDED and each.succession != "edited"
+        if not (was_merged and each.corroboration) or bereft[each.id] == State.REJECTED:
+            continue
+        if each.succession == "consolidated" and bereft[each.id] in PLACED:
+            duplicates.append(replace(alone, succession=None))
+        else:
             decision = Decision("a", "review", "successor_erased", waiting(alone))
             journal.decide(replace(alone, succession=None), decision)
-    await journal.write()
+    await reinstate(journal, duplicates)
+    await mend(journal, extent.items["knowledge"], set_keys)
 
 
 async def _record(

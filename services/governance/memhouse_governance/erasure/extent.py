@@ -5,6 +5,7 @@ from uuid import UUID
 
 from sqlalchemy import TextClause, text
 
+from memhouse_governance.derived import dependants_of
 from memhouse_governance.erasure.borrowing import GAVE_WORDING, borrows
 from memhouse_governance.erasure.targets import Target
 from memhouse_store.unit_of_work import UnitOfWork
@@ -86,6 +87,7 @@ async def extent_of(uow: UnitOfWork, target: Target) -> Extent:
     citing = [c for c in await uow.rows(CITING, ids=messages + versions) if c.id not in about]
     outlasting = await ids(OUTLASTING, ids=[c.id for c in citing], lost=[c.lost for c in citing])
     kept = set(outlasting) - await borrows(uow, outlasting, set(messages))
+    going = about | {c.id for c in citing} - kept
     items = {
         "person": [target.id] * is_person,
         "session": await ids(SESSIONS, ids=messages),
@@ -93,7 +95,7 @@ async def extent_of(uow: UnitOfWork, target: Target) -> Extent:
         "document": await ids(DOCUMENTS, ids=versions),
         "version": versions,
         "blob": await ids(BLOBS, ids=versions),
-        "knowledge": sorted(about | {c.id for c in citing} - kept),
+        "knowledge": sorted(going.union(await dependants_of(uow, going))),
     }
     besides = await uow.one(BESIDES, **items)
     return Extent(items, sorted(kept), **besides._asdict())

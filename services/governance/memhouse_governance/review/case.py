@@ -4,17 +4,24 @@ from dataclasses import dataclass, replace
 from typing import Literal
 from uuid import UUID
 
+from sqlalchemy import text
+
 from memhouse.errors import Conflict, PermissionDenied
 from memhouse.governance.v1 import review_pb2 as pb
 from memhouse_governance.gatekeeper import Gatekeeper
 from memhouse_governance.gates import Decision
 from memhouse_governance.knowledge import Knowledge
 from memhouse_governance.sight import Located, locate
-from memhouse_governance.states import State, can_move
+from memhouse_governance.states import PLACED, State, can_move
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import not_found, word
 from memhouse_store.statements import Row
 from memhouse_store.unit_of_work import UnitOfWork
+
+IN_DISPUTE = text("SELECT true WHERE governance.in_dispute(:id)")
+# What is derived says no more than its inputs, and to no more readers.
+NOT_FOR_DERIVED = (pb.ACTION_EDIT, pb.ACTION_MERGE, pb.ACTION_PROMOTE)
+FOLLOWS_INPUTS = "An aggregate or a deduction follows its inputs. Change those, or reject it."
 
 
 @dataclass
@@ -25,6 +32,7 @@ class Case:
     gatekeeper: Gatekeeper
     knowledge: Knowledge
     row: Row  # as the curator sees it, before their decision
+    waits: bool  # for review, by itself or as one side of a contradiction
     decision_id: UUID | None = None
 
     def record(
@@ -35,7 +43,7 @@ class Case:
         verdict: str = "",
     ) -> Knowledge:
         """Record the request's action as the curator's decision. It ends any deferral."""
-        if state and not can_move(knowledge.state, state):
+        if state and not can_move(self.knowledge.standing, state):
             raise self.not_in_this_state()
         verdict = verdict or word(pb.Action, self.request.action)
         if verdict != "defer":
@@ -68,13 +76,18 @@ async def open_case(uow: UnitOfWork, request: pb.DecideRequest, caller: Caller) 
         if knowledge.approved_target:
             raise Conflict("A curator has already decided this statement.", "knowledge_id")
         raise not_found("statement")
+    if knowledge.derivation and request.action in NOT_FOR_DERIVED:
+        raise Conflict(FOLLOWS_INPUTS, "action")
+    waits = row.awaits_review or bool(
+        knowledge.state in PLACED and knowledge.has_rivals and await uow.row(IN_DISPUTE, id=row.id)
+    )
     if request.HasField("revision"):
         if request.revision != row.revision:
             raise Conflict(f"The statement has changed, and is now {row.state}.", "revision")
-    elif not (row.awaits_review or request.action == pb.ACTION_PROMOTE):
+    elif not (waits or request.action == pb.ACTION_PROMOTE):
         raise Conflict(
             f"The statement is {row.state}, and not waiting for review. "
             f"To change it anyway, send its revision, which is {row.revision}.",
             "revision",
         )
-    return Case(request, caller, located, gatekeeper, knowledge, row)
+    return Case(request, caller, located, gatekeeper, knowledge, row, waits)

@@ -1,4 +1,4 @@
-"""The decisions that leave a statement's wording alone: approve, promote, reject and defer."""
+"""The decisions that leave a statement's wording alone: all but edit and merge."""
 
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -8,6 +8,7 @@ from sqlalchemy import text
 from memhouse.api.v1.options_pb2 import PERMISSION_CURATE
 from memhouse.errors import Conflict, InvalidArgument, PermissionDenied
 from memhouse.governance.v1 import knowledge_pb2
+from memhouse_governance.dream.contradictions import dismiss, later_rivals, outdated
 from memhouse_governance.gates import lacks_consent
 from memhouse_governance.knowledge import TARGETS, Knowledge
 from memhouse_governance.review.case import Case
@@ -50,9 +51,20 @@ def approved(case: Case, knowledge: Knowledge) -> Knowledge:
 
 
 async def approve(case: Case) -> Knowledge:
-    if case.knowledge.state in BEYOND_APPROVAL:
+    knowledge = case.knowledge
+    if knowledge.standing in BEYOND_APPROVAL:
         raise case.not_in_this_state()
-    return approved(case, case.knowledge)
+    if not (knowledge.has_rivals and (knowledge.state in PLACED or knowledge.outdated_at)):
+        return approved(case, knowledge)
+    return case.gatekeeper.renew(approved(case, await dismiss(case.located.uow, knowledge)))
+
+
+async def supersede(case: Case) -> Knowledge:
+    if case.knowledge.state not in PLACED:
+        raise case.not_in_this_state()
+    if not (rivals := await later_rivals(case.located.uow, case.knowledge)):
+        raise Conflict("No later statement contradicts it.", "action")
+    return case.record(outdated(case.knowledge, rivals[0]), State.SUPERSEDED)
 
 
 async def promote(case: Case) -> Knowledge:
@@ -79,7 +91,7 @@ async def reject(case: Case) -> Knowledge:
 
 async def defer(case: Case) -> Knowledge:
     now, knowledge = case.gatekeeper.journal.now, case.knowledge
-    if not case.row.awaits_review:
+    if not case.waits:
         raise case.not_in_this_state()
     if (knowledge.deferred_until or now) > now and not case.request.HasField("revision"):
         raise Conflict(

@@ -16,23 +16,31 @@ from memhouse_store.statements import Row
 from memhouse_store.unit_of_work import UnitOfWork
 
 MOST_SOURCES = 10
+MOST_RIVALS = 5
 REASONS = {"contested": "contested", "needs_revalidation": "aged"}
 
 _LATEST = """(SELECT {} FROM governance.decisions WHERE knowledge_id = k.id AND {}
               ORDER BY revision DESC LIMIT 1)"""
-# The outer query walks the index knowledge_to_review.
+_WITHHELD = "governance.withheld_knowledge_for(NULL, :reviewed, :reviewed, false)"
+# The outer query walks the index knowledge_to_review. A contradiction is under its earlier side.
 PAGE = text(f"""
     SELECT k.*, {_LATEST.format("reason", "verdict = 'review'")} AS reason,
            {_LATEST.format("note", "note IS NOT NULL")} AS note
     FROM governance.knowledge candidate, LATERAL (
-        SELECT * FROM governance.withheld_knowledge_for(NULL, :reviewed, :reviewed, false)
-        WHERE id = candidate.id AND awaits_review AND :state IN ('', state)
+        SELECT * FROM {_WITHHELD}, LATERAL (SELECT ARRAY(
+            SELECT rival_id FROM governance.rivals
+            WHERE has_rivals AND state IN ('active', 'needs_revalidation')
+              AND knowledge_id = id AND is_later AND is_placed
+            ORDER BY rivals.last_said_at DESC LIMIT {MOST_RIVALS}) AS rival_ids OFFSET 0) later
+        WHERE id = candidate.id AND (awaits_review OR rival_ids <> '{{}}') AND :state IN ('', state)
           AND coalesce(deferred_until > now(), false) = :deferred LIMIT 1) k
     WHERE (candidate.state IN ('provisional', 'held', 'contested')
-           OR (candidate.subject_id IS NULL AND candidate.revalidate_after IS NOT NULL))
+           OR (candidate.subject_id IS NULL AND candidate.revalidate_after IS NOT NULL)
+           OR (candidate.has_rivals AND candidate.state IN ('active', 'needs_revalidation')))
       AND candidate.id > :after
     ORDER BY candidate.id LIMIT :fetch
 """)
+RIVALS = text(f"SELECT * FROM {_WITHHELD} WHERE id = ANY (:ids)")
 
 
 async def list_reviews(
@@ -42,20 +50,28 @@ async def list_reviews(
     if request.scope_path:
         caller.require(PERMISSION_CURATE, path := scopes.parse(request.scope_path))
     sight = Sight.of(caller, await readable_around(uow, caller, path, descendants=True))
+    reviewed = [s for s in sight.reviewed if scopes.covers(path, sight.reading.paths[s])]
     rows = await uow.rows(
         PAGE,
-        reviewed=[s for s in sight.reviewed if scopes.covers(path, sight.reading.paths[s])],
+        reviewed=reviewed,
         state=word(knowledge_pb2.State, request.state),
         deferred=request.deferred,
         after=page.after,
         fetch=page.fetch,
     )
-    sources = await sources_of(uow, rows[: page.size], sight, MOST_SOURCES)
+    ids = [rival_id for row in rows for rival_id in row.rival_ids]
+    rivals = {row.id: row for row in await uow.rows(RIVALS, reviewed=reviewed, ids=ids)}
+    shown = list((rivals | {row.id: row for row in rows[: page.size]}).values())
+    sources = await sources_of(uow, shown, sight, MOST_SOURCES)
+
+    def rival(row: Row) -> pb.Rival:
+        return pb.Rival(knowledge=knowledge_message(row, sight.reading), sources=sources[row.id])
 
     def review(row: Row) -> pb.Review:
         return pb.Review(
             knowledge=knowledge_message(row, sight.reading),
-            reason=REASONS.get(row.state, row.reason),
+            reason="contradicted" if row.rival_ids else REASONS.get(row.state, row.reason),
+            contradicted_by=[rival(rivals[each]) for each in row.rival_ids if each in rivals],
             sources=sources[row.id],
             deferred_until=format_time(row.deferred_until) if request.deferred else None,
             note=row.note,

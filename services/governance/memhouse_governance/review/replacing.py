@@ -8,7 +8,7 @@ from memhouse.errors import Conflict, InvalidArgument
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse_governance.gates import Decision
 from memhouse_governance.knowledge import GUARDED, Knowledge, identity
-from memhouse_governance.review.case import Case
+from memhouse_governance.review.case import FOLLOWS_INPUTS, Case
 from memhouse_governance.review.placing import approved
 from memhouse_governance.states import PLACED, WAITING, State
 from memhouse_governance.succession import hand_on, inherit
@@ -23,9 +23,11 @@ FREE_IDENTITY = text("""
 ADD_REPLACEMENT = text("""
     INSERT INTO governance.knowledge (
         id, identity, statement, sensitivity, scope_id, subject_id, kind, relevant_from,
-        relevant_until, utc_offset, target, evidence, confidence, said_at, withdrawn_consents)
+        relevant_until, utc_offset, target, evidence, confidence, said_at, last_said_at,
+        withdrawn_consents)
     SELECT :new_id, :identity, :statement, :sensitivity, scope_id, subject_id, kind, relevant_from,
-           relevant_until, utc_offset, target, evidence, confidence, said_at, withdrawn_consents
+           relevant_until, utc_offset, target, evidence, confidence, said_at, last_said_at,
+           withdrawn_consents
     FROM governance.knowledge WHERE id = :id
     ON CONFLICT DO NOTHING RETURNING *
 """)
@@ -75,6 +77,8 @@ async def merge(case: Case) -> Knowledge:
         raise InvalidArgument(
             "into_id must be another statement with the same scope and subject.", "into_id"
         )
+    if heir.derivation:
+        raise Conflict(FOLLOWS_INPUTS, "into_id")
     if heir.state not in PLACED | WAITING:
         raise Conflict(f"The statement to merge into is {heir.state}.", "into_id")
     former = _superseded(case, replace(former, replaced_by=heir.id, succession="merged"))
@@ -82,4 +86,7 @@ async def merge(case: Case) -> Knowledge:
 
 
 def _superseded(case: Case, former: Knowledge) -> Knowledge:
-    return case.record(replace(former, approved_target=None), State.SUPERSEDED)
+    """Wording that a curator corrected was never true, so no `as_of` finds it."""
+    return case.record(
+        replace(former, approved_target=None, outdated_by=None, outdated_at=None), State.SUPERSEDED
+    )

@@ -25,7 +25,7 @@ WORDS: dict[str, ProtoEnum] = {
 }
 AS_STORED = (
     *("version", "scope_path", "actor"),
-    *("minimum_corroboration", "revalidate_days", "expire_days"),
+    *("minimum_corroboration", "revalidate_days", "expire_days", "auto_supersede"),
 )
 
 PATHS = text("SELECT DISTINCT scope_path FROM governance.rules WHERE scope_path IS NOT NULL")
@@ -110,6 +110,7 @@ async def set_rule(uow: UnitOfWork, request: pb.SetRuleRequest, caller: Caller) 
         "minimum_corroboration": request.minimum_corroboration or 1,
         "revalidate_days": request.revalidate_days or None,
         "expire_days": request.expire_days or None,
+        "auto_supersede": request.auto_supersede,
     }
     place = {"id": new_id(), "scope_id": scope_id, "scope_path": path, "actor": caller.actor}
     (rule,) = await uow.insert(ADD, [{**place, **words, **numbers}])

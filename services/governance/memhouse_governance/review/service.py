@@ -19,6 +19,7 @@ DATES = {"revalidate_after", "expires_at"}
 ACTIONS: dict[str, tuple[Callable[[Case], Awaitable[Knowledge]], set[str]]] = {
     "approve": (placing.approve, DATES),
     "reject": (placing.reject, set()),
+    "supersede": (placing.supersede, set()),
     "defer": (placing.defer, {"until"}),
     "promote": (placing.promote, {"target"}),
     "edit": (replacing.edit, {"statement", "sensitivity", "approve"}),

@@ -9,6 +9,7 @@ from memhouse.api.v1.options_pb2 import PERMISSION_INGEST
 from memhouse.errors import Conflict, InvalidArgument
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.governance.v1 import subject_pb2 as pb
+from memhouse_governance.dream.contradictions import later_rivals
 from memhouse_governance.sight import locate
 from memhouse_governance.subjects import rights
 from memhouse_governance.subjects.asking import DAY, TURNS_TO_ANSWER
@@ -27,8 +28,8 @@ QUESTION = text("""
     FROM governance.questions q WHERE id = :id
 """)
 TURN = text(f"""
-    SELECT left(content, {LONGEST + 1}) AS content FROM (
-        SELECT id, content FROM ingest.published_messages
+    SELECT left(content, {LONGEST + 1}) AS content, occurred_at FROM (
+        SELECT id, content, occurred_at FROM ingest.published_messages
         WHERE session_id = :session_id AND speaker_id = :subject_id AND role = 'user'
           AND created_at > :asked_at AND created_at < :until
         ORDER BY created_at, id LIMIT {TURNS_TO_ANSWER}) turn
@@ -59,15 +60,23 @@ async def answer_question(
         return _answer(question.outcome, knowledge.state)
     if question.outcome or knowledge.state != question.about_state:
         raise Conflict("The question is no longer open.", "question_id")
-    if (reply := reply_in(await _turn(uow, question, turn_id))) is None:
+    turn = await _turn(uow, question, turn_id)
+    if (reply := reply_in(turn.content)) is None:
         return _answer("unclear", knowledge.state)
     if reply.confirms:
         start, end = reply.span
         await uow.execute(ADD_CONFIRMATION, id=knowledge.id, turn=turn_id, start=start, end=end)
-        knowledge = replace(knowledge, said_by=knowledge.said_by | {question.subject_id})
+        knowledge = replace(
+            knowledge,
+            said_by=knowledge.said_by | {question.subject_id},
+            last_said_at=max(knowledge.last_said_at, turn.occurred_at),
+        )
         outcome, knowledge = "confirmed", rights.confirm(gatekeeper, knowledge, "answer")
     else:
-        outcome, knowledge = "denied", rights.deny(gatekeeper, knowledge)
+        outcome, knowledge = (
+            "denied",
+            rights.deny(gatekeeper, knowledge, await later_rivals(uow, knowledge)),
+        )
     await gatekeeper.journal.write()
     await uow.execute(CLOSE, id=question.id, outcome=outcome, turn=turn_id)
     detail = {"outcome": outcome, "message_id": turn_id, "speaker_peer_id": question.subject_id}
@@ -87,7 +96,7 @@ async def _asked(uow: UnitOfWork, question_id: UUID, caller: Caller) -> Row:
     return question
 
 
-async def _turn(uow: UnitOfWork, question: Row, turn_id: UUID) -> str:
+async def _turn(uow: UnitOfWork, question: Row, turn_id: UUID) -> Row:
     turn = await uow.row(
         TURN,
         id=turn_id,
@@ -102,7 +111,7 @@ async def _turn(uow: UnitOfWork, question: Row, turn_id: UUID) -> str:
             "that session after the question was fetched, within a day. A turn answers only once.",
             "message_id",
         )
-    return str(turn.content)
+    return turn
 
 
 def _answer(outcome: str, state: str) -> pb.AnswerQuestionResponse:

@@ -23,6 +23,7 @@ WORDING = {
     "provisional": "Is this true?",
     "contested": "You disputed this. Is it true after all?",
     "needs_revalidation": "Is this still true?",
+    "active": "Is this still true?",  # a later statement contradicts it
 }
 
 SESSION = text("""
@@ -40,6 +41,7 @@ NEXT = text(f"""
         SELECT * FROM {SHOWN_OR_WITHHELD} k WHERE id = q.knowledge_id AND state = q.about_state
         LIMIT 1) k
     WHERE q.subject_id = :reader AND q.outcome IS NULL
+      AND (q.about_state <> 'active' OR governance.in_dispute(q.knowledge_id))
       AND (NOT :in_company OR EXISTS (
           SELECT FROM governance.knowledge_for(NULL, :scopes, NULL) WHERE id = q.knowledge_id))
       AND CASE WHEN q.asked_at > :since

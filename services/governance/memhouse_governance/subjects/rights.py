@@ -1,12 +1,15 @@
 """What a subject may decide about a statement. Each takes it locked, and returns it decided."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from memhouse.errors import Conflict, InvalidArgument
+from memhouse_governance.dream.contradictions import outdated
 from memhouse_governance.gatekeeper import Gatekeeper
 from memhouse_governance.gates import Decision, needs_consent
 from memhouse_governance.knowledge import TARGETS, Knowledge
 from memhouse_governance.states import LAPSED, PLACED, QUESTIONED, State, can_move
+from memhouse_store.statements import Row
 
 CONFIRMABLE = QUESTIONED | {State.STALE}
 
@@ -52,7 +55,7 @@ def withdraw_consent(gatekeeper: Gatekeeper, knowledge: Knowledge, target: str) 
         withdrawn_consents=knowledge.withdrawn_consents | {target},
     )
     lowered = None
-    if knowledge.target == target and knowledge.state in PLACED | LAPSED:
+    if knowledge.target == target and knowledge.standing in PLACED | LAPSED:
         below = TARGETS[: TARGETS.index(target)]
         lowered = [level for level in below if level == "peer" or level in knowledge.consents][-1]
         knowledge = replace(knowledge, approved_target=knowledge.wanted_target)
@@ -65,7 +68,7 @@ def _send_to(
 ) -> Knowledge:
     if knowledge.state is state:
         return knowledge
-    if not can_move(knowledge.state, state):
+    if not can_move(knowledge.standing, state):
         raise _not_in_this_state(knowledge, verdict)
     decision = Decision(None, verdict, "subject", state)
     return gatekeeper.journal.decide(replace(knowledge, deferred_until=None), decision, note=note)
@@ -81,16 +84,22 @@ def redact(gatekeeper: Gatekeeper, knowledge: Knowledge) -> Knowledge:
 
 def confirm(gatekeeper: Gatekeeper, knowledge: Knowledge, reason: str = "subject") -> Knowledge:
     """It is direct evidence, which the gates then weigh. It is never consent."""
-    if knowledge.state not in CONFIRMABLE:
+    in_doubt = knowledge.state is State.ACTIVE and reason == "answer"
+    if knowledge.state not in CONFIRMABLE and not in_doubt:
         raise _not_in_this_state(knowledge, "confirm")
     decision = Decision(None, "confirm", reason, knowledge.state)
     knowledge = replace(knowledge, evidence="direct", follow_up=True)
+    if in_doubt:
+        undated = replace(knowledge, revalidate_after=None)
+        return gatekeeper.renew(gatekeeper.journal.decide(undated, decision))
     return gatekeeper.judge_afresh(gatekeeper.journal.decide(knowledge, decision), "confirmed")
 
 
-def deny(gatekeeper: Gatekeeper, knowledge: Knowledge) -> Knowledge:
-    """An aged statement was true, and no longer is. Any other never was."""
-    if knowledge.state is State.NEEDS_REVALIDATION:
+def deny(gatekeeper: Gatekeeper, knowledge: Knowledge, later_rivals: Sequence[Row]) -> Knowledge:
+    """A placed statement was true, and no longer is. Any other never was."""
+    if knowledge.state in PLACED and later_rivals:
+        knowledge, state = outdated(knowledge, later_rivals[0]), State.SUPERSEDED
+    elif knowledge.state in PLACED:
         knowledge, state = replace(knowledge, expires_at=gatekeeper.journal.now), State.EXPIRED
     else:
         knowledge, state = replace(knowledge, approved_target=None), State.REJECTED

@@ -22,7 +22,7 @@ async def get_context(
 ) -> pb.GetContextResponse:
     budget = request.budget_chars if request.HasField("budget_chars") else DEFAULT_BUDGET
     cards = []
-    async with store.unit_of_work(caller.account_id, lookups=True) as uow:
+    async with store.unit_of_work(caller.account_id, lookups=True, snapshot=True) as uow:
         reading = await reading_at(uow, caller, request.scope_path, request.peer_key)
         reader = await CardReader.of(uow, reading, budget // SHORTEST_LINE + 1)
         if reading.reader_id and (peer := await uow.row(READER, id=reading.reader_id)):

@@ -11,8 +11,10 @@ from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_projection.indexing.cards import CARDS, cards_of, rank_of
 from memhouse_projection.indexing.feeds import Feed, stored, unindexed
 from memhouse_projection.items import EVERYONE, Item
+from memhouse_projection.rivals import with_rivals
 from memhouse_rpc.reading import Reading
 from memhouse_rpc.values import format_time, number
+from memhouse_store.statements import Row
 from memhouse_store.unit_of_work import UnitOfWork
 
 LATEST_CHANGES = 1000  # of a scope, among those that no refresh has put on its cards
@@ -26,7 +28,7 @@ CHANGED = text(f"""
 """)
 _VISIBLE = """LATERAL (
     SELECT id, statement, subject_key, said_at, utc_offset, relevant_from, relevant_until, state,
-           source_message_ids, document_ids
+           source_message_ids, document_ids, last_said_at, has_rivals
     FROM governance.knowledge_for(:reader, :scopes, NULL) WHERE id = item_id LIMIT 1) statement"""
 ENTRIES = text(f"""
     SELECT * FROM (
@@ -41,6 +43,7 @@ ENTRIES = text(f"""
             ORDER BY rank DESC, item_id DESC LIMIT :most) e, {_VISIBLE}
     ) entry ORDER BY rank DESC, id DESC
 """)
+NAMED = text(f"SELECT statement.* FROM unnest(:ids ::uuid[]) AS named (item_id), {_VISIBLE}")
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,6 @@ class CardReader:
 
     @classmethod
     async def of(cls, uow: UnitOfWork, reading: Reading, most: int) -> "CardReader":
-        # These are read first. What a refresh lists meanwhile is then found twice, never missed.
         rows = await uow.rows(CHANGED, scopes=reading.scope_ids)
         changed = [(row.scope_id, Item.of(row)) for row in rows if not row.hidden]
         return cls(uow, reading, changed, most)
@@ -60,28 +62,37 @@ class CardReader:
     async def statements(self, card: UUID, scope_ids: Sequence[UUID]) -> list[pb.CardEntry]:
         """A scope's own card is read for nobody, so it has only what every reader may see."""
         fresh = [s for scope_id, s in self.changed if scope_id in scope_ids and card in cards_of(s)]
+        reader = {"reader": self.reading.reader_id, "scopes": self.reading.scope_ids, "as_of": None}
+        for_card = (reader | {"reader": None}) if card == EVERYONE else reader
         rows = await self.uow.rows(
             ENTRIES,
+            **for_card,
             card=card,
             card_scopes=scope_ids,
-            reader=None if card == EVERYONE else self.reading.reader_id,
-            scopes=self.reading.scope_ids,
             ids=[statement.id for statement in fresh],
             ranks=[rank_of(statement) for statement in fresh],
             most=self.most,
         )
-        return [
-            pb.CardEntry(
-                type=pb.CANDIDATE_TYPE_KNOWLEDGE,
-                id=str(row.id),
-                text=row.statement,
-                peer_key=row.subject_key,
-                said_at=format_time(row.said_at, row.utc_offset) or "",
-                relevant_from=format_time(row.relevant_from, row.utc_offset),
-                relevant_until=format_time(row.relevant_until, row.utc_offset),
-                state=number(knowledge_pb2.State, row.state),
-                source_message_ids=map(str, row.source_message_ids),
-                source_document_ids=map(str, row.document_ids),
-            )
-            for row in list({row.id: row for row in rows}.values())[: self.most]
-        ]
+        rows = list({row.id: row for row in rows}.values())[: self.most]
+
+        async def read(ids: list[UUID]) -> list[pb.CardEntry]:
+            return list(map(_entry, await self.uow.rows(NAMED, **for_card, ids=ids)))
+
+        disputed = [row.id for row in rows if row.has_rivals]
+        return await with_rivals(self.uow, reader, list(map(_entry, rows)), disputed, read)
+
+
+def _entry(row: Row) -> pb.CardEntry:
+    return pb.CardEntry(
+        type=pb.CANDIDATE_TYPE_KNOWLEDGE,
+        id=str(row.id),
+        text=row.statement,
+        peer_key=row.subject_key,
+        said_at=format_time(row.said_at, row.utc_offset) or "",
+        last_said_at=format_time(row.last_said_at, row.utc_offset),
+        relevant_from=format_time(row.relevant_from, row.utc_offset),
+        relevant_until=format_time(row.relevant_until, row.utc_offset),
+        state=number(knowledge_pb2.State, row.state),
+        source_message_ids=map(str, row.source_message_ids),
+        source_document_ids=map(str, row.document_ids),
+    )

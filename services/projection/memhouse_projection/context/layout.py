@@ -9,6 +9,7 @@ import regex
 
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.projection.v1 import projection_pb2 as pb
+from memhouse_projection.rivals import later_first
 
 _BREAKS = regex.compile(r"[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+")
 _MARKS = {
@@ -32,11 +33,14 @@ def _line(entry: pb.CardEntry) -> str:
         words = (
             f"{_one_line(entry.peer_key) or 'somebody'}: {json.dumps(words, ensure_ascii=False)}"
         )
+    is_disputed = entry.contradicted_by or entry.contradicts
     notes = [
         _MARKS.get(entry.state),
+        "contradicted by a later statement" if entry.contradicted_by else None,
+        "contradicts an earlier statement" if entry.contradicts else None,
         entry.relevant_from and f"from {entry.relevant_from[:10]}",
         entry.relevant_until and f"until {entry.relevant_until[:10]}",
-        f"said {entry.said_at[:10]}",
+        f"said {(entry.last_said_at if is_disputed else entry.said_at)[:10]}",
         *(f"message {each}" for each in entry.source_message_ids[:1]),
         *(f"document {each}" for each in entry.source_document_ids[:1]),
     ]
@@ -67,6 +71,7 @@ def lay_out(cards: Sequence[pb.Card], budget: int) -> pb.GetContextResponse:
             kept.sort(
                 key=lambda each: (datetime.fromisoformat(each.said_at), each.source_message_ids[:1])
             )
+            kept = later_first(kept, {entry.id: entry for entry in kept})
         if kept:
             answer.cards.add(type=card.type, key=card.key, title=card.title, entries=kept)
         if lines := [written[entry.id] for entry in kept if homes[entry.id] == at]:

@@ -20,7 +20,7 @@ ENTRIES = BulkInsert(
 
 
 def cards_of(statement: Item) -> set[UUID]:
-    if not statement.audience or statement.state == "expired":
+    if not statement.audience or statement.state in ("expired", "superseded"):
         return set()
     cards = set(statement.session_ids) | (statement.audience & {EVERYONE})
     if statement.peer_id and statement.audience & {EVERYONE, statement.peer_id}:

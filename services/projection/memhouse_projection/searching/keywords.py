@@ -132,7 +132,6 @@ def _joined(parts: Iterable[Iterable[Any]]) -> dict[str, bytes]:
 
 
 async def find_matches(uow: UnitOfWork, view: View, words: Sequence[Word]) -> Matches:
-    # These are read first. What a refresh indexes meanwhile is then found twice, never missed.
     fresh = await likely_matches(uow, view, words) if view.lags and words else []
     most = min(MOST_POSTINGS, MOST_IN_ALL // max(len(words), 1))
     limits = {t: min(most, MOST_OF_A_NAME) if w.is_name else most for w in words for t in w.terms}

@@ -51,7 +51,7 @@ class Search:
         as_of, limit = parse_time(request.as_of, "as_of"), request.limit or DEFAULT_LIMIT
         types = tuple(kind for kind in ItemType if kind in map(int, request.types))
         path, descendants = request.scope_path, request.include_descendants
-        begin = partial(self._store.unit_of_work, caller.account_id, lookups=True)
+        begin = partial(self._store.unit_of_work, caller.account_id, lookups=True, snapshot=True)
         async with AsyncExitStack() as held:
             uow = await held.enter_async_context(begin())
             reading = await reading_at(uow, caller, path, request.peer_key, descendants=descendants)
@@ -68,7 +68,7 @@ class Search:
             made = call.result() if call.done() else "provider_timeout"
             meaning = None if isinstance(made, str) else made
             best = await retrieval.best(uow, meaning, self._sketches)
-            answer = pb.SearchResponse(candidates=await candidates_of(uow, view, best))
+            answer = pb.SearchResponse(candidates=await candidates_of(uow, view, best, limit))
         if isinstance(made, str):
             answer.warnings.append(FAILED.format(made))
         elif view.lacks_vectors or set(view.embedders) - {made.space.identity}:

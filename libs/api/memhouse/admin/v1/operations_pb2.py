@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from memhouse.api.v1 import options_pb2 as memhouse_dot_api_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"memhouse/admin/v1/operations.proto\x12\x11memhouse.admin.v1\x1a\x1dmemhouse/api/v1/options.proto\"\x12\n\x10ListLanesRequest\"F\n\x04Lane\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07pending\x18\x02 \x01(\x04\x12\x0f\n\x07running\x18\x03 \x01(\x04\x12\x0e\n\x06\x66\x61iled\x18\x04 \x01(\x04\";\n\x11ListLanesResponse\x12&\n\x05lanes\x18\x01 \x03(\x0b\x32\x17.memhouse.admin.v1.Lane\"P\n\x15ListFailedRunsRequest\x12\x1a\n\tpage_size\x18\x01 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"\x89\x01\n\tFailedRun\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0c\n\x04lane\x18\x03 \x01(\t\x12\x0e\n\x06status\x18\x04 \x01(\t\x12\x15\n\rattempt_count\x18\x05 \x01(\r\x12\x18\n\x10last_error_class\x18\x06 \x01(\t\x12\x13\n\x0b\x66inished_at\x18\x07 \x01(\t\"]\n\x16ListFailedRunsResponse\x12*\n\x04runs\x18\x01 \x03(\x0b\x32\x1c.memhouse.admin.v1.FailedRun\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"H\n\x0eRequeueRequest\x12\x18\n\x07run_ids\x18\x01 \x03(\tB\x07\xca\xf3\x18\x03 \xe8\x07\x12\x1c\n\x0b\x65rror_class\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"#\n\x0fRequeueResponse\x12\x10\n\x08requeued\x18\x01 \x01(\x04\"\x12\n\x10ReconcileRequest\"#\n\x11ReconcileResponse\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"\x0e\n\x0cSweepRequest\" \n\rSweepResponse\x12\x0f\n\x07run_ids\x18\x01 \x03(\t2\xa4\x05\n\x11OperationsService\x12}\n\tListLanes\x12#.memhouse.admin.v1.ListLanesRequest\x1a$.memhouse.admin.v1.ListLanesResponse\"%\xc2\xf3\x18!\n\x01\x04\x12\x1cGET /api/v1/operations/lanes\x12\x8d\x01\n\x0eListFailedRuns\x12(.memhouse.admin.v1.ListFailedRunsRequest\x1a).memhouse.admin.v1.ListFailedRunsResponse\"&\xc2\xf3\x18\"\n\x01\x04\x12\x1dGET /api/v1/operations/failed\x12\x80\x01\n\x07Requeue\x12!.memhouse.admin.v1.RequeueRequest\x1a\".memhouse.admin.v1.RequeueResponse\".\xc2\xf3\x18*\n\x01\x04\x12\x1fPOST /api/v1/operations/requeue\x18\xca\x01 \xac\x02\x12u\n\x05Sweep\x12\x1f.memhouse.admin.v1.SweepRequest\x1a .memhouse.admin.v1.SweepResponse\")\xc2\xf3\x18%\n\x01\x04\x12\x1dPOST /api/v1/operations/sweep\x18\xca\x01\x12\x85\x01\n\tReconcile\x12#.memhouse.admin.v1.ReconcileRequest\x1a$.memhouse.admin.v1.ReconcileResponse\"-\xc2\xf3\x18)\n\x01\x04\x12!POST /api/v1/operations/reconcile\x18\xca\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"memhouse/admin/v1/operations.proto\x12\x11memhouse.admin.v1\x1a\x1dmemhouse/api/v1/options.proto\"\x12\n\x10ListLanesRequest\"F\n\x04Lane\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07pending\x18\x02 \x01(\x04\x12\x0f\n\x07running\x18\x03 \x01(\x04\x12\x0e\n\x06\x66\x61iled\x18\x04 \x01(\x04\";\n\x11ListLanesResponse\x12&\n\x05lanes\x18\x01 \x03(\x0b\x32\x17.memhouse.admin.v1.Lane\"P\n\x15ListFailedRunsRequest\x12\x1a\n\tpage_size\x18\x01 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"\x89\x01\n\tFailedRun\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0c\n\x04lane\x18\x03 \x01(\t\x12\x0e\n\x06status\x18\x04 \x01(\t\x12\x15\n\rattempt_count\x18\x05 \x01(\r\x12\x18\n\x10last_error_class\x18\x06 \x01(\t\x12\x13\n\x0b\x66inished_at\x18\x07 \x01(\t\"]\n\x16ListFailedRunsResponse\x12*\n\x04runs\x18\x01 \x03(\x0b\x32\x1c.memhouse.admin.v1.FailedRun\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"H\n\x0eRequeueRequest\x12\x18\n\x07run_ids\x18\x01 \x03(\tB\x07\xca\xf3\x18\x03 \xe8\x07\x12\x1c\n\x0b\x65rror_class\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"#\n\x0fRequeueResponse\x12\x10\n\x08requeued\x18\x01 \x01(\x04\"\x12\n\x10ReconcileRequest\"#\n\x11ReconcileResponse\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"\x0e\n\x0cSweepRequest\" \n\rSweepResponse\x12\x0f\n\x07run_ids\x18\x01 \x03(\t\"1\n\x0c\x44reamRequest\x12\x12\n\nscope_path\x18\x01 \x01(\t\x12\r\n\x05\x66orce\x18\x02 \x01(\x08\" \n\rDreamResponse\x12\x0f\n\x07run_ids\x18\x01 \x03(\t\"\xb5\x01\n\x0b\x44reamCounts\x12\x0e\n\x06passes\x18\x01 \x01(\x04\x12\x0f\n\x07\x63hanges\x18\x02 \x01(\x04\x12\x0e\n\x06merged\x18\x03 \x01(\x04\x12\x12\n\naggregates\x18\x04 \x01(\x04\x12\x10\n\x08supports\x18\x05 \x01(\x04\x12\x16\n\x0e\x63ontradictions\x18\x06 \x01(\x04\x12\x12\n\nsuperseded\x18\x07 \x01(\x04\x12\x12\n\ndeductions\x18\x08 \x01(\x04\x12\x0f\n\x07refused\x18\t \x01(\x04\"\xd7\x02\n\x08\x44reamRun\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08scope_id\x18\x02 \x01(\t\x12\x17\n\nscope_path\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07trigger\x18\x04 \x01(\t\x12\x0e\n\x06status\x18\x05 \x01(\t\x12\x15\n\x08\x64\x65\x63ision\x18\x06 \x01(\tH\x01\x88\x01\x01\x12\x13\n\x06reason\x18\x07 \x01(\tH\x02\x88\x01\x01\x12.\n\x06\x63ounts\x18\x08 \x01(\x0b\x32\x1e.memhouse.admin.v1.DreamCounts\x12\x1d\n\x10last_error_class\x18\t \x01(\tH\x03\x88\x01\x01\x12\x12\n\ncreated_at\x18\n \x01(\t\x12\x18\n\x0b\x66inished_at\x18\x0b \x01(\tH\x04\x88\x01\x01\x42\r\n\x0b_scope_pathB\x0b\n\t_decisionB\t\n\x07_reasonB\x13\n\x11_last_error_classB\x0e\n\x0c_finished_at\"L\n\x11ListDreamsRequest\x12\x1a\n\tpage_size\x18\x01 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"X\n\x12ListDreamsResponse\x12)\n\x04runs\x18\x01 \x03(\x0b\x32\x1b.memhouse.admin.v1.DreamRun\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"8\n\x0fGetDreamRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x15\n\x04wait\x18\x02 \x01(\x01\x42\x07\xca\xf3\x18\x03(\xac\x02\"<\n\x10GetDreamResponse\x12(\n\x03run\x18\x01 \x01(\x0b\x32\x1b.memhouse.admin.v1.DreamRun2\xa9\x08\n\x11OperationsService\x12}\n\tListLanes\x12#.memhouse.admin.v1.ListLanesRequest\x1a$.memhouse.admin.v1.ListLanesResponse\"%\xc2\xf3\x18!\n\x01\x04\x12\x1cGET /api/v1/operations/lanes\x12\x8d\x01\n\x0eListFailedRuns\x12(.memhouse.admin.v1.ListFailedRunsRequest\x1a).memhouse.admin.v1.ListFailedRunsResponse\"&\xc2\xf3\x18\"\n\x01\x04\x12\x1dGET /api/v1/operations/failed\x12\x80\x01\n\x07Requeue\x12!.memhouse.admin.v1.RequeueRequest\x1a\".memhouse.admin.v1.RequeueResponse\".\xc2\xf3\x18*\n\x01\x04\x12\x1fPOST /api/v1/operations/requeue\x18\xca\x01 \xac\x02\x12u\n\x05Sweep\x12\x1f.memhouse.admin.v1.SweepRequest\x1a .memhouse.admin.v1.SweepResponse\")\xc2\xf3\x18%\n\x01\x04\x12\x1dPOST /api/v1/operations/sweep\x18\xca\x01\x12\x85\x01\n\tReconcile\x12#.memhouse.admin.v1.ReconcileRequest\x1a$.memhouse.admin.v1.ReconcileResponse\"-\xc2\xf3\x18)\n\x01\x04\x12!POST /api/v1/operations/reconcile\x18\xca\x01\x12u\n\x05\x44ream\x12\x1f.memhouse.admin.v1.DreamRequest\x1a .memhouse.admin.v1.DreamResponse\")\xc2\xf3\x18%\n\x01\x04\x12\x1dPOST /api/v1/operations/dream\x18\xca\x01\x12\x81\x01\n\nListDreams\x12$.memhouse.admin.v1.ListDreamsRequest\x1a%.memhouse.admin.v1.ListDreamsResponse\"&\xc2\xf3\x18\"\n\x01\x04\x12\x1dGET /api/v1/operations/dreams\x12\x87\x01\n\x08GetDream\x12\".memhouse.admin.v1.GetDreamRequest\x1a#.memhouse.admin.v1.GetDreamResponse\"2\xc2\xf3\x18.\n\x01\x04\x12&GET /api/v1/operations/dreams/{run_id} \xca\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,6 +40,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_REQUEUEREQUEST'].fields_by_name['run_ids']._serialized_options = b'\312\363\030\003 \350\007'
   _globals['_REQUEUEREQUEST'].fields_by_name['error_class']._loaded_options = None
   _globals['_REQUEUEREQUEST'].fields_by_name['error_class']._serialized_options = b'\312\363\030\003\020\200\002'
+  _globals['_LISTDREAMSREQUEST'].fields_by_name['page_size']._loaded_options = None
+  _globals['_LISTDREAMSREQUEST'].fields_by_name['page_size']._serialized_options = b'\312\363\030\003(\350\007'
+  _globals['_LISTDREAMSREQUEST'].fields_by_name['page_token']._loaded_options = None
+  _globals['_LISTDREAMSREQUEST'].fields_by_name['page_token']._serialized_options = b'\312\363\030\003\020\200\002'
+  _globals['_GETDREAMREQUEST'].fields_by_name['wait']._loaded_options = None
+  _globals['_GETDREAMREQUEST'].fields_by_name['wait']._serialized_options = b'\312\363\030\003(\254\002'
   _globals['_OPERATIONSSERVICE'].methods_by_name['ListLanes']._loaded_options = None
   _globals['_OPERATIONSSERVICE'].methods_by_name['ListLanes']._serialized_options = b'\302\363\030!\n\001\004\022\034GET /api/v1/operations/lanes'
   _globals['_OPERATIONSSERVICE'].methods_by_name['ListFailedRuns']._loaded_options = None
@@ -50,6 +56,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_OPERATIONSSERVICE'].methods_by_name['Sweep']._serialized_options = b'\302\363\030%\n\001\004\022\035POST /api/v1/operations/sweep\030\312\001'
   _globals['_OPERATIONSSERVICE'].methods_by_name['Reconcile']._loaded_options = None
   _globals['_OPERATIONSSERVICE'].methods_by_name['Reconcile']._serialized_options = b'\302\363\030)\n\001\004\022!POST /api/v1/operations/reconcile\030\312\001'
+  _globals['_OPERATIONSSERVICE'].methods_by_name['Dream']._loaded_options = None
+  _globals['_OPERATIONSSERVICE'].methods_by_name['Dream']._serialized_options = b'\302\363\030%\n\001\004\022\035POST /api/v1/operations/dream\030\312\001'
+  _globals['_OPERATIONSSERVICE'].methods_by_name['ListDreams']._loaded_options = None
+  _globals['_OPERATIONSSERVICE'].methods_by_name['ListDreams']._serialized_options = b'\302\363\030\"\n\001\004\022\035GET /api/v1/operations/dreams'
+  _globals['_OPERATIONSSERVICE'].methods_by_name['GetDream']._loaded_options = None
+  _globals['_OPERATIONSSERVICE'].methods_by_name['GetDream']._serialized_options = b'\302\363\030.\n\001\004\022&GET /api/v1/operations/dreams/{run_id} \312\002'
   _globals['_LISTLANESREQUEST']._serialized_start=88
   _globals['_LISTLANESREQUEST']._serialized_end=106
   _globals['_LANE']._serialized_start=108
@@ -74,6 +86,22 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SWEEPREQUEST']._serialized_end=740
   _globals['_SWEEPRESPONSE']._serialized_start=742
   _globals['_SWEEPRESPONSE']._serialized_end=774
-  _globals['_OPERATIONSSERVICE']._serialized_start=777
-  _globals['_OPERATIONSSERVICE']._serialized_end=1453
+  _globals['_DREAMREQUEST']._serialized_start=776
+  _globals['_DREAMREQUEST']._serialized_end=825
+  _globals['_DREAMRESPONSE']._serialized_start=827
+  _globals['_DREAMRESPONSE']._serialized_end=859
+  _globals['_DREAMCOUNTS']._serialized_start=862
+  _globals['_DREAMCOUNTS']._serialized_end=1043
+  _globals['_DREAMRUN']._serialized_start=1046
+  _globals['_DREAMRUN']._serialized_end=1389
+  _globals['_LISTDREAMSREQUEST']._serialized_start=1391
+  _globals['_LISTDREAMSREQUEST']._serialized_end=1467
+  _globals['_LISTDREAMSRESPONSE']._serialized_start=1469
+  _globals['_LISTDREAMSRESPONSE']._serialized_end=1557
+  _globals['_GETDREAMREQUEST']._serialized_start=1559
+  _globals['_GETDREAMREQUEST']._serialized_end=1615
+  _globals['_GETDREAMRESPONSE']._serialized_start=1617
+  _globals['_GETDREAMRESPONSE']._serialized_end=1677
+  _globals['_OPERATIONSSERVICE']._serialized_start=1680
+  _globals['_OPERATIONSSERVICE']._serialized_end=2745
 # @@protoc_insertion_point(module_scope)

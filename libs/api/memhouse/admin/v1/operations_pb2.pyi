@@ -277,3 +277,263 @@ class SweepResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SweepResponse: _TypeAlias = SweepResponse  # noqa: Y015
+
+@_typing.final
+class DreamRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCOPE_PATH_FIELD_NUMBER: _builtins.int
+    FORCE_FIELD_NUMBER: _builtins.int
+    scope_path: _builtins.str
+    """Only this scope and those below it."""
+    force: _builtins.bool
+    """Waive the bounds on the count of changes and on waiting. The budget's holds."""
+    def __init__(
+        self,
+        *,
+        scope_path: _builtins.str = ...,
+        force: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["force", b"force", "scope_path", b"scope_path"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DreamRequest: _TypeAlias = DreamRequest  # noqa: Y015
+
+@_typing.final
+class DreamResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_IDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def run_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Empty if no knowledge has changed."""
+
+    def __init__(
+        self,
+        *,
+        run_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["run_ids", b"run_ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DreamResponse: _TypeAlias = DreamResponse  # noqa: Y015
+
+@_typing.final
+class DreamCounts(_message.Message):
+    """Summed over a run's passes."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PASSES_FIELD_NUMBER: _builtins.int
+    CHANGES_FIELD_NUMBER: _builtins.int
+    MERGED_FIELD_NUMBER: _builtins.int
+    AGGREGATES_FIELD_NUMBER: _builtins.int
+    SUPPORTS_FIELD_NUMBER: _builtins.int
+    CONTRADICTIONS_FIELD_NUMBER: _builtins.int
+    SUPERSEDED_FIELD_NUMBER: _builtins.int
+    DEDUCTIONS_FIELD_NUMBER: _builtins.int
+    REFUSED_FIELD_NUMBER: _builtins.int
+    passes: _builtins.int
+    changes: _builtins.int
+    """The changes that were taken in or, after a skip, that wait."""
+    merged: _builtins.int
+    """Statements that were merged into a duplicate."""
+    aggregates: _builtins.int
+    supports: _builtins.int
+    contradictions: _builtins.int
+    superseded: _builtins.int
+    """Statements that a later one superseded, by rule."""
+    deductions: _builtins.int
+    refused: _builtins.int
+    """Edges and deductions that the validator or the writer did not accept."""
+    def __init__(
+        self,
+        *,
+        passes: _builtins.int = ...,
+        changes: _builtins.int = ...,
+        merged: _builtins.int = ...,
+        aggregates: _builtins.int = ...,
+        supports: _builtins.int = ...,
+        contradictions: _builtins.int = ...,
+        superseded: _builtins.int = ...,
+        deductions: _builtins.int = ...,
+        refused: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aggregates", b"aggregates", "changes", b"changes", "contradictions", b"contradictions", "deductions", b"deductions", "merged", b"merged", "passes", b"passes", "refused", b"refused", "superseded", b"superseded", "supports", b"supports"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DreamCounts: _TypeAlias = DreamCounts  # noqa: Y015
+
+@_typing.final
+class DreamRun(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    SCOPE_ID_FIELD_NUMBER: _builtins.int
+    SCOPE_PATH_FIELD_NUMBER: _builtins.int
+    TRIGGER_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
+    DECISION_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    COUNTS_FIELD_NUMBER: _builtins.int
+    LAST_ERROR_CLASS_FIELD_NUMBER: _builtins.int
+    CREATED_AT_FIELD_NUMBER: _builtins.int
+    FINISHED_AT_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    scope_id: _builtins.str
+    scope_path: _builtins.str
+    """Null if the scope has been erased."""
+    trigger: _builtins.str
+    """"hourly", "admin" or "idle"."""
+    status: _builtins.str
+    """"pending", "completed", "repairable" or "terminal"."""
+    decision: _builtins.str
+    """"passed", "skipped" or "superseded". Null until one is reached."""
+    reason: _builtins.str
+    """Why it was skipped: "no_changes", "too_few_changes", "not_idle", "too_soon" or "budget".
+    After a pass, "needs_model" if the reasoner is the local provider.
+    """
+    last_error_class: _builtins.str
+    created_at: _builtins.str
+    finished_at: _builtins.str
+    @_builtins.property
+    def counts(self) -> Global___DreamCounts: ...
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        scope_id: _builtins.str = ...,
+        scope_path: _builtins.str | None = ...,
+        trigger: _builtins.str = ...,
+        status: _builtins.str = ...,
+        decision: _builtins.str | None = ...,
+        reason: _builtins.str | None = ...,
+        counts: Global___DreamCounts | None = ...,
+        last_error_class: _builtins.str | None = ...,
+        created_at: _builtins.str = ...,
+        finished_at: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_decision", b"_decision", "_finished_at", b"_finished_at", "_last_error_class", b"_last_error_class", "_reason", b"_reason", "_scope_path", b"_scope_path", "counts", b"counts", "decision", b"decision", "finished_at", b"finished_at", "last_error_class", b"last_error_class", "reason", b"reason", "scope_path", b"scope_path"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_decision", b"_decision", "_finished_at", b"_finished_at", "_last_error_class", b"_last_error_class", "_reason", b"_reason", "_scope_path", b"_scope_path", "counts", b"counts", "created_at", b"created_at", "decision", b"decision", "finished_at", b"finished_at", "id", b"id", "last_error_class", b"last_error_class", "reason", b"reason", "scope_id", b"scope_id", "scope_path", b"scope_path", "status", b"status", "trigger", b"trigger"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__decision: _TypeAlias = _typing.Literal["decision"]  # noqa: Y015
+    _WhichOneofArgType__decision: _TypeAlias = _typing.Literal["_decision", b"_decision"]  # noqa: Y015
+    _WhichOneofReturnType__finished_at: _TypeAlias = _typing.Literal["finished_at"]  # noqa: Y015
+    _WhichOneofArgType__finished_at: _TypeAlias = _typing.Literal["_finished_at", b"_finished_at"]  # noqa: Y015
+    _WhichOneofReturnType__last_error_class: _TypeAlias = _typing.Literal["last_error_class"]  # noqa: Y015
+    _WhichOneofArgType__last_error_class: _TypeAlias = _typing.Literal["_last_error_class", b"_last_error_class"]  # noqa: Y015
+    _WhichOneofReturnType__reason: _TypeAlias = _typing.Literal["reason"]  # noqa: Y015
+    _WhichOneofArgType__reason: _TypeAlias = _typing.Literal["_reason", b"_reason"]  # noqa: Y015
+    _WhichOneofReturnType__scope_path: _TypeAlias = _typing.Literal["scope_path"]  # noqa: Y015
+    _WhichOneofArgType__scope_path: _TypeAlias = _typing.Literal["_scope_path", b"_scope_path"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__decision) -> _WhichOneofReturnType__decision | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__finished_at) -> _WhichOneofReturnType__finished_at | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__last_error_class) -> _WhichOneofReturnType__last_error_class | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reason) -> _WhichOneofReturnType__reason | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__scope_path) -> _WhichOneofReturnType__scope_path | None: ...
+
+Global___DreamRun: _TypeAlias = DreamRun  # noqa: Y015
+
+@_typing.final
+class ListDreamsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    page_size: _builtins.int
+    """100 by default."""
+    page_token: _builtins.str
+    def __init__(
+        self,
+        *,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListDreamsRequest: _TypeAlias = ListDreamsRequest  # noqa: Y015
+
+@_typing.final
+class ListDreamsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUNS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    @_builtins.property
+    def runs(self) -> _containers.RepeatedCompositeFieldContainer[Global___DreamRun]: ...
+    def __init__(
+        self,
+        *,
+        runs: _abc.Iterable[Global___DreamRun] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "runs", b"runs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListDreamsResponse: _TypeAlias = ListDreamsResponse  # noqa: Y015
+
+@_typing.final
+class GetDreamRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    WAIT_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    wait: _builtins.float
+    """Seconds to wait while it is pending."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        wait: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["run_id", b"run_id", "wait", b"wait"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetDreamRequest: _TypeAlias = GetDreamRequest  # noqa: Y015
+
+@_typing.final
+class GetDreamResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def run(self) -> Global___DreamRun: ...
+    def __init__(
+        self,
+        *,
+        run: Global___DreamRun | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetDreamResponse: _TypeAlias = GetDreamResponse  # noqa: Y015

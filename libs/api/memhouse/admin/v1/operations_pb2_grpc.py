@@ -60,6 +60,21 @@ class OperationsServiceStub:
                 request_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.ReconcileRequest.SerializeToString,
                 response_deserializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.ReconcileResponse.FromString,
                 _registered_method=True)
+        self.Dream = channel.unary_unary(
+                '/memhouse.admin.v1.OperationsService/Dream',
+                request_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.DreamRequest.SerializeToString,
+                response_deserializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.DreamResponse.FromString,
+                _registered_method=True)
+        self.ListDreams = channel.unary_unary(
+                '/memhouse.admin.v1.OperationsService/ListDreams',
+                request_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.ListDreamsRequest.SerializeToString,
+                response_deserializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.ListDreamsResponse.FromString,
+                _registered_method=True)
+        self.GetDream = channel.unary_unary(
+                '/memhouse.admin.v1.OperationsService/GetDream',
+                request_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.GetDreamRequest.SerializeToString,
+                response_deserializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.GetDreamResponse.FromString,
+                _registered_method=True)
 
 
 class OperationsServiceServicer:
@@ -101,6 +116,27 @@ class OperationsServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Dream(self, request, context):
+        """Queues a dream-time run for each scope whose knowledge has changed, as happens every hour.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListDreams(self, request, context):
+        """Lists the dream-time runs. One that completed is kept for a day.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetDream(self, request, context):
+        """Tells what one dream-time run has done.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_OperationsServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -128,6 +164,21 @@ def add_OperationsServiceServicer_to_server(servicer, server):
                     servicer.Reconcile,
                     request_deserializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.ReconcileRequest.FromString,
                     response_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.ReconcileResponse.SerializeToString,
+            ),
+            'Dream': grpc.unary_unary_rpc_method_handler(
+                    servicer.Dream,
+                    request_deserializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.DreamRequest.FromString,
+                    response_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.DreamResponse.SerializeToString,
+            ),
+            'ListDreams': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListDreams,
+                    request_deserializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.ListDreamsRequest.FromString,
+                    response_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.ListDreamsResponse.SerializeToString,
+            ),
+            'GetDream': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetDream,
+                    request_deserializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.GetDreamRequest.FromString,
+                    response_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.GetDreamResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -266,6 +317,87 @@ class OperationsService:
             '/memhouse.admin.v1.OperationsService/Reconcile',
             memhouse_dot_admin_dot_v1_dot_operations__pb2.ReconcileRequest.SerializeToString,
             memhouse_dot_admin_dot_v1_dot_operations__pb2.ReconcileResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Dream(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.admin.v1.OperationsService/Dream',
+            memhouse_dot_admin_dot_v1_dot_operations__pb2.DreamRequest.SerializeToString,
+            memhouse_dot_admin_dot_v1_dot_operations__pb2.DreamResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListDreams(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.admin.v1.OperationsService/ListDreams',
+            memhouse_dot_admin_dot_v1_dot_operations__pb2.ListDreamsRequest.SerializeToString,
+            memhouse_dot_admin_dot_v1_dot_operations__pb2.ListDreamsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetDream(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.admin.v1.OperationsService/GetDream',
+            memhouse_dot_admin_dot_v1_dot_operations__pb2.GetDreamRequest.SerializeToString,
+            memhouse_dot_admin_dot_v1_dot_operations__pb2.GetDreamResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -43,6 +43,12 @@ class OperationsServiceStub:
     """Queues the revalidation and expiry sweeps, which also run every hour."""
     Reconcile: _grpc.UnaryUnaryMultiCallable[_operations_pb2.ReconcileRequest, _operations_pb2.ReconcileResponse]
     """Queues a pass of the reconciler, which also runs every hour."""
+    Dream: _grpc.UnaryUnaryMultiCallable[_operations_pb2.DreamRequest, _operations_pb2.DreamResponse]
+    """Queues a dream-time run for each scope whose knowledge has changed, as happens every hour."""
+    ListDreams: _grpc.UnaryUnaryMultiCallable[_operations_pb2.ListDreamsRequest, _operations_pb2.ListDreamsResponse]
+    """Lists the dream-time runs. One that completed is kept for a day."""
+    GetDream: _grpc.UnaryUnaryMultiCallable[_operations_pb2.GetDreamRequest, _operations_pb2.GetDreamResponse]
+    """Tells what one dream-time run has done."""
 
 @_typing.type_check_only
 class OperationsServiceAsyncStub(OperationsServiceStub):
@@ -59,6 +65,12 @@ class OperationsServiceAsyncStub(OperationsServiceStub):
     """Queues the revalidation and expiry sweeps, which also run every hour."""
     Reconcile: _aio.UnaryUnaryMultiCallable[_operations_pb2.ReconcileRequest, _operations_pb2.ReconcileResponse]  # type: ignore[assignment]
     """Queues a pass of the reconciler, which also runs every hour."""
+    Dream: _aio.UnaryUnaryMultiCallable[_operations_pb2.DreamRequest, _operations_pb2.DreamResponse]  # type: ignore[assignment]
+    """Queues a dream-time run for each scope whose knowledge has changed, as happens every hour."""
+    ListDreams: _aio.UnaryUnaryMultiCallable[_operations_pb2.ListDreamsRequest, _operations_pb2.ListDreamsResponse]  # type: ignore[assignment]
+    """Lists the dream-time runs. One that completed is kept for a day."""
+    GetDream: _aio.UnaryUnaryMultiCallable[_operations_pb2.GetDreamRequest, _operations_pb2.GetDreamResponse]  # type: ignore[assignment]
+    """Tells what one dream-time run has done."""
 
 class OperationsServiceServicer(metaclass=_abc_1.ABCMeta):
     """An Account's background work."""
@@ -102,5 +114,29 @@ class OperationsServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_operations_pb2.ReconcileResponse, _abc.Awaitable[_operations_pb2.ReconcileResponse]]:
         """Queues a pass of the reconciler, which also runs every hour."""
+
+    @_abc_1.abstractmethod
+    def Dream(
+        self,
+        request: _operations_pb2.DreamRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_operations_pb2.DreamResponse, _abc.Awaitable[_operations_pb2.DreamResponse]]:
+        """Queues a dream-time run for each scope whose knowledge has changed, as happens every hour."""
+
+    @_abc_1.abstractmethod
+    def ListDreams(
+        self,
+        request: _operations_pb2.ListDreamsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_operations_pb2.ListDreamsResponse, _abc.Awaitable[_operations_pb2.ListDreamsResponse]]:
+        """Lists the dream-time runs. One that completed is kept for a day."""
+
+    @_abc_1.abstractmethod
+    def GetDream(
+        self,
+        request: _operations_pb2.GetDreamRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_operations_pb2.GetDreamResponse, _abc.Awaitable[_operations_pb2.GetDreamResponse]]:
+        """Tells what one dream-time run has done."""
 
 def add_OperationsServiceServicer_to_server(servicer: OperationsServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

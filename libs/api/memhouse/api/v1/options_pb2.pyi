@@ -70,6 +70,8 @@ class _PermissionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Permission
     """Read the receipt of one erasure."""
     PERMISSION_REBUILD: _Permission.ValueType  # 21
     """Make an Account's projections again from its durable data."""
+    PERMISSION_DREAM: _Permission.ValueType  # 22
+    """Read the knowledge of a run's scope, and commit what a dream-time pass made of it."""
 
 class Permission(_Permission, metaclass=_PermissionEnumTypeWrapper):
     """Something a caller may do. Roles and kinds of run are bundles of these."""
@@ -117,6 +119,8 @@ PERMISSION_RECEIPT: Permission.ValueType  # 20
 """Read the receipt of one erasure."""
 PERMISSION_REBUILD: Permission.ValueType  # 21
 """Make an Account's projections again from its durable data."""
+PERMISSION_DREAM: Permission.ValueType  # 22
+"""Read the knowledge of a run's scope, and commit what a dream-time pass made of it."""
 Global___Permission: _TypeAlias = Permission  # noqa: Y015
 
 @_typing.final

@@ -30,11 +30,13 @@ class _BasisEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Basis.ValueType
     BASIS_EXTRACTED: _Basis.ValueType  # 1
     """The statement, or the wording that a curator edited into it, was extracted from it."""
     BASIS_MERGED: _Basis.ValueType  # 2
-    """It supports a statement that a curator merged into this one."""
+    """It supports a statement that a curator, or dream-time, merged into this one."""
     BASIS_CONFIRMED: _Basis.ValueType  # 3
     """It is the subject's answer to a validation question."""
     BASIS_REPEATED: _Basis.ValueType  # 4
     """It came after a curator's edit, and has the earlier wording."""
+    BASIS_DERIVED: _Basis.ValueType  # 5
+    """It supports an input of this aggregate or deduction."""
 
 class Basis(_Basis, metaclass=_BasisEnumTypeWrapper):
     """How a source came to stand behind a statement."""
@@ -43,11 +45,13 @@ BASIS_UNSPECIFIED: Basis.ValueType  # 0
 BASIS_EXTRACTED: Basis.ValueType  # 1
 """The statement, or the wording that a curator edited into it, was extracted from it."""
 BASIS_MERGED: Basis.ValueType  # 2
-"""It supports a statement that a curator merged into this one."""
+"""It supports a statement that a curator, or dream-time, merged into this one."""
 BASIS_CONFIRMED: Basis.ValueType  # 3
 """It is the subject's answer to a validation question."""
 BASIS_REPEATED: Basis.ValueType  # 4
 """It came after a curator's edit, and has the earlier wording."""
+BASIS_DERIVED: Basis.ValueType  # 5
+"""It supports an input of this aggregate or deduction."""
 Global___Basis: _TypeAlias = Basis  # noqa: Y015
 
 class _GateA:
@@ -85,6 +89,23 @@ GATE_B_UNSPECIFIED: GateB.ValueType  # 0
 GATE_B_AUTO_PLACE: GateB.ValueType  # 1
 GATE_B_REVIEW: GateB.ValueType  # 2
 Global___GateB: _TypeAlias = GateB  # noqa: Y015
+
+class _Relation:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _RelationEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Relation.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    RELATION_UNSPECIFIED: _Relation.ValueType  # 0
+    RELATION_SUPPORTS: _Relation.ValueType  # 1
+    RELATION_CONTRADICTS: _Relation.ValueType  # 2
+
+class Relation(_Relation, metaclass=_RelationEnumTypeWrapper): ...
+
+RELATION_UNSPECIFIED: Relation.ValueType  # 0
+RELATION_SUPPORTS: Relation.ValueType  # 1
+RELATION_CONTRADICTS: Relation.ValueType  # 2
+Global___Relation: _TypeAlias = Relation  # noqa: Y015
 
 @_typing.final
 class Span(_message.Message):
@@ -255,6 +276,7 @@ class Rule(_message.Message):
     ACTOR_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
     RETIRED_AT_FIELD_NUMBER: _builtins.int
+    AUTO_SUPERSEDE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     version: _builtins.int
     scope_path: _builtins.str
@@ -273,6 +295,8 @@ class Rule(_message.Message):
     created_at: _builtins.str
     retired_at: _builtins.str
     """Null while it is in force."""
+    auto_supersede: _builtins.bool
+    """Whether a person's later words supersede their own earlier ones without review."""
     def __init__(
         self,
         *,
@@ -290,10 +314,11 @@ class Rule(_message.Message):
         actor: _builtins.str = ...,
         created_at: _builtins.str = ...,
         retired_at: _builtins.str | None = ...,
+        auto_supersede: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_expire_days", b"_expire_days", "_retired_at", b"_retired_at", "_revalidate_days", b"_revalidate_days", "_scope_path", b"_scope_path", "expire_days", b"expire_days", "retired_at", b"retired_at", "revalidate_days", b"revalidate_days", "scope_path", b"scope_path"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_expire_days", b"_expire_days", "_retired_at", b"_retired_at", "_revalidate_days", b"_revalidate_days", "_scope_path", b"_scope_path", "actor", b"actor", "created_at", b"created_at", "expire_days", b"expire_days", "gate_a", b"gate_a", "gate_b", b"gate_b", "id", b"id", "minimum_corroboration", b"minimum_corroboration", "minimum_evidence", b"minimum_evidence", "retired_at", b"retired_at", "revalidate_days", b"revalidate_days", "scope_path", b"scope_path", "sensitivity", b"sensitivity", "target", b"target", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_expire_days", b"_expire_days", "_retired_at", b"_retired_at", "_revalidate_days", b"_revalidate_days", "_scope_path", b"_scope_path", "actor", b"actor", "auto_supersede", b"auto_supersede", "created_at", b"created_at", "expire_days", b"expire_days", "gate_a", b"gate_a", "gate_b", b"gate_b", "id", b"id", "minimum_corroboration", b"minimum_corroboration", "minimum_evidence", b"minimum_evidence", "retired_at", b"retired_at", "revalidate_days", b"revalidate_days", "scope_path", b"scope_path", "sensitivity", b"sensitivity", "target", b"target", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__expire_days: _TypeAlias = _typing.Literal["expire_days"]  # noqa: Y015
     _WhichOneofArgType__expire_days: _TypeAlias = _typing.Literal["_expire_days", b"_expire_days"]  # noqa: Y015
@@ -416,6 +441,50 @@ class LifecycleEvent(_message.Message):
 Global___LifecycleEvent: _TypeAlias = LifecycleEvent  # noqa: Y015
 
 @_typing.final
+class Edge(_message.Message):
+    """What dream-time found between two statements. A contradiction has no direction."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FROM_ID_FIELD_NUMBER: _builtins.int
+    TO_ID_FIELD_NUMBER: _builtins.int
+    RELATION_FIELD_NUMBER: _builtins.int
+    OTHER_STATEMENT_FIELD_NUMBER: _builtins.int
+    PRODUCER_FIELD_NUMBER: _builtins.int
+    CREATED_AT_FIELD_NUMBER: _builtins.int
+    DISMISSED_AT_FIELD_NUMBER: _builtins.int
+    from_id: _builtins.str
+    to_id: _builtins.str
+    relation: Global___Relation.ValueType
+    other_statement: _builtins.str
+    """The words of the end that is not being explained."""
+    created_at: _builtins.str
+    dismissed_at: _builtins.str
+    """Set once a curator has found that both sides hold."""
+    @_builtins.property
+    def producer(self) -> Global___Producer: ...
+    def __init__(
+        self,
+        *,
+        from_id: _builtins.str = ...,
+        to_id: _builtins.str = ...,
+        relation: Global___Relation.ValueType = ...,
+        other_statement: _builtins.str = ...,
+        producer: Global___Producer | None = ...,
+        created_at: _builtins.str = ...,
+        dismissed_at: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_dismissed_at", b"_dismissed_at", "dismissed_at", b"dismissed_at", "producer", b"producer"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_dismissed_at", b"_dismissed_at", "created_at", b"created_at", "dismissed_at", b"dismissed_at", "from_id", b"from_id", "other_statement", b"other_statement", "producer", b"producer", "relation", b"relation", "to_id", b"to_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__dismissed_at: _TypeAlias = _typing.Literal["dismissed_at"]  # noqa: Y015
+    _WhichOneofArgType__dismissed_at: _TypeAlias = _typing.Literal["_dismissed_at", b"_dismissed_at"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__dismissed_at) -> _WhichOneofReturnType__dismissed_at | None: ...
+
+Global___Edge: _TypeAlias = Edge  # noqa: Y015
+
+@_typing.final
 class Explanation(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -427,9 +496,14 @@ class Explanation(_message.Message):
     REPLACES_FIELD_NUMBER: _builtins.int
     REPLACED_BY_FIELD_NUMBER: _builtins.int
     CONSENTS_FIELD_NUMBER: _builtins.int
+    EDGES_FIELD_NUMBER: _builtins.int
+    INPUT_IDS_FIELD_NUMBER: _builtins.int
+    OUTDATED_BY_FIELD_NUMBER: _builtins.int
     source_count: _builtins.int
     """How many sources it has in all."""
     replaced_by: _builtins.str
+    outdated_by: _builtins.str
+    """The later statement that superseded it."""
     @_builtins.property
     def knowledge(self) -> _knowledge_pb2.Knowledge: ...
     @_builtins.property
@@ -448,6 +522,14 @@ class Explanation(_message.Message):
     def consents(self) -> _containers.RepeatedScalarFieldContainer[_knowledge_pb2.Target.ValueType]:
         """The levels for which its subject's consent stands."""
 
+    @_builtins.property
+    def edges(self) -> _containers.RepeatedCompositeFieldContainer[Global___Edge]:
+        """Those whose other end the reader may see, newest first, and at most 100."""
+
+    @_builtins.property
+    def input_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The statements that an aggregate or a deduction rests on."""
+
     def __init__(
         self,
         *,
@@ -459,13 +541,21 @@ class Explanation(_message.Message):
         replaces: _abc.Iterable[_builtins.str] | None = ...,
         replaced_by: _builtins.str | None = ...,
         consents: _abc.Iterable[_knowledge_pb2.Target.ValueType] | None = ...,
+        edges: _abc.Iterable[Global___Edge] | None = ...,
+        input_ids: _abc.Iterable[_builtins.str] | None = ...,
+        outdated_by: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_replaced_by", b"_replaced_by", "knowledge", b"knowledge", "replaced_by", b"replaced_by"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_outdated_by", b"_outdated_by", "_replaced_by", b"_replaced_by", "knowledge", b"knowledge", "outdated_by", b"outdated_by", "replaced_by", b"replaced_by"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_replaced_by", b"_replaced_by", "consents", b"consents", "decisions", b"decisions", "history", b"history", "knowledge", b"knowledge", "replaced_by", b"replaced_by", "replaces", b"replaces", "source_count", b"source_count", "sources", b"sources"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_outdated_by", b"_outdated_by", "_replaced_by", b"_replaced_by", "consents", b"consents", "decisions", b"decisions", "edges", b"edges", "history", b"history", "input_ids", b"input_ids", "knowledge", b"knowledge", "outdated_by", b"outdated_by", "replaced_by", b"replaced_by", "replaces", b"replaces", "source_count", b"source_count", "sources", b"sources"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__outdated_by: _TypeAlias = _typing.Literal["outdated_by"]  # noqa: Y015
+    _WhichOneofArgType__outdated_by: _TypeAlias = _typing.Literal["_outdated_by", b"_outdated_by"]  # noqa: Y015
     _WhichOneofReturnType__replaced_by: _TypeAlias = _typing.Literal["replaced_by"]  # noqa: Y015
     _WhichOneofArgType__replaced_by: _TypeAlias = _typing.Literal["_replaced_by", b"_replaced_by"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__outdated_by) -> _WhichOneofReturnType__outdated_by | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__replaced_by) -> _WhichOneofReturnType__replaced_by | None: ...
 
 Global___Explanation: _TypeAlias = Explanation  # noqa: Y015

@@ -163,6 +163,28 @@ AWAITED_CONSENT: Awaited.ValueType  # 2
 """Its subject's consent, for `approved_target` if that is set and else for `target`."""
 Global___Awaited: _TypeAlias = Awaited  # noqa: Y015
 
+class _Derivation:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _DerivationEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Derivation.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    DERIVATION_UNSPECIFIED: _Derivation.ValueType  # 0
+    DERIVATION_AGGREGATE: _Derivation.ValueType  # 1
+    """It lists the members of a set."""
+    DERIVATION_DEDUCTION: _Derivation.ValueType  # 2
+    """A model drew it from statements with at least two sources."""
+
+class Derivation(_Derivation, metaclass=_DerivationEnumTypeWrapper):
+    """How dream-time made a statement out of others."""
+
+DERIVATION_UNSPECIFIED: Derivation.ValueType  # 0
+DERIVATION_AGGREGATE: Derivation.ValueType  # 1
+"""It lists the members of a set."""
+DERIVATION_DEDUCTION: Derivation.ValueType  # 2
+"""A model drew it from statements with at least two sources."""
+Global___Derivation: _TypeAlias = Derivation  # noqa: Y015
+
 @_typing.final
 class Knowledge(_message.Message):
     """One immutable statement, with its sources."""
@@ -190,6 +212,9 @@ class Knowledge(_message.Message):
     REVISION_FIELD_NUMBER: _builtins.int
     AWAITS_FIELD_NUMBER: _builtins.int
     APPROVED_TARGET_FIELD_NUMBER: _builtins.int
+    LAST_SAID_AT_FIELD_NUMBER: _builtins.int
+    DERIVATION_FIELD_NUMBER: _builtins.int
+    OUTDATED_AT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     statement: _builtins.str
     subject_key: _builtins.str
@@ -215,6 +240,12 @@ class Knowledge(_message.Message):
     """Rises whenever it is decided or changes state."""
     approved_target: Global___Target.ValueType
     """The level that a curator has cleared it for."""
+    last_said_at: _builtins.str
+    """When it was last said, in the offset of its first speaker."""
+    derivation: Global___Derivation.ValueType
+    """Null for what was extracted."""
+    outdated_at: _builtins.str
+    """If a later statement superseded it: an as_of before this time still finds it."""
     @_builtins.property
     def source_message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The messages that support it, then those cited only as context."""
@@ -249,15 +280,22 @@ class Knowledge(_message.Message):
         revision: _builtins.int = ...,
         awaits: _abc.Iterable[Global___Awaited.ValueType] | None = ...,
         approved_target: Global___Target.ValueType | None = ...,
+        last_said_at: _builtins.str = ...,
+        derivation: Global___Derivation.ValueType | None = ...,
+        outdated_at: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_approved_target", b"_approved_target", "_expires_at", b"_expires_at", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_revalidate_after", b"_revalidate_after", "_subject_key", b"_subject_key", "approved_target", b"approved_target", "expires_at", b"expires_at", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "revalidate_after", b"revalidate_after", "subject_key", b"subject_key"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_approved_target", b"_approved_target", "_derivation", b"_derivation", "_expires_at", b"_expires_at", "_outdated_at", b"_outdated_at", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_revalidate_after", b"_revalidate_after", "_subject_key", b"_subject_key", "approved_target", b"approved_target", "derivation", b"derivation", "expires_at", b"expires_at", "outdated_at", b"outdated_at", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "revalidate_after", b"revalidate_after", "subject_key", b"subject_key"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_approved_target", b"_approved_target", "_expires_at", b"_expires_at", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_revalidate_after", b"_revalidate_after", "_subject_key", b"_subject_key", "approved_target", b"approved_target", "awaits", b"awaits", "confidence", b"confidence", "corroboration", b"corroboration", "created_at", b"created_at", "evidence", b"evidence", "expires_at", b"expires_at", "id", b"id", "kind", b"kind", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "revalidate_after", b"revalidate_after", "revision", b"revision", "scope_path", b"scope_path", "sensitivity", b"sensitivity", "source_document_ids", b"source_document_ids", "source_message_ids", b"source_message_ids", "state", b"state", "statement", b"statement", "subject_key", b"subject_key", "target", b"target"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_approved_target", b"_approved_target", "_derivation", b"_derivation", "_expires_at", b"_expires_at", "_outdated_at", b"_outdated_at", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_revalidate_after", b"_revalidate_after", "_subject_key", b"_subject_key", "approved_target", b"approved_target", "awaits", b"awaits", "confidence", b"confidence", "corroboration", b"corroboration", "created_at", b"created_at", "derivation", b"derivation", "evidence", b"evidence", "expires_at", b"expires_at", "id", b"id", "kind", b"kind", "last_said_at", b"last_said_at", "outdated_at", b"outdated_at", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "revalidate_after", b"revalidate_after", "revision", b"revision", "scope_path", b"scope_path", "sensitivity", b"sensitivity", "source_document_ids", b"source_document_ids", "source_message_ids", b"source_message_ids", "state", b"state", "statement", b"statement", "subject_key", b"subject_key", "target", b"target"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__approved_target: _TypeAlias = _typing.Literal["approved_target"]  # noqa: Y015
     _WhichOneofArgType__approved_target: _TypeAlias = _typing.Literal["_approved_target", b"_approved_target"]  # noqa: Y015
+    _WhichOneofReturnType__derivation: _TypeAlias = _typing.Literal["derivation"]  # noqa: Y015
+    _WhichOneofArgType__derivation: _TypeAlias = _typing.Literal["_derivation", b"_derivation"]  # noqa: Y015
     _WhichOneofReturnType__expires_at: _TypeAlias = _typing.Literal["expires_at"]  # noqa: Y015
     _WhichOneofArgType__expires_at: _TypeAlias = _typing.Literal["_expires_at", b"_expires_at"]  # noqa: Y015
+    _WhichOneofReturnType__outdated_at: _TypeAlias = _typing.Literal["outdated_at"]  # noqa: Y015
+    _WhichOneofArgType__outdated_at: _TypeAlias = _typing.Literal["_outdated_at", b"_outdated_at"]  # noqa: Y015
     _WhichOneofReturnType__relevant_from: _TypeAlias = _typing.Literal["relevant_from"]  # noqa: Y015
     _WhichOneofArgType__relevant_from: _TypeAlias = _typing.Literal["_relevant_from", b"_relevant_from"]  # noqa: Y015
     _WhichOneofReturnType__relevant_until: _TypeAlias = _typing.Literal["relevant_until"]  # noqa: Y015
@@ -269,7 +307,11 @@ class Knowledge(_message.Message):
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__approved_target) -> _WhichOneofReturnType__approved_target | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__derivation) -> _WhichOneofReturnType__derivation | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__expires_at) -> _WhichOneofReturnType__expires_at | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__outdated_at) -> _WhichOneofReturnType__outdated_at | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__relevant_from) -> _WhichOneofReturnType__relevant_from | None: ...
     @_typing.overload

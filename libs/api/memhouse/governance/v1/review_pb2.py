@@ -27,7 +27,7 @@ from memhouse.governance.v1 import explanation_pb2 as memhouse_dot_governance_do
 from memhouse.governance.v1 import knowledge_pb2 as memhouse_dot_governance_dot_v1_dot_knowledge__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#memhouse/governance/v1/review.proto\x12\x16memhouse.governance.v1\x1a\x1dmemhouse/api/v1/options.proto\x1a(memhouse/governance/v1/explanation.proto\x1a&memhouse/governance/v1/knowledge.proto\"\xa1\x01\n\x12ListReviewsRequest\x12\x12\n\nscope_path\x18\x01 \x01(\t\x12,\n\x05state\x18\x02 \x01(\x0e\x32\x1d.memhouse.governance.v1.State\x12\x10\n\x08\x64\x65\x66\x65rred\x18\x03 \x01(\x08\x12\x1a\n\tpage_size\x18\x04 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x05 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"\xcb\x01\n\x06Review\x12\x34\n\tknowledge\x18\x01 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12/\n\x07sources\x18\x03 \x03(\x0b\x32\x1e.memhouse.governance.v1.Source\x12\x1b\n\x0e\x64\x65\x66\x65rred_until\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04note\x18\x05 \x01(\tH\x01\x88\x01\x01\x42\x11\n\x0f_deferred_untilB\x07\n\x05_note\"_\n\x13ListReviewsResponse\x12/\n\x07reviews\x18\x01 \x03(\x0b\x32\x1e.memhouse.governance.v1.Review\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x95\x03\n\rDecideRequest\x12\x14\n\x0cknowledge_id\x18\x01 \x01(\t\x12\x36\n\x06\x61\x63tion\x18\x02 \x01(\x0e\x32\x1e.memhouse.governance.v1.ActionB\x06\xca\xf3\x18\x02\x08\x01\x12\x15\n\x08revision\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x15\n\x04note\x18\x04 \x01(\tB\x07\xca\xf3\x18\x03\x10\xd0\x0f\x12\x1a\n\tstatement\x18\x05 \x01(\tB\x07\xca\xf3\x18\x03\x10\xe8\x07\x12\x38\n\x0bsensitivity\x18\x06 \x01(\x0e\x32#.memhouse.governance.v1.Sensitivity\x12\x0f\n\x07\x61pprove\x18\x07 \x01(\x08\x12\x0f\n\x07into_id\x18\x08 \x01(\t\x12\x15\n\x05until\x18\t \x01(\tB\x06\xca\xf3\x18\x02\x10@\x12.\n\x06target\x18\n \x01(\x0e\x32\x1e.memhouse.governance.v1.Target\x12 \n\x10revalidate_after\x18\x0b \x01(\tB\x06\xca\xf3\x18\x02\x10@\x12\x1a\n\nexpires_at\x18\x0c \x01(\tB\x06\xca\xf3\x18\x02\x10@B\x0b\n\t_revision\"\x9f\x01\n\x0e\x44\x65\x63ideResponse\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x01 \x01(\t\x12\x34\n\tknowledge\x18\x02 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\x12\x14\n\x0cknowledge_id\x18\x03 \x01(\t\x12,\n\x05state\x18\x04 \x01(\x0e\x32\x1d.memhouse.governance.v1.State\"Y\n\x12\x44\x65\x63ideBatchRequest\x12\x43\n\tdecisions\x18\x01 \x03(\x0b\x32%.memhouse.governance.v1.DecideRequestB\t\xca\xf3\x18\x05\x08\x01 \xe8\x07\"\x83\x01\n\x0e\x44\x65\x63isionResult\x12\x37\n\x07\x64\x65\x63ided\x18\x01 \x01(\x0b\x32&.memhouse.governance.v1.DecideResponse\x12\x12\n\x05\x65rror\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04\x63ode\x18\x03 \x01(\tH\x01\x88\x01\x01\x42\x08\n\x06_errorB\x07\n\x05_code\"N\n\x13\x44\x65\x63ideBatchResponse\x12\x37\n\x07results\x18\x01 \x03(\x0b\x32&.memhouse.governance.v1.DecisionResult\"x\n\x10ListRulesRequest\x12\x12\n\nscope_path\x18\x01 \x01(\t\x12\x17\n\x0finclude_retired\x18\x02 \x01(\x08\x12\x1a\n\tpage_size\x18\x03 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x04 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"t\n\x11ListRulesResponse\x12+\n\x05rules\x18\x01 \x03(\x0b\x32\x1c.memhouse.governance.v1.Rule\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x19\n\x11\x61utomatic_consent\x18\x03 \x01(\x08\"\xe6\x03\n\x0eSetRuleRequest\x12\x12\n\nscope_path\x18\x01 \x01(\t\x12\x36\n\x06target\x18\x02 \x01(\x0e\x32\x1e.memhouse.governance.v1.TargetB\x06\xca\xf3\x18\x02\x08\x01\x12@\n\x0bsensitivity\x18\x03 \x01(\x0e\x32#.memhouse.governance.v1.SensitivityB\x06\xca\xf3\x18\x02\x08\x01\x12\x35\n\x06gate_a\x18\x04 \x01(\x0e\x32\x1d.memhouse.governance.v1.GateAB\x06\xca\xf3\x18\x02\x08\x01\x12:\n\x10minimum_evidence\x18\x05 \x01(\x0e\x32 .memhouse.governance.v1.Evidence\x12\x35\n\x06gate_b\x18\x06 \x01(\x0e\x32\x1d.memhouse.governance.v1.GateBB\x06\xca\xf3\x18\x02\x08\x01\x12&\n\x15minimum_corroboration\x18\x07 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12!\n\x0frevalidate_days\x18\x08 \x01(\rB\x08\xca\xf3\x18\x04(\x94\x9d\x02\x12\x1d\n\x0b\x65xpire_days\x18\t \x01(\rB\x08\xca\xf3\x18\x04(\x94\x9d\x02\x12\x1d\n\x10replaces_version\x18\n \x01(\rH\x00\x88\x01\x01\x42\x13\n\x11_replaces_version\"=\n\x0fSetRuleResponse\x12*\n\x04rule\x18\x01 \x01(\x0b\x32\x1c.memhouse.governance.v1.Rule\"$\n\x11RetireRuleRequest\x12\x0f\n\x07rule_id\x18\x01 \x01(\t\"\x14\n\x12RetireRuleResponse\"?\n\x17SetConsentPolicyRequest\x12\x16\n\tautomatic\x18\x01 \x01(\x08H\x00\x88\x01\x01\x42\x0c\n\n_automatic\"\x1a\n\x18SetConsentPolicyResponse*\x90\x01\n\x06\x41\x63tion\x12\x16\n\x12\x41\x43TION_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x41\x43TION_APPROVE\x10\x01\x12\x11\n\rACTION_REJECT\x10\x02\x12\x0f\n\x0b\x41\x43TION_EDIT\x10\x03\x12\x10\n\x0c\x41\x43TION_MERGE\x10\x04\x12\x10\n\x0c\x41\x43TION_DEFER\x10\x05\x12\x12\n\x0e\x41\x43TION_PROMOTE\x10\x06\x32\xce\x07\n\rReviewService\x12\x84\x01\n\x0bListReviews\x12*.memhouse.governance.v1.ListReviewsRequest\x1a+.memhouse.governance.v1.ListReviewsResponse\"\x1c\xc2\xf3\x18\x18\n\x01\x0f\x12\x13GET /api/v1/reviews\x12\x85\x01\n\x06\x44\x65\x63ide\x12%.memhouse.governance.v1.DecideRequest\x1a&.memhouse.governance.v1.DecideResponse\",\xc2\xf3\x18(\n\x01\x0f\x12#POST /api/v1/reviews/{knowledge_id}\x12\x88\x01\n\x0b\x44\x65\x63ideBatch\x12*.memhouse.governance.v1.DecideBatchRequest\x1a+.memhouse.governance.v1.DecideBatchResponse\" \xc2\xf3\x18\x1c\n\x01\x0f\x12\x14POST /api/v1/reviews \xac\x02\x12|\n\tListRules\x12(.memhouse.governance.v1.ListRulesRequest\x1a).memhouse.governance.v1.ListRulesResponse\"\x1a\xc2\xf3\x18\x16\n\x01\x03\x12\x11GET /api/v1/rules\x12v\n\x07SetRule\x12&.memhouse.governance.v1.SetRuleRequest\x1a\'.memhouse.governance.v1.SetRuleResponse\"\x1a\xc2\xf3\x18\x16\n\x01\x0f\x12\x11PUT /api/v1/rules\x12\x8c\x01\n\nRetireRule\x12).memhouse.governance.v1.RetireRuleRequest\x1a*.memhouse.governance.v1.RetireRuleResponse\"\'\xc2\xf3\x18#\n\x01\x0f\x12\x1e\x44\x45LETE /api/v1/rules/{rule_id}\x12\x9d\x01\n\x10SetConsentPolicy\x12/.memhouse.governance.v1.SetConsentPolicyRequest\x1a\x30.memhouse.governance.v1.SetConsentPolicyResponse\"&\xc2\xf3\x18\"\n\x01\x10\x12\x1aPUT /api/v1/consent-policy \xac\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#memhouse/governance/v1/review.proto\x12\x16memhouse.governance.v1\x1a\x1dmemhouse/api/v1/options.proto\x1a(memhouse/governance/v1/explanation.proto\x1a&memhouse/governance/v1/knowledge.proto\"\xa1\x01\n\x12ListReviewsRequest\x12\x12\n\nscope_path\x18\x01 \x01(\t\x12,\n\x05state\x18\x02 \x01(\x0e\x32\x1d.memhouse.governance.v1.State\x12\x10\n\x08\x64\x65\x66\x65rred\x18\x03 \x01(\x08\x12\x1a\n\tpage_size\x18\x04 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x05 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"n\n\x05Rival\x12\x34\n\tknowledge\x18\x01 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\x12/\n\x07sources\x18\x02 \x03(\x0b\x32\x1e.memhouse.governance.v1.Source\"\x83\x02\n\x06Review\x12\x34\n\tknowledge\x18\x01 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12/\n\x07sources\x18\x03 \x03(\x0b\x32\x1e.memhouse.governance.v1.Source\x12\x1b\n\x0e\x64\x65\x66\x65rred_until\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04note\x18\x05 \x01(\tH\x01\x88\x01\x01\x12\x36\n\x0f\x63ontradicted_by\x18\x06 \x03(\x0b\x32\x1d.memhouse.governance.v1.RivalB\x11\n\x0f_deferred_untilB\x07\n\x05_note\"_\n\x13ListReviewsResponse\x12/\n\x07reviews\x18\x01 \x03(\x0b\x32\x1e.memhouse.governance.v1.Review\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x95\x03\n\rDecideRequest\x12\x14\n\x0cknowledge_id\x18\x01 \x01(\t\x12\x36\n\x06\x61\x63tion\x18\x02 \x01(\x0e\x32\x1e.memhouse.governance.v1.ActionB\x06\xca\xf3\x18\x02\x08\x01\x12\x15\n\x08revision\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x15\n\x04note\x18\x04 \x01(\tB\x07\xca\xf3\x18\x03\x10\xd0\x0f\x12\x1a\n\tstatement\x18\x05 \x01(\tB\x07\xca\xf3\x18\x03\x10\xe8\x07\x12\x38\n\x0bsensitivity\x18\x06 \x01(\x0e\x32#.memhouse.governance.v1.Sensitivity\x12\x0f\n\x07\x61pprove\x18\x07 \x01(\x08\x12\x0f\n\x07into_id\x18\x08 \x01(\t\x12\x15\n\x05until\x18\t \x01(\tB\x06\xca\xf3\x18\x02\x10@\x12.\n\x06target\x18\n \x01(\x0e\x32\x1e.memhouse.governance.v1.Target\x12 \n\x10revalidate_after\x18\x0b \x01(\tB\x06\xca\xf3\x18\x02\x10@\x12\x1a\n\nexpires_at\x18\x0c \x01(\tB\x06\xca\xf3\x18\x02\x10@B\x0b\n\t_revision\"\x9f\x01\n\x0e\x44\x65\x63ideResponse\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x01 \x01(\t\x12\x34\n\tknowledge\x18\x02 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\x12\x14\n\x0cknowledge_id\x18\x03 \x01(\t\x12,\n\x05state\x18\x04 \x01(\x0e\x32\x1d.memhouse.governance.v1.State\"Y\n\x12\x44\x65\x63ideBatchRequest\x12\x43\n\tdecisions\x18\x01 \x03(\x0b\x32%.memhouse.governance.v1.DecideRequestB\t\xca\xf3\x18\x05\x08\x01 \xe8\x07\"\x83\x01\n\x0e\x44\x65\x63isionResult\x12\x37\n\x07\x64\x65\x63ided\x18\x01 \x01(\x0b\x32&.memhouse.governance.v1.DecideResponse\x12\x12\n\x05\x65rror\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04\x63ode\x18\x03 \x01(\tH\x01\x88\x01\x01\x42\x08\n\x06_errorB\x07\n\x05_code\"N\n\x13\x44\x65\x63ideBatchResponse\x12\x37\n\x07results\x18\x01 \x03(\x0b\x32&.memhouse.governance.v1.DecisionResult\"x\n\x10ListRulesRequest\x12\x12\n\nscope_path\x18\x01 \x01(\t\x12\x17\n\x0finclude_retired\x18\x02 \x01(\x08\x12\x1a\n\tpage_size\x18\x03 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x04 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"t\n\x11ListRulesResponse\x12+\n\x05rules\x18\x01 \x03(\x0b\x32\x1c.memhouse.governance.v1.Rule\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x19\n\x11\x61utomatic_consent\x18\x03 \x01(\x08\"\xfe\x03\n\x0eSetRuleRequest\x12\x12\n\nscope_path\x18\x01 \x01(\t\x12\x36\n\x06target\x18\x02 \x01(\x0e\x32\x1e.memhouse.governance.v1.TargetB\x06\xca\xf3\x18\x02\x08\x01\x12@\n\x0bsensitivity\x18\x03 \x01(\x0e\x32#.memhouse.governance.v1.SensitivityB\x06\xca\xf3\x18\x02\x08\x01\x12\x35\n\x06gate_a\x18\x04 \x01(\x0e\x32\x1d.memhouse.governance.v1.GateAB\x06\xca\xf3\x18\x02\x08\x01\x12:\n\x10minimum_evidence\x18\x05 \x01(\x0e\x32 .memhouse.governance.v1.Evidence\x12\x35\n\x06gate_b\x18\x06 \x01(\x0e\x32\x1d.memhouse.governance.v1.GateBB\x06\xca\xf3\x18\x02\x08\x01\x12&\n\x15minimum_corroboration\x18\x07 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12!\n\x0frevalidate_days\x18\x08 \x01(\rB\x08\xca\xf3\x18\x04(\x94\x9d\x02\x12\x1d\n\x0b\x65xpire_days\x18\t \x01(\rB\x08\xca\xf3\x18\x04(\x94\x9d\x02\x12\x1d\n\x10replaces_version\x18\n \x01(\rH\x00\x88\x01\x01\x12\x16\n\x0e\x61uto_supersede\x18\x0b \x01(\x08\x42\x13\n\x11_replaces_version\"=\n\x0fSetRuleResponse\x12*\n\x04rule\x18\x01 \x01(\x0b\x32\x1c.memhouse.governance.v1.Rule\"$\n\x11RetireRuleRequest\x12\x0f\n\x07rule_id\x18\x01 \x01(\t\"\x14\n\x12RetireRuleResponse\"?\n\x17SetConsentPolicyRequest\x12\x16\n\tautomatic\x18\x01 \x01(\x08H\x00\x88\x01\x01\x42\x0c\n\n_automatic\"\x1a\n\x18SetConsentPolicyResponse*\xa6\x01\n\x06\x41\x63tion\x12\x16\n\x12\x41\x43TION_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x41\x43TION_APPROVE\x10\x01\x12\x11\n\rACTION_REJECT\x10\x02\x12\x0f\n\x0b\x41\x43TION_EDIT\x10\x03\x12\x10\n\x0c\x41\x43TION_MERGE\x10\x04\x12\x10\n\x0c\x41\x43TION_DEFER\x10\x05\x12\x12\n\x0e\x41\x43TION_PROMOTE\x10\x06\x12\x14\n\x10\x41\x43TION_SUPERSEDE\x10\x07\x32\xce\x07\n\rReviewService\x12\x84\x01\n\x0bListReviews\x12*.memhouse.governance.v1.ListReviewsRequest\x1a+.memhouse.governance.v1.ListReviewsResponse\"\x1c\xc2\xf3\x18\x18\n\x01\x0f\x12\x13GET /api/v1/reviews\x12\x85\x01\n\x06\x44\x65\x63ide\x12%.memhouse.governance.v1.DecideRequest\x1a&.memhouse.governance.v1.DecideResponse\",\xc2\xf3\x18(\n\x01\x0f\x12#POST /api/v1/reviews/{knowledge_id}\x12\x88\x01\n\x0b\x44\x65\x63ideBatch\x12*.memhouse.governance.v1.DecideBatchRequest\x1a+.memhouse.governance.v1.DecideBatchResponse\" \xc2\xf3\x18\x1c\n\x01\x0f\x12\x14POST /api/v1/reviews \xac\x02\x12|\n\tListRules\x12(.memhouse.governance.v1.ListRulesRequest\x1a).memhouse.governance.v1.ListRulesResponse\"\x1a\xc2\xf3\x18\x16\n\x01\x03\x12\x11GET /api/v1/rules\x12v\n\x07SetRule\x12&.memhouse.governance.v1.SetRuleRequest\x1a\'.memhouse.governance.v1.SetRuleResponse\"\x1a\xc2\xf3\x18\x16\n\x01\x0f\x12\x11PUT /api/v1/rules\x12\x8c\x01\n\nRetireRule\x12).memhouse.governance.v1.RetireRuleRequest\x1a*.memhouse.governance.v1.RetireRuleResponse\"\'\xc2\xf3\x18#\n\x01\x0f\x12\x1e\x44\x45LETE /api/v1/rules/{rule_id}\x12\x9d\x01\n\x10SetConsentPolicy\x12/.memhouse.governance.v1.SetConsentPolicyRequest\x1a\x30.memhouse.governance.v1.SetConsentPolicyResponse\"&\xc2\xf3\x18\"\n\x01\x10\x12\x1aPUT /api/v1/consent-policy \xac\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -84,40 +84,42 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_REVIEWSERVICE'].methods_by_name['RetireRule']._serialized_options = b'\302\363\030#\n\001\017\022\036DELETE /api/v1/rules/{rule_id}'
   _globals['_REVIEWSERVICE'].methods_by_name['SetConsentPolicy']._loaded_options = None
   _globals['_REVIEWSERVICE'].methods_by_name['SetConsentPolicy']._serialized_options = b'\302\363\030\"\n\001\020\022\032PUT /api/v1/consent-policy \254\002'
-  _globals['_ACTION']._serialized_start=2464
-  _globals['_ACTION']._serialized_end=2608
+  _globals['_ACTION']._serialized_start=2656
+  _globals['_ACTION']._serialized_end=2822
   _globals['_LISTREVIEWSREQUEST']._serialized_start=177
   _globals['_LISTREVIEWSREQUEST']._serialized_end=338
-  _globals['_REVIEW']._serialized_start=341
-  _globals['_REVIEW']._serialized_end=544
-  _globals['_LISTREVIEWSRESPONSE']._serialized_start=546
-  _globals['_LISTREVIEWSRESPONSE']._serialized_end=641
-  _globals['_DECIDEREQUEST']._serialized_start=644
-  _globals['_DECIDEREQUEST']._serialized_end=1049
-  _globals['_DECIDERESPONSE']._serialized_start=1052
-  _globals['_DECIDERESPONSE']._serialized_end=1211
-  _globals['_DECIDEBATCHREQUEST']._serialized_start=1213
-  _globals['_DECIDEBATCHREQUEST']._serialized_end=1302
-  _globals['_DECISIONRESULT']._serialized_start=1305
-  _globals['_DECISIONRESULT']._serialized_end=1436
-  _globals['_DECIDEBATCHRESPONSE']._serialized_start=1438
-  _globals['_DECIDEBATCHRESPONSE']._serialized_end=1516
-  _globals['_LISTRULESREQUEST']._serialized_start=1518
-  _globals['_LISTRULESREQUEST']._serialized_end=1638
-  _globals['_LISTRULESRESPONSE']._serialized_start=1640
-  _globals['_LISTRULESRESPONSE']._serialized_end=1756
-  _globals['_SETRULEREQUEST']._serialized_start=1759
-  _globals['_SETRULEREQUEST']._serialized_end=2245
-  _globals['_SETRULERESPONSE']._serialized_start=2247
-  _globals['_SETRULERESPONSE']._serialized_end=2308
-  _globals['_RETIRERULEREQUEST']._serialized_start=2310
-  _globals['_RETIRERULEREQUEST']._serialized_end=2346
-  _globals['_RETIRERULERESPONSE']._serialized_start=2348
-  _globals['_RETIRERULERESPONSE']._serialized_end=2368
-  _globals['_SETCONSENTPOLICYREQUEST']._serialized_start=2370
-  _globals['_SETCONSENTPOLICYREQUEST']._serialized_end=2433
-  _globals['_SETCONSENTPOLICYRESPONSE']._serialized_start=2435
-  _globals['_SETCONSENTPOLICYRESPONSE']._serialized_end=2461
-  _globals['_REVIEWSERVICE']._serialized_start=2611
-  _globals['_REVIEWSERVICE']._serialized_end=3585
+  _globals['_RIVAL']._serialized_start=340
+  _globals['_RIVAL']._serialized_end=450
+  _globals['_REVIEW']._serialized_start=453
+  _globals['_REVIEW']._serialized_end=712
+  _globals['_LISTREVIEWSRESPONSE']._serialized_start=714
+  _globals['_LISTREVIEWSRESPONSE']._serialized_end=809
+  _globals['_DECIDEREQUEST']._serialized_start=812
+  _globals['_DECIDEREQUEST']._serialized_end=1217
+  _globals['_DECIDERESPONSE']._serialized_start=1220
+  _globals['_DECIDERESPONSE']._serialized_end=1379
+  _globals['_DECIDEBATCHREQUEST']._serialized_start=1381
+  _globals['_DECIDEBATCHREQUEST']._serialized_end=1470
+  _globals['_DECISIONRESULT']._serialized_start=1473
+  _globals['_DECISIONRESULT']._serialized_end=1604
+  _globals['_DECIDEBATCHRESPONSE']._serialized_start=1606
+  _globals['_DECIDEBATCHRESPONSE']._serialized_end=1684
+  _globals['_LISTRULESREQUEST']._serialized_start=1686
+  _globals['_LISTRULESREQUEST']._serialized_end=1806
+  _globals['_LISTRULESRESPONSE']._serialized_start=1808
+  _globals['_LISTRULESRESPONSE']._serialized_end=1924
+  _globals['_SETRULEREQUEST']._serialized_start=1927
+  _globals['_SETRULEREQUEST']._serialized_end=2437
+  _globals['_SETRULERESPONSE']._serialized_start=2439
+  _globals['_SETRULERESPONSE']._serialized_end=2500
+  _globals['_RETIRERULEREQUEST']._serialized_start=2502
+  _globals['_RETIRERULEREQUEST']._serialized_end=2538
+  _globals['_RETIRERULERESPONSE']._serialized_start=2540
+  _globals['_RETIRERULERESPONSE']._serialized_end=2560
+  _globals['_SETCONSENTPOLICYREQUEST']._serialized_start=2562
+  _globals['_SETCONSENTPOLICYREQUEST']._serialized_end=2625
+  _globals['_SETCONSENTPOLICYRESPONSE']._serialized_start=2627
+  _globals['_SETCONSENTPOLICYRESPONSE']._serialized_end=2653
+  _globals['_REVIEWSERVICE']._serialized_start=2825
+  _globals['_REVIEWSERVICE']._serialized_end=3799
 # @@protoc_insertion_point(module_scope)

@@ -29,7 +29,9 @@ class _ActionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Action.ValueTy
     DESCRIPTOR: _descriptor.EnumDescriptor
     ACTION_UNSPECIFIED: _Action.ValueType  # 0
     ACTION_APPROVE: _Action.ValueType  # 1
-    """Keep it and place it. One that needs consent is placed when that comes."""
+    """Keep it and place it. One that needs consent is placed when that comes. If a later statement
+    contradicts it, both hold.
+    """
     ACTION_REJECT: _Action.ValueType  # 2
     ACTION_EDIT: _Action.ValueType  # 3
     """Supersede it with a new statement, which passes the gates."""
@@ -39,12 +41,16 @@ class _ActionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Action.ValueTy
     """Take it off the queue for a time."""
     ACTION_PROMOTE: _Action.ValueType  # 6
     """Raise a placed statement to a wider level."""
+    ACTION_SUPERSEDE: _Action.ValueType  # 7
+    """Let the later statement that contradicts it take over. An earlier as_of still finds it."""
 
 class Action(_Action, metaclass=_ActionEnumTypeWrapper): ...
 
 ACTION_UNSPECIFIED: Action.ValueType  # 0
 ACTION_APPROVE: Action.ValueType  # 1
-"""Keep it and place it. One that needs consent is placed when that comes."""
+"""Keep it and place it. One that needs consent is placed when that comes. If a later statement
+contradicts it, both hold.
+"""
 ACTION_REJECT: Action.ValueType  # 2
 ACTION_EDIT: Action.ValueType  # 3
 """Supersede it with a new statement, which passes the gates."""
@@ -54,6 +60,8 @@ ACTION_DEFER: Action.ValueType  # 5
 """Take it off the queue for a time."""
 ACTION_PROMOTE: Action.ValueType  # 6
 """Raise a placed statement to a wider level."""
+ACTION_SUPERSEDE: Action.ValueType  # 7
+"""Let the later statement that contradicts it take over. An earlier as_of still finds it."""
 Global___Action: _TypeAlias = Action  # noqa: Y015
 
 @_typing.final
@@ -92,6 +100,32 @@ class ListReviewsRequest(_message.Message):
 Global___ListReviewsRequest: _TypeAlias = ListReviewsRequest  # noqa: Y015
 
 @_typing.final
+class Rival(_message.Message):
+    """The other side of a contradiction."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KNOWLEDGE_FIELD_NUMBER: _builtins.int
+    SOURCES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def knowledge(self) -> _knowledge_pb2.Knowledge: ...
+    @_builtins.property
+    def sources(self) -> _containers.RepeatedCompositeFieldContainer[_explanation_pb2.Source]: ...
+    def __init__(
+        self,
+        *,
+        knowledge: _knowledge_pb2.Knowledge | None = ...,
+        sources: _abc.Iterable[_explanation_pb2.Source] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["knowledge", b"knowledge"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["knowledge", b"knowledge", "sources", b"sources"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Rival: _TypeAlias = Rival  # noqa: Y015
+
+@_typing.final
 class Review(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -100,8 +134,9 @@ class Review(_message.Message):
     SOURCES_FIELD_NUMBER: _builtins.int
     DEFERRED_UNTIL_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
+    CONTRADICTED_BY_FIELD_NUMBER: _builtins.int
     reason: _builtins.str
-    """Why it waits: a gate's reason, "contested" or "aged"."""
+    """Why it waits: a gate's reason, "contested", "aged" or "contradicted"."""
     deferred_until: _builtins.str
     note: _builtins.str
     """The latest note on it, such as its subject's when they contested it."""
@@ -111,6 +146,10 @@ class Review(_message.Message):
     def sources(self) -> _containers.RepeatedCompositeFieldContainer[_explanation_pb2.Source]:
         """Its first 10 sources, with their supporting words."""
 
+    @_builtins.property
+    def contradicted_by(self) -> _containers.RepeatedCompositeFieldContainer[Global___Rival]:
+        """Up to five statements that were said later and contradict it, latest first."""
+
     def __init__(
         self,
         *,
@@ -119,10 +158,11 @@ class Review(_message.Message):
         sources: _abc.Iterable[_explanation_pb2.Source] | None = ...,
         deferred_until: _builtins.str | None = ...,
         note: _builtins.str | None = ...,
+        contradicted_by: _abc.Iterable[Global___Rival] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_deferred_until", b"_deferred_until", "_note", b"_note", "deferred_until", b"deferred_until", "knowledge", b"knowledge", "note", b"note"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_deferred_until", b"_deferred_until", "_note", b"_note", "deferred_until", b"deferred_until", "knowledge", b"knowledge", "note", b"note", "reason", b"reason", "sources", b"sources"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_deferred_until", b"_deferred_until", "_note", b"_note", "contradicted_by", b"contradicted_by", "deferred_until", b"deferred_until", "knowledge", b"knowledge", "note", b"note", "reason", b"reason", "sources", b"sources"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__deferred_until: _TypeAlias = _typing.Literal["deferred_until"]  # noqa: Y015
     _WhichOneofArgType__deferred_until: _TypeAlias = _typing.Literal["_deferred_until", b"_deferred_until"]  # noqa: Y015
@@ -407,6 +447,7 @@ class SetRuleRequest(_message.Message):
     REVALIDATE_DAYS_FIELD_NUMBER: _builtins.int
     EXPIRE_DAYS_FIELD_NUMBER: _builtins.int
     REPLACES_VERSION_FIELD_NUMBER: _builtins.int
+    AUTO_SUPERSEDE_FIELD_NUMBER: _builtins.int
     scope_path: _builtins.str
     """Without one, the Account's own rule."""
     target: _knowledge_pb2.Target.ValueType
@@ -423,6 +464,8 @@ class SetRuleRequest(_message.Message):
     """Never, by default."""
     replaces_version: _builtins.int
     """If set, the call fails unless this is the version in force. 0 is none."""
+    auto_supersede: _builtins.bool
+    """Let a person's later direct statement supersede their own earlier one without review."""
     def __init__(
         self,
         *,
@@ -436,10 +479,11 @@ class SetRuleRequest(_message.Message):
         revalidate_days: _builtins.int = ...,
         expire_days: _builtins.int = ...,
         replaces_version: _builtins.int | None = ...,
+        auto_supersede: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "replaces_version", b"replaces_version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "expire_days", b"expire_days", "gate_a", b"gate_a", "gate_b", b"gate_b", "minimum_corroboration", b"minimum_corroboration", "minimum_evidence", b"minimum_evidence", "replaces_version", b"replaces_version", "revalidate_days", b"revalidate_days", "scope_path", b"scope_path", "sensitivity", b"sensitivity", "target", b"target"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version", "auto_supersede", b"auto_supersede", "expire_days", b"expire_days", "gate_a", b"gate_a", "gate_b", b"gate_b", "minimum_corroboration", b"minimum_corroboration", "minimum_evidence", b"minimum_evidence", "replaces_version", b"replaces_version", "revalidate_days", b"revalidate_days", "scope_path", b"scope_path", "sensitivity", b"sensitivity", "target", b"target"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__replaces_version: _TypeAlias = _typing.Literal["replaces_version"]  # noqa: Y015
     _WhichOneofArgType__replaces_version: _TypeAlias = _typing.Literal["_replaces_version", b"_replaces_version"]  # noqa: Y015

@@ -125,6 +125,9 @@ class Candidate(_message.Message):
     DOCUMENT_KEY_FIELD_NUMBER: _builtins.int
     PAGE_FIELD_NUMBER: _builtins.int
     HEADING_FIELD_NUMBER: _builtins.int
+    LAST_SAID_AT_FIELD_NUMBER: _builtins.int
+    CONTRADICTED_BY_FIELD_NUMBER: _builtins.int
+    CONTRADICTS_FIELD_NUMBER: _builtins.int
     type: Global___CandidateType.ValueType
     id: _builtins.str
     text: _builtins.str
@@ -141,6 +144,8 @@ class Candidate(_message.Message):
     """Where a chunk stands: its document's key, its page or slide, and the headings above it."""
     page: _builtins.int
     heading: _builtins.str
+    last_said_at: _builtins.str
+    """When knowledge was last said."""
     @_builtins.property
     def source_message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """A message's is its own id."""
@@ -148,6 +153,14 @@ class Candidate(_message.Message):
     @_builtins.property
     def source_document_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """A chunk's is its own document."""
+
+    @_builtins.property
+    def contradicted_by(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The ids of statements that contradict it and were said later. The reader may see them."""
+
+    @_builtins.property
+    def contradicts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The same, of those said earlier."""
 
     def __init__(
         self,
@@ -165,15 +178,20 @@ class Candidate(_message.Message):
         document_key: _builtins.str | None = ...,
         page: _builtins.int | None = ...,
         heading: _builtins.str | None = ...,
+        last_said_at: _builtins.str | None = ...,
+        contradicted_by: _abc.Iterable[_builtins.str] | None = ...,
+        contradicts: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_document_key", b"_document_key", "_heading", b"_heading", "_page", b"_page", "_peer_key", b"_peer_key", "_state", b"_state", "document_key", b"document_key", "heading", b"heading", "page", b"page", "peer_key", b"peer_key", "state", b"state"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_document_key", b"_document_key", "_heading", b"_heading", "_last_said_at", b"_last_said_at", "_page", b"_page", "_peer_key", b"_peer_key", "_state", b"_state", "document_key", b"document_key", "heading", b"heading", "last_said_at", b"last_said_at", "page", b"page", "peer_key", b"peer_key", "state", b"state"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_document_key", b"_document_key", "_heading", b"_heading", "_page", b"_page", "_peer_key", b"_peer_key", "_state", b"_state", "document_key", b"document_key", "heading", b"heading", "id", b"id", "page", b"page", "peer_key", b"peer_key", "said_at", b"said_at", "scope_path", b"scope_path", "score", b"score", "source_document_ids", b"source_document_ids", "source_message_ids", b"source_message_ids", "state", b"state", "text", b"text", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_document_key", b"_document_key", "_heading", b"_heading", "_last_said_at", b"_last_said_at", "_page", b"_page", "_peer_key", b"_peer_key", "_state", b"_state", "contradicted_by", b"contradicted_by", "contradicts", b"contradicts", "document_key", b"document_key", "heading", b"heading", "id", b"id", "last_said_at", b"last_said_at", "page", b"page", "peer_key", b"peer_key", "said_at", b"said_at", "scope_path", b"scope_path", "score", b"score", "source_document_ids", b"source_document_ids", "source_message_ids", b"source_message_ids", "state", b"state", "text", b"text", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__document_key: _TypeAlias = _typing.Literal["document_key"]  # noqa: Y015
     _WhichOneofArgType__document_key: _TypeAlias = _typing.Literal["_document_key", b"_document_key"]  # noqa: Y015
     _WhichOneofReturnType__heading: _TypeAlias = _typing.Literal["heading"]  # noqa: Y015
     _WhichOneofArgType__heading: _TypeAlias = _typing.Literal["_heading", b"_heading"]  # noqa: Y015
+    _WhichOneofReturnType__last_said_at: _TypeAlias = _typing.Literal["last_said_at"]  # noqa: Y015
+    _WhichOneofArgType__last_said_at: _TypeAlias = _typing.Literal["_last_said_at", b"_last_said_at"]  # noqa: Y015
     _WhichOneofReturnType__page: _TypeAlias = _typing.Literal["page"]  # noqa: Y015
     _WhichOneofArgType__page: _TypeAlias = _typing.Literal["_page", b"_page"]  # noqa: Y015
     _WhichOneofReturnType__peer_key: _TypeAlias = _typing.Literal["peer_key"]  # noqa: Y015
@@ -184,6 +202,8 @@ class Candidate(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__document_key) -> _WhichOneofReturnType__document_key | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__heading) -> _WhichOneofReturnType__heading | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__last_said_at) -> _WhichOneofReturnType__last_said_at | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__page) -> _WhichOneofReturnType__page | None: ...
     @_typing.overload
@@ -268,6 +288,9 @@ class CardEntry(_message.Message):
     STATE_FIELD_NUMBER: _builtins.int
     SOURCE_MESSAGE_IDS_FIELD_NUMBER: _builtins.int
     SOURCE_DOCUMENT_IDS_FIELD_NUMBER: _builtins.int
+    LAST_SAID_AT_FIELD_NUMBER: _builtins.int
+    CONTRADICTED_BY_FIELD_NUMBER: _builtins.int
+    CONTRADICTS_FIELD_NUMBER: _builtins.int
     type: Global___CandidateType.ValueType
     """Knowledge, or in a session's card a message."""
     id: _builtins.str
@@ -281,10 +304,20 @@ class CardEntry(_message.Message):
     relevant_until: _builtins.str
     state: _knowledge_pb2.State.ValueType
     """Null except for knowledge."""
+    last_said_at: _builtins.str
+    """When knowledge was last said."""
     @_builtins.property
     def source_message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
     def source_document_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def contradicted_by(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The ids of statements that contradict it and were said later. The reader may see them."""
+
+    @_builtins.property
+    def contradicts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The same, of those said earlier."""
+
     def __init__(
         self,
         *,
@@ -298,11 +331,16 @@ class CardEntry(_message.Message):
         state: _knowledge_pb2.State.ValueType | None = ...,
         source_message_ids: _abc.Iterable[_builtins.str] | None = ...,
         source_document_ids: _abc.Iterable[_builtins.str] | None = ...,
+        last_said_at: _builtins.str | None = ...,
+        contradicted_by: _abc.Iterable[_builtins.str] | None = ...,
+        contradicts: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_peer_key", b"_peer_key", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_state", b"_state", "peer_key", b"peer_key", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "state", b"state"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_last_said_at", b"_last_said_at", "_peer_key", b"_peer_key", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_state", b"_state", "last_said_at", b"last_said_at", "peer_key", b"peer_key", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "state", b"state"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_peer_key", b"_peer_key", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_state", b"_state", "id", b"id", "peer_key", b"peer_key", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "said_at", b"said_at", "source_document_ids", b"source_document_ids", "source_message_ids", b"source_message_ids", "state", b"state", "text", b"text", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_last_said_at", b"_last_said_at", "_peer_key", b"_peer_key", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_state", b"_state", "contradicted_by", b"contradicted_by", "contradicts", b"contradicts", "id", b"id", "last_said_at", b"last_said_at", "peer_key", b"peer_key", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "said_at", b"said_at", "source_document_ids", b"source_document_ids", "source_message_ids", b"source_message_ids", "state", b"state", "text", b"text", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__last_said_at: _TypeAlias = _typing.Literal["last_said_at"]  # noqa: Y015
+    _WhichOneofArgType__last_said_at: _TypeAlias = _typing.Literal["_last_said_at", b"_last_said_at"]  # noqa: Y015
     _WhichOneofReturnType__peer_key: _TypeAlias = _typing.Literal["peer_key"]  # noqa: Y015
     _WhichOneofArgType__peer_key: _TypeAlias = _typing.Literal["_peer_key", b"_peer_key"]  # noqa: Y015
     _WhichOneofReturnType__relevant_from: _TypeAlias = _typing.Literal["relevant_from"]  # noqa: Y015
@@ -311,6 +349,8 @@ class CardEntry(_message.Message):
     _WhichOneofArgType__relevant_until: _TypeAlias = _typing.Literal["_relevant_until", b"_relevant_until"]  # noqa: Y015
     _WhichOneofReturnType__state: _TypeAlias = _typing.Literal["state"]  # noqa: Y015
     _WhichOneofArgType__state: _TypeAlias = _typing.Literal["_state", b"_state"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__last_said_at) -> _WhichOneofReturnType__last_said_at | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__peer_key) -> _WhichOneofReturnType__peer_key | None: ...
     @_typing.overload
@@ -612,3 +652,79 @@ class ReindexResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReindexResponse: _TypeAlias = ReindexResponse  # noqa: Y015
+
+@_typing.final
+class FindNeighboursRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KNOWLEDGE_IDS_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    limit: _builtins.int
+    """For each of them."""
+    @_builtins.property
+    def knowledge_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        knowledge_ids: _abc.Iterable[_builtins.str] | None = ...,
+        limit: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["knowledge_ids", b"knowledge_ids", "limit", b"limit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindNeighboursRequest: _TypeAlias = FindNeighboursRequest  # noqa: Y015
+
+@_typing.final
+class Neighbour(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TYPE_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    OF_ID_FIELD_NUMBER: _builtins.int
+    type: Global___CandidateType.ValueType
+    id: _builtins.str
+    of_id: _builtins.str
+    """The statement that it is near."""
+    def __init__(
+        self,
+        *,
+        type: Global___CandidateType.ValueType = ...,
+        id: _builtins.str = ...,
+        of_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "of_id", b"of_id", "type", b"type"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Neighbour: _TypeAlias = Neighbour  # noqa: Y015
+
+@_typing.final
+class FindNeighboursResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NEIGHBOURS_FIELD_NUMBER: _builtins.int
+    SETBACK_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def neighbours(self) -> _containers.RepeatedCompositeFieldContainer[Global___Neighbour]:
+        """Each statement's nearest, then each one's second nearest, and so on."""
+
+    @_builtins.property
+    def setback(self) -> _setback_pb2.Setback: ...
+    def __init__(
+        self,
+        *,
+        neighbours: _abc.Iterable[Global___Neighbour] | None = ...,
+        setback: _setback_pb2.Setback | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["setback", b"setback"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["neighbours", b"neighbours", "setback", b"setback"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindNeighboursResponse: _TypeAlias = FindNeighboursResponse  # noqa: Y015

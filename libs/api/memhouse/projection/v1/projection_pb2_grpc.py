@@ -65,6 +65,11 @@ class ProjectionServiceStub:
                 request_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.ReindexRequest.SerializeToString,
                 response_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.ReindexResponse.FromString,
                 _registered_method=True)
+        self.FindNeighbours = channel.unary_unary(
+                '/memhouse.projection.v1.ProjectionService/FindNeighbours',
+                request_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.FindNeighboursRequest.SerializeToString,
+                response_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.FindNeighboursResponse.FromString,
+                _registered_method=True)
         self.IndexVersion = channel.unary_unary(
                 '/memhouse.projection.v1.ProjectionService/IndexVersion',
                 request_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.IndexVersionRequest.SerializeToString,
@@ -118,6 +123,13 @@ class ProjectionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FindNeighbours(self, request, context):
+        """Names the statements that are nearest in meaning to some of the calling run's scope.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def IndexVersion(self, request, context):
         """Indexes and embeds some more of the chunks that the calling run has staged.
         """
@@ -157,6 +169,11 @@ def add_ProjectionServiceServicer_to_server(servicer, server):
                     servicer.Reindex,
                     request_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.ReindexRequest.FromString,
                     response_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.ReindexResponse.SerializeToString,
+            ),
+            'FindNeighbours': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindNeighbours,
+                    request_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.FindNeighboursRequest.FromString,
+                    response_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.FindNeighboursResponse.SerializeToString,
             ),
             'IndexVersion': grpc.unary_unary_rpc_method_handler(
                     servicer.IndexVersion,
@@ -327,6 +344,33 @@ class ProjectionService:
             '/memhouse.projection.v1.ProjectionService/Reindex',
             memhouse_dot_projection_dot_v1_dot_projection__pb2.ReindexRequest.SerializeToString,
             memhouse_dot_projection_dot_v1_dot_projection__pb2.ReindexResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindNeighbours(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.projection.v1.ProjectionService/FindNeighbours',
+            memhouse_dot_projection_dot_v1_dot_projection__pb2.FindNeighboursRequest.SerializeToString,
+            memhouse_dot_projection_dot_v1_dot_projection__pb2.FindNeighboursResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -45,6 +45,8 @@ class ProjectionServiceStub:
     """Drops some more of the index entries of what the calling run erases."""
     Reindex: _grpc.UnaryUnaryMultiCallable[_projection_pb2.ReindexRequest, _projection_pb2.ReindexResponse]
     """Drops the index entries of messages and chunks with newly masked words, and queues new ones."""
+    FindNeighbours: _grpc.UnaryUnaryMultiCallable[_projection_pb2.FindNeighboursRequest, _projection_pb2.FindNeighboursResponse]
+    """Names the statements that are nearest in meaning to some of the calling run's scope."""
     IndexVersion: _grpc.UnaryUnaryMultiCallable[_projection_pb2.IndexVersionRequest, _projection_pb2.IndexVersionResponse]
     """Indexes and embeds some more of the chunks that the calling run has staged."""
 
@@ -65,6 +67,8 @@ class ProjectionServiceAsyncStub(ProjectionServiceStub):
     """Drops some more of the index entries of what the calling run erases."""
     Reindex: _aio.UnaryUnaryMultiCallable[_projection_pb2.ReindexRequest, _projection_pb2.ReindexResponse]  # type: ignore[assignment]
     """Drops the index entries of messages and chunks with newly masked words, and queues new ones."""
+    FindNeighbours: _aio.UnaryUnaryMultiCallable[_projection_pb2.FindNeighboursRequest, _projection_pb2.FindNeighboursResponse]  # type: ignore[assignment]
+    """Names the statements that are nearest in meaning to some of the calling run's scope."""
     IndexVersion: _aio.UnaryUnaryMultiCallable[_projection_pb2.IndexVersionRequest, _projection_pb2.IndexVersionResponse]  # type: ignore[assignment]
     """Indexes and embeds some more of the chunks that the calling run has staged."""
 
@@ -118,6 +122,14 @@ class ProjectionServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_projection_pb2.ReindexResponse, _abc.Awaitable[_projection_pb2.ReindexResponse]]:
         """Drops the index entries of messages and chunks with newly masked words, and queues new ones."""
+
+    @_abc_1.abstractmethod
+    def FindNeighbours(
+        self,
+        request: _projection_pb2.FindNeighboursRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_projection_pb2.FindNeighboursResponse, _abc.Awaitable[_projection_pb2.FindNeighboursResponse]]:
+        """Names the statements that are nearest in meaning to some of the calling run's scope."""
 
     @_abc_1.abstractmethod
     def IndexVersion(

@@ -8,6 +8,7 @@ CREATE TABLE ledger.runs (
     priority text NOT NULL CHECK (priority IN ('live', 'backfill')),
     scope_id uuid,
     plan text,
+    arguments jsonb,  -- ids, times and flags
     state text NOT NULL DEFAULT 'pending'
         CHECK (state IN ('pending', 'running', 'completed', 'repairable', 'terminal')),
     attempt integer NOT NULL DEFAULT 0,  -- the fence: every claim raises it
@@ -24,6 +25,7 @@ CREATE INDEX runs_finished ON ledger.runs (account_id, finished_at) WHERE state 
 CREATE INDEX runs_failed ON ledger.runs (account_id, id)
     WHERE state IN ('repairable', 'terminal');
 CREATE INDEX runs_refreshes ON ledger.runs (scope_id, created_at) WHERE kind = 'refresh';
+CREATE INDEX runs_dreams ON ledger.runs (account_id, id) WHERE kind = 'dream';
 CALL ledger.protect('ledger.runs', 'local');
 
 -- One job for each unfinished run. While it is leased, `due_at` is the end of the lease, so a

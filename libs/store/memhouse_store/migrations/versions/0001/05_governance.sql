@@ -15,6 +15,7 @@ CREATE TABLE governance.rules (
     minimum_corroboration integer NOT NULL,
     revalidate_days integer,
     expire_days integer,
+    auto_supersede boolean NOT NULL,
     actor text NOT NULL,
     created_at timestamptz NOT NULL DEFAULT now(),
     retired_at timestamptz,
@@ -47,6 +48,7 @@ CREATE TABLE governance.knowledge (
     evidence text NOT NULL,
     confidence double precision NOT NULL,
     said_at timestamptz NOT NULL,
+    last_said_at timestamptz NOT NULL,
     said_by uuid[] NOT NULL DEFAULT '{}',
     echoed_by uuid[] NOT NULL DEFAULT '{}',  -- said what it replaced, which shows them nothing
     document_ids uuid[] NOT NULL DEFAULT '{}',
@@ -62,8 +64,19 @@ CREATE TABLE governance.knowledge (
     expires_at timestamptz,
     shared_in uuid,  -- the root scope, once it has been placed at account level
     replaced_by uuid,
-    succession text CHECK (succession IN ('edited', 'merged')),
+    succession text CHECK (succession IN ('edited', 'merged', 'consolidated')),
     follow_up boolean NOT NULL DEFAULT false,  -- the governance lane has yet to look at it
+    outdated_by uuid,  -- the later statement that superseded it
+    outdated_at timestamptz,  -- in valid time
+    -- For dream-time.
+    changed_at timestamptz,  -- its last change that a pass has to see
+    examined boolean NOT NULL DEFAULT false,  -- a model has compared it since it was placed
+    gist bytea,  -- a hash that its duplicates share
+    set_key bytea,  -- a hash that a set's members and its aggregates share
+    derivation text CHECK (derivation IN ('aggregate', 'deduction')),
+    -- These two are never unset. They spare every other statement a lookup.
+    is_input boolean NOT NULL DEFAULT false,
+    has_rivals boolean NOT NULL DEFAULT false,
     PRIMARY KEY (account_id, id),
     UNIQUE (identity, account_id)
 );
@@ -74,7 +87,13 @@ CREATE INDEX knowledge_replaced ON governance.knowledge (replaced_by) WHERE repl
 CREATE INDEX knowledge_to_follow_up ON governance.knowledge (account_id, id) WHERE follow_up;
 CREATE INDEX knowledge_to_review ON governance.knowledge (account_id, id)
     WHERE state IN ('provisional', 'held', 'contested')
-       OR (subject_id IS NULL AND revalidate_after IS NOT NULL);
+       OR (subject_id IS NULL AND revalidate_after IS NOT NULL)
+       OR (has_rivals AND state IN ('active', 'needs_revalidation'));
+CREATE INDEX knowledge_changed ON governance.knowledge (scope_id, changed_at, id)
+    WHERE changed_at IS NOT NULL AND state IN ('active', 'needs_revalidation');
+CREATE INDEX knowledge_by_gist ON governance.knowledge (gist) WHERE gist IS NOT NULL;
+CREATE INDEX knowledge_in_set ON governance.knowledge (set_key) WHERE set_key IS NOT NULL;
+CREATE INDEX knowledge_outdated ON governance.knowledge (outdated_by) WHERE outdated_by IS NOT NULL;
 CREATE INDEX knowledge_to_revalidate ON governance.knowledge (account_id, revalidate_after)
     WHERE state = 'active' AND revalidate_after IS NOT NULL;
 CREATE INDEX knowledge_to_expire ON governance.knowledge (account_id, expires_at)
@@ -89,7 +108,7 @@ CREATE TABLE governance.provenance (
     span_start integer,  -- in code points; null when the observation is only context
     span_end integer,
     basis text NOT NULL DEFAULT 'extracted'
-        CHECK (basis IN ('extracted', 'repeated', 'merged', 'confirmed')),
+        CHECK (basis IN ('extracted', 'repeated', 'merged', 'confirmed', 'derived')),
     provider text NOT NULL,
     model text NOT NULL,
     model_version text NOT NULL,
@@ -102,6 +121,49 @@ CREATE TABLE governance.provenance (
 );
 CREATE INDEX provenance_of_observation ON governance.provenance (observation_id);
 CALL ledger.protect('governance.provenance', 'durable');
+
+-- What an aggregate or a deduction rests on.
+CREATE TABLE governance.inputs (
+    account_id uuid,
+    knowledge_id uuid,
+    input_id uuid,
+    PRIMARY KEY (knowledge_id, input_id, account_id),
+    FOREIGN KEY (account_id, knowledge_id) REFERENCES governance.knowledge ON DELETE CASCADE,
+    FOREIGN KEY (account_id, input_id) REFERENCES governance.knowledge ON DELETE CASCADE
+);
+CREATE INDEX inputs_by_input ON governance.inputs (input_id);
+CALL ledger.protect('governance.inputs', 'durable');
+
+CREATE TABLE governance.edges (
+    account_id uuid,
+    from_id uuid,
+    to_id uuid,
+    relation text CHECK (relation = 'supports' OR (relation = 'contradicts' AND from_id < to_id)),
+    provider text NOT NULL,
+    model text NOT NULL,
+    model_version text NOT NULL,
+    prompt_version text NOT NULL,
+    pipeline_version text NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    dismissed_at timestamptz,  -- when a curator found that both hold
+    PRIMARY KEY (from_id, to_id, relation, account_id),
+    FOREIGN KEY (account_id, from_id) REFERENCES governance.knowledge ON DELETE CASCADE,
+    FOREIGN KEY (account_id, to_id) REFERENCES governance.knowledge ON DELETE CASCADE
+);
+CREATE INDEX edges_by_end ON governance.edges (to_id);
+CALL ledger.protect('governance.edges', 'durable');
+
+-- The last change that a scope's dream-time passes have taken in.
+CREATE TABLE governance.watermarks (
+    account_id uuid,
+    scope_id uuid,
+    changed_at timestamptz NOT NULL,
+    knowledge_id uuid NOT NULL,
+    is_partial boolean NOT NULL,  -- that pass left changes for the next
+    passed_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (scope_id, account_id)
+);
+CALL ledger.protect('governance.watermarks', 'durable');
 
 -- Decisions and lifecycle events outlast an erased statement. A decision's note does not.
 CREATE TABLE governance.decisions (
@@ -181,17 +243,38 @@ CALL ledger.protect('governance.staged_sections', 'local');
 
 GRANT SELECT, INSERT ON ALL TABLES IN SCHEMA governance TO memhouse_governance;
 GRANT DELETE ON governance.automatic_consent, governance.knowledge, governance.provenance,
-                governance.masks, governance.staged_sections TO memhouse_governance;
+                governance.inputs, governance.masks, governance.staged_sections TO memhouse_governance;
 GRANT UPDATE (identity, state, target, sensitivity, evidence, confidence, said_at, said_by,
               echoed_by, document_ids, uploaded_by, corroboration, revision, approved_target,
               consents, withdrawn_consents, deferred_until, revalidate_after, expires_at,
-              shared_in, replaced_by, succession, follow_up)
+              shared_in, replaced_by, succession, follow_up, last_said_at, outdated_by, outdated_at,
+              changed_at, examined, gist, set_key, is_input, has_rivals)
     ON governance.knowledge TO memhouse_governance;
 GRANT UPDATE (span_start, span_end, basis, withdrawn_at) ON governance.provenance
     TO memhouse_governance;
 GRANT UPDATE (retired_at) ON governance.rules TO memhouse_governance;
 GRANT UPDATE (note) ON governance.decisions TO memhouse_governance;
-GRANT UPDATE ON governance.questions, governance.masks TO memhouse_governance;
+GRANT UPDATE (dismissed_at) ON governance.edges TO memhouse_governance;
+GRANT UPDATE ON governance.questions, governance.masks, governance.watermarks
+    TO memhouse_governance;
+
+-- Each edge as both of its ends see it.
+CREATE VIEW governance.edge_ends AS
+SELECT from_id AS knowledge_id, to_id AS other_id, * FROM governance.edges
+UNION ALL
+SELECT to_id, from_id, * FROM governance.edges;
+-- A statement's rivals are those that contradict it. Later is by when they were last said.
+CREATE VIEW governance.rivals AS
+SELECT e.knowledge_id, e.created_at AS found_at, rival.*
+FROM governance.edge_ends e, LATERAL (
+    SELECT r.id AS rival_id, r.last_said_at, (r.last_said_at, r.id) > (k.last_said_at, k.id) AS is_later,
+           r.state IN ('active', 'needs_revalidation') AND coalesce(r.expires_at > now(), true)
+               AS is_placed
+    FROM governance.knowledge k, governance.knowledge r
+    WHERE k.id = e.knowledge_id AND r.id = e.other_id LIMIT 1) rival
+WHERE e.relation = 'contradicts' AND e.dismissed_at IS NULL;
+GRANT SELECT ON governance.edge_ends TO memhouse_governance;
+GRANT SELECT ON governance.rivals TO memhouse_governance, memhouse_projection;
 
 -- `state` follows the dates at once. The sweeps only record what has happened.
 CREATE VIEW governance.published_knowledge AS
@@ -199,7 +282,8 @@ SELECT k.id, k.scope_id, k.subject_id, k.statement, k.kind, k.relevant_from, k.r
        k.utc_offset, k.target, k.sensitivity, k.created_at, k.evidence, k.confidence,
        k.said_at, k.said_by, k.document_ids, k.uploaded_by, k.corroboration, k.revision,
        k.approved_target, k.consents, k.deferred_until, k.revalidate_after, k.expires_at,
-       k.shared_in, k.replaced_by,
+       k.shared_in, k.replaced_by, k.last_said_at, k.outdated_by, k.outdated_at, k.derivation,
+       k.succession, k.has_rivals,
        CASE WHEN k.state IN ('active', 'needs_revalidation') AND k.expires_at <= now()
                 THEN 'expired'
             WHEN k.state = 'active' AND k.revalidate_after <= now() THEN 'needs_revalidation'
@@ -222,7 +306,21 @@ CREATE VIEW governance.published_support AS
 SELECT knowledge_id, observation_id, document_id, span_start, span_end FROM governance.provenance
 WHERE span_start IS NOT NULL AND withdrawn_at IS NULL;
 GRANT SELECT ON governance.published_knowledge, governance.published_support
-    TO memhouse_document, memhouse_governance, memhouse_ingest, memhouse_projection;
+    TO memhouse_document, memhouse_extraction, memhouse_governance, memhouse_ingest,
+       memhouse_projection;
+
+-- What dream-time has to see. A statement is there once, at its last change.
+CREATE VIEW governance.published_changes AS
+SELECT scope_id, changed_at, id, examined FROM governance.knowledge
+WHERE changed_at IS NOT NULL AND state IN ('active', 'needs_revalidation')
+  AND coalesce(expires_at > now(), true);
+CREATE VIEW governance.published_watermarks AS
+SELECT s.id AS scope_id, s.path, coalesce(w.changed_at, 'epoch') AS changed_at,
+       coalesce(w.knowledge_id, '00000000-0000-0000-0000-000000000000') AS knowledge_id,
+       coalesce(w.is_partial, false) AS is_partial, w.passed_at
+FROM ingest.published_scopes s LEFT JOIN governance.watermarks w ON w.scope_id = s.id;
+GRANT SELECT ON governance.published_changes, governance.published_watermarks
+    TO memhouse_admin, memhouse_extraction, memhouse_governance;
 
 CREATE VIEW governance.published_masks AS
 SELECT observation_id, span_start, span_end FROM governance.masks;

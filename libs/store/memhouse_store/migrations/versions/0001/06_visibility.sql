@@ -12,12 +12,13 @@ CREATE VIEW governance.addressed_knowledge AS
 SELECT *, CASE
     WHEN state = 'provisional'
         THEN said_by || uploaded_by || CASE WHEN document_ids <> '{}' THEN subject_id END
-    WHEN state NOT IN ('active', 'needs_revalidation', 'expired') THEN '{}'
+    WHEN state NOT IN ('active', 'needs_revalidation', 'expired') AND outdated_at IS NULL THEN '{}'
     WHEN sensitivity IN ('personal', 'restricted') AND target = 'peer' THEN said_by || subject_id
     END AS audience
 FROM governance.published_knowledge;
 GRANT SELECT ON governance.addressed_knowledge
-    TO memhouse_document, memhouse_governance, memhouse_ingest, memhouse_projection;
+    TO memhouse_document, memhouse_extraction, memhouse_governance, memhouse_ingest,
+       memhouse_projection;
 
 CREATE FUNCTION governance.knowledge_for(reader uuid, scopes uuid[], as_of timestamptz)
 RETURNS SETOF governance.addressed_knowledge LANGUAGE sql STABLE
@@ -28,12 +29,18 @@ BEGIN ATOMIC
           -- At account level it is shown at the root too, but never outside a private scope.
           WHEN k.scope_id <> ALL (scopes)
                AND (k.target <> 'account' OR ingest.is_private(k.scope_id)) THEN false
-          WHEN k.state = 'expired' AND (as_of < k.expires_at) IS NOT TRUE THEN false
+          WHEN k.state IN ('expired', 'superseded')
+               AND (as_of < least(k.expires_at, k.outdated_at)) IS NOT TRUE THEN false
           ELSE k.audience IS NULL OR reader = ANY (k.audience)
       END
       AND (as_of IS NULL OR (coalesce(k.relevant_from, k.said_at) <= as_of
                              AND as_of <= coalesce(k.relevant_until, 'infinity')));
 END;
+
+-- Whether a placed statement has a placed rival. Both sides are then in review.
+CREATE FUNCTION governance.in_dispute(knowledge uuid) RETURNS boolean LANGUAGE sql STABLE COST 1000
+RETURN EXISTS (SELECT FROM governance.rivals WHERE knowledge_id = knowledge AND is_placed);
+GRANT EXECUTE ON FUNCTION governance.in_dispute TO memhouse_governance;
 
 -- What search withholds: for curators, and for a subject as their own record. Provisional
 -- hearsay is in that record only `in_person`: when they are signed in, or are being asked about it.
@@ -45,11 +52,12 @@ BEGIN ATOMIC
     SELECT * FROM governance.addressed_knowledge k
     WHERE k.scope_id = ANY (scopes)
       AND (k.state NOT IN ('active', 'needs_revalidation') OR k.awaits_review
-           OR k.consents <> '{}')
+           OR k.consents <> '{}' OR (k.has_rivals AND governance.in_dispute(k.id)))
       AND (k.scope_id = ANY (curated)
-           -- A redaction shows a curator nothing that was the subject's alone.
-           AND (k.state, k.target, k.sensitivity) NOT IN (
-               ('redacted', 'peer', 'personal'), ('redacted', 'peer', 'restricted'))
+           -- Neither a redaction nor dream-time's tidying shows a curator what was the subject's.
+           AND (k.target = 'peer' AND k.sensitivity IN ('personal', 'restricted')
+                AND (k.state = 'redacted' OR k.succession = 'consolidated'
+                     OR (k.derivation IS NOT NULL AND NOT k.awaits_review))) IS NOT TRUE
            OR (reader = k.subject_id AND (in_person OR k.state <> 'provisional')));
 END;
 

@@ -124,7 +124,8 @@ GRANT EXECUTE ON FUNCTION ingest.erase TO memhouse_governance;
 -- ANALYZE would keep samples of users' text, which no erasure reaches.
 ALTER TABLE ingest.messages ALTER content SET STATISTICS 0;
 ALTER TABLE document.chunks ALTER text SET STATISTICS 0, ALTER heading SET STATISTICS 0;
-ALTER TABLE governance.knowledge ALTER statement SET STATISTICS 0;
+ALTER TABLE governance.knowledge ALTER statement SET STATISTICS 0,
+    ALTER gist SET STATISTICS 0, ALTER set_key SET STATISTICS 0;
 ALTER TABLE governance.decisions ALTER note SET STATISTICS 0;
 ALTER TABLE projection.postings ALTER term SET STATISTICS 0;
 ALTER TABLE projection.mentions ALTER name SET STATISTICS 0;

@@ -1,0 +1,1 @@
+"""Dream-time: reasons over what has changed in a scope. Governance writes the result."""

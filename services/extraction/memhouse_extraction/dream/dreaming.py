@@ -1,0 +1,174 @@
+"""One pass: the gate, a working set, the model with no connection held, and governance's commit."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from uuid import UUID
+
+from memhouse.api.v1.options_pb2 import PERMISSION_DREAM
+from memhouse.governance.v1 import dream_pb2 as pb
+from memhouse.governance.v1 import explanation_pb2, knowledge_pb2
+from memhouse_extraction.dream.backlog import Backlog, read_backlog
+from memhouse_extraction.dream.gate import Bounds, is_superseded, reason_to_skip
+from memhouse_extraction.dream.reasoning import Aliased, Reasoner
+from memhouse_extraction.dream.synthesis import SYNTHESIS, has_two_sources
+from memhouse_extraction.dream.update import UPDATE
+from memhouse_extraction.dream.working_set import (
+    Statement,
+    nearest_to,
+    read_around,
+    read_statements,
+    within,
+)
+from memhouse_lanes.attempts import Job
+from memhouse_lanes.outcomes import GiveUp, Strike
+from memhouse_lanes.service import Wiring
+from memhouse_models.chat import MARGIN_TOKENS
+from memhouse_models.endpoints import Endpoint, Role
+from memhouse_models.failures import ModelFailure
+from memhouse_models.gateway import ModelGateway
+from memhouse_models.meter import Purpose
+from memhouse_rpc.values import number
+from memhouse_store import leases
+from memhouse_store.dreams import Cursor, Trigger
+from memhouse_store.leases import Outcome
+from memhouse_store.statements import Rows
+
+PROMPT_BYTES = 2200  # the instructions, the schema and a short repair
+SMALLER_AFTER_A_STRIKE = 4
+
+
+@dataclass(frozen=True)
+class Dreaming:
+    wiring: Wiring
+    gateway: ModelGateway
+    bounds: Bounds
+    synthesis: bool
+    output_tokens: int
+
+    async def run(self, job: Job) -> Outcome | None:
+        job.require(PERMISSION_DREAM)
+        try:
+            return await self._pass(job)
+        except ModelFailure as failure:
+            raise failure.setback() from None
+
+    async def _pass(self, job: Job) -> Outcome | None:
+        account_id, bounds = job.caller.account_id, self.bounds
+        endpoint = await self.gateway.endpoint(account_id, Role.DREAM_REASONER)
+        has_model = endpoint.provider != "local"
+        async with self.wiring.store.unit_of_work(
+            account_id, erasure_lock=True, lookups=True
+        ) as uow:
+            run = await leases.record_of(uow, job.claim.lease)
+            most = max(bounds.min_changes, bounds.max_delta + 1)
+            backlog = await read_backlog(uow, run.scope_id, most, costs=has_model)
+        if backlog is None:
+            return {"decision": "skipped", "reason": "no_changes"}
+        if ending := self._gate(Trigger.of(run.arguments), backlog, run.outcome):
+            return ending
+        size = max(bounds.max_delta // SMALLER_AFTER_A_STRIKE**job.claim.strikes, 1)
+        delta, request = backlog.changes[:size], pb.CommitPassRequest(needs_model=not has_model)
+        if has_model:
+            delta = await self._reason_in_time(job, endpoint, run.scope_id, delta, request)
+        request.after.CopyFrom(pb.Cursor(**backlog.watermark.fields))
+        request.through.CopyFrom(pb.Cursor(**Cursor(delta[-1].changed_at, delta[-1].id).fields))
+        request.partial = len(delta) < len(backlog.changes)
+        request.delta_ids.extend(str(change.id) for change in delta)
+        await self.wiring.channels.call(request, pb.CommitPassResponse, job.token)
+        return None
+
+    def _gate(self, trigger: Trigger, backlog: Backlog, so_far: Outcome) -> Outcome | None:
+        """The outcome of a run that ends here. One that has made passes keeps their counts."""
+        if is_superseded(trigger, backlog.standing):
+            return so_far or {"decision": "superseded"}
+        if (reason := reason_to_skip(self.bounds, trigger, backlog.standing)) is None:
+            return None
+        if so_far and reason == "no_changes":
+            return so_far
+        return {
+            "decision": "skipped",
+            "changes": backlog.standing.changes,
+            **so_far,
+            "reason": reason,
+        }
+
+    async def _reason_in_time(
+        self,
+        job: Job,
+        endpoint: Endpoint,
+        scope_id: UUID,
+        delta: Rows,
+        request: pb.CommitPassRequest,
+    ) -> Rows:
+        """Add the findings to the request. Return as much of the delta as there was room for."""
+        clock = asyncio.get_running_loop().time
+        output_tokens = min(self.output_tokens, endpoint.context_tokens // 4)
+        deadline, purpose = clock() + self.bounds.max_seconds, Purpose.of(job.claim.lease)
+        reasoner = Reasoner(self.gateway, endpoint, purpose, output_tokens, deadline)
+        room = endpoint.context_tokens - output_tokens - MARGIN_TOKENS - PROMPT_BYTES
+        try:
+            async with asyncio.timeout_at(deadline):
+                delta, statements = await self._working_set(job, scope_id, delta, room)
+            request.working_set_ids.extend(str(each.id) for each in statements)
+            await _update(reasoner, statements, request)
+            if self.synthesis:
+                await _synthesise(reasoner, statements, request)
+        except (TimeoutError, ModelFailure):
+            if clock() < deadline:
+                raise
+            raise Strike("deadline_exceeded", "repairable") from None
+        return delta
+
+    async def _working_set(
+        self, job: Job, scope_id: UUID, delta: Rows, room: int
+    ) -> tuple[Rows, list[Statement]]:
+        """A statement that has only gained sources since a model saw it is not asked about."""
+        store, account_id = self.wiring.store, job.caller.account_id
+        async with store.unit_of_work(account_id, lookups=True) as uow:
+            unseen = [change.id for change in delta if not change.examined]
+            wanted = await read_statements(uow, scope_id, unseen, is_new=True)
+        if not wanted:
+            return delta, []
+        if not (new := within(wanted, room // 2)):
+            raise GiveUp("oversized")
+        left_out = {each.id for each in wanted[len(new) :]}
+        nearest = await nearest_to(self.wiring.channels, job, new)
+        async with store.unit_of_work(account_id, lookups=True) as uow:
+            around = await read_around(uow, scope_id, new, nearest)
+        statements = within([*new, *around], room)[: self.bounds.max_working_set]
+        return list(takewhile(lambda change: change.id not in left_out, delta)), statements
+
+
+def _aliased(statements: Sequence[Statement]) -> Aliased:
+    return {f"k{number}": each for number, each in enumerate(statements, 1)}
+
+
+async def _update(
+    reasoner: Reasoner, statements: Sequence[Statement], request: pb.CommitPassRequest
+) -> None:
+    if len(statements) < 2:
+        return
+    found = await reasoner.ask(UPDATE, _aliased(statements))
+    for from_id, to_id, relation in found.items:
+        named = number(explanation_pb2.Relation, relation)
+        request.edges.add(from_id=str(from_id), to_id=str(to_id), relation=named)
+    request.MergeFrom(pb.CommitPassRequest(edge_producer=found.producer, refused=found.refused))
+
+
+async def _synthesise(
+    reasoner: Reasoner, statements: Sequence[Statement], request: pb.CommitPassRequest
+) -> None:
+    if not has_two_sources(holding := [each for each in statements if not each.is_outdated]):
+        return
+    found = await reasoner.ask(SYNTHESIS, _aliased(holding))
+    for each in found.items:
+        request.deductions.add(
+            statement=each.statement,
+            input_ids=sorted(map(str, each.input_ids)),
+            kind=number(knowledge_pb2.Kind, each.kind),
+            sensitivity=number(knowledge_pb2.Sensitivity, each.sensitivity),
+        )
+    refused = request.refused + found.refused
+    request.MergeFrom(pb.CommitPassRequest(deduction_producer=found.producer, refused=refused))

@@ -1,0 +1,52 @@
+"""Whether a scope's pass is to run now, as a pure rule."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from memhouse_store.dreams import Cursor, Trigger
+
+OVERDUE = timedelta(hours=6)  # a change waits no longer than this for its scope to fall idle
+
+
+@dataclass(frozen=True, slots=True)
+class Bounds:
+    min_changes: int
+    idle: timedelta
+    interval: timedelta
+    max_delta: int
+    max_working_set: int
+    max_seconds: float
+    budget_share: float  # of the day's tokens, past which the rest are left to extraction
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """A scope as the gate finds it."""
+
+    changes: int  # past its watermark
+    latest: Cursor | None
+    since_first_change: timedelta
+    since_last_change: timedelta
+    since_last_pass: timedelta | None
+    is_partial: bool
+    budget_spent: float  # as a share, and 0 if the reasoner spends no tokens
+
+
+def is_superseded(trigger: Trigger, standing: Standing) -> bool:
+    return bool(trigger.generation and standing.latest and standing.latest > trigger.generation)
+
+
+def reason_to_skip(bounds: Bounds, trigger: Trigger, standing: Standing) -> str | None:
+    if not standing.changes:
+        return "no_changes"
+    if standing.budget_spent >= bounds.budget_share:
+        return "budget"
+    if trigger.force or standing.is_partial:  # the rest of a backlog has done its waiting
+        return None
+    if standing.changes < bounds.min_changes:
+        return "too_few_changes"
+    if standing.since_last_change < bounds.idle and standing.since_first_change < OVERDUE:
+        return "not_idle"
+    if standing.since_last_pass is not None and standing.since_last_pass < bounds.interval:
+        return "too_soon"
+    return None

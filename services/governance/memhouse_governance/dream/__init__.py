@@ -1,0 +1,1 @@
+"""What governance writes for dream-time: merges, aggregates, edges and deductions."""

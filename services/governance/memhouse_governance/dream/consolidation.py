@@ -1,0 +1,100 @@
+"""Merges placed duplicates that have one subject and one audience."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from uuid import UUID
+
+from sqlalchemy import text
+
+from memhouse_governance.dream.gist import digest, plain_form
+from memhouse_governance.dream.membership import membership_in
+from memhouse_governance.gatekeeper import Gatekeeper
+from memhouse_governance.gates import Decision
+from memhouse_governance.knowledge import Knowledge
+from memhouse_governance.states import PLACED, State
+from memhouse_governance.succession import hand_on
+from memhouse_store.statements import Row
+from memhouse_store.unit_of_work import UnitOfWork
+
+NEVER = datetime.max.replace(tzinfo=UTC)
+
+LABEL = text("""
+    UPDATE governance.knowledge k SET gist = u.gist, set_key = u.set_key
+    FROM unnest(:ids ::uuid[], :gists ::bytea[], :set_keys ::bytea[]) AS u (id, gist, set_key)
+    WHERE k.id = u.id AND k.id = ANY (:ids) AND k.gist IS NULL
+""")
+TWINS = text("""
+    SELECT id, gist FROM (
+        SELECT id, gist, count(*) OVER (PARTITION BY gist) AS twins FROM governance.knowledge
+        WHERE gist = ANY (ARRAY(SELECT gist FROM governance.knowledge WHERE id = ANY (:ids)))
+          AND state IN ('active', 'needs_revalidation')) k
+    WHERE twins > 1
+""")
+COPY_EDGES = text("""
+    INSERT INTO governance.edges (from_id, to_id, relation, provider, model, model_version,
+                                  prompt_version, pipeline_version, created_at, dismissed_at)
+    SELECT CASE WHEN outward THEN :heir ELSE other_id END,
+           CASE WHEN outward THEN other_id ELSE :heir END,
+           relation, provider, model, model_version, prompt_version, pipeline_version, created_at,
+           dismissed_at
+    FROM (SELECT *, CASE relation WHEN 'supports' THEN from_id = :id
+                                  ELSE :heir ::uuid < other_id END AS outward
+          FROM governance.edge_ends WHERE knowledge_id = :id AND other_id <> :heir) e
+    ON CONFLICT DO NOTHING
+""")
+
+
+def _gist(row: Row) -> bytes:
+    valid_time = (
+        moment and moment.timestamp() for moment in (row.relevant_from, row.relevant_until)
+    )
+    return digest(row.scope_id, row.subject_id, *valid_time, plain_form(row.statement))
+
+
+def _set_key(row: Row) -> bytes | None:
+    member = None if row.relevant_until else membership_in(row.statement)
+    return digest(row.scope_id, row.subject_id, member.owner, member.noun) if member else None
+
+
+async def label(uow: UnitOfWork, delta: Sequence[Row]) -> set[bytes]:
+    """Let later passes find these by their gists and their sets. Return the sets."""
+    set_keys = list(map(_set_key, delta))
+    ids = [row.id for row in delta]
+    await uow.execute(LABEL, ids=ids, gists=list(map(_gist, delta)), set_keys=set_keys)
+    return set(filter(None, set_keys))
+
+
+def visibility(knowledge: Knowledge) -> tuple[object, ...]:
+    return knowledge.sensitivity, knowledge.target, knowledge.audience
+
+
+async def consolidate(gatekeeper: Gatekeeper, delta_ids: Sequence[UUID]) -> dict[UUID, UUID]:
+    """Return the heir of each statement that was merged."""
+    journal = gatekeeper.journal
+    gists = {row.id: row.gist for row in await journal.uow.rows(TWINS, ids=delta_ids)}
+    groups = defaultdict(list)
+    for each in await journal.lock(gists):
+        if each.state in PLACED:
+            groups[gists[each.id], each.wanted_target, visibility(each)].append(each)
+    heirs = {}
+    for twins in groups.values():
+        # The one that lasts longest stays, and of those the oldest.
+        heir, *rest = sorted(twins, key=lambda k: (NEVER - (k.expires_at or NEVER), k.id))
+        for former in rest:
+            await _merge(gatekeeper, former, heir.id)
+            heirs[former.id] = heir.id
+    await journal.write()
+    return heirs
+
+
+async def _merge(gatekeeper: Gatekeeper, former: Knowledge, heir_id: UUID) -> None:
+    journal = gatekeeper.journal
+    former = journal.decide(
+        replace(former, replaced_by=heir_id, succession="consolidated"),
+        Decision(None, "merge", "duplicate", State.SUPERSEDED),
+    )
+    heir = await hand_on(gatekeeper, former, former)
+    await journal.uow.execute(COPY_EDGES, id=former.id, heir=heir_id)
+    journal.keep(replace(heir, has_rivals=heir.has_rivals or former.has_rivals))

@@ -1,0 +1,47 @@
+"""Checks a deduction against what is stored now, and passes it through the gates."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlalchemy import text
+
+from memhouse.governance.v1 import dream_pb2 as pb
+from memhouse.governance.v1 import knowledge_pb2
+from memhouse.governance.v1.explanation_pb2 import Producer
+from memhouse_governance.derived import can_rest_on, has_two_sources, resting_on
+from memhouse_governance.dream.deriving import draft, propose
+from memhouse_governance.gatekeeper import Gatekeeper
+from memhouse_governance.knowledge import SENSITIVITIES, Knowledge
+from memhouse_rpc.values import word
+
+INFERRED = 0.6
+
+AT_ODDS = text("""
+    SELECT true FROM governance.rivals WHERE knowledge_id = ANY (:ids) AND rival_id = ANY (:ids)
+""")
+
+
+async def deduce(
+    gatekeeper: Gatekeeper,
+    proposed: pb.ProposedDeduction,
+    inputs: Sequence[Knowledge],
+    by: Producer,
+) -> bool:
+    journal, uow = gatekeeper.journal, gatekeeper.journal.uow
+    if not await has_two_sources(uow, inputs) or await uow.row(AT_ODDS, ids=[k.id for k in inputs]):
+        return False
+    wanted = draft("deduction", inputs)
+    claimed = word(knowledge_pb2.Sensitivity, proposed.sensitivity)
+    wanted = replace(
+        wanted,
+        kind=word(knowledge_pb2.Kind, proposed.kind),
+        sensitivity=max(wanted.sensitivity, claimed, key=SENSITIVITIES.index),
+        evidence="indirect",  # nobody said it
+        confidence=round(wanted.confidence * INFERRED, 2),
+    )
+    if not can_rest_on(wanted, inputs):
+        return False
+    if deduction := await propose(journal, wanted, proposed.statement, inputs, by):
+        journal.keep(resting_on(gatekeeper.judge(deduction), inputs))
+        await journal.write()
+    return bool(deduction)
