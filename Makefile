@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test bench lint protos lock
+.PHONY: install demo test bench bench-dream lint protos lock
 
 install: $(INSTALLED)
 
@@ -23,6 +23,9 @@ bench: install
 	$(if $(LOCOMO),,$(error Name LoCoMo's file: make bench LOCOMO=locomo10.json))
 	$(BIN)/python -m benchmarks.recall "$(LOCOMO)"
 	$(BIN)/python -m benchmarks.scale "$(LOCOMO)"
+
+bench-dream: install
+	$(BIN)/python -m benchmarks.dream
 
 lint: install
 	$(BIN)/ruff check .
