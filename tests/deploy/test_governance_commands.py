@@ -105,3 +105,21 @@ async def test_a_sign_in_to_another_account_never_borrows_the_first_ones_key(sit
     assert "MEMHOUSE_API_KEY" in refused.err
     assert other.name in await printed(run("whoami"))
     assert not await site.count("ingest.messages")
+
+
+async def test_a_move_is_noticed_and_settled(run, model):
+    assert await printed(run("dream")) == "No knowledge has changed since the last pass.\n"
+    model.relates("Orla lives in Leeds.", "contradicts", "Orla lives in Cork.")
+    for city in ("Cork", "Leeds"):
+        model.claims(f"I live in {city}.", f"Orla lives in {city}.")
+        await printed(run("ingest", f"I live in {city}.", "--peer=orla", "--name=Orla"))
+
+    assert "Add --force" in await printed(run("dream"))
+    assert "passed, passes 1, changes 2, contradictions 1" in await printed(run("dream", "--force"))
+    assert (await printed(run("operations", "dreams"))).count("admin") == 2
+    await printed(run("sign-in", "ada", "--first", typed=TYPED))
+    queue = await printed(run("review", "list"))
+    assert queue.index("Orla lives in Cork.") < queue.index("Orla lives in Leeds.")
+    (review,) = json.loads(await printed(run("review", "list", "--json")))["reviews"]
+    await printed(run("review", "supersede", review["knowledge"]["id"]))
+    assert "Cork" not in await printed(run("context", "--peer=orla"))

@@ -31,9 +31,10 @@ async def test_a_new_version_retracts_only_what_it_no_longer_says(site, account)
 
     assert statements(await account.knowledge()) == [DEPOT, OFFICE]
     assert statements(await account.admin.knowledge(None, state="retracted")) == [ROUNDUP]
-    assert [k for k in first["knowledge"] if k in second["knowledge"]] == [
-        k for k in first["knowledge"] if k["statement"] == OFFICE
-    ]
+    (before,), (after,) = (
+        [k for k in each["knowledge"] if k["statement"] == OFFICE] for each in (first, second)
+    )
+    assert after == before | {"last_said_at": after["last_said_at"]}
     assert await account.found("roundup Thursday ships", types=["chunk"]) == []
     assert [version["status"] for version in second["versions"]] == ["completed", "superseded"]
     await site.settle()
@@ -71,7 +72,7 @@ async def test_a_retracted_statement_passes_the_gates_again_when_it_returns(site
     await delete(account, first)
 
     [after] = (await account.add(ROUNDUP))["knowledge"]
-    assert after == before | {"revision": after["revision"]}
+    assert after == before | {name: after[name] for name in ("revision", "last_said_at")}
     history = await site.rows("SELECT to_state FROM governance.lifecycle_events ORDER BY id")
     assert [state for (state,) in history][1:] == [
         "active",

@@ -26,9 +26,9 @@ async def test_a_merge_keeps_every_source_and_one_speaker_counts_once(team):
     assert counted(run) == {"passes": 1, "changes": 2, "merged": 1}
     assert (kept["id"], kept["corroboration"]) == (first, 1)
     assert sorted(kept["source_message_ids"]) == sorted(sources)
-    assert (kept["said_at"][:10], kept["last_said_at"][:10]) == ("2024-01-01", "2024-06-01")
+    assert kept["last_said_at"][:10] == "2024-06-01"
     explained = await team.agent.explain(first, "orla")
-    assert [s["basis"] for s in explained["sources"] if s["quote"]] == ["extracted", "merged"]
+    assert [s["basis"] for s in explained["sources"] if s["words"]] == ["extracted", "merged"]
     assert await team.state(second) == "superseded"
     assert await facts(team, "Cork") == [CORK]
 

@@ -33,6 +33,15 @@ async def superseding(team):
     await team.rule("peer", "internal", minimum_evidence="direct", auto_supersede=True)
 
 
+async def leeds_goes(team, how):
+    leeds = (await known(team))[LEEDS]
+    if how == "erased":
+        await team.ada.erase(message_id=leeds["source_message_ids"][0])
+    else:
+        await team.decide(leeds["id"], "reject", revision=leeds["revision"])
+    await team.site.settle()
+
+
 async def question(team):
     await team.agent.say("Hello", **ALONE)
     await team.site.settle("governance")
@@ -149,11 +158,13 @@ async def test_a_curator_may_find_that_both_hold(team):
     assert (await known(team))[CORK]["state"] == "active"
 
 
-async def test_a_curator_may_reject_the_later_side(team):
-    _, leeds = await moves(team)
+@pytest.mark.parametrize("days", [0, 20])
+@pytest.mark.parametrize("how", ["erased", "rejected"])
+async def test_the_earlier_side_is_in_no_doubt_once_the_later_goes(team, how, days):
+    await moves(team)
+    await team.pass_days(days)
 
-    await team.decide(leeds, "reject")
-    await team.site.settle()
+    await leeds_goes(team, how)
 
     assert (await marks(team), await team.queue()) == ([(CORK, [], [])], [])
     assert await question(team) is None
@@ -202,7 +213,6 @@ async def test_by_rule_later_words_supersede_and_as_of_finds_the_earlier(team):
     assert CORK not in (await context(team))["text"]
     assert await facts(team, WHERE, as_of="2025-02-28T00:00:00Z") == [CORK]
     assert await facts(team, WHERE, as_of="2025-03-02T00:00:00Z") == [LEEDS]
-    assert list(await known(team, as_of="2024-06-01T00:00:00Z")) == [CORK]
     explained = await team.agent.explain(cork, "orla")
     assert (explained["outdated_by"], explained["decisions"][-1]["verdict"]) == (leeds, "supersede")
     assert explained["decisions"][-1]["rule"]["auto_supersede"]
@@ -231,7 +241,8 @@ async def test_by_rule_moving_back_brings_the_first_statement_back(team):
     await team.dream()
 
     assert await marks(team) == [(CORK, [], [])]
-    assert await facts(team, WHERE, as_of="2025-06-01T00:00:00Z") == [LEEDS]
+    for year, home in ((2024, CORK), (2025, LEEDS), (2026, CORK)):
+        assert await facts(team, WHERE, as_of=f"{year}-06-01T00:00:00Z") == [home]
 
 
 async def test_by_rule_nobody_elses_words_supersede(team, model):
@@ -250,13 +261,8 @@ async def test_by_rule_nobody_elses_words_supersede(team, model):
 async def test_what_was_superseded_returns_when_its_successor_goes(team, how):
     await superseding(team)
     await moves(team)
-    leeds = (await known(team))[LEEDS]
 
-    if how == "erased":
-        await team.ada.erase(message_id=leeds["source_message_ids"][0])
-    else:
-        await team.decide(leeds["id"], "reject", revision=leeds["revision"])
-    await team.site.settle()
+    await leeds_goes(team, how)
 
     assert await marks(team) == [(CORK, [], [])]
 

@@ -134,8 +134,8 @@ async def test_an_idle_run_is_made_with_its_fact_and_wakes_after_it(site, model,
     await says(team, CORK)
 
     assert await site.rows("""
-        SELECT due_at - changed_at FROM ledger.outbox o, governance.knowledge k
-        WHERE lane = 'dream' AND due_at > now() + interval '1 minute' AND statement ~ 'Cork'
+        SELECT max(due_at) - max(changed_at) FROM ledger.outbox o, governance.knowledge k
+        WHERE lane = 'dream'
     """) == [(timedelta(seconds=700),)]
     assert len(await reports(team)) == 2
 

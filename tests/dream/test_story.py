@@ -55,7 +55,9 @@ async def test_memory_follows_a_life(site, model, team):
     for earlier in (oslo, cork):
         await team.decide(earlier, "supersede")
     for year, home in ((2020, OSLO), (2025, CORK), (2026, LEEDS)):
-        assert [s for s in await known(team, as_of=f"{year}-01-01") if "lives" in s] == [home]
+        assert [s for s in await facts(team, WHERE, as_of=f"{year}-01-01") if "lives" in s] == [
+            home
+        ]
 
     # One pet is erased.
     (source,) = (await known(team))["Orla has a pet named Quillon."]["source_message_ids"]

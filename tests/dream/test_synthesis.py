@@ -49,7 +49,7 @@ async def test_a_deduction_shows_its_inputs_and_sources_and_keeps_no_rationale(t
 
     explained = await team.agent.explain(found["id"], "orla")
     assert (found["derivation"], found["evidence"]) == ("deduction", "indirect")
-    assert [s["quote"] for s in explained["sources"]] == ["I keep bees", "I live in Cork"]
+    assert [s["words"] for s in explained["sources"]] == ["I keep bees", "I live in Cork"]
     assert {s["producer"]["prompt_version"] for s in explained["sources"]} == {"dream-synthesis-1"}
     assert (len(explained["input_ids"]), await team.readers(found["id"])) == (2, EVERYBODY)
     assert [each["sources"] for each in model.dreams[-1]] == [["s1"], ["s2"]]
@@ -147,7 +147,7 @@ async def test_it_is_erased_with_an_input(team):
     receipt = await team.ada.erase(message_id=(await known(team))[CORK]["source_message_ids"][0])
 
     assert int(receipt["counts"]["knowledge"]) == 2
-    assert await traces_of(team.site, "Cork") == set()
+    assert await team.site.rows("SELECT statement FROM governance.knowledge") == [(BEES,)]
 
 
 async def test_it_outlasts_one_of_an_inputs_two_sources(team):

@@ -56,16 +56,9 @@ async def test_bounded_passes_resume_inside_a_microsecond(model, team_with):
     assert max(map(len, model.dreams)) == 5
 
 
-async def test_a_small_context_takes_a_smaller_delta(model, team_with):
-    team = await team_with()
-    await team.ada.call(
-        "PUT",
-        "models/dream_reasoner",
-        provider="openai",
-        base_url=model.url,
-        model="small",
-        context_tokens=4800,
-    )
+async def test_a_small_context_takes_a_smaller_delta(model, team):
+    small = {"provider": "openai", "model": "small", "context_tokens": 4800}
+    await team.ada.call("PUT", "models/dream_reasoner", **small)
     statements = await in_one_microsecond(team)
 
     assert counted(await team.dream())["passes"] > 1
@@ -146,7 +139,6 @@ async def test_two_runs_for_one_change_ask_once(team, model):
     await says(team, LEEDS)
     model.hold()
     run_ids = [await queue_dream(team) for _ in range(2)]
-    await eventually(lambda: model.dreams)
 
     model.release()
     await team.site.settle()

@@ -34,7 +34,7 @@ async def test_a_fact_commits_with_its_provenance_decisions_and_history(site, ac
     status = await account.extract("Well, I row.")
 
     [fact] = status["knowledge"]
-    assert fact | {"id": "", "created_at": "", "revalidate_after": ""} == {
+    assert fact | {"id": "", "created_at": "", "revalidate_after": "", "last_said_at": ""} == {
         "id": "",
         "statement": "Orla rows.",
         "subject_key": "orla",
@@ -56,6 +56,9 @@ async def test_a_fact_commits_with_its_provenance_decisions_and_history(site, ac
         "revision": 2,
         "awaits": [],
         "approved_target": None,
+        "last_said_at": "",
+        "derivation": None,
+        "outdated_at": None,
     }
     assert await site.rows("""
         SELECT span_start, span_end, provider, model, model_version, prompt_version,

@@ -15,7 +15,7 @@ NOW = datetime(2026, 3, 1, tzinfo=UTC)
 
 def knowledge(target, sensitivity, evidence="direct", speakers=1, state=State.PROPOSED):
     said_by = frozenset(uuid4() for _ in range(speakers))
-    return Knowledge(uuid4(), uuid4(), state, target, sensitivity, evidence, 1.0, NOW, said_by)
+    return Knowledge(uuid4(), uuid4(), state, target, sensitivity, evidence, 1.0, NOW, NOW, said_by)
 
 
 @pytest.mark.parametrize(

@@ -42,13 +42,15 @@ UPDATED = {
     "succession": "text",
     "outdated_by": "uuid",
     "outdated_at": "timestamptz",
-    **dict.fromkeys(("follow_up", "examined", "is_input", "has_rivals"), "boolean"),
+    **dict.fromkeys(("follow_up", "examined", "is_input", "has_rivals", "in_doubt"), "boolean"),
 }
 # A pass reads changes with the scope to itself. So whatever it has not seen is stamped after all
 # that it has, however late that commits, and even if the clock has gone back.
 _STAMP = f"""(
     SELECT greatest(statement_timestamp(), max(changed_at) + interval '1 microsecond')
-    FROM unnest(:stirred_scopes ::uuid[]) AS s (id), LATERAL ({latest_change("s.id")}) latest)"""
+    FROM unnest(:stirred_scopes ::uuid[]) AS s (id), LATERAL (
+        ({latest_change("s.id")}) UNION ALL
+        SELECT changed_at, knowledge_id FROM governance.watermarks WHERE scope_id = s.id) latest)"""
 UPDATE = text(f"""
     UPDATE governance.knowledge k
     SET {", ".join(f"{name} = u.{name}" for name in UPDATED)},

@@ -57,6 +57,7 @@ class Knowledge:
     derivation: str | None = None
     is_input: bool = False
     has_rivals: bool = False
+    in_doubt: bool = False
 
     @property
     def standing(self) -> State:

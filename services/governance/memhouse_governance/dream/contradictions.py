@@ -54,6 +54,15 @@ BEREFT = text("""
 """)
 
 
+NO_LONGER_IN_DOUBT = text("""
+    SELECT id FROM governance.knowledge k
+    WHERE in_doubt AND id = ANY (:ids ::uuid[] || ARRAY(
+              SELECT rival_id FROM governance.rivals WHERE knowledge_id = ANY (:ids)))
+      AND NOT EXISTS (SELECT FROM governance.rivals
+                      WHERE knowledge_id = k.id AND is_later AND is_placed)
+""")
+
+
 async def later_rivals(uow: UnitOfWork, knowledge: Knowledge) -> list[Row]:
     """The first to take over comes first."""
     rivals = await uow.rows(RIVALS, ids=[knowledge.id]) if knowledge.has_rivals else []
@@ -70,7 +79,7 @@ async def dismiss(uow: UnitOfWork, knowledge: Knowledge) -> Knowledge:
     if not (rivals := await later_rivals(uow, knowledge)):
         return knowledge
     await uow.execute(DISMISS, id=knowledge.id, rivals=[rival.rival_id for rival in rivals])
-    return replace(knowledge, revalidate_after=None, follow_up=True)
+    return replace(out_of_doubt(knowledge), follow_up=True)
 
 
 async def settle(gatekeeper: Gatekeeper, knowledge_ids: Collection[UUID]) -> int:
@@ -99,10 +108,23 @@ async def settle(gatekeeper: Gatekeeper, knowledge_ids: Collection[UUID]) -> int
 
 def _in_doubt(knowledge: Knowledge, now: datetime) -> Knowledge:
     """The follow-up opens its question. An event does not age."""
-    dates = [knowledge.revalidate_after, None if knowledge.kind == "event" else now + GRACE]
-    return replace(
-        knowledge, follow_up=True, revalidate_after=min(filter(None, dates), default=None)
-    )
+    usual = knowledge.revalidate_after
+    if knowledge.kind != "event" and (usual is None or usual > now + GRACE):
+        knowledge = replace(knowledge, revalidate_after=now + GRACE, in_doubt=True)
+    return replace(knowledge, follow_up=True)
+
+
+def out_of_doubt(knowledge: Knowledge) -> Knowledge:
+    """For a step that then renews it."""
+    return replace(knowledge, revalidate_after=None, in_doubt=False)
+
+
+async def no_longer_in_doubt(
+    journal: Journal, knowledge_ids: Collection[UUID]
+) -> Sequence[Knowledge]:
+    """Those of these and of their rivals that no later statement contradicts any more."""
+    rows = await journal.uow.rows(NO_LONGER_IN_DOUBT, ids=list(knowledge_ids))
+    return [each for each in await journal.lock([row.id for row in rows]) if each.state in PLACED]
 
 
 async def bereft_by(journal: Journal, knowledge_ids: Collection[UUID]) -> Sequence[Knowledge]:

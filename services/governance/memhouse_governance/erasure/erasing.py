@@ -64,6 +64,7 @@ SETS = text("""
     SELECT DISTINCT set_key FROM governance.knowledge
     WHERE id = ANY (:knowledge) AND set_key IS NOT NULL
 """)
+RIVALS = text("SELECT rival_id FROM governance.rivals WHERE knowledge_id = ANY (:knowledge)")
 ADD_ERASURE = text("""
     INSERT INTO governance.erasures (id, of_type, of_id, actor, counts)
     VALUES (:id, :of_type, :of_id, :actor, :counts ::jsonb)
@@ -126,6 +127,7 @@ async def _delete(uow: UnitOfWork, actor: str, extent: Extent) -> None:
     person_id = next(iter(extent.items["person"]), None)
     bereft = {row.id: row.heirs_state for row in await uow.rows(BEREFT, **extent.items)}
     set_keys = [row.set_key for row in await uow.rows(SETS, **extent.items)]
+    rival_ids = [row.rival_id for row in await uow.rows(RIVALS, **extent.items)]
     if person_id:
         await drop_notes_naming(uow, person_id)
     for deletion in DELETIONS:
@@ -146,7 +148,7 @@ async def _delete(uow: UnitOfWork, actor: str, extent: Extent) -> None:
             decision = Decision("a", "review", "successor_erased", waiting(alone))
             journal.decide(replace(alone, succession=None), decision)
     await reinstate(journal, duplicates)
-    await mend(journal, extent.items["knowledge"], set_keys)
+    await mend(journal, [*extent.items["knowledge"], *rival_ids], set_keys)
 
 
 async def _record(

@@ -44,6 +44,7 @@ DOCUMENTS = _emptied("ingest.published_versions", "document_id")
 BLOBS = _emptied("ingest.published_versions", "blob_id")
 
 ABOUT = text("SELECT id FROM governance.knowledge WHERE subject_id = :id")
+DERIVED = text("SELECT id FROM governance.knowledge WHERE id = ANY (:ids) AND derivation NOTNULL")
 CITING = text(f"""
     SELECT knowledge_id AS id, count(*) FILTER (WHERE extracted) AS lost
     FROM (SELECT knowledge_id, {GAVE_WORDING} AS extracted
@@ -86,8 +87,10 @@ async def extent_of(uow: UnitOfWork, target: Target) -> Extent:
     about = set(await ids(ABOUT if is_person else None, id=target.id))
     citing = [c for c in await uow.rows(CITING, ids=messages + versions) if c.id not in about]
     outlasting = await ids(OUTLASTING, ids=[c.id for c in citing], lost=[c.lost for c in citing])
-    kept = set(outlasting) - await borrows(uow, outlasting, set(messages))
+    derived = await ids(DERIVED, ids=[c.id for c in citing])  # these go only with an input
+    kept = {*outlasting} - await borrows(uow, outlasting, set(messages)) | {*derived}
     going = about | {c.id for c in citing} - kept
+    going.update(await dependants_of(uow, going))
     items = {
         "person": [target.id] * is_person,
         "session": await ids(SESSIONS, ids=messages),
@@ -95,7 +98,7 @@ async def extent_of(uow: UnitOfWork, target: Target) -> Extent:
         "document": await ids(DOCUMENTS, ids=versions),
         "version": versions,
         "blob": await ids(BLOBS, ids=versions),
-        "knowledge": sorted(going.union(await dependants_of(uow, going))),
+        "knowledge": sorted(going),
     }
     besides = await uow.one(BESIDES, **items)
-    return Extent(items, sorted(kept), **besides._asdict())
+    return Extent(items, sorted(kept - going), **besides._asdict())

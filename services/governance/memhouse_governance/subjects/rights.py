@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memhouse.errors import Conflict, InvalidArgument
-from memhouse_governance.dream.contradictions import outdated
+from memhouse_governance.dream.contradictions import out_of_doubt, outdated
 from memhouse_governance.gatekeeper import Gatekeeper
 from memhouse_governance.gates import Decision, needs_consent
 from memhouse_governance.knowledge import TARGETS, Knowledge
@@ -90,8 +90,7 @@ def confirm(gatekeeper: Gatekeeper, knowledge: Knowledge, reason: str = "subject
     decision = Decision(None, "confirm", reason, knowledge.state)
     knowledge = replace(knowledge, evidence="direct", follow_up=True)
     if in_doubt:
-        undated = replace(knowledge, revalidate_after=None)
-        return gatekeeper.renew(gatekeeper.journal.decide(undated, decision))
+        return gatekeeper.renew(gatekeeper.journal.decide(out_of_doubt(knowledge), decision))
     return gatekeeper.judge_afresh(gatekeeper.journal.decide(knowledge, decision), "confirmed")
 
 

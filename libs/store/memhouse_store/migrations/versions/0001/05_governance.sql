@@ -15,7 +15,7 @@ CREATE TABLE governance.rules (
     minimum_corroboration integer NOT NULL,
     revalidate_days integer,
     expire_days integer,
-    auto_supersede boolean NOT NULL,
+    auto_supersede boolean NOT NULL DEFAULT false,
     actor text NOT NULL,
     created_at timestamptz NOT NULL DEFAULT now(),
     retired_at timestamptz,
@@ -74,6 +74,7 @@ CREATE TABLE governance.knowledge (
     gist bytea,  -- a hash that its duplicates share
     set_key bytea,  -- a hash that a set's members and its aggregates share
     derivation text CHECK (derivation IN ('aggregate', 'deduction')),
+    in_doubt boolean NOT NULL DEFAULT false,  -- a rival has brought its revalidation forward
     -- These two are never unset. They spare every other statement a lookup.
     is_input boolean NOT NULL DEFAULT false,
     has_rivals boolean NOT NULL DEFAULT false,
@@ -248,7 +249,7 @@ GRANT UPDATE (identity, state, target, sensitivity, evidence, confidence, said_a
               echoed_by, document_ids, uploaded_by, corroboration, revision, approved_target,
               consents, withdrawn_consents, deferred_until, revalidate_after, expires_at,
               shared_in, replaced_by, succession, follow_up, last_said_at, outdated_by, outdated_at,
-              changed_at, examined, gist, set_key, is_input, has_rivals)
+              changed_at, examined, gist, set_key, in_doubt, is_input, has_rivals)
     ON governance.knowledge TO memhouse_governance;
 GRANT UPDATE (span_start, span_end, basis, withdrawn_at) ON governance.provenance
     TO memhouse_governance;
@@ -267,14 +268,17 @@ SELECT to_id, from_id, * FROM governance.edges;
 CREATE VIEW governance.rivals AS
 SELECT e.knowledge_id, e.created_at AS found_at, rival.*
 FROM governance.edge_ends e, LATERAL (
-    SELECT r.id AS rival_id, r.last_said_at, (r.last_said_at, r.id) > (k.last_said_at, k.id) AS is_later,
+    SELECT r.id AS rival_id, r.last_said_at, r.outdated_at,
+           coalesce(r.relevant_from, r.said_at) AS holds_from,
+           (r.last_said_at, r.id) > (k.last_said_at, k.id) AS is_later,
            r.state IN ('active', 'needs_revalidation') AND coalesce(r.expires_at > now(), true)
                AS is_placed
     FROM governance.knowledge k, governance.knowledge r
     WHERE k.id = e.knowledge_id AND r.id = e.other_id LIMIT 1) rival
 WHERE e.relation = 'contradicts' AND e.dismissed_at IS NULL;
 GRANT SELECT ON governance.edge_ends TO memhouse_governance;
-GRANT SELECT ON governance.rivals TO memhouse_governance, memhouse_projection;
+GRANT SELECT ON governance.rivals
+    TO memhouse_document, memhouse_governance, memhouse_ingest, memhouse_projection;
 
 -- `state` follows the dates at once. The sweeps only record what has happened.
 CREATE VIEW governance.published_knowledge AS

@@ -20,6 +20,13 @@ GRANT SELECT ON governance.addressed_knowledge
     TO memhouse_document, memhouse_extraction, memhouse_governance, memhouse_ingest,
        memhouse_projection;
 
+-- Whether a statement that has come back, as after a move away and home again, had given way then.
+CREATE FUNCTION governance.had_given_way(knowledge uuid, since timestamptz, as_of timestamptz)
+RETURNS boolean LANGUAGE sql STABLE COST 1000
+RETURN EXISTS (SELECT FROM governance.rivals WHERE knowledge_id = knowledge
+               AND since < holds_from AND holds_from <= as_of AND as_of < outdated_at);
+GRANT EXECUTE ON FUNCTION governance.had_given_way TO memhouse_service;
+
 CREATE FUNCTION governance.knowledge_for(reader uuid, scopes uuid[], as_of timestamptz)
 RETURNS SETOF governance.addressed_knowledge LANGUAGE sql STABLE
 BEGIN ATOMIC
@@ -34,7 +41,9 @@ BEGIN ATOMIC
           ELSE k.audience IS NULL OR reader = ANY (k.audience)
       END
       AND (as_of IS NULL OR (coalesce(k.relevant_from, k.said_at) <= as_of
-                             AND as_of <= coalesce(k.relevant_until, 'infinity')));
+                             AND as_of <= coalesce(k.relevant_until, 'infinity')
+                             AND NOT (k.has_rivals AND governance.had_given_way(
+                                 k.id, coalesce(k.relevant_from, k.said_at), as_of))));
 END;
 
 -- Whether a placed statement has a placed rival. Both sides are then in review.
