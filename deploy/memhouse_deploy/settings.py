@@ -17,7 +17,15 @@ from memhouse_rpc.allowlist import Allowlist
 log = logging.getLogger(__name__)
 
 PREFIX = "MEMHOUSE_"
-GRPC_SERVICES = ("ingest", "extraction", "governance", "document", "projection", "admin")
+GRPC_SERVICES = (
+    "ingest",
+    "extraction",
+    "governance",
+    "document",
+    "projection",
+    "portability",
+    "admin",
+)
 SERVICES = (*GRPC_SERVICES, "gateway")
 
 
@@ -100,6 +108,7 @@ class Settings(BaseSettings):
     governance_address: Address | None = None
     document_address: Address | None = None
     projection_address: Address | None = None
+    portability_address: Address | None = None
     admin_address: Address | None = None
 
     ingest_queue_limit: Count = 10
@@ -116,6 +125,7 @@ class Settings(BaseSettings):
     blob_s3_region: str | None = None
     parse_seconds: Seconds = 300
     parse_memory_mib: Annotated[int, Field(ge=128)] = 2048
+    import_max_gib: Annotated[float, Field(gt=0, le=2**20)] = 100
 
     model_provider: Provider | None = None
     model_base_url: HttpUrl | None = None

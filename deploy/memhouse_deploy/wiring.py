@@ -8,9 +8,10 @@ from memhouse_models.gateway import ModelGateway
 from memhouse_store.runs import Lane
 
 CALLS = {
-    "gateway": ("ingest", "governance", "document", "projection", "admin"),
+    "gateway": ("ingest", "governance", "document", "projection", "portability", "admin"),
     "extraction": ("governance", "document", "projection"),
     "document": ("ingest", "governance"),
+    "portability": ("document",),
     "admin": ("ingest", "governance"),
 }
 # What a service calls besides, in a process that works this lane.
@@ -22,6 +23,7 @@ WORKED_BY = {
     Lane.GOVERNANCE: "governance",
     Lane.CONNECTOR: "document",
     Lane.PROJECTION: "projection",
+    Lane.PORTABILITY: "portability",
     Lane.RECONCILER: "admin",
 }
 
@@ -70,6 +72,10 @@ async def build(name: str, wiring: Wiring, models: ModelGateway, settings: Setti
             from memhouse_projection import service as projection
 
             return await projection.build(wiring, models)
+        case "portability":
+            from memhouse_portability import service as portability
+
+            return portability.build(wiring, int(settings.import_max_gib * 2**30))
         case "admin":
             from memhouse_admin import service as admin
 

@@ -80,7 +80,7 @@ async def test_a_head_that_cannot_be_checked_is_refused(site, idle_account):
         assert (await refusal(verified(idle_account, head))).status == 400
 
 
-async def test_no_service_can_do_more_than_append(site):
+async def test_no_service_can_do_more_than_append(site, idle_account):
     for store in map(site.store, GRPC_SERVICES):
         for table in ("ledger.audit_entries", "ledger.audit_heads"):
             for statement in (
@@ -89,10 +89,10 @@ async def test_no_service_can_do_more_than_append(site):
                 f"DELETE FROM {table}",
                 f"TRUNCATE {table}",
             ):
-                with pytest.raises(asyncpg.InsufficientPrivilegeError, match="permission denied"):
-                    await attempt(store, statement)
+                with pytest.raises(asyncpg.InsufficientPrivilegeError, match=r"denied|security"):
+                    await attempt(store, UUID(idle_account.id), statement)
 
 
-async def attempt(store, statement):
-    async with store.unit_of_work(UUID(int=1)) as uow:
+async def attempt(store, account_id, statement):
+    async with store.unit_of_work(account_id) as uow:
         await uow.execute(text(statement))

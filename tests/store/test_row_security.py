@@ -7,44 +7,11 @@ import pytest
 from sqlalchemy import text
 
 from memhouse_deploy.settings import GRPC_SERVICES
-from tests.support.client import refusal
-from tests.support.model import error
-from tests.support.team import Team, signed_in
+from tests.support.furnishing import fill_every_table
 
 OURS = "nspname NOT IN ('pg_catalog', 'information_schema', 'public', 'pg_toast')"
+DURABLE = "obj_description(c.oid) = 'durable'"
 RELATIONS = f"pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE {OURS}"
-
-
-async def fill_every_table(site, account, model):
-    team = await Team.of(site, model, account)
-    await team.orla_does("contest", await team.bees())
-    await team.orla_does("redact", await team.states("I row.", "Orla rows."))
-    await team.states("I sing.", "Orla sings.")
-    for name in ("Rex", "Tom"):
-        await team.states(f"I have a pet named {name}.", f"Orla has a pet named {name}.")
-    model.relates("Orla has a pet named Rex.", "contradicts", "Orla has a pet named Tom.")
-    await team.dream()
-    await team.ada.call("PUT", "consent-policy", automatic=True)
-    await team.ada.erase(message_id=await account.say("Oops", request_id="1"))
-    await refusal(signed_in(account, "nobody"))
-    await account.add("I keep bees.")
-    await account.say("We met Robert, also known as Bob.")
-    folder = {"kind": "folder", "location": str(site.settings["blob_dir"]), "scope_path": "/team"}
-    await account.admin.call("POST", "connectors", name="files", **folder)
-    await site.settle()
-    await account.admin.call("PATCH", "connectors/files", paused=True)
-    await account.admin.call("PUT", "models/dream_reasoner", provider="local")
-    model.on_chat = lambda body: error(503)
-    await account.set_back(await account.say("I keep goats."))
-    await account.upload("Pending")
-    for row in (
-        "ledger.pauses VALUES ($1, 'dream', now())",
-        "projection.due_rebuilds VALUES ($1, $1)",
-        "document.discards VALUES ($1, $1, '')",
-        "governance.staged_sections VALUES ($1, $1, 0, '')",
-    ):
-        await site.pool.execute(f"INSERT INTO {row}", account.id)
-    assert [table for table in await site.tables() if not await site.count(table)] == []
 
 
 async def visible_rows(site, account_id):
@@ -122,8 +89,21 @@ async def test_only_the_named_functions_cross_accounts(site):
     ]
 
 
-async def test_a_service_reaches_only_its_own_tables_and_the_ledger(site):
-    for service in GRPC_SERVICES:
+async def test_portability_writes_nothing_in_an_account_that_is_in_use(site, idle_account):
+    store, account_id = site.store("portability"), UUID(idle_account.id)
+    for table in await site.rows(f"SELECT c.oid::regclass::text FROM {RELATIONS} AND {DURABLE}"):
+        name = table[0]
+        for statement in (f"INSERT INTO {name} DEFAULT VALUES", f"DELETE FROM {name}"):
+            refusals = (asyncpg.InsufficientPrivilegeError, asyncpg.NotNullViolationError)
+            with pytest.raises(refusals if name == "admin.accounts" else refusals[0]):
+                async with store.unit_of_work(account_id) as uow:
+                    await uow.execute(text(statement))
+    async with store.unit_of_work(account_id) as uow:
+        assert not await uow.rows(text("UPDATE admin.accounts SET ready = false RETURNING true"))
+
+
+async def test_any_other_service_reaches_only_its_own_tables_and_the_ledger(site):
+    for service in {*GRPC_SERVICES} - {"portability"}:
         schemas = await site.rows(
             f"""SELECT DISTINCT nspname FROM {RELATIONS} AND (
                 has_any_column_privilege($1, c.oid, 'INSERT, UPDATE')

@@ -4,6 +4,7 @@ import asyncio
 import re
 
 from memhouse_gateway.routes import ROUTES
+from tests.support.archives import unpacked
 from tests.support.client import refusal
 from tests.support.team import PASSWORD, Team, signed_in
 
@@ -45,7 +46,8 @@ async def everything_read(team, ids):
         if route.verb == "GET" and "{name}" not in route.path:
             path = route.path.removeprefix("/api/v1/").format_map(ids)
             fields = fields_of(route, scope_path="/team", peer_key="orla")
-            answers.append(await team.ada.request("GET", path, params=fields))
+            answer = await team.ada.request("GET", path, params=fields)
+            answers.append(unpacked(answer) if path == "export" else answer)
     return str(answers)
 
 

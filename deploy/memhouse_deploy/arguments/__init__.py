@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from importlib.metadata import version
 
-from memhouse_deploy.arguments import access, governance, memory, operating
+from memhouse_deploy.arguments import access, governance, memory, moving, operating
 
 
 def parser() -> ArgumentParser:
@@ -16,6 +16,7 @@ def parser() -> ArgumentParser:
         *(access.signing_in, governance.own_record, governance.questions),
         *(governance.review, governance.rules, governance.erasure),
         *(access.people, access.keys, access.directory),
+        *(moving.history, moving.archives),
         operating.administration,
     ):
         add(commands)

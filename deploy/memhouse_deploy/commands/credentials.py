@@ -2,7 +2,7 @@
 
 from memhouse_deploy.embedded.data_dir import DataDir, with_client_file
 from memhouse_deploy.failures import CommandFailed
-from memhouse_deploy.settings import Settings
+from memhouse_deploy.settings import Settings, variable
 
 SIGN_IN_FILE = "sign-in.json"
 
@@ -42,10 +42,30 @@ def for_peer(settings: Settings, peer_key: str | None) -> Settings:
         raise CommandFailed("MEMHOUSE_TOKEN acts only as its own person. Leave out --peer.")
     if not (peer_key and saved) or peer_key == saved["peer_key"] or settings.api_key:
         return settings
+    return settings.model_copy(update={"api_key": _stack_key(settings, "api_key")})
+
+
+def with_relay_key(settings: Settings, *, admin: bool) -> Settings:
+    """Make one key the `api_key` for every call: a second might be another Account's.
+
+    A sign-in is passed over, since every turn that it sent would be its own person's.
+    """
+    wanted, other = ("admin_key", "api_key") if admin else ("api_key", "admin_key")
+    key = getattr(settings, wanted) or getattr(settings, other)
+    if not key and settings.token:
+        raise CommandFailed(f"MEMHOUSE_TOKEN acts only as its own person. Set {variable(wanted)}.")
+    if not key and saved_sign_in(settings):
+        key = _stack_key(settings, wanted)
+    key = key or getattr(with_client_file(settings), wanted)
+    return settings.model_copy(update={"api_key": key, "token": None})
+
+
+def _stack_key(settings: Settings, name: str) -> str:
+    """The key that `up` made, if the saved sign-in is to the same Account."""
     client = DataDir.of(settings).read("client.json")
-    if settings.admin_address or client.get("account") != saved["account"]:
-        raise CommandFailed("To act for somebody else in this Account, set MEMHOUSE_API_KEY.")
-    return settings.model_copy(update={"api_key": client["api_key"]})
+    if settings.admin_address or client.get("account") != saved_sign_in(settings)["account"]:
+        raise CommandFailed(f"To act for somebody else in this Account, set {variable(name)}.")
+    return str(client[name])
 
 
 def own_session(settings: Settings, peer_key: str | None) -> str:

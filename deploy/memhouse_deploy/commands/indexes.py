@@ -29,8 +29,12 @@ async def list_all(arguments: Namespace, settings: Settings) -> None:
 async def rebuild(arguments: Namespace, settings: Settings) -> None:
     queued = await call(settings, "admin_key", RebuildRequest)
     print(f"Queued the rebuild, run {queued['run_id']}. It goes on if you interrupt this command.")
-    if arguments.no_wait:
-        return
+    if not arguments.no_wait:
+        await follow_rebuild(settings)
+        print("Every projection is rebuilt.")
+
+
+async def follow_rebuild(settings: Settings) -> None:
     causes = {None}
     with tqdm(unit=" entries", disable=None, leave=False) as bar:
         while True:
@@ -46,5 +50,4 @@ async def rebuild(arguments: Namespace, settings: Settings) -> None:
                 causes.add(state["last_error_class"])
                 bar.write(f"Held up: {state['last_error_class']}. It will try again.", sys.stderr)
             if not state["rebuilding"]:
-                break
-    print("Every projection is rebuilt.")
+                return

@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
@@ -65,22 +65,33 @@ class Attempts:
             if ending is not None:
                 await self.record(job, ending)
 
-    async def _work(self, job: Job, handler: Handler) -> Outcome | Setback | None:
+    @asynccontextmanager
+    async def holding(self, job: Job) -> AsyncIterator[None]:
+        """Renew the lease, and break the work off with LeaseLost if it is lost."""
         lost = asyncio.timeout(None)
         try:
             async with lost:
                 keeper = asyncio.create_task(self._keep_lease(job, lost))
                 try:
-                    return await handler(job)
+                    yield
                 finally:
                     keeper.cancel()
+        except Exception:
+            if lost.expired():
+                raise LeaseLost from None
+            raise
+
+    async def _work(self, job: Job, handler: Handler) -> Outcome | Setback | None:
+        try:
+            async with self.holding(job):
+                return await handler(job)
         except (Unavailable, DeadlineExceeded):
             return Retry("service_unavailable")
+        except LeaseLost:
+            return None
         except Exception as error:
             if isinstance(error, Setback):
                 return error
-            if isinstance(error, LeaseLost) or lost.expired():
-                return None
             log.exception("Run %s failed", job.run_id)
             return Strike("internal_error", "repairable")
 

@@ -1,8 +1,6 @@
 """Turns a bearer credential into a caller."""
 
-import hashlib
 import hmac
-import secrets
 from dataclasses import replace
 from uuid import UUID
 
@@ -12,26 +10,17 @@ from sqlalchemy import text
 from memhouse.errors import Unauthenticated
 from memhouse_rpc.bearer import bearer_credential
 from memhouse_rpc.caller import IN_PERSON, OPERATOR, ROLES, Allow, Caller
+from memhouse_rpc.keys import KEY_PREFIX, hash_key
 from memhouse_rpc.tokens import INVALID, SignedIn, Signer
 from memhouse_store import leases
 from memhouse_store.database import Store
 from memhouse_store.statements import Row
 
-KEY_PREFIX = "mh_"
 REMEMBER_SECONDS = 2  # how long a revoked key or token, or an old grant, may go on working
 
 FIND_KEY = text("SELECT * FROM admin.find_key(:hash)")
 CREDENTIAL = text("SELECT * FROM admin.published_credentials WHERE id = :id")
 PERSON = text("SELECT * FROM admin.published_people WHERE id = :id AND token_series = :series")
-
-
-def new_key() -> str:
-    return KEY_PREFIX + secrets.token_urlsafe(32)
-
-
-def hash_key(key: str) -> bytes:
-    # A key is 256 random bits, so a slow hash would add nothing.
-    return hashlib.sha256(key.encode()).digest()
 
 
 class Authenticator:

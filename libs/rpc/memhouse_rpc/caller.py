@@ -10,9 +10,11 @@ from memhouse.api.v1.options_pb2 import (
     PERMISSION_COLLECT,
     PERMISSION_CURATE,
     PERMISSION_DREAM,
+    PERMISSION_EXPORT,
     PERMISSION_EXTRACT,
     PERMISSION_FOLLOW_UP,
     PERMISSION_GOVERN,
+    PERMISSION_IMPORT,
     PERMISSION_INDEX,
     PERMISSION_INGEST,
     PERMISSION_INSPECT,
@@ -66,6 +68,8 @@ JOBS: dict[Kind, frozenset[Permission]] = {
     Kind.REVALIDATE: frozenset({PERMISSION_SWEEP}),
     Kind.EXPIRE: frozenset({PERMISSION_SWEEP}),
     Kind.DREAM: frozenset({PERMISSION_DREAM}),
+    Kind.IMPORT: frozenset({PERMISSION_IMPORT}),
+    Kind.RESTORE: frozenset({PERMISSION_REBUILD}),
 }
 
 SIGN_IN = "Only a signed-in person can make this call. No key can, whatever its role."
@@ -157,6 +161,10 @@ OPERATOR = Caller("operator", None, (Allow(scopes.ROOT, frozenset({PERMISSION_OP
 
 def provisioner(account_id: UUID) -> Caller:
     return Caller("operator", account_id, (Allow(scopes.ROOT, frozenset({PERMISSION_PROVISION})),))
+
+
+def exporter(account_id: UUID) -> Caller:
+    return Caller("export", account_id, (Allow(scopes.ROOT, frozenset({PERMISSION_EXPORT})),))
 
 
 def receipt_reader(account_id: UUID, erasure_id: UUID) -> Caller:

@@ -12,6 +12,7 @@ from memhouse.api.v1 import options_pb2
 from memhouse.document.v1 import connector_pb2, document_pb2
 from memhouse.governance.v1 import dream_pb2, erasure_pb2, governance_pb2, review_pb2, subject_pb2
 from memhouse.ingest.v1 import directory_pb2, ingest_pb2
+from memhouse.portability.v1 import portability_pb2
 from memhouse.projection.v1 import projection_pb2
 
 DEFAULT_TIMEOUT_SECONDS = 30
@@ -31,6 +32,7 @@ SERVICES: dict[str, ServiceDescriptor] = {
         erasure_pb2,
         dream_pb2,
         projection_pb2,
+        portability_pb2,
         admin_pb2,
         people_pb2,
         operations_pb2,

@@ -45,13 +45,25 @@ class Channels:
         with self._calling(request, "stream_unary", credential) as start:
             call = start()
             try:
-                async for each in requests:
-                    try:
-                        await call.write(each.SerializeToString())
-                    except (asyncio.InvalidStateError, grpc.aio.AioRpcError):
-                        break  # the answer says why
-                await call.done_writing()
+                await _write(requests, call)
                 return response.FromString(await call)
+            finally:
+                call.cancel()
+
+    async def exchange(
+        self,
+        request: type[Message],
+        requests: AsyncIterator[Message],
+        response: type[Response],
+        credential: str,
+    ) -> AsyncGenerator[Response, None]:
+        """As `send`, for an RPC that then streams its answers."""
+        with self._calling(request, "stream_stream", credential) as start:
+            call = start()
+            try:
+                await _write(requests, call)
+                async for answer in call:
+                    yield response.FromString(answer)
             finally:
                 call.cancel()
 
@@ -85,6 +97,15 @@ class Channels:
     async def close(self) -> None:
         for channel in self._by_address.values():
             await channel.close(None)
+
+
+async def _write(requests: AsyncIterator[Message], call: Any) -> None:
+    async for each in requests:
+        try:
+            await call.write(each.SerializeToString())
+        except (asyncio.InvalidStateError, grpc.aio.AioRpcError):
+            break  # the answer says why
+    await call.done_writing()
 
 
 async def _serves(channel: grpc.aio.Channel) -> bool:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -68,6 +68,12 @@ class Server:
         await self._server.stop(grace)
 
 
+async def _write(answers: AsyncGenerator[Message, None], context: Context) -> None:
+    async with aclosing(answers):
+        async for answer in answers:
+            await context.write(answer.SerializeToString())
+
+
 @dataclass(frozen=True)
 class _Rpc:
     """A use case takes and gives a message, or an async iterator of them where its RPC streams."""
@@ -79,6 +85,8 @@ class _Rpc:
     def handler(self) -> "grpc.RpcMethodHandler[bytes, bytes]":
         if not self.method.call.allow:
             raise TypeError(f"{self.method.path} does not declare who may call it.")
+        if self.method.descriptor.client_streaming and self.method.descriptor.server_streaming:
+            return grpc.stream_stream_rpc_method_handler(self._exchange)
         if self.method.descriptor.client_streaming:
             return grpc.stream_unary_rpc_method_handler(self._take_stream)
         if self.method.descriptor.server_streaming:
@@ -96,12 +104,12 @@ class _Rpc:
             return answer.SerializeToString()
 
     async def _give_stream(self, body: bytes, context: Context) -> None:
-        async with (
-            self._admitted(context) as caller,
-            aclosing(self.use_case(self._request(body), caller)) as answers,
-        ):
-            async for answer in answers:
-                await context.write(answer.SerializeToString())
+        async with self._admitted(context) as caller:
+            await _write(self.use_case(self._request(body), caller), context)
+
+    async def _exchange(self, bodies: AsyncIterator[bytes], context: Context) -> None:
+        async with self._admitted(context) as caller:
+            await _write(self.use_case((self._request(b) async for b in bodies), caller), context)
 
     def _request(self, body: bytes) -> Message:
         try:

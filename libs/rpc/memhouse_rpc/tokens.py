@@ -8,12 +8,13 @@ from uuid import UUID
 import jwt
 
 from memhouse.errors import Unauthenticated
-from memhouse_rpc.caller import Caller, job_caller, provisioner, receipt_reader
+from memhouse_rpc.caller import Caller, exporter, job_caller, provisioner, receipt_reader
 from memhouse_store.leases import Lease
 from memhouse_store.runs import Kind
 
 ALGORITHM = "HS256"
 INVALID = "The credential is not valid."
+ONE_STEP_LASTS = timedelta(minutes=2)
 RECEIPT_LASTS = timedelta(days=30)
 
 
@@ -42,8 +43,11 @@ class Signer:
         return jwt.encode(claims, self._key, ALGORITHM)
 
     def for_provisioning(self, account_id: UUID) -> str:
-        expiry = datetime.now(UTC) + timedelta(minutes=2)
+        expiry = datetime.now(UTC) + ONE_STEP_LASTS
         return self._until(expiry, use="provisioning", account=account_id)
+
+    def for_export(self, account_id: UUID) -> str:
+        return self._until(datetime.now(UTC) + ONE_STEP_LASTS, use="export", account=account_id)
 
     def for_person(self, who: SignedIn, expiry: datetime) -> str:
         ids = {"account": who.account_id, "person": who.person_id, "series": who.series}
@@ -77,6 +81,8 @@ class Signer:
                 )
             case "provisioning":
                 return provisioner(account_id)
+            case "export":
+                return exporter(account_id)
             case "person":
                 return SignedIn(account_id, UUID(claims["person"]), UUID(claims["series"]))
             case "receipt":

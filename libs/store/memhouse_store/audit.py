@@ -1,7 +1,8 @@
 """An entry of the audit chain. It holds ids, states, counts and hashes, never content."""
 
+import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from json import dumps
 from uuid import UUID
@@ -21,6 +22,11 @@ class AuditEntry:
 
     def detail_json(self) -> str:
         return dumps({name: _plain(value) for name, value in self.detail.items()})
+
+
+def entry_hash(previous: bytes, fields: Iterable[object]) -> bytes:
+    """The fields are Account, number, microseconds, actor, action, resource, scope and detail."""
+    return hashlib.sha256(previous + "\n".join(map(str, fields)).encode()).digest()
 
 
 def _plain(value: UUID | bytes | str | int | None) -> str | int | None:

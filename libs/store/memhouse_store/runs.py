@@ -48,6 +48,8 @@ class Kind(StrEnum):
     REVALIDATE = "revalidate"
     EXPIRE = "expire"
     DREAM = "dream"
+    IMPORT = "import"
+    RESTORE = "restore"
 
 
 LANE_OF = {
@@ -64,6 +66,8 @@ LANE_OF = {
     Kind.REVALIDATE: Lane.LIFECYCLE,
     Kind.EXPIRE: Lane.LIFECYCLE,
     Kind.DREAM: Lane.DREAM,
+    Kind.IMPORT: Lane.CONNECTOR,  # its own call holds it: a worker only clears up after a failure
+    Kind.RESTORE: Lane.PORTABILITY,
 }
 SWEEPS = (Kind.REVALIDATE, Kind.EXPIRE)
 

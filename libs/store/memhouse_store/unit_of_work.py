@@ -1,6 +1,6 @@
 """One transaction for one Account. It rolls back unless it is committed."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -59,6 +59,20 @@ class UnitOfWork:
 
     async def insert(self, into: BulkInsert, rows: Sequence[Mapping[str, Any]]) -> Rows:
         return await self.rows(into.statement, **into.arrays(rows)) if rows else []
+
+    async def copy_json(
+        self, query: str, into: Callable[[bytes], Coroutine[Any, Any, None]]
+    ) -> int:
+        """Stream a query's rows as JSON Lines, in pieces of any length, and return their number."""
+        status = await self._connection.copy_from_query(
+            f"SELECT row_to_json(each) FROM ({query}) each",
+            output=into,
+            # JSON has no raw control characters, so with these nothing is ever quoted.
+            format="csv",
+            quote="\x01",
+            delimiter="\x02",
+        )
+        return int(status.removeprefix("COPY "))
 
     async def lock(self, name: UUID | str, *, shared: bool = False) -> None:
         """Take turns, until this transaction ends, with every other that locks the same name."""

@@ -8,14 +8,11 @@ from memhouse.admin.v1 import admin_pb2 as pb
 from memhouse.errors import Conflict
 from memhouse.governance.v1 import governance_pb2
 from memhouse.ingest.v1 import directory_pb2
-from memhouse_admin.keys import KeyHolder, add_key
 from memhouse_lanes.service import Wiring
-from memhouse_store import scopes
+from memhouse_rpc.keys import FIRST_KEYS, add_first_keys
 from memhouse_store.audit import AuditEntry
 from memhouse_store.database import Store
 from memhouse_store.ids import new_id
-
-FIRST_KEYS = {"member": "memhouse-agent", "admin": "memhouse-admin"}  # by role, their Peers
 
 FIND = text("SELECT admin.find_account(:name) AS id")
 RESERVE = text("INSERT INTO admin.accounts (name) VALUES (:name) ON CONFLICT DO NOTHING")
@@ -58,18 +55,18 @@ async def create_account(
     token = wiring.signer.for_provisioning(account_id)
     preset = governance_pb2.ApplyPresetRequest(preset=request.preset)
     await wiring.channels.call(preset, governance_pb2.ApplyPresetResponse, token)
-    holders = []
-    for role, peer_key in FIRST_KEYS.items():
-        peer = await ensure_peer(wiring, account_id, peer_key, agent=True)
-        holders.append(KeyHolder(role, peer.peer_id, [{"scope_path": scopes.ROOT, "role": role}]))
+    peer_ids = {
+        key: (await ensure_peer(wiring, account_id, key, agent=True)).peer_id
+        for key in FIRST_KEYS.values()
+    }
     async with wiring.store.unit_of_work(account_id) as uow:
         if not await uow.row(FINISH):
             raise _taken()
         uow.audit(AuditEntry(actor, "account.created", account_id))
-        member, admin = [await add_key(uow, holder, actor) for holder in holders]
+        api_key, admin_key = await add_first_keys(uow, peer_ids, actor)
         await uow.commit()
     return pb.CreateAccountResponse(
-        account_id=str(account_id), api_key=member.api_key, admin_key=admin.api_key
+        account_id=str(account_id), api_key=api_key, admin_key=admin_key
     )
 
 

@@ -10,6 +10,7 @@ from memhouse_admin.audit_check import read_heads, verify_chain
 from memhouse_admin.grants import read_grants
 from memhouse_lanes.service import Wiring
 from memhouse_rpc.caller import Caller
+from memhouse_rpc.keys import KeyHolder
 from memhouse_rpc.values import Page
 
 
@@ -26,9 +27,9 @@ class AdminService:
         grants = read_grants(request.grants)
         agent = request.agent if request.HasField("agent") else not request.pinned
         peer_id = await self._peer_id(caller, request.peer_key, agent=agent)
-        holder = keys.KeyHolder(request.name, peer_id, grants, request.pinned)
+        holder = KeyHolder(request.name, peer_id, grants, request.pinned)
         async with self.wiring.store.unit_of_work(caller.account_id) as uow:
-            made = await keys.add_key(uow, holder, caller.actor)
+            made = await keys.create_key(uow, holder, caller.actor)
             await uow.commit()
         return made
 

@@ -1,6 +1,5 @@
 """Recomputes an Account's audit chain, apart from the database function that wrote it."""
 
-import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,8 +9,8 @@ from sqlalchemy import text
 
 from memhouse.admin.v1 import admin_pb2 as pb
 from memhouse.errors import InvalidArgument
+from memhouse_store.audit import entry_hash
 from memhouse_store.database import Store
-from memhouse_store.statements import Row
 
 PAGE_ENTRIES = 2000
 HEAD = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}):([0-9]{1,18}):([0-9a-f]{64})")
@@ -28,10 +27,6 @@ PAGE = text("""
            resource_id, coalesce(scope_id::text, '') AS scope_id, detail::text, hash
     FROM ledger.audit_entries WHERE seq > :after AND seq <= :until ORDER BY seq LIMIT :size
 """)
-
-
-def entry_hash(previous: bytes, entry: Row) -> bytes:
-    return hashlib.sha256(previous + "\n".join(map(str, entry[:-1])).encode()).digest()
 
 
 def read_heads(spelt: Iterable[str]) -> dict[UUID, list[Head]]:
@@ -62,7 +57,7 @@ async def verify_chain(store: Store, account_id: UUID, earlier: Sequence[Head]) 
         if not entries:
             return chain(held + 1)
         for entry in entries:
-            expected = entry_hash(head, entry)
+            expected = entry_hash(head, entry[:-1])
             agrees_with_heads = entry.seq not in known or known[entry.seq] == {expected}
             if entry.seq != held + 1 or entry.hash != expected or not agrees_with_heads:
                 return chain(held + 1)

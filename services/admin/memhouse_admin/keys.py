@@ -1,28 +1,21 @@
-"""API keys: shown once, stored as a hash, and revocable."""
+"""Creates, lists, changes and revokes an Account's API keys."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
 from uuid import UUID
 
 from sqlalchemy import text
 
 from memhouse.admin.v1 import admin_pb2 as pb
 from memhouse.errors import Conflict, InvalidArgument
-from memhouse_admin.grants import Grant, grant_message, read_grants, require_an_admin_left
-from memhouse_rpc.authentication import hash_key, new_key
+from memhouse_admin.grants import grant_message, read_grants, require_an_admin_left
+from memhouse_rpc.keys import KeyHolder, add_key, hash_key, new_key
 from memhouse_rpc.values import Page, format_time, not_found, parse_id
 from memhouse_store.audit import AuditEntry
-from memhouse_store.ids import new_id
 from memhouse_store.statements import Row
 from memhouse_store.unit_of_work import UnitOfWork
 
 _WITH_PEER_KEY = "c.*, (SELECT key FROM ingest.published_peers WHERE id = c.peer_id) AS peer_key"
 
-ADD = text("""
-    INSERT INTO admin.credentials (id, name, secret_hash, peer_id, pinned, grants)
-    VALUES (:id, :name, :secret_hash, :peer_id, :pinned, :grants ::jsonb)
-""")
 PAGE = text(
     f"SELECT {_WITH_PEER_KEY} FROM admin.credentials c WHERE id > :after ORDER BY id LIMIT :fetch"
 )
@@ -37,33 +30,14 @@ ROTATE = text("UPDATE admin.credentials SET secret_hash = :secret_hash WHERE id 
 REVOKE = text("UPDATE admin.credentials SET revoked_at = now() WHERE id = :id")
 
 
-@dataclass(frozen=True, slots=True)
-class KeyHolder:
-    name: str
-    peer_id: str | None
-    grants: Sequence[Grant]
-    pinned: bool = False
-
-
 def _require_peer(pinned: bool, peer_id: object) -> None:
     if pinned and not peer_id:
         raise InvalidArgument("peer_key is required for a pinned key.", "peer_key")
 
 
-async def add_key(uow: UnitOfWork, holder: KeyHolder, actor: str) -> pb.CreateKeyResponse:
+async def create_key(uow: UnitOfWork, holder: KeyHolder, actor: str) -> pb.CreateKeyResponse:
     _require_peer(holder.pinned, holder.peer_id)
-    key_id, secret = new_id(), new_key()
-    await uow.execute(
-        ADD,
-        id=key_id,
-        name=holder.name,
-        secret_hash=hash_key(secret),
-        peer_id=holder.peer_id,
-        pinned=holder.pinned,
-        grants=json.dumps(holder.grants),
-    )
-    detail = {"peer_id": holder.peer_id, "pinned": holder.pinned, "grants": len(holder.grants)}
-    uow.audit(AuditEntry(actor, "key.created", key_id, detail=detail))
+    key_id, secret = await add_key(uow, holder, actor)
     return pb.CreateKeyResponse(key_id=str(key_id), api_key=secret)
 
 

@@ -8,7 +8,7 @@ from uuid import UUID
 from asyncpg import IntegrityConstraintViolationError
 from sqlalchemy import TextClause, text
 
-from memhouse.api.v1.options_pb2 import PERMISSION_COLLECT
+from memhouse.api.v1.options_pb2 import PERMISSION_COLLECT, PERMISSION_IMPORT
 from memhouse.errors import Unavailable
 from memhouse_blobs.store import Blob, BlobStore
 from memhouse_lanes.attempts import Job
@@ -18,6 +18,7 @@ from memhouse_store.leases import Outcome
 
 GRACE = timedelta(hours=1)  # longer than any upload may take
 PAGE = 100
+RETRIED_IMPORT_SECONDS = 30
 
 # From here on, the foreign key keeps any version from naming these blobs.
 _DISCARD = """
@@ -34,6 +35,12 @@ DISCARD = text(
 DISCARD_THESE = text(_DISCARD.format("id = ANY (:ids) ORDER BY id FOR UPDATE"))
 DISCARDS = text("SELECT hash, id FROM document.discards LIMIT :size")
 FORGET = text("DELETE FROM document.discards WHERE id = ANY (:ids)")
+# A first attempt is an import's own call, which may be about to name the same blobs.
+IMPORT = text("""
+    SELECT EXISTS (SELECT FROM admin.published_account) AS has_succeeded,
+           EXISTS (SELECT FROM ledger.runs WHERE kind = 'import' AND id <> :id
+                   AND state = 'running' AND attempt = 1) AS is_retried
+""")
 DROP_CHUNKS = text("""
     WITH dead AS MATERIALIZED (
         SELECT id FROM ingest.published_versions v WHERE state IN ('superseded', 'deleted')
@@ -59,6 +66,19 @@ class Collection:
             raise Snooze(1) from None  # a very late upload has just named one
         return {"versions": versions, "blobs": await self._delete_discards(account_id)}
 
+    async def clear_failed_import(self, job: Job) -> Outcome:
+        """The hourly collection would never reach the blobs of an Account that does not exist."""
+        job.require(PERMISSION_IMPORT)
+        account_id = job.caller.account_id
+        async with self.store.unit_of_work(account_id) as uow:
+            since = await uow.one(IMPORT, id=job.run_id)
+        if since.has_succeeded:
+            return {"blobs": 0}
+        if since.is_retried:
+            raise Snooze(RETRIED_IMPORT_SECONDS)
+        await self._repeat(account_id, DISCARD, grace=timedelta())
+        return {"blobs": await self._delete_discards(account_id)}
+
     async def delete_unless_named(self, account_id: UUID, blob_ids: Sequence[UUID]) -> None:
         """With no grace, so an upload of the same bytes at this moment has to be repeated."""
         try:
@@ -69,11 +89,13 @@ class Collection:
             raise Unavailable("An upload has just named one of the blobs. Try again.") from None
         await self._delete_discards(account_id)
 
-    async def _repeat(self, account_id: UUID, statement: TextClause) -> int:
+    async def _repeat(
+        self, account_id: UUID, statement: TextClause, grace: timedelta = GRACE
+    ) -> int:
         done = 0
         while True:
             async with self.store.unit_of_work(account_id) as uow:
-                page = len(await uow.rows(statement, grace=GRACE, size=PAGE))
+                page = len(await uow.rows(statement, grace=grace, size=PAGE))
                 await uow.commit()
             done += page
             if page < PAGE:

@@ -15,13 +15,14 @@ from memhouse_document.connectors.sync import Sync
 from memhouse_document.parsing.pool import ParseLimits, ParserPool
 from memhouse_document.purge import purge
 from memhouse_document.staging import Staging
-from memhouse_document.submission import Submission
+from memhouse_document.submission import Submission, spooled
 from memhouse_document.upload import upload
 from memhouse_lanes.remote_steps import to_message
 from memhouse_lanes.service import Service, Wiring
 from memhouse_lanes.waiting import once_settled
 from memhouse_rpc.allowlist import Allowlist
 from memhouse_rpc.caller import Caller
+from memhouse_rpc.values import parse_id
 from memhouse_store.runs import Kind
 
 
@@ -101,6 +102,20 @@ class DocumentService:
         setback = await self.staging.parse(caller.run)
         return pb.ParseVersionResponse(setback=to_message(setback) if setback else None)
 
+    async def ReadBlob(
+        self, request: pb.ReadBlobRequest, caller: Caller
+    ) -> AsyncGenerator[pb.ReadBlobResponse, None]:
+        blob = Blob(caller.account_id, request.sha256, parse_id(request.blob_id, "blob"))
+        async for piece in self.submission.blobs.read(blob):
+            yield pb.ReadBlobResponse(file=piece)
+
+    async def WriteBlob(
+        self, requests: AsyncIterator[pb.WriteBlobRequest], caller: Caller
+    ) -> pb.WriteBlobResponse:
+        async with spooled(request.file async for request in requests) as spool:
+            await self.submission.keep(caller.account_id, spool)
+        return pb.WriteBlobResponse()
+
 
 def build(wiring: Wiring, blobs: BlobStore, limits: ParseLimits, allowlist: Allowlist) -> Service:
     store, parsers, submission = wiring.store, ParserPool(limits), Submission(wiring, blobs)
@@ -113,6 +128,7 @@ def build(wiring: Wiring, blobs: BlobStore, limits: ParseLimits, allowlist: Allo
         handlers={
             Kind.SYNC: Sync(wiring, submission, allowlist).run,
             Kind.COLLECT: collection.run,
+            Kind.IMPORT: collection.clear_failed_import,
         },
         loops=[Schedule(store).keep, parsers.stop_idle],
     )

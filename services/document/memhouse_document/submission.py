@@ -60,6 +60,15 @@ class Submission:
     wiring: Wiring
     blobs: BlobStore
 
+    async def keep(self, account_id: UUID, spool: Spool) -> Blob:
+        """Bytes that are already there are written again, which mends a damaged copy."""
+        async with self.wiring.store.unit_of_work(account_id) as uow:
+            blob_id = (await uow.one(RESERVE, id=uuid4(), hash=spool.hash)).id
+            await uow.commit()
+        blob = Blob(account_id, spool.hash, blob_id)
+        await self.blobs.put(blob, spool.file, spool.size)
+        return blob
+
     async def submit(
         self,
         account_id: UUID,
@@ -67,14 +76,8 @@ class Submission:
         version: ingest_pb2.AcceptVersionRequest,
         credential: str,
     ) -> ingest_pb2.AcceptVersionResponse:
-        """Bytes that are already there are written again, which mends a damaged copy."""
-        store = self.wiring.store
-        async with store.unit_of_work(account_id) as uow:
-            blob_id = (await uow.one(RESERVE, id=uuid4(), hash=spool.hash)).id
-            await uow.commit()
-        blob = Blob(account_id, spool.hash, blob_id)
-        await self.blobs.put(blob, spool.file, spool.size)
-        version.blob_id, version.sha256, version.size = str(blob_id), spool.hash, spool.size
+        store, blob = self.wiring.store, await self.keep(account_id, spool)
+        version.blob_id, version.sha256, version.size = str(blob.id), spool.hash, spool.size
         try:
             answer = await self.wiring.channels.call(
                 version, ingest_pb2.AcceptVersionResponse, credential

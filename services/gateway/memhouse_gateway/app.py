@@ -2,18 +2,16 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
-from contextlib import aclosing
-from typing import Any
+from collections.abc import Awaitable, Callable
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from memhouse import errors
-from memhouse_gateway import openapi, uploads
+from memhouse_gateway import openapi, streams, uploads
 from memhouse_gateway.requests import message_of
 from memhouse_gateway.routes import ROUTES, RestRoute
 from memhouse_rpc.bearer import bearer_credential
@@ -26,28 +24,14 @@ log = logging.getLogger(__name__)
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
-AS_FILE = {"Content-Disposition": "attachment", "X-Content-Type-Options": "nosniff"}
 
 
 def _failure(error: errors.MemhouseError) -> Response:
     status = http_status(error)
-    body = {"error": str(error), "code": error.code, "field": error.field}
+    body = streams.failure_body(error)
     if isinstance(error, errors.RateLimited):
         return JSONResponse(body, status, {"Retry-After": str(error.retry_after)})
     return JSONResponse(body, status, HEADERS.get(status))
-
-
-async def _download(answers: AsyncGenerator[Any, None]) -> Response:
-    """A refusal comes before the first piece. A later failure breaks the connection off."""
-    first = await anext(answers)
-
-    async def pieces() -> AsyncIterator[bytes]:
-        async with aclosing(answers):
-            yield first.file
-            async for answer in answers:
-                yield answer.file
-
-    return StreamingResponse(pieces(), headers=AS_FILE, media_type="application/octet-stream")
 
 
 async def _call(route: RestRoute, channels: Channels, request: Request) -> Response:
@@ -55,11 +39,16 @@ async def _call(route: RestRoute, channels: Channels, request: Request) -> Respo
     credential = "" if method.is_public else bearer_credential(authorization)
     if method.descriptor.client_streaming:
         messages = uploads.messages_of(request, method.request)
-        answer = await channels.send(method.request, messages, method.response, credential)
+        sent = (method.request, messages, method.response, credential)
+        if method.descriptor.server_streaming:
+            wants_each = streams.LINES in request.headers.get("accept", "")
+            respond = streams.each_answer if wants_each else streams.last_answer
+            return await respond(channels.exchange(*sent))
+        answer = await channels.send(*sent)
     else:
         asked = (await message_of(request, route), method.response, credential)
         if method.descriptor.server_streaming:
-            return await _download(channels.receive(*asked))
+            return await streams.download(channels.receive(*asked))
         answer = await channels.call(*asked)
     return JSONResponse({"data": to_json(answer)}, route.status)
 

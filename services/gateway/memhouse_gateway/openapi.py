@@ -8,6 +8,7 @@ from google.protobuf.descriptor import Descriptor
 
 from memhouse_gateway.comments import comments
 from memhouse_gateway.routes import ROUTES, RestRoute
+from memhouse_gateway.streams import LINES
 from memhouse_gateway.uploads import END, FILE, FILE_NAME
 from memhouse_rpc.limits import Limits, is_map, limits_of
 from memhouse_rpc.values import numbers
@@ -108,7 +109,9 @@ def _operation(route: RestRoute) -> Schema:
     }
     if route.method.is_public:
         operation["security"] = []
-    if rpc.server_streaming:
+    if rpc.server_streaming and rpc.client_streaming:
+        operation["responses"]["200"]["content"][LINES] = {}
+    elif rpc.server_streaming:
         operation["responses"]["200"]["content"] = {"application/octet-stream": {}}
     if rpc.client_streaming:
         form = _message(rpc.input_type, request=True, without=(FILE_NAME, END))

@@ -49,8 +49,8 @@ def _parse(body: bytearray) -> object:
         raise InvalidArgument("The body is not valid JSON in UTF-8.") from None
 
 
-def _from_text(field: FieldDescriptor | None, text: str) -> object:
-    """A number or a boolean in a URL is spelt as in JSON."""
+def from_text(field: FieldDescriptor | None, text: str) -> object:
+    """A number or a boolean in a URL or a form is spelt as in JSON."""
     if field is None or field.enum_type or field.type == field.TYPE_STRING:
         return text or None
     try:
@@ -66,7 +66,7 @@ async def message_of(request: Request, route: RestRoute) -> Message:
     if route.has_body:
         from_json(_parse(await _read_body(request, descriptor)), message)
     in_url = {**request.query_params, **request.path_params}
-    from_json({name: _from_text(fields.get(name), text) for name, text in in_url.items()}, message)
+    from_json({name: from_text(fields.get(name), text) for name, text in in_url.items()}, message)
     # The service checks again. This spares it a request that may be too large for gRPC.
     limits.enforce(message)
     return message

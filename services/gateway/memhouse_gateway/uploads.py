@@ -8,6 +8,7 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 from starlette.requests import Request
 
 from memhouse.errors import InvalidArgument, TooLarge
+from memhouse_gateway.requests import from_text
 from memhouse_rpc import limits
 from memhouse_rpc.json_codec import from_json
 
@@ -49,6 +50,10 @@ class _Form:
         from_json(fields, message)
         limits.enforce(message)
 
+    def add_text(self, name: str, text: str) -> None:
+        fields = limits.descriptor_of(self._request_type()).fields_by_name
+        self._add({name: from_text(fields.get(name), text)})
+
     def _end_header(self) -> None:
         if self._header.lower() == b"content-disposition":
             _, options = parse_options_header(bytes(self._value))
@@ -67,7 +72,7 @@ class _Form:
 
     def _end_part(self) -> None:
         if self._name != FILE:
-            self._add({self._name: _text(self._value) or None})
+            self.add_text(self._name, _text(self._value))
         self._name = ""
         self._value.clear()
 
@@ -84,6 +89,8 @@ async def messages_of(request: Request, request_type: type[Message]) -> AsyncIte
         raise InvalidArgument(f"The body must be multipart/form-data, with a part {FILE}.", FILE)
     try:
         form = _Form(request_type, options[b"boundary"])
+        for name, text in request.query_params.items():
+            form.add_text(name, text)
         async for piece in request.stream():
             form.parser.write(piece)
             while form.ready:

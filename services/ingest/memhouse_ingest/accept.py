@@ -62,6 +62,8 @@ class Submission:
 class Receipt:
     message_id: UUID
     warning: str | None
+    is_replay: bool
+    differs: bool
 
 
 async def accept(
@@ -88,7 +90,9 @@ async def _accept(
 
     def receipt(turn: Turn) -> Receipt:
         message_id = replays.originals.get(turn.id, turn.id)
-        return Receipt(message_id, warnings[message_id])
+        return Receipt(
+            message_id, warnings[message_id], message_id != turn.id, turn.id in replays.differing
+        )
 
     return [[receipt(turn) for turn in submission.turns] for submission in submissions]
 

@@ -21,21 +21,24 @@ FIND = text("""
 class Replays:
     originals: dict[UUID, UUID]  # for each turn that repeats a message, that message
     warnings: dict[UUID, str | None]  # of the originals that are already stored
+    differing: set[UUID]  # the turns whose body is not their original's
 
 
 async def find_replays(uow: UnitOfWork, turns: Sequence[Turn]) -> Replays:
     keyed = [turn for turn in turns if turn.request_id]
     stored = await uow.rows(FIND, ids=[turn.request_id for turn in keyed]) if keyed else []
     first = {row.request_id: (row.id, row.request_hash) for row in stored}
-    originals = {}
+    originals, differing = {}, set()
     for turn in keyed:
         body = turn.request_hash()
         first_id, first_body = first.get(turn.request_id) or (None, body)
         if first_body not in (body, None):  # an erased body's hash went with it
-            field = f"{turn.place}request_id"
-            raise Conflict(f"{field} was already used with a different body.", field)
+            if not turn.may_differ:
+                field = f"{turn.place}request_id"
+                raise Conflict(f"{field} was already used with a different body.", field)
+            differing.add(turn.id)
         if first_id:
             originals[turn.id] = first_id
         else:
             first[turn.request_id] = (turn.id, body)
-    return Replays(originals, {row.id: row.warning for row in stored})
+    return Replays(originals, {row.id: row.warning for row in stored}, differing)

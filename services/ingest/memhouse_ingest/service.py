@@ -37,12 +37,18 @@ class IngestService:
     async def IngestBatch(
         self, request: pb.IngestBatchRequest, caller: Caller
     ) -> pb.IngestBatchResponse:
-        turns = [turn_of(m, caller, f"messages[{at}].") for at, m in enumerate(request.messages)]
+        turns = [
+            turn_of(message, caller, f"messages[{at}].", may_differ=request.skip_stored)
+            for at, message in enumerate(request.messages)
+        ]
         priority = Priority(word(pb.Priority, request.priority, "live"))
         receipts = await self._submit(caller, turns, priority, _plan(request, caller))
         return pb.IngestBatchResponse(
             message_ids=[str(receipt.message_id) for receipt in receipts],
             warnings=_warnings(receipts),
+            # Otherwise a repeated request gets the very answer that the first one got.
+            skipped=sum(receipt.is_replay for receipt in receipts) if request.skip_stored else 0,
+            differing=[at for at, receipt in enumerate(receipts) if receipt.differs],
         )
 
     async def _submit(

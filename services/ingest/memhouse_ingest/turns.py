@@ -30,6 +30,7 @@ class Turn:
     occurred_at: datetime | None
     request_id: str | None
     place: str  # its place in the request, as errors name it
+    may_differ: bool  # from the stored message with its request id
 
     def request_hash(self) -> bytes | None:
         if not self.request_id:
@@ -46,7 +47,9 @@ class Turn:
         return hashlib.sha256((json.dumps(body) + self.content).encode()).digest()
 
 
-def turn_of(request: pb.IngestRequest, caller: Caller, place: str = "") -> Turn:
+def turn_of(
+    request: pb.IngestRequest, caller: Caller, place: str = "", *, may_differ: bool = False
+) -> Turn:
     scope_path = scopes.parse(request.scope_path, f"{place}scope_path")
     caller.require(PERMISSION_INGEST, scope_path, f"{place}scope_path")
     peer_key = caller.acting_key(request.peer_key, f"{place}peer_key")
@@ -69,4 +72,5 @@ def turn_of(request: pb.IngestRequest, caller: Caller, place: str = "") -> Turn:
         occurred_at=parse_time(request.occurred_at, f"{place}occurred_at"),
         request_id=request.request_id or None,
         place=place,
+        may_differ=may_differ,
     )

@@ -49,7 +49,8 @@ SETBACK = text("""
 REBUILDING = text("""
     SELECT EXISTS (SELECT FROM projection.due_rebuilds) OR EXISTS (
         SELECT FROM ledger.outbox JOIN ledger.runs r ON r.id = run_id
-        WHERE r.lane = 'projection' AND (kind <> 'refresh' OR r.priority = 'backfill')) AS is_so
+        WHERE r.lane IN ('projection', 'portability')
+          AND (kind <> 'refresh' OR r.priority = 'backfill')) AS is_so
 """)
 
 

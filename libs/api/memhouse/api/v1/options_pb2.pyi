@@ -72,6 +72,10 @@ class _PermissionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Permission
     """Make an Account's projections again from its durable data."""
     PERMISSION_DREAM: _Permission.ValueType  # 22
     """Read the knowledge of a run's scope, and commit what a dream-time pass made of it."""
+    PERMISSION_EXPORT: _Permission.ValueType  # 23
+    """Read an Account's blobs for its archive. Only the portability service has it."""
+    PERMISSION_IMPORT: _Permission.ValueType  # 24
+    """Store an archive's blobs, and delete them if its import fails."""
 
 class Permission(_Permission, metaclass=_PermissionEnumTypeWrapper):
     """Something a caller may do. Roles and kinds of run are bundles of these."""
@@ -121,6 +125,10 @@ PERMISSION_REBUILD: Permission.ValueType  # 21
 """Make an Account's projections again from its durable data."""
 PERMISSION_DREAM: Permission.ValueType  # 22
 """Read the knowledge of a run's scope, and commit what a dream-time pass made of it."""
+PERMISSION_EXPORT: Permission.ValueType  # 23
+"""Read an Account's blobs for its archive. Only the portability service has it."""
+PERMISSION_IMPORT: Permission.ValueType  # 24
+"""Store an archive's blobs, and delete them if its import fails."""
 Global___Permission: _TypeAlias = Permission  # noqa: Y015
 
 @_typing.final

@@ -75,6 +75,16 @@ class DocumentServiceStub:
                 request_serializer=memhouse_dot_document_dot_v1_dot_document__pb2.ParseVersionRequest.SerializeToString,
                 response_deserializer=memhouse_dot_document_dot_v1_dot_document__pb2.ParseVersionResponse.FromString,
                 _registered_method=True)
+        self.ReadBlob = channel.unary_stream(
+                '/memhouse.document.v1.DocumentService/ReadBlob',
+                request_serializer=memhouse_dot_document_dot_v1_dot_document__pb2.ReadBlobRequest.SerializeToString,
+                response_deserializer=memhouse_dot_document_dot_v1_dot_document__pb2.ReadBlobResponse.FromString,
+                _registered_method=True)
+        self.WriteBlob = channel.stream_unary(
+                '/memhouse.document.v1.DocumentService/WriteBlob',
+                request_serializer=memhouse_dot_document_dot_v1_dot_document__pb2.WriteBlobRequest.SerializeToString,
+                response_deserializer=memhouse_dot_document_dot_v1_dot_document__pb2.WriteBlobResponse.FromString,
+                _registered_method=True)
 
 
 class DocumentServiceServicer:
@@ -137,6 +147,20 @@ class DocumentServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReadBlob(self, request, context):
+        """Gives back a blob's bytes for an archive, checked against their hash.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WriteBlob(self, request_iterator, context):
+        """Stores a blob from the calling run's archive, for its versions to name by its hash.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_DocumentServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -179,6 +203,16 @@ def add_DocumentServiceServicer_to_server(servicer, server):
                     servicer.ParseVersion,
                     request_deserializer=memhouse_dot_document_dot_v1_dot_document__pb2.ParseVersionRequest.FromString,
                     response_serializer=memhouse_dot_document_dot_v1_dot_document__pb2.ParseVersionResponse.SerializeToString,
+            ),
+            'ReadBlob': grpc.unary_stream_rpc_method_handler(
+                    servicer.ReadBlob,
+                    request_deserializer=memhouse_dot_document_dot_v1_dot_document__pb2.ReadBlobRequest.FromString,
+                    response_serializer=memhouse_dot_document_dot_v1_dot_document__pb2.ReadBlobResponse.SerializeToString,
+            ),
+            'WriteBlob': grpc.stream_unary_rpc_method_handler(
+                    servicer.WriteBlob,
+                    request_deserializer=memhouse_dot_document_dot_v1_dot_document__pb2.WriteBlobRequest.FromString,
+                    response_serializer=memhouse_dot_document_dot_v1_dot_document__pb2.WriteBlobResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -398,6 +432,60 @@ class DocumentService:
             '/memhouse.document.v1.DocumentService/ParseVersion',
             memhouse_dot_document_dot_v1_dot_document__pb2.ParseVersionRequest.SerializeToString,
             memhouse_dot_document_dot_v1_dot_document__pb2.ParseVersionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadBlob(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/memhouse.document.v1.DocumentService/ReadBlob',
+            memhouse_dot_document_dot_v1_dot_document__pb2.ReadBlobRequest.SerializeToString,
+            memhouse_dot_document_dot_v1_dot_document__pb2.ReadBlobResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WriteBlob(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/memhouse.document.v1.DocumentService/WriteBlob',
+            memhouse_dot_document_dot_v1_dot_document__pb2.WriteBlobRequest.SerializeToString,
+            memhouse_dot_document_dot_v1_dot_document__pb2.WriteBlobResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -49,6 +49,10 @@ class DocumentServiceStub:
     """Parses again one of the current versions whose chunks are missing."""
     ParseVersion: _grpc.UnaryUnaryMultiCallable[_document_pb2.ParseVersionRequest, _document_pb2.ParseVersionResponse]
     """Parses the calling run's version, unless that is done, and stages its chunks."""
+    ReadBlob: _grpc.UnaryStreamMultiCallable[_document_pb2.ReadBlobRequest, _document_pb2.ReadBlobResponse]
+    """Gives back a blob's bytes for an archive, checked against their hash."""
+    WriteBlob: _grpc.StreamUnaryMultiCallable[_document_pb2.WriteBlobRequest, _document_pb2.WriteBlobResponse]
+    """Stores a blob from the calling run's archive, for its versions to name by its hash."""
 
 @_typing.type_check_only
 class DocumentServiceAsyncStub(DocumentServiceStub):
@@ -71,6 +75,10 @@ class DocumentServiceAsyncStub(DocumentServiceStub):
     """Parses again one of the current versions whose chunks are missing."""
     ParseVersion: _aio.UnaryUnaryMultiCallable[_document_pb2.ParseVersionRequest, _document_pb2.ParseVersionResponse]  # type: ignore[assignment]
     """Parses the calling run's version, unless that is done, and stages its chunks."""
+    ReadBlob: _aio.UnaryStreamMultiCallable[_document_pb2.ReadBlobRequest, _document_pb2.ReadBlobResponse]  # type: ignore[assignment]
+    """Gives back a blob's bytes for an archive, checked against their hash."""
+    WriteBlob: _aio.StreamUnaryMultiCallable[_document_pb2.WriteBlobRequest, _document_pb2.WriteBlobResponse]  # type: ignore[assignment]
+    """Stores a blob from the calling run's archive, for its versions to name by its hash."""
 
 class DocumentServiceServicer(metaclass=_abc_1.ABCMeta):
     """Files, as immutable versions of documents."""
@@ -138,5 +146,21 @@ class DocumentServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_document_pb2.ParseVersionResponse, _abc.Awaitable[_document_pb2.ParseVersionResponse]]:
         """Parses the calling run's version, unless that is done, and stages its chunks."""
+
+    @_abc_1.abstractmethod
+    def ReadBlob(
+        self,
+        request: _document_pb2.ReadBlobRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_document_pb2.ReadBlobResponse], _abc.AsyncIterator[_document_pb2.ReadBlobResponse]]:
+        """Gives back a blob's bytes for an archive, checked against their hash."""
+
+    @_abc_1.abstractmethod
+    def WriteBlob(
+        self,
+        request_iterator: _MaybeAsyncIterator[_document_pb2.WriteBlobRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_document_pb2.WriteBlobResponse, _abc.Awaitable[_document_pb2.WriteBlobResponse]]:
+        """Stores a blob from the calling run's archive, for its versions to name by its hash."""
 
 def add_DocumentServiceServicer_to_server(servicer: DocumentServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -214,9 +214,14 @@ class IngestBatchRequest(_message.Message):
     MESSAGES_FIELD_NUMBER: _builtins.int
     PRIORITY_FIELD_NUMBER: _builtins.int
     MAINTENANCE_PLAN_FIELD_NUMBER: _builtins.int
+    SKIP_STORED_FIELD_NUMBER: _builtins.int
     priority: Global___Priority.ValueType
     maintenance_plan: Global___MaintenancePlan.ValueType
     """For these messages and their facts alone."""
+    skip_stored: _builtins.bool
+    """For history that may have changed since it was last sent: a request_id that was used with
+    another body is no conflict. The stored message stays, and its id is the answer.
+    """
     @_builtins.property
     def messages(self) -> _containers.RepeatedCompositeFieldContainer[Global___IngestRequest]: ...
     def __init__(
@@ -225,10 +230,11 @@ class IngestBatchRequest(_message.Message):
         messages: _abc.Iterable[Global___IngestRequest] | None = ...,
         priority: Global___Priority.ValueType = ...,
         maintenance_plan: Global___MaintenancePlan.ValueType = ...,
+        skip_stored: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["maintenance_plan", b"maintenance_plan", "messages", b"messages", "priority", b"priority"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["maintenance_plan", b"maintenance_plan", "messages", b"messages", "priority", b"priority", "skip_stored", b"skip_stored"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -240,6 +246,10 @@ class IngestBatchResponse(_message.Message):
 
     MESSAGE_IDS_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    SKIPPED_FIELD_NUMBER: _builtins.int
+    DIFFERING_FIELD_NUMBER: _builtins.int
+    skipped: _builtins.int
+    """With skip_stored: how many had been stored before, the erased among them."""
     @_builtins.property
     def message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """In the order of the request."""
@@ -248,15 +258,21 @@ class IngestBatchResponse(_message.Message):
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Each warning that any of the messages has."""
 
+    @_builtins.property
+    def differing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """With skip_stored: the places, from 0, of those whose body is not the stored one."""
+
     def __init__(
         self,
         *,
         message_ids: _abc.Iterable[_builtins.str] | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        skipped: _builtins.int = ...,
+        differing: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["message_ids", b"message_ids", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["differing", b"differing", "message_ids", b"message_ids", "skipped", b"skipped", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -6,7 +6,8 @@
 DO $$
 DECLARE
     name text;
-    services text[] := ARRAY['admin', 'document', 'extraction', 'governance', 'ingest', 'projection'];
+    services text[] := ARRAY[
+        'admin', 'document', 'extraction', 'governance', 'ingest', 'portability', 'projection'];
 BEGIN
     FOREACH name IN ARRAY ARRAY['owner', 'crossing', 'service'] || services LOOP
         BEGIN

@@ -72,6 +72,8 @@ SELECT id, p.key AS peer_key, p.name, s.grants, s.token_series, s.first, s.creat
 FROM admin.people s JOIN ingest.published_peers p USING (id);
 CREATE VIEW admin.published_model_roles AS
 SELECT role, provider, model, base_url, api_key_ref, context_tokens FROM admin.model_roles;
+CREATE VIEW admin.published_account AS SELECT ready FROM admin.accounts;
+GRANT SELECT ON admin.published_account TO memhouse_document;
 CREATE VIEW admin.published_budget AS
 SELECT a.daily_tokens,
        coalesce((SELECT tokens FROM ledger.daily_tokens

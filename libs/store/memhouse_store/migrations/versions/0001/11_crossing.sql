@@ -21,6 +21,7 @@ BEGIN ATOMIC
     SELECT account_id FROM admin.accounts WHERE ready ORDER BY account_id;
 END;
 GRANT EXECUTE ON FUNCTION admin.find_account, admin.account_ids TO memhouse_admin;
+GRANT EXECUTE ON FUNCTION admin.find_account TO memhouse_portability;
 
 CREATE FUNCTION document.accounts_due() RETURNS SETOF uuid
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog

@@ -1,0 +1,1 @@
+"""Sends a history to the batch call, or counts what that would cost."""

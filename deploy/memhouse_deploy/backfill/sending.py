@@ -1,0 +1,97 @@
+"""Sends messages in order, in batches. Each has a request id, so any call is safe to repeat."""
+
+import asyncio
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from google.protobuf.message import Message
+
+from memhouse.errors import DeadlineExceeded, RateLimited, Unavailable
+from memhouse.ingest.v1 import directory_pb2, ingest_pb2
+from memhouse_deploy.backfill.tally import Tally
+from memhouse_history.entries import PrivateScope, Said
+from memhouse_rpc.channels import Channels
+
+BATCH_MESSAGES = 500
+BATCH_BYTES = 8 * 2**20
+PAUSES = (0.5, 1, 2, 4, 8, 15, 30)  # in seconds, between the tries of one call
+MOST_DIFFERING_SHOWN = 10
+EXPECTED = "Only a turn with role user gives facts"  # every history has others
+
+Response = TypeVar("Response", bound=Message)
+
+
+@dataclass
+class Sender:
+    channels: Channels
+    credential: str
+    tally: Tally
+    stored: int = 0
+    stored_before: int = 0
+    differing: int = 0
+    _batch: list[Said] = field(default_factory=list)
+    _bytes: int = 0
+    _members: dict[str, set[str]] = field(default_factory=dict)  # of the scopes that are private
+    _is_reached: bool = False
+
+    async def read_scopes(self) -> None:
+        request = directory_pb2.ListScopesRequest(page_size=1000)
+        while True:
+            page = await self._call(request, directory_pb2.ListScopesResponse)
+            self._members |= {s.scope_path: {*s.member_keys} for s in page.scopes if s.private}
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    async def close_scope(self, scope: PrivateScope) -> None:
+        """A private scope keeps its members, since an admin or an erasure may have changed them."""
+        if scope.path not in self._members:
+            request = directory_pb2.SetScopeAccessRequest(
+                scope_path=scope.path, private=True, member_keys=sorted(scope.member_keys)
+            )
+            await self._call(request, directory_pb2.SetScopeAccessResponse)
+        elif self._members[scope.path] != scope.member_keys:
+            self.tally.warn(f"{scope.path} keeps its members, who are not those at {scope.place}.")
+
+    async def add(self, said: Said) -> None:
+        self._batch.append(said)
+        self._bytes += said.message.ByteSize()
+        if len(self._batch) == BATCH_MESSAGES or self._bytes >= BATCH_BYTES:
+            await self.flush()
+
+    async def flush(self) -> None:
+        batch, self._batch, self._bytes = self._batch, [], 0
+        if not batch:
+            return
+        request = ingest_pb2.IngestBatchRequest(
+            messages=[said.message for said in batch],
+            priority=ingest_pb2.PRIORITY_BACKFILL,
+            skip_stored=True,
+        )
+        answer = await self._call(request, ingest_pb2.IngestBatchResponse)
+        self.stored += len(batch) - answer.skipped
+        self.stored_before += answer.skipped
+        for at in answer.differing:
+            self.differing += 1
+            if self.differing <= MOST_DIFFERING_SHOWN:
+                self.tally.warn(f"{batch[at].place} differs from the stored message, which stays.")
+        for warning in answer.warnings:
+            if not warning.startswith(EXPECTED):
+                self.tally.warn(f"For some messages: {warning}")
+
+    async def _call(self, request: Message, response: type[Response]) -> Response:
+        """A service that has never answered is not waited for."""
+        pauses = iter(PAUSES if self._is_reached else ())
+        while True:
+            try:
+                answer = await self.channels.call(request, response, self.credential)
+            except (Unavailable, DeadlineExceeded, RateLimited) as error:
+                if isinstance(error, RateLimited):
+                    await asyncio.sleep(error.retry_after)
+                elif pause := next(pauses, None):
+                    await asyncio.sleep(pause)
+                else:
+                    raise
+            else:
+                self._is_reached = True
+                return answer

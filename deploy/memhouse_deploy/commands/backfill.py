@@ -1,0 +1,112 @@
+"""`backfill`."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+
+from tqdm import tqdm
+
+from memhouse.errors import MemhouseError, PermissionDenied
+from memhouse_deploy.backfill.sending import Sender
+from memhouse_deploy.backfill.tally import Tally
+from memhouse_deploy.commands.credentials import with_relay_key
+from memhouse_deploy.commands.remote import connected
+from memhouse_deploy.failures import CommandFailed
+from memhouse_deploy.settings import Settings
+from memhouse_deploy.terminal import plain, print_json
+from memhouse_history.entries import NAMELESS, Choices, Entry, PrivateScope, Said, Unreadable
+from memhouse_history.history import History, history_at
+from memhouse_rpc.values import parse_time
+from memhouse_store import scopes
+
+SUMMARY = (
+    "Read as {format}: {messages:,} messages by {speakers:,} speakers, in {sessions:,} sessions "
+    "and {scopes:,} scopes ({private_scopes:,} private). {not_messages:,} records say nothing."
+)
+ESTIMATED = (
+    "Extracting them all would take about {model_calls:,} model calls, {input_tokens:,} input "
+    "tokens and {output_tokens:,} output tokens. Nothing was sent."
+)
+SENT = (
+    "Stored {stored:,}. {stored_before:,} had been stored before, of which {differing:,} differ. "
+    "Facts follow in the background: see `memhouse operations lanes`."
+)
+
+
+def _choices(arguments: Namespace) -> Choices:
+    pairs = [each.partition("=") for each in arguments.speaker]
+    if not all(speaker and key for speaker, _, key in pairs):
+        raise CommandFailed("--speaker must be ID=KEY, as in U024BE7LH=maya.")
+    return Choices(
+        scope_path=arguments.scope and scopes.parse(arguments.scope, "--scope"),
+        peer_key=arguments.peer,
+        peer_name=arguments.name,
+        session=arguments.session,
+        at=parse_time(arguments.at, "--at"),
+        speakers={speaker: key for speaker, _, key in pairs},
+    )
+
+
+def _counted(history: History, tally: Tally) -> Iterator[Entry]:
+    for entry in tqdm(history.entries, unit=" records", disable=None, leave=False):
+        tally.add(entry)
+        yield entry
+
+
+def _estimate(history: History, tally: Tally) -> dict[str, int]:
+    from memhouse_deploy.backfill.estimate import Estimate  # it loads the extractor's prompt
+
+    estimate = Estimate()
+    for entry in _counted(history, tally):
+        if isinstance(entry, Said):
+            estimate.add(entry.message)
+    return estimate.figures
+
+
+async def _send(history: History, tally: Tally, settings: Settings) -> dict[str, int]:
+    settings = with_relay_key(settings, admin=history.has_private_scopes)
+    async with connected(settings, "api_key", "ingest") as (channels, credential):
+        sender = Sender(channels, credential, tally)
+        try:
+            if history.has_private_scopes:
+                await sender.read_scopes()
+        except PermissionDenied:
+            raise CommandFailed(
+                "Only an admin can make its private scopes, so nothing was sent. "
+                "Set MEMHOUSE_ADMIN_KEY."
+            ) from None
+        try:
+            for entry in _counted(history, tally):
+                if isinstance(entry, PrivateScope):
+                    await sender.close_scope(entry)
+                elif isinstance(entry, Said):
+                    await sender.add(entry)
+            await sender.flush()
+        except MemhouseError:
+            if sender.stored:
+                print(f"Stopped after {sender.stored:,}. Run it again to go on.", file=sys.stderr)
+            raise
+    return {name: getattr(sender, name) for name in ("stored", "stored_before", "differing")}
+
+
+async def backfill(arguments: Namespace, settings: Settings) -> None:
+    tally = Tally()
+    try:
+        with history_at(arguments.file, _choices(arguments)) as history:
+            if arguments.dry_run:
+                figures = _estimate(history, tally)
+            else:
+                figures = await _send(history, tally, settings)
+    except (Unreadable, OSError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise CommandFailed(plain(f"Cannot read {arguments.file}: {cause}.")) from None
+    if NAMELESS in tally.speakers and not arguments.peer and history.format != "jsonl":
+        tally.warn(f"The file names nobody, so its person is the Peer {NAMELESS}. See --peer.")
+    report = {"format": history.format, **tally.counts, **figures}
+    if arguments.json:
+        print_json(report | {"bad_records": tally.bad_records, "warnings": [*tally.warnings]})
+    else:
+        print(SUMMARY.format_map(report))
+        print((ESTIMATED if arguments.dry_run else SENT).format_map(report))
+    if tally.bad_records:
+        raise CommandFailed(f"Bad records, which are left out: {len(tally.bad_records):,}.")

@@ -1,0 +1,1 @@
+"""Reads other systems' chat exports as messages to ingest."""

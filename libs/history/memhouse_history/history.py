@@ -1,0 +1,68 @@
+"""Tells which format a history is in, and reads it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from memhouse_history import slack
+from memhouse_history.chatgpt import ChatGpt
+from memhouse_history.entries import BadRecord, Choices, Entry, Unreadable
+from memhouse_history.files import File, files_at
+from memhouse_history.message_lists import MessageLists
+from memhouse_history.own_lines import OwnLines
+from memhouse_history.records import Record, records_of
+
+TELLING_RECORDS = 100
+CONVERSATIONS = re.compile(r"conversations([-_]?\d+)?\.json")
+UNKNOWN = "it is not a Slack or ChatGPT export, a list of messages, or memhouse's JSON Lines"
+
+Reader = ChatGpt | OwnLines | MessageLists
+
+
+@dataclass(frozen=True)
+class History:
+    format: str
+    entries: Iterator[Entry]
+    has_private_scopes: bool = False
+
+
+@contextmanager
+def history_at(path: Path, choices: Choices) -> Iterator[History]:
+    """Raises Unreadable or OSError."""
+    with files_at(path) as files:
+        if (root := slack.root_of(files)) and (path.is_dir() or len(files) > 1):
+            export = slack.Slack(files, root, choices)
+            yield History("slack", export.entries(), export.has_private_scopes)
+        else:
+            files = [file for file in files if CONVERSATIONS.fullmatch(file.path.name)] or files
+            reader = _reader_for(files, choices)
+            yield History(reader.name, _entries(files, reader))
+
+
+def _reader_for(files: Sequence[File], choices: Choices) -> Reader:
+    first: Record | BadRecord | None = None
+    for file in files:
+        with closing(records_of(file)) as records:
+            for record in islice(records, TELLING_RECORDS):
+                first = first or record
+                value = record.value if isinstance(record, Record) else None
+                if ChatGpt.knows(value):
+                    return ChatGpt(choices, file.saved_at)
+                if OwnLines.knows(value):
+                    return OwnLines(choices)
+                if MessageLists.knows(value):
+                    return MessageLists(choices, file.saved_at)
+    if isinstance(first, BadRecord):
+        raise Unreadable(f"{UNKNOWN}. {first.place}: {first.cause.removesuffix('.')}")
+    raise Unreadable(UNKNOWN if first else "it has no records")
+
+
+def _entries(files: Sequence[File], reader: Reader) -> Iterator[Entry]:
+    for file in files:
+        for record in records_of(file):
+            yield from [record] if isinstance(record, BadRecord) else reader.read(record)
+        if isinstance(reader, MessageLists):
+            yield from reader.finish()

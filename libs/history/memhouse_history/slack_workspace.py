@@ -1,0 +1,69 @@
+"""The lists in a Slack export: its people, and its conversations."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC, timedelta, timezone, tzinfo
+from functools import cached_property
+from typing import TypeVar
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import BaseModel, Field, ValidationError
+
+from memhouse_history.entries import BadRecord
+from memhouse_history.files import File
+from memhouse_history.records import records_of
+
+PEOPLE = ("users.json", "org_users.json")
+PUBLIC, PRIVATE, DIRECT, GROUPS = LISTS = ("channels.json", "groups.json", "dms.json", "mpims.json")
+
+Listed = TypeVar("Listed", bound=BaseModel)
+
+
+class Profile(BaseModel):
+    real_name: str | None = None
+    display_name: str | None = None
+    name: str | None = None
+
+    @property
+    def best_name(self) -> str | None:
+        return self.real_name or self.display_name or self.name
+
+
+class User(Profile):
+    id: str
+    profile: Profile | None = None
+    is_bot: bool | None = None
+    tz: str | None = None
+    tz_offset: int | None = Field(None, gt=-86_400, lt=86_400)
+
+    @property
+    def best_name(self) -> str | None:
+        return self.real_name or (self.profile and self.profile.best_name) or self.name
+
+    @cached_property
+    def zone(self) -> tzinfo:
+        """`tz_offset` is the one on the day of the export, whatever the season of a message."""
+        with suppress(ZoneInfoNotFoundError, ValueError, OSError):
+            return ZoneInfo(self.tz or "")
+        return timezone(timedelta(seconds=self.tz_offset)) if self.tz_offset else UTC
+
+
+class Conversation(BaseModel):
+    id: str
+    name: str | None = None
+    members: list[str] | None = None
+    is_private: bool | None = None
+
+
+def listed(
+    files: Mapping[str, File], name: str, model: type[Listed]
+) -> Iterator[tuple[str, Listed] | BadRecord]:
+    """Each item comes with its place."""
+    for record in records_of(files[name]) if name in files else ():
+        if isinstance(record, BadRecord):
+            yield record
+            continue
+        try:
+            yield record.place, model.model_validate(record.value)
+        except ValidationError as invalid:
+            yield BadRecord.of(record.place, invalid)

@@ -1,0 +1,1 @@
+"""Portability: an Account as one archive, and an archive as an Account."""

@@ -1,0 +1,159 @@
+"""The kinds of record in an archive, with their fields, in an order that they can be stored in.
+
+A change here is a new version of the format, and the earlier ones must still import.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+PRODUCER = "provider model model_version prompt_version pipeline_version"
+
+# By a field's suffix, the SQL that spells its column in JSON, and the SQL that reads it back.
+SPELLINGS = {
+    "": ("{}", "{}"),
+    "hex": ("encode({}, 'hex')", "decode(convert_from({}, 'UTF8'), 'hex')"),
+    "text": ("{}::text", "({} #>> '{{}}')::json"),  # JSON whose exact text a hash covers
+}
+
+
+@dataclass(frozen=True)
+class Records:
+    table: str
+    order: str
+    listed: str  # every record has account_id too
+    on_arrival: Mapping[str, str] = field(default_factory=dict)  # SQL for columns, by name
+
+    @property
+    def name(self) -> str:
+        return self.table.partition(".")[2]
+
+    @property
+    def path(self) -> str:
+        return f"records/{self.name}.jsonl"
+
+    @cached_property
+    def fields(self) -> dict[str, tuple[str, str]]:
+        parts = (each.partition(":") for each in ["account_id", *self.listed.split()])
+        return {name: SPELLINGS[suffix] for name, _, suffix in parts}
+
+    @property
+    def select(self) -> str:
+        spelt = (f"{sql.format(name)} AS {name}" for name, (sql, _) in self.fields.items())
+        return f"SELECT {', '.join(spelt)} FROM {self.table} ORDER BY {self.order}"
+
+    @property
+    def insert(self) -> str:
+        """Its parameter `page` is a JSON array of records."""
+        values = {name: sql.format(f"r.{name}") for name, (_, sql) in self.fields.items()}
+        values |= self.on_arrival
+        return f"""INSERT INTO {self.table} ({", ".join(values)})
+                   SELECT {", ".join(values.values())}
+                   FROM json_populate_recordset(NULL::{self.table}, :page ::text::json) r"""
+
+
+ACCOUNT = Records("admin.accounts", "account_id", "name daily_tokens created_at", {"name": ":name"})
+AUDIT_ENTRIES = Records(
+    "ledger.audit_entries", "seq", "seq at actor action resource_id scope_id detail:text hash:hex"
+)
+AUDIT_HEAD = Records("ledger.audit_heads", "account_id", "seq hash:hex")
+MESSAGES = Records(
+    "ingest.messages",
+    "id",
+    """id scope_id session_id speaker_id role content salt:hex occurred_at utc_offset request_id
+       request_hash:hex warning created_at extracted_at attempt_count refused gave_statements""",
+)
+# A blob has a new id at each site, so two that share a bucket never delete each other's.
+VERSIONS = Records(
+    "ingest.versions",
+    "id",
+    """id document_id number scope_id hash:hex size file_name uploader_id salt:hex occurred_at
+       utc_offset created_at state attempt_count refused""",
+    {
+        "blob_id": f"""(SELECT id FROM document.blobs
+                        WHERE hash = (SELECT {SPELLINGS["hex"][1].format("r.hash")}))"""
+    },
+)
+
+RECORDS = (
+    ACCOUNT,
+    AUDIT_ENTRIES,
+    AUDIT_HEAD,
+    Records("ingest.scopes", "id", "id path member_keys"),
+    Records("ingest.peers", "id", "id key name kind"),
+    Records("ingest.sessions", "id", "id scope_id key"),
+    Records("ingest.participants", "session_id, peer_id", "session_id peer_id scope_id"),
+    MESSAGES,
+    Records("ingest.documents", "id", "id scope_id key"),
+    VERSIONS,
+    Records(
+        "document.connectors",
+        "id",
+        """id name kind location scope_id scope_path access_key_ref secret_key_ref region
+           interval_seconds paused due_at synced_at last_error_class listing cursor partial""",
+        {"paused": "true"},
+    ),
+    Records(
+        "document.connector_files",
+        "connector_id, path",
+        "connector_id path fingerprint listing error_class",
+    ),
+    Records(
+        "governance.rules",
+        "id",
+        """id version scope_id scope_path target sensitivity gate_a minimum_evidence gate_b
+           minimum_corroboration revalidate_days expire_days auto_supersede actor created_at
+           retired_at""",
+    ),
+    Records("governance.automatic_consent", "account_id", ""),
+    Records(
+        "governance.knowledge",
+        "id",
+        """id identity:hex scope_id subject_id statement kind relevant_from relevant_until
+           utc_offset target sensitivity state created_at evidence confidence said_at last_said_at
+           said_by echoed_by document_ids uploaded_by corroboration revision approved_target
+           consents withdrawn_consents deferred_until revalidate_after expires_at shared_in
+           replaced_by succession follow_up outdated_by outdated_at changed_at examined gist:hex
+           set_key:hex derivation in_doubt is_input has_rivals""",
+    ),
+    Records(
+        "governance.provenance",
+        "knowledge_id, observation_id",
+        f"""knowledge_id observation_id document_id span_start span_end basis {PRODUCER} created_at
+            withdrawn_at""",
+    ),
+    Records("governance.inputs", "knowledge_id, input_id", "knowledge_id input_id"),
+    Records(
+        "governance.edges",
+        "from_id, to_id, relation",
+        f"from_id to_id relation {PRODUCER} created_at dismissed_at",
+    ),
+    Records(
+        "governance.watermarks", "scope_id", "scope_id changed_at knowledge_id is_partial passed_at"
+    ),
+    Records(
+        "governance.decisions",
+        "knowledge_id, id",
+        "knowledge_id id gate verdict reason target rule_id actor note revision at",
+    ),
+    Records(
+        "governance.lifecycle_events",
+        "knowledge_id, id",
+        "knowledge_id id from_state to_state cause revision decision_id at",
+    ),
+    Records(
+        "governance.questions",
+        "id",
+        """id knowledge_id subject_id about_state outcome times_asked asked_at asked_in answer_id
+           created_at""",
+    ),
+    Records(
+        "governance.masks",
+        "observation_id, span_start, span_end",
+        "observation_id span_start span_end indexed",
+    ),
+    Records("governance.erasures", "id", "id of_type of_id actor counts requested_at completed_at"),
+    Records("governance.receipt_items", "erasure_id, id", "erasure_id id type erased start"),
+    Records("ingest.source_keys", "account_id", "key:hex"),
+    Records("ingest.erased_sources", "observation_id, hash", "hash:hex observation_id"),
+)

@@ -1,0 +1,42 @@
+"""The run that follows an import. It holds the lane until the Account's rebuild has ended."""
+
+import asyncio
+from dataclasses import dataclass
+
+from sqlalchemy import text
+
+from memhouse.api.v1.options_pb2 import PERMISSION_REBUILD
+from memhouse_lanes.attempts import Job
+from memhouse_store import leases, runs
+from memhouse_store.database import Store
+from memhouse_store.leases import Outcome
+from memhouse_store.runs import Kind
+
+POLL_SECONDS = 0.5
+
+IS_QUEUED = text("SELECT true FROM ledger.runs WHERE id = :id")
+# Live refreshes go on for as long as messages come, so they do not count.
+IS_REBUILDING = text("""
+    SELECT true FROM ledger.outbox
+    WHERE lane = 'projection' AND (run_id = :id OR priority = 'backfill') LIMIT 1
+""")
+
+
+@dataclass(frozen=True)
+class Restoring:
+    store: Store
+
+    async def run(self, job: Job) -> Outcome:
+        job.require(PERMISSION_REBUILD)
+        account_id = job.caller.account_id
+        rebuild = runs.standing(account_id, Kind.REBUILD)
+        async with self.store.unit_of_work(account_id) as uow:
+            await leases.hold(uow, job.claim.lease)
+            if not await uow.row(IS_QUEUED, id=rebuild.id):  # or a retry would pay for it all again
+                await runs.enqueue(uow, [rebuild])
+                await uow.commit()
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            async with self.store.unit_of_work(account_id) as uow:
+                if not await uow.row(IS_REBUILDING, id=rebuild.id):
+                    return {}

@@ -1,0 +1,22 @@
+from pathlib import Path
+
+import pytest
+
+from tests.support.deployment import deployment_on
+
+
+@pytest.fixture
+def version_1():
+    """An export with a record of every kind. It stays as it is, whatever the format becomes."""
+    return Path(__file__).with_name("version-1.zip").read_bytes()
+
+
+@pytest.fixture
+async def move_on(site, servers, model, tmp_path):
+    """Stops a replica of `site`, whose streams the next deployment takes, and gives that one."""
+
+    async def other_site(replica):
+        await replica.aclose()
+        return await deployment_on(servers, model, site.stack, tmp_path / "other")
+
+    return other_site

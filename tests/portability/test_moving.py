@@ -1,0 +1,159 @@
+"""An Account moves to a deployment with other storage and another embedder."""
+
+import json
+
+from memhouse_portability.records import RECORDS
+from tests.support.archives import exported, imported, records, send, unpacked
+from tests.support.client import refusal, statements
+from tests.support.files import pdf
+from tests.support.model import error
+from tests.support.s3 import ACCESS_KEY, SECRET_KEY
+from tests.support.team import Team, first_person
+
+ERASED = "My locker code is xylophone."
+HANDBOOK = pdf(["Welcome."], ["Leave is 25 days."])
+
+
+async def a_history(site, model):
+    team = await Team.of(site, model, await site.account())
+    await team.states('I keep "bees",\n\\ \x01 蜜蜂.', "Orla keeps bees.", span='I keep "bees"')
+    await team.states("I have asthma.", "Orla has asthma.", sensitivity="personal")
+    await team.orla_does("redact", await team.states("I row.", "Orla rows."))
+    await team.states("Orla sings.", "Orla sings.", "bram", subject="orla")
+    await team.decide((await team.queue())[0]["knowledge"]["id"], "approve", note="I heard her.")
+    await team.states("Orla skis.", "Orla skis.", "bram", subject="orla")
+    model.claims("Leave is 25 days.", "Leave is 25 days.")
+    await team.agent.add(pdf(["Leave is short."]), "handbook.pdf")
+    document = await team.agent.add(HANDBOOK, "handbook.pdf")
+    await team.rule("scope", "public", revalidate_days=400)
+    await team.ada.erase(message_id=await team.agent.say(ERASED, request_id="erased"))
+    await site.settle()
+    return team, document["document_id"]
+
+
+async def everything_known(agent, ada):
+    known = {peer: await agent.knowledge(peer) for peer in ("orla", "bram", "cleo")}
+    return {
+        "known": known,
+        "why": [await agent.explain(k["id"], peer) for peer in known for k in known[peer]],
+        "documents": await agent.documents(),
+        **{path: await ada.call("GET", path) for path in ("reviews", "rules", "erasures")},
+    }
+
+
+async def test_it_gives_the_same_knowledge_and_explanations_there(site, model, bucket, move_on):
+    replica = await site.start()
+    team, document_id = await a_history(site, model)
+    before = await everything_known(team.agent, team.ada)
+    archive = await exported(team.agent)
+    (chain,) = (await team.ada.call("POST", "audit/verify"))["chains"]
+    there = await move_on(replica)
+    model.width, model.chats = 96, []
+    s3 = {"blob_s3_access_key": ACCESS_KEY, "blob_s3_secret_key": SECRET_KEY}
+    await there.start(blob_dir=None, blob_s3_url=bucket.url("blobs"), **s3)
+
+    moved = await imported(there, archive)
+    assert (await moved.admin.call("GET", "operations/indexes"))["rebuilding"]
+    await there.settle()
+
+    assert await everything_known(moved, await first_person(there, moved)) == before
+    assert "Leave is 25 days." in statements(before["known"]["bram"])
+    assert model.chats == []
+    (own,) = (await moved.admin.call("POST", "audit/verify", heads=[chain["head"]]))["chains"]
+    assert (own["broken_at"], own["entries"] > chain["entries"]) == (None, True)
+    assert "Orla has asthma." in await moved.found("asthma")
+    assert "Orla has asthma." not in await moved.found("asthma", "bram")
+    assert await moved.found("row") == []
+    assert [c["page"] for c in await moved.search("leave", types=["chunk"])] == [2]
+    assert await there.rows("SELECT DISTINCT vector_dims(embedding) FROM projection.vectors") == [
+        (96,)
+    ]
+    assert await moved.request("GET", f"documents/{document_id}/content") == HANDBOOK
+    assert len(bucket.keys()) == 2
+    assert "was erased" in (await moved.ingest(ERASED, request_id="erased"))["warnings"][0]
+    assert (
+        await refusal(type(moved)(there.http, there.url, team.agent.key).knowledge())
+    ).status == 401
+
+
+async def test_an_archive_holds_nothing_derived_secret_or_erased(site, model):
+    await site.start()
+    team, _ = await a_history(site, model)
+    await team.agent.add("Only the parser reads gazebo.".encode("utf-16"), "wide.txt")
+
+    files = unpacked(await exported(team.agent))
+
+    assert {name for name in files if not name.startswith("blobs/")} == {
+        "manifest.json",
+        *(kind.path for kind in RECORDS),
+    }
+    secrets = await site.rows("""SELECT encode(secret_hash, 'hex') FROM admin.credentials
+                                 UNION SELECT password_hash FROM admin.people""")
+    everything = b"".join(files.values())
+    for absent in ("xylophone", "gazebo", team.agent.key, *(secret for (secret,) in secrets)):
+        assert absent.encode() not in everything
+    assert records(files, "audit_entries")[-1]["action"] == "account.exported"
+
+
+async def test_what_was_unfinished_is_finished_there(site, model, move_on):
+    replica = await site.start(lanes=("ingest",))
+    account = await site.account()
+    await account.extract("I am done.")
+    gone = await account.extract("Oops")
+    erasure = await account.admin.call("POST", "erasures", message_id=gone["message_id"])
+    model.on_chat = lambda body: error(503)
+    message_id, document = await account.say("I keep bees."), await account.upload("Leave is long.")
+    archive = await exported(account)
+    there = await move_on(replica)
+    model.on_chat, model.chats = lambda body: None, []
+    model.claims("I keep bees.", "Orla keeps bees.")
+    await there.start()
+
+    moved = await imported(there, archive)
+    await there.settle()
+
+    assert statements((await moved.status(message_id))["knowledge"]) == ["Orla keeps bees."]
+    assert (await moved.document(document))["status"] == "completed"
+    assert await moved.found("leave") == ["Leave is long."]
+    assert len(model.chats) == 2
+    receipt = await moved.admin.call("GET", f"erasures/{erasure['erasure_id']}")
+    assert receipt["status"] == "completed"
+
+
+async def test_the_archive_of_version_1_imports_whole(site, version_1):
+    await site.start(lanes=())
+    files = unpacked(version_1)
+
+    moved = await imported(site, version_1, name="renamed")
+
+    again = unpacked(await exported(moved))
+    assert [c["paused"] for c in records(files, "connectors")] == [False]
+    changed = {"accounts": {"name": "renamed"}, "connectors": {"paused": True}}
+    for name in {kind.name for kind in RECORDS} - {"audit_heads"}:
+        expected = [row | changed.get(name, {}) for row in records(files, name)]
+        assert expected, name
+        assert records(again, name)[: len(expected)] == expected
+    assert {n: c for n, c in files.items() if n.startswith("blobs/")}.items() <= again.items()
+
+
+async def test_an_import_reports_its_progress_a_line_at_a_time(site, version_1):
+    await site.start(lanes=())
+    accept = {"Accept": "application/x-ndjson"}
+
+    first, *_, last = map(json.loads, (await send(site, version_1, accept)).splitlines())
+    refused = json.loads((await send(site, version_1, accept)).splitlines()[-1])
+
+    assert first["data"]["progress"]["stage"] == "verifying"
+    assert (last["data"]["progress"], last["data"]["api_key"][:3]) == (None, "mh_")
+    assert refused["code"] == "conflict"
+
+
+async def test_every_durable_column_is_in_the_format(site):
+    durable = await site.rows("""
+        SELECT c.oid::regclass::text, attname FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
+        WHERE obj_description(c.oid) = 'durable' AND attnum > 0 AND attgenerated = ''
+          AND NOT attisdropped AND c.oid <> 'document.blobs'::regclass
+    """)
+
+    left_out = {*durable} - {(kind.table, name) for kind in RECORDS for name in kind.fields}
+    assert left_out == {("admin.accounts", "ready"), ("ingest.versions", "blob_id")}

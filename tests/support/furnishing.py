@@ -1,0 +1,37 @@
+"""An Account with a row in every table."""
+
+from tests.support.client import refusal
+from tests.support.model import error
+from tests.support.team import Team, signed_in
+
+
+async def fill_every_table(site, account, model):
+    team = await Team.of(site, model, account)
+    await team.orla_does("contest", await team.bees())
+    await team.orla_does("redact", await team.states("I row.", "Orla rows."))
+    await team.states("I sing.", "Orla sings.")
+    for name in ("Rex", "Tom"):
+        await team.states(f"I have a pet named {name}.", f"Orla has a pet named {name}.")
+    model.relates("Orla has a pet named Rex.", "contradicts", "Orla has a pet named Tom.")
+    await team.dream()
+    await team.ada.call("PUT", "consent-policy", automatic=True)
+    await team.ada.erase(message_id=await account.say("Oops", request_id="1"))
+    await refusal(signed_in(account, "nobody"))
+    await account.add("I keep bees.")
+    await account.say("We met Robert, also known as Bob.")
+    folder = {"kind": "folder", "location": str(site.settings["blob_dir"]), "scope_path": "/team"}
+    await account.admin.call("POST", "connectors", name="files", **folder)
+    await site.settle()
+    await account.admin.call("PATCH", "connectors/files", paused=True)
+    await account.admin.call("PUT", "models/dream_reasoner", provider="local")
+    model.on_chat = lambda body: error(503)
+    await account.set_back(await account.say("I keep goats."))
+    await account.upload("Pending")
+    for row in (
+        "ledger.pauses VALUES ($1, 'dream', now())",
+        "projection.due_rebuilds VALUES ($1, $1)",
+        "document.discards VALUES ($1, $1, '')",
+        "governance.staged_sections VALUES ($1, $1, 0, '')",
+    ):
+        await site.pool.execute(f"INSERT INTO {row}", account.id)
+    assert [table for table in await site.tables() if not await site.count(table)] == []
