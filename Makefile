@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test bench bench-dream lint protos lock
+.PHONY: install demo test bench bench-dream bench-portability lint protos lock
 
 install: $(INSTALLED)
 
@@ -26,6 +26,9 @@ bench: install
 
 bench-dream: install
 	$(BIN)/python -m benchmarks.dream
+
+bench-portability: install
+	$(BIN)/python -m benchmarks.portability
 
 lint: install
 	$(BIN)/ruff check .

@@ -108,7 +108,7 @@ async def test_a_sign_in_to_another_account_never_borrows_the_first_ones_key(sit
 
 
 async def test_a_move_is_noticed_and_settled(run, model):
-    assert await printed(run("dream")) == "No knowledge has changed since the last pass.\n"
+    assert (await printed(run("dream"))).startswith("No scope has knowledge that has changed")
     model.relates("Orla lives in Leeds.", "contradicts", "Orla lives in Cork.")
     for city in ("Cork", "Leeds"):
         model.claims(f"I live in {city}.", f"Orla lives in {city}.")

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.client import refusal
-from tests.support.dreams import CORK, counted, facts, known, on, pet, says
+from tests.support.dreams import CORK, counted, facts, known, on, pet, reports, says
 from tests.support.team import EVERYBODY
 
 RESIDES = "Orla resides in Cork."
@@ -59,11 +59,10 @@ async def test_saying_the_merged_wording_again_supports_the_one_that_stayed(team
         {"sensitivity": "personal"},
         {"target": "scope"},
         {"place": {"scope_path": "/team/west"}},
-        {"peer": "bram", "subject": None, "target": "scope"},
     ],
-    ids=["sensitivity", "level", "scope", "subject"],
+    ids=["sensitivity", "level", "scope"],
 )
-async def test_another_audience_or_subject_is_not_merged(team, unlike):
+async def test_another_audience_is_not_merged(team, unlike):
     first = await says(team, CORK)
     await team.rule("scope", "internal")
     second = await team.states(RESIDES, RESIDES, **unlike)
@@ -71,7 +70,30 @@ async def test_another_audience_or_subject_is_not_merged(team, unlike):
     await team.ada.call("POST", "operations/dream", force=True)
     await team.site.settle()
 
+    assert sum(counted(run)["changes"] for run in await reports(team)) == 2
     assert [await team.state(each) for each in (first, second)] == ["active", "active"]
+
+
+async def test_another_subject_is_not_merged(team):
+    await team.agent.say("Hello")
+    await team.rule("scope", "internal")
+    for words, subject in (("The captain is Orla.", "orla"), ("Captain is Orla.", None)):
+        await team.states(words, words, "bram", subject=subject, target="scope")
+
+    assert counted(await team.dream()) == {"passes": 1, "changes": 2}
+
+
+@pytest.mark.parametrize("verb", ["contest", "redact"])
+async def test_an_aggregate_that_was_taken_down_does_not_return_with_another_member(team, verb):
+    for name in ("Rex", "Tom"):
+        await pet(team, name)
+    await team.dream()
+    await team.orla_does(verb, (await known(team))["Orla has pets named Rex and Tom."]["id"])
+
+    await pet(team, "Bo")
+    await team.dream()
+
+    assert [each["derivation"] for each in (await known(team)).values()] == [None] * 3
 
 
 async def test_the_same_words_about_other_dates_are_not_merged(team):

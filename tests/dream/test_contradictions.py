@@ -241,6 +241,7 @@ async def test_by_rule_moving_back_brings_the_first_statement_back(team):
     await team.dream()
 
     assert await marks(team) == [(CORK, [], [])]
+    assert f"{CORK} (said 2026-01-01" in (await context(team))["text"]
     for year, home in ((2024, CORK), (2025, LEEDS), (2026, CORK)):
         assert await facts(team, WHERE, as_of=f"{year}-06-01T00:00:00Z") == [home]
 

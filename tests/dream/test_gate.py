@@ -11,6 +11,7 @@ from memhouse_extraction.dream.gate import Bounds, Standing, reason_to_skip
 from memhouse_store.dreams import Trigger
 from tests.support.client import refusal
 from tests.support.dreams import CORK, LEEDS, counted, known, pet, reports, says, watermarks
+from tests.support.waiting import eventually
 
 MINUTE = timedelta(minutes=1)
 BOUNDS = Bounds(3, 5 * MINUTE, 30 * MINUTE, 20, 120, 60, 0.8)
@@ -156,3 +157,17 @@ async def test_an_older_generation_is_superseded_before_any_work(site, model, te
     runs = sorted(await reports(team), key=lambda run: run["created_at"])
     assert [run["decision"] for run in runs] == ["superseded", "superseded", "passed"]
     assert (len(model.dreams), len(model.embeddings) - embedded) == (1, 1)
+
+
+async def test_an_idle_run_that_comes_too_soon_waits_for_the_interval(site, team_with):
+    team = await team_with(experimental_dream_idle_scheduler=True, dream_idle_seconds=0)
+    await team.bees()
+    await site.settle()
+
+    await team.states("I row.", "Orla rows.")
+
+    put_off = "ledger.outbox WHERE lane = 'dream' AND due_at > now() + interval '25 minutes'"
+    await eventually(lambda: site.count(put_off))
+    await site.pool.execute("UPDATE governance.watermarks SET passed_at = now() - interval '1 day'")
+    await site.settle()
+    assert [run["decision"] for run in await reports(team)] == ["passed", "passed"]

@@ -40,7 +40,9 @@ async def test_an_unknown_route_or_method_fails_in_the_usual_shape(idle_account)
 
 
 async def test_it_is_ready_only_while_every_service_serves(site):
-    services = await site.start(["ingest", "governance", "document", "projection", "admin"])
+    services = await site.start(
+        ["ingest", "governance", "document", "projection", "portability", "admin"]
+    )
     await site.start(["gateway"])
     account = await site.account()
     assert (await get(site, "/api/ready"))[0] == 200

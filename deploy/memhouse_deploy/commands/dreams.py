@@ -42,7 +42,8 @@ async def dream(arguments: Namespace, settings: Settings) -> None:
     if arguments.json:
         print_json({"runs": runs})
     elif not runs:
-        print("No knowledge has changed since the last pass.")
+        where = f"No scope at or below {plain(arguments.scope)}" if arguments.scope else "No scope"
+        print(f"{where} has knowledge that has changed since its last pass.")
     if any(run["status"] in ("repairable", "terminal") for run in runs):
         raise CommandFailed("A run failed: see `memhouse operations failed` and `memhouse doctor`.")
 

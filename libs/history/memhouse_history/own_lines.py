@@ -35,7 +35,6 @@ class OwnLines:
         defaults: dict[str, object] = {
             "scope_path": choices.scope_path or scopes.ROOT,
             "session_id": choices.session,
-            "occurred_at": choices.at and choices.at.isoformat(),
         }
         if isinstance(speaker := given.get("peer_key"), str):
             given["peer_key"] = choices.key_of(speaker)
@@ -49,6 +48,8 @@ class OwnLines:
             body = fingerprint(m.scope_path, m.session_id, m.peer_key, m.occurred_at, m.content)
             self._repeats[body] += 1
             m.request_id = f"line:{body}:{self._repeats[body]}"
+        if isinstance(entry, Said) and self._choices.at:  # which is no part of its id
+            entry.message.occurred_at = entry.message.occurred_at or self._choices.at.isoformat()
         return entry
 
 

@@ -41,6 +41,10 @@ COPY_SUPPORT = text("""
         SELECT input_id FROM governance.inputs WHERE knowledge_id = :id))
     ON CONFLICT DO NOTHING RETURNING observation_id
 """)
+CONTRADICTED = text("""
+    SELECT knowledge_id FROM governance.rivals
+    WHERE knowledge_id = ANY (:ids) AND is_later AND is_placed
+""")
 SOURCE_COUNT = text("""
     SELECT count(DISTINCT observation_id) AS sources FROM governance.published_support
     WHERE knowledge_id = ANY (:ids)
@@ -96,6 +100,12 @@ async def has_two_sources(uow: UnitOfWork, inputs: Sequence[Knowledge]) -> bool:
     return len(inputs) > 1 and counted.sources > 1
 
 
+async def contradicted(uow: UnitOfWork, statements: Sequence[Knowledge]) -> set[UUID]:
+    """Nothing rests on the earlier side of a contradiction, as it would repeat it unmarked."""
+    ids = [each.id for each in statements if each.has_rivals]
+    return {row.knowledge_id for row in await uow.rows(CONTRADICTED, ids=ids)} if ids else set()
+
+
 async def dependants_of(uow: UnitOfWork, input_ids: Collection[UUID]) -> list[UUID]:
     return [row.id for row in await uow.rows(DEPENDANTS, ids=list(input_ids))]
 
@@ -121,6 +131,9 @@ async def _follow(journal: "Journal", derived: Knowledge, inputs: Sequence[Knowl
     is_sourced = derived.derivation == "aggregate" or await has_two_sources(journal.uow, inputs)
     if not (is_sourced and can_rest_on(derived, inputs)):
         journal.shift(derived, State.RETRACTED, "input_withdrawn")
+        return
+    if await contradicted(journal.uow, inputs):
+        journal.shift(derived, State.RETRACTED, "input_contradicted")
         return
     gained = await journal.uow.rows(COPY_SUPPORT, id=derived.id, producer=None)
     if (followed := resting_on(derived, inputs)) != derived or gained:

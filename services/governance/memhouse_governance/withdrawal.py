@@ -71,9 +71,12 @@ def _resting_on(knowledge: Knowledge, support: Row) -> Knowledge:
     documents, uploaders, speakers, echoes = map(_known, support[1:5])
     speakers |= echoes & {knowledge.subject_id}
     lost_subject = knowledge.subject_id in knowledge.said_by - speakers
+    last_said_at = support.last_said_at or knowledge.last_said_at
+    may_be_earlier_side = knowledge.has_rivals and last_said_at != knowledge.last_said_at
     return replace(
         knowledge,
-        last_said_at=support.last_said_at or knowledge.last_said_at,
+        last_said_at=last_said_at,
+        follow_up=knowledge.follow_up or may_be_earlier_side,
         document_ids=documents,
         uploaded_by=uploaders,
         said_by=speakers,

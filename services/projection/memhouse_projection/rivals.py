@@ -14,11 +14,16 @@ MOST_STEPS = 3  # from a statement to its rivals, and on to theirs
 
 Entry = TypeVar("Entry", pb.Candidate, pb.CardEntry)
 
-# A rival that the reader may not see leaves no mark.
+# A rival that the reader may not see leaves no mark. A message has the later ones of its facts.
 VISIBLE_RIVALS = text(f"""
     SELECT s.id, rival.* FROM unnest(:ids ::uuid[]) AS s (id), LATERAL (
-        SELECT rival_id, is_later FROM governance.rivals r
-        WHERE knowledge_id = s.id AND (
+        SELECT rival_id, is_later FROM (
+            SELECT rival_id, is_later, last_said_at FROM governance.rivals WHERE knowledge_id = s.id
+            UNION
+            SELECT rival_id, is_later, last_said_at FROM governance.rivals
+            WHERE is_later AND knowledge_id = ANY (ARRAY(
+                SELECT knowledge_id FROM governance.published_support WHERE observation_id = s.id))
+        ) r WHERE (
             SELECT true FROM governance.knowledge_for(:reader, :scopes, :as_of)
             WHERE id = r.rival_id LIMIT 1)
         ORDER BY last_said_at DESC, rival_id DESC LIMIT {MOST_RIVALS}) rival

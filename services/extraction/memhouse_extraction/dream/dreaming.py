@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from itertools import takewhile
 from uuid import UUID
 
@@ -22,7 +23,7 @@ from memhouse_extraction.dream.working_set import (
     within,
 )
 from memhouse_lanes.attempts import Job
-from memhouse_lanes.outcomes import GiveUp, Strike
+from memhouse_lanes.outcomes import MAX_STRIKES, GiveUp, Snooze, Strike
 from memhouse_lanes.service import Wiring
 from memhouse_models.chat import MARGIN_TOKENS
 from memhouse_models.endpoints import Endpoint, Role
@@ -68,7 +69,8 @@ class Dreaming:
             return {"decision": "skipped", "reason": "no_changes"}
         if ending := self._gate(Trigger.of(run.arguments), backlog, run.outcome):
             return ending
-        size = max(bounds.max_delta // SMALLER_AFTER_A_STRIKE**job.claim.strikes, 1)
+        smaller = bounds.max_delta // SMALLER_AFTER_A_STRIKE**job.claim.strikes
+        size = 1 if _is_last_try(job) else max(smaller, 1)
         delta, request = backlog.changes[:size], pb.CommitPassRequest(needs_model=not has_model)
         if has_model:
             delta = await self._reason_in_time(job, endpoint, run.scope_id, delta, request)
@@ -85,6 +87,9 @@ class Dreaming:
             return so_far or {"decision": "superseded"}
         if (reason := reason_to_skip(self.bounds, trigger, backlog.standing)) is None:
             return None
+        if reason == "too_soon" and trigger.generation:  # no other run would come within the hour
+            waited = backlog.standing.since_last_pass or timedelta()
+            raise Snooze((self.bounds.interval - waited).total_seconds())
         if so_far and reason == "no_changes":
             return so_far
         return {
@@ -115,10 +120,14 @@ class Dreaming:
             await _update(reasoner, statements, request)
             if self.synthesis:
                 await _synthesise(reasoner, statements, request)
-        except (TimeoutError, ModelFailure):
-            if clock() < deadline:
+        except (TimeoutError, ModelFailure) as failure:
+            if clock() >= deadline:
+                raise Strike("deadline_exceeded", "repairable") from None
+            # Or one statement that a content filter stops would hold its scope up for good.
+            is_declined = isinstance(failure, ModelFailure) and failure.error_class == "refused"
+            if not (is_declined and _is_last_try(job)):
                 raise
-            raise Strike("deadline_exceeded", "repairable") from None
+            request.declined = True
         return delta
 
     async def _working_set(
@@ -139,6 +148,10 @@ class Dreaming:
             around = await read_around(uow, scope_id, new, nearest)
         statements = within([*new, *around], room)[: self.bounds.max_working_set]
         return list(takewhile(lambda change: change.id not in left_out, delta)), statements
+
+
+def _is_last_try(job: Job) -> bool:
+    return job.claim.strikes + 1 >= MAX_STRIKES
 
 
 def _aliased(statements: Sequence[Statement]) -> Aliased:

@@ -118,6 +118,7 @@ async def _apply(
         "merged": len(heirs),
         "aggregates": aggregates,
         "superseded": superseded,
+        "declined": int(request.declined),
         **{
             name: reasoned.counts[name]
             for name in ("supports", "contradictions", "deductions", "refused")
@@ -157,8 +158,9 @@ class _Reasoned:
             rivals |= {added.from_id, added.to_id} if added.relation == "contradicts" else set()
             detail = {"relation": added.relation, "to_id": added.to_id}
             journal.change(standing[added.from_id], "linked", detail)
+        is_reasoned = not (request.needs_model or request.declined)
         for each in standing.values():
-            is_examined = each.id in delta and each.state in PLACED and not request.needs_model
+            is_examined = each.id in delta and each.state in PLACED and is_reasoned
             has_rivals = each.has_rivals or each.id in rivals
             journal.keep(
                 replace(each, examined=each.examined or is_examined, has_rivals=has_rivals)

@@ -33,7 +33,7 @@ RIVALS = text(f"""
                      THEN coalesce(r.relevant_from, r.said_at)
                      ELSE r.last_said_at END AS takes_over_at,
            (r.subject_id = k.subject_id AND {_own_words("r")} > {_own_words("k")}
-            AND coalesce(r.relevant_from <= now(), true)
+            AND r.outdated_by IS DISTINCT FROM k.id AND coalesce(r.relevant_from <= now(), true)
             AND coalesce(r.relevant_until >= r.last_said_at, true)) IS TRUE AS is_own_update
     FROM governance.rivals e, LATERAL (
         SELECT * FROM governance.knowledge WHERE id = e.knowledge_id LIMIT 1) k, LATERAL (
@@ -50,7 +50,8 @@ DISMISS = text("""
 BEREFT = text("""
     SELECT id FROM governance.knowledge k WHERE outdated_by = ANY (:ids) AND NOT EXISTS (
         SELECT FROM governance.knowledge
-        WHERE id = k.outdated_by AND state NOT IN ('rejected', 'retracted'))
+        WHERE id = k.outdated_by AND state NOT IN ('rejected', 'retracted')
+          AND greatest(last_said_at, relevant_from) >= k.outdated_at)
 """)
 
 
@@ -128,6 +129,6 @@ async def no_longer_in_doubt(
 
 
 async def bereft_by(journal: Journal, knowledge_ids: Collection[UUID]) -> Sequence[Knowledge]:
-    """What these had superseded, if they have turned out to be untrue, or are gone."""
+    """What these had superseded, if they are untrue or gone, or the saying that did it is."""
     rows = await journal.uow.rows(BEREFT, ids=list(knowledge_ids))
     return await journal.lock([row.id for row in rows])

@@ -3,22 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sqlalchemy import text
-
 from memhouse.governance.v1 import dream_pb2 as pb
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.governance.v1.explanation_pb2 import Producer
-from memhouse_governance.derived import can_rest_on, has_two_sources, resting_on
+from memhouse_governance.derived import can_rest_on, contradicted, has_two_sources, resting_on
 from memhouse_governance.dream.deriving import draft, propose
 from memhouse_governance.gatekeeper import Gatekeeper
 from memhouse_governance.knowledge import SENSITIVITIES, Knowledge
 from memhouse_rpc.values import word
 
 INFERRED = 0.6
-
-AT_ODDS = text("""
-    SELECT true FROM governance.rivals WHERE knowledge_id = ANY (:ids) AND rival_id = ANY (:ids)
-""")
 
 
 async def deduce(
@@ -28,7 +22,7 @@ async def deduce(
     by: Producer,
 ) -> bool:
     journal, uow = gatekeeper.journal, gatekeeper.journal.uow
-    if not await has_two_sources(uow, inputs) or await uow.row(AT_ODDS, ids=[k.id for k in inputs]):
+    if not await has_two_sources(uow, inputs) or await contradicted(uow, inputs):
         return False
     wanted = draft("deduction", inputs)
     claimed = word(knowledge_pb2.Sensitivity, proposed.sensitivity)

@@ -16,11 +16,18 @@ from memhouse_store.ids import new_id
 
 RENEWABLE = {"aggregate": (State.RETRACTED, State.EXPIRED), "deduction": (State.RETRACTED,)}
 
+# It holds while all of its inputs do. An event stays true after its end.
+VALID_TIME = text("""
+    SELECT max(relevant_from) FILTER (WHERE relevant_from > :said_at) AS relevant_from,
+           min(relevant_until) FILTER (WHERE kind <> 'event') AS relevant_until
+    FROM governance.knowledge WHERE id = ANY (:ids)
+""")
 # It has an identity of its own, so what people say never merges with it. It yields to their words.
 ADD = text(f"""
     INSERT INTO governance.knowledge AS k (
-        identity, statement, derivation, set_key, utc_offset, {", ".join(OF_KNOWLEDGE)})
-    SELECT :identity, :statement, :derivation, :set_key,
+        identity, statement, derivation, set_key, relevant_from, relevant_until, utc_offset,
+        {", ".join(OF_KNOWLEDGE)})
+    SELECT :identity, :statement, :derivation, :set_key, :relevant_from, :relevant_until,
            (SELECT utc_offset FROM governance.knowledge WHERE id = :latest_input),
            {", ".join(f":{name}" for name in OF_KNOWLEDGE)}
     WHERE NOT EXISTS (SELECT FROM governance.knowledge
@@ -60,10 +67,13 @@ async def propose(
 ) -> Knowledge | None:
     """Return it as proposed, unless these words are already there, or a person has ended them."""
     uow = journal.uow
-    as_said = identity(wanted.scope_id, wanted.subject_id, statement, (None, None))
+    valid = await uow.one(VALID_TIME, ids=[each.id for each in inputs], said_at=wanted.said_at)
+    valid_time = valid.relevant_from, valid.relevant_until
+    as_said = identity(wanted.scope_id, wanted.subject_id, statement, valid_time)
     row = await uow.row(
         ADD,
         **{name: getattr(wanted, name) for name in (*OF_KNOWLEDGE, "derivation", "set_key")},
+        **valid._asdict(),
         identity=digest(wanted.derivation, as_said.hex()),
         as_said=as_said,
         statement=statement,

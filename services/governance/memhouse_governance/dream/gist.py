@@ -12,10 +12,16 @@ import regex
 from memhouse_governance.knowledge import APOSTROPHES
 from memhouse_store.marks import fewer_marks
 
-# Punctuation counts only between digits, or as the sign of a number.
-_TOKEN = regex.compile(
-    r"[\p{L}\p{M}]+(?:'\p{L}+)?|[.,]?\d+(?:[.,:/-]\d+)*|-(?=[.\d])|[^\s.,!\"“”„。、，！-]"
+# Only this punctuation says nothing. Any other may be a sign, a grade or the border of a name.
+_IDLE = regex.compile(
+    r"""(?<!\d)["“”„]                       # a quotation mark, which is no inch
+      | (?:[.。]|(?<!\d)[!！])++["”]?\s*+$   # the end of the sentence
+      | (?<=\p{L})\.(?=\s)                  # as in "Dr. Lee"
+      | ,(?=\s(?:and|or|but|too|as\swell)\b)
+      | (?<=\p{L}{2})-(?=\p{L}{2})          # a hyphen inside a word""",
+    regex.VERBOSE,
 )
+_TOKEN = regex.compile(r"[\p{L}\p{M}]+(?:'\p{L}+)?|-?[.,]?\d+(?:[.,:/-]\d+)*|\S")
 # Each is matched in lower case alone, so that it is part of no name.
 _SAME = {
     "": "the|really|currently|also|actually|presently|too$|as well$|right now$|at the moment$",
@@ -62,7 +68,7 @@ def _respelled(match: regex.Match[str]) -> str:
 
 def plain_form(statement: str) -> str:
     text = unicodedata.normalize("NFC", fewer_marks(statement)).translate(APOSTROPHES)
-    spaced = regex.sub(r"^The (?=\p{Ll})", "", " ".join(_TOKEN.findall(text)))
+    spaced = regex.sub(r"^The (?=\p{Ll})", "", " ".join(_TOKEN.findall(_IDLE.sub(" ", text))))
     return " ".join(_RESPELLED.sub(_respelled, spaced).casefold().split())
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable
 from uuid import UUID
 
+from sqlalchemy import text
+
 from memhouse_governance.dream.contradictions import bereft_by, no_longer_in_doubt, out_of_doubt
 from memhouse_governance.dream.sets import form_sets
 from memhouse_governance.gatekeeper import Gatekeeper
@@ -11,10 +13,19 @@ from memhouse_governance.knowledge import Knowledge
 from memhouse_governance.rules import rules_in
 from memhouse_governance.states import State
 
+SETS_AT_STAKE = text("""
+    SELECT DISTINCT set_key FROM governance.knowledge
+    WHERE has_rivals AND set_key IS NOT NULL AND id = ANY (:ids ::uuid[] || ARRAY(
+        SELECT rival_id FROM governance.rivals WHERE knowledge_id = ANY (:ids)))
+""")
+
 
 async def reinstate(journal: Journal, statements: Iterable[Knowledge]) -> None:
-    """No person put them aside, so the gates decide again."""
+    """The gates decide again, unless it has ended by its date or by its subject's word."""
     for each in statements:
+        if each.outdated_at and each.expires_at and each.expires_at <= journal.now:
+            journal.shift(each, State.EXPIRED, "successor_gone")
+            continue
         gatekeeper = Gatekeeper(journal, await rules_in(journal.uow, each.scope_id))
         gatekeeper.judge_afresh(each, "successor_gone")
     await journal.write()
@@ -31,4 +42,5 @@ async def mend(
         if renewed.state is State.NEEDS_REVALIDATION:
             journal.shift(renewed, State.ACTIVE, "rival_gone")
     await journal.write()
-    await form_sets(journal, set_keys)
+    of_rivals = await journal.uow.rows(SETS_AT_STAKE, ids=list(knowledge_ids))
+    await form_sets(journal, {*set_keys, *(row.set_key for row in of_rivals)})

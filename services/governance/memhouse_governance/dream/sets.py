@@ -8,6 +8,7 @@ from uuid import UUID
 from sqlalchemy import text
 
 from memhouse.governance.v1.explanation_pb2 import Producer
+from memhouse_governance.derived import contradicted
 from memhouse_governance.dream.consolidation import visibility
 from memhouse_governance.dream.deriving import draft, propose
 from memhouse_governance.dream.membership import Membership, aggregate_of, membership_in
@@ -30,6 +31,11 @@ IN_SET = text("""
            ARRAY(SELECT input_id FROM governance.inputs WHERE knowledge_id = id) AS inputs
     FROM governance.knowledge WHERE set_key = :key AND state IN ('active', 'needs_revalidation')
 """)
+ENDED_BY_PEOPLE = text("""
+    SELECT ARRAY(SELECT input_id FROM governance.inputs WHERE knowledge_id = id) AS inputs
+    FROM governance.knowledge WHERE set_key = :key AND derivation IS NOT NULL
+       AND state IN ('rejected', 'contested', 'redacted')
+""")
 
 
 async def form_sets(journal: Journal, set_keys: Collection[bytes]) -> int:
@@ -41,15 +47,18 @@ async def _form(journal: Journal, key: bytes) -> int:
     rows = {row.id: row for row in await journal.uow.rows(IN_SET, key=key)}
     placed = [each for each in await journal.lock(rows) if each.state in PLACED]
     members = {id_: member for id_, row in rows.items() if (member := membership_in(row.statement))}
-    groups = defaultdict(list)
+    groups, in_doubt = defaultdict(list), await contradicted(journal.uow, placed)
     for each in placed:
-        if each.id in members:
+        if each.id in members and each.id not in in_doubt:
             groups[visibility(each)].append(each)
     wanted = {frozenset(k.id for k in group): group for group in groups.values()}
     for each in placed:
         if each.derivation and not wanted.pop(frozenset(rows[each.id].inputs), None):
             journal.shift(each, State.RETRACTED, "set_changed")
-    added = [await _add(journal, key, group, members) for group in wanted.values()]
+    # A longer list would only say again what somebody has had taken down.
+    ended = await journal.uow.rows(ENDED_BY_PEOPLE, key=key) if wanted else []
+    allowed = [wanted[ids] for ids in wanted if not any(ids >= {*e.inputs} for e in ended)]
+    added = [await _add(journal, key, group, members) for group in allowed]
     await journal.write()
     return sum(added)
 

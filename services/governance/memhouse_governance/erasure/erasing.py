@@ -57,8 +57,10 @@ DELETIONS = [
     )
 ]
 BEREFT = text("""
-    SELECT id, (SELECT state FROM governance.knowledge h WHERE h.id = k.replaced_by) AS heirs_state
-    FROM governance.knowledge k WHERE replaced_by = ANY (:knowledge)
+    SELECT k.id, heir.* FROM governance.knowledge k, LATERAL (
+        SELECT state, outdated_by, outdated_at FROM governance.knowledge
+        WHERE id = k.replaced_by LIMIT 1) heir
+    WHERE replaced_by = ANY (:knowledge)
 """)
 SETS = text("""
     SELECT DISTINCT set_key FROM governance.knowledge
@@ -125,7 +127,7 @@ def _counts(extent: Extent, mentions: Mentions) -> dict[str, int]:
 
 async def _delete(uow: UnitOfWork, actor: str, extent: Extent) -> None:
     person_id = next(iter(extent.items["person"]), None)
-    bereft = {row.id: row.heirs_state for row in await uow.rows(BEREFT, **extent.items)}
+    bereft = {row.id: row for row in await uow.rows(BEREFT, **extent.items)}
     set_keys = [row.set_key for row in await uow.rows(SETS, **extent.items)]
     rival_ids = [row.rival_id for row in await uow.rows(RIVALS, **extent.items)]
     if person_id:
@@ -138,17 +140,21 @@ async def _delete(uow: UnitOfWork, actor: str, extent: Extent) -> None:
     # What was merged into an erased statement stands alone again. Curators judge their merges.
     journal, duplicates = Journal(uow, actor), []
     for each in await journal.lock(bereft):
-        alone = journal.keep(replace(each, replaced_by=None))
+        alone, heir = journal.keep(replace(each, replaced_by=None)), bereft[each.id]
         was_merged = each.state is State.SUPERSEDED and each.succession != "edited"
-        if not (was_merged and each.corroboration) or bereft[each.id] == State.REJECTED:
+        if not (was_merged and each.corroboration) or heir.state == State.REJECTED:
             continue
-        if each.succession == "consolidated" and bereft[each.id] in PLACED:
+        if each.succession == "consolidated" and heir.state in PLACED:
             duplicates.append(replace(alone, succession=None))
+        elif each.succession == "consolidated" and heir.outdated_at:
+            ending = {"outdated_by": heir.outdated_by, "outdated_at": heir.outdated_at}
+            outdated = replace(alone, succession=None, **ending)
+            journal.change(outdated, "outdated", {"by_id": heir.outdated_by})
         else:
             decision = Decision("a", "review", "successor_erased", waiting(alone))
             journal.decide(replace(alone, succession=None), decision)
     await reinstate(journal, duplicates)
-    await mend(journal, [*extent.items["knowledge"], *rival_ids], set_keys)
+    await mend(journal, [*extent.items["knowledge"], *extent.kept, *rival_ids], set_keys)
 
 
 async def _record(

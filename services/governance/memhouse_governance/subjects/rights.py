@@ -96,10 +96,10 @@ def confirm(gatekeeper: Gatekeeper, knowledge: Knowledge, reason: str = "subject
 
 def deny(gatekeeper: Gatekeeper, knowledge: Knowledge, later_rivals: Sequence[Row]) -> Knowledge:
     """A placed statement was true, and no longer is. Any other never was."""
-    if knowledge.state in PLACED and later_rivals:
-        knowledge, state = outdated(knowledge, later_rivals[0]), State.SUPERSEDED
-    elif knowledge.state in PLACED:
+    if knowledge.state in PLACED:
         knowledge, state = replace(knowledge, expires_at=gatekeeper.journal.now), State.EXPIRED
+        if later_rivals:
+            knowledge, state = outdated(knowledge, later_rivals[0]), State.SUPERSEDED
     else:
         knowledge, state = replace(knowledge, approved_target=None), State.REJECTED
     return gatekeeper.journal.decide(knowledge, Decision(None, "deny", "answer", state))

@@ -33,14 +33,13 @@ def _line(entry: pb.CardEntry) -> str:
         words = (
             f"{_one_line(entry.peer_key) or 'somebody'}: {json.dumps(words, ensure_ascii=False)}"
         )
-    is_disputed = entry.contradicted_by or entry.contradicts
     notes = [
         _MARKS.get(entry.state),
         "contradicted by a later statement" if entry.contradicted_by else None,
         "contradicts an earlier statement" if entry.contradicts else None,
         entry.relevant_from and f"from {entry.relevant_from[:10]}",
         entry.relevant_until and f"until {entry.relevant_until[:10]}",
-        f"said {(entry.last_said_at if is_disputed else entry.said_at)[:10]}",
+        f"said {(entry.last_said_at or entry.said_at)[:10]}",
         *(f"message {each}" for each in entry.source_message_ids[:1]),
         *(f"document {each}" for each in entry.source_document_ids[:1]),
     ]

@@ -18,12 +18,16 @@ from memhouse_store.statements import Row, Rows
 from memhouse_store.unit_of_work import UnitOfWork
 
 _NO_PLACE = "NULL AS document_key, NULL::integer AS page, NULL AS heading"
+_GAVE_RIVALS = """gave_statements AND EXISTS (
+    SELECT FROM governance.published_support p, LATERAL (
+        SELECT FROM governance.rivals WHERE knowledge_id = p.knowledge_id LIMIT 1) rival
+    WHERE observation_id = id OFFSET 0)"""
 _SHOWN = {
     ItemType.KNOWLEDGE: f"""
         scope_id, said_at, last_said_at, has_rivals, utc_offset, statement AS text,
         subject_key AS peer_key, state, source_message_ids, document_ids, {_NO_PLACE}""",
     ItemType.MESSAGE: f"""
-        scope_id, occurred_at, NULL, false, utc_offset, content,
+        scope_id, occurred_at, NULL, {_GAVE_RIVALS}, utc_offset, content,
         (SELECT key FROM ingest.published_peers WHERE id = speaker_id),
         NULL, ARRAY[id], '{{}}'::uuid[], {_NO_PLACE}""",
     ItemType.CHUNK: """
@@ -45,7 +49,8 @@ async def candidates_of(
         return await uow.rows(SHOW, **view.parameters, **id_parameters(items))
 
     async def statements(ids: list[UUID]) -> list[pb.Candidate]:
-        rows = await shown([Nominee(each, ItemType.KNOWLEDGE) for each in ids])
+        wanted = ids if ItemType.KNOWLEDGE in view.types else []
+        rows = await shown([Nominee(each, ItemType.KNOWLEDGE) for each in wanted])
         return [_candidate(row, view, 0) for row in rows]
 
     rows = {row.item_id: row for row in await shown([item for item, _ in best])}

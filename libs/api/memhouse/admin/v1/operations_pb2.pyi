@@ -339,9 +339,12 @@ class DreamCounts(_message.Message):
     SUPERSEDED_FIELD_NUMBER: _builtins.int
     DEDUCTIONS_FIELD_NUMBER: _builtins.int
     REFUSED_FIELD_NUMBER: _builtins.int
+    DECLINED_FIELD_NUMBER: _builtins.int
     passes: _builtins.int
     changes: _builtins.int
-    """The changes that were taken in or, after a skip, that wait."""
+    """The changes that were taken in or, after a skip, that wait. Those are counted only until they
+    are more than one pass takes.
+    """
     merged: _builtins.int
     """Statements that were merged into a duplicate."""
     aggregates: _builtins.int
@@ -352,6 +355,8 @@ class DreamCounts(_message.Message):
     deductions: _builtins.int
     refused: _builtins.int
     """Edges and deductions that the validator or the writer did not accept."""
+    declined: _builtins.int
+    """Changes that were taken in uncompared, since the provider declined to answer about them."""
     def __init__(
         self,
         *,
@@ -364,10 +369,11 @@ class DreamCounts(_message.Message):
         superseded: _builtins.int = ...,
         deductions: _builtins.int = ...,
         refused: _builtins.int = ...,
+        declined: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["aggregates", b"aggregates", "changes", b"changes", "contradictions", b"contradictions", "deductions", b"deductions", "merged", b"merged", "passes", b"passes", "refused", b"refused", "superseded", b"superseded", "supports", b"supports"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aggregates", b"aggregates", "changes", b"changes", "contradictions", b"contradictions", "declined", b"declined", "deductions", b"deductions", "merged", b"merged", "passes", b"passes", "refused", b"refused", "superseded", b"superseded", "supports", b"supports"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

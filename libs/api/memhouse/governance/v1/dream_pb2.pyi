@@ -114,12 +114,15 @@ class CommitPassRequest(_message.Message):
     DEDUCTION_PRODUCER_FIELD_NUMBER: _builtins.int
     NEEDS_MODEL_FIELD_NUMBER: _builtins.int
     REFUSED_FIELD_NUMBER: _builtins.int
+    DECLINED_FIELD_NUMBER: _builtins.int
     partial: _builtins.bool
     """Whether later changes were waiting."""
     needs_model: _builtins.bool
     """The reasoner is the local provider, so nothing was reasoned."""
     refused: _builtins.int
     """How many edges and deductions the validator refused."""
+    declined: _builtins.bool
+    """The provider keeps declining to answer about this delta of one."""
     @_builtins.property
     def after(self) -> Global___Cursor:
         """The watermark that the pass began at."""
@@ -156,10 +159,11 @@ class CommitPassRequest(_message.Message):
         deduction_producer: _explanation_pb2.Producer | None = ...,
         needs_model: _builtins.bool = ...,
         refused: _builtins.int = ...,
+        declined: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "deduction_producer", b"deduction_producer", "edge_producer", b"edge_producer", "through", b"through"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "deduction_producer", b"deduction_producer", "deductions", b"deductions", "delta_ids", b"delta_ids", "edge_producer", b"edge_producer", "edges", b"edges", "needs_model", b"needs_model", "partial", b"partial", "refused", b"refused", "through", b"through", "working_set_ids", b"working_set_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "declined", b"declined", "deduction_producer", b"deduction_producer", "deductions", b"deductions", "delta_ids", b"delta_ids", "edge_producer", b"edge_producer", "edges", b"edges", "needs_model", b"needs_model", "partial", b"partial", "refused", b"refused", "through", b"through", "working_set_ids", b"working_set_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

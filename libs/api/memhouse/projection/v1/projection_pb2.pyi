@@ -156,7 +156,9 @@ class Candidate(_message.Message):
 
     @_builtins.property
     def contradicted_by(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The ids of statements that contradict it and were said later. The reader may see them."""
+        """The ids of statements that contradict it, or a message's facts, and were said later. The
+        reader may see them.
+        """
 
     @_builtins.property
     def contradicts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:

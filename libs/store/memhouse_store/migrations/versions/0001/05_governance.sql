@@ -268,7 +268,7 @@ SELECT to_id, from_id, * FROM governance.edges;
 CREATE VIEW governance.rivals AS
 SELECT e.knowledge_id, e.created_at AS found_at, rival.*
 FROM governance.edge_ends e, LATERAL (
-    SELECT r.id AS rival_id, r.last_said_at, r.outdated_at,
+    SELECT r.id AS rival_id, r.subject_id, r.last_said_at, r.outdated_at,
            coalesce(r.relevant_from, r.said_at) AS holds_from,
            (r.last_said_at, r.id) > (k.last_said_at, k.id) AS is_later,
            r.state IN ('active', 'needs_revalidation') AND coalesce(r.expires_at > now(), true)

@@ -20,12 +20,30 @@ GRANT SELECT ON governance.addressed_knowledge
     TO memhouse_document, memhouse_extraction, memhouse_governance, memhouse_ingest,
        memhouse_projection;
 
--- Whether a statement that has come back, as after a move away and home again, had given way then.
-CREATE FUNCTION governance.had_given_way(knowledge uuid, since timestamptz, as_of timestamptz)
-RETURNS boolean LANGUAGE sql STABLE COST 1000
-RETURN EXISTS (SELECT FROM governance.rivals WHERE knowledge_id = knowledge
-               AND since < holds_from AND holds_from <= as_of AND as_of < outdated_at);
-GRANT EXECUTE ON FUNCTION governance.had_given_way TO memhouse_service;
+CREATE VIEW governance.sayings AS
+SELECT knowledge_id, coalesce(
+    (SELECT occurred_at FROM ingest.messages WHERE id = observation_id),
+    (SELECT occurred_at FROM ingest.versions WHERE id = observation_id)) AS said_at
+FROM governance.published_support;
+GRANT SELECT ON governance.sayings
+    TO memhouse_document, memhouse_governance, memhouse_ingest, memhouse_projection;
+
+CREATE FUNCTION governance.last_said_by(knowledge uuid, since timestamptz, as_of timestamptz)
+RETURNS timestamptz LANGUAGE sql STABLE
+RETURN (SELECT greatest(since, max(said_at)) FROM governance.sayings
+        WHERE knowledge_id = knowledge AND said_at <= as_of);
+
+-- Of two rivals of which one has been superseded, the one last said by then held then. So any
+-- number of moves away and home again needs no record but the sources.
+CREATE FUNCTION governance.had_given_way(
+    knowledge uuid, since timestamptz, is_outdated boolean, as_of timestamptz
+) RETURNS boolean LANGUAGE sql STABLE COST 1000
+RETURN EXISTS (
+    SELECT FROM governance.rivals WHERE knowledge_id = knowledge AND holds_from <= as_of
+       AND coalesce(as_of < outdated_at, is_outdated AND is_placed)
+       AND governance.last_said_by(knowledge, since, as_of)
+           < governance.last_said_by(rival_id, holds_from, as_of));
+GRANT EXECUTE ON FUNCTION governance.last_said_by, governance.had_given_way TO memhouse_service;
 
 CREATE FUNCTION governance.knowledge_for(reader uuid, scopes uuid[], as_of timestamptz)
 RETURNS SETOF governance.addressed_knowledge LANGUAGE sql STABLE
@@ -43,12 +61,15 @@ BEGIN ATOMIC
       AND (as_of IS NULL OR (coalesce(k.relevant_from, k.said_at) <= as_of
                              AND as_of <= coalesce(k.relevant_until, 'infinity')
                              AND NOT (k.has_rivals AND governance.had_given_way(
-                                 k.id, coalesce(k.relevant_from, k.said_at), as_of))));
+                                 k.id, coalesce(k.relevant_from, k.said_at),
+                                 k.outdated_at IS NOT NULL, as_of))));
 END;
 
 -- Whether a placed statement has a placed rival. Both sides are then in review.
-CREATE FUNCTION governance.in_dispute(knowledge uuid) RETURNS boolean LANGUAGE sql STABLE COST 1000
-RETURN EXISTS (SELECT FROM governance.rivals WHERE knowledge_id = knowledge AND is_placed);
+CREATE FUNCTION governance.in_dispute(knowledge uuid, rivals_subject uuid DEFAULT NULL)
+RETURNS boolean LANGUAGE sql STABLE COST 1000
+RETURN EXISTS (SELECT FROM governance.rivals WHERE knowledge_id = knowledge AND is_placed
+               AND (rivals_subject IS NULL OR subject_id = rivals_subject));
 GRANT EXECUTE ON FUNCTION governance.in_dispute TO memhouse_governance;
 
 -- What search withholds: for curators, and for a subject as their own record. Provisional
@@ -63,10 +84,14 @@ BEGIN ATOMIC
       AND (k.state NOT IN ('active', 'needs_revalidation') OR k.awaits_review
            OR k.consents <> '{}' OR (k.has_rivals AND governance.in_dispute(k.id)))
       AND (k.scope_id = ANY (curated)
-           -- Neither a redaction nor dream-time's tidying shows a curator what was the subject's.
-           AND (k.target = 'peer' AND k.sensitivity IN ('personal', 'restricted')
-                AND (k.state = 'redacted' OR k.succession = 'consolidated'
-                     OR (k.derivation IS NOT NULL AND NOT k.awaits_review))) IS NOT TRUE
+           -- Neither a redaction nor dream-time shows a curator what was the subject's, short of
+           -- two statements about them at odds, or a deduction that they have confirmed.
+           AND (k.target = 'peer' AND k.sensitivity IN ('personal', 'restricted') AND CASE
+               WHEN k.state = 'redacted' OR k.succession = 'consolidated' THEN true
+               WHEN k.derivation IS NOT NULL THEN NOT (k.awaits_review AND k.evidence = 'direct')
+               WHEN k.state IN ('active', 'needs_revalidation') AND k.consents = '{}'
+                   THEN NOT (k.awaits_review OR governance.in_dispute(k.id, k.subject_id))
+               ELSE k.outdated_at IS NOT NULL END) IS NOT TRUE
            OR (reader = k.subject_id AND (in_person OR k.state <> 'provisional')));
 END;
 

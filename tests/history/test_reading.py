@@ -1,0 +1,275 @@
+"""What each format gives, also as people save it, and where a bad record is said to be."""
+
+import json
+import unicodedata
+from datetime import UTC, datetime
+
+import pytest
+
+from memhouse_history import records
+from memhouse_history.entries import BadRecord, Choices, PrivateScope, Said, Unreadable
+from memhouse_history.history import history_at
+from memhouse_history.slack_markup import plain_text
+from memhouse_rpc.json_codec import to_json
+from tests.support.client import turn
+from tests.support.histories import JULY, chatgpt_conversation, lines, post, slack_files, zipped
+
+AT = datetime(2024, 7, 1, tzinfo=UTC)
+CHAT = [
+    {"role": "developer", "content": "Be brief."},
+    {"role": "user", "content": [{"type": "text", "text": "I keep bees."}, {"type": "image_url"}]},
+    {"role": "assistant", "content": None, "tool_calls": []},
+    {"role": "assistant"},
+    {"role": "assistant", "content": "Good."},
+    {"role": "user", "content": "ok"},
+    {"role": "user", "content": "ok"},
+]
+
+
+def read(path, kind=Said, **choices):
+    with history_at(path, Choices(**{"at": AT} | choices)) as history:
+        found = [entry for entry in history.entries if isinstance(entry, kind)]
+    return [to_json(entry.message) for entry in found] if kind is Said else found
+
+
+def columns(messages, *names):
+    return [tuple(message[name] for name in names) for message in messages]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="history.json"):
+        content = content if isinstance(content, str | bytes) else json.dumps(content, indent=2)
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return save
+
+
+def test_slack_keeps_speakers_times_and_threads(tmp_path):
+    found = read(zipped(tmp_path / "slack.zip", slack_files()), speakers={"U1": "orla"})
+
+    public = [message for message in found if message["scope_path"] == "/slack/café"]
+    thread = f"C1/{JULY}.000100"
+    assert columns(public, "session_id", "peer_key", "peer_name", "role", "content") == [
+        ("C1", "orla", "Orla", "user", "I keep bees."),
+        (thread, "orla", "Orla", "user", "Ask Bram in #café: R&D <3"),
+        ("C1", "B1", "Builds", "assistant", "Build passed"),
+        (thread, "U2", "Bram", "user", "Yes."),
+    ]
+    assert [message["occurred_at"].replace(".000100", "") for message in public] == [
+        "2024-01-01T12:00:00+00:00",
+        "2024-07-01T13:00:00+01:00",
+        "2024-07-01T12:00:05+00:00",
+        "2024-07-02T07:00:00-05:00",
+    ]
+
+
+def test_a_private_conversation_is_closed_before_its_first_message(tmp_path):
+    entries = read(zipped(tmp_path / "slack.zip", slack_files()), (PrivateScope, Said))
+
+    closed = {}
+    for entry in entries:
+        if isinstance(entry, PrivateScope):
+            closed[entry.path] = sorted(entry.member_keys)
+        else:
+            assert entry.message.scope_path in {"/slack/café", *closed}
+    assert closed == {
+        "/slack/hiring": ["U1", "U3"],
+        "/slack/D1": ["U1", "U2"],
+        "/slack/G2": ["U1", "U2"],
+    }
+
+
+def test_a_folder_that_no_list_names_is_left_out(tmp_path):
+    files = slack_files() | {"groups.json": [{"name": "hiring"}]}
+    files["café/2024-07-02.json"].insert(0, post("U2", "When?", "soon"))
+    path = zipped(tmp_path / "slack.zip", files)
+
+    assert [(bad.place, bad.cause[:14]) for bad in read(path, BadRecord)] == [
+        ("groups.json, line 2, item 1", "id is missing."),
+        ("café/2024-07-02.json, line 2, item 1", "ts is not vali"),
+        ("hiring", "No list of con"),
+    ]
+    assert len(read(path)) == 6
+
+
+def test_a_slack_export_is_the_same_unpacked_or_packed_again(tmp_path):
+    files = {unicodedata.normalize("NFD", name): value for name, value in slack_files().items()}
+    files |= {"__MACOSX/D1/._2024-07-01.json": 0, "D1/._2024-07-01.json": 0}
+    for name, value in files.items():
+        (path := tmp_path / "unpacked" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(value), encoding="utf-8-sig")
+    paths = [tmp_path / "unpacked", zipped(tmp_path / "again.zip", files, "Acme export/")]
+
+    expected = read(zipped(tmp_path / "slack.zip", slack_files()))
+    assert [(read(path), read(path, BadRecord)) for path in paths] == [(expected, [])] * 2
+
+
+@pytest.mark.parametrize(
+    ("marked", "plain"),
+    [
+        ("<@U7|sam> <@U8>", "sam @U8"),
+        ("<!here> <!subteam^S1|@design>", "@here @design"),
+        ("<https://a.example/?x=1&amp;y=2>", "https://a.example/?x=1&y=2"),
+        ("<https://a.example|the plan>", "the plan (https://a.example)"),
+        ("<mailto:o@a.example|o@a.example>", "o@a.example"),
+        ("&lt;@U1&gt; &amp;lt; &copy", "<@U1> &lt; &copy"),
+    ],
+)
+def test_slacks_markup_reads_as_it_was_shown(marked, plain):
+    assert plain_text(marked, {"U1": "Orla"}.get) == plain
+
+
+def test_chatgpt_gives_the_branch_that_was_shown(saved):
+    found = read(saved([chatgpt_conversation()]), peer_key="orla", peer_name="Orla")
+
+    assert columns(found, "session_id", "peer_key", "role", "content") == [
+        ("c1", "orla", "user", "I keep bees."),
+        ("c1", "chatgpt", "assistant", "Good for you."),
+        ("c1", "orla", "user", "Thanks \ufffd"),
+    ]
+    assert {datetime.fromisoformat(m["occurred_at"]).timestamp() for m in found} == {JULY + 60.5}
+
+
+def test_chatgpts_numbered_files_are_read_and_its_others_are_not(tmp_path):
+    looped = chatgpt_conversation("c3")
+    looped["mapping"]["root"]["parent"] = "spoken"
+    files = {
+        "conversations-000.json": [chatgpt_conversation("c1"), looped, 7],
+        "conversations-001.json": [chatgpt_conversation("c2")],
+        "message_feedback.json": [{"role": "user", "content": "Bad"}],
+    }
+    path = zipped(tmp_path / "chatgpt.zip", files)
+
+    assert {message["session_id"] for message in read(path)} == {"c1", "c2"}
+    assert [bad.place[-6:] for bad in read(path, BadRecord)] == ["item 2", "item 3"]
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        CHAT,
+        {"model": "m", "messages": CHAT},
+        [{"messages": CHAT}],
+        [CHAT],
+        lines(*CHAT),
+        lines(CHAT),
+    ],
+    ids=["list", "request", "requests", "lists", "a message a line", "a list a line"],
+)
+def test_a_message_list_is_the_same_in_any_wrapping(saved, shape):
+    found = read(saved(shape))
+
+    assert found == read(saved(CHAT, "renamed.json"))
+    assert columns(found, "role", "content")[:3] == [
+        ("system", "Be brief."),
+        ("user", "I keep bees."),
+        ("assistant", "Good."),
+    ]
+    assert len({message["request_id"] for message in found}) == 5
+
+
+def test_a_list_that_has_grown_keeps_its_ids_and_two_alike_are_apart(saved):
+    first, grown, twice = (read(saved(each)) for each in (CHAT[:2], CHAT, lines(CHAT, CHAT)))
+
+    assert (grown[:2], twice[:5]) == (first, grown)
+    assert len({m["session_id"] for m in twice}) == 2
+    assert len({m["request_id"] for m in twice}) == 10
+
+
+def test_request_ids_never_change(saved, tmp_path):
+    """Or a history that an earlier release stored would be stored again."""
+    paths = [
+        zipped(tmp_path / "slack.zip", slack_files()),
+        saved([chatgpt_conversation()], "conversations.json"),
+        saved(CHAT),
+        saved(lines(turn("Hello")), "own.jsonl"),
+    ]
+
+    assert [read(path)[0]["request_id"] for path in paths] == [
+        "slack:D1:1719835200.000100",
+        "chatgpt:18bc53fceb625643afab2bc3463b70dd",
+        "list:09c4f8ab5dc7c8cfa0e788402666507a:1",
+        "line:2a0961cbf8c613642e2188725b32af89:1",
+    ]
+
+
+OWN = lines(turn("Grüße\u2028aus Köln"), turn("ok"), turn("ok"))
+
+
+@pytest.mark.parametrize(
+    "variant",
+    [
+        OWN.replace("\n", "\r\n"),
+        OWN.replace("\n", "\r"),
+        OWN.replace("\n", "\n\n  "),
+        OWN.rstrip(),
+        OWN.encode("utf-8-sig"),
+        OWN.encode("utf-16"),
+        "".join(json.dumps(json.loads(each), indent=2) for each in OWN.split("\n")[:-1]),
+        "[" + OWN.replace("\n", ",", 2) + "]",
+        '{"messages": [' + OWN.replace("\n", ",", 2) + "]}",
+    ],
+)
+@pytest.mark.parametrize("piece", [7, 2**20])
+def test_json_lines_are_the_same_as_people_save_them(saved, monkeypatch, variant, piece):
+    expected = read(saved(OWN))
+    monkeypatch.setattr(records, "PIECE_CHARS", piece)
+
+    assert (read(saved(variant)), read(saved(variant), BadRecord)) == (expected, [])
+    assert len({message["request_id"] for message in expected}) == 3
+
+
+@pytest.mark.parametrize("piece", [7, 2**20])
+def test_each_bad_line_is_named_and_the_rest_go_on(saved, monkeypatch, piece):
+    monkeypatch.setattr(records, "PIECE_CHARS", piece)
+    faults = [
+        (b'{"content": "cut', "not valid JSON"),
+        (b'{"content":', "not valid JSON"),
+        (b"a note", "not valid JSON"),
+        (b"another", "not valid JSON"),
+        (b'{"a":' * 5000, "not valid JSON"),
+        (b"7", "not a JSON object"),
+        (lines(turn("Köln")).strip().encode("latin-1"), "not UTF-8"),
+        *(
+            (json.dumps(turn("x") | fault).encode(), cause)
+            for fault, cause in (
+                ({"content": " "}, "content is required"),
+                ({"occurred_at": "1/2/24"}, "occurred_at must be ISO 8601"),
+                ({"scope_path": "team"}, "scope_path must start"),
+                ({"speaker": "orla"}, "speaker is not a field"),
+            )
+        ),
+    ]
+    good = json.dumps(turn("Fine")).encode()
+    path = saved(b"\n".join([*(line + b"\n" + good for line, _ in faults), faults[0][0]]))
+
+    found = read(path, BadRecord)
+
+    assert len(read(path)) == len(faults)
+    for number, (bad, (_, cause)) in enumerate(zip(found, [*faults, faults[0]], strict=True)):
+        assert (bad.place, cause in bad.cause) == (f"history.json, line {2 * number + 1}", True)
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_an_array_that_is_cut_off_gives_what_came_before(saved, indent):
+    whole = json.dumps([chatgpt_conversation(name) for name in "ab"], indent=indent)
+
+    for cut, messages in ((100, 3), (1, 6)):
+        path = saved(whole[:-cut])
+        assert (len(read(path)), len(read(path, BadRecord))) == (messages, 1)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "no records"),
+        ("name,text\norla,hello", "not valid JSON"),
+        ([post("U1", "One day of a Slack channel", JULY)], "is not a Slack or ChatGPT export"),
+        (b"PK\x03\x04 and no more", "ZIP is cut off"),
+    ],
+)
+def test_anything_else_is_refused_whole(saved, content, cause):
+    with pytest.raises(Unreadable, match=cause):
+        read(saved(content))

@@ -1,0 +1,78 @@
+"""Small exports, in the shapes that other systems give them."""
+
+import json
+
+from tests.support.archives import packed
+
+JULY, JANUARY = 1719835200, 1704110400  # noon UTC on the first, in 2024
+
+
+def post(user, text, at, **fields):
+    return {"type": "message", "user": user, "text": text, "ts": f"{at}.000100", **fields}
+
+
+def slack_files():
+    thread = {"thread_ts": f"{JULY}.000100"}
+    return {
+        "users.json": [
+            {"id": "U1", "name": "orla", "real_name": "Orla", "tz": "Europe/Dublin"},
+            {"id": "U2", "name": "bram", "profile": {"real_name": "Bram"}, "tz_offset": -18000},
+            {"id": "U3", "name": "cleo"},
+            {"id": "U9", "name": "ci", "is_bot": True},
+        ],
+        "channels.json": [{"id": "C1", "name": "café", "members": ["U1", "U2", "U3"]}],
+        "groups.json": [{"id": "G1", "name": "hiring", "members": ["U1", "U3"]}],
+        "dms.json": [{"id": "D1", "members": ["U1", "U2"]}],
+        "mpims.json": [{"id": "G2", "name": "mpdm-orla--bram-1", "members": ["U1", "U2"]}],
+        "integration_logs.json": [{"change_type": "added"}],
+        "café/2024-01-01.json": [
+            post("U1", "<@U1> has joined the channel", JANUARY - 9, subtype="channel_join"),
+            post("U1", "I keep bees.", JANUARY),
+            post("U2", "", JANUARY + 1, subtype="file_share", attachments=[{"text": "Not his"}]),
+        ],
+        "café/2024-07-01.json": [
+            post("U1", "Ask <@U2> in <#C1>: R&amp;D &lt;3", JULY, **thread),
+            {
+                "subtype": "bot_message",
+                "bot_id": "B1",
+                "username": "Builds",
+                "attachments": [{"fallback": "Build passed"}],
+                "ts": f"{JULY + 5}.000100",
+            },
+        ],
+        "café/2024-07-02.json": [post("U2", "Yes.", JULY + 86400, **thread)],
+        "hiring/2024-07-01.json": [post("U1", "The offer is final.", JULY)],
+        "D1/2024-07-01.json": [post("U2", "Lunch?", JULY)],
+        "mpdm-orla--bram-1/2024-07-01.json": [post("U1", "Hi both", JULY)],
+    }
+
+
+def zipped(path, files, folder=""):
+    path.write_bytes(packed({folder + n: json.dumps(v, indent=4) for n, v in files.items()}))
+    return path
+
+
+def node(parent, role, parts, at=None, **fields):
+    content = {"content_type": "text", "parts": parts}
+    message = {"author": {"role": role}, "create_time": at, "content": content, **fields}
+    return {"parent": parent, "message": message}
+
+
+def chatgpt_conversation(name="c1"):
+    hidden = {"is_visually_hidden_from_conversation": True}
+    picture = {"content_type": "image_asset_pointer", "asset_pointer": "file-service://1"}
+    mapping = {
+        "root": {"parent": None, "message": None},
+        "custom": node("root", "user", ["Be brief."], metadata=hidden),
+        "answer": node("result", "assistant", ["Good for you."]),
+        "abandoned": node("custom", "user", ["I keep wasps."], JULY),
+        "asked": node("custom", "user", [picture, "I keep bees."], JULY + 60.5),
+        "call": node("asked", "assistant", ["search(bees)"], JULY + 61, recipient="browser"),
+        "result": node("call", "tool", None, JULY + 62),
+        "spoken": node("answer", "user", [{"text": "Thanks \ud83d"}], JULY + 1),
+    }
+    return {"id": name, "create_time": JULY, "mapping": mapping, "current_node": "spoken"}
+
+
+def lines(*values):
+    return "".join(json.dumps(value, ensure_ascii=False) + "\n" for value in values)
