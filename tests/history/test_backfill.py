@@ -8,7 +8,7 @@ import pytest
 from memhouse_models.transport import compact
 from tests.support.client import refusal, statements, turn
 from tests.support.commands import memhouse
-from tests.support.histories import lines, slack_files, zipped
+from tests.support.histories import chatgpt_conversation, lines, slack_files, zipped
 
 
 @pytest.fixture
@@ -48,6 +48,31 @@ async def test_a_slack_export_comes_in_once_and_stays_private(
 
     assert (again["stored"], again["stored_before"], again["differing"]) == (0, 7, 1)
     assert await site.count("ingest.scopes WHERE 'U2' = ANY (member_keys)") == 0
+
+
+async def test_nothing_private_goes_where_others_can_read(site, idle_account, backfill, tmp_path):
+    await idle_account.say("In use", scope_path="/slack/D1/below")
+    access = {"scope_path": "/slack/hiring", "private": True, "member_keys": ["U1", "U2"]}
+    await idle_account.admin.call("PUT", "scopes/access", **access)
+
+    ended, report = await backfill(zipped(tmp_path / "slack.zip", slack_files()), idle_account)
+
+    assert (ended.code, report["stored"], len(report["bad_records"])) == (1, 5, 2)
+    assert await site.rows(
+        "SELECT path, member_keys FROM ingest.scopes WHERE member_keys IS NOT NULL ORDER BY 1"
+    ) == [("/slack/G2", ["U1", "U2"]), ("/slack/hiring", ["U1", "U2"])]
+
+
+async def test_a_chatgpt_history_is_its_persons_own(site, model, account, backfill, tmp_path):
+    model.claims("I keep bees.", "Orla keeps bees.")
+    path = zipped(tmp_path / "chatgpt.zip", {"conversations.json": [chatgpt_conversation()]})
+
+    _, report = await backfill(path, account, "--peer", "orla", "--name", "Orla")
+    await site.settle("ingest")
+
+    (scope,) = report["scope_paths"]
+    assert statements(await account.knowledge("orla", scope)) == ["Orla keeps bees."]
+    assert await account.knowledge("bram", scope) == []
 
 
 async def test_an_interrupted_run_goes_on_and_a_bad_record_fails_alone(

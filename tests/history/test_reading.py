@@ -1,6 +1,7 @@
 """What each format gives, also as people save it, and where a bad record is said to be."""
 
 import json
+import os
 import unicodedata
 from datetime import UTC, datetime
 
@@ -190,9 +191,26 @@ def test_request_ids_never_change(saved, tmp_path):
     assert [read(path)[0]["request_id"] for path in paths] == [
         "slack:D1:1719835200.000100",
         "chatgpt:18bc53fceb625643afab2bc3463b70dd",
-        "list:09c4f8ab5dc7c8cfa0e788402666507a:1",
-        "line:2a0961cbf8c613642e2188725b32af89:1",
+        "list:221453e821f429044849bfbeb705f9ea:1",
+        "line:a51d537bf2a9d377d39931203b234894:1",
     ]
+
+
+@pytest.mark.parametrize("content", [CHAT, lines({"session_id": "s", "content": "Hi"})])
+def test_where_and_when_it_is_put_is_no_part_of_a_request_id(saved, content):
+    elsewhere = {"scope_path": "/other", "at": None, "speakers": {"assistant": "bot"}}
+
+    here, there = read(saved(content)), read(saved(content), **elsewhere)
+
+    assert columns(here, "request_id") == columns(there, "request_id")
+
+
+def test_a_list_in_a_folder_has_its_own_files_time(saved, tmp_path):
+    os.utime(saved(CHAT), (JULY, JULY))
+
+    (first, *_) = read(tmp_path, at=None)
+
+    assert datetime.fromisoformat(first["occurred_at"]).timestamp() == JULY
 
 
 OWN = lines(turn("Grüße\u2028aus Köln"), turn("ok"), turn("ok"))

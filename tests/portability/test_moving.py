@@ -9,6 +9,7 @@ from tests.support.files import pdf
 from tests.support.model import error
 from tests.support.s3 import ACCESS_KEY, SECRET_KEY
 from tests.support.team import Team, first_person
+from tests.support.waiting import eventually
 
 ERASED = "My locker code is xylophone."
 HANDBOOK = pdf(["Welcome."], ["Leave is 25 days."])
@@ -134,6 +135,33 @@ async def test_the_archive_of_version_1_imports_whole(site, version_1):
         assert expected, name
         assert records(again, name)[: len(expected)] == expected
     assert {n: c for n, c in files.items() if n.startswith("blobs/")}.items() <= again.items()
+
+
+async def test_every_kind_of_erasure_leaves_an_archive_that_verifies(site, account):
+    await account.say("Hello", "bram")
+    await account.say("Hello", session_id="gone")
+    await account.add("First", "kept.txt")
+    await account.add("Second", "kept.txt", peer_key="bram")
+    document = await account.add("Third", "gone.txt")
+    await account.admin.erase(peer_key="bram")
+    await account.admin.erase(session_id="gone", scope_path="/team")
+    await account.admin.erase(document_id=document["document_id"])
+
+    report = json.loads(await send(site, await exported(account), validate_only="true"))["data"]
+
+    assert [report["contents"]["counts"][name] for name in ("messages", "versions")] == [0, 1]
+
+
+async def test_an_account_that_waits_for_its_embedder_gives_the_lane_up(site, model, version_1):
+    await site.start()
+    model.on_embed = lambda body: error(503)
+
+    moved = await imported(site, version_1)
+
+    await eventually(
+        lambda: site.count("ledger.runs WHERE kind = 'restore' AND state = 'completed'")
+    )
+    assert (await moved.admin.call("GET", "operations/indexes"))["rebuilding"]
 
 
 async def test_an_import_reports_its_progress_a_line_at_a_time(site, version_1):

@@ -22,7 +22,7 @@ def history(commands: Commands) -> None:
     backfill = command(commands, "backfill", "backfill:backfill", summary, json=True)
     backfill.add_argument("file", type=Path, metavar="FILE", help="a ZIP, a folder or a file")
     backfill.add_argument("--dry-run", action="store_true", help="count, and estimate the cost")
-    backfill.add_argument("--scope", metavar="PATH", help="where it goes (/, or /slack for Slack)")
+    backfill.add_argument("--scope", metavar="PATH", help="where it goes (by its format)")
     backfill.add_argument("--peer", metavar="KEY", help="the person, if the file names nobody")
     backfill.add_argument("--name", help="that person's name")
     backfill.add_argument("--session", help="the conversation, if the file names none")

@@ -9,14 +9,19 @@ from google.protobuf.message import Message
 from memhouse.errors import DeadlineExceeded, RateLimited, Unavailable
 from memhouse.ingest.v1 import directory_pb2, ingest_pb2
 from memhouse_deploy.backfill.tally import Tally
-from memhouse_history.entries import PrivateScope, Said
+from memhouse_history.entries import BadRecord, PrivateScope, Said
 from memhouse_rpc.channels import Channels
+from memhouse_store import scopes
 
 BATCH_MESSAGES = 500
 BATCH_BYTES = 8 * 2**20
 PAUSES = (0.5, 1, 2, 4, 8, 15, 30)  # in seconds, between the tries of one call
 MOST_DIFFERING_SHOWN = 10
 EXPECTED = "Only a turn with role user gives facts"  # every history has others
+OPEN_TO_OTHERS = (
+    "It is private, and people who are not in it can read {}, so its messages are left out. "
+    "Set that scope's members with `memhouse scope private`, or choose another --scope."
+)
 
 Response = TypeVar("Response", bound=Message)
 
@@ -32,6 +37,8 @@ class Sender:
     _batch: list[Said] = field(default_factory=list)
     _bytes: int = 0
     _members: dict[str, set[str]] = field(default_factory=dict)  # of the scopes that are private
+    _in_use: set[str] = field(default_factory=set)
+    _withheld: set[str] = field(default_factory=set)
     _is_reached: bool = False
 
     async def read_scopes(self) -> None:
@@ -39,21 +46,29 @@ class Sender:
         while True:
             page = await self._call(request, directory_pb2.ListScopesResponse)
             self._members |= {s.scope_path: {*s.member_keys} for s in page.scopes if s.private}
+            self._in_use.update(*(scopes.lineage(s.scope_path) for s in page.scopes))
             if not page.next_page_token:
                 return
             request.page_token = page.next_page_token
 
     async def close_scope(self, scope: PrivateScope) -> None:
-        """A private scope keeps its members, since an admin or an erasure may have changed them."""
-        if scope.path not in self._members:
+        """A scope that is in use is never changed: an admin or an erasure may have made it so."""
+        members = self._members.get(scope.path)
+        if members is None and scope.path not in self._in_use:
             request = directory_pb2.SetScopeAccessRequest(
                 scope_path=scope.path, private=True, member_keys=sorted(scope.member_keys)
             )
             await self._call(request, directory_pb2.SetScopeAccessResponse)
-        elif self._members[scope.path] != scope.member_keys:
-            self.tally.warn(f"{scope.path} keeps its members, who are not those at {scope.place}.")
+            self._members[scope.path] = {*scope.member_keys}
+        elif members is None or not members <= scope.member_keys:
+            self._withheld.add(scope.path)
+            self.tally.add(BadRecord(scope.place, OPEN_TO_OTHERS.format(scope.path)))
+        elif members != scope.member_keys:
+            self.tally.warn(f"{scope.path} keeps its members, who are fewer than in the file.")
 
     async def add(self, said: Said) -> None:
+        if said.message.scope_path in self._withheld:
+            return
         self._batch.append(said)
         self._bytes += said.message.ByteSize()
         if len(self._batch) == BATCH_MESSAGES or self._bytes >= BATCH_BYTES:
@@ -71,7 +86,7 @@ class Sender:
         answer = await self._call(request, ingest_pb2.IngestBatchResponse)
         self.stored += len(batch) - answer.skipped
         self.stored_before += answer.skipped
-        for at in answer.differing:
+        for at in (at for at in answer.differing if batch[at].is_dated):
             self.differing += 1
             if self.differing <= MOST_DIFFERING_SHOWN:
                 self.tally.warn(f"{batch[at].place} differs from the stored message, which stays.")

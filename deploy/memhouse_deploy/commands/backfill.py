@@ -19,6 +19,7 @@ from memhouse_history.history import History, history_at
 from memhouse_rpc.values import parse_time
 from memhouse_store import scopes
 
+SCOPES_WIDTH = 200
 SUMMARY = (
     "Read as {format}: {messages:,} messages by {speakers:,} speakers, in {sessions:,} sessions "
     "and {scopes:,} scopes ({private_scopes:,} private). {not_messages:,} records say nothing."
@@ -26,6 +27,10 @@ SUMMARY = (
 ESTIMATED = (
     "Extracting them all would take about {model_calls:,} model calls, {input_tokens:,} input "
     "tokens and {output_tokens:,} output tokens. Nothing was sent."
+)
+WHOSE = (
+    f"Its person is the Peer {NAMELESS}, like that of every file that names nobody. To make it "
+    f"somebody's own, run `memhouse erase person {NAMELESS}`, and then this again with --peer KEY."
 )
 SENT = (
     "Stored {stored:,}. {stored_before:,} had been stored before, of which {differing:,} differ. "
@@ -50,6 +55,8 @@ def _choices(arguments: Namespace) -> Choices:
 def _counted(history: History, tally: Tally) -> Iterator[Entry]:
     for entry in tqdm(history.entries, unit=" records", disable=None, leave=False):
         tally.add(entry)
+        if NAMELESS in tally.speakers and history.format in ("chatgpt", "openai"):
+            tally.warn(WHOSE)
         yield entry
 
 
@@ -100,13 +107,14 @@ async def backfill(arguments: Namespace, settings: Settings) -> None:
     except (Unreadable, OSError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise CommandFailed(plain(f"Cannot read {arguments.file}: {cause}.")) from None
-    if NAMELESS in tally.speakers and not arguments.peer and history.format != "jsonl":
-        tally.warn(f"The file names nobody, so its person is the Peer {NAMELESS}. See --peer.")
     report = {"format": history.format, **tally.counts, **figures}
+    paths = sorted(tally.scopes)
     if arguments.json:
-        print_json(report | {"bad_records": tally.bad_records, "warnings": [*tally.warnings]})
+        faults = {"bad_records": tally.bad_records, "warnings": [*tally.warnings]}
+        print_json(report | {"scope_paths": paths} | faults)
     else:
         print(SUMMARY.format_map(report))
+        print(f"Scopes: {plain(', '.join(paths), SCOPES_WIDTH) or 'none'}")
         print((ESTIMATED if arguments.dry_run else SENT).format_map(report))
     if tally.bad_records:
         raise CommandFailed(f"Bad records, which are left out: {len(tally.bad_records):,}.")

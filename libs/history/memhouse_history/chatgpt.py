@@ -6,10 +6,17 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError
 
-from memhouse_history.entries import BadRecord, Choices, Entry, NoMessage, fingerprint, said
+from memhouse_history.entries import (
+    BadRecord,
+    Choices,
+    Entry,
+    NoMessage,
+    PrivateScope,
+    fingerprint,
+    said,
+)
 from memhouse_history.message_lists import Part, text_of
 from memhouse_history.records import Record
-from memhouse_store import scopes
 
 ASSISTANT = "chatgpt"
 SPOKEN = (None, "text", "multimodal_text")  # the rest are tools' calls, thoughts and settings
@@ -61,8 +68,12 @@ def _branch(conversation: Conversation) -> list[str] | None:
 class ChatGpt:
     name = "chatgpt"
 
-    def __init__(self, choices: Choices, saved_at: datetime) -> None:
-        self._choices, self._at = choices, choices.at or saved_at
+    def __init__(self, choices: Choices) -> None:
+        self._choices, key = choices, choices.person["peer_key"]
+        # A private scope's path outlasts an erasure, so it does not hold the person's key.
+        self._scope_path = choices.scope_path or f"/chatgpt/{fingerprint(key)[:8]}"
+        own = PrivateScope("This export", self._scope_path, frozenset({key}))
+        self.private_scope = None if choices.scope_path else own
 
     @staticmethod
     def knows(value: object) -> bool:
@@ -90,16 +101,16 @@ class ChatGpt:
                 continue
             # A session is read in the order of its times, so none may run backwards.
             latest = max(latest, message.create_time or 0) or conversation.create_time or 0
-            yield said(place, self._fields(conversation, node_id, message, latest))
+            at = datetime.fromtimestamp(latest).astimezone() if latest else self._choices.at
+            yield said(place, self._fields(conversation, node_id, message, at or record.saved_at))
 
     def _fields(
-        self, conversation: Conversation, node_id: str, message: Message, seconds: float
+        self, conversation: Conversation, node_id: str, message: Message, at: datetime
     ) -> dict[str, str]:
         choices, person = self._choices, self._choices.person
-        at = datetime.fromtimestamp(seconds).astimezone() if seconds else self._at
         assistant = {"peer_key": choices.key_of(ASSISTANT), "peer_name": "ChatGPT"}
         return (person if message.role == "user" else assistant) | {
-            "scope_path": choices.scope_path or scopes.ROOT,
+            "scope_path": self._scope_path,
             "session_id": conversation.id,
             "role": message.role,
             "content": message.text,

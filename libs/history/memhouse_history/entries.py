@@ -26,6 +26,7 @@ class Unreadable(Exception):
 class Said:
     place: str
     message: IngestRequest
+    is_dated: bool = True  # or its time is only its file's, which may change
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +78,7 @@ class Choices:
         return {"peer_key": self.peer_key or NAMELESS, "peer_name": name}
 
 
-def said(place: str, fields: Mapping[str, object]) -> Said | BadRecord:
+def said(place: str, fields: Mapping[str, object], *, is_dated: bool = True) -> Said | BadRecord:
     """The fields are held to the API's rules here, so that one bad record cannot fail a batch."""
     message = IngestRequest()
     try:
@@ -87,7 +88,7 @@ def said(place: str, fields: Mapping[str, object]) -> Said | BadRecord:
         parse_time(message.occurred_at, "occurred_at")
     except InvalidArgument as invalid:
         return BadRecord(place, str(invalid))
-    return Said(place, message)
+    return Said(place, message, is_dated)
 
 
 def fingerprint(*parts: object) -> str:

@@ -1,14 +1,15 @@
 """The JSON files of a history, whether it is a ZIP, a folder or one file."""
 
+import stat
+import time
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from memhouse_history.entries import Unreadable
 
@@ -30,16 +31,9 @@ def composed(name: str) -> str:
 @contextmanager
 def files_at(path: Path) -> Iterator[list[File]]:
     """In the order of their paths."""
-    saved_at = datetime.fromtimestamp(path.stat().st_mtime).astimezone()
-
-    def listed(openers: dict[str, Callable[[], IO[bytes]]]) -> list[File]:
-        paths = {PurePosixPath(composed(n).replace("\\", "/")): o for n, o in openers.items()}
-        return [File(each, paths[each], saved_at) for each in sorted(paths) if _is_json(each)]
-
     if path.is_dir():
-        found = (each for each in path.rglob("*") if each.is_file())
-        yield listed({str(each.relative_to(path)): partial(_open, each) for each in found})
-    elif not path.is_file():
+        yield _listed(_on_disk(each, path) for each in path.rglob("*") if each.is_file())
+    elif not stat.S_ISREG(path.stat().st_mode):
         raise Unreadable("it is not a file or a folder")
     elif _is_zip(path):
         try:
@@ -47,13 +41,28 @@ def files_at(path: Path) -> Iterator[list[File]]:
         except (BadZipFile, UnicodeDecodeError, NotImplementedError):
             raise Unreadable("the ZIP is cut off or damaged, or has names not in UTF-8") from None
         with archive:
-            yield listed({name: partial(archive.open, name) for name in archive.namelist()})
+            yield _listed(_in_zip(member, archive) for member in archive.infolist())
     else:
-        yield [File(PurePosixPath(path.name), partial(_open, path), saved_at)]
+        yield [_on_disk(path, path.parent)]
 
 
-def _open(path: Path) -> IO[bytes]:
-    return path.open("rb")
+def _listed(files: Iterable[File]) -> list[File]:
+    return sorted((file for file in files if _is_json(file.path)), key=lambda file: file.path)
+
+
+def _on_disk(path: Path, root: Path) -> File:
+    name = PurePosixPath(composed(path.relative_to(root).as_posix()))
+    return File(name, lambda: path.open("rb"), _local(path.stat().st_mtime))
+
+
+def _in_zip(member: ZipInfo, archive: ZipFile) -> File:
+    name = PurePosixPath(composed(member.filename).replace("\\", "/"))
+    saved_at = _local(time.mktime((*member.date_time, 0, 0, -1)))
+    return File(name, lambda: archive.open(member), saved_at)
+
+
+def _local(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds).astimezone()
 
 
 def _is_zip(path: Path) -> bool:

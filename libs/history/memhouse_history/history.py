@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from memhouse_history import slack
@@ -39,7 +39,9 @@ def history_at(path: Path, choices: Choices) -> Iterator[History]:
         else:
             files = [file for file in files if CONVERSATIONS.fullmatch(file.path.name)] or files
             reader = _reader_for(files, choices)
-            yield History(reader.name, _entries(files, reader))
+            private = [reader.private_scope] if isinstance(reader, ChatGpt) else []
+            entries = chain(filter(None, private), _entries(files, reader))
+            yield History(reader.name, entries, any(private))
 
 
 def _reader_for(files: Sequence[File], choices: Choices) -> Reader:
@@ -50,11 +52,11 @@ def _reader_for(files: Sequence[File], choices: Choices) -> Reader:
                 first = first or record
                 value = record.value if isinstance(record, Record) else None
                 if ChatGpt.knows(value):
-                    return ChatGpt(choices, file.saved_at)
+                    return ChatGpt(choices)
                 if OwnLines.knows(value):
                     return OwnLines(choices)
                 if MessageLists.knows(value):
-                    return MessageLists(choices, file.saved_at)
+                    return MessageLists(choices)
     if isinstance(first, BadRecord):
         raise Unreadable(f"{UNKNOWN}. {first.place}: {first.cause.removesuffix('.')}")
     raise Unreadable(UNKNOWN if first else "it has no records")

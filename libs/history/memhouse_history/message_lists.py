@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
@@ -34,8 +33,8 @@ def text_of(content: str | list[str | Part] | None) -> str:
 class MessageLists:
     name = "openai"
 
-    def __init__(self, choices: Choices, saved_at: datetime) -> None:
-        self._choices, self._at = choices, (choices.at or saved_at).isoformat()
+    def __init__(self, choices: Choices) -> None:
+        self._choices, self._at = choices, ""
         self._openings: Counter[str] = Counter()
         self._array = 0
         self._loose: list[tuple[str, object]] = []  # the messages of the array being read
@@ -48,7 +47,7 @@ class MessageLists:
         listed = _listed(record.value)
         if listed is not None or record.array != self._array:
             yield from self.finish()
-        self._array = record.array
+        self._array, self._at = record.array, (self._choices.at or record.saved_at).isoformat()
         if listed is None:
             self._loose.append((record.place, record.value))
         else:
@@ -75,18 +74,20 @@ class MessageLists:
         session = self._session([turn for _, turn in turns]) if turns else ""
         repeats: Counter[str] = Counter()
         for place, turn in turns:
-            repeats[body := fingerprint(scope_path, session, *_identity(turn))] += 1
+            repeats[body := fingerprint(session, *_identity(turn))] += 1
             where = {"scope_path": scope_path, "session_id": session, "occurred_at": self._at}
-            yield said(place, turn | where | {"request_id": f"list:{body}:{repeats[body]}"})
+            where["peer_key"] = self._choices.key_of(turn["peer_key"])
+            where["request_id"] = f"list:{body}:{repeats[body]}"
+            yield said(place, turn | where, is_dated=False)
 
     def _speaker(self, message: Message) -> dict[str, str]:
         if message.role != "user":
             role = ROLES.get(message.role, message.role)
-            return {"role": role, "peer_key": self._choices.key_of(ASSISTANT)}
+            return {"role": role, "peer_key": ASSISTANT}
         if not message.name:
             return {"role": "user", **self._choices.person}
-        key = self._choices.key_of(message.name)
-        return {"role": "user", "peer_key": key, "peer_name": message.name.replace("_", " ")}
+        name = message.name.replace("_", " ")
+        return {"role": "user", "peer_key": message.name, "peer_name": name}
 
     def _session(self, turns: list[dict[str, str]]) -> str:
         """It is named after its opening, which stays the same as the conversation grows."""

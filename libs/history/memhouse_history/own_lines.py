@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from memhouse_history.entries import BadRecord, Choices, Entry, Said, fingerprint, said
+from memhouse_history.entries import BadRecord, Choices, Entry, fingerprint, said
 from memhouse_history.records import Record
 from memhouse_store import scopes
 
 OWN_FIELDS = {"session_id", "scope_path", "peer_key", "peer_name", "occurred_at", "request_id"}
+IDENTITY = ("scope_path", "session_id", "peer_key", "occurred_at", "content")
 
 
 class OwnLines:
@@ -26,31 +27,24 @@ class OwnLines:
         for number, body in enumerate(bodies, 1):
             place = record.place + f", message {number}" * (len(bodies) > 1)
             if isinstance(body, dict):
-                yield self._identified(said(place, self._filled(body)))
+                yield said(place, self._filled(body))
             else:
                 yield BadRecord(place, "It is not a JSON object.")
 
     def _filled(self, body: dict[str, object]) -> dict[str, object]:
-        choices, given = self._choices, {n: v for n, v in body.items() if v not in (None, "")}
-        defaults: dict[str, object] = {
-            "scope_path": choices.scope_path or scopes.ROOT,
-            "session_id": choices.session,
-        }
-        if isinstance(speaker := given.get("peer_key"), str):
-            given["peer_key"] = choices.key_of(speaker)
-        elif choices.peer_key and given.get("role", "user") == "user":
-            defaults |= choices.person
-        return defaults | given
-
-    def _identified(self, entry: Said | BadRecord) -> Said | BadRecord:
-        """Lines that are alike, such as two of "ok" with no time, are told apart by counting."""
-        if isinstance(entry, Said) and not (m := entry.message).request_id:
-            body = fingerprint(m.scope_path, m.session_id, m.peer_key, m.occurred_at, m.content)
-            self._repeats[body] += 1
-            m.request_id = f"line:{body}:{self._repeats[body]}"
-        if isinstance(entry, Said) and self._choices.at:  # which is no part of its id
-            entry.message.occurred_at = entry.message.occurred_at or self._choices.at.isoformat()
-        return entry
+        choices, line = self._choices, {n: v for n, v in body.items() if v not in (None, "")}
+        line.setdefault("session_id", choices.session)
+        if choices.peer_key and "peer_key" not in line and line.get("role", "user") == "user":
+            line = {**choices.person, **line}
+        if "request_id" not in line:
+            # Lines that are alike, such as two of "ok" with no time, are told apart by counting.
+            self._repeats[known := fingerprint(*map(line.get, IDENTITY))] += 1
+            line["request_id"] = f"line:{known}:{self._repeats[known]}"
+        if isinstance(speaker := line.get("peer_key"), str):
+            line["peer_key"] = choices.key_of(speaker)
+        line.setdefault("scope_path", choices.scope_path or scopes.ROOT)
+        line.setdefault("occurred_at", choices.at and choices.at.isoformat())
+        return line
 
 
 def _bodies(value: object) -> list[object]:

@@ -5,6 +5,7 @@ import re
 import zlib
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from io import BufferedReader, TextIOWrapper
 from typing import IO, Any
 from zipfile import BadZipFile
@@ -25,6 +26,7 @@ UNDECODED = re.compile("[\udc80-\udcff]")
 class Record:
     place: str
     value: Any
+    saved_at: datetime  # its file's
     array: int  # which of the file's arrays it is an item of, from 1, or 0 if of none
 
 
@@ -37,7 +39,7 @@ def records_of(file: File) -> Generator[Record | BadRecord, None, None]:
         with BufferedReader(file.open()) as raw:  # type: ignore[type-var]
             encoding = json.detect_encoding(raw.peek(4)[:4])
             with TextIOWrapper(raw, encoding, errors="surrogateescape") as text:
-                yield from _Scanner(str(file.path), text).records()
+                yield from _Scanner(file, text).records()
     except _TooLong:
         yield BadRecord(str(file.path), "A record is over 128 MiB, so the rest is not read.")
     except (OSError, BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
@@ -46,8 +48,8 @@ def records_of(file: File) -> Generator[Record | BadRecord, None, None]:
 
 
 class _Scanner:
-    def __init__(self, name: str, file: IO[str]) -> None:
-        self._name, self._file = name, file
+    def __init__(self, file: File, text: IO[str]) -> None:
+        self._name, self._saved_at, self._file = str(file.path), file.saved_at, text
         self._text, self._at = "", 0
         self._line, self._column = 1, 0
 
@@ -88,7 +90,7 @@ class _Scanner:
             self._move(end)
             if is_undecoded:
                 return BadRecord(place, "It is not UTF-8. Save the file as UTF-8.")
-            return Record(place, value, array)
+            return Record(place, value, self._saved_at, array)
 
     def _pass_over(self, place: str, error: json.JSONDecodeError) -> BadRecord:
         """Go on at the next line that opens a value, and is indented no further than this one."""

@@ -74,6 +74,9 @@ VERSIONS = Records(
                         WHERE hash = (SELECT {SPELLINGS["hex"][1].format("r.hash")}))"""
     },
 )
+RECEIPT_ITEMS = Records(
+    "governance.receipt_items", "erasure_id, id", "erasure_id id type erased start"
+)
 
 RECORDS = (
     ACCOUNT,
@@ -153,7 +156,7 @@ RECORDS = (
         "observation_id span_start span_end indexed",
     ),
     Records("governance.erasures", "id", "id of_type of_id actor counts requested_at completed_at"),
-    Records("governance.receipt_items", "erasure_id, id", "erasure_id id type erased start"),
+    RECEIPT_ITEMS,
     Records("ingest.source_keys", "account_id", "key:hex"),
     Records("ingest.erased_sources", "observation_id, hash", "hash:hex observation_id"),
 )

@@ -1,4 +1,4 @@
-"""The run that follows an import. It holds the lane until the Account's rebuild has ended."""
+"""The run that follows an import. It holds the lane while the Account is being rebuilt."""
 
 import asyncio
 from dataclasses import dataclass
@@ -15,10 +15,12 @@ from memhouse_store.runs import Kind
 POLL_SECONDS = 0.5
 
 IS_QUEUED = text("SELECT true FROM ledger.runs WHERE id = :id")
-# Live refreshes go on for as long as messages come, so they do not count.
+# Live refreshes go on for as long as messages come, so they do not count. Nor does work that waits
+# for an embedder or a budget, which must not keep other Accounts waiting too.
 IS_REBUILDING = text("""
     SELECT true FROM ledger.outbox
-    WHERE lane = 'projection' AND (run_id = :id OR priority = 'backfill') LIMIT 1
+    WHERE lane = 'projection' AND (run_id = :id OR priority = 'backfill')
+      AND (state <> 'waiting' OR due_at <= clock_timestamp()) LIMIT 1
 """)
 
 

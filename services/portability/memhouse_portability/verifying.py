@@ -15,6 +15,7 @@ from memhouse_portability.records import (
     AUDIT_ENTRIES,
     AUDIT_HEAD,
     MESSAGES,
+    RECEIPT_ITEMS,
     RECORDS,
     VERSIONS,
     Records,
@@ -22,7 +23,7 @@ from memhouse_portability.records import (
 from memhouse_store.audit import entry_hash
 
 EPOCH = datetime.fromtimestamp(0, UTC)
-ACCEPTED = ("message.accepted", "version.accepted")
+ACCEPTED = {"message.accepted": "speaker_peer_id", "version.accepted": "uploader_peer_id"}
 
 Record = dict[str, Any]
 
@@ -41,10 +42,12 @@ def verify(archive: Archive) -> Iterator[int]:
         yield from _check_hash(archive, kind.path, archive.manifest.files[kind.path].sha256)
     # A database with no name is on disk, and goes when it closes. Memory so stays level.
     with closing(sqlite3.connect("", check_same_thread=False)) as accepted:
-        accepted.execute("CREATE TABLE accepted (id PRIMARY KEY, content_hash) WITHOUT ROWID")
+        accepted.execute("CREATE TABLE accepted (id PRIMARY KEY, seal) WITHOUT ROWID")
         checks = _Checks(archive, accepted)
         for kind in RECORDS:
             yield from checks.run(kind)
+        if accepted.execute("SELECT 1 FROM accepted").fetchone():
+            raise refusal("lacks a message or a version that was accepted, and was not erased")
     if checks.blobs != archive.blobs or len(archive.blobs) != archive.manifest.blobs:
         raise refusal("has other blobs than its document versions name")
     for path in archive.blobs:
@@ -72,6 +75,7 @@ class _Checks:
             AUDIT_HEAD.name: self._stored_head,
             MESSAGES.name: self._message,
             VERSIONS.name: self._version,
+            RECEIPT_ITEMS.name: self._receipt_item,
         }
 
     def run(self, kind: Records) -> Iterator[int]:
@@ -111,8 +115,10 @@ class _Checks:
         self._head = entry_hash(self._head, fields)
         if (entry["seq"], entry["hash"]) != (self._entries, self._head.hex()):
             raise _Fault("has a broken audit chain")
-        if entry["action"] in ACCEPTED:
-            sealed = str(entry["resource_id"]), str(json.loads(entry["detail"])["content_hash"])
+        if author := ACCEPTED.get(entry["action"]):
+            detail = json.loads(entry["detail"])
+            seal = f"{entry['scope_id']} {detail[author]} {detail['content_hash']}"
+            sealed = str(entry["resource_id"]), seal
             self._accepted.execute("REPLACE INTO accepted VALUES (?, ?)", sealed)
 
     def _stored_head(self, head: Record) -> None:
@@ -122,15 +128,20 @@ class _Checks:
             raise _Fault("has an audit chain that does not end at its head")
 
     def _message(self, message: Record) -> None:
-        self._require_accepted(message, message["content"].encode())
+        self._require_accepted(message, message["speaker_id"], message["content"].encode())
 
     def _version(self, version: Record) -> None:
         digest = bytes.fromhex(version["hash"])
-        self._require_accepted(version, digest)
+        self._require_accepted(version, version["uploader_id"], digest)
         self.blobs[BLOBS + digest.hex()] = version["size"]
 
-    def _require_accepted(self, observation: Record, content: bytes) -> None:
+    def _receipt_item(self, item: Record) -> None:
+        if item["erased"]:
+            self._accepted.execute("DELETE FROM accepted WHERE id = ?", (str(item["id"]),))
+
+    def _require_accepted(self, observation: Record, author_id: str | None, content: bytes) -> None:
         salted = hashlib.sha256(bytes.fromhex(observation["salt"]) + content).hexdigest()
-        query = "SELECT 1 FROM accepted WHERE id = ? AND content_hash = ?"
-        if not self._accepted.execute(query, (str(observation["id"]), salted)).fetchone():
-            raise _Fault("has content that its audit chain did not accept")
+        sealed = str(observation["id"]), f"{observation['scope_id']} {author_id} {salted}"
+        tick_off = "DELETE FROM accepted WHERE id = ? AND seal = ?"
+        if not self._accepted.execute(tick_off, sealed).rowcount:
+            raise _Fault("has an observation that its audit chain did not accept")
