@@ -74,7 +74,7 @@ async def test_lost_work_is_found_when_old_enough_and_a_hundred_at_a_time(site):
 async def test_lost_versions_and_overdue_connectors_are_found(site, tmp_path):
     await site.start(["ingest", "governance", "projection", "admin"], ["reconciler"])
     documents = await site.start(["document"], (), allowed_folders=str(tmp_path))
-    await site.start(["gateway"])
+    await site.start(["portability", "gateway"], ())
     account = await site.account()
     await account.upload("Hello")
     folder = {"kind": "folder", "location": str(tmp_path), "scope_path": "/team"}

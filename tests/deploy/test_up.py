@@ -45,7 +45,7 @@ async def test_a_newcomers_first_minutes(tmp_path):
         assert "Bram lives in Oslo." in said.out
         assert "Orla keeps bees." in found.out
         assert "\\x1b[2J" in found.out
-        assert (doctor.code, doctor.out.count("ok ")) == (0, 11)
+        assert (doctor.code, doctor.out.count("ok ")) == (0, 12)
         assert second.err.startswith("memhouse: Another `memhouse up` is using")
         assert stat.S_IMODE((tmp_path / "data" / "client.json").stat().st_mode) == 0o600
 

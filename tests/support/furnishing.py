@@ -12,7 +12,9 @@ async def fill_every_table(site, account, model):
     await team.states("I sing.", "Orla sings.")
     for name in ("Rex", "Tom"):
         await team.states(f"I have a pet named {name}.", f"Orla has a pet named {name}.")
-    model.relates("Orla has a pet named Rex.", "contradicts", "Orla has a pet named Tom.")
+    for city in ("Oslo", "Lima"):
+        await team.states(f"I live in {city}.", f"Orla lives in {city}.")
+    model.relates("Orla lives in Lima.", "contradicts", "Orla lives in Oslo.")
     await team.dream()
     await team.ada.call("PUT", "consent-policy", automatic=True)
     await team.ada.erase(message_id=await account.say("Oops", request_id="1"))
@@ -34,4 +36,5 @@ async def fill_every_table(site, account, model):
         "governance.staged_sections VALUES ($1, $1, 0, '')",
     ):
         await site.pool.execute(f"INSERT INTO {row}", account.id)
-    assert [table for table in await site.tables() if not await site.count(table)] == []
+    empty = [table for table in await site.tables() if not await site.count(table)]
+    assert not empty, empty
