@@ -6,39 +6,34 @@ with a blob of 1 MB. The model is scripted.
 
 import asyncio
 import json
+import os
 import random
 import sys
 import time
+from collections import Counter
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
 
 from benchmarks.dream import PEOPLE, Listener
+from benchmarks.stack import load
 from tests.support.client import turn
-from tests.support.commands import MEMHOUSE, environment, up
-from tests.support.waiting import eventually
+from tests.support.commands import memhouse, up
 
 BLOB_BYTES = 10**6
 
 
 async def fill(client, messages):
-    for start in range(0, messages, 1000):
-        await client.batch(
-            [
-                turn(f"I own the boat {n}.", PEOPLE[n % 5], session_id=f"s{n // 100}")
-                for n in range(start, start + 1000)
-            ]
-        )
     for number in range(messages // 100):
         await client.upload(random.Random(number).randbytes(BLOB_BYTES), f"{number}.bin")
-
-    async def is_extracted():
-        await asyncio.sleep(2)
-        lanes = (await client.admin.call("GET", "operations/lanes"))["lanes"]
-        return not any(lane["pending"] or lane["running"] for lane in lanes)
-
-    await eventually(is_extracted, 3600)
+    turns = [
+        turn(f"I own the boat {n}.", PEOPLE[n % 5], session_id=f"s{n // 100}")
+        for n in range(messages)
+    ]
+    await load(client, turns)
 
 
 def own_memory(process):
@@ -47,30 +42,49 @@ def own_memory(process):
     return memory.rss - getattr(memory, "shared", 0)
 
 
-async def measure(server, folder, *arguments):
-    stack = psutil.Process(server.pid)
-    before = {each.pid: own_memory(each) for each in [stack, *stack.children(recursive=True)]}
-    started, most = time.perf_counter(), {}
-    command = await asyncio.create_subprocess_exec(
-        *MEMHOUSE,
-        *arguments,
-        "--json",
-        env=environment({"data_dir": folder / "data"}),
-        stdout=asyncio.subprocess.PIPE,
+def processes(server):
+    """The benchmark's children are the stack, with its servers, and the command."""
+    for each in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            is_command = each.ppid() == os.getpid()
+            name = "services" if each.pid == server.pid else "command" if is_command else "servers"
+            yield name, each.pid, own_memory(each)
+
+
+async def measure(step, server, work):
+    before = {pid: memory for _, pid, memory in processes(server)}
+    started, most = time.perf_counter(), Counter()
+    task = asyncio.ensure_future(work)
+    while not (await asyncio.wait([task], timeout=0.1))[0]:
+        for name, pid, memory in processes(server):
+            most[name] = max(most[name], memory - before.get(pid, 0))
+    growth = ", ".join(f"{name} +{size / 1e6:.0f} MB" for name, size in sorted(most.items()))
+    print(f"  {step}: {time.perf_counter() - started:.1f} s, {growth}", flush=True)
+    return task.result()
+
+
+async def command(folder, *arguments):
+    ended = await memhouse(*arguments, "--json", data_dir=folder / "data")
+    assert ended.code == 0, ended.err
+    return json.loads(ended.out)
+
+
+async def move(messages, folder, settings):
+    source, destination, archive = folder / "a", folder / "b", str(folder / "account.zip")
+    source.mkdir()
+    destination.mkdir()
+    async with up(source, **settings) as (server, client):
+        await fill(client, messages)
+        await measure("a command that does little", server, command(source, "operations", "lanes"))
+        saved = await measure("export", server, command(source, "export", archive))
+    async with up(destination, **settings) as (server, client):
+        made = await measure("import", server, command(destination, "import", archive))
+        await measure("rebuild", server, load(replace(client, admin_key=made["admin_key"]), []))
+    counts = saved["contents"]["counts"]
+    print(
+        f"  {counts['knowledge']:,} statements, {sum(counts.values()):,} records, "
+        f"{counts['blobs']:,} blobs, {saved['size'] / 1e6:,.0f} MB"
     )
-    while command.returncode is None:
-        try:
-            watched = [psutil.Process(command.pid), stack, *stack.children(recursive=True)]
-            for each in watched:
-                name = {command.pid: "command", server.pid: "services"}.get(each.pid, "others")
-                most[name] = max(most.get(name, 0), own_memory(each) - before.get(each.pid, 0))
-        except psutil.NoSuchProcess:
-            pass
-        await asyncio.sleep(0.1)
-    assert command.returncode == 0
-    growth = ", ".join(f"{name} +{size / 1e6:.0f} MB" for name, size in most.items())
-    print(f"  {arguments[0]}: {time.perf_counter() - started:.1f} s, {growth}", flush=True)
-    return json.loads(await command.stdout.read())
 
 
 async def main(sizes):
@@ -79,19 +93,7 @@ async def main(sizes):
         for messages in sizes:
             print(f"{messages:,} messages", flush=True)
             with TemporaryDirectory() as folder:
-                source, destination, archive = (Path(folder, n) for n in ("a", "b", "account.zip"))
-                source.mkdir()
-                destination.mkdir()
-                async with up(source, **settings) as (server, client):
-                    await fill(client, messages)
-                    saved = await measure(server, source, "export", str(archive))
-                async with up(destination, **settings) as (server, _):
-                    await measure(server, destination, "import", str(archive))
-                counts = saved["contents"]["counts"]
-                print(
-                    f"  {counts['knowledge']:,} statements, {sum(counts.values()):,} records, "
-                    f"{counts['blobs']:,} blobs, {saved['size'] / 1e6:,.0f} MB"
-                )
+                await move(messages, Path(folder), settings)
 
 
 if __name__ == "__main__":
