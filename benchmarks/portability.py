@@ -1,7 +1,7 @@
 """The time and the memory that an export and an import take, at two sizes.
 
 python -m benchmarks.portability [MESSAGES...]. Each message gives a statement, and each 100 come
-with a blob of 1 MB. The model is scripted.
+with a blob of 1 MB of random bytes, which has no text to rebuild. The model is scripted.
 """
 
 import asyncio
@@ -33,7 +33,7 @@ async def fill(client, messages):
         turn(f"I own the boat {n}.", PEOPLE[n % 5], session_id=f"s{n // 100}")
         for n in range(messages)
     ]
-    await load(client, turns)
+    await load(client, turns, unreadable=messages // 100)
 
 
 def own_memory(process):
@@ -79,7 +79,8 @@ async def move(messages, folder, settings):
         saved = await measure("export", server, command(source, "export", archive))
     async with up(destination, **settings) as (server, client):
         made = await measure("import", server, command(destination, "import", archive))
-        await measure("rebuild", server, load(replace(client, admin_key=made["admin_key"]), []))
+        arrived = replace(client, admin_key=made["admin_key"])
+        await measure("rebuild", server, load(arrived, [], unreadable=messages // 100))
     counts = saved["contents"]["counts"]
     print(
         f"  {counts['knowledge']:,} statements, {sum(counts.values()):,} records, "

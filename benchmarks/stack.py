@@ -33,7 +33,7 @@ async def throwaway_stack(**settings):
             await channels.close()
 
 
-async def load(client, turns):
+async def load(client, turns, unreadable=0):
     """Return their ids once no lane has work left."""
     ids = []
     for at in range(0, len(turns), 1000):
@@ -41,7 +41,7 @@ async def load(client, turns):
     while True:
         await asyncio.sleep(1)
         lanes = (await client.admin.call("GET", "operations/lanes"))["lanes"]
-        assert not any(lane["failed"] for lane in lanes), lanes
+        assert sum(lane["failed"] for lane in lanes) <= unreadable, lanes
         if not any(lane["pending"] or lane["running"] for lane in lanes):
             return ids
 
