@@ -4,6 +4,7 @@ import json
 import os
 import unicodedata
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
@@ -13,7 +14,15 @@ from memhouse_history.history import history_at
 from memhouse_history.slack_markup import plain_text
 from memhouse_rpc.json_codec import to_json
 from tests.support.client import turn
-from tests.support.histories import JULY, chatgpt_conversation, lines, post, slack_files, zipped
+from tests.support.histories import (
+    JULY,
+    chatgpt_conversation,
+    lines,
+    node,
+    post,
+    slack_files,
+    zipped,
+)
 
 AT = datetime(2024, 7, 1, tzinfo=UTC)
 CHAT = [
@@ -131,6 +140,19 @@ def test_chatgpt_gives_the_branch_that_was_shown(saved):
         ("c1", "orla", "user", "Thanks \ufffd"),
     ]
     assert {datetime.fromisoformat(m["occurred_at"]).timestamp() for m in found} == {JULY + 60.5}
+
+
+def test_chatgpts_citation_marks_are_no_text(saved):
+    conversation = chatgpt_conversation()
+    cited = node(None, "assistant", ["Nice bird.\ue200cite\ue202turn0search1\ue201"])
+    conversation |= {"mapping": {"only": cited}, "current_node": "only"}
+
+    assert columns(read(saved([conversation])), "content") == [("Nice bird.",)]
+
+
+def test_an_accounts_export_is_sent_to_import():
+    with pytest.raises(Unreadable, match="memhouse import"):
+        read(Path(__file__).parents[1] / "portability" / "version-1.zip")
 
 
 def test_chatgpts_numbered_files_are_read_and_its_others_are_not(tmp_path):

@@ -43,6 +43,7 @@ FAULTS = [
     (lambda files: without(files, "manifest.json"), "has no manifest.json"),
     (lambda files: without(files, MESSAGES), f"lacks {MESSAGES}"),
     (lambda files: without(files, a_blob(files)), "other blobs than its document versions"),
+    (lambda files: files | {a_blob(files): files[a_blob(files)] + b"x"}, "is not of the size"),
     (lambda files: files | {"blobs/" + "0" * 64: b""}, "other blobs than"),
     (lambda files: files | {"records/credentials.jsonl": b""}, "no part of an export"),
     (lambda files: files | {"manifest.json": b"{"}, "manifest.json that is not valid"),
@@ -142,4 +143,5 @@ async def test_an_account_or_a_name_that_is_taken_is_refused(site, version_1):
     again = await refusal(send(site, version_1, name="another"))
 
     assert (taken.status, taken.field) == (409, "name")
-    assert (again.status, again.error) == (409, f"Account {moved.id} already exists here.")
+    assert again.status == 409
+    assert again.error.startswith(f"Account {moved.id} already exists here.")

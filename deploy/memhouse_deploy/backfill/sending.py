@@ -19,7 +19,7 @@ PAUSES = (0.5, 1, 2, 4, 8, 15, 30)  # in seconds, between the tries of one call
 MOST_DIFFERING_SHOWN = 10
 EXPECTED = "Only a turn with role user gives facts"  # every history has others
 OPEN_TO_OTHERS = (
-    "It is private, and people who are not in it can read {}, so its messages are left out. "
+    "It is private, and people who are not in it ({}) can read {}, so its messages are left out. "
     "Set that scope's members with `memhouse scope private`, or choose another --scope."
 )
 
@@ -62,7 +62,8 @@ class Sender:
             self._members[scope.path] = {*scope.member_keys}
         elif members is None or not members <= scope.member_keys:
             self._withheld.add(scope.path)
-            self.tally.add(BadRecord(scope.place, OPEN_TO_OTHERS.format(scope.path)))
+            others = ", ".join(sorted(members - scope.member_keys)) if members else "everybody"
+            self.tally.add(BadRecord(scope.place, OPEN_TO_OTHERS.format(others, scope.path)))
         elif members != scope.member_keys:
             self.tally.warn(f"{scope.path} keeps its members, who are fewer than in the file.")
 

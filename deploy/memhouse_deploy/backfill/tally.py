@@ -8,6 +8,8 @@ from tqdm import tqdm
 from memhouse_deploy.terminal import plain
 from memhouse_history.entries import BadRecord, Entry, NoMessage, PrivateScope, Said
 
+MOST_BAD_SHOWN = 50
+
 
 @dataclass
 class Tally:
@@ -33,7 +35,10 @@ class Tally:
                 self.not_messages += 1
             case BadRecord(place, cause):
                 self.bad_records.append({"place": place, "cause": cause})
-                tqdm.write(plain(f"{place}: {cause}"), sys.stderr)
+                if len(self.bad_records) <= MOST_BAD_SHOWN:
+                    tqdm.write(plain(f"{place}: {cause}"), sys.stderr)
+                elif len(self.bad_records) == MOST_BAD_SHOWN + 1:
+                    tqdm.write("More records are bad. --json lists them all.", sys.stderr)
 
     def warn(self, warning: str) -> None:
         if warning not in self.warnings:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shlex
 import sys
 from argparse import Namespace
 from collections.abc import AsyncIterator, Iterator
@@ -124,6 +125,7 @@ async def import_(arguments: Namespace, settings: Settings) -> None:
         await follow_rebuild(
             settings.model_copy(update={"admin_key": made["admin_key"], "token": None})
         )
+        print("Its indexes are rebuilt.", file=sys.stderr)
 
 
 def _outcome(made: Answer) -> str:
@@ -131,10 +133,11 @@ def _outcome(made: Answer) -> str:
     if not made["api_key"]:
         conflict = f"\nAn import would be refused: {made['conflict']}" if made["conflict"] else ""
         return f"The archive is whole. It holds {summary}{conflict}"
+    name = shlex.quote(plain(made["contents"]["name"]))
     return (
         f"Imported {summary}\nIts keys are shown only now:\n"
         f"  api_key    {made['api_key']}\n  admin_key  {made['admin_key']}\n"
-        "Set them as MEMHOUSE_API_KEY and MEMHOUSE_ADMIN_KEY to use it from this terminal.\n"
+        "Commands use this Account once they are set as MEMHOUSE_API_KEY and MEMHOUSE_ADMIN_KEY.\n"
         "Its indexes are being rebuilt: see `memhouse operations indexes`.\n"
-        "For its first sign-in, run `memhouse sign-in KEY --first --account NAME`."
+        f"For its first sign-in, run `memhouse sign-in KEY --first --account {name}`."
     )

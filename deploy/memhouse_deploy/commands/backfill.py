@@ -21,20 +21,24 @@ from memhouse_store import scopes
 
 SCOPES_WIDTH = 200
 SUMMARY = (
-    "Read as {format}: {messages:,} messages by {speakers:,} speakers, in {sessions:,} sessions "
-    "and {scopes:,} scopes ({private_scopes:,} private). {not_messages:,} records say nothing."
+    "Read as {format}. Messages: {messages:,}. Speakers: {speakers:,}. Sessions: {sessions:,}. "
+    "Scopes: {scopes:,} ({private_scopes:,} private). Records that say nothing: {not_messages:,}."
 )
 ESTIMATED = (
     "Extracting them all would take about {model_calls:,} model calls, {input_tokens:,} input "
     "tokens and {output_tokens:,} output tokens. Nothing was sent."
 )
 WHOSE = (
-    f"Its person is the Peer {NAMELESS}, like that of every file that names nobody. To make it "
-    f"somebody's own, run `memhouse erase person {NAMELESS}`, and then this again with --peer KEY."
+    f"Without --peer KEY, its person is the Peer {NAMELESS}, like that of every file that names "
+    "nobody. A message that is stored cannot be given to somebody else."
 )
 SENT = (
-    "Stored {stored:,}. {stored_before:,} had been stored before, of which {differing:,} differ. "
-    "Facts follow in the background: see `memhouse operations lanes`."
+    "Stored {stored:,}. Skipped {stored_before:,} that were stored before, or stored and erased, "
+    "of which {differing:,} differ."
+)
+NEXT = (
+    "Facts follow in the background: see `memhouse operations lanes`. "
+    "To search them, give --scope or --include-descendants."
 )
 
 
@@ -97,9 +101,9 @@ async def _send(history: History, tally: Tally, settings: Settings) -> dict[str,
 
 
 async def backfill(arguments: Namespace, settings: Settings) -> None:
-    tally = Tally()
+    tally, choices = Tally(), _choices(arguments)
     try:
-        with history_at(arguments.file, _choices(arguments)) as history:
+        with history_at(arguments.file, choices) as history:
             if arguments.dry_run:
                 figures = _estimate(history, tally)
             else:
@@ -107,6 +111,9 @@ async def backfill(arguments: Namespace, settings: Settings) -> None:
     except (Unreadable, OSError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise CommandFailed(plain(f"Cannot read {arguments.file}: {cause}.")) from None
+    for speaker, key in choices.speakers.items():
+        if key not in tally.speakers:
+            tally.warn(f"No message in the file is by {speaker}, whom --speaker names.")
     report = {"format": history.format, **tally.counts, **figures}
     paths = sorted(tally.scopes)
     if arguments.json:
@@ -114,7 +121,9 @@ async def backfill(arguments: Namespace, settings: Settings) -> None:
         print_json(report | {"scope_paths": paths} | faults)
     else:
         print(SUMMARY.format_map(report))
-        print(f"Scopes: {plain(', '.join(paths), SCOPES_WIDTH) or 'none'}")
+        print(f"Scope paths: {plain(', '.join(paths), SCOPES_WIDTH) or 'none'}")
         print((ESTIMATED if arguments.dry_run else SENT).format_map(report))
+        if report.get("stored"):
+            print(NEXT)
     if tally.bad_records:
         raise CommandFailed(f"Bad records, which are left out: {len(tally.bad_records):,}.")

@@ -1,5 +1,6 @@
 """A ChatGPT export. A conversation is a tree, of which the branch last shown is kept."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated, Any
@@ -20,6 +21,7 @@ from memhouse_history.records import Record
 
 ASSISTANT = "chatgpt"
 SPOKEN = (None, "text", "multimodal_text")  # the rest are tools' calls, thoughts and settings
+CITATION = re.compile("\ue200(?:file)?cite[^\ue200\ue201]*\ue201")  # drawn as a link, never as text
 
 Seconds = Annotated[float, Field(ge=0, lt=2**37)]
 
@@ -52,7 +54,8 @@ class Message(BaseModel):
     def text(self) -> str:
         is_said = self.role in ("user", "assistant") and self.recipient in (None, "all")
         is_shown = is_said and self.kind in SPOKEN and not self.is_hidden
-        return text_of([part for part in self.parts or [] if part]) if is_shown else ""
+        text = text_of([part for part in self.parts or [] if part]) if is_shown else ""
+        return CITATION.sub("", text)
 
 
 def _branch(conversation: Conversation) -> list[str] | None:

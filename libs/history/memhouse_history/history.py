@@ -18,6 +18,7 @@ from memhouse_history.records import Record, records_of
 TELLING_RECORDS = 100
 CONVERSATIONS = re.compile(r"conversations([-_]?\d+)?\.json")
 UNKNOWN = "it is not a Slack or ChatGPT export, a list of messages, or memhouse's JSON Lines"
+OF_AN_ARCHIVE = {"manifest.json", "audit_entries.jsonl"}
 
 Reader = ChatGpt | OwnLines | MessageLists
 
@@ -33,6 +34,8 @@ class History:
 def history_at(path: Path, choices: Choices) -> Iterator[History]:
     """Raises Unreadable or OSError."""
     with files_at(path) as files:
+        if {file.path.name for file in files} >= OF_AN_ARCHIVE:
+            raise Unreadable("it is an Account's export, which `memhouse import` reads")
         if (root := slack.root_of(files)) and (path.is_dir() or len(files) > 1):
             export = slack.Slack(files, root, choices)
             yield History("slack", export.entries(), export.has_private_scopes)

@@ -98,7 +98,10 @@ class _Scanner:
         is_found = self._seek(re.compile(rf"\n[ \t]{{0,{depth}}}(?=[{{\[])"), keep=depth + 1)
         if is_found:
             self._seek(NEXT_VALUE)
-        cause = f"It is not valid JSON ({error.msg.removesuffix(' at').lower()})"
+        fault = error.msg.removesuffix(" at").lower()
+        if error.doc[error.pos : error.pos + 1] in ("\r", "\n") and "control" in fault:
+            fault = "the line ends inside a string"
+        cause = f"It is not valid JSON ({fault})"
         return BadRecord(place, cause + ("." if is_found else ", and nothing after it is read."))
 
     def _seek(self, pattern: re.Pattern[str], keep: int = 0) -> bool:

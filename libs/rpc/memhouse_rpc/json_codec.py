@@ -14,7 +14,7 @@ from memhouse_rpc.limits import descriptor_of, is_map, limits_of
 from memhouse_rpc.values import numbers, words
 
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")
-FIELD_NAME = re.compile(r"[a-z][A-Za-z_]{0,30}")  # anything else may be users' text
+FIELD_NAME = re.compile(r"[a-z][A-Za-z_-]{0,30}")  # anything else may be users' text
 
 
 def to_json(message: Message) -> dict[str, Any]:
@@ -48,7 +48,7 @@ def from_json(source: object, into: Message, place: str = "") -> None:
         if field is None or is_map(field) or field.type == field.TYPE_BYTES:
             shown = name if FIELD_NAME.fullmatch(name) else None
             raise InvalidArgument(
-                f"{shown or 'A name'} is not a field here. The fields are {', '.join(fields)}.",
+                f"{shown or 'One of the names'} is not a field here. The fields are {', '.join(fields)}.",
                 shown,
             )
         if value is not None:

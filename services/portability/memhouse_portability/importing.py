@@ -30,6 +30,7 @@ from memhouse_store.runs import Kind, Run
 BLOBS_AT_ONCE = 4
 SETTLE_SECONDS = 5  # for blobs that were on their way when an import failed
 
+ELSEWHERE = "An Account keeps its id, so import it into another deployment."
 TAKEN = text("""
     SELECT EXISTS (SELECT FROM admin.accounts) AS account,
            admin.find_account(:name) IS NOT NULL AS name
@@ -68,7 +69,7 @@ class Import:
         async with self.wiring.store.unit_of_work(account_id) as uow:
             taken = await uow.one(TAKEN, name=name.replace("\0", "\ufffd"))
         if taken.account:
-            return Conflict(f"Account {account_id} already exists here.", "file")
+            return Conflict(f"Account {account_id} already exists here. {ELSEWHERE}", "file")
         if taken.name:
             return Conflict("Another Account here has this name. Give it a new name.", "name")
         return None

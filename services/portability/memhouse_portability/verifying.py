@@ -48,6 +48,9 @@ def verify(archive: Archive) -> Iterator[int]:
             yield from checks.run(kind)
         if accepted.execute("SELECT 1 FROM accepted").fetchone():
             raise refusal("lacks a message or a version that was accepted, and was not erased")
+    for path, size in checks.blobs.items():
+        if archive.blobs.get(path, size) != size:
+            raise refusal(f"has been altered: {path} is not of the size that its version gives")
     if checks.blobs != archive.blobs or len(archive.blobs) != archive.manifest.blobs:
         raise refusal("has other blobs than its document versions name")
     for path in archive.blobs:
