@@ -13,6 +13,7 @@ PROTOS = Path(__file__).parent
 STUBS = PROTOS.parent / "libs" / "api"
 RELEASES = PROTOS / "released.txt"  # one commit a line
 DESCRIPTORS = "memhouse/descriptors.binpb"  # keeps the comments, for the OpenAPI document
+ANSWERS = "memhouse/answers.py"
 
 
 def run(*command: str | Path) -> None:
@@ -34,11 +35,13 @@ def generate(into: Path) -> None:
     for source in sources:
         for package in (source.parent, source.parent.parent):
             (into / package / "__init__.py").touch()
+    run(sys.executable, "answers.py", into / ANSWERS)
 
 
 def generated(root: Path) -> dict[Path, bytes]:
     paths = [*root.glob("memhouse/*/v1/*.py"), *root.glob("memhouse/*/v1/*.pyi")]
-    return {path.relative_to(root): path.read_bytes() for path in [*paths, root / DESCRIPTORS]}
+    paths += [root / DESCRIPTORS, root / ANSWERS]
+    return {path.relative_to(root): path.read_bytes() for path in paths}
 
 
 def check() -> None:

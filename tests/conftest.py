@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from tests.support.browser import chromium, pages_of
 from tests.support.deployment import deployment_on
 from tests.support.model import ScriptedModel
 from tests.support.s3 import minio_server, new_bucket
@@ -14,6 +15,7 @@ from tests.support.team import Team
 
 def pytest_addoption(parser):
     parser.addoption("--containers", action="store_true", help="run the servers in Docker")
+    parser.addoption("--screenshots", metavar="DIR", help="keep the console's screenshots there")
 
 
 def pytest_configure(config):
@@ -37,6 +39,18 @@ async def servers(request, tmp_path_factory):
 async def minio(tmp_path_factory):
     async with minio_server(tmp_path_factory.mktemp("minio")) as host:
         yield host
+
+
+@pytest.fixture(scope="session")
+async def browser():
+    async with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+async def new_page(browser):
+    async with pages_of(browser) as opener:
+        yield opener
 
 
 @pytest.fixture

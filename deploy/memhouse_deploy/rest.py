@@ -34,12 +34,14 @@ class _Server(uvicorn.Server):
 
 
 @asynccontextmanager
-async def serving(listener: socket.socket, channels: Channels) -> AsyncIterator[None]:
+async def serving(
+    listener: socket.socket, channels: Channels, account: str | None = None
+) -> AsyncIterator[None]:
     config = uvicorn.Config(
-        app.build(channels),
+        app.build(channels, account),
         http="httptools",
         ws="none",
-        lifespan="off",
+        lifespan="on",
         log_config=None,
         access_log=False,  # a query string holds users' text
         server_header=False,

@@ -94,6 +94,7 @@ class Settings(BaseSettings):
     nats_url: NatsUrls | None = None
     signing_key: Secret | None = None
     operator_key: Secret | None = None
+    url: str | None = None
     api_key: Key | None = None
     admin_key: Key | None = None
     token: Key | None = None

@@ -3,7 +3,7 @@
 import pytest
 from openapi_spec_validator import validate
 
-from memhouse_gateway.routes import ROUTES
+from memhouse.wire.routes import ROUTES
 from tests.support.client import refusal
 
 

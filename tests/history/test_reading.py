@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from memhouse.wire.json_codec import to_json
 from memhouse_history import records
 from memhouse_history.entries import BadRecord, Choices, PrivateScope, Said, Unreadable
 from memhouse_history.history import history_at
 from memhouse_history.slack_markup import plain_text
-from memhouse_rpc.json_codec import to_json
 from tests.support.client import turn
 from tests.support.histories import (
     JULY,

@@ -9,9 +9,9 @@ import pytest
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from memhouse.api.v1.options_pb2 import Call
+from memhouse.wire.catalogue import METHODS, methods_of
 from memhouse_admin.operations import OperationsService
 from memhouse_rpc import server
-from memhouse_rpc.catalogue import METHODS, methods_of
 from memhouse_rpc.tokens import Signer
 from memhouse_store.leases import Lease
 from memhouse_store.runs import Kind
@@ -40,7 +40,7 @@ ANYBODY = None
 POLICY = [
     (ANYBODY, "SignIn"),
     (holders("reader"), "GetIngestStatus Search GetContext ListKnowledge Explain"),
-    (holders("reader"), "GetDocument ListDocuments DownloadDocument"),
+    (holders("reader"), "GetDocument ListDocuments DownloadDocument ListReadableScopes"),
     (holders("member"), "Ingest IngestBatch UploadDocument DeleteDocument"),
     (holders("member"), "NextQuestion AnswerQuestion"),
     (holders("member") | runs("sync"), "WithdrawDocument AcceptVersion"),
@@ -57,7 +57,7 @@ POLICY = [
     (people("reader"), "SignOut GetSelf ChangePassword ListOwnKnowledge"),
     (people("reader"), "GiveConsent WithdrawConsent Contest Confirm Redact"),
     (runs("rebuild", "restore"), "RestoreChunks"),
-    (people("curator"), "ListReviews Decide DecideBatch SetRule RetireRule"),
+    (people("curator"), "ListReviews Decide DecideBatch SetRule RetireRule PreviewReader"),
     (people("admin"), "CreatePerson UpdatePerson DeletePerson SetConsentPolicy"),
     ({"operator"}, "CreateAccount CreateFirstPerson ImportAccount"),
     (holders("admin"), "ExportAccount"),
@@ -66,7 +66,7 @@ POLICY = [
     ({"provisioner"}, "EnsurePeer ApplyPreset"),
     (runs("extraction"), "CommitExtraction"),
     (runs("document"), "ParseVersion IndexVersion StageSection CommitVersion"),
-    (holders("admin"), "Dream ListDreams GetDream"),
+    (holders("admin"), "Dream ListDreams GetDream ListCircuits"),
     (runs("dream"), "FindNeighbours CommitPass"),
     (runs("follow_up"), "Reindex"),
     (runs("erasure"), "PurgeCredentials PurgeIndexes PurgeDocuments"),

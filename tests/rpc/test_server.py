@@ -9,7 +9,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from memhouse.ingest.v1 import ingest_pb2, ingest_pb2_grpc
-from memhouse_rpc.catalogue import SERVICES
+from memhouse.wire.catalogue import SERVICES
 from tests.support.client import turn
 from tests.support.waiting import eventually
 

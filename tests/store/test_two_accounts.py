@@ -3,7 +3,7 @@
 import asyncio
 import re
 
-from memhouse_gateway.routes import ROUTES
+from memhouse.wire.routes import ROUTES
 from tests.support.archives import unpacked
 from tests.support.client import refusal
 from tests.support.team import PASSWORD, Team, signed_in

@@ -31,7 +31,11 @@ def memory(commands: Commands) -> None:
     context.add_argument("--peer", metavar="KEY", help="the reader")
     context.add_argument("--session", help="a conversation to summarise")
     context.add_argument("--budget", type=int, metavar="CHARS", help="the most text (4000)")
-    for each in (ingest, search, context):
+    mcp = command(commands, "mcp", "mcp:serve", "give an agent these as MCP tools, over stdio")
+    mcp.add_argument("--peer", metavar="KEY", help="the speaker and the reader")
+    mcp.add_argument("--name", help="their name, needed the first time")
+    mcp.add_argument("--session", help="the conversation (one of their own)")
+    for each in (ingest, search, context, mcp):
         add_scope(each)
 
 

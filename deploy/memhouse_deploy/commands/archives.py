@@ -14,13 +14,13 @@ from typing import IO
 from tqdm import tqdm
 
 from memhouse.portability.v1 import portability_pb2 as pb
+from memhouse.wire import limits
+from memhouse.wire.json_codec import from_json, to_json
 from memhouse_deploy.commands.indexes import follow_rebuild
 from memhouse_deploy.commands.remote import Answer, connected
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import Settings
 from memhouse_deploy.terminal import plain, print_json
-from memhouse_rpc import limits
-from memhouse_rpc.json_codec import from_json, to_json
 from memhouse_rpc.values import word
 
 PIECE_BYTES = 2**20

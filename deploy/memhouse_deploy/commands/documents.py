@@ -13,13 +13,13 @@ from tqdm import tqdm
 from memhouse.document.v1 import document_pb2 as pb
 from memhouse.errors import InvalidArgument
 from memhouse.ingest.v1 import ingest_pb2
+from memhouse.wire.json_codec import to_json
 from memhouse_deploy.commands.credentials import for_peer
 from memhouse_deploy.commands.remote import Answer, ask, call, connected, every_page
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import Settings
 from memhouse_deploy.terminal import plain, print_json, print_listing
 from memhouse_rpc.channels import Channels
-from memhouse_rpc.json_codec import to_json
 
 PIECE_BYTES = 2**18
 HIDDEN = (".", "~$")

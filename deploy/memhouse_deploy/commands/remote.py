@@ -8,14 +8,13 @@ from typing import Any
 from google.protobuf.message import Message
 
 from memhouse.errors import Unavailable
+from memhouse.wire.catalogue import METHODS
+from memhouse.wire.json_codec import request_of, to_json
 from memhouse_deploy.commands.credentials import credential_for
 from memhouse_deploy.embedded.data_dir import DataDir, with_client_file
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import Settings
-from memhouse_rpc import limits
-from memhouse_rpc.catalogue import METHODS
 from memhouse_rpc.channels import Channels
-from memhouse_rpc.json_codec import from_json, to_json
 
 Answer = dict[str, Any]
 
@@ -24,9 +23,7 @@ async def ask(
     channels: Channels, credential: str, request: type[Message], fields: Mapping[str, object]
 ) -> Answer:
     """The fields and the answer are spelt as in REST."""
-    message = request()
-    from_json(dict(fields), message)
-    limits.enforce(message)
+    message = request_of(request, fields)
     return to_json(await channels.call(message, METHODS[request].response, credential))
 
 

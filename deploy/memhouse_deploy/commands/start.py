@@ -44,7 +44,7 @@ async def up(arguments: Namespace, settings: Settings) -> None:
             f"    -H 'Authorization: Bearer {stack.api_key}' \\\n"
             f"    -d '{json.dumps(FIRST_MESSAGE)}'\n"
             f"  {find}memhouse search 'Who keeps bees?' --peer orla\n\n"
-            "To review facts and manage people, make the first sign-in, with your own password:\n\n"
+            f"For the console at {stack.url}/console, first choose a name and a password:\n\n"
             f"  {find}memhouse sign-in YOUR_KEY --first --name 'Your Name'\n",
             flush=True,
         )
@@ -73,7 +73,9 @@ async def serve(arguments: Namespace, settings: Settings) -> None:
         running = await stack.enter_async_context(process.running(settings, services, lanes))
         places = dict(running.addresses)
         if listener:
-            await stack.enter_async_context(rest.serving(listener, running.channels))
+            await stack.enter_async_context(
+                rest.serving(listener, running.channels, settings.account)
+            )
             places["gateway"] = "http://{}:{}".format(*listener.getsockname())
         if "extraction" in services:
             print(models_in_use(settings))

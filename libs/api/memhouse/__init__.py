@@ -1,1 +1,16 @@
-"""The memhouse API: messages and gRPC stubs generated from the protos."""
+"""The memhouse API: the Python client, and the gRPC stubs generated from the protos."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from memhouse.client import AsyncClient, Client
+
+__all__ = ["AsyncClient", "Client"]
+
+
+def __getattr__(name: str) -> object:
+    """A program that wants only the stubs does not pay for an HTTP library."""
+    if name in __all__:
+        return getattr(import_module("memhouse.client"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -10,8 +10,8 @@ from pydantic import ValidationError
 
 from memhouse.errors import InvalidArgument
 from memhouse.ingest.v1.ingest_pb2 import IngestRequest
-from memhouse_rpc import limits
-from memhouse_rpc.json_codec import from_json
+from memhouse.wire import limits
+from memhouse.wire.json_codec import from_json
 from memhouse_rpc.values import parse_time
 from memhouse_store import scopes
 

@@ -10,24 +10,18 @@ import grpc
 from google.protobuf.message import Message
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from memhouse_rpc import status
-from memhouse_rpc.catalogue import MAX_MESSAGE_BYTES, METHODS
+from memhouse.wire import status
+from memhouse.wire.catalogue import CHANNEL_OPTIONS, METHODS
 from memhouse_store.guard import refuse_if_connection_held
 
 Response = TypeVar("Response", bound=Message)
 
-OPTIONS = [
-    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 1000),
-    ("grpc.lb_policy_name", "round_robin"),
-    ("grpc.enable_http_proxy", 0),
-]
-
 
 class Channels:
     def __init__(self, addresses: Mapping[str, str]) -> None:
-        self._by_address = {a: grpc.aio.insecure_channel(a, OPTIONS) for a in {*addresses.values()}}
+        self._by_address = {
+            a: grpc.aio.insecure_channel(a, CHANNEL_OPTIONS) for a in {*addresses.values()}
+        }
         self._channels = {service: self._by_address[a] for service, a in addresses.items()}
 
     async def call(self, request: Message, response: type[Response], credential: str) -> Response:

@@ -13,10 +13,10 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from memhouse import errors
-from memhouse_rpc import limits, status
+from memhouse.wire import limits, status
+from memhouse.wire.catalogue import MAX_REQUEST_BYTES, SERVICES, Method, methods_of
 from memhouse_rpc.authentication import Authenticator
 from memhouse_rpc.caller import ANYBODY, Caller
-from memhouse_rpc.catalogue import MAX_REQUEST_BYTES, SERVICES, Method, methods_of
 
 log = logging.getLogger(__name__)
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, timezone
-from functools import cache
 from typing import Any, Protocol
 from uuid import UUID
 
 from google.protobuf.descriptor import EnumDescriptor
 
 from memhouse.errors import InvalidArgument, NotFound
+from memhouse.wire.enums import numbers, words
 
 DEFAULT_PAGE_SIZE = 100
 ISO_SHAPE = re.compile(r"[\dW-]{7,10}([Tt ]|$)")  # Python would take any separator
@@ -17,18 +17,6 @@ ISO_SHAPE = re.compile(r"[\dW-]{7,10}([Tt ]|$)")  # Python would take any separa
 
 class ProtoEnum(Protocol):
     DESCRIPTOR: EnumDescriptor
-
-
-@cache
-def words(enum: EnumDescriptor) -> dict[int, str]:
-    """STATE_NEEDS_REVALIDATION is the word needs_revalidation. The unset value has none."""
-    prefix = enum.values_by_number[0].name.removesuffix("UNSPECIFIED")
-    return {v.number: v.name.removeprefix(prefix).lower() for v in enum.values if v.number}
-
-
-@cache
-def numbers(enum: EnumDescriptor) -> dict[str, int]:
-    return {word: number for number, word in words(enum).items()}
 
 
 def word(enum: ProtoEnum, number: int, default: str = "") -> str:

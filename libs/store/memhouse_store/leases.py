@@ -92,7 +92,8 @@ END_ATTEMPT = text(f"""
         DELETE FROM ledger.outbox WHERE run_id = (SELECT id FROM run WHERE state <> 'pending')
         RETURNING turnstile
     ), postponed AS (
-        UPDATE ledger.outbox SET state = 'waiting', due_at = now() + :delay
+        UPDATE ledger.outbox SET state = 'waiting', due_at = now() + :delay,
+            first_due_at = CASE WHEN :state = 'pending' THEN first_due_at ELSE now() END
         WHERE run_id = (SELECT id FROM run WHERE state = 'pending')
     )
     SELECT *, (SELECT turnstile FROM finished) FROM run

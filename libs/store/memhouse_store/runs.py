@@ -157,8 +157,8 @@ ENQUEUE = text("""
           AND run.state IN ('running', 'completed') AND NOT run.again
         RETURNING id, state
     )
-    INSERT INTO ledger.outbox (run_id, lane, priority, turnstile, due_at)
-    SELECT id, lane, priority, turnstile, now() + delay FROM wanted
+    INSERT INTO ledger.outbox (run_id, lane, priority, turnstile, due_at, first_due_at)
+    SELECT id, lane, priority, turnstile, now() + delay, now() + delay FROM wanted
     WHERE id IN (SELECT id FROM opened WHERE state = 'pending')
 """)
 

@@ -6,11 +6,12 @@ from uuid import UUID
 from sqlalchemy import text
 
 from memhouse.admin.v1 import operations_pb2 as pb
+from memhouse.admin.v1.models_pb2 import ModelRole
 from memhouse_admin.dreams import list_dreams, queue_dreams, read_dream
 from memhouse_lanes.broker import Broker
 from memhouse_lanes.waiting import once_settled
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.values import Page, parse_id
+from memhouse_rpc.values import Page, format_time, number, parse_id
 from memhouse_store import runs, scopes
 from memhouse_store.audit import AuditEntry
 from memhouse_store.database import Store
@@ -26,6 +27,15 @@ COUNTS = text("""
     UNION ALL
     SELECT lane, 'failed', count(*) FROM ledger.runs
     WHERE state IN ('repairable', 'terminal') GROUP BY 1
+""")
+AGES = text("""
+    SELECT lane, extract(epoch FROM now() - min(first_due_at))::float AS seconds
+    FROM ledger.outbox WHERE first_due_at <= now() GROUP BY lane
+""")
+CIRCUITS = text("""
+    SELECT *, CASE WHEN open_until IS NULL THEN 'closed'
+                   WHEN open_until > now() THEN 'open' ELSE 'half_open' END AS state
+    FROM ledger.circuits ORDER BY role, endpoint
 """)
 FAILED = text("""
     SELECT id, kind, lane, state, attempt - snoozes AS attempt_count, last_error_class, finished_at
@@ -45,10 +55,33 @@ class OperationsService:
     async def ListLanes(self, request: pb.ListLanesRequest, caller: Caller) -> pb.ListLanesResponse:
         async with self.store.unit_of_work(caller.account_id) as uow:
             rows = await uow.rows(COUNTS)
+            ages = {row.lane: row.seconds for row in await uow.rows(AGES)}
         return pb.ListLanesResponse(
             lanes=[
-                pb.Lane(name=lane, **{row.status: row.n for row in rows if row.lane == lane})
+                pb.Lane(
+                    name=lane,
+                    oldest_seconds=ages.get(lane),
+                    **{row.status: row.n for row in rows if row.lane == lane},
+                )
                 for lane in Lane
+            ]
+        )
+
+    async def ListCircuits(
+        self, request: pb.ListCircuitsRequest, caller: Caller
+    ) -> pb.ListCircuitsResponse:
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            rows = await uow.rows(CIRCUITS)
+        return pb.ListCircuitsResponse(
+            circuits=[
+                pb.Circuit(
+                    role=number(ModelRole, row.role),
+                    endpoint=row.endpoint,
+                    state=number(pb.CircuitState, row.state),
+                    failures=row.failures,
+                    open_until=format_time(row.open_until),
+                )
+                for row in rows
             ]
         )
 

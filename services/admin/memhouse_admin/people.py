@@ -7,6 +7,7 @@ from uuid import UUID
 from sqlalchemy import text
 
 from memhouse.admin.v1 import people_pb2 as pb
+from memhouse.api.v1.options_pb2 import Permission
 from memhouse.errors import Conflict, PermissionDenied
 from memhouse_admin.accounts import ensure_peer, find_account
 from memhouse_admin.grants import (
@@ -100,7 +101,10 @@ class PeopleService:
     async def GetSelf(self, request: pb.GetSelfRequest, caller: Caller) -> pb.GetSelfResponse:
         async with self.wiring.store.unit_of_work(caller.account_id) as uow:
             person, account = await _find(uow, caller.peer_key), await uow.one(ACCOUNT)
-        return pb.GetSelfResponse(person=_person(person), account=account.name)
+        permissions = filter(caller.may_somewhere, Permission.values())
+        return pb.GetSelfResponse(
+            person=_person(person), account=account.name, permissions=permissions
+        )
 
     async def ChangePassword(
         self, request: pb.ChangePasswordRequest, caller: Caller

@@ -1,4 +1,4 @@
-"""The REST API. Each route is one gRPC call, made with the caller's own credential."""
+"""REST, MCP and the console. A REST route is one gRPC call, with the caller's own credential."""
 
 import asyncio
 import logging
@@ -11,27 +11,19 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from memhouse import errors
+from memhouse.wire.json_codec import to_json
+from memhouse.wire.routes import ROUTES, RestRoute
 from memhouse_gateway import openapi, streams, uploads
+from memhouse_gateway.console import routing
+from memhouse_gateway.failures import failure
+from memhouse_gateway.mcp import endpoint
 from memhouse_gateway.requests import message_of
-from memhouse_gateway.routes import ROUTES, RestRoute
 from memhouse_rpc.bearer import bearer_credential
 from memhouse_rpc.channels import Channels
-from memhouse_rpc.json_codec import to_json
-from memhouse_rpc.status import http_status
 
 log = logging.getLogger(__name__)
 
 Endpoint = Callable[[Request], Awaitable[Response]]
-
-HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
-
-
-def _failure(error: errors.MemhouseError) -> Response:
-    status = http_status(error)
-    body = streams.failure_body(error)
-    if isinstance(error, errors.RateLimited):
-        return JSONResponse(body, status, {"Retry-After": str(error.retry_after)})
-    return JSONResponse(body, status, HEADERS.get(status))
 
 
 async def _call(route: RestRoute, channels: Channels, request: Request) -> Response:
@@ -54,22 +46,20 @@ async def _call(route: RestRoute, channels: Channels, request: Request) -> Respo
 
 
 def _relay(route: RestRoute, channels: Channels) -> Endpoint:
-    async def endpoint(request: Request) -> Response:
+    async def relay(request: Request) -> Response:
         try:
             return await _call(route, channels, request)
         except errors.MemhouseError as error:
-            return _failure(error)
+            return failure(error)
         except asyncio.CancelledError:  # the server is stopping, and has waited long enough
-            return _failure(errors.Unavailable("The gateway is stopping. Try again."))
+            return failure(errors.Unavailable("The gateway is stopping. Try again."))
         except ClientDisconnect:
-            return _failure(errors.InvalidArgument("The request was cut off."))
+            return failure(errors.InvalidArgument("The request was cut off."))
         except Exception:
             log.exception("%s %s failed", route.verb, route.path)
-            return _failure(
-                errors.MemhouseError("The call failed inside the gateway. See its log.")
-            )
+            return failure(errors.MemhouseError("The call failed inside the gateway. See its log."))
 
-    return endpoint
+    return relay
 
 
 async def _no_route(_: Request, error: Exception) -> Response:
@@ -77,18 +67,19 @@ async def _no_route(_: Request, error: Exception) -> Response:
         message = "This route does not take that method."
         body = {"error": message, "code": "method_not_allowed", "field": None}
         return JSONResponse(body, 405, error.headers)
-    return _failure(errors.NotFound(f"There is no such route. {openapi.PATH} lists them."))
+    return failure(errors.NotFound(f"There is no such route. {openapi.PATH} lists them."))
 
 
-def build(channels: Channels) -> Starlette:
-    document = openapi.document()
+def build(channels: Channels, account: str | None) -> Starlette:
+    """`account` is the name that the console's sign-in form offers."""
+    document, mcp = openapi.document(), endpoint.McpEndpoint(channels)
 
     async def health(_: Request) -> Response:
         return JSONResponse({"data": {"status": "ok"}})
 
     async def ready(_: Request) -> Response:
         if waiting := await channels.not_serving():
-            return _failure(errors.Unavailable(f"Not serving yet: {', '.join(waiting)}."))
+            return failure(errors.Unavailable(f"Not serving yet: {', '.join(waiting)}."))
         return JSONResponse({"data": {"status": "ok"}})
 
     async def describe(_: Request) -> Response:
@@ -100,6 +91,9 @@ def build(channels: Channels) -> Starlette:
             Route("/api/health", health),
             Route("/api/ready", ready),
             Route(openapi.PATH, describe),
+            Route(endpoint.PATH, mcp, methods=["POST"]),
+            *routing.routes(channels, account),
         ],
         exception_handlers={HTTPException: _no_route},
+        lifespan=lambda _: mcp.sessions.run(),
     )

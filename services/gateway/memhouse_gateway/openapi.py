@@ -6,12 +6,12 @@ from typing import Any
 
 from google.protobuf.descriptor import Descriptor
 
-from memhouse_gateway.comments import comments
-from memhouse_gateway.routes import ROUTES, RestRoute
+from memhouse.wire.comments import comments
+from memhouse.wire.enums import numbers
+from memhouse.wire.limits import Limits, is_map, limits_of
+from memhouse.wire.routes import ROUTES, RestRoute
 from memhouse_gateway.streams import LINES
 from memhouse_gateway.uploads import END, FILE, FILE_NAME
-from memhouse_rpc.limits import Limits, is_map, limits_of
-from memhouse_rpc.values import numbers
 
 PATH = "/api/openapi.json"
 
@@ -55,7 +55,7 @@ def _value(limits: Limits, *, request: bool) -> Schema:
     return {"type": kind, "minimum": 0} | ({"maximum": limits.max} if limits.max else {})
 
 
-def _field(limits: Limits, *, request: bool) -> Schema:
+def field_schema(limits: Limits, *, request: bool) -> Schema:
     schema = _value(limits, request=request)
     if limits.is_list:
         bounds = {"minItems": int(limits.required), "maxItems": limits.max_items}
@@ -71,7 +71,7 @@ def _message(message: Descriptor, *, request: bool, without: Collection[str] = (
     return {
         "title": message.name,
         "type": "object",
-        "properties": {limits.name: _field(limits, request=request) for limits in fields},
+        "properties": {limits.name: field_schema(limits, request=request) for limits in fields},
         "required": [limits.name for limits in fields if limits.required or not request],
         "additionalProperties": not request,
     } | _described(message.full_name)
@@ -100,7 +100,7 @@ def _operation(route: RestRoute) -> Schema:
                 "name": limits.name,
                 "in": "path" if limits.name in in_path else "query",
                 "required": limits.required or limits.name in in_path,
-                "schema": _field(limits, request=True),
+                "schema": field_schema(limits, request=True),
             }
             for limits in limits_of(rpc.input_type)
             if limits.name in in_path or not route.has_body

@@ -8,9 +8,9 @@ from google.protobuf.message import Message
 from starlette.requests import Request
 
 from memhouse.errors import InvalidArgument, TooLarge
-from memhouse_gateway.routes import RestRoute
-from memhouse_rpc import limits
-from memhouse_rpc.json_codec import from_json
+from memhouse.wire import limits
+from memhouse.wire.json_codec import from_json
+from memhouse.wire.routes import RestRoute
 
 ESCAPED_BYTES = 6  # the most that JSON spends on one byte of text
 OTHER_FIELDS_BYTES = 4 * 2**20

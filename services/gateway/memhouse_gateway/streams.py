@@ -8,16 +8,13 @@ from typing import Any
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from memhouse.errors import MemhouseError
-from memhouse_rpc.json_codec import to_json
+from memhouse.wire.json_codec import to_json
+from memhouse_gateway.failures import failure_body
 
 LINES = "application/x-ndjson"
 AS_FILE = {"Content-Disposition": "attachment", "X-Content-Type-Options": "nosniff"}
 
 Answers = AsyncGenerator[Any, None]
-
-
-def failure_body(error: MemhouseError) -> dict[str, str | None]:
-    return {"error": str(error), "code": error.code, "field": error.field}
 
 
 async def download(answers: Answers) -> Response:

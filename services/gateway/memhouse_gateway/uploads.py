@@ -8,9 +8,9 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 from starlette.requests import Request
 
 from memhouse.errors import InvalidArgument, TooLarge
+from memhouse.wire import limits
+from memhouse.wire.json_codec import request_of
 from memhouse_gateway.requests import from_text
-from memhouse_rpc import limits
-from memhouse_rpc.json_codec import from_json
 
 FILE, FILE_NAME, END = "file", "file_name", "end"  # the fields that every such RPC has
 MOST_TEXT_BYTES = 2**16  # in all of the headers and the other fields
@@ -46,9 +46,7 @@ class _Form:
         into += data[start:end]
 
     def _add(self, fields: dict[str, object]) -> None:
-        self.ready.append(message := self._request_type())
-        from_json(fields, message)
-        limits.enforce(message)
+        self.ready.append(request_of(self._request_type, fields))
 
     def add_text(self, name: str, text: str) -> None:
         fields = limits.descriptor_of(self._request_type()).fields_by_name

@@ -14,24 +14,31 @@ from memhouse_rpc.values import format_time, number
 from memhouse_store.statements import Row
 from memhouse_store.unit_of_work import UnitOfWork
 
+AROUND_CHARS = 300
+
 # While a statement waits for them, a curator sees its supporting words, and no more of a message.
 SOURCES = text("""
-    SELECT p.*, shown.* FROM unnest(:ids ::uuid[]) AS k (id), LATERAL (
+    SELECT p.*, occurred_at, utc_offset, page, document_key, speaker_key,
+           substr(passage, low + 1, span_end - span_start) AS words,
+           CASE WHEN whole THEN right(substr(passage, 1, low), :around) END AS before,
+           CASE WHEN whole THEN substr(passage, low + span_end - span_start + 1, :around)
+           END AS after
+    FROM unnest(:ids ::uuid[]) AS k (id), LATERAL (
         SELECT * FROM governance.provenance WHERE knowledge_id = k.id
         ORDER BY span_start IS NULL, withdrawn_at IS NOT NULL, observation_id LIMIT :most
     ) p LEFT JOIN LATERAL (
-        SELECT substr(content, span_start + 1, span_end - span_start) AS words,
+        SELECT content AS passage, span_start AS low, whole,
                occurred_at, utc_offset, NULL::integer AS page, NULL AS document_key,
                (SELECT key FROM ingest.published_peers s WHERE s.id = speaker_id) AS speaker_key
-        FROM ingest.masked_messages m
+        FROM ingest.masked_messages m, LATERAL (
+            SELECT EXISTS (SELECT FROM ingest.messages_for(:reader, :scopes, NULL) f
+                           WHERE f.id = observation_id) AS whole) readable
         WHERE m.id = observation_id AND p.document_id IS NULL
           AND ((span_start IS NOT NULL AND (knowledge_id = ANY (:in_review) OR (
                     knowledge_id = ANY (:with_rivals) AND governance.in_dispute(knowledge_id))))
-               OR EXISTS (SELECT FROM ingest.messages_for(:reader, :scopes, NULL) f
-                          WHERE f.id = observation_id))
+               OR whole)
         UNION ALL
-        SELECT substr(string_agg(text, E'\\n\\n' ORDER BY start),
-                      (span_start - min(start))::integer + 1, span_end - span_start),
+        SELECT string_agg(text, E'\\n\\n' ORDER BY start), (span_start - min(start))::integer, true,
                occurred_at, utc_offset, min(page),
                (SELECT key FROM ingest.published_documents d WHERE d.id = p.document_id), NULL
         FROM document.chunks_for(:scopes, NULL)
@@ -55,6 +62,7 @@ async def sources_of(
         in_review=[s.id for s in reviewed if s.awaits_review],
         with_rivals=[s.id for s in reviewed if s.has_rivals and s.state in PLACED],
         most=most,
+        around=AROUND_CHARS,
     )
     sources = defaultdict(list)
     for row in rows:
@@ -72,6 +80,8 @@ def _source(row: Row) -> pb.Source:
         withdrawn=bool(row.withdrawn_at),
         producer=producer if row.provider else None,
         words=row.words,
+        before=row.before,
+        after=row.after,
         said_at=format_time(row.occurred_at, row.utc_offset),
         speaker_key=row.speaker_key,
         document_key=row.document_key,

@@ -9,6 +9,7 @@ from memhouse.errors import Conflict, InvalidArgument
 from memhouse.ingest.v1 import directory_pb2 as pb
 from memhouse_ingest import peers
 from memhouse_rpc.caller import Caller
+from memhouse_rpc.reading import readable_around
 from memhouse_rpc.values import Page, not_found, number, word
 from memhouse_store import runs, scopes
 from memhouse_store.audit import AuditEntry
@@ -104,6 +105,20 @@ class DirectoryService:
             rows = await uow.rows(SCOPES, after=page.after, fetch=page.fetch)
         return pb.ListScopesResponse(
             scopes=map(_scope, rows[: page.size]), next_page_token=page.next_token(rows)
+        )
+
+    async def ListReadableScopes(
+        self, request: pb.ListReadableScopesRequest, caller: Caller
+    ) -> pb.ListReadableScopesResponse:
+        page = Page(request.page_size, request.page_token)
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            reading = await readable_around(
+                uow, caller, scopes.ROOT, request.peer_key, descendants=True
+            )
+        later = sorted(scope_id for scope_id in reading.paths if scope_id > page.after)
+        return pb.ListReadableScopesResponse(
+            scope_paths=map(reading.path_of, later[: page.size]),
+            next_page_token=later[page.size - 1].hex if len(later) > page.size else "",
         )
 
     async def SetScopeAccess(

@@ -19,6 +19,7 @@ from memhouse_projection.indexing.refresh import Refresh
 from memhouse_projection.indexing.removal import purge, unindex_masked
 from memhouse_projection.indexing.vectors import VectorIndex
 from memhouse_projection.indexing.versions import index_version
+from memhouse_projection.preview import preview
 from memhouse_projection.searching.neighbours import find_neighbours
 from memhouse_projection.searching.search import Search
 from memhouse_projection.searching.sketches import Sketches
@@ -42,6 +43,11 @@ class ProjectionService:
         self, request: pb.GetContextRequest, caller: Caller
     ) -> pb.GetContextResponse:
         return await get_context(self.store, request, caller)
+
+    async def PreviewReader(
+        self, request: pb.PreviewReaderRequest, caller: Caller
+    ) -> pb.PreviewReaderResponse:
+        return await preview(self.store, self.search, request, caller)
 
     async def FindNeighbours(
         self, request: pb.FindNeighboursRequest, caller: Caller

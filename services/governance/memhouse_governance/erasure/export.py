@@ -7,12 +7,12 @@ from uuid import UUID
 
 from sqlalchemy import TextClause, text
 
+from memhouse.wire.json_codec import to_json
 from memhouse_governance.erasure.mentions import mentions_of
 from memhouse_governance.erasure.receipts import mention_messages
 from memhouse_governance.explanation import explain
 from memhouse_governance.sight import Sight
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.json_codec import to_json
 from memhouse_rpc.reading import readable_around
 from memhouse_rpc.values import format_time, not_found
 from memhouse_store import scopes

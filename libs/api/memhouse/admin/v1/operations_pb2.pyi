@@ -7,6 +7,8 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from memhouse.admin.v1 import models_pb2 as _models_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -17,6 +19,31 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _CircuitState:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _CircuitStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_CircuitState.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    CIRCUIT_STATE_UNSPECIFIED: _CircuitState.ValueType  # 0
+    CIRCUIT_STATE_CLOSED: _CircuitState.ValueType  # 1
+    """Calls go through."""
+    CIRCUIT_STATE_OPEN: _CircuitState.ValueType  # 2
+    """Calls wait."""
+    CIRCUIT_STATE_HALF_OPEN: _CircuitState.ValueType  # 3
+    """One call may go through, and closes it if it succeeds."""
+
+class CircuitState(_CircuitState, metaclass=_CircuitStateEnumTypeWrapper): ...
+
+CIRCUIT_STATE_UNSPECIFIED: CircuitState.ValueType  # 0
+CIRCUIT_STATE_CLOSED: CircuitState.ValueType  # 1
+"""Calls go through."""
+CIRCUIT_STATE_OPEN: CircuitState.ValueType  # 2
+"""Calls wait."""
+CIRCUIT_STATE_HALF_OPEN: CircuitState.ValueType  # 3
+"""One call may go through, and closes it if it succeeds."""
+Global___CircuitState: _TypeAlias = CircuitState  # noqa: Y015
 
 @_typing.final
 class ListLanesRequest(_message.Message):
@@ -41,11 +68,14 @@ class Lane(_message.Message):
     PENDING_FIELD_NUMBER: _builtins.int
     RUNNING_FIELD_NUMBER: _builtins.int
     FAILED_FIELD_NUMBER: _builtins.int
+    OLDEST_SECONDS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     pending: _builtins.int
     """Delayed work too."""
     running: _builtins.int
     failed: _builtins.int
+    oldest_seconds: _builtins.float
+    """How long ago its oldest unfinished work first fell due. Null when none has."""
     def __init__(
         self,
         *,
@@ -53,12 +83,15 @@ class Lane(_message.Message):
         pending: _builtins.int = ...,
         running: _builtins.int = ...,
         failed: _builtins.int = ...,
+        oldest_seconds: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_oldest_seconds", b"_oldest_seconds", "oldest_seconds", b"oldest_seconds"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["failed", b"failed", "name", b"name", "pending", b"pending", "running", b"running"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_oldest_seconds", b"_oldest_seconds", "failed", b"failed", "name", b"name", "oldest_seconds", b"oldest_seconds", "pending", b"pending", "running", b"running"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__oldest_seconds: _TypeAlias = _typing.Literal["oldest_seconds"]  # noqa: Y015
+    _WhichOneofArgType__oldest_seconds: _TypeAlias = _typing.Literal["_oldest_seconds", b"_oldest_seconds"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__oldest_seconds) -> _WhichOneofReturnType__oldest_seconds | None: ...
 
 Global___Lane: _TypeAlias = Lane  # noqa: Y015
 
@@ -81,6 +114,76 @@ class ListLanesResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListLanesResponse: _TypeAlias = ListLanesResponse  # noqa: Y015
+
+@_typing.final
+class ListCircuitsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListCircuitsRequest: _TypeAlias = ListCircuitsRequest  # noqa: Y015
+
+@_typing.final
+class Circuit(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ROLE_FIELD_NUMBER: _builtins.int
+    ENDPOINT_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    FAILURES_FIELD_NUMBER: _builtins.int
+    OPEN_UNTIL_FIELD_NUMBER: _builtins.int
+    role: _models_pb2.ModelRole.ValueType
+    endpoint: _builtins.str
+    """A hash of the provider, its URL and the model."""
+    state: Global___CircuitState.ValueType
+    failures: _builtins.int
+    """In a row."""
+    open_until: _builtins.str
+    def __init__(
+        self,
+        *,
+        role: _models_pb2.ModelRole.ValueType = ...,
+        endpoint: _builtins.str = ...,
+        state: Global___CircuitState.ValueType = ...,
+        failures: _builtins.int = ...,
+        open_until: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_open_until", b"_open_until", "open_until", b"open_until"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_open_until", b"_open_until", "endpoint", b"endpoint", "failures", b"failures", "open_until", b"open_until", "role", b"role", "state", b"state"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__open_until: _TypeAlias = _typing.Literal["open_until"]  # noqa: Y015
+    _WhichOneofArgType__open_until: _TypeAlias = _typing.Literal["_open_until", b"_open_until"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__open_until) -> _WhichOneofReturnType__open_until | None: ...
+
+Global___Circuit: _TypeAlias = Circuit  # noqa: Y015
+
+@_typing.final
+class ListCircuitsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CIRCUITS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def circuits(self) -> _containers.RepeatedCompositeFieldContainer[Global___Circuit]: ...
+    def __init__(
+        self,
+        *,
+        circuits: _abc.Iterable[Global___Circuit] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["circuits", b"circuits"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListCircuitsResponse: _TypeAlias = ListCircuitsResponse  # noqa: Y015
 
 @_typing.final
 class ListFailedRunsRequest(_message.Message):

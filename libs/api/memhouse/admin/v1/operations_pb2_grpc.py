@@ -40,6 +40,11 @@ class OperationsServiceStub:
                 request_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.ListLanesRequest.SerializeToString,
                 response_deserializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.ListLanesResponse.FromString,
                 _registered_method=True)
+        self.ListCircuits = channel.unary_unary(
+                '/memhouse.admin.v1.OperationsService/ListCircuits',
+                request_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.ListCircuitsRequest.SerializeToString,
+                response_deserializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.ListCircuitsResponse.FromString,
+                _registered_method=True)
         self.ListFailedRuns = channel.unary_unary(
                 '/memhouse.admin.v1.OperationsService/ListFailedRuns',
                 request_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.ListFailedRunsRequest.SerializeToString,
@@ -83,6 +88,13 @@ class OperationsServiceServicer:
 
     def ListLanes(self, request, context):
         """Counts the Account's work on each lane.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListCircuits(self, request, context):
+        """Lists the circuits whose latest model calls have failed. Every other one is closed.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -144,6 +156,11 @@ def add_OperationsServiceServicer_to_server(servicer, server):
                     servicer.ListLanes,
                     request_deserializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.ListLanesRequest.FromString,
                     response_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.ListLanesResponse.SerializeToString,
+            ),
+            'ListCircuits': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListCircuits,
+                    request_deserializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.ListCircuitsRequest.FromString,
+                    response_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.ListCircuitsResponse.SerializeToString,
             ),
             'ListFailedRuns': grpc.unary_unary_rpc_method_handler(
                     servicer.ListFailedRuns,
@@ -209,6 +226,33 @@ class OperationsService:
             '/memhouse.admin.v1.OperationsService/ListLanes',
             memhouse_dot_admin_dot_v1_dot_operations__pb2.ListLanesRequest.SerializeToString,
             memhouse_dot_admin_dot_v1_dot_operations__pb2.ListLanesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListCircuits(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.admin.v1.OperationsService/ListCircuits',
+            memhouse_dot_admin_dot_v1_dot_operations__pb2.ListCircuitsRequest.SerializeToString,
+            memhouse_dot_admin_dot_v1_dot_operations__pb2.ListCircuitsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -35,6 +35,8 @@ class OperationsServiceStub:
     def __new__(cls, channel: _aio.Channel) -> OperationsServiceAsyncStub: ...
     ListLanes: _grpc.UnaryUnaryMultiCallable[_operations_pb2.ListLanesRequest, _operations_pb2.ListLanesResponse]
     """Counts the Account's work on each lane."""
+    ListCircuits: _grpc.UnaryUnaryMultiCallable[_operations_pb2.ListCircuitsRequest, _operations_pb2.ListCircuitsResponse]
+    """Lists the circuits whose latest model calls have failed. Every other one is closed."""
     ListFailedRuns: _grpc.UnaryUnaryMultiCallable[_operations_pb2.ListFailedRunsRequest, _operations_pb2.ListFailedRunsResponse]
     """Lists the runs that are repairable or terminal."""
     Requeue: _grpc.UnaryUnaryMultiCallable[_operations_pb2.RequeueRequest, _operations_pb2.RequeueResponse]
@@ -57,6 +59,8 @@ class OperationsServiceAsyncStub(OperationsServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     ListLanes: _aio.UnaryUnaryMultiCallable[_operations_pb2.ListLanesRequest, _operations_pb2.ListLanesResponse]  # type: ignore[assignment]
     """Counts the Account's work on each lane."""
+    ListCircuits: _aio.UnaryUnaryMultiCallable[_operations_pb2.ListCircuitsRequest, _operations_pb2.ListCircuitsResponse]  # type: ignore[assignment]
+    """Lists the circuits whose latest model calls have failed. Every other one is closed."""
     ListFailedRuns: _aio.UnaryUnaryMultiCallable[_operations_pb2.ListFailedRunsRequest, _operations_pb2.ListFailedRunsResponse]  # type: ignore[assignment]
     """Lists the runs that are repairable or terminal."""
     Requeue: _aio.UnaryUnaryMultiCallable[_operations_pb2.RequeueRequest, _operations_pb2.RequeueResponse]  # type: ignore[assignment]
@@ -82,6 +86,14 @@ class OperationsServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_operations_pb2.ListLanesResponse, _abc.Awaitable[_operations_pb2.ListLanesResponse]]:
         """Counts the Account's work on each lane."""
+
+    @_abc_1.abstractmethod
+    def ListCircuits(
+        self,
+        request: _operations_pb2.ListCircuitsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_operations_pb2.ListCircuitsResponse, _abc.Awaitable[_operations_pb2.ListCircuitsResponse]]:
+        """Lists the circuits whose latest model calls have failed. Every other one is closed."""
 
     @_abc_1.abstractmethod
     def ListFailedRuns(

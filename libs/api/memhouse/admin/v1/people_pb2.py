@@ -26,7 +26,7 @@ from memhouse.admin.v1 import admin_pb2 as memhouse_dot_admin_dot_v1_dot_admin__
 from memhouse.api.v1 import options_pb2 as memhouse_dot_api_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ememhouse/admin/v1/people.proto\x12\x11memhouse.admin.v1\x1a\x1dmemhouse/admin/v1/admin.proto\x1a\x1dmemhouse/api/v1/options.proto\"t\n\x06Person\x12\x10\n\x08peer_key\x18\x01 \x01(\t\x12\x11\n\x04name\x18\x02 \x01(\tH\x00\x88\x01\x01\x12(\n\x06grants\x18\x03 \x03(\x0b\x32\x18.memhouse.admin.v1.Grant\x12\x12\n\ncreated_at\x18\x04 \x01(\tB\x07\n\x05_name\"e\n\rSignInRequest\x12\x1a\n\x07\x61\x63\x63ount\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x1b\n\x08peer_key\x18\x02 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x1b\n\x08password\x18\x03 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\"3\n\x0eSignInResponse\x12\r\n\x05token\x18\x01 \x01(\t\x12\x12\n\nexpires_at\x18\x02 \x01(\t\"\x10\n\x0eSignOutRequest\"\x11\n\x0fSignOutResponse\"\x10\n\x0eGetSelfRequest\"M\n\x0fGetSelfResponse\x12)\n\x06person\x18\x01 \x01(\x0b\x32\x19.memhouse.admin.v1.Person\x12\x0f\n\x07\x61\x63\x63ount\x18\x02 \x01(\t\"Y\n\x15\x43hangePasswordRequest\x12#\n\x10\x63urrent_password\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x1b\n\x08password\x18\x02 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\"\x18\n\x16\x43hangePasswordResponse\"\x87\x01\n\x18\x43reateFirstPersonRequest\x12\x1a\n\x07\x61\x63\x63ount\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x1b\n\x08peer_key\x18\x02 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x15\n\x04name\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x1b\n\x08password\x18\x04 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\"F\n\x19\x43reateFirstPersonResponse\x12)\n\x06person\x18\x01 \x01(\x0b\x32\x19.memhouse.admin.v1.Person\"\x9a\x01\n\x13\x43reatePersonRequest\x12\x1b\n\x08peer_key\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x15\n\x04name\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x1b\n\x08password\x18\x03 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x32\n\x06grants\x18\x04 \x03(\x0b\x32\x18.memhouse.admin.v1.GrantB\x08\xca\xf3\x18\x04\x08\x01 d\"A\n\x14\x43reatePersonResponse\x12)\n\x06person\x18\x01 \x01(\x0b\x32\x19.memhouse.admin.v1.Person\"L\n\x11ListPeopleRequest\x12\x1a\n\tpage_size\x18\x01 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"X\n\x12ListPeopleResponse\x12)\n\x06people\x18\x01 \x03(\x0b\x32\x19.memhouse.admin.v1.Person\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x7f\n\x13UpdatePersonRequest\x12\x1b\n\x08peer_key\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x19\n\x08password\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x30\n\x06grants\x18\x03 \x03(\x0b\x32\x18.memhouse.admin.v1.GrantB\x06\xca\xf3\x18\x02 d\"A\n\x14UpdatePersonResponse\x12)\n\x06person\x18\x01 \x01(\x0b\x32\x19.memhouse.admin.v1.Person\"2\n\x13\x44\x65letePersonRequest\x12\x1b\n\x08peer_key\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\"\x16\n\x14\x44\x65letePersonResponse\"\x19\n\x17PurgeCredentialsRequest\"\x1a\n\x18PurgeCredentialsResponse2\x8f\n\n\rPeopleService\x12l\n\x06SignIn\x12 .memhouse.admin.v1.SignInRequest\x1a!.memhouse.admin.v1.SignInResponse\"\x1d\xc2\xf3\x18\x19\n\x01\r\x12\x14POST /api/v1/sign-in\x12p\n\x07SignOut\x12!.memhouse.admin.v1.SignOutRequest\x1a\".memhouse.admin.v1.SignOutResponse\"\x1e\xc2\xf3\x18\x1a\n\x01\x0e\x12\x15POST /api/v1/sign-out\x12i\n\x07GetSelf\x12!.memhouse.admin.v1.GetSelfRequest\x1a\".memhouse.admin.v1.GetSelfResponse\"\x17\xc2\xf3\x18\x13\n\x01\x0e\x12\x0eGET /api/v1/me\x12\x87\x01\n\x0e\x43hangePassword\x12(.memhouse.admin.v1.ChangePasswordRequest\x1a).memhouse.admin.v1.ChangePasswordResponse\" \xc2\xf3\x18\x1c\n\x01\x0e\x12\x17PUT /api/v1/me/password\x12\x9e\x01\n\x11\x43reateFirstPerson\x12+.memhouse.admin.v1.CreateFirstPersonRequest\x1a,.memhouse.admin.v1.CreateFirstPersonResponse\".\xc2\xf3\x18*\n\x01\x05\x12\"POST /api/v1/accounts/first-person\x18\xc9\x01\x12\x80\x01\n\x0c\x43reatePerson\x12&.memhouse.admin.v1.CreatePersonRequest\x1a\'.memhouse.admin.v1.CreatePersonResponse\"\x1f\xc2\xf3\x18\x1b\n\x01\x10\x12\x13POST /api/v1/people\x18\xc9\x01\x12v\n\nListPeople\x12$.memhouse.admin.v1.ListPeopleRequest\x1a%.memhouse.admin.v1.ListPeopleResponse\"\x1b\xc2\xf3\x18\x17\n\x01\x04\x12\x12GET /api/v1/people\x12\x89\x01\n\x0cUpdatePerson\x12&.memhouse.admin.v1.UpdatePersonRequest\x1a\'.memhouse.admin.v1.UpdatePersonResponse\"(\xc2\xf3\x18$\n\x01\x10\x12\x1fPATCH /api/v1/people/{peer_key}\x12\x8a\x01\n\x0c\x44\x65letePerson\x12&.memhouse.admin.v1.DeletePersonRequest\x1a\'.memhouse.admin.v1.DeletePersonResponse\")\xc2\xf3\x18%\n\x01\x10\x12 DELETE /api/v1/people/{peer_key}\x12t\n\x10PurgeCredentials\x12*.memhouse.admin.v1.PurgeCredentialsRequest\x1a+.memhouse.admin.v1.PurgeCredentialsResponse\"\x07\xc2\xf3\x18\x03\n\x01\x13\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ememhouse/admin/v1/people.proto\x12\x11memhouse.admin.v1\x1a\x1dmemhouse/admin/v1/admin.proto\x1a\x1dmemhouse/api/v1/options.proto\"t\n\x06Person\x12\x10\n\x08peer_key\x18\x01 \x01(\t\x12\x11\n\x04name\x18\x02 \x01(\tH\x00\x88\x01\x01\x12(\n\x06grants\x18\x03 \x03(\x0b\x32\x18.memhouse.admin.v1.Grant\x12\x12\n\ncreated_at\x18\x04 \x01(\tB\x07\n\x05_name\"e\n\rSignInRequest\x12\x1a\n\x07\x61\x63\x63ount\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x1b\n\x08peer_key\x18\x02 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x1b\n\x08password\x18\x03 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\"3\n\x0eSignInResponse\x12\r\n\x05token\x18\x01 \x01(\t\x12\x12\n\nexpires_at\x18\x02 \x01(\t\"\x10\n\x0eSignOutRequest\"\x11\n\x0fSignOutResponse\"\x10\n\x0eGetSelfRequest\"\x7f\n\x0fGetSelfResponse\x12)\n\x06person\x18\x01 \x01(\x0b\x32\x19.memhouse.admin.v1.Person\x12\x0f\n\x07\x61\x63\x63ount\x18\x02 \x01(\t\x12\x30\n\x0bpermissions\x18\x03 \x03(\x0e\x32\x1b.memhouse.api.v1.Permission\"Y\n\x15\x43hangePasswordRequest\x12#\n\x10\x63urrent_password\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x1b\n\x08password\x18\x02 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\"\x18\n\x16\x43hangePasswordResponse\"\x87\x01\n\x18\x43reateFirstPersonRequest\x12\x1a\n\x07\x61\x63\x63ount\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x1b\n\x08peer_key\x18\x02 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x15\n\x04name\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x1b\n\x08password\x18\x04 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\"F\n\x19\x43reateFirstPersonResponse\x12)\n\x06person\x18\x01 \x01(\x0b\x32\x19.memhouse.admin.v1.Person\"\x9a\x01\n\x13\x43reatePersonRequest\x12\x1b\n\x08peer_key\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x15\n\x04name\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x1b\n\x08password\x18\x03 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x32\n\x06grants\x18\x04 \x03(\x0b\x32\x18.memhouse.admin.v1.GrantB\x08\xca\xf3\x18\x04\x08\x01 d\"A\n\x14\x43reatePersonResponse\x12)\n\x06person\x18\x01 \x01(\x0b\x32\x19.memhouse.admin.v1.Person\"L\n\x11ListPeopleRequest\x12\x1a\n\tpage_size\x18\x01 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"X\n\x12ListPeopleResponse\x12)\n\x06people\x18\x01 \x03(\x0b\x32\x19.memhouse.admin.v1.Person\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x7f\n\x13UpdatePersonRequest\x12\x1b\n\x08peer_key\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x19\n\x08password\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x30\n\x06grants\x18\x03 \x03(\x0b\x32\x18.memhouse.admin.v1.GrantB\x06\xca\xf3\x18\x02 d\"A\n\x14UpdatePersonResponse\x12)\n\x06person\x18\x01 \x01(\x0b\x32\x19.memhouse.admin.v1.Person\"2\n\x13\x44\x65letePersonRequest\x12\x1b\n\x08peer_key\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\"\x16\n\x14\x44\x65letePersonResponse\"\x19\n\x17PurgeCredentialsRequest\"\x1a\n\x18PurgeCredentialsResponse2\x8f\n\n\rPeopleService\x12l\n\x06SignIn\x12 .memhouse.admin.v1.SignInRequest\x1a!.memhouse.admin.v1.SignInResponse\"\x1d\xc2\xf3\x18\x19\n\x01\r\x12\x14POST /api/v1/sign-in\x12p\n\x07SignOut\x12!.memhouse.admin.v1.SignOutRequest\x1a\".memhouse.admin.v1.SignOutResponse\"\x1e\xc2\xf3\x18\x1a\n\x01\x0e\x12\x15POST /api/v1/sign-out\x12i\n\x07GetSelf\x12!.memhouse.admin.v1.GetSelfRequest\x1a\".memhouse.admin.v1.GetSelfResponse\"\x17\xc2\xf3\x18\x13\n\x01\x0e\x12\x0eGET /api/v1/me\x12\x87\x01\n\x0e\x43hangePassword\x12(.memhouse.admin.v1.ChangePasswordRequest\x1a).memhouse.admin.v1.ChangePasswordResponse\" \xc2\xf3\x18\x1c\n\x01\x0e\x12\x17PUT /api/v1/me/password\x12\x9e\x01\n\x11\x43reateFirstPerson\x12+.memhouse.admin.v1.CreateFirstPersonRequest\x1a,.memhouse.admin.v1.CreateFirstPersonResponse\".\xc2\xf3\x18*\n\x01\x05\x12\"POST /api/v1/accounts/first-person\x18\xc9\x01\x12\x80\x01\n\x0c\x43reatePerson\x12&.memhouse.admin.v1.CreatePersonRequest\x1a\'.memhouse.admin.v1.CreatePersonResponse\"\x1f\xc2\xf3\x18\x1b\n\x01\x10\x12\x13POST /api/v1/people\x18\xc9\x01\x12v\n\nListPeople\x12$.memhouse.admin.v1.ListPeopleRequest\x1a%.memhouse.admin.v1.ListPeopleResponse\"\x1b\xc2\xf3\x18\x17\n\x01\x04\x12\x12GET /api/v1/people\x12\x89\x01\n\x0cUpdatePerson\x12&.memhouse.admin.v1.UpdatePersonRequest\x1a\'.memhouse.admin.v1.UpdatePersonResponse\"(\xc2\xf3\x18$\n\x01\x10\x12\x1fPATCH /api/v1/people/{peer_key}\x12\x8a\x01\n\x0c\x44\x65letePerson\x12&.memhouse.admin.v1.DeletePersonRequest\x1a\'.memhouse.admin.v1.DeletePersonResponse\")\xc2\xf3\x18%\n\x01\x10\x12 DELETE /api/v1/people/{peer_key}\x12t\n\x10PurgeCredentials\x12*.memhouse.admin.v1.PurgeCredentialsRequest\x1a+.memhouse.admin.v1.PurgeCredentialsResponse\"\x07\xc2\xf3\x18\x03\n\x01\x13\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -104,35 +104,35 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETSELFREQUEST']._serialized_start=426
   _globals['_GETSELFREQUEST']._serialized_end=442
   _globals['_GETSELFRESPONSE']._serialized_start=444
-  _globals['_GETSELFRESPONSE']._serialized_end=521
-  _globals['_CHANGEPASSWORDREQUEST']._serialized_start=523
-  _globals['_CHANGEPASSWORDREQUEST']._serialized_end=612
-  _globals['_CHANGEPASSWORDRESPONSE']._serialized_start=614
-  _globals['_CHANGEPASSWORDRESPONSE']._serialized_end=638
-  _globals['_CREATEFIRSTPERSONREQUEST']._serialized_start=641
-  _globals['_CREATEFIRSTPERSONREQUEST']._serialized_end=776
-  _globals['_CREATEFIRSTPERSONRESPONSE']._serialized_start=778
-  _globals['_CREATEFIRSTPERSONRESPONSE']._serialized_end=848
-  _globals['_CREATEPERSONREQUEST']._serialized_start=851
-  _globals['_CREATEPERSONREQUEST']._serialized_end=1005
-  _globals['_CREATEPERSONRESPONSE']._serialized_start=1007
-  _globals['_CREATEPERSONRESPONSE']._serialized_end=1072
-  _globals['_LISTPEOPLEREQUEST']._serialized_start=1074
-  _globals['_LISTPEOPLEREQUEST']._serialized_end=1150
-  _globals['_LISTPEOPLERESPONSE']._serialized_start=1152
-  _globals['_LISTPEOPLERESPONSE']._serialized_end=1240
-  _globals['_UPDATEPERSONREQUEST']._serialized_start=1242
-  _globals['_UPDATEPERSONREQUEST']._serialized_end=1369
-  _globals['_UPDATEPERSONRESPONSE']._serialized_start=1371
-  _globals['_UPDATEPERSONRESPONSE']._serialized_end=1436
-  _globals['_DELETEPERSONREQUEST']._serialized_start=1438
-  _globals['_DELETEPERSONREQUEST']._serialized_end=1488
-  _globals['_DELETEPERSONRESPONSE']._serialized_start=1490
-  _globals['_DELETEPERSONRESPONSE']._serialized_end=1512
-  _globals['_PURGECREDENTIALSREQUEST']._serialized_start=1514
-  _globals['_PURGECREDENTIALSREQUEST']._serialized_end=1539
-  _globals['_PURGECREDENTIALSRESPONSE']._serialized_start=1541
-  _globals['_PURGECREDENTIALSRESPONSE']._serialized_end=1567
-  _globals['_PEOPLESERVICE']._serialized_start=1570
-  _globals['_PEOPLESERVICE']._serialized_end=2865
+  _globals['_GETSELFRESPONSE']._serialized_end=571
+  _globals['_CHANGEPASSWORDREQUEST']._serialized_start=573
+  _globals['_CHANGEPASSWORDREQUEST']._serialized_end=662
+  _globals['_CHANGEPASSWORDRESPONSE']._serialized_start=664
+  _globals['_CHANGEPASSWORDRESPONSE']._serialized_end=688
+  _globals['_CREATEFIRSTPERSONREQUEST']._serialized_start=691
+  _globals['_CREATEFIRSTPERSONREQUEST']._serialized_end=826
+  _globals['_CREATEFIRSTPERSONRESPONSE']._serialized_start=828
+  _globals['_CREATEFIRSTPERSONRESPONSE']._serialized_end=898
+  _globals['_CREATEPERSONREQUEST']._serialized_start=901
+  _globals['_CREATEPERSONREQUEST']._serialized_end=1055
+  _globals['_CREATEPERSONRESPONSE']._serialized_start=1057
+  _globals['_CREATEPERSONRESPONSE']._serialized_end=1122
+  _globals['_LISTPEOPLEREQUEST']._serialized_start=1124
+  _globals['_LISTPEOPLEREQUEST']._serialized_end=1200
+  _globals['_LISTPEOPLERESPONSE']._serialized_start=1202
+  _globals['_LISTPEOPLERESPONSE']._serialized_end=1290
+  _globals['_UPDATEPERSONREQUEST']._serialized_start=1292
+  _globals['_UPDATEPERSONREQUEST']._serialized_end=1419
+  _globals['_UPDATEPERSONRESPONSE']._serialized_start=1421
+  _globals['_UPDATEPERSONRESPONSE']._serialized_end=1486
+  _globals['_DELETEPERSONREQUEST']._serialized_start=1488
+  _globals['_DELETEPERSONREQUEST']._serialized_end=1538
+  _globals['_DELETEPERSONRESPONSE']._serialized_start=1540
+  _globals['_DELETEPERSONRESPONSE']._serialized_end=1562
+  _globals['_PURGECREDENTIALSREQUEST']._serialized_start=1564
+  _globals['_PURGECREDENTIALSREQUEST']._serialized_end=1589
+  _globals['_PURGECREDENTIALSRESPONSE']._serialized_start=1591
+  _globals['_PURGECREDENTIALSRESPONSE']._serialized_end=1617
+  _globals['_PEOPLESERVICE']._serialized_start=1620
+  _globals['_PEOPLESERVICE']._serialized_end=2915
 # @@protoc_insertion_point(module_scope)

@@ -180,6 +180,8 @@ class Source(_message.Message):
     SPEAKER_KEY_FIELD_NUMBER: _builtins.int
     DOCUMENT_KEY_FIELD_NUMBER: _builtins.int
     PAGE_FIELD_NUMBER: _builtins.int
+    BEFORE_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
     message_id: _builtins.str
     """Either this is set, or the next two are."""
     document_id: _builtins.str
@@ -193,6 +195,11 @@ class Source(_message.Message):
     speaker_key: _builtins.str
     document_key: _builtins.str
     page: _builtins.int
+    before: _builtins.str
+    """Up to 300 characters on each side of the words. Null for a curator who is shown the words
+    only because the statement waits for them.
+    """
+    after: _builtins.str
     @_builtins.property
     def span(self) -> Global___Span:
         """Null when the source is only context."""
@@ -216,11 +223,17 @@ class Source(_message.Message):
         speaker_key: _builtins.str | None = ...,
         document_key: _builtins.str | None = ...,
         page: _builtins.int | None = ...,
+        before: _builtins.str | None = ...,
+        after: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_document_id", b"_document_id", "_document_key", b"_document_key", "_message_id", b"_message_id", "_page", b"_page", "_said_at", b"_said_at", "_speaker_key", b"_speaker_key", "_version_id", b"_version_id", "_words", b"_words", "document_id", b"document_id", "document_key", b"document_key", "message_id", b"message_id", "page", b"page", "producer", b"producer", "said_at", b"said_at", "span", b"span", "speaker_key", b"speaker_key", "version_id", b"version_id", "words", b"words"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_after", b"_after", "_before", b"_before", "_document_id", b"_document_id", "_document_key", b"_document_key", "_message_id", b"_message_id", "_page", b"_page", "_producer", b"_producer", "_said_at", b"_said_at", "_span", b"_span", "_speaker_key", b"_speaker_key", "_version_id", b"_version_id", "_words", b"_words", "after", b"after", "before", b"before", "document_id", b"document_id", "document_key", b"document_key", "message_id", b"message_id", "page", b"page", "producer", b"producer", "said_at", b"said_at", "span", b"span", "speaker_key", b"speaker_key", "version_id", b"version_id", "words", b"words"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_document_id", b"_document_id", "_document_key", b"_document_key", "_message_id", b"_message_id", "_page", b"_page", "_said_at", b"_said_at", "_speaker_key", b"_speaker_key", "_version_id", b"_version_id", "_words", b"_words", "basis", b"basis", "document_id", b"document_id", "document_key", b"document_key", "message_id", b"message_id", "page", b"page", "producer", b"producer", "said_at", b"said_at", "span", b"span", "speaker_key", b"speaker_key", "version_id", b"version_id", "withdrawn", b"withdrawn", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after", b"_after", "_before", b"_before", "_document_id", b"_document_id", "_document_key", b"_document_key", "_message_id", b"_message_id", "_page", b"_page", "_producer", b"_producer", "_said_at", b"_said_at", "_span", b"_span", "_speaker_key", b"_speaker_key", "_version_id", b"_version_id", "_words", b"_words", "after", b"after", "basis", b"basis", "before", b"before", "document_id", b"document_id", "document_key", b"document_key", "message_id", b"message_id", "page", b"page", "producer", b"producer", "said_at", b"said_at", "span", b"span", "speaker_key", b"speaker_key", "version_id", b"version_id", "withdrawn", b"withdrawn", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__after: _TypeAlias = _typing.Literal["after"]  # noqa: Y015
+    _WhichOneofArgType__after: _TypeAlias = _typing.Literal["_after", b"_after"]  # noqa: Y015
+    _WhichOneofReturnType__before: _TypeAlias = _typing.Literal["before"]  # noqa: Y015
+    _WhichOneofArgType__before: _TypeAlias = _typing.Literal["_before", b"_before"]  # noqa: Y015
     _WhichOneofReturnType__document_id: _TypeAlias = _typing.Literal["document_id"]  # noqa: Y015
     _WhichOneofArgType__document_id: _TypeAlias = _typing.Literal["_document_id", b"_document_id"]  # noqa: Y015
     _WhichOneofReturnType__document_key: _TypeAlias = _typing.Literal["document_key"]  # noqa: Y015
@@ -229,14 +242,22 @@ class Source(_message.Message):
     _WhichOneofArgType__message_id: _TypeAlias = _typing.Literal["_message_id", b"_message_id"]  # noqa: Y015
     _WhichOneofReturnType__page: _TypeAlias = _typing.Literal["page"]  # noqa: Y015
     _WhichOneofArgType__page: _TypeAlias = _typing.Literal["_page", b"_page"]  # noqa: Y015
+    _WhichOneofReturnType__producer: _TypeAlias = _typing.Literal["producer"]  # noqa: Y015
+    _WhichOneofArgType__producer: _TypeAlias = _typing.Literal["_producer", b"_producer"]  # noqa: Y015
     _WhichOneofReturnType__said_at: _TypeAlias = _typing.Literal["said_at"]  # noqa: Y015
     _WhichOneofArgType__said_at: _TypeAlias = _typing.Literal["_said_at", b"_said_at"]  # noqa: Y015
+    _WhichOneofReturnType__span: _TypeAlias = _typing.Literal["span"]  # noqa: Y015
+    _WhichOneofArgType__span: _TypeAlias = _typing.Literal["_span", b"_span"]  # noqa: Y015
     _WhichOneofReturnType__speaker_key: _TypeAlias = _typing.Literal["speaker_key"]  # noqa: Y015
     _WhichOneofArgType__speaker_key: _TypeAlias = _typing.Literal["_speaker_key", b"_speaker_key"]  # noqa: Y015
     _WhichOneofReturnType__version_id: _TypeAlias = _typing.Literal["version_id"]  # noqa: Y015
     _WhichOneofArgType__version_id: _TypeAlias = _typing.Literal["_version_id", b"_version_id"]  # noqa: Y015
     _WhichOneofReturnType__words: _TypeAlias = _typing.Literal["words"]  # noqa: Y015
     _WhichOneofArgType__words: _TypeAlias = _typing.Literal["_words", b"_words"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__after) -> _WhichOneofReturnType__after | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__before) -> _WhichOneofReturnType__before | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__document_id) -> _WhichOneofReturnType__document_id | None: ...
     @_typing.overload
@@ -246,7 +267,11 @@ class Source(_message.Message):
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__page) -> _WhichOneofReturnType__page | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__producer) -> _WhichOneofReturnType__producer | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__said_at) -> _WhichOneofReturnType__said_at | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__span) -> _WhichOneofReturnType__span | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__speaker_key) -> _WhichOneofReturnType__speaker_key | None: ...
     @_typing.overload
@@ -387,9 +412,9 @@ class Decision(_message.Message):
         note: _builtins.str | None = ...,
         at: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_actor_key", b"_actor_key", "_gate", b"_gate", "_note", b"_note", "actor_key", b"actor_key", "gate", b"gate", "note", b"note", "rule", b"rule"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_actor_key", b"_actor_key", "_gate", b"_gate", "_note", b"_note", "_rule", b"_rule", "actor_key", b"actor_key", "gate", b"gate", "note", b"note", "rule", b"rule"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_actor_key", b"_actor_key", "_gate", b"_gate", "_note", b"_note", "actor", b"actor", "actor_key", b"actor_key", "at", b"at", "gate", b"gate", "id", b"id", "note", b"note", "reason", b"reason", "rule", b"rule", "target", b"target", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_actor_key", b"_actor_key", "_gate", b"_gate", "_note", b"_note", "_rule", b"_rule", "actor", b"actor", "actor_key", b"actor_key", "at", b"at", "gate", b"gate", "id", b"id", "note", b"note", "reason", b"reason", "rule", b"rule", "target", b"target", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__actor_key: _TypeAlias = _typing.Literal["actor_key"]  # noqa: Y015
     _WhichOneofArgType__actor_key: _TypeAlias = _typing.Literal["_actor_key", b"_actor_key"]  # noqa: Y015
@@ -397,12 +422,16 @@ class Decision(_message.Message):
     _WhichOneofArgType__gate: _TypeAlias = _typing.Literal["_gate", b"_gate"]  # noqa: Y015
     _WhichOneofReturnType__note: _TypeAlias = _typing.Literal["note"]  # noqa: Y015
     _WhichOneofArgType__note: _TypeAlias = _typing.Literal["_note", b"_note"]  # noqa: Y015
+    _WhichOneofReturnType__rule: _TypeAlias = _typing.Literal["rule"]  # noqa: Y015
+    _WhichOneofArgType__rule: _TypeAlias = _typing.Literal["_rule", b"_rule"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__actor_key) -> _WhichOneofReturnType__actor_key | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__gate) -> _WhichOneofReturnType__gate | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__note) -> _WhichOneofReturnType__note | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__rule) -> _WhichOneofReturnType__rule | None: ...
 
 Global___Decision: _TypeAlias = Decision  # noqa: Y015
 

@@ -55,6 +55,11 @@ class DirectoryServiceStub:
                 request_serializer=memhouse_dot_ingest_dot_v1_dot_directory__pb2.ListScopesRequest.SerializeToString,
                 response_deserializer=memhouse_dot_ingest_dot_v1_dot_directory__pb2.ListScopesResponse.FromString,
                 _registered_method=True)
+        self.ListReadableScopes = channel.unary_unary(
+                '/memhouse.ingest.v1.DirectoryService/ListReadableScopes',
+                request_serializer=memhouse_dot_ingest_dot_v1_dot_directory__pb2.ListReadableScopesRequest.SerializeToString,
+                response_deserializer=memhouse_dot_ingest_dot_v1_dot_directory__pb2.ListReadableScopesResponse.FromString,
+                _registered_method=True)
         self.SetScopeAccess = channel.unary_unary(
                 '/memhouse.ingest.v1.DirectoryService/SetScopeAccess',
                 request_serializer=memhouse_dot_ingest_dot_v1_dot_directory__pb2.SetScopeAccessRequest.SerializeToString,
@@ -94,6 +99,13 @@ class DirectoryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListReadableScopes(self, request, context):
+        """Lists the scopes that a reader may read.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def SetScopeAccess(self, request, context):
         """Makes a scope private to its members, or open again.
         """
@@ -123,6 +135,11 @@ def add_DirectoryServiceServicer_to_server(servicer, server):
                     servicer.ListScopes,
                     request_deserializer=memhouse_dot_ingest_dot_v1_dot_directory__pb2.ListScopesRequest.FromString,
                     response_serializer=memhouse_dot_ingest_dot_v1_dot_directory__pb2.ListScopesResponse.SerializeToString,
+            ),
+            'ListReadableScopes': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListReadableScopes,
+                    request_deserializer=memhouse_dot_ingest_dot_v1_dot_directory__pb2.ListReadableScopesRequest.FromString,
+                    response_serializer=memhouse_dot_ingest_dot_v1_dot_directory__pb2.ListReadableScopesResponse.SerializeToString,
             ),
             'SetScopeAccess': grpc.unary_unary_rpc_method_handler(
                     servicer.SetScopeAccess,
@@ -239,6 +256,33 @@ class DirectoryService:
             '/memhouse.ingest.v1.DirectoryService/ListScopes',
             memhouse_dot_ingest_dot_v1_dot_directory__pb2.ListScopesRequest.SerializeToString,
             memhouse_dot_ingest_dot_v1_dot_directory__pb2.ListScopesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListReadableScopes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.ingest.v1.DirectoryService/ListReadableScopes',
+            memhouse_dot_ingest_dot_v1_dot_directory__pb2.ListReadableScopesRequest.SerializeToString,
+            memhouse_dot_ingest_dot_v1_dot_directory__pb2.ListReadableScopesResponse.FromString,
             options,
             channel_credentials,
             insecure,

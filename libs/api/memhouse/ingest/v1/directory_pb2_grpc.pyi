@@ -41,6 +41,8 @@ class DirectoryServiceStub:
     """Finds a Peer by key, or makes it. An existing Peer keeps its kind and its name."""
     ListScopes: _grpc.UnaryUnaryMultiCallable[_directory_pb2.ListScopesRequest, _directory_pb2.ListScopesResponse]
     """Lists the scopes, with the members of the private ones."""
+    ListReadableScopes: _grpc.UnaryUnaryMultiCallable[_directory_pb2.ListReadableScopesRequest, _directory_pb2.ListReadableScopesResponse]
+    """Lists the scopes that a reader may read."""
     SetScopeAccess: _grpc.UnaryUnaryMultiCallable[_directory_pb2.SetScopeAccessRequest, _directory_pb2.SetScopeAccessResponse]
     """Makes a scope private to its members, or open again."""
 
@@ -57,6 +59,8 @@ class DirectoryServiceAsyncStub(DirectoryServiceStub):
     """Finds a Peer by key, or makes it. An existing Peer keeps its kind and its name."""
     ListScopes: _aio.UnaryUnaryMultiCallable[_directory_pb2.ListScopesRequest, _directory_pb2.ListScopesResponse]  # type: ignore[assignment]
     """Lists the scopes, with the members of the private ones."""
+    ListReadableScopes: _aio.UnaryUnaryMultiCallable[_directory_pb2.ListReadableScopesRequest, _directory_pb2.ListReadableScopesResponse]  # type: ignore[assignment]
+    """Lists the scopes that a reader may read."""
     SetScopeAccess: _aio.UnaryUnaryMultiCallable[_directory_pb2.SetScopeAccessRequest, _directory_pb2.SetScopeAccessResponse]  # type: ignore[assignment]
     """Makes a scope private to its members, or open again."""
 
@@ -94,6 +98,14 @@ class DirectoryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_directory_pb2.ListScopesResponse, _abc.Awaitable[_directory_pb2.ListScopesResponse]]:
         """Lists the scopes, with the members of the private ones."""
+
+    @_abc_1.abstractmethod
+    def ListReadableScopes(
+        self,
+        request: _directory_pb2.ListReadableScopesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_directory_pb2.ListReadableScopesResponse, _abc.Awaitable[_directory_pb2.ListReadableScopesResponse]]:
+        """Lists the scopes that a reader may read."""
 
     @_abc_1.abstractmethod
     def SetScopeAccess(

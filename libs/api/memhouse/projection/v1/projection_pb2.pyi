@@ -424,6 +424,65 @@ class GetContextResponse(_message.Message):
 Global___GetContextResponse: _TypeAlias = GetContextResponse  # noqa: Y015
 
 @_typing.final
+class PreviewReaderRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PEER_KEY_FIELD_NUMBER: _builtins.int
+    SCOPE_PATH_FIELD_NUMBER: _builtins.int
+    QUERY_FIELD_NUMBER: _builtins.int
+    INCLUDE_DESCENDANTS_FIELD_NUMBER: _builtins.int
+    peer_key: _builtins.str
+    """The reader."""
+    scope_path: _builtins.str
+    query: _builtins.str
+    """Without one, only the context is shown."""
+    include_descendants: _builtins.bool
+    """For the search."""
+    def __init__(
+        self,
+        *,
+        peer_key: _builtins.str = ...,
+        scope_path: _builtins.str = ...,
+        query: _builtins.str = ...,
+        include_descendants: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["include_descendants", b"include_descendants", "peer_key", b"peer_key", "query", b"query", "scope_path", b"scope_path"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreviewReaderRequest: _TypeAlias = PreviewReaderRequest  # noqa: Y015
+
+@_typing.final
+class PreviewReaderResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTEXT_FIELD_NUMBER: _builtins.int
+    SEARCH_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def context(self) -> Global___GetContextResponse: ...
+    @_builtins.property
+    def search(self) -> Global___SearchResponse:
+        """Null without a query."""
+
+    def __init__(
+        self,
+        *,
+        context: Global___GetContextResponse | None = ...,
+        search: Global___SearchResponse | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_search", b"_search", "context", b"context", "search", b"search"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_search", b"_search", "context", b"context", "search", b"search"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__search: _TypeAlias = _typing.Literal["search"]  # noqa: Y015
+    _WhichOneofArgType__search: _TypeAlias = _typing.Literal["_search", b"_search"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__search) -> _WhichOneofReturnType__search | None: ...
+
+Global___PreviewReaderResponse: _TypeAlias = PreviewReaderResponse  # noqa: Y015
+
+@_typing.final
 class RebuildRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 

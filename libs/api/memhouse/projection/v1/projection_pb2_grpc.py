@@ -45,6 +45,11 @@ class ProjectionServiceStub:
                 request_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.GetContextRequest.SerializeToString,
                 response_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.GetContextResponse.FromString,
                 _registered_method=True)
+        self.PreviewReader = channel.unary_unary(
+                '/memhouse.projection.v1.ProjectionService/PreviewReader',
+                request_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.PreviewReaderRequest.SerializeToString,
+                response_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.PreviewReaderResponse.FromString,
+                _registered_method=True)
         self.Rebuild = channel.unary_unary(
                 '/memhouse.projection.v1.ProjectionService/Rebuild',
                 request_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.RebuildRequest.SerializeToString,
@@ -90,6 +95,14 @@ class ProjectionServiceServicer:
 
     def GetContext(self, request, context):
         """A reader's profile, a session's summary and the scopes' cards, as text for a prompt.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PreviewReader(self, request, context):
+        """Shows a curator what a reader would be given, within the scopes that the curator curates.
+        The audit chain records who looked, at whom and where, before anything is shown.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -149,6 +162,11 @@ def add_ProjectionServiceServicer_to_server(servicer, server):
                     servicer.GetContext,
                     request_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.GetContextRequest.FromString,
                     response_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.GetContextResponse.SerializeToString,
+            ),
+            'PreviewReader': grpc.unary_unary_rpc_method_handler(
+                    servicer.PreviewReader,
+                    request_deserializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.PreviewReaderRequest.FromString,
+                    response_serializer=memhouse_dot_projection_dot_v1_dot_projection__pb2.PreviewReaderResponse.SerializeToString,
             ),
             'Rebuild': grpc.unary_unary_rpc_method_handler(
                     servicer.Rebuild,
@@ -236,6 +254,33 @@ class ProjectionService:
             '/memhouse.projection.v1.ProjectionService/GetContext',
             memhouse_dot_projection_dot_v1_dot_projection__pb2.GetContextRequest.SerializeToString,
             memhouse_dot_projection_dot_v1_dot_projection__pb2.GetContextResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PreviewReader(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.projection.v1.ProjectionService/PreviewReader',
+            memhouse_dot_projection_dot_v1_dot_projection__pb2.PreviewReaderRequest.SerializeToString,
+            memhouse_dot_projection_dot_v1_dot_projection__pb2.PreviewReaderResponse.FromString,
             options,
             channel_credentials,
             insecure,

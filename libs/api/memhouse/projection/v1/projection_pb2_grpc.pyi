@@ -37,6 +37,10 @@ class ProjectionServiceStub:
     """Finds what a reader may see at a scope and its ancestors, by keywords and by meaning."""
     GetContext: _grpc.UnaryUnaryMultiCallable[_projection_pb2.GetContextRequest, _projection_pb2.GetContextResponse]
     """A reader's profile, a session's summary and the scopes' cards, as text for a prompt."""
+    PreviewReader: _grpc.UnaryUnaryMultiCallable[_projection_pb2.PreviewReaderRequest, _projection_pb2.PreviewReaderResponse]
+    """Shows a curator what a reader would be given, within the scopes that the curator curates.
+    The audit chain records who looked, at whom and where, before anything is shown.
+    """
     Rebuild: _grpc.UnaryUnaryMultiCallable[_projection_pb2.RebuildRequest, _projection_pb2.RebuildResponse]
     """Queues the making of every projection of the Account again, from its durable data."""
     ListIndexes: _grpc.UnaryUnaryMultiCallable[_projection_pb2.ListIndexesRequest, _projection_pb2.ListIndexesResponse]
@@ -59,6 +63,10 @@ class ProjectionServiceAsyncStub(ProjectionServiceStub):
     """Finds what a reader may see at a scope and its ancestors, by keywords and by meaning."""
     GetContext: _aio.UnaryUnaryMultiCallable[_projection_pb2.GetContextRequest, _projection_pb2.GetContextResponse]  # type: ignore[assignment]
     """A reader's profile, a session's summary and the scopes' cards, as text for a prompt."""
+    PreviewReader: _aio.UnaryUnaryMultiCallable[_projection_pb2.PreviewReaderRequest, _projection_pb2.PreviewReaderResponse]  # type: ignore[assignment]
+    """Shows a curator what a reader would be given, within the scopes that the curator curates.
+    The audit chain records who looked, at whom and where, before anything is shown.
+    """
     Rebuild: _aio.UnaryUnaryMultiCallable[_projection_pb2.RebuildRequest, _projection_pb2.RebuildResponse]  # type: ignore[assignment]
     """Queues the making of every projection of the Account again, from its durable data."""
     ListIndexes: _aio.UnaryUnaryMultiCallable[_projection_pb2.ListIndexesRequest, _projection_pb2.ListIndexesResponse]  # type: ignore[assignment]
@@ -90,6 +98,16 @@ class ProjectionServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_projection_pb2.GetContextResponse, _abc.Awaitable[_projection_pb2.GetContextResponse]]:
         """A reader's profile, a session's summary and the scopes' cards, as text for a prompt."""
+
+    @_abc_1.abstractmethod
+    def PreviewReader(
+        self,
+        request: _projection_pb2.PreviewReaderRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_projection_pb2.PreviewReaderResponse, _abc.Awaitable[_projection_pb2.PreviewReaderResponse]]:
+        """Shows a curator what a reader would be given, within the scopes that the curator curates.
+        The audit chain records who looked, at whom and where, before anything is shown.
+        """
 
     @_abc_1.abstractmethod
     def Rebuild(

@@ -38,6 +38,7 @@ CREATE TABLE ledger.outbox (
     turnstile text,  -- jobs that share one are in flight one at a time, in the whole cluster
     state text NOT NULL DEFAULT 'waiting' CHECK (state IN ('waiting', 'released', 'leased')),
     due_at timestamptz NOT NULL,
+    first_due_at timestamptz NOT NULL DEFAULT now(),  -- no retry moves it
     released_at timestamptz,
     PRIMARY KEY (account_id, run_id)
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000);

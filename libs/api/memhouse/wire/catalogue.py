@@ -18,6 +18,13 @@ from memhouse.projection.v1 import projection_pb2
 DEFAULT_TIMEOUT_SECONDS = 30
 MAX_MESSAGE_BYTES = 128 * 2**20  # a search can return 100 messages of 1 MiB
 MAX_REQUEST_BYTES = 64 * 2**20
+CHANNEL_OPTIONS = [
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    ("grpc.lb_policy_name", "round_robin"),
+    ("grpc.enable_http_proxy", 0),
+]
 
 SERVICES: dict[str, ServiceDescriptor] = {
     name: service
@@ -82,3 +89,4 @@ def methods_of(service: ServiceDescriptor) -> tuple[Method, ...]:
 METHODS: dict[type[Message], Method] = {
     method.request: method for service in SERVICES.values() for method in methods_of(service)
 }
+BY_NAME = {method.descriptor.name: method for method in METHODS.values()}

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from memhouse_rpc.catalogue import METHODS, Method
+from memhouse.wire.catalogue import METHODS, Method
 
 
 @dataclass(frozen=True)

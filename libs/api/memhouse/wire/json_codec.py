@@ -4,17 +4,22 @@ Protobuf's own mapping spells enums and 64-bit numbers otherwise, and quotes inp
 """
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
 from memhouse.errors import InvalidArgument
-from memhouse_rpc.limits import descriptor_of, is_map, limits_of
-from memhouse_rpc.values import numbers, words
+from memhouse.wire.enums import numbers, words
+from memhouse.wire.limits import descriptor_of, enforce, is_map, limits_of
 
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 FIELD_NAME = re.compile(r"[a-z][A-Za-z_-]{0,30}")  # anything else may be users' text
+
+
+def encodable(text: str) -> str:
+    return text if text.isascii() else LONE_SURROGATE.sub("\ufffd", text)
 
 
 def to_json(message: Message) -> dict[str, Any]:
@@ -48,11 +53,18 @@ def from_json(source: object, into: Message, place: str = "") -> None:
         if field is None or is_map(field) or field.type == field.TYPE_BYTES:
             shown = name if FIELD_NAME.fullmatch(name) else None
             raise InvalidArgument(
-                f"{shown or 'One of the names'} is not a field here. The fields are {', '.join(fields)}.",
+                f"{shown or 'One name'} is not a field here. The fields are {', '.join(fields)}.",
                 shown,
             )
         if value is not None:
             _set_field(into, field, value, f"{place}.{name}" if place else name)
+
+
+def request_of(kind: type[Message], fields: Mapping[str, object]) -> Message:
+    """It is held to its limits here too, as it may be too large to send."""
+    from_json(dict(fields), request := kind())
+    enforce(request)
+    return request
 
 
 def _set_field(message: Message, field: FieldDescriptor, value: object, place: str) -> None:
@@ -79,7 +91,7 @@ def _scalar(field: FieldDescriptor, value: object, place: str) -> object:
         expected = f"one of {', '.join(choices)}"
     elif field.type == field.TYPE_STRING:
         if isinstance(value, str):
-            return value if value.isascii() else LONE_SURROGATE.sub("\ufffd", value)
+            return encodable(value)
         expected = "a string"
     elif field.type == field.TYPE_BOOL:
         if isinstance(value, bool):

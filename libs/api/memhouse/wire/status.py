@@ -1,9 +1,10 @@
 """The one mapping between errors and gRPC and HTTP statuses."""
 
+from typing import Any
+
 from google.protobuf import any_pb2
 from google.rpc import error_details_pb2, status_pb2
 from grpc import StatusCode
-from grpc.aio import AioRpcError
 
 from memhouse import errors
 
@@ -23,7 +24,7 @@ STATUSES: dict[type[errors.MemhouseError], tuple[StatusCode, int]] = {
     errors.Unavailable: (StatusCode.UNAVAILABLE, 503),
     errors.DeadlineExceeded: (StatusCode.DEADLINE_EXCEEDED, 504),
 }
-_BY_CODE = {kind.code: kind for kind in STATUSES}
+BY_CODE = {kind.code: kind for kind in STATUSES}
 
 
 def http_status(error: errors.MemhouseError) -> int:
@@ -44,14 +45,15 @@ def to_grpc(error: errors.MemhouseError) -> tuple[StatusCode, str, tuple[tuple[s
     return code, str(error), ((DETAILS_KEY, status.SerializeToString()),)
 
 
-def from_grpc(failure: AioRpcError, service: str) -> errors.MemhouseError:
+def from_grpc(failure: Any, service: str) -> errors.MemhouseError:
+    """The failure is a blocking or an asyncio call's RpcError."""
     for key, value in failure.trailing_metadata() or ():
         if key == DETAILS_KEY:
             status = status_pb2.Status.FromString(value)
             info = error_details_pb2.ErrorInfo.FromString(status.details[0].value)
             if seconds := info.metadata.get("retry_after"):
                 return errors.RateLimited.for_seconds(status.message, int(seconds))
-            kind = _BY_CODE.get(info.reason.lower(), errors.MemhouseError)
+            kind = BY_CODE.get(info.reason.lower(), errors.MemhouseError)
             return kind(status.message, info.metadata.get("field"))
     # The transport failed. Its own text names addresses, which are not the caller's business.
     if failure.code() is StatusCode.DEADLINE_EXCEEDED:

@@ -1,0 +1,87 @@
+"""What both clients are made with, and the way that every call takes."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from typing import Any, BinaryIO, ClassVar
+
+from memhouse.client.discovery import Address, find
+from memhouse.client.retries import retried, with_request_ids
+from memhouse.client.transports import ROUTE_OF, Json, transport_to
+from memhouse.client.values import plain
+from memhouse.errors import InvalidArgument
+from memhouse.wire.catalogue import BY_NAME
+
+PAGE_SIZE = 500
+
+
+class Connection:
+    _blocking: ClassVar[bool]
+
+    def __init__(
+        self,
+        address: Address | None = None,
+        key: str | None = None,
+        *,
+        admin: bool = False,
+        scope_path: str = "/",
+        peer_key: str | None = None,
+        peer_name: str | None = None,
+        retry_seconds: float = 10,
+    ) -> None:
+        """
+        address: the gateway's URL, `grpc://HOST:PORT`, or each gRPC service's address by its name.
+            By default MEMHOUSE_URL, or else that of `memhouse up`.
+        key: an API key, or a signed-in person's token. By default MEMHOUSE_API_KEY, or else
+            that of `memhouse up`. With `admin`, the default is their admin key.
+        scope_path, peer_key, peer_name: for the calls that do not give their own.
+        retry_seconds: for how long a call is tried again, when that is safe.
+        """
+        self.scope_path, self.peer_key, self.peer_name = scope_path, peer_key, peer_name
+        self.retry_seconds = retry_seconds
+        self._transport = transport_to(*find(address, key, admin=admin), blocking=self._blocking)
+
+    async def _ask(self, rpc: str, given: dict[str, Any], file: BinaryIO | None = None) -> Json:
+        method = BY_NAME.get(rpc)
+        if method is None or method.request not in ROUTE_OF:
+            raise InvalidArgument("There is no such RPC. The OpenAPI document lists them.", "rpc")
+        if method.descriptor.server_streaming or method.descriptor.client_streaming != bool(file):
+            raise InvalidArgument(f"{rpc} streams a file, so `call` cannot make it.", "rpc")
+        fields = with_request_ids(method, plain(given))
+
+        async def attempt() -> Json:
+            if file:
+                file.seek(0)
+            return await self._transport.call(method, fields, file)
+
+        return await retried(method, attempt, self.retry_seconds, self._sleep)
+
+    async def _each(self, rpc: str, fields: Json) -> AsyncIterator[Any]:
+        """The items are a page's first list."""
+        token = None
+        while token != "":
+            page = await self._ask(rpc, {"page_size": PAGE_SIZE, **fields, "page_token": token})
+            for item in next((value for value in page.values() if isinstance(value, list)), []):
+                yield item
+            token = page["next_page_token"]
+
+    async def _sleep(self, seconds: float) -> None:
+        if self._blocking:
+            time.sleep(seconds)  # noqa: ASYNC251 (no event loop runs this)
+        else:
+            await asyncio.sleep(seconds)
+
+    def _reader(self, peer_key: str | None) -> str | None:
+        """An empty key is most likely a bug, and the default's memory is not the answer to it."""
+        if peer_key == "":
+            raise InvalidArgument("peer_key is empty. Pass None for the default.", "peer_key")
+        return peer_key or self.peer_key
+
+    def _place(self, scope_path: str | None, peer_key: str | None) -> Json:
+        scope_path = self.scope_path if scope_path is None else scope_path
+        return {"scope_path": scope_path, "peer_key": self._reader(peer_key)}
+
+    def _turn(self, fields: Json) -> Json:
+        place = self._place(fields.get("scope_path"), fields.get("peer_key"))
+        own_name = self.peer_name if place["peer_key"] == self.peer_key else None
+        return fields | place | {"peer_name": fields.get("peer_name") or own_name}

@@ -1,0 +1,143 @@
+"""One attempt at an RPC, by gRPC or through the gateway.
+
+Each transport has a blocking form, whose coroutines never suspend.
+"""
+
+import inspect
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any, BinaryIO, Protocol
+from urllib.parse import quote
+
+import grpc
+import httpx2
+from google.protobuf.message import Message
+
+from memhouse import errors
+from memhouse.client.discovery import Address
+from memhouse.wire import status
+from memhouse.wire.catalogue import CHANNEL_OPTIONS, METHODS, Method
+from memhouse.wire.json_codec import request_of, to_json
+from memhouse.wire.routes import ROUTES
+
+Json = dict[str, Any]
+
+CONNECT_SECONDS = 5
+PIECE_BYTES = 2**20
+ROUTE_OF = {route.method.request: route for route in ROUTES}
+
+
+class Unreached(errors.Unavailable):
+    """No connection was made, so the call cannot have had any effect."""
+
+
+class Transport(Protocol):
+    async def call(self, method: Method, fields: Json, file: BinaryIO | None) -> Json: ...
+
+    async def close(self) -> None: ...
+
+
+async def settled(result: Any) -> Any:
+    return await result if inspect.isawaitable(result) else result
+
+
+class Rest:
+    def __init__(self, url: str, key: str, *, blocking: bool) -> None:
+        kind = httpx2.Client if blocking else httpx2.AsyncClient
+        self._http = kind(base_url=url, headers={"Authorization": f"Bearer {key}"})
+        self._host = self._http.base_url.netloc.decode()
+
+    async def call(self, method: Method, fields: Json, file: BinaryIO | None) -> Json:
+        request_of(method.request, fields)  # refuses what is too large before it is sent
+        fields = dict(fields)
+        route = ROUTE_OF[method.request]
+        in_path = {name: quote(fields.pop(name, ""), safe="") for name in route.path_fields}
+        if blank := [name for name, value in in_path.items() if not value.strip(".")]:
+            raise errors.InvalidArgument(f"{blank[0]} is required.", blank[0])
+        sent: Json = {"json" if route.has_body else "params": fields}
+        if file:
+            sent = {"data": fields, "files": {"file": (fields.get("file_name", "file"), file)}}
+        path = route.path.format(**in_path)
+        timeout = httpx2.Timeout(method.timeout + CONNECT_SECONDS, connect=CONNECT_SECONDS)
+        try:
+            response = await settled(self._http.request(route.verb, path, timeout=timeout, **sent))
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout) as cause:
+            raise Unreached(f"Cannot connect to memhouse at {self._host}.") from cause
+        except httpx2.TimeoutException:
+            raise errors.DeadlineExceeded(f"{self._host} did not answer in time.") from None
+        except httpx2.TransportError:
+            raise errors.Unavailable(f"The connection to {self._host} was lost.") from None
+        return self._answer(response)
+
+    def _answer(self, response: httpx2.Response) -> Json:
+        with suppress(ValueError, KeyError, TypeError):
+            body = response.json()
+            if response.is_success:
+                return dict(body["data"])
+            kind = status.BY_CODE.get(body["code"], errors.MemhouseError)
+            if kind is errors.RateLimited:
+                seconds = int(response.headers.get("retry-after", 1))
+                raise errors.RateLimited.for_seconds(body["error"], seconds)
+            raise kind(body["error"], body["field"])
+        from_a_proxy = response.status_code in (429, 502, 503, 504)
+        raise (errors.Unavailable if from_a_proxy else errors.MemhouseError)(
+            f"{self._host} gave status {response.status_code}, and no answer from memhouse."
+        )
+
+    async def close(self) -> None:
+        if isinstance(self._http, httpx2.Client):
+            self._http.close()
+        else:
+            await self._http.aclose()
+
+
+class Grpc:
+    def __init__(self, addresses: Mapping[str, str], key: str, *, blocking: bool) -> None:
+        connect = grpc.insecure_channel if blocking else grpc.aio.insecure_channel
+        self._connect = partial(connect, options=CHANNEL_OPTIONS)
+        self._addresses, self._key = addresses, key
+        self._channels: dict[str, Any] = {}  # made on first use, so on the caller's event loop
+
+    async def call(self, method: Method, fields: Json, file: BinaryIO | None) -> Json:
+        if not (address := self._addresses.get(method.owner)):
+            raise errors.InvalidArgument(f"There is no address for {method.owner}.", "address")
+        if address not in self._channels:
+            self._channels[address] = self._connect(address)
+        channel, request = self._channels[address], request_of(method.request, fields)
+        rpc = (channel.stream_unary if file else channel.unary_unary)(
+            method.path, method.request.SerializeToString, method.response.FromString
+        )
+        sent = _pieces(request, file) if file else request
+        metadata = (("authorization", f"Bearer {self._key}"),)
+        try:
+            return to_json(await settled(rpc(sent, timeout=method.timeout, metadata=metadata)))
+        except grpc.RpcError as failure:
+            raise status.from_grpc(failure, method.owner) from None
+
+    async def close(self) -> None:
+        while self._channels:
+            await settled(self._channels.popitem()[1].close())
+
+
+def _pieces(first: Any, file: BinaryIO) -> Iterator[Message]:
+    yield first
+    while piece := file.read(PIECE_BYTES):
+        yield type(first)(file=piece)
+    yield type(first)(end=True)
+
+
+def transport_to(address: Address, key: str, *, blocking: bool) -> Transport:
+    if not (key.isascii() and key.isprintable()):
+        raise errors.InvalidArgument("A key has only printable ASCII characters.", "key")
+    if not isinstance(address, str):
+        return Grpc(address, key, blocking=blocking)
+    scheme, _, place = address.partition("://")
+    if scheme == "grpc":
+        return Grpc({method.owner: place for method in METHODS.values()}, key, blocking=blocking)
+    if scheme in ("http", "https"):
+        with suppress(httpx2.InvalidURL):
+            return Rest(address, key, blocking=blocking)
+    raise errors.InvalidArgument(
+        "An address is http://HOST:PORT, https://HOST or grpc://HOST:PORT.", "address"
+    )

@@ -1,0 +1,64 @@
+"""Writes the client's result types: `python protos/answers.py FILE`, once the stubs are current."""
+
+import sys
+import textwrap
+from pathlib import Path
+
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
+
+from memhouse.wire.catalogue import BY_NAME
+from memhouse.wire.comments import comments
+from memhouse.wire.enums import numbers
+from memhouse.wire.limits import is_map
+
+TYPED_CALLS = """
+    Ingest IngestBatch GetIngestStatus Search GetContext ListKnowledge Explain UploadDocument
+    GetDocument ListDocuments DeleteDocument NextQuestion AnswerQuestion Erase GetErasure
+"""
+HEADER = '''"""What the client's calls return. Generated from the protos by `make protos`."""
+
+from dataclasses import dataclass
+from typing import Literal
+'''
+SCALARS = {
+    FieldDescriptor.TYPE_STRING: "str",
+    FieldDescriptor.TYPE_BOOL: "bool",
+    FieldDescriptor.TYPE_DOUBLE: "float",
+    FieldDescriptor.TYPE_UINT32: "int",
+    FieldDescriptor.TYPE_UINT64: "int",
+}
+
+
+def annotation(field: FieldDescriptor) -> str:
+    if is_map(field):
+        return "dict[{}, {}]".format(*map(annotation, field.message_type.fields))
+    if field.enum_type:
+        one = f"Literal[{', '.join(map(repr, numbers(field.enum_type)))}]"
+    else:
+        one = field.message_type.name if field.message_type else SCALARS[field.type]
+    if field.is_repeated:
+        return f"list[{one}]"
+    return f"{one} | None" if field.containing_oneof else one
+
+
+def docstring(full_name: str) -> list[str]:
+    comment = comments().get(full_name, "").replace("Null", "None").replace("null", "None")
+    return textwrap.wrap(f'"""{comment}"""', 96) if comment else []
+
+
+def define(message: Descriptor, classes: dict[str, str]) -> None:
+    """A class comes after those that it holds."""
+    lines = docstring(message.full_name)
+    for field in message.fields:
+        if field.message_type and not is_map(field):
+            define(field.message_type, classes)
+        lines += [f"{field.name}: {annotation(field)}", *docstring(field.full_name)]
+    body = textwrap.indent("\n".join(lines), "    ")
+    classes[message.name] = f"@dataclass(frozen=True)\nclass {message.name}:\n{body}\n"
+
+
+if __name__ == "__main__":
+    defined: dict[str, str] = {}
+    for name in TYPED_CALLS.split():
+        define(BY_NAME[name].descriptor.output_type, defined)
+    Path(sys.argv[1]).write_text("\n\n".join([HEADER, *defined.values()]), encoding="utf-8")

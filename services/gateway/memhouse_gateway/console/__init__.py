@@ -1,0 +1,1 @@
+"""The web console, for signed-in people."""

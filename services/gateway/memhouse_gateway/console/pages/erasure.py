@@ -1,0 +1,41 @@
+"""An erasure's preview, the list of those made, and a receipt."""
+
+from starlette.responses import Response
+
+from memhouse_gateway.console import security
+from memhouse_gateway.console.rendering import render
+from memhouse_gateway.console.visit import Done, Json, Page, Visit
+
+ERASED = "It is erased, and gone from every read."
+
+
+async def listing(visit: Visit) -> Json:
+    return await visit.page("ListErasures")
+
+
+async def preview(visit: Visit) -> Json:
+    """The address names a field of Erase as `what`, and gives its value as `id`."""
+    query = visit.request.query_params
+    named = {query.get("what", "message_id"): query.get("id", "").strip()}
+    named["scope_path"] = query.get("scope_path", "")
+    return await visit.ask("Erase", **named | {"preview": True}) | {"named": named}
+
+
+async def erase(visit: Visit) -> Done | Response:
+    erased = await visit.submit("Erase")
+    if not erased["receipt_token"]:
+        return Done(ERASED, f"/console/erasures/{erased['erasure_id']}")
+    response = render(visit.request, "farewell", **erased)  # their sign-in has gone with them
+    security.forget(response, security.SESSION)
+    return response
+
+
+async def receipt(visit: Visit) -> Json:
+    return await visit.page("GetErasure", words=visit.may("administer"))
+
+
+PAGES = [
+    Page("/erasures", "erasures", listing),
+    Page("/erasures/new", "erase", preview, {"erase": erase}),
+    Page("/erasures/{erasure_id}", "receipt", receipt),
+]

@@ -1,0 +1,42 @@
+"""Lanes, failed runs, circuits, token use and the audit check."""
+
+from datetime import UTC, datetime, timedelta
+
+from memhouse_gateway.console.rendering import counted
+from memhouse_gateway.console.visit import Done, Json, Page, Visit
+
+DAYS = 30
+SUMMED = ("input_tokens", "output_tokens", "calls")
+
+
+def _by_day(usage: list[Json]) -> list[Json]:
+    today = datetime.now(UTC).date()
+    days = [today - timedelta(days=back) for back in reversed(range(DAYS))]
+    return [
+        {"label": f"{day.day} {day:%b}", "tokens": sums["input_tokens"] + sums["output_tokens"]}
+        | sums
+        for day in days
+        for sums in [{n: sum(row[n] for row in usage if row["day"] == str(day)) for n in SUMMED}]
+    ]
+
+
+async def operations(visit: Visit) -> Json:
+    usage = await visit.ask("GetUsage", days=DAYS)
+    return {
+        **await visit.ask("ListLanes"),
+        **await visit.ask("ListCircuits"),
+        **await visit.page("ListFailedRuns"),
+        **usage,
+        "days": _by_day(usage["usage"]),
+    }
+
+
+async def requeue(visit: Visit) -> Done:
+    return Done(f"Queued {counted((await visit.submit('Requeue'))['requeued'], 'run')} again.")
+
+
+async def verify(visit: Visit) -> Json:
+    return {"chain": (await visit.submit("VerifyAudit"))["chains"][0]}
+
+
+PAGES = [Page("/operations", "operations", operations, {"requeue": requeue, "verify": verify})]

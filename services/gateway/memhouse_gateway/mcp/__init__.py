@@ -1,0 +1,1 @@
+"""Memory as MCP tools, at `/mcp` and over stdio."""

@@ -1,0 +1,59 @@
+"""MCP over HTTP. It keeps no state, so any replica can answer any request."""
+
+from functools import partial
+
+from cachetools import TTLCache
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.requests import Request
+from starlette.types import Receive, Scope, Send
+
+from memhouse.errors import InvalidArgument, MemhouseError, PermissionDenied
+from memhouse_gateway import calling
+from memhouse_gateway.failures import failure
+from memhouse_gateway.mcp import server
+from memhouse_gateway.mcp.link import Link
+from memhouse_rpc.bearer import bearer_credential
+from memhouse_rpc.channels import Channels
+
+PATH = "/mcp"
+PARAMETERS = ("scope_path", "peer_key", "peer_name", "session_id")
+MOST_BODY_BYTES = 7 * 2**20  # a message of 1 MiB, with every byte escaped
+TRUSTED_SECONDS = 60
+
+
+class McpEndpoint:
+    def __init__(self, channels: Channels) -> None:
+        self._channels = channels
+        self._tried: TTLCache[tuple[str, str, str | None], bool] = TTLCache(1000, TRUSTED_SECONDS)
+        self.sessions = StreamableHTTPSessionManager(
+            server.build(lambda context: self._link(context.request)),
+            json_response=True,
+            stateless=True,
+            max_request_body_size=MOST_BODY_BYTES,
+        )
+
+    def _link(self, request: Request | None) -> Link:
+        assert request is not None
+        credential = bearer_credential(request.headers.get("authorization", ""))
+        fixed = request.query_params
+        if not set(fixed) <= set(PARAMETERS) or not all(fixed.values()):
+            raise InvalidArgument(f"{PATH} takes only {', '.join(PARAMETERS)}, and none empty.")
+        return Link(partial(calling.call, self._channels, credential), credential, **fixed)
+
+    async def _admit(self, request: Request) -> None:
+        """So that a wrong key or scope fails the connection. Each tool's RPC is judged anew."""
+        origin = request.headers.get("origin")
+        if origin and origin.partition("://")[2] != request.headers.get("host"):
+            raise PermissionDenied("A web page of another site cannot call this.")
+        link = self._link(request)
+        if (tried := (link.credential, link.scope_path, link.peer_key)) not in self._tried:
+            await link.ask("ListKnowledge", page_size=1)
+            self._tried[tried] = True
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await self._admit(Request(scope))
+        except MemhouseError as error:
+            await failure(error)(scope, receive, send)
+        else:
+            await self.sessions.handle_request(scope, receive, send)

@@ -1,0 +1,37 @@
+"""What an MCP connection fixes, and so no tool's argument can: who, where, and in which session."""
+
+import hmac
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from typing import Any
+
+from memhouse.wire.catalogue import BY_NAME
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Link:
+    call: Callable[..., Coroutine[Any, Any, Json]]  # an RPC's name, and its fields as in REST
+    credential: str
+    scope_path: str = "/"
+    peer_key: str | None = None
+    peer_name: str | None = None
+    session_id: str | None = None
+
+    @property
+    def session(self) -> str:
+        """Speakers who share a session can read each other's messages, so each has their own."""
+        speaker = (self.peer_key or "").encode(errors="replace")
+        own = hmac.digest(self.credential.encode(), speaker, "sha256")
+        return self.session_id or f"mcp:{own[:12].hex()}"
+
+    async def ask(self, rpc: str, /, **fields: object) -> Json:
+        fixed = {
+            "scope_path": self.scope_path,
+            "peer_key": self.peer_key,
+            "peer_name": self.peer_name,
+            "session_id": self.session,
+        }
+        taken = BY_NAME[rpc].descriptor.input_type.fields_by_name
+        return await self.call(rpc, **fields | {n: v for n, v in fixed.items() if n in taken})

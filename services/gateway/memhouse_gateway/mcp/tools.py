@@ -1,0 +1,118 @@
+"""The tools. An argument is an RPC's field, with that field's type and limits."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from memhouse.errors import MemhouseError
+from memhouse_gateway.mcp.link import Json, Link
+
+WAIT_SECONDS = 5
+
+OF_KNOWLEDGE = ("id", "statement", "state", "sensitivity")
+
+
+@dataclass(frozen=True)
+class Tool:
+    run: Callable[..., Awaitable[Json]]
+    description: str
+    arguments: Mapping[str, tuple[str, str]]  # by name: the RPC that has the field, and its use
+    required: tuple[str, ...] = ()
+    reads_only: bool = False
+
+
+def _brief(knowledge: Json) -> Json:
+    return {name: knowledge[name] for name in OF_KNOWLEDGE}
+
+
+async def ingest(link: Link, **turn: object) -> Json:
+    """The message is stored whether or not its status can be read."""
+    stored = await link.ask("Ingest", **turn)
+    with suppress(MemhouseError):
+        status = await link.ask(
+            "GetIngestStatus", message_id=stored["message_id"], wait=WAIT_SECONDS
+        )
+        stored |= {"extraction": status["status"], "knowledge": [*map(_brief, status["knowledge"])]}
+    return stored
+
+
+async def search(link: Link, **asked: object) -> Json:
+    return await link.ask("Search", **asked)
+
+
+async def context(link: Link, **asked: object) -> Json:
+    answer = await link.ask("GetContext", **asked)
+    return {"text": answer["text"], "truncated": answer["truncated"]}
+
+
+async def explain(link: Link, knowledge_id: str) -> Json:
+    return dict((await link.ask("Explain", knowledge_id=knowledge_id))["explanation"])
+
+
+async def next_question(link: Link) -> Json:
+    answer = await link.ask("NextQuestion")
+    if question := answer["question"]:
+        return {"has_question": True, "question_id": question["id"], "text": question["text"]}
+    return {"has_question": False}
+
+
+async def answer_question(link: Link, question_id: str, content: str) -> Json:
+    reply = await link.ask("Ingest", content=content)
+    return await link.ask("AnswerQuestion", question_id=question_id, message_id=reply["message_id"])
+
+
+TOOLS = {
+    "ingest": Tool(
+        ingest,
+        "Remember something that the user said. Facts are drawn from their exact words, so do not "
+        "summarise, and do not send your own words. The message is stored once this returns. If "
+        "extraction is still pending, its facts follow by themselves: do not send it again.",
+        {"content": ("Ingest", "The user's words, verbatim.")},
+        required=("content",),
+    ),
+    "search": Tool(
+        search,
+        "Search the facts, messages and documents that the user may see, by keywords and by "
+        "meaning. Results come best first. One with contradicted_by has been contradicted since.",
+        {
+            "query": ("Search", "A question, or some keywords."),
+            "limit": ("Search", "The most results. 10 by default."),
+            "types": ("Search", "Only these. A chunk is a passage of a document."),
+            "as_of": ("Search", "An ISO 8601 date or time, to search what held then."),
+            "include_descendants": ("Search", "Also search the scopes below this one."),
+        },
+        required=("query",),
+        reads_only=True,
+    ),
+    "context": Tool(
+        context,
+        "Get what is known about the user, the conversation and its scope, as text. Call it at the "
+        "start of a conversation.",
+        {"budget_chars": ("GetContext", "The most characters of text. 4,000 by default.")},
+        reads_only=True,
+    ),
+    "explain": Tool(
+        explain,
+        "Show why a fact is believed: the words that support it, who said them and when, and "
+        "every decision about it.",
+        {"knowledge_id": ("Explain", "The id of a search result whose type is knowledge.")},
+        required=("knowledge_id",),
+        reads_only=True,
+    ),
+    "next_question": Tool(
+        next_question,
+        "Get a question that checks a remembered fact with the user, if one is due. Put it to them "
+        "as it stands, and pass their reply to answer_question.",
+        {},
+    ),
+    "answer_question": Tool(
+        answer_question,
+        "Store the user's reply to a question from next_question, instead of calling ingest. A "
+        "plain yes confirms the fact and a plain no contests it. Never answer for the user.",
+        {
+            "question_id": ("AnswerQuestion", "As next_question gave it."),
+            "content": ("Ingest", "The user's reply, verbatim."),
+        },
+        required=("question_id", "content"),
+    ),
+}

@@ -1,0 +1,150 @@
+"""Every page of a lived-in Account, on a wide screen and a narrow one, and with hostile text."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.browser import button, fill, press, shows
+from tests.support.client import listed_grants
+from tests.support.dreams import moves
+from tests.support.model import error
+from tests.support.team import Team
+
+SCREENS = {"wide": {"width": 1280, "height": 900}, "narrow": {"width": 360, "height": 740}}
+HOSTILE = '"><img src=x onerror=alert(1)>{{7*7}}</textarea><script>alert(2)</script>' + "W" * 80
+
+USAGE = """
+    INSERT INTO ledger.usage (account_id, id, at, role, provider, model, repair, duration_ms,
+                              input_tokens, output_tokens)
+    SELECT $1, gen_random_uuid(), now() - day * interval '1 day', 'ingest_extractor', 'openai',
+           'a-model', false, 1, (40 + day * 37 % 50) * 1000, (5 + day * 13 % 9) * 1000
+    FROM generate_series(1, 29) day
+"""
+# What a keyboard or a screen reader could not use, and what does not fit.
+FAULTS = """() => [
+    ...[...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
+        .filter(e => !e.labels.length && !e.ariaLabel).map(e => `no label: ${e.name}`),
+    ...[...document.querySelectorAll("[id]")]
+        .filter(e => document.getElementById(e.id) !== e).map(e => `twice: ${e.id}`),
+    ...[...document.querySelectorAll("main img, body script")].map(e => `markup: ${e.outerHTML}`),
+    ...(document.documentElement.scrollWidth > innerWidth ? ["too wide"] : []),
+]"""
+
+
+@pytest.fixture
+async def team(site, model, tmp_path):
+    await site.start(allowed_folders=str(tmp_path / "files"))
+    return await Team.of(site, model, await site.account())
+
+
+async def live_in(team, folder, more=""):
+    """Return the paths of the pages. `more` is added to every kind of text that users give."""
+    await moves(team)
+    await team.rule("scope", "internal", gate_b="review")
+    held = {"subject": None, "sensitivity": "internal", "target": "scope"}
+    ships = await team.states(
+        f"Quick update from this morning's planning. Releases ship on Tuesdays from now on.{more}",
+        "Releases ship on Tuesdays.",
+        "bram",
+        span="Releases ship on Tuesdays from now on",
+        **held,
+    )
+    ships = (await team.decide(ships, "approve", note=f"Agreed in planning.{more}"))["knowledge_id"]
+    await team.states(
+        "I am allergic to sesame.",
+        "Orla is allergic to sesame.",
+        sensitivity="personal",
+        target="scope",
+    )
+    refunds = "Refunds over 500 euros need a second approver."
+    team.model.claims(refunds, refunds, **held)
+    added = await team.agent.add(
+        f"# Refunds\n\n{refunds} Ask in the channel.{more}", "handbook.md", key=f"handbook{more}.md"
+    )
+    if more:
+        edited = await team.decide(
+            ships,
+            "edit",
+            statement=more,
+            revision=(await team.cleo.explain(ships))["knowledge"]["revision"],
+        )
+        ships = edited["knowledge_id"]
+        await team.ada.call("PATCH", "peers/orla", name=more)
+    await team.ada.call(
+        "POST",
+        "keys",
+        name=f"Support agent{more}",
+        peer_key=f"helpdesk{more}",
+        grants=listed_grants([("/team", "member"), ("/team/hr", "deny")]),
+    )
+
+    folder.mkdir()
+    (folder / "hours.txt").write_text("The office opens at nine.")
+    place = {"kind": "folder", "location": str(folder), "scope_path": "/team/docs"}
+    await team.ada.call("POST", "connectors", name="shared-drive", **place)
+    erased = await team.ada.call(
+        "POST", "erasures", message_id=await team.agent.say("Forget this.")
+    )
+    await team.site.settle()
+    team.model.replies(error(400))
+    await team.agent.extract("This one fails.")
+    await team.site.pool.execute(USAGE, team.agent.id)
+    return {
+        "search": "search?query=when+do+releases+ship",
+        "statement": f"knowledge/{ships}",
+        "document": f"documents/{added['document_id']}",
+        "connector": "connectors/shared-drive",
+        "receipt": f"erasures/{erased['erasure_id']}",
+        "erase": "erasures/new?what=peer_key&id=orla",
+    } | {
+        name: name
+        for name in ["knowledge", "documents", "review", "rules", "preview", "erasures", "connectors", "operations", "people", "keys", "me"]
+    }
+
+
+@pytest.mark.parametrize("more", ["", HOSTILE], ids=["plain", "hostile"])
+async def test_every_page_fits_and_keeps_text_as_text(console, team, tmp_path, request, more):
+    paths = await live_in(team, tmp_path / "files", more)
+    kept = Path((not more and request.config.getoption("--screenshots")) or tmp_path)
+    admin, subject = await console("ada", "search"), await console("orla", "me")
+    seen = ""
+
+    async def look(page, name):
+        nonlocal seen
+        seen += await page.inner_text("body")
+        for screen, size in SCREENS.items():
+            await page.set_viewport_size(size)
+            assert await page.evaluate(FAULTS) == [], (name, screen)
+            if not more:
+                await page.screenshot(path=kept / f"{name}-{screen}.png", full_page=True)
+
+    for name, path in paths.items():
+        page = subject if name == "me" else admin
+        assert (await page.goto(f"/console/{path}")).status == 200, name
+        if name == "preview":
+            await fill(page, {"Reader": "orla", "Scope": "/team", "Search": f"sesame{more}"})
+            await press(page, "Preview")
+        await look(page, name)
+    await button(admin, "New key").click()
+    await look(admin, "dialog")
+    assert not more or seen.count(more) >= 6
+
+
+async def test_an_empty_account_says_what_to_do_on_each_page(console):
+    page = await console("ada", "search")
+    for path, words in {
+        "search": "Ask what your agents would ask",
+        "search?query=bees": "Nothing found",
+        "knowledge": "No statements here",
+        "documents": "Add files or a folder",
+        "review": "Nothing waits for you",
+        "connectors": "No connectors",
+        "erasures": "Nothing has been erased",
+        "operations": "All are closed",
+        "me": "No statement is about you",
+        "knowledge/nonsense": "There is no such statement.",
+        "search?query=bees&scope_path=team": "scope_path must",
+        "nowhere": "There is no such page.",
+    }.items():
+        await page.goto(f"/console/{path}")
+        await shows(page, words)

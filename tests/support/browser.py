@@ -1,0 +1,103 @@
+"""Real Chromium, and what a person does in the console."""
+
+import shutil
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import pytest
+from playwright.async_api import async_playwright, expect
+
+from tests.support.team import PASSWORD
+
+PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
+FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+PATIENCE_MS = 60_000  # it only keeps a failing test from hanging
+
+
+@asynccontextmanager
+async def chromium():
+    if not (program := next(filter(None, map(shutil.which, PROGRAMS)), None)):
+        pytest.skip("The console's tests need chromium on the PATH.")
+    expect.set_options(timeout=PATIENCE_MS)
+    async with (
+        async_playwright() as playwright,
+        await playwright.chromium.launch(executable_path=program, args=FLAGS) as browser,
+    ):
+        yield browser
+
+
+@asynccontextmanager
+async def pages_of(browser):
+    """A script's error, a breach of the content policy or a request elsewhere fails the test."""
+    faults = []
+
+    def logged(message):
+        if message.type == "error" and "Failed to load resource" not in message.text:
+            faults.append(message.text)
+
+    def answered(response):
+        if response.status >= 500 or ("/static/" in response.url and response.status >= 400):
+            faults.append(f"{response.status} {response.url}")
+
+    async def new_page(url, **options):
+        context = await stack.enter_async_context(
+            await browser.new_context(base_url=url, **options)
+        )
+        context.set_default_timeout(PATIENCE_MS)
+        page = await context.new_page()
+        page.on("console", logged)
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on(
+            "request", lambda sent: sent.url.startswith((url, "data:")) or faults.append(sent.url)
+        )
+        page.on("response", answered)
+        return page
+
+    async with AsyncExitStack() as stack:
+        yield new_page
+    assert not faults, faults
+
+
+async def fill(page, fields):
+    """By their labels, in the open dialog if there is one."""
+    dialog = page.get_by_role("dialog")
+    within = dialog if await dialog.count() else page.get_by_role("main")
+    for label, value in fields.items():
+        control = within.get_by_label(label).filter(visible=True).first
+        if await control.evaluate("control => control.tagName") == "SELECT":
+            await control.select_option(value)
+        else:
+            await control.fill(value)
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+async def press(page, name, within=None):
+    """Return once the page that it leads to has loaded."""
+    dialog = page.get_by_role("dialog")
+    within = within or (dialog if await dialog.count() else page)
+    async with page.expect_navigation():
+        await button(within, name).click()
+
+
+async def follow(page, name):
+    async with page.expect_navigation():
+        await page.get_by_role("link", name=name, exact=True).first.click()
+
+
+async def sign_in(page, peer, account=None, password=PASSWORD):
+    await fill(page, {"Account": account} if account else {})
+    await fill(page, {"User name": peer, "Password": password})
+    await press(page, "Sign in")
+
+
+async def shows(page, text):
+    await expect(page.get_by_role("main")).to_contain_text(text, use_inner_text=True)
