@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.browser import sign_in
+from tests.support.team import Team
 
 
 @pytest.fixture
@@ -14,3 +15,9 @@ def console(new_page, team):
         return page
 
     return open_as
+
+
+@pytest.fixture
+async def team(site, model, tmp_path):
+    await site.start(allowed_folders=str(tmp_path / "files"))
+    return await Team.of(site, model, await site.account())

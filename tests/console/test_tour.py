@@ -8,7 +8,6 @@ from tests.support.browser import button, fill, press, shows
 from tests.support.client import listed_grants
 from tests.support.dreams import moves
 from tests.support.model import error
-from tests.support.team import Team
 
 SCREENS = {"wide": {"width": 1280, "height": 900}, "narrow": {"width": 360, "height": 740}}
 HOSTILE = '"><img src=x onerror=alert(1)>{{7*7}}</textarea><script>alert(2)</script>' + "W" * 80
@@ -29,12 +28,6 @@ FAULTS = """() => [
     ...[...document.querySelectorAll("main img, body script")].map(e => `markup: ${e.outerHTML}`),
     ...(document.documentElement.scrollWidth > innerWidth ? ["too wide"] : []),
 ]"""
-
-
-@pytest.fixture
-async def team(site, model, tmp_path):
-    await site.start(allowed_folders=str(tmp_path / "files"))
-    return await Team.of(site, model, await site.account())
 
 
 async def live_in(team, folder, more=""):
@@ -86,7 +79,7 @@ async def live_in(team, folder, more=""):
         "POST", "erasures", message_id=await team.agent.say("Forget this.")
     )
     await team.site.settle()
-    team.model.replies(error(400))
+    team.model.replies(error(401))
     await team.agent.extract("This one fails.")
     await team.site.pool.execute(USAGE, team.agent.id)
     return {
@@ -98,7 +91,19 @@ async def live_in(team, folder, more=""):
         "erase": "erasures/new?what=peer_key&id=orla",
     } | {
         name: name
-        for name in ["knowledge", "documents", "review", "rules", "preview", "erasures", "connectors", "operations", "people", "keys", "me"]
+        for name in [
+            "knowledge",
+            "documents",
+            "review",
+            "rules",
+            "preview",
+            "erasures",
+            "connectors",
+            "operations",
+            "people",
+            "keys",
+            "me",
+        ]
     }
 
 

@@ -109,6 +109,27 @@ async def provoke_documents(site, client, folder):
     return refusals
 
 
+async def provoke_ways_in(client):
+    """An MCP error goes back to its caller alone, so only the log is of interest."""
+    headers = {"Authorization": f"Bearer {client.key}", "Accept": "application/json"}
+    for body in (
+        MARKER,
+        {"method": MARKER},
+        {"method": f"notifications/{MARKER}", "params": MARKER},
+        {"id": MARKER, "method": MARKER},
+        {"id": 1, "method": "tools/call", "params": {"name": MARKER}},
+        {"id": 1, "method": "tools/call", "params": {"name": "ingest", "arguments": MARKER}},
+        {"id": 1, "method": "tools/call", "params": {"name": "search", "arguments": {MARKER: 1}}},
+    ):
+        sent = {"jsonrpc": "2.0"} | body if isinstance(body, dict) else body
+        async with client.http.post(f"{client.url}/mcp", json=sent, headers=headers) as answer:
+            assert answer.status < 500
+    headers = {"Content-Type": "multipart/form-data; boundary=b"}
+    sign_in = f"{client.url}/console/sign-in?next={MARKER}"
+    async with client.http.post(sign_in, data=f"--b\r\n{MARKER}\0", headers=headers) as answer:
+        assert answer.status == 400
+
+
 async def test_the_marker_is_in_no_log_error_audit_entry_run_job_or_stream(tmp_path, model):
     async with up(tmp_path, **model.settings, allowed_folders=tmp_path) as (_, client):
         found, published = client_file(tmp_path), []
@@ -131,6 +152,7 @@ async def test_the_marker_is_in_no_log_error_audit_entry_run_job_or_stream(tmp_p
             """)
             answers = await provoke_documents(site, client, tmp_path / MARKER)
             answers += await provoke(site, client, model)
+            await provoke_ways_in(client)
             holding = {
                 table
                 for table in [*await site.tables(), "public.jobs_seen"]

@@ -26,6 +26,16 @@ for (const happening of ["pageshow", "keydown"]) {
   });
 }
 
+// On a narrow screen a row is stacked, and each cell bears its column's heading.
+function labelCells(root) {
+  for (const cell of root.querySelectorAll("td")) {
+    const heading = cell.closest("table").tHead.rows[0].cells[cell.cellIndex];
+    if (!heading.firstElementChild) cell.dataset.label = heading.textContent;
+  }
+  return root;
+}
+labelCells(document);
+
 async function refresh() {
   const part = document.querySelector("[data-live]");
   if (!part) return;
@@ -34,7 +44,7 @@ async function refresh() {
     const response = isInUse() ? null : await fetch(location.href, { redirect: "manual" });
     if (response?.type === "opaqueredirect") return; // the sign-in has ended
     const page = new DOMParser().parseFromString((await response?.text()) ?? "", "text/html");
-    const fresh = page.getElementById(part.id);
+    const fresh = labelCells(page).getElementById(part.id);
     if (fresh && !isInUse() && !fresh.isEqualNode(part)) part.replaceWith(fresh);
   } catch {
     // The server may be restarting.

@@ -1,0 +1,222 @@
+"""Each page's examples, on what it supposes. A block that is not run fails the test."""
+
+import json
+import re
+
+import mcp
+import pytest
+from fpdf import FPDF
+
+from tests.support import dreams, s3
+from tests.support.commands import started
+from tests.support.deployment import deployment_on
+from tests.support.histories import chatgpt_conversation, slack_files, zipped
+from tests.support.manual import ROOT, Reader, blocks_of
+from tests.support.model import completion
+from tests.support.team import PASSWORD
+
+PAGES = sorted(path.stem for path in (ROOT / "docs").glob("*.md") if blocks_of(path))
+# They show a diagram, or how a figure is measured on a dataset that is not in the repository.
+NOT_RUN = {"architecture", "local-provider", "validation"}
+
+
+@pytest.fixture
+def reader(request, tmp_path):
+    page = request.node.name.removeprefix("test_").replace("_", "-")
+    reader = Reader(f"docs/{page}.md", tmp_path)
+    yield reader
+    assert reader.left == []
+
+
+@pytest.fixture
+def team(team, reader):
+    reader.connect(team.site, team.agent)
+    return team
+
+
+@pytest.fixture
+def handbook(tmp_path):
+    pdf = FPDF()
+    pdf.add_page()
+    pdf.set_font("Helvetica")
+    pdf.cell(text="The office opens at nine.")
+    pdf.output(tmp_path / "handbook.pdf")
+
+
+def test_every_page_with_examples_has_a_test():
+    for page in PAGES:
+        assert page in NOT_RUN or f"test_{page.replace('-', '_')}" in globals()
+    for page in NOT_RUN:
+        for language, text in blocks_of(f"docs/{page}.md"):
+            for line in text.splitlines() * (language != "mermaid"):
+                assert (ROOT / re.match(r"python (benchmarks/\S+)", line)[1]).is_file()
+
+
+async def test_api(reader, team):
+    assert "candidates" in await reader.run()
+
+
+async def test_archive_format(reader, team, tmp_path):
+    await team.bees()
+    (tmp_path / "acme.zip").write_bytes(await team.ada.request("GET", "export"))
+    assert "Orla keeps bees." in await reader.run()
+
+
+async def test_backfill(reader, team, tmp_path):
+    zipped(tmp_path / "slack-export.zip", slack_files())
+    (tmp_path / "conversations.json").write_text(json.dumps([chatgpt_conversation()]))
+    await reader.run()
+    (tmp_path / "own.jsonl").write_text(reader.take()[1])
+    reader.left.append(("sh", "memhouse backfill own.jsonl"))
+    assert "Stored 1." in await reader.run()
+
+
+async def test_client(reader, team, handbook):
+    team.model.claims("I keep bees.", "Orla keeps bees.")
+    assert "Orla keeps bees. active" in await reader.run()
+    assert "scope_path must" in await reader.run()
+
+
+async def test_connectors(reader, site, bucket, tmp_path, monkeypatch):
+    monkeypatch.setenv("S3_ID", s3.ACCESS_KEY)
+    monkeypatch.setenv("S3_SECRET", s3.SECRET_KEY)
+    (folder := tmp_path / "files").mkdir()
+    (folder / "a.txt").write_text("From a folder.")
+    bucket.write("wiki/b.txt", b"From a bucket.")
+    reader.swaps = {"/srv/files": folder, "https://s3.example/bucket/": bucket.url("")}
+    secrets = "env:S3_ID,env:S3_SECRET"
+    await site.start(
+        allowed_folders=str(folder), allowed_hosts=bucket.host, allowed_secrets=secrets
+    )
+    reader.connect(site, await site.account())
+    await reader.run()
+    await site.settle()
+    assert await site.value("SELECT count(*) FROM ingest.documents") == 2
+
+
+async def test_context(reader, team):
+    closes = "The office closes at six."
+    await team.states(closes, closes, "bram", {"session_id": "s0"}, subject=None, target="scope")
+    await team.states("I keep bees in Galway.", "Orla keeps bees in Galway.")
+    await team.agent.extract("Could you draft the swarm report?")
+    assert await reader.run()
+
+
+async def test_contradictions(reader, team):
+    await dreams.moves(team)
+    await reader.run()
+    await reader.run(MEMHOUSE_TOKEN=team.cleo.key)
+    rules = (await team.cleo.call("GET", "rules"))["rules"]
+    assert sum(rule["auto_supersede"] for rule in rules) == 3
+
+
+async def test_documents(reader, team, handbook, tmp_path):
+    (tmp_path / "policies").mkdir()
+    (tmp_path / "policies" / "leave.md").write_text("Leave is 25 days.")
+    assert "unchanged" in await reader.run()
+
+
+async def test_dream_time(reader, team):
+    team.model.relates(dreams.LEEDS, "contradicts", dreams.CORK)
+    await dreams.says(team, dreams.CORK, "2024-01-10")
+    await dreams.says(team, dreams.LEEDS, "2025-03-01")
+    for name in ("Pip", "Moss"):
+        await dreams.pet(team, name)
+    assert await reader.run()
+
+
+async def test_erasure(reader, team, tmp_path):
+    await team.bees()
+    reader.split_before("memhouse erasure show")
+    await reader.run()
+    (erasure,) = (await team.ada.call("GET", "erasures"))["erasures"]
+    assert "completed" in await reader.run(ID=erasure["erasure_id"])
+    assert "I keep bees." in (tmp_path / "orla.jsonl").read_text()
+
+
+async def test_extraction(reader, team):
+    seen, answer = json.loads(reader.take()[1]), reader.take()[1]
+    team.model.replies(completion(answer))
+    status = await team.agent.extract("I keep bees.", occurred_at=seen["messages"][0]["at"])
+    assert team.model.payloads == [seen]
+    assert [fact["statement"] for fact in status["knowledge"]] == ["Orla keeps bees."]
+
+
+async def test_mcp(reader, team):
+    team.model.claims("I keep bees.", "Orla keeps bees.")
+    reader.swaps = {"https://memhouse.example": team.site.url, "your-key": team.agent.key}
+    async with mcp.Client(reader.mcp_server()) as agent:
+        assert not (await agent.call_tool("context")).is_error
+    assert "bees" in await reader.run(MEMHOUSE_URL=team.site.url, MEMHOUSE_API_KEY=team.agent.key)
+
+
+async def test_models(reader, site, model, monkeypatch):
+    monkeypatch.setenv("NORTH_KEY", "a key")
+    reader.swaps["https://llm.example/v1"] = url = model.settings["model_base_url"]
+    await site.start(allowed_hosts=url.split("/")[2], allowed_secrets="env:NORTH_KEY")
+    reader.connect(site, account := await site.account())
+    await reader.run()
+    assert (await account.admin.call("GET", "models"))["roles"][0]["model"] == "m"
+
+
+async def test_operations(reader, site, tmp_path):
+    await site.pool.execute(f"BEGIN; {reader.take()[1]} ROLLBACK")
+    _, *serve = reader.take()[1].split()
+    log = tmp_path / "serve.log"
+    async with started(log, "Serving", *serve, **site.settings, http_listen="127.0.0.1:0"):
+        places = dict(re.findall(r"(\w+) at ([^,\s]+)", log.read_text()))
+        site.url, site.addresses = places.pop("gateway"), places
+        reader.connect(site, await site.account())
+        assert "reconciler" in await reader.run()
+
+
+async def test_people(reader, site, account):
+    reader.connect(site, account)
+    reader.swaps = {'"NAME"': f'"{account.name}"', '"..."': f'"{PASSWORD}"'}
+    assert "token" in await reader.run()
+    reader.split_before("memhouse key update")
+    await reader.run()
+    await reader.run(ID=(await account.admin.call("GET", "keys"))["keys"][-1]["id"])
+    assert "helper" in await reader.run()
+
+
+async def test_portability(reader, site, servers, model, tmp_path):
+    replica = await site.start()
+    reader.connect(site, account := await site.account())
+    await account.extract("Hello")
+    head = re.search(r"Audit head: (\S+)", await reader.run())[1]
+    await replica.aclose()
+    other = await deployment_on(servers, model, site.stack, tmp_path / "other")
+    await other.start()
+    reader.connect(other)
+    await reader.run(HEAD=head)
+    keys = json.loads((tmp_path / "keys.json").read_text())
+    assert '"contents": {' in await reader.run(ADMIN_KEY=keys["admin_key"])
+
+
+async def test_projections(reader, team):
+    await team.bees()
+    assert "keywords" in await reader.run()
+    assert "rebuilt" in await reader.run()
+
+
+async def test_review(reader, team):
+    await team.rule("peer", "internal", gate_b="review")
+    ids = [await dreams.pet(team, name) for name in ("Pip", "Moss", "Fern")]
+    reader.variables["MEMHOUSE_TOKEN"] = team.cleo.key
+    await reader.run(**dict(zip(("ID", "ANOTHER_ID", "THIRD_ID"), ids, strict=True)))
+    assert await team.queue() == []
+    reader.split_before("memhouse rule retire")
+    await reader.run()
+    (rule,) = [r for r in (await team.cleo.call("GET", "rules"))["rules"] if r["scope_path"]]
+    await reader.run(ID=rule["id"])
+
+
+async def test_subjects(reader, team):
+    await team.bees()
+    await team.pass_days(400)
+    await team.sweep()
+    reader.split_before("# Ask it")
+    question = json.loads(await reader.run())["data"]["question"]
+    reader.swaps['"..."'] = json.dumps(await team.agent.say("Yes."))
+    assert "confirmed" in await reader.run(QUESTION_ID=question["id"])

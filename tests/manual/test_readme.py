@@ -1,0 +1,46 @@
+"""The README, followed from start to end on a real stack with no model."""
+
+import mcp
+
+from tests.support.browser import follow, press, shows, sign_in
+from tests.support.commands import up
+from tests.support.manual import ROOT, Reader
+
+FACT = "The guest wifi password is sunflower42."
+
+
+async def test_from_an_agents_first_message_to_an_erasure(tmp_path, new_page, model):
+    reader = Reader("README.md", tmp_path)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    assert "memhouse up" in reader.take()[1]  # `make demo` has its own test
+
+    async with up(tmp_path) as (_, client):
+        assert "Maya is allergic to sesame." in await reader.run()
+        async with mcp.Client(reader.mcp_server()) as agent:
+
+            async def context():
+                return (await agent.call_tool("context")).structured_content["text"]
+
+            await reader.run()
+            assert "sesame" in (before := await context())
+            assert FACT not in before
+
+            page = await new_page(client.url)
+            await page.goto("/")
+            await sign_in(page, "maya")
+            await follow(page, "Review")
+            await press(page, "Approve")
+            assert FACT in await context()
+            await reader.run()
+
+            await follow(page, "Knowledge")
+            await follow(page, FACT)
+            await follow(page, "Erase the document")
+            await page.get_by_label("cannot be undone").check()
+            await press(page, "Erase for good")
+            assert FACT not in await context()
+            await shows(page, "Completed")
+
+        reader.swaps["http://localhost:8080/v1"] = model.settings["model_base_url"]
+        assert "your-model" in await reader.run()
+    assert reader.left == []
