@@ -6,14 +6,18 @@ from pathlib import Path
 
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 
-from memhouse.wire.catalogue import BY_NAME
+from memhouse.wire.catalogue import SERVICES
 from memhouse.wire.comments import comments
 from memhouse.wire.enums import numbers
 from memhouse.wire.limits import is_map
 
-TYPED_CALLS = """
-    Ingest IngestBatch GetIngestStatus Search GetContext ListKnowledge Explain UploadDocument
-    GetDocument ListDocuments DeleteDocument NextQuestion AnswerQuestion Erase GetErasure
+RETURNED = """
+    ingest.v1.IngestResponse ingest.v1.IngestBatchResponse ingest.v1.GetIngestStatusResponse
+    projection.v1.SearchResponse projection.v1.GetContextResponse
+    governance.v1.Explanation governance.v1.Question governance.v1.AnswerQuestionResponse
+    governance.v1.EraseResponse governance.v1.GetErasureResponse
+    document.v1.UploadDocumentResponse document.v1.GetDocumentResponse document.v1.Document
+    document.v1.DeleteDocumentResponse
 """
 HEADER = '''"""What the client's calls return. Generated from the protos by `make protos`."""
 
@@ -59,6 +63,7 @@ def define(message: Descriptor, classes: dict[str, str]) -> None:
 
 if __name__ == "__main__":
     defined: dict[str, str] = {}
-    for name in TYPED_CALLS.split():
-        define(BY_NAME[name].descriptor.output_type, defined)
+    pool = SERVICES["IngestService"].file.pool
+    for name in RETURNED.split():
+        define(pool.FindMessageTypeByName(f"memhouse.{name}"), defined)
     Path(sys.argv[1]).write_text("\n\n".join([HEADER, *defined.values()]), encoding="utf-8")

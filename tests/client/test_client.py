@@ -113,10 +113,11 @@ async def test_errors_are_typed_and_name_their_field(connect):
         assert raised.value.field == field
 
 
-async def test_a_default_name_is_never_given_to_another_speaker(site, idle_account):
+async def test_the_default_peer_and_name_are_only_for_that_persons_turns(site, idle_account):
     async with AsyncClient(
         site.addresses, idle_account.key, peer_key="orla", peer_name="Orla"
     ) as c:
+        await c.ingest("Hello!", session_id="s", role="assistant")
         turns = [{"content": "A", "session_id": "s"}]
         await c.ingest_batch([*turns, {"content": "B", "session_id": "s", "peer_key": "bram"}])
     people = await site.rows("SELECT key, name FROM ingest.peers WHERE kind = 'person' ORDER BY 1")
@@ -138,6 +139,11 @@ async def test_the_local_stack_is_found_and_its_key_goes_nowhere_else(
         Client()
     keys = {"api_key": idle_account.key, "admin_key": idle_account.admin_key}
     (tmp_path / "client.json").write_text(json.dumps({"url": site.url, **keys}))
+    for name in ("address", "key", "peer_key"):
+        with pytest.raises(errors.InvalidArgument, match=f"{name} is empty"):
+            Client(**{name: ""})
+    monkeypatch.setenv("http_proxy", site.settings["model_base_url"])
+    monkeypatch.setenv("no_proxy", "")
     async with AsyncClient(admin=True) as admin:
         assert (await admin.call("ListLanes"))["lanes"]
     with pytest.raises(errors.InvalidArgument, match="needs a key"):

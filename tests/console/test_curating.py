@@ -60,6 +60,8 @@ async def test_a_contradiction_is_shown_side_by_side_and_settled(console, team):
 
     earlier, later = [await page.get_by_role("link", name=t).bounding_box() for t in (CORK, LEEDS)]
     assert (earlier["y"], earlier["x"] < later["x"]) == (later["y"], True)
+    await page.get_by_label("Select all").click()
+    await expect(button(page, "Approve selected")).to_be_disabled()
     await press(page, "The later one holds")
 
     assert (await team.state(cork), await team.state(leeds)) == ("superseded", "active")
@@ -81,6 +83,13 @@ async def test_a_source_is_shown_whole_only_to_those_who_may_read_it(console, te
     await button(page, "Promote").click()
     await press(page, "Promote")
     await shows(page, "Scope level")
+
+
+async def test_a_statement_that_leaves_the_curators_sight_leads_back_to_the_queue(console, team):
+    page = await console("cleo", f"knowledge/{await team.hearsay(sensitivity='personal')}")
+    await press(page, "Approve")
+    await shows(page, "Approved.")
+    await shows(page, "Nothing waits for you")
 
 
 async def test_a_rule_is_written_changed_and_retired(console, team):
@@ -132,8 +141,11 @@ async def test_a_subject_consents_contests_redacts_and_erases(console, team):
     await press(page, "Consent to share with this scope")
     await team.site.settle()
     assert await team.readers(bees) == EVERYBODY
+    await follow(page, "Give or withdraw consent")
     await press(page, "Withdraw consent for this scope")
     assert "bram" not in await team.readers(bees)
+    await press(page, "Consent to share with the whole Account")
+    await expect(button(page, "Withdraw consent for the whole Account")).to_be_visible()
     await button(page, "Contest").click()
     await fill(page, {"What is wrong": "They are wasps.\nAsk me."})
     await press(page, "Contest")

@@ -97,6 +97,7 @@ async def test_a_bad_call_says_what_to_mend_and_stores_nothing(site, idle_accoun
         assert "whole number" in await refusal(mcp, "search", query="a", limit="many")
         assert "1 MiB" in await refusal(mcp, "ingest", content="x" * (2**20 + 1))
         assert "a string" in await refusal(mcp, "answer_question", question_id=1, content="Yes")
+        assert await refusal(mcp, "answer_question", question_id="wrong", content="Yes")
         with pytest.raises(MCPError, match="The tools are"):
             await mcp.call_tool("approve", {})
     assert await site.value("SELECT count(*) FROM ingest.messages") == 0

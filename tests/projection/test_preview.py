@@ -8,7 +8,7 @@ LOOKS = """SELECT p.key, e.actor, e.detail::text FROM ledger.audit_entries e
 
 
 def preview(curator, peer, scope_path="/team", **fields):
-    return curator.call("POST", "preview", peer_key=peer, scope_path=scope_path, **fields)
+    return curator.call("POST", "reader-preview", peer_key=peer, scope_path=scope_path, **fields)
 
 
 async def test_it_is_what_an_agent_would_get_and_is_audited(site, team):
@@ -41,6 +41,8 @@ async def test_it_never_widens_the_curators_scopes(site, team):
     assert [found["scope_path"] for found in seen["search"]["candidates"]] == ["/team/open"]
     for scope_path in ("/", "/team/private", "/team/denied"):
         assert (await refusal(preview(dana, "orla", scope_path))).status == 403
-    assert (await refusal(preview(dana, "nobody"))).status == 404
+    await team.agent.say("Hello", "helper", role="assistant")
+    for peer in ("nobody", "helper"):
+        assert (await refusal(preview(dana, peer))).status == 404
     readable = await dana.call("GET", "scopes/readable")
     assert {"/", "/team/open"} <= set(readable["scope_paths"]) <= {"/", "/team", "/team/open"}

@@ -160,13 +160,6 @@ class GetContextResponse:
 
 
 @dataclass(frozen=True)
-class ListKnowledgeResponse:
-    knowledge: list[Knowledge]
-    next_page_token: str
-    """Empty on the last page."""
-
-
-@dataclass(frozen=True)
 class Span:
     """A span's offsets in its message or its version's text, in code points."""
     start: int
@@ -302,94 +295,12 @@ class Explanation:
 
 
 @dataclass(frozen=True)
-class ExplainResponse:
-    explanation: Explanation
-
-
-@dataclass(frozen=True)
-class UploadDocumentResponse:
-    document_id: str
-    version_id: str
-    status: Literal['accepted', 'unchanged']
-
-
-@dataclass(frozen=True)
-class Version:
-    id: str
-    number: int
-    """From 1."""
-    status: Literal['pending', 'completed', 'repairable', 'terminal', 'superseded', 'deleted']
-    size: int
-    sha256: str
-    """In hex."""
-    created_at: str
-
-
-@dataclass(frozen=True)
-class GetDocumentResponse:
-    document_id: str
-    key: str | None
-    """None in a private scope that the reader is not a member of."""
-    scope_path: str
-    version_id: str
-    """The newest version, which the fields down to `chunks` describe."""
-    status: Literal['pending', 'completed', 'repairable', 'terminal', 'superseded', 'deleted']
-    attempt_count: int
-    last_error_class: str | None
-    error: str | None
-    """One sentence on why the file cannot be read."""
-    refused: dict[str, int]
-    """The number of candidates that the validator refused, by reason."""
-    chunks: int
-    current_version_id: str | None
-    """The version that search shows. An older one stays so until a newer one completes."""
-    versions: list[Version]
-    """The latest 100, newest first."""
-    knowledge: list[Knowledge]
-    """The first 1,000 statements that the current version supports and the reader may see."""
-
-
-@dataclass(frozen=True)
-class Document:
-    id: str
-    key: str
-    scope_path: str
-    status: Literal['pending', 'completed', 'repairable', 'terminal', 'superseded', 'deleted']
-    """Of the newest version."""
-    last_error_class: str | None
-    size: int
-    updated_at: str
-
-
-@dataclass(frozen=True)
-class ListDocumentsResponse:
-    documents: list[Document]
-    next_page_token: str
-
-
-@dataclass(frozen=True)
-class DeleteDocumentResponse:
-    document_id: str
-    status: Literal['pending', 'completed', 'repairable', 'terminal', 'superseded', 'deleted']
-    retracted: int
-    """The number of statements that lost their last support."""
-
-
-@dataclass(frozen=True)
 class Question:
     id: str
     text: str
     """A question that can be put as it stands."""
     knowledge: Knowledge
     """Its state says why it is asked."""
-
-
-@dataclass(frozen=True)
-class NextQuestionResponse:
-    question: Question | None
-    """None if there is nothing to ask now."""
-    next_at: str | None
-    """Set when the rate limit holds a question back: the time from which another can be asked."""
 
 
 @dataclass(frozen=True)
@@ -468,3 +379,66 @@ class GetErasureResponse:
     requested_at: str
     completed_at: str | None
     last_error_class: str | None
+
+
+@dataclass(frozen=True)
+class UploadDocumentResponse:
+    document_id: str
+    version_id: str
+    status: Literal['accepted', 'unchanged']
+
+
+@dataclass(frozen=True)
+class Version:
+    id: str
+    number: int
+    """From 1."""
+    status: Literal['pending', 'completed', 'repairable', 'terminal', 'superseded', 'deleted']
+    size: int
+    sha256: str
+    """In hex."""
+    created_at: str
+
+
+@dataclass(frozen=True)
+class GetDocumentResponse:
+    document_id: str
+    key: str | None
+    """None in a private scope that the reader is not a member of."""
+    scope_path: str
+    version_id: str
+    """The newest version, which the fields down to `chunks` describe."""
+    status: Literal['pending', 'completed', 'repairable', 'terminal', 'superseded', 'deleted']
+    attempt_count: int
+    last_error_class: str | None
+    error: str | None
+    """One sentence on why the file cannot be read."""
+    refused: dict[str, int]
+    """The number of candidates that the validator refused, by reason."""
+    chunks: int
+    current_version_id: str | None
+    """The version that search shows. An older one stays so until a newer one completes."""
+    versions: list[Version]
+    """The latest 100, newest first."""
+    knowledge: list[Knowledge]
+    """The first 1,000 statements that the current version supports and the reader may see."""
+
+
+@dataclass(frozen=True)
+class Document:
+    id: str
+    key: str
+    scope_path: str
+    status: Literal['pending', 'completed', 'repairable', 'terminal', 'superseded', 'deleted']
+    """Of the newest version."""
+    last_error_class: str | None
+    size: int
+    updated_at: str
+
+
+@dataclass(frozen=True)
+class DeleteDocumentResponse:
+    document_id: str
+    status: Literal['pending', 'completed', 'repairable', 'terminal', 'superseded', 'deleted']
+    retracted: int
+    """The number of statements that lost their last support."""

@@ -12,10 +12,11 @@ from memhouse_store import scopes
 from memhouse_store.audit import AuditEntry
 from memhouse_store.database import Store
 
+# An agent takes part in everybody's conversations, so it is no reader to look as.
 READER = text("""
     SELECT id, ARRAY(SELECT path FROM ingest.published_scopes
                      WHERE key = ANY (member_keys) AND :curator <> ALL (member_keys)) AS private
-    FROM ingest.published_peers WHERE key = :reader
+    FROM ingest.published_peers WHERE key = :reader AND kind = 'person'
 """)
 
 
@@ -26,7 +27,7 @@ async def _stand_in(store: Store, request: pb.PreviewReaderRequest, curator: Cal
     async with store.unit_of_work(curator.account_id) as uow:
         reader = await uow.row(READER, reader=request.peer_key, curator=curator.peer_key)
         if reader is None:
-            raise not_found("Peer")
+            raise not_found("person")
         scope_id, detail = scopes.id_of(uow.account_id, path), {"search": bool(request.query)}
         uow.audit(AuditEntry(curator.actor, "reader.previewed", reader.id, scope_id, detail))
         await uow.commit()

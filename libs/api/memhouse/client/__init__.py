@@ -1,6 +1,6 @@
 """The Python client. Its calls are written once, as coroutines, which `blocking` runs too."""
 
 from memhouse.client.blocking import Client
-from memhouse.client.calls import AsyncClient
+from memhouse.client.calls import AsyncClient, Said, Turn
 
-__all__ = ["AsyncClient", "Client"]
+__all__ = ["AsyncClient", "Client", "Said", "Turn"]

@@ -58,9 +58,9 @@ class AsyncClient(Connection):
         request_id: str | None = None,
     ) -> Said:
         """Store a message. Those who speak in one session can read each other's messages."""
-        turn = self._turn({"scope_path": scope_path, "peer_key": peer_key, "peer_name": peer_name})
-        turn |= {"content": content, "session_id": session_id, "role": role}
-        turn |= {"occurred_at": occurred_at, "request_id": request_id}
+        turn: Json = {"content": content, "session_id": session_id, "scope_path": scope_path}
+        turn |= {"peer_key": peer_key, "peer_name": peer_name, "role": role}
+        turn = self._turn(turn | {"occurred_at": occurred_at, "request_id": request_id})
         return typed(Said, await self._ask("Ingest", turn) | {"peer_key": turn["peer_key"]})
 
     async def ingest_batch(
@@ -116,7 +116,9 @@ class AsyncClient(Connection):
         It may have failed: see `status`. After `seconds`, this raises DeadlineExceeded.
         """
         speaker = accepted.peer_key if isinstance(accepted, Said) else None
-        rpc, fields, kind = _status_of(accepted, self._reader(peer_key or speaker))
+        rpc, fields, kind = _status_of(
+            accepted, self._reader(speaker if peer_key is None else peer_key)
+        )
         give_up = time.monotonic() + seconds
         while True:
             left = max(give_up - time.monotonic(), 0)
@@ -217,7 +219,8 @@ class AsyncClient(Connection):
     ) -> answers.Question | None:
         """Give the validation question to put to the person in this session, if there is one."""
         fields = self._place(scope_path, peer_key) | {"session_id": session_id}
-        return typed(answers.NextQuestionResponse, await self._ask("NextQuestion", fields)).question
+        question = (await self._ask("NextQuestion", fields))["question"]
+        return typed(answers.Question, question) if question else None
 
     async def answer_question(
         self, question_id: str, message_id: str

@@ -15,6 +15,13 @@ from memhouse.wire.catalogue import BY_NAME
 PAGE_SIZE = 500
 
 
+def _refuse_empty(**given: object) -> None:
+    """An empty one is most likely a bug, and somebody else's memory is not the answer to it."""
+    for name, value in given.items():
+        if value is not None and not value:
+            raise InvalidArgument(f"{name} is empty. Pass None for the default.", name)
+
+
 class Connection:
     _blocking: ClassVar[bool]
 
@@ -37,6 +44,7 @@ class Connection:
         scope_path, peer_key, peer_name: for the calls that do not give their own.
         retry_seconds: for how long a call is tried again, when that is safe.
         """
+        _refuse_empty(address=address, key=key, peer_key=peer_key)
         self.scope_path, self.peer_key, self.peer_name = scope_path, peer_key, peer_name
         self.retry_seconds = retry_seconds
         self._transport = transport_to(*find(address, key, admin=admin), blocking=self._blocking)
@@ -72,9 +80,7 @@ class Connection:
             await asyncio.sleep(seconds)
 
     def _reader(self, peer_key: str | None) -> str | None:
-        """An empty key is most likely a bug, and the default's memory is not the answer to it."""
-        if peer_key == "":
-            raise InvalidArgument("peer_key is empty. Pass None for the default.", "peer_key")
+        _refuse_empty(peer_key=peer_key)
         return peer_key or self.peer_key
 
     def _place(self, scope_path: str | None, peer_key: str | None) -> Json:
@@ -82,6 +88,9 @@ class Connection:
         return {"scope_path": scope_path, "peer_key": self._reader(peer_key)}
 
     def _turn(self, fields: Json) -> Json:
+        """The default Peer speaks only a user's turns: an assistant's would make them an agent."""
         place = self._place(fields.get("scope_path"), fields.get("peer_key"))
+        if fields.get("role") not in (None, "user"):
+            place["peer_key"] = fields.get("peer_key")
         own_name = self.peer_name if place["peer_key"] == self.peer_key else None
         return fields | place | {"peer_name": fields.get("peer_name") or own_name}

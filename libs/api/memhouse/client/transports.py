@@ -25,6 +25,7 @@ Json = dict[str, Any]
 
 CONNECT_SECONDS = 5
 PIECE_BYTES = 2**20
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
 ROUTE_OF = {route.method.request: route for route in ROUTES}
 
 
@@ -45,7 +46,8 @@ async def settled(result: Any) -> Any:
 class Rest:
     def __init__(self, url: str, key: str, *, blocking: bool) -> None:
         kind = httpx2.Client if blocking else httpx2.AsyncClient
-        self._http = kind(base_url=url, headers={"Authorization": f"Bearer {key}"})
+        headers, is_local = {"Authorization": f"Bearer {key}"}, httpx2.URL(url).host in LOOPBACK
+        self._http = kind(base_url=url, headers=headers, trust_env=not is_local)  # so, no proxy
         self._host = self._http.base_url.netloc.decode()
 
     async def call(self, method: Method, fields: Json, file: BinaryIO | None) -> Json:

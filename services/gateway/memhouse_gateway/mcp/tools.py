@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from memhouse.errors import MemhouseError
+from memhouse.errors import MemhouseError, NotFound
 from memhouse_gateway.mcp.link import Json, Link
 
 WAIT_SECONDS = 5
@@ -57,6 +57,9 @@ async def next_question(link: Link) -> Json:
 
 
 async def answer_question(link: Link, question_id: str, content: str) -> Json:
+    """A turn cannot be taken back, so it is stored only for the question that is out."""
+    if (await next_question(link)).get("question_id") != question_id:
+        raise NotFound("That question is not open, so nothing was stored. Call next_question.")
     reply = await link.ask("Ingest", content=content)
     return await link.ask("AnswerQuestion", question_id=question_id, message_id=reply["message_id"])
 
@@ -108,7 +111,7 @@ TOOLS = {
     "answer_question": Tool(
         answer_question,
         "Store the user's reply to a question from next_question, instead of calling ingest. A "
-        "plain yes confirms the fact and a plain no contests it. Never answer for the user.",
+        "plain yes confirms the fact and a plain no takes it out of memory. Never answer for the user.",
         {
             "question_id": ("AnswerQuestion", "As next_question gave it."),
             "content": ("Ingest", "The user's reply, verbatim."),

@@ -432,7 +432,7 @@ class PreviewReaderRequest(_message.Message):
     QUERY_FIELD_NUMBER: _builtins.int
     INCLUDE_DESCENDANTS_FIELD_NUMBER: _builtins.int
     peer_key: _builtins.str
-    """The reader."""
+    """The reader: a person, and not an agent."""
     scope_path: _builtins.str
     query: _builtins.str
     """Without one, only the context is shown."""

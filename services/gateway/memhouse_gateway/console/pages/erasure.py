@@ -31,7 +31,7 @@ async def erase(visit: Visit) -> Done | Response:
 
 
 async def receipt(visit: Visit) -> Json:
-    return await visit.page("GetErasure", words=visit.may("administer"))
+    return await visit.page("GetErasure")
 
 
 PAGES = [

@@ -28,8 +28,11 @@ def _needs_consent(decided: Json) -> bool:
 async def decide(action: str, visit: Visit) -> Done:
     decided = await visit.submit("Decide", action=action)
     waits = " It now waits for its subject's consent." * _needs_consent(decided)
-    follows = "knowledge_id" in visit.request.path_params and decided["knowledge"]
-    to = f"/console/knowledge/{decided['knowledge_id']}" if follows else None
+    to = None
+    if "knowledge_id" in visit.request.path_params:  # it may have an heir, or have left their sight
+        to = "/console/" + (
+            f"knowledge/{decided['knowledge_id']}" if decided["knowledge"] else "review"
+        )
     return Done(f"{DONE[action]}.{waits}", to)
 
 

@@ -66,7 +66,7 @@ function focusReview(index) {
 function showChosen() {
   const chosen = boxes.filter((box) => box.checked).length;
   for (const button of all("#bulk button")) button.disabled = !chosen;
-  for (const box of all("[data-all]")) box.checked = chosen === boxes.length;
+  for (const box of all("[data-all]")) box.checked = chosen > 0 && chosen === boxes.length;
 }
 
 if (reviews.length) {
