@@ -111,7 +111,8 @@ TOOLS = {
     "answer_question": Tool(
         answer_question,
         "Store the user's reply to a question from next_question, instead of calling ingest. A "
-        "plain yes confirms the fact and a plain no takes it out of memory. Never answer for the user.",
+        "plain yes confirms the fact and a plain no takes it out of memory. "
+        "Never answer for the user.",
         {
             "question_id": ("AnswerQuestion", "As next_question gave it."),
             "content": ("Ingest", "The user's reply, verbatim."),
