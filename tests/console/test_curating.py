@@ -105,7 +105,8 @@ async def test_a_rule_is_written_changed_and_retired(console, team):
     await fill(page, {"Scope": "team", "Days until it expires": "30"})
     await page.get_by_role("dialog").get_by_label("later words").check()
     await press(page, "Save the rule")
-    await expect(page.get_by_role("dialog")).to_contain_text("scope_path must")
+    await expect(page.get_by_role("dialog")).to_contain_text("The scope must")
+    await expect(page.locator("[aria-invalid]:focus")).to_have_value("team")
     await fill(page, {"Scope": "/team"})
     await press(page, "Save the rule")
     assert await own_rules() == [("review", 30, True)]
@@ -154,6 +155,7 @@ async def test_a_subject_consents_contests_redacts_and_erases(console, team):
     await press(page, "Redact for good")
     assert await team.state(bees) == "redacted"
 
+    await follow(page, "About me")
     await button(page, "Change password").click()
     await fill(page, {"Current password": PASSWORD, "New password": "another long password"})
     await press(page, "Change it")

@@ -148,7 +148,7 @@ async def test_an_empty_account_says_what_to_do_on_each_page(console):
         "operations": "All are closed",
         "me": "No statement is about you",
         "knowledge/nonsense": "There is no such statement.",
-        "search?query=bees&scope_path=team": "scope_path must",
+        "search?query=bees&scope_path=team": "The scope must",
         "nowhere": "There is no such page.",
     }.items():
         await page.goto(f"/console/{path}")

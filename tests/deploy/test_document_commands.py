@@ -31,7 +31,7 @@ async def test_a_folder_is_added_searched_and_deleted(run, files):
 
     scan, leave = added.out.splitlines()
     assert scan.startswith("terminal    files/scan\\x1b.pdf: The file has no text layer")
-    assert leave == "completed   files/hr/leave.pdf: 1 chunks, 0 facts"
+    assert leave == "completed   files/hr/leave.pdf: chunks 1, facts that you may see 0"
     assert (added.code, added.err) == (1, "memhouse: 1 of 2 files cannot be searched.\n")
     assert "from files/hr/leave.pdf, page 2" in (await run("search", "leave")).out
     [listed] = json.loads((await run("document", "list", "--status=completed", "--json")).out)[
@@ -48,3 +48,17 @@ async def test_a_connector_is_made_synced_and_paused(run, files):
     assert (await run("connector", "pause", "files")).code == 0
     assert "paused" in (await run("connector", "sync", "files")).err
     assert "MEMHOUSE_ALLOWED_FOLDERS" in (await run("connector", "create", "all", "/")).err
+
+
+async def test_an_erased_file_does_not_stop_its_folder(site, account, tmp_path):
+    (folder := tmp_path / "files").mkdir()
+    for name in ("a.txt", "b.txt"):
+        (folder / name).write_text(f"This is {name}.")
+    erased = await account.add("This is a.txt.", key="files/a.txt")
+    await account.admin.erase(document_id=erased["document_id"])
+
+    reach = {"document_address": site.addresses["document"], "api_key": account.key}
+    added = await memhouse("add", str(folder), "--scope", "/team", **reach)
+
+    assert "files/a.txt: This was erased." in added.out
+    assert [document["key"] for document in await account.documents()] == ["files/b.txt"]

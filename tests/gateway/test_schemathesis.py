@@ -7,7 +7,7 @@ from memhouse.wire.routes import ROUTES
 from tests.support.commands import run
 
 OF_THE_OPERATOR = "CreateAccount|CreateFirstPerson|ImportAccount"
-ENDING = "SignOut"  # the sign-in that the others need, so it comes last
+ENDING = "UpdatePerson|DeletePerson|Erase"  # these can end the sign-in that the others need
 
 
 async def fuzz(client, folder, choice, operations):
@@ -28,9 +28,10 @@ async def test_no_request_gets_a_5xx(site, team, tmp_path):
     await team.bees()
     await team.agent.add("The office opens at nine.")
 
-    tested = await fuzz(team.ada, tmp_path, "exclude", f"{OF_THE_OPERATOR}|{ENDING}")
+    tested = await fuzz(team.ada, tmp_path, "exclude", f"{OF_THE_OPERATOR}|{ENDING}|SignOut")
     assert await team.ada.call("GET", "me")  # so none of them was merely turned away
     tested += await fuzz(site.operator, tmp_path, "include", OF_THE_OPERATOR)
+    tested += await fuzz(team.bram, tmp_path, "include", "SignOut")
     tested += await fuzz(team.ada, tmp_path, "include", ENDING)
 
     assert tested == len(ROUTES) + 2  # and the two probes

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from contextlib import suppress
+from unittest.mock import ANY
 
 from memhouse_ingest.relay import SHARE
 from memhouse_lanes.deliveries import Deliveries
@@ -62,7 +63,13 @@ async def test_a_lane_keeps_to_its_limit(site, model):
     await eventually(lambda: site.value(f"SELECT count(*) = {SHARE} FROM {released}"))
 
     lanes = (await account.admin.call("GET", "operations/lanes"))["lanes"]
-    assert lanes[0] == {"name": "ingest", "pending": 37, "running": 3, "failed": 0}
+    assert lanes[0] == {
+        "name": "ingest",
+        "pending": 37,
+        "running": 3,
+        "failed": 0,
+        "oldest_seconds": ANY,
+    }
     assert len(model.chats) == 3
 
 

@@ -24,6 +24,8 @@ async def test_from_an_agents_first_message_to_an_erasure(tmp_path, new_page, mo
             await reader.run()
             assert "sesame" in (before := await context())
             assert FACT not in before
+            assert "front desk" in before
+            assert await client.found("wifi password", "tomas", scope_path="/") == []
 
             page = await new_page(client.url)
             await page.goto("/")
@@ -35,7 +37,8 @@ async def test_from_an_agents_first_message_to_an_erasure(tmp_path, new_page, mo
 
             await follow(page, "Knowledge")
             await follow(page, FACT)
-            await follow(page, "Erase the document")
+            await follow(page, "Erase the message")
+            await shows(page, FACT)
             await page.get_by_label("cannot be undone").check()
             await press(page, "Erase for good")
             assert FACT not in await context()

@@ -11,7 +11,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from memhouse.document.v1 import document_pb2 as pb
-from memhouse.errors import InvalidArgument
+from memhouse.errors import Conflict, InvalidArgument
 from memhouse.ingest.v1 import ingest_pb2
 from memhouse.wire.json_codec import to_json
 from memhouse_deploy.commands.credentials import for_peer
@@ -97,7 +97,7 @@ async def _upload_all(
             )
             try:
                 yield {"key": key} | await upload(channels, credential, path, fields, bar.update)
-            except (InvalidArgument, OSError) as error:
+            except (InvalidArgument, Conflict, OSError) as error:
                 if isinstance(error, InvalidArgument) and error.field in ("scope_path", "peer_key"):
                     raise
                 cause = f"{error.strerror}." if isinstance(error, OSError) else str(error)
@@ -106,7 +106,7 @@ async def _upload_all(
 
 def _line(result: Answer) -> str:
     if result["status"] == "completed":
-        detail = f"{result['chunks']} chunks, {len(result['knowledge'])} facts"
+        detail = f"chunks {result['chunks']}, facts that you may see {len(result['knowledge'])}"
     else:
         detail = result.get("error") or result.get("last_error_class") or result["document_id"]
     status = "unchanged" if result.get("unchanged") and result["status"] == "completed" else None

@@ -60,7 +60,9 @@ async def accept_version(
     for holder_id, source in ((scope_id, request.key), (document.id, request.sha256.hex())):
         was_erased = await uow.row(UNMARK, holder_id=holder_id, source=source)
         if was_erased and priority is Priority.BACKFILL:
-            raise Conflict("This was erased. Only a live upload can store it again.", "key")
+            raise Conflict(
+                "This was erased. To store it again, upload it by itself, at live priority.", "key"
+            )
     newest = await uow.row(NEWEST, document_id=document.id)
     if newest and _repeats(request, newest):
         return pb.AcceptVersionResponse(

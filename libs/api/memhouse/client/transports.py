@@ -65,7 +65,9 @@ class Rest:
         try:
             response = await settled(self._http.request(route.verb, path, timeout=timeout, **sent))
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout) as cause:
-            raise Unreached(f"Cannot connect to memhouse at {self._host}.") from cause
+            raise Unreached(
+                f"Cannot connect to memhouse at {self._host}. Is it running?"
+            ) from cause
         except httpx2.TimeoutException:
             raise errors.DeadlineExceeded(f"{self._host} did not answer in time.") from None
         except httpx2.TransportError:

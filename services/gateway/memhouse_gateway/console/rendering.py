@@ -1,5 +1,6 @@
 """The templates, and how they spell times, sizes and the API's words."""
 
+import re
 from datetime import datetime
 from importlib.metadata import version
 from urllib.parse import quote, unquote
@@ -11,6 +12,13 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from memhouse_gateway.console import security
 
 NOTICE_SECONDS = 60
+ON_A_FORM = {
+    "scope path": "the scope",
+    "peer key or password": "user name or password",
+    "This call": "This",
+    "this credential": "your sign-in",
+    "This credential's": "Your",
+}
 
 
 def when(moment: str) -> str:
@@ -30,6 +38,15 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def readable(error: Exception) -> str:
+    """The API's sentence, with its fields named as on a form."""
+    sentence = re.sub(r"grants\[(\d+)\]\.", lambda at: f"grant {int(at[1]) + 1}: ", str(error))
+    sentence = re.sub(r"\b[a-z]+(_[a-z]+)+\b", lambda name: name[0].replace("_", " "), sentence)
+    for of_api, of_form in ON_A_FORM.items():
+        sentence = sentence.replace(of_api, of_form)
+    return sentence[:1].upper() + sentence[1:]
+
+
 TEMPLATES = Environment(
     loader=PackageLoader(__package__),
     autoescape=True,
@@ -40,6 +57,7 @@ TEMPLATES = Environment(
 )
 TEMPLATES.globals["version"] = version("memhouse")
 TEMPLATES.filters |= {
+    "readable": readable,
     "when": when,
     "duration": duration,
     "counted": counted,

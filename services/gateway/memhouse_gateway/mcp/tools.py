@@ -90,7 +90,7 @@ TOOLS = {
     "context": Tool(
         context,
         "Get what is known about the user, the conversation and its scope, as text. Call it at the "
-        "start of a conversation.",
+        "start of a conversation. To explain one of its facts, search for it first.",
         {"budget_chars": ("GetContext", "The most characters of text. 4,000 by default.")},
         reads_only=True,
     ),

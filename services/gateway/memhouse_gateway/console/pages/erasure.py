@@ -1,7 +1,10 @@
 """An erasure's preview, the list of those made, and a receipt."""
 
+from contextlib import suppress
+
 from starlette.responses import Response
 
+from memhouse.errors import NotFound, PermissionDenied
 from memhouse_gateway.console import security
 from memhouse_gateway.console.rendering import render
 from memhouse_gateway.console.visit import Done, Json, Page, Visit
@@ -18,7 +21,17 @@ async def preview(visit: Visit) -> Json:
     query = visit.request.query_params
     named = {query.get("what", "message_id"): query.get("id", "").strip()}
     named["scope_path"] = query.get("scope_path", "")
-    return await visit.ask("Erase", **named | {"preview": True}) | {"named": named}
+    counted = await visit.ask("Erase", **named | {"preview": True})
+    return counted | {"named": named, "source": await _source(visit, named)}
+
+
+async def _source(visit: Visit, named: Json) -> Json:
+    """A document's name, and the statements of it or of a message, if the person may read them."""
+    for rpc, field in (("GetDocument", "document_id"), ("GetIngestStatus", "message_id")):
+        if field in named:
+            with suppress(NotFound, PermissionDenied):
+                return await visit.ask(rpc, **{field: named[field]})
+    return {}
 
 
 async def erase(visit: Visit) -> Done | Response:

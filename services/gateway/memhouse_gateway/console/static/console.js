@@ -7,7 +7,17 @@ document.addEventListener("click", ({ target }) => {
   if (dialog && !dialog.open) dialog.showModal();
   if ("closes" in target.dataset) target.closest("dialog").close();
 });
-document.querySelector("dialog[data-refused]")?.showModal();
+const refused = document.querySelector("dialog[data-refused]");
+refused?.showModal();
+const atFault = refused?.querySelector(`[name="${CSS.escape(refused.dataset.refused)}"]`);
+atFault?.setAttribute("aria-invalid", true);
+atFault?.focus();
+
+for (const secret of navigator.clipboard ? all(".secret") : []) {
+  const copy = Object.assign(document.createElement("button"), { textContent: "Copy" });
+  copy.onclick = () => navigator.clipboard.writeText(secret.textContent).then(() => (copy.textContent = "Copied"));
+  secret.after(copy);
+}
 
 // Or a reload would send the form again, and so make a second key.
 history.replaceState(null, "", location.href);
