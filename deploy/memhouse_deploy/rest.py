@@ -9,7 +9,6 @@ from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 import uvicorn
 
 from memhouse_deploy.failures import CommandFailed
-from memhouse_gateway import app
 from memhouse_rpc.channels import Channels
 
 DRAIN_SECONDS = 3
@@ -37,6 +36,8 @@ class _Server(uvicorn.Server):
 async def serving(
     listener: socket.socket, channels: Channels, account: str | None = None
 ) -> AsyncIterator[None]:
+    from memhouse_gateway import app  # with the MCP SDK, which a worker's process need not load
+
     config = uvicorn.Config(
         app.build(channels, account),
         http="httptools",

@@ -14,8 +14,7 @@ from typing import IO
 from tqdm import tqdm
 
 from memhouse.portability.v1 import portability_pb2 as pb
-from memhouse.wire import limits
-from memhouse.wire.json_codec import from_json, to_json
+from memhouse.wire.json_codec import request_of, to_json
 from memhouse_deploy.commands.indexes import follow_rebuild
 from memhouse_deploy.commands.remote import Answer, connected
 from memhouse_deploy.failures import CommandFailed
@@ -106,9 +105,8 @@ async def _upload(
 
 
 async def import_(arguments: Namespace, settings: Settings) -> None:
-    asked = pb.ImportAccountRequest(validate_only=arguments.validate_only)
-    from_json({"name": arguments.name}, asked)
-    limits.enforce(asked)
+    fields = {"name": arguments.name, "validate_only": arguments.validate_only}
+    asked = request_of(pb.ImportAccountRequest, fields)
     async with connected(settings, "operator_key", "portability") as (channels, credential):
         with _using(arguments.file, "read") as bar, arguments.file.open("rb") as file:
             sent = (type(asked), _upload(asked, file, bar), pb.ImportAccountResponse, credential)

@@ -9,11 +9,9 @@ from tempfile import TemporaryDirectory
 from textwrap import indent
 
 from memhouse.document.v1 import document_pb2
-from memhouse.ingest.v1 import ingest_pb2
-from memhouse.projection.v1 import projection_pb2
 from memhouse_deploy.commands.documents import upload
 from memhouse_deploy.commands.memory import describe
-from memhouse_deploy.commands.remote import Answer, ask
+from memhouse_deploy.commands.remote import Answer
 from memhouse_deploy.commands.start import models_in_use
 from memhouse_deploy.embedded.stack import Stack, embedded_stack
 from memhouse_deploy.failures import CommandFailed
@@ -41,7 +39,7 @@ async def demo(arguments: Namespace, settings: Settings) -> None:
 
 async def _ingest(stack: Stack, messages: list[Answer]) -> dict[str, Answer]:
     batch = {"messages": messages}
-    stored = await ask(stack.channels, stack.api_key, ingest_pb2.IngestBatchRequest, batch)
+    stored = await stack.channels.ask(stack.api_key, "IngestBatch", **batch)
     print("\nMessages")
     for number, message in enumerate(messages, 1):
         print(f"  {number}. [{message['session_id']}] {message['peer_name']}: {message['content']}")
@@ -55,9 +53,7 @@ async def _add_document(stack: Stack) -> Answer:
         print(f"\nDocument {DOCUMENT}")
         print(indent(path.read_text("utf-8").replace("\n\n", "\n"), "  "), end="")
     wanted = {"document_id": stored["document_id"], "wait": WAIT_SECONDS}
-    return _completed(
-        await ask(stack.channels, stack.api_key, document_pb2.GetDocumentRequest, wanted)
-    )
+    return _completed(await stack.channels.ask(stack.api_key, "GetDocument", **wanted))
 
 
 def _completed(status: Answer) -> Answer:
@@ -68,11 +64,11 @@ def _completed(status: Answer) -> Answer:
 
 
 async def _show_facts(stack: Stack, messages: dict[str, Answer], document: Answer) -> None:
-    call = partial(ask, stack.channels, stack.api_key, ingest_pb2.GetIngestStatusRequest)
+    call = partial(stack.channels.ask, stack.api_key, "GetIngestStatus")
     facts: dict[str, Answer] = {}
     for message_id, message in messages.items():
         reader = message["peer_key"]
-        status = await call({"message_id": message_id, "peer_key": reader, "wait": WAIT_SECONDS})
+        status = await call(message_id=message_id, peer_key=reader, wait=WAIT_SECONDS)
         facts |= {item["id"]: item for item in _completed(status)["knowledge"]}
     facts |= {item["id"]: item for item in document["knowledge"]}
     print("\nFacts")
@@ -87,13 +83,11 @@ async def _show_facts(stack: Stack, messages: dict[str, Answer], document: Answe
 
 
 async def _show_searches(stack: Stack, readers: dict[str, str]) -> None:
-    call = partial(ask, stack.channels, stack.api_key, projection_pb2.SearchRequest)
+    call = partial(stack.channels.ask, stack.api_key, "Search")
     for question in QUESTIONS:
         print(f"\nSearch: {question}")
         for key, name in readers.items():
-            found = await call(
-                {"query": question, "scope_path": SCOPE, "peer_key": key, "limit": 2}
-            )
+            found = await call(query=question, scope_path=SCOPE, peer_key=key, limit=2)
             print(f"  as {name}:")
             for line in map(describe, found["candidates"]):
                 print(f"    {line}")

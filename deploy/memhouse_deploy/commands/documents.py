@@ -15,7 +15,7 @@ from memhouse.errors import Conflict, InvalidArgument
 from memhouse.ingest.v1 import ingest_pb2
 from memhouse.wire.json_codec import to_json
 from memhouse_deploy.commands.credentials import for_peer
-from memhouse_deploy.commands.remote import Answer, ask, call, connected, every_page
+from memhouse_deploy.commands.remote import Answer, call, connected, every_page
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import Settings
 from memhouse_deploy.terminal import plain, print_json, print_listing
@@ -125,7 +125,7 @@ async def add(arguments: Namespace, settings: Settings) -> None:
                     "peer_key": arguments.peer,
                     "wait": wait,
                 }
-                status = await ask(channels, credential, pb.GetDocumentRequest, wanted)
+                status = await channels.ask(credential, "GetDocument", **wanted)
                 result |= status | {
                     "key": result["key"],
                     "unchanged": result["status"] == "unchanged",

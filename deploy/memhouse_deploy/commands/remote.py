@@ -1,7 +1,7 @@
 """One call from the terminal to a running deployment."""
 
 from argparse import Namespace
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -9,7 +9,6 @@ from google.protobuf.message import Message
 
 from memhouse.errors import Unavailable
 from memhouse.wire.catalogue import METHODS
-from memhouse.wire.json_codec import request_of, to_json
 from memhouse_deploy.commands.credentials import credential_for
 from memhouse_deploy.embedded.data_dir import DataDir, with_client_file
 from memhouse_deploy.failures import CommandFailed
@@ -17,14 +16,6 @@ from memhouse_deploy.settings import Settings
 from memhouse_rpc.channels import Channels
 
 Answer = dict[str, Any]
-
-
-async def ask(
-    channels: Channels, credential: str, request: type[Message], fields: Mapping[str, object]
-) -> Answer:
-    """The fields and the answer are spelt as in REST."""
-    message = request_of(request, fields)
-    return to_json(await channels.call(message, METHODS[request].response, credential))
 
 
 @asynccontextmanager
@@ -57,7 +48,7 @@ async def call(
     settings: Settings, key: str | None, request: type[Message], /, **fields: object
 ) -> Answer:
     async with connected(settings, key, METHODS[request].owner) as (channels, credential):
-        return await ask(channels, credential, request, fields)
+        return await channels.ask(credential, METHODS[request].descriptor.name, **fields)
 
 
 async def pages(

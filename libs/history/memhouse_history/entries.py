@@ -10,8 +10,7 @@ from pydantic import ValidationError
 
 from memhouse.errors import InvalidArgument
 from memhouse.ingest.v1.ingest_pb2 import IngestRequest
-from memhouse.wire import limits
-from memhouse.wire.json_codec import from_json
+from memhouse.wire.json_codec import request_of
 from memhouse_rpc.values import parse_time
 from memhouse_store import scopes
 
@@ -80,10 +79,8 @@ class Choices:
 
 def said(place: str, fields: Mapping[str, object], *, is_dated: bool = True) -> Said | BadRecord:
     """The fields are held to the API's rules here, so that one bad record cannot fail a batch."""
-    message = IngestRequest()
     try:
-        from_json(dict(fields), message)
-        limits.enforce(message)
+        message = request_of(IngestRequest, fields)
         message.scope_path = scopes.parse(message.scope_path)
         parse_time(message.occurred_at, "occurred_at")
     except InvalidArgument as invalid:

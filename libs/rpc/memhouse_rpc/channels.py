@@ -11,7 +11,8 @@ from google.protobuf.message import Message
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from memhouse.wire import status
-from memhouse.wire.catalogue import CHANNEL_OPTIONS, METHODS
+from memhouse.wire.catalogue import BY_NAME, CHANNEL_OPTIONS, METHODS
+from memhouse.wire.json_codec import Json, request_of, to_json
 from memhouse_store.guard import refuse_if_connection_held
 
 Response = TypeVar("Response", bound=Message)
@@ -27,6 +28,12 @@ class Channels:
     async def call(self, request: Message, response: type[Response], credential: str) -> Response:
         with self._calling(type(request), "unary_unary", credential) as start:
             return response.FromString(await start(request.SerializeToString()))
+
+    async def ask(self, credential: str, rpc: str, /, **fields: object) -> Json:
+        """Call an RPC by its name. The fields and the answer are spelt as in REST."""
+        method = BY_NAME[rpc]
+        request = request_of(method.request, fields)
+        return to_json(await self.call(request, method.response, credential))
 
     async def send(
         self,

@@ -11,9 +11,9 @@ from typing import Any, BinaryIO, Literal, NotRequired, Self, TypedDict, overloa
 
 from memhouse import answers
 from memhouse.client.connection import Connection
-from memhouse.client.transports import Json
 from memhouse.client.values import typed
 from memhouse.errors import DeadlineExceeded, InvalidArgument
+from memhouse.wire.json_codec import Json
 
 Role = Literal["user", "assistant", "system", "tool"]
 Time = datetime | str

@@ -7,10 +7,11 @@ from typing import Any, BinaryIO, ClassVar
 
 from memhouse.client.discovery import Address, find
 from memhouse.client.retries import retried, with_request_ids
-from memhouse.client.transports import ROUTE_OF, Json, transport_to
+from memhouse.client.transports import ROUTE_OF, transport_to
 from memhouse.client.values import plain
 from memhouse.errors import InvalidArgument
 from memhouse.wire.catalogue import BY_NAME
+from memhouse.wire.json_codec import Json
 
 PAGE_SIZE = 500
 

@@ -3,11 +3,13 @@
 import random
 import time
 from collections.abc import Awaitable, Callable
+from typing import Any
 from uuid import uuid4
 
 from memhouse import errors
-from memhouse.client.transports import Json, Unreached
+from memhouse.client.transports import Unreached
 from memhouse.wire.catalogue import Method
+from memhouse.wire.json_codec import Json
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.1, 3
 
@@ -16,14 +18,14 @@ REPEATABLE_POSTS = {"Search", "GetContext", "Ingest", "IngestBatch", "UploadDocu
 
 
 def with_request_ids(method: Method, fields: Json) -> Json:
-    def identified(message: object) -> object:
+    def identified(message: Any) -> Any:
         if isinstance(message, dict) and not message.get("request_id"):
             return message | {"request_id": uuid4().hex}
         return message
 
     match method.descriptor.name, fields:
         case "Ingest", _:
-            return fields | {"request_id": fields.get("request_id") or uuid4().hex}
+            return dict(identified(fields))
         case "IngestBatch", {"messages": list(messages)}:
             return fields | {"messages": [identified(message) for message in messages]}
     return fields

@@ -18,10 +18,8 @@ from memhouse import errors
 from memhouse.client.discovery import Address
 from memhouse.wire import status
 from memhouse.wire.catalogue import CHANNEL_OPTIONS, METHODS, Method
-from memhouse.wire.json_codec import request_of, to_json
+from memhouse.wire.json_codec import Json, request_of, to_json
 from memhouse.wire.routes import ROUTES
-
-Json = dict[str, Any]
 
 CONNECT_SECONDS = 5
 PIECE_BYTES = 2**20

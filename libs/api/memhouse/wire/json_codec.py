@@ -5,7 +5,7 @@ Protobuf's own mapping spells enums and 64-bit numbers otherwise, and quotes inp
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
@@ -13,6 +13,9 @@ from google.protobuf.message import Message
 from memhouse.errors import InvalidArgument
 from memhouse.wire.enums import numbers, words
 from memhouse.wire.limits import descriptor_of, enforce, is_map, limits_of
+
+Json = dict[str, Any]
+Request = TypeVar("Request", bound=Message)
 
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 FIELD_NAME = re.compile(r"[a-z][A-Za-z_-]{0,30}")  # anything else may be users' text
@@ -60,7 +63,7 @@ def from_json(source: object, into: Message, place: str = "") -> None:
             _set_field(into, field, value, f"{place}.{name}" if place else name)
 
 
-def request_of(kind: type[Message], fields: Mapping[str, object]) -> Message:
+def request_of(kind: type[Request], fields: Mapping[str, object]) -> Request:
     """It is held to its limits here too, as it may be too large to send."""
     from_json(dict(fields), request := kind())
     enforce(request)

@@ -8,7 +8,6 @@ from starlette.responses import Response
 
 from memhouse.errors import MemhouseError
 from memhouse.wire.status import http_status
-from memhouse_gateway import calling
 from memhouse_gateway.console import security
 from memhouse_gateway.console.forms import fields_of, read_form
 from memhouse_gateway.console.rendering import here, redirect, render
@@ -26,7 +25,7 @@ async def sign_in(channels: Channels, usual_account: str | None, request: Reques
             security.check_site(request)
             form = await read_form(request)
             security.check_token(visitor, form.get("csrf"))
-            answer = await calling.call(channels, "", "SignIn", **fields_of("SignIn", form))
+            answer = await channels.ask("", "SignIn", **fields_of("SignIn", form))
             return _signed_in(request, answer["token"], str(form["account"]))
         except MemhouseError as refused:
             error = refused

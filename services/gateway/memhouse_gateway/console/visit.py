@@ -2,17 +2,14 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import Response
 
-from memhouse_gateway import calling
+from memhouse.wire.json_codec import Json
 from memhouse_gateway.console.forms import fields_of
 from memhouse_rpc.channels import Channels
-
-Json = dict[str, Any]
 
 PAGE_SIZE = 50
 MOST_LISTED = 1000
@@ -27,7 +24,7 @@ class Visit:
     form: FormData = field(default_factory=FormData)
 
     async def ask(self, rpc: str, /, **fields: object) -> Json:
-        return await calling.call(self.channels, self.token, rpc, **fields)
+        return await self.channels.ask(self.token, rpc, **fields)
 
     async def look(self, rpc: str, /, **fields: object) -> Json:
         """Call it with what the page's address says, and with `fields` above that."""

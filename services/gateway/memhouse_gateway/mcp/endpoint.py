@@ -8,7 +8,6 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from memhouse.errors import InvalidArgument, MemhouseError, PermissionDenied
-from memhouse_gateway import calling
 from memhouse_gateway.failures import failure
 from memhouse_gateway.mcp import server
 from memhouse_gateway.mcp.link import Link
@@ -38,7 +37,7 @@ class McpEndpoint:
         fixed = request.query_params
         if not set(fixed) <= set(PARAMETERS) or not all(fixed.values()):
             raise InvalidArgument(f"{PATH} takes only {', '.join(PARAMETERS)}, and none empty.")
-        return Link(partial(calling.call, self._channels, credential), credential, **fixed)
+        return Link(partial(self._channels.ask, credential), credential, **fixed)
 
     async def _admit(self, request: Request) -> None:
         """So that a wrong key or scope fails the connection. Each tool's RPC is judged anew."""

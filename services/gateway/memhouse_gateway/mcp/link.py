@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from memhouse.wire.catalogue import BY_NAME
-
-Json = dict[str, Any]
+from memhouse.wire.json_codec import Json
 
 
 @dataclass(frozen=True)

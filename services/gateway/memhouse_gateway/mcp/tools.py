@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from memhouse.errors import MemhouseError, NotFound
-from memhouse_gateway.mcp.link import Json, Link
+from memhouse.wire.json_codec import Json
+from memhouse_gateway.mcp.link import Link
 
 WAIT_SECONDS = 5
 

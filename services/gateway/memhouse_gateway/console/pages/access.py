@@ -3,7 +3,8 @@
 from functools import partial
 
 from memhouse.errors import InvalidArgument
-from memhouse_gateway.console.visit import Action, Done, Json, Page, Visit, submits
+from memhouse.wire.json_codec import Json
+from memhouse_gateway.console.visit import Action, Done, Page, Visit, submits
 
 
 def _grants(visit: Visit) -> list[Json]:

@@ -10,12 +10,12 @@ from starlette.responses import Response
 
 from memhouse.document.v1 import document_pb2 as pb
 from memhouse.errors import InvalidArgument
-from memhouse.wire.json_codec import request_of, to_json
+from memhouse.wire.json_codec import Json, request_of, to_json
 from memhouse_gateway import streams
 from memhouse_gateway.console import security
 from memhouse_gateway.console.forms import fields_of
 from memhouse_gateway.console.rendering import counted
-from memhouse_gateway.console.visit import Done, Json, Page, Visit, submits
+from memhouse_gateway.console.visit import Done, Page, Visit, submits
 
 PIECE_BYTES = 2**20
 

@@ -5,9 +5,10 @@ from contextlib import suppress
 from starlette.responses import Response
 
 from memhouse.errors import NotFound, PermissionDenied
+from memhouse.wire.json_codec import Json
 from memhouse_gateway.console import security
 from memhouse_gateway.console.rendering import render
-from memhouse_gateway.console.visit import Done, Json, Page, Visit
+from memhouse_gateway.console.visit import Done, Page, Visit
 
 ERASED = "It is erased, and gone from every read."
 

@@ -1,7 +1,8 @@
 """The statements of a scope, and one statement with its explanation."""
 
+from memhouse.wire.json_codec import Json
 from memhouse_gateway.console.pages import own_record, review
-from memhouse_gateway.console.visit import Json, Page, Visit
+from memhouse_gateway.console.visit import Page, Visit
 
 
 async def listing(visit: Visit) -> Json:

@@ -2,8 +2,9 @@
 
 from datetime import UTC, datetime, timedelta
 
+from memhouse.wire.json_codec import Json
 from memhouse_gateway.console.rendering import counted
-from memhouse_gateway.console.visit import Done, Json, Page, Visit
+from memhouse_gateway.console.visit import Done, Page, Visit
 
 DAYS = 30
 SUMMED = ("input_tokens", "output_tokens", "calls")

@@ -2,8 +2,9 @@
 
 from starlette.responses import Response
 
+from memhouse.wire.json_codec import Json
 from memhouse_gateway.console.sign_in import signed_out
-from memhouse_gateway.console.visit import Json, Page, Visit, submits
+from memhouse_gateway.console.visit import Page, Visit, submits
 
 SAY = {
     "consent": submits("GiveConsent", "Your consent is recorded."),

@@ -1,13 +1,13 @@
 """The gate rules."""
 
-from memhouse_gateway.console.visit import MOST_LISTED, Json, Page, Visit, submits
-
-TARGETS = ("peer", "scope", "account")
-SENSITIVITIES = ("public", "internal", "personal", "restricted")
+from memhouse.governance.v1.knowledge_pb2 import Sensitivity, Target
+from memhouse.wire.json_codec import Json
+from memhouse_gateway.console.visit import MOST_LISTED, Page, Visit, submits
+from memhouse_rpc.values import number
 
 
 def _order(rule: Json) -> tuple[str, int, int]:
-    target, sensitivity = TARGETS.index(rule["target"]), SENSITIVITIES.index(rule["sensitivity"])
+    target, sensitivity = number(Target, rule["target"]), number(Sensitivity, rule["sensitivity"])
     return rule["scope_path"] or "", target, sensitivity
 
 

@@ -1,6 +1,7 @@
 """Search, and a curator's preview of what somebody else would be given."""
 
-from memhouse_gateway.console.visit import Json, Page, Visit
+from memhouse.wire.json_codec import Json
+from memhouse_gateway.console.visit import Page, Visit
 
 RESULTS = 25
 
