@@ -10,10 +10,11 @@ from collections.abc import Coroutine
 import uvloop
 
 from memhouse.errors import MemhouseError
-from memhouse_deploy import arguments, logs, settings
+from memhouse_deploy import arguments, settings
 from memhouse_deploy.failures import CommandFailed
 from memhouse_models.downloads import DownloadError
 from memhouse_models.failures import ModelFailure
+from memhouse_telemetry import logs
 
 UNTIL_STOPPED = ("start:up", "start:serve")
 INTERRUPTED = 130
@@ -47,9 +48,12 @@ def main() -> int | str:
     asked = arguments.parser().parse_args()
     for name, value in ENVIRONMENT.items():
         os.environ.setdefault(name, value)
-    logs.configure()
+    serves = asked.function == "start:serve"
+    logs.configure(as_json=serves)
     try:
         chosen = settings.load()
+        if chosen.log_format:
+            logs.configure(as_json=chosen.log_format == "json")
         command = pkgutil.resolve_name(f"memhouse_deploy.commands.{asked.function}")
         signalled = uvloop.run(_until_signalled(command(asked, chosen)))
         sys.stdout.flush()

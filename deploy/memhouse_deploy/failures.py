@@ -3,3 +3,13 @@
 
 class CommandFailed(Exception):
     """Its message is one sentence for the terminal, with no traceback."""
+
+
+class ServerAway(CommandFailed):
+    """PostgreSQL or NATS does not answer, which may pass by itself."""
+
+
+def cannot_listen(address: str, setting: str) -> CommandFailed:
+    return CommandFailed(
+        f"Cannot listen on {address} (MEMHOUSE_{setting.upper()}): the port is taken or not ours."
+    )

@@ -10,26 +10,29 @@ from functools import partial
 
 from memhouse.errors import Unavailable
 from memhouse_deploy import servers, wiring
-from memhouse_deploy.failures import CommandFailed
+from memhouse_deploy.listening import listen
 from memhouse_deploy.model_config import model_config
 from memhouse_deploy.settings import GRPC_SERVICES, Settings
 from memhouse_lanes.attempts import Attempts
+from memhouse_lanes.broker import Broker
 from memhouse_lanes.service import Loop, Service, Wiring
 from memhouse_lanes.stopping import stop
 from memhouse_lanes.streams import LIMITS
-from memhouse_lanes.worker import DRAIN_SECONDS, Worker
+from memhouse_lanes.worker import Worker
 from memhouse_models.gateway import ModelGateway
 from memhouse_models.transport import Transport
 from memhouse_rpc.authentication import Authenticator
 from memhouse_rpc.channels import Channels
+from memhouse_rpc.health import Health
+from memhouse_rpc.limiting import CallLimits, RateLimit
 from memhouse_rpc.server import Server
 from memhouse_rpc.tokens import Signer
 from memhouse_store.database import Store
 from memhouse_store.runs import LANE_OF, Lane
+from memhouse_telemetry import metrics
 
 log = logging.getLogger(__name__)
 
-GRPC_DRAIN_SECONDS = 3
 HEALTH_SECONDS = 2
 
 
@@ -44,18 +47,20 @@ async def running(
     settings: Settings,
     services: Collection[str],
     lanes: Collection[Lane] = tuple(Lane),
+    health: Health | None = None,
 ) -> AsyncIterator[Process]:
     """`rest.serving` adds the gateway. Workers stop before gRPC, which their commits need."""
-    own = [name for name in GRPC_SERVICES if name in services]
+    own, health = [name for name in GRPC_SERVICES if name in services], health or Health()
     _check(settings, services, lanes)
     async with AsyncExitStack() as stack:
-        server, addresses = Server(), settings.addresses
+        server, addresses = Server(health, _limits(settings)), settings.addresses
         if own:
-            addresses |= dict.fromkeys(own, _listen(server, settings.grpc_listen))
-        channels = Channels(addresses)
+            addresses |= dict.fromkeys(own, listen(server, settings))
+        channels = Channels(addresses, settings.tls)
         stack.push_async_callback(channels.close)
         if own:
-            await _start(stack, settings, own, lanes, server, channels)
+            await _start(stack, settings, own, lanes, server, channels, health)
+        await health.set_serving(True)
         yield Process(addresses, channels)
 
 
@@ -70,16 +75,10 @@ def _check(settings: Settings, services: Collection[str], lanes: Collection[Lane
                 settings.required(f"{callee}_address", f"{name} calls {callee} there")
 
 
-def _listen(server: Server, address: str) -> str:
-    """Return the address at which this process calls itself."""
-    host = address.rpartition(":")[0]
-    try:
-        port = server.listen(address)
-    except RuntimeError:
-        raise CommandFailed(
-            f"Cannot listen on {address} (MEMHOUSE_GRPC_LISTEN): the port is taken or not ours."
-        ) from None
-    return f"{'127.0.0.1' if host in ('0.0.0.0', '[::]') else host}:{port}"
+def _limits(settings: Settings) -> CallLimits:
+    if not settings.rate_limit:
+        return CallLimits(settings.max_calls)
+    return CallLimits(settings.max_calls, RateLimit(settings.rate_limit, settings.rate_burst))
 
 
 async def _start(
@@ -89,16 +88,17 @@ async def _start(
     lanes: Collection[Lane],
     server: Server,
     channels: Channels,
+    health: Health,
 ) -> None:
     signer = Signer(settings.required("signing_key", "every service needs the same 32+ characters"))
-    engine = await stack.enter_async_context(servers.postgresql(settings))
+    pool = await stack.enter_async_context(servers.postgresql(settings))
     broker = await stack.enter_async_context(servers.nats(settings))
     config = model_config(settings)
     transport = Transport(config.pool_size, config.timeout_seconds)
     stack.push_async_callback(transport.close)
     loops: list[Loop] = []
     for name in names:
-        store = Store(engine, name, broker.signal)
+        store = Store(pool, name, broker.signal)
         await servers.require_migrated(store)
         attempts = Attempts(store, signer, timedelta(seconds=settings.lease_seconds))
         wired = Wiring(store, broker, channels, signer, attempts)
@@ -107,11 +107,10 @@ async def _start(
             server.add(servicer, Authenticator(store, signer, settings.operator_key))
         loops += [*service.loops, *_workers(service, wired, lanes, settings)]
     await server.start()
-    stack.push_async_callback(server.stop, GRPC_DRAIN_SECONDS)
-    await server.set_serving(True)
-    loops.append(partial(_report_health, server, store))
+    stack.push_async_callback(server.stop, settings.drain_seconds)
+    loops.append(partial(_report_health, health, store, broker))
     tasks = [asyncio.create_task(_keep_running(each)) for each in loops]
-    stack.push_async_callback(stop, tasks, patience=DRAIN_SECONDS + 3)
+    stack.push_async_callback(stop, tasks, patience=settings.drain_seconds + 3)
 
 
 def _workers(
@@ -119,21 +118,36 @@ def _workers(
 ) -> list[Loop]:
     limits = LIMITS | {Lane.INGEST: settings.ingest_queue_limit}
     return [
-        Worker(lane, limits[lane], service.handlers, wired.attempts, wired.broker).run
+        partial(
+            Worker(lane, limits[lane], service.handlers, wired.attempts, wired.broker).run,
+            settings.drain_seconds,
+        )
         for lane in {LANE_OF[kind] for kind in service.handlers} & {*lanes}
     ]
 
 
-async def _report_health(server: Server, store: Store) -> None:
+async def _report_health(health: Health, store: Store, broker: Broker) -> None:
     """Without NATS a service still serves, as its jobs wait in the outbox."""
-    while True:
-        await asyncio.sleep(HEALTH_SECONDS)
-        try:
-            async with store.unit_of_work(None):
-                serving = True
-        except Unavailable:
-            serving = False
-        await server.set_serving(serving)
+    serving = True
+    try:
+        while True:
+            metrics.SERVER_UP.labels("postgresql").set(serving)
+            metrics.SERVER_UP.labels("nats").set(broker.client.is_connected)
+            await asyncio.sleep(HEALTH_SECONDS)
+            was_serving, serving = serving, await _answers(store)
+            if serving != was_serving:
+                log.warning("PostgreSQL is back" if serving else "PostgreSQL does not answer")
+            await health.set_serving(serving)
+    finally:
+        await health.set_serving(False)
+
+
+async def _answers(store: Store) -> bool:
+    try:
+        async with store.unit_of_work(None):
+            return True
+    except Unavailable:
+        return False
 
 
 async def _keep_running(loop: Loop) -> None:

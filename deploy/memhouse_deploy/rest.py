@@ -1,6 +1,7 @@
 """Serves the gateway over HTTP."""
 
 import asyncio
+import math
 import os
 import socket
 from collections.abc import AsyncIterator
@@ -9,9 +10,8 @@ from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 import uvicorn
 
 from memhouse_deploy.failures import CommandFailed
+from memhouse_deploy.settings import Settings
 from memhouse_rpc.channels import Channels
-
-DRAIN_SECONDS = 3
 
 
 def bind(address: str) -> socket.socket:
@@ -34,12 +34,12 @@ class _Server(uvicorn.Server):
 
 @asynccontextmanager
 async def serving(
-    listener: socket.socket, channels: Channels, account: str | None = None
+    listener: socket.socket, channels: Channels, settings: Settings
 ) -> AsyncIterator[None]:
     from memhouse_gateway import app  # with the MCP SDK, which a worker's process need not load
 
     config = uvicorn.Config(
-        app.build(channels, account),
+        app.build(channels, settings.account, settings.max_calls),
         http="httptools",
         ws="none",
         lifespan="on",
@@ -48,7 +48,7 @@ async def serving(
         server_header=False,
         proxy_headers=False,
         timeout_keep_alive=75,
-        timeout_graceful_shutdown=DRAIN_SECONDS,
+        timeout_graceful_shutdown=math.ceil(settings.drain_seconds),
     )
     server = _Server(config)
     task = asyncio.create_task(server.serve([listener]))

@@ -1,20 +1,22 @@
 """Connects to the configured PostgreSQL and NATS, or says in one sentence why it cannot."""
 
+import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import asyncpg
 from sqlalchemy import exc
-from sqlalchemy.ext.asyncio import AsyncEngine
 
 from memhouse.errors import Unavailable
-from memhouse_deploy.failures import CommandFailed
+from memhouse_deploy.failures import CommandFailed, ServerAway
 from memhouse_deploy.settings import Settings
 from memhouse_lanes.broker import Broker
-from memhouse_store import database, schema
+from memhouse_store import schema
 from memhouse_store.database import Store
+from memhouse_store.pool import Pool, open_pool
 
 OLDEST_POSTGRESQL = 17
+CLOSE_SECONDS = 3
 
 
 def _cause(error: Exception) -> str:
@@ -23,32 +25,37 @@ def _cause(error: Exception) -> str:
 
 
 @asynccontextmanager
-async def postgresql(settings: Settings) -> AsyncIterator[AsyncEngine]:
+async def postgresql(settings: Settings) -> AsyncIterator[Pool]:
     url = settings.required("database_url", "it names the PostgreSQL database")
-    engine = database.connect(url, settings.database_pool_size)
+    prepared = settings.database_prepared_statements
+    pool = await open_pool(url, settings.database_pool_size, prepared_statements=prepared)
     try:
-        try:
-            async with engine.connect():
-                version = engine.dialect.server_version_info or (0,)
-        except (OSError, ValueError, asyncpg.PostgresError, exc.DBAPIError) as error:
-            raise CommandFailed(
-                f"Cannot connect to PostgreSQL at MEMHOUSE_DATABASE_URL: {_cause(error)}."
-            ) from None
-        if version < (OLDEST_POSTGRESQL,):
-            raise CommandFailed(
-                f"PostgreSQL {version[0]} is too old: use {OLDEST_POSTGRESQL} or later."
-            )
-        yield engine
+        if (found := await version(pool)) < OLDEST_POSTGRESQL:
+            raise CommandFailed(f"PostgreSQL {found} is too old: use {OLDEST_POSTGRESQL} or later.")
+        yield pool
     finally:
-        await engine.dispose()
+        with suppress(TimeoutError, OSError):
+            await asyncio.wait_for(pool.close(), CLOSE_SECONDS)
+
+
+async def version(pool: Pool) -> int:
+    try:
+        async with pool.acquire() as connection:
+            await connection.execute("SELECT")  # a pooler answers even when its server is down
+            return connection.get_server_version().major
+    except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+        raise ServerAway(
+            f"Cannot connect to PostgreSQL at MEMHOUSE_DATABASE_URL: {_cause(error)}."
+        ) from None
 
 
 @asynccontextmanager
 async def nats(settings: Settings) -> AsyncIterator[Broker]:
+    url = settings.required("nats_url", "it names the NATS server")
     try:
-        broker = await Broker.connect(settings.required("nats_url", "it names the NATS server"))
+        broker = await Broker.connect(url, settings.nats_replicas)
     except Unavailable:
-        raise CommandFailed(
+        raise ServerAway(
             "NATS does not answer at MEMHOUSE_NATS_URL, or refuses its credentials."
         ) from None
     try:
@@ -61,6 +68,8 @@ async def require_migrated(store: Store) -> None:
     try:
         if await schema.is_migrated(store):
             return
+    except Unavailable:
+        raise ServerAway("The connection to PostgreSQL was lost.") from None
     except asyncpg.InsufficientPrivilegeError:
         raise CommandFailed(
             f"The database login lacks a role: GRANT memhouse_{store.service} to it."
@@ -71,9 +80,9 @@ async def require_migrated(store: Store) -> None:
 
 
 async def migrate(settings: Settings) -> None:
-    async with postgresql(settings) as engine, nats(settings) as broker:
+    async with postgresql(settings), nats(settings) as broker:
         try:
-            await schema.migrate(engine)
+            await schema.migrate(str(settings.database_url))
         except (asyncpg.PostgresError, exc.DBAPIError) as error:
             raise CommandFailed(
                 f"The migration failed and changed nothing: {_cause(error)}."

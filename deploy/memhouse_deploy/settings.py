@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from memhouse.wire.tls import Tls
 from memhouse_deploy.failures import CommandFailed
 from memhouse_rpc.allowlist import Allowlist
 
@@ -91,7 +92,9 @@ class Settings(BaseSettings):
 
     database_url: DatabaseUrl | None = None
     database_pool_size: Count = 10
+    database_prepared_statements: bool = True
     nats_url: NatsUrls | None = None
+    nats_replicas: Annotated[int, Field(ge=1, le=5)] = 1
     signing_key: Secret | None = None
     operator_key: Secret | None = None
     url: str | None = None
@@ -104,6 +107,8 @@ class Settings(BaseSettings):
 
     grpc_listen: Address = "127.0.0.1:4001"
     http_listen: Address = "127.0.0.1:4000"
+    health_listen: Address | None = None
+    metrics_listen: Address | None = None
     ingest_address: Address | None = None
     extraction_address: Address | None = None
     governance_address: Address | None = None
@@ -112,6 +117,19 @@ class Settings(BaseSettings):
     portability_address: Address | None = None
     admin_address: Address | None = None
 
+    tls_ca_file: Path | None = None
+    tls_cert_file: Path | None = None
+    tls_key_file: Path | None = None
+    tls_server_name: str | None = None
+    tls_mutual: bool = False
+
+    otlp_url: HttpUrl | None = None
+    log_format: Literal["json", "text"] | None = None
+
+    rate_limit: Annotated[float, Field(gt=0, le=10**6)] | None = None
+    rate_burst: Count = 100
+    max_calls: Count = 256
+    drain_seconds: Seconds = 5
     ingest_queue_limit: Count = 10
     lease_seconds: Annotated[Seconds, Field(ge=1)] = 20
 
@@ -172,6 +190,12 @@ class Settings(BaseSettings):
             )
         if self.blob_dir and self.blob_s3_url:
             raise ValueError("Set only one of MEMHOUSE_BLOB_DIR and MEMHOUSE_BLOB_S3_URL")
+        if bool(self.tls_cert_file) != bool(self.tls_key_file):
+            raise ValueError(
+                "Set both MEMHOUSE_TLS_CERT_FILE and MEMHOUSE_TLS_KEY_FILE, or neither"
+            )
+        if self.tls_mutual and not self.tls_ca_file:
+            raise ValueError("MEMHOUSE_TLS_MUTUAL needs MEMHOUSE_TLS_CA_FILE")
         self._check_endpoint("model", "model_ingest", "model_dream")
         self._check_endpoint("embedding", "embedding_model")
         return self
@@ -193,6 +217,11 @@ class Settings(BaseSettings):
     @property
     def allowlist(self) -> Allowlist:
         return Allowlist(self.allowed_folders, self.allowed_hosts, self.allowed_secrets)
+
+    @property
+    def tls(self) -> Tls | None:
+        chosen = (self.tls_ca_file, self.tls_cert_file, self.tls_key_file, self.tls_server_name)
+        return Tls(*chosen) if any(chosen) else None
 
     @property
     def addresses(self) -> dict[str, str]:

@@ -79,5 +79,6 @@ async def build(name: str, wiring: Wiring, models: ModelGateway, settings: Setti
         case "admin":
             from memhouse_admin import service as admin
 
-            return admin.build(wiring, models, timedelta(seconds=settings.token_seconds))
+            token_lasts = timedelta(seconds=settings.token_seconds)
+            return admin.build(wiring, models, token_lasts, gauges=bool(settings.metrics_listen))
     raise ValueError(name)

@@ -7,6 +7,7 @@ from aiohttp import web
 
 from tests.support.client import statements
 from tests.support.model import completion, error
+from tests.support.waiting import eventually
 
 BEES = "I keep bees."
 FACT = ["Orla keeps bees."]
@@ -60,12 +61,12 @@ async def test_a_cut_off_answer_is_asked_for_again_with_a_higher_cap(account, mo
 @pytest.mark.parametrize(
     ("reply", "error_class", "calls"),
     [
-        (lambda a: completion(a, "length"), "truncated", 9),
-        (lambda a: completion(a[:-3]), "malformed_answer", 9),
-        (lambda a: completion('{"anchors": []}'), "malformed_answer", 9),
-        (lambda a: completion('{"facts": ["Orla keeps bees."]}'), "malformed_answer", 9),
+        (lambda a: completion(a, "length"), "truncated", 12),
+        (lambda a: completion(a[:-3]), "malformed_answer", 12),
+        (lambda a: completion('{"anchors": []}'), "malformed_answer", 12),
+        (lambda a: completion('{"facts": ["Orla keeps bees."]}'), "malformed_answer", 12),
         (lambda a: completion(a.replace('"fact"', '"rumour"')), "invalid_answer", 9),
-        (lambda a: completion(None), "empty_answer", 9),
+        (lambda a: completion(None), "empty_answer", 12),
         (lambda a: completion(None, refusal="I cannot."), "refused", 3),
         (lambda a: completion(a, "content_filter"), "refused", 3),
     ],
@@ -80,6 +81,21 @@ async def test_an_answer_that_stays_unusable_ends_as_terminal(
     assert (status["status"], status["last_error_class"]) == ("terminal", error_class)
     assert (status["attempt_count"], len(model.chats)) == (3, calls)
     assert await site.count("governance.knowledge") == 0
+
+
+async def test_a_provider_that_garbles_every_answer_fails_no_run(site, account, model):
+    model.on_chat = lambda body: completion("Zzz")
+    message_id = await account.say(BEES)
+
+    async def tried_often():
+        await site.skip_delays()
+        return (await account.status(message_id))["attempt_count"] > 4
+
+    await eventually(tried_often)
+    assert (await account.status(message_id))["last_error_class"] == "provider_garbling"
+    model.on_chat = lambda body: None
+    await site.settle()
+    assert statements((await account.status(message_id))["knowledge"]) == FACT
 
 
 async def test_null_content_is_a_failure_and_not_an_empty_answer(site, account, model):

@@ -164,7 +164,7 @@ async def test_operations(reader, site, tmp_path):
     _, *serve = reader.take()[1].split()
     log = tmp_path / "serve.log"
     async with started(log, "Serving", *serve, **site.settings, http_listen="127.0.0.1:0"):
-        places = dict(re.findall(r"(\w+) at ([^,\s]+)", log.read_text()))
+        places = dict(re.findall(r"(\w+) at ([^,\s\"]+)", log.read_text()))
         site.url, site.addresses = places.pop("gateway"), places
         reader.connect(site, await site.account())
         assert "reconciler" in await reader.run()

@@ -12,6 +12,8 @@ from memhouse.api.v1.options_pb2 import Call
 from memhouse.wire.catalogue import METHODS, methods_of
 from memhouse_admin.operations import OperationsService
 from memhouse_rpc import server
+from memhouse_rpc.health import Health
+from memhouse_rpc.limiting import CallLimits
 from memhouse_rpc.tokens import Signer
 from memhouse_store.leases import Lease
 from memhouse_store.runs import Kind
@@ -140,4 +142,4 @@ async def test_a_server_refuses_an_rpc_that_declares_no_callers(monkeypatch):
     monkeypatch.setattr(server, "methods_of", undeclared)
 
     with pytest.raises(TypeError, match="does not declare who may call it"):
-        server.Server().add(OperationsService(None, None), None)
+        server.Server(Health(), CallLimits()).add(OperationsService(None, None), None)

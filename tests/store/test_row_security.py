@@ -82,6 +82,8 @@ async def test_only_the_named_functions_cross_accounts(site):
     assert [name for (name,) in crossing] == [
         "account_ids",
         "accounts_due",
+        "census",
+        "due_backlog",
         "find_account",
         "find_key",
         "recall_lost_jobs",

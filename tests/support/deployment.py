@@ -12,8 +12,8 @@ from memhouse_deploy import process, rest
 from memhouse_deploy.settings import SERVICES, Settings
 from memhouse_lanes.broker import Broker
 from memhouse_lanes.streams import stream_name
-from memhouse_store import database
 from memhouse_store.database import Store
+from memhouse_store.pool import open_pool
 from memhouse_store.runs import JOBS_DUE, Lane
 from tests.support.client import Client
 from tests.support.servers import LOGIN, TEMPLATE
@@ -44,11 +44,14 @@ async def deployment_on(servers, model, stack, folder):
         "signing_key": SIGNING_KEY,
         "operator_key": OPERATOR_KEY,
         "grpc_listen": "127.0.0.1:0",
+        "drain_seconds": 3,
         "blob_dir": folder / "blobs",
         **model.settings,
     }
     deployment = Deployment(stack, settings, pool, broker)
     deployment.http = await stack.enter_async_context(aiohttp.ClientSession())
+    deployment.service_pool = await open_pool(settings["database_url"], 10)
+    stack.callback(deployment.service_pool.terminate)
     await deployment.wipe_streams()
     await broker.ensure_streams()
     return deployment
@@ -72,7 +75,7 @@ class Deployment:
         self.addresses = running.addresses | self.addresses
         if "gateway" in services:
             listener = replica.enter_context(rest.bind("127.0.0.1:0"))
-            await replica.enter_async_context(rest.serving(listener, running.channels))
+            await replica.enter_async_context(rest.serving(listener, running.channels, chosen))
             replica.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
             self.url = self.url or replica.url
         return replica
@@ -88,9 +91,7 @@ class Deployment:
         return Client(self.http, self.url, *keys, made["account_id"], name)
 
     def store(self, service):
-        engine = database.connect(self.settings["database_url"], 4)
-        self.stack.push_async_callback(engine.dispose)
-        return Store(engine, service, self.broker.signal)
+        return Store(self.service_pool, service, self.broker.signal)
 
     async def rows(self, query, *arguments):
         return [tuple(row) for row in await self.pool.fetch(query, *arguments)]

@@ -84,6 +84,8 @@ class ScriptedModel:
         queue = list(replies)
 
         def next_reply(body):
+            if "question" in payload_of(body) and "question" not in payload_of(self.chats[0]):
+                return None  # the check that follows garbled answers finds the provider well
             reply = queue.pop(0) if queue else None
             return reply(self.answer(body)) if callable(reply) else reply
 

@@ -9,7 +9,7 @@ import asyncpg
 from memhouse_deploy.embedded.nats import Nats
 from memhouse_deploy.embedded.postgres import Postgres
 from memhouse_deploy.settings import GRPC_SERVICES
-from memhouse_store import database, schema
+from memhouse_store import schema
 
 PASSWORD = "for-tests"
 LOGIN = "memhouse_tests"
@@ -37,9 +37,7 @@ class Servers:
 
     async def prepare(self):
         await self.execute(f"CREATE DATABASE {TEMPLATE}")
-        engine = database.connect(self.url(TEMPLATE), 1)
-        await schema.migrate(engine)
-        await engine.dispose()
+        await schema.migrate(self.url(TEMPLATE))
         await self.execute(
             f"CREATE ROLE {LOGIN} LOGIN NOINHERIT PASSWORD '{PASSWORD}'",
             *(f"GRANT memhouse_{service} TO {LOGIN}" for service in GRPC_SERVICES),

@@ -23,7 +23,11 @@ def starting(commands: Commands) -> None:
         "services", nargs="+", choices=SERVICES, metavar="SERVICE", help=", ".join(SERVICES)
     )
     serve.add_argument("--lanes", nargs="*", metavar="LANE", help="work only these lanes")
+    serve.add_argument(
+        "--wait", action="store_true", help="for PostgreSQL and NATS, if they are down"
+    )
     command(commands, "migrate", "start:migrate", "bring the database and the streams up to date")
+    command(commands, "download", "start:download", "fetch the local models now, as for an image")
     command(commands, "doctor", "doctor:doctor", "check the servers and the models")
 
 

@@ -24,10 +24,9 @@ Finding = tuple[str, bool, str]  # what was checked, whether it is well, and the
 
 
 async def _postgresql(settings: Settings) -> str:
-    async with servers.postgresql(settings) as engine:
-        await servers.require_migrated(Store(engine, "admin", lambda _: None))
-        version = ".".join(map(str, engine.dialect.server_version_info or ()))
-    return f"version {version}, and up to date"
+    async with servers.postgresql(settings) as pool:
+        await servers.require_migrated(Store(pool, "admin", lambda _: None))
+        return f"version {await servers.version(pool)}, and up to date"
 
 
 async def _nats(settings: Settings) -> str:
@@ -56,7 +55,7 @@ async def _findings(settings: Settings) -> AsyncIterator[Finding]:
         yield await _finding("NATS", _nats(found))
     elif not found.addresses and not settings.model_provider:
         yield "stack", False, f"None has run in {DataDir.of(settings).path}: start `memhouse up`."
-    channels = Channels(found.addresses)
+    channels = Channels(found.addresses, settings.tls)
     down = await channels.not_serving()
     await channels.close()
     for name, address in found.addresses.items():

@@ -31,14 +31,15 @@ async def connected(
         )
     address = found.required(f"{service}_address", f"it says where the {service} service is")
     credential = credential_for(settings, key) if key else ""
-    channels = Channels({service: address})
+    channels = Channels({service: address}, settings.tls)
     try:
         yield channels, credential
     except Unavailable:
         if not await channels.not_serving():
             raise  # the service is there, and has said what is not
         raise CommandFailed(
-            f"The {service} service at {address} is unavailable: is `memhouse up` running?"
+            f"The {service} service at {address} is unavailable: "
+            "is `memhouse up` running, and do the TLS settings agree?"
         ) from None
     finally:
         await channels.close()

@@ -1,18 +1,27 @@
-"""`up`, `serve` and `migrate`."""
+"""`up`, `serve`, `migrate` and `download`."""
 
 import asyncio
 import gc
 import json
+import logging
 import shlex
 from argparse import Namespace
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
+from functools import partial
 
-from memhouse_deploy import process, rest, servers, wiring
+from memhouse_deploy import process, rest, servers, telemetry, wiring
 from memhouse_deploy.embedded.data_dir import DataDir, with_client_file
 from memhouse_deploy.embedded.stack import embedded_stack
-from memhouse_deploy.failures import CommandFailed
+from memhouse_deploy.failures import CommandFailed, ServerAway
+from memhouse_deploy.listening import answering_probes
+from memhouse_deploy.process import Process
 from memhouse_deploy.settings import Settings
+from memhouse_models import local_embedder
+from memhouse_models.downloads import cache_dir, spacy_model
 from memhouse_store.runs import Lane
+
+log = logging.getLogger(__name__)
 
 FIRST_MESSAGE = {
     "session_id": "hello",
@@ -34,7 +43,9 @@ def models_in_use(settings: Settings) -> str:
 async def up(arguments: Namespace, settings: Settings) -> None:
     settings = settings.model_copy(update={"data_dir": arguments.data_dir or settings.data_dir})
     data = DataDir.of(settings)
-    async with embedded_stack(settings, arguments.port) as stack:
+    async with AsyncExitStack() as exits:
+        exits.enter_context(telemetry.reporting(settings, "memhouse"))
+        stack = await exits.enter_async_context(embedded_stack(settings, arguments.port))
         find = f"MEMHOUSE_DATA_DIR={shlex.quote(str(data.path))} " if settings.data_dir else ""
         print(
             f"memhouse is ready at {stack.url}. Ctrl-C stops it.\n"
@@ -67,23 +78,44 @@ async def serve(arguments: Namespace, settings: Settings) -> None:
     settings = with_client_file(settings) if settings.data_dir else settings
     services, lanes = sorted({*arguments.services}), _lanes(arguments)
     async with AsyncExitStack() as stack:
+        stack.enter_context(telemetry.reporting(settings, "+".join(services)))
+        health = await stack.enter_async_context(answering_probes(settings))
         listener = None
         if "gateway" in services:
             listener = stack.enter_context(rest.bind(settings.http_listen))
-        running = await stack.enter_async_context(process.running(settings, services, lanes))
+        start = partial(process.running, settings, services, lanes, health)
+        running = await _patiently(lambda: stack.enter_async_context(start()), arguments.wait)
         places = dict(running.addresses)
         if listener:
-            await stack.enter_async_context(
-                rest.serving(listener, running.channels, settings.account)
-            )
+            await stack.enter_async_context(rest.serving(listener, running.channels, settings))
             places["gateway"] = "http://{}:{}".format(*listener.getsockname())
         if "extraction" in services:
-            print(models_in_use(settings))
-        print("Serving", ", ".join(f"{name} at {places[name]}" for name in services), flush=True)
+            log.info(models_in_use(settings))
+        log.info("Serving %s", ", ".join(f"{name} at {places[name]}" for name in services))
+        stack.callback(log.info, "Draining")
         gc.freeze()
         await asyncio.Event().wait()
+
+
+async def _patiently(start: Callable[[], Awaitable[Process]], wait: bool) -> Process:
+    said = None
+    while True:
+        try:
+            return await start()
+        except ServerAway as away:
+            if not wait:
+                raise
+            if str(away) != said:
+                log.warning("Waiting. %s", said := str(away))
+        await asyncio.sleep(1)
 
 
 async def migrate(arguments: Namespace, settings: Settings) -> None:
     await servers.migrate(with_client_file(settings))
     print("The database and the streams are up to date.")
+
+
+async def download(arguments: Namespace, settings: Settings) -> None:
+    await local_embedder.download()
+    await spacy_model()
+    print(f"The local models are in {cache_dir()}.")

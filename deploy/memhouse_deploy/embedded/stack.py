@@ -63,7 +63,8 @@ async def embedded_stack(settings: Settings, port: int) -> AsyncIterator[Stack]:
         keys = {name: secret[name] for name in OF_FIRST_ACCOUNT}
         data.write("client.json", {"url": url, **keys, "grpc": running.addresses, **shared})
         # REST opens last, so client.json is current by the time that /api/ready answers.
-        await stack.enter_async_context(rest.serving(listener, running.channels, secret["account"]))
+        named = settings.model_copy(update={"account": secret["account"]})
+        await stack.enter_async_context(rest.serving(listener, running.channels, named))
         yield Stack(url, secret["api_key"], running.channels, children)
 
 

@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from memhouse.client import AsyncClient, Client, Said, Turn
+    from memhouse.client import AsyncClient, Client, Said, Tls, Turn
 
-__all__ = ["AsyncClient", "Client", "Said", "Turn"]
+__all__ = ["AsyncClient", "Client", "Said", "Tls", "Turn"]
 
 
 def __getattr__(name: str) -> object:

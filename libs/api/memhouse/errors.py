@@ -61,6 +61,12 @@ class Unavailable(MemhouseError):
     code = "unavailable"
 
 
+class Overloaded(Unavailable):
+    """The call was refused before it had any effect, so it is always safe to make again."""
+
+    code = "overloaded"
+
+
 class DeadlineExceeded(MemhouseError):
     code = "deadline_exceeded"
 

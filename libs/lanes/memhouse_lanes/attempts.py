@@ -10,6 +10,7 @@ from uuid import UUID
 
 from memhouse.errors import DeadlineExceeded, LeaseLost, PermissionDenied, Unavailable
 from memhouse_lanes import outcomes
+from memhouse_lanes.observing import fields_of, observed
 from memhouse_lanes.outcomes import Retry, Setback, Snooze, Strike
 from memhouse_rpc.caller import Caller, Permission, job_caller
 from memhouse_rpc.tokens import Signer
@@ -53,9 +54,9 @@ class Attempts:
             await uow.commit()
         return [Job(c, job_caller(c.lease), self.signer.for_job(c.lease)) for c in claims]
 
-    async def run(self, job: Job, handler: Handler) -> None:
+    async def run(self, job: Job, handler: Handler, traceparent: str | None = None) -> None:
         """Whatever cannot be recorded here is settled by the end of the lease."""
-        with suppress(LeaseLost, Unavailable):
+        with observed(job.claim.lease, traceparent) as report, suppress(LeaseLost, Unavailable):
             try:
                 ending = await self._work(job, handler)
             except asyncio.CancelledError:
@@ -64,6 +65,7 @@ class Attempts:
                 raise
             if ending is not None:
                 await self.record(job, ending)
+            report(ending if isinstance(ending, Setback) else None)
 
     @asynccontextmanager
     async def holding(self, job: Job) -> AsyncIterator[None]:
@@ -88,11 +90,11 @@ class Attempts:
         except (Unavailable, DeadlineExceeded):
             return Retry("service_unavailable")
         except LeaseLost:
-            return None
+            raise
         except Exception as error:
             if isinstance(error, Setback):
                 return error
-            log.exception("Run %s failed", job.run_id)
+            log.exception("A run failed", extra=fields_of(job.claim.lease))
             return Strike("internal_error", "repairable")
 
     async def _keep_lease(self, job: Job, lost: asyncio.Timeout) -> None:
@@ -115,5 +117,3 @@ class Attempts:
             else:
                 await leases.complete(uow, job.claim.lease, ending)
             await uow.commit()
-        if isinstance(ending, Setback) and not isinstance(ending, Snooze):
-            log.warning("Run %s: %s", job.run_id, ending.error_class)

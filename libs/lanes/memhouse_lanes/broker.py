@@ -20,14 +20,15 @@ NatsFailure = (nats.errors.Error, TimeoutError, OSError)
 
 
 class Broker:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, replicas: int = 1) -> None:
         self.client = client
+        self.replicas = replicas  # of each stream
         self.jetstream = client.jetstream(timeout=3)
         self._unsent: set[str] = set()
         self._sender: asyncio.Task[None] | None = None
 
     @classmethod
-    async def connect(cls, url: str) -> "Broker":
+    async def connect(cls, url: str, replicas: int = 1) -> "Broker":
         """The first connection must succeed at once. After it, reconnection never gives up."""
 
         async def ignore(_: Exception) -> None:
@@ -43,19 +44,23 @@ class Broker:
                     url.split(","),
                     error_cb=ignore,
                     reconnected_cb=reconnected,
+                    ping_interval=5,  # a server that vanishes closes no connection
+                    max_outstanding_pings=3,
                     max_reconnect_attempts=-1,
                     reconnect_time_wait=0.5,  # type: ignore[arg-type]
                 )
         except NatsFailure as error:
             raise Unavailable("NATS does not answer, or refuses the credentials.") from error
-        return cls(client)
+        return cls(client, replicas)
 
     async def ensure_streams(self) -> None:
         try:
             for lane in Lane:
-                await ensure_stream(self.jetstream, lane)
+                await ensure_stream(self.jetstream, lane, self.replicas)
         except NatsFailure as error:
-            raise Unavailable("NATS did not make the streams. Is JetStream on?") from error
+            raise Unavailable(
+                "NATS did not make the streams. Is JetStream on, with a server for each replica?"
+            ) from error
 
     def signal(self, topic: str) -> None:
         self._unsent.add(topic)

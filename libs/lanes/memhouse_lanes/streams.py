@@ -49,13 +49,18 @@ def subject(lane: Lane, priority: Priority | str = "*", run_id: UUID | str = "*"
     return f"memhouse.jobs.{lane}.{priority}.{run_id}"
 
 
-async def ensure_stream(jetstream: JetStreamContext, lane: Lane) -> None:
+async def ensure_stream(jetstream: JetStreamContext, lane: Lane, replicas: int) -> None:
     """Make whatever is missing of the lane's stream and its consumer for each priority."""
-    await jetstream.add_stream(
-        StreamConfig(
-            name=stream_name(lane), subjects=[subject(lane)], retention=RetentionPolicy.WORK_QUEUE
-        )
+    stream = StreamConfig(
+        name=stream_name(lane),
+        subjects=[subject(lane)],
+        retention=RetentionPolicy.WORK_QUEUE,
+        num_replicas=replicas,
     )
+    try:
+        await jetstream.update_stream(stream)
+    except NotFoundError:
+        await jetstream.add_stream(stream)
     for priority in Priority:
         try:
             await jetstream.consumer_info(stream_name(lane), priority)
@@ -69,13 +74,13 @@ async def ensure_stream(jetstream: JetStreamContext, lane: Lane) -> None:
             await jetstream.add_consumer(stream_name(lane), consumer)
 
 
-async def held_runs(jetstream: JetStreamContext, lane: Lane) -> list[UUID]:
+async def held_runs(jetstream: JetStreamContext, lane: Lane, replicas: int = 1) -> list[UUID]:
     """Return the runs whose jobs are in the lane's stream, first mending a wiped one."""
     try:
         info = await jetstream.stream_info(stream_name(lane), subjects_filter=subject(lane))
     except NotFoundError:
-        await ensure_stream(jetstream, lane)
+        await ensure_stream(jetstream, lane, replicas)
         return []
     if info.state.consumer_count < len(Priority):
-        await ensure_stream(jetstream, lane)
+        await ensure_stream(jetstream, lane, replicas)
     return [UUID(name.rpartition(".")[2]) for name in info.state.subjects or ()]

@@ -14,8 +14,7 @@ from memhouse_lanes.deliveries import Deliveries
 from memhouse_lanes.stopping import stop
 from memhouse_lanes.streams import JobMessage
 from memhouse_store.runs import Kind, Lane, Priority
-
-DRAIN_SECONDS = 5
+from memhouse_telemetry import tracing
 
 
 class Worker:
@@ -37,7 +36,7 @@ class Worker:
         self._claiming = 0
         self._slot_freed = asyncio.Event()
 
-    async def run(self) -> None:
+    async def run(self, drain_seconds: float) -> None:
         """Work until cancelled. Attempts that outlast the drain give their runs back."""
         pulls = [asyncio.create_task(self._pull(priority)) for priority in Priority]
         try:
@@ -46,7 +45,7 @@ class Worker:
         finally:
             await stop(pulls, patience=0.5)
             if self._running:
-                await asyncio.wait(self._running, timeout=DRAIN_SECONDS)
+                await asyncio.wait(self._running, timeout=drain_seconds)
             await stop(self._running, patience=2)
 
     async def _pull(self, priority: Priority) -> None:
@@ -69,16 +68,20 @@ class Worker:
         return free
 
     async def _start(self, messages: list[Msg]) -> None:
-        run_ids: dict[UUID, list[UUID]] = defaultdict(list)
+        traces_of: dict[UUID, dict[UUID, str | None]] = defaultdict(dict)  # by Account, and run
         for message in messages:
             wanted = JobMessage.decode(message.data)
-            run_ids[wanted.account_id].append(wanted.run_id)
+            traces_of[wanted.account_id][wanted.run_id] = (message.headers or {}).get(
+                tracing.HEADER
+            )
         self._claiming += len(messages)
         try:
-            for account_id, ids in run_ids.items():
-                for job in await self._attempts.claim(account_id, ids):
+            for account_id, traces in traces_of.items():
+                for job in await self._attempts.claim(account_id, list(traces)):
                     handler = self._handlers[job.claim.lease.kind]
-                    attempt = asyncio.create_task(self._attempts.run(job, handler))
+                    attempt = asyncio.create_task(
+                        self._attempts.run(job, handler, traces[job.run_id])
+                    )
                     self._running.add(attempt)
                     attempt.add_done_callback(self._finished)
             for message in messages:

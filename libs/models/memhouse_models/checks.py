@@ -2,7 +2,7 @@
 
 import asyncio
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import UUID
 
 from memhouse_models import local_embedder
@@ -10,13 +10,15 @@ from memhouse_models.answers import json_object
 from memhouse_models.chat import Prompt
 from memhouse_models.downloads import DownloadError, spacy_model
 from memhouse_models.endpoints import Endpoint, ModelConfig, Role
-from memhouse_models.failures import ModelFailure
+from memhouse_models.failures import ModelFailure, Transient, Unusable
 from memhouse_models.gateway import Chat, Metered, ModelGateway
-from memhouse_models.meter import Purpose, Tally
+from memhouse_models.meter import Purpose
 from memhouse_models.remote_embedder import RemoteEmbedder
+from memhouse_models.tally import Tally
 from memhouse_models.transport import Transport
 
 CHECK_SECONDS = 45
+GARBLED = ("malformed_answer", "empty_answer", "truncated")
 PROMPT_VERSION = "check-1"
 PROMPT = Prompt(
     instructions='Answer with this JSON object and nothing else: {"ready":true}',
@@ -86,6 +88,23 @@ async def _try(endpoint: Endpoint, transport: Transport, metered: Metered) -> st
     completion = await Chat(transport).complete(endpoint, PROMPT, metered)
     json_object(completion.text, "ready")
     return f"openai, {endpoint.model}"
+
+
+async def rule_out_garbling(
+    gateway: ModelGateway, endpoint: Endpoint, purpose: Purpose, error_class: str | None
+) -> None:
+    """Call this before a text is blamed for a garbled answer, and given up in the end.
+
+    A provider that garbles the simplest answer too is having an outage, which fails no run.
+    """
+    if error_class not in GARBLED:
+        return
+    check = replace(purpose, prompt_version=PROMPT_VERSION, repair=False)
+    try:
+        json_object((await gateway.chat(endpoint, PROMPT, check)).text, "ready")
+    except Unusable as failure:
+        if failure.error_class in GARBLED:
+            raise Transient("provider_garbling", gateway.config.circuit_open_seconds) from None
 
 
 async def _check(endpoint: Endpoint, transport: Transport, metered: Metered) -> Check:

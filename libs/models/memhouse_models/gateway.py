@@ -10,7 +10,8 @@ from sqlalchemy import text
 from memhouse_models.chat import Completion, Dialect, Prompt, completion_of
 from memhouse_models.endpoints import Choice, Endpoint, ModelConfig, Role
 from memhouse_models.failures import BadRequest, Repairable
-from memhouse_models.meter import Meter, Purpose, Tally
+from memhouse_models.meter import Meter, Purpose
+from memhouse_models.tally import Tally
 from memhouse_models.transport import Transport, compact
 from memhouse_store.database import Store
 from memhouse_store.unit_of_work import UnitOfWork

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from uuid import UUID
@@ -14,6 +14,7 @@ from memhouse.errors import Unavailable
 from memhouse_models.circuit import Circuit
 from memhouse_models.endpoints import Endpoint, ModelConfig
 from memhouse_models.failures import ModelFailure, Transient, Withheld
+from memhouse_models.tally import Tally, observed
 from memhouse_store.bulk import BulkInsert
 from memhouse_store.database import Store
 from memhouse_store.guard import refuse_if_connection_held
@@ -22,7 +23,6 @@ from memhouse_store.leases import Lease
 
 BUDGET_WAIT_SECONDS = 20
 WRITE_SECONDS = 1
-MAX_CALL_TOKENS = 10**9
 
 BUDGET_SPENT = text("SELECT true FROM admin.published_budget WHERE tokens_today >= daily_tokens")
 RECORD = BulkInsert(
@@ -61,25 +61,6 @@ class Purpose:
         return cls(lease.account_id, lease.run_id)
 
 
-@dataclass
-class Tally:
-    model: str
-    input_tokens: int = 0
-    output_tokens: int = 0
-
-    def count(self, usage: object, sent: int, received: int = 0) -> None:
-        """Take the endpoint's own figures. Without them, a token is four characters."""
-        reported = usage if isinstance(usage, Mapping) else {}
-
-        def tokens(name: str, characters: int) -> int:
-            figure = reported.get(name)
-            sound = isinstance(figure, int) and 0 <= figure <= MAX_CALL_TOKENS
-            return int(reported[name]) if sound else characters // 4
-
-        self.input_tokens = tokens("prompt_tokens", sent)
-        self.output_tokens = tokens("completion_tokens", received)
-
-
 Usage = dict[str, object]
 
 
@@ -98,8 +79,9 @@ class Meter:
             await self._admit(purpose.account_id, circuit)
         tally, started = Tally(endpoint.model), time.monotonic()
         try:
-            async with circuit.monitored(self.store, purpose.account_id):
-                yield tally
+            with observed(endpoint, tally):
+                async with circuit.monitored(self.store, purpose.account_id):
+                    yield tally
         except ModelFailure as failure:
             await self._record(circuit, purpose, tally, started, failure)
             raise

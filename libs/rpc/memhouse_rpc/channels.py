@@ -11,17 +11,28 @@ from google.protobuf.message import Message
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from memhouse.wire import status
-from memhouse.wire.catalogue import BY_NAME, CHANNEL_OPTIONS, METHODS
+from memhouse.wire.catalogue import BY_NAME, METHODS
 from memhouse.wire.json_codec import Json, request_of, to_json
+from memhouse.wire.tls import Tls, open_channel
 from memhouse_store.guard import refuse_if_connection_held
+from memhouse_telemetry import tracing
+
+OPTIONS = [
+    # A replica that is paused, or whose node is gone, closes no connection.
+    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.keepalive_timeout_ms", 5000),
+    ("grpc.http2.ping_timeout_ms", 5000),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.dns_min_time_between_resolutions_ms", 2000),
+]
 
 Response = TypeVar("Response", bound=Message)
 
 
 class Channels:
-    def __init__(self, addresses: Mapping[str, str]) -> None:
-        self._by_address = {
-            a: grpc.aio.insecure_channel(a, CHANNEL_OPTIONS) for a in {*addresses.values()}
+    def __init__(self, addresses: Mapping[str, str], tls: Tls | None = None) -> None:
+        self._by_address: dict[str, grpc.aio.Channel] = {
+            a: open_channel(grpc.aio, a, tls, OPTIONS) for a in {*addresses.values()}
         }
         self._channels = {service: self._by_address[a] for service, a in addresses.items()}
 
@@ -86,7 +97,7 @@ class Channels:
         refuse_if_connection_held("A gRPC call")
         method = METHODS[request]
         rpc = getattr(self._channels[method.owner], shape)(method.path)
-        metadata = (("authorization", f"Bearer {credential}"),)
+        metadata = (("authorization", f"Bearer {credential}"), *tracing.headers().items())
         try:
             yield partial(rpc, timeout=method.timeout, metadata=metadata)
         except grpc.aio.AioRpcError as failure:

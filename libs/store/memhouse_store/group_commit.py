@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
+from contextvars import Context
 from typing import Generic, TypeVar
 from uuid import UUID
 
@@ -31,7 +32,8 @@ class GroupCommit(Generic[Item, Result]):
     def submit(self, account_id: UUID, item: Item) -> asyncio.Future[Result]:
         if account_id not in self._queues:
             self._queues[account_id] = deque()
-            writer = asyncio.create_task(self._drain(account_id))
+            # It works for every caller, so it belongs in no caller's trace.
+            writer = asyncio.create_task(self._drain(account_id), context=Context())
             self._writers.add(writer)
             writer.add_done_callback(self._writers.discard)
         result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()

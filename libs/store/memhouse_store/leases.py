@@ -13,6 +13,7 @@ from memhouse.errors import LeaseLost
 from memhouse_store.runs import JOBS_DUE, Kind, Plan, rest_of_bucket
 from memhouse_store.statements import Row
 from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_telemetry import metrics
 
 Outcome = Mapping[str, str | int]
 FailedState = Literal["repairable", "terminal"]
@@ -53,7 +54,10 @@ CLAIM = text(f"""
     )
     UPDATE ledger.runs SET state = 'running', attempt = attempt + 1, again = false
     WHERE id = ANY (ARRAY(SELECT run_id FROM leased))
-    RETURNING {_CLAIM_COLUMNS}
+    -- The subquery still sees the job as it was before this statement.
+    RETURNING {_CLAIM_COLUMNS}, lane, priority,
+        (SELECT extract(epoch FROM now() - due_at)::float FROM ledger.outbox WHERE run_id = id)
+        AS waited
 """)
 
 _STILL_OURS = "id = :run_id AND attempt = :attempt AND state = 'running'"
@@ -110,6 +114,8 @@ async def claim(
 ) -> list[Claim]:
     """Lease those runs whose jobs are released, or with `unreleased` those that nobody holds."""
     rows = await uow.rows(CLAIM, ids=run_ids, duration=duration, unreleased=unreleased)
+    for row in rows:
+        metrics.JOB_WAIT_SECONDS.labels(row.lane, row.priority).observe(max(row.waited, 0))
     uow.signal(JOBS_DUE)  # their places in the stream are free
     return sorted((_claim_of(uow.account_id, row) for row in rows), key=lambda c: c.lease.run_id)
 

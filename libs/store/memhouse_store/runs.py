@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from uuid import UUID, uuid5
@@ -10,6 +10,7 @@ from uuid import UUID, uuid5
 from sqlalchemy import text
 
 from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_telemetry import tracing
 
 BUCKET_SECONDS = 10
 JOBS_DUE = "jobs-due"  # the signal that wakes a relay
@@ -95,10 +96,13 @@ class Run:
     priority: Priority = Priority.LIVE
     delay: timedelta = timedelta()
     arguments: Mapping[str, object] | None = None
+    traceparent: str | None = field(default_factory=tracing.traceparent)
 
 
-def extraction(observation_id: UUID, scope_id: UUID, plan: Plan, priority: Priority) -> Run:
-    return Run(observation_id, Kind.EXTRACTION, scope_id, plan, priority)
+def extraction(
+    message_id: UUID, scope_id: UUID, plan: Plan, priority: Priority, traceparent: str | None
+) -> Run:
+    return Run(message_id, Kind.EXTRACTION, scope_id, plan, priority, traceparent=traceparent)
 
 
 def document(version_id: UUID, scope_id: UUID, plan: Plan, priority: Priority) -> Run:
@@ -118,7 +122,7 @@ def refresh(scope_id: UUID, plan: Plan, accepted_at: datetime) -> Run:
     """The refresh that a burst of messages and their facts share."""
     bucket = int(accepted_at.timestamp() // BUCKET_SECONDS)
     run_id = uuid5(scope_id, f"refresh:{bucket}:{plan}")
-    return Run(run_id, Kind.REFRESH, scope_id, plan, delay=rest_of_bucket())
+    return Run(run_id, Kind.REFRESH, scope_id, plan, delay=rest_of_bucket(), traceparent=None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,8 +148,8 @@ ENQUEUE = text("""
         SELECT * FROM unnest(
             :ids ::uuid[], :kinds ::text[], :lanes ::text[], :priorities ::text[],
             :scope_ids ::uuid[], :plans ::text[], :turnstiles ::text[], :delays ::interval[],
-            :arguments ::jsonb[]
-        ) AS w (id, kind, lane, priority, scope_id, plan, turnstile, delay, arguments)
+            :arguments ::jsonb[], :traceparents ::text[]
+        ) AS w (id, kind, lane, priority, scope_id, plan, turnstile, delay, arguments, traceparent)
     ), opened AS (
         INSERT INTO ledger.runs AS run (id, kind, lane, priority, scope_id, plan, arguments)
         SELECT id, kind, lane, priority, scope_id, plan, arguments FROM wanted ORDER BY id
@@ -157,8 +161,8 @@ ENQUEUE = text("""
           AND run.state IN ('running', 'completed') AND NOT run.again
         RETURNING id, state
     )
-    INSERT INTO ledger.outbox (run_id, lane, priority, turnstile, due_at, first_due_at)
-    SELECT id, lane, priority, turnstile, now() + delay, now() + delay FROM wanted
+    INSERT INTO ledger.outbox (run_id, lane, priority, turnstile, due_at, first_due_at, traceparent)
+    SELECT id, lane, priority, turnstile, now() + delay, now() + delay, traceparent FROM wanted
     WHERE id IN (SELECT id FROM opened WHERE state = 'pending')
 """)
 
@@ -184,6 +188,7 @@ async def enqueue(uow: UnitOfWork, runs: Iterable[Run]) -> None:
         turnstiles=[_turnstile(run) for run in distinct],
         delays=[run.delay for run in distinct],
         arguments=[run.arguments and json.dumps(run.arguments) for run in distinct],
+        traceparents=[run.traceparent for run in distinct],
     )
     if any(not run.delay for run in distinct):
         uow.signal(JOBS_DUE)

@@ -1,8 +1,10 @@
 """The admin service's RPCs, its schedule, and its work on the `reconciler` lane."""
 
 from datetime import timedelta
+from functools import partial
 
 from memhouse_admin.administration import AdminService
+from memhouse_admin.gauges import keep_reporting
 from memhouse_admin.model_settings import ModelService
 from memhouse_admin.operations import OperationsService
 from memhouse_admin.passwords import Passwords
@@ -15,7 +17,9 @@ from memhouse_models.gateway import ModelGateway
 from memhouse_store.runs import Kind
 
 
-def build(wiring: Wiring, gateway: ModelGateway, token_lasts: timedelta) -> Service:
+def build(
+    wiring: Wiring, gateway: ModelGateway, token_lasts: timedelta, *, gauges: bool
+) -> Service:
     store = wiring.store
     sign_in = SignIn(store, wiring.signer, Passwords(), token_lasts)
     return Service(
@@ -26,5 +30,5 @@ def build(wiring: Wiring, gateway: ModelGateway, token_lasts: timedelta) -> Serv
             ModelService(store, gateway),
         ],
         handlers={Kind.RECONCILE: Reconciler(store).run},
-        loops=[Schedule(store).keep],
+        loops=[Schedule(store).keep, *[partial(keep_reporting, store)] * gauges],
     )

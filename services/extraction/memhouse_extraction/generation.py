@@ -12,6 +12,7 @@ from memhouse_extraction.window import Window
 from memhouse_lanes.outcomes import GiveUp, Strike
 from memhouse_models.answers import json_object
 from memhouse_models.chat import Completion
+from memhouse_models.checks import rule_out_garbling
 from memhouse_models.endpoints import Endpoint
 from memhouse_models.failures import BadRequest, ModelFailure, Unusable
 from memhouse_models.gateway import ModelGateway
@@ -60,6 +61,9 @@ class Generation:
             open_windows = [window for window in open_windows if self._of(window).problems]
             if self._cut_off:
                 self._raise_cap(open_windows)
+        setbacks = [self._of(window).setback for window in open_windows]
+        for error_class in {setback.error_class for setback in setbacks if setback}:
+            await rule_out_garbling(self._gateway, self._endpoint, self._purpose, error_class)
 
     def _of(self, window: Window) -> Verdict:
         return self._verdicts[window.anchor.id]

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -17,9 +18,11 @@ from memhouse_gateway import openapi, streams, uploads
 from memhouse_gateway.console import routing
 from memhouse_gateway.failures import failure
 from memhouse_gateway.mcp import endpoint
+from memhouse_gateway.observing import Observing
 from memhouse_gateway.requests import message_of
 from memhouse_rpc.bearer import bearer_credential
 from memhouse_rpc.channels import Channels
+from memhouse_rpc.limiting import Slots
 
 log = logging.getLogger(__name__)
 
@@ -45,10 +48,11 @@ async def _call(route: RestRoute, channels: Channels, request: Request) -> Respo
     return JSONResponse({"data": to_json(answer)}, route.status)
 
 
-def _relay(route: RestRoute, channels: Channels) -> Endpoint:
+def _relay(route: RestRoute, channels: Channels, slots: Slots) -> Endpoint:
     async def relay(request: Request) -> Response:
         try:
-            return await _call(route, channels, request)
+            with slots:  # taken before the body is read
+                return await _call(route, channels, request)
         except errors.MemhouseError as error:
             return failure(error)
         except asyncio.CancelledError:  # the server is stopping, and has waited long enough
@@ -56,7 +60,7 @@ def _relay(route: RestRoute, channels: Channels) -> Endpoint:
         except ClientDisconnect:
             return failure(errors.InvalidArgument("The request was cut off."))
         except Exception:
-            log.exception("%s %s failed", route.verb, route.path)
+            log.exception("A request failed", extra={"route": f"{route.verb} {route.path}"})
             return failure(errors.MemhouseError("The call failed inside the gateway. See its log."))
 
     return relay
@@ -70,8 +74,8 @@ async def _no_route(_: Request, error: Exception) -> Response:
     return failure(errors.NotFound(f"There is no such route. {openapi.PATH} lists them."))
 
 
-def build(channels: Channels, account: str | None) -> Starlette:
-    """`account` is the name that the console's sign-in form offers."""
+def build(channels: Channels, account: str | None, most_calls: int) -> Starlette:
+    """`account` is the name that the sign-in form offers. `most_calls` is for each route."""
     document, mcp = openapi.document(), endpoint.McpEndpoint(channels)
 
     async def health(_: Request) -> Response:
@@ -87,13 +91,17 @@ def build(channels: Channels, account: str | None) -> Starlette:
 
     return Starlette(
         routes=[
-            *(Route(r.pattern, _relay(r, channels), methods=[r.verb]) for r in ROUTES),
+            *(
+                Route(r.pattern, _relay(r, channels, Slots(most_calls)), methods=[r.verb])
+                for r in ROUTES
+            ),
             Route("/api/health", health),
             Route("/api/ready", ready),
             Route(openapi.PATH, describe),
             Route(endpoint.PATH, mcp, methods=["POST"]),
             *routing.routes(channels, account),
         ],
+        middleware=[Middleware(Observing)],
         exception_handlers={HTTPException: _no_route},
         lifespan=lambda _: mcp.sessions.run(),
     )

@@ -21,6 +21,7 @@ from memhouse_store.bulk import BulkInsert
 from memhouse_store.database import Store
 from memhouse_store.runs import Plan, Priority
 from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_telemetry import metrics
 
 GROUP_MESSAGES = 1000
 GROUP_CHARACTERS = 16 * 2**20
@@ -52,6 +53,7 @@ class Submission:
     priority: Priority
     plan: Plan
     pinned: bool  # the caller is the speaker, and no trusted relay
+    traceparent: str | None
 
     def share_of_group(self) -> float:
         characters = sum(len(turn.content) for turn in self.turns)
@@ -87,6 +89,7 @@ async def _accept(
         ]
         warnings = replays.warnings | (await _store(uow, fresh) if fresh else {})
         await uow.commit()
+    metrics.MESSAGES.inc(len(fresh))
 
     def receipt(turn: Turn) -> Receipt:
         message_id = replays.originals.get(turn.id, turn.id)
@@ -132,7 +135,11 @@ async def _store(
         )
         if speaker_id:
             participants.add(((scope_id, session_id), speaker_id))
-        work.append(runs.extraction(turn.id, scope_id, submission.plan, submission.priority))
+        work.append(
+            runs.extraction(
+                turn.id, scope_id, submission.plan, submission.priority, submission.traceparent
+            )
+        )
         refreshes.add((scope_id, submission.plan))
         content_hash = hashlib.sha256(salt + turn.content.encode()).digest()
         detail = {"speaker_peer_id": speaker_id, "content_hash": content_hash}

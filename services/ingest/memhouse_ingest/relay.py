@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
+from opentelemetry.trace import SpanKind
 from sqlalchemy import text
 
 from memhouse.errors import Unavailable
@@ -15,6 +16,8 @@ from memhouse_lanes.streams import JobMessage
 from memhouse_store.database import Store
 from memhouse_store.ids import new_id
 from memhouse_store.runs import JOBS_DUE, Lane
+from memhouse_store.statements import Row
+from memhouse_telemetry import metrics, tracing
 
 log = logging.getLogger(__name__)
 
@@ -49,14 +52,19 @@ class Relay:
                 jobs = await uow.rows(RELEASE, share=SHARE)
                 await uow.commit()
             for job in jobs:
-                await self.broker.client.publish(
-                    streams.subject(Lane(job.lane), job.priority, job.run_id),
-                    JobMessage(job.account_id, job.run_id).encode(),
-                    headers={"Nats-Msg-Id": str(new_id())},
-                )
+                await self._publish(job)
         except (Unavailable, *NatsFailure):
             return 0
         return len(jobs)
+
+    async def _publish(self, job: Row) -> None:
+        with tracing.span(f"relay {job.lane}", SpanKind.PRODUCER, job.traceparent) as span:
+            span.set_attribute("messaging.system", "nats")
+            await self.broker.client.publish(
+                streams.subject(Lane(job.lane), job.priority, job.run_id),
+                JobMessage(job.account_id, job.run_id).encode(),
+                headers={"Nats-Msg-Id": str(new_id()), **tracing.headers()},
+            )
 
     async def watch_streams(self) -> None:
         while True:
@@ -66,9 +74,10 @@ class Relay:
 
     async def recall_lost(self) -> None:
         for lane in Lane:
-            held = await streams.held_runs(self.broker.jetstream, lane)
+            held = await streams.held_runs(self.broker.jetstream, lane, self.broker.replicas)
             async with self.store.unit_of_work(None) as uow:
                 lost = await uow.one(RECALL, lane=lane, held=held, grace=GRACE)
                 await uow.commit()
             if lost.jobs:
-                log.warning("The %s stream lost %d jobs, which are relayed again", lane, lost.jobs)
+                metrics.RECALLED_JOBS.labels(lane).inc(lost.jobs)
+                log.warning("%d lost jobs are relayed again", lost.jobs, extra={"lane": lane})

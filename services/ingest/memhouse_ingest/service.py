@@ -17,6 +17,7 @@ from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import word
 from memhouse_store.group_commit import GroupCommit
 from memhouse_store.runs import Plan, Priority
+from memhouse_telemetry.tracing import traceparent
 
 
 class IngestService:
@@ -54,7 +55,7 @@ class IngestService:
     async def _submit(
         self, caller: Caller, turns: list[Turn], priority: Priority, plan: Plan
     ) -> list[Receipt]:
-        submission = Submission(caller.actor, turns, priority, plan, caller.pinned)
+        submission = Submission(caller.actor, turns, priority, plan, caller.pinned, traceparent())
         return await self._commits.submit(caller.account_id, submission)
 
     async def GetIngestStatus(

@@ -2,5 +2,6 @@
 
 from memhouse.client.blocking import Client
 from memhouse.client.calls import AsyncClient, Said, Turn
+from memhouse.wire.tls import Tls
 
-__all__ = ["AsyncClient", "Client", "Said", "Turn"]
+__all__ = ["AsyncClient", "Client", "Said", "Tls", "Turn"]

@@ -12,6 +12,7 @@ from memhouse.client.values import plain
 from memhouse.errors import InvalidArgument
 from memhouse.wire.catalogue import BY_NAME
 from memhouse.wire.json_codec import Json
+from memhouse.wire.tls import Tls
 
 PAGE_SIZE = 500
 
@@ -36,6 +37,7 @@ class Connection:
         peer_key: str | None = None,
         peer_name: str | None = None,
         retry_seconds: float = 10,
+        tls: Tls | None = None,
     ) -> None:
         """
         address: the gateway's URL, `grpc://HOST:PORT`, or each gRPC service's address by its name.
@@ -44,11 +46,14 @@ class Connection:
             that of `memhouse up`. With `admin`, the default is their admin key.
         scope_path, peer_key, peer_name: for the calls that do not give their own.
         retry_seconds: for how long a call is tried again, when that is safe.
+        tls: for gRPC services that have it.
         """
         _refuse_empty(address=address, key=key, peer_key=peer_key)
         self.scope_path, self.peer_key, self.peer_name = scope_path, peer_key, peer_name
         self.retry_seconds = retry_seconds
-        self._transport = transport_to(*find(address, key, admin=admin), blocking=self._blocking)
+        self._transport = transport_to(
+            *find(address, key, admin=admin), tls, blocking=self._blocking
+        )
 
     async def _ask(self, rpc: str, given: dict[str, Any], file: BinaryIO | None = None) -> Json:
         method = BY_NAME.get(rpc)

@@ -34,7 +34,7 @@ def with_request_ids(method: Method, fields: Json) -> Json:
 def _worth_repeating(method: Method) -> tuple[type[errors.MemhouseError], ...]:
     if method.call.route.startswith("GET ") or method.descriptor.name in REPEATABLE_POSTS:
         return (errors.RateLimited, errors.Unavailable, errors.DeadlineExceeded)
-    return (errors.RateLimited, Unreached)
+    return (errors.RateLimited, errors.Overloaded, Unreached)
 
 
 async def retried(

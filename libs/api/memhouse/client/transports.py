@@ -17,9 +17,10 @@ from google.protobuf.message import Message
 from memhouse import errors
 from memhouse.client.discovery import Address
 from memhouse.wire import status
-from memhouse.wire.catalogue import CHANNEL_OPTIONS, METHODS, Method
+from memhouse.wire.catalogue import METHODS, Method
 from memhouse.wire.json_codec import Json, request_of, to_json
 from memhouse.wire.routes import ROUTES
+from memhouse.wire.tls import Tls, open_channel
 
 CONNECT_SECONDS = 5
 PIECE_BYTES = 2**20
@@ -95,9 +96,10 @@ class Rest:
 
 
 class Grpc:
-    def __init__(self, addresses: Mapping[str, str], key: str, *, blocking: bool) -> None:
-        connect = grpc.insecure_channel if blocking else grpc.aio.insecure_channel
-        self._connect = partial(connect, options=CHANNEL_OPTIONS)
+    def __init__(
+        self, addresses: Mapping[str, str], key: str, tls: Tls | None, *, blocking: bool
+    ) -> None:
+        self._connect = partial(open_channel, grpc if blocking else grpc.aio, tls=tls)
         self._addresses, self._key = addresses, key
         self._channels: dict[str, Any] = {}  # made on first use, so on the caller's event loop
 
@@ -129,15 +131,19 @@ def _pieces(first: Any, file: BinaryIO) -> Iterator[Message]:
     yield type(first)(end=True)
 
 
-def transport_to(address: Address, key: str, *, blocking: bool) -> Transport:
+def transport_to(address: Address, key: str, tls: Tls | None, *, blocking: bool) -> Transport:
     if not (key.isascii() and key.isprintable()):
         raise errors.InvalidArgument("A key has only printable ASCII characters.", "key")
     if not isinstance(address, str):
-        return Grpc(address, key, blocking=blocking)
+        return Grpc(address, key, tls, blocking=blocking)
     scheme, _, place = address.partition("://")
     if scheme == "grpc":
-        return Grpc({method.owner: place for method in METHODS.values()}, key, blocking=blocking)
+        return Grpc(
+            {method.owner: place for method in METHODS.values()}, key, tls, blocking=blocking
+        )
     if scheme in ("http", "https"):
+        if tls:
+            raise errors.InvalidArgument("tls is for gRPC. For REST, set SSL_CERT_FILE.", "tls")
         with suppress(httpx2.InvalidURL):
             return Rest(address, key, blocking=blocking)
     raise errors.InvalidArgument(

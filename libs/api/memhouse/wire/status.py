@@ -22,6 +22,7 @@ STATUSES: dict[type[errors.MemhouseError], tuple[StatusCode, int]] = {
     errors.MemhouseError: (StatusCode.INTERNAL, 500),
     errors.DataLoss: (StatusCode.DATA_LOSS, 500),
     errors.Unavailable: (StatusCode.UNAVAILABLE, 503),
+    errors.Overloaded: (StatusCode.UNAVAILABLE, 503),
     errors.DeadlineExceeded: (StatusCode.DEADLINE_EXCEEDED, 504),
 }
 BY_CODE = {kind.code: kind for kind in STATUSES}

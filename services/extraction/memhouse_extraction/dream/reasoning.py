@@ -14,6 +14,7 @@ from memhouse_extraction.generation import MAX_REPAIRS
 from memhouse_extraction.verdict import MOST_PROBLEMS
 from memhouse_models.answers import json_object
 from memhouse_models.chat import Prompt
+from memhouse_models.checks import rule_out_garbling
 from memhouse_models.endpoints import Endpoint
 from memhouse_models.failures import Unusable
 from memhouse_models.gateway import ModelGateway
@@ -99,6 +100,9 @@ class Reasoner:
                 if findings.producer:
                     break
                 if is_last:
+                    await rule_out_garbling(
+                        self.gateway, self.endpoint, purpose, failure.error_class
+                    )
                     raise
                 problems = [{"advice": SHAPE_ADVICE}]
             else:

@@ -3,13 +3,14 @@
 --   memhouse_owner     owns every table and view, and is subject to row-level security itself.
 --   memhouse_crossing  owns the few functions that see every Account. They return no content.
 --   memhouse_service   holds what every service role shares.
+--   memhouse_scaler    may count a lane's due jobs, and do nothing else.
 DO $$
 DECLARE
     name text;
     services text[] := ARRAY[
         'admin', 'document', 'extraction', 'governance', 'ingest', 'portability', 'projection'];
 BEGIN
-    FOREACH name IN ARRAY ARRAY['owner', 'crossing', 'service'] || services LOOP
+    FOREACH name IN ARRAY ARRAY['owner', 'crossing', 'service', 'scaler'] || services LOOP
         BEGIN
             EXECUTE format('CREATE ROLE %I NOLOGIN', 'memhouse_' || name);
             IF name = ANY (services) THEN
@@ -30,6 +31,7 @@ END $$;
 
 CREATE EXTENSION IF NOT EXISTS vector;
 
+GRANT USAGE ON SCHEMA ledger TO memhouse_scaler;
 GRANT SELECT ON alembic_version TO memhouse_service;
 GRANT CREATE ON SCHEMA admin, document, ledger TO memhouse_crossing;
 ALTER DEFAULT PRIVILEGES FOR ROLE memhouse_owner, memhouse_crossing

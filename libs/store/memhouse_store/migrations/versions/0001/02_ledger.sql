@@ -40,6 +40,7 @@ CREATE TABLE ledger.outbox (
     due_at timestamptz NOT NULL,
     first_due_at timestamptz NOT NULL DEFAULT now(),  -- no retry moves it
     released_at timestamptz,
+    traceparent text,  -- of the call or the attempt that queued it
     PRIMARY KEY (account_id, run_id)
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000);
 CREATE INDEX outbox_waiting ON ledger.outbox (lane, priority, account_id, due_at, run_id)
@@ -183,3 +184,8 @@ CALL ledger.protect('ledger.circuits', 'local');
 GRANT SELECT, INSERT ON ledger.usage TO memhouse_service;
 GRANT SELECT, INSERT, UPDATE ON ledger.daily_tokens TO memhouse_service;
 GRANT SELECT, INSERT, UPDATE, DELETE ON ledger.circuits TO memhouse_service;
+
+GRANT SELECT (lane, state) ON ledger.runs TO memhouse_crossing;
+GRANT SELECT (role, open_until) ON ledger.circuits TO memhouse_crossing;
+CREATE POLICY crossing ON ledger.runs TO memhouse_crossing USING (true);
+CREATE POLICY crossing ON ledger.circuits TO memhouse_crossing USING (true);

@@ -1,4 +1,4 @@
--- The only functions that see more than one Account. They return ids, never content.
+-- The only functions that see more than one Account. They return ids and counts, never content.
 
 RESET ROLE;
 SET LOCAL ROLE memhouse_crossing;
@@ -33,7 +33,7 @@ GRANT EXECUTE ON FUNCTION document.accounts_due TO memhouse_document;
 -- Marks due jobs as released, and returns them with the Accounts taking turns. An Account has at
 -- most `share` unclaimed jobs in each lane and priority, so its backlog is never in another's way.
 CREATE FUNCTION ledger.release_jobs(share integer)
-RETURNS TABLE (account_id uuid, run_id uuid, lane text, priority text)
+RETURNS TABLE (account_id uuid, run_id uuid, lane text, priority text, traceparent text)
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog SET enable_seqscan = off SET enable_bitmapscan = off
 SET plan_cache_mode = force_generic_plan AS $$
@@ -81,9 +81,9 @@ BEGIN
     ), released AS (
         UPDATE ledger.outbox SET state = 'released', released_at = now()
         WHERE ctid = ANY (ARRAY(SELECT address FROM due))
-        RETURNING account_id, run_id, lane, priority, due_at
+        RETURNING account_id, run_id, lane, priority, due_at, traceparent
     )
-    SELECT account_id, run_id, lane, priority FROM released
+    SELECT account_id, run_id, lane, priority, traceparent FROM released
     ORDER BY row_number() OVER (PARTITION BY lane, priority, account_id ORDER BY due_at, run_id);
 END $$;
 
@@ -102,6 +102,37 @@ BEGIN ATOMIC
     SELECT count(*) FROM lost;
 END;
 GRANT EXECUTE ON FUNCTION ledger.release_jobs, ledger.recall_lost_jobs TO memhouse_ingest;
+
+-- The work that a lane's workers have, or could take now. Paused jobs need no more workers, and
+-- jobs that share a turnstile need one between them.
+CREATE FUNCTION ledger.due_backlog(of_lane text) RETURNS bigint
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog
+RETURN (
+    SELECT count(*) FILTER (WHERE turnstile IS NULL) + count(DISTINCT turnstile)
+    FROM ledger.outbox job
+    WHERE lane = of_lane AND (state <> 'waiting' OR (due_at <= now() AND NOT EXISTS (
+        SELECT FROM ledger.pauses p
+        WHERE p.until > now() AND (p.account_id, p.lane) = (job.account_id, job.lane)))));
+GRANT EXECUTE ON FUNCTION ledger.due_backlog TO memhouse_scaler;
+
+CREATE FUNCTION ledger.census() RETURNS TABLE (measure text, labels text[], value float)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog
+BEGIN ATOMIC
+    SELECT 'jobs', ARRAY[lane, CASE WHEN due_at <= now() THEN 'due'
+                                    WHEN state = 'leased' THEN 'running' ELSE 'delayed' END], count(*)
+    FROM ledger.outbox GROUP BY 2
+    UNION ALL
+    SELECT 'oldest', ARRAY[lane, priority], extract(epoch FROM now() - min(first_due_at))
+    FROM ledger.outbox WHERE first_due_at <= now() GROUP BY 2
+    UNION ALL
+    SELECT 'failed', ARRAY[lane, state], count(*) FROM ledger.runs
+    WHERE state IN ('repairable', 'terminal') GROUP BY 2
+    UNION ALL
+    -- One whose window ended long ago is of an endpoint that nothing calls any more.
+    SELECT 'circuits', ARRAY[role], count(*) FROM ledger.circuits
+    WHERE open_until > now() - interval '5 minutes' GROUP BY 2;
+END;
+GRANT EXECUTE ON FUNCTION ledger.census TO memhouse_admin;
 
 RESET ROLE;
 REVOKE CREATE ON SCHEMA admin, document, ledger FROM memhouse_crossing;

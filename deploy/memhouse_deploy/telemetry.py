@@ -1,0 +1,26 @@
+"""Serves this process's metrics and exports its spans, as far as the settings ask."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import prometheus_client
+
+from memhouse_deploy.failures import cannot_listen
+from memhouse_deploy.settings import Settings
+from memhouse_telemetry import tracing
+
+
+@contextmanager
+def reporting(settings: Settings, service_name: str) -> Iterator[None]:
+    with ExitStack() as stack:
+        if settings.metrics_listen:
+            host, _, port = settings.metrics_listen.rpartition(":")
+            try:
+                server, _ = prometheus_client.start_http_server(int(port), host.strip("[]"))
+            except OSError:
+                raise cannot_listen(settings.metrics_listen, "metrics_listen") from None
+            stack.callback(server.server_close)
+            stack.callback(server.shutdown)
+        if settings.otlp_url:
+            stack.enter_context(tracing.exporting(settings.otlp_url, service_name))
+        yield

@@ -1,0 +1,52 @@
+"""A process's connections to PostgreSQL."""
+
+import asyncio
+import json
+import socket
+from typing import Any, TypeAlias
+
+import asyncpg
+
+from memhouse_store.statements import MOST_STATEMENTS, Connection
+
+Pool: TypeAlias = "asyncpg.Pool[asyncpg.Record]"
+
+CONNECT_SECONDS = 5
+# A server that vanishes in a failover closes no connection. These notice it within 25 s.
+TCP_OPTIONS = {"TCP_KEEPIDLE": 10, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3, "TCP_USER_TIMEOUT": 25_000}
+
+
+class _Watched(asyncpg.Connection):
+    def __init__(self, protocol: Any, transport: asyncio.Transport, *rest: Any) -> None:
+        super().__init__(protocol, transport, *rest)
+        link = transport.get_extra_info("socket")
+        if link.family != socket.AF_UNIX:
+            link.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+            for name, value in TCP_OPTIONS.items():
+                if hasattr(socket, name):  # macOS has only some
+                    link.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
+
+
+async def _decode_json(connection: Connection) -> None:
+    for name in ("json", "jsonb"):
+        await connection.set_type_codec(name, schema="pg_catalog", encoder=str, decoder=json.loads)
+
+
+async def _leave_as_it_is(_: Connection) -> None:
+    """A unit of work sets nothing that outlasts its transaction."""
+
+
+async def open_pool(url: str, size: int, *, prepared_statements: bool = True) -> Pool:
+    """It connects on demand. asyncpg reads the URL, so libpq's parameters such as sslmode work."""
+    return await asyncpg.create_pool(
+        url,
+        min_size=0,
+        max_size=size,
+        max_queries=2**62,  # a connection keeps its plans for as long as it is in use
+        connection_class=_Watched,
+        init=_decode_json,
+        reset=_leave_as_it_is,
+        timeout=CONNECT_SECONDS,
+        statement_cache_size=MOST_STATEMENTS * prepared_statements,
+        max_cached_statement_lifetime=0,
+    )

@@ -1,0 +1,69 @@
+"""Spans, and the W3C `traceparent` that carries a trace through gRPC, the outbox and NATS.
+
+The tracer is ours alone, and not OpenTelemetry's global one. So no library's span, which may quote
+users' text, is ever exported.
+"""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+from opentelemetry import trace
+from opentelemetry.trace import Span, SpanKind, StatusCode, Tracer
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+HEADER = "traceparent"
+
+_PROPAGATOR = TraceContextTextMapPropagator()
+_NO_SPAN = nullcontext(trace.INVALID_SPAN)
+_tracer: Tracer | None = None
+
+
+@contextmanager
+def exporting(url: str, service_name: str) -> Iterator[None]:
+    """Send spans to an OTLP collector. The SDK reads its own OTEL_ variables for the rest."""
+    from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+    from opentelemetry.sdk.resources import Resource
+    from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace.export import BatchSpanProcessor
+
+    global _tracer
+    resource = Resource.create({"service.namespace": "memhouse", "service.name": service_name})
+    provider = TracerProvider(resource=resource, shutdown_on_exit=False)
+    exporter = OTLPSpanExporter(f"{url.rstrip('/')}/v1/traces", timeout=3)
+    provider.add_span_processor(BatchSpanProcessor(exporter))
+    _tracer = provider.get_tracer("memhouse")
+    try:
+        yield
+    finally:
+        _tracer = None
+        provider.shutdown()
+
+
+def span(
+    name: str, kind: SpanKind = SpanKind.INTERNAL, parent: str | None = None
+) -> AbstractContextManager[Span]:
+    """A child of the `traceparent` that is given, or else of the current span."""
+    if _tracer is None:
+        return _NO_SPAN
+    context = _PROPAGATOR.extract({HEADER: parent}) if parent else None
+    # An exception's text may quote users' words.
+    return _tracer.start_as_current_span(
+        name, context, kind, record_exception=False, set_status_on_exception=False
+    )
+
+
+def fail(failed: Span, error_class: str) -> None:
+    failed.set_attribute("error.type", error_class)
+    failed.set_status(StatusCode.ERROR)
+
+
+def traceparent() -> str | None:
+    if _tracer is None:
+        return None
+    carrier: dict[str, str] = {}
+    _PROPAGATOR.inject(carrier)
+    return carrier.get(HEADER)
+
+
+def headers() -> dict[str, str]:
+    return {HEADER: current} if (current := traceparent()) else {}

@@ -1,0 +1,47 @@
+"""Gives each request a span and metrics. They name its route, as its URL holds users' text."""
+
+import time
+
+from opentelemetry.trace import SpanKind
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from memhouse_telemetry import metrics, tracing
+
+PROBES = ("/api/health", "/api/ready")
+
+
+class Observing:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["path"] in PROBES:
+            return await self._app(scope, receive, send)
+        started, status = time.perf_counter(), 500
+
+        async def note_status(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        parent = Headers(scope=scope).get(tracing.HEADER)
+        with tracing.span("HTTP", SpanKind.SERVER, parent) as span:
+            try:
+                await self._app(scope, receive, note_status)
+            finally:
+                route = _route(scope)
+                span.update_name(route)
+                span.set_attribute("http.response.status_code", status)
+                if status >= 500:
+                    tracing.fail(span, str(status))
+                metrics.HTTP_REQUESTS.labels(route, status).inc()
+                metrics.HTTP_SECONDS.labels(route).observe(time.perf_counter() - started)
+        return None
+
+
+def _route(scope: Scope) -> str:
+    route = scope.get("route")
+    if route and scope["method"] in (getattr(route, "methods", None) or ("GET",)):
+        return f"{scope['method']} {route.path_format}"
+    return "other"
