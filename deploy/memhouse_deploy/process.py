@@ -53,15 +53,18 @@ async def running(
     own, health = [name for name in GRPC_SERVICES if name in services], health or Health()
     _check(settings, services, lanes)
     async with AsyncExitStack() as stack:
-        server, addresses = Server(health, _limits(settings)), settings.addresses
         if own:
-            addresses |= dict.fromkeys(own, listen(server, settings))
-        channels = Channels(addresses, settings.tls)
-        stack.push_async_callback(channels.close)
-        if own:
-            await _start(stack, settings, own, lanes, server, channels, health)
+            process = await _start(stack, settings, own, lanes, health)
+        else:
+            process = _calling(stack, settings, settings.addresses)
         await health.set_serving(True)
-        yield Process(addresses, channels)
+        yield process
+
+
+def _calling(stack: AsyncExitStack, settings: Settings, addresses: dict[str, str]) -> Process:
+    channels = Channels(addresses, settings.tls)
+    stack.push_async_callback(channels.close)
+    return Process(addresses, channels)
 
 
 def _check(settings: Settings, services: Collection[str], lanes: Collection[Lane]) -> None:
@@ -86,23 +89,25 @@ async def _start(
     settings: Settings,
     names: Sequence[str],
     lanes: Collection[Lane],
-    server: Server,
-    channels: Channels,
     health: Health,
-) -> None:
+) -> Process:
     signer = Signer(settings.required("signing_key", "every service needs the same 32+ characters"))
     pool = await stack.enter_async_context(servers.postgresql(settings))
     broker = await stack.enter_async_context(servers.nats(settings))
+    stores = [Store(pool, name, broker.signal) for name in names]
+    for store in stores:
+        await servers.require_migrated(store)
+    server = Server(health, _limits(settings))
+    own = dict.fromkeys(names, listen(server, settings))
+    process = _calling(stack, settings, settings.addresses | own)
     config = model_config(settings)
     transport = Transport(config.pool_size, config.timeout_seconds)
     stack.push_async_callback(transport.close)
     loops: list[Loop] = []
-    for name in names:
-        store = Store(pool, name, broker.signal)
-        await servers.require_migrated(store)
+    for store in stores:
         attempts = Attempts(store, signer, timedelta(seconds=settings.lease_seconds))
-        wired = Wiring(store, broker, channels, signer, attempts)
-        service = await wiring.build(name, wired, ModelGateway(store, config, transport), settings)
+        wired = Wiring(store, broker, process.channels, signer, attempts)
+        service = await wiring.build(wired, ModelGateway(store, config, transport), settings)
         for servicer in service.servicers:
             server.add(servicer, Authenticator(store, signer, settings.operator_key))
         loops += [*service.loops, *_workers(service, wired, lanes, settings)]
@@ -111,6 +116,7 @@ async def _start(
     loops.append(partial(_report_health, health, store, broker))
     tasks = [asyncio.create_task(_keep_running(each)) for each in loops]
     stack.push_async_callback(stop, tasks, patience=settings.drain_seconds + 3)
+    return process
 
 
 def _workers(

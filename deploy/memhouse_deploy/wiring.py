@@ -28,8 +28,8 @@ WORKED_BY = {
 }
 
 
-async def build(name: str, wiring: Wiring, models: ModelGateway, settings: Settings) -> Service:
-    match name:
+async def build(wiring: Wiring, models: ModelGateway, settings: Settings) -> Service:
+    match wiring.store.service:
         case "ingest":
             from memhouse_ingest import service as ingest
 
@@ -81,4 +81,4 @@ async def build(name: str, wiring: Wiring, models: ModelGateway, settings: Setti
 
             token_lasts = timedelta(seconds=settings.token_seconds)
             return admin.build(wiring, models, token_lasts, gauges=bool(settings.metrics_listen))
-    raise ValueError(name)
+    raise ValueError(wiring.store.service)

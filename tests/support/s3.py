@@ -45,8 +45,9 @@ async def new_bucket(host):
     return bucket
 
 
-@asynccontextmanager
-async def minio_server(folder):
+async def minio(folder):
+    """Return its host, and the server."""
+    await asyncio.to_thread(folder.mkdir, exist_ok=True)
     programs = await conda_environment("minio", "MinIO", "minio-server")
     host = f"127.0.0.1:{free_port()}"
 
@@ -65,7 +66,12 @@ async def minio_server(folder):
         "MINIO_BROWSER=off",
     ]
     command = ["env", *variables, str(programs / "minio"), "server", "data", "--address", host]
-    server = Child("MinIO", command, folder, answers)
+    return host, Child("MinIO", command, folder, answers)
+
+
+@asynccontextmanager
+async def minio_server(folder):
+    host, server = await minio(folder)
     try:
         await server.start()
         yield host

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import random
 import socket
 import subprocess
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -23,9 +24,24 @@ STOP_SECONDS = 30
 TETHER = 'exec 3<&0; ( (read _ <&3; kill -INT $$) & ); exec "$@" </dev/null 3<&-'
 
 
+# Below the ports that outgoing connections take, so a server that restarts finds its own free.
+_untried_ports = iter(random.sample(range(10_000, 32_768), 2000))
+
+
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+    for port in _untried_ports:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise CommandFailed("No port of 127.0.0.1 is free.")
+
+
+async def accepts(port: int) -> bool:
+    try:
+        _, writer = await asyncio.open_connection("127.0.0.1", port)
+    except OSError:
+        return False
+    writer.close()
+    return True
 
 
 def last_line(output: str) -> str:

@@ -4,9 +4,10 @@ import asyncio
 import shutil
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from memhouse_deploy.embedded.child import Child, free_port, last_line
+from memhouse_deploy.embedded.child import Child, accepts, free_port, last_line
 from memhouse_deploy.embedded.data_dir import write_private
 from memhouse_deploy.failures import CommandFailed
 from memhouse_models.downloads import DownloadError, cached
@@ -65,12 +66,4 @@ class Nats:
         write_private(configuration, f'authorization {{ token: "{self._token}" }}\n')
         options = ["--jetstream", "--store_dir=.", "--addr=127.0.0.1", f"--port={self._port}"]
         command = [str(await program()), f"--config={configuration}", *options]
-        return Child("NATS", command, self._folder, self._answers)
-
-    async def _answers(self) -> bool:
-        try:
-            _, writer = await asyncio.open_connection("127.0.0.1", self._port)
-        except OSError:
-            return False
-        writer.close()
-        return True
+        return Child("NATS", command, self._folder, partial(accepts, self._port))

@@ -90,13 +90,14 @@ class Postgres:
         credentials = f"{login}:{password or self._password}"
         return f"postgresql://{credentials}@127.0.0.1:{self._port}/{database}?sslmode=disable"
 
-    async def server(self) -> Child:
+    async def server(self, **more: object) -> Child:
         programs = await conda_environment(
             "postgresql-18", "PostgreSQL and pgvector", "postgresql=18", "pgvector=0.8"
         )
         if not self._folder.exists():
             await asyncio.to_thread(_initialise, programs, self._folder, self._password)
-        options = [f"--{name}={value}" for name, value in (OPTIONS | {"port": self._port}).items()]
+        chosen = {**OPTIONS, **more, "port": self._port}
+        options = [f"--{name}={value}" for name, value in chosen.items()]
         command = [str(programs / "postgres"), "-D", _as_it_sees(self._folder), *options]
         # A killed server's id may belong to another process by now, which PostgreSQL cannot tell.
         stale = ["postmaster.pid"]

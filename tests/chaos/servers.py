@@ -1,0 +1,59 @@
+"""The servers that only a chaos run needs: a NATS cluster, and PgBouncer."""
+
+import asyncio
+import os
+import shutil
+from functools import partial
+from urllib.parse import urlsplit
+
+from memhouse_deploy.embedded import nats
+from memhouse_deploy.embedded.child import Child, accepts, free_port
+
+POOLER = """
+[databases]
+* = host=127.0.0.1 port={server_port}
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = {port}
+unix_socket_dir =
+auth_type = scram-sha-256
+auth_file = users.txt
+pool_mode = transaction
+server_round_robin = 1
+default_pool_size = 30
+max_client_conn = 500
+log_connections = 0
+log_disconnections = 0
+"""
+
+
+async def nats_nodes(folder, count):
+    """Return their URLs as one setting, and the servers."""
+    ports, routes = ([free_port() for _ in range(count)] for _ in range(2))
+    program, nodes = str(await nats.program()), []
+    for at, (port, route) in enumerate(zip(ports, routes, strict=True)):
+        command = [program, "--jetstream", "--store_dir=.", "--addr=127.0.0.1", f"--port={port}"]
+        if count > 1:
+            command += [
+                f"--name=node-{at}",
+                "--cluster_name=chaos",
+                f"--cluster=nats://127.0.0.1:{route}",
+                "--routes=" + ",".join(f"nats://127.0.0.1:{other}" for other in routes),
+            ]
+        await asyncio.to_thread((store := folder / f"nats-{at}").mkdir)
+        nodes.append(Child("NATS", command, store, partial(accepts, port)))
+    return ",".join(f"nats://127.0.0.1:{port}" for port in ports), nodes
+
+
+def pgbouncer(folder, database_url):
+    """Return the URL through it, and the server. Each transaction gets another connection."""
+    program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+    if program is None:
+        raise SystemExit("PgBouncer is missing: `apt install pgbouncer`, or `brew install` it.")
+    direct, port = urlsplit(database_url), free_port()
+    (home := folder / "pgbouncer").mkdir()
+    (home / "users.txt").write_text(f'"{direct.username}" "{direct.password}"\n')
+    (home / "pgbouncer.ini").write_text(POOLER.format(server_port=direct.port, port=port))
+    command = [program, "pgbouncer.ini", *["--user=nobody"] * (os.geteuid() == 0)]
+    url = database_url.replace(f":{direct.port}/", f":{port}/")
+    return url, Child("PgBouncer", command, home, partial(accepts, port))
