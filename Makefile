@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test bench bench-dream bench-portability lint protos lock
+.PHONY: install demo test chaos helm-check bench bench-dream bench-portability lint protos lock
 
 install: $(INSTALLED)
 
@@ -18,6 +18,18 @@ demo: install
 
 test: install
 	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
+
+chaos: install
+ifdef ARGS
+	$(BIN)/python -m tests.chaos $(ARGS)
+else
+	$(BIN)/python -m tests.chaos storm
+	$(BIN)/python -m tests.chaos storm --seed 2 --messages 3000 --faults 40 --pgbouncer --nats-nodes 3
+	$(BIN)/python -m tests.chaos drills
+endif
+
+helm-check: install
+	$(BIN)/python -m tests.helm
 
 bench: install
 	$(if $(LOCOMO),,$(error Name LoCoMo's file: make bench LOCOMO=locomo10.json))

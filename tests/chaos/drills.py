@@ -28,8 +28,11 @@ def pets(many):
 
 
 async def drained(whole):
-    while await whole.value(UNFINISHED) != 0:
+    async def is_empty():
         await asyncio.sleep(0.25)
+        return await whole.value(UNFINISHED) == 0
+
+    await eventually(is_empty, 300)
 
 
 async def dead_worker(whole, account):
@@ -63,7 +66,7 @@ async def outages(whole, account):
                     sends.create_task(workload.upload(next(numbers)))
                     await asyncio.sleep(2)
                 back = time.monotonic()
-        await asyncio.wait_for(drained(whole), 300)
+        await drained(whole)
         yield f"All work is done after {server} returns, s", time.monotonic() - back, "<=", 60
     yield "Runs that failed in the outages", await whole.value(FAILED), "<=", 0
 

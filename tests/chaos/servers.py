@@ -20,6 +20,7 @@ auth_type = scram-sha-256
 auth_file = users.txt
 pool_mode = transaction
 server_round_robin = 1
+server_login_retry = 1
 default_pool_size = 30
 max_client_conn = 500
 log_connections = 0

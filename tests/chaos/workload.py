@@ -86,7 +86,7 @@ class Workload:
         self.searches += 1
 
     async def run(self, messages, per_second, has_room, senders=8):
-        """`has_room` holds it back while the backlog is long, so that no work escapes the faults."""
+        """`has_room` holds it back while the backlog is long, so that all work meets faults."""
         numbers = iter(range(messages))
 
         async def send():

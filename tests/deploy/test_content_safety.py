@@ -11,6 +11,7 @@ from tests.support.client import refusal, turn
 from tests.support.commands import client_file, up
 from tests.support.deployment import Deployment
 from tests.support.model import completion, error
+from tests.support.telemetry import Observer
 
 MARKER = "Quillfeather"
 TEXT = f"I own a boat called {MARKER}."
@@ -124,14 +125,27 @@ async def provoke_ways_in(client):
         sent = {"jsonrpc": "2.0"} | body if isinstance(body, dict) else body
         async with client.http.post(f"{client.url}/mcp", json=sent, headers=headers) as answer:
             assert answer.status < 500
+    odd = dict.fromkeys(("traceparent", "tracestate", "baggage", "User-Agent"), f"a={MARKER}")
+    for verb, path in (
+        ("GET", f"console/{MARKER}"),
+        ("GET", f"console/static/{MARKER}"),
+        ("PUT", "mcp"),
+    ):
+        (await client.http.request(verb, f"{client.url}/{path}?{MARKER}", headers=odd)).close()
     headers = {"Content-Type": "multipart/form-data; boundary=b"}
     sign_in = f"{client.url}/console/sign-in?next={MARKER}"
     async with client.http.post(sign_in, data=f"--b\r\n{MARKER}\0", headers=headers) as answer:
         assert answer.status == 400
 
 
-async def test_the_marker_is_in_no_log_error_audit_entry_run_job_or_stream(tmp_path, model):
-    async with up(tmp_path, **model.settings, allowed_folders=tmp_path) as (_, client):
+async def test_the_marker_is_in_no_log_span_metric_error_audit_entry_or_job(tmp_path, model):
+    async with (
+        Observer() as observer,
+        up(tmp_path, **model.settings, **observer.settings, allowed_folders=tmp_path) as (
+            _,
+            client,
+        ),
+    ):
         found, published = client_file(tmp_path), []
 
         async def overhear(message):
@@ -153,6 +167,7 @@ async def test_the_marker_is_in_no_log_error_audit_entry_run_job_or_stream(tmp_p
             answers = await provoke_documents(site, client, tmp_path / MARKER)
             answers += await provoke(site, client, model)
             await provoke_ways_in(client)
+            scraped = await observer.scrape(client.http)
             holding = {
                 table
                 for table in [*await site.tables(), "public.jobs_seen"]
@@ -163,5 +178,8 @@ async def test_the_marker_is_in_no_log_error_audit_entry_run_job_or_stream(tmp_p
     assert holding == HOLD_CONTENT
     assert "P0001" in log  # the database's error was logged, by its code
     assert any(subject.startswith("memhouse.jobs") for subject, *_ in published)
-    for place in (log, answers, published, (tmp_path / "data" / "nats.log").read_text()):
+    assert {"POST /mcp", "run document", "model embedder"} <= {span.name for span in observer.spans}
+    assert 'error_class="internal_error"' in scraped
+    nats_log = (tmp_path / "data" / "nats.log").read_text()
+    for place in (log, observer.exported, scraped, answers, published, nats_log):
         assert MARKER.lower() not in str(place).lower()

@@ -1,41 +1,19 @@
 """NATS with JetStream, on a loopback port."""
 
-import asyncio
 import shutil
-import subprocess
-import tempfile
 from functools import partial
 from pathlib import Path
 
-from memhouse_deploy.embedded.child import Child, accepts, free_port, last_line
+from memhouse_deploy.embedded.child import Child, accepts, free_port
 from memhouse_deploy.embedded.data_dir import write_private
+from memhouse_deploy.embedded.debian import debian_package
 from memhouse_deploy.failures import CommandFailed
-from memhouse_models.downloads import DownloadError, cached
+from memhouse_models.downloads import DownloadError
 
 HOW_TO_INSTALL = (
     "put nats-server on the PATH with `brew install nats-server`, `apt install nats-server` "
     "or `go install github.com/nats-io/nats-server/v2@latest`"
 )
-
-
-def _unpack_debian_package(folder: Path) -> None:
-    """The system's package lists may be empty or old, and only root can renew them."""
-    with tempfile.TemporaryDirectory() as scratch:
-        work = Path(scratch)
-        (work / "lists" / "partial").mkdir(parents=True)
-        private = [f"-oDir::State::Lists={work}/lists", f"-oDir::Cache={work}"]
-
-        def run(*command: str | Path) -> None:
-            done = subprocess.run(command, cwd=work, capture_output=True, text=True)
-            if done.returncode:
-                raise DownloadError(last_line(done.stderr))
-
-        try:
-            run("apt-get", "download", "nats-server")
-        except DownloadError:
-            run("apt-get", *private, "update")
-            run("apt-get", *private, "download", "nats-server")
-        run("dpkg", "--extract", next(work.glob("*.deb")), folder)
 
 
 async def program() -> Path:
@@ -44,9 +22,7 @@ async def program() -> Path:
     if not shutil.which("apt-get"):
         raise CommandFailed(f"NATS is missing: {HOW_TO_INSTALL}.")
     try:
-        folder = await cached(
-            "nats-server", "NATS", lambda into: asyncio.to_thread(_unpack_debian_package, into)
-        )
+        folder = await debian_package("nats-server", "NATS")
     except DownloadError as error:
         raise CommandFailed(f"{error}; instead, {HOW_TO_INSTALL}.") from None
     return next(folder.glob("usr/*bin/nats-server"))

@@ -32,6 +32,11 @@ OPTIONS = {
 }
 
 
+async def programs() -> Path:
+    packages = ("postgresql=18", "pgvector=0.8")
+    return await conda_environment("postgresql-18", "PostgreSQL and pgvector", *packages)
+
+
 def _identity() -> dict[str, Any]:
     """PostgreSQL refuses to run as root."""
     if os.geteuid():
@@ -91,14 +96,12 @@ class Postgres:
         return f"postgresql://{credentials}@127.0.0.1:{self._port}/{database}?sslmode=disable"
 
     async def server(self, **more: object) -> Child:
-        programs = await conda_environment(
-            "postgresql-18", "PostgreSQL and pgvector", "postgresql=18", "pgvector=0.8"
-        )
+        installed = await programs()
         if not self._folder.exists():
-            await asyncio.to_thread(_initialise, programs, self._folder, self._password)
+            await asyncio.to_thread(_initialise, installed, self._folder, self._password)
         chosen = {**OPTIONS, **more, "port": self._port}
         options = [f"--{name}={value}" for name, value in chosen.items()]
-        command = [str(programs / "postgres"), "-D", _as_it_sees(self._folder), *options]
+        command = [str(installed / "postgres"), "-D", _as_it_sees(self._folder), *options]
         # A killed server's id may belong to another process by now, which PostgreSQL cannot tell.
         stale = ["postmaster.pid"]
         return Child("PostgreSQL", command, self._folder, self._answers, _identity(), stale)

@@ -8,6 +8,7 @@ from uuid import UUID
 
 from cachetools import TTLCache
 
+from memhouse.errors import Unavailable
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_models.embedding import Embedding
 from memhouse_models.endpoints import Choice, Role
@@ -90,6 +91,8 @@ class Search:
                 return Meaning.of(await self._embedding.embed(endpoint, [gist], purpose))
             except ModelFailure as failure:
                 return failure.error_class
+            except Unavailable:  # the ledger, which meters the call
+                return "service_unavailable"
 
         # A slow call is left to end by itself, so that the ledger and the circuit learn of it.
         call = asyncio.create_task(embed())

@@ -1,0 +1,98 @@
+"""What the chart renders agrees with the code."""
+
+import pytest
+import yaml
+
+from memhouse_deploy import wiring
+from memhouse_deploy.settings import SERVICES, Settings, variable
+from memhouse_store.runs import Lane
+from tests.helm.rendering import CHART, VALUES, container_of, helm, of_kind, rendered, selected
+
+
+def test_its_topology_is_the_codes():
+    assert yaml.safe_load((CHART / "files" / "topology.yaml").read_text()) == {
+        "calls": {name: list(callees) for name, callees in wiring.CALLS.items()},
+        "laneCalls": {lane: list(callees) for lane, callees in wiring.LANE_CALLS.items()},
+        "workedBy": wiring.WORKED_BY,
+    }
+
+
+async def test_each_service_and_lane_has_a_deployment_with_fixed_replicas_and_a_budget():
+    manifests = await rendered(VALUES["least"])
+    deployments = of_kind(manifests, "Deployment")
+
+    assert set(deployments) == {
+        *(f"memhouse-{service}" for service in SERVICES if service != "extraction"),
+        *(f"memhouse-lane-{lane}" for lane in Lane),
+    }
+    for name, deployment in deployments.items():
+        budget = of_kind(manifests, "PodDisruptionBudget")[name]
+        assert selected(manifests, budget["spec"]["selector"]) == {name}
+        assert deployment["spec"]["replicas"] >= 1
+        assert set(container_of(deployment)["resources"]["requests"]) == {"cpu", "memory"}
+    assert not of_kind(manifests, "ScaledObject")
+
+
+@pytest.mark.parametrize("values", VALUES)
+async def test_every_variable_is_a_setting_with_a_valid_value(values):
+    names = {variable(name): name for name in Settings.model_fields}
+    for deployment in of_kind(await rendered(VALUES[values]), "Deployment").values():
+        ours = [v for v in container_of(deployment)["env"] if v["name"].startswith("MEMHOUSE_")]
+        assert len({each["name"] for each in ours} & {*names}) == len(ours)
+        Settings(**{names[each["name"]]: each["value"] for each in ours if "value" in each})
+
+
+async def test_a_service_admits_exactly_the_pods_that_have_its_address():
+    manifests = await rendered(VALUES["least"])
+    for name, service in of_kind(manifests, "Service").items():
+        if name == "memhouse-gateway":
+            continue
+        ((peer,),) = (
+            r["from"] for r in of_kind(manifests, "NetworkPolicy")[name]["spec"]["ingress"]
+        )
+        assert service["spec"]["clusterIP"] == "None"
+        assert selected(manifests, peer["podSelector"]) == {
+            caller
+            for caller, deployment in of_kind(manifests, "Deployment").items()
+            for each in container_of(deployment)["env"]
+            if each.get("value") == f"{name}.memory.svc:4001"
+        }
+
+
+async def test_the_gateway_is_given_no_secret():
+    gateway = of_kind(await rendered(VALUES["production"]), "Deployment")["memhouse-gateway"]
+
+    assert [each for each in container_of(gateway)["env"] if "valueFrom" in each] == []
+
+
+async def test_an_autoscaled_lane_leaves_its_replicas_to_keda():
+    manifests = await rendered(VALUES["production"])
+    deployments = of_kind(manifests, "Deployment")
+
+    assert (
+        {name for name in deployments if "replicas" not in deployments[name]["spec"]}
+        == {
+            each["spec"]["scaleTargetRef"]["name"]
+            for each in of_kind(manifests, "ScaledObject").values()
+        }
+        == {"memhouse-lane-ingest", "memhouse-lane-dream"}
+    )
+
+
+@pytest.mark.parametrize(
+    ("setting", "named"),
+    [
+        ("lanes.ingest.replica=3", "replica"),
+        ("lanes.ingets.replicas=3", "ingets"),
+        ("services.gateway.autoscaling.max=3", "autoscaling"),
+        ("lanes.dream.autoscaling.min=3,lanes.dream.autoscaling.max=2", "above its max"),
+        ("model.provider=openai", "baseUrl"),
+        ("model.provider=", "model.provider"),
+        ("blobs.url=", "blobs.url"),
+        ("settings.MEMHOUSE_MODEL_API_KEY=secret", "MEMHOUSE_MODEL_API_KEY"),
+    ],
+)
+async def test_a_wrong_value_is_refused_by_name(setting, named):
+    ended = await helm("template", CHART, f"--values={VALUES['least']}", f"--set={setting}")
+
+    assert (ended.code, named in ended.err) == (1, True)

@@ -1,0 +1,2 @@
+blobs: {url: "https://s3.example/memhouse/blobs"}
+model: {provider: local}

@@ -1,0 +1,69 @@
+"""Rate limits and overload."""
+
+import asyncio
+
+import pytest
+
+from memhouse import AsyncClient
+from memhouse.errors import Overloaded, RateLimited
+from memhouse_rpc.limiting import RateLimit
+from tests.support.client import refusal, turn
+
+
+def test_a_bucket_gives_its_burst_and_then_its_rate():
+    now = 0
+    limit = RateLimit(0.25, 3, lambda: now)
+    for _ in range(3):
+        limit.spend("one")
+
+    for now, retry_after in ((0, 4), (2.5, 2)):  # noqa: B007 (the clock reads it)
+        with pytest.raises(RateLimited) as refused:
+            limit.spend("one")
+        assert refused.value.retry_after == retry_after
+    now = 4
+    limit.spend("one")
+    with pytest.raises(RateLimited):
+        limit.spend("one")
+    limit.spend("another")
+
+
+async def test_a_credential_past_its_rate_gets_429_and_holds_up_nobody_else(site):
+    await site.start(rate_limit=0.001, rate_burst=2)
+    account = await site.account()
+    await account.say("Hello")
+    await account.upload("Its steps spend nothing more.")
+
+    headers = {"Authorization": f"Bearer {account.key}"}
+    async with site.http.post(
+        f"{site.url}/api/v1/ingest", json=turn("3"), headers=headers
+    ) as third:
+        assert (third.status, (await third.json())["code"]) == (429, "rate_limited")
+        assert 0 < int(third.headers["Retry-After"]) <= 1000
+    async with AsyncClient(site.addresses, account.key) as by_grpc:
+        with pytest.raises(RateLimited):
+            await by_grpc.search("Hello")
+
+    await account.admin.say("Hello")
+    await site.settle()
+    assert await site.count("ingest.messages WHERE extracted_at IS NOT NULL") == 2
+    assert await site.count("ingest.versions WHERE state = 'current'") == 1
+
+
+async def test_calls_past_the_bound_are_refused_while_those_within_it_still_wait(site):
+    await site.start(lanes=(), max_calls=4)
+    account = await site.account()
+    async with site.pool.acquire() as blocker, blocker.transaction():
+        await blocker.execute("LOCK ledger.audit_heads")
+        calls = {asyncio.create_task(account.say(f"Hello {n}")) for n in range(20)}
+        while len(calls) > 4:
+            ended, calls = await asyncio.wait(calls, return_when=asyncio.FIRST_COMPLETED)
+            for refused in [await refusal(call) for call in ended]:
+                assert (refused.status, refused.code) == (503, "overloaded")
+        assert await account.knowledge() == []
+        async with AsyncClient(site.addresses, account.key, retry_seconds=0) as by_grpc:
+            with pytest.raises(Overloaded):
+                await by_grpc.ingest("Hello", session_id="s1")
+
+    await asyncio.gather(*calls)
+    assert await site.count("ingest.messages") == 4
+    assert await account.say("There is room again.")
