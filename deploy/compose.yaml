@@ -6,7 +6,7 @@ x-memhouse: &memhouse
   build: {context: .., dockerfile: deploy/Dockerfile}
   pull_policy: build
   read_only: true
-  tmpfs: [/tmp]
+  volumes: [/tmp]
   cap_drop: [ALL]
   init: true
 
@@ -72,7 +72,7 @@ services:
       MEMHOUSE_PORTABILITY_ADDRESS: *self
       MEMHOUSE_ADMIN_ADDRESS: *self
     ports: ["127.0.0.1:4000:4000"]
-    volumes: [blobs:/var/lib/memhouse]
+    volumes: [blobs:/var/lib/memhouse, /tmp]  # archives pass through /tmp, so it is on a disk
     stop_grace_period: 25s
     restart: unless-stopped
     depends_on:

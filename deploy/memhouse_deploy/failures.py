@@ -8,6 +8,10 @@ class CommandFailed(Exception):
 class ServerAway(CommandFailed):
     """PostgreSQL or NATS does not answer, which may pass by itself."""
 
+    def __init__(self, server: str, message: str) -> None:
+        super().__init__(message)
+        self.server = server
+
 
 def cannot_listen(address: str, setting: str) -> CommandFailed:
     return CommandFailed(

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 
+import asyncpg
+
 from memhouse.errors import Unavailable
 from memhouse_deploy import servers, wiring
 from memhouse_deploy.listening import listen
@@ -28,6 +30,7 @@ from memhouse_rpc.limiting import CallLimits, RateLimit
 from memhouse_rpc.server import Server
 from memhouse_rpc.tokens import Signer
 from memhouse_store.database import Store
+from memhouse_store.pool import Pool
 from memhouse_store.runs import LANE_OF, Lane
 from memhouse_telemetry import metrics
 
@@ -140,7 +143,10 @@ async def _report_health(health: Health, store: Store, broker: Broker) -> None:
             metrics.SERVER_UP.labels("postgresql").set(serving)
             metrics.SERVER_UP.labels("nats").set(broker.client.is_connected)
             await asyncio.sleep(HEALTH_SECONDS)
-            was_serving, serving = serving, await _answers(store)
+            was_serving, serving = (
+                serving,
+                serving if _is_busy(store.pool) else await _answers(store),
+            )
             if serving != was_serving:
                 log.warning("PostgreSQL is back" if serving else "PostgreSQL does not answer")
             await health.set_serving(serving)
@@ -152,8 +158,13 @@ async def _answers(store: Store) -> bool:
     try:
         async with store.unit_of_work(None):
             return True
-    except Unavailable:
+    except (Unavailable, asyncpg.PostgresError):
         return False
+
+
+def _is_busy(pool: Pool) -> bool:
+    """A wait for one of its connections says nothing about PostgreSQL."""
+    return pool.get_size() == pool.get_max_size() and not pool.get_idle_size()
 
 
 async def _keep_running(loop: Loop) -> None:

@@ -1,6 +1,7 @@
 """Serves the gateway over HTTP."""
 
 import asyncio
+import logging
 import math
 import os
 import socket
@@ -12,6 +13,14 @@ import uvicorn
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import Settings
 from memhouse_rpc.channels import Channels
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """A call that outlasts the drain is told to try again, which is no error."""
+    return "timeout graceful shutdown" not in str(record.msg)
+
+
+logging.getLogger("uvicorn.error").addFilter(_is_news)
 
 
 def bind(address: str) -> socket.socket:

@@ -43,9 +43,13 @@ async def version(pool: Pool) -> int:
         async with pool.acquire() as connection:
             await connection.execute("SELECT")  # a pooler answers even when its server is down
             return connection.get_server_version().major
-    except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+    except ValueError:  # its text may quote the password
+        raise CommandFailed(
+            "MEMHOUSE_DATABASE_URL is not valid: check it, and percent-encode its password."
+        ) from None
+    except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
         raise ServerAway(
-            f"Cannot connect to PostgreSQL at MEMHOUSE_DATABASE_URL: {_cause(error)}."
+            "postgresql", f"Cannot connect to PostgreSQL at MEMHOUSE_DATABASE_URL: {_cause(error)}."
         ) from None
 
 
@@ -56,7 +60,7 @@ async def nats(settings: Settings) -> AsyncIterator[Broker]:
         broker = await Broker.connect(url, settings.nats_replicas)
     except Unavailable:
         raise ServerAway(
-            "NATS does not answer at MEMHOUSE_NATS_URL, or refuses its credentials."
+            "nats", "NATS does not answer at MEMHOUSE_NATS_URL, or refuses its credentials."
         ) from None
     try:
         yield broker
@@ -69,7 +73,7 @@ async def require_migrated(store: Store) -> None:
         if await schema.is_migrated(store):
             return
     except Unavailable:
-        raise ServerAway("The connection to PostgreSQL was lost.") from None
+        raise ServerAway("postgresql", "The connection to PostgreSQL was lost.") from None
     except asyncpg.InsufficientPrivilegeError:
         raise CommandFailed(
             f"The database login lacks a role: GRANT memhouse_{store.service} to it."

@@ -58,7 +58,7 @@ def _is_host_and_port(address: str) -> bool:
 
 Provider = Literal["openai", "local"]
 HttpUrl = Annotated[
-    str, _must_be("a URL such as http://localhost:8080/v1", lambda u: _has_host(u, "http", "https"))
+    str, _must_be("an http:// or https:// URL", lambda u: _has_host(u, "http", "https"))
 ]
 DatabaseUrl = Annotated[
     str, _must_be("a postgresql:// URL", lambda u: urlsplit(u).scheme in ("postgresql", "postgres"))
@@ -126,9 +126,9 @@ class Settings(BaseSettings):
     otlp_url: HttpUrl | None = None
     log_format: Literal["json", "text"] | None = None
 
-    rate_limit: Annotated[float, Field(gt=0, le=10**6)] | None = None
+    rate_limit: Annotated[float, Field(ge=0, le=10**6)] = 0
     rate_burst: Count = 100
-    max_calls: Count = 256
+    max_calls: Count = 512
     drain_seconds: Seconds = 5
     ingest_queue_limit: Count = 10
     lease_seconds: Annotated[Seconds, Field(ge=1)] = 20

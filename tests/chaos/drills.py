@@ -66,7 +66,7 @@ async def outages(whole, account):
                     sends.create_task(workload.upload(next(numbers)))
                     await asyncio.sleep(2)
                 back = time.monotonic()
-        await drained(whole)
+        await whole.settle()
         yield f"All work is done after {server} returns, s", time.monotonic() - back, "<=", 60
     yield "Runs that failed in the outages", await whole.value(FAILED), "<=", 0
 
@@ -111,6 +111,7 @@ async def small_pool(whole, account):
         await wide.kill()
         whole.replicas.remove(wide)
     yield "Model calls at once from one process", whole.provider.most_at_once, ">=", 100
+    assert most, "Its connections were not found."
     yield "Its database connections", most, "<=", 10
 
 

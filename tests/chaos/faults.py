@@ -22,6 +22,7 @@ WEIGHTS = {
 
 @asynccontextmanager
 async def killed(replica):
+    assert not replica.ended, f"{replica.log.stem} ended by itself"
     await replica.kill()
     yield
     await replica.start()

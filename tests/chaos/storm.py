@@ -53,9 +53,11 @@ async def _inflict(planned, workload, messages):
             held.create_task(hold(fault))
 
 
-def _logged_errors(whole):
+def _surprises(whole):
     """A fault may cause a warning. An error is a case that the code did not expect."""
     for replica in whole.replicas:
+        if replica.ended:
+            yield f"{replica.log.stem} ended by itself"
         for line in replica.log.read_text().splitlines():
             if not line.startswith("{") or json.loads(line)["level"] == "error":
                 yield f"{replica.log.name}: {line}"
@@ -83,7 +85,9 @@ async def storm(folder, options):
         async with asyncpg.create_pool(whole.database_url, min_size=1) as db:
             found = await violations(db, workload, whole.settle)
         found["apart"] += [f"one model call held {tags}" for tags in whole.provider.mixed]
-        found["expected"] = [*workload.record.surprises, *_logged_errors(whole)]
+        found["expected"] = [*workload.record.surprises, *_surprises(whole)]
+        if {reader for reader, _ in workload.record.served} != {*workload.record.tags}:
+            found["expected"].append("an Account's searches found nothing")
     for guarantee, broken in found.items():
         print(f"{guarantee:12} {f'BROKEN {len(broken)} times' if broken else 'holds'}")
         for violation in broken[:5]:

@@ -103,3 +103,11 @@ async def test_a_missing_server_gets_one_sentence(site, setting, scheme, server)
 
     [sentence] = ended.err.splitlines()
     assert (ended.code, server in sentence, "secret" in sentence) == (1, True, False)
+
+
+async def test_a_password_that_breaks_its_url_is_not_shown(site):
+    broken = {"database_url": "postgresql://someone:secret/more@127.0.0.1:1/memhouse"}
+
+    ended = await memhouse("serve", "ingest", "--wait", **site.settings | broken)
+
+    assert (ended.code, "percent-encode" in ended.err, "secret" in ended.err) == (1, True, False)

@@ -51,7 +51,7 @@ async def test_a_newcomers_first_minutes(tmp_path):
 
     assert (process.returncode, servers_in(tmp_path)) == (0, [])
     assert (tmp_path / "up.log").read_text() == printed
-    assert "is `memhouse up` running?" in (await memhouse("search", "bees", **here)).err
+    assert "is it or `memhouse up` running" in (await memhouse("search", "bees", **here)).err
 
 
 async def test_an_outage_and_a_kill_leave_each_message_with_its_facts_once(tmp_path, model):

@@ -2,18 +2,23 @@
 
 import json
 import re
+from dataclasses import replace
+from functools import partial
 
 import mcp
 import pytest
 from fpdf import FPDF
 
+from memhouse_deploy.settings import GRPC_SERVICES
 from tests.helm.rendering import of_kind, rendered
 from tests.support import dreams, s3
-from tests.support.commands import started
+from tests.support.commands import memhouse, started
 from tests.support.deployment import deployment_on
 from tests.support.histories import chatgpt_conversation, slack_files, zipped
 from tests.support.manual import ROOT, Reader, blocks_of
 from tests.support.model import completion
+from tests.support.servers import PASSWORD as LOGIN_PASSWORD
+from tests.support.servers import embedded_servers
 from tests.support.team import PASSWORD
 
 PAGES = sorted(path.stem for path in (ROOT / "docs").glob("*.md") if blocks_of(path))
@@ -165,11 +170,20 @@ async def test_operations(reader, team):
     assert "reconciler" in await reader.run()
 
 
-async def test_kubernetes(reader, site, tmp_path):
-    """Its roles are there already, as the servers are shared."""
-    roles, values, _, scaler = (reader.take()[1] for _ in range(4))
-    renamed = (roles + scaler).replace("memhouse_", "example_")
-    await site.pool.execute(f"BEGIN; {renamed} ROLLBACK")
+async def test_kubernetes(reader, tmp_path):
+    """It has servers of its own, as roles belong to a whole PostgreSQL."""
+    first, roles, values, _ = (reader.take()[1].replace("...", LOGIN_PASSWORD) for _ in range(4))
+    shared, _, own = roles.partition("admin.\n")
+    async with embedded_servers(tmp_path) as fresh:
+        await fresh.execute("CREATE DATABASE memhouse")
+        url = partial(fresh.url, "memhouse")
+        await replace(fresh, superuser_url=url()).execute(first)
+        await replace(fresh, superuser_url=url("migrate_login")).execute(
+            f"{shared}\n", *(own.replace("ingest", service) for service in GRPC_SERVICES)
+        )
+        for command, login in (("migrate", "migrate_login"), ("doctor", "admin_login")):
+            ended = await memhouse(command, database_url=url(login), nats_url=fresh.nats_url)
+            assert (ended.code, ended.err) == (0, "")
     (tmp_path / "values.yaml").write_text(values)
     assert "memhouse-lane-ingest" in of_kind(
         await rendered(tmp_path / "values.yaml"), "ScaledObject"

@@ -8,6 +8,7 @@ from memhouse import AsyncClient
 from memhouse.errors import Overloaded, RateLimited
 from memhouse_rpc.limiting import RateLimit
 from tests.support.client import refusal, turn
+from tests.support.commands import memhouse
 
 
 def test_a_bucket_gives_its_burst_and_then_its_rate():
@@ -50,7 +51,7 @@ async def test_a_credential_past_its_rate_gets_429_and_holds_up_nobody_else(site
 
 
 async def test_calls_past_the_bound_are_refused_while_those_within_it_still_wait(site):
-    await site.start(lanes=(), max_calls=4)
+    await site.start(lanes=(), max_calls=8)
     account = await site.account()
     async with site.pool.acquire() as blocker, blocker.transaction():
         await blocker.execute("LOCK ledger.audit_heads")
@@ -60,10 +61,36 @@ async def test_calls_past_the_bound_are_refused_while_those_within_it_still_wait
             for refused in [await refusal(call) for call in ended]:
                 assert (refused.status, refused.code) == (503, "overloaded")
         assert await account.knowledge() == []
+        calls.add(asyncio.create_task(account.admin.say("Another credential has room.")))
         async with AsyncClient(site.addresses, account.key, retry_seconds=0) as by_grpc:
             with pytest.raises(Overloaded):
                 await by_grpc.ingest("Hello", session_id="s1")
 
     await asyncio.gather(*calls)
-    assert await site.count("ingest.messages") == 4
+    assert await site.count("ingest.messages") == 5
     assert await account.say("There is room again.")
+
+
+async def test_a_refused_upload_always_says_why(site):
+    await site.start(lanes=(), rate_limit=0.001, rate_burst=1)
+    account = await site.account()
+    await account.upload("The only one.")
+
+    codes = {(await refusal(account.upload("x" * 4 ** (n % 10)))).code for n in range(100)}
+
+    assert codes == {"rate_limited"}
+
+
+async def test_a_command_waits_out_a_rate_limit(site, tmp_path):
+    await site.start(rate_limit=2, rate_burst=1)
+    settings = {
+        "document_address": site.addresses["document"],
+        "api_key": (await site.account()).key,
+    }
+    (folder := tmp_path / "files").mkdir()
+    for name in "abc":
+        (folder / f"{name}.md").write_text(f"File {name}.")
+
+    ended = await memhouse("add", str(folder), **settings)
+
+    assert (ended.code, ended.out.count("completed")) == (0, 3)

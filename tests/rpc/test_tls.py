@@ -5,6 +5,7 @@ import pytest
 from memhouse import AsyncClient, Tls
 from memhouse.errors import InvalidArgument, Unavailable
 from tests.support.certificates import certificates
+from tests.support.client import refusal
 from tests.support.commands import memhouse
 
 
@@ -65,3 +66,10 @@ def test_a_wrong_file_is_named_at_once(ours, theirs, tmp_path):
         Tls(ours["tls_key_file"])
     with pytest.raises(InvalidArgument, match="not a pair"):
         Tls(None, ours["tls_cert_file"], theirs["tls_key_file"])
+
+
+async def test_a_certificate_for_another_name_is_reported_in_the_log(site, tmp_path, caplog):
+    await site.start(lanes=(), **certificates(tmp_path, "elsewhere"))
+
+    assert (await refusal(site.account())).status == 503
+    assert "TLS with the admin service failed" in caplog.text

@@ -1,5 +1,6 @@
 """`account`, `audit` and `operations`."""
 
+import shlex
 from argparse import Namespace
 
 from memhouse.admin.v1 import admin_pb2, operations_pb2
@@ -7,7 +8,7 @@ from memhouse_deploy.commands.remote import call, every_page
 from memhouse_deploy.embedded.data_dir import with_client_file
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import Settings
-from memhouse_deploy.terminal import print_json, print_table
+from memhouse_deploy.terminal import plain, print_json, print_table
 
 
 async def create_account(arguments: Namespace, settings: Settings) -> None:
@@ -20,7 +21,8 @@ async def create_account(arguments: Namespace, settings: Settings) -> None:
     else:
         print(f"Made Account {made['account_id']}. Its keys are shown only now:")
         print(f"  api_key    {made['api_key']}\n  admin_key  {made['admin_key']}")
-        print("For its first sign-in, run `memhouse sign-in KEY --first --account NAME`.")
+        name = plain(shlex.quote(arguments.name))
+        print(f"For its first sign-in, run `memhouse sign-in KEY --first --account {name}`.")
 
 
 async def verify_audit(arguments: Namespace, settings: Settings) -> None:

@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
@@ -15,7 +16,7 @@ from memhouse.errors import Conflict, InvalidArgument
 from memhouse.ingest.v1 import ingest_pb2
 from memhouse.wire.json_codec import to_json
 from memhouse_deploy.commands.credentials import for_peer
-from memhouse_deploy.commands.remote import Answer, call, connected, every_page
+from memhouse_deploy.commands.remote import Answer, call, connected, every_page, when_admitted
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import Settings
 from memhouse_deploy.terminal import plain, print_json, print_listing
@@ -76,7 +77,11 @@ async def upload(
         yield pb.UploadDocumentRequest(end=True)
 
     request, response = pb.UploadDocumentRequest, pb.UploadDocumentResponse
-    return to_json(await channels.send(request, messages(), response, credential))
+
+    async def attempt() -> Answer:
+        return to_json(await channels.send(request, messages(), response, credential))
+
+    return await when_admitted(attempt)
 
 
 async def _upload_all(
@@ -125,7 +130,9 @@ async def add(arguments: Namespace, settings: Settings) -> None:
                     "peer_key": arguments.peer,
                     "wait": wait,
                 }
-                status = await channels.ask(credential, "GetDocument", **wanted)
+                status = await when_admitted(
+                    partial(channels.ask, credential, "GetDocument", **wanted)
+                )
                 result |= status | {
                     "key": result["key"],
                     "unchanged": result["status"] == "unchanged",

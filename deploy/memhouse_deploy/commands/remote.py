@@ -1,19 +1,22 @@
 """One call from the terminal to a running deployment."""
 
+import asyncio
 from argparse import Namespace
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 
 from google.protobuf.message import Message
 
-from memhouse.errors import Unavailable
+from memhouse.errors import Overloaded, RateLimited, Unavailable
 from memhouse.wire.catalogue import METHODS
 from memhouse_deploy.commands.credentials import credential_for
 from memhouse_deploy.embedded.data_dir import DataDir, with_client_file
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import Settings
 from memhouse_rpc.channels import Channels
+
+MOST_WAITS, LONGEST_WAIT_SECONDS = 10, 10
 
 Answer = dict[str, Any]
 
@@ -39,17 +42,32 @@ async def connected(
             raise  # the service is there, and has said what is not
         raise CommandFailed(
             f"The {service} service at {address} is unavailable: "
-            "is `memhouse up` running, and do the TLS settings agree?"
+            "is it or `memhouse up` running, and do the TLS settings agree?"
         ) from None
     finally:
         await channels.close()
+
+
+async def when_admitted(attempt: Callable[[], Awaitable[Answer]]) -> Answer:
+    """Wait out a rate limit or an overload, unless that would take long."""
+    for _ in range(MOST_WAITS):
+        try:
+            return await attempt()
+        except RateLimited as limited:
+            if limited.retry_after > LONGEST_WAIT_SECONDS:
+                raise
+            await asyncio.sleep(limited.retry_after)
+        except Overloaded:
+            await asyncio.sleep(1)
+    return await attempt()
 
 
 async def call(
     settings: Settings, key: str | None, request: type[Message], /, **fields: object
 ) -> Answer:
     async with connected(settings, key, METHODS[request].owner) as (channels, credential):
-        return await channels.ask(credential, METHODS[request].descriptor.name, **fields)
+        rpc = METHODS[request].descriptor.name
+        return await when_admitted(lambda: channels.ask(credential, rpc, **fields))
 
 
 async def pages(

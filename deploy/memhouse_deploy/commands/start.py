@@ -20,6 +20,7 @@ from memhouse_deploy.settings import Settings
 from memhouse_models import local_embedder
 from memhouse_models.downloads import cache_dir, spacy_model
 from memhouse_store.runs import Lane
+from memhouse_telemetry import metrics
 
 log = logging.getLogger(__name__)
 
@@ -93,6 +94,7 @@ async def serve(arguments: Namespace, settings: Settings) -> None:
             log.info(models_in_use(settings))
         log.info("Serving %s", ", ".join(f"{name} at {places[name]}" for name in services))
         stack.callback(log.info, "Draining")
+        stack.push_async_callback(health.drain)
         gc.freeze()
         await asyncio.Event().wait()
 
@@ -105,6 +107,8 @@ async def _patiently(start: Callable[[], Awaitable[Process]], wait: bool) -> Pro
         except ServerAway as away:
             if not wait:
                 raise
+            metrics.SERVER_UP.clear()
+            metrics.SERVER_UP.labels(away.server).set(0)
             if str(away) != said:
                 log.warning("Waiting. %s", said := str(away))
         await asyncio.sleep(1)

@@ -38,7 +38,7 @@
   "MEMHOUSE_DATABASE_POOL_SIZE" $values.database.poolSize
   "MEMHOUSE_DATABASE_PREPARED_STATEMENTS" (toString $values.database.preparedStatements)
   "MEMHOUSE_NATS_REPLICAS" $values.nats.replicas
-  "MEMHOUSE_RATE_LIMIT" ($values.rateLimit.perSecond | default "")
+  "MEMHOUSE_RATE_LIMIT" $values.rateLimit.perSecond
   "MEMHOUSE_RATE_BURST" $values.rateLimit.burst) }}
 {{- end }}
 
@@ -58,6 +58,7 @@
 
 {{- if has $service (list "extraction" "admin") }}
 {{- with $values.model }}
+{{- if and (eq .provider "local") (or .baseUrl .ingest .dream .secret) }}{{ fail "With model.provider local, leave the other model values empty." }}{{ end }}
 {{- if .secret }}{{ include "memhouse.secret" (list "MEMHOUSE_MODEL_API_KEY" .secret "api-key") }}{{ end }}
 {{- $_ := mergeOverwrite $plain (dict
   "MEMHOUSE_MODEL_PROVIDER" (required "Set model.provider to openai or local." .provider)
@@ -69,6 +70,7 @@
 
 {{- if has $service (list "projection" "admin") }}
 {{- with $values.embedding }}
+{{- if and (eq .provider "local") (or .baseUrl .model .secret) }}{{ fail "With embedding.provider local, leave the other embedding values empty." }}{{ end }}
 {{- if .secret }}{{ include "memhouse.secret" (list "MEMHOUSE_EMBEDDING_API_KEY" .secret "api-key") }}{{ end }}
 {{- $_ := mergeOverwrite $plain (dict
   "MEMHOUSE_EMBEDDING_PROVIDER" .provider
@@ -94,7 +96,10 @@
 {{- end }}
 
 {{- range list $values.settings .workload.settings }}
-{{- range $name, $value := . }}{{ $_ := set $plain $name $value }}{{ end }}
+{{- range $name, $value := . }}
+{{- if regexMatch "_KEY$|^MEMHOUSE_(DATABASE|NATS)_URL$" $name }}{{ fail (printf "%s belongs in a Secret, not in settings." $name) }}{{ end }}
+{{- $_ := set $plain $name $value }}
+{{- end }}
 {{- end }}
 {{- include "memhouse.variables" $plain }}
 {{- with .workload.env }}

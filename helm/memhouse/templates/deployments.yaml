@@ -11,6 +11,9 @@ spec:
   {{- if not .own.autoscaling }}
   replicas: {{ .replicas }}
   {{- end }}
+  {{- if not (or .lane (eq .service "gateway")) }}
+  minReadySeconds: 35  # DNS caches know a new pod before the next old one goes
+  {{- end }}
   strategy:
     rollingUpdate: {maxUnavailable: 0, maxSurge: 25%}
   selector:
@@ -62,9 +65,9 @@ spec:
             grpc: {port: 4002}
             periodSeconds: 3
             timeoutSeconds: 3
-          {{- if not .lane }}
+          {{- if eq .service "gateway" }}
           lifecycle:
-            preStop:  # callers find the other replicas first
+            preStop:  # the Service stops sending it connections first
               sleep: {seconds: 5}
           {{- end }}
           resources: {{ toJson .resources }}

@@ -30,5 +30,5 @@ spec:
             - {{ toJson . }}
             {{- end }}
           resources: {{ toJson .Values.defaults.resources }}
-          volumeMounts: {{ toJson .Values.defaults.volumeMounts }}
-      volumes: {{ toJson .Values.defaults.volumes }}
+          volumeMounts: {{ append .Values.defaults.volumeMounts (dict "name" "scratch" "mountPath" "/tmp") | toJson }}
+      volumes: {{ append .Values.defaults.volumes (dict "name" "scratch" "emptyDir" dict) | toJson }}

@@ -19,6 +19,7 @@ spec:
     - {name: http, port: {{ $.Values.gateway.port }}, targetPort: http}
   {{- else }}
   clusterIP: None  # a caller sees every replica, and spreads its calls over them
+  publishNotReadyAddresses: true  # or after a database outage, callers would wait on DNS
   ports:
     - {name: grpc, port: 4001, targetPort: grpc, appProtocol: grpc}
   {{- end }}

@@ -1,12 +1,14 @@
 """Calls to the services. The type of a request says which RPC it is for."""
 
-import asyncio
+import logging
+import re
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
 import grpc
+from cachetools import TTLCache
 from google.protobuf.message import Message
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
@@ -17,6 +19,10 @@ from memhouse.wire.tls import Tls, open_channel
 from memhouse_store.guard import refuse_if_connection_held
 from memhouse_telemetry import tracing
 
+log = logging.getLogger(__name__)
+
+OF_TLS = re.compile(r"ssl|tls|handshake|certificate|peer name|hostname verif", re.IGNORECASE)
+REMIND_SECONDS = 60
 OPTIONS = [
     # A replica that is paused, or whose node is gone, closes no connection.
     ("grpc.keepalive_time_ms", 10_000),
@@ -35,6 +41,7 @@ class Channels:
             a: open_channel(grpc.aio, a, tls, OPTIONS) for a in {*addresses.values()}
         }
         self._channels = {service: self._by_address[a] for service, a in addresses.items()}
+        self._warned_of: TTLCache[str, bool] = TTLCache(100, REMIND_SECONDS)
 
     async def call(self, request: Message, response: type[Response], credential: str) -> Response:
         with self._calling(type(request), "unary_unary", credential) as start:
@@ -101,7 +108,15 @@ class Channels:
         try:
             yield partial(rpc, timeout=method.timeout, metadata=metadata)
         except grpc.aio.AioRpcError as failure:
+            self._warn_of_tls(method.owner, failure)
             raise status.from_grpc(failure, method.owner) from None
+
+    def _warn_of_tls(self, service: str, failure: grpc.aio.AioRpcError) -> None:
+        """To a caller it looks like an outage. The transport's own words hold no users' text."""
+        cause = "" if failure.trailing_metadata() else failure.details() or ""
+        if OF_TLS.search(cause) and service not in self._warned_of:
+            self._warned_of[service] = True
+            log.warning("TLS with the %s service failed: %s", service, cause)
 
     async def not_serving(self) -> list[str]:
         return [name for name, channel in self._channels.items() if not await _serves(channel)]
@@ -112,11 +127,13 @@ class Channels:
 
 
 async def _write(requests: AsyncIterator[Message], call: Any) -> None:
+    """`call.write` would replace a refusal that arrives during a write with an internal error."""
+    await call.wait_for_connection()
     async for each in requests:
         try:
-            await call.write(each.SerializeToString())
-        except (asyncio.InvalidStateError, grpc.aio.AioRpcError):
-            break  # the answer says why
+            await call._cython_call.send_serialized_message(each.SerializeToString())
+        except grpc.aio.InternalError:
+            return  # the answer says why
     await call.done_writing()
 
 

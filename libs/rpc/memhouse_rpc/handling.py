@@ -100,9 +100,10 @@ class Rpc:
         with tracing.span(name, SpanKind.SERVER, metadata.get(tracing.HEADER)) as span:
             span.set_attributes({"rpc.system.name": "grpc", "rpc.method": self.method.path[1:]})
             try:
-                with self._slots:
-                    async with asyncio.timeout(self.method.timeout):
-                        yield await self._caller(metadata.get("authorization", ""))
+                async with asyncio.timeout(self.method.timeout):
+                    caller = await self._caller(metadata.get("authorization", ""))
+                    with self._slots.taken_by(caller.actor):
+                        yield caller
                 code = "ok"
                 return
             except Exception as error:

@@ -2,7 +2,9 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from cachetools import LRUCache
@@ -28,25 +30,33 @@ class RateLimit:
         full_at = max(self._full_at.get(actor, now), now)
         if (wait := full_at - now - (self._burst - 0.999) / self._per_second) > 0:
             raise RateLimited.for_seconds(
-                f"This credential may make {self._per_second:g} calls a second. Slow down.",
+                f"This credential is past its limit of calls, {self._per_second:g} a second.",
                 math.ceil(wait),
             )
         self._full_at[actor] = full_at + 1 / self._per_second
 
 
-@dataclass
 class Slots:
     """Those of one RPC or route, so that a flood of searches never keeps a message out."""
 
-    free: float
+    def __init__(self, count: float) -> None:
+        self._free = count
+        self._held: Counter[str] = Counter()
 
-    def __enter__(self) -> None:
-        if self.free < 1:
+    @contextmanager
+    def taken_by(self, holder: str) -> Iterator[None]:
+        """Nobody holds more than are left, so one credential leaves half of them to the others."""
+        if self._held[holder] >= self._free:
             raise Overloaded("The service is too busy for this call, and did not begin it.")
-        self.free -= 1
-
-    def __exit__(self, *_: object) -> None:
-        self.free += 1
+        self._free -= 1
+        self._held[holder] += 1
+        try:
+            yield
+        finally:
+            self._free += 1
+            self._held[holder] -= 1
+            if not self._held[holder]:
+                del self._held[holder]
 
 
 @dataclass(frozen=True)

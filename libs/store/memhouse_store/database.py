@@ -27,8 +27,8 @@ ERASURE_LOCK = "hashtextextended('erasure:' || current_setting('memhouse.account
 SHARE_ERASURE_LOCK = f"SELECT pg_advisory_xact_lock_shared({ERASURE_LOCK});"
 
 POOL_WAIT_SECONDS = 10
-# Connection failure, deadlock, lack of resources, shutdown, and a failing disk.
-PASSING_SQLSTATES = ("08", "40", "53", "57", "58", "25P03")
+# Connection failure, a refused login, deadlock, lack of resources, shutdown, and a failing disk.
+PASSING_SQLSTATES = ("08", "28", "40", "53", "57", "58", "25P03")
 
 
 def _is_passing(error: Exception) -> bool:

@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
-async def _call(route: RestRoute, channels: Channels, request: Request) -> Response:
+async def _call(route: RestRoute, channels: Channels, slots: Slots, request: Request) -> Response:
     method, authorization = route.method, request.headers.get("authorization", "")
     credential = "" if method.is_public else bearer_credential(authorization)
     if method.descriptor.client_streaming:
@@ -44,15 +44,16 @@ async def _call(route: RestRoute, channels: Channels, request: Request) -> Respo
         asked = (await message_of(request, route), method.response, credential)
         if method.descriptor.server_streaming:
             return await streams.download(channels.receive(*asked))
-        answer = await channels.call(*asked)
+        # Only now that the body is here, or callers who stall with any key could fill them.
+        with slots.taken_by(credential):
+            answer = await channels.call(*asked)
     return JSONResponse({"data": to_json(answer)}, route.status)
 
 
 def _relay(route: RestRoute, channels: Channels, slots: Slots) -> Endpoint:
     async def relay(request: Request) -> Response:
         try:
-            with slots:  # taken before the body is read
-                return await _call(route, channels, request)
+            return await _call(route, channels, slots, request)
         except errors.MemhouseError as error:
             return failure(error)
         except asyncio.CancelledError:  # the server is stopping, and has waited long enough
