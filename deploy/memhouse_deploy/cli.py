@@ -48,6 +48,7 @@ def main() -> int | str:
     asked = arguments.parser().parse_args()
     for name, value in ENVIRONMENT.items():
         os.environ.setdefault(name, value)
+    sys.setswitchinterval(0.0005)  # the event loop waits this long for a busy thread, on each turn
     serves = asked.function == "start:serve"
     logs.configure(as_json=serves)
     try:

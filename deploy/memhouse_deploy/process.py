@@ -100,7 +100,8 @@ async def _start(
     stores = [Store(pool, name, broker.signal) for name in names]
     for store in stores:
         await servers.require_migrated(store)
-    server = Server(health, _limits(settings))
+    limits = _limits(settings)
+    server = Server(health, limits)
     own = dict.fromkeys(names, listen(server, settings))
     process = _calling(stack, settings, settings.addresses | own)
     config = model_config(settings)
@@ -108,7 +109,7 @@ async def _start(
     stack.push_async_callback(transport.close)
     loops: list[Loop] = []
     for store in stores:
-        attempts = Attempts(store, signer, timedelta(seconds=settings.lease_seconds))
+        attempts = Attempts(store, signer, timedelta(seconds=settings.lease_seconds), limits.crowd)
         wired = Wiring(store, broker, process.channels, signer, attempts)
         service = await wiring.build(wired, ModelGateway(store, config, transport), settings)
         for servicer in service.servicers:

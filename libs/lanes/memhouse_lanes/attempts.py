@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from uuid import UUID
 
@@ -13,6 +13,7 @@ from memhouse_lanes import outcomes
 from memhouse_lanes.observing import fields_of, observed
 from memhouse_lanes.outcomes import Retry, Setback, Snooze, Strike
 from memhouse_rpc.caller import Caller, Permission, job_caller
+from memhouse_rpc.limiting import Crowd
 from memhouse_rpc.tokens import Signer
 from memhouse_store import leases
 from memhouse_store.database import Store
@@ -45,6 +46,7 @@ class Attempts:
     store: Store
     signer: Signer
     lease: timedelta
+    crowd: Crowd = field(default_factory=Crowd)
 
     async def claim(
         self, account_id: UUID, run_ids: Sequence[UUID], *, unreleased: bool = False

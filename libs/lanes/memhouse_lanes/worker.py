@@ -52,6 +52,7 @@ class Worker:
         deliveries = await Deliveries.open(self._broker, self._lane, priority)
         try:
             while True:
+                await self._attempts.crowd.give_way()
                 messages = await deliveries.next(await self._free_slots(priority))
                 # The other priority may have taken some of the slots meanwhile.
                 while messages:

@@ -94,18 +94,19 @@ class Circuit:
     @asynccontextmanager
     async def monitored(self, store: Store, account_id: UUID) -> AsyncIterator[None]:
         async def renew() -> None:
-            while self.probe_id:
+            while True:
                 await asyncio.sleep(PROBE_LEASE.total_seconds() / 3)
                 with suppress(Unavailable):
                     async with store.unit_of_work(account_id) as uow:
                         await uow.execute(RENEW_PROBE, **self._key, lease=PROBE_LEASE)
                         await uow.commit()
 
-        keeper = asyncio.create_task(renew())
+        keeper = self.probe_id and asyncio.create_task(renew())
         try:
             yield
         finally:
-            keeper.cancel()
+            if keeper:
+                keeper.cancel()
 
     async def record(self, uow: UnitOfWork, *, transient_failure: bool) -> None:
         if transient_failure:

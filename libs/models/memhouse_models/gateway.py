@@ -5,30 +5,19 @@ from contextlib import AbstractAsyncContextManager
 from uuid import UUID
 
 from cachetools import TTLCache
-from sqlalchemy import text
 
 from memhouse_models.chat import Completion, Dialect, Prompt, completion_of
-from memhouse_models.endpoints import Choice, Endpoint, ModelConfig, Role
+from memhouse_models.endpoints import Endpoint, ModelConfig, Role
 from memhouse_models.failures import BadRequest, Repairable
 from memhouse_models.meter import Meter, Purpose
+from memhouse_models.standing import standing_of
 from memhouse_models.tally import Tally
 from memhouse_models.transport import Transport, compact
 from memhouse_store.database import Store
-from memhouse_store.unit_of_work import UnitOfWork
 
 REMEMBER_SECONDS = 600  # a refusal may have had another cause, so it is tested again
 
-CHOICE = text("""
-    SELECT provider, model, base_url, api_key_ref, context_tokens
-    FROM admin.published_model_roles WHERE role = :role
-""")
-
 Metered = Callable[[], AbstractAsyncContextManager[Tally]]
-
-
-async def choice_for(uow: UnitOfWork, role: Role) -> Choice | None:
-    row = await uow.row(CHOICE, role=role)
-    return Choice(**row._asdict()) if row else None
 
 
 class Chat:
@@ -69,8 +58,8 @@ class ModelGateway:
 
     async def endpoint(self, account_id: UUID, role: Role) -> Endpoint:
         async with self._store.unit_of_work(account_id) as uow:
-            choice = await choice_for(uow, role)
-        return self.config.resolve(role, choice)
+            standing = await standing_of(uow, role)
+        return self.config.resolve(role, standing.choice)
 
     def metered(self, endpoint: Endpoint, purpose: Purpose) -> Metered:
         return lambda: self.meter.call(endpoint, purpose)

@@ -1,10 +1,10 @@
-"""Admits each model call, and writes it to the usage ledger in a transaction of its own."""
+"""Admits each model call, and writes it to the usage ledger apart from its caller's work."""
 
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from uuid import UUID
 
@@ -14,17 +14,20 @@ from memhouse.errors import Unavailable
 from memhouse_models.circuit import Circuit
 from memhouse_models.endpoints import Endpoint, ModelConfig
 from memhouse_models.failures import ModelFailure, Transient, Withheld
+from memhouse_models.standing import BUDGET_SPENT, Clearance
 from memhouse_models.tally import Tally, observed
 from memhouse_store.bulk import BulkInsert
 from memhouse_store.database import Store
+from memhouse_store.group_commit import GroupCommit
 from memhouse_store.guard import refuse_if_connection_held
 from memhouse_store.ids import new_id
 from memhouse_store.leases import Lease
 
 BUDGET_WAIT_SECONDS = 20
 WRITE_SECONDS = 1
+GROUP_CALLS = 500
 
-BUDGET_SPENT = text("SELECT true FROM admin.published_budget WHERE tokens_today >= daily_tokens")
+IS_SPENT = text(BUDGET_SPENT)
 RECORD = BulkInsert(
     "ledger.usage",
     id="uuid",
@@ -55,80 +58,92 @@ class Purpose:
     prompt_version: str | None = None
     repair: bool = False
     is_query: bool = False
+    clearance: Clearance = field(default_factory=Clearance)
 
     @classmethod
     def of(cls, lease: Lease) -> "Purpose":
         return cls(lease.account_id, lease.run_id)
 
 
-Usage = dict[str, object]
+@dataclass(frozen=True, slots=True)
+class _Call:
+    circuit: Circuit
+    purpose: Purpose
+    tally: Tally
+    seconds: float
+    failure: ModelFailure | None
+
+    @property
+    def usage(self) -> dict[str, object]:
+        return {
+            "id": new_id(),
+            "role": self.circuit.endpoint.role,
+            "provider": self.circuit.endpoint.provider,
+            "model": self.tally.model,
+            "prompt_version": self.purpose.prompt_version,
+            "run_id": self.purpose.run_id,
+            "repair": self.purpose.repair,
+            "error_class": self.failure and self.failure.error_class,
+            "input_tokens": self.tally.input_tokens,
+            "output_tokens": self.tally.output_tokens,
+            "duration_ms": int(self.seconds * 1000),
+        }
 
 
-@dataclass(frozen=True)
 class Meter:
-    store: Store
-    config: ModelConfig
-    _unwritten: defaultdict[UUID, list[Usage]] = field(default_factory=lambda: defaultdict(list))
+    def __init__(self, store: Store, config: ModelConfig) -> None:
+        self._store = store
+        self._config = config
+        self._writes = GroupCommit(self._write, lambda _: 1 / GROUP_CALLS)
+        self._unwritten: defaultdict[UUID, list[_Call]] = defaultdict(list)
 
     @asynccontextmanager
     async def call(self, endpoint: Endpoint, purpose: Purpose) -> AsyncIterator[Tally]:
         """Wrap one call. The local provider spends no tokens, and has no circuit."""
         refuse_if_connection_held("A model call")
-        circuit = Circuit(endpoint, self.config, purpose.run_id)
-        if endpoint.provider != "local":
-            await self._admit(purpose.account_id, circuit)
+        circuit, account_id = Circuit(endpoint, self._config, purpose.run_id), purpose.account_id
+        is_clear = endpoint.provider == "local" or purpose.clearance.spend()
+        if not is_clear:
+            await self._admit(account_id, circuit)
         tally, started = Tally(endpoint.model), time.monotonic()
         try:
             with observed(endpoint, tally):
-                async with circuit.monitored(self.store, purpose.account_id):
+                async with circuit.monitored(self._store, account_id):
                     yield tally
         except ModelFailure as failure:
-            await self._record(circuit, purpose, tally, started, failure)
+            failed = _Call(circuit, purpose, tally, time.monotonic() - started, failure)
+            await self._writes.submit(account_id, failed)
             raise
-        await self._record(circuit, purpose, tally, started, None)
+        made = _Call(circuit, purpose, tally, time.monotonic() - started, None)
+        if purpose.is_query and is_clear:
+            self._unwritten[account_id].append(made)
+        else:
+            await self._writes.submit(account_id, made)
 
     async def _admit(self, account_id: UUID, circuit: Circuit) -> None:
-        async with self.store.unit_of_work(account_id) as uow:
-            if await uow.row(BUDGET_SPENT):
+        async with self._store.unit_of_work(account_id) as uow:
+            if await uow.row(IS_SPENT):
                 raise Withheld("budget_spent", BUDGET_WAIT_SECONDS)
             await circuit.admit(uow)
             await uow.commit()
 
-    async def _record(
-        self,
-        circuit: Circuit,
-        purpose: Purpose,
-        tally: Tally,
-        started: float,
-        failure: ModelFailure | None,
-    ) -> None:
-        is_local = circuit.endpoint.provider == "local"
-        usage: Usage = {
-            "id": new_id(),
-            "role": circuit.endpoint.role,
-            "provider": circuit.endpoint.provider,
-            "model": tally.model,
-            "prompt_version": purpose.prompt_version,
-            "run_id": purpose.run_id,
-            "repair": purpose.repair,
-            "error_class": failure and failure.error_class,
-            "input_tokens": tally.input_tokens,
-            "output_tokens": tally.output_tokens,
-            "duration_ms": int((time.monotonic() - started) * 1000),
-        }
-        if is_local and purpose.is_query:
-            self._unwritten[purpose.account_id].append(usage)
-            return
-        async with self.store.unit_of_work(purpose.account_id) as uow:
-            if not is_local:
-                await circuit.record(uow, transient_failure=isinstance(failure, Transient))
-            await uow.insert(RECORD, [usage])
-            if tokens := tally.input_tokens + tally.output_tokens:
+    async def _write(self, account_id: UUID, calls: Sequence[_Call]) -> list[None]:
+        async with self._store.unit_of_work(account_id) as uow:
+            answered = None  # a second answer in a row tells its circuit nothing new
+            for call in calls:
+                circuit, failed = call.circuit, isinstance(call.failure, Transient)
+                is_news = failed or circuit.probe_id or circuit.endpoint != answered
+                if is_news and circuit.endpoint.provider != "local":
+                    await circuit.record(uow, transient_failure=failed)
+                    answered = None if failed else circuit.endpoint
+            await uow.insert(RECORD, [call.usage for call in calls])
+            if tokens := sum(c.tally.input_tokens + c.tally.output_tokens for c in calls):
                 await uow.execute(SPEND, tokens=tokens)
             await uow.commit()
+        return [None] * len(calls)
 
     async def write_queries(self) -> None:
-        """A query's local embedding costs no tokens, so its search waits for no commit."""
+        """A query's embedding costs next to nothing, so its search waits for no commit."""
         try:
             while True:
                 await asyncio.sleep(WRITE_SECONDS)
@@ -139,7 +154,7 @@ class Meter:
     async def _write_queries(self) -> None:
         for account_id in list(self._unwritten):
             calls = self._unwritten.pop(account_id)
-            with suppress(Unavailable):
-                async with self.store.unit_of_work(account_id) as uow:
-                    await uow.insert(RECORD, calls)
-                    await uow.commit()
+            try:
+                await self._write(account_id, calls)
+            except Unavailable:
+                self._unwritten[account_id][:0] = calls

@@ -30,25 +30,25 @@ class Authenticator:
         self._operator_hash = hash_key(operator_key) if operator_key else b""
         self._known: TTLCache[bytes, Caller] = TTLCache(10_000, REMEMBER_SECONDS)
 
-    async def caller(self, authorization: str) -> Caller:
-        credential = bearer_credential(authorization)
-        return replace(await self._holder(credential), credential=credential)
+    async def caller(self, authorization: str, *, check_lease: bool = True) -> Caller:
+        caller = await self._holder(credential := bearer_credential(authorization))
+        if caller.lease and check_lease:
+            async with self._store.unit_of_work(caller.account_id) as uow:
+                await leases.require_held(uow, caller.lease)
+        return caller if caller.credential else replace(caller, credential=credential)
 
     async def _holder(self, credential: str) -> Caller:
         digest = hash_key(credential)
         if hmac.compare_digest(digest, self._operator_hash):
             return OPERATOR
         if credential.startswith(KEY_PREFIX):
-            return self._known.get(digest) or await self._key_holder(digest)
+            return self._known.get(digest) or await self._key_holder(credential, digest)
         holder = self._signer.holder(credential)
         if isinstance(holder, SignedIn):
             return self._known.get(digest) or await self._person(digest, holder)
-        if holder.lease:
-            async with self._store.unit_of_work(holder.account_id) as uow:
-                await leases.require_held(uow, holder.lease)
         return holder
 
-    async def _key_holder(self, digest: bytes) -> Caller:
+    async def _key_holder(self, credential: str, digest: bytes) -> Caller:
         async with self._store.unit_of_work(None) as uow:
             found = await uow.row(FIND_KEY, hash=digest)
         if found is None:
@@ -58,7 +58,7 @@ class Authenticator:
         if key is None:
             raise Unauthenticated(INVALID)
         caller = _granted(f"key:{key.id}", found.account_id, key, in_person=False)
-        self._known[digest] = caller = replace(caller, pinned=key.pinned)
+        self._known[digest] = caller = replace(caller, pinned=key.pinned, credential=credential)
         return caller
 
     async def _person(self, digest: bytes, who: SignedIn) -> Caller:

@@ -16,7 +16,7 @@ from memhouse.wire import limits, status
 from memhouse.wire.catalogue import Method
 from memhouse_rpc.authentication import Authenticator
 from memhouse_rpc.caller import ANYBODY, Caller
-from memhouse_rpc.limiting import CallLimits, Slots
+from memhouse_rpc.limiting import CallLimits, Crowd, Slots
 from memhouse_telemetry import metrics, tracing
 
 log = logging.getLogger(__name__)
@@ -46,6 +46,8 @@ class Rpc:
         # A call with no route is a step of a run, or of a call that was admitted already.
         self._limits = limits if method.call.route else CallLimits()
         self._slots = Slots(self._limits.most_calls)
+        waits = "wait" in method.descriptor.input_type.fields_by_name
+        self._crowd = Crowd() if waits else self._limits.crowd
 
     def handler(self) -> "grpc.RpcMethodHandler[bytes, bytes]":
         if not self.method.call.allow:
@@ -87,7 +89,8 @@ class Rpc:
     async def _caller(self, authorization: str) -> Caller:
         if self.method.is_public:
             return ANYBODY
-        caller = await self._authenticator.caller(authorization)
+        check_lease = not self.method.call.checks_lease
+        caller = await self._authenticator.caller(authorization, check_lease=check_lease)
         if self._limits.rate and not caller.lease:
             self._limits.rate.spend(caller.actor)
         caller.require_any(self.method.call.allow)
@@ -102,7 +105,7 @@ class Rpc:
             try:
                 async with asyncio.timeout(self.method.timeout):
                     caller = await self._caller(metadata.get("authorization", ""))
-                    with self._slots.taken_by(caller.actor):
+                    with self._slots.taken_by(caller.actor), self._crowd:
                         yield caller
                 code = "ok"
                 return

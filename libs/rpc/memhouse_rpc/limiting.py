@@ -1,17 +1,20 @@
 """Refuses calls at once, when a credential makes too many or a process already has too many."""
 
+import asyncio
 import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cachetools import LRUCache
 
 from memhouse.errors import Overloaded, RateLimited
 
 MOST_CREDENTIALS = 100_000
+CROWDED = 8
+GIVE_WAY_SECONDS = 0.75
 
 
 class RateLimit:
@@ -59,7 +62,26 @@ class Slots:
                 del self._held[holder]
 
 
+@dataclass
+class Crowd:
+    """The calls that this process is working on. Background work gives way to a crowd of them."""
+
+    size: int = 0
+
+    def __enter__(self) -> None:
+        self.size += 1
+
+    def __exit__(self, *_: object) -> None:
+        self.size -= 1
+
+    async def give_way(self) -> None:
+        """It never waits long, so background work slows but goes on."""
+        if self.size >= CROWDED:
+            await asyncio.sleep(GIVE_WAY_SECONDS)
+
+
 @dataclass(frozen=True)
 class CallLimits:
     most_calls: float = math.inf  # under way at once, for each RPC
     rate: RateLimit | None = None
+    crowd: Crowd = field(default_factory=Crowd)

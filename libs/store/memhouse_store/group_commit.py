@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence, Sized
 from contextvars import Context
 from typing import Generic, TypeVar
 from uuid import UUID
@@ -11,6 +11,20 @@ from memhouse.errors import Unavailable
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+MOST_TURNS = 50  # of the event loop
+QUIET_TURNS = 8
+
+
+async def _while_growing(queue: Sized) -> None:
+    """Work that is ready to run goes first, as it may join. On an idle loop this is instant."""
+    size, quiet = len(queue), 0
+    for _ in range(MOST_TURNS):
+        await asyncio.sleep(0)
+        size, quiet = len(queue), (quiet + 1) * (len(queue) == size)
+        if quiet == QUIET_TURNS:
+            return
 
 
 class GroupCommit(Generic[Item, Result]):
@@ -46,6 +60,7 @@ class GroupCommit(Generic[Item, Result]):
     async def _drain(self, account_id: UUID) -> None:
         queue = self._queues[account_id]
         while queue:
+            await _while_growing(queue)
             group, filled = [], 0.0
             while queue and filled < 1:
                 item, result = queue.popleft()

@@ -103,6 +103,22 @@ END_ATTEMPT = text(f"""
     SELECT *, (SELECT turnstile FROM finished) FROM run
 """)
 
+COMPLETE_EACH = text(f"""
+    WITH locked AS MATERIALIZED (
+        SELECT id, attempt FROM ledger.runs
+        WHERE id = ANY (:ids) AND state = 'running' ORDER BY id FOR UPDATE
+    ), finished AS (
+        DELETE FROM ledger.outbox WHERE state = 'leased' AND due_at > now() AND run_id = ANY (ARRAY(
+            SELECT id FROM locked
+            NATURAL JOIN unnest(:ids ::uuid[], :attempts ::integer[]) AS ours (id, attempt)))
+        RETURNING run_id
+    )
+    UPDATE ledger.runs
+    SET state = 'completed', finished_at = now(), outcome = '{{}}', last_error_class = NULL
+    WHERE id = ANY (ARRAY(TABLE finished))
+    RETURNING {_CLAIM_COLUMNS}
+""")
+
 
 def _claim_of(account_id: UUID, row: Row) -> Claim:
     lease = Lease(account_id, row.id, row.attempt, Kind(row.kind))
@@ -146,6 +162,18 @@ async def record_of(uow: UnitOfWork, lease: Lease) -> Row:
 async def complete(uow: UnitOfWork, lease: Lease, outcome: Outcome) -> Claim:
     """Call this first in the transaction that holds the run's effects: it is their fence."""
     return await _end_attempt(uow, lease, "completed", outcome=outcome)
+
+
+async def complete_each(uow: UnitOfWork, leases: Sequence[Lease]) -> list[Claim]:
+    """As `complete`, for runs that no work can join. It fails unless every lease is still held."""
+    ids = [lease.run_id for lease in leases]
+    rows = await uow.rows(COMPLETE_EACH, ids=ids, attempts=[lease.attempt for lease in leases])
+    if len(rows) < len(leases):
+        raise LeaseLost
+    for run_id in ids:
+        uow.signal(ended(run_id))
+    claims = {row.id: _claim_of(uow.account_id, row) for row in rows}
+    return [claims[run_id] for run_id in ids]
 
 
 async def go_on(uow: UnitOfWork, lease: Lease, outcome: Outcome) -> None:

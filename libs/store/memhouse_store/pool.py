@@ -11,6 +11,9 @@ from memhouse_store.statements import MOST_STATEMENTS, Connection
 
 Pool: TypeAlias = "asyncpg.Pool[asyncpg.Record]"
 
+VECTORS_SCHEMA = (
+    "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'"
+)
 CONNECT_SECONDS = 5
 # A server that vanishes in a failover closes no connection. These notice it within 25 s.
 TCP_OPTIONS = {"TCP_KEEPIDLE": 10, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3, "TCP_USER_TIMEOUT": 25_000}
@@ -27,9 +30,17 @@ class _Watched(asyncpg.Connection):
                     link.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
 
 
-async def _decode_json(connection: Connection) -> None:
-    for name in ("json", "jsonb"):
-        await connection.set_type_codec(name, schema="pg_catalog", encoder=str, decoder=json.loads)
+async def _set_codecs(connection: Connection) -> None:
+    """JSON is sent as text and read as objects. A vector is sent in pgvector's binary form."""
+    async with connection.transaction():  # so that a pooler keeps to one server
+        if schema := await connection.fetchval(VECTORS_SCHEMA):  # none before the first migration
+            await connection.set_type_codec(
+                "halfvec", schema=schema, encoder=bytes, decoder=bytes, format="binary"
+            )
+        for name in ("json", "jsonb"):
+            await connection.set_type_codec(
+                name, schema="pg_catalog", encoder=str, decoder=json.loads
+            )
 
 
 async def _leave_as_it_is(_: Connection) -> None:
@@ -44,7 +55,7 @@ async def open_pool(url: str, size: int, *, prepared_statements: bool = True) ->
         max_size=size,
         max_queries=2**62,  # a connection keeps its plans for as long as it is in use
         connection_class=_Watched,
-        init=_decode_json,
+        init=_set_codecs,
         reset=_leave_as_it_is,
         timeout=CONNECT_SECONDS,
         statement_cache_size=MOST_STATEMENTS * prepared_statements,

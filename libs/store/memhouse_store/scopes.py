@@ -1,5 +1,6 @@
 """Scope paths, and the ids that derive from them."""
 
+from functools import lru_cache
 from uuid import UUID, uuid5
 
 from memhouse.errors import InvalidArgument
@@ -43,5 +44,6 @@ def covers(ancestor: str, path: str) -> bool:
     return path == ancestor or path.startswith(descendant_prefix(ancestor))
 
 
+@lru_cache(4096)
 def id_of(account_id: UUID, path: str) -> UUID:
     return uuid5(account_id, path)

@@ -15,8 +15,9 @@ Writer = Callable[["UnitOfWork", list[Item]], Awaitable[None]]
 
 Listeners = Mapping[type, Callable[["UnitOfWork", Any], None]]
 
-LOCK_ALONE = text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
-LOCK_SHARED = text("SELECT pg_advisory_xact_lock_shared(hashtextextended(:name, 0))")
+_EACH_NAME = "(hashtextextended(name, 0)) FROM unnest(:names ::text[]) name"
+LOCK_ALONE = text(f"SELECT pg_advisory_xact_lock{_EACH_NAME}")
+LOCK_SHARED = text(f"SELECT pg_advisory_xact_lock_shared{_EACH_NAME}")
 APPEND_AUDIT = text(
     "SELECT ledger.append_audit(:actors, :actions, :resource_ids, :scope_ids, :details)"
 )
@@ -74,9 +75,9 @@ class UnitOfWork:
         )
         return int(status.removeprefix("COPY "))
 
-    async def lock(self, name: UUID | str, *, shared: bool = False) -> None:
+    async def lock(self, *names: UUID | str, shared: bool = False) -> None:
         """Take turns, until this transaction ends, with every other that locks the same name."""
-        await self.execute(LOCK_SHARED if shared else LOCK_ALONE, name=str(name))
+        await self.execute(LOCK_SHARED if shared else LOCK_ALONE, names=list(map(str, names)))
 
     def audit(self, entry: AuditEntry) -> None:
         """Entries are appended at the commit, so the chain's head is the last lock taken."""

@@ -2,15 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
 from uuid import UUID
 
 from sqlalchemy import text
 
 from memhouse_extraction.window import Peer, Turn, Window
+from memhouse_models.endpoints import Role
+from memhouse_models.standing import Standing, standing_of
 from memhouse_rpc.values import at_offset
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.database import Store
+from memhouse_store.statements import Rows
 
 WINDOW_MESSAGES = 6
+GROUP_ANCHORS = 32
 
 TURNS = text("""
     SELECT anchor.id AS anchor_id, turn.*
@@ -24,23 +30,42 @@ TURNS = text("""
     ORDER BY turn.occurred_at, turn.id
 """)
 PEERS = text("""
-    SELECT id, key, name, false AS is_agent FROM ingest.published_peers
-    WHERE kind = 'person' AND id = ANY (ARRAY(
-        SELECT peer_id FROM ingest.published_participants WHERE session_id = :session_id))
+    SELECT session_id, id, key, name FROM ingest.published_participants, LATERAL (
+        SELECT * FROM ingest.published_peers WHERE id = peer_id AND kind = 'person' LIMIT 1) peer
+    WHERE session_id = ANY (:session_ids)
     UNION ALL
-    SELECT id, key, name, true FROM ingest.published_peers WHERE kind = 'agent'
+    SELECT NULL, id, key, name FROM ingest.published_peers WHERE kind = 'agent'
     ORDER BY key
 """)
 
+Anchors = Sequence[UUID]  # of one session
 
-async def read_windows(uow: UnitOfWork, anchor_ids: Sequence[UUID]) -> list[Window]:
-    """The anchors are of one session. One that is stamped or gone has no window."""
-    rows = await uow.rows(TURNS, ids=anchor_ids, size=WINDOW_MESSAGES)
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    windows: list[Window]  # an anchor that is stamped or gone has none
+    standing: Standing
+
+
+async def read_evidence(store: Store, account_id: UUID, asked: Sequence[Anchors]) -> list[Evidence]:
+    """Runs that begin together share one read."""
+    async with store.unit_of_work(account_id, lookups=True) as uow:
+        rows = await uow.rows(TURNS, ids=list(chain(*asked)), size=WINDOW_MESSAGES)
+        peers = await uow.rows(PEERS, session_ids=list({row.session_id for row in rows}))
+        standing = await standing_of(uow, Role.INGEST_EXTRACTOR)
+    return [
+        Evidence(_windows([row for row in rows if row.anchor_id in anchors], peers), standing)
+        for anchors in map(frozenset, asked)
+    ]
+
+
+def _windows(rows: Rows, known: Rows) -> list[Window]:
     if not rows:
         return []
     peers = {
-        row.id: Peer(**row._asdict())
-        for row in await uow.rows(PEERS, session_id=rows[0].session_id)
+        row.id: Peer(row.id, row.key, row.name, is_agent=row.session_id is None)
+        for row in known
+        if row.session_id in (None, rows[0].session_id)
     }
     turns: dict[UUID, Turn] = {}
     of_anchor: dict[UUID, list[Turn]] = defaultdict(list)

@@ -6,21 +6,21 @@ from dataclasses import dataclass
 
 from memhouse.api.v1.options_pb2 import PERMISSION_EXTRACT
 from memhouse_extraction.batching import Batching
-from memhouse_extraction.evidence import read_windows
+from memhouse_extraction.evidence import Anchors, Evidence
 from memhouse_extraction.extractor import Extractor, Verdicts
 from memhouse_extraction.handover import hand_over
 from memhouse_extraction.verdict import Verdict
 from memhouse_lanes.attempts import Job
 from memhouse_lanes.service import Wiring
-from memhouse_models.endpoints import Role
-from memhouse_models.gateway import choice_for
 from memhouse_models.meter import Purpose
+from memhouse_store.group_commit import GroupCommit
 from memhouse_store.leases import Outcome
 
 
 @dataclass(frozen=True)
 class Extraction:
     wiring: Wiring
+    reads: GroupCommit[Anchors, Evidence]
     extractor: Extractor
     batching: Batching | None
 
@@ -51,10 +51,9 @@ class Extraction:
 
     async def _verdicts(self, jobs: Sequence[Job]) -> Verdicts:
         purpose = Purpose.of(jobs[0].claim.lease)
-        async with self.wiring.store.unit_of_work(purpose.account_id) as uow:
-            windows = await read_windows(uow, [job.run_id for job in jobs])
-            choice = await choice_for(uow, Role.INGEST_EXTRACTOR)
+        read = await self.reads.submit(purpose.account_id, [job.run_id for job in jobs])
+        verdicts = {window.anchor.id: Verdict() for window in read.windows}
         # Only a user's turn can support a fact, so no other is worth a call.
-        spoken = [window for window in windows if window.anchor.role == "user"]
-        verdicts = {window.anchor.id: Verdict() for window in windows}
-        return verdicts | (await self.extractor.verdicts(spoken, choice, purpose) if spoken else {})
+        if spoken := [window for window in read.windows if window.anchor.role == "user"]:
+            verdicts |= await self.extractor.verdicts(spoken, read.standing, purpose)
+        return verdicts

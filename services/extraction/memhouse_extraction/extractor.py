@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import UUID
 
 from memhouse_extraction.admission import Admission
@@ -15,6 +15,7 @@ from memhouse_models.endpoints import Choice, Role
 from memhouse_models.failures import ModelFailure
 from memhouse_models.gateway import ModelGateway
 from memhouse_models.meter import Purpose
+from memhouse_models.standing import Standing
 
 Verdicts = dict[UUID, Verdict]
 
@@ -28,11 +29,12 @@ class Extractor:
     calls: asyncio.Semaphore  # a document asks about several sections at once, within the limit
 
     async def verdicts(
-        self, windows: Sequence[Window], choice: Choice | None, purpose: Purpose
+        self, windows: Sequence[Window], standing: Standing, purpose: Purpose
     ) -> Verdicts:
+        purpose = replace(purpose, clearance=standing.clearance())
         try:
             async with self.calls:
-                return await self._ask(windows, choice, purpose)
+                return await self._ask(windows, standing.choice, purpose)
         except ModelFailure as failure:
             return {window.anchor.id: Verdict(failure=failure.setback()) for window in windows}
 

@@ -19,6 +19,7 @@ from memhouse_models.gateway import ModelGateway
 from memhouse_models.meter import Purpose
 
 MAX_REPAIRS = 2
+QUICK_CHARS = 4000  # so few are judged in less time than a thread would cost
 
 SHAPE_ADVICE = "Answer with one JSON object that has an entry for every anchor."
 ADVICE = {
@@ -78,7 +79,11 @@ class Generation:
         prompt = self._admission.prompt(windows, problems)
         try:
             completion = await self._gateway.chat(self._endpoint, prompt, self._purpose)
-            await asyncio.to_thread(self._judge, completion, windows)
+            texts = (completion.text, *(turn.text for window in windows for turn in window.turns))
+            if sum(map(len, texts)) <= QUICK_CHARS:
+                self._judge(completion, windows)
+            else:
+                await asyncio.to_thread(self._judge, completion, windows)
         except Unusable as failure:
             self._cut_off |= failure.error_class == "truncated"
             for window in windows:

@@ -25,8 +25,8 @@ from memhouse_lanes.outcomes import MAX_STRIKES, Snooze, Strike
 from memhouse_lanes.remote_steps import raise_if_set
 from memhouse_lanes.service import Wiring
 from memhouse_models.endpoints import Role
-from memhouse_models.gateway import choice_for
 from memhouse_models.meter import Purpose
+from memhouse_models.standing import standing_of
 from memhouse_rpc.values import at_offset
 from memhouse_store import leases
 
@@ -106,13 +106,13 @@ class _Attempt:
             self._yield_if_long()
             async with self.wiring.store.unit_of_work(account_id) as uow:
                 section = await uow.row(SECTION, id=version_id, section=number)
-                choice = await choice_for(uow, Role.INGEST_EXTRACTOR)
+                standing = await standing_of(uow, Role.INGEST_EXTRACTOR)
             if section is None:
                 return  # the version has become a tombstone
             turn = Turn(version_id, "m1", None, "user", self.written, section.text)
             window = Window((turn,), self.directory.named_in(turn.text), self.directory.agent_keys)
             verdicts = await self.extractor.verdicts(
-                [window], choice, Purpose(account_id, version_id)
+                [window], standing, Purpose(account_id, version_id)
             )
             await self._stage(number, section.start, verdicts[version_id])
 

@@ -2,12 +2,14 @@
 
 import asyncio
 from dataclasses import dataclass
+from functools import partial
 
 from memhouse_extraction.batching import Batching
 from memhouse_extraction.compact import COMPACT
 from memhouse_extraction.contract import FULL
 from memhouse_extraction.dream.dreaming import Dreaming
 from memhouse_extraction.dream.gate import Bounds
+from memhouse_extraction.evidence import GROUP_ANCHORS, read_evidence
 from memhouse_extraction.extraction import Extraction
 from memhouse_extraction.extractor import Extractor
 from memhouse_extraction.local_provider import LocalProvider
@@ -15,6 +17,7 @@ from memhouse_extraction.processing import Processing
 from memhouse_lanes.service import Service, Wiring
 from memhouse_models.endpoints import Role
 from memhouse_models.gateway import ModelGateway
+from memhouse_store.group_commit import GroupCommit
 from memhouse_store.runs import Kind
 
 
@@ -34,7 +37,9 @@ async def build(wiring: Wiring, gateway: ModelGateway, config: ExtractionConfig)
         await local.extractor.get()
     contract, calls = COMPACT if config.compact else FULL, asyncio.Semaphore(config.most_calls)
     extractor = Extractor(gateway, local, contract, config.output_tokens, calls)
-    messages = Extraction(wiring, extractor, Batching(wiring.attempts) if config.batching else None)
+    reads = GroupCommit(partial(read_evidence, wiring.store), lambda ids: len(ids) / GROUP_ANCHORS)
+    batching = Batching(wiring.attempts) if config.batching else None
+    messages = Extraction(wiring, reads, extractor, batching)
     documents = Processing(wiring, extractor)
     dreams = Dreaming(wiring, gateway, config.dream_bounds, config.synthesis, config.output_tokens)
     return Service(

@@ -1,55 +1,90 @@
-"""A message's commit: knowledge, provenance, decisions, audit, the stamp and the run."""
+"""Messages' commits: knowledge, provenance, decisions, audit, the stamps and the runs.
+
+Those that arrive together share a transaction. If it fails, each is tried apart from the others.
+"""
 
 import json
+from collections.abc import Sequence
+from dataclasses import dataclass
 from uuid import UUID
 
 from sqlalchemy import text
 
 from memhouse.governance.v1 import governance_pb2 as pb
-from memhouse_governance.governing import govern, lock_scope
+from memhouse_governance.governing import Observed, govern, share_scopes
 from memhouse_governance.proposals import read_proposals
 from memhouse_rpc.values import parse_id
 from memhouse_store import leases
 from memhouse_store.audit import AuditEntry
+from memhouse_store.database import Store
 from memhouse_store.leases import Lease
 from memhouse_store.runs import Burst
 from memhouse_store.unit_of_work import UnitOfWork
 
-STAMP = text("SELECT ingest.stamp(:id, :attempts, :refused ::jsonb, :gave) AS accepted_at")
+GROUP_PROPOSALS = 200
+
+STAMP = text("""
+    SELECT ingest.stamp(id, attempts, refused, gave) AS accepted_at
+    FROM unnest(:ids ::uuid[], :attempts ::integer[], :refused ::jsonb[], :gave ::boolean[])
+        AS message (id, attempts, refused, gave)
+""")
 SOURCES = text("""
-    SELECT id, scope_id, speaker_id, role, occurred_at, utc_offset,
+    SELECT id, scope_id, session_id, speaker_id, role, occurred_at, utc_offset,
            NULL::uuid AS document_id, NULL::uuid AS uploader_id,
            (SELECT path FROM ingest.published_scopes s WHERE s.id = scope_id) AS scope_path
-    FROM ingest.published_messages
-    WHERE id = ANY (:ids)
-      AND session_id = (SELECT session_id FROM ingest.published_messages WHERE id = :anchor_id)
+    FROM ingest.published_messages WHERE id = ANY (:ids)
 """)
 
 
-async def commit_extraction(
-    uow: UnitOfWork, lease: Lease, actor: str, request: pb.CommitExtractionRequest
-) -> None:
-    claim = await leases.complete(uow, lease, {})
-    refused = dict(request.refused)
-    stamp = await uow.one(
-        STAMP,
-        id=lease.run_id,
-        attempts=claim.attempt_count,
-        refused=json.dumps(refused),
-        gave=bool(request.proposals),
-    )
-    if request.proposals and claim.plan:
-        await _govern(uow, lease.run_id, actor, request, Burst(claim.plan, stamp.accepted_at))
-    counts = {"proposals": len(request.proposals), "refused": sum(refused.values())}
-    uow.audit(AuditEntry(actor, "message.extracted", lease.run_id, claim.scope_id, counts))
+@dataclass(frozen=True, slots=True)
+class Extracted:
+    lease: Lease
+    actor: str
+    request: pb.CommitExtractionRequest
+
+    def share_of_group(self) -> float:
+        return (1 + len(self.request.proposals)) / GROUP_PROPOSALS
+
+    @property
+    def cited(self) -> list[UUID]:
+        citations = (c for proposal in self.request.proposals for c in proposal.citations)
+        return [self.lease.run_id, *(parse_id(c.observation_id, "source") for c in citations)]
 
 
-async def _govern(
-    uow: UnitOfWork, anchor_id: UUID, actor: str, request: pb.CommitExtractionRequest, burst: Burst
-) -> None:
-    cited = [parse_id(c.observation_id, "source") for p in request.proposals for c in p.citations]
-    rows = await uow.rows(SOURCES, anchor_id=anchor_id, ids=[anchor_id, *cited])
-    sources = {row.id: row for row in rows}
-    anchor = sources[anchor_id]
-    await lock_scope(uow, anchor.scope_id, alone=False)
-    await govern(uow, actor, anchor_id, anchor.scope_path, read_proposals(request, sources), burst)
+async def commit_extractions(
+    store: Store, account_id: UUID, group: Sequence[Extracted]
+) -> list[None]:
+    async with store.unit_of_work(account_id, lookups=True) as uow:
+        claims = await leases.complete_each(uow, [each.lease for each in group])
+        stamps = await uow.rows(
+            STAMP,
+            ids=[each.lease.run_id for each in group],
+            attempts=[claim.attempt_count for claim in claims],
+            refused=[json.dumps(dict(each.request.refused)) for each in group],
+            gave=[bool(each.request.proposals) for each in group],
+        )
+        proposing = [
+            (each, Burst(claim.plan, stamp.accepted_at))
+            for each, claim, stamp in zip(group, claims, stamps, strict=True)
+            if each.request.proposals and claim.plan
+        ]
+        if proposing:
+            await _govern(uow, proposing)
+        for each, claim in zip(group, claims, strict=True):
+            sent, run_id = each.request, each.lease.run_id
+            counts = {"proposals": len(sent.proposals), "refused": sum(sent.refused.values())}
+            uow.audit(AuditEntry(each.actor, "message.extracted", run_id, claim.scope_id, counts))
+        await uow.commit()
+    return [None] * len(group)
+
+
+async def _govern(uow: UnitOfWork, proposing: Sequence[tuple[Extracted, Burst]]) -> None:
+    rows = await uow.rows(SOURCES, ids=[source for each, _ in proposing for source in each.cited])
+    observations = []
+    for each, burst in proposing:
+        (anchor,) = (row for row in rows if row.id == each.lease.run_id)
+        in_session = {row.id: row for row in rows if row.session_id == anchor.session_id}
+        proposals = read_proposals(each.request, in_session)
+        observations.append(Observed(anchor.id, each.actor, anchor.scope_path, proposals, burst))
+    await share_scopes(uow, {row.scope_id for row in rows})
+    await govern(uow, observations)

@@ -10,7 +10,7 @@ from sqlalchemy import text
 
 from memhouse.errors import InvalidArgument
 from memhouse.governance.v1 import governance_pb2 as pb
-from memhouse_governance.governing import govern, lock_scope
+from memhouse_governance.governing import Observed, govern, lock_scope
 from memhouse_governance.proposals import read_proposals
 from memhouse_governance.withdrawal import withdraw_support
 from memhouse_rpc.access import may_write
@@ -88,7 +88,7 @@ async def commit_version(uow: UnitOfWork, lease: Lease, actor: str) -> None:
         # New support comes before the old goes, so what both versions say never leaves.
         async for sections in _staged(uow, version_id):
             proposals = [p for s in sections for p in read_proposals(s, {version_id: version})]
-            await govern(uow, actor, version_id, version.scope_path, proposals, burst)
+            await govern(uow, [Observed(version_id, actor, version.scope_path, proposals, burst)])
         await _settle(uow, actor, version.scope_id, burst, settled)
     await uow.execute(UNSTAGE, id=version_id)
 

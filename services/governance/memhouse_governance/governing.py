@@ -1,7 +1,8 @@
 """Stores proposals, merges repeats with what is there, and passes them through the gates."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from operator import attrgetter
 from uuid import UUID
 
 from memhouse.governance.v1.explanation_pb2 import Producer
@@ -10,7 +11,7 @@ from memhouse_governance.journal import Journal
 from memhouse_governance.knowledge import Knowledge, merged
 from memhouse_governance.masks import mask_if_redacted
 from memhouse_governance.proposals import Proposal
-from memhouse_governance.rules import rules_at
+from memhouse_governance.rules import rules_at_each
 from memhouse_governance.states import State
 from memhouse_governance.succession import hand_on
 from memhouse_store.bulk import BulkInsert
@@ -64,35 +65,60 @@ async def lock_scope(uow: UnitOfWork, scope_id: UUID, *, alone: bool) -> None:
     await uow.lock(scope_id, shared=not alone)
 
 
-async def govern(
-    uow: UnitOfWork,
-    actor: str,
-    observation_id: UUID,
-    scope_path: str,
-    sent: Sequence[Proposal],
-    burst: Burst,
-) -> None:
-    proposals = _distinct(sent)
-    journal = Journal(uow, actor, burst)
-    gatekeeper = Gatekeeper(journal, await rules_at(uow, scope_path))
+async def share_scopes(uow: UnitOfWork, scope_ids: Collection[UUID]) -> None:
+    await uow.lock(*sorted(scope_ids), shared=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Observed:
+    """What one observation proposes."""
+
+    id: UUID
+    actor: str
+    scope_path: str
+    proposals: Sequence[Proposal]
+    burst: Burst
+
+
+class Entangled(Exception):
+    """What one observation does would bear on another, so they cannot be governed together."""
+
+
+async def govern(uow: UnitOfWork, observations: Sequence[Observed]) -> None:
+    observations = [replace(each, proposals=_distinct(each.proposals)) for each in observations]
+    proposals = sorted((p for o in observations for p in o.proposals), key=attrgetter("identity"))
+    if len({proposal.identity for proposal in proposals}) < len(proposals):
+        raise Entangled
+    rules = await rules_at_each(uow, {each.scope_path for each in observations})
     stored = await _lock_or_add(uow, proposals)
+    if len(observations) > 1 and any(k.is_input or k.replaced_by for k in stored.values()):
+        raise Entangled
     gained = await _add_provenance(uow, proposals, stored)
-    supported = []
-    for proposal in proposals:
-        if stored[proposal.identity].id not in gained:
-            continue  # a replay, or an overlapping window
-        before = journal.up_to_date(stored[proposal.identity])
+    journal = Journal(uow, observations[0].actor)
+    for observed in observations:
+        journal.turn_to(observed.actor, observed.burst)
+        gatekeeper = Gatekeeper(journal, rules[observed.scope_path])
+        # The others are replays, or come from overlapping windows.
+        new = [(k, p) for p in observed.proposals if (k := stored[p.identity]).id in gained]
+        await _support(gatekeeper, observed.id, new)
+    await journal.write()
+
+
+async def _support(
+    gatekeeper: Gatekeeper, observation_id: UUID, new: Sequence[tuple[Knowledge, Proposal]]
+) -> None:
+    journal, supported = gatekeeper.journal, []
+    for stored, proposal in new:
+        before = journal.up_to_date(stored)
         action = "proposed" if before.state is State.PROPOSED else "merged"
         journal.change(before, action, {"observation_id": observation_id})
         supported.append((gatekeeper.add_support(before, proposal.knowledge), proposal.knowledge))
     for knowledge, support in supported:  # last, as an heir may be among the proposals too
-        await mask_if_redacted(uow, knowledge)
+        await mask_if_redacted(journal.uow, knowledge)
         await hand_on(gatekeeper, knowledge, support)
-    await journal.write()
 
 
 def _distinct(proposals: Sequence[Proposal]) -> list[Proposal]:
-    """One proposal for each identity, in the order in which their rows are locked."""
     found: dict[bytes, Proposal] = {}
     for proposal in proposals:
         if twin := found.get(proposal.identity):
@@ -103,10 +129,11 @@ def _distinct(proposals: Sequence[Proposal]) -> list[Proposal]:
                 knowledge=merged(twin.knowledge, proposal.knowledge),
             )
         found[proposal.identity] = proposal
-    return [found[identity] for identity in sorted(found)]
+    return list(found.values())
 
 
 async def _lock_or_add(uow: UnitOfWork, proposals: Sequence[Proposal]) -> dict[bytes, Knowledge]:
+    """The proposals are sorted by identity, which is the order in which rows are locked."""
     rows = [
         {name: getattr(proposal, name) for name in OF_PROPOSAL}
         | {name: getattr(proposal.knowledge, name) for name in OF_KNOWLEDGE}

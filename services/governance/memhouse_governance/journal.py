@@ -110,10 +110,14 @@ class Journal:
         self.now = datetime.now(UTC)
         self._actor = actor
         self._burst = burst or Burst(Plan.CURRENT, self.now)
-        self._audited: set[UUID] = set()
+        self._audited: dict[UUID, tuple[str, Burst]] = {}
         self._changed: dict[UUID, Knowledge] = {}
         self._decisions: list[dict[str, Any]] = []
         self._events: list[dict[str, Any]] = []
+
+    def turn_to(self, actor: str, burst: Burst) -> None:
+        """The next changes are another observation's."""
+        self._actor, self._burst = actor, burst
 
     @property
     def last_decision_id(self) -> UUID:
@@ -138,7 +142,7 @@ class Journal:
         self.uow.audit(
             AuditEntry(self._actor, f"knowledge.{action}", knowledge.id, knowledge.scope_id, detail)
         )
-        self._audited.add(knowledge.id)
+        self._audited[knowledge.id] = (self._actor, self._burst)
         return self.keep(knowledge)
 
     def decide(
@@ -202,12 +206,12 @@ class Journal:
         await self.uow.insert(ADD_EVENTS, self._events)
         for knowledge in changed:
             if knowledge.id in self._audited:
-                self._refresh(knowledge)
+                self._refresh(knowledge, *self._audited[knowledge.id])
         if any(knowledge.follow_up for knowledge in changed):
             runs.enqueue_at_commit(
                 self.uow, runs.standing(self.uow.account_id, runs.Kind.FOLLOW_UP)
             )
-        self._audited, self._changed, self._decisions, self._events = set(), {}, [], []
+        self._audited, self._changed, self._decisions, self._events = {}, {}, [], []
 
     def latest(self, row: Row) -> Knowledge:
         return self._changed.get(row.id) or Knowledge.of(row)
@@ -237,14 +241,12 @@ class Journal:
             return replace(knowledge, shared_in=scopes.id_of(self.uow.account_id, scopes.ROOT))
         return knowledge
 
-    def _refresh(self, knowledge: Knowledge) -> None:
+    def _refresh(self, knowledge: Knowledge, actor: str, burst: Burst) -> None:
         """A change's audit entry is what its scope's next refresh finds."""
         if knowledge.shared_in not in (None, knowledge.scope_id):
             detail = {"from_scope_id": knowledge.scope_id}
             self.uow.audit(
-                AuditEntry(
-                    self._actor, "knowledge.shared", knowledge.id, knowledge.shared_in, detail
-                )
+                AuditEntry(actor, "knowledge.shared", knowledge.id, knowledge.shared_in, detail)
             )
         for scope_id in filter(None, {knowledge.scope_id, knowledge.shared_in}):
-            runs.enqueue_at_commit(self.uow, self._burst.refresh(scope_id))
+            runs.enqueue_at_commit(self.uow, burst.refresh(scope_id))

@@ -1,6 +1,7 @@
 """Gate rules: finding the one that holds, and the presets."""
 
-from collections.abc import Mapping
+from collections import ChainMap, defaultdict
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from uuid import UUID
 
@@ -30,11 +31,10 @@ PRESETS: dict[str, dict[tuple[str, str], Rule]] = {
 
 # It has a row even where there is no rule.
 IN_FORCE = text(f"""
-    SELECT EXISTS (SELECT FROM governance.automatic_consent) AS automatic, target, sensitivity,
-           {", ".join(field.name for field in fields(Rule))}
+    SELECT EXISTS (SELECT FROM governance.automatic_consent) AS automatic,
+           scope_id, target, sensitivity, {", ".join(field.name for field in fields(Rule))}
     FROM (SELECT) one LEFT JOIN governance.rules
-        ON retired_at IS NULL AND (scope_id IS NULL OR scope_id = ANY (:lineage))
-    ORDER BY array_position(:lineage, scope_id) DESC NULLS FIRST
+        ON retired_at IS NULL AND (scope_id IS NULL OR scope_id = ANY (:scope_ids))
 """)
 PATH = text("SELECT path FROM ingest.published_scopes WHERE id = :id")
 RETIRE_ALL = text("UPDATE governance.rules SET retired_at = now() WHERE retired_at IS NULL")
@@ -69,12 +69,25 @@ class Rules:
         return self.nearest.get((knowledge.target, knowledge.sensitivity), REVIEW)
 
 
-async def rules_at(uow: UnitOfWork, scope_path: str) -> Rules:
+async def rules_at_each(uow: UnitOfWork, scope_paths: Collection[str]) -> dict[str, Rules]:
     """The nearest scope's rule holds, else the Account's, else review at both gates."""
-    lineage = [scopes.id_of(uow.account_id, path) for path in scopes.lineage(scope_path)]
-    rows = await uow.rows(IN_FORCE, lineage=lineage)
-    nearest = {(row.target, row.sensitivity): Rule(*row[3:]) for row in rows if row.id}
-    return Rules(nearest, rows[0].automatic)
+    lineages = {
+        path: [scopes.id_of(uow.account_id, level) for level in scopes.lineage(path)]
+        for path in scope_paths
+    }
+    rows = await uow.rows(IN_FORCE, scope_ids=list(set().union(*lineages.values())))
+    own: dict[UUID | None, dict[tuple[str, str], Rule]] = defaultdict(dict)
+    for _, scope_id, target, sensitivity, *rule in rows:
+        if target:
+            own[scope_id][target, sensitivity] = Rule(*rule)
+    return {
+        path: Rules(ChainMap(*(own[level] for level in (*lineage, None))), rows[0].automatic)
+        for path, lineage in lineages.items()
+    }
+
+
+async def rules_at(uow: UnitOfWork, scope_path: str) -> Rules:
+    return (await rules_at_each(uow, [scope_path]))[scope_path]
 
 
 async def rules_in(uow: UnitOfWork, scope_id: UUID) -> Rules:

@@ -102,7 +102,7 @@ async def build(wiring: Wiring, gateway: ModelGateway) -> Service:
             ProjectionService(store, embedding, sketches, Search(store, embedding, sketches))
         ],
         handlers={
-            Kind.REFRESH: Refresh(store, embedding).run,
+            Kind.REFRESH: Refresh(store, embedding, wiring.attempts.crowd).run,
             Kind.REEMBED: maintenance.reembed,
             Kind.REBUILD: maintenance.rebuild,
         },

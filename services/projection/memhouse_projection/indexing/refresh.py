@@ -18,6 +18,7 @@ from memhouse_projection.indexing.removal import clear_scope
 from memhouse_projection.indexing.stages import PLANS, STAGES, Stage
 from memhouse_projection.indexing.vectors import VectorIndex
 from memhouse_projection.indexing.versions import index_version
+from memhouse_rpc.limiting import Crowd
 from memhouse_store import leases
 from memhouse_store.database import Store
 from memhouse_store.leases import Lease, Outcome
@@ -38,6 +39,7 @@ def setback_of(failure: ModelFailure) -> Setback:
 class Refresh:
     store: Store
     embedding: Embedding
+    crowd: Crowd
 
     async def run(self, job: Job) -> Outcome:
         job.require(PERMISSION_INDEX)
@@ -50,7 +52,7 @@ class Refresh:
                 await clear_scope(uow, scope_id)
             backlog = await Backlog.of(uow, scope_id)
             await uow.commit()
-        attempt = _Attempt(self.store, self.embedding, lease, scope_id, backlog)
+        attempt = _Attempt(self.store, self.embedding, self.crowd, lease, scope_id, backlog)
         for stage in PLANS[plan]:
             await attempt.work(stage)
         try:
@@ -64,6 +66,7 @@ class Refresh:
 class _Attempt:
     store: Store
     embedding: Embedding
+    crowd: Crowd
     lease: Lease
     scope_id: UUID
     backlog: Backlog
@@ -103,6 +106,7 @@ class _Attempt:
             cursor, seq = Cursor(self.scope_id, feed, index.name), 0
             deadline = time.monotonic() + SLICE_SECONDS
             while seq < self.backlog.last[feed] and time.monotonic() < deadline:
+                await self.crowd.give_way()
                 seq = await step(cursor, index)
             self.unfinished |= seq < self.backlog.last[feed]
 

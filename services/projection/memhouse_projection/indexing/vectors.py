@@ -133,7 +133,7 @@ def _entries(scope_id: UUID, items: Sequence[Item], made: Embeddings) -> list[En
             "type": item.type,
             "since": item.since,
             "sketch": signs_of(rotated(vector, made.space)),
-            "embedding": HalfVector(vector).to_text(),
+            "embedding": HalfVector(vector).to_binary(),
         }
         for item, vectors in zip(items, made.vectors, strict=True)
         for passage, vector in enumerate(vectors)

@@ -11,10 +11,10 @@ from cachetools import TTLCache
 from memhouse.errors import Unavailable
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_models.embedding import Embedding
-from memhouse_models.endpoints import Choice, Role
+from memhouse_models.endpoints import Role
 from memhouse_models.failures import ModelFailure
-from memhouse_models.gateway import choice_for
 from memhouse_models.meter import Purpose
+from memhouse_models.standing import Standing, standing_of
 from memhouse_projection.items import ItemType
 from memhouse_projection.searching.candidates import candidates_of
 from memhouse_projection.searching.naming import names_known
@@ -57,8 +57,8 @@ class Search:
             uow = await held.enter_async_context(begin())
             reading = await reading_at(uow, caller, path, request.peer_key, descendants=descendants)
             names = await names_known(uow, reading, as_of, request.query)
-            choice = await choice_for(uow, Role.EMBEDDER)
-            call = self._embed(gist_of(request.query, names), choice, caller.account_id)
+            standing = await standing_of(uow, Role.EMBEDDER)
+            call = self._embed(gist_of(request.query, names), standing, caller.account_id)
             view = await View.of(uow, reading, types or tuple(ItemType), as_of)
             query = understand(request.query, names, as_of or datetime.now(UTC))
             retrieval = await Retrieval.by_words(uow, view, query, limit)
@@ -80,14 +80,14 @@ class Search:
         return answer
 
     def _embed(
-        self, gist: str, choice: Choice | None, account_id: UUID
+        self, gist: str, standing: Standing, account_id: UUID
     ) -> asyncio.Task[Meaning | str]:
         """The task gives the query's vector, or the class of the failure."""
 
         async def embed() -> Meaning | str:
-            purpose = Purpose(account_id, is_query=True)
+            purpose = Purpose(account_id, is_query=True, clearance=standing.clearance())
             try:
-                endpoint = self._embedding.resolve(choice)
+                endpoint = self._embedding.resolve(standing.choice)
                 return Meaning.of(await self._embedding.embed(endpoint, [gist], purpose))
             except ModelFailure as failure:
                 return failure.error_class

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from pgvector import HalfVector
 from sqlalchemy import text
 
 from memhouse_models.embedding import Embeddings
@@ -14,7 +15,7 @@ from memhouse_store.unit_of_work import UnitOfWork
 
 SHORTLIST = 3  # times as many sketches as are wanted have their vectors compared
 
-DISTANCE = "embedding <#> (SELECT :vector ::real[]::halfvec)"
+DISTANCE = "embedding <#> (SELECT :vector ::halfvec)"
 IN_SCOPES = text(f"""
     SELECT item_id, type FROM projection.vectors
     WHERE scope_id = ANY (:scopes) AND embedder = :embedder AND {WANTED} AND {BEGUN}
@@ -38,8 +39,8 @@ class Meaning:
     def of(cls, made: Embeddings) -> "Meaning":
         passages = made.vectors[0]
         vector = unit(sum(passages[1:], passages[0]))
-        parameters: dict[str, object] = {"embedder": made.space.identity, "vector": vector.tolist()}
-        return cls(made.space, vector, parameters)
+        packed = HalfVector(vector).to_binary()
+        return cls(made.space, vector, {"embedder": made.space.identity, "vector": packed})
 
 
 async def nearest(

@@ -1,0 +1,110 @@
+"""One instant model for every system: a fact for each turn, and cheap vectors.
+
+python -m benchmarks.mock PORT. It has a process of its own, so that it never waits for the load.
+"""
+
+import base64
+import json
+import re
+import sys
+import zlib
+from functools import lru_cache
+
+import numpy as np
+import uvloop
+from aiohttp import web
+
+WIDTH = 384
+OWNS = re.compile(r"I own (the [a-z]+ [a-z]+ \d+)\.")
+SPOKEN = re.compile(rf"(\w+): {OWNS.pattern}")  # as the peers are given a turn
+
+
+def for_memhouse(payload):
+    if "anchors" not in payload:
+        return {"edges": []}  # dream-time
+    anchor = payload["messages"][-1]
+    candidates = [
+        {
+            "statement": f"{anchor['name']} owns {found[1]}.",
+            "span": found[0],
+            "source_ids": [anchor["id"]],
+            "subject": anchor["speaker"],
+            "kind": "fact",
+            "confidence": "stated",
+            "sensitivity": "internal",
+            "target": "peer",
+            "relevant_from": None,
+            "relevant_until": None,
+        }
+        for found in OWNS.finditer(anchor["text"])
+    ]
+    return {"anchors": [{"anchor_id": anchor["id"], "candidates": candidates}]}
+
+
+def for_mem0(new_messages):
+    return {
+        "memory": [{"text": f"{who} owns {what}."} for who, what in SPOKEN.findall(new_messages)]
+    }
+
+
+def for_hindsight(text):
+    """Its consolidation is told that there is nothing to do, which costs it least."""
+    rest = {"when": "N/A", "where": "N/A", "why": "N/A", "fact_type": "world"}
+    facts = [
+        {"what": f"{who} owns {what}.", "who": who, "entities": [who], **rest}
+        for who, what in SPOKEN.findall(text)
+    ]
+    return {"facts": facts} if facts else {"creates": [], "updates": [], "deletes": []}
+
+
+async def chat(request):
+    body = await request.json()
+    asked = body["messages"][-1]["content"]
+    match body["model"]:
+        case "for-memhouse":
+            answer = for_memhouse(json.loads(asked))
+        case "for-mem0":
+            answer = for_mem0(asked.rpartition("## New Messages")[2])
+        case _:
+            answer = for_hindsight(asked)
+    message = {"role": "assistant", "content": json.dumps(answer)}
+    return web.json_response(
+        {
+            "model": "mock",
+            "choices": [{"index": 0, "finish_reason": "stop", "message": message}],
+            "usage": {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120},
+        }
+    )
+
+
+@lru_cache(100_000)
+def of_word(word):
+    return np.random.default_rng(zlib.crc32(word.encode())).standard_normal(WIDTH, np.float32)
+
+
+def embedding(text, encoding):
+    """Texts that share words are near."""
+    vector = sum(map(of_word, re.findall(r"\w{3,}", text.lower())), of_word(""))
+    vector = vector / np.linalg.norm(vector)
+    if encoding == "base64":
+        return base64.b64encode(vector.tobytes()).decode()
+    return vector.astype(float).round(6).tolist()
+
+
+async def embeddings(request):
+    body = await request.json()
+    texts = [body["input"]] if isinstance(body["input"], str) else body["input"]
+    data = [
+        {"index": at, "embedding": embedding(text, body.get("encoding_format"))}
+        for at, text in enumerate(texts)
+    ]
+    usage = {"prompt_tokens": 10, "total_tokens": 10}
+    return web.json_response({"model": "mock", "data": data, "usage": usage})
+
+
+if __name__ == "__main__":
+    app = web.Application(client_max_size=2**26)
+    app.router.add_post("/v1/chat/completions", chat)
+    app.router.add_post("/v1/embeddings", embeddings)
+    listen = {"host": "127.0.0.1", "port": int(sys.argv[1])}
+    web.run_app(app, **listen, access_log=None, print=None, loop=uvloop.new_event_loop())

@@ -1,0 +1,61 @@
+"""memhouse, Hindsight and Mem0, one after another: the median of three runs."""
+
+import statistics
+import sys
+from argparse import ArgumentParser
+from collections import defaultdict
+from pathlib import Path
+
+import uvloop
+
+from benchmarks.peers import batches
+from benchmarks.peers.measures import measured
+from benchmarks.peers.systems import Hindsight, Mem0, Memhouse, mock_model
+from benchmarks.script import Script
+
+SYSTEMS = {kind.__name__.lower(): kind for kind in (Memhouse, Hindsight, Mem0)}
+# Each with the function that picks the best peer.
+MEASURES = {
+    "accepted": ("Accepted a second by REST, 32 clients", max),
+    "facts": ("Messages a second to a stored fact with its vector", max),
+    "lone": ("One message until a search finds its fact, ms", min),
+    "vector": ("One message until its fact has a vector, ms", min),
+    "search": ("Search median, ms", min),
+    "memory": ("Most memory under load, MiB", min),
+    "batches": ("Accepted a second in batches of 500", max),
+}
+
+
+async def one_run(mock, options):
+    for name in options.only:
+        async with SYSTEMS[name].started(mock) as system:
+            yield name, await measured(system, Script(options.locomo), options.messages)
+    if "memhouse" in options.only:
+        for name, way in (("memhouse", batches.by_grpc), ("pgbench", batches.by_pgbench)):
+            async with Memhouse.started(mock) as system:
+                yield name, {"batches": await way(system, Script(options.locomo))}
+
+
+async def main(options):
+    found = defaultdict(lambda: defaultdict(list))
+    async with mock_model() as mock:
+        for run in range(options.runs):
+            async for name, figures in one_run(mock, options):
+                print(f"Run {run + 1}, {name}:", {k: round(v, 1) for k, v in figures.items()})
+                for measure, figure in figures.items():
+                    found[measure][name].append(figure)
+    for measure, (title, best) in MEASURES.items():
+        medians = {name: statistics.median(runs) for name, runs in found[measure].items()}
+        line = ", ".join(f"{name} {median:,.1f}" for name, median in medians.items())
+        if (ours := medians.pop("memhouse", None)) and medians:
+            line += f"; {ours / best(medians.values()):.2f} times the best other's"
+        print(f"{title}: {line}")
+
+
+parser = ArgumentParser(prog="python -m benchmarks.peers", description=__doc__)
+parser.add_argument("locomo", type=Path, help="LoCoMo's JSON file")
+parser.add_argument("--runs", type=int, default=3)
+parser.add_argument("--messages", type=int, default=3000, help="in the backlog")
+parser.add_argument("--only", nargs="+", choices=SYSTEMS, default=list(SYSTEMS))
+sys.stdout.reconfigure(line_buffering=True)
+uvloop.run(main(parser.parse_args()))
