@@ -40,8 +40,8 @@ async def test_adjacent_messages_of_one_session_share_a_call(site, idle_account,
 
     assert sorted(map(len, batches(model))) == [1, 4]
     assert statements(await idle_account.knowledge()) == FACTS
-    commits = "SELECT count(*), count(DISTINCT xmin::text) FROM ledger.runs WHERE lane = 'ingest'"
-    assert await site.rows(commits) == [(5, 5)]
+    runs = "SELECT state, attempt - snoozes FROM ledger.runs WHERE lane = 'ingest'"
+    assert await site.rows(runs) == [("completed", 1)] * 5
 
 
 async def test_each_anchor_has_its_own_allowlist_and_outcome(site, idle_account, model):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 
 import pytest
 
@@ -102,7 +103,7 @@ async def test_a_killed_import_is_all_undone(site, version_1, tmp_path, is_repea
         holder.transaction(),
     ):
         await holder.execute("LOCK ingest.erased_sources")  # the last records to be written
-        where = {"portability_address": log.read_text().split()[-1]}
+        where = {"portability_address": re.search(r"portability at ([\d.:]+)", log.read_text())[1]}
         key = {"operator_key": site.settings["operator_key"]}
         command = asyncio.create_task(memhouse("import", str(file), **where, **key))
         await eventually(lambda: site.count(BLOCKED))

@@ -107,10 +107,12 @@ async def every_caller(site, account):
     return callers
 
 
-async def is_let_in(channel, method, credential):
+async def is_let_in(channel, method, who, credential):
+    """An RPC that checks the lease itself does so after it has read the request."""
+    body = b"" if method.call.checks_lease and who == "ended run" else NOT_PROTOBUF
     metadata = [("authorization", f"Bearer {credential}")] if credential else []
     with pytest.raises(grpc.aio.AioRpcError) as failure:
-        await channel.unary_unary(method.path)(NOT_PROTOBUF, metadata=metadata)
+        await channel.unary_unary(method.path)(body, metadata=metadata)
     if failure.value.code() is grpc.StatusCode.INVALID_ARGUMENT:
         return True
     assert failure.value.code().name in ("UNAUTHENTICATED", "PERMISSION_DENIED", "ABORTED")
@@ -130,7 +132,7 @@ async def test_every_rpc_lets_in_exactly_its_callers(site, idle_account):
 
     async with grpc.aio.insecure_channel(site.addresses["admin"]) as channel:
         for method in METHODS.values():
-            let_in = {who for who in callers if await is_let_in(channel, method, callers[who])}
+            let_in = {c[0] for c in callers.items() if await is_let_in(channel, method, *c)}
             name = method.descriptor.name
             assert (name, let_in) == (name, ALLOWED[name] or set(callers))
 

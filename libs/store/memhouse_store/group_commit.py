@@ -11,10 +11,11 @@ from memhouse.errors import Unavailable
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
+Waiting = tuple[Item, asyncio.Future[Result]]
 
 MOST_TURNS = 50  # of the event loop
 QUIET_TURNS = 8
+PATIENCE_SECONDS = 0.25
 
 
 async def _while_growing(queue: Sized) -> None:
@@ -30,6 +31,7 @@ async def _while_growing(queue: Sized) -> None:
 class GroupCommit(Generic[Item, Result]):
     """Whatever arrives during one commit goes into the next, so a lone write never waits.
 
+    One that is slow, as when it waits for a lock, is overtaken, but by one at a time.
     `write` returns a result for each item. `share` is the part of a full group that an item takes.
     """
 
@@ -40,7 +42,7 @@ class GroupCommit(Generic[Item, Result]):
     ) -> None:
         self._write = write
         self._share = share
-        self._queues: dict[UUID, deque[tuple[Item, asyncio.Future[Result]]]] = {}
+        self._queues: dict[UUID, deque[Waiting[Item, Result]]] = {}
         self._writers: set[asyncio.Task[None]] = set()
 
     def submit(self, account_id: UUID, item: Item) -> asyncio.Future[Result]:
@@ -59,21 +61,28 @@ class GroupCommit(Generic[Item, Result]):
 
     async def _drain(self, account_id: UUID) -> None:
         queue = self._queues[account_id]
-        while queue:
-            await _while_growing(queue)
-            group, filled = [], 0.0
-            while queue and filled < 1:
-                item, result = queue.popleft()
-                if not result.cancelled():
-                    group.append((item, result))
-                    filled += self._share(item)
-            if group:
-                await self._commit(account_id, group)
+        commits: set[asyncio.Task[None]] = set()
+        while queue or commits:
+            if queue and len(commits) < 2:
+                await _while_growing(queue)
+                if group := self._next_group(queue):
+                    commits.add(asyncio.create_task(self._commit(account_id, group)))
+            if commits:
+                _, commits = await asyncio.wait(
+                    commits, timeout=PATIENCE_SECONDS, return_when=asyncio.FIRST_COMPLETED
+                )
         del self._queues[account_id]
 
-    async def _commit(
-        self, account_id: UUID, group: list[tuple[Item, asyncio.Future[Result]]]
-    ) -> None:
+    def _next_group(self, queue: deque[Waiting[Item, Result]]) -> list[Waiting[Item, Result]]:
+        group, filled = [], 0.0
+        while queue and filled < 1:
+            item, result = queue.popleft()
+            if not result.cancelled():
+                group.append((item, result))
+                filled += self._share(item)
+        return group
+
+    async def _commit(self, account_id: UUID, group: list[Waiting[Item, Result]]) -> None:
         try:
             values = await self._write(account_id, [item for item, _ in group])
         except Exception as error:
