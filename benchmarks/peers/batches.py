@@ -3,6 +3,7 @@
 import asyncio
 import re
 import time
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,32 +19,31 @@ from memhouse_store.unit_of_work import APPEND_AUDIT
 from tests.support.commands import run
 
 SIZE = 500
-BATCHES = 40
-CLIENTS = 2  # so that one batch is being read while another commits
+BATCHES = 200
+CLIENTS = 4  # so that some batches are being read while others commit
 
 
 async def by_grpc(system, script):
-    requests = iter(
-        [
-            pb.IngestBatchRequest(messages=[system.fields(said) for said in islice(script, SIZE)])
-            for _ in range(BATCHES)
-        ]
-    )
+    def batch(client):
+        turns = (replace(t, session=f"{client}-{t.session}") for t in islice(script, SIZE))
+        return pb.IngestBatchRequest(messages=map(system.fields, turns))
+
+    batches = [[batch(client) for _ in range(BATCHES // CLIENTS)] for client in range(CLIENTS)]
     channels = Channels(system.client_file["grpc"])
 
-    async def client():
+    async def client(requests):
         for request in requests:
             await channels.call(request, pb.IngestBatchResponse, system.key)
 
     began = time.perf_counter()
-    await asyncio.gather(*(client() for _ in range(CLIENTS)))
+    await asyncio.gather(*map(client, batches))
     rate = SIZE * BATCHES / (time.perf_counter() - began)
     await channels.close()
     return rate
 
 
 async def by_pgbench(system, script):
-    """It makes only the ids. It looks up no Peer or session, and hashes nothing."""
+    """It makes only the ids: it finds no Peer or session, joins no refresh, hashes no text."""
     await system.remember(next(script))
     await idle(system)
     first = await system.database.fetchrow("SELECT * FROM ingest.messages")
@@ -54,17 +54,16 @@ async def by_pgbench(system, script):
         **{name: value for name, value in first.items() if name not in ("id", "content")},
         "scope_ids": first["scope_id"],
         "salt": f"\\x{first['salt'].hex()}",
-        "kinds": "extraction",
-        "lanes": "ingest",
-        "priorities": "live",
-        "plans": "current-v1",
-        "delays": "0",
-        **dict.fromkeys(("turnstiles", "arguments", "traceparents")),
+        "places": 1,
         "actors": f"key:{first['id']}",
         "actions": "message.accepted",
         "details": detail,
     }
     columns = {name: [value and str(value)] * SIZE for name, value in alike.items()}
+    pattern = {"kinds": "extraction", "lanes": "ingest", "priorities": "live", "delays": "0"}
+    pattern |= {"plans": "current-v1", "turnstiles": None, "arguments": None, "traceparents": None}
+    columns |= {name: [value] for name, value in pattern.items()}
+    columns["scopes"] = [str(first["scope_id"])]
     columns["utc_offset"] = ["0"] * SIZE
     columns["content"] = [said.text for said in islice(script, SIZE)]
     literal = "SELECT $1::text[]::text"

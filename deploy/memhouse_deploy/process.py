@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 
 import asyncpg
+from google.protobuf.message import Message
 
 from memhouse.errors import Unavailable
 from memhouse_deploy import servers, wiring
@@ -25,6 +26,7 @@ from memhouse_models.gateway import ModelGateway
 from memhouse_models.transport import Transport
 from memhouse_rpc.authentication import Authenticator
 from memhouse_rpc.channels import Channels
+from memhouse_rpc.handling import Rpc
 from memhouse_rpc.health import Health
 from memhouse_rpc.limiting import CallLimits, RateLimit
 from memhouse_rpc.server import Server
@@ -59,13 +61,18 @@ async def running(
         if own:
             process = await _start(stack, settings, own, lanes, health)
         else:
-            process = _calling(stack, settings, settings.addresses)
+            process = _calling(stack, settings, settings.addresses, {})
         await health.set_serving(True)
         yield process
 
 
-def _calling(stack: AsyncExitStack, settings: Settings, addresses: dict[str, str]) -> Process:
-    channels = Channels(addresses, settings.tls)
+def _calling(
+    stack: AsyncExitStack,
+    settings: Settings,
+    addresses: dict[str, str],
+    at_hand: Mapping[type[Message], Rpc],
+) -> Process:
+    channels = Channels(addresses, settings.tls, at_hand if settings.direct_calls else None)
     stack.push_async_callback(channels.close)
     return Process(addresses, channels)
 
@@ -103,7 +110,7 @@ async def _start(
     limits = _limits(settings)
     server = Server(health, limits)
     own = dict.fromkeys(names, listen(server, settings))
-    process = _calling(stack, settings, settings.addresses | own)
+    process = _calling(stack, settings, settings.addresses | own, server.rpcs)
     config = model_config(settings)
     transport = Transport(config.pool_size, config.timeout_seconds)
     stack.push_async_callback(transport.close)

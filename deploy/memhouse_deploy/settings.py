@@ -116,6 +116,7 @@ class Settings(BaseSettings):
     projection_address: Address | None = None
     portability_address: Address | None = None
     admin_address: Address | None = None
+    direct_calls: bool = True
 
     tls_ca_file: Path | None = None
     tls_cert_file: Path | None = None

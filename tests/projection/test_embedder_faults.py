@@ -75,3 +75,12 @@ async def test_its_retry_after_pauses_no_lane(site, account, model):
 
     await eventually(lambda: site.count("ledger.runs WHERE last_error_class = 'rate_limited'"))
     assert await site.count("ledger.pauses") == 0
+
+
+async def test_one_that_ignores_the_encoding_gives_the_same_vectors(site, account, model):
+    for model.knows_base64 in (True, False):
+        await account.say("I collect maps.", session_id=str(model.knows_base64))
+        await site.settle()
+
+    first, second = await site.rows("SELECT embedding::text FROM projection.vectors")
+    assert first == second

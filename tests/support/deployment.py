@@ -44,6 +44,7 @@ async def deployment_on(servers, model, stack, folder):
         "signing_key": SIGNING_KEY,
         "operator_key": OPERATOR_KEY,
         "grpc_listen": "127.0.0.1:0",
+        "direct_calls": False,  # as between processes; the tests of `up` call directly
         "drain_seconds": 3,
         "blob_dir": folder / "blobs",
         **model.settings,

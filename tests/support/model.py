@@ -5,6 +5,8 @@ import inspect
 import json
 import re
 import zlib
+from array import array
+from base64 import b64encode
 from collections import defaultdict
 
 from aiohttp import web
@@ -33,7 +35,7 @@ class ScriptedModel:
     def __init__(self):
         self.chats, self.embeddings, self.keys = [], [], []
         self.on_chat = self.on_embed = lambda body: None
-        self.width = 64
+        self.width, self.knows_base64 = 64, True
         self._claims = defaultdict(list)
         self._edges, self._deductions = [], []
         self._open = asyncio.Event()
@@ -167,5 +169,8 @@ class ScriptedModel:
 
     async def _embed(self, request):
         body, reply = await self._intercepted(request, self.embeddings, "on_embed")
-        data = [{"index": at, "embedding": self.vector(t)} for at, t in enumerate(body["input"])]
+        vectors = map(self.vector, body["input"])
+        if self.knows_base64 and body.get("encoding_format") == "base64":
+            vectors = (b64encode(array("f", vector)).decode() for vector in vectors)
+        data = [{"index": at, "embedding": vector} for at, vector in enumerate(vectors)]
         return web.json_response({"data": data[::-1]}) if reply is None else reply

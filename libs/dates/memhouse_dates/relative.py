@@ -25,6 +25,7 @@ from memhouse_dates.vocabulary import (
     VAGUE_COUNTS,
     WEEKDAYS,
     any_of,
+    longest_first,
 )
 
 _COUNTS = {word: n for table in NUMBER_WORDS.values() for word, n in table.items() if n < 100}
@@ -38,8 +39,9 @@ _ABOUT = (
 _AMOUNT = regex.compile(
     rf"(?r)(?:(?P<lead>\b(?:for|in|vor|seit|desde hace|hace|há|il y a|depuis|dans"
     r"|через|قبل|منذ)) )?"
-    rf"{_ABOUT}(?:(?P<half>\bhalf an?)|(?P<vague>{any_of(VAGUE_COUNTS)})"
-    rf"|(?<![\d.,])(?P<digits>\d{{1,3}})|(?:(?P<word>{any_of(_COUNTS)})[ -]?){{1,3}}) ?\Z"
+    rf"{_ABOUT}(?:(?P<half>\bhalf an?)|(?P<vague>{any_of(VAGUE_COUNTS, longest_first)})"
+    r"|(?<![\d.,])(?P<digits>\d{1,3})"
+    rf"|(?:(?P<word>{any_of(_COUNTS, longest_first)})[ -]?){{1,3}}) ?\Z"
 )
 _AGO = regex.compile(r" ?(?:(?:ago|back|fa|atrás|geleden|temu|назад|önce|पहले)\b|前|전|ที่แล้ว)")
 _AHEAD = regex.compile(r" ?(?:(?:from now|sonra|बाद)\b|後|后|후)")

@@ -1,6 +1,8 @@
 """The words of date phrases, in lower case. Spellings of one meaning are joined by a slash."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import groupby
+from operator import itemgetter
 from typing import TypeVar
 
 import regex
@@ -15,13 +17,23 @@ def _words(meanings: Mapping[_Meaning, str]) -> dict[str, _Meaning]:
     return {word: meaning for meaning, words in meanings.items() for word in words.split("/")}
 
 
-def any_of(words: Iterable[str]) -> str:
-    """A pattern for whole words, the longest first. Scripts without spaces have no word edges."""
-    ordered = sorted(words, key=lambda word: (-len(word), word))
-    spaced = "|".join(word for word in ordered if not _UNSPACED.match(word))
-    unspaced = "|".join(word for word in ordered if _UNSPACED.match(word))
+def longest_first(words: Iterable[str]) -> str:
+    return "|".join(sorted(words, key=lambda word: (-len(word), word)))
+
+
+def _by_initial(words: Iterable[str]) -> str:
+    """Several times quicker than one long choice. Only forwards does it try the longest first."""
+    groups = groupby(sorted(words), itemgetter(0))
+    return "|".join(f"{first}(?:{longest_first(w[1:] for w in group)})" for first, group in groups)
+
+
+def any_of(words: Collection[str], choice: Callable[[Iterable[str]], str] = _by_initial) -> str:
+    """A pattern for whole words. Scripts without spaces have no word edges."""
+    spaced = choice(word for word in words if not _UNSPACED.match(word))
+    unspaced = choice(word for word in words if _UNSPACED.match(word))
     choices = [rf"\m(?:{spaced})\M"] if spaced else []
-    return "(?:" + "|".join([*choices, unspaced] if unspaced else choices) + ")"
+    choices += [unspaced] if unspaced else []
+    return f"(?:{'|'.join(choices)})"
 
 
 _CALENDARS = """\

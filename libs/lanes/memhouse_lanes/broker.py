@@ -101,11 +101,3 @@ class Broker:
     async def close(self) -> None:
         with suppress(*NatsFailure):
             await self.client.close()
-
-
-async def pause(heard: asyncio.Event, seconds: float) -> None:
-    """Wait for a signal, or until it is time to poll anyway."""
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await heard.wait()
-    heard.clear()

@@ -5,8 +5,9 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 from uuid import UUID
 
-from memhouse_lanes.broker import Broker, pause
+from memhouse_lanes.broker import Broker
 from memhouse_store import leases
+from memhouse_store.pausing import pause
 
 POLL_SECONDS = 1
 

@@ -16,6 +16,8 @@ from memhouse_lanes.streams import JobMessage
 from memhouse_store.runs import Kind, Lane, Priority
 from memhouse_telemetry import tracing
 
+GIVE_WAY_SECONDS = 0.75
+
 
 class Worker:
     def __init__(
@@ -52,7 +54,7 @@ class Worker:
         deliveries = await Deliveries.open(self._broker, self._lane, priority)
         try:
             while True:
-                await self._attempts.crowd.give_way()
+                await self._attempts.crowd.give_way(GIVE_WAY_SECONDS)
                 messages = await deliveries.next(await self._free_slots(priority))
                 # The other priority may have taken some of the slots meanwhile.
                 while messages:

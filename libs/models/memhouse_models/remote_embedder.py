@@ -1,5 +1,6 @@
 """Embeddings from an OpenAI-compatible endpoint, whose limits are learnt from its refusals."""
 
+from base64 import b64decode
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -50,10 +51,15 @@ class RemoteEmbedder:
         self, endpoint: Endpoint, batch: Sequence[str], metered: Metered
     ) -> list[Vector]:
         async with metered() as tally:
-            body = {"model": endpoint.model, "input": batch}
+            body = {"model": endpoint.model, "input": batch, "encoding_format": "base64"}
             answer = await self._transport.post(endpoint, "embeddings", body)
             tally.count(answer.get("usage"), sum(map(len, batch)))
             return _vectors_of(answer, len(batch))
+
+
+def _numbers(embedding: object) -> object:
+    """Base64 is what OpenAI's own clients ask for. Some endpoints answer with a list regardless."""
+    return np.frombuffer(b64decode(embedding), "<f4") if isinstance(embedding, str) else embedding
 
 
 def _vectors_of(answer: Mapping[str, Any], count: int) -> list[Vector]:
@@ -62,7 +68,7 @@ def _vectors_of(answer: Mapping[str, Any], count: int) -> list[Vector]:
         placed = {
             item.get("index", at): item["embedding"] for at, item in enumerate(answer["data"])
         }
-        matrix = np.array([placed[index] for index in range(count)], dtype=np.float32)
+        matrix = np.array([_numbers(placed[index]) for index in range(count)], dtype=np.float32)
     except (LookupError, TypeError, ValueError, AttributeError):
         raise Transient("malformed_response") from None
     if matrix.ndim != 2 or not np.isfinite(matrix).all():

@@ -16,6 +16,7 @@ from memhouse.wire import status
 from memhouse.wire.catalogue import BY_NAME, METHODS
 from memhouse.wire.json_codec import Json, request_of, to_json
 from memhouse.wire.tls import Tls, open_channel
+from memhouse_rpc.handling import Rpc
 from memhouse_store.guard import refuse_if_connection_held
 from memhouse_telemetry import tracing
 
@@ -36,7 +37,15 @@ Response = TypeVar("Response", bound=Message)
 
 
 class Channels:
-    def __init__(self, addresses: Mapping[str, str], tls: Tls | None = None) -> None:
+    """A plain call of an RPC that is `at_hand`, in this process, skips the network and no check."""
+
+    def __init__(
+        self,
+        addresses: Mapping[str, str],
+        tls: Tls | None = None,
+        at_hand: Mapping[type[Message], Rpc] | None = None,
+    ) -> None:
+        self._at_hand = at_hand
         self._by_address: dict[str, grpc.aio.Channel] = {
             a: open_channel(grpc.aio, a, tls, OPTIONS) for a in {*addresses.values()}
         }
@@ -44,8 +53,11 @@ class Channels:
         self._warned_of: TTLCache[str, bool] = TTLCache(100, REMIND_SECONDS)
 
     async def call(self, request: Message, response: type[Response], credential: str) -> Response:
+        body = request.SerializeToString()
+        if self._at_hand and (rpc := self._at_hand.get(type(request))):
+            return response.FromString(await rpc.answer(body, _metadata(credential)))
         with self._calling(type(request), "unary_unary", credential) as start:
-            return response.FromString(await start(request.SerializeToString()))
+            return response.FromString(await start(body))
 
     async def ask(self, credential: str, rpc: str, /, **fields: object) -> Json:
         """Call an RPC by its name. The fields and the answer are spelt as in REST."""
@@ -101,10 +113,8 @@ class Channels:
     def _calling(
         self, request: type[Message], shape: str, credential: str
     ) -> Iterator[Callable[..., Any]]:
-        refuse_if_connection_held("A gRPC call")
-        method = METHODS[request]
+        method, metadata = METHODS[request], tuple(_metadata(credential).items())
         rpc = getattr(self._channels[method.owner], shape)(method.path)
-        metadata = (("authorization", f"Bearer {credential}"), *tracing.headers().items())
         try:
             yield partial(rpc, timeout=method.timeout, metadata=metadata)
         except grpc.aio.AioRpcError as failure:
@@ -124,6 +134,11 @@ class Channels:
     async def close(self) -> None:
         for channel in self._by_address.values():
             await channel.close(None)
+
+
+def _metadata(credential: str) -> dict[str, str]:
+    refuse_if_connection_held("A gRPC call")
+    return {"authorization": f"Bearer {credential}", **tracing.headers()}
 
 
 async def _write(requests: AsyncIterator[Message], call: Any) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager
 from typing import Any
 
@@ -22,6 +22,15 @@ from memhouse_telemetry import metrics, tracing
 log = logging.getLogger(__name__)
 
 Context = grpc.aio.ServicerContext[bytes, bytes]
+Metadata = Mapping[str, Any]
+
+
+@asynccontextmanager
+async def _aborting(context: Context) -> AsyncIterator[Metadata]:
+    try:
+        yield dict(context.invocation_metadata() or ())
+    except errors.MemhouseError as failure:
+        await context.abort(*status.to_grpc(failure))
 
 
 async def _write(answers: AsyncGenerator[Message, None], context: Context) -> None:
@@ -60,22 +69,27 @@ class Rpc:
             return grpc.unary_stream_rpc_method_handler(self._give_stream)
         return grpc.unary_unary_rpc_method_handler(self._answer)
 
-    async def _answer(self, body: bytes, context: Context) -> bytes:
-        async with self._admitted(context) as caller:
+    async def answer(self, body: bytes, metadata: Metadata) -> bytes:
+        """A call of one message each way, whether it came by gRPC or from this process."""
+        async with self._admitted(metadata, len(body)) as caller:
             answer: Message = await self.use_case(self._request(body), caller)
             return answer.SerializeToString()
 
+    async def _answer(self, body: bytes, context: Context) -> bytes:
+        async with _aborting(context) as metadata:
+            return await self.answer(body, metadata)
+
     async def _take_stream(self, bodies: AsyncIterator[bytes], context: Context) -> bytes:
-        async with self._admitted(context) as caller:
+        async with _aborting(context) as metadata, self._admitted(metadata) as caller:
             answer: Message = await self.use_case((self._request(b) async for b in bodies), caller)
             return answer.SerializeToString()
 
     async def _give_stream(self, body: bytes, context: Context) -> None:
-        async with self._admitted(context) as caller:
+        async with _aborting(context) as metadata, self._admitted(metadata) as caller:
             await _write(self.use_case(self._request(body), caller), context)
 
     async def _exchange(self, bodies: AsyncIterator[bytes], context: Context) -> None:
-        async with self._admitted(context) as caller:
+        async with _aborting(context) as metadata, self._admitted(metadata) as caller:
             await _write(self.use_case((self._request(b) async for b in bodies), caller), context)
 
     def _request(self, body: bytes) -> Message:
@@ -97,15 +111,14 @@ class Rpc:
         return caller
 
     @asynccontextmanager
-    async def _admitted(self, context: Context) -> AsyncIterator[Caller]:
-        metadata: dict[str, Any] = dict(context.invocation_metadata() or ())
+    async def _admitted(self, metadata: Metadata, size: int = 0) -> AsyncIterator[Caller]:
         name, started, code = self.method.descriptor.name, time.perf_counter(), "cancelled"
         with tracing.span(name, SpanKind.SERVER, metadata.get(tracing.HEADER)) as span:
             span.set_attributes({"rpc.system.name": "grpc", "rpc.method": self.method.path[1:]})
             try:
                 async with asyncio.timeout(self.method.timeout):
                     caller = await self._caller(metadata.get("authorization", ""))
-                    with self._slots.taken_by(caller.actor), self._crowd:
+                    with self._slots.taken_by(caller.actor), self._crowd.joined(size):
                         yield caller
                 code = "ok"
                 return
@@ -115,7 +128,7 @@ class Rpc:
             finally:
                 metrics.RPCS.labels(name, code).inc()
                 metrics.RPC_SECONDS.labels(name).observe(time.perf_counter() - started)
-        await context.abort(*status.to_grpc(failure))
+        raise failure
 
     def _failure(self, error: Exception) -> errors.MemhouseError:
         if isinstance(error, errors.MemhouseError):

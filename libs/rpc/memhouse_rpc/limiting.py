@@ -14,7 +14,9 @@ from memhouse.errors import Overloaded, RateLimited
 
 MOST_CREDENTIALS = 100_000
 CROWDED = 8
-GIVE_WAY_SECONDS = 0.75
+CALL_BYTES = 8 * 2**10
+LOOK_SECONDS = 0.125
+BUSY = 0.2  # of the time. Calls that only wait, as for a model, leave room for everything else.
 
 
 class RateLimit:
@@ -68,16 +70,23 @@ class Crowd:
 
     size: int = 0
 
-    def __enter__(self) -> None:
-        self.size += 1
+    @contextmanager
+    def joined(self, request_bytes: int) -> Iterator[None]:
+        """A large request, such as a batch, counts as many."""
+        weight = 1 + request_bytes // CALL_BYTES
+        self.size += weight
+        try:
+            yield
+        finally:
+            self.size -= weight
 
-    def __exit__(self, *_: object) -> None:
-        self.size -= 1
-
-    async def give_way(self) -> None:
-        """It never waits long, so background work slows but goes on."""
-        if self.size >= CROWDED:
-            await asyncio.sleep(GIVE_WAY_SECONDS)
+    async def give_way(self, most_seconds: float) -> None:
+        """Wait while a crowd keeps the event loop busy. Background work slows, but goes on."""
+        for _ in range(int(most_seconds / LOOK_SECONDS) if self.size >= CROWDED else 0):
+            worked = time.thread_time()
+            await asyncio.sleep(LOOK_SECONDS)
+            if time.thread_time() - worked < BUSY * LOOK_SECONDS:
+                return
 
 
 @dataclass(frozen=True)

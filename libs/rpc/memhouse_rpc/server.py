@@ -1,6 +1,7 @@
 """The gRPC server, which hosts any set of the services."""
 
 import grpc
+from google.protobuf.message import Message
 from grpc_health.v1.health import SERVICE_NAME as HEALTH
 from grpc_reflection.v1alpha import reflection
 
@@ -28,6 +29,7 @@ class Server:
         self._health = health
         self._limits = limits
         self._names: list[str] = []
+        self.rpcs: dict[type[Message], Rpc] = {}
 
     def listen(self, address: str, tls: grpc.ServerCredentials | None = None) -> int:
         if tls:
@@ -37,12 +39,11 @@ class Server:
     def add(self, servicer: object, authenticator: Authenticator) -> None:
         """A servicer is named after its service, and has `Method(request, caller)` for each RPC."""
         service = SERVICES[type(servicer).__name__]
-        handlers = {
-            method.descriptor.name: Rpc(
-                method, getattr(servicer, method.descriptor.name), authenticator, self._limits
-            ).handler()
-            for method in methods_of(service)
-        }
+        handlers = {}
+        for method in methods_of(service):
+            name = method.descriptor.name
+            rpc = Rpc(method, getattr(servicer, name), authenticator, self._limits)
+            self.rpcs[method.request], handlers[name] = rpc, rpc.handler()
         self._server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler(service.full_name, handlers)]
         )

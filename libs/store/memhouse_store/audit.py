@@ -3,8 +3,8 @@
 import hashlib
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from json import dumps
+from typing import NamedTuple
 from uuid import UUID
 
 Detail = Mapping[str, UUID | bytes | str | int | None]
@@ -12,13 +12,12 @@ Detail = Mapping[str, UUID | bytes | str | int | None]
 _WORD = re.compile(r"[a-z0-9_-]{1,64}")
 
 
-@dataclass(frozen=True, slots=True)
-class AuditEntry:
+class AuditEntry(NamedTuple):
     actor: str
     action: str
     resource_id: UUID
     scope_id: UUID | None = None
-    detail: Detail = field(default_factory=dict)
+    detail: Detail = {}
 
     def detail_json(self) -> str:
         return dumps({name: _plain(value) for name, value in self.detail.items()})

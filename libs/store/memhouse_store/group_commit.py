@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 from uuid import UUID
 
 from memhouse.errors import Unavailable
+from memhouse_store.pausing import pause
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -31,7 +32,9 @@ async def _while_growing(queue: Sized) -> None:
 class GroupCommit(Generic[Item, Result]):
     """Whatever arrives during one commit goes into the next, so a lone write never waits.
 
-    One that is slow, as when it waits for a lock, is overtaken, but by one at a time.
+    A second commit begins beside the first if that is slow, as when it waits for a lock, or if an
+    item is a full group by itself.
+
     `write` returns a result for each item. `share` is the part of a full group that an item takes.
     """
 
@@ -42,38 +45,35 @@ class GroupCommit(Generic[Item, Result]):
     ) -> None:
         self._write = write
         self._share = share
-        self._queues: dict[UUID, deque[Waiting[Item, Result]]] = {}
+        self._queues: dict[UUID, tuple[deque[Waiting[Item, Result]], asyncio.Event]] = {}
         self._writers: set[asyncio.Task[None]] = set()
 
     def submit(self, account_id: UUID, item: Item) -> asyncio.Future[Result]:
         if account_id not in self._queues:
-            self._queues[account_id] = deque()
+            self._queues[account_id] = (deque(), asyncio.Event())
             # It works for every caller, so it belongs in no caller's trace.
             writer = asyncio.create_task(self._drain(account_id), context=Context())
             self._writers.add(writer)
             writer.add_done_callback(self._writers.discard)
-        result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        self._queues[account_id].append((item, result))
+        queue, next_may_begin = self._queues[account_id]
+        queue.append((item, result := asyncio.get_running_loop().create_future()))
+        if self._share(item) >= 1:
+            next_may_begin.set()
         return result
 
-    async def finish(self) -> None:
-        await asyncio.gather(*self._writers)
-
     async def _drain(self, account_id: UUID) -> None:
-        queue = self._queues[account_id]
-        commits: set[asyncio.Task[None]] = set()
-        while queue or commits:
+        queue, next_may_begin = self._queues[account_id]
+        commits: list[asyncio.Task[None]] = []
+        while (commits := [each for each in commits if not each.done()]) or queue:
             if queue and len(commits) < 2:
                 await _while_growing(queue)
-                if group := self._next_group(queue):
-                    commits.add(asyncio.create_task(self._commit(account_id, group)))
-            if commits:
-                _, commits = await asyncio.wait(
-                    commits, timeout=PATIENCE_SECONDS, return_when=asyncio.FIRST_COMPLETED
-                )
+                commits.append(asyncio.create_task(self._commit(account_id, self._group(queue))))
+                commits[-1].add_done_callback(lambda _: next_may_begin.set())
+            if not queue or self._share(queue[0][0]) < 1 or len(commits) == 2:
+                await pause(next_may_begin, PATIENCE_SECONDS)
         del self._queues[account_id]
 
-    def _next_group(self, queue: deque[Waiting[Item, Result]]) -> list[Waiting[Item, Result]]:
+    def _group(self, queue: deque[Waiting[Item, Result]]) -> list[Waiting[Item, Result]]:
         group, filled = [], 0.0
         while queue and filled < 1:
             item, result = queue.popleft()
@@ -83,6 +83,8 @@ class GroupCommit(Generic[Item, Result]):
         return group
 
     async def _commit(self, account_id: UUID, group: list[Waiting[Item, Result]]) -> None:
+        if not group:
+            return
         try:
             values = await self._write(account_id, [item for item, _ in group])
         except Exception as error:

@@ -1,13 +1,18 @@
 """Row ids."""
 
+from collections.abc import Callable
 from uuid import UUID, uuid5
 
-from uuid_utils.compat import uuid7
+from asyncpg.pgproto import pgproto
+from uuid_utils import uuid7
+
+# The driver's own type of id is several times quicker to make, to hash and to send.
+as_uuid: Callable[[bytes], UUID] = pgproto.UUID
 
 
 def new_id() -> UUID:
     """Return an id that sorts after every earlier one from this process."""
-    return uuid7()
+    return as_uuid(uuid7().bytes)
 
 
 def chunk_id(version_id: UUID, position: int) -> UUID:

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
+from typing import NamedTuple
 from uuid import UUID, uuid5
 
 from sqlalchemy import text
@@ -87,16 +88,15 @@ def latest_plan(scope_id: str) -> str:
                          ORDER BY created_at DESC LIMIT 1), '{Plan.CURRENT}')"""
 
 
-@dataclass(frozen=True, slots=True)
-class Run:
+class Run(NamedTuple):
     id: UUID
     kind: Kind
     scope_id: UUID | None = None
     plan: Plan | None = None
     priority: Priority = Priority.LIVE
     delay: timedelta = timedelta()
+    traceparent: str | None = None  # by default, that of whatever enqueues it
     arguments: Mapping[str, object] | None = None
-    traceparent: str | None = field(default_factory=tracing.traceparent)
 
 
 def extraction(
@@ -122,7 +122,7 @@ def refresh(scope_id: UUID, plan: Plan, accepted_at: datetime) -> Run:
     """The refresh that a burst of messages and their facts share."""
     bucket = int(accepted_at.timestamp() // BUCKET_SECONDS)
     run_id = uuid5(scope_id, f"refresh:{bucket}:{plan}")
-    return Run(run_id, Kind.REFRESH, scope_id, plan, delay=rest_of_bucket(), traceparent=None)
+    return Run(run_id, Kind.REFRESH, scope_id, plan, delay=rest_of_bucket())
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,11 +145,13 @@ def rest_of_bucket() -> timedelta:
 # The conflict locks the run even when nothing changes, so no claim comes before this commit.
 ENQUEUE = text("""
     WITH wanted AS (
-        SELECT * FROM unnest(
-            :ids ::uuid[], :kinds ::text[], :lanes ::text[], :priorities ::text[],
-            :scope_ids ::uuid[], :plans ::text[], :turnstiles ::text[], :delays ::interval[],
-            :arguments ::jsonb[], :traceparents ::text[]
-        ) AS w (id, kind, lane, priority, scope_id, plan, turnstile, delay, arguments, traceparent)
+        SELECT * FROM unnest(:ids ::uuid[], :places ::bigint[]) AS run (id, place)
+        NATURAL JOIN unnest(
+            :kinds ::text[], :lanes ::text[], :priorities ::text[], :scopes ::uuid[],
+            :plans ::text[], :turnstiles ::text[], :delays ::interval[], :arguments ::jsonb[],
+            :traceparents ::text[]
+        ) WITH ORDINALITY AS pattern (
+            kind, lane, priority, scope_id, plan, turnstile, delay, arguments, traceparent, place)
     ), opened AS (
         INSERT INTO ledger.runs AS run (id, kind, lane, priority, scope_id, plan, arguments)
         SELECT id, kind, lane, priority, scope_id, plan, arguments FROM wanted ORDER BY id
@@ -173,24 +175,36 @@ def _turnstile(run: Run) -> str | None:
     return f"{run.kind}:{run.scope_id}" if run.kind in (Kind.REFRESH, Kind.DREAM) else None
 
 
+def _traceparent(run: Run) -> str | None:
+    """A refresh serves many calls, and so belongs to none."""
+    return None if run.kind is Kind.REFRESH else run.traceparent or tracing.traceparent()
+
+
 async def enqueue(uow: UnitOfWork, runs: Iterable[Run]) -> None:
-    distinct = {run.id: run for run in runs}.values()
-    if not distinct:
+    """Runs that differ only in their ids, as a batch's do, are described once."""
+    patterns: dict[tuple[object, ...], tuple[int, Run]] = {}
+    places = {}
+    for run in runs:
+        key = (*run[1:-1], run.arguments and run.id)
+        places[run.id], _ = patterns.setdefault(key, (len(patterns) + 1, run))
+    if not places:
         return
+    alike = [run for _, run in patterns.values()]
     await uow.execute(
         ENQUEUE,
-        ids=[run.id for run in distinct],
-        kinds=[run.kind for run in distinct],
-        lanes=[LANE_OF[run.kind] for run in distinct],
-        priorities=[run.priority for run in distinct],
-        scope_ids=[run.scope_id for run in distinct],
-        plans=[run.plan for run in distinct],
-        turnstiles=[_turnstile(run) for run in distinct],
-        delays=[run.delay for run in distinct],
-        arguments=[run.arguments and json.dumps(run.arguments) for run in distinct],
-        traceparents=[run.traceparent for run in distinct],
+        ids=list(places),
+        places=list(places.values()),
+        kinds=[run.kind for run in alike],
+        lanes=[LANE_OF[run.kind] for run in alike],
+        priorities=[run.priority for run in alike],
+        scopes=[run.scope_id for run in alike],
+        plans=[run.plan for run in alike],
+        turnstiles=[_turnstile(run) for run in alike],
+        delays=[run.delay for run in alike],
+        arguments=[run.arguments and json.dumps(run.arguments) for run in alike],
+        traceparents=[_traceparent(run) for run in alike],
     )
-    if any(not run.delay for run in distinct):
+    if any(not run.delay for run in alike):
         uow.signal(JOBS_DUE)
 
 

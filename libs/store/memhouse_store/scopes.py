@@ -4,6 +4,7 @@ from functools import lru_cache
 from uuid import UUID, uuid5
 
 from memhouse.errors import InvalidArgument
+from memhouse_store.ids import as_uuid
 
 ROOT = "/"
 MAX_LEVELS = 32
@@ -46,4 +47,4 @@ def covers(ancestor: str, path: str) -> bool:
 
 @lru_cache(4096)
 def id_of(account_id: UUID, path: str) -> UUID:
-    return uuid5(account_id, path)
+    return as_uuid(uuid5(account_id, path).bytes)

@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import NamedTuple
 from uuid import UUID
 
 from asyncpg import IntegrityConstraintViolationError
@@ -23,7 +24,7 @@ from memhouse_store.runs import Plan, Priority
 from memhouse_store.unit_of_work import UnitOfWork
 from memhouse_telemetry import metrics
 
-GROUP_MESSAGES = 1000
+GROUP_MESSAGES = 500
 GROUP_CHARACTERS = 16 * 2**20
 
 ADD_MESSAGES = BulkInsert(
@@ -60,8 +61,7 @@ class Submission:
         return max(len(self.turns) / GROUP_MESSAGES, characters / GROUP_CHARACTERS)
 
 
-@dataclass(frozen=True, slots=True)
-class Receipt:
+class Receipt(NamedTuple):
     message_id: UUID
     warning: str | None
     is_replay: bool

@@ -11,10 +11,11 @@ from sqlalchemy import text
 
 from memhouse.errors import Unavailable
 from memhouse_lanes import streams
-from memhouse_lanes.broker import Broker, NatsFailure, pause
+from memhouse_lanes.broker import Broker, NatsFailure
 from memhouse_lanes.streams import JobMessage
 from memhouse_store.database import Store
 from memhouse_store.ids import new_id
+from memhouse_store.pausing import pause
 from memhouse_store.runs import JOBS_DUE, Lane
 from memhouse_store.statements import Row
 from memhouse_telemetry import metrics, tracing

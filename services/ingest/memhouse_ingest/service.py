@@ -10,7 +10,7 @@ from memhouse_ingest.attribution import WARNINGS
 from memhouse_ingest.directory import DirectoryService
 from memhouse_ingest.relay import Relay
 from memhouse_ingest.status import get_status
-from memhouse_ingest.turns import Turn, turn_of
+from memhouse_ingest.turns import Turn, turn_of, turns_of
 from memhouse_ingest.versions import accept_version
 from memhouse_lanes.service import Service, Wiring
 from memhouse_rpc.caller import Caller
@@ -38,10 +38,7 @@ class IngestService:
     async def IngestBatch(
         self, request: pb.IngestBatchRequest, caller: Caller
     ) -> pb.IngestBatchResponse:
-        turns = [
-            turn_of(message, caller, f"messages[{at}].", may_differ=request.skip_stored)
-            for at, message in enumerate(request.messages)
-        ]
+        turns = turns_of(request.messages, caller, may_differ=request.skip_stored)
         priority = Priority(word(pb.Priority, request.priority, "live"))
         receipts = await self._submit(caller, turns, priority, _plan(request, caller))
         return pb.IngestBatchResponse(

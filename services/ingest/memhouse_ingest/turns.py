@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import datetime
+from typing import NamedTuple
 from uuid import UUID
 
 from memhouse.api.v1.options_pb2 import PERMISSION_INGEST
@@ -16,8 +17,7 @@ from memhouse_store import scopes
 from memhouse_store.ids import new_id
 
 
-@dataclass(frozen=True, slots=True)
-class Turn:
+class Turn(NamedTuple):
     id: UUID
     scope_path: str
     session_key: str
@@ -47,11 +47,29 @@ class Turn:
         return hashlib.sha256((json.dumps(body) + self.content).encode()).digest()
 
 
-def turn_of(
-    request: pb.IngestRequest, caller: Caller, place: str = "", *, may_differ: bool = False
-) -> Turn:
-    scope_path = scopes.parse(request.scope_path, f"{place}scope_path")
+def turn_of(request: pb.IngestRequest, caller: Caller) -> Turn:
+    return _turn(request, caller, _writable(request.scope_path, caller, ""), "", may_differ=False)
+
+
+def turns_of(batch: Sequence[pb.IngestRequest], caller: Caller, *, may_differ: bool) -> list[Turn]:
+    turns, paths = [], {}
+    for at, request in enumerate(batch):
+        place, asked = f"messages[{at}].", request.scope_path
+        if asked not in paths:
+            paths[asked] = _writable(asked, caller, place)
+        turns.append(_turn(request, caller, paths[asked], place, may_differ=may_differ))
+    return turns
+
+
+def _writable(asked: str, caller: Caller, place: str) -> str:
+    scope_path = scopes.parse(asked, f"{place}scope_path")
     caller.require(PERMISSION_INGEST, scope_path, f"{place}scope_path")
+    return scope_path
+
+
+def _turn(
+    request: pb.IngestRequest, caller: Caller, scope_path: str, place: str, *, may_differ: bool
+) -> Turn:
     peer_key = caller.acting_key(request.peer_key, f"{place}peer_key")
     if not peer_key:
         raise InvalidArgument(

@@ -7,8 +7,6 @@ from enum import IntEnum
 from hashlib import blake2b
 from uuid import UUID
 
-from asyncpg.pgproto import pgproto
-
 from memhouse_rpc.values import at_offset
 from memhouse_store.statements import Row
 
@@ -60,10 +58,6 @@ COLUMNS = {
 
 def of_each(select: Callable[[ItemType], str], types: Iterable[ItemType] = ItemType) -> str:
     return " UNION ALL ".join(f"({select(each)})" for each in types)
-
-
-# The driver's own type of id is several times quicker to make, to hash and to send.
-as_uuid: Callable[[bytes], UUID] = pgproto.UUID
 
 
 def draw_of(item_id: UUID) -> int:

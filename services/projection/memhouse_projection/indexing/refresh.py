@@ -23,6 +23,7 @@ from memhouse_store import leases
 from memhouse_store.database import Store
 from memhouse_store.leases import Lease, Outcome
 
+GIVE_WAY_SECONDS = 3
 SLICE_SECONDS = 2  # for each index and feed. Then the later stages, and other scopes, have a turn.
 
 TAKE_REBUILD = text("DELETE FROM projection.due_rebuilds WHERE scope_id = :id RETURNING scope_id")
@@ -106,7 +107,7 @@ class _Attempt:
             cursor, seq = Cursor(self.scope_id, feed, index.name), 0
             deadline = time.monotonic() + SLICE_SECONDS
             while seq < self.backlog.last[feed] and time.monotonic() < deadline:
-                await self.crowd.give_way()
+                await self.crowd.give_way(GIVE_WAY_SECONDS)
                 seq = await step(cursor, index)
             self.unfinished |= seq < self.backlog.last[feed]
 

@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import text
 
-from memhouse_projection.items import as_uuid, draw_of
+from memhouse_projection.items import draw_of
 from memhouse_projection.language.terms import terms_of
 from memhouse_projection.searching.unindexed import likely_matches
 from memhouse_projection.searching.view import BEGUN, WANTED, Nominee, View
 from memhouse_projection.searching.wording import Word
+from memhouse_store.ids import as_uuid
 from memhouse_store.statements import Rows
 from memhouse_store.unit_of_work import UnitOfWork
 

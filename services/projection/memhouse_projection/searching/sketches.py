@@ -20,9 +20,10 @@ from sqlalchemy import text
 from memhouse_lanes.broker import Broker
 from memhouse_models.local_embedder import Vector
 from memhouse_projection.indexing.removal import VECTORS_DROPPED
-from memhouse_projection.items import ItemType, as_uuid
+from memhouse_projection.items import ItemType
 from memhouse_projection.searching.view import View
 from memhouse_projection.sketch import BITS, signs_of
+from memhouse_store.ids import as_uuid
 from memhouse_store.unit_of_work import UnitOfWork
 
 MOST_BYTES = 2**28
