@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test chaos helm-check bench bench-dream bench-portability lint protos lock
+.PHONY: install demo test chaos helm-check bench bench-growth bench-soak bench-search bench-dream bench-portability lint protos lock
 
 install: $(INSTALLED)
 
@@ -31,10 +31,20 @@ endif
 helm-check: install
 	$(BIN)/python -m tests.helm
 
+TURNS = "$(or $(LOCOMO),$(error Name LoCoMo's file: make $@ LOCOMO=locomo10.json))"
+
 bench: install
-	$(if $(LOCOMO),,$(error Name LoCoMo's file: make bench LOCOMO=locomo10.json))
-	$(BIN)/python -m benchmarks.recall "$(LOCOMO)"
-	$(BIN)/python -m benchmarks.scale "$(LOCOMO)"
+	$(BIN)/python -m benchmarks.peers $(TURNS) $(ARGS)
+
+bench-growth: install
+	$(BIN)/python -m benchmarks.growth $(TURNS)
+
+bench-soak: install
+	$(BIN)/python -m benchmarks.soak $(TURNS)
+
+bench-search: install
+	$(BIN)/python -m benchmarks.recall $(TURNS)
+	$(BIN)/python -m benchmarks.scale $(TURNS)
 
 bench-dream: install
 	$(BIN)/python -m benchmarks.dream

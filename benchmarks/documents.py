@@ -60,7 +60,8 @@ async def time_pdfs():
             while (status := await client.document(uploaded))["status"] == "pending":
                 pass
             assert await client.search("pallets", scope_path=f"/{seed}", types=["chunk"])
-            print(f"{pages} pages, {status['chunks']} chunks: {time.monotonic() - started:.1f} s")
+            seconds = time.monotonic() - started
+            print(f"{pages} pages, {status['chunk_count']} chunks: {seconds:.1f} s")
 
 
 async def weigh_an_upload():
@@ -91,14 +92,14 @@ async def time_syncs():
         source = SimpleNamespace(fields={"kind": "folder", "location": str(folder / "files")})
         await connect(client, source, interval_seconds=86_400)
         await eventually(is_idle, 3600)
-        files = (await synced(client))["connector"]["files"]
+        files = (await synced(client))["connector"]["file_count"]
         print(f"First sync and indexing of {files} files: {time.monotonic() - started:.0f} s")
         audit = await client.admin.call("POST", "audit/verify")
         started = time.monotonic()
         await sync(client)
         print(f"Second sync: {time.monotonic() - started:.1f} s")
         [after] = (await client.admin.call("POST", "audit/verify"))["chains"]
-        assert after["entries"] == audit["chains"][0]["entries"] + 1, "It made a version."
+        assert after["entry_count"] == audit["chains"][0]["entry_count"] + 1, "It made a version."
 
 
 async def main():

@@ -46,7 +46,7 @@ async def test_tampering(site, idle_account, tampering, broken_at):
     await site.pool.execute(tampering)
 
     chain = await verified(idle_account)
-    assert (chain["broken_at"], chain["entries"]) == (broken_at, (broken_at or 7) - 1)
+    assert (chain["broken_at"], chain["entry_count"]) == (broken_at, (broken_at or 7) - 1)
 
 
 async def test_the_operator_verifies_every_account(site, idle_account):

@@ -38,12 +38,14 @@ async def test_a_failed_run_waits_for_an_admin(site, account, model):
     await site.pool.execute(AGE)
 
     assert await reconcile(site, account) | {"pruned": 0} == NOTHING
-    failed = (await account.admin.call("GET", "operations/failed"))["runs"]
+    failed = (await account.admin.call("GET", "operations/failed-runs"))["runs"]
     assert [(run["id"], run["status"], run["last_error_class"]) for run in failed] == [
         (first, "repairable", "credential"),
         (second, "repairable", "quota"),
     ]
-    assert await (await site.account()).admin.call("POST", "operations/requeue") == {"requeued": 0}
+    assert await (await site.account()).admin.call("POST", "operations/requeue") == {
+        "requeued_count": 0
+    }
 
     await account.admin.call("POST", "operations/requeue", error_class="quota")
     assert (await account.status(second, wait=60))["status"] == "completed"

@@ -75,7 +75,7 @@ async def provoke(site, client, model):
     return [
         *answers,
         await client.status(message_id),
-        await client.admin.call("GET", "operations/failed"),
+        await client.admin.call("GET", "operations/failed-runs"),
     ]
 
 

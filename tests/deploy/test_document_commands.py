@@ -44,7 +44,7 @@ async def test_a_folder_is_added_searched_and_deleted(run, files):
 async def test_a_connector_is_made_synced_and_paused(run, files):
     made = await run("connector", "create", "files", files, "--json")
 
-    assert json.loads(made.out)["connector"]["files"] == 2
+    assert json.loads(made.out)["connector"]["file_count"] == 2
     assert (await run("connector", "pause", "files")).code == 0
     assert "paused" in (await run("connector", "sync", "files")).err
     assert "MEMHOUSE_ALLOWED_FOLDERS" in (await run("connector", "create", "all", "/")).err

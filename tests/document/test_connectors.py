@@ -106,7 +106,7 @@ async def test_nothing_outside_the_operators_list_can_be_read(account, folder, p
     assert (await sync(account))["connector"]["last_error_class"] == "folder_not_allowed"
     await account.admin.call("DELETE", "connectors/files")
     await connect(account, folder)
-    assert (await synced(account))["connector"]["files"] == 0
+    assert (await synced(account))["connector"]["file_count"] == 0
 
 
 async def test_it_syncs_on_its_schedule_unless_paused(site, account, folder):

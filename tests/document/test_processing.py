@@ -30,7 +30,7 @@ async def test_a_document_gives_chunks_and_facts_with_their_sources(site, accoun
     status = await account.add(pdf(["Welcome."], [ROUNDUP]), "handbook.pdf")
 
     [fact] = status["knowledge"]
-    assert (status["status"], status["chunks"]) == ("completed", 2)
+    assert (status["status"], status["chunk_count"]) == ("completed", 2)
     assert (fact["statement"], fact["state"], fact["evidence"]) == (ROUNDUP, "active", "indirect")
     assert (fact["source_document_ids"], fact["source_message_ids"]) == (
         [status["document_id"]],

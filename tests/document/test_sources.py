@@ -33,7 +33,7 @@ async def test_a_sync_notices_additions_changes_and_deletions(site, source, allo
     for name in ("kept", "changed", "deleted"):
         source.write(f"sub/{name}.txt", f"Heron {name}")
     await connect(account, source)
-    assert (await synced(account))["connector"]["files"] == 3
+    assert (await synced(account))["connector"]["file_count"] == 3
 
     source.write("sub/changed.txt", "Heron altered")
     source.remove("sub/deleted.txt")

@@ -52,7 +52,7 @@ async def test_a_message_or_another_document_keeps_a_statement_alive(account):
         DEPOT: 1,
     }
 
-    assert (await delete(account, one))["retracted"] == 1
+    assert (await delete(account, one))["retracted_count"] == 1
 
     assert {
         k["statement"]: (k["corroboration"], k["source_document_ids"])
@@ -64,7 +64,7 @@ async def test_a_message_or_another_document_keeps_a_statement_alive(account):
     assert await account.found("depot rope stocks", types=["chunk"]) == []
     assert (await account.document(one))["status"] == "deleted"
     assert [each["key"] for each in await account.documents()] == ["two.txt"]
-    assert (await delete(account, one))["retracted"] == 0
+    assert (await delete(account, one))["retracted_count"] == 0
 
 
 async def test_a_retracted_statement_passes_the_gates_again_when_it_returns(site, account):
@@ -137,7 +137,7 @@ async def test_a_failed_version_is_no_longer_a_failure_once_it_is_replaced(site,
     await account.add(OFFICE, key="a")
     await site.settle()
 
-    assert (await account.admin.call("GET", "operations/failed"))["runs"] == []
+    assert (await account.admin.call("GET", "operations/failed-runs"))["runs"] == []
 
 
 async def test_documents_and_messages_that_share_statements_do_not_deadlock(site, account):

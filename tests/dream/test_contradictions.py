@@ -92,7 +92,7 @@ async def test_both_sides_stay_and_one_review_opens(team, model):
 
     assert (await known(team)).keys() == {CORK, LEEDS}
     assert (review["knowledge"]["id"], review["reason"]) == (cork, "contradicted")
-    assert [rival["knowledge"]["id"] for rival in review["contradicted_by"]] == [leeds]
+    assert [rival["knowledge"]["id"] for rival in review["rivals"]] == [leeds]
 
 
 async def test_an_old_statement_is_found_among_many(team, model):

@@ -121,7 +121,7 @@ async def test_the_admin_can_read_what_still_names_the_person(team):
     assert (counts["mentions"], counts["knowledge_mentions"], counts["keys"]) == (1, 1, 1)
     assert "Orla" not in str(receipt)
     [erasure] = (await team.ada.call("GET", "erasures"))["erasures"]
-    shown = await team.ada.call("GET", f"erasures/{erasure['erasure_id']}", words="true")
+    shown = await team.ada.call("GET", f"erasures/{erasure['erasure_id']}", include_words="true")
     excerpt, statement = (mention["words"] for mention in shown["receipt"]["mentions"])
     assert (text in excerpt, len(excerpt), statement) == (True, 300, text)
 
@@ -145,7 +145,7 @@ async def test_an_export_quotes_no_source_that_the_person_may_not_read(team):
     team.model.claims("Orla is leaving.", "Orla is leaving.", subject="orla")
     await team.agent.add("Orla is leaving.", scope_path="/hr", peer_key="cleo")
 
-    exported = await team.ada.request("GET", "person-export", params={"peer_key": "orla"})
+    exported = await team.ada.request("GET", "peers/orla/export")
 
     statement = json.loads(exported.splitlines()[1])
     assert (statement["knowledge"]["scope_path"], statement["sources"][0]["words"]) == ("/hr", None)
@@ -199,14 +199,14 @@ async def test_an_admin_exports_what_is_held_about_one_person(team):
     await team.agent.say("Orla is late.", "bram")
     await team.orla.add("My notes")
 
-    exported = await team.ada.request("GET", "person-export", params={"peer_key": "orla"})
+    exported = await team.ada.request("GET", "peers/orla/export")
 
     records = [json.loads(line) for line in exported.splitlines()]
     kinds = ["person", "message", "version", "statement", "mention", "end"]
     assert [record["record"] for record in records] == kinds
     assert records[3]["sources"][0]["words"] == "I keep bees"
     assert not [word for word in (b"goats", b"late", b"argon2") if word in exported]
-    unknown = team.ada.request("GET", "person-export", params={"peer_key": "nobody"})
+    unknown = team.ada.request("GET", "peers/nobody/export")
     assert (await refusal(unknown)).status == 404
 
 

@@ -48,7 +48,7 @@ async def erased_in_flight(team, start, calls="on_chat", **named):
     assert await traces_of(team.site, MARKER) == set()
     [chain] = (await team.ada.call("POST", "audit/verify"))["chains"]
     assert chain["broken_at"] is None
-    assert (await team.ada.call("GET", "operations/failed"))["runs"] == []
+    assert (await team.ada.call("GET", "operations/failed-runs"))["runs"] == []
     return receipt
 
 

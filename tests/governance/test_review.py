@@ -156,7 +156,8 @@ async def test_of_two_opposite_merges_one_is_refused(team):
 async def test_a_deferred_statement_comes_back(team):
     bees = await team.hearsay()
 
-    assert (await refusal(team.decide(bees, "defer", until="2001-01-01"))).field == "until"
+    past = await refusal(team.decide(bees, "defer", deferred_until="2001-01-01"))
+    assert past.field == "deferred_until"
     await team.decide(bees, "defer")
 
     assert (len(await team.queue()), len(await team.queue(deferred="true"))) == (0, 1)

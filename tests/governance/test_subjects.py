@@ -54,19 +54,19 @@ async def test_automatic_consent_is_recorded_and_yields_to_a_withdrawal(team):
     bees = await team.bees(**PERSONAL)
     await team.decide(bees, "approve")
 
-    await team.ada.call("PUT", "consent-policy", automatic=True)
+    await team.ada.call("PUT", "consent-policy", automatic_consent=True)
     await team.site.settle("governance")
 
     decisions = (await team.cleo.explain(bees))["decisions"]
     assert ("consent", "automatic") in [(d["verdict"], d["reason"]) for d in decisions]
     await team.orla_does("withdraw-consent", bees, target="scope")
-    await team.ada.call("PUT", "consent-policy", automatic=True)
+    await team.ada.call("PUT", "consent-policy", automatic_consent=True)
     await team.site.settle("governance")
     assert await team.readers(bees) == {"orla"}
 
 
 async def test_consent_to_one_level_does_not_restore_anothers(team):
-    await team.ada.call("PUT", "consent-policy", automatic=True)
+    await team.ada.call("PUT", "consent-policy", automatic_consent=True)
     bees = await team.bees(sensitivity="personal", target="account")
     await team.decide(bees, "approve")
     for target in ("account", "scope"):

@@ -119,4 +119,5 @@ async def test_only_skip_stored_lets_a_request_id_have_another_body(idle_account
     assert (await refusal(idle_account.batch(changed))).status == 409
     answer = await idle_account.call("POST", "ingest/batch", messages=changed, skip_stored=True)
 
-    assert (answer["message_ids"][1:], answer["skipped"], answer["differing"]) == (first, 1, [1])
+    assert answer["message_ids"][1:] == first
+    assert (answer["skipped_count"], answer["differing_positions"]) == (1, [1])

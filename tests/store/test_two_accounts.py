@@ -31,7 +31,7 @@ async def furnish(team, own_word):
         "question_id": question["id"],
         "rule_id": (await team.rule("scope", "public"))["id"],
         "key_id": (await team.ada.call("GET", "keys"))["keys"][0]["id"],
-        "erasure_id": (await team.ada.call("GET", "erasures"))["erasures"][0]["erasure_id"],
+        "erasure_id": (await team.ada.call("GET", "erasures"))["erasures"][0]["id"],
     }
 
 

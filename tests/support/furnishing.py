@@ -16,7 +16,7 @@ async def fill_every_table(site, account, model):
         await team.states(f"I live in {city}.", f"Orla lives in {city}.")
     model.relates("Orla lives in Lima.", "contradicts", "Orla lives in Oslo.")
     await team.dream()
-    await team.ada.call("PUT", "consent-policy", automatic=True)
+    await team.ada.call("PUT", "consent-policy", automatic_consent=True)
     await team.ada.erase(message_id=await account.say("Oops", request_id="1"))
     await refusal(signed_in(account, "nobody"))
     await account.add("I keep bees.")

@@ -8,6 +8,15 @@ from prometheus_client.parser import text_string_to_metric_families
 from memhouse_deploy.embedded.child import free_port
 
 
+def total_of(scraped, name, **labels):
+    return sum(
+        sample.value
+        for family in text_string_to_metric_families(scraped)
+        for sample in family.samples
+        if sample.name == name and labels.items() <= sample.labels.items()
+    )
+
+
 class Observer:
     def __init__(self):
         self.spans, self.exported = [], b""
@@ -38,9 +47,4 @@ class Observer:
             return await response.text()
 
     async def total(self, http, name, **labels):
-        return sum(
-            sample.value
-            for family in text_string_to_metric_families(await self.scrape(http))
-            for sample in family.samples
-            if sample.name == name and labels.items() <= sample.labels.items()
-        )
+        return total_of(await self.scrape(http), name, **labels)

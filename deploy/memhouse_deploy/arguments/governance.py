@@ -68,7 +68,8 @@ def review(commands: Commands) -> None:
     edit.add_argument("--approve", action="store_true", help="if the gates leave it waiting")
     merge = action("merge", "give their sources to another statement")
     merge.add_argument("--into", dest="into_id", required=True, metavar="ID")
-    action("defer", "put them off").add_argument("--until", metavar="TIME", help="(in a week)")
+    defer = action("defer", "put them off")
+    defer.add_argument("--until", dest="deferred_until", metavar="TIME", help="(in a week)")
     promote = action("promote", "raise them to a wider level")
     promote.add_argument("--to", dest="target", required=True, choices=TARGETS[1:])
 

@@ -85,9 +85,9 @@ class Sender:
             skip_stored=True,
         )
         answer = await self._call(request, ingest_pb2.IngestBatchResponse)
-        self.stored += len(batch) - answer.skipped
-        self.stored_before += answer.skipped
-        for at in (at for at in answer.differing if batch[at].is_dated):
+        self.stored += len(batch) - answer.skipped_count
+        self.stored_before += answer.skipped_count
+        for at in (at for at in answer.differing_positions if batch[at].is_dated):
             self.differing += 1
             if self.differing <= MOST_DIFFERING_SHOWN:
                 self.tally.warn(f"{batch[at].place} differs from the stored message, which stays.")

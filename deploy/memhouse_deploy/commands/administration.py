@@ -39,7 +39,7 @@ async def verify_audit(arguments: Namespace, settings: Settings) -> None:
         if chain["broken_at"] is not None:
             broken.append(f"entry {chain['broken_at']} of {account}")
         elif not arguments.json:
-            print(f"{account}: {chain['entries']} entries hold. Head: {chain['head']}")
+            print(f"{account}: {chain['entry_count']} entries hold. Head: {chain['head']}")
     if broken:
         raise CommandFailed(f"The audit chain is broken at {', and at '.join(broken)}.")
 
@@ -63,7 +63,7 @@ async def list_failed(arguments: Namespace, settings: Settings) -> None:
 async def requeue(arguments: Namespace, settings: Settings) -> None:
     narrowed = {"run_ids": arguments.run_ids, "error_class": arguments.error_class}
     answer = await call(settings, "admin_key", operations_pb2.RequeueRequest, **narrowed)
-    print(f"Runs queued again: {answer['requeued']}")
+    print(f"Runs queued again: {answer['requeued_count']}")
 
 
 async def sweep(arguments: Namespace, settings: Settings) -> None:

@@ -9,7 +9,16 @@ from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import Settings
 from memhouse_deploy.terminal import print_json, print_listing, print_table
 
-COLUMNS = ("name", "location", "scope_path", "paused", "syncing", "synced_at", "files", "skipped")
+COLUMNS = (
+    "name",
+    "location",
+    "scope_path",
+    "paused",
+    "syncing",
+    "synced_at",
+    "file_count",
+    "skipped_count",
+)
 
 
 def _row(connector: Answer) -> Answer:

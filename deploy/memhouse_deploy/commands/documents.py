@@ -164,4 +164,4 @@ async def list_all(arguments: Namespace, settings: Settings) -> None:
 async def delete(arguments: Namespace, settings: Settings) -> None:
     request = pb.DeleteDocumentRequest
     answer = await call(settings, "api_key", request, document_id=arguments.document_id)
-    print(f"Deleted. Statements retracted: {answer['retracted']}")
+    print(f"Deleted. Statements retracted: {answer['retracted_count']}")

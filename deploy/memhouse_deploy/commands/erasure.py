@@ -56,7 +56,10 @@ async def show(arguments: Namespace, settings: Settings) -> None:
 
 
 async def _report(arguments: Namespace, settings: Settings, erasure_id: str) -> None:
-    request, wanted = pb.GetErasureRequest, {"erasure_id": erasure_id, "words": arguments.words}
+    request, wanted = (
+        pb.GetErasureRequest,
+        {"erasure_id": erasure_id, "include_words": arguments.words},
+    )
     await call(settings, "admin_key", request, **wanted, wait=arguments.wait, page_size=1)
     erasure, *rest = [page async for page in pages(settings, "admin_key", request, **wanted)]
     receipt = erasure["receipt"]

@@ -68,7 +68,7 @@ def _decision_line(decision: Answer) -> str:
     elif decision["actor_key"]:
         line += f", by {decision['actor_key']}"
     note = f": “{decision['note']}”" if decision["note"] else ""
-    return f"{decision['at']}  {plain(line + note)}"
+    return f"{decision['created_at']}  {plain(line + note)}"
 
 
 def _edge_line(edge: Answer, own_id: str) -> str:

@@ -37,7 +37,7 @@ async def list_all(arguments: Namespace, settings: Settings) -> None:
         print(f"  waits as {REASONS.get(review['reason'], review['reason'])}{until}{note}")
         for source in review["sources"]:
             print(f"  {source_line(source)}")
-        for rival in review["contradicted_by"]:
+        for rival in review["rivals"]:
             print(f"  later: {rival['knowledge']['id']}  {plain(rival['knowledge']['statement'])}")
             for source in rival["sources"]:
                 print(f"    {source_line(source)}")

@@ -47,5 +47,5 @@ async def retire(arguments: Namespace, settings: Settings) -> None:
 
 async def set_consent(arguments: Namespace, settings: Settings) -> None:
     automatic = arguments.policy == "automatic"
-    await call(settings, "token", pb.SetConsentPolicyRequest, automatic=automatic)
+    await call(settings, "token", pb.SetConsentPolicyRequest, automatic_consent=automatic)
     print("Consent is now recorded as automatic." if automatic else "Subjects are now asked.")

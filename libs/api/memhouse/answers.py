@@ -18,9 +18,9 @@ class IngestBatchResponse:
     """In the order of the request."""
     warnings: list[str]
     """Each warning that any of the messages has."""
-    skipped: int
+    skipped_count: int
     """With skip_stored: how many had been stored before, the erased among them."""
-    differing: list[int]
+    differing_positions: list[int]
     """With skip_stored: the places, from 0, of those whose body is not the stored one."""
 
 
@@ -245,7 +245,7 @@ class Decision:
     """The person's key, if the actor is a person."""
     note: str | None
     """Shown only to its author and to curators."""
-    at: str
+    created_at: str
 
 
 @dataclass(frozen=True)
@@ -255,7 +255,7 @@ class LifecycleEvent:
     cause: str
     """"decision", or what else moved it, such as "date" or "support_withdrawn"."""
     decision_id: str | None
-    at: str
+    created_at: str
 
 
 @dataclass(frozen=True)
@@ -407,7 +407,7 @@ class GetDocumentResponse:
     """None in a private scope that the reader is not a member of."""
     scope_path: str
     version_id: str
-    """The newest version, which the fields down to `chunks` describe."""
+    """The newest version, which the fields down to `chunk_count` describe."""
     status: Literal['pending', 'completed', 'repairable', 'terminal', 'superseded', 'deleted']
     attempt_count: int
     last_error_class: str | None
@@ -415,7 +415,7 @@ class GetDocumentResponse:
     """One sentence on why the file cannot be read."""
     refused: dict[str, int]
     """The number of candidates that the validator refused, by reason."""
-    chunks: int
+    chunk_count: int
     current_version_id: str | None
     """The version that search shows. An older one stays so until a newer one completes."""
     versions: list[Version]
@@ -440,5 +440,5 @@ class Document:
 class DeleteDocumentResponse:
     document_id: str
     status: Literal['pending', 'completed', 'repairable', 'terminal', 'superseded', 'deleted']
-    retracted: int
+    retracted_count: int
     """The number of statements that lost their last support."""

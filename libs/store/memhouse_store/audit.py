@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Mapping
 from json import dumps
+from types import MappingProxyType
 from typing import NamedTuple
 from uuid import UUID
 
@@ -17,7 +18,7 @@ class AuditEntry(NamedTuple):
     action: str
     resource_id: UUID
     scope_id: UUID | None = None
-    detail: Detail = {}
+    detail: Detail = MappingProxyType({})
 
     def detail_json(self) -> str:
         return dumps({name: _plain(value) for name, value in self.detail.items()})

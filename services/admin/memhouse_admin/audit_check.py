@@ -49,7 +49,9 @@ async def verify_chain(store: Store, account_id: UUID, earlier: Sequence[Head]) 
 
     def chain(broken_at: int | None) -> pb.Chain:
         spelt = f"{account_id}:{held}:{head.hex()}"
-        return pb.Chain(account_id=str(account_id), entries=held, head=spelt, broken_at=broken_at)
+        return pb.Chain(
+            account_id=str(account_id), entry_count=held, head=spelt, broken_at=broken_at
+        )
 
     while held < end.head_seq:
         async with store.unit_of_work(account_id) as uow:

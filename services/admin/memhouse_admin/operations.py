@@ -120,7 +120,7 @@ class OperationsService:
                     error_class=request.error_class,
                 )
                 if not failed:
-                    return pb.RequeueResponse(requeued=requeued)
+                    return pb.RequeueResponse(requeued_count=requeued)
                 for run_id in await runs.requeue(uow, [row.id for row in failed]):
                     uow.audit(AuditEntry(caller.actor, "run.requeued", run_id))
                     requeued += 1

@@ -79,7 +79,9 @@ class DocumentService:
             caller.credential,
         )
         return pb.DeleteDocumentResponse(
-            document_id=request.document_id, status=pb.STATUS_DELETED, retracted=withdrawn.retracted
+            document_id=request.document_id,
+            status=pb.STATUS_DELETED,
+            retracted_count=withdrawn.retracted_count,
         )
 
     async def PurgeDocuments(

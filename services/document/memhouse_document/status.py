@@ -86,7 +86,7 @@ async def get_document(
         last_error_class=newest.last_error_class,
         error=SENTENCES.get(newest.last_error_class),
         refused=newest.refused,
-        chunks=parse.chunks if parse else 0,
+        chunk_count=parse.chunks if parse else 0,
         current_version_id=document.current_id and str(document.current_id),
         versions=map(_version, versions if is_open else ()),
         knowledge=await _knowledge(uow, document.current_id, reading),

@@ -89,7 +89,7 @@ async def _decisions(uow: UnitOfWork, statement: Row, sight: Sight) -> list[pb.D
             actor=row.actor,
             actor_key=row.actor_key,
             note=row.note if row.actor == own or statement.scope_id in sight.reviewed else None,
-            at=row.at.isoformat(),
+            created_at=row.at.isoformat(),
         )
         for row in rows
     ]
@@ -101,5 +101,5 @@ def _event(row: Row) -> pb.LifecycleEvent:
         to_state=number(knowledge_pb2.State, row.to_state),
         cause=row.cause,
         decision_id=row.decision_id and str(row.decision_id),
-        at=row.at.isoformat(),
+        created_at=row.at.isoformat(),
     )

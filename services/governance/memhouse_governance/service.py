@@ -74,7 +74,7 @@ class GovernanceService:
         async with self.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
             retracted = await documents.withdraw_document(uow, request.document_id, caller)
             await uow.commit()
-        return pb.WithdrawDocumentResponse(retracted=retracted)
+        return pb.WithdrawDocumentResponse(retracted_count=retracted)
 
     async def ApplyPreset(
         self, request: pb.ApplyPresetRequest, caller: Caller

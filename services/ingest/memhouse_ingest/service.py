@@ -45,8 +45,8 @@ class IngestService:
             message_ids=[str(receipt.message_id) for receipt in receipts],
             warnings=_warnings(receipts),
             # Otherwise a repeated request gets the very answer that the first one got.
-            skipped=sum(receipt.is_replay for receipt in receipts) if request.skip_stored else 0,
-            differing=[at for at, receipt in enumerate(receipts) if receipt.differs],
+            skipped_count=sum(r.is_replay for r in receipts) if request.skip_stored else 0,
+            differing_positions=[at for at, receipt in enumerate(receipts) if receipt.differs],
         )
 
     async def _submit(

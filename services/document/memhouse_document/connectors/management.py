@@ -22,7 +22,15 @@ from memhouse_store.unit_of_work import UnitOfWork
 DEFAULT_INTERVAL_SECONDS = 300
 NAME = re.compile(r"[\w-]+")
 OPTIONAL = ("access_key_ref", "secret_key_ref", "region")
-AS_STORED = ("name", "location", "scope_path", "interval_seconds", "paused", "files", "skipped")
+AS_STORED = (
+    "name",
+    "location",
+    "scope_path",
+    "interval_seconds",
+    "paused",
+    "file_count",
+    "skipped_count",
+)
 
 ADD = text("""
     INSERT INTO document.connectors (id, name, kind, location, scope_id, scope_path,
@@ -36,7 +44,7 @@ _DESCRIBED = """
            coalesce((SELECT r.last_error_class FROM ledger.runs r WHERE r.id = c.id),
                     c.last_error_class) AS error_class
     FROM document.connectors c, LATERAL (
-        SELECT count(*) AS files, count(error_class) AS skipped
+        SELECT count(*) AS file_count, count(error_class) AS skipped_count
         FROM document.connector_files WHERE connector_id = c.id) f
 """
 BY_NAME = text(f"{_DESCRIBED} WHERE name = :name")

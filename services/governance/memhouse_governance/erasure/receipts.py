@@ -72,7 +72,6 @@ def _item(kind: str, item_id: UUID) -> pb.ErasedItem:
 
 def _progress(erasure: Row) -> dict[str, Any]:
     return {
-        "erasure_id": str(erasure.id),
         "status": number(pb.ErasureStatus, erasure.status),
         "requested_at": erasure.requested_at.isoformat(),
         "completed_at": format_time(erasure.completed_at),
@@ -94,6 +93,7 @@ async def get_erasure(
         mentions=await mention_messages(uow, mentions, ("message", "knowledge") if words else ()),
     )
     return pb.GetErasureResponse(
+        erasure_id=str(erasure.id),
         **_progress(erasure),
         receipt=receipt,
         next_page_token=page.next_token(rows),
@@ -105,7 +105,11 @@ async def list_erasures(uow: UnitOfWork, page: Page, caller: Caller) -> pb.ListE
     rows = await uow.rows(PAGE, **_asker(caller), after=page.after, fetch=page.fetch)
     erasures = [
         pb.Erasure(
-            **_progress(row), of=_item(row.of_type, row.of_id), actor=row.actor, counts=row.counts
+            id=str(row.id),
+            **_progress(row),
+            of=_item(row.of_type, row.of_id),
+            actor=row.actor,
+            counts=row.counts,
         )
         for row in rows[: page.size]
     ]

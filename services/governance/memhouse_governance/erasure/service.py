@@ -32,7 +32,7 @@ class ErasureService:
         async def read() -> pb.GetErasureResponse:
             async with self.wiring.store.unit_of_work(caller.account_id) as uow:
                 return await receipts.get_erasure(
-                    uow, erasure_id, page, caller, words=request.words
+                    uow, erasure_id, page, caller, words=request.include_words
                 )
 
         pending = pb.ERASURE_STATUS_PENDING

@@ -98,4 +98,5 @@ async def defer(case: Case) -> Knowledge:
             f"It is already deferred. To change that, send its revision, {knowledge.revision}.",
             "revision",
         )
-    return case.record(replace(knowledge, deferred_until=_future(case, "until") or now + DEFERRAL))
+    until = _future(case, "deferred_until") or now + DEFERRAL
+    return case.record(replace(knowledge, deferred_until=until))

@@ -71,7 +71,7 @@ async def list_reviews(
         return pb.Review(
             knowledge=knowledge_message(row, sight.reading),
             reason="contradicted" if row.rival_ids else REASONS.get(row.state, row.reason),
-            contradicted_by=[rival(rivals[each]) for each in row.rival_ids if each in rivals],
+            rivals=[rival(rivals[each]) for each in row.rival_ids if each in rivals],
             sources=sources[row.id],
             deferred_until=format_time(row.deferred_until) if request.deferred else None,
             note=row.note,

@@ -20,7 +20,7 @@ ACTIONS: dict[str, tuple[Callable[[Case], Awaitable[Knowledge]], set[str]]] = {
     "approve": (placing.approve, DATES),
     "reject": (placing.reject, set()),
     "supersede": (placing.supersede, set()),
-    "defer": (placing.defer, {"until"}),
+    "defer": (placing.defer, {"deferred_until"}),
     "promote": (placing.promote, {"target"}),
     "edit": (replacing.edit, {"statement", "sensitivity", "approve"}),
     "merge": (replacing.merge, {"into_id"}),
@@ -89,9 +89,11 @@ class ReviewService:
     async def SetConsentPolicy(
         self, request: pb.SetConsentPolicyRequest, caller: Caller
     ) -> pb.SetConsentPolicyResponse:
-        if not request.HasField("automatic"):
-            raise InvalidArgument("automatic is required.", "automatic")
+        if not request.HasField("automatic_consent"):
+            raise InvalidArgument("automatic_consent is required.", "automatic_consent")
         async with self.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
-            await rule_book.set_consent_policy(uow, caller.actor, automatic=request.automatic)
+            await rule_book.set_consent_policy(
+                uow, caller.actor, automatic=request.automatic_consent
+            )
             await uow.commit()
         return pb.SetConsentPolicyResponse()

@@ -429,11 +429,11 @@ class Chain(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ACCOUNT_ID_FIELD_NUMBER: _builtins.int
-    ENTRIES_FIELD_NUMBER: _builtins.int
+    ENTRY_COUNT_FIELD_NUMBER: _builtins.int
     HEAD_FIELD_NUMBER: _builtins.int
     BROKEN_AT_FIELD_NUMBER: _builtins.int
     account_id: _builtins.str
-    entries: _builtins.int
+    entry_count: _builtins.int
     """The number of entries that hold."""
     head: _builtins.str
     """The last of them, as ACCOUNT:NUMBER:HASH. Keep it elsewhere, for a later check."""
@@ -445,13 +445,13 @@ class Chain(_message.Message):
         self,
         *,
         account_id: _builtins.str = ...,
-        entries: _builtins.int = ...,
+        entry_count: _builtins.int = ...,
         head: _builtins.str = ...,
         broken_at: _builtins.int | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_broken_at", b"_broken_at", "broken_at", b"broken_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_broken_at", b"_broken_at", "account_id", b"account_id", "broken_at", b"broken_at", "entries", b"entries", "head", b"head"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_broken_at", b"_broken_at", "account_id", b"account_id", "broken_at", b"broken_at", "entry_count", b"entry_count", "head", b"head"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__broken_at: _TypeAlias = _typing.Literal["broken_at"]  # noqa: Y015
     _WhichOneofArgType__broken_at: _TypeAlias = _typing.Literal["_broken_at", b"_broken_at"]  # noqa: Y015

@@ -26,7 +26,7 @@ from memhouse.admin.v1 import models_pb2 as memhouse_dot_admin_dot_v1_dot_models
 from memhouse.api.v1 import options_pb2 as memhouse_dot_api_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"memhouse/admin/v1/operations.proto\x12\x11memhouse.admin.v1\x1a\x1ememhouse/admin/v1/models.proto\x1a\x1dmemhouse/api/v1/options.proto\"\x12\n\x10ListLanesRequest\"v\n\x04Lane\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07pending\x18\x02 \x01(\x04\x12\x0f\n\x07running\x18\x03 \x01(\x04\x12\x0e\n\x06\x66\x61iled\x18\x04 \x01(\x04\x12\x1b\n\x0eoldest_seconds\x18\x05 \x01(\x01H\x00\x88\x01\x01\x42\x11\n\x0f_oldest_seconds\";\n\x11ListLanesResponse\x12&\n\x05lanes\x18\x01 \x03(\x0b\x32\x17.memhouse.admin.v1.Lane\"\x15\n\x13ListCircuitsRequest\"\xb1\x01\n\x07\x43ircuit\x12*\n\x04role\x18\x01 \x01(\x0e\x32\x1c.memhouse.admin.v1.ModelRole\x12\x10\n\x08\x65ndpoint\x18\x02 \x01(\t\x12.\n\x05state\x18\x03 \x01(\x0e\x32\x1f.memhouse.admin.v1.CircuitState\x12\x10\n\x08\x66\x61ilures\x18\x04 \x01(\r\x12\x17\n\nopen_until\x18\x05 \x01(\tH\x00\x88\x01\x01\x42\r\n\x0b_open_until\"D\n\x14ListCircuitsResponse\x12,\n\x08\x63ircuits\x18\x01 \x03(\x0b\x32\x1a.memhouse.admin.v1.Circuit\"P\n\x15ListFailedRunsRequest\x12\x1a\n\tpage_size\x18\x01 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"\x89\x01\n\tFailedRun\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0c\n\x04lane\x18\x03 \x01(\t\x12\x0e\n\x06status\x18\x04 \x01(\t\x12\x15\n\rattempt_count\x18\x05 \x01(\r\x12\x18\n\x10last_error_class\x18\x06 \x01(\t\x12\x13\n\x0b\x66inished_at\x18\x07 \x01(\t\"]\n\x16ListFailedRunsResponse\x12*\n\x04runs\x18\x01 \x03(\x0b\x32\x1c.memhouse.admin.v1.FailedRun\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"H\n\x0eRequeueRequest\x12\x18\n\x07run_ids\x18\x01 \x03(\tB\x07\xca\xf3\x18\x03 \xe8\x07\x12\x1c\n\x0b\x65rror_class\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"#\n\x0fRequeueResponse\x12\x10\n\x08requeued\x18\x01 \x01(\x04\"\x12\n\x10ReconcileRequest\"#\n\x11ReconcileResponse\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"\x0e\n\x0cSweepRequest\" \n\rSweepResponse\x12\x0f\n\x07run_ids\x18\x01 \x03(\t\"1\n\x0c\x44reamRequest\x12\x12\n\nscope_path\x18\x01 \x01(\t\x12\r\n\x05\x66orce\x18\x02 \x01(\x08\" \n\rDreamResponse\x12\x0f\n\x07run_ids\x18\x01 \x03(\t\"\xc7\x01\n\x0b\x44reamCounts\x12\x0e\n\x06passes\x18\x01 \x01(\x04\x12\x0f\n\x07\x63hanges\x18\x02 \x01(\x04\x12\x0e\n\x06merged\x18\x03 \x01(\x04\x12\x12\n\naggregates\x18\x04 \x01(\x04\x12\x10\n\x08supports\x18\x05 \x01(\x04\x12\x16\n\x0e\x63ontradictions\x18\x06 \x01(\x04\x12\x12\n\nsuperseded\x18\x07 \x01(\x04\x12\x12\n\ndeductions\x18\x08 \x01(\x04\x12\x0f\n\x07refused\x18\t \x01(\x04\x12\x10\n\x08\x64\x65\x63lined\x18\n \x01(\x04\"\xd7\x02\n\x08\x44reamRun\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08scope_id\x18\x02 \x01(\t\x12\x17\n\nscope_path\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07trigger\x18\x04 \x01(\t\x12\x0e\n\x06status\x18\x05 \x01(\t\x12\x15\n\x08\x64\x65\x63ision\x18\x06 \x01(\tH\x01\x88\x01\x01\x12\x13\n\x06reason\x18\x07 \x01(\tH\x02\x88\x01\x01\x12.\n\x06\x63ounts\x18\x08 \x01(\x0b\x32\x1e.memhouse.admin.v1.DreamCounts\x12\x1d\n\x10last_error_class\x18\t \x01(\tH\x03\x88\x01\x01\x12\x12\n\ncreated_at\x18\n \x01(\t\x12\x18\n\x0b\x66inished_at\x18\x0b \x01(\tH\x04\x88\x01\x01\x42\r\n\x0b_scope_pathB\x0b\n\t_decisionB\t\n\x07_reasonB\x13\n\x11_last_error_classB\x0e\n\x0c_finished_at\"L\n\x11ListDreamsRequest\x12\x1a\n\tpage_size\x18\x01 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"X\n\x12ListDreamsResponse\x12)\n\x04runs\x18\x01 \x03(\x0b\x32\x1b.memhouse.admin.v1.DreamRun\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"8\n\x0fGetDreamRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x15\n\x04wait\x18\x02 \x01(\x01\x42\x07\xca\xf3\x18\x03(\xac\x02\"<\n\x10GetDreamResponse\x12(\n\x03run\x18\x01 \x01(\x0b\x32\x1b.memhouse.admin.v1.DreamRun*|\n\x0c\x43ircuitState\x12\x1d\n\x19\x43IRCUIT_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14\x43IRCUIT_STATE_CLOSED\x10\x01\x12\x16\n\x12\x43IRCUIT_STATE_OPEN\x10\x02\x12\x1b\n\x17\x43IRCUIT_STATE_HALF_OPEN\x10\x03\x32\xb5\t\n\x11OperationsService\x12}\n\tListLanes\x12#.memhouse.admin.v1.ListLanesRequest\x1a$.memhouse.admin.v1.ListLanesResponse\"%\xc2\xf3\x18!\n\x01\x04\x12\x1cGET /api/v1/operations/lanes\x12\x89\x01\n\x0cListCircuits\x12&.memhouse.admin.v1.ListCircuitsRequest\x1a\'.memhouse.admin.v1.ListCircuitsResponse\"(\xc2\xf3\x18$\n\x01\x04\x12\x1fGET /api/v1/operations/circuits\x12\x8d\x01\n\x0eListFailedRuns\x12(.memhouse.admin.v1.ListFailedRunsRequest\x1a).memhouse.admin.v1.ListFailedRunsResponse\"&\xc2\xf3\x18\"\n\x01\x04\x12\x1dGET /api/v1/operations/failed\x12\x80\x01\n\x07Requeue\x12!.memhouse.admin.v1.RequeueRequest\x1a\".memhouse.admin.v1.RequeueResponse\".\xc2\xf3\x18*\n\x01\x04\x12\x1fPOST /api/v1/operations/requeue\x18\xca\x01 \xac\x02\x12u\n\x05Sweep\x12\x1f.memhouse.admin.v1.SweepRequest\x1a .memhouse.admin.v1.SweepResponse\")\xc2\xf3\x18%\n\x01\x04\x12\x1dPOST /api/v1/operations/sweep\x18\xca\x01\x12\x85\x01\n\tReconcile\x12#.memhouse.admin.v1.ReconcileRequest\x1a$.memhouse.admin.v1.ReconcileResponse\"-\xc2\xf3\x18)\n\x01\x04\x12!POST /api/v1/operations/reconcile\x18\xca\x01\x12u\n\x05\x44ream\x12\x1f.memhouse.admin.v1.DreamRequest\x1a .memhouse.admin.v1.DreamResponse\")\xc2\xf3\x18%\n\x01\x04\x12\x1dPOST /api/v1/operations/dream\x18\xca\x01\x12\x81\x01\n\nListDreams\x12$.memhouse.admin.v1.ListDreamsRequest\x1a%.memhouse.admin.v1.ListDreamsResponse\"&\xc2\xf3\x18\"\n\x01\x04\x12\x1dGET /api/v1/operations/dreams\x12\x87\x01\n\x08GetDream\x12\".memhouse.admin.v1.GetDreamRequest\x1a#.memhouse.admin.v1.GetDreamResponse\"2\xc2\xf3\x18.\n\x01\x04\x12&GET /api/v1/operations/dreams/{run_id} \xca\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"memhouse/admin/v1/operations.proto\x12\x11memhouse.admin.v1\x1a\x1ememhouse/admin/v1/models.proto\x1a\x1dmemhouse/api/v1/options.proto\"\x12\n\x10ListLanesRequest\"v\n\x04Lane\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07pending\x18\x02 \x01(\x04\x12\x0f\n\x07running\x18\x03 \x01(\x04\x12\x0e\n\x06\x66\x61iled\x18\x04 \x01(\x04\x12\x1b\n\x0eoldest_seconds\x18\x05 \x01(\x01H\x00\x88\x01\x01\x42\x11\n\x0f_oldest_seconds\";\n\x11ListLanesResponse\x12&\n\x05lanes\x18\x01 \x03(\x0b\x32\x17.memhouse.admin.v1.Lane\"\x15\n\x13ListCircuitsRequest\"\xb1\x01\n\x07\x43ircuit\x12*\n\x04role\x18\x01 \x01(\x0e\x32\x1c.memhouse.admin.v1.ModelRole\x12\x10\n\x08\x65ndpoint\x18\x02 \x01(\t\x12.\n\x05state\x18\x03 \x01(\x0e\x32\x1f.memhouse.admin.v1.CircuitState\x12\x10\n\x08\x66\x61ilures\x18\x04 \x01(\r\x12\x17\n\nopen_until\x18\x05 \x01(\tH\x00\x88\x01\x01\x42\r\n\x0b_open_until\"D\n\x14ListCircuitsResponse\x12,\n\x08\x63ircuits\x18\x01 \x03(\x0b\x32\x1a.memhouse.admin.v1.Circuit\"P\n\x15ListFailedRunsRequest\x12\x1a\n\tpage_size\x18\x01 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"\x89\x01\n\tFailedRun\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0c\n\x04lane\x18\x03 \x01(\t\x12\x0e\n\x06status\x18\x04 \x01(\t\x12\x15\n\rattempt_count\x18\x05 \x01(\r\x12\x18\n\x10last_error_class\x18\x06 \x01(\t\x12\x13\n\x0b\x66inished_at\x18\x07 \x01(\t\"]\n\x16ListFailedRunsResponse\x12*\n\x04runs\x18\x01 \x03(\x0b\x32\x1c.memhouse.admin.v1.FailedRun\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"H\n\x0eRequeueRequest\x12\x18\n\x07run_ids\x18\x01 \x03(\tB\x07\xca\xf3\x18\x03 \xe8\x07\x12\x1c\n\x0b\x65rror_class\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\")\n\x0fRequeueResponse\x12\x16\n\x0erequeued_count\x18\x01 \x01(\x04\"\x12\n\x10ReconcileRequest\"#\n\x11ReconcileResponse\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"\x0e\n\x0cSweepRequest\" \n\rSweepResponse\x12\x0f\n\x07run_ids\x18\x01 \x03(\t\"1\n\x0c\x44reamRequest\x12\x12\n\nscope_path\x18\x01 \x01(\t\x12\r\n\x05\x66orce\x18\x02 \x01(\x08\" \n\rDreamResponse\x12\x0f\n\x07run_ids\x18\x01 \x03(\t\"\xc7\x01\n\x0b\x44reamCounts\x12\x0e\n\x06passes\x18\x01 \x01(\x04\x12\x0f\n\x07\x63hanges\x18\x02 \x01(\x04\x12\x0e\n\x06merged\x18\x03 \x01(\x04\x12\x12\n\naggregates\x18\x04 \x01(\x04\x12\x10\n\x08supports\x18\x05 \x01(\x04\x12\x16\n\x0e\x63ontradictions\x18\x06 \x01(\x04\x12\x12\n\nsuperseded\x18\x07 \x01(\x04\x12\x12\n\ndeductions\x18\x08 \x01(\x04\x12\x0f\n\x07refused\x18\t \x01(\x04\x12\x10\n\x08\x64\x65\x63lined\x18\n \x01(\x04\"\xd7\x02\n\x08\x44reamRun\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08scope_id\x18\x02 \x01(\t\x12\x17\n\nscope_path\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07trigger\x18\x04 \x01(\t\x12\x0e\n\x06status\x18\x05 \x01(\t\x12\x15\n\x08\x64\x65\x63ision\x18\x06 \x01(\tH\x01\x88\x01\x01\x12\x13\n\x06reason\x18\x07 \x01(\tH\x02\x88\x01\x01\x12.\n\x06\x63ounts\x18\x08 \x01(\x0b\x32\x1e.memhouse.admin.v1.DreamCounts\x12\x1d\n\x10last_error_class\x18\t \x01(\tH\x03\x88\x01\x01\x12\x12\n\ncreated_at\x18\n \x01(\t\x12\x18\n\x0b\x66inished_at\x18\x0b \x01(\tH\x04\x88\x01\x01\x42\r\n\x0b_scope_pathB\x0b\n\t_decisionB\t\n\x07_reasonB\x13\n\x11_last_error_classB\x0e\n\x0c_finished_at\"L\n\x11ListDreamsRequest\x12\x1a\n\tpage_size\x18\x01 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"X\n\x12ListDreamsResponse\x12)\n\x04runs\x18\x01 \x03(\x0b\x32\x1b.memhouse.admin.v1.DreamRun\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"8\n\x0fGetDreamRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x15\n\x04wait\x18\x02 \x01(\x01\x42\x07\xca\xf3\x18\x03(\xac\x02\"<\n\x10GetDreamResponse\x12(\n\x03run\x18\x01 \x01(\x0b\x32\x1b.memhouse.admin.v1.DreamRun*|\n\x0c\x43ircuitState\x12\x1d\n\x19\x43IRCUIT_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14\x43IRCUIT_STATE_CLOSED\x10\x01\x12\x16\n\x12\x43IRCUIT_STATE_OPEN\x10\x02\x12\x1b\n\x17\x43IRCUIT_STATE_HALF_OPEN\x10\x03\x32\xba\t\n\x11OperationsService\x12}\n\tListLanes\x12#.memhouse.admin.v1.ListLanesRequest\x1a$.memhouse.admin.v1.ListLanesResponse\"%\xc2\xf3\x18!\n\x01\x04\x12\x1cGET /api/v1/operations/lanes\x12\x89\x01\n\x0cListCircuits\x12&.memhouse.admin.v1.ListCircuitsRequest\x1a\'.memhouse.admin.v1.ListCircuitsResponse\"(\xc2\xf3\x18$\n\x01\x04\x12\x1fGET /api/v1/operations/circuits\x12\x92\x01\n\x0eListFailedRuns\x12(.memhouse.admin.v1.ListFailedRunsRequest\x1a).memhouse.admin.v1.ListFailedRunsResponse\"+\xc2\xf3\x18\'\n\x01\x04\x12\"GET /api/v1/operations/failed-runs\x12\x80\x01\n\x07Requeue\x12!.memhouse.admin.v1.RequeueRequest\x1a\".memhouse.admin.v1.RequeueResponse\".\xc2\xf3\x18*\n\x01\x04\x12\x1fPOST /api/v1/operations/requeue\x18\xca\x01 \xac\x02\x12u\n\x05Sweep\x12\x1f.memhouse.admin.v1.SweepRequest\x1a .memhouse.admin.v1.SweepResponse\")\xc2\xf3\x18%\n\x01\x04\x12\x1dPOST /api/v1/operations/sweep\x18\xca\x01\x12\x85\x01\n\tReconcile\x12#.memhouse.admin.v1.ReconcileRequest\x1a$.memhouse.admin.v1.ReconcileResponse\"-\xc2\xf3\x18)\n\x01\x04\x12!POST /api/v1/operations/reconcile\x18\xca\x01\x12u\n\x05\x44ream\x12\x1f.memhouse.admin.v1.DreamRequest\x1a .memhouse.admin.v1.DreamResponse\")\xc2\xf3\x18%\n\x01\x04\x12\x1dPOST /api/v1/operations/dream\x18\xca\x01\x12\x81\x01\n\nListDreams\x12$.memhouse.admin.v1.ListDreamsRequest\x1a%.memhouse.admin.v1.ListDreamsResponse\"&\xc2\xf3\x18\"\n\x01\x04\x12\x1dGET /api/v1/operations/dreams\x12\x87\x01\n\x08GetDream\x12\".memhouse.admin.v1.GetDreamRequest\x1a#.memhouse.admin.v1.GetDreamResponse\"2\xc2\xf3\x18.\n\x01\x04\x12&GET /api/v1/operations/dreams/{run_id} \xca\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -52,7 +52,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_OPERATIONSSERVICE'].methods_by_name['ListCircuits']._loaded_options = None
   _globals['_OPERATIONSSERVICE'].methods_by_name['ListCircuits']._serialized_options = b'\302\363\030$\n\001\004\022\037GET /api/v1/operations/circuits'
   _globals['_OPERATIONSSERVICE'].methods_by_name['ListFailedRuns']._loaded_options = None
-  _globals['_OPERATIONSSERVICE'].methods_by_name['ListFailedRuns']._serialized_options = b'\302\363\030\"\n\001\004\022\035GET /api/v1/operations/failed'
+  _globals['_OPERATIONSSERVICE'].methods_by_name['ListFailedRuns']._serialized_options = b'\302\363\030\'\n\001\004\022\"GET /api/v1/operations/failed-runs'
   _globals['_OPERATIONSSERVICE'].methods_by_name['Requeue']._loaded_options = None
   _globals['_OPERATIONSSERVICE'].methods_by_name['Requeue']._serialized_options = b'\302\363\030*\n\001\004\022\037POST /api/v1/operations/requeue\030\312\001 \254\002'
   _globals['_OPERATIONSSERVICE'].methods_by_name['Sweep']._loaded_options = None
@@ -65,8 +65,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_OPERATIONSSERVICE'].methods_by_name['ListDreams']._serialized_options = b'\302\363\030\"\n\001\004\022\035GET /api/v1/operations/dreams'
   _globals['_OPERATIONSSERVICE'].methods_by_name['GetDream']._loaded_options = None
   _globals['_OPERATIONSSERVICE'].methods_by_name['GetDream']._serialized_options = b'\302\363\030.\n\001\004\022&GET /api/v1/operations/dreams/{run_id} \312\002'
-  _globals['_CIRCUITSTATE']._serialized_start=2050
-  _globals['_CIRCUITSTATE']._serialized_end=2174
+  _globals['_CIRCUITSTATE']._serialized_start=2056
+  _globals['_CIRCUITSTATE']._serialized_end=2180
   _globals['_LISTLANESREQUEST']._serialized_start=120
   _globals['_LISTLANESREQUEST']._serialized_end=138
   _globals['_LANE']._serialized_start=140
@@ -88,31 +88,31 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_REQUEUEREQUEST']._serialized_start=911
   _globals['_REQUEUEREQUEST']._serialized_end=983
   _globals['_REQUEUERESPONSE']._serialized_start=985
-  _globals['_REQUEUERESPONSE']._serialized_end=1020
-  _globals['_RECONCILEREQUEST']._serialized_start=1022
-  _globals['_RECONCILEREQUEST']._serialized_end=1040
-  _globals['_RECONCILERESPONSE']._serialized_start=1042
-  _globals['_RECONCILERESPONSE']._serialized_end=1077
-  _globals['_SWEEPREQUEST']._serialized_start=1079
-  _globals['_SWEEPREQUEST']._serialized_end=1093
-  _globals['_SWEEPRESPONSE']._serialized_start=1095
-  _globals['_SWEEPRESPONSE']._serialized_end=1127
-  _globals['_DREAMREQUEST']._serialized_start=1129
-  _globals['_DREAMREQUEST']._serialized_end=1178
-  _globals['_DREAMRESPONSE']._serialized_start=1180
-  _globals['_DREAMRESPONSE']._serialized_end=1212
-  _globals['_DREAMCOUNTS']._serialized_start=1215
-  _globals['_DREAMCOUNTS']._serialized_end=1414
-  _globals['_DREAMRUN']._serialized_start=1417
-  _globals['_DREAMRUN']._serialized_end=1760
-  _globals['_LISTDREAMSREQUEST']._serialized_start=1762
-  _globals['_LISTDREAMSREQUEST']._serialized_end=1838
-  _globals['_LISTDREAMSRESPONSE']._serialized_start=1840
-  _globals['_LISTDREAMSRESPONSE']._serialized_end=1928
-  _globals['_GETDREAMREQUEST']._serialized_start=1930
-  _globals['_GETDREAMREQUEST']._serialized_end=1986
-  _globals['_GETDREAMRESPONSE']._serialized_start=1988
-  _globals['_GETDREAMRESPONSE']._serialized_end=2048
-  _globals['_OPERATIONSSERVICE']._serialized_start=2177
-  _globals['_OPERATIONSSERVICE']._serialized_end=3382
+  _globals['_REQUEUERESPONSE']._serialized_end=1026
+  _globals['_RECONCILEREQUEST']._serialized_start=1028
+  _globals['_RECONCILEREQUEST']._serialized_end=1046
+  _globals['_RECONCILERESPONSE']._serialized_start=1048
+  _globals['_RECONCILERESPONSE']._serialized_end=1083
+  _globals['_SWEEPREQUEST']._serialized_start=1085
+  _globals['_SWEEPREQUEST']._serialized_end=1099
+  _globals['_SWEEPRESPONSE']._serialized_start=1101
+  _globals['_SWEEPRESPONSE']._serialized_end=1133
+  _globals['_DREAMREQUEST']._serialized_start=1135
+  _globals['_DREAMREQUEST']._serialized_end=1184
+  _globals['_DREAMRESPONSE']._serialized_start=1186
+  _globals['_DREAMRESPONSE']._serialized_end=1218
+  _globals['_DREAMCOUNTS']._serialized_start=1221
+  _globals['_DREAMCOUNTS']._serialized_end=1420
+  _globals['_DREAMRUN']._serialized_start=1423
+  _globals['_DREAMRUN']._serialized_end=1766
+  _globals['_LISTDREAMSREQUEST']._serialized_start=1768
+  _globals['_LISTDREAMSREQUEST']._serialized_end=1844
+  _globals['_LISTDREAMSRESPONSE']._serialized_start=1846
+  _globals['_LISTDREAMSRESPONSE']._serialized_end=1934
+  _globals['_GETDREAMREQUEST']._serialized_start=1936
+  _globals['_GETDREAMREQUEST']._serialized_end=1992
+  _globals['_GETDREAMRESPONSE']._serialized_start=1994
+  _globals['_GETDREAMRESPONSE']._serialized_end=2054
+  _globals['_OPERATIONSSERVICE']._serialized_start=2183
+  _globals['_OPERATIONSSERVICE']._serialized_end=3393
 # @@protoc_insertion_point(module_scope)

@@ -297,16 +297,16 @@ Global___RequeueRequest: _TypeAlias = RequeueRequest  # noqa: Y015
 class RequeueResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
-    REQUEUED_FIELD_NUMBER: _builtins.int
-    requeued: _builtins.int
+    REQUEUED_COUNT_FIELD_NUMBER: _builtins.int
+    requeued_count: _builtins.int
     def __init__(
         self,
         *,
-        requeued: _builtins.int = ...,
+        requeued_count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["requeued", b"requeued"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["requeued_count", b"requeued_count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -52,8 +52,8 @@ class Connector(_message.Message):
     SYNCING_FIELD_NUMBER: _builtins.int
     SYNCED_AT_FIELD_NUMBER: _builtins.int
     LAST_ERROR_CLASS_FIELD_NUMBER: _builtins.int
-    FILES_FIELD_NUMBER: _builtins.int
-    SKIPPED_FIELD_NUMBER: _builtins.int
+    FILE_COUNT_FIELD_NUMBER: _builtins.int
+    SKIPPED_COUNT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     kind: Global___SourceKind.ValueType
     location: _builtins.str
@@ -69,9 +69,9 @@ class Connector(_message.Message):
     """When a sync last read the whole source."""
     last_error_class: _builtins.str
     """Why the last sync did not."""
-    files: _builtins.int
+    file_count: _builtins.int
     """The files that it knows, and how many of them it had to skip."""
-    skipped: _builtins.int
+    skipped_count: _builtins.int
     def __init__(
         self,
         *,
@@ -87,12 +87,12 @@ class Connector(_message.Message):
         syncing: _builtins.bool = ...,
         synced_at: _builtins.str | None = ...,
         last_error_class: _builtins.str | None = ...,
-        files: _builtins.int = ...,
-        skipped: _builtins.int = ...,
+        file_count: _builtins.int = ...,
+        skipped_count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_access_key_ref", b"_access_key_ref", "_last_error_class", b"_last_error_class", "_region", b"_region", "_secret_key_ref", b"_secret_key_ref", "_synced_at", b"_synced_at", "access_key_ref", b"access_key_ref", "last_error_class", b"last_error_class", "region", b"region", "secret_key_ref", b"secret_key_ref", "synced_at", b"synced_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_access_key_ref", b"_access_key_ref", "_last_error_class", b"_last_error_class", "_region", b"_region", "_secret_key_ref", b"_secret_key_ref", "_synced_at", b"_synced_at", "access_key_ref", b"access_key_ref", "files", b"files", "interval_seconds", b"interval_seconds", "kind", b"kind", "last_error_class", b"last_error_class", "location", b"location", "name", b"name", "paused", b"paused", "region", b"region", "scope_path", b"scope_path", "secret_key_ref", b"secret_key_ref", "skipped", b"skipped", "synced_at", b"synced_at", "syncing", b"syncing"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_access_key_ref", b"_access_key_ref", "_last_error_class", b"_last_error_class", "_region", b"_region", "_secret_key_ref", b"_secret_key_ref", "_synced_at", b"_synced_at", "access_key_ref", b"access_key_ref", "file_count", b"file_count", "interval_seconds", b"interval_seconds", "kind", b"kind", "last_error_class", b"last_error_class", "location", b"location", "name", b"name", "paused", b"paused", "region", b"region", "scope_path", b"scope_path", "secret_key_ref", b"secret_key_ref", "skipped_count", b"skipped_count", "synced_at", b"synced_at", "syncing", b"syncing"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__access_key_ref: _TypeAlias = _typing.Literal["access_key_ref"]  # noqa: Y015
     _WhichOneofArgType__access_key_ref: _TypeAlias = _typing.Literal["_access_key_ref", b"_access_key_ref"]  # noqa: Y015

@@ -227,7 +227,7 @@ class GetDocumentResponse(_message.Message):
     LAST_ERROR_CLASS_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
     REFUSED_FIELD_NUMBER: _builtins.int
-    CHUNKS_FIELD_NUMBER: _builtins.int
+    CHUNK_COUNT_FIELD_NUMBER: _builtins.int
     CURRENT_VERSION_ID_FIELD_NUMBER: _builtins.int
     VERSIONS_FIELD_NUMBER: _builtins.int
     KNOWLEDGE_FIELD_NUMBER: _builtins.int
@@ -236,13 +236,13 @@ class GetDocumentResponse(_message.Message):
     """Null in a private scope that the reader is not a member of."""
     scope_path: _builtins.str
     version_id: _builtins.str
-    """The newest version, which the fields down to `chunks` describe."""
+    """The newest version, which the fields down to `chunk_count` describe."""
     status: Global___Status.ValueType
     attempt_count: _builtins.int
     last_error_class: _builtins.str
     error: _builtins.str
     """One sentence on why the file cannot be read."""
-    chunks: _builtins.int
+    chunk_count: _builtins.int
     current_version_id: _builtins.str
     """The version that search shows. An older one stays so until a newer one completes."""
     @_builtins.property
@@ -269,14 +269,14 @@ class GetDocumentResponse(_message.Message):
         last_error_class: _builtins.str | None = ...,
         error: _builtins.str | None = ...,
         refused: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
-        chunks: _builtins.int = ...,
+        chunk_count: _builtins.int = ...,
         current_version_id: _builtins.str | None = ...,
         versions: _abc.Iterable[Global___Version] | None = ...,
         knowledge: _abc.Iterable[_knowledge_pb2.Knowledge] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_current_version_id", b"_current_version_id", "_error", b"_error", "_key", b"_key", "_last_error_class", b"_last_error_class", "current_version_id", b"current_version_id", "error", b"error", "key", b"key", "last_error_class", b"last_error_class"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_current_version_id", b"_current_version_id", "_error", b"_error", "_key", b"_key", "_last_error_class", b"_last_error_class", "attempt_count", b"attempt_count", "chunks", b"chunks", "current_version_id", b"current_version_id", "document_id", b"document_id", "error", b"error", "key", b"key", "knowledge", b"knowledge", "last_error_class", b"last_error_class", "refused", b"refused", "scope_path", b"scope_path", "status", b"status", "version_id", b"version_id", "versions", b"versions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_current_version_id", b"_current_version_id", "_error", b"_error", "_key", b"_key", "_last_error_class", b"_last_error_class", "attempt_count", b"attempt_count", "chunk_count", b"chunk_count", "current_version_id", b"current_version_id", "document_id", b"document_id", "error", b"error", "key", b"key", "knowledge", b"knowledge", "last_error_class", b"last_error_class", "refused", b"refused", "scope_path", b"scope_path", "status", b"status", "version_id", b"version_id", "versions", b"versions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__current_version_id: _TypeAlias = _typing.Literal["current_version_id"]  # noqa: Y015
     _WhichOneofArgType__current_version_id: _TypeAlias = _typing.Literal["_current_version_id", b"_current_version_id"]  # noqa: Y015
@@ -469,21 +469,21 @@ class DeleteDocumentResponse(_message.Message):
 
     DOCUMENT_ID_FIELD_NUMBER: _builtins.int
     STATUS_FIELD_NUMBER: _builtins.int
-    RETRACTED_FIELD_NUMBER: _builtins.int
+    RETRACTED_COUNT_FIELD_NUMBER: _builtins.int
     document_id: _builtins.str
     status: Global___Status.ValueType
-    retracted: _builtins.int
+    retracted_count: _builtins.int
     """The number of statements that lost their last support."""
     def __init__(
         self,
         *,
         document_id: _builtins.str = ...,
         status: Global___Status.ValueType = ...,
-        retracted: _builtins.int = ...,
+        retracted_count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["document_id", b"document_id", "retracted", b"retracted", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["document_id", b"document_id", "retracted_count", b"retracted_count", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -290,14 +290,14 @@ class GetErasureRequest(_message.Message):
     WAIT_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
-    WORDS_FIELD_NUMBER: _builtins.int
+    INCLUDE_WORDS_FIELD_NUMBER: _builtins.int
     erasure_id: _builtins.str
     wait: _builtins.float
     """How many seconds to wait for a status other than pending."""
     page_size: _builtins.int
     """Pages run through `erased` and `mentions` together. 100 by default."""
     page_token: _builtins.str
-    words: _builtins.bool
+    include_words: _builtins.bool
     """Give the words of the mentions too."""
     def __init__(
         self,
@@ -306,11 +306,11 @@ class GetErasureRequest(_message.Message):
         wait: _builtins.float = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
-        words: _builtins.bool = ...,
+        include_words: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["erasure_id", b"erasure_id", "page_size", b"page_size", "page_token", b"page_token", "wait", b"wait", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["erasure_id", b"erasure_id", "include_words", b"include_words", "page_size", b"page_size", "page_token", b"page_token", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -418,14 +418,14 @@ Global___ListErasuresRequest: _TypeAlias = ListErasuresRequest  # noqa: Y015
 class Erasure(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
-    ERASURE_ID_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
     STATUS_FIELD_NUMBER: _builtins.int
     OF_FIELD_NUMBER: _builtins.int
     ACTOR_FIELD_NUMBER: _builtins.int
     REQUESTED_AT_FIELD_NUMBER: _builtins.int
     COMPLETED_AT_FIELD_NUMBER: _builtins.int
     COUNTS_FIELD_NUMBER: _builtins.int
-    erasure_id: _builtins.str
+    id: _builtins.str
     status: Global___ErasureStatus.ValueType
     actor: _builtins.str
     """As the audit chain names them."""
@@ -440,7 +440,7 @@ class Erasure(_message.Message):
     def __init__(
         self,
         *,
-        erasure_id: _builtins.str = ...,
+        id: _builtins.str = ...,
         status: Global___ErasureStatus.ValueType = ...,
         of: Global___ErasedItem | None = ...,
         actor: _builtins.str = ...,
@@ -450,7 +450,7 @@ class Erasure(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_completed_at", b"_completed_at", "completed_at", b"completed_at", "counts", b"counts", "of", b"of"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_completed_at", b"_completed_at", "actor", b"actor", "completed_at", b"completed_at", "counts", b"counts", "erasure_id", b"erasure_id", "of", b"of", "requested_at", b"requested_at", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_completed_at", b"_completed_at", "actor", b"actor", "completed_at", b"completed_at", "counts", b"counts", "id", b"id", "of", b"of", "requested_at", b"requested_at", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__completed_at: _TypeAlias = _typing.Literal["completed_at"]  # noqa: Y015
     _WhichOneofArgType__completed_at: _TypeAlias = _typing.Literal["_completed_at", b"_completed_at"]  # noqa: Y015

@@ -379,7 +379,7 @@ class Decision(_message.Message):
     ACTOR_FIELD_NUMBER: _builtins.int
     ACTOR_KEY_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
-    AT_FIELD_NUMBER: _builtins.int
+    CREATED_AT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     gate: _builtins.str
     """"a" or "b". Null for a decision that is at neither gate, such as consent."""
@@ -393,7 +393,7 @@ class Decision(_message.Message):
     """The person's key, if the actor is a person."""
     note: _builtins.str
     """Shown only to its author and to curators."""
-    at: _builtins.str
+    created_at: _builtins.str
     @_builtins.property
     def rule(self) -> Global___Rule:
         """The rule as it was then. Null when a person decided, or no rule was written."""
@@ -410,11 +410,11 @@ class Decision(_message.Message):
         actor: _builtins.str = ...,
         actor_key: _builtins.str | None = ...,
         note: _builtins.str | None = ...,
-        at: _builtins.str = ...,
+        created_at: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_actor_key", b"_actor_key", "_gate", b"_gate", "_note", b"_note", "_rule", b"_rule", "actor_key", b"actor_key", "gate", b"gate", "note", b"note", "rule", b"rule"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_actor_key", b"_actor_key", "_gate", b"_gate", "_note", b"_note", "_rule", b"_rule", "actor", b"actor", "actor_key", b"actor_key", "at", b"at", "gate", b"gate", "id", b"id", "note", b"note", "reason", b"reason", "rule", b"rule", "target", b"target", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_actor_key", b"_actor_key", "_gate", b"_gate", "_note", b"_note", "_rule", b"_rule", "actor", b"actor", "actor_key", b"actor_key", "created_at", b"created_at", "gate", b"gate", "id", b"id", "note", b"note", "reason", b"reason", "rule", b"rule", "target", b"target", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__actor_key: _TypeAlias = _typing.Literal["actor_key"]  # noqa: Y015
     _WhichOneofArgType__actor_key: _TypeAlias = _typing.Literal["_actor_key", b"_actor_key"]  # noqa: Y015
@@ -443,13 +443,13 @@ class LifecycleEvent(_message.Message):
     TO_STATE_FIELD_NUMBER: _builtins.int
     CAUSE_FIELD_NUMBER: _builtins.int
     DECISION_ID_FIELD_NUMBER: _builtins.int
-    AT_FIELD_NUMBER: _builtins.int
+    CREATED_AT_FIELD_NUMBER: _builtins.int
     from_state: _knowledge_pb2.State.ValueType
     to_state: _knowledge_pb2.State.ValueType
     cause: _builtins.str
     """"decision", or what else moved it, such as "date" or "support_withdrawn"."""
     decision_id: _builtins.str
-    at: _builtins.str
+    created_at: _builtins.str
     def __init__(
         self,
         *,
@@ -457,11 +457,11 @@ class LifecycleEvent(_message.Message):
         to_state: _knowledge_pb2.State.ValueType = ...,
         cause: _builtins.str = ...,
         decision_id: _builtins.str | None = ...,
-        at: _builtins.str = ...,
+        created_at: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_decision_id", b"_decision_id", "decision_id", b"decision_id"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_decision_id", b"_decision_id", "at", b"at", "cause", b"cause", "decision_id", b"decision_id", "from_state", b"from_state", "to_state", b"to_state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_decision_id", b"_decision_id", "cause", b"cause", "created_at", b"created_at", "decision_id", b"decision_id", "from_state", b"from_state", "to_state", b"to_state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__decision_id: _TypeAlias = _typing.Literal["decision_id"]  # noqa: Y015
     _WhichOneofArgType__decision_id: _TypeAlias = _typing.Literal["_decision_id", b"_decision_id"]  # noqa: Y015

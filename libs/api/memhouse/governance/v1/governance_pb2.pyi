@@ -375,16 +375,16 @@ Global___WithdrawDocumentRequest: _TypeAlias = WithdrawDocumentRequest  # noqa: 
 class WithdrawDocumentResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
-    RETRACTED_FIELD_NUMBER: _builtins.int
-    retracted: _builtins.int
+    RETRACTED_COUNT_FIELD_NUMBER: _builtins.int
+    retracted_count: _builtins.int
     def __init__(
         self,
         *,
-        retracted: _builtins.int = ...,
+        retracted_count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["retracted", b"retracted"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["retracted_count", b"retracted_count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -134,7 +134,7 @@ class Review(_message.Message):
     SOURCES_FIELD_NUMBER: _builtins.int
     DEFERRED_UNTIL_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
-    CONTRADICTED_BY_FIELD_NUMBER: _builtins.int
+    RIVALS_FIELD_NUMBER: _builtins.int
     reason: _builtins.str
     """Why it waits: a gate's reason, "contested", "aged" or "contradicted"."""
     deferred_until: _builtins.str
@@ -147,7 +147,7 @@ class Review(_message.Message):
         """Its first 10 sources, with their supporting words."""
 
     @_builtins.property
-    def contradicted_by(self) -> _containers.RepeatedCompositeFieldContainer[Global___Rival]:
+    def rivals(self) -> _containers.RepeatedCompositeFieldContainer[Global___Rival]:
         """Up to five statements that were said later and contradict it, latest first."""
 
     def __init__(
@@ -158,11 +158,11 @@ class Review(_message.Message):
         sources: _abc.Iterable[_explanation_pb2.Source] | None = ...,
         deferred_until: _builtins.str | None = ...,
         note: _builtins.str | None = ...,
-        contradicted_by: _abc.Iterable[Global___Rival] | None = ...,
+        rivals: _abc.Iterable[Global___Rival] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_deferred_until", b"_deferred_until", "_note", b"_note", "deferred_until", b"deferred_until", "knowledge", b"knowledge", "note", b"note"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_deferred_until", b"_deferred_until", "_note", b"_note", "contradicted_by", b"contradicted_by", "deferred_until", b"deferred_until", "knowledge", b"knowledge", "note", b"note", "reason", b"reason", "sources", b"sources"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_deferred_until", b"_deferred_until", "_note", b"_note", "deferred_until", b"deferred_until", "knowledge", b"knowledge", "note", b"note", "reason", b"reason", "rivals", b"rivals", "sources", b"sources"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__deferred_until: _TypeAlias = _typing.Literal["deferred_until"]  # noqa: Y015
     _WhichOneofArgType__deferred_until: _TypeAlias = _typing.Literal["_deferred_until", b"_deferred_until"]  # noqa: Y015
@@ -210,7 +210,7 @@ class DecideRequest(_message.Message):
     SENSITIVITY_FIELD_NUMBER: _builtins.int
     APPROVE_FIELD_NUMBER: _builtins.int
     INTO_ID_FIELD_NUMBER: _builtins.int
-    UNTIL_FIELD_NUMBER: _builtins.int
+    DEFERRED_UNTIL_FIELD_NUMBER: _builtins.int
     TARGET_FIELD_NUMBER: _builtins.int
     REVALIDATE_AFTER_FIELD_NUMBER: _builtins.int
     EXPIRES_AT_FIELD_NUMBER: _builtins.int
@@ -229,7 +229,7 @@ class DecideRequest(_message.Message):
     """To edit: approve the new statement too, if the gates leave it waiting."""
     into_id: _builtins.str
     """To merge: the statement that stays."""
-    until: _builtins.str
+    deferred_until: _builtins.str
     """To defer: ISO 8601. By default, a week from now."""
     target: _knowledge_pb2.Target.ValueType
     """To promote: scope or account."""
@@ -248,14 +248,14 @@ class DecideRequest(_message.Message):
         sensitivity: _knowledge_pb2.Sensitivity.ValueType = ...,
         approve: _builtins.bool = ...,
         into_id: _builtins.str = ...,
-        until: _builtins.str = ...,
+        deferred_until: _builtins.str = ...,
         target: _knowledge_pb2.Target.ValueType = ...,
         revalidate_after: _builtins.str = ...,
         expires_at: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_revision", b"_revision", "revision", b"revision"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_revision", b"_revision", "action", b"action", "approve", b"approve", "expires_at", b"expires_at", "into_id", b"into_id", "knowledge_id", b"knowledge_id", "note", b"note", "revalidate_after", b"revalidate_after", "revision", b"revision", "sensitivity", b"sensitivity", "statement", b"statement", "target", b"target", "until", b"until"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_revision", b"_revision", "action", b"action", "approve", b"approve", "deferred_until", b"deferred_until", "expires_at", b"expires_at", "into_id", b"into_id", "knowledge_id", b"knowledge_id", "note", b"note", "revalidate_after", b"revalidate_after", "revision", b"revision", "sensitivity", b"sensitivity", "statement", b"statement", "target", b"target"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__revision: _TypeAlias = _typing.Literal["revision"]  # noqa: Y015
     _WhichOneofArgType__revision: _TypeAlias = _typing.Literal["_revision", b"_revision"]  # noqa: Y015
@@ -549,21 +549,21 @@ Global___RetireRuleResponse: _TypeAlias = RetireRuleResponse  # noqa: Y015
 class SetConsentPolicyRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
-    AUTOMATIC_FIELD_NUMBER: _builtins.int
-    automatic: _builtins.bool
+    AUTOMATIC_CONSENT_FIELD_NUMBER: _builtins.int
+    automatic_consent: _builtins.bool
     """Required. While it is true, consent is recorded as automatic wherever it is needed."""
     def __init__(
         self,
         *,
-        automatic: _builtins.bool | None = ...,
+        automatic_consent: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_automatic", b"_automatic", "automatic", b"automatic"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_automatic_consent", b"_automatic_consent", "automatic_consent", b"automatic_consent"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_automatic", b"_automatic", "automatic", b"automatic"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_automatic_consent", b"_automatic_consent", "automatic_consent", b"automatic_consent"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType__automatic: _TypeAlias = _typing.Literal["automatic"]  # noqa: Y015
-    _WhichOneofArgType__automatic: _TypeAlias = _typing.Literal["_automatic", b"_automatic"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType__automatic) -> _WhichOneofReturnType__automatic | None: ...
+    _WhichOneofReturnType__automatic_consent: _TypeAlias = _typing.Literal["automatic_consent"]  # noqa: Y015
+    _WhichOneofArgType__automatic_consent: _TypeAlias = _typing.Literal["_automatic_consent", b"_automatic_consent"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__automatic_consent) -> _WhichOneofReturnType__automatic_consent | None: ...
 
 Global___SetConsentPolicyRequest: _TypeAlias = SetConsentPolicyRequest  # noqa: Y015
 

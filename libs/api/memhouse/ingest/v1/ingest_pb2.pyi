@@ -246,9 +246,9 @@ class IngestBatchResponse(_message.Message):
 
     MESSAGE_IDS_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
-    SKIPPED_FIELD_NUMBER: _builtins.int
-    DIFFERING_FIELD_NUMBER: _builtins.int
-    skipped: _builtins.int
+    SKIPPED_COUNT_FIELD_NUMBER: _builtins.int
+    DIFFERING_POSITIONS_FIELD_NUMBER: _builtins.int
+    skipped_count: _builtins.int
     """With skip_stored: how many had been stored before, the erased among them."""
     @_builtins.property
     def message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -259,7 +259,7 @@ class IngestBatchResponse(_message.Message):
         """Each warning that any of the messages has."""
 
     @_builtins.property
-    def differing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+    def differing_positions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """With skip_stored: the places, from 0, of those whose body is not the stored one."""
 
     def __init__(
@@ -267,12 +267,12 @@ class IngestBatchResponse(_message.Message):
         *,
         message_ids: _abc.Iterable[_builtins.str] | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
-        skipped: _builtins.int = ...,
-        differing: _abc.Iterable[_builtins.int] | None = ...,
+        skipped_count: _builtins.int = ...,
+        differing_positions: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["differing", b"differing", "message_ids", b"message_ids", "skipped", b"skipped", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["differing_positions", b"differing_positions", "message_ids", b"message_ids", "skipped_count", b"skipped_count", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

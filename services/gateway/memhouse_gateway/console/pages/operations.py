@@ -33,7 +33,8 @@ async def operations(visit: Visit) -> Json:
 
 
 async def requeue(visit: Visit) -> Done:
-    return Done(f"Queued {counted((await visit.submit('Requeue'))['requeued'], 'run')} again.")
+    answer = await visit.submit("Requeue")
+    return Done(f"Queued {counted(answer['requeued_count'], 'run')} again.")
 
 
 async def verify(visit: Visit) -> Json:

@@ -1,0 +1,54 @@
+"""The API's names follow the rules that the manual states."""
+
+import re
+
+import pytest
+
+from memhouse.wire.routes import ROUTES
+
+UNITS = ("seconds", "days", "tokens", "chars")
+TALLIES = ("Counts", "Lane", "Usage", "Circuit")  # every number in these is a count
+BOUNDED_LISTS = {"ListLanes", "ListCircuits", "ListIndexes", "ListModelRoles"}
+
+
+def messages_in(message):
+    yield message
+    for field in message.fields:
+        if field.message_type:
+            yield from messages_in(field.message_type)
+
+
+METHODS = [route.method.descriptor for route in ROUTES]
+MESSAGES = {
+    m for rpc in METHODS for top in (rpc.input_type, rpc.output_type) for m in messages_in(top)
+}
+FIELDS = [(message.name, field) for message in MESSAGES for field in message.fields]
+
+
+def test_a_plural_or_a_participle_is_never_a_bare_number():
+    numbers = [
+        field.full_name
+        for owner, field in FIELDS
+        if field.cpp_type in (field.CPPTYPE_UINT32, field.CPPTYPE_UINT64)
+        and re.search("(s|ed)$", field.name)
+        and not (field.is_repeated or field.name.endswith(UNITS) or owner.endswith(TALLIES))
+    ]
+    assert numbers == []
+
+
+def test_an_objects_own_id_is_id():
+    named = [f.full_name for owner, f in FIELDS if f.name == f"{owner.lower()}_id"]
+    assert named == []
+
+
+def test_a_time_says_what_it_is_the_time_of():
+    assert [f.full_name for _, f in FIELDS if f.name in ("at", "from", "until", "time")] == []
+
+
+@pytest.mark.parametrize(
+    "rpc", [m for m in METHODS if m.name.startswith("List")], ids=lambda m: m.name
+)
+def test_a_list_that_can_grow_comes_in_pages(rpc):
+    has_pages = {"page_size", "page_token"} <= {*rpc.input_type.fields_by_name}
+    assert has_pages == ("next_page_token" in rpc.output_type.fields_by_name)
+    assert has_pages == (rpc.name not in BOUNDED_LISTS)
