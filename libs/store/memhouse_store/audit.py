@@ -3,10 +3,11 @@
 import hashlib
 import re
 from collections.abc import Iterable, Mapping
-from json import dumps
 from types import MappingProxyType
 from typing import NamedTuple
 from uuid import UUID
+
+from pydantic_core import to_json
 
 Detail = Mapping[str, UUID | bytes | str | int | None]
 
@@ -21,7 +22,7 @@ class AuditEntry(NamedTuple):
     detail: Detail = MappingProxyType({})
 
     def detail_json(self) -> str:
-        return dumps({name: _plain(value) for name, value in self.detail.items()})
+        return to_json({name: _plain(value) for name, value in self.detail.items()}).decode()
 
 
 def entry_hash(previous: bytes, fields: Iterable[object]) -> bytes:

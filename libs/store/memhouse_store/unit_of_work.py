@@ -18,9 +18,8 @@ Listeners = Mapping[type, Callable[["UnitOfWork", Any], None]]
 _EACH_NAME = "(hashtextextended(name, 0)) FROM unnest(:names ::text[]) name"
 LOCK_ALONE = text(f"SELECT pg_advisory_xact_lock{_EACH_NAME}")
 LOCK_SHARED = text(f"SELECT pg_advisory_xact_lock_shared{_EACH_NAME}")
-APPEND_AUDIT = text(
-    "SELECT ledger.append_audit(:actors, :actions, :resource_ids, :scope_ids, :details)"
-)
+_OF_ENTRIES = ("actors", "actions", "resource_ids", "scope_ids", "details")
+APPEND_AUDIT = text(f"SELECT ledger.append_audit(:{', :'.join(_OF_ENTRIES)})")
 
 
 class UnitOfWork:
@@ -35,7 +34,7 @@ class UnitOfWork:
         self._account_id = account_id
         self._signal = signal
         self._listeners = listeners
-        self._entries: list[AuditEntry] = []
+        self._entries: list[tuple[object, ...]] = []
         self._topics: set[str] = set()
         self._collected: dict[Writer[Any], list[Any]] = {}
 
@@ -81,7 +80,7 @@ class UnitOfWork:
 
     def audit(self, entry: AuditEntry) -> None:
         """Entries are appended at the commit, so the chain's head is the last lock taken."""
-        self._entries.append(entry)
+        self._entries.append((*entry[:-1], entry.detail_json()))
 
     def collect(self, writer: Writer[Item], items: Iterable[Item]) -> None:
         """At the commit the writer gets all of its items at once, and can lock them in order."""
@@ -100,14 +99,8 @@ class UnitOfWork:
         for writer, items in self._collected.items():
             await writer(self, items)
         if self._entries:
-            await self.execute(
-                APPEND_AUDIT,
-                actors=[entry.actor for entry in self._entries],
-                actions=[entry.action for entry in self._entries],
-                resource_ids=[entry.resource_id for entry in self._entries],
-                scope_ids=[entry.scope_id for entry in self._entries],
-                details=[entry.detail_json() for entry in self._entries],
-            )
+            columns = map(list, zip(*self._entries, strict=True))
+            await self.execute(APPEND_AUDIT, **dict(zip(_OF_ENTRIES, columns, strict=True)))
         if await self._connection.execute("COMMIT") != "COMMIT":
             raise RuntimeError("A statement had failed, so the commit was a rollback.")
         for topic in self._topics:

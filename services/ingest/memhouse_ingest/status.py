@@ -52,7 +52,7 @@ async def _read(
     store: Store, message_id: UUID, peer_key: str, caller: Caller
 ) -> pb.GetIngestStatusResponse:
     caller.acting_key(peer_key)
-    async with store.unit_of_work(caller.account_id) as uow:
+    async with store.unit_of_work(caller.account_id, lookups=True) as uow:
         progress = await uow.row(PROGRESS, id=message_id)
         if progress is None or not await may_reach(uow, caller, PERMISSION_READ, progress.path):
             raise not_found("message")

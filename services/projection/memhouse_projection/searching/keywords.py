@@ -25,6 +25,7 @@ K1, B = 1.2, 0.5
 MOST_POSTINGS = 2000
 MOST_OF_A_NAME = 250
 MOST_IN_ALL = 16_000
+QUICK_CHARS = 10_000  # of unindexed items: so few are read in less time than a thread would cost
 NAME_WEIGHT = 0.3  # ranking counts a person apart
 
 Scores = NDArray[np.float64]
@@ -142,7 +143,10 @@ async def find_matches(uow: UnitOfWork, view: View, words: Sequence[Word]) -> Ma
         if len(packed) == limits[term] * POSTING.itemsize:
             share = (int(np.frombuffer(packed, POSTING)["draw"].max()) + 2**63) / 2**64
             unread[term] += limits[term] / share - limits[term]
-    unindexed, length = await asyncio.to_thread(_postings, fresh, limits) if fresh else ([], 0)
+    if sum(len(item.text) for item in fresh) <= QUICK_CHARS:
+        unindexed, length = _postings(fresh, limits)
+    else:
+        unindexed, length = await asyncio.to_thread(_postings, fresh, limits)
     items = view.items + (fresh[0].items if fresh else 0)
     mean_length = (view.length + length) / (view.items + len(fresh) or 1) or 1
     return Matches(words, items, mean_length, _joined([*rows, *unindexed]), unread)
