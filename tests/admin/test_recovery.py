@@ -6,6 +6,7 @@ import json
 from memhouse_admin.schedule import Schedule
 from tests.support.client import turn
 from tests.support.model import error
+from tests.support.team import Team
 
 AGE = """
     UPDATE ingest.messages SET created_at = created_at - interval '2 days';
@@ -133,3 +134,32 @@ async def test_pruning_keeps_replay_safety_status_and_the_latest_plan(site, acco
     assert await account.extract("I keep bees.", request_id="r1") == status
     assert await reconcile(site, account) == NOTHING
     assert (len(model.chats), await site.count("ledger.outbox")) == (1, 0)
+
+
+async def test_usage_is_kept_for_as_long_as_it_can_be_reported(site, account):
+    for text, days in (("One", 2), ("Two", 366)):
+        await account.extract(text)
+        await site.pool.execute(f"UPDATE ledger.usage SET at = at - interval '{days} days'")
+
+    await reconcile(site, account)
+
+    assert await site.count("ledger.usage WHERE role = 'ingest_extractor'") == 1
+
+
+async def test_a_lost_erasure_and_a_lost_follow_up_are_found(site, model):
+    await site.start(lanes=["ingest", "reconciler"])
+    team = await Team.of(site, model, account := await site.account())
+    await team.hearsay()
+    erasure = await team.ada.call("POST", "erasures", message_id=await account.say("Forget it"))
+    await site.pool.execute("""
+        DELETE FROM ledger.outbox WHERE lane = 'governance';
+        DELETE FROM ledger.runs WHERE lane = 'governance';
+        UPDATE governance.erasures SET requested_at = now() - interval '6 minutes'
+    """)
+
+    assert await reconcile(site, account) == NOTHING | {"erasures": 1, "follow_ups": 1}
+
+    await site.start(["governance"])
+    await site.settle("governance")
+    assert (await team.ada.call("GET", f"erasures/{erasure['erasure_id']}"))["completed_at"]
+    assert await site.count("governance.questions") == 1

@@ -15,7 +15,7 @@ from tests.support.waiting import eventually
 async def test_a_folder_is_uploaded_and_a_document_gets_a_version(console, team, tmp_path):
     folder = tmp_path / "Büro"
     (folder / ".git").mkdir(parents=True)
-    for name in ("hours.txt", 'the "plan".md', ".git/HEAD"):
+    for name in ("hours.txt", 'the "plan".md', ".git/HEAD", "~$plan.docx"):
         (folder / name).write_text(f"This is {name}.")
     page = await console("orla", "documents")
 

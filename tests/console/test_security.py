@@ -3,8 +3,10 @@
 import re
 from dataclasses import replace
 
+from aiohttp import FormData
 from playwright.async_api import expect
 
+from memhouse_gateway.console import forms
 from memhouse_gateway.console.pages import PAGES
 from memhouse_gateway.console.security import csrf_token
 from tests.support.browser import button, follow, press, shows, sign_in
@@ -91,3 +93,22 @@ async def test_a_key_is_no_sign_in(site, idle_account):
     headers = {"Cookie": f"memhouse_session={idle_account.admin_key}"}
     async with site.http.get(f"{site.url}/console/keys", headers=headers) as answer:
         assert answer.status == 403
+
+
+async def test_cookies_are_secure_behind_a_proxy_that_ends_tls(site, idle_account):
+    for headers, secure in (({}, False), ({"X-Forwarded-Proto": "https"}, True)):
+        async with site.http.get(f"{site.url}/console/sign-in", headers=headers) as answer:
+            assert bool(answer.cookies["memhouse_visitor"]["secure"]) is secure
+
+
+async def test_an_upload_past_its_limits_is_refused_whole(site, team, monkeypatch):
+    monkeypatch.setattr(forms, "MOST_UPLOAD_BYTES", 2**20)
+    headers = {"Cookie": f"memhouse_session={team.ada.key}"}
+    for files, size, status in ((1001, 1, 400), (2, 2**19, 413)):
+        form = FormData({"do": "upload", "csrf": csrf_token(team.ada.key), "scope_path": "/team"})
+        for number in range(files):
+            form.add_field("files", b"x" * size, filename=f"{number}.txt")
+        url = f"{site.url}/console/documents"
+        async with site.http.post(url, data=form, headers=headers) as answer:
+            assert answer.status == status
+    assert await team.agent.documents() == []

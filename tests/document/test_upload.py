@@ -176,13 +176,15 @@ async def test_a_slow_collector_cannot_delete_the_same_bytes_uploaded_again(site
     assert len(stored_files(site)) == 1
 
 
-async def test_blobs_can_live_in_a_bucket(site, bucket):
+async def test_blobs_can_live_in_a_bucket_and_are_erased_from_it(site, bucket):
     keys = {"blob_s3_access_key": ACCESS_KEY, "blob_s3_secret_key": SECRET_KEY}
     await site.start(blob_dir=None, blob_s3_url=bucket.url("blobs"), **keys)
     account = await site.account()
 
-    await account.add("In the bucket")
+    added = await account.add("In the bucket")
 
     assert await account.found("bucket") == ["In the bucket"]
     [key] = bucket.keys()
     assert key.startswith(f"blobs/{account.id}/")
+    await account.admin.erase(document_id=added["document_id"])
+    assert not bucket.keys()

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from memhouse_admin.schedule import Schedule
-from memhouse_extraction.dream.gate import Bounds, Standing, reason_to_skip
+from memhouse_extraction.dream.gate import Bounds, Unrest, reason_to_skip
 from memhouse_store.dreams import Trigger
 from tests.support.client import refusal
 from tests.support.dreams import CORK, LEEDS, counted, known, pet, reports, says, watermarks
@@ -15,7 +15,7 @@ from tests.support.waiting import eventually
 
 MINUTE = timedelta(minutes=1)
 BOUNDS = Bounds(3, 5 * MINUTE, 30 * MINUTE, 20, 120, 60, 0.8)
-READY = Standing(3, None, 9 * MINUTE, 5 * MINUTE, 30 * MINUTE, False, 0.79)
+READY = Unrest(3, None, 9 * MINUTE, 5 * MINUTE, 30 * MINUTE, False, 0.79)
 AT_ONCE = {"dream_idle_seconds": 0, "dream_interval_seconds": 0}
 IDLE = {"experimental_dream_idle_scheduler": True}
 NOT_DREAMING = ("ingest", "governance", "projection")
@@ -36,10 +36,10 @@ NOT_DREAMING = ("ingest", "governance", "projection")
     ],
 )
 def test_each_bound_holds_by_itself(facts, reason, when_forced):
-    standing = replace(READY, **facts)
+    unrest = replace(READY, **facts)
 
-    assert reason_to_skip(BOUNDS, Trigger("hourly"), standing) == reason
-    assert reason_to_skip(BOUNDS, Trigger("admin", force=True), standing) == when_forced
+    assert reason_to_skip(BOUNDS, Trigger("hourly"), unrest) == reason
+    assert reason_to_skip(BOUNDS, Trigger("admin", force=True), unrest) == when_forced
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import pytest
 
 from memhouse_store import scopes
 from tests.support.client import statements, turn
+from tests.support.waiting import eventually
 
 BEES = "I keep bees."
 OFFICE = "The office closes at six."
@@ -189,3 +190,21 @@ async def test_under_the_strict_preset_everything_waits(site, account):
     assert statements(await strict.admin.knowledge(None, state="provisional")) == [
         "Orla keeps bees."
     ]
+
+
+async def test_runs_that_commit_together_succeed_or_fail_alone(site, account, model):
+    things = ("bees", "goats", "hens", "ducks", "geese", "pigs")
+    for thing in things[1:]:
+        model.claims(f"I keep {thing}.", f"Orla keeps {thing}.")
+    await site.break_writes("governance.knowledge", when="NEW.statement LIKE '%hens%'")
+    model.hold()
+    ids = await account.batch([turn(f"I keep {thing}.") for thing in things])
+    await eventually(lambda: len(model.chats) == len(things))
+
+    model.release()
+
+    assert (await account.set_back(ids.pop(2)))["status"] != "completed"
+    for message_id in ids:
+        status = await account.status(message_id, wait=60)
+        assert (status["attempt_count"], len(status["knowledge"])) == (1, 1)
+    assert await site.count("ledger.audit_entries WHERE action = 'message.extracted'") == 5

@@ -4,11 +4,13 @@ import asyncio
 import json
 from contextlib import suppress
 from unittest.mock import ANY
+from uuid import UUID
 
 from memhouse_ingest.relay import SHARE
 from memhouse_lanes.deliveries import Deliveries
-from memhouse_lanes.streams import held_runs, stream_name
-from memhouse_store.runs import Lane
+from memhouse_lanes.streams import LIMITS, held_runs, stream_name
+from memhouse_store import runs
+from memhouse_store.runs import Kind, Lane
 from tests.support.client import turn
 from tests.support.waiting import eventually
 
@@ -108,6 +110,31 @@ async def test_the_reconciler_runs_one_at_a_time_in_the_whole_cluster(site, idle
     assert await site.count("ledger.outbox WHERE lane = 'reconciler' AND state <> 'waiting'") == 1
     await site.start(["admin"])
     await site.settle("reconciler")
+
+
+async def test_imports_are_rebuilt_one_at_a_time_in_the_whole_cluster(site, idle_account):
+    for each in (idle_account, await site.account()):
+        async with site.store("portability").unit_of_work(UUID(each.id)) as uow:
+            await runs.enqueue(uow, [runs.standing(uow.account_id, Kind.RESTORE)])
+            await uow.commit()
+    await idle_account.say("This is released after them")
+
+    await eventually(lambda: held_runs(site.broker.jetstream, Lane.INGEST))
+
+    states = await site.rows("SELECT state FROM ledger.outbox WHERE lane = 'portability'")
+    assert sorted(states) == [("released",), ("waiting",)]
+
+
+def test_the_lanes_and_their_limits():
+    assert (
+        dict.fromkeys(["dream", "lifecycle", "projection", "governance", "connector"], 2)
+        | {
+            "ingest": 10,
+            "portability": 1,
+            "reconciler": 1,
+        }
+        == LIMITS
+    )
 
 
 async def test_a_worker_stops_though_a_library_drops_its_cancellation(site, monkeypatch):

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.client import refusal
 from tests.support.model import ScriptedModel, completion, error
+from tests.support.waiting import eventually
 
 ROLE = "models/ingest_extractor"
 
@@ -103,3 +104,15 @@ async def test_a_check_says_what_to_fix(account, model):
     assert extractor["error_class"] == "credential"
     assert "MEMHOUSE_MODEL_API_KEY" in extractor["summary"]
     assert (embedder["error_class"], embedder["summary"]) == (None, "openai, hashed-words, 64 wide")
+
+
+async def test_a_querys_usage_is_written_later_and_at_the_latest_by_a_stop(site):
+    replica = await site.start(lanes=())
+    account = await site.account()
+    await account.search("bees")  # the first also measures the embedder
+    await eventually(lambda: site.value("SELECT count(*) = 2 FROM ledger.usage"))
+
+    await account.search("goats")
+    await replica.aclose()
+
+    assert await site.count("ledger.usage") == 3

@@ -1,11 +1,13 @@
 """Rate limits and overload."""
 
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 
 from memhouse import AsyncClient
 from memhouse.errors import Overloaded, RateLimited
+from memhouse_rpc import limiting
 from memhouse_rpc.limiting import RateLimit
 from tests.support.client import refusal, turn
 from tests.support.commands import memhouse
@@ -94,3 +96,26 @@ async def test_a_command_waits_out_a_rate_limit(site, tmp_path):
     ended = await memhouse("add", str(folder), **settings)
 
     assert (ended.code, ended.out.count("completed")) == (0, 3)
+
+
+@pytest.mark.parametrize(
+    ("request_bytes", "busy_share", "looks"), [(100, 1, 0), (2**16, 0, 1), (2**16, 1, 4)]
+)
+async def test_background_work_gives_way_only_to_a_busy_crowd_and_not_for_ever(
+    monkeypatch, request_bytes, busy_share, looks
+):
+    slept = []
+
+    async def sleep(seconds):
+        slept.append(seconds)
+
+    clock = SimpleNamespace(thread_time=lambda: sum(slept) * busy_share)
+    monkeypatch.setattr(limiting, "time", clock)
+    monkeypatch.setattr(limiting, "asyncio", SimpleNamespace(sleep=sleep))
+    crowd = limiting.Crowd()
+
+    with crowd.joined(request_bytes):
+        await crowd.give_way(4 * limiting.LOOK_SECONDS)
+    await crowd.give_way(60)
+
+    assert len(slept) == looks

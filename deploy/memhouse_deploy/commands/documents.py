@@ -14,6 +14,7 @@ from tqdm import tqdm
 from memhouse.document.v1 import document_pb2 as pb
 from memhouse.errors import Conflict, InvalidArgument
 from memhouse.ingest.v1 import ingest_pb2
+from memhouse.wire.file_names import as_text, is_hidden
 from memhouse.wire.json_codec import to_json
 from memhouse_deploy.commands.credentials import for_peer
 from memhouse_deploy.commands.remote import Answer, call, connected, every_page, when_admitted
@@ -23,28 +24,23 @@ from memhouse_deploy.terminal import plain, print_json, print_listing
 from memhouse_rpc.channels import Channels
 
 PIECE_BYTES = 2**18
-HIDDEN = (".", "~$")
-
-
-def _text(path: Path | str) -> str:
-    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def _fail(error: OSError) -> None:
-    raise CommandFailed(f"Cannot read {plain(_text(error.filename))}: {error.strerror}.")
+    raise CommandFailed(f"Cannot read {plain(as_text(error.filename))}: {error.strerror}.")
 
 
 def _files(paths: Sequence[Path]) -> Iterator[tuple[str, Path]]:
     """A file in a folder is keyed by its path from that folder's name on."""
     for path in paths:
         if path.is_file():
-            yield _text(path.name), path
+            yield as_text(path.name), path
             continue
         for folder, folders, names in os.walk(path, onerror=_fail):
-            folders[:] = sorted(name for name in folders if not name.startswith(HIDDEN))
+            folders[:] = sorted(name for name in folders if not is_hidden(name))
             for file in (Path(folder, name) for name in sorted(names)):
-                if file.is_file() and not file.name.startswith(HIDDEN):
-                    yield _text(path.resolve().name / file.relative_to(path)), file
+                if file.is_file() and not is_hidden(file.name):
+                    yield as_text(path.resolve().name / file.relative_to(path)), file
 
 
 def _keyed(arguments: Namespace) -> dict[str, Path]:
@@ -69,7 +65,7 @@ async def upload(
             written = datetime.fromtimestamp(os.fstat(file.fileno()).st_mtime).astimezone()
             yield fields
             yield pb.UploadDocumentRequest(
-                file_name=_text(path.name), occurred_at=written.isoformat()
+                file_name=as_text(path.name), occurred_at=written.isoformat()
             )
             while piece := await asyncio.to_thread(file.read, PIECE_BYTES):
                 yield pb.UploadDocumentRequest(file=piece)

@@ -54,6 +54,11 @@ def backoff(attempt_count: int) -> timedelta:
     return timedelta(seconds=random.uniform(ceiling / 2, ceiling))
 
 
+def is_last_try(claim: Claim) -> bool:
+    """Whether one more strike gives the run up."""
+    return claim.strikes + 1 >= MAX_STRIKES
+
+
 async def record(uow: UnitOfWork, claim: Claim, setback: Setback) -> None:
     lease, delay = claim.lease, backoff(claim.attempt_count)
     match setback:
@@ -62,7 +67,7 @@ async def record(uow: UnitOfWork, claim: Claim, setback: Setback) -> None:
             await leases.retry(uow, lease, error_class, delay)
             if not_before:  # the provider's Retry-After is for every call
                 await runs.pause(uow, runs.LANE_OF[lease.kind], timedelta(seconds=not_before))
-        case Strike(error_class, _, outcome) if claim.strikes + 1 < MAX_STRIKES:
+        case Strike(error_class, _, outcome) if not is_last_try(claim):
             await leases.strike(uow, lease, error_class, delay, outcome)
         case Strike(error_class, state, outcome):
             await leases.give_up(uow, lease, state, error_class, outcome)

@@ -31,6 +31,10 @@ class Endpoint:
     def key(self) -> str:
         return hashlib.sha256(f"{self.provider} {self.base_url} {self.model}".encode()).hexdigest()
 
+    def reserve(self, output_tokens: int) -> int:
+        """The room that is kept for an answer. A small context keeps most for the prompt."""
+        return min(output_tokens, self.context_tokens // 4)
+
 
 @dataclass(frozen=True, slots=True)
 class Choice:

@@ -45,6 +45,6 @@ class Extractor:
         if endpoint.provider == "local":
             metered = self.gateway.metered(endpoint, purpose)
             return {w.anchor.id: await self.local.verdict(w, metered) for w in windows}
-        reserve = min(self.output_tokens, endpoint.context_tokens // 4)
+        reserve = endpoint.reserve(self.output_tokens)
         admission = Admission(self.contract, endpoint.context_tokens, reserve)
         return await Generation(self.gateway, endpoint, admission, purpose).verdicts(windows)

@@ -7,13 +7,13 @@ from functools import partial
 from memhouse_extraction.batching import Batching
 from memhouse_extraction.compact import COMPACT
 from memhouse_extraction.contract import FULL
+from memhouse_extraction.document_runs import DocumentRuns
 from memhouse_extraction.dream.dreaming import Dreaming
 from memhouse_extraction.dream.gate import Bounds
 from memhouse_extraction.evidence import GROUP_ANCHORS, read_evidence
-from memhouse_extraction.extraction import Extraction
 from memhouse_extraction.extractor import Extractor
 from memhouse_extraction.local_provider import LocalProvider
-from memhouse_extraction.processing import Processing
+from memhouse_extraction.message_runs import MessageRuns
 from memhouse_lanes.service import Service, Wiring
 from memhouse_models.endpoints import Role
 from memhouse_models.gateway import ModelGateway
@@ -39,8 +39,8 @@ async def build(wiring: Wiring, gateway: ModelGateway, config: ExtractionConfig)
     extractor = Extractor(gateway, local, contract, config.output_tokens, calls)
     reads = GroupCommit(partial(read_evidence, wiring.store), lambda ids: len(ids) / GROUP_ANCHORS)
     batching = Batching(wiring.attempts) if config.batching else None
-    messages = Extraction(wiring, reads, extractor, batching)
-    documents = Processing(wiring, extractor)
+    messages = MessageRuns(wiring, reads, extractor, batching)
+    documents = DocumentRuns(wiring, extractor)
     dreams = Dreaming(wiring, gateway, config.dream_bounds, config.synthesis, config.output_tokens)
     return Service(
         handlers={

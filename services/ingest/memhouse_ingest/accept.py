@@ -61,7 +61,7 @@ class Submission:
         return max(len(self.turns) / GROUP_MESSAGES, characters / GROUP_CHARACTERS)
 
 
-class Receipt(NamedTuple):
+class Accepted(NamedTuple):
     message_id: UUID
     warning: str | None
     is_replay: bool
@@ -70,7 +70,7 @@ class Receipt(NamedTuple):
 
 async def accept(
     store: Store, account_id: UUID, submissions: Sequence[Submission]
-) -> list[list[Receipt]]:
+) -> list[list[Accepted]]:
     try:
         return await _accept(store, account_id, submissions)
     except IntegrityConstraintViolationError:
@@ -80,7 +80,7 @@ async def accept(
 
 async def _accept(
     store: Store, account_id: UUID, submissions: Sequence[Submission]
-) -> list[list[Receipt]]:
+) -> list[list[Accepted]]:
     sent = [(submission, turn) for submission in submissions for turn in submission.turns]
     async with store.unit_of_work(account_id, erasure_lock=True) as uow:
         replays = await find_replays(uow, [turn for _, turn in sent])
@@ -91,13 +91,13 @@ async def _accept(
         await uow.commit()
     metrics.MESSAGES.inc(len(fresh))
 
-    def receipt(turn: Turn) -> Receipt:
+    def accepted(turn: Turn) -> Accepted:
         message_id = replays.originals.get(turn.id, turn.id)
-        return Receipt(
+        return Accepted(
             message_id, warnings[message_id], message_id != turn.id, turn.id in replays.differing
         )
 
-    return [[receipt(turn) for turn in submission.turns] for submission in submissions]
+    return [[accepted(turn) for turn in submission.turns] for submission in submissions]
 
 
 async def _store(

@@ -5,7 +5,7 @@ from functools import partial
 from memhouse.api.v1.options_pb2 import PERMISSION_ADMINISTER
 from memhouse.errors import PermissionDenied
 from memhouse.ingest.v1 import ingest_pb2 as pb
-from memhouse_ingest.accept import Receipt, Submission, accept
+from memhouse_ingest.accept import Accepted, Submission, accept
 from memhouse_ingest.attribution import WARNINGS
 from memhouse_ingest.directory import DirectoryService
 from memhouse_ingest.relay import Relay
@@ -26,13 +26,13 @@ class IngestService:
         self._commits = GroupCommit(partial(accept, wiring.store), Submission.share_of_group)
 
     async def Ingest(self, request: pb.IngestRequest, caller: Caller) -> pb.IngestResponse:
-        receipts = await self._submit(
+        accepted = await self._submit(
             caller, [turn_of(request, caller)], Priority.LIVE, Plan.CURRENT
         )
         return pb.IngestResponse(
-            message_id=str(receipts[0].message_id),
+            message_id=str(accepted[0].message_id),
             status=pb.ACCEPTANCE_ACCEPTED,
-            warnings=_warnings(receipts),
+            warnings=_warnings(accepted),
         )
 
     async def IngestBatch(
@@ -40,18 +40,18 @@ class IngestService:
     ) -> pb.IngestBatchResponse:
         turns = turns_of(request.messages, caller, may_differ=request.skip_stored)
         priority = Priority(word(pb.Priority, request.priority, "live"))
-        receipts = await self._submit(caller, turns, priority, _plan(request, caller))
+        accepted = await self._submit(caller, turns, priority, _plan(request, caller))
         return pb.IngestBatchResponse(
-            message_ids=[str(receipt.message_id) for receipt in receipts],
-            warnings=_warnings(receipts),
+            message_ids=[str(each.message_id) for each in accepted],
+            warnings=_warnings(accepted),
             # Otherwise a repeated request gets the very answer that the first one got.
-            skipped_count=sum(r.is_replay for r in receipts) if request.skip_stored else 0,
-            differing_positions=[at for at, receipt in enumerate(receipts) if receipt.differs],
+            skipped_count=sum(r.is_replay for r in accepted) if request.skip_stored else 0,
+            differing_positions=[at for at, each in enumerate(accepted) if each.differs],
         )
 
     async def _submit(
         self, caller: Caller, turns: list[Turn], priority: Priority, plan: Plan
-    ) -> list[Receipt]:
+    ) -> list[Accepted]:
         submission = Submission(caller.actor, turns, priority, plan, caller.pinned, traceparent())
         return await self._commits.submit(caller.account_id, submission)
 
@@ -77,8 +77,8 @@ def _plan(request: pb.IngestBatchRequest, caller: Caller) -> Plan:
     return Plan.MINIMAL
 
 
-def _warnings(receipts: list[Receipt]) -> list[str]:
-    return list(dict.fromkeys(WARNINGS[r.warning] for r in receipts if r.warning))
+def _warnings(accepted: list[Accepted]) -> list[str]:
+    return list(dict.fromkeys(WARNINGS[r.warning] for r in accepted if r.warning))
 
 
 def build(wiring: Wiring) -> Service:

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from memhouse.wire.file_names import as_text, is_hidden
 from memhouse_blobs.store import PIECE_BYTES
 from memhouse_document.connectors.source import File, Gap
 
-HIDDEN = (".", "~$")  # the second is an Office lock file
 TICK_NANOSECONDS = 50_000_000
 NO_FOLLOW = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
@@ -36,7 +36,7 @@ def _file(names: list[str], found: os.stat_result) -> File:
     if abs(time.time_ns() - found.st_ctime_ns) < TICK_NANOSECONDS:
         fingerprint += " recent"  # another write in this tick would leave the times as they are
     return File(
-        path=os.fsencode("/".join(names)).decode(errors="backslashreplace"),
+        path=as_text("/".join(names)),
         cursor=json.dumps(names),
         fingerprint=fingerprint,
         size=found.st_size,
@@ -69,7 +69,7 @@ class FolderSource:
         with self._open(names) as folder:
             for name in sorted(os.listdir(folder), reverse=True):  # noqa: PTH208 (a descriptor)
                 child = [*names, name]
-                if not name.startswith(HIDDEN) and child >= last[: len(child)]:
+                if not is_hidden(name) and child >= last[: len(child)]:
                     with suppress(FileNotFoundError):
                         children.append((child, os.lstat(name, dir_fd=folder)))
         return children

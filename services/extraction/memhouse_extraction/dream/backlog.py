@@ -6,7 +6,7 @@ from uuid import UUID
 
 from sqlalchemy import text
 
-from memhouse_extraction.dream.gate import Standing
+from memhouse_extraction.dream.gate import Unrest
 from memhouse_store.dreams import Cursor, latest_change
 from memhouse_store.statements import Rows
 from memhouse_store.unit_of_work import UnitOfWork
@@ -31,7 +31,7 @@ CHANGES = text("""
 class Backlog:
     watermark: Cursor
     changes: Rows  # the first few, in order
-    standing: Standing
+    unrest: Unrest
 
 
 async def read_backlog(
@@ -43,7 +43,7 @@ async def read_backlog(
         return None  # it has been erased
     watermark = Cursor(scope.changed_at, scope.knowledge_id)
     changes = await uow.rows(CHANGES, id=scope_id, **watermark._asdict(), most=most)
-    standing = Standing(
+    unrest = Unrest(
         changes=len(changes),
         latest=Cursor(scope.latest_at, scope.latest_id) if scope.latest_id else None,
         since_first_change=scope.now - changes[0].changed_at if changes else timedelta(),
@@ -52,4 +52,4 @@ async def read_backlog(
         is_partial=scope.is_partial,
         budget_spent=scope.budget_spent if costs else 0,
     )
-    return Backlog(watermark, changes, standing)
+    return Backlog(watermark, changes, unrest)

@@ -23,7 +23,7 @@ from memhouse_extraction.dream.working_set import (
     within,
 )
 from memhouse_lanes.attempts import Job
-from memhouse_lanes.outcomes import MAX_STRIKES, GiveUp, Snooze, Strike
+from memhouse_lanes.outcomes import GiveUp, Snooze, Strike, is_last_try
 from memhouse_lanes.service import Wiring
 from memhouse_models.chat import MARGIN_TOKENS
 from memhouse_models.endpoints import Endpoint, Role
@@ -70,7 +70,7 @@ class Dreaming:
         if ending := self._gate(Trigger.of(run.arguments), backlog, run.outcome):
             return ending
         smaller = bounds.max_delta // SMALLER_AFTER_A_STRIKE**job.claim.strikes
-        size = 1 if _is_last_try(job) else max(smaller, 1)
+        size = 1 if is_last_try(job.claim) else max(smaller, 1)
         delta, request = backlog.changes[:size], pb.CommitPassRequest(needs_model=not has_model)
         if has_model:
             delta = await self._reason_in_time(job, endpoint, run.scope_id, delta, request)
@@ -83,18 +83,18 @@ class Dreaming:
 
     def _gate(self, trigger: Trigger, backlog: Backlog, so_far: Outcome) -> Outcome | None:
         """The outcome of a run that ends here. One that has made passes keeps their counts."""
-        if is_superseded(trigger, backlog.standing):
+        if is_superseded(trigger, backlog.unrest):
             return so_far or {"decision": "superseded"}
-        if (reason := reason_to_skip(self.bounds, trigger, backlog.standing)) is None:
+        if (reason := reason_to_skip(self.bounds, trigger, backlog.unrest)) is None:
             return None
         if reason == "too_soon" and trigger.generation:  # no other run would come within the hour
-            waited = backlog.standing.since_last_pass or timedelta()
+            waited = backlog.unrest.since_last_pass or timedelta()
             raise Snooze((self.bounds.interval - waited).total_seconds())
         if so_far and reason == "no_changes":
             return so_far
         return {
             "decision": "skipped",
-            "changes": backlog.standing.changes,
+            "changes": backlog.unrest.changes,
             **so_far,
             "reason": reason,
         }
@@ -109,7 +109,7 @@ class Dreaming:
     ) -> Rows:
         """Add the findings to the request. Return as much of the delta as there was room for."""
         clock = asyncio.get_running_loop().time
-        output_tokens = min(self.output_tokens, endpoint.context_tokens // 4)
+        output_tokens = endpoint.reserve(self.output_tokens)
         deadline, purpose = clock() + self.bounds.max_seconds, Purpose.of(job.claim.lease)
         reasoner = Reasoner(self.gateway, endpoint, purpose, output_tokens, deadline)
         room = endpoint.context_tokens - output_tokens - MARGIN_TOKENS - PROMPT_BYTES
@@ -125,7 +125,7 @@ class Dreaming:
                 raise Strike("deadline_exceeded", "repairable") from None
             # Or one statement that a content filter stops would hold its scope up for good.
             is_declined = isinstance(failure, ModelFailure) and failure.error_class == "refused"
-            if not (is_declined and _is_last_try(job)):
+            if not (is_declined and is_last_try(job.claim)):
                 raise
             request.declined = True
         return delta
@@ -148,10 +148,6 @@ class Dreaming:
             around = await read_around(uow, scope_id, new, nearest)
         statements = within([*new, *around], room)[: self.bounds.max_working_set]
         return list(takewhile(lambda change: change.id not in left_out, delta)), statements
-
-
-def _is_last_try(job: Job) -> bool:
-    return job.claim.strikes + 1 >= MAX_STRIKES
 
 
 def _aliased(statements: Sequence[Statement]) -> Aliased:

@@ -20,8 +20,8 @@ class Bounds:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
-    """A scope as the gate finds it."""
+class Unrest:
+    """How much has changed in a scope, and how lately."""
 
     changes: int  # past its watermark
     latest: Cursor | None
@@ -32,21 +32,21 @@ class Standing:
     budget_spent: float  # as a share, and 0 if the reasoner spends no tokens
 
 
-def is_superseded(trigger: Trigger, standing: Standing) -> bool:
-    return bool(trigger.generation and standing.latest and standing.latest > trigger.generation)
+def is_superseded(trigger: Trigger, unrest: Unrest) -> bool:
+    return bool(trigger.generation and unrest.latest and unrest.latest > trigger.generation)
 
 
-def reason_to_skip(bounds: Bounds, trigger: Trigger, standing: Standing) -> str | None:
-    if not standing.changes:
+def reason_to_skip(bounds: Bounds, trigger: Trigger, unrest: Unrest) -> str | None:
+    if not unrest.changes:
         return "no_changes"
-    if standing.budget_spent >= bounds.budget_share:
+    if unrest.budget_spent >= bounds.budget_share:
         return "budget"
-    if trigger.force or standing.is_partial:  # the rest of a backlog has done its waiting
+    if trigger.force or unrest.is_partial:  # the rest of a backlog has done its waiting
         return None
-    if standing.changes < bounds.min_changes:
+    if unrest.changes < bounds.min_changes:
         return "too_few_changes"
-    if standing.since_last_change < bounds.idle and standing.since_first_change < OVERDUE:
+    if unrest.since_last_change < bounds.idle and unrest.since_first_change < OVERDUE:
         return "not_idle"
-    if standing.since_last_pass is not None and standing.since_last_pass < bounds.interval:
+    if unrest.since_last_pass is not None and unrest.since_last_pass < bounds.interval:
         return "too_soon"
     return None

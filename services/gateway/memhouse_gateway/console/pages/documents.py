@@ -10,6 +10,7 @@ from starlette.responses import Response
 
 from memhouse.document.v1 import document_pb2 as pb
 from memhouse.errors import InvalidArgument
+from memhouse.wire.file_names import is_hidden
 from memhouse.wire.json_codec import Json, request_of, to_json
 from memhouse_gateway import streams
 from memhouse_gateway.console import security
@@ -49,7 +50,7 @@ def _chosen(visit: Visit) -> list[tuple[UploadFile, PurePosixPath]]:
         for file in visit.form.getlist("files")
         if isinstance(file, UploadFile) and file.filename
         for path in [PurePosixPath(file.filename.replace("%22", '"'))]
-        if not any(part.startswith(".") for part in path.parts[1:])
+        if not any(map(is_hidden, path.parts[1:]))
     ]
 
 

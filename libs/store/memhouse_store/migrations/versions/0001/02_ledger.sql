@@ -182,6 +182,7 @@ CREATE TABLE ledger.circuits (
 CALL ledger.protect('ledger.circuits', 'local');
 
 GRANT SELECT, INSERT ON ledger.usage TO memhouse_service;
+GRANT DELETE ON ledger.usage TO memhouse_admin;
 GRANT SELECT, INSERT, UPDATE ON ledger.daily_tokens TO memhouse_service;
 GRANT SELECT, INSERT, UPDATE, DELETE ON ledger.circuits TO memhouse_service;
 

@@ -21,7 +21,7 @@ from memhouse_extraction.handover import extraction_of
 from memhouse_extraction.verdict import Verdict
 from memhouse_extraction.window import Turn, Window
 from memhouse_lanes.attempts import Job
-from memhouse_lanes.outcomes import MAX_STRIKES, Snooze, Strike
+from memhouse_lanes.outcomes import Snooze, Strike, is_last_try
 from memhouse_lanes.remote_steps import raise_if_set
 from memhouse_lanes.service import Wiring
 from memhouse_models.endpoints import Role
@@ -49,7 +49,7 @@ SECTION = text("""
 
 
 @dataclass(frozen=True)
-class Processing:
+class DocumentRuns:
     wiring: Wiring
     extractor: Extractor
 
@@ -119,9 +119,8 @@ class _Attempt:
     async def _stage(self, number: int, start: int, verdict: Verdict) -> None:
         setback = verdict.setback
         if isinstance(setback, Strike):
-            last_try = self.job.claim.strikes + 1 >= MAX_STRIKES
             # A section of which every claim stays refused has no facts. It hides no document.
-            if not (last_try and setback.error_class == "invalid_answer"):
+            if not (is_last_try(self.job.claim) and setback.error_class == "invalid_answer"):
                 self.strikes.append(setback)
                 return
         elif setback:

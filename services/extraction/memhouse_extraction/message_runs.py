@@ -18,7 +18,7 @@ from memhouse_store.leases import Outcome
 
 
 @dataclass(frozen=True)
-class Extraction:
+class MessageRuns:
     wiring: Wiring
     reads: GroupCommit[Anchors, Evidence]
     extractor: Extractor
