@@ -95,7 +95,7 @@ async def test_a_command_waits_out_a_rate_limit(site, tmp_path):
 
     ended = await memhouse("add", str(folder), **settings)
 
-    assert (ended.code, ended.out.count("completed")) == (0, 3)
+    assert (ended.code, ended.out.count("completed")) == (0, 3), ended.err
 
 
 @pytest.mark.parametrize(

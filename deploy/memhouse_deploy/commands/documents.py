@@ -107,7 +107,9 @@ async def _upload_all(
 
 def _line(result: Answer) -> str:
     if result["status"] == "completed":
-        detail = f"chunks {result['chunks']}, facts that you may see {len(result['knowledge'])}"
+        detail = (
+            f"chunks {result['chunk_count']}, facts that you may see {len(result['knowledge'])}"
+        )
     else:
         detail = result.get("error") or result.get("last_error_class") or result["document_id"]
     status = "unchanged" if result.get("unchanged") and result["status"] == "completed" else None
