@@ -26,7 +26,7 @@ async def verified(account, *heads):
 
 
 @pytest.mark.parametrize(
-    ("tampering", "broken_at"),
+    ("tampering", "broken_entry"),
     [
         ("SELECT 1", None),
         ("UPDATE ledger.audit_entries SET actor = 'other' WHERE seq = 3", 3),
@@ -39,14 +39,14 @@ async def verified(account, *heads):
         ("TRUNCATE ledger.audit_entries, ledger.audit_heads", 1),
     ],
 )
-async def test_tampering(site, idle_account, tampering, broken_at):
+async def test_tampering(site, idle_account, tampering, broken_entry):
     await idle_account.say("First")
     await idle_account.say("Second")
 
     await site.pool.execute(tampering)
 
     chain = await verified(idle_account)
-    assert (chain["broken_at"], chain["entry_count"]) == (broken_at, (broken_at or 7) - 1)
+    assert (chain["broken_entry"], chain["entry_count"]) == (broken_entry, (broken_entry or 7) - 1)
 
 
 async def test_the_operator_verifies_every_account(site, idle_account):
@@ -62,15 +62,15 @@ async def test_an_earlier_head_shows_a_cut_tail_even_after_the_chain_has_grown(s
     await idle_account.say("Second")
     head = (await verified(idle_account))["head"]
     await idle_account.say("Third")
-    assert (await verified(idle_account, head))["broken_at"] is None
+    assert (await verified(idle_account, head))["broken_entry"] is None
 
     await site.pool.execute(CUT)
 
-    assert (await verified(idle_account))["broken_at"] is None
-    assert (await verified(idle_account, head))["broken_at"] == 5
+    assert (await verified(idle_account))["broken_entry"] is None
+    assert (await verified(idle_account, head))["broken_entry"] == 5
     for _ in range(3):
         await idle_account.say("Again")
-    assert (await verified(idle_account, head))["broken_at"] == 6
+    assert (await verified(idle_account, head))["broken_entry"] == 6
 
 
 async def test_a_head_that_cannot_be_checked_is_refused(site, idle_account):

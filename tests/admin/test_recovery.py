@@ -5,7 +5,7 @@ import json
 
 from memhouse_admin.schedule import Schedule
 from tests.support.client import turn
-from tests.support.model import error
+from tests.support.model import completion, error
 from tests.support.team import Team
 
 AGE = """
@@ -53,6 +53,18 @@ async def test_a_failed_run_waits_for_an_admin(site, account, model):
     assert (await account.admin.call("GET", "operations/lanes"))["lanes"][0]["failed"] == 1
     await account.admin.call("POST", "operations/requeue", run_ids=[first])
     assert (await account.status(first, wait=60))["status"] == "completed"
+
+
+async def test_a_terminal_run_waits_for_an_admin_too(site, account, model):
+    model.replies(*(completion("Not JSON") for _ in range(9)))
+    message_id = await account.say("Hello")
+    await site.settle()
+    await site.pool.execute(AGE)
+
+    assert await reconcile(site, account) | {"pruned": 0} == NOTHING
+    assert (await account.status(message_id))["status"] == "terminal"
+    await account.admin.call("POST", "operations/requeue")
+    assert (await account.status(message_id, wait=60))["status"] == "completed"
 
 
 async def test_lost_work_is_found_when_old_enough_and_a_hundred_at_a_time(site):

@@ -45,4 +45,12 @@ def test_the_manual_lists_every_setting(pytestconfig):
 
     listed = set(re.findall(r"MEMHOUSE_[A-Z0-9_]+[A-Z]", manual))
 
-    assert listed == set(map(settings.variable, settings.Settings.model_fields))
+    assert listed == set(map(settings.variable, settings.settings.Settings.model_fields))
+
+
+def test_the_experiments_and_synthesis_are_off_by_default():
+    switches = [name for name in settings.Settings.model_fields if name.startswith("experimental_")]
+
+    assert [getattr(settings.Settings(), name) for name in (*switches, "dream_synthesis")] == [
+        False
+    ] * 4

@@ -71,4 +71,4 @@ async def test_memory_follows_a_life(site, model, team):
     assert (await team.ada.call("POST", "operations/dream", force=True))["run_ids"] == []
     await team.sweep()
     assert (len(model.chats), len(model.embeddings)) == calls
-    assert (await team.ada.call("POST", "audit/verify"))["chains"][0]["broken_at"] is None
+    assert (await team.ada.call("POST", "audit/verify"))["chains"][0]["broken_entry"] is None

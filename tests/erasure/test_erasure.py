@@ -121,7 +121,7 @@ async def test_the_admin_can_read_what_still_names_the_person(team):
     assert (counts["mentions"], counts["knowledge_mentions"], counts["keys"]) == (1, 1, 1)
     assert "Orla" not in str(receipt)
     [erasure] = (await team.ada.call("GET", "erasures"))["erasures"]
-    shown = await team.ada.call("GET", f"erasures/{erasure['erasure_id']}", include_words="true")
+    shown = await team.ada.call("GET", f"erasures/{erasure['id']}", include_words="true")
     excerpt, statement = (mention["words"] for mention in shown["receipt"]["mentions"])
     assert (text in excerpt, len(excerpt), statement) == (True, 300, text)
 

@@ -47,7 +47,7 @@ async def erased_in_flight(team, start, calls="on_chat", **named):
     await team.site.settle()
     assert await traces_of(team.site, MARKER) == set()
     [chain] = (await team.ada.call("POST", "audit/verify"))["chains"]
-    assert chain["broken_at"] is None
+    assert chain["broken_entry"] is None
     assert (await team.ada.call("GET", "operations/failed-runs"))["runs"] == []
     return receipt
 

@@ -1,5 +1,6 @@
 """The extraction commit, and how saying a thing again merges with it."""
 
+from functools import partial
 from uuid import UUID
 
 import pytest
@@ -193,7 +194,7 @@ async def test_under_the_strict_preset_everything_waits(site, account):
 
 
 async def test_runs_that_commit_together_succeed_or_fail_alone(site, account, model):
-    things = ("bees", "goats", "hens", "ducks", "geese", "pigs")
+    things = ["bees", "goats", "hens", "ducks", "geese", "pigs", "cows", "newts", "ants", "yaks"]
     for thing in things[1:]:
         model.claims(f"I keep {thing}.", f"Orla keeps {thing}.")
     await site.break_writes("governance.knowledge", when="NEW.statement LIKE '%hens%'")
@@ -207,4 +208,19 @@ async def test_runs_that_commit_together_succeed_or_fail_alone(site, account, mo
     for message_id in ids:
         status = await account.status(message_id, wait=60)
         assert (status["attempt_count"], len(status["knowledge"])) == (1, 1)
-    assert await site.count("ledger.audit_entries WHERE action = 'message.extracted'") == 5
+    assert await site.count("ledger.audit_entries WHERE action = 'message.extracted'") == 9
+    assert await site.value("SELECT count(DISTINCT xmin::text) FROM governance.provenance") < 9
+
+
+async def test_a_scope_that_is_held_alone_stalls_no_other(site, account):
+    held = f"hashtextextended('{scopes.id_of(UUID(account.id), '/team')}', 0)"
+    async with site.pool.acquire() as holder, holder.transaction():
+        await holder.execute(f"SELECT pg_advisory_xact_lock({held})")
+        for waiting in (1, 2, 3):
+            last = await account.say(BEES, session_id=str(waiting))
+            blocked = f"SELECT count(*) = {waiting} FROM pg_locks WHERE NOT granted"
+            await eventually(partial(site.value, f"{blocked} AND locktype = 'advisory'"))
+
+        assert (await account.extract(BEES, scope_path="/other"))["status"] == "completed"
+
+    assert (await account.status(last, wait=60))["attempt_count"] == 1

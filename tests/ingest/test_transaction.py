@@ -101,4 +101,4 @@ async def test_waiting_requests_share_a_commit_in_which_a_bad_one_fails_alone(si
     assert await site.count("ingest.messages") == 59
     assert await site.value("SELECT count(DISTINCT xmin::text) FROM ingest.messages") < 59
     [chain] = (await idle_account.admin.call("POST", "audit/verify"))["chains"]
-    assert chain["broken_at"] is None
+    assert chain["broken_entry"] is None

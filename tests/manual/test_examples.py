@@ -137,7 +137,7 @@ async def test_erasure(reader, team, tmp_path):
     reader.split_before("memhouse erasure show")
     await reader.run()
     (erasure,) = (await team.ada.call("GET", "erasures"))["erasures"]
-    assert "completed" in await reader.run(ID=erasure["erasure_id"])
+    assert "completed" in await reader.run(ID=erasure["id"])
     assert "I keep bees." in (tmp_path / "orla.jsonl").read_text()
 
 

@@ -144,3 +144,16 @@ async def test_texts_that_always_fail_do_not_starve_the_others(site, account, mo
     await eventually(lambda: len(model.chats) > calls + 12)
 
     assert (await account.extract("Healthy too", session_id="s2"))["attempt_count"] == 1
+
+
+async def test_searches_open_it_only_by_failures_in_a_row(site, idle_account, model):
+    await idle_account.search("bees")
+    model.on_embed = lambda body: error(503) if body["input"] == ["fails"] else None
+    for query in ["fails", "works"] * 8 + ["fails"] * 5:
+        await idle_account.search(query)
+    calls = len(model.embeddings)
+
+    await idle_account.search("works")
+
+    assert [body["input"] for body in model.embeddings[-21:]].count(["fails"]) == 13
+    assert len(model.embeddings) == calls

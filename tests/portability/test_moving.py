@@ -61,7 +61,7 @@ async def test_it_gives_the_same_knowledge_and_explanations_there(site, model, b
     assert "Leave is 25 days." in statements(before["known"]["bram"])
     assert model.chats == []
     (own,) = (await moved.admin.call("POST", "audit/verify", heads=[chain["head"]]))["chains"]
-    assert (own["broken_at"], own["entry_count"] > chain["entry_count"]) == (None, True)
+    assert (own["broken_entry"], own["entry_count"] > chain["entry_count"]) == (None, True)
     assert "Orla has asthma." in await moved.found("asthma")
     assert "Orla has asthma." not in await moved.found("asthma", "bram")
     assert await moved.found("row") == []

@@ -84,3 +84,13 @@ async def test_one_that_ignores_the_encoding_gives_the_same_vectors(site, accoun
 
     first, second = await site.rows("SELECT embedding::text FROM projection.vectors")
     assert first == second
+
+
+async def test_one_that_refuses_the_encoding_is_asked_without_it(site, account, model):
+    model.on_embed = lambda body: error(400) if "encoding_format" in body else None
+
+    await account.say("I collect maps.")
+    await site.settle()
+
+    assert await site.count("projection.vectors") == 1
+    assert sum("encoding_format" in body for body in model.embeddings) == 1

@@ -23,9 +23,7 @@ async def test_it_is_what_an_agent_would_get_and_is_audited(site, team):
     assert (await preview(team.cleo, "bram", query="bees"))["search"]["candidates"] == []
     cleo = await site.value("SELECT id FROM ingest.peers WHERE key = 'cleo'")
     looks = await site.rows(LOOKS)
-    assert sorted(looks) == [
-        (key, f"person:{cleo}", '{"search": true}') for key in ("bram", "orla")
-    ]
+    assert sorted(looks) == [(key, f"person:{cleo}", '{"search":true}') for key in ("bram", "orla")]
 
 
 async def test_it_never_widens_the_curators_scopes(site, team):

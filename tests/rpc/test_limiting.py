@@ -1,6 +1,7 @@
 """Rate limits and overload."""
 
 import asyncio
+from itertools import count
 from types import SimpleNamespace
 
 import pytest
@@ -119,3 +120,16 @@ async def test_background_work_gives_way_only_to_a_busy_crowd_and_not_for_ever(
     await crowd.give_way(60)
 
     assert len(slept) == looks
+
+
+async def test_it_goes_on_as_soon_as_the_crowd_has_left(monkeypatch):
+    looks = count()
+    monkeypatch.setattr(limiting, "time", SimpleNamespace(thread_time=looks.__next__))
+    crowd = limiting.Crowd()
+    with crowd.joined(2**16):
+        waiting = asyncio.create_task(crowd.give_way(1))
+        await asyncio.sleep(0)
+
+    await waiting
+
+    assert next(looks) == 2

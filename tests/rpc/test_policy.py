@@ -109,7 +109,7 @@ async def every_caller(site, account):
 
 async def is_let_in(channel, method, who, credential):
     """An RPC that checks the lease itself does so after it has read the request."""
-    body = b"" if method.call.checks_lease and who == "ended run" else NOT_PROTOBUF
+    body = b"" if method.call.fences_itself and who == "ended run" else NOT_PROTOBUF
     metadata = [("authorization", f"Bearer {credential}")] if credential else []
     with pytest.raises(grpc.aio.AioRpcError) as failure:
         await channel.unary_unary(method.path)(body, metadata=metadata)

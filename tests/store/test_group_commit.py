@@ -4,6 +4,7 @@ import asyncio
 from uuid import uuid4
 
 import pytest
+from asyncpg import DeadlockDetectedError
 
 from memhouse.errors import Unavailable
 from memhouse_store.group_commit import GroupCommit
@@ -70,3 +71,9 @@ async def test_an_item_whose_caller_has_left_is_not_written(writes):
 
     assert await writes.all_of([2]) == [4]
     assert writes.groups == [(ACCOUNT, 2)]
+
+
+async def test_a_deadlock_is_no_outage(writes):
+    (deadlock := Unavailable("Try again.")).__cause__ = DeadlockDetectedError()
+
+    assert await writes.all_of([1, deadlock]) == [2, deadlock]

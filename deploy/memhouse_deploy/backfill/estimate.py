@@ -5,7 +5,7 @@ from functools import partial
 
 from memhouse.ingest.v1 import ingest_pb2 as pb
 from memhouse_extraction.contract import FULL
-from memhouse_extraction.evidence import WINDOW_MESSAGES
+from memhouse_extraction.window_reads import WINDOW_MESSAGES
 from memhouse_models.transport import compact
 
 BYTES_PER_TOKEN = 4

@@ -36,8 +36,8 @@ async def verify_audit(arguments: Namespace, settings: Settings) -> None:
     broken = []
     for chain in chains:
         account = f"Account {chain['account_id']}"
-        if chain["broken_at"] is not None:
-            broken.append(f"entry {chain['broken_at']} of {account}")
+        if chain["broken_entry"] is not None:
+            broken.append(f"entry {chain['broken_entry']} of {account}")
         elif not arguments.json:
             print(f"{account}: {chain['entry_count']} entries hold. Head: {chain['head']}")
     if broken:

@@ -106,7 +106,7 @@ def _print_explanation(explanation: Answer) -> None:
         print(f"  {_decision_line(decision)}")
     print("History")
     for event in explanation["history"]:
-        print("  {at}  {from_state} to {to_state} ({cause})".format_map(event))
+        print("  {created_at}  {from_state} to {to_state} ({cause})".format_map(event))
 
 
 async def list_all(arguments: Namespace, settings: Settings) -> None:

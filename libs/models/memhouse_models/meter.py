@@ -112,7 +112,9 @@ class Meter:
                     yield tally
         except ModelFailure as failure:
             failed = _Call(circuit, purpose, tally, time.monotonic() - started, failure)
-            await self._writes.submit(account_id, failed)
+            # The circuit counts failures in a row, so it hears of the answers before this one.
+            in_order = [*self._unwritten.pop(account_id, ()), failed]
+            await asyncio.gather(*(self._writes.submit(account_id, each) for each in in_order))
             raise
         made = _Call(circuit, purpose, tally, time.monotonic() - started, None)
         if purpose.is_query and is_clear:
@@ -153,8 +155,11 @@ class Meter:
 
     async def _write_queries(self) -> None:
         for account_id in list(self._unwritten):
-            calls = self._unwritten.pop(account_id)
-            try:
-                await self._write(account_id, calls)
-            except Unavailable:
-                self._unwritten[account_id][:0] = calls
+            if calls := self._unwritten.pop(account_id, None):
+                try:
+                    await self._write(account_id, calls)
+                except Unavailable:
+                    self._unwritten[account_id][:0] = calls
+                except asyncio.CancelledError:  # the last write takes them
+                    self._unwritten[account_id][:0] = calls
+                    raise

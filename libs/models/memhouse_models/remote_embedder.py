@@ -2,6 +2,7 @@
 
 from base64 import b64decode
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from memhouse_models.passages import passages_of
 from memhouse_models.transport import Transport
 
 MAX_INPUTS = 64
+BASE64 = {"encoding_format": "base64"}
 MAX_WIDTH = 16_000  # pgvector's
 SHORTEST_SPLIT = 64  # a shorter text is not refused for its length
 
@@ -22,6 +24,7 @@ class RemoteEmbedder:
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
         self._max_inputs: dict[str, int] = {}
+        self._encodings: dict[str, Mapping[str, str]] = {}
 
     async def embed(
         self, endpoint: Endpoint, passages: Sequence[str], metered: Metered
@@ -50,9 +53,23 @@ class RemoteEmbedder:
     async def _post(
         self, endpoint: Endpoint, batch: Sequence[str], metered: Metered
     ) -> list[Vector]:
+        """An endpoint is asked in the encoding that it first answered."""
+        if endpoint.key not in self._encodings:
+            with suppress(BadRequest):
+                return await self._ask(endpoint, batch, metered, BASE64)
+        return await self._ask(endpoint, batch, metered, self._encodings.get(endpoint.key, {}))
+
+    async def _ask(
+        self,
+        endpoint: Endpoint,
+        batch: Sequence[str],
+        metered: Metered,
+        encoding: Mapping[str, str],
+    ) -> list[Vector]:
         async with metered() as tally:
-            body = {"model": endpoint.model, "input": batch, "encoding_format": "base64"}
+            body = {"model": endpoint.model, "input": batch, **encoding}
             answer = await self._transport.post(endpoint, "embeddings", body)
+            self._encodings[endpoint.key] = encoding
             tally.count(answer.get("usage"), sum(map(len, batch)))
             return _vectors_of(answer, len(batch))
 

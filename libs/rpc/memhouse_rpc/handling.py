@@ -103,7 +103,7 @@ class Rpc:
     async def _caller(self, authorization: str) -> Caller:
         if self.method.is_public:
             return ANYBODY
-        check_lease = not self.method.call.checks_lease
+        check_lease = not self.method.call.fences_itself
         caller = await self._authenticator.caller(authorization, check_lease=check_lease)
         if self._limits.rate and not caller.lease:
             self._limits.rate.spend(caller.actor)

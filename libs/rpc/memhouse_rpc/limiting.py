@@ -82,7 +82,9 @@ class Crowd:
 
     async def give_way(self, most_seconds: float) -> None:
         """Wait while a crowd keeps the event loop busy. Background work slows, but goes on."""
-        for _ in range(int(most_seconds / LOOK_SECONDS) if self.size >= CROWDED else 0):
+        for _ in range(int(most_seconds / LOOK_SECONDS)):
+            if self.size < CROWDED:
+                return
             worked = time.thread_time()
             await asyncio.sleep(LOOK_SECONDS)
             if time.thread_time() - worked < BUSY * LOOK_SECONDS:

@@ -1,4 +1,4 @@
-"""Lets concurrent writes of one Account share a transaction."""
+"""Lets concurrent writes, or reads, of one Account share a transaction."""
 
 import asyncio
 from collections import deque
@@ -6,6 +6,8 @@ from collections.abc import Awaitable, Callable, Sequence, Sized
 from contextvars import Context
 from typing import Generic, TypeVar
 from uuid import UUID
+
+from asyncpg import TransactionRollbackError
 
 from memhouse.errors import Unavailable
 from memhouse_store.pausing import pause
@@ -27,6 +29,11 @@ async def _while_growing(queue: Sized) -> None:
         size, quiet = len(queue), (quiet + 1) * (len(queue) == size)
         if quiet == QUIET_TURNS:
             return
+
+
+def _is_outage(error: Exception) -> bool:
+    is_deadlock = isinstance(error.__cause__, TransactionRollbackError)
+    return isinstance(error, Unavailable) and not is_deadlock
 
 
 class GroupCommit(Generic[Item, Result]):
@@ -88,7 +95,7 @@ class GroupCommit(Generic[Item, Result]):
         try:
             values = await self._write(account_id, [item for item, _ in group])
         except Exception as error:
-            if len(group) > 1 and not isinstance(error, Unavailable):
+            if len(group) > 1 and not _is_outage(error):
                 # Halving finds the bad item, which then fails alone.
                 await self._commit(account_id, group[: len(group) // 2])
                 await self._commit(account_id, group[len(group) // 2 :])

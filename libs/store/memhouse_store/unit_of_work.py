@@ -18,6 +18,7 @@ Listeners = Mapping[type, Callable[["UnitOfWork", Any], None]]
 _EACH_NAME = "(hashtextextended(name, 0)) FROM unnest(:names ::text[]) name"
 LOCK_ALONE = text(f"SELECT pg_advisory_xact_lock{_EACH_NAME}")
 LOCK_SHARED = text(f"SELECT pg_advisory_xact_lock_shared{_EACH_NAME}")
+TRY_SHARED = text(f"SELECT pg_try_advisory_xact_lock_shared{_EACH_NAME}")
 _OF_ENTRIES = ("actors", "actions", "resource_ids", "scope_ids", "details")
 APPEND_AUDIT = text(f"SELECT ledger.append_audit(:{', :'.join(_OF_ENTRIES)})")
 
@@ -77,6 +78,10 @@ class UnitOfWork:
     async def lock(self, *names: UUID | str, shared: bool = False) -> None:
         """Take turns, until this transaction ends, with every other that locks the same name."""
         await self.execute(LOCK_SHARED if shared else LOCK_ALONE, names=list(map(str, names)))
+
+    async def try_sharing(self, *names: UUID | str) -> bool:
+        """As `lock` with `shared`, unless that would wait."""
+        return all(got for (got,) in await self.rows(TRY_SHARED, names=list(map(str, names))))
 
     def audit(self, entry: AuditEntry) -> None:
         """Entries are appended at the commit, so the chain's head is the last lock taken."""

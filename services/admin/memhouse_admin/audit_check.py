@@ -47,10 +47,10 @@ async def verify_chain(store: Store, account_id: UUID, earlier: Sequence[Head]) 
     for seq, digest in [*earlier, (end.head_seq, end.head_hash)]:
         known[seq].add(digest)
 
-    def chain(broken_at: int | None) -> pb.Chain:
+    def chain(broken_entry: int | None) -> pb.Chain:
         spelt = f"{account_id}:{held}:{head.hex()}"
         return pb.Chain(
-            account_id=str(account_id), entry_count=held, head=spelt, broken_at=broken_at
+            account_id=str(account_id), entry_count=held, head=spelt, broken_entry=broken_entry
         )
 
     while held < end.head_seq:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from memhouse.api.v1.options_pb2 import PERMISSION_EXTRACT
 from memhouse_extraction.batching import Batching
-from memhouse_extraction.evidence import Anchors, Evidence
 from memhouse_extraction.extractor import Extractor, Verdicts
 from memhouse_extraction.handover import hand_over
 from memhouse_extraction.verdict import Verdict
+from memhouse_extraction.window_reads import Anchors, WindowRead
 from memhouse_lanes.attempts import Job
 from memhouse_lanes.service import Wiring
 from memhouse_models.meter import Purpose
@@ -20,7 +20,7 @@ from memhouse_store.leases import Outcome
 @dataclass(frozen=True)
 class MessageRuns:
     wiring: Wiring
-    reads: GroupCommit[Anchors, Evidence]
+    reads: GroupCommit[Anchors, WindowRead]
     extractor: Extractor
     batching: Batching | None
 

@@ -10,10 +10,10 @@ from memhouse_extraction.contract import FULL
 from memhouse_extraction.document_runs import DocumentRuns
 from memhouse_extraction.dream.dreaming import Dreaming
 from memhouse_extraction.dream.gate import Bounds
-from memhouse_extraction.evidence import GROUP_ANCHORS, read_evidence
 from memhouse_extraction.extractor import Extractor
 from memhouse_extraction.local_provider import LocalProvider
 from memhouse_extraction.message_runs import MessageRuns
+from memhouse_extraction.window_reads import GROUP_ANCHORS, read_windows
 from memhouse_lanes.service import Service, Wiring
 from memhouse_models.endpoints import Role
 from memhouse_models.gateway import ModelGateway
@@ -37,7 +37,7 @@ async def build(wiring: Wiring, gateway: ModelGateway, config: ExtractionConfig)
         await local.extractor.get()
     contract, calls = COMPACT if config.compact else FULL, asyncio.Semaphore(config.most_calls)
     extractor = Extractor(gateway, local, contract, config.output_tokens, calls)
-    reads = GroupCommit(partial(read_evidence, wiring.store), lambda ids: len(ids) / GROUP_ANCHORS)
+    reads = GroupCommit(partial(read_windows, wiring.store), lambda ids: len(ids) / GROUP_ANCHORS)
     batching = Batching(wiring.attempts) if config.batching else None
     messages = MessageRuns(wiring, reads, extractor, batching)
     documents = DocumentRuns(wiring, extractor)

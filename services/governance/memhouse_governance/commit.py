@@ -6,17 +6,19 @@ Those that arrive together share a transaction. If it fails, each is tried apart
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from uuid import UUID
 
 from sqlalchemy import text
 
 from memhouse.governance.v1 import governance_pb2 as pb
-from memhouse_governance.governing import Observed, govern, share_scopes
+from memhouse_governance.governing import Observed, govern
 from memhouse_governance.proposals import read_proposals
 from memhouse_rpc.values import parse_id
 from memhouse_store import leases
 from memhouse_store.audit import AuditEntry
 from memhouse_store.database import Store
+from memhouse_store.group_commit import GroupCommit
 from memhouse_store.leases import Lease
 from memhouse_store.runs import Burst
 from memhouse_store.unit_of_work import UnitOfWork
@@ -51,8 +53,25 @@ class Extracted:
         return [self.lease.run_id, *(parse_id(c.observation_id, "source") for c in citations)]
 
 
-async def commit_extractions(
-    store: Store, account_id: UUID, group: Sequence[Extracted]
+class _ScopeTaken(Exception):
+    """A document's commit or a pass has the scope to itself."""
+
+
+class Commits:
+    def __init__(self, store: Store) -> None:
+        self._commit = partial(_commit, store)
+        self._groups = GroupCommit(self._commit, Extracted.share_of_group)
+
+    async def commit(self, extracted: Extracted) -> None:
+        """One that must wait for its scope does so alone, and holds up no group."""
+        try:
+            await self._groups.submit(extracted.lease.account_id, extracted)
+        except _ScopeTaken:
+            await self._commit(extracted.lease.account_id, [extracted], waits=True)
+
+
+async def _commit(
+    store: Store, account_id: UUID, group: Sequence[Extracted], *, waits: bool = False
 ) -> list[None]:
     async with store.unit_of_work(account_id, lookups=True) as uow:
         claims = await leases.complete_each(uow, [each.lease for each in group])
@@ -69,7 +88,7 @@ async def commit_extractions(
             if each.request.proposals and claim.plan
         ]
         if proposing:
-            await _govern(uow, proposing)
+            await _govern(uow, proposing, waits=waits)
         for each, claim in zip(group, claims, strict=True):
             sent, run_id = each.request, each.lease.run_id
             counts = {"proposals": len(sent.proposals), "refused": sum(sent.refused.values())}
@@ -78,7 +97,9 @@ async def commit_extractions(
     return [None] * len(group)
 
 
-async def _govern(uow: UnitOfWork, proposing: Sequence[tuple[Extracted, Burst]]) -> None:
+async def _govern(
+    uow: UnitOfWork, proposing: Sequence[tuple[Extracted, Burst]], *, waits: bool
+) -> None:
     rows = await uow.rows(SOURCES, ids=[source for each, _ in proposing for source in each.cited])
     observations = []
     for each, burst in proposing:
@@ -86,5 +107,9 @@ async def _govern(uow: UnitOfWork, proposing: Sequence[tuple[Extracted, Burst]])
         in_session = {row.id: row for row in rows if row.session_id == anchor.session_id}
         proposals = read_proposals(each.request, in_session)
         observations.append(Observed(anchor.id, each.actor, anchor.scope_path, proposals, burst))
-    await share_scopes(uow, {row.scope_id for row in rows})
+    scope_ids = {row.scope_id for row in rows}
+    if waits:
+        await uow.lock(*sorted(scope_ids), shared=True)
+    elif not await uow.try_sharing(*scope_ids):
+        raise _ScopeTaken
     await govern(uow, observations)

@@ -1,6 +1,6 @@
 """Stores proposals, merges repeats with what is there, and passes them through the gates."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 from uuid import UUID
@@ -65,10 +65,6 @@ async def lock_scope(uow: UnitOfWork, scope_id: UUID, *, alone: bool) -> None:
     await uow.lock(scope_id, shared=not alone)
 
 
-async def share_scopes(uow: UnitOfWork, scope_ids: Collection[UUID]) -> None:
-    await uow.lock(*sorted(scope_ids), shared=True)
-
-
 @dataclass(frozen=True, slots=True)
 class Observed:
     """What one observation proposes."""
@@ -81,7 +77,7 @@ class Observed:
 
 
 class Entangled(Exception):
-    """What one observation does would bear on another, so they cannot be governed together."""
+    """What one observation does would bear on another, so their group must be split."""
 
 
 async def govern(uow: UnitOfWork, observations: Sequence[Observed]) -> None:

@@ -8,7 +8,7 @@ from memhouse.governance.v1 import dream_pb2
 from memhouse.governance.v1 import governance_pb2 as pb
 from memhouse_governance import documents
 from memhouse_governance.activity import Activity, dream_when_idle
-from memhouse_governance.commit import Extracted, commit_extractions
+from memhouse_governance.commit import Commits, Extracted
 from memhouse_governance.dream.commit import commit_pass
 from memhouse_governance.erasure.purge import Purge
 from memhouse_governance.erasure.service import ErasureService
@@ -24,7 +24,6 @@ from memhouse_lanes.service import Service, Wiring
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.values import word
 from memhouse_store.database import Store
-from memhouse_store.group_commit import GroupCommit
 from memhouse_store.runs import Kind
 from memhouse_store.unit_of_work import Listeners
 
@@ -32,7 +31,7 @@ from memhouse_store.unit_of_work import Listeners
 @dataclass(frozen=True)
 class GovernanceService:
     store: Store
-    commits: GroupCommit[Extracted, None]
+    commits: Commits
 
     async def ListKnowledge(
         self, request: pb.ListKnowledgeRequest, caller: Caller
@@ -49,7 +48,7 @@ class GovernanceService:
     async def CommitExtraction(
         self, request: pb.CommitExtractionRequest, caller: Caller
     ) -> pb.CommitExtractionResponse:
-        await self.commits.submit(caller.account_id, Extracted(caller.run, caller.actor, request))
+        await self.commits.commit(Extracted(caller.run, caller.actor, request))
         return pb.CommitExtractionResponse()
 
     async def StageSection(
@@ -106,9 +105,7 @@ def build(wiring: Wiring, questions_per_day: int, dream_after: timedelta | None)
     store, sweeps = wiring.store, Sweeps(wiring.store)
     return Service(
         servicers=[
-            GovernanceService(
-                store, GroupCommit(partial(commit_extractions, store), Extracted.share_of_group)
-            ),
+            GovernanceService(store, Commits(store)),
             DreamService(store),
             ReviewService(store),
             SubjectService(store, questions_per_day),

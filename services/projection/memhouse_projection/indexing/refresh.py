@@ -47,6 +47,7 @@ class Refresh:
         lease, scope_id, plan = job.claim.lease, job.claim.scope_id, job.claim.plan
         if scope_id is None or plan is None:
             raise ValueError("A refresh has a scope and a plan.")
+        await self.crowd.give_way(GIVE_WAY_SECONDS)
         async with self.store.unit_of_work(lease.account_id) as uow:
             await leases.hold(uow, lease)
             if await uow.row(TAKE_REBUILD, id=scope_id):
@@ -107,8 +108,8 @@ class _Attempt:
             cursor, seq = Cursor(self.scope_id, feed, index.name), 0
             deadline = time.monotonic() + SLICE_SECONDS
             while seq < self.backlog.last[feed] and time.monotonic() < deadline:
-                await self.crowd.give_way(GIVE_WAY_SECONDS)
-                seq = await step(cursor, index)
+                if (seq := await step(cursor, index)) < self.backlog.last[feed]:
+                    await self.crowd.give_way(GIVE_WAY_SECONDS)
             self.unfinished |= seq < self.backlog.last[feed]
 
     async def _index_page(self, cursor: Cursor, index: Index) -> int:

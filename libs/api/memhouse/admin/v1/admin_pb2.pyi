@@ -431,13 +431,13 @@ class Chain(_message.Message):
     ACCOUNT_ID_FIELD_NUMBER: _builtins.int
     ENTRY_COUNT_FIELD_NUMBER: _builtins.int
     HEAD_FIELD_NUMBER: _builtins.int
-    BROKEN_AT_FIELD_NUMBER: _builtins.int
+    BROKEN_ENTRY_FIELD_NUMBER: _builtins.int
     account_id: _builtins.str
     entry_count: _builtins.int
     """The number of entries that hold."""
     head: _builtins.str
     """The last of them, as ACCOUNT:NUMBER:HASH. Keep it elsewhere, for a later check."""
-    broken_at: _builtins.int
+    broken_entry: _builtins.int
     """The number of the first entry that is altered or missing, or that differs from an earlier
     head. Null when the chain holds.
     """
@@ -447,15 +447,15 @@ class Chain(_message.Message):
         account_id: _builtins.str = ...,
         entry_count: _builtins.int = ...,
         head: _builtins.str = ...,
-        broken_at: _builtins.int | None = ...,
+        broken_entry: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_broken_at", b"_broken_at", "broken_at", b"broken_at"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_broken_entry", b"_broken_entry", "broken_entry", b"broken_entry"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_broken_at", b"_broken_at", "account_id", b"account_id", "broken_at", b"broken_at", "entry_count", b"entry_count", "head", b"head"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_broken_entry", b"_broken_entry", "account_id", b"account_id", "broken_entry", b"broken_entry", "entry_count", b"entry_count", "head", b"head"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType__broken_at: _TypeAlias = _typing.Literal["broken_at"]  # noqa: Y015
-    _WhichOneofArgType__broken_at: _TypeAlias = _typing.Literal["_broken_at", b"_broken_at"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType__broken_at) -> _WhichOneofReturnType__broken_at | None: ...
+    _WhichOneofReturnType__broken_entry: _TypeAlias = _typing.Literal["broken_entry"]  # noqa: Y015
+    _WhichOneofArgType__broken_entry: _TypeAlias = _typing.Literal["_broken_entry", b"_broken_entry"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__broken_entry) -> _WhichOneofReturnType__broken_entry | None: ...
 
 Global___Chain: _TypeAlias = Chain  # noqa: Y015
 

@@ -139,14 +139,14 @@ class Call(_message.Message):
     ROUTE_FIELD_NUMBER: _builtins.int
     STATUS_FIELD_NUMBER: _builtins.int
     TIMEOUT_SECONDS_FIELD_NUMBER: _builtins.int
-    CHECKS_LEASE_FIELD_NUMBER: _builtins.int
+    FENCES_ITSELF_FIELD_NUMBER: _builtins.int
     route: _builtins.str
     """The REST route, such as "GET /api/v1/ingest/{message_id}". Empty for gRPC only."""
     status: _builtins.int
     """The HTTP status of success, if not 200."""
     timeout_seconds: _builtins.int
     """The longest that the call may take, if not 30 seconds."""
-    checks_lease: _builtins.bool
+    fences_itself: _builtins.bool
     """Its own transaction refuses a run whose lease has ended, so that is not looked up beforehand."""
     @_builtins.property
     def allow(self) -> _containers.RepeatedScalarFieldContainer[Global___Permission.ValueType]:
@@ -159,11 +159,11 @@ class Call(_message.Message):
         route: _builtins.str = ...,
         status: _builtins.int = ...,
         timeout_seconds: _builtins.int = ...,
-        checks_lease: _builtins.bool = ...,
+        fences_itself: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow", b"allow", "checks_lease", b"checks_lease", "route", b"route", "status", b"status", "timeout_seconds", b"timeout_seconds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow", b"allow", "fences_itself", b"fences_itself", "route", b"route", "status", b"status", "timeout_seconds", b"timeout_seconds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -42,19 +42,21 @@ Anchors = Sequence[UUID]  # of one session
 
 
 @dataclass(frozen=True, slots=True)
-class Evidence:
+class WindowRead:
     windows: list[Window]  # an anchor that is stamped or gone has none
     standing: Standing
 
 
-async def read_evidence(store: Store, account_id: UUID, asked: Sequence[Anchors]) -> list[Evidence]:
+async def read_windows(
+    store: Store, account_id: UUID, asked: Sequence[Anchors]
+) -> list[WindowRead]:
     """Runs that begin together share one read."""
     async with store.unit_of_work(account_id, lookups=True) as uow:
         rows = await uow.rows(TURNS, ids=list(chain(*asked)), size=WINDOW_MESSAGES)
         peers = await uow.rows(PEERS, session_ids=list({row.session_id for row in rows}))
         standing = await standing_of(uow, Role.INGEST_EXTRACTOR)
     return [
-        Evidence(_windows([row for row in rows if row.anchor_id in anchors], peers), standing)
+        WindowRead(_windows([row for row in rows if row.anchor_id in anchors], peers), standing)
         for anchors in map(frozenset, asked)
     ]
 
