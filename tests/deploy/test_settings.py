@@ -45,7 +45,7 @@ def test_the_manual_lists_every_setting(pytestconfig):
 
     listed = set(re.findall(r"MEMHOUSE_[A-Z0-9_]+[A-Z]", manual))
 
-    assert listed == set(map(settings.variable, settings.settings.Settings.model_fields))
+    assert listed == set(map(settings.variable, settings.Settings.model_fields))
 
 
 def test_the_experiments_and_synthesis_are_off_by_default():

@@ -25,6 +25,7 @@ async def furnish(team, own_word):
     question = (await team.agent.call("POST", "questions/next", **asking))["question"]
     return {
         "message_id": message_id,
+        "peer_key": "orla",
         "run_id": dream["id"],
         "knowledge_id": knowledge_id,
         "document_id": document["document_id"],
