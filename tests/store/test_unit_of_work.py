@@ -8,6 +8,7 @@ from sqlalchemy import text
 from memhouse.errors import Unavailable
 from memhouse.projection.v1 import projection_pb2
 from memhouse_rpc.channels import Channels
+from memhouse_store import pool
 from memhouse_store.audit import AuditEntry
 from memhouse_store.guard import ConnectionHeld
 
@@ -50,3 +51,11 @@ async def test_a_lost_connection_is_unavailable_and_the_next_one_works(site):
 def test_an_audit_entry_refuses_prose():
     with pytest.raises(ValueError, match="own words"):
         AuditEntry("actor", "action", uuid4(), detail={"why": "I keep bees."}).detail_json()
+
+
+async def test_a_connection_that_is_lost_while_it_is_set_up_is_unavailable_too(site, monkeypatch):
+    monkeypatch.setattr(pool, "VECTORS_SCHEMA", "SELECT pg_terminate_backend(pg_backend_pid())")
+
+    with pytest.raises(Unavailable):
+        async with site.store("ingest").unit_of_work(None):
+            pass

@@ -6,11 +6,9 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from uuid import UUID
 
-import asyncpg
-
 from memhouse.errors import Unavailable
 from memhouse_store.guard import holding_connection
-from memhouse_store.pool import Pool
+from memhouse_store.pool import Pool, noticing_loss
 from memhouse_store.statements import Connection
 from memhouse_store.unit_of_work import Listeners, UnitOfWork
 
@@ -43,14 +41,11 @@ async def _transaction(pool: Pool, begin: str) -> AsyncIterator[Connection]:
     # The pool's proxy refuses every call once its connection has been lost.
     connection: Connection = lent._con  # type: ignore[attr-defined]
     try:
-        await connection.execute(begin)
-        yield connection
+        with noticing_loss(connection):
+            await connection.execute(begin)
+            yield connection
     except asyncio.CancelledError:
         connection.terminate()  # a statement may still be running
-        raise
-    except (asyncpg.InterfaceError, asyncpg.InternalClientError) as error:
-        if connection.is_closed():
-            raise ConnectionError from error
         raise
     finally:
         try:

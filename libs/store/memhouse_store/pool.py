@@ -3,6 +3,8 @@
 import asyncio
 import json
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import asyncpg
@@ -30,6 +32,22 @@ class _Watched(asyncpg.Connection):
                     link.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
 
 
+@contextmanager
+def noticing_loss(connection: Connection) -> Iterator[None]:
+    """The driver reports the use of a lost connection as a programmer's mistake."""
+    try:
+        yield
+    except (asyncpg.InterfaceError, asyncpg.InternalClientError) as error:
+        if connection.is_closed():
+            raise ConnectionError from error
+        raise
+
+
+async def _prepare(connection: Connection) -> None:
+    with noticing_loss(connection):
+        await _set_codecs(connection)
+
+
 async def _set_codecs(connection: Connection) -> None:
     """JSON is sent as text and read as objects. A vector is sent in pgvector's binary form."""
     async with connection.transaction():  # so that a pooler keeps to one server
@@ -55,7 +73,7 @@ async def open_pool(url: str, size: int, *, prepared_statements: bool = True) ->
         max_size=size,
         max_queries=2**62,  # a connection keeps its plans for as long as it is in use
         connection_class=_Watched,
-        init=_set_codecs,
+        init=_prepare,
         reset=_leave_as_it_is,
         timeout=CONNECT_SECONDS,
         statement_cache_size=MOST_STATEMENTS * prepared_statements,
