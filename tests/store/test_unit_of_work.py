@@ -59,3 +59,20 @@ async def test_a_connection_that_is_lost_while_it_is_set_up_is_unavailable_too(s
     with pytest.raises(Unavailable):
         async with site.store("ingest").unit_of_work(None):
             pass
+
+
+async def test_a_connection_whose_end_has_been_announced_is_lost(site):
+    def told_so(uow):
+        # What a pooler sends when it has lost its server, a moment before it closes.
+        fatal = b"SFATAL\0C08P01\0Mserver conn crashed?\0\0"
+        uow._connection._protocol.data_received(b"E" + (len(fatal) + 4).to_bytes(4) + fatal)
+
+    async def write():
+        async with site.store("ingest").unit_of_work(None) as uow:
+            told_so(uow)
+            await uow.commit()
+
+    async with site.store("ingest").unit_of_work(None) as uow:
+        told_so(uow)  # its reads are done, so they stand
+    with pytest.raises(Unavailable):
+        await write()

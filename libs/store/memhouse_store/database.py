@@ -59,9 +59,10 @@ async def _roll_back(connection: Connection) -> None:
     try:
         if not connection.is_closed() and connection.is_in_transaction():
             await connection.execute("ROLLBACK")
-    except BaseException:
-        connection.terminate()
-        raise
+    except BaseException as error:
+        connection.terminate()  # which rolls back as well
+        if not isinstance(error, Exception):
+            raise
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,10 @@ def noticing_loss(connection: Connection) -> Iterator[None]:
     """The driver reports the use of a lost connection as a programmer's mistake."""
     try:
         yield
-    except (asyncpg.InterfaceError, asyncpg.InternalClientError) as error:
+    except asyncpg.InternalClientError as error:  # its last words have come, but not yet its close
+        connection.terminate()
+        raise ConnectionError from error
+    except asyncpg.InterfaceError as error:
         if connection.is_closed():
             raise ConnectionError from error
         raise
