@@ -1,6 +1,7 @@
 """Memory, minute by minute, under steady messages, searches, contexts and documents.
 
-python -m benchmarks.soak LOCOMO_JSON [MINUTES]
+python -m benchmarks.soak LOCOMO_JSON [MINUTES]. Pages of files are left out: the kernel takes those
+back over time, which could hide a leak.
 """
 
 import asyncio
@@ -56,7 +57,9 @@ async def main(path, minutes=15):
         calls, medians = calls_of(system, Script(path)), []
         load = asyncio.gather(*map(partial(steadily, seconds=minutes * 60), calls, calls.values()))
         for minute in range(1, minutes + 1):
-            samples = [await asyncio.sleep(5, system.megabytes()) for _ in range(12)]
+            samples = [
+                await asyncio.sleep(5, system.megabytes(with_files=False)) for _ in range(12)
+            ]
             medians.append(statistics.median(samples))
             waiting = await system.count(system.UNFINISHED)
             print(f"Minute {minute}: {medians[-1]:.1f} MiB, {waiting} runs unfinished", flush=True)

@@ -47,11 +47,12 @@ class System:
     async def count(self, query):
         return await self.database.fetchval(query)
 
-    def megabytes(self):
+    def megabytes(self, *, with_files=True):
         """Resident, in all of its processes but PostgreSQL's. Ours include NATS."""
         main = psutil.Process(self.pid)
         own = [p for p in (main, *main.children(recursive=True)) if p.name() != "postgres"]
-        return sum(process.memory_info().rss for process in own) / 2**20
+        used = [process.memory_info() for process in own]
+        return sum(each.rss if with_files else each.rss - each.shared for each in used) / 2**20
 
 
 @asynccontextmanager
@@ -65,7 +66,7 @@ async def connected(kind, url, key, database_url, pid):
 
 class Memhouse(System):
     FACTS = """SELECT count(*) FROM projection.vectors WHERE type = 1"""
-    UNFINISHED = "SELECT count(*) FROM ledger.outbox"
+    UNFINISHED = "SELECT count(*) FROM (SELECT FROM ledger.outbox LIMIT 1000) some_jobs"
 
     @classmethod
     @asynccontextmanager

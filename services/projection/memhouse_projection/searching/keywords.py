@@ -136,7 +136,8 @@ def _joined(parts: Iterable[Iterable[Any]]) -> dict[str, bytes]:
 async def find_matches(uow: UnitOfWork, view: View, words: Sequence[Word]) -> Matches:
     fresh = await likely_matches(uow, view, words) if view.lags and words else []
     most = min(MOST_POSTINGS, MOST_IN_ALL // max(len(words), 1))
-    limits = {t: min(most, MOST_OF_A_NAME) if w.is_name else most for w in words for t in w.terms}
+    of_a_name = most if view.is_small else min(most, MOST_OF_A_NAME)  # a sample costs a second read
+    limits = {t: of_a_name if w.is_name else most for w in words for t in w.terms}
     rows = await uow.rows(SAMPLES, **view.parameters, terms=[*limits], limits=[*limits.values()])
     unread: defaultdict[str, float] = defaultdict(float)
     for term, packed in rows:
