@@ -114,13 +114,14 @@ async def _start(
     config = model_config(settings)
     transport = Transport(config.pool_size, config.timeout_seconds)
     stack.push_async_callback(transport.close)
+    authenticator = Authenticator(stores[0], signer, settings.operator_key)  # any role will do
     loops: list[Loop] = []
     for store in stores:
         attempts = Attempts(store, signer, timedelta(seconds=settings.lease_seconds), limits.crowd)
         wired = Wiring(store, broker, process.channels, signer, attempts)
         service = await wiring.build(wired, ModelGateway(store, config, transport), settings)
         for servicer in service.servicers:
-            server.add(servicer, Authenticator(store, signer, settings.operator_key))
+            server.add(servicer, authenticator)
         loops += [*service.loops, *_workers(service, wired, lanes, settings)]
     await server.start()
     stack.push_async_callback(server.stop, settings.drain_seconds)
