@@ -13,7 +13,6 @@ from memhouse.errors import MemhouseError
 from memhouse_deploy import arguments, settings
 from memhouse_deploy.failures import CommandFailed
 from memhouse_models.downloads import DownloadError
-from memhouse_models.failures import ModelFailure
 from memhouse_telemetry import logs
 
 UNTIL_STOPPED = ("start:up", "start:serve")
@@ -60,8 +59,6 @@ def main() -> int | str:
         sys.stdout.flush()
     except (CommandFailed, MemhouseError, DownloadError) as failure:
         return f"memhouse: {failure}"
-    except ModelFailure as failure:  # a local model could not be downloaded
-        return f"memhouse: {failure.__cause__}"
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1

@@ -34,7 +34,7 @@ class Embedding:
 
     async def warm_up(self) -> None:
         if self._gateway.config.defaults[Role.EMBEDDER].provider == "local":
-            await self._local.get()
+            await self._local.warm_up()
 
     async def endpoint(self, purpose: Purpose) -> Endpoint:
         return await self._gateway.endpoint(purpose.account_id, Role.EMBEDDER)

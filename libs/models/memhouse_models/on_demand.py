@@ -20,12 +20,15 @@ class OnDemand(Generic[Model]):
         self._model: Model | None = None
         self._loading = asyncio.Lock()
 
-    async def get(self) -> Model:
+    async def warm_up(self) -> Model:
         async with self._loading:
             if self._model is None:
-                try:
-                    folder = await self._download()
-                except DownloadError as error:
-                    raise Transient("download_failed") from error
-                self._model = await asyncio.to_thread(self._load, folder)
+                self._model = await asyncio.to_thread(self._load, await self._download())
             return self._model
+
+    async def get(self) -> Model:
+        """For a run, which can try a failed download again."""
+        try:
+            return await self.warm_up()
+        except DownloadError as error:
+            raise Transient("download_failed") from error

@@ -5,7 +5,7 @@ import re
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import grpc
 from cachetools import TTLCache
@@ -16,9 +16,11 @@ from memhouse.wire import status
 from memhouse.wire.catalogue import BY_NAME, METHODS
 from memhouse.wire.json_codec import Json, request_of, to_json
 from memhouse.wire.tls import Tls, open_channel
-from memhouse_rpc.handling import Rpc
 from memhouse_store.guard import refuse_if_connection_held
 from memhouse_telemetry import tracing
+
+if TYPE_CHECKING:  # a command that only calls need not load a server
+    from memhouse_rpc.handling import Rpc
 
 log = logging.getLogger(__name__)
 
@@ -37,13 +39,13 @@ Response = TypeVar("Response", bound=Message)
 
 
 class Channels:
-    """A plain call of an RPC that is `at_hand`, in this process, skips the network and no check."""
+    """A plain call of an RPC that is `at_hand` stays in this process, and passes every check."""
 
     def __init__(
         self,
         addresses: Mapping[str, str],
         tls: Tls | None = None,
-        at_hand: Mapping[type[Message], Rpc] | None = None,
+        at_hand: Mapping[type[Message], "Rpc"] | None = None,
     ) -> None:
         self._at_hand = at_hand
         self._by_address: dict[str, grpc.aio.Channel] = {

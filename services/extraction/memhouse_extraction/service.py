@@ -34,7 +34,7 @@ class ExtractionConfig:
 async def build(wiring: Wiring, gateway: ModelGateway, config: ExtractionConfig) -> Service:
     local = LocalProvider()
     if gateway.config.defaults[Role.INGEST_EXTRACTOR].provider == "local":
-        await local.extractor.get()
+        await local.extractor.warm_up()
     contract, calls = COMPACT if config.compact else FULL, asyncio.Semaphore(config.most_calls)
     extractor = Extractor(gateway, local, contract, config.output_tokens, calls)
     reads = GroupCommit(partial(read_windows, wiring.store), lambda ids: len(ids) / GROUP_ANCHORS)
