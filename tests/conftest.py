@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from memhouse_admin import passwords
 from tests.support.browser import chromium, pages_of
 from tests.support.deployment import deployment_on
 from tests.support.model import ScriptedModel
@@ -65,7 +66,13 @@ async def model():
 
 
 @pytest.fixture
-async def site(servers, model, tmp_path):
+def quick_passwords(monkeypatch):
+    """At their real cost, sign-ins would take a third of many tests' time."""
+    monkeypatch.setattr(passwords, "MEMORY_KIB", 64)
+
+
+@pytest.fixture
+async def site(servers, model, tmp_path, quick_passwords):
     """An empty, migrated deployment on which nothing runs yet."""
     async with AsyncExitStack() as stack:
         yield await deployment_on(servers, model, stack, tmp_path)

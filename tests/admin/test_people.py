@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from memhouse_admin.passwords import Passwords
 from tests.support.client import refusal, refused_soon, statements
 from tests.support.team import PASSWORD, first_person, new_person, signed_in
 
@@ -20,6 +21,10 @@ async def test_a_password_is_stored_as_argon2_and_typed_on_any_keyboard(site, ad
     assert await signed_in(ada, "ada", "cre\u0300me bru\u0302le\u0301e 2026")
     assert (await site.value("SELECT password_hash FROM admin.people")).startswith("$argon2id$")
     assert (await refused_soon(lambda: ada.call("GET", "me"))).status == 401
+
+
+async def test_a_password_is_costly_to_guess():
+    assert (await Passwords().hash(PASSWORD)).startswith("$argon2id$v=19$m=19456,t=2,p=1$")
 
 
 async def test_a_wrong_account_name_and_password_look_the_same(ada):

@@ -15,6 +15,7 @@ from memhouse.errors import InvalidArgument, RateLimited
 
 MIN_CHARACTERS = 12
 MOST_WAITING = 32
+MEMORY_KIB = 19 * 1024  # with two passes, OWASP's advice
 
 Result = TypeVar("Result")
 
@@ -26,7 +27,7 @@ def _normal(password: str) -> str:
 
 class Passwords:
     def __init__(self) -> None:
-        self._hasher = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
+        self._hasher = PasswordHasher(time_cost=2, memory_cost=MEMORY_KIB, parallelism=1)
         self._threads = ThreadPoolExecutor(2)
         self._waiting = 0
 
