@@ -105,7 +105,7 @@ async def test_a_change_of_grants_and_a_removal_reach_tokens_already_out(ada):
     assert (await refused_soon(lambda: orla.say("Hello"))).status == 403
     await ada.call("DELETE", "people/orla")
 
-    assert (await refused_soon(lambda: orla.call("GET", "me"))).status == 401
+    assert (await refusal(orla.call("GET", "me"))).status == 401
     assert [each["peer_key"] for each in (await ada.call("GET", "people"))["people"]] == ["ada"]
 
 

@@ -11,7 +11,7 @@ from memhouse.errors import Unauthenticated
 from memhouse_rpc.bearer import bearer_credential
 from memhouse_rpc.caller import IN_PERSON, OPERATOR, ROLES, Allow, Caller
 from memhouse_rpc.keys import KEY_PREFIX, hash_key
-from memhouse_rpc.tokens import INVALID, SignedIn, Signer
+from memhouse_rpc.tokens import ENDED, INVALID, SignedIn, Signer
 from memhouse_store import leases
 from memhouse_store.database import Store
 from memhouse_store.statements import Row
@@ -65,7 +65,7 @@ class Authenticator:
         async with self._store.unit_of_work(who.account_id) as uow:
             person = await uow.row(PERSON, id=who.person_id, series=who.series)
         if person is None:
-            raise Unauthenticated("The token has been ended. Sign in again.")
+            raise Unauthenticated(ENDED)
         caller = _granted(f"person:{person.id}", who.account_id, person, in_person=True)
         self._known[digest] = caller = replace(caller, pinned=True, person_id=person.id)
         return caller

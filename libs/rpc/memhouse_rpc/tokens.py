@@ -14,6 +14,7 @@ from memhouse_store.runs import Kind
 
 ALGORITHM = "HS256"
 INVALID = "The credential is not valid."
+ENDED = "The token has been ended. Sign in again."
 ONE_STEP_LASTS = timedelta(minutes=2)
 RECEIPT_LASTS = timedelta(days=30)
 

@@ -8,7 +8,7 @@ from sqlalchemy import text
 
 from memhouse.admin.v1 import people_pb2 as pb
 from memhouse.api.v1.options_pb2 import Permission
-from memhouse.errors import Conflict, PermissionDenied
+from memhouse.errors import Conflict, PermissionDenied, Unauthenticated
 from memhouse_admin.accounts import ensure_peer, find_account
 from memhouse_admin.grants import (
     ADMIN_AT_ROOT,
@@ -22,6 +22,7 @@ from memhouse_admin.grants import (
 from memhouse_admin.sign_in import SignIn
 from memhouse_lanes.service import Wiring
 from memhouse_rpc.caller import Caller
+from memhouse_rpc.tokens import ENDED
 from memhouse_rpc.values import Page, not_found
 from memhouse_store.audit import AuditEntry
 from memhouse_store.statements import Row
@@ -59,10 +60,17 @@ def _person(row: Row) -> pb.Person:
     )
 
 
-async def _find(uow: UnitOfWork, peer_key: str | None) -> Row:
+async def _find(uow: UnitOfWork, peer_key: str) -> Row:
     if person := await uow.row(FIND, key=peer_key):
         return person
     raise not_found("person")
+
+
+async def _find_self(uow: UnitOfWork, caller: Caller) -> Row:
+    """A token is remembered for a moment after its person has been removed."""
+    if person := await uow.row(FIND, key=caller.peer_key):
+        return person
+    raise Unauthenticated(ENDED)
 
 
 async def _add(
@@ -100,7 +108,7 @@ class PeopleService:
 
     async def GetSelf(self, request: pb.GetSelfRequest, caller: Caller) -> pb.GetSelfResponse:
         async with self.wiring.store.unit_of_work(caller.account_id) as uow:
-            person, account = await _find(uow, caller.peer_key), await uow.one(ACCOUNT)
+            person, account = await _find_self(uow, caller), await uow.one(ACCOUNT)
         permissions = filter(caller.may_somewhere, Permission.values())
         return pb.GetSelfResponse(
             person=_person(person), account=account.name, permissions=permissions
@@ -113,7 +121,7 @@ class PeopleService:
         if not await self.sign_in.check(caller.account_id, key or "", request.current_password):
             raise PermissionDenied("current_password is wrong.", "current_password")
         async with self.wiring.store.unit_of_work(caller.account_id) as uow:
-            await self._set_password(uow, caller, await _find(uow, key), password_hash)
+            await self._set_password(uow, caller, await _find_self(uow, caller), password_hash)
             await uow.commit()
         return pb.ChangePasswordResponse()
 
