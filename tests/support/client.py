@@ -8,6 +8,8 @@ import aiohttp
 
 from tests.support.waiting import eventually
 
+TEAM_CHAT = {"session_id": "s1", "group": True}
+
 
 @dataclass
 class Refused(Exception):
@@ -49,8 +51,10 @@ def listed_grants(grants):
 
 
 def turn(content, peer="orla", **fields):
+    """Unless it names a session, it is said in the team's group conversation."""
     speaker = {"peer_key": peer, "peer_name": peer.title()} if peer else {}
-    return {"session_id": "s1", "scope_path": "/team", "content": content, **speaker, **fields}
+    place = {"scope_path": "/team"} | ({} if "session_id" in fields else TEAM_CHAT)
+    return {**place, "content": content, **speaker, **fields}
 
 
 def statements(items):
@@ -103,6 +107,10 @@ class Client:
 
     async def documents(self, **fields):
         return (await self.call("GET", "documents", scope_path="/team", **fields))["documents"]
+
+    async def share(self, scope_path, shared=True, **fields):
+        fields |= {"scope_path": scope_path, "shared": shared}
+        return (await self.admin.call("PUT", "scopes/sharing", **fields))["counts"]
 
     async def with_key(self, *grants, **fields):
         listed = listed_grants(grants)

@@ -85,11 +85,15 @@ class Deployment:
     def operator(self):
         return Client(self.http, self.url, OPERATOR_KEY)
 
-    async def account(self, **fields):
+    async def account(self, shared=("/team",), **fields):
+        """Its scope /team is shared. Any other is as the product makes it."""
         name = secrets.token_hex(4)
         made = await self.operator.call("POST", "accounts", name=name, **fields)
         keys = made["api_key"], made["admin_key"]
-        return Client(self.http, self.url, *keys, made["account_id"], name)
+        account = Client(self.http, self.url, *keys, made["account_id"], name)
+        for scope_path in shared:
+            await account.share(scope_path)
+        return account
 
     def store(self, service):
         return Store(self.service_pool, service, self.broker.signal)

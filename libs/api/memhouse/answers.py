@@ -30,7 +30,7 @@ class Knowledge:
     id: str
     statement: str
     subject_key: str | None
-    """The person that it is about. None when it is about the scope."""
+    """The person that it is about. None when it is about a thing, or somebody who was absent."""
     scope_path: str
     state: Literal['proposed', 'active', 'provisional', 'held', 'rejected', 'needs_revalidation', 'contested', 'superseded', 'expired', 'stale', 'redacted', 'retracted']
     kind: Literal['fact', 'preference', 'relation', 'skill', 'plan', 'event']
@@ -63,6 +63,9 @@ class Knowledge:
     """None for what was extracted."""
     outdated_at: str | None
     """If a later statement superseded it: an as_of before this time still finds it."""
+    shared: bool
+    """Whether every reader of its scope sees it while it is active. If not, it stays in its
+    conversation or with its uploader."""
 
 
 @dataclass(frozen=True)
@@ -143,7 +146,7 @@ class CardEntry:
 
 @dataclass(frozen=True)
 class Card:
-    type: Literal['profile', 'session', 'scope']
+    type: Literal['profile', 'session', 'scope', 'groups']
     key: str
     """The reader's key, the session's id, or the scope's path."""
     title: str
@@ -386,6 +389,8 @@ class UploadDocumentResponse:
     document_id: str
     version_id: str
     status: Literal['accepted', 'unchanged']
+    shared: bool
+    """False if it is its uploader's alone."""
 
 
 @dataclass(frozen=True)
@@ -404,7 +409,7 @@ class Version:
 class GetDocumentResponse:
     document_id: str
     key: str | None
-    """None in a private scope that the reader is not a member of."""
+    """None if the reader may not read the document."""
     scope_path: str
     version_id: str
     """The newest version, which the fields down to `chunk_count` describe."""
@@ -422,6 +427,8 @@ class GetDocumentResponse:
     """The latest 100, newest first."""
     knowledge: list[Knowledge]
     """The first 1,000 statements that the current version supports and the reader may see."""
+    shared: bool
+    """False if it is its uploader's alone."""
 
 
 @dataclass(frozen=True)
@@ -434,6 +441,8 @@ class Document:
     last_error_class: str | None
     size: int
     updated_at: str
+    shared: bool
+    """False if it is its uploader's alone."""
 
 
 @dataclass(frozen=True)

@@ -32,5 +32,6 @@ def knowledge_message(row: Row, reading: Reading) -> pb.Knowledge:
         approved_target=row.approved_target and number(pb.Target, row.approved_target),
         last_said_at=format_time(row.last_said_at, row.utc_offset) or "",
         derivation=row.derivation and number(pb.Derivation, row.derivation),
+        shared=row.is_shared,
         outdated_at=format_time(row.outdated_at, row.utc_offset),
     )

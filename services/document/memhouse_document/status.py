@@ -5,8 +5,9 @@ from uuid import UUID
 
 from sqlalchemy import text
 
-from memhouse.api.v1.options_pb2 import PERMISSION_READ
+from memhouse.api.v1.options_pb2 import PERMISSION_ADMINISTER, PERMISSION_READ
 from memhouse.document.v1 import document_pb2 as pb
+from memhouse.errors import PermissionDenied
 from memhouse_document.parsing.causes import SENTENCES
 from memhouse_rpc.access import may_reach
 from memhouse_rpc.caller import Caller
@@ -17,7 +18,7 @@ from memhouse_store.statements import Row
 from memhouse_store.unit_of_work import UnitOfWork
 
 _NEWEST_FIRST = """
-    SELECT v.id, v.number, v.size, v.hash, v.blob_id, v.created_at,
+    SELECT v.id, v.number, v.size, v.hash, v.blob_id, v.created_at, v.uploader_id,
            CASE WHEN v.state = 'current' THEN 'completed'
                 WHEN v.state = 'pending' AND r.state IN ('repairable', 'terminal') THEN r.state
                 ELSE v.state END AS status,
@@ -33,6 +34,12 @@ DOCUMENT = text("""
     FROM ingest.published_documents d WHERE id = :id
 """)
 VERSIONS = text(f"{_NEWEST_FIRST.format(':id')} LIMIT :most")
+READABLE = text("SELECT true FROM ingest.documents_for(:reader, :scopes) WHERE id = :id")
+HAS_HIDDEN_WORDS = text("""
+    SELECT true FROM governance.published_masks m JOIN ingest.published_versions v
+        ON v.id = m.observation_id
+    WHERE v.document_id = :id AND v.state = 'current' AND reason <> 'disputed' LIMIT 1
+""")
 CHUNKS = text("SELECT chunks FROM document.parses WHERE version_id = :id")
 KNOWLEDGE = text("""
     SELECT * FROM governance.knowledge_for(:reader, :scopes, NULL)
@@ -41,9 +48,10 @@ KNOWLEDGE = text("""
     ORDER BY id LIMIT 1000
 """)
 PAGE = text(f"""
-    SELECT d.id, d.key, d.scope_id, n.status, n.last_error_class, n.size, n.created_at
-    FROM ingest.published_documents d, LATERAL ({_NEWEST_FIRST.format("d.id")} LIMIT 1) n
-    WHERE d.scope_id = ANY (:scopes) AND d.id > :after
+    SELECT d.id, d.key, d.scope_id, d.owner_id, n.status, n.last_error_class, n.size, n.created_at
+    FROM ingest.documents_for(:reader, :scopes) d,
+         LATERAL ({_NEWEST_FIRST.format("d.id")} LIMIT 1) n
+    WHERE d.id > :after
       AND (n.status = :status OR (:status = '' AND n.status <> 'deleted'))
     ORDER BY d.id LIMIT :fetch
 """)
@@ -51,19 +59,31 @@ PAGE = text(f"""
 
 async def _find(
     uow: UnitOfWork, document_id: str, peer_key: str, caller: Caller
-) -> tuple[Row, Reading]:
+) -> tuple[Row, Reading, bool]:
+    """Return it, and whether the reader may read it. A relay may follow any upload's status."""
     caller.acting_key(peer_key)
     document = await uow.row(DOCUMENT, id=parse_id(document_id, "document"))
     if document is None or not await may_reach(uow, caller, PERMISSION_READ, document.scope_path):
         raise not_found("document")
-    return document, await reading_at(uow, caller, document.scope_path, peer_key)
+    reading = await reading_at(uow, caller, document.scope_path, peer_key)
+    if document.owner_id not in (None, reading.reader_id) and (peer_key or caller.pinned):
+        raise not_found("document")
+    seen_by = {"reader": reading.reader_id, "scopes": reading.scope_ids}
+    return document, reading, bool(await uow.row(READABLE, id=document.id, **seen_by))
 
 
 async def readable_version(uow: UnitOfWork, document_id: str, peer_key: str, caller: Caller) -> Row:
-    document, reading = await _find(uow, document_id, peer_key, caller)
+    document, reading, is_open = await _find(uow, document_id, peer_key, caller)
     newest = await uow.row(VERSIONS, id=document.id, most=1)
-    if not newest or document.scope_id not in reading.paths or newest.status == "deleted":
+    if not newest or not is_open or newest.status == "deleted":
         raise not_found("document")
+    is_uploader = reading.reader_id and reading.reader_id == newest.uploader_id
+    is_admin = caller.may_somewhere(PERMISSION_ADMINISTER) and not peer_key
+    if not (is_uploader or is_admin) and await uow.row(HAS_HIDDEN_WORDS, id=document.id):
+        raise PermissionDenied(
+            "The file holds a secret or redacted words, so only its uploader or an admin can "
+            "download it."
+        )
     return newest
 
 
@@ -73,8 +93,8 @@ async def get_document(
     # The versions are read first, so that a completed status never comes without its facts.
     document_id = parse_id(request.document_id, "document")
     versions = await uow.rows(VERSIONS, id=document_id, most=100)
-    document, reading = await _find(uow, request.document_id, request.peer_key, caller)
-    newest, is_open = versions[0], document.scope_id in reading.paths
+    document, reading, is_open = await _find(uow, request.document_id, request.peer_key, caller)
+    newest = versions[0]
     parse = await uow.row(CHUNKS, id=newest.id) if newest.status == "completed" else None
     return pb.GetDocumentResponse(
         document_id=str(document.id),
@@ -90,6 +110,7 @@ async def get_document(
         current_version_id=document.current_id and str(document.current_id),
         versions=map(_version, versions if is_open else ()),
         knowledge=await _knowledge(uow, document.current_id, reading),
+        shared=document.owner_id is None,
     )
 
 
@@ -119,7 +140,12 @@ async def list_documents(
     )
     status = word(pb.Status, request.status)
     rows = await uow.rows(
-        PAGE, scopes=reading.scope_ids, status=status, after=page.after, fetch=page.fetch
+        PAGE,
+        reader=reading.reader_id,
+        scopes=reading.scope_ids,
+        status=status,
+        after=page.after,
+        fetch=page.fetch,
     )
     documents = [
         pb.Document(
@@ -130,6 +156,7 @@ async def list_documents(
             last_error_class=row.last_error_class,
             size=row.size,
             updated_at=row.created_at.isoformat(),
+            shared=row.owner_id is None,
         )
         for row in rows[: page.size]
     ]

@@ -48,8 +48,12 @@ async def upload(
             peer_key=fields.peer_key,
             occurred_at=fields.occurred_at,
             priority=fields.priority,
+            shared=fields.shared,
         )
         stored = await submission.submit(caller.account_id, spool, version, caller.credential)
     return pb.UploadDocumentResponse(
-        document_id=stored.document_id, version_id=stored.version_id, status=stored.status
+        document_id=stored.document_id,
+        version_id=stored.version_id,
+        status=stored.status,
+        shared=stored.shared,
     )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from uuid import UUID
 
 import regex
 from sqlalchemy import text
@@ -11,7 +12,10 @@ from memhouse_store.unit_of_work import UnitOfWork
 
 MOST_NAMED = 20
 
-PEERS = text("SELECT id, key, name, kind = 'agent' AS is_agent FROM ingest.published_peers")
+PEERS = text("""
+    SELECT id, key, name, kind = 'agent' AS is_agent FROM ingest.published_peers
+    WHERE kind = 'agent' OR id = coalesce(:owner_id, id)
+""")
 
 # In a script without spaces, each character stands for a word.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]"
@@ -35,8 +39,9 @@ class Directory:
         self.agent_keys = frozenset(agents)
 
     @classmethod
-    async def read(cls, uow: UnitOfWork) -> "Directory":
-        return cls(Peer(**row._asdict()) for row in await uow.rows(PEERS))
+    async def read(cls, uow: UnitOfWork, owner_id: UUID | None) -> "Directory":
+        """A person's own document can be about them, and tells them of nobody else."""
+        return cls(Peer(**row._asdict()) for row in await uow.rows(PEERS, owner_id=owner_id))
 
     def named_in(self, section: str) -> tuple[Peer, ...]:
         """Those whose whole name is there, then those whom a part of it may mean."""

@@ -38,7 +38,8 @@ WORK_LEFT = text("""
         SELECT generate_series(0, sections - 1) FROM document.published_parses
         WHERE version_id = :id
         EXCEPT SELECT section FROM governance.published_sections WHERE version_id = :id
-        ORDER BY 1) AS sections
+        ORDER BY 1) AS sections,
+        (SELECT owner_id FROM ingest.published_documents d WHERE d.id = document_id)
     FROM ingest.published_versions WHERE id = :id
 """)
 SECTION = text("""
@@ -61,7 +62,7 @@ class DocumentRuns:
         async with self.wiring.store.unit_of_work(job.caller.account_id) as uow:
             await leases.hold(uow, job.claim.lease)  # or an erasure may have taken the version
             left = await uow.one(WORK_LEFT, id=job.run_id)
-            directory = await Directory.read(uow)
+            directory = await Directory.read(uow, left.owner_id)
         written = at_offset(left.occurred_at, left.utc_offset)
         await _Attempt(self.wiring, self.extractor, job, written, directory).work(left.sections)
         commit = governance_pb2.CommitVersionRequest()

@@ -22,7 +22,7 @@ TURNS = text("""
     SELECT anchor.id AS anchor_id, turn.*
     FROM ingest.published_messages anchor, LATERAL (
         SELECT id, session_id, speaker_id, role, content, occurred_at, utc_offset
-        FROM ingest.published_messages
+        FROM ingest.masked_messages
         WHERE session_id = anchor.session_id
           AND (occurred_at, id) <= (anchor.occurred_at, anchor.id)
         ORDER BY occurred_at DESC, id DESC LIMIT :size) turn

@@ -13,6 +13,7 @@ from sqlalchemy import text
 
 from memhouse.governance.v1 import governance_pb2 as pb
 from memhouse_governance.governing import Observed, govern
+from memhouse_governance.masking.replies import mask_new_replies
 from memhouse_governance.proposals import read_proposals
 from memhouse_rpc.values import parse_id
 from memhouse_store import leases
@@ -26,13 +27,16 @@ from memhouse_store.unit_of_work import UnitOfWork
 GROUP_PROPOSALS = 200
 
 STAMP = text("""
-    SELECT ingest.stamp(id, attempts, refused, gave) AS accepted_at
+    SELECT id, stamp.*
     FROM unnest(:ids ::uuid[], :attempts ::integer[], :refused ::jsonb[], :gave ::boolean[])
-        AS message (id, attempts, refused, gave)
+        AS message (id, attempts, refused, gave),
+        ingest.stamp_message(id, attempts, refused, gave) stamp
 """)
 SOURCES = text("""
-    SELECT id, scope_id, session_id, speaker_id, role, occurred_at, utc_offset,
+    SELECT id, scope_id, session_id, speaker_id, role, occurred_at, utc_offset, shared,
            NULL::uuid AS document_id, NULL::uuid AS uploader_id,
+           coalesce((SELECT owner_id FROM ingest.published_sessions c WHERE c.id = session_id),
+                    speaker_id) AS owner_id,
            (SELECT path FROM ingest.published_scopes s WHERE s.id = scope_id) AS scope_path
     FROM ingest.published_messages WHERE id = ANY (:ids)
 """)
@@ -89,6 +93,8 @@ async def _commit(
         ]
         if proposing:
             await _govern(uow, proposing, waits=waits)
+        if replies := [stamp.id for stamp in stamps if not stamp.is_users]:
+            await mask_new_replies(uow, replies)
         for each, claim in zip(group, claims, strict=True):
             sent, run_id = each.request, each.lease.run_id
             counts = {"proposals": len(sent.proposals), "refused": sum(sent.refused.values())}

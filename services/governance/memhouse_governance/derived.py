@@ -9,7 +9,7 @@ from uuid import UUID
 from sqlalchemy import text
 
 from memhouse_governance.dates import state_by_now
-from memhouse_governance.knowledge import SENSITIVITIES, TARGETS, Knowledge
+from memhouse_governance.knowledge import GUARDED, SENSITIVITIES, TARGETS, Knowledge
 from memhouse_governance.states import PLACED, State, can_move
 from memhouse_store.unit_of_work import UnitOfWork
 
@@ -59,6 +59,10 @@ def strictest(inputs: Sequence[Knowledge]) -> str:
     return max((each.sensitivity for each in inputs), key=SENSITIVITIES.index)
 
 
+def owner_of(inputs: Sequence[Knowledge]) -> UUID | None:
+    return next(filter(None, (each.owner_id for each in inputs if not each.is_shared)), None)
+
+
 def can_rest_on(derived: Knowledge, inputs: Sequence[Knowledge]) -> bool:
     """Whoever may see it may see every input."""
     return (
@@ -66,12 +70,14 @@ def can_rest_on(derived: Knowledge, inputs: Sequence[Knowledge]) -> bool:
             each.state in PLACED and each.subject_id in (None, derived.subject_id)
             for each in inputs
         )
+        and all(each.is_shared or each.owner_id == derived.owner_id for each in inputs)
+        and derived.owner_id == owner_of(inputs)
         and TARGETS.index(derived.target) <= TARGETS.index(narrowest(inputs))
         and derived.sensitivity == strictest([derived, *inputs])
         and not any(
             derived.subject_id
-            and each.audience is not None
-            and derived.subject_id not in each.audience
+            and each.sensitivity in GUARDED
+            and derived.subject_id not in (each.audience or [derived.subject_id])
             for each in inputs
         )
     )

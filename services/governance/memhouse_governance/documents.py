@@ -39,14 +39,19 @@ STAGED = text("""
 UNSTAGE = text("DELETE FROM governance.staged_sections WHERE version_id = :id")
 VERSION = text("""
     SELECT scope_id, document_id, uploader_id, occurred_at, utc_offset,
-           'user' AS role, NULL::uuid AS speaker_id,
+           'user' AS role, NULL::uuid AS speaker_id, false AS shared,
+           (SELECT owner_id FROM ingest.published_documents d WHERE d.id = document_id),
            (SELECT path FROM ingest.published_scopes s WHERE s.id = scope_id) AS scope_path,
            (SELECT sections FROM document.published_parses WHERE version_id = :id)
                = (SELECT count(*) FROM governance.staged_sections WHERE version_id = :id) AS whole
     FROM ingest.published_versions WHERE id = :id
 """)
 STAMP = text("SELECT * FROM ingest.stamp_version(:id, :attempts, :refused ::jsonb)")
-DOCUMENT = text("SELECT scope_id, scope_path FROM ingest.published_documents WHERE id = :id")
+DOCUMENT = text("""
+    SELECT scope_id, scope_path, (SELECT key FROM ingest.published_peers p WHERE p.id = owner_id)
+        AS owner_key
+    FROM ingest.published_documents WHERE id = :id
+""")
 TOMBSTONE = text("SELECT * FROM ingest.tombstone(:id)")
 FAILED = text(
     "SELECT id FROM ledger.runs WHERE id = ANY (:ids) AND state IN ('repairable', 'terminal')"
@@ -97,6 +102,8 @@ async def withdraw_document(uow: UnitOfWork, document: str, caller: Caller) -> i
     document_id = parse_id(document, "document")
     found = await uow.row(DOCUMENT, id=document_id)
     if found is None or not await may_write(uow, caller, found.scope_path):
+        raise not_found("document")
+    if caller.pinned and found.owner_key not in (None, caller.peer_key):
         raise not_found("document")
     settled = await uow.rows(TOMBSTONE, id=document_id)
     if not settled:

@@ -1,7 +1,7 @@
 """The governance lane's run. It carries on from decisions, and is safe to repeat.
 
 It places what has gained consent, mends what dream-time had made of a statement, opens and closes
-questions, and has masked words unindexed.
+questions, and has words indexed again that were masked or unmasked.
 """
 
 import time
@@ -32,8 +32,13 @@ STATEMENTS_AT_ONCE = 200
 MASKS_AT_ONCE = 50
 SLICE_SECONDS = 10  # then other Accounts' runs go first
 
+# After an import, a statement waits until its documents have their chunks again.
 DUE = text("""
-    SELECT id, scope_id, set_key, has_rivals FROM governance.knowledge WHERE follow_up
+    SELECT id, scope_id, set_key, has_rivals FROM governance.knowledge k
+    WHERE follow_up AND CASE WHEN document_ids = '{}' THEN true ELSE NOT EXISTS (
+        SELECT FROM governance.published_support WHERE knowledge_id = k.id AND document_id NOTNULL
+           AND NOT EXISTS (SELECT FROM document.published_parses WHERE version_id = observation_id))
+        END
     ORDER BY id LIMIT :size
 """)
 CLOSE_QUESTIONS = text("""
@@ -61,13 +66,16 @@ CONTRADICTED = text("""
         WHERE q.knowledge_id = r.knowledge_id AND outcome = 'confirmed' AND asked_at > found_at)
 """)
 UNINDEXED = text("""
-    SELECT observation_id, span_start, span_end,
+    SELECT observation_id, span_start, span_end, lifted,
            observation_id || document.chunks_spanning(observation_id, span_start, span_end) AS items
     FROM governance.masks WHERE NOT indexed LIMIT :size
 """)
-INDEXED = text("""
-    UPDATE governance.masks SET indexed = true WHERE (observation_id, span_start, span_end) IN (
-        SELECT * FROM unnest(:ids ::uuid[], :starts ::integer[], :ends ::integer[]))
+# One that has been lifted, or put back, since it was read is still due.
+_READ = """observation_id = ANY (:ids) AND (observation_id, span_start, span_end, lifted) IN (
+    SELECT * FROM unnest(:ids ::uuid[], :starts ::int[], :ends ::int[], :lifted ::bool[]))"""
+INDEXED = text(f"""
+    WITH dropped AS (DELETE FROM governance.masks WHERE lifted AND {_READ})
+    UPDATE governance.masks SET indexed = true WHERE NOT lifted AND {_READ}
 """)
 
 
@@ -93,11 +101,13 @@ class FollowUp:
                 await lock_scope(uow, scope_id, alone=any(r.scope_id == scope_id for r in dreamt))
             journal = Journal(uow, job.caller.actor)
             statements = await journal.lock([row.id for row in due])
-            scope_ids = {each.scope_id for each in statements if _hangs_on_consent(each)}
+            scope_ids = {k.scope_id for k in statements if _hangs_on_consent(k) or _came_down(k)}
             keepers = {s: Gatekeeper(journal, await rules_in(uow, s)) for s in scope_ids}
             followed = []
             for each in statements:
-                if _hangs_on_consent(each):
+                if _came_down(each):
+                    each = keepers[each.scope_id].judge(each)
+                elif _hangs_on_consent(each):
                     each = _placed_on_consent(keepers[each.scope_id], each)
                 followed.append(journal.keep(replace(each, follow_up=False)))
             await _tend_questions(journal, followed)
@@ -120,10 +130,15 @@ class FollowUp:
         request = projection_pb2.ReindexRequest(item_ids=items)
         await self.wiring.channels.call(request, projection_pb2.ReindexResponse, job.token)
         async with store.unit_of_work(account_id) as uow:
-            ids, starts, ends, _ = zip(*masks, strict=True)
-            await uow.execute(INDEXED, ids=ids, starts=starts, ends=ends)
+            ids, starts, ends, lifted, _ = zip(*masks, strict=True)
+            await uow.execute(INDEXED, ids=ids, starts=starts, ends=ends, lifted=lifted)
             await uow.commit()
         return True
+
+
+def _came_down(knowledge: Knowledge) -> bool:
+    """It was waiting for a wider level when it was returned to its conversation."""
+    return knowledge.state is State.HELD and knowledge.target == "peer"
 
 
 def _hangs_on_consent(knowledge: Knowledge) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 from uuid import UUID
 
-from memhouse_governance.knowledge import Knowledge
+from memhouse_governance.knowledge import GUARDED, Knowledge
 from memhouse_governance.states import PLACED, State
 
 
@@ -34,8 +34,10 @@ class Decision:
 
 def needs_consent(knowledge: Knowledge, target: str) -> bool:
     """What is restricted and about the scope is nobody's to consent to. What is personal is."""
-    guarded = ("personal", "restricted") if knowledge.subject_id else ("personal",)
-    return target != "peer" and knowledge.sensitivity in guarded
+    if knowledge.subject_id:
+        is_guarded = knowledge.sensitivity in GUARDED or knowledge.owner_id is not None
+        return target != "peer" and is_guarded
+    return target != "peer" and knowledge.sensitivity == "personal"
 
 
 def lacks_consent(knowledge: Knowledge, target: str) -> bool:
@@ -52,12 +54,19 @@ def decide(knowledge: Knowledge, rule: Rule) -> list[Decision]:
     return [first, _gate_b(knowledge, rule)] if first.verdict == "keep" else [first]
 
 
+def _is_first_hand(knowledge: Knowledge) -> bool:
+    """For what only its owner will see, their word is enough, unless it is of another present."""
+    is_own_affair = knowledge.subject_id in (None, knowledge.owner_id) and not knowledge.derivation
+    is_own = knowledge.owner_id is not None and knowledge.target == "peer" and is_own_affair
+    return knowledge.evidence == "direct" or is_own
+
+
 def _gate_a(knowledge: Knowledge, rule: Rule) -> Decision:
     if rule.gate_a == "auto_reject":
         return Decision("a", "reject", "rule", State.REJECTED)
     if rule.gate_a == "review":
         return Decision("a", "review", "rule" if rule.id else "no_rule", waiting(knowledge))
-    if rule.minimum_evidence == "direct" and knowledge.evidence != "direct":
+    if rule.minimum_evidence == "direct" and not _is_first_hand(knowledge):
         return Decision("a", "review", "evidence", waiting(knowledge))
     return Decision("a", "keep", "rule", knowledge.state)
 

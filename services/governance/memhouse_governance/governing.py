@@ -9,7 +9,7 @@ from memhouse.governance.v1.explanation_pb2 import Producer
 from memhouse_governance.gatekeeper import Gatekeeper
 from memhouse_governance.journal import Journal
 from memhouse_governance.knowledge import Knowledge, merged
-from memhouse_governance.masks import mask_if_redacted
+from memhouse_governance.ownership import with_owners
 from memhouse_governance.proposals import Proposal
 from memhouse_governance.rules import rules_at_each
 from memhouse_governance.states import State
@@ -30,6 +30,7 @@ OF_KNOWLEDGE = {
     "id": "uuid",
     "scope_id": "uuid",
     "subject_id": "uuid",
+    "owner_id": "uuid",
     "kind": "text",
     "target": "text",
     "sensitivity": "text",
@@ -81,7 +82,11 @@ class Entangled(Exception):
 
 
 async def govern(uow: UnitOfWork, observations: Sequence[Observed]) -> None:
-    observations = [replace(each, proposals=_distinct(each.proposals)) for each in observations]
+    owned = await with_owners(uow, [each.proposals for each in observations])
+    observations = [
+        replace(each, proposals=_distinct(proposals))
+        for each, proposals in zip(observations, owned, strict=True)
+    ]
     proposals = sorted((p for o in observations for p in o.proposals), key=attrgetter("identity"))
     if len({proposal.identity for proposal in proposals}) < len(proposals):
         raise Entangled
@@ -110,7 +115,6 @@ async def _support(
         journal.change(before, action, {"observation_id": observation_id})
         supported.append((gatekeeper.add_support(before, proposal.knowledge), proposal.knowledge))
     for knowledge, support in supported:  # last, as an heir may be among the proposals too
-        await mask_if_redacted(journal.uow, knowledge)
         await hand_on(gatekeeper, knowledge, support)
 
 

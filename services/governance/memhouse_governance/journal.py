@@ -13,6 +13,7 @@ from memhouse_governance.activity import Activity
 from memhouse_governance.dates import state_by_now
 from memhouse_governance.gates import Decision, Rule
 from memhouse_governance.knowledge import SETS, Knowledge
+from memhouse_governance.masking.masks import mask_reason, update_masks
 from memhouse_governance.states import PLACED, QUESTIONED, State, check_move
 from memhouse_store import runs, scopes
 from memhouse_store.audit import AuditEntry, Detail
@@ -42,6 +43,8 @@ UPDATED = {
     "succession": "text",
     "outdated_by": "uuid",
     "outdated_at": "timestamptz",
+    "owner_id": "uuid",
+    "mask_reason": "text",
     **dict.fromkeys(("follow_up", "examined", "is_input", "has_rivals", "in_doubt"), "boolean"),
 }
 # A pass reads changes with the scope to itself. So whatever it has not seen is stamped after all
@@ -200,7 +203,7 @@ class Journal:
         """Afterwards the journal is empty, and can be used again."""
         if inputs := [k.id for k in self._changed.values() if k.is_input]:
             await derived.follow_inputs(self, inputs)
-        if changed := list(map(self._shared, self._changed.values())):
+        if changed := [self._masked(self._shared(each)) for each in self._changed.values()]:
             await self._update(changed)
         await self.uow.insert(ADD_DECISIONS, self._decisions)
         await self.uow.insert(ADD_EVENTS, self._events)
@@ -240,6 +243,16 @@ class Journal:
         if knowledge.target == "account" and knowledge.state in PLACED:
             return replace(knowledge, shared_in=scopes.id_of(self.uow.account_id, scopes.ROOT))
         return knowledge
+
+    def _masked(self, knowledge: Knowledge) -> Knowledge:
+        """Its words are masked, or shown again, at this transaction's commit."""
+        reason = mask_reason(knowledge)
+        if reason or knowledge.mask_reason:
+            self.uow.collect(update_masks, [knowledge.id])
+            runs.enqueue_at_commit(
+                self.uow, runs.standing(self.uow.account_id, runs.Kind.FOLLOW_UP)
+            )
+        return replace(knowledge, mask_reason=reason)
 
     def _refresh(self, knowledge: Knowledge, actor: str, burst: Burst) -> None:
         """A change's audit entry is what its scope's next refresh finds."""

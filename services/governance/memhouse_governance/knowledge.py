@@ -58,6 +58,13 @@ class Knowledge:
     is_input: bool = False
     has_rivals: bool = False
     in_doubt: bool = False
+    owner_id: UUID | None = None  # a person, or a group's session; None if it is shared
+    mask_reason: str | None = None
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether every reader sees it while it is placed. `published_knowledge` agrees."""
+        return self.target != "peer" or (self.owner_id is None and self.sensitivity not in GUARDED)
 
     @property
     def standing(self) -> State:
@@ -67,9 +74,11 @@ class Knowledge:
     @property
     def audience(self) -> frozenset[UUID] | None:
         """Who sees it while it is placed, if not everybody. `addressed_knowledge` agrees."""
-        if self.target != "peer" or self.sensitivity not in GUARDED:
+        if self.is_shared:
             return None
-        return self.said_by.union(filter(None, [self.subject_id]))
+        if self.sensitivity in GUARDED:
+            return self.said_by.union(self.uploaded_by, filter(None, [self.subject_id]))
+        return frozenset(filter(None, [self.owner_id]))
 
     @property
     def wanted_target(self) -> str:
@@ -100,6 +109,13 @@ def identity(
     instants = [moment and moment.timestamp() for moment in valid_time]
     parts = [str(scope_id), str(subject_id), normalised(statement), instants]
     return hashlib.sha256(json.dumps(parts).encode()).digest()
+
+
+def owned(shared_identity: bytes, owner_id: UUID | None) -> bytes:
+    """The identity of the same words as one owner's. `governance.set_owner` agrees."""
+    if owner_id is None:
+        return shared_identity
+    return hashlib.sha256(shared_identity + owner_id.bytes).digest()
 
 
 def merged(stored: Knowledge, again: Knowledge) -> Knowledge:

@@ -16,7 +16,8 @@ from memhouse_store.ids import new_id
 from memhouse_store.statements import Row
 
 Span = tuple[int, int]
-# Each has scope_id, role, occurred_at, utc_offset, speaker_id, document_id and uploader_id.
+# Each has scope_id, role, occurred_at, utc_offset, speaker_id, document_id and uploader_id; the
+# owner_id of its session or document; and whether it was said in a shared scope.
 Sources = Mapping[UUID, Row]
 
 
@@ -30,6 +31,8 @@ class Proposal:
     citations: Mapping[UUID, Span | None]
     document_id: UUID | None
     producer: Producer
+    source_owner_id: UUID | None  # whose its conversation or its document is
+    in_shared_scope: bool
     knowledge: Knowledge  # as it would stand with this support alone
 
 
@@ -62,6 +65,8 @@ def _proposal(message: pb.Proposal, producer: Producer, sources: Sources) -> Pro
         citations=citations,
         document_id=first.document_id,
         producer=producer,
+        source_owner_id=first.owner_id,
+        in_shared_scope=all(source.shared for source in support),
         knowledge=Knowledge(
             id=new_id(),
             scope_id=first.scope_id,

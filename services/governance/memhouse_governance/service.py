@@ -17,6 +17,7 @@ from memhouse_governance.follow_up import FollowUp
 from memhouse_governance.listing import list_knowledge
 from memhouse_governance.review.service import ReviewService
 from memhouse_governance.rules import apply_preset
+from memhouse_governance.sharing.service import SharingService
 from memhouse_governance.sight import locate
 from memhouse_governance.subjects.service import SubjectService
 from memhouse_governance.sweeps import Sweeps
@@ -109,6 +110,7 @@ def build(wiring: Wiring, questions_per_day: int, dream_after: timedelta | None)
             DreamService(store),
             ReviewService(store),
             SubjectService(store, questions_per_day),
+            SharingService(store),
             ErasureService(wiring),
         ],
         handlers={

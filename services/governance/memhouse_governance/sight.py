@@ -27,7 +27,7 @@ _EITHER = """(
 """
 SHOWN_OR_WITHHELD = _EITHER.format("")
 PLACE = text("""
-    SELECT id, scope_id, subject_id,
+    SELECT id, scope_id, subject_id, owner_id,
            (SELECT path FROM ingest.published_scopes s WHERE s.id = scope_id) AS path
     FROM governance.knowledge WHERE id = :id
 """)
@@ -78,6 +78,7 @@ class Located:
     id: UUID
     scope_id: UUID
     subject_id: UUID | None
+    owner_id: UUID | None
     path: str
     sight: Sight
 

@@ -16,35 +16,41 @@ from memhouse_store.unit_of_work import UnitOfWork
 
 AROUND_CHARS = 300
 
-# While a statement waits for them, a curator sees its supporting words, and no more of a message.
+# While a statement waits for them, a curator sees its supporting words, and no more of a source.
 SOURCES = text("""
     SELECT p.*, occurred_at, utc_offset, page, document_key, speaker_key,
-           substr(passage, low + 1, span_end - span_start) AS words,
+           substr(CASE WHEN judged THEN governance.masked(stored, observation_id, start, true)
+                       ELSE passage END, low + 1, span_end - span_start) AS words,
            CASE WHEN whole THEN right(substr(passage, 1, low), :around) END AS before,
            CASE WHEN whole THEN substr(passage, low + span_end - span_start + 1, :around)
            END AS after
     FROM unnest(:ids ::uuid[]) AS k (id), LATERAL (
         SELECT * FROM governance.provenance WHERE knowledge_id = k.id
         ORDER BY span_start IS NULL, withdrawn_at IS NOT NULL, observation_id LIMIT :most
-    ) p LEFT JOIN LATERAL (
-        SELECT content AS passage, span_start AS low, whole,
-               occurred_at, utc_offset, NULL::integer AS page, NULL AS document_key,
-               (SELECT key FROM ingest.published_peers s WHERE s.id = speaker_id) AS speaker_key
-        FROM ingest.masked_messages m, LATERAL (
-            SELECT EXISTS (SELECT FROM ingest.messages_for(:reader, :scopes, NULL) f
-                           WHERE f.id = observation_id) AS whole) readable
-        WHERE m.id = observation_id AND p.document_id IS NULL
-          AND ((span_start IS NOT NULL AND (knowledge_id = ANY (:in_review) OR (
-                    knowledge_id = ANY (:with_rivals) AND governance.in_dispute(knowledge_id))))
-               OR whole)
-        UNION ALL
-        SELECT string_agg(text, E'\\n\\n' ORDER BY start), (span_start - min(start))::integer, true,
-               occurred_at, utc_offset, min(page),
-               (SELECT key FROM ingest.published_documents d WHERE d.id = p.document_id), NULL
-        FROM document.chunks_for(:scopes, NULL)
-        WHERE p.document_id IS NOT NULL
-          AND id = ANY (document.chunks_spanning(observation_id, span_start, span_end))
-        GROUP BY occurred_at, utc_offset
+    ) p, LATERAL (
+        SELECT span_start IS NOT NULL AND (k.id = ANY (:in_review) OR (
+                   k.id = ANY (:with_rivals) AND governance.in_dispute(k.id))) AS judged
+    ) review LEFT JOIN LATERAL (
+        SELECT *, governance.masked(stored, observation_id, start) AS passage,
+               (span_start - start)::integer AS low
+        FROM (
+            SELECT content AS stored, 0::bigint AS start,
+                   EXISTS (SELECT FROM ingest.messages_for(:reader, :scopes, NULL) f
+                           WHERE f.id = observation_id) AS whole,
+                   occurred_at, utc_offset, NULL::integer AS page, NULL AS document_key,
+                   (SELECT key FROM ingest.published_peers s WHERE s.id = speaker_id) AS speaker_key
+            FROM ingest.published_messages WHERE id = observation_id AND p.document_id IS NULL
+            UNION ALL
+            SELECT string_agg(raw.text, E'\\n\\n' ORDER BY c.start), min(c.start),
+                   EXISTS (SELECT FROM ingest.documents_for(:reader, :scopes) d
+                           WHERE d.id = p.document_id),
+                   occurred_at, utc_offset, min(c.page),
+                   (SELECT key FROM ingest.published_documents d WHERE d.id = p.document_id), NULL
+            FROM document.current_chunks c JOIN document.published_chunks raw USING (id)
+            WHERE p.document_id IS NOT NULL
+              AND id = ANY (document.chunks_spanning(observation_id, span_start, span_end))
+            GROUP BY occurred_at, utc_offset
+        ) source WHERE whole OR judged
     ) shown ON true
     ORDER BY span_start IS NULL, withdrawn_at IS NOT NULL, observation_id
 """)

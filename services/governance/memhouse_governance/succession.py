@@ -7,7 +7,6 @@ from sqlalchemy import text
 from memhouse_governance.gatekeeper import Gatekeeper
 from memhouse_governance.journal import Journal
 from memhouse_governance.knowledge import Knowledge, as_echo
-from memhouse_governance.masks import mask_if_redacted
 
 COPY_PROVENANCE = text("""
     INSERT INTO governance.provenance AS p (
@@ -38,18 +37,21 @@ async def inherit(
     """With no `basis`, the sources count as the heir's own."""
     journal = gatekeeper.journal
     (heir,) = await journal.lock([heir_id])
+    if heir.owner_id != former.owner_id:  # one of the two has since been shared, or taken back
+        return heir
     await journal.uow.execute(COPY_PROVENANCE, id=former.id, heir=heir_id, basis=basis)
     journal.change(heir, "inherited", {"from_id": former.id})
-    heir = gatekeeper.add_support(heir, as_echo(support) if basis else support)
-    await mask_if_redacted(journal.uow, heir)
-    return heir
+    return gatekeeper.add_support(heir, as_echo(support) if basis else support)
 
 
 async def hand_on(gatekeeper: Gatekeeper, former: Knowledge, support: Knowledge) -> Knowledge:
     """Return the last heir. Without this, a new version of a document would undo an edit."""
     while former.replaced_by:
         basis = "repeated" if former.succession == "edited" else "merged"
-        former = await inherit(gatekeeper, former, former.replaced_by, support, basis)
+        heir = await inherit(gatekeeper, former, former.replaced_by, support, basis)
+        if heir.owner_id != former.owner_id:
+            break
+        former = heir
     return former
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -10,9 +10,11 @@ from uuid import UUID
 
 from asyncpg import IntegrityConstraintViolationError
 
+from memhouse_ingest.addressing import Address, Session, address_of, addressee_of
 from memhouse_ingest.attribution import resolve_peers, speaks_for, warning_for
+from memhouse_ingest.peers import Peer
 from memhouse_ingest.replays import find_replays
-from memhouse_ingest.sessions import add_participants, resolve_sessions
+from memhouse_ingest.sessions import add_participants, resolve_sessions, shared_among
 from memhouse_ingest.strangers import refuse_strangers
 from memhouse_ingest.turns import Turn
 from memhouse_rpc.values import offset_seconds
@@ -42,6 +44,8 @@ ADD_MESSAGES = BulkInsert(
     request_hash="bytea",
     warning="text",
     created_at="timestamptz",
+    shared="boolean",
+    with_peer_id="uuid",
 )
 
 
@@ -53,7 +57,6 @@ class Submission:
     turns: Sequence[Turn]
     priority: Priority
     plan: Plan
-    pinned: bool  # the caller is the speaker, and no trusted relay
     traceparent: str | None
 
     def share_of_group(self) -> float:
@@ -105,14 +108,19 @@ async def _store(
 ) -> dict[UUID, str | None]:
     now = datetime.now(UTC)
     peers = await resolve_peers(uow, [turn for _, turn in sent])
-    sessions = await resolve_sessions(uow, {(t.scope_path, t.session_key) for _, t in sent})
+    addresses = [address_of(turn, peers.get(turn.peer_key)) for _, turn in sent]
+    first_turns: dict[Address, Turn] = {}
+    for address, (_, turn) in zip(addresses, sent, strict=True):
+        first_turns.setdefault(address, turn)
+    sessions = await resolve_sessions(uow, first_turns)
+    shared = await shared_among(uow, {address.scope_path for address in sessions})
     messages, participants, work, refreshes, warnings = [], set(), [], set(), {}
     entries = []
-    for submission, turn in sent:
-        scope_id, session_id = sessions[turn.scope_path, turn.session_key]
-        peer = peers.get(turn.peer_key)
+    for address, (submission, turn) in zip(addresses, sent, strict=True):
+        session, peer = sessions[address], peers.get(turn.peer_key)
+        scope_id, session_id = session.scope_id, session.id
         speaker_id = peer.id if peer and speaks_for(turn, peer) else None
-        if submission.pinned:
+        if turn.pinned:
             entries.append((turn, session_id))
         salt, occurred_at = secrets.token_bytes(16), turn.occurred_at or now
         warnings[turn.id] = warning_for(turn, peer)
@@ -131,10 +139,14 @@ async def _store(
                 "request_hash": turn.request_hash(),
                 "warning": warnings[turn.id],
                 "created_at": now,
+                "shared": turn.scope_path in shared,
+                "with_peer_id": _addressee_in_group(turn, session, peers),
             }
         )
-        if speaker_id:
-            participants.add(((scope_id, session_id), speaker_id))
+        # A person's session is read by them alone, whichever agent answers in it.
+        owner = peers.get(session.owner_key)
+        if reader_id := (owner and owner.id) if session.owner_key else speaker_id:
+            participants.add((session, reader_id))
         work.append(
             runs.extraction(
                 turn.id, scope_id, submission.plan, submission.priority, submission.traceparent
@@ -149,3 +161,11 @@ async def _store(
     await uow.insert(ADD_MESSAGES, messages)
     await runs.enqueue(uow, work + [runs.refresh(scope, plan, now) for scope, plan in refreshes])
     return warnings
+
+
+def _addressee_in_group(turn: Turn, session: Session, peers: Mapping[str, Peer]) -> UUID | None:
+    """Erasing that person takes the reply too."""
+    if not session.is_group or turn.role == "user":
+        return None
+    addressee = peers.get(addressee_of(turn, peers.get(turn.peer_key)) or "")
+    return addressee.id if addressee else None

@@ -55,7 +55,9 @@ def warning_for(turn: Turn, peer: Peer | None) -> str | None:
 
 
 async def resolve_peers(uow: UnitOfWork, turns: Sequence[Turn]) -> dict[str, Peer]:
-    known = await peers.find(uow, {turn.peer_key for turn in turns})
+    """Return the speakers, and those of the addressees who are Peers."""
+    keys = {turn.peer_key for turn in turns} | {t.with_peer_key for t in turns if t.with_peer_key}
+    known = await peers.find(uow, keys)
     peers.require_unerased((turn.peer_key for turn in turns if turn.is_callers_own), known)
     wanted = peers_after(turns, known)
     changed = {key: peer for key, peer in wanted.items() if peer != known.get(key)}

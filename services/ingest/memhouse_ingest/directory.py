@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import text
 
+from memhouse.api.v1.options_pb2 import PERMISSION_INSPECT
 from memhouse.errors import Conflict, InvalidArgument
 from memhouse.ingest.v1 import directory_pb2 as pb
 from memhouse_ingest import peers
@@ -25,7 +26,19 @@ CORRECT = text("""
     WHERE key = :key
     RETURNING *, EXISTS (SELECT FROM admin.published_people s WHERE s.id = p.id) AS signs_in
 """)
-SCOPES = text("SELECT * FROM ingest.scopes WHERE id > :after ORDER BY id LIMIT :fetch")
+SCOPES = text("""
+    SELECT id, path, member_keys, ingest.is_shared(path) AS shared FROM ingest.scopes
+    WHERE id > :after ORDER BY id LIMIT :fetch
+""")
+# A path that only other people's conversations have made is not told to a reader.
+IN_USE = text("""
+    SELECT s.id FROM unnest(:ids ::uuid[]) AS s (id) LEFT JOIN ingest.scopes own USING (id)
+    WHERE s.id = ANY (:always) OR member_keys IS NOT NULL OR shared IS NOT NULL
+       OR (SELECT true FROM ingest.participants WHERE peer_id = :reader AND scope_id = s.id LIMIT 1)
+       OR (SELECT true FROM ingest.documents_for(:reader, ARRAY[s.id]) LIMIT 1)
+       OR (SELECT true FROM governance.knowledge_for(:reader, ARRAY[s.id], NULL) LIMIT 1)
+    ORDER BY s.id LIMIT :fetch
+""")
 SET_ACCESS = text("""
     INSERT INTO ingest.scopes (id, path, member_keys) VALUES (:id, :path, :member_keys)
     ON CONFLICT (account_id, id) DO UPDATE SET member_keys = excluded.member_keys
@@ -55,7 +68,9 @@ def _peer(row: Row) -> pb.Peer:
 
 def _scope(row: Row) -> pb.Scope:
     members = row.member_keys
-    return pb.Scope(scope_path=row.path, private=members is not None, member_keys=members)
+    return pb.Scope(
+        scope_path=row.path, private=members is not None, member_keys=members, shared=row.shared
+    )
 
 
 @dataclass(frozen=True)
@@ -115,10 +130,21 @@ class DirectoryService:
             reading = await readable_around(
                 uow, caller, scopes.ROOT, request.peer_key, descendants=True
             )
-        later = sorted(scope_id for scope_id in reading.paths if scope_id > page.after)
+            for_itself = caller.acting_key(request.peer_key) == caller.peer_key
+            rows = await uow.rows(
+                IN_USE,
+                ids=[scope_id for scope_id in reading.paths if scope_id > page.after],
+                always=[
+                    scope_id
+                    for scope_id, path in reading.paths.items()
+                    if path == scopes.ROOT or (for_itself and caller.may(PERMISSION_INSPECT, path))
+                ],
+                reader=reading.reader_id,
+                fetch=page.fetch,
+            )
         return pb.ListReadableScopesResponse(
-            scope_paths=map(reading.path_of, later[: page.size]),
-            next_page_token=later[page.size - 1].hex if len(later) > page.size else "",
+            scope_paths=[reading.path_of(row.id) for row in rows[: page.size]],
+            next_page_token=page.next_token(rows),
         )
 
     async def SetScopeAccess(

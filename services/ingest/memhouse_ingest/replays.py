@@ -32,7 +32,8 @@ async def find_replays(uow: UnitOfWork, turns: Sequence[Turn]) -> Replays:
     for turn in keyed:
         body = turn.request_hash()
         first_id, first_body = first.get(turn.request_id) or (None, body)
-        if first_body not in (body, None):  # an erased body's hash went with it
+        # An erased body's hash went with it. One that was stored with no address may gain one.
+        if first_body not in (body, None) and first_body != turn.request_hash(addressed=False):
             if not turn.may_differ:
                 field = f"{turn.place}request_id"
                 raise Conflict(f"{field} was already used with a different body.", field)

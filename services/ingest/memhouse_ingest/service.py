@@ -52,7 +52,7 @@ class IngestService:
     async def _submit(
         self, caller: Caller, turns: list[Turn], priority: Priority, plan: Plan
     ) -> list[Accepted]:
-        submission = Submission(caller.actor, turns, priority, plan, caller.pinned, traceparent())
+        submission = Submission(caller.actor, turns, priority, plan, traceparent())
         return await self._commits.submit(caller.account_id, submission)
 
     async def GetIngestStatus(

@@ -1,22 +1,54 @@
 """Scopes, sessions and their participants, each made on first write."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from uuid import UUID
 
 from sqlalchemy import text
 
+from memhouse_ingest.addressing import Address, Session, choose
+from memhouse_ingest.strangers import not_theirs
+from memhouse_ingest.turns import Turn
 from memhouse_store import scopes
 from memhouse_store.bulk import BulkInsert
 from memhouse_store.ids import new_id
 from memhouse_store.unit_of_work import UnitOfWork
 
+# Thousands of people may use one id. Two sessions are enough to show that there are several.
 FIND = text("""
-    SELECT id, scope_id, key FROM ingest.sessions
-    WHERE key = ANY (:keys) AND scope_id = ANY (:scope_ids)
+    SELECT place, s.id, s.scope_id, s.key, s.owner_key, s.is_group,
+           (s.is_group AND (
+               SELECT true FROM ingest.participants WHERE session_id = s.id
+                  AND peer_id = (SELECT id FROM ingest.peers p WHERE p.key = wanted.owner_key))
+           ) IS TRUE AS has_addressee
+    FROM unnest(:scope_ids ::uuid[], :keys ::text[], :owner_keys ::text[], :bare ::boolean[])
+        WITH ORDINALITY AS wanted (scope_id, key, owner_key, is_bare, place), LATERAL (
+        SELECT * FROM ingest.sessions
+        WHERE NOT is_bare AND key = wanted.key AND scope_id = wanted.scope_id
+          AND owner_key = ANY (ARRAY['', wanted.owner_key])
+        UNION ALL
+        (SELECT * FROM ingest.sessions
+         WHERE is_bare AND key = wanted.key AND scope_id = wanted.scope_id LIMIT 2)) s
 """)
+LOCK = text("SELECT FROM ingest.sessions WHERE id = ANY (:ids) ORDER BY id FOR NO KEY UPDATE")
+# The agents who spoke in it so far do not read a person's conversation.
+CLAIM = text("""
+    WITH claimed AS (
+        UPDATE ingest.sessions s SET owner_key = claim.owner_key, is_group = claim.owner_key = ''
+        FROM unnest(:ids ::uuid[], :owner_keys ::text[]) AS claim (id, owner_key)
+        WHERE s.id = claim.id AND s.id = ANY (:ids) RETURNING s.id, is_group)
+    DELETE FROM ingest.participants
+    WHERE session_id = ANY (ARRAY(SELECT id FROM claimed WHERE NOT is_group))
+""")
+SHARED = text("SELECT path FROM unnest(:paths ::text[]) AS path WHERE ingest.is_shared(path)")
 ADD_SCOPES = BulkInsert("ingest.scopes", "ON CONFLICT DO NOTHING", id="uuid", path="text")
 ADD_SESSIONS = BulkInsert(
-    "ingest.sessions", "ON CONFLICT DO NOTHING", id="uuid", scope_id="uuid", key="text"
+    "ingest.sessions",
+    "ON CONFLICT DO NOTHING",
+    id="uuid",
+    scope_id="uuid",
+    key="text",
+    owner_key="text",
+    is_group="boolean",
 )
 ADD_PARTICIPANTS = BulkInsert(
     "ingest.participants",
@@ -26,33 +58,74 @@ ADD_PARTICIPANTS = BulkInsert(
     scope_id="uuid",
 )
 
-SessionName = tuple[str, str]  # a scope's path, and the session's key in it
-Session = tuple[UUID, UUID]  # the ids of the scope and the session
+Found = dict[Address, list[Session]]
 
 
 async def resolve_sessions(
-    uow: UnitOfWork, names: Collection[SessionName]
-) -> dict[SessionName, Session]:
-    ids = {path: scopes.id_of(uow.account_id, path) for path in {path for path, _ in names}}
+    uow: UnitOfWork, first_turns: Mapping[Address, Turn]
+) -> dict[Address, Session]:
+    """Each address comes with the first turn that has it."""
+    locked: set[UUID] = set()
+    while True:
+        found = await _find(uow, list(first_turns))
+        unclaimed = {s.id for sessions in found.values() for s in sessions if s.is_unclaimed}
+        chosen = {a: choose(a, found[a], turn.place) for a, turn in first_turns.items()}
+        if unclaimed - locked:  # so that nobody else claims one meanwhile
+            await uow.execute(LOCK, ids=list(unclaimed))
+            locked |= unclaimed
+        elif missing := {a: first_turns[a] for a, session in chosen.items() if session is None}:
+            await _open(uow, missing, found)
+        else:
+            return {address: session for address, session in chosen.items() if session}
 
-    async def find() -> dict[tuple[UUID, str], UUID]:
-        rows = await uow.rows(FIND, keys=[key for _, key in names], scope_ids=list(ids.values()))
-        return {(row.scope_id, row.key): row.id for row in rows}
 
-    found = await find()
-    if missing := sorted(name for name in names if (ids[name[0]], name[1]) not in found):
-        await uow.insert(ADD_SCOPES, [{"id": ids[path], "path": path} for path, _ in missing])
-        await uow.insert(
-            ADD_SESSIONS,
-            [{"id": new_id(), "scope_id": ids[path], "key": key} for path, key in missing],
-        )
-        found = await find()
-    return {(path, key): (ids[path], found[ids[path], key]) for path, key in names}
+async def _find(uow: UnitOfWork, addresses: Sequence[Address]) -> Found:
+    found: Found = {address: [] for address in addresses}
+    for place, *session in await uow.rows(
+        FIND,
+        scope_ids=[scopes.id_of(uow.account_id, each.scope_path) for each in addresses],
+        keys=[each.key for each in addresses],
+        owner_keys=[each.owner_key for each in addresses],
+        bare=[each.is_bare for each in addresses],
+    ):
+        found[addresses[place - 1]].append(Session(*session))
+    return found
+
+
+async def _open(uow: UnitOfWork, missing: Mapping[Address, Turn], found: Found) -> None:
+    """Make or claim sessions. A turn that may belong in one of them waits for the next look."""
+    named = {(each.scope_path, each.key) for each in missing if not each.is_bare}
+    groups = {(each.scope_path, each.key) for each in missing if each.is_group}
+    claims: dict[UUID, str] = {}
+    new: set[Address] = set()
+    for address, turn in missing.items():
+        name = address.scope_path, address.key
+        if (address.is_bare and name in named) or (address.is_reply and name in groups):
+            continue
+        unclaimed = next((each.id for each in found[address] if each.is_unclaimed), None)
+        if unclaimed and not turn.pinned:
+            claims.setdefault(unclaimed, address.owner_key)
+        elif unclaimed and address.is_group:
+            raise not_theirs(turn)
+        else:
+            new.add(address)
+    if claims:
+        await uow.execute(CLAIM, ids=list(claims), owner_keys=list(claims.values()))
+    rows = [
+        each._asdict() | {"id": new_id(), "scope_id": scopes.id_of(uow.account_id, each.scope_path)}
+        for each in sorted(new)
+    ]
+    await uow.insert(ADD_SCOPES, [{"id": r["scope_id"], "path": r["scope_path"]} for r in rows])
+    await uow.insert(ADD_SESSIONS, rows)
+
+
+async def shared_among(uow: UnitOfWork, scope_paths: Collection[str]) -> set[str]:
+    return {row.path for row in await uow.rows(SHARED, paths=list(scope_paths))}
 
 
 async def add_participants(uow: UnitOfWork, joining: Collection[tuple[Session, UUID]]) -> None:
     rows = [
-        {"scope_id": scope_id, "session_id": session_id, "peer_id": peer_id}
-        for (scope_id, session_id), peer_id in sorted(joining)
+        {"scope_id": session.scope_id, "session_id": session.id, "peer_id": peer_id}
+        for session, peer_id in sorted(joining)
     ]
     await uow.insert(ADD_PARTICIPANTS, rows)

@@ -23,8 +23,13 @@ PROGRESS = text("""
                 WHEN r.state IN ('repairable', 'terminal') THEN r.state
                 ELSE 'pending' END AS status,
            coalesce(m.attempt_count, r.attempt - r.snoozes, 0) AS attempt_count,
-           coalesce(m.refused, r.outcome, '{}') AS refused
+           coalesce(m.refused, r.outcome, '{}') AS refused,
+           (:reader_key = c.owner_key OR (c.owner_key = '' AND NOT c.is_group AND NOT :pinned)
+            OR ingest.takes_part((SELECT id FROM ingest.peers WHERE key = :reader_key), c.id)
+            OR m.with_peer_id = (SELECT id FROM ingest.peers WHERE key = :reader_key)
+           ) IS TRUE AS is_readers
     FROM ingest.messages m
+    JOIN ingest.sessions c ON c.id = m.session_id
     JOIN ingest.scopes s ON s.id = m.scope_id
     LEFT JOIN ledger.runs r ON r.id = :id
     WHERE m.id = :id
@@ -51,10 +56,15 @@ async def get_status(
 async def _read(
     store: Store, message_id: UUID, peer_key: str, caller: Caller
 ) -> pb.GetIngestStatusResponse:
-    caller.acting_key(peer_key)
+    """A relay that names no reader may follow any message, and is given only shared facts."""
+    reader = {"reader_key": caller.acting_key(peer_key), "pinned": caller.pinned}
     async with store.unit_of_work(caller.account_id, lookups=True) as uow:
-        progress = await uow.row(PROGRESS, id=message_id)
-        if progress is None or not await may_reach(uow, caller, PERMISSION_READ, progress.path):
+        progress = await uow.row(PROGRESS, id=message_id, **reader)
+        if (
+            progress is None
+            or ((peer_key or caller.pinned) and not progress.is_readers)
+            or not await may_reach(uow, caller, PERMISSION_READ, progress.path)
+        ):
             raise not_found("message")
         knowledge = []
         if progress.status == "completed":

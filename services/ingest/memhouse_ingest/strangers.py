@@ -1,4 +1,4 @@
-"""A caller who speaks as itself cannot enter other people's sessions, or a private scope."""
+"""A caller who speaks as itself cannot enter other people's groups, or a private scope."""
 
 from collections.abc import Sequence
 from uuid import UUID
@@ -21,16 +21,16 @@ async def refuse_strangers(uow: UnitOfWork, entries: Sequence[tuple[Turn, UUID]]
     first: dict[UUID, Turn] = {}
     for turn, session_id in entries:
         if first.setdefault(session_id, turn).peer_key != turn.peer_key:
-            raise _not_theirs(turn)  # a commit group is then halved, and each is judged alone
+            raise not_theirs(turn)  # a commit group is then halved, and each is judged alone
     for session_id, turn in sorted(first.items()):
         await uow.lock(session_id)  # two who open a session at once take turns
         if (await uow.one(IS_STRANGER, session_id=session_id, key=turn.peer_key)).stranger:
-            raise _not_theirs(turn)
+            raise not_theirs(turn)
         if await is_shut_out(uow, turn.peer_key, turn.scope_path):
             field = f"{turn.place}scope_path"
             raise PermissionDenied(f"{field} is private to its members.", field)
 
 
-def _not_theirs(turn: Turn) -> PermissionDenied:
+def not_theirs(turn: Turn) -> PermissionDenied:
     field = f"{turn.place}session_id"
     return PermissionDenied(f"{field} is other people's. Only a relay can add a speaker.", field)

@@ -29,14 +29,18 @@ class Turn(NamedTuple):
     content: str
     occurred_at: datetime | None
     request_id: str | None
+    group: bool
+    with_peer_key: str | None
+    pinned: bool  # the caller is the speaker, and no trusted relay
     place: str  # its place in the request, as errors name it
     may_differ: bool  # from the stored message with its request id
 
-    def request_hash(self) -> bytes | None:
+    def request_hash(self, *, addressed: bool = True) -> bytes | None:
+        """Without `addressed`, that of the same turn with no `group` and no `with_peer_key`."""
         if not self.request_id:
             return None
         said_at = self.occurred_at and self.occurred_at.isoformat()
-        body = [
+        body: list[object] = [
             self.scope_path,
             self.session_key,
             self.peer_key,
@@ -44,6 +48,8 @@ class Turn(NamedTuple):
             self.role,
             said_at,
         ]
+        if addressed and (self.group or self.with_peer_key):
+            body += [self.group, self.with_peer_key]
         return hashlib.sha256((json.dumps(body) + self.content).encode()).digest()
 
 
@@ -76,6 +82,9 @@ def _turn(
             f"{place}peer_key is required: this credential has no Peer of its own to speak as.",
             f"{place}peer_key",
         )
+    with_peer_key = request.with_peer_key and caller.acting_key(
+        request.with_peer_key, f"{place}with_peer_key"
+    )
     is_theirs = request.peer_key in ("", peer_key)  # a signed-in person may have named another
     return Turn(
         id=new_id(),
@@ -89,6 +98,9 @@ def _turn(
         content=request.content,
         occurred_at=parse_time(request.occurred_at, f"{place}occurred_at"),
         request_id=request.request_id or None,
+        group=request.group,
+        with_peer_key=with_peer_key or None,
+        pinned=caller.pinned,
         place=place,
         may_differ=may_differ,
     )

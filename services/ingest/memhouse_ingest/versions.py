@@ -4,7 +4,6 @@ import hashlib
 import secrets
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
-from uuid import UUID
 
 from asyncpg import IntegrityConstraintViolationError
 from sqlalchemy import text
@@ -25,8 +24,10 @@ from memhouse_store.unit_of_work import UnitOfWork
 
 # The update changes nothing. It locks and returns a document that is already there.
 LOCK_OR_ADD = text("""
-    INSERT INTO ingest.documents AS d (id, scope_id, key) VALUES (:id, :scope_id, :key)
-    ON CONFLICT (key, scope_id, account_id) DO UPDATE SET key = d.key RETURNING id
+    INSERT INTO ingest.documents AS d (id, scope_id, key, owner_id)
+    VALUES (:id, :scope_id, :key, :owner_id)
+    ON CONFLICT (key, scope_id, owner_id, account_id) DO UPDATE SET key = d.key
+    RETURNING id, ingest.document_source(key, owner_id) AS source
 """)
 # Uploading an erased document again, by hand, is meant.
 UNMARK = text("""
@@ -52,12 +53,20 @@ async def accept_version(
     path = scopes.parse(request.scope_path)
     if not await may_write(uow, caller, path):
         raise PermissionDenied("This credential's grants do not cover scope_path.", "scope_path")
-    uploader_id = await _uploader(uow, caller.acting_key(request.peer_key), caller.peer_key)
+    uploader = await _uploader(uow, caller.acting_key(request.peer_key), caller.peer_key)
+    uploader_id = uploader and uploader.id
+    shared = request.shared or uploader is None or uploader.kind == "agent"
     scope_id = scopes.id_of(uow.account_id, path)
     priority = Priority(word(pb.Priority, request.priority, "live"))
     await uow.insert(ADD_SCOPES, [{"id": scope_id, "path": path}])
-    document = await uow.one(LOCK_OR_ADD, id=new_id(), scope_id=scope_id, key=request.key)
-    for holder_id, source in ((scope_id, request.key), (document.id, request.sha256.hex())):
+    document = await uow.one(
+        LOCK_OR_ADD,
+        id=new_id(),
+        scope_id=scope_id,
+        key=request.key,
+        owner_id=None if shared else uploader_id,
+    )
+    for holder_id, source in ((scope_id, document.source), (document.id, request.sha256.hex())):
         was_erased = await uow.row(UNMARK, holder_id=holder_id, source=source)
         if was_erased and priority is Priority.BACKFILL:
             raise Conflict(
@@ -66,7 +75,10 @@ async def accept_version(
     newest = await uow.row(NEWEST, document_id=document.id)
     if newest and _repeats(request, newest):
         return pb.AcceptVersionResponse(
-            document_id=str(document.id), version_id=str(newest.id), status=pb.ACCEPTANCE_UNCHANGED
+            document_id=str(document.id),
+            version_id=str(newest.id),
+            status=pb.ACCEPTANCE_UNCHANGED,
+            shared=shared,
         )
     version_id, salt = new_id(), secrets.token_bytes(16)
     written = parse_time(request.occurred_at, "occurred_at") or datetime.now(UTC)
@@ -96,7 +108,10 @@ async def accept_version(
     }
     uow.audit(AuditEntry(caller.actor, "version.accepted", version_id, scope_id, detail))
     return pb.AcceptVersionResponse(
-        document_id=str(document.id), version_id=str(version_id), status=pb.ACCEPTANCE_ACCEPTED
+        document_id=str(document.id),
+        version_id=str(version_id),
+        status=pb.ACCEPTANCE_ACCEPTED,
+        shared=shared,
     )
 
 
@@ -107,9 +122,9 @@ def _repeats(request: pb.AcceptVersionRequest, newest: Row) -> bool:
     return newest.hash == request.sha256 and newest.state != "deleted" and not is_renamed
 
 
-async def _uploader(uow: UnitOfWork, key: str | None, own_key: str | None) -> UUID | None:
+async def _uploader(uow: UnitOfWork, key: str | None, own_key: str | None) -> peers.Peer | None:
     if not key:
         return None
     known = await peers.find(uow, [key])
     peers.require_unerased({key} & {own_key}, known)
-    return (known or await peers.save(uow, {key: peers.Peer.new(key, agent=False)}))[key].id
+    return (known or await peers.save(uow, {key: peers.Peer.new(key, agent=False)}))[key]

@@ -89,9 +89,11 @@ class Archive:
             raise refusal(f"has a {MANIFEST} of over 1 MiB")
         written = b"".join(self.pieces(MANIFEST))
         try:
-            if (found := Format.model_validate_json(written).version) != VERSION:
+            if not 1 <= (found := Format.model_validate_json(written).version) <= VERSION:
                 advice = ": upgrade memhouse here" * (found > VERSION)
-                raise refusal(f"is of version {found}, and this release reads {VERSION}{advice}")
+                raise refusal(
+                    f"is of version {found}, and this release reads 1 to {VERSION}{advice}"
+                )
             return Manifest.model_validate_json(written)
         except ValidationError as invalid:
             at = "".join(f" at {name}" for name in invalid.errors()[0]["loc"][:1])

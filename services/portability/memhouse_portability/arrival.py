@@ -32,6 +32,7 @@ ADD_AGENT = text("""
     INSERT INTO ingest.peers (id, key, kind) VALUES (:id, :key, 'agent') ON CONFLICT DO NOTHING
 """)
 PEERS = text("SELECT key, id::text FROM ingest.peers WHERE key = ANY (:keys)")
+MAKE_PRIVATE = text("SELECT governance.make_import_private(:actor)")
 READY = text("UPDATE admin.accounts SET ready = true")
 
 _statement = cache(text)
@@ -43,13 +44,15 @@ async def arrive(
     """Return a member's key and an admin's."""
     begin(progress, pb.STAGE_RECORDS, archive.manifest.record_bytes)
     for kind in RECORDS:
-        insert: TextClause = _statement(kind.insert)
+        insert: TextClause = _statement(kind.as_in(archive.manifest.version).insert)
         async for page in pulled(archive.pages(kind)):
             try:
                 await uow.execute(insert, page=f"[{b','.join(page).decode()}]", name=name)
             except (asyncpg.DataError, asyncpg.IntegrityConstraintViolationError) as error:
                 raise _why_refused(kind, error) from None
             progress.done += sum(map(len, page))
+    if archive.manifest.version == 1:
+        await uow.execute(MAKE_PRIVATE, actor=actor)
     await _queue_unfinished_work(uow)
     detail = {"exported_entries": int(archive.manifest.audit_head.split(":")[1])}
     uow.audit(AuditEntry(actor, "account.imported", uow.account_id, detail=detail))

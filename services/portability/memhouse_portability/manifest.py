@@ -10,7 +10,7 @@ from memhouse_portability.records import RECORDS
 
 MANIFEST = "manifest.json"
 BLOBS = "blobs/"  # each is named by its own hash
-VERSION = 1
+VERSION = 2
 
 
 class Format(BaseModel):

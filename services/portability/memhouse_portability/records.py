@@ -4,8 +4,9 @@ A change here is a new version of the format, and the earlier ones must still im
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from uuid import UUID
 
 PRODUCER = "provider model model_version prompt_version pipeline_version"
 
@@ -23,6 +24,8 @@ class Records:
     order: str
     listed: str  # every record has account_id too
     on_arrival: Mapping[str, str] = field(default_factory=dict)  # SQL for columns, by name
+    # The fields that version 2 added, each with SQL for its value in a record of version 1.
+    added: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -34,8 +37,13 @@ class Records:
 
     @cached_property
     def fields(self) -> dict[str, tuple[str, str]]:
-        parts = (each.partition(":") for each in ["account_id", *self.listed.split()])
+        parts = (each.partition(":") for each in ["account_id", *self.listed.split(), *self.added])
         return {name: SPELLINGS[suffix] for name, _, suffix in parts}
+
+    def as_in(self, version: int) -> "Records":
+        if version > 1 or not self.added:
+            return self
+        return replace(self, on_arrival={**self.on_arrival, **self.added}, added={})
 
     @property
     def select(self) -> str:
@@ -62,6 +70,7 @@ MESSAGES = Records(
     "id",
     """id scope_id session_id speaker_id role content salt:hex occurred_at utc_offset request_id
        request_hash:hex warning created_at extracted_at attempt_count refused gave_statements""",
+    added={"shared": "false", "with_peer_id": "NULL"},
 )
 # A blob has a new id at each site, so two that share a bucket never delete each other's.
 VERSIONS = Records(
@@ -82,12 +91,14 @@ RECORDS = (
     ACCOUNT,
     AUDIT_ENTRIES,
     AUDIT_HEAD,
-    Records("ingest.scopes", "id", "id path member_keys"),
+    Records("ingest.scopes", "id", "id path member_keys", added={"shared": "NULL"}),
     Records("ingest.peers", "id", "id key name kind"),
-    Records("ingest.sessions", "id", "id scope_id key"),
+    Records(
+        "ingest.sessions", "id", "id scope_id key", added={"owner_key": "''", "is_group": "false"}
+    ),
     Records("ingest.participants", "session_id, peer_id", "session_id peer_id scope_id"),
     MESSAGES,
-    Records("ingest.documents", "id", "id scope_id key"),
+    Records("ingest.documents", "id", "id scope_id key", added={"owner_id": "NULL"}),
     VERSIONS,
     Records(
         "document.connectors",
@@ -118,6 +129,7 @@ RECORDS = (
            consents withdrawn_consents deferred_until revalidate_after expires_at shared_in
            replaced_by succession follow_up outdated_by outdated_at changed_at examined gist:hex
            set_key:hex derivation in_doubt is_input has_rivals""",
+        added={"owner_id": "NULL", "mask_reason": "NULL"},
     ),
     Records(
         "governance.provenance",
@@ -152,8 +164,14 @@ RECORDS = (
     ),
     Records(
         "governance.masks",
-        "observation_id, span_start, span_end",
+        "observation_id, span_start, span_end, in_heading, knowledge_id",
         "observation_id span_start span_end indexed",
+        added={
+            "knowledge_id": f"'{UUID(int=0)}'",
+            "reason": "'redacted'",
+            "in_heading": "false",
+            "lifted": "false",
+        },
     ),
     Records("governance.erasures", "id", "id of_type of_id actor counts requested_at completed_at"),
     RECEIPT_ITEMS,

@@ -41,4 +41,7 @@ class Restoring:
             await asyncio.sleep(POLL_SECONDS)
             async with self.store.unit_of_work(account_id) as uow:
                 if not await uow.row(IS_REBUILDING, id=rebuild.id):
+                    # Statements whose documents had no chunks yet have been waiting for it.
+                    await runs.enqueue(uow, [runs.standing(account_id, Kind.FOLLOW_UP)])
+                    await uow.commit()
                     return {}

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, KeysView
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -82,13 +82,13 @@ class _Checks:
         }
 
     def run(self, kind: Records) -> Iterator[int]:
-        number = 0
+        number, fields = 0, kind.as_in(self._manifest.version).fields.keys()
         for page in self._archive.pages(kind):
             for line in page:
                 number += 1
                 place = f"at line {number} of {kind.path}"
                 try:
-                    self._check(kind, json.loads(line.decode()))
+                    self._check(kind, fields, json.loads(line.decode()))
                 except _Fault as fault:
                     raise refusal(f"{fault}, {place}") from None
                 except (ValueError, TypeError, AttributeError, KeyError, RecursionError):
@@ -98,8 +98,8 @@ class _Checks:
         if number != self._manifest.files[kind.path].records or (is_single and number != 1):
             raise refusal(f"has the wrong number of records in {kind.path}")
 
-    def _check(self, kind: Records, record: Record) -> None:
-        if record.keys() != kind.fields.keys():
+    def _check(self, kind: Records, fields: KeysView[str], record: Record) -> None:
+        if record.keys() != fields:
             raise ValueError
         if record["account_id"] != self._account_id:
             raise _Fault("has a row that names another Account")

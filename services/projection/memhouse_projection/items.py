@@ -11,7 +11,6 @@ from memhouse_rpc.values import at_offset
 from memhouse_store.statements import Row
 
 EVERYONE = UUID(int=0)  # as an audience
-ALL_AUDIENCES = UUID(int=2**128 - 1)  # in the totals
 
 
 class ItemType(IntEnum):
@@ -26,7 +25,7 @@ class ItemType(IntEnum):
 VISIBLE = {
     ItemType.KNOWLEDGE: "governance.knowledge_for(:reader, :scopes, :as_of)",
     ItemType.MESSAGE: "ingest.messages_for(:reader, :scopes, :as_of)",
-    ItemType.CHUNK: "document.chunks_for(:scopes, :as_of)",
+    ItemType.CHUNK: "document.chunks_for(:reader, :scopes, :as_of)",
 }
 # A chunk that goes on from an earlier one is found by its headings too.
 INDEXED_TEXT = {
@@ -36,7 +35,8 @@ INDEXED_TEXT = {
 }
 
 _NO_STATEMENT = """NULL::timestamptz AS relevant_from, NULL::timestamptz AS relevant_until,
-    NULL AS kind, NULL AS state, 0 AS corroboration, '{}'::uuid[] AS session_ids"""
+    NULL AS kind, NULL AS state, 0 AS corroboration, '{}'::uuid[] AS session_ids,
+    '{}'::uuid[] AS said_by"""
 # The columns of an `Item`.
 COLUMNS = {
     ItemType.KNOWLEDGE: f"""
@@ -45,14 +45,16 @@ COLUMNS = {
         ARRAY(SELECT DISTINCT (SELECT session_id FROM ingest.published_messages m
                                WHERE m.id = observation_id)
               FROM governance.published_support
-              WHERE knowledge_id = item.id AND document_id IS NULL) AS session_ids""",
+              WHERE knowledge_id = item.id AND document_id IS NULL) AS session_ids,
+        said_by || uploaded_by AS said_by, owner_id""",
     ItemType.MESSAGE: f"""
         id, {ItemType.MESSAGE} AS type, content AS text, ARRAY[session_id] AS audience,
-        speaker_id AS peer_id, occurred_at AS said_at, utc_offset, {_NO_STATEMENT}""",
+        speaker_id AS peer_id, occurred_at AS said_at, utc_offset, {_NO_STATEMENT},
+        NULL::uuid AS owner_id""",
     ItemType.CHUNK: f"""
         id, {ItemType.CHUNK} AS type, {INDEXED_TEXT[ItemType.CHUNK]} AS text,
-        NULL::uuid[] AS audience, NULL::uuid AS peer_id, occurred_at AS said_at, utc_offset,
-        {_NO_STATEMENT}""",
+        nullif(ARRAY[owner_id], '{{NULL}}') AS audience, NULL::uuid AS peer_id,
+        occurred_at AS said_at, utc_offset, {_NO_STATEMENT}, owner_id""",
 }
 
 
@@ -78,6 +80,8 @@ class Item:
     state: str | None
     corroboration: int
     session_ids: list[UUID]  # those in which a statement was said
+    said_by: list[UUID]  # who said or uploaded a statement
+    owner_id: UUID | None
 
     @classmethod
     def of(cls, row: Row, *, hidden: bool = False) -> "Item":
@@ -95,6 +99,8 @@ class Item:
             row.state,
             row.corroboration,
             row.session_ids,
+            row.said_by,
+            row.owner_id,
         )
 
     @property
@@ -105,4 +111,6 @@ class Item:
     @property
     def widest_audience(self) -> UUID:
         """For an entry that can name only one."""
+        if self.owner_id and EVERYONE not in self.audience:
+            return self.owner_id
         return next(iter(self.audience)) if len(self.audience) == 1 else EVERYONE

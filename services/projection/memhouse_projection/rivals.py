@@ -18,9 +18,10 @@ Entry = TypeVar("Entry", pb.Candidate, pb.CardEntry)
 VISIBLE_RIVALS = text(f"""
     SELECT s.id, rival.* FROM unnest(:ids ::uuid[]) AS s (id), LATERAL (
         SELECT rival_id, is_later FROM (
-            SELECT rival_id, is_later, last_said_at FROM governance.rivals WHERE knowledge_id = s.id
+            SELECT rival_id, is_later, last_said_at FROM governance.contradictions
+            WHERE knowledge_id = s.id
             UNION
-            SELECT rival_id, is_later, last_said_at FROM governance.rivals
+            SELECT rival_id, is_later, last_said_at FROM governance.contradictions
             WHERE is_later AND knowledge_id = ANY (ARRAY(
                 SELECT knowledge_id FROM governance.published_support WHERE observation_id = s.id))
         ) r WHERE (

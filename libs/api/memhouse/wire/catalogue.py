@@ -10,7 +10,14 @@ from google.protobuf.message_factory import GetMessageClass
 from memhouse.admin.v1 import admin_pb2, models_pb2, operations_pb2, people_pb2
 from memhouse.api.v1 import options_pb2
 from memhouse.document.v1 import connector_pb2, document_pb2
-from memhouse.governance.v1 import dream_pb2, erasure_pb2, governance_pb2, review_pb2, subject_pb2
+from memhouse.governance.v1 import (
+    dream_pb2,
+    erasure_pb2,
+    governance_pb2,
+    review_pb2,
+    sharing_pb2,
+    subject_pb2,
+)
 from memhouse.ingest.v1 import directory_pb2, ingest_pb2
 from memhouse.portability.v1 import portability_pb2
 from memhouse.projection.v1 import projection_pb2
@@ -36,6 +43,7 @@ SERVICES: dict[str, ServiceDescriptor] = {
         governance_pb2,
         review_pb2,
         subject_pb2,
+        sharing_pb2,
         erasure_pb2,
         dream_pb2,
         projection_pb2,

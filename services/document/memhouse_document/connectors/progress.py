@@ -46,7 +46,8 @@ ADVANCE = text("""
 # Not in this listing, or only in a try at a page that was cut off.
 GONE = text("""
     SELECT path, (SELECT id FROM ingest.published_documents
-                  WHERE scope_id = :scope_id AND key = :prefix || path) AS document_id
+                  WHERE scope_id = :scope_id AND key = :prefix || path AND owner_id IS NULL
+                 ) AS document_id
     FROM document.connector_files
     WHERE connector_id = :id AND path > :after
       AND (listing < :listing OR (fingerprint IS NULL AND error_class IS NULL))

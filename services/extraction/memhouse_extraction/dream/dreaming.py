@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import takewhile
+from itertools import chain, takewhile
 from uuid import UUID
 
 from memhouse.api.v1.options_pb2 import PERMISSION_DREAM
@@ -38,6 +38,7 @@ from memhouse_store.statements import Rows
 
 PROMPT_BYTES = 2200  # the instructions, the schema and a short repair
 SMALLER_AFTER_A_STRIKE = 4
+MOST_OWNERS = 4  # in one pass. Each has calls of their own, and they all share its deadline.
 
 
 @dataclass(frozen=True)
@@ -115,11 +116,12 @@ class Dreaming:
         room = endpoint.context_tokens - output_tokens - MARGIN_TOKENS - PROMPT_BYTES
         try:
             async with asyncio.timeout_at(deadline):
-                delta, statements = await self._working_set(job, scope_id, delta, room)
-            request.working_set_ids.extend(str(each.id) for each in statements)
-            await _update(reasoner, statements, request)
-            if self.synthesis:
-                await _synthesise(reasoner, statements, request)
+                delta, sets = await self._working_sets(job, scope_id, delta, room)
+            request.working_set_ids.extend(dict.fromkeys(str(each.id) for each in chain(*sets)))
+            for statements in sets:
+                await _update(reasoner, statements, request)
+                if self.synthesis:
+                    await _synthesise(reasoner, statements, request)
         except (TimeoutError, ModelFailure) as failure:
             if clock() >= deadline:
                 raise Strike("deadline_exceeded", "repairable") from None
@@ -130,24 +132,39 @@ class Dreaming:
             request.declined = True
         return delta
 
-    async def _working_set(
+    async def _working_sets(
         self, job: Job, scope_id: UUID, delta: Rows, room: int
-    ) -> tuple[Rows, list[Statement]]:
-        """A statement that has only gained sources since a model saw it is not asked about."""
+    ) -> tuple[Rows, list[list[Statement]]]:
+        """One for each owner, so that no call shows two people's private statements together.
+
+        A statement that has only gained sources since a model saw it is not asked about.
+        """
         store, account_id = self.wiring.store, job.caller.account_id
         async with store.unit_of_work(account_id, lookups=True) as uow:
             unseen = [change.id for change in delta if not change.examined]
             wanted = await read_statements(uow, scope_id, unseen, is_new=True)
-        if not wanted:
-            return delta, []
-        if not (new := within(wanted, room // 2)):
+        taken = _first_to_fit(wanted, room // 2)
+        if wanted and not taken:
             raise GiveUp("oversized")
-        left_out = {each.id for each in wanted[len(new) :]}
-        nearest = await nearest_to(self.wiring.channels, job, new)
-        async with store.unit_of_work(account_id, lookups=True) as uow:
-            around = await read_around(uow, scope_id, new, nearest)
-        statements = within([*new, *around], room)[: self.bounds.max_working_set]
-        return list(takewhile(lambda change: change.id not in left_out, delta)), statements
+        sets = []
+        for new in taken.values():
+            nearest = await nearest_to(self.wiring.channels, job, new)
+            async with store.unit_of_work(account_id, lookups=True) as uow:
+                around = await read_around(uow, scope_id, new, nearest)
+            sets.append(within([*new, *around], room)[: self.bounds.max_working_set])
+        left_out = {each.id for each in wanted[sum(map(len, taken.values())) :]}
+        return list(takewhile(lambda change: change.id not in left_out, delta)), sets
+
+
+def _first_to_fit(statements: Sequence[Statement], room: int) -> dict[UUID | None, list[Statement]]:
+    """The first statements by their owners, each of whom has so many bytes."""
+    taken: dict[UUID | None, list[Statement]] = {}
+    for each in statements:
+        own = [*taken.get(each.owner_id, ()), each]
+        if len({*taken, each.owner_id}) > MOST_OWNERS or sum(k.size for k in own) > room:
+            break
+        taken[each.owner_id] = own
+    return taken
 
 
 def _aliased(statements: Sequence[Statement]) -> Aliased:
@@ -163,7 +180,8 @@ async def _update(
     for from_id, to_id, relation in found.items:
         named = number(explanation_pb2.Relation, relation)
         request.edges.add(from_id=str(from_id), to_id=str(to_id), relation=named)
-    request.MergeFrom(pb.CommitPassRequest(edge_producer=found.producer, refused=found.refused))
+    refused = request.refused + found.refused
+    request.MergeFrom(pb.CommitPassRequest(edge_producer=found.producer, refused=refused))
 
 
 async def _synthesise(

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 NEIGHBOURS = 8  # of each statement
 LATEST_OF_A_SUBJECT = 20
-LATEST_OF_A_SCOPE = 500
+LATEST_OF_AN_OWNER = 500
 MOST_SOURCES = 5
 FRAME_BYTES = 100  # for a statement's alias and its sources' aliases
 
@@ -33,7 +33,7 @@ STATEMENTS = text(f"""
         WHERE knowledge_id = k.id ORDER BY 1 LIMIT {MOST_SOURCES}) AS source_ids
     FROM unnest(:ids ::uuid[]) WITH ORDINALITY AS wanted (id, place), LATERAL (
         SELECT id, subject_id, statement, state, last_said_at, utc_offset, relevant_from,
-               relevant_until
+               relevant_until, owner_id, is_shared
         FROM governance.addressed_knowledge
         WHERE id = wanted.id AND scope_id = :scope_id AND derivation IS NULL
           AND (state IN ('active', 'needs_revalidation') OR outdated_at IS NOT NULL) LIMIT 1) k
@@ -41,12 +41,20 @@ STATEMENTS = text(f"""
                        WHERE id = k.subject_id LIMIT 1) p ON true
     ORDER BY place
 """)
+
+
+def _latest(whose: str) -> str:
+    return f"""(SELECT id, subject_id, state, outdated_at FROM governance.published_knowledge
+                WHERE scope_id = :scope_id AND {whose}
+                ORDER BY id DESC LIMIT {LATEST_OF_AN_OWNER})"""
+
+
 # These may have no vectors yet, and in a small scope they are all that there is.
 LATEST = text(f"""
     SELECT id FROM (
         SELECT id, row_number() OVER (PARTITION BY subject_id ORDER BY id DESC) AS place
-        FROM (SELECT id, subject_id, state, outdated_at FROM governance.published_knowledge
-              WHERE scope_id = :scope_id ORDER BY id DESC LIMIT {LATEST_OF_A_SCOPE}) k
+        FROM ({_latest("owner_id = :owner_id")} UNION ALL
+              {_latest(":owner_id ::uuid IS NULL AND owner_id IS NULL")}) k
         WHERE array_position(:subjects ::uuid[], subject_id) IS NOT NULL AND id <> ALL (:ids)
           AND (state IN ('active', 'needs_revalidation') OR outdated_at IS NOT NULL)) k
     WHERE place <= {LATEST_OF_A_SUBJECT} ORDER BY place, id DESC
@@ -64,6 +72,8 @@ class Statement:
     source_ids: tuple[UUID, ...]
     is_new: bool
     is_outdated: bool
+    owner_id: UUID | None
+    is_shared: bool
 
     @classmethod
     def of(cls, row: Row, *, is_new: bool) -> "Statement":
@@ -77,6 +87,8 @@ class Statement:
             tuple(row.source_ids),
             is_new,
             is_outdated=row.state == "superseded",
+            owner_id=row.owner_id,
+            is_shared=row.is_shared,
         )
 
     @property
@@ -133,9 +145,14 @@ def _faulty_field(neighbour: pb.Neighbour, asked: Collection[str]) -> str | None
 async def read_around(
     uow: UnitOfWork, scope_id: UUID, new: Sequence[Statement], nearest: Sequence[UUID]
 ) -> list[Statement]:
-    """The nearest in meaning come first, and then the latest about the same subjects."""
-    new_ids = [each.id for each in new]
+    """The nearest in meaning come first, and then the latest about the same subjects.
+
+    The new ones have one owner. Beside them, a model is shown only that owner's and shared ones.
+    """
+    new_ids, owner_id = [each.id for each in new], new[0].owner_id
     subjects = list({each.subject and each.subject.id for each in new})
-    latest = await uow.rows(LATEST, scope_id=scope_id, subjects=subjects, ids=new_ids)
-    ids = dict.fromkeys([*nearest, *(row.id for row in latest)])
-    return await read_statements(uow, scope_id, (i for i in ids if i not in new_ids), is_new=False)
+    place = {"scope_id": scope_id, "owner_id": owner_id}
+    latest = await uow.rows(LATEST, **place, subjects=subjects, ids=new_ids)
+    ids = [i for i in dict.fromkeys([*nearest, *(row.id for row in latest)]) if i not in new_ids]
+    around = await read_statements(uow, scope_id, ids, is_new=False)
+    return [each for each in around if each.owner_id == owner_id or each.is_shared]

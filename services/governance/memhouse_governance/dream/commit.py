@@ -18,6 +18,7 @@ from memhouse_governance.dream.sets import form_sets
 from memhouse_governance.gatekeeper import Gatekeeper
 from memhouse_governance.governing import OF_PRODUCER, lock_scope
 from memhouse_governance.journal import Journal
+from memhouse_governance.knowledge import Knowledge
 from memhouse_governance.rules import rules_at
 from memhouse_governance.states import PLACED
 from memhouse_rpc.values import parse_id, word
@@ -61,6 +62,10 @@ def _ids(spelled: Iterable[str]) -> list[UUID]:
 
 def _cursor(message: pb.Cursor) -> Cursor:
     return Cursor.parse(message.changed_at, message.knowledge_id)
+
+
+def _comparable(first: Knowledge, second: Knowledge) -> bool:
+    return first.owner_id == second.owner_id or first.is_shared or second.is_shared
 
 
 async def commit_pass(
@@ -149,7 +154,11 @@ class _Reasoned:
         for edge in request.edges:
             relation = word(explanation_pb2.Relation, edge.relation)
             ends = self.current([edge.from_id, edge.to_id])
-            if len(ends) == 2 and standing.keys() >= set(ends):
+            if (
+                len(ends) == 2
+                and standing.keys() >= set(ends)
+                and _comparable(standing[ends[0]], standing[ends[1]])
+            ):
                 from_id, to_id = sorted(ends) if relation == "contradicts" else ends
                 rows.append({"from_id": from_id, "to_id": to_id, "relation": relation, **producer})
         rivals = set()

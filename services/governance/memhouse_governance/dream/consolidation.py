@@ -67,7 +67,7 @@ async def label(uow: UnitOfWork, delta: Sequence[Row]) -> set[bytes]:
 
 
 def visibility(knowledge: Knowledge) -> tuple[object, ...]:
-    return knowledge.sensitivity, knowledge.target, knowledge.audience
+    return knowledge.owner_id, knowledge.sensitivity, knowledge.target, knowledge.audience
 
 
 async def consolidate(gatekeeper: Gatekeeper, delta_ids: Sequence[UUID]) -> dict[UUID, UUID]:
@@ -83,13 +83,13 @@ async def consolidate(gatekeeper: Gatekeeper, delta_ids: Sequence[UUID]) -> dict
         # The one that lasts longest stays, and of those the oldest.
         heir, *rest = sorted(twins, key=lambda k: (NEVER - (k.expires_at or NEVER), k.id))
         for former in rest:
-            await _merge(gatekeeper, former, heir.id)
+            await merge_duplicate(gatekeeper, former, heir.id)
             heirs[former.id] = heir.id
     await journal.write()
     return heirs
 
 
-async def _merge(gatekeeper: Gatekeeper, former: Knowledge, heir_id: UUID) -> None:
+async def merge_duplicate(gatekeeper: Gatekeeper, former: Knowledge, heir_id: UUID) -> None:
     journal = gatekeeper.journal
     former = journal.decide(
         replace(former, replaced_by=heir_id, succession="consolidated"),

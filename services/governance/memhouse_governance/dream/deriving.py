@@ -6,11 +6,11 @@ from dataclasses import replace
 from sqlalchemy import text
 
 from memhouse.governance.v1.explanation_pb2 import Producer
-from memhouse_governance.derived import COPY_SUPPORT, narrowest, resting_on, strictest
+from memhouse_governance.derived import COPY_SUPPORT, narrowest, owner_of, resting_on, strictest
 from memhouse_governance.dream.gist import digest
 from memhouse_governance.governing import OF_KNOWLEDGE, OF_PRODUCER
 from memhouse_governance.journal import Journal
-from memhouse_governance.knowledge import Knowledge, identity
+from memhouse_governance.knowledge import Knowledge, identity, owned
 from memhouse_governance.states import State
 from memhouse_store.ids import new_id
 
@@ -50,6 +50,7 @@ def draft(derivation: str, inputs: Sequence[Knowledge]) -> Knowledge:
         id=new_id(),
         scope_id=first.scope_id,
         subject_id=next(filter(None, (each.subject_id for each in inputs)), None),
+        owner_id=owner_of(inputs),
         state=State.PROPOSED,
         target=narrowest(inputs),
         sensitivity=strictest(inputs),
@@ -74,8 +75,8 @@ async def propose(
         ADD,
         **{name: getattr(wanted, name) for name in (*OF_KNOWLEDGE, "derivation", "set_key")},
         **valid._asdict(),
-        identity=digest(wanted.derivation, as_said.hex()),
-        as_said=as_said,
+        identity=owned(digest(wanted.derivation, as_said.hex()), wanted.owner_id),
+        as_said=owned(as_said, wanted.owner_id),
         statement=statement,
         latest_input=max(inputs, key=lambda each: each.said_at).id,
     )
@@ -97,6 +98,7 @@ async def propose(
         id=stored.id,
         revision=stored.revision,
         shared_in=stored.shared_in,
+        mask_reason=stored.mask_reason,
         withdrawn_consents=stored.withdrawn_consents,
     )
     return journal.change(proposed, "proposed", {"derivation": wanted.derivation})

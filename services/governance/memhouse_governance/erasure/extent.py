@@ -13,15 +13,21 @@ from memhouse_store.unit_of_work import UnitOfWork
 MESSAGES = {
     "message": text("SELECT id FROM ingest.published_messages WHERE id = :id"),
     "session": text("SELECT id FROM ingest.published_messages WHERE session_id = :id"),
-    # Where a person was the only one to speak, the agent's turns were all addressed to them.
+    # All of their own sessions; and in a group, their turns and the replies to them.
     "person": text("""
-        SELECT m.id FROM ingest.published_participants p, LATERAL (
-            SELECT id, speaker_id,
-                   bool_and(role <> 'user' OR speaker_id = :id) OVER () AS theirs_alone
-            FROM ingest.published_messages WHERE session_id = p.session_id) m
-        WHERE p.peer_id = :id AND (m.speaker_id = :id OR m.theirs_alone)
-          AND (m.speaker_id = :id OR EXISTS (SELECT FROM ingest.published_messages
-                                             WHERE session_id = p.session_id AND speaker_id = :id))
+        SELECT m.id FROM (
+            SELECT session_id AS id FROM ingest.published_participants WHERE peer_id = :id
+            UNION
+            SELECT id FROM ingest.published_sessions
+            WHERE owner_key = (SELECT key FROM ingest.published_peers WHERE id = :id)
+        ) theirs JOIN ingest.published_sessions s USING (id), LATERAL (
+            SELECT *, bool_and(role <> 'user' OR speaker_id = :id) OVER () AS theirs_alone
+            FROM ingest.published_messages WHERE session_id = s.id) m
+        WHERE CASE WHEN m.speaker_id = :id OR NOT s.is_group OR theirs_alone THEN true
+                   WHEN m.role = 'user' THEN false
+                   ELSE :id = coalesce(m.with_peer_id, (
+                       SELECT speaker_id FROM ingest.published_messages
+                       WHERE id = (SELECT ingest.answered_turn(s.id, m.occurred_at, m.id)))) END
     """),
 }
 VERSIONS = {

@@ -27,10 +27,11 @@ FIND = {
         FROM ingest.published_messages WHERE id = :named
     """),
     "session": text("""
-        SELECT id, turns.* FROM ingest.published_sessions s, LATERAL (
+        SELECT id, scope_id, turns.* FROM ingest.published_sessions s, LATERAL (
             SELECT bool_or(speaker_id = :person) AS own, bool_and(speaker_id = :person) AS alone
             FROM ingest.published_messages WHERE session_id = s.id AND role = 'user') turns
         WHERE key = :named AND scope_id = coalesce(:scope_id, scope_id)
+          AND CASE WHEN :group THEN is_group ELSE :owner_key IN ('', owner_key) END
     """),
     "document": text("""
         SELECT document_id AS id, bool_or(uploader_id = :person) AS own,
@@ -57,20 +58,28 @@ async def find_target(uow: UnitOfWork, request: pb.EraseRequest, caller: Caller)
             f"Send exactly one of {', '.join(FIELDS)}.", given[-1] if given else None
         )
     field, kind = given[0], FIELDS[given[0]]
-    if request.scope_path and kind != "session":
-        raise InvalidArgument("scope_path goes only with session_id.", "scope_path")
+    for narrowing in ("scope_path", "with_peer_key", "group"):
+        if getattr(request, narrowing) and kind != "session":
+            raise InvalidArgument(f"{narrowing} goes only with session_id.", narrowing)
     named, path = getattr(request, field), request.scope_path and scopes.parse(request.scope_path)
     found = await uow.rows(
         FIND[kind],
         named=parse_id(named, kind) if kind in ("message", "document") else named,
         person=caller.person_id,
         scope_id=scopes.id_of(uow.account_id, path) if path else None,
+        owner_key=request.with_peer_key,
+        group=request.group,
     )
     is_admin = caller.may_somewhere(PERMISSION_ADMINISTER)
     if not (found := [row for row in found if is_admin or row.own]):
         raise not_found(kind)
-    if len(found) > 1:
+    if kind == "session" and len({row.scope_id for row in found}) > 1:
         raise InvalidArgument("Several scopes have this session. Send scope_path.", "scope_path")
+    if len(found) > 1:
+        raise InvalidArgument(
+            "Several conversations have this session_id. Send with_peer_key, or group.",
+            "with_peer_key",
+        )
     if not (is_admin or found[0].alone):
         raise PermissionDenied(f"Others have a part in this {kind}, so ask an admin.", field)
     if kind == "person" and found[0].kind == "agent":

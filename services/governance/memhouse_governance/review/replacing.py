@@ -7,7 +7,7 @@ from sqlalchemy import text
 from memhouse.errors import Conflict, InvalidArgument
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse_governance.gates import Decision
-from memhouse_governance.knowledge import GUARDED, Knowledge, identity
+from memhouse_governance.knowledge import GUARDED, Knowledge, identity, owned
 from memhouse_governance.review.case import FOLLOWS_INPUTS, Case
 from memhouse_governance.review.placing import approved
 from memhouse_governance.states import PLACED, WAITING, State
@@ -24,10 +24,10 @@ ADD_REPLACEMENT = text("""
     INSERT INTO governance.knowledge (
         id, identity, statement, sensitivity, scope_id, subject_id, kind, relevant_from,
         relevant_until, utc_offset, target, evidence, confidence, said_at, last_said_at,
-        withdrawn_consents)
+        withdrawn_consents, owner_id)
     SELECT :new_id, :identity, :statement, :sensitivity, scope_id, subject_id, kind, relevant_from,
            relevant_until, utc_offset, target, evidence, confidence, said_at, last_said_at,
-           withdrawn_consents
+           withdrawn_consents, owner_id
     FROM governance.knowledge WHERE id = :id
     ON CONFLICT DO NOTHING RETURNING *
 """)
@@ -51,7 +51,9 @@ async def edit(case: Case) -> Knowledge:
     valid_time = row.relevant_from, row.relevant_until
     same = {
         "id": former.id,
-        "identity": identity(former.scope_id, former.subject_id, statement, valid_time),
+        "identity": owned(
+            identity(former.scope_id, former.subject_id, statement, valid_time), former.owner_id
+        ),
     }
     await uow.execute(FREE_IDENTITY, **same)
     if (added := await uow.row(ADD_REPLACEMENT, **same, **new)) is None:
@@ -76,6 +78,10 @@ async def merge(case: Case) -> Knowledge:
     ):
         raise InvalidArgument(
             "into_id must be another statement with the same scope and subject.", "into_id"
+        )
+    if heir.owner_id != former.owner_id:
+        raise Conflict(
+            "A merge cannot join what different conversations or readers have.", "into_id"
         )
     if heir.derivation:
         raise Conflict(FOLLOWS_INPUTS, "into_id")

@@ -30,11 +30,9 @@ SESSION = text("""
     SELECT id, EXISTS (
         SELECT FROM ingest.published_participants p JOIN ingest.published_peers o ON o.id = peer_id
         WHERE session_id = s.id AND peer_id <> :reader AND kind = 'person') AS in_company
-    FROM ingest.published_sessions s
-    WHERE scope_id = :scope_id AND key = :key AND EXISTS (
-        SELECT FROM ingest.published_participants WHERE session_id = s.id AND peer_id = :reader)
+    FROM ingest.published_sessions s WHERE id = (SELECT ingest.session_of(:reader, :scope_id, :key))
 """)
-# In company, a question holds nothing that every reader may not see.
+# In company, a question holds only what all who are there may see.
 NEXT = text(f"""
     SELECT q.id AS question_id, coalesce(q.asked_at > :since, false) AS is_out, k.*
     FROM governance.questions q, LATERAL (
@@ -42,7 +40,7 @@ NEXT = text(f"""
         LIMIT 1) k
     WHERE q.subject_id = :reader AND q.outcome IS NULL
       AND (q.about_state <> 'active' OR governance.in_dispute(q.knowledge_id))
-      AND (NOT :in_company OR EXISTS (
+      AND (NOT :in_company OR k.audience = ARRAY[:session_id ::uuid] OR EXISTS (
           SELECT FROM governance.knowledge_for(NULL, :scopes, NULL) WHERE id = q.knowledge_id))
       AND CASE WHEN q.asked_at > :since
           THEN q.asked_in = :session_id AND {TURNS_TO_ANSWER} >= (

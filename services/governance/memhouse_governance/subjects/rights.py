@@ -26,8 +26,10 @@ def _require_wider_level(target: str) -> None:
 def give_consent(gatekeeper: Gatekeeper, knowledge: Knowledge, target: str) -> Knowledge:
     """The governance lane then runs Gate B again."""
     _require_wider_level(target)
+    if knowledge.subject_id is None:
+        raise Conflict("It is about somebody or something else, so you cannot consent to it.")
     if not needs_consent(knowledge, target):
-        raise Conflict("Only a personal or restricted statement needs consent.", "knowledge_id")
+        raise Conflict("It is shared already, and needs no consent.", "knowledge_id")
     if knowledge.state in (State.REDACTED, State.SUPERSEDED):
         raise _not_in_this_state(knowledge, "consent to")
     if target in knowledge.consents:
@@ -88,7 +90,8 @@ def confirm(gatekeeper: Gatekeeper, knowledge: Knowledge, reason: str = "subject
     if knowledge.state not in CONFIRMABLE and not in_doubt:
         raise _not_in_this_state(knowledge, "confirm")
     decision = Decision(None, "confirm", reason, knowledge.state)
-    knowledge = replace(knowledge, evidence="direct", follow_up=True)
+    evidence = "direct" if knowledge.subject_id else knowledge.evidence
+    knowledge = replace(knowledge, evidence=evidence, follow_up=True)
     if in_doubt:
         return gatekeeper.renew(gatekeeper.journal.decide(out_of_doubt(knowledge), decision))
     return gatekeeper.judge_afresh(gatekeeper.journal.decide(knowledge, decision), "confirmed")

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from sqlalchemy import text
+
 from memhouse.errors import PermissionDenied
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.governance.v1 import subject_pb2 as pb
 from memhouse_governance.gatekeeper import Gatekeeper
+from memhouse_governance.journal import Journal
 from memhouse_governance.knowledge import Knowledge
-from memhouse_governance.masks import mask_if_redacted
-from memhouse_governance.sight import Sight, locate, page_where
+from memhouse_governance.sight import Located, Sight, locate, page_where
 from memhouse_governance.subjects import rights
 from memhouse_governance.subjects.answering import answer_question
 from memhouse_governance.subjects.asking import next_question
@@ -23,8 +25,18 @@ from memhouse_store import scopes
 from memhouse_store.database import Store
 
 RECORD = page_where("""
-    subject_id = :reader AND :state IN ('', state) AND CASE :awaits
-        WHEN 'review' THEN awaits_review WHEN 'consent' THEN awaits_consent ELSE true END
+    (:reader IN (subject_id, owner_id) OR :reader = ANY (said_by)
+     OR (subject_id IS NULL AND is_shared AND ingest.is_named_in(:reader, statement)))
+    AND :state IN ('', state) AND CASE :awaits
+        WHEN 'review' THEN awaits_review
+        WHEN 'consent' THEN awaits_consent AND subject_id = :reader ELSE true END
+""")
+IS_NAMED = text("SELECT ingest.is_named_in(:person_id, :statement) AS is_so")
+# The same words about the same person, as another of their conversations has them.
+TWINS = text("""
+    SELECT twin.id FROM governance.knowledge k JOIN governance.knowledge twin USING (subject_id)
+    WHERE k.id = :id AND twin.scope_id = k.scope_id AND lower(twin.statement) = lower(k.statement)
+      AND twin.owner_id IS DISTINCT FROM k.owner_id
 """)
 
 
@@ -69,7 +81,9 @@ class SubjectService:
 
     async def Contest(self, request: pb.ContestRequest, caller: Caller) -> pb.ContestResponse:
         right = partial(rights.contest, note=request.note)
-        return pb.ContestResponse(knowledge=await self._use(right, request.knowledge_id, caller))
+        return pb.ContestResponse(
+            knowledge=await self._use(right, request.knowledge_id, caller, if_named=True)
+        )
 
     async def Confirm(self, request: pb.ConfirmRequest, caller: Caller) -> pb.ConfirmResponse:
         knowledge = await self._use(rights.confirm, request.knowledge_id, caller)
@@ -102,18 +116,37 @@ class SubjectService:
         caller: Caller,
         *,
         whole_line: bool = False,
+        if_named: bool = False,
     ) -> knowledge_pb2.Knowledge | None:
         async with self.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
             located = await locate(uow, caller, knowledge_id)
-            # The right is theirs even in a scope that they can no longer read.
-            if located.subject_id != caller.person:
-                await located.seen()
-                raise PermissionDenied("Only a statement's subject can do this.", "knowledge_id")
+            await _require_theirs(located, caller, if_named=if_named)
             gatekeeper, knowledge = await located.lock(caller.actor, with_others=whole_line)
-            line = await lock_line(gatekeeper.journal, knowledge) if whole_line else [knowledge]
-            for each in line:
-                await mask_if_redacted(uow, right(gatekeeper, each))
+            journal = gatekeeper.journal
+            for each in await _every_form(journal, knowledge) if whole_line else [knowledge]:
+                right(gatekeeper, each)
             await gatekeeper.journal.write()
             message = await located.message()
             await uow.commit()
         return message
+
+
+async def _require_theirs(located: Located, caller: Caller, *, if_named: bool) -> None:
+    """The right is its subject's, or with none its owner's, even in a scope closed to them since.
+
+    With `if_named`, it is also the right of anybody whom a shared claim names.
+    """
+    if (located.subject_id or located.owner_id) == caller.person:
+        return
+    row = await located.seen()
+    if if_named and row.subject_id is None and row.is_shared:
+        named = await located.uow.one(IS_NAMED, person_id=caller.person, statement=row.statement)
+        if named.is_so:
+            return
+    raise PermissionDenied("Only a statement's subject can do this.", "knowledge_id")
+
+
+async def _every_form(journal: Journal, knowledge: Knowledge) -> list[Knowledge]:
+    twins = await journal.lock([row.id for row in await journal.uow.rows(TWINS, id=knowledge.id)])
+    lines = [await lock_line(journal, each) for each in (knowledge, *twins)]
+    return list({each.id: each for line in lines for each in line}.values())

@@ -32,10 +32,12 @@ _VISIBLE = """LATERAL (
     FROM governance.knowledge_for(:reader, :scopes, NULL) WHERE id = item_id LIMIT 1) statement"""
 ENTRIES = text(f"""
     SELECT * FROM (
-        SELECT listed.* FROM unnest(:card_scopes ::uuid[]) AS s (id), LATERAL (
+        SELECT listed.* FROM unnest(:cards ::uuid[], :card_scopes ::uuid[]) AS c (card, id),
+        LATERAL (
             SELECT rank, statement.* FROM (
                 SELECT rank, item_id FROM projection.card_entries
-                WHERE scope_id = s.id AND card = :card ORDER BY rank DESC, item_id DESC OFFSET 0) e,
+                WHERE scope_id = c.id AND card = c.card
+                ORDER BY rank DESC, item_id DESC OFFSET 0) e,
             {_VISIBLE} LIMIT :most) listed
         UNION ALL
         SELECT rank, statement.* FROM (
@@ -59,16 +61,24 @@ class CardReader:
         changed = [(row.scope_id, Item.of(row)) for row in rows if not row.hidden]
         return cls(uow, reading, changed, most)
 
-    async def statements(self, card: UUID, scope_ids: Sequence[UUID]) -> list[pb.CardEntry]:
-        """A scope's own card is read for nobody, so it has only what every reader may see."""
-        fresh = [s for scope_id, s in self.changed if scope_id in scope_ids and card in cards_of(s)]
+    async def statements(self, cards: Sequence[tuple[UUID, UUID]]) -> list[pb.CardEntry]:
+        """Each card comes with its scope, and they are read as one.
+
+        A scope's own card is read for nobody, so it has only what every reader may see.
+        """
+        wanted = set(cards)
+        fresh = [
+            statement
+            for scope_id, statement in self.changed
+            if any((card, scope_id) in wanted for card in cards_of(statement))
+        ]
         reader = {"reader": self.reading.reader_id, "scopes": self.reading.scope_ids, "as_of": None}
-        for_card = (reader | {"reader": None}) if card == EVERYONE else reader
+        for_card = (reader | {"reader": None}) if any(c == EVERYONE for c, _ in cards) else reader
         rows = await self.uow.rows(
             ENTRIES,
             **for_card,
-            card=card,
-            card_scopes=scope_ids,
+            cards=[card for card, _ in cards],
+            card_scopes=[scope_id for _, scope_id in cards],
             ids=[statement.id for statement in fresh],
             ranks=[rank_of(statement) for statement in fresh],
             most=self.most,

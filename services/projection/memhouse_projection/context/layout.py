@@ -46,9 +46,21 @@ def _line(entry: pb.CardEntry) -> str:
     return f"- {words} ({'; '.join(filter(None, notes))})"
 
 
+def _sameness(entry: pb.CardEntry) -> tuple[str, ...]:
+    is_plain = entry.state == knowledge_pb2.STATE_ACTIVE
+    if not is_plain or entry.contradicts or entry.contradicted_by:
+        return (entry.id,)
+    return entry.text, entry.peer_key, entry.relevant_from, entry.relevant_until
+
+
 def lay_out(cards: Sequence[pb.Card], budget: int) -> pb.GetContextResponse:
     """The cards take turns, each with its best entry first. None is cut short."""
-    queues = [[(at, entry) for entry in card.entries] for at, card in enumerate(cards)]
+    # A reader may have the same words from their own conversation, a group's and a shared scope.
+    first: dict[tuple[str, ...], str] = {}
+    queues = [
+        [(at, e) for e in card.entries if first.setdefault(_sameness(e), e.id) == e.id]
+        for at, card in enumerate(cards)
+    ]
     homes: dict[str, int] = {}  # the card under which each entry is written
     for at, entry in chain(*queues):
         homes.setdefault(entry.id, at)

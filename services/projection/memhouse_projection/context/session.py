@@ -22,8 +22,8 @@ _MESSAGES = "ingest.messages_for(:reader, :scopes, NULL)"
 # The nearest scope that has one by this key.
 SESSION = text(f"""
     SELECT session.*, first.* FROM unnest(:nearest_first ::uuid[]) AS s (id),
-        LATERAL (SELECT id, scope_id FROM ingest.published_sessions
-                 WHERE key = :key AND scope_id = s.id LIMIT 1) session,
+        LATERAL (SELECT ingest.session_of(:reader, s.id, :key) AS id, s.id AS scope_id OFFSET 0)
+            session,
         LATERAL (SELECT occurred_at, utc_offset FROM {_MESSAGES} WHERE session_id = session.id
                  ORDER BY occurred_at LIMIT 1) first
     LIMIT 1
@@ -68,7 +68,7 @@ async def session_card(cards: CardReader, key: str) -> pb.Card | None:
         for turn in turns
         if turn.role == "user" and not turn.cited and _says_something(turn.content)
     ]
-    facts = await cards.statements(session.id, [session.scope_id])
+    facts = await cards.statements([(session.id, session.scope_id)])
     speakers = sorted({turn.name or turn.key for turn in turns if turn.key})[:MOST_SPEAKERS]
     days = {at_offset(each.occurred_at, each.utc_offset).date() for each in (session, turns[0])}
     title = f"This session ({', '.join(speakers)}; {' to '.join(map(str, sorted(days)))})"

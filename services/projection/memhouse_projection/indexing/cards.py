@@ -23,7 +23,9 @@ def cards_of(statement: Item) -> set[UUID]:
     if not statement.audience or statement.state in ("expired", "superseded"):
         return set()
     cards = set(statement.session_ids) | (statement.audience & {EVERYONE})
-    if statement.peer_id and statement.audience & {EVERYONE, statement.peer_id}:
+    if EVERYONE not in statement.audience:  # what they said of others is on their profile too
+        cards.update(statement.said_by)
+    if statement.peer_id and statement.audience & {EVERYONE, statement.peer_id, statement.owner_id}:
         cards.add(statement.peer_id)
     return cards
 

@@ -8,7 +8,7 @@ from uuid import UUID
 from sqlalchemy import text
 
 from memhouse_projection.indexing.index import Entry, Write
-from memhouse_projection.items import ALL_AUDIENCES, Item, draw_of
+from memhouse_projection.items import Item, draw_of
 from memhouse_projection.language.terms import terms_of
 from memhouse_store.bulk import BulkInsert
 from memhouse_store.unit_of_work import UnitOfWork
@@ -19,10 +19,8 @@ def _counted(change: str, sign: str) -> str:
     return f"""
         WITH changed AS ({change} RETURNING scope_id, item_id, audience, item_length)
         INSERT INTO projection.totals AS t (scope_id, audience, items, length)
-        SELECT scope_id, total, {sign}count(*), {sign}sum(item_length)
-        FROM (SELECT scope_id, item_id, audience AS total, item_length FROM changed
-              UNION SELECT scope_id, item_id, '{ALL_AUDIENCES}', item_length FROM changed) item
-        GROUP BY scope_id, total
+        SELECT scope_id, audience, {sign}count(*), {sign}sum(item_length)
+        FROM (SELECT DISTINCT * FROM changed) item GROUP BY scope_id, audience
         ON CONFLICT (scope_id, audience, account_id)
         DO UPDATE SET items = t.items + excluded.items, length = t.length + excluded.length
         RETURNING audience, items

@@ -19,7 +19,9 @@ VERSION = text("""
 """)
 PAGE = text(f"""
     SELECT {COLUMNS[ItemType.CHUNK]} FROM document.masked_chunks,
-        (SELECT occurred_at, utc_offset FROM ingest.published_versions WHERE id = :id) version
+        (SELECT occurred_at, utc_offset,
+                (SELECT owner_id FROM ingest.published_documents d WHERE d.id = document_id)
+         FROM ingest.published_versions WHERE id = :id) version
     WHERE version_id = :id AND position >= :after ORDER BY position LIMIT :size
 """)
 ADVANCE = text("""

@@ -20,7 +20,7 @@ from memhouse_store.unit_of_work import UnitOfWork
 _NO_PLACE = "NULL AS document_key, NULL::integer AS page, NULL AS heading"
 _GAVE_RIVALS = """gave_statements AND EXISTS (
     SELECT FROM governance.published_support p, LATERAL (
-        SELECT FROM governance.rivals WHERE knowledge_id = p.knowledge_id LIMIT 1) rival
+        SELECT FROM governance.contradictions WHERE knowledge_id = p.knowledge_id LIMIT 1) rival
     WHERE observation_id = id OFFSET 0)"""
 _SHOWN = {
     ItemType.KNOWLEDGE: f"""

@@ -29,12 +29,17 @@ _ALIASES = f"""
                  LIMIT 1) seen
         LIMIT {MOST_BEARERS}) found
 """
+# A reader knows of a Peer who was in one of their sessions, or whom a statement they see is about.
 BEARERS = text(f"""
     SELECT phrase AS name, NULL AS alias, id AS peer_id
     FROM unnest(:words ::text[]) AS p (phrase), LATERAL (
         SELECT id FROM ingest.peer_names peer, LATERAL (
             SELECT FROM ingest.published_participants
-            WHERE peer_id = peer.id AND scope_id = ANY (:scopes) LIMIT 1) here
+            WHERE peer_id = peer.id AND scope_id = ANY (:scopes)
+              AND ingest.takes_part(:reader, session_id)
+            UNION ALL
+            SELECT FROM governance.knowledge_for(:reader, :scopes, :as_of)
+            WHERE subject_id = peer.id LIMIT 1) known
         WHERE word = phrase AND NOT (is_surname AND phrase = ANY (:lower_case))
         LIMIT {MOST_BEARERS}) found
     UNION {_ALIASES}

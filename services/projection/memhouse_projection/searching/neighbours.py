@@ -8,7 +8,7 @@ from sqlalchemy import text
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_models.embedding import Embedding, Embeddings
 from memhouse_models.meter import Purpose
-from memhouse_projection.items import ItemType
+from memhouse_projection.items import EVERYONE, ItemType
 from memhouse_projection.searching.sketches import Sketches
 from memhouse_projection.searching.vectors import Meaning, nearest
 from memhouse_projection.searching.view import View
@@ -17,9 +17,9 @@ from memhouse_rpc.values import parse_id
 from memhouse_store.database import Store
 from memhouse_store.leases import Lease
 
-# A statement is set beside what its subject may see, or else its first speaker.
+# A statement is set beside what is shared, and what its own owner has.
 STATEMENTS = text("""
-    SELECT id, scope_id, statement, coalesce(subject_id, said_by[1]) AS reader_id
+    SELECT id, scope_id, statement, owner_id
     FROM governance.published_knowledge
     WHERE id = ANY (:ids) AND scope_id = (SELECT scope_id FROM ledger.runs WHERE id = :run_id)
     ORDER BY id
@@ -47,11 +47,13 @@ async def find_neighbours(
     lists = []
     async with store.unit_of_work(lease.account_id, lookups=True, snapshot=True) as uow:
         for row, vectors in zip(rows, made.vectors, strict=True):
-            if row.reader_id not in views:
-                reading = Reading(row.reader_id, {row.scope_id: ""})
-                views[row.reader_id] = await View.of(uow, reading, (ItemType.KNOWLEDGE,), None)
+            if row.owner_id not in views:
+                reading, audiences = Reading(None, {row.scope_id: ""}), {EVERYONE, row.owner_id}
+                views[row.owner_id] = await View.of(
+                    uow, reading, (ItemType.KNOWLEDGE,), None, [*filter(None, audiences)]
+                )
             meaning = Meaning.of(Embeddings(made.space, [vectors]))
-            found = await nearest(uow, views[row.reader_id], meaning, sketches, request.limit + 1)
+            found = await nearest(uow, views[row.owner_id], meaning, sketches, request.limit + 1)
             others = [each for each in dict.fromkeys(found) if each.id != row.id][: request.limit]
             lists.append(
                 [

@@ -70,12 +70,13 @@ class Search:
             meaning = None if isinstance(made, str) else made
             best = await retrieval.best(uow, meaning, self._sketches)
             answer = pb.SearchResponse(candidates=await candidates_of(uow, view, best, limit))
+            is_swamped, lacks_vectors = await view.delays(uow)
         if isinstance(made, str):
             answer.warnings.append(FAILED.format(made))
-        elif view.lacks_vectors or set(view.embedders) - {made.space.identity}:
+        elif lacks_vectors or (view.items and set(view.embedders) - {made.space.identity}):
             answer.warnings.append(LACKS_VECTORS)
             await self._ask_for_reembedding(caller.account_id, made.space.identity)
-        if view.is_swamped:
+        if is_swamped:
             answer.warnings.append(SWAMPED)
         return answer
 

@@ -31,23 +31,21 @@ KEEP_SECONDS = 600  # bounds how long a lost signal can leave an erased item's s
 SECOND_LOOK = 5  # times as many as are wanted are weighed with the query's own coordinates
 
 WORDS = BITS // 64
+TYPES = max(ItemType) + 1
+AUDIENCE_BYTES = 128  # in a dict
 ROW = np.dtype(
-    [("sketch", "u8", WORDS), ("id", "V16"), ("tag", ">u2"), ("type", ">i2"), ("since", ">i8")]
+    [("sketch", "u8", WORDS), ("id", "V16"), ("audience", "V16"), ("type", ">i2"), ("since", ">i8")]
 )
 EPOCH = datetime(2000, 1, 1, tzinfo=UTC)  # PostgreSQL's, from which `since` counts microseconds
 NEWER = text("""
     SELECT s.id, serial, packed FROM unnest(:scopes ::uuid[], :serials ::bigint[]) AS s (id, after),
     LATERAL (SELECT max(serial) AS serial, string_agg(
-                 sketch || uuid_send(item_id) || substr(uuid_send(audience), 15) || int2send(type)
+                 sketch || uuid_send(item_id) || uuid_send(audience) || int2send(type)
                  || timestamptz_send(since), '') AS packed
              FROM projection.vectors
              WHERE scope_id = s.id AND embedder = :embedder AND serial > after) newer
     WHERE packed IS NOT NULL
 """)
-
-
-def _tag(audience: UUID) -> int:
-    return audience.int & 0xFFFF
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,15 +57,20 @@ class _Shelf:
     serial: int = 0
     words: NDArray[np.uint64] = field(default_factory=lambda: np.empty((WORDS, 0), np.uint64))
     ids: NDArray[np.void] = field(default_factory=lambda: np.empty(0, "V16"))
+    # Each is the number of an audience, times TYPES, plus an item's type.
     addresses: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
+    numbers: dict[bytes, int] = field(default_factory=dict)  # of the audiences
     since: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
 
     def with_more(self, serial: int, packed: bytes) -> "_Shelf":
         rows = np.frombuffer(packed, ROW)
-        addresses = rows["type"].astype(np.int32) << 16 | rows["tag"]
+        numbers = dict(self.numbers)
+        numbered = [numbers.setdefault(each, len(numbers)) for each in rows["audience"].tolist()]
+        addresses = np.array(numbered, np.int32) * TYPES + rows["type"]
         return replace(
             self,
             serial=serial,
+            numbers=numbers,
             words=np.ascontiguousarray(np.hstack([self.words, rows["sketch"].T])),
             ids=np.concatenate([self.ids, rows["id"]]),
             addresses=np.concatenate([self.addresses, addresses]),
@@ -76,14 +79,14 @@ class _Shelf:
 
     @property
     def size(self) -> int:
-        return (
-            sum(each.nbytes for each in (self.words, self.ids, self.addresses, self.since)) + 1024
-        )
+        arrays = (self.words, self.ids, self.addresses, self.since)
+        return sum(each.nbytes for each in arrays) + AUDIENCE_BYTES * len(self.numbers) + 1024
 
-    def nearest(
-        self, query: Vector, wanted: NDArray[np.bool], as_of: datetime | None, most: int
-    ) -> tuple[NDArray[np.void], Vector]:
+    def nearest(self, query: Vector, view: View, most: int) -> tuple[NDArray[np.void], Vector]:
         """Return ids, and how near each seems."""
+        wanted, as_of = np.zeros((len(self.numbers), TYPES), np.bool), view.as_of
+        own = [self.numbers[a.bytes] for a in view.audiences if a.bytes in self.numbers]
+        wanted[np.ix_(own, view.types)] = True
         signs = np.frombuffer(signs_of(query), np.uint64)
         distances = np.where(wanted.take(self.addresses), np.uint16(0), np.uint16(BITS + 1))
         if as_of:
@@ -109,13 +112,7 @@ class Sketches:
         """`query` is rotated."""
         async with self._loading.setdefault(uow.account_id, asyncio.Lock()):
             shelves = await self._up_to_date(uow, view.reading.scope_ids, embedder)
-        wanted = np.zeros((max(ItemType) + 1, 2**16), np.bool)
-        tags = [_tag(audience) for audience in view.audiences]
-        for kind in view.types:
-            wanted[
-                kind, slice(None) if view.every_session and kind is ItemType.MESSAGE else tags
-            ] = 1
-        return await asyncio.to_thread(_nearest, shelves, query, wanted.ravel(), view.as_of, most)
+        return await asyncio.to_thread(_nearest, shelves, query, view, most)
 
     async def _up_to_date(
         self, uow: UnitOfWork, scope_ids: Sequence[UUID], embedder: str
@@ -143,15 +140,9 @@ class Sketches:
                 self._shelves.expire()
 
 
-def _nearest(
-    shelves: Sequence[_Shelf],
-    query: Vector,
-    wanted: NDArray[np.bool],
-    as_of: datetime | None,
-    most: int,
-) -> list[UUID]:
+def _nearest(shelves: Sequence[_Shelf], query: Vector, view: View, most: int) -> list[UUID]:
     if not shelves:
         return []
-    found = [shelf.nearest(query, wanted, as_of, most) for shelf in shelves]
+    found = [shelf.nearest(query, view, most) for shelf in shelves]
     ids, nearness = (np.concatenate(column) for column in zip(*found, strict=True))
     return [as_uuid(each) for each in ids[np.argsort(-nearness, kind="stable")[:most]].tolist()]

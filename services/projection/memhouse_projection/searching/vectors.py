@@ -9,17 +9,19 @@ from memhouse_models.embedding import Embeddings
 from memhouse_models.local_embedder import Vector
 from memhouse_models.space import Space, unit
 from memhouse_projection.searching.sketches import Sketches
-from memhouse_projection.searching.view import BEGUN, WANTED, Nominee, View
+from memhouse_projection.searching.view import BEGUN, Nominee, View
 from memhouse_projection.sketch import rotated
 from memhouse_store.unit_of_work import UnitOfWork
 
 SHORTLIST = 3  # times as many sketches as are wanted have their vectors compared
 
 DISTANCE = "embedding <#> (SELECT :vector ::halfvec)"
-IN_SCOPES = text(f"""
-    SELECT item_id, type FROM projection.vectors
-    WHERE scope_id = ANY (:scopes) AND embedder = :embedder AND {WANTED} AND {BEGUN}
-    ORDER BY {DISTANCE}, item_id LIMIT :most
+OF_AUDIENCES = text(f"""
+    SELECT item_id, type FROM unnest(:audiences ::uuid[]) AS own (id), LATERAL (
+        SELECT item_id, type, {DISTANCE} AS distance FROM projection.vectors
+        WHERE audience = own.id AND scope_id = ANY (:scopes) AND embedder = :embedder
+          AND type = ANY (:types ::smallint[]) AND {BEGUN} OFFSET 0) v
+    ORDER BY distance, item_id LIMIT :most
 """)
 AMONG = text(f"""
     SELECT item_id, type FROM unnest(:ids ::uuid[]) AS shortlist (id), LATERAL (
@@ -48,7 +50,7 @@ async def nearest(
 ) -> list[Nominee]:
     """An item is there once for each of its passages that is near."""
     if view.is_small:
-        rows = await uow.rows(IN_SCOPES, **view.parameters, **meaning.parameters, most=most)
+        rows = await uow.rows(OF_AUDIENCES, **view.parameters, **meaning.parameters, most=most)
     else:
         embedder, query = meaning.space.identity, rotated(meaning.vector, meaning.space)
         ids = await sketches.nearest(uow, view, embedder, query, most * SHORTLIST)

@@ -71,6 +71,7 @@ class UploadDocumentRequest(_message.Message):
     OCCURRED_AT_FIELD_NUMBER: _builtins.int
     PRIORITY_FIELD_NUMBER: _builtins.int
     END_FIELD_NUMBER: _builtins.int
+    SHARED_FIELD_NUMBER: _builtins.int
     file: _builtins.bytes
     """The next piece of the file, which holds at most 100 MiB in all."""
     file_name: _builtins.str
@@ -86,6 +87,10 @@ class UploadDocumentRequest(_message.Message):
     priority: _ingest_pb2.Priority.ValueType
     end: _builtins.bool
     """Required on the last message. A stream that ends without it stores nothing."""
+    shared: _builtins.bool
+    """Every reader of the scope may read it. Without this, a person's upload is theirs alone. An
+    agent's upload is always shared.
+    """
     def __init__(
         self,
         *,
@@ -97,10 +102,11 @@ class UploadDocumentRequest(_message.Message):
         occurred_at: _builtins.str = ...,
         priority: _ingest_pb2.Priority.ValueType = ...,
         end: _builtins.bool = ...,
+        shared: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "file", b"file", "file_name", b"file_name", "key", b"key", "occurred_at", b"occurred_at", "peer_key", b"peer_key", "priority", b"priority", "scope_path", b"scope_path"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "file", b"file", "file_name", b"file_name", "key", b"key", "occurred_at", b"occurred_at", "peer_key", b"peer_key", "priority", b"priority", "scope_path", b"scope_path", "shared", b"shared"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -113,19 +119,23 @@ class UploadDocumentResponse(_message.Message):
     DOCUMENT_ID_FIELD_NUMBER: _builtins.int
     VERSION_ID_FIELD_NUMBER: _builtins.int
     STATUS_FIELD_NUMBER: _builtins.int
+    SHARED_FIELD_NUMBER: _builtins.int
     document_id: _builtins.str
     version_id: _builtins.str
     status: _ingest_pb2.Acceptance.ValueType
+    shared: _builtins.bool
+    """False if it is its uploader's alone."""
     def __init__(
         self,
         *,
         document_id: _builtins.str = ...,
         version_id: _builtins.str = ...,
         status: _ingest_pb2.Acceptance.ValueType = ...,
+        shared: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["document_id", b"document_id", "status", b"status", "version_id", b"version_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["document_id", b"document_id", "shared", b"shared", "status", b"status", "version_id", b"version_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -231,9 +241,10 @@ class GetDocumentResponse(_message.Message):
     CURRENT_VERSION_ID_FIELD_NUMBER: _builtins.int
     VERSIONS_FIELD_NUMBER: _builtins.int
     KNOWLEDGE_FIELD_NUMBER: _builtins.int
+    SHARED_FIELD_NUMBER: _builtins.int
     document_id: _builtins.str
     key: _builtins.str
-    """Null in a private scope that the reader is not a member of."""
+    """Null if the reader may not read the document."""
     scope_path: _builtins.str
     version_id: _builtins.str
     """The newest version, which the fields down to `chunk_count` describe."""
@@ -245,6 +256,8 @@ class GetDocumentResponse(_message.Message):
     chunk_count: _builtins.int
     current_version_id: _builtins.str
     """The version that search shows. An older one stays so until a newer one completes."""
+    shared: _builtins.bool
+    """False if it is its uploader's alone."""
     @_builtins.property
     def refused(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """The number of candidates that the validator refused, by reason."""
@@ -273,10 +286,11 @@ class GetDocumentResponse(_message.Message):
         current_version_id: _builtins.str | None = ...,
         versions: _abc.Iterable[Global___Version] | None = ...,
         knowledge: _abc.Iterable[_knowledge_pb2.Knowledge] | None = ...,
+        shared: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_current_version_id", b"_current_version_id", "_error", b"_error", "_key", b"_key", "_last_error_class", b"_last_error_class", "current_version_id", b"current_version_id", "error", b"error", "key", b"key", "last_error_class", b"last_error_class"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_current_version_id", b"_current_version_id", "_error", b"_error", "_key", b"_key", "_last_error_class", b"_last_error_class", "attempt_count", b"attempt_count", "chunk_count", b"chunk_count", "current_version_id", b"current_version_id", "document_id", b"document_id", "error", b"error", "key", b"key", "knowledge", b"knowledge", "last_error_class", b"last_error_class", "refused", b"refused", "scope_path", b"scope_path", "status", b"status", "version_id", b"version_id", "versions", b"versions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_current_version_id", b"_current_version_id", "_error", b"_error", "_key", b"_key", "_last_error_class", b"_last_error_class", "attempt_count", b"attempt_count", "chunk_count", b"chunk_count", "current_version_id", b"current_version_id", "document_id", b"document_id", "error", b"error", "key", b"key", "knowledge", b"knowledge", "last_error_class", b"last_error_class", "refused", b"refused", "scope_path", b"scope_path", "shared", b"shared", "status", b"status", "version_id", b"version_id", "versions", b"versions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__current_version_id: _TypeAlias = _typing.Literal["current_version_id"]  # noqa: Y015
     _WhichOneofArgType__current_version_id: _TypeAlias = _typing.Literal["_current_version_id", b"_current_version_id"]  # noqa: Y015
@@ -388,6 +402,7 @@ class Document(_message.Message):
     LAST_ERROR_CLASS_FIELD_NUMBER: _builtins.int
     SIZE_FIELD_NUMBER: _builtins.int
     UPDATED_AT_FIELD_NUMBER: _builtins.int
+    SHARED_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     key: _builtins.str
     scope_path: _builtins.str
@@ -396,6 +411,8 @@ class Document(_message.Message):
     last_error_class: _builtins.str
     size: _builtins.int
     updated_at: _builtins.str
+    shared: _builtins.bool
+    """False if it is its uploader's alone."""
     def __init__(
         self,
         *,
@@ -406,10 +423,11 @@ class Document(_message.Message):
         last_error_class: _builtins.str | None = ...,
         size: _builtins.int = ...,
         updated_at: _builtins.str = ...,
+        shared: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_last_error_class", b"_last_error_class", "last_error_class", b"last_error_class"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_last_error_class", b"_last_error_class", "id", b"id", "key", b"key", "last_error_class", b"last_error_class", "scope_path", b"scope_path", "size", b"size", "status", b"status", "updated_at", b"updated_at"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_last_error_class", b"_last_error_class", "id", b"id", "key", b"key", "last_error_class", b"last_error_class", "scope_path", b"scope_path", "shared", b"shared", "size", b"size", "status", b"status", "updated_at", b"updated_at"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__last_error_class: _TypeAlias = _typing.Literal["last_error_class"]  # noqa: Y015
     _WhichOneofArgType__last_error_class: _TypeAlias = _typing.Literal["_last_error_class", b"_last_error_class"]  # noqa: Y015

@@ -83,6 +83,8 @@ class EraseRequest(_message.Message):
     PEER_KEY_FIELD_NUMBER: _builtins.int
     SCOPE_PATH_FIELD_NUMBER: _builtins.int
     PREVIEW_FIELD_NUMBER: _builtins.int
+    WITH_PEER_KEY_FIELD_NUMBER: _builtins.int
+    GROUP_FIELD_NUMBER: _builtins.int
     message_id: _builtins.str
     session_id: _builtins.str
     document_id: _builtins.str
@@ -91,6 +93,10 @@ class EraseRequest(_message.Message):
     """The session's scope. Needed if several scopes have a session of that name."""
     preview: _builtins.bool
     """Only count what would go."""
+    with_peer_key: _builtins.str
+    """Whose session it is. Needed if several people have a session of that name."""
+    group: _builtins.bool
+    """The session is the group of that name."""
     def __init__(
         self,
         *,
@@ -100,10 +106,12 @@ class EraseRequest(_message.Message):
         peer_key: _builtins.str = ...,
         scope_path: _builtins.str = ...,
         preview: _builtins.bool = ...,
+        with_peer_key: _builtins.str = ...,
+        group: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["document_id", b"document_id", "message_id", b"message_id", "peer_key", b"peer_key", "preview", b"preview", "scope_path", b"scope_path", "session_id", b"session_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["document_id", b"document_id", "group", b"group", "message_id", b"message_id", "peer_key", b"peer_key", "preview", b"preview", "scope_path", b"scope_path", "session_id", b"session_id", "with_peer_key", b"with_peer_key"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

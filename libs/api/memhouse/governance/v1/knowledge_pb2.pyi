@@ -215,10 +215,11 @@ class Knowledge(_message.Message):
     LAST_SAID_AT_FIELD_NUMBER: _builtins.int
     DERIVATION_FIELD_NUMBER: _builtins.int
     OUTDATED_AT_FIELD_NUMBER: _builtins.int
+    SHARED_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     statement: _builtins.str
     subject_key: _builtins.str
-    """The person that it is about. Null when it is about the scope."""
+    """The person that it is about. Null when it is about a thing, or somebody who was absent."""
     scope_path: _builtins.str
     state: Global___State.ValueType
     kind: Global___Kind.ValueType
@@ -246,6 +247,10 @@ class Knowledge(_message.Message):
     """Null for what was extracted."""
     outdated_at: _builtins.str
     """If a later statement superseded it: an as_of before this time still finds it."""
+    shared: _builtins.bool
+    """Whether every reader of its scope sees it while it is active. If not, it stays in its
+    conversation or with its uploader.
+    """
     @_builtins.property
     def source_message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The messages that support it, then those cited only as context."""
@@ -283,10 +288,11 @@ class Knowledge(_message.Message):
         last_said_at: _builtins.str = ...,
         derivation: Global___Derivation.ValueType | None = ...,
         outdated_at: _builtins.str | None = ...,
+        shared: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_approved_target", b"_approved_target", "_derivation", b"_derivation", "_expires_at", b"_expires_at", "_outdated_at", b"_outdated_at", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_revalidate_after", b"_revalidate_after", "_subject_key", b"_subject_key", "approved_target", b"approved_target", "derivation", b"derivation", "expires_at", b"expires_at", "outdated_at", b"outdated_at", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "revalidate_after", b"revalidate_after", "subject_key", b"subject_key"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_approved_target", b"_approved_target", "_derivation", b"_derivation", "_expires_at", b"_expires_at", "_outdated_at", b"_outdated_at", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_revalidate_after", b"_revalidate_after", "_subject_key", b"_subject_key", "approved_target", b"approved_target", "awaits", b"awaits", "confidence", b"confidence", "corroboration", b"corroboration", "created_at", b"created_at", "derivation", b"derivation", "evidence", b"evidence", "expires_at", b"expires_at", "id", b"id", "kind", b"kind", "last_said_at", b"last_said_at", "outdated_at", b"outdated_at", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "revalidate_after", b"revalidate_after", "revision", b"revision", "scope_path", b"scope_path", "sensitivity", b"sensitivity", "source_document_ids", b"source_document_ids", "source_message_ids", b"source_message_ids", "state", b"state", "statement", b"statement", "subject_key", b"subject_key", "target", b"target"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_approved_target", b"_approved_target", "_derivation", b"_derivation", "_expires_at", b"_expires_at", "_outdated_at", b"_outdated_at", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_revalidate_after", b"_revalidate_after", "_subject_key", b"_subject_key", "approved_target", b"approved_target", "awaits", b"awaits", "confidence", b"confidence", "corroboration", b"corroboration", "created_at", b"created_at", "derivation", b"derivation", "evidence", b"evidence", "expires_at", b"expires_at", "id", b"id", "kind", b"kind", "last_said_at", b"last_said_at", "outdated_at", b"outdated_at", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "revalidate_after", b"revalidate_after", "revision", b"revision", "scope_path", b"scope_path", "sensitivity", b"sensitivity", "shared", b"shared", "source_document_ids", b"source_document_ids", "source_message_ids", b"source_message_ids", "state", b"state", "statement", b"statement", "subject_key", b"subject_key", "target", b"target"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__approved_target: _TypeAlias = _typing.Literal["approved_target"]  # noqa: Y015
     _WhichOneofArgType__approved_target: _TypeAlias = _typing.Literal["_approved_target", b"_approved_target"]  # noqa: Y015

@@ -82,14 +82,15 @@ class SubjectServiceServicer:
     """
 
     def ListOwnKnowledge(self, request, context):
-        """Lists the statements about the caller, in any state, in every scope that they may read.
+        """Lists the statements that are about the caller or came from them, and shared ones that name
+        them, in any state and in every scope that they may read.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def GiveConsent(self, request, context):
-        """Lets a personal or restricted statement rise to one level, once the gates allow it too.
+        """Lets a statement that is not shared rise to one level, once the gates allow it too.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -34,9 +34,11 @@ class SubjectServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> SubjectServiceAsyncStub: ...
     ListOwnKnowledge: _grpc.UnaryUnaryMultiCallable[_subject_pb2.ListOwnKnowledgeRequest, _subject_pb2.ListOwnKnowledgeResponse]
-    """Lists the statements about the caller, in any state, in every scope that they may read."""
+    """Lists the statements that are about the caller or came from them, and shared ones that name
+    them, in any state and in every scope that they may read.
+    """
     GiveConsent: _grpc.UnaryUnaryMultiCallable[_subject_pb2.GiveConsentRequest, _subject_pb2.GiveConsentResponse]
-    """Lets a personal or restricted statement rise to one level, once the gates allow it too."""
+    """Lets a statement that is not shared rise to one level, once the gates allow it too."""
     WithdrawConsent: _grpc.UnaryUnaryMultiCallable[_subject_pb2.WithdrawConsentRequest, _subject_pb2.WithdrawConsentResponse]
     """Takes consent back. A statement at that level comes down at once."""
     Contest: _grpc.UnaryUnaryMultiCallable[_subject_pb2.ContestRequest, _subject_pb2.ContestResponse]
@@ -58,9 +60,11 @@ class SubjectServiceAsyncStub(SubjectServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ListOwnKnowledge: _aio.UnaryUnaryMultiCallable[_subject_pb2.ListOwnKnowledgeRequest, _subject_pb2.ListOwnKnowledgeResponse]  # type: ignore[assignment]
-    """Lists the statements about the caller, in any state, in every scope that they may read."""
+    """Lists the statements that are about the caller or came from them, and shared ones that name
+    them, in any state and in every scope that they may read.
+    """
     GiveConsent: _aio.UnaryUnaryMultiCallable[_subject_pb2.GiveConsentRequest, _subject_pb2.GiveConsentResponse]  # type: ignore[assignment]
-    """Lets a personal or restricted statement rise to one level, once the gates allow it too."""
+    """Lets a statement that is not shared rise to one level, once the gates allow it too."""
     WithdrawConsent: _aio.UnaryUnaryMultiCallable[_subject_pb2.WithdrawConsentRequest, _subject_pb2.WithdrawConsentResponse]  # type: ignore[assignment]
     """Takes consent back. A statement at that level comes down at once."""
     Contest: _aio.UnaryUnaryMultiCallable[_subject_pb2.ContestRequest, _subject_pb2.ContestResponse]  # type: ignore[assignment]
@@ -85,7 +89,9 @@ class SubjectServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _subject_pb2.ListOwnKnowledgeRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_subject_pb2.ListOwnKnowledgeResponse, _abc.Awaitable[_subject_pb2.ListOwnKnowledgeResponse]]:
-        """Lists the statements about the caller, in any state, in every scope that they may read."""
+        """Lists the statements that are about the caller or came from them, and shared ones that name
+        them, in any state and in every scope that they may read.
+        """
 
     @_abc_1.abstractmethod
     def GiveConsent(
@@ -93,7 +99,7 @@ class SubjectServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _subject_pb2.GiveConsentRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_subject_pb2.GiveConsentResponse, _abc.Awaitable[_subject_pb2.GiveConsentResponse]]:
-        """Lets a personal or restricted statement rise to one level, once the gates allow it too."""
+        """Lets a statement that is not shared rise to one level, once the gates allow it too."""
 
     @_abc_1.abstractmethod
     def WithdrawConsent(

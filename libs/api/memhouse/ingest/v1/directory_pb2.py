@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from memhouse.api.v1 import options_pb2 as memhouse_dot_api_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"memhouse/ingest/v1/directory.proto\x12\x12memhouse.ingest.v1\x1a\x1dmemhouse/api/v1/options.proto\"`\n\x04Peer\x12\x10\n\x08peer_key\x18\x01 \x01(\t\x12\x11\n\x04name\x18\x02 \x01(\tH\x00\x88\x01\x01\x12*\n\x04kind\x18\x03 \x01(\x0e\x32\x1c.memhouse.ingest.v1.PeerKindB\x07\n\x05_name\"w\n\x10ListPeersRequest\x12*\n\x04kind\x18\x01 \x01(\x0e\x32\x1c.memhouse.ingest.v1.PeerKind\x12\x1a\n\tpage_size\x18\x02 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"U\n\x11ListPeersResponse\x12\'\n\x05peers\x18\x01 \x03(\x0b\x32\x18.memhouse.ingest.v1.Peer\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"s\n\x11UpdatePeerRequest\x12\x1b\n\x08peer_key\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x15\n\x04name\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12*\n\x04kind\x18\x03 \x01(\x0e\x32\x1c.memhouse.ingest.v1.PeerKind\"<\n\x12UpdatePeerResponse\x12&\n\x04peer\x18\x01 \x01(\x0b\x32\x18.memhouse.ingest.v1.Peer\"V\n\x11\x45nsurePeerRequest\x12\x1b\n\x08peer_key\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\r\n\x05\x61gent\x18\x02 \x01(\x08\x12\x15\n\x04name\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"4\n\x12\x45nsurePeerResponse\x12\x0f\n\x07peer_id\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\x08\"A\n\x05Scope\x12\x12\n\nscope_path\x18\x01 \x01(\t\x12\x0f\n\x07private\x18\x02 \x01(\x08\x12\x13\n\x0bmember_keys\x18\x03 \x03(\t\"L\n\x11ListScopesRequest\x12\x1a\n\tpage_size\x18\x01 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"X\n\x12ListScopesResponse\x12)\n\x06scopes\x18\x01 \x03(\x0b\x32\x19.memhouse.ingest.v1.Scope\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"o\n\x19ListReadableScopesRequest\x12\x19\n\x08peer_key\x18\x01 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x1a\n\tpage_size\x18\x02 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"J\n\x1aListReadableScopesResponse\x12\x13\n\x0bscope_paths\x18\x01 \x03(\t\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"v\n\x15SetScopeAccessRequest\x12\x1a\n\nscope_path\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x14\n\x07private\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x1f\n\x0bmember_keys\x18\x03 \x03(\tB\n\xca\xf3\x18\x06\x10\x80\x02 \x90NB\n\n\x08_private\".\n\x16SetScopeAccessResponse\x12\x14\n\x0cunknown_keys\x18\x01 \x03(\t*P\n\x08PeerKind\x12\x19\n\x15PEER_KIND_UNSPECIFIED\x10\x00\x12\x14\n\x10PEER_KIND_PERSON\x10\x01\x12\x13\n\x0fPEER_KIND_AGENT\x10\x02\x32\x99\x06\n\x10\x44irectoryService\x12t\n\tListPeers\x12$.memhouse.ingest.v1.ListPeersRequest\x1a%.memhouse.ingest.v1.ListPeersResponse\"\x1a\xc2\xf3\x18\x16\n\x01\x04\x12\x11GET /api/v1/peers\x12\x84\x01\n\nUpdatePeer\x12%.memhouse.ingest.v1.UpdatePeerRequest\x1a&.memhouse.ingest.v1.UpdatePeerResponse\"\'\xc2\xf3\x18#\n\x01\x04\x12\x1ePATCH /api/v1/peers/{peer_key}\x12\x64\n\nEnsurePeer\x12%.memhouse.ingest.v1.EnsurePeerRequest\x1a&.memhouse.ingest.v1.EnsurePeerResponse\"\x07\xc2\xf3\x18\x03\n\x01\x06\x12x\n\nListScopes\x12%.memhouse.ingest.v1.ListScopesRequest\x1a&.memhouse.ingest.v1.ListScopesResponse\"\x1b\xc2\xf3\x18\x17\n\x01\x04\x12\x12GET /api/v1/scopes\x12\x99\x01\n\x12ListReadableScopes\x12-.memhouse.ingest.v1.ListReadableScopesRequest\x1a..memhouse.ingest.v1.ListReadableScopesResponse\"$\xc2\xf3\x18 \n\x01\x01\x12\x1bGET /api/v1/scopes/readable\x12\x8b\x01\n\x0eSetScopeAccess\x12).memhouse.ingest.v1.SetScopeAccessRequest\x1a*.memhouse.ingest.v1.SetScopeAccessResponse\"\"\xc2\xf3\x18\x1e\n\x01\x04\x12\x19PUT /api/v1/scopes/accessb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"memhouse/ingest/v1/directory.proto\x12\x12memhouse.ingest.v1\x1a\x1dmemhouse/api/v1/options.proto\"`\n\x04Peer\x12\x10\n\x08peer_key\x18\x01 \x01(\t\x12\x11\n\x04name\x18\x02 \x01(\tH\x00\x88\x01\x01\x12*\n\x04kind\x18\x03 \x01(\x0e\x32\x1c.memhouse.ingest.v1.PeerKindB\x07\n\x05_name\"w\n\x10ListPeersRequest\x12*\n\x04kind\x18\x01 \x01(\x0e\x32\x1c.memhouse.ingest.v1.PeerKind\x12\x1a\n\tpage_size\x18\x02 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"U\n\x11ListPeersResponse\x12\'\n\x05peers\x18\x01 \x03(\x0b\x32\x18.memhouse.ingest.v1.Peer\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"s\n\x11UpdatePeerRequest\x12\x1b\n\x08peer_key\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x15\n\x04name\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12*\n\x04kind\x18\x03 \x01(\x0e\x32\x1c.memhouse.ingest.v1.PeerKind\"<\n\x12UpdatePeerResponse\x12&\n\x04peer\x18\x01 \x01(\x0b\x32\x18.memhouse.ingest.v1.Peer\"V\n\x11\x45nsurePeerRequest\x12\x1b\n\x08peer_key\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\r\n\x05\x61gent\x18\x02 \x01(\x08\x12\x15\n\x04name\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"4\n\x12\x45nsurePeerResponse\x12\x0f\n\x07peer_id\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\x08\"Q\n\x05Scope\x12\x12\n\nscope_path\x18\x01 \x01(\t\x12\x0f\n\x07private\x18\x02 \x01(\x08\x12\x13\n\x0bmember_keys\x18\x03 \x03(\t\x12\x0e\n\x06shared\x18\x04 \x01(\x08\"L\n\x11ListScopesRequest\x12\x1a\n\tpage_size\x18\x01 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"X\n\x12ListScopesResponse\x12)\n\x06scopes\x18\x01 \x03(\x0b\x32\x19.memhouse.ingest.v1.Scope\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"o\n\x19ListReadableScopesRequest\x12\x19\n\x08peer_key\x18\x01 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x1a\n\tpage_size\x18\x02 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"J\n\x1aListReadableScopesResponse\x12\x13\n\x0bscope_paths\x18\x01 \x03(\t\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"v\n\x15SetScopeAccessRequest\x12\x1a\n\nscope_path\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x14\n\x07private\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x1f\n\x0bmember_keys\x18\x03 \x03(\tB\n\xca\xf3\x18\x06\x10\x80\x02 \x90NB\n\n\x08_private\".\n\x16SetScopeAccessResponse\x12\x14\n\x0cunknown_keys\x18\x01 \x03(\t*P\n\x08PeerKind\x12\x19\n\x15PEER_KIND_UNSPECIFIED\x10\x00\x12\x14\n\x10PEER_KIND_PERSON\x10\x01\x12\x13\n\x0fPEER_KIND_AGENT\x10\x02\x32\x99\x06\n\x10\x44irectoryService\x12t\n\tListPeers\x12$.memhouse.ingest.v1.ListPeersRequest\x1a%.memhouse.ingest.v1.ListPeersResponse\"\x1a\xc2\xf3\x18\x16\n\x01\x04\x12\x11GET /api/v1/peers\x12\x84\x01\n\nUpdatePeer\x12%.memhouse.ingest.v1.UpdatePeerRequest\x1a&.memhouse.ingest.v1.UpdatePeerResponse\"\'\xc2\xf3\x18#\n\x01\x04\x12\x1ePATCH /api/v1/peers/{peer_key}\x12\x64\n\nEnsurePeer\x12%.memhouse.ingest.v1.EnsurePeerRequest\x1a&.memhouse.ingest.v1.EnsurePeerResponse\"\x07\xc2\xf3\x18\x03\n\x01\x06\x12x\n\nListScopes\x12%.memhouse.ingest.v1.ListScopesRequest\x1a&.memhouse.ingest.v1.ListScopesResponse\"\x1b\xc2\xf3\x18\x17\n\x01\x04\x12\x12GET /api/v1/scopes\x12\x99\x01\n\x12ListReadableScopes\x12-.memhouse.ingest.v1.ListReadableScopesRequest\x1a..memhouse.ingest.v1.ListReadableScopesResponse\"$\xc2\xf3\x18 \n\x01\x01\x12\x1bGET /api/v1/scopes/readable\x12\x8b\x01\n\x0eSetScopeAccess\x12).memhouse.ingest.v1.SetScopeAccessRequest\x1a*.memhouse.ingest.v1.SetScopeAccessResponse\"\"\xc2\xf3\x18\x1e\n\x01\x04\x12\x19PUT /api/v1/scopes/accessb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -70,8 +70,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DIRECTORYSERVICE'].methods_by_name['ListReadableScopes']._serialized_options = b'\302\363\030 \n\001\001\022\033GET /api/v1/scopes/readable'
   _globals['_DIRECTORYSERVICE'].methods_by_name['SetScopeAccess']._loaded_options = None
   _globals['_DIRECTORYSERVICE'].methods_by_name['SetScopeAccess']._serialized_options = b'\302\363\030\036\n\001\004\022\031PUT /api/v1/scopes/access'
-  _globals['_PEERKIND']._serialized_start=1308
-  _globals['_PEERKIND']._serialized_end=1388
+  _globals['_PEERKIND']._serialized_start=1324
+  _globals['_PEERKIND']._serialized_end=1404
   _globals['_PEER']._serialized_start=89
   _globals['_PEER']._serialized_end=185
   _globals['_LISTPEERSREQUEST']._serialized_start=187
@@ -87,19 +87,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ENSUREPEERRESPONSE']._serialized_start=662
   _globals['_ENSUREPEERRESPONSE']._serialized_end=714
   _globals['_SCOPE']._serialized_start=716
-  _globals['_SCOPE']._serialized_end=781
-  _globals['_LISTSCOPESREQUEST']._serialized_start=783
-  _globals['_LISTSCOPESREQUEST']._serialized_end=859
-  _globals['_LISTSCOPESRESPONSE']._serialized_start=861
-  _globals['_LISTSCOPESRESPONSE']._serialized_end=949
-  _globals['_LISTREADABLESCOPESREQUEST']._serialized_start=951
-  _globals['_LISTREADABLESCOPESREQUEST']._serialized_end=1062
-  _globals['_LISTREADABLESCOPESRESPONSE']._serialized_start=1064
-  _globals['_LISTREADABLESCOPESRESPONSE']._serialized_end=1138
-  _globals['_SETSCOPEACCESSREQUEST']._serialized_start=1140
-  _globals['_SETSCOPEACCESSREQUEST']._serialized_end=1258
-  _globals['_SETSCOPEACCESSRESPONSE']._serialized_start=1260
-  _globals['_SETSCOPEACCESSRESPONSE']._serialized_end=1306
-  _globals['_DIRECTORYSERVICE']._serialized_start=1391
-  _globals['_DIRECTORYSERVICE']._serialized_end=2184
+  _globals['_SCOPE']._serialized_end=797
+  _globals['_LISTSCOPESREQUEST']._serialized_start=799
+  _globals['_LISTSCOPESREQUEST']._serialized_end=875
+  _globals['_LISTSCOPESRESPONSE']._serialized_start=877
+  _globals['_LISTSCOPESRESPONSE']._serialized_end=965
+  _globals['_LISTREADABLESCOPESREQUEST']._serialized_start=967
+  _globals['_LISTREADABLESCOPESREQUEST']._serialized_end=1078
+  _globals['_LISTREADABLESCOPESRESPONSE']._serialized_start=1080
+  _globals['_LISTREADABLESCOPESRESPONSE']._serialized_end=1154
+  _globals['_SETSCOPEACCESSREQUEST']._serialized_start=1156
+  _globals['_SETSCOPEACCESSREQUEST']._serialized_end=1274
+  _globals['_SETSCOPEACCESSRESPONSE']._serialized_start=1276
+  _globals['_SETSCOPEACCESSRESPONSE']._serialized_end=1322
+  _globals['_DIRECTORYSERVICE']._serialized_start=1407
+  _globals['_DIRECTORYSERVICE']._serialized_end=2200
 # @@protoc_insertion_point(module_scope)

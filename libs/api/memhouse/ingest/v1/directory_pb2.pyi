@@ -213,8 +213,11 @@ class Scope(_message.Message):
     SCOPE_PATH_FIELD_NUMBER: _builtins.int
     PRIVATE_FIELD_NUMBER: _builtins.int
     MEMBER_KEYS_FIELD_NUMBER: _builtins.int
+    SHARED_FIELD_NUMBER: _builtins.int
     scope_path: _builtins.str
     private: _builtins.bool
+    shared: _builtins.bool
+    """Whether it, or a scope above it, is declared shared."""
     @_builtins.property
     def member_keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -223,10 +226,11 @@ class Scope(_message.Message):
         scope_path: _builtins.str = ...,
         private: _builtins.bool = ...,
         member_keys: _abc.Iterable[_builtins.str] | None = ...,
+        shared: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["member_keys", b"member_keys", "private", b"private", "scope_path", b"scope_path"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["member_keys", b"member_keys", "private", b"private", "scope_path", b"scope_path", "shared", b"shared"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

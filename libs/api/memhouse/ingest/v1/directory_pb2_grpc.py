@@ -100,7 +100,7 @@ class DirectoryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListReadableScopes(self, request, context):
-        """Lists the scopes that a reader may read.
+        """Lists the scopes that hold something for a reader, and for a curator all that they curate.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

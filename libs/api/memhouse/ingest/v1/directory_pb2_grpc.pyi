@@ -42,7 +42,7 @@ class DirectoryServiceStub:
     ListScopes: _grpc.UnaryUnaryMultiCallable[_directory_pb2.ListScopesRequest, _directory_pb2.ListScopesResponse]
     """Lists the scopes, with the members of the private ones."""
     ListReadableScopes: _grpc.UnaryUnaryMultiCallable[_directory_pb2.ListReadableScopesRequest, _directory_pb2.ListReadableScopesResponse]
-    """Lists the scopes that a reader may read."""
+    """Lists the scopes that hold something for a reader, and for a curator all that they curate."""
     SetScopeAccess: _grpc.UnaryUnaryMultiCallable[_directory_pb2.SetScopeAccessRequest, _directory_pb2.SetScopeAccessResponse]
     """Makes a scope private to its members, or open again."""
 
@@ -60,7 +60,7 @@ class DirectoryServiceAsyncStub(DirectoryServiceStub):
     ListScopes: _aio.UnaryUnaryMultiCallable[_directory_pb2.ListScopesRequest, _directory_pb2.ListScopesResponse]  # type: ignore[assignment]
     """Lists the scopes, with the members of the private ones."""
     ListReadableScopes: _aio.UnaryUnaryMultiCallable[_directory_pb2.ListReadableScopesRequest, _directory_pb2.ListReadableScopesResponse]  # type: ignore[assignment]
-    """Lists the scopes that a reader may read."""
+    """Lists the scopes that hold something for a reader, and for a curator all that they curate."""
     SetScopeAccess: _aio.UnaryUnaryMultiCallable[_directory_pb2.SetScopeAccessRequest, _directory_pb2.SetScopeAccessResponse]  # type: ignore[assignment]
     """Makes a scope private to its members, or open again."""
 
@@ -105,7 +105,7 @@ class DirectoryServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _directory_pb2.ListReadableScopesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_directory_pb2.ListReadableScopesResponse, _abc.Awaitable[_directory_pb2.ListReadableScopesResponse]]:
-        """Lists the scopes that a reader may read."""
+        """Lists the scopes that hold something for a reader, and for a curator all that they curate."""
 
     @_abc_1.abstractmethod
     def SetScopeAccess(

@@ -144,8 +144,10 @@ class IngestRequest(_message.Message):
     ROLE_FIELD_NUMBER: _builtins.int
     OCCURRED_AT_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    GROUP_FIELD_NUMBER: _builtins.int
+    WITH_PEER_KEY_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
-    """Your name for the conversation, within its scope."""
+    """Your name for the conversation, within its scope. Each person who uses it gets their own."""
     scope_path: _builtins.str
     """A path such as /support/emea, of at most 32 levels. It is made on first use."""
     content: _builtins.str
@@ -159,6 +161,12 @@ class IngestRequest(_message.Message):
     """ISO 8601, with the speaker's offset (UTC if it has none). By default, now."""
     request_id: _builtins.str
     """Makes a retry safe: the same id with the same body gives the first answer."""
+    group: _builtins.bool
+    """The speaker joins the one group of this session_id, whose members read each other's turns."""
+    with_peer_key: _builtins.str
+    """Whose conversation an assistant's, a tool's or a system turn belongs to. It is required once
+    several people have used the session_id.
+    """
     def __init__(
         self,
         *,
@@ -170,10 +178,12 @@ class IngestRequest(_message.Message):
         role: Global___Role.ValueType = ...,
         occurred_at: _builtins.str = ...,
         request_id: _builtins.str = ...,
+        group: _builtins.bool = ...,
+        with_peer_key: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "occurred_at", b"occurred_at", "peer_key", b"peer_key", "peer_name", b"peer_name", "request_id", b"request_id", "role", b"role", "scope_path", b"scope_path", "session_id", b"session_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "group", b"group", "occurred_at", b"occurred_at", "peer_key", b"peer_key", "peer_name", b"peer_name", "request_id", b"request_id", "role", b"role", "scope_path", b"scope_path", "session_id", b"session_id", "with_peer_key", b"with_peer_key"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -287,7 +297,7 @@ class GetIngestStatusRequest(_message.Message):
     WAIT_FIELD_NUMBER: _builtins.int
     message_id: _builtins.str
     peer_key: _builtins.str
-    """The reader. By default, the caller's own Peer."""
+    """The reader, who must be in the message's session. By default, the caller's own Peer."""
     wait: _builtins.float
     """How many seconds to wait for a status other than pending."""
     def __init__(
@@ -380,6 +390,7 @@ class AcceptVersionRequest(_message.Message):
     PEER_KEY_FIELD_NUMBER: _builtins.int
     OCCURRED_AT_FIELD_NUMBER: _builtins.int
     PRIORITY_FIELD_NUMBER: _builtins.int
+    SHARED_FIELD_NUMBER: _builtins.int
     scope_path: _builtins.str
     key: _builtins.str
     file_name: _builtins.str
@@ -390,6 +401,7 @@ class AcceptVersionRequest(_message.Message):
     peer_key: _builtins.str
     occurred_at: _builtins.str
     priority: Global___Priority.ValueType
+    shared: _builtins.bool
     def __init__(
         self,
         *,
@@ -402,10 +414,11 @@ class AcceptVersionRequest(_message.Message):
         peer_key: _builtins.str = ...,
         occurred_at: _builtins.str = ...,
         priority: Global___Priority.ValueType = ...,
+        shared: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["blob_id", b"blob_id", "file_name", b"file_name", "key", b"key", "occurred_at", b"occurred_at", "peer_key", b"peer_key", "priority", b"priority", "scope_path", b"scope_path", "sha256", b"sha256", "size", b"size"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blob_id", b"blob_id", "file_name", b"file_name", "key", b"key", "occurred_at", b"occurred_at", "peer_key", b"peer_key", "priority", b"priority", "scope_path", b"scope_path", "sha256", b"sha256", "shared", b"shared", "size", b"size"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -418,19 +431,22 @@ class AcceptVersionResponse(_message.Message):
     DOCUMENT_ID_FIELD_NUMBER: _builtins.int
     VERSION_ID_FIELD_NUMBER: _builtins.int
     STATUS_FIELD_NUMBER: _builtins.int
+    SHARED_FIELD_NUMBER: _builtins.int
     document_id: _builtins.str
     version_id: _builtins.str
     status: Global___Acceptance.ValueType
+    shared: _builtins.bool
     def __init__(
         self,
         *,
         document_id: _builtins.str = ...,
         version_id: _builtins.str = ...,
         status: Global___Acceptance.ValueType = ...,
+        shared: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["document_id", b"document_id", "status", b"status", "version_id", b"version_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["document_id", b"document_id", "shared", b"shared", "status", b"status", "version_id", b"version_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

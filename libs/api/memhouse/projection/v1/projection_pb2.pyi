@@ -48,21 +48,25 @@ class _CardTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_CardType.Val
     DESCRIPTOR: _descriptor.EnumDescriptor
     CARD_TYPE_UNSPECIFIED: _CardType.ValueType  # 0
     CARD_TYPE_PROFILE: _CardType.ValueType  # 1
-    """What is known about the reader."""
+    """What is known about the reader, and what they have said of other people and things."""
     CARD_TYPE_SESSION: _CardType.ValueType  # 2
     """A session's facts, and its latest turns that gave none."""
     CARD_TYPE_SCOPE: _CardType.ValueType  # 3
     """What every reader of a scope may see."""
+    CARD_TYPE_GROUPS: _CardType.ValueType  # 4
+    """The facts of the reader's latest group conversations."""
 
 class CardType(_CardType, metaclass=_CardTypeEnumTypeWrapper): ...
 
 CARD_TYPE_UNSPECIFIED: CardType.ValueType  # 0
 CARD_TYPE_PROFILE: CardType.ValueType  # 1
-"""What is known about the reader."""
+"""What is known about the reader, and what they have said of other people and things."""
 CARD_TYPE_SESSION: CardType.ValueType  # 2
 """A session's facts, and its latest turns that gave none."""
 CARD_TYPE_SCOPE: CardType.ValueType  # 3
 """What every reader of a scope may see."""
+CARD_TYPE_GROUPS: CardType.ValueType  # 4
+"""The facts of the reader's latest group conversations."""
 Global___CardType: _TypeAlias = CardType  # noqa: Y015
 
 @_typing.final

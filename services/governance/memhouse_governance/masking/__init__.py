@@ -1,0 +1,1 @@
+"""Words follow their statement: while reads withhold it, they mask what says the same."""

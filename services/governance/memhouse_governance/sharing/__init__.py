@@ -1,0 +1,1 @@
+"""Moves statements out of their conversations to every reader, and back."""

@@ -1,0 +1,51 @@
+"""The RPCs that share a scope, and that take a statement back."""
+
+from dataclasses import dataclass
+
+from memhouse.api.v1.options_pb2 import PERMISSION_INGEST
+from memhouse.errors import InvalidArgument
+from memhouse.governance.v1 import sharing_pb2 as pb
+from memhouse_governance.sharing.scopes import set_sharing
+from memhouse_governance.sharing.taking_back import make_private
+from memhouse_governance.sight import locate
+from memhouse_rpc.caller import Caller
+from memhouse_store import scopes
+from memhouse_store.database import Store
+from memhouse_store.interruption import interrupting
+from memhouse_store.runs import Kind
+
+# The kinds of run that write knowledge from what they read earlier.
+WRITERS = (Kind.EXTRACTION, Kind.DOCUMENT, Kind.DREAM)
+
+
+@dataclass(frozen=True)
+class SharingService:
+    store: Store
+
+    async def SetScopeSharing(
+        self, request: pb.SetScopeSharingRequest, caller: Caller
+    ) -> pb.SetScopeSharingResponse:
+        if not request.HasField("shared"):
+            raise InvalidArgument("shared is required.", "shared")
+        path, account_id = scopes.parse(request.scope_path), caller.account_id
+        if request.include_past and not request.preview:
+            transaction = interrupting(self.store, account_id, WRITERS)
+        else:
+            transaction = self.store.unit_of_work(account_id, erasure_lock=True)
+        async with transaction as uow:
+            counts = await set_sharing(uow, request, path, caller.actor)
+            if not request.preview:
+                await uow.commit()
+        return pb.SetScopeSharingResponse(counts=counts)
+
+    async def MakePrivate(
+        self, request: pb.MakePrivateRequest, caller: Caller
+    ) -> pb.MakePrivateResponse:
+        async with self.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
+            located = await locate(uow, caller, request.knowledge_id, request.peer_key)
+            if not caller.person_id:
+                await located.seen()
+                caller.require(PERMISSION_INGEST, located.path, "knowledge_id")
+            message = await located.message(await make_private(located, caller.actor))
+            await uow.commit()
+        return pb.MakePrivateResponse(knowledge=message)

@@ -1,0 +1,73 @@
+"""Which session a turn belongs in. It is one person's, unless the turn asks for the group."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+from uuid import UUID
+
+from memhouse.errors import InvalidArgument
+from memhouse_ingest.peers import Peer
+from memhouse_ingest.turns import Turn
+
+
+class Address(NamedTuple):
+    """What a turn says of its session. With no owner and no group, it names only the id."""
+
+    scope_path: str
+    key: str
+    owner_key: str
+    is_group: bool
+    is_reply: bool  # it is said to the owner, and not by them
+
+    @property
+    def is_bare(self) -> bool:
+        return not (self.owner_key or self.is_group)
+
+
+class Session(NamedTuple):
+    id: UUID
+    scope_id: UUID
+    key: str
+    owner_key: str
+    is_group: bool
+    has_addressee: bool  # the person whom the address names is in this group
+
+    @property
+    def is_unclaimed(self) -> bool:
+        """It holds only turns that named nobody, such as a system prompt."""
+        return not (self.owner_key or self.is_group)
+
+
+def addressee_of(turn: Turn, peer: Peer | None) -> str | None:
+    """The key of whoever's conversation it is. `peer` is the one that `peer_key` names."""
+    is_person = peer is not None and peer.kind == "person"
+    if turn.pinned:
+        return turn.peer_key
+    if turn.role == "user":
+        return turn.peer_key if is_person else turn.with_peer_key or turn.peer_key
+    # Relays often put the person's key on every turn, also on a prompt that precedes their first.
+    is_theirs = is_person or (peer is None and turn.role == "system")
+    return turn.with_peer_key or (turn.peer_key if is_theirs else None)
+
+
+def address_of(turn: Turn, peer: Peer | None) -> Address:
+    owner_key = "" if turn.group else addressee_of(turn, peer) or ""
+    is_reply = bool(owner_key) and turn.role != "user"
+    return Address(turn.scope_path, turn.session_key, owner_key, turn.group, is_reply)
+
+
+def choose(address: Address, sessions: Sequence[Session], place: str) -> Session | None:
+    """Of the sessions that have the address's id. `place` is the turn's, as errors name it."""
+    if address.is_group:
+        return next((each for each in sessions if each.is_group), None)
+    if address.owner_key:
+        own = (each for each in sessions if each.owner_key == address.owner_key)
+        joined = (each for each in sessions if address.is_reply and each.has_addressee)
+        return next(own, None) or next(joined, None)
+    if len(sessions) > 1:
+        field = f"{place}with_peer_key"
+        raise InvalidArgument(
+            f"{field} is required: several conversations have this session_id. "
+            "Name the person whose conversation it is, or set group.",
+            field,
+        )
+    return next(iter(sessions), None)
