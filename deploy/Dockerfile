@@ -1,5 +1,5 @@
 # One image for every service. From the repository's root:
-#   docker build --file deploy/Dockerfile --tag memhouse:0.1.0 .
+#   docker build --file deploy/Dockerfile --tag memhouse:0.2.0 .
 FROM python:3.11-slim-bookworm AS build
 WORKDIR /source
 COPY pyproject.toml requirements.lock README.md ./

@@ -2,7 +2,7 @@
 name: memhouse
 
 x-memhouse: &memhouse
-  image: memhouse:0.1.0
+  image: memhouse:0.2.0
   build: {context: .., dockerfile: deploy/Dockerfile}
   pull_policy: build
   read_only: true

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 import asyncpg
 from sqlalchemy import exc
@@ -13,6 +14,7 @@ from memhouse_deploy.settings import Settings
 from memhouse_lanes.broker import Broker
 from memhouse_store import schema
 from memhouse_store.database import Store
+from memhouse_store.migration_lock import PooledConnection
 from memhouse_store.pool import Pool, open_pool
 
 OLDEST_POSTGRESQL = 17
@@ -21,7 +23,15 @@ CLOSE_SECONDS = 3
 
 def _cause(error: Exception) -> str:
     cause = error.orig if isinstance(error, exc.DBAPIError) else error
-    return " ".join(str(cause).split()).rstrip(".") or "no answer"
+    message = str(cause).partition("\nDETAIL:")[0]  # the detail can quote a row
+    return " ".join(message.split()).rstrip(".") or "no answer"
+
+
+def _too_new(error: schema.NewerDatabase) -> CommandFailed:
+    return CommandFailed(
+        f"The database is at revision {error.revision}, newer than this memhouse knows "
+        f"({schema.revisions()[-1]}): install the release that migrated it, or a later one."
+    )
 
 
 @asynccontextmanager
@@ -72,6 +82,8 @@ async def require_migrated(store: Store) -> None:
     try:
         if await schema.is_migrated(store):
             return
+    except schema.NewerDatabase as error:
+        raise _too_new(error) from None
     except Unavailable:
         raise ServerAway("postgresql", "The connection to PostgreSQL was lost.") from None
     except asyncpg.InsufficientPrivilegeError:
@@ -86,9 +98,16 @@ async def require_migrated(store: Store) -> None:
 async def migrate(settings: Settings) -> None:
     async with postgresql(settings), nats(settings) as broker:
         try:
-            await schema.migrate(str(settings.database_url))
-        except (asyncpg.PostgresError, exc.DBAPIError) as error:
+            await schema.migrate(str(settings.database_url), report=partial(print, flush=True))
+        except schema.NewerDatabase as error:
+            raise _too_new(error) from None
+        except PooledConnection:
             raise CommandFailed(
-                f"The migration failed and changed nothing: {_cause(error)}."
+                "MEMHOUSE_DATABASE_URL leads to a pooler in transaction mode: "
+                "give `migrate` a direct URL."
+            ) from None
+        except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, exc.DBAPIError) as error:
+            raise CommandFailed(
+                f"The migration failed, and is safe to run again: {_cause(error)}."
             ) from None
         await broker.ensure_streams()

@@ -1,5 +1,7 @@
 """Brings the database up to date, and tells whether it is."""
 
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import asyncpg
@@ -9,38 +11,92 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, NullPool, text
 from sqlalchemy.ext.asyncio import create_async_engine
 
+from memhouse_store import migration_lock, statements
 from memhouse_store.database import Store
 
 MIGRATIONS = Path(__file__).with_name("migrations")
+STORED_REVISION = "SELECT version_num FROM alembic_version"
+
+
+class NewerDatabase(Exception):
+    """The database is at a revision that this release does not know."""
+
+    def __init__(self, revision: str) -> None:
+        super().__init__(revision)
+        self.revision = revision
 
 
 def run_script(sql: str) -> None:
     """Run several statements in a migration. A prepared statement can hold only one."""
-    adapter = op.get_bind().connection.dbapi_connection
+    connection = op.get_bind()
+    # SQLAlchemy sends BEGIN with its first statement. Without one, the script would commit alone.
+    connection.exec_driver_sql("SELECT")
+    adapter = connection.connection.dbapi_connection
     adapter.run_async(lambda driver: driver.execute(sql))  # type: ignore[union-attr]
 
 
-def _upgrade(connection: Connection) -> None:
+@cache
+def revisions() -> tuple[str, ...]:
+    """Oldest first."""
+    newest_first = [script.revision for script in ScriptDirectory(str(MIGRATIONS)).walk_revisions()]
+    return tuple(reversed(newest_first))
+
+
+def _known(revision: str) -> str:
+    if revision not in revisions():
+        raise NewerDatabase(revision)
+    return revision
+
+
+async def _stored_revision(connection: statements.Connection) -> str | None:
+    async with connection.transaction():  # so that a pooler keeps to one server
+        if not await connection.fetchval("SELECT to_regclass('alembic_version') IS NOT NULL"):
+            return None
+        found = await connection.fetchval(STORED_REVISION)
+    return _known(found) if found else None
+
+
+def _upgrade(connection: Connection, target: str) -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    command.upgrade(config, "head")
+    command.upgrade(config, target)
 
 
-async def migrate(url: str) -> None:
-    engine = create_async_engine(
-        "postgresql+asyncpg://",
-        async_creator=lambda: asyncpg.connect(url),
-        poolclass=NullPool,
-        hide_parameters=True,
-    )
-    async with engine.begin() as connection:
-        await connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('memhouse.migrate'))"))
-        await connection.run_sync(_upgrade)
+async def migrate(
+    url: str, target: str | None = None, report: Callable[[str], None] = lambda _: None
+) -> None:
+    """Commit each revision up to `target`, by default the newest. `report` is given sentences."""
+    target = target or revisions()[-1]
+    driver = await asyncpg.connect(url, statement_cache_size=0)
+
+    async def locked_connection() -> statements.Connection:
+        return driver
+
+    try:
+        if await _stored_revision(driver) == target:
+            return
+        await migration_lock.acquire(
+            driver, url, lambda: report("Waiting for another migration to finish ...")
+        )
+        stored = await _stored_revision(driver)  # the lock's last holder may have moved it
+        if stored == target:
+            return
+        if stored:
+            report(f"Migrating the database from revision {stored} to {target} ...")
+        engine = create_async_engine(
+            "postgresql+asyncpg://",
+            async_creator=locked_connection,
+            poolclass=NullPool,
+            hide_parameters=True,
+        )
+        async with engine.connect() as connection:
+            await connection.run_sync(_upgrade, target)
+    finally:
+        driver.terminate()  # which releases the lock
 
 
 async def is_migrated(store: Store) -> bool:
-    """A revision that this release does not know is a later one, and serves it as well."""
+    """Raises `NewerDatabase` if a later release has migrated it."""
     async with store.unit_of_work(None) as uow:
-        found = await uow.one(text("SELECT version_num FROM alembic_version"))
-    _, *earlier = ScriptDirectory(str(MIGRATIONS)).walk_revisions()
-    return found.version_num not in {script.revision for script in earlier}
+        found = await uow.one(text(STORED_REVISION))
+    return _known(found.version_num) == revisions()[-1]

@@ -1,4 +1,4 @@
-image: {repository: registry.example/memhouse, tag: "0.1.0", pullSecrets: [registry]}
+image: {repository: registry.example/memhouse, tag: "0.2.0", pullSecrets: [registry]}
 database: {preparedStatements: false}
 nats: {replicas: 3}
 blobs: {url: "https://s3.example/memhouse/blobs", region: eu-west-1}

@@ -1,0 +1,12 @@
+"""Indexes that find one audience's rows. They are built concurrently, outside any transaction."""
+
+from memhouse_store.concurrent_index import create_index_concurrently
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    create_index_concurrently(
+        "vectors_by_audience", "projection.vectors", "(audience, scope_id, embedder)"
+    )
