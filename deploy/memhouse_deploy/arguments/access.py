@@ -43,7 +43,7 @@ def people(commands: Commands) -> None:
     command(persons, "list", "people:list_all", "list who can sign in", json=True)
     create = command(persons, "create", "people:create", "give somebody a sign-in", json=True)
     update = command(persons, "update", "people:update", "change a sign-in", json=True)
-    delete = command(persons, "delete", "people:delete", "take a sign-in away, and erase nothing")
+    delete = command(persons, "delete", "people:delete", "remove a sign-in and its pinned keys")
     export = command(persons, "export", "people:export", "print all about them, as JSON Lines")
     for each in (create, update, delete, export):
         each.add_argument("peer_key", metavar="KEY")

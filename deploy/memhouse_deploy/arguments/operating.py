@@ -36,7 +36,7 @@ def administration(commands: Commands) -> None:
     create = command(accounts, "create", "administration:create_account", "make one", json=True)
     create.add_argument("name")
     create.add_argument("--preset", help="its gate rules: standard (the default) or strict")
-    audit = group(commands, "audit", "check the audit chain")
+    audit = group(commands, "audit", "check the audit chain, and what is stored against it")
     verify = command(audit, "verify", "administration:verify_audit", "check each hash", json=True)
     verify.add_argument("--head", action="append", help="an earlier check's, to find a cut tail")
     rebuild = command(commands, "rebuild", "indexes:rebuild", "make every projection again")

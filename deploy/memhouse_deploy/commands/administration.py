@@ -2,13 +2,21 @@
 
 import shlex
 from argparse import Namespace
+from collections.abc import Iterator
 
 from memhouse.admin.v1 import admin_pb2, operations_pb2
-from memhouse_deploy.commands.remote import call, every_page
+from memhouse_deploy.commands.remote import Answer, call, every_page
 from memhouse_deploy.embedded.data_dir import with_client_file
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import Settings
 from memhouse_deploy.terminal import plain, print_json, print_table
+
+FAULTS = {
+    "altered": "differs from what the chain accepted",
+    "never_accepted": "is stored, but the chain never accepted it",
+    "missing": "is gone, and no erasure's receipt lists it",
+    "not_erased": "is stored, though an erasure's receipt lists it",
+}
 
 
 async def create_account(arguments: Namespace, settings: Settings) -> None:
@@ -33,15 +41,34 @@ async def verify_audit(arguments: Namespace, settings: Settings) -> None:
     chains = (await call(settings, key, request, heads=arguments.head))["chains"]
     if arguments.json:
         print_json({"chains": chains})
-    broken = []
-    for chain in chains:
-        account = f"Account {chain['account_id']}"
-        if chain["broken_entry"] is not None:
-            broken.append(f"entry {chain['broken_entry']} of {account}")
-        elif not arguments.json:
-            print(f"{account}: {chain['entry_count']} entries hold. Head: {chain['head']}")
-    if broken:
-        raise CommandFailed(f"The audit chain is broken at {', and at '.join(broken)}.")
+    else:
+        for chain in chains:
+            _print_check(chain)
+    if failures := [failure for chain in chains for failure in _failures(chain)]:
+        raise CommandFailed(" ".join(failures))
+
+
+def _print_check(chain: Answer) -> None:
+    account, contents = f"Account {chain['account_id']}", chain["contents"]
+    if chain["broken_entry"] is None:
+        checked = "Checked against them: messages {message_count}, versions {version_count}."
+        print(
+            f"{account}: {chain['entry_count']} entries hold.",
+            checked.format_map(contents),
+            f"Head: {chain['head']}",
+        )
+    for fault in contents["faults"]:
+        print(f"{account}: {fault['type']} {fault['id']} {FAULTS[fault['reason']]}.")
+    if unlisted := contents["fault_count"] - len(contents["faults"]):
+        print(f"{account}: faults that are not listed: {unlisted}.")
+
+
+def _failures(chain: Answer) -> Iterator[str]:
+    account = f"Account {chain['account_id']}"
+    if chain["broken_entry"] is not None:
+        yield f"The audit chain is broken at entry {chain['broken_entry']} of {account}."
+    if count := chain["contents"]["fault_count"]:
+        yield f"What {account} stores does not match its audit chain. Faults: {count}."
 
 
 async def list_lanes(arguments: Namespace, settings: Settings) -> None:

@@ -55,12 +55,17 @@ async def show(arguments: Namespace, settings: Settings) -> None:
     await _report(arguments, settings, arguments.erasure_id)
 
 
+def _mention_row(mention: Answer) -> Answer:
+    return mention | {"scope_path": mention["scope_path"] or "(private)"}
+
+
 async def _report(arguments: Namespace, settings: Settings, erasure_id: str) -> None:
-    request, wanted = (
-        pb.GetErasureRequest,
-        {"erasure_id": erasure_id, "include_words": arguments.words},
+    request = pb.GetErasureRequest
+    # The call that waits asks for no words: each answer that has some is audited.
+    await call(
+        settings, "admin_key", request, erasure_id=erasure_id, wait=arguments.wait, page_size=1
     )
-    await call(settings, "admin_key", request, **wanted, wait=arguments.wait, page_size=1)
+    wanted = {"erasure_id": erasure_id, "include_words": arguments.words}
     erasure, *rest = [page async for page in pages(settings, "admin_key", request, **wanted)]
     receipt = erasure["receipt"]
     for part in ("erased", "mentions"):
@@ -71,7 +76,7 @@ async def _report(arguments: Namespace, settings: Settings, erasure_id: str) -> 
         print(f"Erasure {erasure['erasure_id']}: {erasure['status']}")
         print(_summary("Erased", receipt["counts"]))
         if receipt["mentions"]:
-            print_table(receipt["mentions"], "")
+            print_table(list(map(_mention_row, receipt["mentions"])), "")
     if erasure["status"] == "repairable":
         raise CommandFailed(
             f"It is gone from reads, but its purge has stopped ({erasure['last_error_class']}): "

@@ -41,8 +41,9 @@ async def update(arguments: Namespace, settings: Settings) -> None:
 
 
 async def delete(arguments: Namespace, settings: Settings) -> None:
-    await call(settings, "token", pb.DeletePersonRequest, peer_key=arguments.peer_key)
+    removed = await call(settings, "token", pb.DeletePersonRequest, peer_key=arguments.peer_key)
     print("They can no longer sign in. What is held about them stays: see `memhouse erase`.")
+    print(f"Keys that were pinned to them, and are now revoked: {removed['revoked_key_count']}")
 
 
 async def export(arguments: Namespace, settings: Settings) -> None:

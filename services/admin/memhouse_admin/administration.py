@@ -7,6 +7,7 @@ from memhouse.errors import InvalidArgument
 from memhouse_admin import keys
 from memhouse_admin.accounts import account_ids, create_account, ensure_peer
 from memhouse_admin.audit_check import read_heads, verify_chain
+from memhouse_admin.content_check import verify_contents
 from memhouse_admin.grants import read_grants
 from memhouse_lanes.service import Wiring
 from memhouse_rpc.caller import Caller
@@ -39,7 +40,7 @@ class AdminService:
 
     async def UpdateKey(self, request: pb.UpdateKeyRequest, caller: Caller) -> pb.UpdateKeyResponse:
         peer_id = await self._peer_id(caller, request.peer_key, agent=not request.pinned)
-        async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+        async with self.wiring.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
             key = await keys.update_key(uow, request, peer_id, caller.actor)
             await uow.commit()
         return pb.UpdateKeyResponse(key=key)
@@ -51,7 +52,7 @@ class AdminService:
         return rotated
 
     async def RevokeKey(self, request: pb.RevokeKeyRequest, caller: Caller) -> pb.RevokeKeyResponse:
-        async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+        async with self.wiring.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
             await keys.revoke_key(uow, request.key_id, caller.actor)
             await uow.commit()
         return pb.RevokeKeyResponse()
@@ -63,7 +64,11 @@ class AdminService:
         if caller.account and earlier.keys() - {caller.account}:
             raise InvalidArgument("heads has one of another Account.", "heads")
         accounts = [caller.account] if caller.account else {*await account_ids(store), *earlier}
-        chains = [await verify_chain(store, a, earlier.get(a, [])) for a in sorted(accounts)]
+        chains = []
+        for account_id in sorted(accounts):
+            chain = await verify_chain(store, account_id, earlier.get(account_id, []))
+            chain.contents.CopyFrom(await verify_contents(store, account_id))
+            chains.append(chain)
         return pb.VerifyAuditResponse(chains=chains)
 
     async def _peer_id(self, caller: Caller, peer_key: str, *, agent: bool) -> str | None:

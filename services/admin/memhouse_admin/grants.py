@@ -13,15 +13,10 @@ from memhouse_store.unit_of_work import UnitOfWork
 Grant = dict[str, str | None]  # a scope_path and a role. A deny has no role.
 
 ADMIN_AT_ROOT: list[Grant] = [{"scope_path": scopes.ROOT, "role": "admin"}]
-IS_ADMIN = """
-    grants @> '[{"scope_path": "/", "role": "admin"}]' AND NOT grants @> '[{"role": null}]'
-"""
 
 TAKE_TURNS = text("SELECT FROM admin.accounts FOR NO KEY UPDATE")
-_PERSON = f"SELECT true FROM admin.published_people WHERE {IS_ADMIN}"
-_KEY = f"SELECT true FROM admin.published_credentials WHERE {IS_ADMIN}"
-AN_ADMIN = text(f"{_KEY} UNION ALL {_PERSON} LIMIT 1")
-AN_ADMIN_IN_PERSON = text(f"{_PERSON} LIMIT 1")
+AN_ADMIN = text("SELECT true FROM admin.published_admins LIMIT 1")
+AN_ADMIN_IN_PERSON = text("SELECT true FROM admin.published_admins WHERE signs_in LIMIT 1")
 
 
 def read_grants(sent: Iterable[pb.Grant]) -> list[Grant]:
@@ -43,7 +38,10 @@ def grant_message(grant: dict[str, str]) -> pb.Grant:
 
 
 async def require_an_admin_left(uow: UnitOfWork, *, in_person: bool = False) -> None:
-    """Call this after the change. Of two who remove each other, the second then fails."""
+    """Call this after the change. Of two who remove each other, the second then fails.
+
+    The unit of work must hold the erasure lock, since an erasure can remove an admin too.
+    """
     await uow.execute(TAKE_TURNS)
     if not await uow.row(AN_ADMIN_IN_PERSON if in_person else AN_ADMIN):
         last = "last admin" + " who can sign in" * in_person

@@ -28,6 +28,10 @@ UPDATE = text(f"""
 """)
 ROTATE = text("UPDATE admin.credentials SET secret_hash = :secret_hash WHERE id = :id")
 REVOKE = text("UPDATE admin.credentials SET revoked_at = now() WHERE id = :id")
+REVOKE_PINNED = text("""
+    UPDATE admin.credentials SET revoked_at = now()
+    WHERE peer_id = :peer_id AND pinned AND revoked_at IS NULL RETURNING id
+""")
 
 
 def _require_peer(pinned: bool, peer_id: object) -> None:
@@ -105,3 +109,11 @@ async def revoke_key(uow: UnitOfWork, key_id: str, actor: str) -> None:
         await uow.execute(REVOKE, id=key.id)
         await require_an_admin_left(uow)
         uow.audit(AuditEntry(actor, "key.revoked", key.id))
+
+
+async def revoke_pinned_keys(uow: UnitOfWork, peer_id: UUID, actor: str) -> int:
+    """Return how many it revoked. The caller checks that an admin is left."""
+    revoked = await uow.rows(REVOKE_PINNED, peer_id=peer_id)
+    for key in revoked:
+        uow.audit(AuditEntry(actor, "key.revoked", key.id, detail={"peer_id": peer_id}))
+    return len(revoked)

@@ -12,13 +12,13 @@ from memhouse.errors import Conflict, PermissionDenied, Unauthenticated
 from memhouse_admin.accounts import ensure_peer, find_account
 from memhouse_admin.grants import (
     ADMIN_AT_ROOT,
-    IS_ADMIN,
     TAKE_TURNS,
     Grant,
     grant_message,
     read_grants,
     require_an_admin_left,
 )
+from memhouse_admin.keys import revoke_pinned_keys
 from memhouse_admin.sign_in import SignIn
 from memhouse_lanes.service import Wiring
 from memhouse_rpc.caller import Caller
@@ -31,7 +31,10 @@ from memhouse_store.unit_of_work import UnitOfWork
 FIND = text("SELECT * FROM admin.published_people WHERE peer_key = :key")
 ACCOUNT = text("SELECT name FROM admin.accounts")
 PAGE = text("SELECT * FROM admin.published_people WHERE id > :after ORDER BY id LIMIT :fetch")
-ADMINS = text(f"SELECT peer_key, first FROM admin.published_people WHERE {IS_ADMIN}")
+ADMINS = text("""
+    SELECT peer_key, first FROM admin.published_people
+    WHERE id IN (SELECT peer_id FROM admin.published_admins WHERE signs_in)
+""")
 ADD = text("""
     INSERT INTO admin.people (id, password_hash, grants, first)
     VALUES (:id, :password_hash, :grants ::jsonb, :first) ON CONFLICT DO NOTHING RETURNING id
@@ -42,7 +45,7 @@ END_TOKENS = text("""
     SET token_series = DEFAULT, password_hash = coalesce(:password_hash, password_hash)
     WHERE id = :id
 """)
-DELETE = text("DELETE FROM admin.people WHERE id = :id")
+DELETE = text("DELETE FROM admin.people WHERE id = :id RETURNING id")
 PURGE = text("""
     WITH person AS (
         SELECT id FROM governance.erased_items WHERE erasure_id = :id AND type = 'person'
@@ -171,7 +174,7 @@ class PeopleService:
     ) -> pb.UpdatePersonResponse:
         grants = read_grants(request.grants)
         password_hash = request.password and await self.sign_in.passwords.hash(request.password)
-        async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+        async with self.wiring.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
             person = await _find(uow, request.peer_key)
             if password_hash:
                 await self._set_password(uow, caller, person, password_hash)
@@ -187,13 +190,17 @@ class PeopleService:
     async def DeletePerson(
         self, request: pb.DeletePersonRequest, caller: Caller
     ) -> pb.DeletePersonResponse:
-        async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+        async with self.wiring.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
             person = await _find(uow, request.peer_key)
-            await uow.execute(DELETE, id=person.id)
+            if not await uow.row(DELETE, id=person.id):  # another call has just removed them
+                raise not_found("person")
+            revoked = await revoke_pinned_keys(uow, person.id, caller.actor)
+            # An admin who can sign in is left, so even the last admin key may be among those.
             await require_an_admin_left(uow, in_person=True)
-            uow.audit(AuditEntry(caller.actor, "person.removed", person.id))
+            detail = {"revoked_keys": revoked}
+            uow.audit(AuditEntry(caller.actor, "person.removed", person.id, detail=detail))
             await uow.commit()
-        return pb.DeletePersonResponse()
+        return pb.DeletePersonResponse(revoked_key_count=revoked)
 
     async def PurgeCredentials(
         self, request: pb.PurgeCredentialsRequest, caller: Caller

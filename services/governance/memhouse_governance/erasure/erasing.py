@@ -10,6 +10,7 @@ from memhouse.errors import Conflict
 from memhouse.governance.v1 import erasure_pb2 as pb
 from memhouse_governance.dream.mending import mend, reinstate
 from memhouse_governance.erasure.extent import Extent, extent_of
+from memhouse_governance.erasure.last_admin import require_another_admin
 from memhouse_governance.erasure.mentions import Mentions, drop_notes_naming, mentions_of
 from memhouse_governance.erasure.targets import Target, find_target
 from memhouse_governance.gates import Decision, waiting
@@ -85,6 +86,7 @@ async def erase(wiring: Wiring, request: pb.EraseRequest, caller: Caller) -> pb.
     # Whatever is slow, or may refuse, comes before the Account is held up.
     async with wiring.store.unit_of_work(caller.account_id) as uow:
         target = await find_target(uow, request, caller)
+        await require_another_admin(uow, target)
         named = await mentions_of(uow, target.id) if target.type == "person" else {}
         if request.preview:
             extent = await extent_of(uow, target)
@@ -94,6 +96,7 @@ async def erase(wiring: Wiring, request: pb.EraseRequest, caller: Caller) -> pb.
     async with interrupting(wiring.store, caller.account_id, READERS) as uow:
         if await find_target(uow, request, caller) != target:
             raise Conflict("Another erasure has just taken it.")
+        await require_another_admin(uow, target)
         extent = await extent_of(uow, target)
         await _delete(uow, caller.actor, extent)
         numbers = await _record(uow, caller.actor, erasure_id, target, extent, named)

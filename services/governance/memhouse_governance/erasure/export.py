@@ -1,19 +1,20 @@
 """What is held about one person, as records. It is read a page at a time."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
 from sqlalchemy import TextClause, text
 
+from memhouse.api.v1.options_pb2 import PERMISSION_READ
 from memhouse.wire.json_codec import to_json
+from memhouse_governance.erasure.mention_details import details_of, mention_message
 from memhouse_governance.erasure.mentions import mentions_of
-from memhouse_governance.erasure.receipts import mention_messages
 from memhouse_governance.explanation import explain
 from memhouse_governance.sight import Sight
-from memhouse_rpc.caller import Caller
-from memhouse_rpc.reading import readable_around
+from memhouse_rpc.caller import ROLES, Allow, Caller
+from memhouse_rpc.reading import Reading, readable_around
 from memhouse_rpc.values import format_time, not_found
 from memhouse_store import scopes
 from memhouse_store.audit import AuditEntry
@@ -53,6 +54,24 @@ QUESTIONS = text(f"""
     SELECT id, knowledge_id, outcome, times_asked, asked_at, answer_id
     FROM governance.questions WHERE subject_id = :id AND {_PAGE}
 """)
+READABLE_MENTIONS = text("""
+    SELECT id FROM ingest.messages_for(:reader, :scopes, NULL) WHERE id = ANY (:ids)
+    UNION ALL
+    SELECT id FROM governance.knowledge_for(:reader, :scopes, NULL) WHERE id = ANY (:ids)
+    UNION ALL
+    SELECT id FROM ingest.published_documents WHERE id = ANY (:ids) AND scope_id = ANY (:scopes)
+""")
+
+
+def _within_grants(reading: Reading, person: Row) -> Reading:
+    """Somebody with no sign-in has no grants, and reads wherever an agent reads for them."""
+    if person.grants is None:
+        return reading
+    allows = tuple(Allow(g["scope_path"], ROLES[g["role"]]) for g in person.grants if g["role"])
+    denies = tuple(g["scope_path"] for g in person.grants if not g["role"])
+    they = Caller(f"person:{person.id}", None, allows, denies)
+    paths = {id_: path for id_, path in reading.paths.items() if they.may(PERMISSION_READ, path)}
+    return replace(reading, paths=paths)
 
 
 async def _as_stored(_: UnitOfWork, row: Row) -> Record:
@@ -94,12 +113,26 @@ class PersonExport:
         for kind, (query, describe) in parts.items():
             async for records in self._paged(query, describe, person.id):
                 yield [{"record": kind, **record} for record in records]
-        for at in range(0, len(mentions), MENTIONS_AT_ONCE):
-            async with self.store.unit_of_work(self.caller.account_id) as uow:
-                page = mentions[at : at + MENTIONS_AT_ONCE]
-                found = await mention_messages(uow, page, with_words_of=["knowledge"])
-            yield [{"record": "mention", **to_json(mention)} for mention in found]
+        async for records in self._mentions(mentions, _within_grants(readable, person)):
+            yield records
         yield [{"record": "end"}]
+
+    async def _mentions(
+        self, mentions: Sequence[Row], reading: Reading
+    ) -> AsyncIterator[list[Record]]:
+        """The export is handed to the person, so what they may not read is only counted."""
+        reader = {"reader": reading.reader_id, "scopes": reading.scope_ids}
+        withheld = 0
+        for at in range(0, len(mentions), MENTIONS_AT_ONCE):
+            page = {each.id: each for each in mentions[at : at + MENTIONS_AT_ONCE]}
+            async with self.store.unit_of_work(self.caller.account_id, snapshot=True) as uow:
+                readable = await uow.rows(READABLE_MENTIONS, **reader, ids=list(page))
+                found = await details_of(uow, [page[row.id] for row in readable])
+            withheld += len(page) - len(found)
+            shown = (mention_message(row, reading, words=row.type == "knowledge") for row in found)
+            yield [{"record": "mention", **to_json(mention)} for mention in shown]
+        if withheld:
+            yield [{"record": "withheld_mentions", "count": withheld}]
 
     async def _paged(
         self, query: TextClause, describe: Describe, person_id: UUID

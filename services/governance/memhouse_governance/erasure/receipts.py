@@ -1,6 +1,6 @@
-"""An erasure's status and receipt: ids and counts."""
+"""An erasure's status and receipt: ids and counts, and for an admin the mentions that stay."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
@@ -8,12 +8,14 @@ from sqlalchemy import text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_ADMINISTER
 from memhouse.governance.v1 import erasure_pb2 as pb
+from memhouse_governance.erasure.mention_details import details_of, mention_message
 from memhouse_rpc.caller import Caller
+from memhouse_rpc.reading import readable_around
 from memhouse_rpc.values import Page, format_time, not_found, number
+from memhouse_store import scopes
+from memhouse_store.audit import AuditEntry
 from memhouse_store.statements import Row
 from memhouse_store.unit_of_work import UnitOfWork
-
-EXCERPT = 300  # characters
 
 _THEIRS = """
     SELECT e.*, r.last_error_class,
@@ -29,24 +31,6 @@ ITEMS = text("""
     SELECT id, type, erased, start FROM governance.receipt_items
     WHERE erasure_id = :id AND (erased OR :is_admin) AND id > :after ORDER BY id LIMIT :fetch
 """)
-WHEREABOUTS = text(f"""
-    SELECT 'message' AS type, m.id, s.path AS scope_path, c.key AS session_id,
-           (SELECT key FROM ingest.published_peers p WHERE p.id = speaker_id) AS speaker_key,
-           NULL AS document_key,
-           substr(content, greatest(start - {EXCERPT // 2}, 0) + 1, {EXCERPT}) AS words
-    FROM ingest.masked_messages m JOIN ingest.published_sessions c ON c.id = m.session_id
-    JOIN ingest.published_scopes s ON s.id = m.scope_id
-    JOIN unnest(:ids ::uuid[], :starts ::integer[]) AS w (id, start) ON w.id = m.id
-    WHERE m.id = ANY (:ids)
-    UNION ALL
-    SELECT 'document', id, scope_path, NULL, NULL, key, NULL FROM ingest.published_documents
-    WHERE id = ANY (:ids)
-    UNION ALL
-    SELECT 'knowledge', id, (SELECT path FROM ingest.published_scopes s WHERE s.id = scope_id),
-           NULL, NULL, NULL, statement
-    FROM governance.knowledge WHERE id = ANY (:ids)
-    ORDER BY id
-""")
 
 
 def _asker(caller: Caller) -> dict[str, object]:
@@ -54,16 +38,19 @@ def _asker(caller: Caller) -> dict[str, object]:
     return {"is_admin": is_admin, "actor": caller.actor, "receipt_of": caller.erasure_id}
 
 
-async def mention_messages(
-    uow: UnitOfWork, mentions: Sequence[Row], with_words_of: Collection[str]
+async def _mentions(
+    uow: UnitOfWork, items: Sequence[Row], caller: Caller, *, words: bool
 ) -> list[pb.Mention]:
-    def message(row: Row) -> pb.Mention:
-        spelt: dict[str, Any] = {"type": number(pb.ItemType, row.type), "id": str(row.id)}
-        spelt["words"] = row.words if row.type in with_words_of else None
-        return pb.Mention(**row._asdict() | spelt)
-
-    ids, starts = [each.id for each in mentions], [each.start for each in mentions]
-    return list(map(message, await uow.rows(WHEREABOUTS, ids=ids, starts=starts)))
+    """One in a private scope of which the caller is no member has only its type and its id."""
+    if not items:
+        return []
+    reading = await readable_around(uow, caller, scopes.ROOT, descendants=True)
+    return [
+        mention_message(details, reading, words=words)
+        if details.scope_id in reading.paths
+        else pb.Mention(type=number(pb.ItemType, details.type), id=str(details.id))
+        for details in await details_of(uow, items)
+    ]
 
 
 def _item(kind: str, item_id: UUID) -> pb.ErasedItem:
@@ -78,19 +65,29 @@ def _progress(erasure: Row) -> dict[str, Any]:
     }
 
 
+async def find_erasure(uow: UnitOfWork, erasure_id: UUID, caller: Caller) -> Row:
+    if erasure := await uow.row(ONE, **_asker(caller), id=erasure_id):
+        return erasure
+    raise not_found("erasure")
+
+
 async def get_erasure(
     uow: UnitOfWork, erasure_id: UUID, page: Page, caller: Caller, *, words: bool
 ) -> pb.GetErasureResponse:
-    asker = _asker(caller)
-    if (erasure := await uow.row(ONE, **asker, id=erasure_id)) is None:
-        raise not_found("erasure")
-    rows = await uow.rows(ITEMS, **asker, id=erasure_id, after=page.after, fetch=page.fetch)
+    """Showing words is audited, so commit the unit of work before giving out the answer."""
+    erasure = await find_erasure(uow, erasure_id, caller)
+    rows = await uow.rows(
+        ITEMS, **_asker(caller), id=erasure_id, after=page.after, fetch=page.fetch
+    )
     items = rows[: page.size]
-    mentions = [item for item in items if not item.erased]
+    mentions = await _mentions(uow, [i for i in items if not i.erased], caller, words=words)
+    if shown := sum(mention.HasField("words") for mention in mentions):
+        detail = {"mentions": shown}
+        uow.audit(AuditEntry(caller.actor, "erasure.words_shown", erasure_id, detail=detail))
     receipt = pb.Receipt(
         counts=erasure.counts,
         erased=[_item(item.type, item.id) for item in items if item.erased],
-        mentions=await mention_messages(uow, mentions, ("message", "knowledge") if words else ()),
+        mentions=mentions,
     )
     return pb.GetErasureResponse(
         erasure_id=str(erasure.id),

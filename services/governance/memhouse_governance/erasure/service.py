@@ -29,16 +29,20 @@ class ErasureService:
         erasure_id = parse_id(request.erasure_id, "erasure")
         page = Page(request.page_size, request.page_token)
 
-        async def read() -> pb.GetErasureResponse:
+        async def is_settled() -> bool:
             async with self.wiring.store.unit_of_work(caller.account_id) as uow:
-                return await receipts.get_erasure(
-                    uow, erasure_id, page, caller, words=request.include_words
-                )
+                erasure = await receipts.find_erasure(uow, erasure_id, caller)
+            return bool(erasure.status != "pending")
 
-        pending = pb.ERASURE_STATUS_PENDING
-        return await once_settled(
-            self.wiring.broker, erasure_id, request.wait, read, lambda a: a.status != pending
-        )
+        # Only the status is polled. The receipt is read once, as showing its words is audited.
+        if request.wait:
+            await once_settled(self.wiring.broker, erasure_id, request.wait, is_settled, bool)
+        async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+            answer = await receipts.get_erasure(
+                uow, erasure_id, page, caller, words=request.include_words
+            )
+            await uow.commit()
+        return answer
 
     async def ListErasures(
         self, request: pb.ListErasuresRequest, caller: Caller

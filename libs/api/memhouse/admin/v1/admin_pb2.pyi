@@ -41,6 +41,58 @@ ROLE_CURATOR: Role.ValueType  # 3
 ROLE_ADMIN: Role.ValueType  # 4
 Global___Role: _TypeAlias = Role  # noqa: Y015
 
+class _AuditedType:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _AuditedTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AuditedType.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    AUDITED_TYPE_UNSPECIFIED: _AuditedType.ValueType  # 0
+    AUDITED_TYPE_MESSAGE: _AuditedType.ValueType  # 1
+    AUDITED_TYPE_VERSION: _AuditedType.ValueType  # 2
+    AUDITED_TYPE_ERASURE: _AuditedType.ValueType  # 3
+
+class AuditedType(_AuditedType, metaclass=_AuditedTypeEnumTypeWrapper): ...
+
+AUDITED_TYPE_UNSPECIFIED: AuditedType.ValueType  # 0
+AUDITED_TYPE_MESSAGE: AuditedType.ValueType  # 1
+AUDITED_TYPE_VERSION: AuditedType.ValueType  # 2
+AUDITED_TYPE_ERASURE: AuditedType.ValueType  # 3
+Global___AuditedType: _TypeAlias = AuditedType  # noqa: Y015
+
+class _FaultReason:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _FaultReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_FaultReason.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    FAULT_REASON_UNSPECIFIED: _FaultReason.ValueType  # 0
+    FAULT_REASON_ALTERED: _FaultReason.ValueType  # 1
+    """Its content hash, its scope, or its speaker or uploader is not what the chain accepted. For an
+    erasure: its receipt lists more or fewer messages or versions than the chain counted.
+    """
+    FAULT_REASON_NEVER_ACCEPTED: _FaultReason.ValueType  # 2
+    """It is stored, and the chain has no entry that accepts it."""
+    FAULT_REASON_MISSING: _FaultReason.ValueType  # 3
+    """The chain accepted it, and it is neither stored nor on an erasure's receipt."""
+    FAULT_REASON_NOT_ERASED: _FaultReason.ValueType  # 4
+    """It is on an erasure's receipt, and is stored all the same."""
+
+class FaultReason(_FaultReason, metaclass=_FaultReasonEnumTypeWrapper): ...
+
+FAULT_REASON_UNSPECIFIED: FaultReason.ValueType  # 0
+FAULT_REASON_ALTERED: FaultReason.ValueType  # 1
+"""Its content hash, its scope, or its speaker or uploader is not what the chain accepted. For an
+erasure: its receipt lists more or fewer messages or versions than the chain counted.
+"""
+FAULT_REASON_NEVER_ACCEPTED: FaultReason.ValueType  # 2
+"""It is stored, and the chain has no entry that accepts it."""
+FAULT_REASON_MISSING: FaultReason.ValueType  # 3
+"""The chain accepted it, and it is neither stored nor on an erasure's receipt."""
+FAULT_REASON_NOT_ERASED: FaultReason.ValueType  # 4
+"""It is on an erasure's receipt, and is stored all the same."""
+Global___FaultReason: _TypeAlias = FaultReason  # noqa: Y015
+
 @_typing.final
 class CreateAccountRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
@@ -432,6 +484,7 @@ class Chain(_message.Message):
     ENTRY_COUNT_FIELD_NUMBER: _builtins.int
     HEAD_FIELD_NUMBER: _builtins.int
     BROKEN_ENTRY_FIELD_NUMBER: _builtins.int
+    CONTENTS_FIELD_NUMBER: _builtins.int
     account_id: _builtins.str
     entry_count: _builtins.int
     """The number of entries that hold."""
@@ -441,6 +494,10 @@ class Chain(_message.Message):
     """The number of the first entry that is altered or missing, or that differs from an earlier
     head. Null when the chain holds.
     """
+    @_builtins.property
+    def contents(self) -> Global___ContentCheck:
+        """An Account is sound only if `broken_entry` is null and this has no fault."""
+
     def __init__(
         self,
         *,
@@ -448,16 +505,77 @@ class Chain(_message.Message):
         entry_count: _builtins.int = ...,
         head: _builtins.str = ...,
         broken_entry: _builtins.int | None = ...,
+        contents: Global___ContentCheck | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_broken_entry", b"_broken_entry", "broken_entry", b"broken_entry"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_broken_entry", b"_broken_entry", "broken_entry", b"broken_entry", "contents", b"contents"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_broken_entry", b"_broken_entry", "account_id", b"account_id", "broken_entry", b"broken_entry", "entry_count", b"entry_count", "head", b"head"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_broken_entry", b"_broken_entry", "account_id", b"account_id", "broken_entry", b"broken_entry", "contents", b"contents", "entry_count", b"entry_count", "head", b"head"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__broken_entry: _TypeAlias = _typing.Literal["broken_entry"]  # noqa: Y015
     _WhichOneofArgType__broken_entry: _TypeAlias = _typing.Literal["_broken_entry", b"_broken_entry"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__broken_entry) -> _WhichOneofReturnType__broken_entry | None: ...
 
 Global___Chain: _TypeAlias = Chain  # noqa: Y015
+
+@_typing.final
+class ContentCheck(_message.Message):
+    """What is stored, compared with what the chain accepted. A document's bytes are not read."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MESSAGE_COUNT_FIELD_NUMBER: _builtins.int
+    VERSION_COUNT_FIELD_NUMBER: _builtins.int
+    FAULT_COUNT_FIELD_NUMBER: _builtins.int
+    FAULTS_FIELD_NUMBER: _builtins.int
+    message_count: _builtins.int
+    """The stored messages that were checked."""
+    version_count: _builtins.int
+    """The stored document versions that were checked."""
+    fault_count: _builtins.int
+    @_builtins.property
+    def faults(self) -> _containers.RepeatedCompositeFieldContainer[Global___ContentFault]:
+        """The first 100."""
+
+    def __init__(
+        self,
+        *,
+        message_count: _builtins.int = ...,
+        version_count: _builtins.int = ...,
+        fault_count: _builtins.int = ...,
+        faults: _abc.Iterable[Global___ContentFault] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fault_count", b"fault_count", "faults", b"faults", "message_count", b"message_count", "version_count", b"version_count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ContentCheck: _TypeAlias = ContentCheck  # noqa: Y015
+
+@_typing.final
+class ContentFault(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TYPE_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    type: Global___AuditedType.ValueType
+    id: _builtins.str
+    reason: Global___FaultReason.ValueType
+    def __init__(
+        self,
+        *,
+        type: Global___AuditedType.ValueType = ...,
+        id: _builtins.str = ...,
+        reason: Global___FaultReason.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "reason", b"reason", "type", b"type"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ContentFault: _TypeAlias = ContentFault  # noqa: Y015
 
 @_typing.final
 class VerifyAuditResponse(_message.Message):

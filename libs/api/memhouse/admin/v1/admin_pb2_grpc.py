@@ -119,7 +119,8 @@ class AdminServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def VerifyAudit(self, request, context):
-        """Recomputes the caller's audit chain, or every Account's for the operator.
+        """Recomputes the caller's audit chain, or every Account's for the operator, and checks the stored
+        messages and document versions against it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -46,7 +46,9 @@ class AdminServiceStub:
     RevokeKey: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RevokeKeyRequest, _admin_pb2.RevokeKeyResponse]
     """Stops a key, on every replica within 5 seconds. The last admin cannot be revoked."""
     VerifyAudit: _grpc.UnaryUnaryMultiCallable[_admin_pb2.VerifyAuditRequest, _admin_pb2.VerifyAuditResponse]
-    """Recomputes the caller's audit chain, or every Account's for the operator."""
+    """Recomputes the caller's audit chain, or every Account's for the operator, and checks the stored
+    messages and document versions against it.
+    """
 
 @_typing.type_check_only
 class AdminServiceAsyncStub(AdminServiceStub):
@@ -66,7 +68,9 @@ class AdminServiceAsyncStub(AdminServiceStub):
     RevokeKey: _aio.UnaryUnaryMultiCallable[_admin_pb2.RevokeKeyRequest, _admin_pb2.RevokeKeyResponse]  # type: ignore[assignment]
     """Stops a key, on every replica within 5 seconds. The last admin cannot be revoked."""
     VerifyAudit: _aio.UnaryUnaryMultiCallable[_admin_pb2.VerifyAuditRequest, _admin_pb2.VerifyAuditResponse]  # type: ignore[assignment]
-    """Recomputes the caller's audit chain, or every Account's for the operator."""
+    """Recomputes the caller's audit chain, or every Account's for the operator, and checks the stored
+    messages and document versions against it.
+    """
 
 class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
     """Accounts, their credentials, and their audit chains."""
@@ -125,6 +129,8 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _admin_pb2.VerifyAuditRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.VerifyAuditResponse, _abc.Awaitable[_admin_pb2.VerifyAuditResponse]]:
-        """Recomputes the caller's audit chain, or every Account's for the operator."""
+        """Recomputes the caller's audit chain, or every Account's for the operator, and checks the stored
+        messages and document versions against it.
+        """
 
 def add_AdminServiceServicer_to_server(servicer: AdminServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

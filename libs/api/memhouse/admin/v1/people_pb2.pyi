@@ -433,12 +433,17 @@ Global___DeletePersonRequest: _TypeAlias = DeletePersonRequest  # noqa: Y015
 class DeletePersonResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    REVOKED_KEY_COUNT_FIELD_NUMBER: _builtins.int
+    revoked_key_count: _builtins.int
+    """The keys that were pinned to them, and that this call revoked."""
     def __init__(
         self,
+        *,
+        revoked_key_count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["revoked_key_count", b"revoked_key_count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -149,7 +149,8 @@ class PeopleServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeletePerson(self, request, context):
-        """Takes a person's sign-in away. What is held about them stays: see erasure.
+        """Takes a person's sign-in away, and revokes the keys that are pinned to them. What is held about
+        them stays: see erasure.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -52,7 +52,9 @@ class PeopleServiceStub:
     UpdatePerson: _grpc.UnaryUnaryMultiCallable[_people_pb2.UpdatePersonRequest, _people_pb2.UpdatePersonResponse]
     """Replaces a person's grants or their password."""
     DeletePerson: _grpc.UnaryUnaryMultiCallable[_people_pb2.DeletePersonRequest, _people_pb2.DeletePersonResponse]
-    """Takes a person's sign-in away. What is held about them stays: see erasure."""
+    """Takes a person's sign-in away, and revokes the keys that are pinned to them. What is held about
+    them stays: see erasure.
+    """
     PurgeCredentials: _grpc.UnaryUnaryMultiCallable[_people_pb2.PurgeCredentialsRequest, _people_pb2.PurgeCredentialsResponse]
     """Deletes the sign-in and the keys of the person whom the calling run erases."""
 
@@ -80,7 +82,9 @@ class PeopleServiceAsyncStub(PeopleServiceStub):
     UpdatePerson: _aio.UnaryUnaryMultiCallable[_people_pb2.UpdatePersonRequest, _people_pb2.UpdatePersonResponse]  # type: ignore[assignment]
     """Replaces a person's grants or their password."""
     DeletePerson: _aio.UnaryUnaryMultiCallable[_people_pb2.DeletePersonRequest, _people_pb2.DeletePersonResponse]  # type: ignore[assignment]
-    """Takes a person's sign-in away. What is held about them stays: see erasure."""
+    """Takes a person's sign-in away, and revokes the keys that are pinned to them. What is held about
+    them stays: see erasure.
+    """
     PurgeCredentials: _aio.UnaryUnaryMultiCallable[_people_pb2.PurgeCredentialsRequest, _people_pb2.PurgeCredentialsResponse]  # type: ignore[assignment]
     """Deletes the sign-in and the keys of the person whom the calling run erases."""
 
@@ -159,7 +163,9 @@ class PeopleServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _people_pb2.DeletePersonRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_people_pb2.DeletePersonResponse, _abc.Awaitable[_people_pb2.DeletePersonResponse]]:
-        """Takes a person's sign-in away. What is held about them stays: see erasure."""
+        """Takes a person's sign-in away, and revokes the keys that are pinned to them. What is held about
+        them stays: see erasure.
+        """
 
     @_abc_1.abstractmethod
     def PurgeCredentials(

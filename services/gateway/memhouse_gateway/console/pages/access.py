@@ -4,6 +4,7 @@ from functools import partial
 
 from memhouse.errors import InvalidArgument
 from memhouse.wire.json_codec import Json
+from memhouse_gateway.console.rendering import counted
 from memhouse_gateway.console.visit import Action, Done, Page, Visit, submits
 
 
@@ -33,6 +34,12 @@ async def with_grants(rpc: str, notice: str, visit: Visit) -> Done:
     return Done(notice)
 
 
+async def delete_person(visit: Visit) -> Done:
+    count = (await visit.submit("DeletePerson"))["revoked_key_count"]
+    revoked = f" Revoked {counted(count, 'key')} pinned to them." if count else ""
+    return Done(f"Their sign-in is removed.{revoked} What is held about them stays.")
+
+
 async def create_key(visit: Visit) -> Json:
     return await visit.submit("CreateKey", grants=_grants(visit))
 
@@ -44,7 +51,7 @@ async def rotate_key(visit: Visit) -> Json:
 OF_PEOPLE: dict[str, Action] = {
     "create": partial(with_grants, "CreatePerson", "They can now sign in."),
     "update": partial(with_grants, "UpdatePerson", "The sign-in is saved."),
-    "delete": submits("DeletePerson", "Their sign-in is removed. What is held about them stays."),
+    "delete": delete_person,
 }
 OF_KEYS: dict[str, Action] = {
     "create": create_key,
