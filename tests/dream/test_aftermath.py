@@ -48,6 +48,7 @@ async def test_a_claim_about_others_shows_a_curator_nothing_personal(team, model
     await says(team, hers, "2025-01-01", sensitivity="personal")
     place = {"occurred_at": day}
     await team.states(nobodys, nobodys, "bram", place, subject=None, target="scope")
+    await team.site.settle()  # they have different owners and subjects, so only meaning joins them
 
     assert counted(await team.dream())["contradictions"] == 1
 

@@ -110,7 +110,7 @@ async def test_it_may_add_nothing_that_its_inputs_lack(team, model, statement):
     model.deduces(statement, BEES, CORK)
     await says(team, "Orla has diabetes.", sensitivity="personal")
 
-    assert await deduced(team)
+    assert await deduced(team, sensitivity="personal")  # so that one call shows all three
     assert await team.site.count("governance.knowledge WHERE derivation IS NOT NULL") == 1
 
 

@@ -171,16 +171,23 @@ def _aliased(statements: Sequence[Statement]) -> Aliased:
     return {f"k{number}": each for number, each in enumerate(statements, 1)}
 
 
+def _owners_own(statements: Sequence[Statement]) -> set[UUID]:
+    """A finding must rest on one of these, or a private call would change what everybody reads."""
+    return {each.id for each in statements if each.owner_id == statements[0].owner_id}
+
+
 async def _update(
     reasoner: Reasoner, statements: Sequence[Statement], request: pb.CommitPassRequest
 ) -> None:
     if len(statements) < 2:
         return
     found = await reasoner.ask(UPDATE, _aliased(statements))
-    for from_id, to_id, relation in found.items:
+    own = _owners_own(statements)
+    edges = [edge for edge in found.items if own & {edge.from_id, edge.to_id}]
+    for from_id, to_id, relation in edges:
         named = number(explanation_pb2.Relation, relation)
         request.edges.add(from_id=str(from_id), to_id=str(to_id), relation=named)
-    refused = request.refused + found.refused
+    refused = request.refused + found.refused + len(found.items) - len(edges)
     request.MergeFrom(pb.CommitPassRequest(edge_producer=found.producer, refused=refused))
 
 
@@ -190,12 +197,14 @@ async def _synthesise(
     if not has_two_sources(holding := [each for each in statements if not each.is_outdated]):
         return
     found = await reasoner.ask(SYNTHESIS, _aliased(holding))
-    for each in found.items:
+    own = _owners_own(statements)
+    deductions = [each for each in found.items if own.intersection(each.input_ids)]
+    for each in deductions:
         request.deductions.add(
             statement=each.statement,
             input_ids=sorted(map(str, each.input_ids)),
             kind=number(knowledge_pb2.Kind, each.kind),
             sensitivity=number(knowledge_pb2.Sensitivity, each.sensitivity),
         )
-    refused = request.refused + found.refused
+    refused = request.refused + found.refused + len(found.items) - len(deductions)
     request.MergeFrom(pb.CommitPassRequest(deduction_producer=found.producer, refused=refused))

@@ -44,17 +44,16 @@ STATEMENTS = text(f"""
 
 
 def _latest(whose: str) -> str:
-    return f"""(SELECT id, subject_id, state, outdated_at FROM governance.published_knowledge
-                WHERE scope_id = :scope_id AND {whose}
+    return f"""(SELECT id, subject_id, owner_id, state, outdated_at
+                FROM governance.published_knowledge WHERE scope_id = :scope_id AND {whose}
                 ORDER BY id DESC LIMIT {LATEST_OF_AN_OWNER})"""
 
 
 # These may have no vectors yet, and in a small scope they are all that there is.
 LATEST = text(f"""
     SELECT id FROM (
-        SELECT id, row_number() OVER (PARTITION BY subject_id ORDER BY id DESC) AS place
-        FROM ({_latest("owner_id = :owner_id")} UNION ALL
-              {_latest(":owner_id ::uuid IS NULL AND owner_id IS NULL")}) k
+        SELECT id, row_number() OVER (PARTITION BY subject_id, owner_id ORDER BY id DESC) AS place
+        FROM ({_latest("owner_id = :owner_id")} UNION ALL {_latest("owner_id IS NULL")}) k
         WHERE array_position(:subjects ::uuid[], subject_id) IS NOT NULL AND id <> ALL (:ids)
           AND (state IN ('active', 'needs_revalidation') OR outdated_at IS NOT NULL)) k
     WHERE place <= {LATEST_OF_A_SUBJECT} ORDER BY place, id DESC
