@@ -1,6 +1,7 @@
 """What a dream-time run costs, by the size of its scope and of its delta.
 
 python -m benchmarks.dream. The model is scripted and answers at once. The embedder is local.
+The scope is shared, so any of its statements may be set beside any other.
 """
 
 import asyncio
@@ -72,7 +73,7 @@ class Lives:
         for start in range(0, statements, FACTS):
             peer = self.random.choice(PEOPLE)
             text = " ".join(self.sentence(peer) for _ in range(min(FACTS, statements - start)))
-            yield turn(text, peer, session_id=f"s{self.said // 100}")
+            yield turn(text, peer, session_id=f"s{self.said // 100}", group=True)
 
 
 async def dream(client, model):
@@ -91,6 +92,7 @@ async def main():
     async with Listener() as model, throwaway_stack(**model.settings) as stack:
         for size in SIZES:
             client, lives = await stack.account(f"of-{size}"), Lives()
+            await client.share("/team")
             await load(client, list(lives.turns(size)))
             costs = {"all": [await dream(client, model)]}
             for _ in range(ROUNDS):

@@ -27,6 +27,7 @@ def turns_of(sample):
                 yield {
                     "scope_path": f"/{sample['sample_id']}",
                     "session_id": session,
+                    "group": True,
                     "peer_key": turn["speaker"].lower(),
                     "peer_name": turn["speaker"],
                     "content": turn["text"],
@@ -46,8 +47,9 @@ async def requests_for(turns, *, batching):
             ids = []
             for at in range(0, len(turns), BATCH):
                 ids += await api.batch(turns[at : at + BATCH])
-            for message_id in ids:
-                assert (await api.status(message_id, wait=300))["status"] == "completed"
+            for message_id, turn in zip(ids, turns, strict=True):
+                status = await api.status(message_id, turn["peer_key"], wait=300)
+                assert status["status"] == "completed"
             return model.chats
 
 

@@ -18,7 +18,7 @@ MESSAGES = 20_000
 APPEND = """
     SELECT set_config('memhouse.account', (SELECT account_id::text FROM admin.accounts), true);
     SELECT ledger.append_audit(
-        array_agg('key:' || gen_random_uuid()), array_agg('message.accepted'::text),
+        array_agg('key:' || gen_random_uuid()), array_agg('benchmark.filler'::text),
         array_agg(gen_random_uuid()), array_agg(NULL::uuid),
         array_agg(json_build_object('session_id', gen_random_uuid(),
                                     'content_hash', md5(n::text) || md5(n::text))::text))
@@ -72,7 +72,7 @@ async def time_erasures():
         speakers, ids = ["orla", "bram", "cleo", "dara"], []
         for first in range(0, MESSAGES, 1000):
             turns = [
-                turn(f"I own locker {n}.", speakers[n % 4], session_id=f"s{n // 100}")
+                turn(f"I own locker {n}.", speakers[n % 4], session_id=f"s{n // 100}", group=True)
                 for n in range(first, first + 1000)
             ]
             ids += await client.batch(turns)

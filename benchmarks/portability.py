@@ -30,7 +30,7 @@ async def fill(client, messages):
     for number in range(messages // 100):
         await client.upload(random.Random(number).randbytes(BLOB_BYTES), f"{number}.bin")
     turns = [
-        turn(f"I own the boat {n}.", PEOPLE[n % 5], session_id=f"s{n // 100}")
+        turn(f"I own the boat {n}.", PEOPLE[n % 5], session_id=f"s{n // 100}", group=True)
         for n in range(messages)
     ]
     await load(client, turns, unreadable=messages // 100)

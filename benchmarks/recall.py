@@ -23,6 +23,7 @@ def turns_of(conversation, number):
             peer_name=said.speaker,
             scope_path=f"/c{number}",
             session_id=said.session,
+            group=True,
             occurred_at=said.at.isoformat(),
         )
         for said in conversation.turns

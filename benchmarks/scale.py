@@ -70,6 +70,7 @@ class Talk:
             " ".join([self.text(), *owned]),
             self.speakers[number % 2].lower(),
             session_id=f"s{session}",
+            group=True,
             occurred_at=(START + timedelta(hours=12 * session)).isoformat(),
         )
 
@@ -121,6 +122,7 @@ async def main(path):
     talk, said, medians = Talk(locomo.read(path)), 0, []
     async with Owners() as model, throwaway_stack(**model.settings) as stack:
         large = await stack.account("large")
+        await large.share("/team")
         for size in SIZES:
             said = await grow(large, talk, said, size)
             medians.append(await time_reads(large, talk))

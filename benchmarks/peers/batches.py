@@ -59,7 +59,7 @@ async def by_pgbench(system, script):
         "actions": "message.accepted",
         "details": detail,
     }
-    columns = {name: [value and str(value)] * SIZE for name, value in alike.items()}
+    columns = {name: [None if v is None else str(v)] * SIZE for name, v in alike.items()}
     pattern = {"kinds": "extraction", "lanes": "ingest", "priorities": "live", "delays": "0"}
     pattern |= {"plans": "current-v1", "turnstiles": None, "arguments": None, "traceparents": None}
     columns |= {name: [value] for name, value in pattern.items()}

@@ -87,6 +87,7 @@ class Memhouse(System):
         return {
             "scope_path": f"/{said.conversation}",
             "session_id": said.session,
+            "group": True,
             "peer_key": said.speaker.lower(),
             "peer_name": said.speaker,
             "occurred_at": said.at.isoformat(),
