@@ -11,7 +11,7 @@ import asyncpg
 from tests.chaos import faults
 from tests.chaos.cluster import cluster
 from tests.chaos.verdict import violations
-from tests.chaos.workload import Workload
+from tests.chaos.workload import SHARED, Workload
 from tests.support.waiting import eventually
 
 ACCOUNTS = 4
@@ -67,6 +67,8 @@ async def storm(folder, options):
     layout = {"nats_nodes": options.nats_nodes, "pgbouncer": options.pgbouncer}
     async with cluster(folder, **layout, **SETTINGS) as whole:
         accounts = [await whole.account(f"account-{at}") for at in range(ACCOUNTS)]
+        for account in accounts:
+            await account.share(SHARED)
         workload, has_room = Workload(accounts, whole.urls, options.seed), asyncio.Event()
         dice = random.Random(options.seed)
         planned = faults.schedule(whole, options.faults, SETTINGS["lease_seconds"], dice)

@@ -11,7 +11,7 @@ import pytest
 from tests.chaos import checker
 from tests.chaos.provider import Provider
 from tests.chaos.verdict import violations
-from tests.chaos.workload import Workload
+from tests.chaos.workload import SHARED, Workload
 
 FIRST = "(SELECT id FROM {} ORDER BY id LIMIT 1)"
 MESSAGE, STATEMENT = FIRST.format("ingest.messages"), FIRST.format("governance.knowledge")
@@ -83,7 +83,7 @@ async def model():
 @pytest.fixture
 async def workload(site):
     await site.start()
-    workload = Workload([await site.account(), await site.account()], [site.url])
+    workload = Workload([await site.account([SHARED]) for _ in range(2)], [site.url])
     await asyncio.gather(*map(workload.say, range(8)), workload.upload(8))
     await site.settle()
     await workload.search()

@@ -13,7 +13,8 @@ from tests.chaos.checker import Observation, Record
 from tests.support.client import Refused
 
 PEERS = ("orla", "bram", "maya")
-SCOPES = ("/north", "/south", "/south/yard")
+# In these, each person talks alone, people talk in groups, and what groups say is shared.
+SCOPES = ALONE, GROUPS, SHARED = "/north", "/south", "/south/yard"
 ANIMALS = ("goat", "parrot", "tortoise", "ferret", "donkey")
 DOCUMENT_EVERY = 50  # messages
 REPEAT_SHARE = 0.1
@@ -56,10 +57,12 @@ class Workload:
 
     async def say(self, number):
         again = random.Random(f"again:{self._seed}:{number}").random() < REPEAT_SHARE
-        account, called, scope, dice = self._place(max(number - 1, 0) if again else number)
+        fact = max(number - 1, 0) if again else number
+        account, called, scope, dice = self._place(fact)
         peer, pet = dice.choice(PEERS), f"a {dice.choice(ANIMALS)} called {called}"
         text = f"I keep {pet}."
-        fields = {"scope_path": scope, "session_id": f"s{number // 200}", "request_id": str(number)}
+        fields = {"scope_path": scope, "session_id": f"s{fact // 200}", "request_id": str(number)}
+        fields["group"] = scope != ALONE
         message_id = await self._persist(account, lambda c: c.say(text, peer, **fields))
         facts = frozenset({f"{peer.title()} keeps {pet}."})
         self.record.messages.append(Observation(UUID(account.id), UUID(message_id), text, facts))

@@ -12,6 +12,12 @@ def version_1():
 
 
 @pytest.fixture
+def version_2():
+    """The same, with a shared scope, a group, and one person's own session and document."""
+    return Path(__file__).with_name("version-2.zip").read_bytes()
+
+
+@pytest.fixture
 async def move_on(site, servers, model, tmp_path):
     """Stops a replica of `site`, whose streams the next deployment takes, and gives that one."""
 

@@ -1,6 +1,8 @@
 """An Account moves to a deployment with other storage and another embedder."""
 
 import json
+from unittest.mock import ANY
+from uuid import UUID
 
 from memhouse_portability.records import RECORDS
 from tests.support.archives import exported, imported, records, send, unpacked
@@ -121,27 +123,91 @@ async def test_what_was_unfinished_is_finished_there(site, model, move_on):
     assert receipt["status"] == "completed"
 
 
-async def test_the_archive_of_version_1_imports_whole(site, version_1):
+async def there_and_back(site, archive):
+    """For each kind, the records that were sent and those that a new export gives."""
     await site.start(lanes=())
-    files = unpacked(version_1)
-
-    moved = await imported(site, version_1, name="renamed")
-
-    again = unpacked(await exported(moved))
+    files = unpacked(archive)
+    again = unpacked(await exported(await imported(site, archive, name="renamed")))
+    assert {n: c for n, c in files.items() if n.startswith("blobs/")}.items() <= again.items()
     assert [c["paused"] for c in records(files, "connectors")] == [False]
     changed = {"accounts": {"name": "renamed"}, "connectors": {"paused": True}}
-    for name in {kind.name for kind in RECORDS} - {"audit_heads"}:
-        expected = [row | changed.get(name, {}) for row in records(files, name)]
-        assert expected, name
-        assert records(again, name)[: len(expected)] == expected
-    assert {n: c for n, c in files.items() if n.startswith("blobs/")}.items() <= again.items()
+    names = {kind.name for kind in RECORDS} - {"audit_heads"}
+    sent = {name: [row | changed.get(name, {}) for row in records(files, name)] for name in names}
+    assert all(sent.values())
+    back = {name: records(again, name) for name in names}
+    del back["audit_entries"][len(sent["audit_entries"]) :]
+    return sent, back
+
+
+async def test_the_archive_of_version_1_imports_whole_and_becomes_private(site, version_1):
+    sent, back = await there_and_back(site, version_1)
+
+    (orla,) = (peer["id"] for peer in sent["peers"] if peer["key"] == "orla")
+    mask = {"knowledge_id": str(UUID(int=0)), "in_heading": False, "lifted": False}
+    changed = {
+        "scopes": {"shared": None},
+        "sessions": {"owner_key": "orla", "is_group": False},
+        "messages": {"shared": False, "with_peer_id": None},
+        "documents": {"owner_id": None},
+        "knowledge": {"owner_id": orla, "mask_reason": None, "identity": ANY, "follow_up": ANY},
+        "masks": mask | {"reason": "redacted"},
+    }
+    expected = {name: [row | changed.get(name, {}) for row in sent[name]] for name in sent}
+    (bees,) = (each["id"] for each in sent["knowledge"] if each["state"] == "contested")
+    (source,) = (each for each in sent["provenance"] if each["knowledge_id"] == bees)
+    place = {
+        name: source[name] for name in ("account_id", "observation_id", "span_start", "span_end")
+    }
+    disputed = place | mask | {"knowledge_id": bees, "reason": "disputed", "indexed": False}
+    expected["masks"].insert(0, disputed)
+    assert back == expected
+
+
+async def test_what_version_1_stored_is_its_speakers_and_saying_it_again_supports_it(
+    site, model, version_1
+):
+    await site.start()
+    moved = await imported(site, version_1)
+    await site.settle()
+    model.claims("I sing.", "Orla sings.")
+
+    await moved.extract("I sing.", session_id="s1")
+
+    known = {k["statement"]: len(k["source_message_ids"]) for k in await moved.knowledge()}
+    assert (known["Orla sings."], known["Orla has pets named Rex and Tom."], len(known)) == (
+        2,
+        2,
+        4,
+    )
+    assert (await moved.knowledge("bram"), await moved.found("sings", "bram")) == ([], [])
+    assert await moved.found("row") == []
+
+
+async def test_the_archive_of_version_2_imports_whole(site, version_2):
+    sent, back = await there_and_back(site, version_2)
+
+    assert back == sent
+
+
+async def test_who_may_read_what_moves_with_an_archive(site, version_2):
+    await site.start()
+    moved = await imported(site, version_2)
+    await site.settle()
+
+    async def found(query, peer):
+        return sorted(await moved.found(query, peer))
+
+    assert await found("kayak", "dara") == ["Dara owns a kayak.", "I own a kayak."]
+    assert await found("lease", "dara") == ["The lease ends in March."] * 2
+    assert await found("kayak", "orla") == await found("lease", "orla") == []
+    assert await found("sings", "dara") == ["Orla sings."]
 
 
 async def test_every_kind_of_erasure_leaves_an_archive_that_verifies(site, account):
     await account.say("Hello", "bram")
     await account.say("Hello", session_id="gone")
     await account.add("First", "kept.txt")
-    await account.add("Second", "kept.txt", peer_key="bram")
+    await account.add("Second", "kept.txt", peer_key="bram", shared="true")
     document = await account.add("Third", "gone.txt")
     await account.admin.erase(peer_key="bram")
     await account.admin.erase(session_id="gone", scope_path="/team")

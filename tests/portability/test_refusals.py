@@ -48,7 +48,7 @@ FAULTS = [
     (lambda files: files | {"records/credentials.jsonl": b""}, "no part of an export"),
     (lambda files: files | {"manifest.json": b"{"}, "manifest.json that is not valid"),
     (lambda files: with_manifest(files, account_id=7), "not valid at account_id"),
-    (lambda files: with_manifest(files, version=2, files=None), "version 2, and this release"),
+    (lambda files: with_manifest(files, version=3, files=None), "version 3, and this release"),
     (lambda files: with_manifest(files, account_id=str(uuid4())), "names another Account"),
     (lambda files: with_manifest(files, account_name="other"), "another name for the Account"),
     (lambda files: files | {MESSAGES: files[MESSAGES] + b"\n"}, f"altered: {MESSAGES}"),

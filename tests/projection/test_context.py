@@ -16,7 +16,8 @@ async def context(account, peer="orla", scope_path="/team", **fields):
 async def cards(account, peer="orla", **fields):
     answer = await context(account, peer, **fields)
     return {
-        card["key"]: sorted(entry["text"] for entry in card["entries"]) for card in answer["cards"]
+        card["key"] or card["type"]: sorted(entry["text"] for entry in card["entries"])
+        for card in answer["cards"]
     }
 
 
@@ -55,7 +56,7 @@ async def test_it_has_dates_and_sources_and_calls_no_model(team, model):
         "## Known in /team",
         f"- {OFFICE} (said 2024-01-02; document {document['document_id']})",
     ]
-    assert [card["type"] for card in answer["cards"]] == ["profile", "session", "scope"]
+    assert [card["type"] for card in answer["cards"]] == ["profile", "session", "groups", "scope"]
     assert (len(model.chats), len(model.embeddings), answer["truncated"]) == (*calls, False)
 
 
@@ -65,8 +66,17 @@ async def test_a_shared_card_holds_only_what_every_reader_may_see(team):
     await team.states(OFFICE, OFFICE, subject=None, target="scope")
     await team.refresh()
 
-    assert await cards(team.agent) == {"orla": [DIABETIC], "/team": [OFFICE]}
-    assert await cards(team.agent, None) == await cards(team.agent, "bram") == {"/team": [OFFICE]}
+    assert await cards(team.agent) == {
+        "orla": [DIABETIC],
+        "groups": [DIABETIC, OFFICE],
+        "/team": [OFFICE],
+    }
+    assert await cards(team.agent, "bram") == {
+        "bram": ["Orla keeps bees."],
+        "groups": ["Orla keeps bees.", OFFICE],
+        "/team": [OFFICE],
+    }
+    assert await cards(team.agent, None) == {"/team": [OFFICE]}
     assert await cards(team.agent, "cleo", session_id="s1") == {"/team": [OFFICE]}
     hearsay = (await context(team.agent, "bram", session_id="s1"))["text"]
     assert "Orla keeps bees. (unconfirmed; " in hearsay
@@ -74,12 +84,16 @@ async def test_a_shared_card_holds_only_what_every_reader_may_see(team):
 
 
 async def test_each_scope_above_has_a_card_and_none_beside_or_below(team):
+    await team.agent.share("/")
     for path in ("/", "/team", "/team/a", "/team/a/x", "/team/b"):
         text = f"The mascot is number {len(path)}{path[-1].strip('/')}."
         await team.states(text, text, subject=None, target="scope", place={"scope_path": path})
     await team.refresh()
 
-    assert list(await cards(team.agent, scope_path="/team/a")) == ["/team/a", "/team", "/"]
+    found = await cards(team.agent, scope_path="/team/a")
+
+    assert list(found) == ["groups", "/team/a", "/team", "/"]
+    assert found["groups"] == sorted(found["/team/a"] + found["/team"] + found["/"])
 
 
 @pytest.mark.parametrize("withdrawal", ["contest", "redact", "erase", "expire"])
@@ -125,6 +139,7 @@ async def test_the_text_keeps_to_any_budget_and_the_newest_comes_first(team, mod
         assert answer["truncated"] == (budget < whole)
     assert await cards(team.agent, budget_chars=250) == {
         "orla": ["Orla owns crate 11."],
+        "groups": ["Orla owns crate 11.", "Shelf 11 is full."],
         "/team": ["Shelf 11 is full."],
     }
 

@@ -50,8 +50,9 @@ async def test_search_warns_of_overdue_vectors_and_has_them_made(site, account, 
     await site.pool.execute("UPDATE ledger.audit_entries SET at = at - interval '2 minutes'")
     model.on_embed = lambda _: None
 
-    for expected in ([LACKS_VECTORS], []):
-        answer = await account.call("POST", "search", query="maps", scope_path="/team")
+    for peer, expected in (("bram", []), ("orla", [LACKS_VECTORS]), ("orla", [])):
+        asked = {"query": "maps", "scope_path": "/team", "peer_key": peer}
+        answer = await account.call("POST", "search", **asked)
         assert answer["warnings"] == expected
         await site.settle()
 

@@ -14,9 +14,10 @@ from tests.support.waiting import eventually
 WORDS = [a + b for a in ("bar", "cor", "dul", "fen", "gav") for b in ("ak", "im", "ot", "up", "yx")]
 
 
-def lower(monkeypatch, before, after):
-    assert before in view.SURVEY.text
-    monkeypatch.setattr(view, "SURVEY", view.text(view.SURVEY.text.replace(before, after)))
+def lower(monkeypatch, before, after, name="SURVEY"):
+    query = getattr(view, name).text
+    assert before in query
+    monkeypatch.setattr(view, name, view.text(query.replace(before, after)))
 
 
 @pytest.fixture
@@ -38,14 +39,55 @@ async def test_sketches_and_samples_find_what_a_full_reading_finds(account, crow
     assert [(await account.found(query))[0] for query in queries] == exact
 
 
-async def test_a_reader_in_many_sessions_gets_past_other_peoples(site, account, monkeypatch):
-    await account.say("A crate of many old and dusty things stood in the corner of the yard.")
-    await account.batch([turn("crate", "bram", session_id=f"his-{n}") for n in range(400)])
+async def test_a_reader_in_many_sessions_sees_and_scores_only_their_own(site, monkeypatch):
+    await site.start(lanes=["projection"])
+    account = await site.account()
+    dusty = "A crate of many old and dusty things stood in the corner of the yard."
+    hers = [dusty, *(f"Note {n}" for n in range(520))]
+    await account.batch([turn(text, session_id=f"s{n}") for n, text in enumerate(hers)])
+
+    async def exact_and_sketched():
+        await site.settle("projection")
+        exact = await account.search("crate yard")
+        with monkeypatch.context() as patch:
+            lower(patch, f"<= {view.FEW_VECTORS}", "< 0")
+            return exact, await account.search("crate yard")
+
+    before = await exact_and_sketched()
+    await account.batch([turn("crate yard", "bram", session_id=f"s{n}") for n in range(400)])
+
+    assert await exact_and_sketched() == before
+    assert [found[0]["text"] for found in before] == [dusty, dusty]
+
+
+async def test_sketches_nominate_only_the_readers_own(site, local_account, model, monkeypatch):
+    account, query = local_account, "dog damaging furniture"
+
+    async def say(peer, text):
+        model.claims(text, text, subject=None)
+        await account.say(text, peer, session_id="chat", scope_path="/home")
+        await account.upload(text, peer_key=peer, scope_path="/home")
+        await site.settle()
+
+    await say("orla", "The puppy chewed the sofa.")
+    lower(monkeypatch, f"<= {view.FEW_VECTORS}", "< 0")
+    before = await account.search(query, scope_path="/home")
+    await say("bram", "The dog is damaging the furniture.")
+    await account.batch(
+        [turn(f"{query} {n}", "bram", session_id="chat", scope_path="/home") for n in range(60)]
+    )
     await site.settle()
+    nominated, nearest = [], sketches.Sketches.nearest
 
-    lower(monkeypatch, f"> {view.MOST_SESSIONS} AS", "> 0 AS")
+    async def watched(*arguments):
+        nominated.extend(found := await nearest(*arguments))
+        return found
 
-    assert [each["peer_key"] for each in await account.search("crate")] == ["orla"]
+    monkeypatch.setattr(sketches.Sketches, "nearest", watched)
+
+    assert await account.search(query, scope_path="/home") == before
+    assert sorted(each["type"] for each in before) == ["chunk", "knowledge", "message"]
+    assert {*map(str, nominated)} == {each["id"] for each in before}
 
 
 async def test_sketches_follow_new_items_and_forget_erased_ones(site, account, monkeypatch):
@@ -102,8 +144,12 @@ async def test_nothing_later_than_as_of_is_nominated(
 
 
 async def test_a_backlog_too_long_to_search_gives_a_warning(idle_account, monkeypatch):
-    lower(monkeypatch, f"OFFSET {view.MOST_UNINDEXED}", "OFFSET 2")
+    async def warnings(peer):
+        asked = {"query": "crate", "scope_path": "/team", "peer_key": peer}
+        return (await idle_account.call("POST", "search", **asked))["warnings"]
+
+    for name in ("SURVEY", "OWN_DELAYS"):
+        lower(monkeypatch, f"OFFSET {view.MOST_UNINDEXED}", "OFFSET 2", name)
     for expected in ([], [], [search.SWAMPED]):
         await idle_account.say("A crate")
-        answer = await idle_account.call("POST", "search", query="crate", scope_path="/team")
-        assert answer["warnings"] == expected
+        assert (await warnings("orla"), await warnings("bram")) == (expected, [])

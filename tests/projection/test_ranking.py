@@ -16,7 +16,7 @@ CHATTER = [
 
 @pytest.fixture
 async def say(site, local_account):
-    """Each turn is in a session of its own, with Orla, unless it names one."""
+    """Each turn is in a group session of its own, with Orla, unless it names one."""
 
     async def say(*turns):
         said = [*map(turn, CHATTER), *turns]
@@ -26,9 +26,8 @@ async def say(site, local_account):
         ]
         joining = {each["session_id"] for each in said if each["peer_key"] != "orla"}
         early = "2001-01-01T00:00:00Z"
-        await local_account.batch(
-            [*(turn("…", session_id=each, occurred_at=early) for each in joining), *said]
-        )
+        joins = [turn("…", session_id=each, occurred_at=early) for each in joining]
+        await local_account.batch([each | {"group": True} for each in (*joins, *said)])
         await site.settle()
         return local_account
 

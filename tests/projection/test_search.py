@@ -86,6 +86,7 @@ async def test_a_private_scopes_statement_sways_no_score_outside_it(site, team):
         await site.settle()
 
     await team.agent.batch([turn(word, "bram", session_id=word) for word in ("layoffs", "picnic")])
+    await team.agent.share("/hr")  # or what is said there could not rise to the Account
     await close(True)
     before = await team.agent.search("layoffs picnic", "bram")
     await team.rule("account", "internal")
