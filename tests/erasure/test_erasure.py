@@ -127,13 +127,13 @@ async def test_the_admin_can_read_what_still_names_the_person(team):
 
 
 async def test_a_persons_version_of_a_shared_document_stays_erased(team):
-    await team.agent.add("Bram's draft", peer_key="bram")
-    await team.agent.add("Orla's draft", peer_key="orla")
+    await team.agent.add("Bram's draft", peer_key="bram", shared="true")
+    await team.agent.add("Orla's draft", peer_key="orla", shared="true")
 
     counts = (await team.ada.erase(peer_key="orla"))["counts"]
 
     assert (counts["versions"], counts["documents"], counts["documents_deleted"]) == (1, 0, 1)
-    again = team.agent.upload("Orla's draft", peer_key="orla", priority="backfill")
+    again = team.agent.upload("Orla's draft", peer_key="orla", shared="true", priority="backfill")
     assert (await refusal(again)).status == 409
     assert not await team.site.count("ingest.peers WHERE key = 'orla'")
 
@@ -143,7 +143,7 @@ async def test_an_export_quotes_no_source_that_the_person_may_not_read(team):
         "PUT", "scopes/access", scope_path="/hr", private=True, member_keys=["cleo"]
     )
     team.model.claims("Orla is leaving.", "Orla is leaving.", subject="orla")
-    await team.agent.add("Orla is leaving.", scope_path="/hr", peer_key="cleo")
+    await team.agent.add("Orla is leaving.", scope_path="/hr", peer_key="cleo", shared="true")
 
     exported = await team.ada.request("GET", "peers/orla/export")
 
@@ -169,7 +169,7 @@ async def test_a_person_erases_only_what_is_theirs_alone(team):
     assert await team.orla.erase(session_id="own")
     receipt = await team.orla.erase(peer_key="orla")
 
-    assert (receipt["counts"]["mentions"], receipt["mentions"]) == (1, [])
+    assert (receipt["counts"]["mentions"], receipt["mentions"]) == (0, [])
     assert (await team.bram.call("GET", "erasures"))["erasures"] == []
 
 

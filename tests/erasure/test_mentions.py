@@ -17,7 +17,7 @@ async def make_private(team, path, *members):
 
 async def name_orla_in(team, path):
     """Bram names her in a message, in a statement from it, and in a document."""
-    place = {"scope_path": path, "session_id": "grievance"}
+    place = {"scope_path": path, "session_id": "grievance", "group": True}
     await team.states(SAID, CLAIM, "bram", place, target="scope")
     await team.agent.upload("Ask Orla.", "dismissal.txt", scope_path=path)
     await team.site.settle()
@@ -137,7 +137,7 @@ async def test_an_export_only_counts_the_mentions_that_the_person_may_not_read(t
 )
 async def test_an_export_has_the_mentions_that_the_person_may_read(team, grants, may_read):
     await make_private(team, "/team", "bram", "orla")
-    await team.agent.say("Hello", session_id="grievance")
+    await team.agent.say("Hello", session_id="grievance", group=True)
     await name_orla_in(team, "/team")
     if grants:
         await team.ada.call("PATCH", "people/orla", grants=listed_grants(grants))

@@ -39,6 +39,7 @@ async def test_a_fact_commits_with_its_provenance_decisions_and_history(site, ac
     assert fact | {"id": "", "created_at": "", "revalidate_after": "", "last_said_at": ""} == {
         "id": "",
         "statement": "Orla rows.",
+        "shared": True,
         "subject_key": "orla",
         "scope_path": "/team",
         "state": "active",

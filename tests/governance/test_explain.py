@@ -74,11 +74,11 @@ async def test_the_text_around_a_documents_words_is_bounded_and_masked(team):
     await team.agent.say("Hello")
     team.model.claims(shown, shown, subject=None, target="scope")
     team.model.claims(secret, secret, subject="orla")
-    added = await team.agent.add(f"{'Früh. ' * 70}{shown} {secret}", peer_key="orla")
+    added = await team.agent.add(f"{'Früh. ' * 70}{shown} {secret}", peer_key="orla", shared="true")
     (bees,) = (await team.orla.call("GET", "me/knowledge"))["knowledge"]
     await team.orla_does("redact", bees["id"])
 
     (source,) = (await team.bram.explain(added["knowledge"][0]["id"]))["sources"]
 
     assert (source["before"], source["words"]) == ("Früh. " * 50, "The office opens at nine")
-    assert source["after"] == f". {'█' * 15}."
+    assert source["after"] == f". {'█' * 16}"

@@ -93,8 +93,10 @@ async def test_an_answer_is_never_consent(team):
 
 async def test_hearsay_is_not_asked_about_in_company(team):
     await team.hearsay()
+    await team.site.settle("governance")
 
-    assert (await next_question(team, ALONE | {"session_id": "s1"}))["question"] is None
+    asking = {"scope_path": "/team", "session_id": "s1", "peer_key": "orla"}
+    assert (await team.agent.call("POST", "questions/next", **asking))["question"] is None
 
 
 async def test_questions_are_rate_limited_and_fetching_one_again_is_free(team):

@@ -133,8 +133,8 @@ async def test_redaction_masks_the_words_in_reads_and_indexes_for_good(team):
     assert not await team.site.count(
         "projection.postings WHERE term = 'bee' AND item_id <> $1", bees
     )
-    revision = (await team.cleo.explain(bees))["knowledge"]["revision"]
-    assert (await refusal(team.decide(bees, "approve", revision=revision))).status == 409
+    revision = (await team.orla.explain(bees))["knowledge"]["revision"]
+    assert (await refusal(team.decide(bees, "approve", revision=revision))).status == 404
 
 
 async def test_a_redaction_shows_a_curator_nothing_new(team):

@@ -57,9 +57,10 @@ async def test_the_visibility_table(site, model, indexed):
             reads = [
                 await account.knowledge(reader),
                 await account.search("bees", reader, types=["knowledge"]),
-                (await account.status(message_id, reader))["knowledge"],
             ]
-            assert list(map(bool, reads)) == [reader in readers] * 3, (standing, reader)
+            if reader != "stranger":  # who is not in the message's session
+                reads.append((await account.status(message_id, reader))["knowledge"])
+            assert set(map(bool, reads)) == {reader in readers}, (standing, reader)
 
 
 async def test_a_withheld_statement_is_listed_for_curators_and_its_subject(site, account):
@@ -93,6 +94,7 @@ async def scopes_read(client, path, peer="orla", **fields):
 
 @pytest.fixture
 async def tree(account):
+    await account.share("/")
     for path in ("/", "/a", "/a/b", "/a/b/c", "/a/bb", "/z"):
         await account.extract(BEES, scope_path=path)
     return account

@@ -326,7 +326,8 @@ class ErasureCounts:
     knowledge_kept: int
     """Statements that lose a source, and stay because they have another."""
     mentions: int
-    """Other people's messages and documents that name the person. They stay."""
+    """Other people's messages and documents that name the person. They stay. Only an admin is told
+    this count and the next."""
     knowledge_mentions: int
     """Statements that name the person, and stay because they have another subject, or the scope."""
     keys: int
@@ -358,11 +359,13 @@ class Mention:
     type: Literal['person', 'session', 'message', 'document', 'version', 'blob', 'knowledge']
     id: str
     scope_path: str
+    """Empty in a private scope of which the caller is no member. Only type and id are then set."""
     session_id: str | None
     speaker_key: str | None
     document_key: str | None
     words: str | None
-    """A statement, or 300 characters of a message around the name. None unless asked for."""
+    """A statement, or 300 characters of a message around the name. None unless asked for, and for a
+    statement that is redacted or whose supporting words are masked."""
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from memhouse_governance.dream.mending import mend, reinstate
 from memhouse_governance.erasure.extent import Extent, extent_of
 from memhouse_governance.erasure.last_admin import require_another_admin
 from memhouse_governance.erasure.mentions import Mentions, drop_notes_naming, mentions_of
+from memhouse_governance.erasure.receipts import counts_for
 from memhouse_governance.erasure.targets import Target, find_target
 from memhouse_governance.gates import Decision, waiting
 from memhouse_governance.journal import Journal
@@ -90,7 +91,7 @@ async def erase(wiring: Wiring, request: pb.EraseRequest, caller: Caller) -> pb.
         named = await mentions_of(uow, target.id) if target.type == "person" else {}
         if request.preview:
             extent = await extent_of(uow, target)
-            counts = pb.ErasureCounts(**_counts(extent, _outside(extent, named)))
+            counts = counts_for(caller, _counts(extent, _outside(extent, named)))
             return pb.EraseResponse(status=pb.ERASURE_STATUS_PREVIEW, counts=counts)
     erasure_id = new_id()
     async with interrupting(wiring.store, caller.account_id, READERS) as uow:
@@ -104,7 +105,7 @@ async def erase(wiring: Wiring, request: pb.EraseRequest, caller: Caller) -> pb.
     answer = pb.EraseResponse(
         erasure_id=str(erasure_id),
         status=pb.ERASURE_STATUS_PENDING,
-        counts=pb.ErasureCounts(**numbers),
+        counts=counts_for(caller, numbers),
     )
     if target.id == caller.person_id:
         answer.receipt_token = wiring.signer.for_receipt(caller.account_id, erasure_id)

@@ -48,7 +48,8 @@ VERSIONS = text(f"""
     FROM ingest.published_versions WHERE uploader_id = :id AND {_PAGE}
 """)
 KNOWLEDGE = text(f"""
-    SELECT *, {_PATH} FROM governance.published_knowledge WHERE subject_id = :id AND {_PAGE}
+    SELECT *, {_PATH} FROM governance.published_knowledge
+    WHERE :id IN (subject_id, owner_id) AND {_PAGE}
 """)
 QUESTIONS = text(f"""
     SELECT id, knowledge_id, outcome, times_asked, asked_at, answer_id
@@ -59,7 +60,7 @@ READABLE_MENTIONS = text("""
     UNION ALL
     SELECT id FROM governance.knowledge_for(:reader, :scopes, NULL) WHERE id = ANY (:ids)
     UNION ALL
-    SELECT id FROM ingest.published_documents WHERE id = ANY (:ids) AND scope_id = ANY (:scopes)
+    SELECT id FROM ingest.documents_for(:reader, :scopes) WHERE id = ANY (:ids)
 """)
 
 

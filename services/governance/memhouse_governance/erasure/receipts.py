@@ -1,6 +1,6 @@
 """An erasure's status and receipt: ids and counts, and for an admin the mentions that stay."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -31,6 +31,14 @@ ITEMS = text("""
     SELECT id, type, erased, start FROM governance.receipt_items
     WHERE erasure_id = :id AND (erased OR :is_admin) AND id > :after ORDER BY id LIMIT :fetch
 """)
+
+
+def counts_for(caller: Caller, counts: Mapping[str, int]) -> pb.ErasureCounts:
+    """Only an admin is told how often other people have spoken of a person."""
+    told = pb.ErasureCounts(**counts)
+    if not caller.may_somewhere(PERMISSION_ADMINISTER):
+        told.mentions = told.knowledge_mentions = 0
+    return told
 
 
 def _asker(caller: Caller) -> dict[str, object]:
@@ -85,7 +93,7 @@ async def get_erasure(
         detail = {"mentions": shown}
         uow.audit(AuditEntry(caller.actor, "erasure.words_shown", erasure_id, detail=detail))
     receipt = pb.Receipt(
-        counts=erasure.counts,
+        counts=counts_for(caller, erasure.counts),
         erased=[_item(item.type, item.id) for item in items if item.erased],
         mentions=mentions,
     )
@@ -106,7 +114,7 @@ async def list_erasures(uow: UnitOfWork, page: Page, caller: Caller) -> pb.ListE
             **_progress(row),
             of=_item(row.of_type, row.of_id),
             actor=row.actor,
-            counts=row.counts,
+            counts=counts_for(caller, row.counts),
         )
         for row in rows[: page.size]
     ]

@@ -144,7 +144,9 @@ class ErasureCounts(_message.Message):
     knowledge_kept: _builtins.int
     """Statements that lose a source, and stay because they have another."""
     mentions: _builtins.int
-    """Other people's messages and documents that name the person. They stay."""
+    """Other people's messages and documents that name the person. They stay. Only an admin is told
+    this count and the next.
+    """
     knowledge_mentions: _builtins.int
     """Statements that name the person, and stay because they have another subject, or the scope."""
     keys: _builtins.int
@@ -251,11 +253,14 @@ class Mention(_message.Message):
     type: Global___ItemType.ValueType
     id: _builtins.str
     scope_path: _builtins.str
+    """Empty in a private scope of which the caller is no member. Only type and id are then set."""
     session_id: _builtins.str
     speaker_key: _builtins.str
     document_key: _builtins.str
     words: _builtins.str
-    """A statement, or 300 characters of a message around the name. Null unless asked for."""
+    """A statement, or 300 characters of a message around the name. Null unless asked for, and
+    for a statement that is redacted or whose supporting words are masked.
+    """
     def __init__(
         self,
         *,
@@ -306,7 +311,7 @@ class GetErasureRequest(_message.Message):
     """Pages run through `erased` and `mentions` together. 100 by default."""
     page_token: _builtins.str
     include_words: _builtins.bool
-    """Give the words of the mentions too."""
+    """Give the words of the mentions too. Each answer that has any is audited."""
     def __init__(
         self,
         *,

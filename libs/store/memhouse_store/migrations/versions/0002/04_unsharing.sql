@@ -59,6 +59,12 @@ END $$;
 -- Gives a statement that was split the speakers, dates and count of the sources that it has left.
 CREATE FUNCTION governance.recount(wanted uuid) RETURNS void LANGUAGE sql
 BEGIN ATOMIC
+    -- With only merged sources left, those are its own. Its wording was no secret from them.
+    UPDATE governance.provenance SET basis = 'extracted'
+    WHERE knowledge_id = wanted AND basis IN ('merged', 'repeated')
+      AND (SELECT sensitivity IN ('public', 'internal') FROM governance.knowledge WHERE id = wanted)
+      AND NOT EXISTS (SELECT FROM governance.provenance WHERE knowledge_id = wanted
+                         AND basis = 'extracted' AND span_start IS NOT NULL);
     UPDATE governance.knowledge k
     SET (said_by, echoed_by, document_ids, uploaded_by, corroboration, said_at, last_said_at,
          created_at, evidence) = (
