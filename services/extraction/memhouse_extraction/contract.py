@@ -12,6 +12,7 @@ from memhouse_extraction.candidate import (
     Sensitivity,
     Target,
 )
+from memhouse_extraction.sensitivity_floor import with_sensitivity_floor
 from memhouse_extraction.validation import Refusal, validate
 from memhouse_extraction.window import Window
 
@@ -79,14 +80,23 @@ def answer_schema(**own_fields: Schema) -> Schema:
     return record(anchors=list_of(record(anchor_id=TEXT, candidates=list_of(candidate))))
 
 
+def _judge(fields: object, window: Window) -> Proposal | Refusal:
+    judged = validate(Candidate.model_validate(fields), window)
+    return judged if isinstance(judged, Refusal) else with_sensitivity_floor(judged, window)
+
+
 FULL = Contract(
     version="extract-14",
     instructions=INSTRUCTIONS
     + """\
 kind: fact, preference, relation, skill, plan or event.
 confidence: stated, implied or inferred.
-sensitivity: public; internal (work matters); personal (private life, tastes, health); restricted \
-(secrets, credentials, financial or identity numbers).
+sensitivity: public or internal (others may read it), personal, or restricted (secrets, \
+credentials, financial or identity numbers). Anything about a person, present or not, is personal \
+unless it is plainly the team's work: who owns or does what, decisions, schedules. Pay, \
+performance, complaints, job hunting and judgements of a person are personal, even at work. Facts \
+about systems, policies and other things are internal, unless they tell of somebody's private \
+life. In doubt, personal.
 target: peer if it has a subject, else scope; account only if it holds for the whole organisation.
 relevant_from, relevant_until: ISO 8601 dates, only if the text gives them, counted from the \
 message's "at". Otherwise null.
@@ -100,5 +110,5 @@ message's "at". Otherwise null.
         relevant_from=TEXT_OR_NULL,
         relevant_until=TEXT_OR_NULL,
     ),
-    judge=lambda fields, window: validate(Candidate.model_validate(fields), window),
+    judge=_judge,
 )

@@ -10,7 +10,7 @@ from memhouse_lanes.attempts import Job
 from memhouse_rpc.channels import Channels
 from memhouse_rpc.values import number
 
-PIPELINE_VERSION = "ingest-1"
+PIPELINE_VERSION = "ingest-2"
 
 
 async def hand_over(channels: Channels, job: Job, verdict: Verdict) -> None:

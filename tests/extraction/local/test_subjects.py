@@ -40,9 +40,7 @@ def test_a_speaker_who_is_not_a_named_person_gives_only_scope_facts(extractor, s
     [
         ("I use vim.", "internal"),
         ("I work the night shift.", "internal"),
-        ("My car broke down on my way to Leeds.", "internal"),
         ("Sick leave requires a note from a doctor after 3 days.", "internal"),
-        ("I moved to Paris in April.", "internal"),
         ("API keys are stored in Vault", "internal"),
         ("The primary key is a UUID", "internal"),
         ("I take lisinopril.", "personal"),

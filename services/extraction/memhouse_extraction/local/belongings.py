@@ -8,9 +8,9 @@ from memhouse_extraction.candidate import Candidate, Kind
 from memhouse_extraction.local.inflection import listed, nouns, verbs
 from memhouse_extraction.local.lexicon import PETS, REPORTING
 from memhouse_extraction.local.prose import CLIPPED
-from memhouse_extraction.local.sensitivity import sensitivity
 from memhouse_extraction.local.specificity import weight
 from memhouse_extraction.local.tree import Word
+from memhouse_extraction.sensitive_topics import has_secret
 from memhouse_extraction.window import Turn
 
 KIN = nouns(
@@ -62,7 +62,7 @@ def belongings(words: list[Word], anchor: Turn) -> Iterator[Candidate]:
                 subject=speaker.key,
                 kind=told.kind,
                 confidence="implied",
-                sensitivity=sensitivity(statement, about_person=True),
+                sensitivity="restricted" if has_secret(statement) else "personal",
                 target="peer",
                 relevant_from=None,
                 relevant_until=None,

@@ -8,10 +8,9 @@ from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.durability import is_substantial
 from memhouse_extraction.local.grammar import is_well_formed, without_run_on
 from memhouse_extraction.local.kinds import kind
-from memhouse_extraction.local.lexicon import PEOPLE, ROLES
 from memhouse_extraction.local.persons import Attribution, attribute
 from memhouse_extraction.local.prose import prose, without_own_name
-from memhouse_extraction.local.sensitivity import sensitivity
+from memhouse_extraction.local.sensitivity import conversation_sensitivity, topic_sensitivity
 from memhouse_extraction.local.sentences import Sentence
 from memhouse_extraction.local.strength import STRONG, strength
 from memhouse_extraction.local.timing import Timing, timing
@@ -44,7 +43,8 @@ def claim(clause: Clause, sentence: Sentence, window: Window) -> Claim | None:
     statement = prose(clause, who.edits | edits)
     if who.subject and not (statement := without_own_name(statement, who.subject.name or "")):
         return None
-    about_person = who.subject is not None or _mentions_person(clause)
+    by_topic = topic_sensitivity(statement, clause, who)
+    by_topic_alone = anchor.speaker is None or by_topic != "internal"
     candidate = Candidate(
         statement=statement,
         span=anchor.text[min(w.start for w in clause.words) : max(w.end for w in clause.words)],
@@ -54,14 +54,16 @@ def claim(clause: Clause, sentence: Sentence, window: Window) -> Claim | None:
         confidence="implied"
         if when.began or clause.subject.start == clause.subject.end
         else "stated",
-        sensitivity=sensitivity(statement, about_person=about_person),
+        sensitivity=by_topic
+        if by_topic_alone
+        else conversation_sensitivity(statement, clause, who),
         target="peer" if who.subject else "scope",
         relevant_from=when.start.isoformat() if when.start else None,
         relevant_until=when.end.isoformat() if when.end else None,
     )
     # A fact of the scope has met the workplace's test, which asks for an anchor already,
-    # and a sensitive one, such as an allergy, matters however it is put.
-    anchored = not (who.subject or who.team) or candidate.sensitivity != "internal"
+    # and one on a sensitive topic, such as an allergy, matters however it is put.
+    anchored = not (who.subject or who.team) or by_topic != "internal"
     score = strength(clause, when.edits)
     return Claim(candidate, max(score, STRONG) if anchored else score)
 
@@ -71,7 +73,3 @@ def _is_worth_keeping(clause: Clause, who: Attribution, when: Timing, window: Wi
         return is_substantial(clause, when.edits)
     document = window.anchor.speaker is None
     return is_specific(clause, when.edits, document=document)
-
-
-def _mentions_person(clause: Clause) -> bool:
-    return any(word.tag == "NNP" or word.lower in PEOPLE | ROLES for word in clause.words)

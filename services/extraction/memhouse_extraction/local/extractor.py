@@ -18,7 +18,7 @@ from memhouse_extraction.local.sentences import Sentence, own_sentences
 from memhouse_extraction.local.tree import Word
 from memhouse_extraction.window import Window
 
-RULES_VERSION = 2
+RULES_VERSION = 3
 BATCH = 32  # sentences parsed together, which bounds the parser's memory
 
 

@@ -1,115 +1,27 @@
-"""How sensitive a statement is. A missed topic shows a fact to every reader, so lists are wide."""
-
-import re
+"""Labels a claim: a document's by its topic, a conversation's as personal unless it is work."""
 
 from memhouse_extraction.candidate import Sensitivity
-
-SECRETS = r"""
-    pass(?:word|code|phrase|wd)s? | pin(?:\ (?:code|number))?(?=\ (?:is|was|for|to)\b) | (?-i:PIN)
-  | (?:api|access|secret|private|ssh|signing|encryption|licen[cs]e|aws|recovery|deploy)[\ _-]?keys?
-  | (?:api|access|auth|bearer|refresh|session|github|slack|bot)[\ _-]?tokens?
-  | (?:key|token|secret|combination|login)\ (?:is|was) | credentials? | (?:seed|recovery)\ phrase
-  | (?:door|alarm|gate|safe|security|access|backup|recovery|sort|entry|2fa|verification)\ codes?
-  | (?:card|account|routing|passport|licen[cs]e|insurance|identity|id|tax|nhs|social\ security)
-    \ (?:number|no|id)s?
-  | (?:passport|card|visa|mastercard|amex|licen[cs]e|id)\ (?:is|ends)\ [\w\ ]{0,8}\d+
-  | ssn | iban | cvv | cvc | maiden\ name | national\ id
-"""
-# These speak of secrets and give none away.
-ABOUT_SECRETS = r"""
-    password\ (?:policy|manager|resets?|rotation) | (?:primary|foreign|partition|sort|cache)\ key
-  | (?:passwords|keys|tokens|credentials)
-    \ (?:expire|(?:are|must\ be)\ (?:rotated|stored|kept|hashed|managed))
-"""
-SECRET_SHAPES = r"""
-    \b(?:\d[\ -]?){13,19}\b | \b\d{3}-\d\d-\d{4}\b | \b[A-Z]{2}\d\d(?:\ ?[A-Z\d]{4}){3}
-  | \b(?:sk|pk|ghp|gho|glpat|xox[a-z])[-_][\w-]{8} | \bAKIA\w{12} | ://[^\s/:]+:[^\s/]+@
-  | \b(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{24,}\b
-"""
-HEALTH = r"""
-    allerg\w+ | intoleran\w+ | pregnan\w+ | miscarr\w+ | abortion | ivf | (?:in)?fertil(?:e|ity)
-  | expecting\ (?:a\ baby|a\ child|twins) | gave\ birth | (?:m|p)aternity | diagnosed | diagnosis
-  | ill(?:ness)? | sick | diseases? | disorders? | syndrome | symptoms? | chronic | cancer
-  | chemo\w* | tumou?rs? | diabet\w+ | asthma\w* | epilep\w+ | migraines? | co?eliac | crohn | hiv
-  | covid | flu | \w{3,}(?:itis|ectomy|a?emia|algia|phobia|phobic) | \w*sclerosis | eczema
-  | psoriasis | lupus | dementia | alzheimer\w* | parkinson\w* | stroke | insomnia | apno?ea
-  | hypertension | cholesterol | adhd | ocd | ptsd | ibs | autis\w+ | dyslex\w+ | bipolar
-  | schizo\w+ | depress\w+ | anxiety | panic\ attacks? | burn(?:ed|t)?\ ?out | suicid\w+ | self-harm
-  | anorexi\w+ | bulimi\w+ | trauma\w* | therap(?:y|ist) | counsell?(?:ing|or) | psychiatr\w+
-  | \w*(?:onco|cardio|neuro|dermato)logist | (?<!system\ )health(?!\ ?check) | medical
-  | medic(?:ation|ine)s? | meds | pills? | \d+\ ?mg | prescri\w+ | insulin | inhaler | epipen
-  | antidepressants? | antibiotics? | metformin | lithium | adderall | ritalin | prozac | xanax
-  | ozempic | warfarin | \w+(?:traline|oxetine|statin|(?:la|mi|o)pril|azepam|opram) | zoloft
-  | lexapro | (?-i:MS(?=\.)|AA) | surgery | dialysis | transplant | rehab | physio\w* | injur\w+
-  | sprain\w* | fractur\w+ | pain
-  | (?:broke|broken|hurt|twisted|bad)\ (?:\S+\ )?(?:arm|leg|ankle|wrist|knee|back|hip|foot|shoulder)
-  | (?:in|to|from)\ (?:the\ )?hospital | hospitali[sz]ed | (?:'s|their|the)\ (?:doctor|dentist|gp)
-  | (?:doctor|dentist)\S*\ appointment | blood
-  | heart\ (?:attack|condition|problem|murmur|failure)s? | pacemaker | disab(?:ility|ilities)
-  | is\ disabled | wheelchair | deaf | (?:colou?r-?)?blind | hearing\ aids? | weighs? | overweight
-  | obes\w+ | sober | sobriety | addict\w* | alcoholi\w+ | smok(?:es?|ing|er) | gluten | lactose
-  | menopaus\w+
-"""
-MONEY = r"""
-    salar(?:y|ies) | wages? | income | earn(?:s|ed|ing)? | paycheck | pay\ (?:rise|raise|cut|is)
-  | a\ raise | bonus | (?:is|gets?|got)\ paid | (?:makes?|made|making)\ (?:\w+\ )?[$€£]?\d[\d,.]*k?
-  | (?<!tech\ )(?<!technical\ )debts? | loans? | mortgage | owes? | bankrupt\w* | overdra\w+ | rent
-  | savings | credit\ score | net\ worth | pension | inherit(?:ed|ance) | welfare | food\ stamps
-  | financial(?:ly)? | money\ (?:problem|trouble)s? | evict\w+ | afford | gambl\w+ | is\ broke
-"""
-BELIEFS = r"""
-    religio\w+ | faith | church | mosque | synagogue | temple | pray\w* | god | bible | quran
-  | torah | (?:a|is|devout)\ christian | christianity | catholic\w* | protestant | muslim | islam\w*
-  | jew\w{0,3} | judaism | hindu\w* | buddhis\w+ | sikh | mormon | atheist | agnostic | bapti[sz]\w+
-  | ramadan | kosher | halal | shabbat | sabbath | politic\w+ | vot(?:es?|ed|ing) | democrats?
-  | republicans? | labour\ party | green\ party | tor(?:y|ies) | conservatives? | liberals?
-  | socialist | communist | libertarian | (?:left|right)-wing | (?:trade|labou?r|the|a)\ union
-  | (?:for|to)\ office | protests?
-"""
-IDENTITY = r"""
-    gay | lesbian | bisexual | bi(?![-\w]) | queer | asexual | pansexual | sex\w* | lgbt\w* | trans
-  | transgender | (?:'s|their|gender)\ transition | transitioning | non-?binary | gender
-  | came\ out\ (?:as|to) | coming\ out | pride\ (?:parade|march|event|fest\w*) | ethnic\w*
-  | immigra\w+ | refugee | asylum | undocumented | visa | green\ card | deport\w+ | born | birthday
-  | years\ old | is\ (?:black|asian|latin[oax]|hispanic|indigenous|roma)(?=\.)
-"""
-HOME = r"""
-    (?:home|'s|postal|mailing)\ address | (?:lives?|living)\ (?:at|on) | (?:post|zip)\ ?code
-  | \d+\w?\ (?:(?!(?:on|in|the|their|to|a)\ )\w+\ ){1,3}
-    (?:street|st|road|rd|avenue|ave|lane|drive|boulevard|way|close|court)
-  | (?:phone|mobile|cell)(?:\ number|\ is\ [+(\d]+) | 's\ number
-"""
-FAMILY = r"""
-    divorc\w+ | separated | custody | alimony | child\ support | affair | cheat(?:ed|ing)
-  | estranged | br(?:oke|eak|eaking)[\ -]?up | split\ up | ex | dating | widow\w* | died | death
-  | passed\ away | funeral | griev\w+ | grief | abus\w+ | assault\w* | violence | adoption
-  | foster\ care | marriage
-  | lost\ (?:\S+\ )?(?:mother|father|mom|mum|dad|wife|husband|son|daughter|baby|brother|sister)
-  | (?:fight|fighting|argu\w+|fell\ out)\ with | speaking\ terms
-"""
-LEGAL = r"""
-    arrest\w* | convict\w+ | criminal | felony | prison | jail | parole | probation | lawsuit
-  | su(?:ed|ing) | (?:in|to)\ court | court\ (?:case|date|hearing|order)
-  | (?:'s|their|hired\ a)\ (?:lawyer|attorney) | charged\ with | dui | restraining\ order | police
-  | harass\w+ | legal\ (?:trouble|dispute|action)s?
-"""
-CAREER = r"""
-    job[\ -](?:hunt|search|offer|interview|application)\w* | interview(?:ing|ed)?\ (?:at|with|for)
-  | (?:looking|searching|hunting|appl\w+)\ (?:for|to)\ (?:\w+\ ){0,3}(?:job|role|position|work)s?
-  | offer\ from | recruiter | resign\w* | quit(?:s|ting)? | fired | laid\ off | redundan(?:t|cy)
-  | sacked | unemploy\w+ | (?:lost|losing|leav\w+)\ (?:\S+\ )?(?:job|company) | disciplinary
-  | demot\w+ | performance\ (?:improvement|review) | (?:'s|their)\ notice
-"""
-
-TOPICS = "|".join([HEALTH, MONEY, BELIEFS, IDENTITY, HOME, FAMILY, LEGAL, CAREER])
-SECRET = re.compile(rf"\b(?:{SECRETS})\b", re.VERBOSE | re.IGNORECASE)
-HARMLESS = re.compile(rf"\b(?:{ABOUT_SECRETS})\b", re.VERBOSE | re.IGNORECASE)
-SECRET_SHAPE = re.compile(SECRET_SHAPES, re.VERBOSE)
-PERSONAL = re.compile(rf"\b(?:{TOPICS})\b", re.VERBOSE | re.IGNORECASE)
+from memhouse_extraction.local.clauses import Clause
+from memhouse_extraction.local.impersonal import is_about_person, is_workplace_fact
+from memhouse_extraction.local.lexicon import PEOPLE, ROLES
+from memhouse_extraction.local.persons import Attribution
+from memhouse_extraction.local.team_work import is_team_work
+from memhouse_extraction.sensitive_topics import PRIVATE_MATTER, SENSITIVE_TOPIC, has_secret
 
 
-def sensitivity(text: str, *, about_person: bool) -> Sensitivity:
+def topic_sensitivity(statement: str, clause: Clause, who: Attribution) -> Sensitivity:
     """A policy on sick leave or salaries is nobody's private life, so it stays internal."""
-    if SECRET.search(HARMLESS.sub("", text)) or SECRET_SHAPE.search(text):
+    if has_secret(statement):
         return "restricted"
-    return "personal" if about_person and PERSONAL.search(text) else "internal"
+    person = who.subject or any(w.tag == "NNP" or w.lower in PEOPLE | ROLES for w in clause.words)
+    return "personal" if person and SENSITIVE_TOPIC.search(statement) else "internal"
+
+
+def conversation_sensitivity(statement: str, clause: Clause, who: Attribution) -> Sensitivity:
+    """For a statement that its topic leaves internal. It stays so only on evidence of work."""
+    private_matter = PRIVATE_MATTER.search(statement) is not None
+    if who.subject or is_about_person(clause):
+        work = not private_matter and is_team_work(clause)
+    else:
+        work = is_workplace_fact(clause, private_matter=private_matter)
+    return "internal" if work else "personal"

@@ -1,0 +1,97 @@
+"""A conversation's statement is personal unless it is plainly the team's work."""
+
+import pytest
+
+from tests.extraction.local.builders import accepted, statements, window
+
+
+def labels(extractor, text, **options):
+    return {fact.sensitivity for fact in extractor.extract(window(text, **options))}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My date of birth is 4 May 1990",
+        "I have endometriosis",
+        "My wife left me in March",
+        "I moved to Paris in April.",
+        "My car broke down on my way to Leeds.",
+        "I work at Halcyon Dental as a receptionist",
+        "I own two flats in Leeds",
+        "We use donor eggs",
+        "Rohan has been drinking a lot since the layoff",
+        "Anjali is due in June.",
+        "Mira has swimming at Aylestone pool on Saturdays.",
+    ],
+)
+def test_private_life_is_personal(extractor, text):
+    assert labels(extractor, text) == {"personal"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Dana reviews the code badly",
+        "Dana broke the production build twice",
+        "Dana's code is full of bugs",
+        "Tom is responsible for the production incident",
+        "We dropped Tom from the project",
+        "The team hates the new manager",
+        "The receptionist at the office has shingles",
+        "I'm joining the Google platform team in May",
+        "I keep Valium in the office",
+    ],
+)
+def test_work_words_do_not_share_a_judgement_or_a_private_matter(extractor, text):
+    assert labels(extractor, text) == {"personal"}
+
+
+def test_a_word_that_no_list_knows_makes_work_personal(extractor):
+    assert labels(extractor, "Bram maintains the billing service") == {"internal"}
+    assert labels(extractor, "Bram maintains the billing service with zorbitude") == {"personal"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Current PB is 3:52", "The scan is on 4 May", "The new contract pays 95k"],
+)
+def test_a_private_fact_need_name_nobody(extractor, text):
+    assert labels(extractor, text) == {"personal"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I own the ledger service",
+        "I'm on call this week",
+        "Bram leads the billing team.",
+        "Priya is in charge of onboarding.",
+        "Nadia is the release manager",
+        "The billing service is owned by Priya",
+        "We decided to use Kafka for the event queue",
+        "We work in two-week sprints",
+        "The deploy runs on Fridays",
+        "The sick leave policy gives ten days",
+        "Redis runs on port 6379",
+    ],
+)
+def test_the_teams_work_is_internal(extractor, text):
+    assert {fact.sensitivity for fact in accepted(extractor, text)} == {"internal"}
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("Mira has swimming at Aylestone pool on Saturdays.", "internal"),
+        ("Priya was diagnosed with cancer.", "personal"),
+        ("The wifi password is swordfish99", "restricted"),
+    ],
+)
+def test_a_document_is_labelled_by_topic_alone(extractor, text, label):
+    assert labels(extractor, text, speaker=None) == {label}
+
+
+def test_being_personal_does_not_rescue_a_faint_claim(extractor):
+    chatter = "Wow, thanks so much! That sounds great. Life is hard. "
+    assert statements(extractor, chatter + "I will sort out some flyers for the raffle.") == []
