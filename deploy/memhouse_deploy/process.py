@@ -121,7 +121,7 @@ async def _start(
         wired = Wiring(store, broker, process.channels, signer, attempts)
         service = await wiring.build(wired, ModelGateway(store, config, transport), settings)
         for servicer in service.servicers:
-            server.add(servicer, authenticator)
+            server.add(servicer, authenticator, store)
         loops += [*service.loops, *_workers(service, wired, lanes, settings)]
     await server.start()
     stack.push_async_callback(server.stop, settings.drain_seconds)

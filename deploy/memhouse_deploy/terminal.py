@@ -6,6 +6,10 @@ from argparse import Namespace
 from collections.abc import Callable
 from typing import Any
 
+from memhouse.wire.names import quote_if_odd
+
+# Columns whose values are typed into other commands, so a stray space must show.
+EXACT_COLUMNS = frozenset({"account", "key", "member_keys", "peer_key", "scope_path"})
 UNSAFE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -42,7 +46,9 @@ def print_one(
         print_table([as_row(answer[name])], "")
 
 
-def _cell(value: object) -> str:
+def _cell(column: str, value: object) -> str:
+    if column in EXACT_COLUMNS and value and isinstance(value, str | list):
+        return ", ".join(map(quote_if_odd, [value] if isinstance(value, str) else value))
     if isinstance(value, list):
         value = ", ".join(value) or None
     return plain("-" if value is None else str(value))
@@ -52,7 +58,7 @@ def print_table(rows: list[Row], when_empty: str) -> None:
     if not rows:
         print(when_empty)
         return
-    lines = [list(rows[0]), *(list(map(_cell, row.values())) for row in rows)]
+    lines = [list(rows[0]), *(list(map(_cell, row, row.values())) for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print(

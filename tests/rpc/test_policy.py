@@ -68,7 +68,7 @@ POLICY = [
     ({"provisioner"}, "EnsurePeer ApplyPreset"),
     (runs("extraction"), "CommitExtraction"),
     (runs("document"), "ParseVersion IndexVersion StageSection CommitVersion"),
-    (holders("admin"), "Dream ListDreams GetDream ListCircuits"),
+    (holders("admin"), "Dream ListDreams GetDream ListCircuits CheckNames"),
     (runs("dream"), "FindNeighbours CommitPass"),
     (runs("follow_up"), "Reindex"),
     (runs("erasure"), "PurgeCredentials PurgeIndexes PurgeDocuments"),
@@ -144,4 +144,4 @@ async def test_a_server_refuses_an_rpc_that_declares_no_callers(monkeypatch):
     monkeypatch.setattr(server, "methods_of", undeclared)
 
     with pytest.raises(TypeError, match="does not declare who may call it"):
-        server.Server(Health(), CallLimits()).add(OperationsService(None, None), None)
+        server.Server(Health(), CallLimits()).add(OperationsService(None, None), None, None)

@@ -35,6 +35,7 @@ async def test_no_role_sees_a_row_without_declaring_its_account(site, model):
 
     own = await visible_rows(site, UUID(account.id))
     assert {name for (_, name), rows in own.items() if not rows} == {
+        "admin.unfolded_names",
         "document.due_connectors",
         "governance.due_follow_ups",
         "governance.unfinished_erasures",

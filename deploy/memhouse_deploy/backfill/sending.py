@@ -8,8 +8,9 @@ from google.protobuf.message import Message
 
 from memhouse.errors import DeadlineExceeded, RateLimited, Unavailable
 from memhouse.ingest.v1 import directory_pb2, ingest_pb2
+from memhouse.wire import names
 from memhouse_deploy.backfill.tally import Tally
-from memhouse_history.entries import BadRecord, PrivateScope, Said
+from memhouse_history.entries import BadRecord, PrivateScope, Said, sendable, sendable_path
 from memhouse_rpc.channels import Channels
 from memhouse_store import scopes
 
@@ -36,6 +37,7 @@ class Sender:
     differing: int = 0
     _batch: list[Said] = field(default_factory=list)
     _bytes: int = 0
+    # These three go by folded paths, as the server may store a path in another spelling.
     _members: dict[str, set[str]] = field(default_factory=dict)  # of the scopes that are private
     _in_use: set[str] = field(default_factory=set)
     _withheld: set[str] = field(default_factory=set)
@@ -45,30 +47,36 @@ class Sender:
         request = directory_pb2.ListScopesRequest(page_size=1000)
         while True:
             page = await self._call(request, directory_pb2.ListScopesResponse)
-            self._members |= {s.scope_path: {*s.member_keys} for s in page.scopes if s.private}
-            self._in_use.update(*(scopes.lineage(s.scope_path) for s in page.scopes))
+            for scope in page.scopes:
+                self._in_use.update(scopes.lineage(path := scopes.fold(scope.scope_path)))
+                if scope.private:
+                    members = {*scope.member_keys}
+                    self._members[path] = members & self._members.get(path, members)
             if not page.next_page_token:
                 return
             request.page_token = page.next_page_token
 
     async def close_scope(self, scope: PrivateScope) -> None:
         """A scope that is in use is never changed: an admin or an erasure may have made it so."""
-        members = self._members.get(scope.path)
-        if members is None and scope.path not in self._in_use:
+        path = scopes.fold(scope.path)
+        members = self._members.get(path)
+        wanted = {sendable(key) for key in scope.member_keys if names.clean(key)}
+        normal = set(map(names.normalise, wanted))
+        if members is None and path not in self._in_use:
             request = directory_pb2.SetScopeAccessRequest(
-                scope_path=scope.path, private=True, member_keys=sorted(scope.member_keys)
+                scope_path=sendable_path(scope.path), private=True, member_keys=sorted(wanted)
             )
             await self._call(request, directory_pb2.SetScopeAccessResponse)
-            self._members[scope.path] = {*scope.member_keys}
-        elif members is None or not members <= scope.member_keys:
-            self._withheld.add(scope.path)
-            others = ", ".join(sorted(members - scope.member_keys)) if members else "everybody"
+            self._members[path] = wanted
+        elif members is None or not members <= wanted | normal:
+            self._withheld.add(path)
+            others = ", ".join(sorted(members - wanted - normal)) if members else "everybody"
             self.tally.add(BadRecord(scope.place, OPEN_TO_OTHERS.format(others, scope.path)))
-        elif members != scope.member_keys:
+        elif set(map(names.normalise, members)) != normal:
             self.tally.warn(f"{scope.path} keeps its members, who are fewer than in the file.")
 
     async def add(self, said: Said) -> None:
-        if said.message.scope_path in self._withheld:
+        if scopes.fold(said.message.scope_path) in self._withheld:
             return
         self._batch.append(said)
         self._bytes += said.message.ByteSize()

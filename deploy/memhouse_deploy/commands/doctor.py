@@ -3,13 +3,14 @@
 from argparse import Namespace
 from collections.abc import AsyncIterator, Awaitable
 
-from memhouse.admin.v1 import models_pb2
+from memhouse.admin.v1 import models_pb2, operations_pb2
 from memhouse.errors import MemhouseError
 from memhouse_deploy import servers
 from memhouse_deploy.commands.remote import call
 from memhouse_deploy.embedded.data_dir import DataDir, with_client_file
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.model_config import model_config
+from memhouse_deploy.odd_names import warnings_of
 from memhouse_deploy.settings import Settings
 from memhouse_deploy.terminal import plain
 from memhouse_lanes.broker import NatsFailure
@@ -20,7 +21,9 @@ from memhouse_rpc.channels import Channels
 from memhouse_store.database import Store
 from memhouse_store.runs import Lane
 
-Finding = tuple[str, bool, str]  # what was checked, whether it is well, and the detail
+# What was checked, whether it is well, and the detail. None is a warning, which fails nothing.
+Finding = tuple[str, bool | None, str]
+VERDICTS = {True: "ok", False: "FIX", None: "warn"}
 
 
 async def _postgresql(settings: Settings) -> str:
@@ -62,6 +65,9 @@ async def _findings(settings: Settings) -> AsyncIterator[Finding]:
         state = f"Not serving at {address}: start it." if name in down else f"serving at {address}"
         yield name, name not in down, state
     if "admin" in found.addresses and "admin" not in down and found.admin_key:
+        report = await call(settings, "admin_key", operations_pb2.CheckNamesRequest)
+        for warning in warnings_of(report):
+            yield "names", None, warning
         for check in (await call(settings, "admin_key", models_pb2.CheckModelsRequest))["checks"]:
             yield check["role"], not check["error_class"], check["summary"]
     if settings.model_provider or settings.embedding_provider:
@@ -76,7 +82,9 @@ async def _findings(settings: Settings) -> AsyncIterator[Finding]:
 async def doctor(arguments: Namespace, settings: Settings) -> None:
     faults = 0
     async for subject, well, detail in _findings(settings):
-        print(f"{'ok' if well else 'FIX':3}  {subject}: {plain(detail)}", flush=True)
-        faults += not well
+        # A warning is escaped already, and its spaces are what it is there to show.
+        shown = detail if well is None else plain(detail)
+        print(f"{VERDICTS[well]:4} {subject}: {shown}", flush=True)
+        faults += well is False
     if faults:
         raise CommandFailed(f"Checks that failed: {faults}.")

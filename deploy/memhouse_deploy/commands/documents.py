@@ -16,6 +16,7 @@ from memhouse.errors import Conflict, InvalidArgument
 from memhouse.ingest.v1 import ingest_pb2
 from memhouse.wire.file_names import as_text, is_hidden
 from memhouse.wire.json_codec import to_json
+from memhouse.wire.names import clean
 from memhouse_deploy.commands.credentials import for_peer
 from memhouse_deploy.commands.remote import Answer, call, connected, every_page, when_admitted
 from memhouse_deploy.failures import CommandFailed
@@ -44,10 +45,13 @@ def _files(paths: Sequence[Path]) -> Iterator[tuple[str, Path]]:
 
 
 def _keyed(arguments: Namespace) -> dict[str, Path]:
+    """The server cleans a key that comes from a file's name, so two such names can be one key."""
     found: dict[str, Path] = {}
+    by_cleaned_key: dict[str, Path] = {}
     for name, path in _files(arguments.paths):
-        if not found.setdefault(key := arguments.key or name, path).samefile(path):
-            raise CommandFailed(f"Two files would be the one document {plain(key)}.")
+        found[key := arguments.key or name] = path
+        if not by_cleaned_key.setdefault(clean(key), path).samefile(path):
+            raise CommandFailed(f"Two files would be the one document {plain(clean(key))}.")
     if not found:
         raise CommandFailed("There are no files to add.")
     return found

@@ -3,13 +3,17 @@
 from argparse import Namespace
 
 from memhouse.admin.v1 import admin_pb2 as pb
+from memhouse.wire.names import quote_if_odd
 from memhouse_deploy.commands.remote import Answer, call, every_page
 from memhouse_deploy.settings import Settings
 from memhouse_deploy.terminal import print_json, print_listing, print_one
 
 
 def with_grants_spelt(holder: Answer) -> Answer:
-    grants = [f"{grant['role'] or 'deny'}:{grant['scope_path']}" for grant in holder["grants"]]
+    grants = [
+        f"{grant['role'] or 'deny'}:{quote_if_odd(grant['scope_path'])}"
+        for grant in holder["grants"]
+    ]
     return holder | {"grants": grants}
 
 

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from memhouse.errors import InvalidArgument
 from memhouse.ingest.v1.ingest_pb2 import IngestRequest
+from memhouse.wire import limits, names
 from memhouse.wire.json_codec import request_of
 from memhouse_rpc.values import parse_time
 from memhouse_store import scopes
@@ -77,11 +78,31 @@ class Choices:
         return {"peer_key": self.peer_key or NAMELESS, "peer_name": name}
 
 
+def sendable(key: str) -> str:
+    """Clean a key that the API would refuse. Any other stays, as it may be stored as it is."""
+    return names.clean(key) if names.first_invisible(names.normalise(key)) else key
+
+
+def sendable_path(path: str) -> str:
+    """A level of which nothing is left is kept as a space, which `scopes.parse` refuses."""
+    return "/".join(level and (sendable(level) or " ") for level in path.lstrip().split("/"))
+
+
+def _clean_names(message: IngestRequest) -> None:
+    if message.peer_key and not names.clean(message.peer_key):
+        raise InvalidArgument("peer_key may not be blank.", "peer_key")
+    message.peer_key = sendable(message.peer_key)
+    message.session_id = sendable(message.session_id)
+    message.peer_name = sendable(names.collapse_whitespace(message.peer_name))
+    limits.enforce(message)
+
+
 def said(place: str, fields: Mapping[str, object], *, is_dated: bool = True) -> Said | BadRecord:
     """The fields are held to the API's rules here, so that one bad record cannot fail a batch."""
     try:
         message = request_of(IngestRequest, fields)
-        message.scope_path = scopes.parse(message.scope_path)
+        message.scope_path = scopes.parse(sendable_path(message.scope_path))
+        _clean_names(message)
         parse_time(message.occurred_at, "occurred_at")
     except InvalidArgument as invalid:
         return BadRecord(place, str(invalid))

@@ -1,5 +1,7 @@
 """Whether a caller may act in a scope: its grants, and whom the scope is private to."""
 
+from uuid import UUID
+
 from sqlalchemy import text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_INGEST, PERMISSION_SYNC
@@ -8,15 +10,25 @@ from memhouse_store import leases, scopes
 from memhouse_store.unit_of_work import UnitOfWork
 
 RUN_SCOPE = text("SELECT scope_id FROM ledger.runs WHERE id = :id")
-SHUT_OUT = text("""
-    SELECT true FROM ingest.published_scopes WHERE id = ANY (:lineage) AND :key <> ALL (member_keys)
-""")
+# The scopes at or above a path, in any spelling. It takes the values of `folded_lineage`.
+FOLDED_LINEAGE = """(
+    SELECT * FROM ingest.published_scope_access WHERE id = ANY (:access_ids)
+    UNION ALL
+    SELECT * FROM ingest.published_scope_access
+    WHERE folded_path <> path AND folded_path = ANY (:folded_paths))
+"""
+SHUT_OUT = text(f"SELECT true FROM {FOLDED_LINEAGE} s WHERE :key <> ALL (member_keys) LIMIT 1")
+
+
+def folded_lineage(account_id: UUID, scope_path: str) -> dict[str, object]:
+    folded = scopes.lineage(scopes.fold(scope_path))
+    ids = [scopes.id_of(account_id, path) for path in {*folded, *scopes.lineage(scope_path)}]
+    return {"access_ids": ids, "folded_paths": folded}
 
 
 async def is_shut_out(uow: UnitOfWork, peer_key: str | None, scope_path: str) -> bool:
     """Whether the scope, or one above it, is private to others."""
-    lineage = [scopes.id_of(uow.account_id, path) for path in scopes.lineage(scope_path)]
-    return bool(await uow.row(SHUT_OUT, lineage=lineage, key=peer_key))
+    return bool(await uow.row(SHUT_OUT, key=peer_key, **folded_lineage(uow.account_id, scope_path)))
 
 
 async def may_reach(

@@ -17,6 +17,8 @@ from memhouse.wire.catalogue import Method
 from memhouse_rpc.authentication import Authenticator
 from memhouse_rpc.caller import ANYBODY, Caller
 from memhouse_rpc.limiting import CallLimits, Crowd, Slots
+from memhouse_rpc.normalisation import Normaliser
+from memhouse_store.database import Store
 from memhouse_telemetry import metrics, tracing
 
 log = logging.getLogger(__name__)
@@ -48,10 +50,12 @@ class Rpc:
         use_case: Callable[[Any, Caller], Any],
         authenticator: Authenticator,
         limits: CallLimits,
+        store: Store,
     ) -> None:
         self.method = method
         self.use_case = use_case
         self._authenticator = authenticator
+        self._normaliser = Normaliser(method, store)
         # A call with no route is a step of a run, or of a call that was admitted already.
         self._limits = limits if method.call.route else CallLimits()
         self._slots = Slots(self._limits.most_calls)
@@ -72,7 +76,7 @@ class Rpc:
     async def answer(self, body: bytes, metadata: Metadata) -> bytes:
         """A call of one message each way, whether it came by gRPC or from this process."""
         async with self._admitted(metadata, len(body)) as caller:
-            answer: Message = await self.use_case(self._request(body), caller)
+            answer: Message = await self.use_case(await self._request(body, caller), caller)
             return answer.SerializeToString()
 
     async def _answer(self, body: bytes, context: Context) -> bytes:
@@ -81,18 +85,24 @@ class Rpc:
 
     async def _take_stream(self, bodies: AsyncIterator[bytes], context: Context) -> bytes:
         async with _aborting(context) as metadata, self._admitted(metadata) as caller:
-            answer: Message = await self.use_case((self._request(b) async for b in bodies), caller)
+            answer: Message = await self.use_case(self._requests(bodies, caller), caller)
             return answer.SerializeToString()
 
     async def _give_stream(self, body: bytes, context: Context) -> None:
         async with _aborting(context) as metadata, self._admitted(metadata) as caller:
-            await _write(self.use_case(self._request(body), caller), context)
+            await _write(self.use_case(await self._request(body, caller), caller), context)
 
     async def _exchange(self, bodies: AsyncIterator[bytes], context: Context) -> None:
         async with _aborting(context) as metadata, self._admitted(metadata) as caller:
-            await _write(self.use_case((self._request(b) async for b in bodies), caller), context)
+            await _write(self.use_case(self._requests(bodies, caller), caller), context)
 
-    def _request(self, body: bytes) -> Message:
+    async def _request(self, body: bytes, caller: Caller) -> Message:
+        return await self._normaliser.request(self._parse(body), caller)
+
+    def _requests(self, bodies: AsyncIterator[bytes], caller: Caller) -> AsyncIterator[Message]:
+        return self._normaliser.stream((self._parse(body) async for body in bodies), caller)
+
+    def _parse(self, body: bytes) -> Message:
         try:
             request = self.method.request.FromString(body)
         except DecodeError:

@@ -6,20 +6,32 @@ from uuid import UUID
 from sqlalchemy import text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_READ
+from memhouse_rpc.access import FOLDED_LINEAGE, folded_lineage
 from memhouse_rpc.caller import Caller
 from memhouse_store import scopes
 from memhouse_store.unit_of_work import UnitOfWork
 
 # The root has a row here even if nothing was written to it, as what is shared is shown there.
+# A row with no id is not read: it is a private scope that may close those which are, as "/hr "
+# closes "/hr".
 _SCOPES = """
     SELECT id, path,
            member_keys IS NULL OR coalesce(:reader_key = ANY (member_keys), false) AS open,
            (SELECT id FROM ingest.published_peers WHERE key = :reader_key) AS reader_id
-    FROM (SELECT * FROM ingest.published_scopes WHERE id = ANY (:lineage) {}
-          UNION ALL SELECT :root, '/', NULL) s
+    FROM (SELECT id, path, member_keys FROM ingest.published_scopes WHERE id = ANY (:lineage) {}
+          UNION ALL SELECT :root, '/', NULL
+          UNION ALL SELECT NULL, path, member_keys FROM {} above WHERE member_keys IS NOT NULL
+          {}) s
 """
-LINEAGE = text(_SCOPES.format(""))
-WITH_DESCENDANTS = text(_SCOPES.format("OR starts_with(path, :prefix)"))
+_PRIVATE_BELOW = """
+    UNION ALL SELECT NULL, path, member_keys FROM ingest.published_scope_access
+    WHERE member_keys IS NOT NULL AND starts_with(folded_path, :folded_prefix)
+      AND NOT starts_with(path, :prefix)
+"""
+LINEAGE = text(_SCOPES.format("", FOLDED_LINEAGE, ""))
+WITH_DESCENDANTS = text(
+    _SCOPES.format("OR starts_with(path, :prefix)", FOLDED_LINEAGE, _PRIVATE_BELOW)
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,11 +71,15 @@ async def readable_around(
         lineage=lineage,
         root=lineage[-1],
         prefix=scopes.descendant_prefix(path),
+        folded_prefix=scopes.descendant_prefix(scopes.fold(path)),
+        **folded_lineage(caller.account_id, path),
     )
-    closed = {row.path for row in rows if not row.open}
+    closed = {scopes.fold(row.path) for row in rows if not row.open}
     paths = {
         row.id: row.path
         for row in rows
-        if caller.may(PERMISSION_READ, row.path) and closed.isdisjoint(scopes.lineage(row.path))
+        if row.id
+        and caller.may(PERMISSION_READ, row.path)
+        and closed.isdisjoint(scopes.lineage(scopes.fold(row.path)))
     }
     return Reading(rows[0].reader_id, paths)

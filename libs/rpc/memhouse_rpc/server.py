@@ -10,6 +10,7 @@ from memhouse_rpc.authentication import Authenticator
 from memhouse_rpc.handling import Rpc
 from memhouse_rpc.health import Health
 from memhouse_rpc.limiting import CallLimits
+from memhouse_store.database import Store
 
 OPTIONS = [
     ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
@@ -36,13 +37,13 @@ class Server:
             return self._server.add_secure_port(address, tls)
         return self._server.add_insecure_port(address)
 
-    def add(self, servicer: object, authenticator: Authenticator) -> None:
+    def add(self, servicer: object, authenticator: Authenticator, store: Store) -> None:
         """A servicer is named after its service, and has `Method(request, caller)` for each RPC."""
         service = SERVICES[type(servicer).__name__]
         handlers = {}
         for method in methods_of(service):
             name = method.descriptor.name
-            rpc = Rpc(method, getattr(servicer, name), authenticator, self._limits)
+            rpc = Rpc(method, getattr(servicer, name), authenticator, self._limits, store)
             self.rpcs[method.request], handlers[name] = rpc, rpc.handler()
         self._server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler(service.full_name, handlers)]

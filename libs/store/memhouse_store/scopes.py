@@ -4,6 +4,7 @@ from functools import lru_cache
 from uuid import UUID, uuid5
 
 from memhouse.errors import InvalidArgument
+from memhouse.wire import names
 from memhouse_store.ids import as_uuid
 
 ROOT = "/"
@@ -41,7 +42,26 @@ def descendant_prefix(path: str) -> str:
     return path.removesuffix("/") + "/"
 
 
+def is_normal(path: str) -> bool:
+    return path == ROOT or all(map(names.is_normal, path[1:].split("/")))
+
+
+def fold(path: str) -> str:
+    """Return the form that access decisions compare, in which a stored "/hr " is "/hr"."""
+    if path.isascii() and path.isprintable() and " " not in path:
+        return path
+    return _fold_levels(path)
+
+
+@lru_cache(4096)
+def _fold_levels(path: str) -> str:
+    # A level of which nothing is left stays a level, or a grant on it would be one on its parent.
+    return "".join("/" + (names.fold(level) or "\ufffd") for level in path[1:].split("/"))
+
+
 def covers(ancestor: str, path: str) -> bool:
+    """It compares folded paths, so a grant holds for every spelling of its own."""
+    ancestor, path = fold(ancestor), fold(path)
     return path == ancestor or path.startswith(descendant_prefix(ancestor))
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import text
 from memhouse.admin.v1 import operations_pb2 as pb
 from memhouse.admin.v1.models_pb2 import ModelRole
 from memhouse_admin.dreams import list_dreams, queue_dreams, read_dream
+from memhouse_admin.odd_names import check_names
 from memhouse_lanes.broker import Broker
 from memhouse_lanes.waiting import once_settled
 from memhouse_rpc.caller import Caller
@@ -161,6 +162,12 @@ class OperationsService:
             self.broker, run_id, request.wait, read, lambda run: run.status != "pending"
         )
         return pb.GetDreamResponse(run=run)
+
+    async def CheckNames(
+        self, request: pb.CheckNamesRequest, caller: Caller
+    ) -> pb.CheckNamesResponse:
+        async with self.store.unit_of_work(caller.account_id) as uow:
+            return await check_names(uow)
 
     async def _request(self, caller: Caller, *kinds: Kind) -> list[str]:
         wanted = [Run(new_id(), kind) for kind in kinds]

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from memhouse.wire.names import quote_if_odd
 from memhouse_gateway.console import security
 
 NOTICE_SECONDS = 60
@@ -58,6 +59,7 @@ TEMPLATES = Environment(
 TEMPLATES.globals["version"] = version("memhouse")
 TEMPLATES.filters |= {
     "readable": readable,
+    "exact": quote_if_odd,
     "when": when,
     "duration": duration,
     "counted": counted,

@@ -45,6 +45,50 @@ CIRCUIT_STATE_HALF_OPEN: CircuitState.ValueType  # 3
 """One call may go through, and closes it if it succeeds."""
 Global___CircuitState: _TypeAlias = CircuitState  # noqa: Y015
 
+class _NameKind:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _NameKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_NameKind.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    NAME_KIND_UNSPECIFIED: _NameKind.ValueType  # 0
+    NAME_KIND_ACCOUNT: _NameKind.ValueType  # 1
+    NAME_KIND_PEER_KEY: _NameKind.ValueType  # 2
+    NAME_KIND_PEER_NAME: _NameKind.ValueType  # 3
+    NAME_KIND_SCOPE: _NameKind.ValueType  # 4
+    NAME_KIND_MEMBER: _NameKind.ValueType  # 5
+    """The key of a private scope's member."""
+    NAME_KIND_RULE: _NameKind.ValueType  # 6
+    """The path of a gate rule that is in force."""
+    NAME_KIND_CONNECTOR: _NameKind.ValueType  # 7
+    """The path that a connector writes to."""
+    NAME_KIND_KEY_NAME: _NameKind.ValueType  # 8
+    NAME_KIND_KEY_GRANT: _NameKind.ValueType  # 9
+    """The path of an API key's allow or deny."""
+    NAME_KIND_PERSON_GRANT: _NameKind.ValueType  # 10
+    """The path of a person's allow or deny."""
+
+class NameKind(_NameKind, metaclass=_NameKindEnumTypeWrapper):
+    """What a stored name is."""
+
+NAME_KIND_UNSPECIFIED: NameKind.ValueType  # 0
+NAME_KIND_ACCOUNT: NameKind.ValueType  # 1
+NAME_KIND_PEER_KEY: NameKind.ValueType  # 2
+NAME_KIND_PEER_NAME: NameKind.ValueType  # 3
+NAME_KIND_SCOPE: NameKind.ValueType  # 4
+NAME_KIND_MEMBER: NameKind.ValueType  # 5
+"""The key of a private scope's member."""
+NAME_KIND_RULE: NameKind.ValueType  # 6
+"""The path of a gate rule that is in force."""
+NAME_KIND_CONNECTOR: NameKind.ValueType  # 7
+"""The path that a connector writes to."""
+NAME_KIND_KEY_NAME: NameKind.ValueType  # 8
+NAME_KIND_KEY_GRANT: NameKind.ValueType  # 9
+"""The path of an API key's allow or deny."""
+NAME_KIND_PERSON_GRANT: NameKind.ValueType  # 10
+"""The path of a person's allow or deny."""
+Global___NameKind: _TypeAlias = NameKind  # noqa: Y015
+
 @_typing.final
 class ListLanesRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
@@ -646,3 +690,79 @@ class GetDreamResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetDreamResponse: _TypeAlias = GetDreamResponse  # noqa: Y015
+
+@_typing.final
+class CheckNamesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckNamesRequest: _TypeAlias = CheckNamesRequest  # noqa: Y015
+
+@_typing.final
+class OddName(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    HOLDER_FIELD_NUMBER: _builtins.int
+    kind: Global___NameKind.ValueType
+    name: _builtins.str
+    """Exactly as it is stored."""
+    holder: _builtins.str
+    """What has it: a Peer's key, a scope's path, a connector's name or an API key's id."""
+    def __init__(
+        self,
+        *,
+        kind: Global___NameKind.ValueType = ...,
+        name: _builtins.str = ...,
+        holder: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_holder", b"_holder", "holder", b"holder"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_holder", b"_holder", "holder", b"holder", "kind", b"kind", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__holder: _TypeAlias = _typing.Literal["holder"]  # noqa: Y015
+    _WhichOneofArgType__holder: _TypeAlias = _typing.Literal["_holder", b"_holder"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__holder) -> _WhichOneofReturnType__holder | None: ...
+
+Global___OddName: _TypeAlias = OddName  # noqa: Y015
+
+@_typing.final
+class CheckNamesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ODD_NAMES_FIELD_NUMBER: _builtins.int
+    ODD_NAME_COUNT_FIELD_NUMBER: _builtins.int
+    SESSION_COUNT_FIELD_NUMBER: _builtins.int
+    DOCUMENT_COUNT_FIELD_NUMBER: _builtins.int
+    odd_name_count: _builtins.int
+    session_count: _builtins.int
+    """Sessions and documents are only counted, as their names may be private."""
+    document_count: _builtins.int
+    @_builtins.property
+    def odd_names(self) -> _containers.RepeatedCompositeFieldContainer[Global___OddName]:
+        """The first 1,000, by kind."""
+
+    def __init__(
+        self,
+        *,
+        odd_names: _abc.Iterable[Global___OddName] | None = ...,
+        odd_name_count: _builtins.int = ...,
+        session_count: _builtins.int = ...,
+        document_count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["document_count", b"document_count", "odd_name_count", b"odd_name_count", "odd_names", b"odd_names", "session_count", b"session_count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckNamesResponse: _TypeAlias = CheckNamesResponse  # noqa: Y015

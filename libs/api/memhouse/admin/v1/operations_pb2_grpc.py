@@ -80,6 +80,11 @@ class OperationsServiceStub:
                 request_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.GetDreamRequest.SerializeToString,
                 response_deserializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.GetDreamResponse.FromString,
                 _registered_method=True)
+        self.CheckNames = channel.unary_unary(
+                '/memhouse.admin.v1.OperationsService/CheckNames',
+                request_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.CheckNamesRequest.SerializeToString,
+                response_deserializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.CheckNamesResponse.FromString,
+                _registered_method=True)
 
 
 class OperationsServiceServicer:
@@ -149,6 +154,14 @@ class OperationsServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CheckNames(self, request, context):
+        """Finds stored paths, keys and names with a space at an end or an invisible character, or not in
+        NFC. Release 0.1.0 stored them as they were sent.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_OperationsServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -196,6 +209,11 @@ def add_OperationsServiceServicer_to_server(servicer, server):
                     servicer.GetDream,
                     request_deserializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.GetDreamRequest.FromString,
                     response_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.GetDreamResponse.SerializeToString,
+            ),
+            'CheckNames': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckNames,
+                    request_deserializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.CheckNamesRequest.FromString,
+                    response_serializer=memhouse_dot_admin_dot_v1_dot_operations__pb2.CheckNamesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -442,6 +460,33 @@ class OperationsService:
             '/memhouse.admin.v1.OperationsService/GetDream',
             memhouse_dot_admin_dot_v1_dot_operations__pb2.GetDreamRequest.SerializeToString,
             memhouse_dot_admin_dot_v1_dot_operations__pb2.GetDreamResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckNames(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.admin.v1.OperationsService/CheckNames',
+            memhouse_dot_admin_dot_v1_dot_operations__pb2.CheckNamesRequest.SerializeToString,
+            memhouse_dot_admin_dot_v1_dot_operations__pb2.CheckNamesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -51,6 +51,10 @@ class OperationsServiceStub:
     """Lists the dream-time runs. One that completed is kept for a day."""
     GetDream: _grpc.UnaryUnaryMultiCallable[_operations_pb2.GetDreamRequest, _operations_pb2.GetDreamResponse]
     """Tells what one dream-time run has done."""
+    CheckNames: _grpc.UnaryUnaryMultiCallable[_operations_pb2.CheckNamesRequest, _operations_pb2.CheckNamesResponse]
+    """Finds stored paths, keys and names with a space at an end or an invisible character, or not in
+    NFC. Release 0.1.0 stored them as they were sent.
+    """
 
 @_typing.type_check_only
 class OperationsServiceAsyncStub(OperationsServiceStub):
@@ -75,6 +79,10 @@ class OperationsServiceAsyncStub(OperationsServiceStub):
     """Lists the dream-time runs. One that completed is kept for a day."""
     GetDream: _aio.UnaryUnaryMultiCallable[_operations_pb2.GetDreamRequest, _operations_pb2.GetDreamResponse]  # type: ignore[assignment]
     """Tells what one dream-time run has done."""
+    CheckNames: _aio.UnaryUnaryMultiCallable[_operations_pb2.CheckNamesRequest, _operations_pb2.CheckNamesResponse]  # type: ignore[assignment]
+    """Finds stored paths, keys and names with a space at an end or an invisible character, or not in
+    NFC. Release 0.1.0 stored them as they were sent.
+    """
 
 class OperationsServiceServicer(metaclass=_abc_1.ABCMeta):
     """An Account's background work."""
@@ -150,5 +158,15 @@ class OperationsServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_operations_pb2.GetDreamResponse, _abc.Awaitable[_operations_pb2.GetDreamResponse]]:
         """Tells what one dream-time run has done."""
+
+    @_abc_1.abstractmethod
+    def CheckNames(
+        self,
+        request: _operations_pb2.CheckNamesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_operations_pb2.CheckNamesResponse, _abc.Awaitable[_operations_pb2.CheckNamesResponse]]:
+        """Finds stored paths, keys and names with a space at an end or an invisible character, or not in
+        NFC. Release 0.1.0 stored them as they were sent.
+        """
 
 def add_OperationsServiceServicer_to_server(servicer: OperationsServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -12,6 +12,7 @@ from memhouse.document.v1 import document_pb2 as pb
 from memhouse.errors import InvalidArgument
 from memhouse.wire.file_names import is_hidden
 from memhouse.wire.json_codec import Json, request_of, to_json
+from memhouse.wire.names import clean
 from memhouse_gateway import streams
 from memhouse_gateway.console import security
 from memhouse_gateway.console.forms import fields_of
@@ -59,8 +60,11 @@ async def upload(visit: Visit) -> Done | Json:
     if not (chosen := _chosen(visit)):
         raise InvalidArgument("Choose some files or a folder first.")
     statuses, refused = [], {}
+    by_cleaned_key: dict[str, PurePosixPath] = {}
     for file, path in chosen:
         try:
+            if by_cleaned_key.setdefault(clean(str(path)), path) != path:
+                raise InvalidArgument("Another file's name differs from its name only invisibly.")
             statuses.append(await _store(visit, file, path))
         except InvalidArgument as refusal:
             if refusal.field == "scope_path":

@@ -20,7 +20,9 @@ async def listing(visit: Visit) -> Json:
 async def preview(visit: Visit) -> Json:
     """The address names a field of Erase as `what`, and gives its value as `id`."""
     query = visit.request.query_params
-    named = {query.get("what", "message_id"): query.get("id", "").strip()}
+    field, value = query.get("what", "message_id"), query.get("id", "")
+    # A pasted UUID may be trimmed. A key may not: "bram " can be somebody other than "bram".
+    named = {field: value.strip() if field in ("message_id", "document_id") else value}
     named["scope_path"] = query.get("scope_path", "")
     counted = await visit.ask("Erase", **named | {"preview": True})
     return counted | {"named": named, "source": await _source(visit, named)}
