@@ -47,13 +47,14 @@ WAS_PRIVATE = text("SELECT true FROM ingest.scopes WHERE id = :id AND member_key
 SHARED = text("""
     SELECT k.id, k.scope_id FROM governance.published_knowledge k
     JOIN ingest.scopes s ON s.id = k.scope_id
-    WHERE shared_in = :root AND scope_id <> :root AND (path = :path OR starts_with(path, :prefix))
+    WHERE shared_in = :root AND scope_id <> :root
+      AND (folded_path = :path OR starts_with(folded_path, :prefix))
 """)
 
 
 async def _share_again(uow: UnitOfWork, caller: Caller, path: str) -> None:
     """The root indexes a scope's account-level statements only while the scope is open."""
-    root = scopes.id_of(caller.account_id, scopes.ROOT)
+    root, path = scopes.id_of(caller.account_id, scopes.ROOT), scopes.fold(path)
     shared = await uow.rows(SHARED, root=root, path=path, prefix=scopes.descendant_prefix(path))
     for each in shared:
         detail = {"from_scope_id": each.scope_id}
