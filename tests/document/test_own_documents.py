@@ -20,7 +20,7 @@ async def added(account, content, peer, **fields):
 
 
 async def listed(account, peer):
-    return [each["document_id"] for each in await account.documents(peer_key=peer)]
+    return [each["id"] for each in await account.documents(peer_key=peer)]
 
 
 async def test_only_its_uploader_finds_it_even_in_a_shared_scope(site, account):

@@ -95,7 +95,7 @@ async def test_subjects_are_the_people_whom_a_section_names(account, model):
         "Orla leads the depot team.", "Orla leads the team.", subject="orla", target="peer"
     )
 
-    await account.add("Orla leads the depot team.", peer_key="bram")
+    await account.add("Orla leads the depot team.", peer_key="bram", shared="true")
 
     [offered] = [p["anchors"][0] for p in model.payloads if not p["messages"][0]["speaker"]]
     assert offered["subjects"] == ["orla"]
