@@ -62,7 +62,7 @@ async def test_a_refusal_names_the_field_and_quotes_nothing(site, idle_account):
 
 async def test_grants_members_and_names_are_normalised(site, tmp_path):
     await site.start(lanes=(), allowed_folders=str(tmp_path))
-    account = await site.account()
+    account = await site.account(shared=())
     admin = account.admin
     denied = await account.with_key(("/", "member"), ("/finance ", "deny"))
     await admin.call("PUT", "scopes/access", scope_path="/hr ", private=True, member_keys=[" ada"])

@@ -123,7 +123,7 @@ async def test_a_grant_holds_for_every_spelling(idle_account, as_in_0_1_0, grant
         allowed = await idle_account.with_key((granted, "member"))
 
     assert (await refusal(denied.say("Hello", scope_path=f"{used}/pay"))).status == 403
-    assert await readable(denied, "orla") == {"/"}
+    assert await readable(denied, "orla") == {"/", "/team"}
     assert await allowed.say("Hello", scope_path=f"{used}/pay")
 
 
