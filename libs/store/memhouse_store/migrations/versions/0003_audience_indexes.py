@@ -10,3 +10,8 @@ def upgrade() -> None:
     create_index_concurrently(
         "vectors_by_audience", "projection.vectors", "(audience, scope_id, embedder)"
     )
+    create_index_concurrently(
+        "knowledge_of_owner",
+        "governance.knowledge",
+        "(owner_id, scope_id, id) WHERE owner_id IS NOT NULL",
+    )
