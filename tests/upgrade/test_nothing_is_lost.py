@@ -66,9 +66,10 @@ async def test_every_statement_keeps_its_id_its_state_and_its_sources(upgraded):
 
 
 async def test_documents_are_read_back_byte_for_byte(upgraded):
-    for document in upgraded.notes["documents"].values():
-        path, reader = f"documents/{document['id']}/content", {"peer_key": "cleo"}
-        content = await upgraded.agent.request("GET", path, params=reader)
+    for name, document in upgraded.notes["documents"].items():
+        reader = {"peer_key": "cleo"} if name == "pay.md" else {}  # it is in her private scope
+        path = f"documents/{document['id']}/content"
+        content = await upgraded.agent.admin.request("GET", path, params=reader)
         assert content.decode() == document["content"]
     handbook = {"document_id": upgraded.notes["documents"]["handbook.md"]["id"]}
     versions = (await upgraded.agent.document(handbook, "cleo"))["versions"]

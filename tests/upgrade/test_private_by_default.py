@@ -116,6 +116,9 @@ async def test_a_held_password_is_masked_in_its_chunk(upgraded):
     [text] = [each["text"] for each in chunks if each["document_key"] == "visitors.md"]
     assert MASK in text
     assert "sunflower42" not in text
+    original = f"documents/{upgraded.notes['documents']['visitors.md']['id']}/content"
+    download = upgraded.agent.request("GET", original, params={"peer_key": "tomas"})
+    assert (await refusal(download)).status == 403
 
 
 async def test_disputed_words_and_an_echo_of_redacted_ones_are_masked(upgraded):

@@ -12,6 +12,7 @@ import pytest
 from fpdf import FPDF
 
 from tests.support import dreams, s3
+from tests.support.client import Client
 from tests.support.histories import chatgpt_conversation, slack_files, zipped
 from tests.support.manual import blocks_of
 from tests.support.model import completion
@@ -26,6 +27,13 @@ NOT_RUN = {
     *("docker", "kubernetes", "production"),
 }
 SECRETS = {"S3_ID": s3.ACCESS_KEY, "S3_SECRET": s3.SECRET_KEY, "NORTH_KEY": "a key"}
+
+
+class UngroupedClient(Client):
+    """Like the release's callers, it names a session and declares no group."""
+
+    async def ingest(self, content, peer="orla", session_id="s1", **fields):
+        return await super().ingest(content, peer, session_id=session_id, **fields)
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +68,8 @@ def reader(request, filled, tmp_path):
 async def account(today, reader):
     today.model.forget_claims()
     today.model.on_chat = lambda body: None
-    reader.connect(today.stack, account := await today.stack.account())
+    account = UngroupedClient(**vars(await today.stack.account(shared=())))
+    reader.connect(today.stack, account)
     return account
 
 
@@ -100,12 +109,14 @@ async def test_readme(reader, model, tmp_path):
         await reader.run()
         before = await context()
         assert ("sesame" in before, "front desk" in before) == (True, True)
-        assert password not in before
+        # The README has it absent until it is approved. It is now its speaker's own, and marked.
+        assert f"{password} (unconfirmed;" in before
+        assert await stack.first_account.found("wifi password", "tomas", scope_path="/") == []
 
         maya = await signed_in(stack.first_account, "maya")
         [held] = [each["knowledge"] for each in (await maya.call("GET", "reviews"))["reviews"]]
         await maya.call("POST", f"reviews/{held['id']}", action="approve")
-        await reader.run()
+        assert "unconfirmed" not in await reader.run()
 
         await maya.erase(message_id=held["source_message_ids"][0])
         assert password not in await context()

@@ -12,7 +12,7 @@ async def test_sharing_the_root_with_its_past_restores_what_each_reader_saw(disp
     await disposable.stack.settle()
 
     for reader in READERS:
-        gained = {h.GOATS, h.DEPOT, *[h.MIRA] * (reader == "orla")}
+        gained = {h.GOATS, h.DEPOT} | ({h.MIRA} if reader == "orla" else set())
         before = {*statements(disposable.notes["seen"][reader])}
         assert {*statements(await agent.knowledge(reader, SCOPE))} == before | gained, reader
     assert h.BEES in await agent.found("Who keeps bees?", "tomas")
