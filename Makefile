@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test chaos helm-check bench bench-growth bench-soak bench-search bench-dream bench-portability lint protos lock
+.PHONY: install demo test chaos helm-check bench bench-release bench-growth bench-soak bench-search bench-dream bench-portability lint protos lock
 
 install: $(INSTALLED)
 
@@ -35,6 +35,9 @@ TURNS = "$(or $(LOCOMO),$(error Name LoCoMo's file: make $@ LOCOMO=locomo10.json
 
 bench: install
 	$(BIN)/python -m benchmarks.peers $(TURNS) $(ARGS)
+
+bench-release: install
+	$(BIN)/python -m benchmarks.beside_release $(TURNS)
 
 bench-growth: install
 	$(BIN)/python -m benchmarks.growth $(TURNS)
