@@ -20,6 +20,13 @@ CUT = """
 """
 
 
+@pytest.fixture
+async def idle_account(site):
+    """It shares no scope, so its chain starts with the four entries of its creation."""
+    await site.start(lanes=())
+    return await site.account(shared=())
+
+
 async def verified(account, *heads):
     [chain] = (await account.admin.call("POST", "audit/verify", heads=heads))["chains"]
     return chain

@@ -82,7 +82,10 @@ async def test_an_account_from_the_first_archive_format_has_no_fault(site):
         ("message", "salt = ''"),
         ("message", "speaker_id = NULL"),
         ("message", "scope_id = gen_random_uuid()"),
-        ("version", "(blob_id, hash) = (SELECT id, hash FROM document.blobs ORDER BY id LIMIT 1)"),
+        (
+            "version",
+            "(blob_id, hash) = (SELECT blob_id, hash FROM ingest.versions WHERE number = 1)",
+        ),
         ("version", "uploader_id = gen_random_uuid()"),
         ("version", "scope_id = gen_random_uuid()"),
     ],

@@ -85,7 +85,9 @@ async def test_a_person_speaks_and_reads_as_themselves_whatever_they_send(team):
     assert [item["subject_key"] for item in said["knowledge"]] == ["bram"]
     assert statements(await team.bram.knowledge("orla")) == ["Bram keeps goats."]
     assert not [text for text in await team.bram.found("bees", "orla") if "bees" in text]
-    assert (await refusal(team.bram.say("Let me in", session_id="s1"))).status == 403
+    assert (await refusal(team.bram.say("Let me in", session_id="s1", group=True))).status == 403
+    await team.bram.say("Let me in", session_id="s1")  # which opens his own of that name
+    assert not [text for text in await team.bram.found("bees", "orla") if "bees" in text]
 
 
 async def test_the_operator_makes_only_the_first_sign_in_and_can_reset_it(site, ada):

@@ -127,7 +127,7 @@ async def test_any_other_service_reaches_only_its_own_tables_and_the_ledger(site
         ("governance", "UPDATE governance.decisions SET verdict = ''"),
         ("governance", "DELETE FROM governance.decisions"),
         ("governance", "UPDATE governance.rules SET gate_a = 'review'"),
-        ("extraction", "SELECT ingest.stamp(gen_random_uuid(), 1, NULL, true)"),
+        ("extraction", "SELECT ingest.stamp_message(gen_random_uuid(), 1, NULL, true)"),
     ],
 )
 async def test_what_is_immutable_or_anothers_cannot_be_written(site, service, statement):

@@ -15,6 +15,7 @@ async def furnish(team, own_word):
     """Return the ids by their names in routes."""
     text = f"Orla keeps {own_word}."
     message_id = await team.agent.say("Hello", request_id="same")
+    await team.agent.say("Hello", "ada")  # who is to read its status
     knowledge_id = await team.states(text, text, "bram", subject="orla")
     document = await team.agent.upload(f"A list of {own_word}", "same.txt")
     await team.agent.say("Hello", session_id="alone")
