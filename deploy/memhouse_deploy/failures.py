@@ -1,5 +1,7 @@
 """How a command fails."""
 
+WHICH_SESSION = "Several conversations have this name. Say whose with --with KEY, or add --group."
+
 
 class CommandFailed(Exception):
     """Its message is one sentence for the terminal, with no traceback."""

@@ -94,6 +94,34 @@ async def test_documents_are_added_and_paged(connect, account, tmp_path, monkeyp
     assert (await admin.call("UpdatePeer", peer_key="a/b c", name="B"))["peer"]["name"] == "B"
 
 
+async def test_a_scope_and_a_file_are_shared_and_taken_back(connect, account, model):
+    model.claims("I keep bees.", "Orla keeps bees.")
+    orla = connect(scope_path="/ops", peer_key="orla", peer_name="Orla")
+    bram, admin = connect(scope_path="/ops", peer_key="bram"), connect(account.admin_key)
+    (fact,) = (await orla.wait(await orla.ingest("I keep bees.", session_id="s"))).knowledge
+    await bram.ingest("Hello", session_id="s")
+    await bram.ingest("Hello all", session_id="s", group=True)
+
+    async def known_to_bram():
+        return [each.statement async for each in bram.knowledge()]
+
+    assert (await admin.share_scope("/ops", include_past=True, preview=True)).knowledge == 1
+    assert (fact.shared, await known_to_bram()) == (False, [])
+    await admin.share_scope("/ops", include_past=True)
+    assert (await admin.unshare_scope("/ops")).scopes == 1
+    assert await known_to_bram() == ["Orla keeps bees."]
+    assert not (await orla.make_private(fact.id)).shared
+    assert await known_to_bram() == []
+
+    assert not (await orla.add_document(b"Mine", key="own.txt")).shared
+    assert (await orla.add_document(b"Ours", key="team.txt", shared=True)).shared
+    assert [each.key async for each in bram.documents()] == ["team.txt"]
+
+    for choice in ({"with_peer_key": "bram"}, {"group": True}):
+        assert (await admin.erase(session_id="s", **choice)).counts.messages == 1
+    assert len([each async for each in orla.knowledge()]) == 1
+
+
 async def test_errors_are_typed_and_name_their_field(connect):
     memory = connect()
     await memory.ingest("One \ud800.", session_id="s", request_id="r")

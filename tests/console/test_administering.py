@@ -24,7 +24,7 @@ async def test_a_folder_is_uploaded_and_a_document_gets_a_version(console, team,
     await page.get_by_label("whole folder").set_input_files(folder)
     await press(page, "Upload")
     await expect(page.get_by_role("table").get_by_text("completed")).to_have_count(2)
-    keys = sorted(document["key"] for document in await team.agent.documents())
+    keys = sorted(document["key"] for document in await team.agent.documents(peer_key="orla"))
     assert keys == ["Büro/hours.txt", 'Büro/the "plan".md']
 
     await follow(page, "Büro/hours.txt")
@@ -39,7 +39,7 @@ async def test_a_folder_is_uploaded_and_a_document_gets_a_version(console, team,
     assert (await file.path()).read_text() == 'This is the "plan".md.'
     await button(page, "Delete").click()
     await press(page, "Delete the document")
-    assert len(await team.agent.documents()) == 1
+    assert len(await team.agent.documents(peer_key="orla")) == 1
 
 
 async def test_a_connector_is_made_synced_and_paused(console, team, tmp_path):

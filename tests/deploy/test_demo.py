@@ -27,12 +27,9 @@ async def test_it_runs_from_a_built_wheel_outside_the_checkout(tmp_path, pytestc
     ended = await run(*demo, cwd=tmp_path, env=os.environ | {"PYTHONPATH": path})
 
     assert ended.code == 0, ended.err
-    assert (
-        "Tomas maintains the billing service.\n      active, internal, from message 2" in ended.out
-    )
-    assert (
-        "The weekly release ships on Thursday.\n      active, internal, from handbook" in ended.out
-    )
-    for_maya, for_tomas = ended.out.split("allergic to anything?")[1].split("as Tomas:")
-    assert "Maya is allergic to sesame." in for_maya
-    assert "sesame" not in for_tomas
+    assert "Tomas drives a blue Volvo.\n      private, from message 2" in ended.out
+    assert "The weekly release ships on Thursday.\n      shared, from handbook" in ended.out
+    allergy, car, deploy = (each.split("as Tomas:") for each in ended.out.split("Search: ")[1:])
+    assert ["sesame" in found for found in allergy] == [True, False]
+    assert ["Volvo" in found for found in car] == [False, True]
+    assert ["The deploy runs on Fridays." in found for found in deploy] == [True, True]

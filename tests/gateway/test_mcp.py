@@ -11,7 +11,12 @@ from mcp.client.streamable_http import streamable_http_client
 
 from tests.support.commands import MEMHOUSE
 
-FLAGS = {"peer_key": "--peer", "peer_name": "--name", "scope_path": "--scope"}
+FLAGS = {
+    "peer_key": "--peer",
+    "peer_name": "--name",
+    "scope_path": "--scope",
+    "session_id": "--session",
+}
 
 
 @asynccontextmanager
@@ -28,7 +33,8 @@ def over_older_http(account, **fixed):
 
 
 def over_stdio(account, **fixed):
-    flags = [word for name, value in fixed.items() for word in (FLAGS[name], value)]
+    flags = ["--group"] if fixed.pop("group", None) else []
+    flags += [word for name, value in fixed.items() for word in (FLAGS[name], value)]
     env = {"MEMHOUSE_URL": account.url, "MEMHOUSE_API_KEY": account.key}
     command, *arguments = MEMHOUSE
     return Client(StdioServerParameters(command=command, args=[*arguments, "mcp", *flags], env=env))
@@ -86,9 +92,24 @@ async def test_the_connection_fixes_the_speaker_and_the_reader(team):
         assert (await use(bram, "search", query="bees"))["candidates"] == []
         assert "no such" in await refusal(bram, "explain", knowledge_id=secret)
         for tool in (await bram.list_tools()).tools:
-            for name in ("peer_key", "session_id", "scope_path", "role"):
+            for name in ("peer_key", "session_id", "scope_path", "role", "group"):
                 assert name not in tool.input_schema["properties"]
                 assert "connection says who" in await refusal(bram, tool.name, **{name: "orla"})
+
+
+@pytest.mark.parametrize("connect", [over_http, over_stdio])
+async def test_only_a_group_puts_speakers_together(connect, site, account):
+    await account.say("Hello", "bram", session_id="s")
+    await account.say("Hello all", "bram", session_id="s", group=True)
+    for words, choice in (("Bees for me.", {}), ("Bees for all.", {"group": "true"})):
+        place = {"scope_path": "/team", "session_id": "s", **choice}
+        async with connect(account, peer_key="orla", **place) as mcp:
+            await use(mcp, "ingest", content=words)
+    await site.settle()
+
+    assert [text for text in await account.found("bees", "bram") if "Bees" in text] == [
+        "Bees for all."
+    ]
 
 
 async def test_a_bad_call_says_what_to_mend_and_stores_nothing(site, idle_account):
@@ -115,6 +136,9 @@ async def test_a_bad_connection_is_refused_at_once(site, idle_account):
         (403, idle_account.key, "", {"Origin": "http://example.invalid"}),
         (400, idle_account.key, "peer=orla", {}),
         (400, idle_account.key, "peer_key=", {}),
+        (400, idle_account.key, "group=true", {}),
+        (400, idle_account.key, "session_id=s&group=maybe", {}),
+        (200, idle_account.key, "group=false", {}),
     ]:
         headers |= {"Authorization": f"Bearer {key}", "Accept": "application/json"}
         async with site.http.post(f"{site.url}/mcp?{query}", json=hello, headers=headers) as answer:

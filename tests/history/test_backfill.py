@@ -5,6 +5,9 @@ from functools import partial
 
 import pytest
 
+from memhouse.wire.json_codec import to_json
+from memhouse_history.entries import Choices, Said
+from memhouse_history.history import history_at
 from memhouse_models.transport import compact
 from tests.support.client import refusal, statements, turn
 from tests.support.commands import memhouse
@@ -15,7 +18,8 @@ from tests.support.histories import chatgpt_conversation, lines, slack_files, zi
 def backfill(site):
     async def run(path, account, *options, **keys):
         keys = keys or {"api_key": account.key, "admin_key": account.admin_key}
-        call = partial(memhouse, ingest_address=site.addresses["ingest"], **keys)
+        addresses = {f"{name}_address": address for name, address in site.addresses.items()}
+        call = partial(memhouse, **addresses, **keys)
         ended = await call("backfill", str(path), "--json", *options)
         return ended, json.loads(ended.out or "{}")
 
@@ -39,8 +43,10 @@ async def test_a_slack_export_comes_in_once_and_stays_private(
         ("backfill",)
     ]
     assert statements(await account.knowledge("U3", "/slack/café")) == ["Orla keeps bees."]
-    assert statements(await account.knowledge("U3", "/slack/hiring")) == ["The offer is final."]
-    assert await account.knowledge("U2", "/slack/hiring") == []
+    assert statements(await account.knowledge("U1", "/slack/hiring")) == ["The offer is final."]
+    for reader in ("U2", "U3"):  # U3 is a member, who did not speak
+        assert await account.knowledge(reader, "/slack/hiring") == []
+    assert await site.count("ingest.sessions WHERE NOT is_group") == 0
 
     await account.admin.erase(peer_key="U2")
     files["café/2024-01-01.json"][1]["text"] = "I keep wasps."
@@ -48,6 +54,94 @@ async def test_a_slack_export_comes_in_once_and_stays_private(
 
     assert (again["stored"], again["stored_before"], again["differing"]) == (0, 7, 1)
     assert await site.count("ingest.scopes WHERE 'U2' = ANY (member_keys)") == 0
+
+
+async def shared_paths(account):
+    listed = (await account.admin.call("GET", "scopes"))["scopes"]
+    return {scope["scope_path"] for scope in listed if scope["shared"]}
+
+
+async def test_only_public_channels_are_shared_even_below_a_shared_scope(
+    site, idle_account, backfill, tmp_path
+):
+    path = zipped(tmp_path / "slack.zip", slack_files())
+
+    _, foretold = await backfill(path, idle_account, "--scope=/team", "--dry-run")
+    await backfill(path, idle_account, "--scope=/team")
+
+    assert foretold["shared_scope_paths"] == ["/team/café"]
+    assert await shared_paths(idle_account) == {"/team", "/team/café"}
+    assert await site.rows(
+        """SELECT DISTINCT path FROM ingest.messages m JOIN ingest.scopes s ON s.id = scope_id
+           WHERE m.shared"""
+    ) == [("/team/café",)]
+
+
+async def test_sharing_needs_an_admin_and_a_repeat_does_not_undo_unsharing(
+    site, idle_account, backfill, tmp_path
+):
+    public = {n: v for n, v in slack_files().items() if n.startswith(("users", "channels", "café"))}
+    path = zipped(tmp_path / "slack.zip", public)
+    refused, _ = await backfill(path, idle_account, api_key=idle_account.key)
+    assert ("MEMHOUSE_ADMIN_KEY" in refused.err, await site.count("ingest.messages")) == (True, 0)
+    await backfill(path, idle_account)
+    assert "/slack/café" in await shared_paths(idle_account)
+    await idle_account.share("/slack/café", shared=False)
+
+    ended, again = await backfill(path, idle_account)
+
+    assert (ended.code, again["shared_scope_paths"]) == (0, [])
+    assert "stay unshared: /slack/café." in ended.err
+    assert await shared_paths(idle_account) == {"/team"}
+
+
+async def test_replies_follow_their_person_where_people_use_one_session_id(
+    site, idle_account, backfill, tmp_path
+):
+    for person in ("orla", "bram"):
+        await idle_account.say("Earlier", person, session_id="busy")
+    own = [
+        turn(f"{role} {person}", person if role == "user" else None, session_id="s", role=role)
+        for person in ("orla", "bram")
+        for role in ("system", "user", "assistant")
+    ]
+    stray = turn("For whom?", None, session_id="busy", role="assistant")
+    (path := tmp_path / "history.jsonl").write_text(lines(stray, *own))
+
+    ended, report = await backfill(path, idle_account)
+
+    assert [bad["place"] for bad in report["bad_records"]] == ["history.jsonl, line 1"]
+    assert "each has a session of their own" in ended.err
+    stored = await site.rows(
+        """SELECT content, owner_key FROM ingest.messages m
+           JOIN ingest.sessions s ON s.id = session_id WHERE s.key = 's' ORDER BY m.id"""
+    )
+    assert stored == [(each["content"], each["content"].split()[1]) for each in own]
+
+
+async def test_a_history_stored_with_no_group_and_no_addressee_is_the_same_history(
+    site, idle_account, backfill, tmp_path
+):
+    """That is how release 0.1.0 sent it."""
+    chat = [{"role": "user", "name": name, "content": "Hi"} for name in ("orla", "bram")]
+    own = [turn("Hi", session_id="s"), turn("Hello", "bot", session_id="s", role="assistant")]
+    files = {
+        "conversations.json": json.dumps([chatgpt_conversation()]),
+        "chat.json": json.dumps([{"role": "system", "content": "Be brief."}, *chat]),
+        "own.jsonl": lines(*own),
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    slack = {n: v for n, v in slack_files().items() if n.startswith(("users", "channels", "café"))}
+    for path in (zipped(tmp_path / "slack.zip", slack), *(tmp_path / name for name in files)):
+        with history_at(path, Choices(scope_path="/old")) as history:
+            turns = [to_json(each.message) for each in history.entries if isinstance(each, Said)]
+        await idle_account.batch([each | {"group": False, "with_peer_key": ""} for each in turns])
+
+        ended, report = await backfill(path, idle_account, "--scope=/old")
+
+        assert (ended.code, report["stored"], report["differing"]) == (0, 0, 0)
+        assert report["stored_before"] == len(turns)
 
 
 async def test_nothing_private_goes_where_others_can_read(site, idle_account, backfill, tmp_path):

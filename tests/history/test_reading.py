@@ -10,7 +10,7 @@ import pytest
 
 from memhouse.wire.json_codec import to_json
 from memhouse_history import records
-from memhouse_history.entries import BadRecord, Choices, PrivateScope, Said, Unreadable
+from memhouse_history.entries import BadRecord, Choices, PrivateScope, Said, SharedScope, Unreadable
 from memhouse_history.history import history_at
 from memhouse_history.slack_markup import plain_text
 from tests.support.client import turn
@@ -75,15 +75,19 @@ def test_slack_keeps_speakers_times_and_threads(tmp_path):
     ]
 
 
-def test_a_private_conversation_is_closed_before_its_first_message(tmp_path):
-    entries = read(zipped(tmp_path / "slack.zip", slack_files()), (PrivateScope, Said))
+def test_a_conversation_is_closed_or_shared_before_its_first_message(tmp_path):
+    entries = read(zipped(tmp_path / "slack.zip", slack_files()), (PrivateScope, SharedScope, Said))
 
-    closed = {}
+    closed, shared = {}, []
     for entry in entries:
         if isinstance(entry, PrivateScope):
             closed[entry.path] = sorted(entry.member_keys)
+        elif isinstance(entry, SharedScope):
+            shared.append(entry.path)
         else:
-            assert entry.message.scope_path in {"/slack/café", *closed}
+            assert entry.message.scope_path in {*shared, *closed}
+            assert entry.message.group
+    assert shared == ["/slack/café"]
     assert closed == {
         "/slack/hiring": ["U1", "U3"],
         "/slack/D1": ["U1", "U2"],
@@ -139,6 +143,7 @@ def test_chatgpt_gives_the_branch_that_was_shown(saved):
         ("c1", "chatgpt", "assistant", "Good for you."),
         ("c1", "orla", "user", "Thanks \ufffd"),
     ]
+    assert columns(found, "with_peer_key", "group")[1] == ("orla", False)
     assert {datetime.fromisoformat(m["occurred_at"]).timestamp() for m in found} == {JULY + 60.5}
 
 
@@ -199,6 +204,30 @@ def test_a_list_that_has_grown_keeps_its_ids_and_two_alike_are_apart(saved):
     assert (grown[:2], twice[:5]) == (first, grown)
     assert len({m["session_id"] for m in twice}) == 2
     assert len({m["request_id"] for m in twice}) == 10
+
+
+def test_a_list_is_a_group_only_if_several_users_speak_in_it(saved):
+    orla, bram = ({"role": "user", "name": name, "content": "Hi"} for name in ("orla", "bram"))
+    reply = {"role": "assistant", "content": "Hello"}
+
+    def addresses(*lists, **choices):
+        found = read(saved(lines(*lists)), **choices)
+        return columns([m for m in found if m["role"] != "user"], "with_peer_key", "group")
+
+    assert addresses([reply, orla], [bram, reply]) == [("orla", False), ("bram", False)]
+    assert addresses([orla, reply, bram, reply]) == [("orla", True), ("bram", True)]
+    assert addresses([orla, bram, reply], speakers={"bram": "orla"}) == [("orla", False)]
+    assert addresses([orla, reply], group=True) == [("orla", True)]
+    assert addresses([reply], peer_key="maya") == [("maya", False)]
+
+
+def test_a_lines_own_group_and_addressee_hold(saved):
+    reply = {"session_id": "s", "content": "Hello", "role": "assistant"}
+    path = saved(lines(reply | {"group": False, "with_peer_key": "U1"}, reply))
+
+    found = read(path, group=True, peer_key="maya", speakers={"U1": "orla"})
+
+    assert columns(found, "with_peer_key", "group") == [("orla", False), ("maya", True)]
 
 
 def test_request_ids_never_change(saved, tmp_path):

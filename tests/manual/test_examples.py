@@ -82,6 +82,7 @@ async def test_client(reader, team, handbook):
     team.model.claims("I keep bees.", "Orla keeps bees.")
     assert "Orla keeps bees. active" in await reader.run()
     assert "scope_path must" in await reader.run()
+    assert (await reader.run()).split() == ["1", "2"]
 
 
 async def test_connectors(reader, site, bucket, tmp_path, monkeypatch):
@@ -167,6 +168,7 @@ async def test_models(reader, site, model, monkeypatch):
 
 
 async def test_operations(reader, team):
+    await reader.run()
     assert "reconciler" in await reader.run()
 
 

@@ -15,17 +15,24 @@ async def test_from_an_agents_first_message_to_an_erasure(tmp_path, new_page, mo
     assert "memhouse up" in reader.take()[1]  # `make demo` has its own test
 
     async with up(tmp_path) as (_, client):
-        assert "Maya is allergic to sesame." in await reader.run()
+        printed = await reader.run()
+        assert (printed.count("allergic to sesame."), printed.count("a blue Volvo.")) == (1, 1)
         async with mcp.Client(reader.mcp_server()) as agent:
 
             async def context():
                 return (await agent.call_tool("context")).structured_content["text"]
 
             await reader.run()
-            assert "sesame" in (before := await context())
+            assert "Volvo" in (before := await context())
+            assert "sesame" not in before
             assert FACT not in before
             assert "front desk" in before
-            assert await client.found("wifi password", "tomas", scope_path="/") == []
+            for reader_key, words in (
+                ("tomas", "sunflower42"),
+                ("tomas", "sesame"),
+                ("maya", "Volvo"),
+            ):
+                assert words not in str(await client.found(words, reader_key))
 
             page = await new_page(client.url)
             await page.goto("/")

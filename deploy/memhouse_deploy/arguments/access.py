@@ -78,10 +78,20 @@ def directory(commands: Commands) -> None:
     update.add_argument("--name")
     for each in (listing, update):
         each.add_argument("--kind", choices=("person", "agent"))
-    scopes = group(commands, "scope", "list scopes, and make them private")
+    scopes = group(commands, "scope", "list scopes, share them, and make them private")
     command(scopes, "list", "directory:list_scopes", "list them", json=True)
     private = command(scopes, "private", "directory:close_scope", "keep one to these members")
     reopen = command(scopes, "open", "directory:open_scope", "let grants alone decide again")
-    for each in (private, reopen):
+    share = command(
+        scopes, "share", "sharing:share", "show every reader the facts said there", json=True
+    )
+    unshare = command(
+        scopes, "unshare", "sharing:unshare", "keep new facts in their conversations", json=True
+    )
+    for each in (private, reopen, share, unshare):
         each.add_argument("scope", metavar="PATH")
+    for each in (share, unshare):
+        each.add_argument("--include-past", action="store_true", help="what has been said, too")
+        each.add_argument("--preview", action="store_true", help="only count what would change")
+        each.add_argument("--yes", action="store_true", help="do not ask first")
     private.add_argument("member_keys", nargs="+", metavar="KEY")

@@ -28,3 +28,11 @@ def group(among: Commands, name: str, summary: str) -> Commands:
 
 def add_scope(to: ArgumentParser) -> None:
     to.add_argument("--scope", default="/", metavar="PATH", help="as in /support (/)")
+
+
+def add_group(to: ArgumentParser, meaning: str = "join the group of that --session") -> None:
+    to.add_argument("--group", action="store_true", help=meaning)
+
+
+def add_with(to: ArgumentParser, meaning: str) -> None:
+    to.add_argument("--with", dest="with_peer", metavar="KEY", help=meaning)

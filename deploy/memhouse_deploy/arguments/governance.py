@@ -2,7 +2,15 @@
 
 from argparse import ArgumentParser
 
-from memhouse_deploy.arguments.building import Commands, add_scope, command, group, wait
+from memhouse_deploy.arguments.building import (
+    Commands,
+    add_group,
+    add_scope,
+    add_with,
+    command,
+    group,
+    wait,
+)
 
 TARGETS = ("peer", "scope", "account")
 SENSITIVITIES = ("public", "internal", "personal", "restricted")
@@ -10,7 +18,9 @@ SENSITIVITIES = ("public", "internal", "personal", "restricted")
 
 def own_record(commands: Commands) -> None:
     me = group(commands, "me", "see and decide what is held about you")
-    listing = command(me, "list", "subject:list_own", "list the statements about you", json=True)
+    listing = command(
+        me, "list", "subject:list_own", "list the statements about you or from you", json=True
+    )
     listing.add_argument("--state", help="only those in this state")
     listing.add_argument("--awaits", choices=("consent", "review"), help="only those that wait")
 
@@ -28,6 +38,11 @@ def own_record(commands: Commands) -> None:
     right("confirm", "say that one in question is true")
     redact = right("redact", "hide one for good, and mask its words")
     redact.add_argument("--yes", action="store_true", help="do not ask first")
+    private = command(
+        me, "private", "sharing:make_private", "take what you said back from others", json=True
+    )
+    private.add_argument("knowledge_id", metavar="ID")
+    private.add_argument("--peer", metavar="KEY", help="with a key: the person who said it")
 
 
 def questions(commands: Commands) -> None:
@@ -104,6 +119,8 @@ def erasure(commands: Commands) -> None:
     erase.add_argument("type", choices=("message", "session", "document", "person"))
     erase.add_argument("name", metavar="ID", help="or the session's name, or the person's key")
     erase.add_argument("--scope", metavar="PATH", help="the session's")
+    add_with(erase, "whose session it is, if several people use its name")
+    add_group(erase, "the session is the group of that name")
     erase.add_argument("--preview", action="store_true", help="only count what would go")
     erase.add_argument("--yes", action="store_true", help="do not ask first")
     among = group(commands, "erasure", "list erasures, and show their receipts")

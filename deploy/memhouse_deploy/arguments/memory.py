@@ -2,7 +2,15 @@
 
 from pathlib import Path
 
-from memhouse_deploy.arguments.building import Commands, add_scope, command, group, wait
+from memhouse_deploy.arguments.building import (
+    Commands,
+    add_group,
+    add_scope,
+    add_with,
+    command,
+    group,
+    wait,
+)
 
 
 def memory(commands: Commands) -> None:
@@ -14,6 +22,7 @@ def memory(commands: Commands) -> None:
     ingest.add_argument("--name", help="the speaker's name, needed the first time")
     ingest.add_argument("--session", help="the conversation (one of the speaker's own)")
     ingest.add_argument("--role", help="user (the default), assistant, system or tool")
+    add_with(ingest, "the person that an assistant's, a tool's or a system turn is for")
     ingest.add_argument("--at", metavar="TIME", help="when it was said, in ISO 8601")
     ingest.add_argument("--wait", type=wait, default=30, metavar="SECONDS", help="for facts (30)")
     search = command(
@@ -35,6 +44,8 @@ def memory(commands: Commands) -> None:
     mcp.add_argument("--peer", metavar="KEY", help="the speaker and the reader")
     mcp.add_argument("--name", help="their name, needed the first time")
     mcp.add_argument("--session", help="the conversation (one of their own)")
+    for each in (ingest, mcp):
+        add_group(each)
     for each in (ingest, search, context, mcp):
         add_scope(each)
 
@@ -53,6 +64,9 @@ def documents(commands: Commands) -> None:
     add = command(commands, "add", "documents:add", "store files and folders", json=True)
     add.add_argument("paths", nargs="+", type=Path, metavar="PATH")
     add.add_argument("--key", help="the document's name, for one file (its file name)")
+    add.add_argument(
+        "--shared", action="store_true", help="for every reader (a person's is theirs alone)"
+    )
     add.add_argument("--wait", type=wait, default=300, metavar="SECONDS", help="for each (300)")
     documents = group(commands, "document", "list and delete documents")
     listing = command(documents, "list", "documents:list_all", "list a scope's", json=True)

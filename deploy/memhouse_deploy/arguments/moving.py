@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from memhouse_deploy.arguments.building import Commands, command
+from memhouse_deploy.arguments.building import Commands, add_group, command
 
 
 def archives(commands: Commands) -> None:
@@ -26,6 +26,7 @@ def history(commands: Commands) -> None:
     backfill.add_argument("--peer", metavar="KEY", help="the person, if the file names nobody")
     backfill.add_argument("--name", help="that person's name")
     backfill.add_argument("--session", help="the conversation, if the file names none")
+    add_group(backfill, "its lists or lines are group conversations, unless a line says not")
     backfill.add_argument("--at", metavar="TIME", help="when, if the file has no times (its own)")
     backfill.add_argument(
         "--speaker",

@@ -1,12 +1,13 @@
 """Sends messages in order, in batches. Each has a request id, so any call is safe to repeat."""
 
 import asyncio
+import re
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from google.protobuf.message import Message
 
-from memhouse.errors import DeadlineExceeded, RateLimited, Unavailable
+from memhouse.errors import DeadlineExceeded, InvalidArgument, RateLimited, Unavailable
 from memhouse.ingest.v1 import directory_pb2, ingest_pb2
 from memhouse_deploy.backfill.tally import Tally
 from memhouse_history.entries import BadRecord, PrivateScope, Said
@@ -22,6 +23,8 @@ OPEN_TO_OTHERS = (
     "It is private, and people who are not in it ({}) can read {}, so its messages are left out. "
     "Set that scope's members with `memhouse scope private`, or choose another --scope."
 )
+UNADDRESSED_FIELD = re.compile(r"messages\[(\d+)\]\.with_peer_key")
+UNADDRESSED = "Several conversations have its session_id, so it needs with_peer_key or group."
 
 Response = TypeVar("Response", bound=Message)
 
@@ -75,16 +78,12 @@ class Sender:
         if len(self._batch) == BATCH_MESSAGES or self._bytes >= BATCH_BYTES:
             await self.flush()
 
+    def withholds(self, scope_path: str) -> bool:
+        return scope_path in self._withheld
+
     async def flush(self) -> None:
         batch, self._batch, self._bytes = self._batch, [], 0
-        if not batch:
-            return
-        request = ingest_pb2.IngestBatchRequest(
-            messages=[said.message for said in batch],
-            priority=ingest_pb2.PRIORITY_BACKFILL,
-            skip_stored=True,
-        )
-        answer = await self._call(request, ingest_pb2.IngestBatchResponse)
+        answer = await self._store(batch)
         self.stored += len(batch) - answer.skipped_count
         self.stored_before += answer.skipped_count
         for at in (at for at in answer.differing_positions if batch[at].is_dated):
@@ -94,6 +93,24 @@ class Sender:
         for warning in answer.warnings:
             if not warning.startswith(EXPECTED):
                 self.tally.warn(f"For some messages: {warning}")
+
+    async def _store(self, batch: list[Said]) -> ingest_pb2.IngestBatchResponse:
+        """Only the server can tell that a reply has no one session. It then leaves `batch`."""
+        while batch:
+            request = ingest_pb2.IngestBatchRequest(
+                messages=[said.message for said in batch],
+                priority=ingest_pb2.PRIORITY_BACKFILL,
+                skip_stored=True,
+            )
+            try:
+                return await self._call(request, ingest_pb2.IngestBatchResponse)
+            except InvalidArgument as invalid:
+                if not (found := UNADDRESSED_FIELD.fullmatch(invalid.field or "")):
+                    raise
+                said = batch.pop(int(found[1]))
+                cause = str(invalid) if said.message.with_peer_key else UNADDRESSED
+                self.tally.add(BadRecord(said.place, cause))
+        return ingest_pb2.IngestBatchResponse()
 
     async def _call(self, request: Message, response: type[Response]) -> Response:
         """A service that has never answered is not waited for."""

@@ -5,10 +5,15 @@ from dataclasses import dataclass, field
 
 from tqdm import tqdm
 
+from memhouse.ingest.v1.ingest_pb2 import ROLE_UNSPECIFIED, ROLE_USER, IngestRequest
 from memhouse_deploy.terminal import plain
-from memhouse_history.entries import BadRecord, Entry, NoMessage, PrivateScope, Said
+from memhouse_history.entries import BadRecord, Entry, NoMessage, PrivateScope, Said, SharedScope
 
 MOST_BAD_SHOWN = 50
+KEPT_APART = (
+    "Several people use one session_id without group, so each has a session of their own. "
+    "If they were in one conversation, choose --group before the first run."
+)
 
 
 @dataclass
@@ -17,10 +22,12 @@ class Tally:
     private_scopes: int = 0
     not_messages: int = 0
     scopes: set[str] = field(default_factory=set)
+    shared_scopes: set[str] = field(default_factory=set)
     sessions: set[tuple[str, str]] = field(default_factory=set)
     speakers: set[str] = field(default_factory=set)
     bad_records: list[dict[str, str]] = field(default_factory=list)
     warnings: dict[str, None] = field(default_factory=dict)
+    _first_users: dict[tuple[str, str], str] = field(default_factory=dict)
 
     def add(self, entry: Entry) -> None:
         match entry:
@@ -29,6 +36,9 @@ class Tally:
                 self.scopes.add(message.scope_path)
                 self.sessions.add((message.scope_path, message.session_id))
                 self.speakers.add(message.peer_key)
+                self._warn_if_kept_apart(message)
+            case SharedScope(path):
+                self.shared_scopes.add(path)
             case PrivateScope():
                 self.private_scopes += 1
             case NoMessage():
@@ -39,6 +49,12 @@ class Tally:
                     tqdm.write(plain(f"{place}: {cause}"), sys.stderr)
                 elif len(self.bad_records) == MOST_BAD_SHOWN + 1:
                     tqdm.write("More records are bad. --json lists them all.", sys.stderr)
+
+    def _warn_if_kept_apart(self, turn: IngestRequest) -> None:
+        if not turn.group and turn.role in (ROLE_UNSPECIFIED, ROLE_USER):
+            first = self._first_users.setdefault((turn.scope_path, turn.session_id), turn.peer_key)
+            if first != turn.peer_key:
+                self.warn(KEPT_APART)
 
     def warn(self, warning: str) -> None:
         if warning not in self.warnings:
@@ -53,5 +69,6 @@ class Tally:
             "sessions": len(self.sessions),
             "scopes": len(self.scopes),
             "private_scopes": self.private_scopes,
+            "shared_scopes": len(self.shared_scopes),
             "not_messages": self.not_messages,
         }

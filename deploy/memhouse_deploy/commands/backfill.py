@@ -7,14 +7,24 @@ from collections.abc import Iterator
 from tqdm import tqdm
 
 from memhouse.errors import MemhouseError, PermissionDenied
+from memhouse.ingest.v1.directory_pb2 import ListScopesRequest
 from memhouse_deploy.backfill.sending import Sender
+from memhouse_deploy.backfill.sharing import ScopeSharing
 from memhouse_deploy.backfill.tally import Tally
 from memhouse_deploy.commands.credentials import with_relay_key
-from memhouse_deploy.commands.remote import connected
+from memhouse_deploy.commands.remote import connected, every_page
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import Settings
 from memhouse_deploy.terminal import plain, print_json
-from memhouse_history.entries import NAMELESS, Choices, Entry, PrivateScope, Said, Unreadable
+from memhouse_history.entries import (
+    NAMELESS,
+    Choices,
+    Entry,
+    PrivateScope,
+    Said,
+    SharedScope,
+    Unreadable,
+)
 from memhouse_history.history import History, history_at
 from memhouse_rpc.values import parse_time
 from memhouse_store import scopes
@@ -28,6 +38,7 @@ ESTIMATED = (
     "Extracting them all would take about {model_calls:,} model calls, {input_tokens:,} input "
     "tokens and {output_tokens:,} output tokens. Nothing was sent."
 )
+SHARED = "Shared scopes, whose facts go to every reader unless they are personal: {}"
 WHOSE = (
     f"Without --peer KEY, its person is the Peer {NAMELESS}, like that of every file that names "
     "nobody. A message that is stored cannot be given to somebody else."
@@ -53,6 +64,7 @@ def _choices(arguments: Namespace) -> Choices:
         session=arguments.session,
         at=parse_time(arguments.at, "--at"),
         speakers={speaker: key for speaker, _, key in pairs},
+        group=arguments.group,
     )
 
 
@@ -75,25 +87,33 @@ def _estimate(history: History, tally: Tally) -> dict[str, int]:
 
 
 async def _send(history: History, tally: Tally, settings: Settings) -> dict[str, int]:
-    settings = with_relay_key(settings, admin=history.has_private_scopes)
+    settings = with_relay_key(settings, admin=history.sets_up_scopes)
     async with connected(settings, "api_key", "ingest") as (channels, credential):
-        sender = Sender(channels, credential, tally)
+        sender, sharing = Sender(channels, credential, tally), ScopeSharing(settings, tally)
         try:
-            if history.has_private_scopes:
+            if history.sets_up_scopes:
                 await sender.read_scopes()
+                sharing.note_existing(
+                    await every_page(settings, "api_key", ListScopesRequest, "scopes")
+                )
         except PermissionDenied:
             raise CommandFailed(
-                "Only an admin can make its private scopes, so nothing was sent. "
+                "Only an admin can make its scopes shared or private, so nothing was sent. "
                 "Set MEMHOUSE_ADMIN_KEY."
             ) from None
         try:
             for entry in _counted(history, tally):
                 if isinstance(entry, PrivateScope):
                     await sender.close_scope(entry)
+                    if not sender.withholds(entry.path):
+                        await sharing.keep_unshared(entry.path)
+                elif isinstance(entry, SharedScope):
+                    await sharing.share(entry.path)
                 elif isinstance(entry, Said):
                     await sender.add(entry)
             await sender.flush()
-        except MemhouseError:
+            sharing.report()
+        except (MemhouseError, CommandFailed):
             if sender.stored:
                 print(f"Stopped after {sender.stored:,}. Run it again to go on.", file=sys.stderr)
             raise
@@ -115,13 +135,15 @@ async def backfill(arguments: Namespace, settings: Settings) -> None:
         if key not in tally.speakers:
             tally.warn(f"No message in the file is by {speaker}, whom --speaker names.")
     report = {"format": history.format, **tally.counts, **figures}
-    paths = sorted(tally.scopes)
+    paths, shared = sorted(tally.scopes), sorted(tally.shared_scopes)
     if arguments.json:
         faults = {"bad_records": tally.bad_records, "warnings": [*tally.warnings]}
-        print_json(report | {"scope_paths": paths} | faults)
+        print_json(report | {"scope_paths": paths, "shared_scope_paths": shared} | faults)
     else:
         print(SUMMARY.format_map(report))
         print(f"Scope paths: {plain(', '.join(paths), SCOPES_WIDTH) or 'none'}")
+        if shared:
+            print(SHARED.format(plain(", ".join(shared), SCOPES_WIDTH)))
         print((ESTIMATED if arguments.dry_run else SENT).format_map(report))
         if report.get("stored"):
             print(NEXT)

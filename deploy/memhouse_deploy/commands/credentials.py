@@ -13,6 +13,10 @@ def saved_sign_in(settings: Settings) -> dict[str, str]:
     return saved if saved.get("admin_address") == settings.admin_address else {}
 
 
+def is_signed_in(settings: Settings) -> bool:
+    return bool(settings.token or saved_sign_in(settings))
+
+
 def save_sign_in(settings: Settings, account: str, peer_key: str, token: str) -> None:
     fields = {"account": account, "peer_key": peer_key, "token": token}
     DataDir.of(settings).write(SIGN_IN_FILE, fields | {"admin_address": settings.admin_address})
@@ -35,11 +39,11 @@ def credential_for(settings: Settings, key: str) -> str:
     return with_client_file(settings).required(key, "this command needs that credential")
 
 
-def for_peer(settings: Settings, peer_key: str | None) -> Settings:
+def for_peer(settings: Settings, peer_key: str | None, option: str = "--peer") -> Settings:
     """Only a key can speak or read for somebody else, so naming a Peer passes a sign-in over."""
     saved = saved_sign_in(settings)
     if peer_key and settings.token:
-        raise CommandFailed("MEMHOUSE_TOKEN acts only as its own person. Leave out --peer.")
+        raise CommandFailed(f"MEMHOUSE_TOKEN acts only as its own person. Leave out {option}.")
     if not (peer_key and saved) or peer_key == saved["peer_key"] or settings.api_key:
         return settings
     return settings.model_copy(update={"api_key": _stack_key(settings, "api_key")})
@@ -69,6 +73,6 @@ def _stack_key(settings: Settings, name: str) -> str:
 
 
 def own_session(settings: Settings, peer_key: str | None) -> str:
-    """Speakers who share a session can read each other's messages, so each has their own."""
+    """The id of a person's conversation at the terminal, for commands that are given none."""
     in_person = None if settings.api_key else saved_sign_in(settings).get("peer_key")
     return f"terminal:{peer_key or in_person or ''}"[:256]

@@ -1,4 +1,4 @@
-"""`demo`: a short team conversation and a document, through a throwaway stack."""
+"""`demo`: two users' own conversations, and one shared scope, through a throwaway stack."""
 
 import json
 from argparse import Namespace
@@ -10,6 +10,7 @@ from textwrap import indent
 
 from memhouse.document.v1 import document_pb2
 from memhouse_deploy.commands.documents import upload
+from memhouse_deploy.commands.knowledge import audience
 from memhouse_deploy.commands.memory import describe
 from memhouse_deploy.commands.remote import Answer
 from memhouse_deploy.commands.start import models_in_use
@@ -18,23 +19,29 @@ from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import Settings
 from memhouse_deploy.terminal import plain
 
-SCOPE = "/platform"
+SHARED_SCOPE = "/team"  # a read there also covers /, where the private conversations are
 DOCUMENT = "handbook.md"
 WAIT_SECONDS = 120
-QUESTIONS = ("When do releases ship?", "Is anybody allergic to anything?")
+QUESTIONS = ("Is anybody allergic to anything?", "What car do I drive?", "When is the deploy?")
+CLOSING = (
+    "Maya and Tomas both used chat-1, and neither learns what the other said there.\n"
+    f"Both know the facts of the shared scope {SHARED_SCOPE}. `memhouse up` starts a lasting stack."
+)
 
 
 async def demo(arguments: Namespace, settings: Settings) -> None:
     lines = files(__package__).joinpath("demo.jsonl").read_text("utf-8").splitlines()
-    messages = [json.loads(line) | {"scope_path": SCOPE} for line in lines]
+    messages = [json.loads(line) for line in lines]
     with TemporaryDirectory(prefix="memhouse-demo-") as folder:
         throwaway = settings.model_copy(update={"data_dir": Path(folder)})
         async with embedded_stack(throwaway, port=0) as stack:
             print(models_in_use(settings))
+            sharing = {"scope_path": SHARED_SCOPE, "shared": True}
+            await stack.channels.ask(stack.admin_key, "SetScopeSharing", **sharing)
             stored = await _ingest(stack, messages)
             await _show_facts(stack, stored, await _add_document(stack))
             await _show_searches(stack, {m["peer_key"]: m["peer_name"] for m in messages})
-    print("\nA personal fact stays with its subject. `memhouse up` starts a stack that lasts.")
+    print(f"\n{CLOSING}")
 
 
 async def _ingest(stack: Stack, messages: list[Answer]) -> dict[str, Answer]:
@@ -42,15 +49,17 @@ async def _ingest(stack: Stack, messages: list[Answer]) -> dict[str, Answer]:
     stored = await stack.channels.ask(stack.api_key, "IngestBatch", **batch)
     print("\nMessages")
     for number, message in enumerate(messages, 1):
-        print(f"  {number}. [{message['session_id']}] {message['peer_name']}: {message['content']}")
+        is_shared = message["scope_path"] == SHARED_SCOPE
+        place = message["session_id"] + f", in the shared scope {SHARED_SCOPE}" * is_shared
+        print(f"  {number}. [{place}] {message['peer_name']}: {message['content']}")
     return dict(zip(stored["message_ids"], messages, strict=True))
 
 
 async def _add_document(stack: Stack) -> Answer:
-    fields = document_pb2.UploadDocumentRequest(scope_path=SCOPE, key=DOCUMENT)
+    fields = document_pb2.UploadDocumentRequest(scope_path=SHARED_SCOPE, key=DOCUMENT, shared=True)
     with as_file(files(__package__) / DOCUMENT) as path:
         stored = await upload(stack.channels, stack.api_key, path, fields)
-        print(f"\nDocument {DOCUMENT}")
+        print(f"\nDocument {DOCUMENT}, for every reader of {SHARED_SCOPE}")
         print(indent(path.read_text("utf-8").replace("\n\n", "\n"), "  "), end="")
     wanted = {"document_id": stored["document_id"], "wait": WAIT_SECONDS}
     return _completed(await stack.channels.ask(stack.api_key, "GetDocument", **wanted))
@@ -79,7 +88,7 @@ async def _show_facts(stack: Stack, messages: dict[str, Answer], document: Answe
             for source in fact["source_message_ids"]
         ] + [DOCUMENT for _ in fact["source_document_ids"]]
         print(f"  {plain(fact['statement'])}")
-        print(f"      {fact['state']}, {fact['sensitivity']}, from {' and '.join(sources)}")
+        print(f"      {audience(fact)}, from {' and '.join(sources)}")
 
 
 async def _show_searches(stack: Stack, readers: dict[str, str]) -> None:
@@ -87,7 +96,7 @@ async def _show_searches(stack: Stack, readers: dict[str, str]) -> None:
     for question in QUESTIONS:
         print(f"\nSearch: {question}")
         for key, name in readers.items():
-            found = await call(query=question, scope_path=SCOPE, peer_key=key, limit=2)
+            found = await call(query=question, scope_path=SHARED_SCOPE, peer_key=key, limit=2)
             print(f"  as {name}:")
             for line in map(describe, found["candidates"]):
                 print(f"    {line}")

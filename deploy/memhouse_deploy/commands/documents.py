@@ -92,6 +92,7 @@ async def _upload_all(
                 scope_path=arguments.scope,
                 key=key,
                 peer_key=arguments.peer,
+                shared=arguments.shared,
                 priority=ingest_pb2.PRIORITY_BACKFILL
                 if len(files) > 1
                 else ingest_pb2.PRIORITY_LIVE,
@@ -114,6 +115,13 @@ def _line(result: Answer) -> str:
         detail = result.get("error") or result.get("last_error_class") or result["document_id"]
     status = "unchanged" if result.get("unchanged") and result["status"] == "completed" else None
     return f"{status or result['status']:10}  {plain(result['key'])}: {detail}"
+
+
+def _readers_line(arguments: Namespace, stored: Answer) -> str:
+    if stored["shared"]:
+        return f"Shared: every reader of {plain(stored['scope_path'])} can read what was added."
+    uploader = plain(arguments.peer or "you")
+    return f"Private: only {uploader} can read what was added. --shared adds it for every reader."
 
 
 async def add(arguments: Namespace, settings: Settings) -> None:
@@ -140,6 +148,8 @@ async def add(arguments: Namespace, settings: Settings) -> None:
                 tqdm.write(_line(result), sys.stdout)
     if arguments.json:
         print_json({"documents": results})
+    elif stored := [result for result in results if result["status"] != "refused"]:
+        print(_readers_line(arguments, stored[0]))
     if failed := sum(
         result["status"] in ("refused", "repairable", "terminal") for result in results
     ):

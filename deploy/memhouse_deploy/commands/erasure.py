@@ -3,10 +3,11 @@
 import sys
 from argparse import Namespace
 
+from memhouse.errors import InvalidArgument
 from memhouse.governance.v1 import erasure_pb2 as pb
 from memhouse_deploy.commands.credentials import forget_sign_in
 from memhouse_deploy.commands.remote import Answer, call, every_page, pages
-from memhouse_deploy.failures import CommandFailed
+from memhouse_deploy.failures import WHICH_SESSION, CommandFailed
 from memhouse_deploy.prompts import confirm
 from memhouse_deploy.settings import Settings
 from memhouse_deploy.terminal import print_json, print_listing, print_table
@@ -29,11 +30,23 @@ def _summary(heading: str, counts: dict[str, int]) -> str:
     return "\n".join([f"{heading}: {_erased(counts)}", *staying])
 
 
-async def erase(arguments: Namespace, settings: Settings) -> None:
+async def _request(arguments: Namespace, settings: Settings, *, preview: bool) -> Answer:
     field = FIELDS.get(arguments.type, f"{arguments.type}_id")
     named = {field: arguments.name, "scope_path": arguments.scope}
+    named |= {"with_peer_key": arguments.with_peer, "group": arguments.group}
+    try:
+        return await call(settings, "admin_key", pb.EraseRequest, **named, preview=preview)
+    except InvalidArgument as invalid:
+        if invalid.field == "with_peer_key" and not arguments.with_peer:
+            raise CommandFailed(WHICH_SESSION) from None
+        raise
+
+
+async def erase(arguments: Namespace, settings: Settings) -> None:
+    if arguments.with_peer and arguments.group:
+        raise CommandFailed("A session is one person's or a group's. Give --with or --group.")
     if arguments.preview or not arguments.yes:
-        preview = await call(settings, "admin_key", pb.EraseRequest, **named, preview=True)
+        preview = await _request(arguments, settings, preview=True)
         summary = _summary("It would erase", preview["counts"])
         if arguments.preview:
             if arguments.json:
@@ -43,7 +56,7 @@ async def erase(arguments: Namespace, settings: Settings) -> None:
             return
         print(summary, file=sys.stderr)
         confirm("This cannot be undone.")
-    accepted = await call(settings, "admin_key", pb.EraseRequest, **named)
+    accepted = await _request(arguments, settings, preview=False)
     if token := accepted["receipt_token"]:
         forget_sign_in(settings)
         print(f"Your sign-in is erased. MEMHOUSE_TOKEN={token} reads the receipt.", file=sys.stderr)

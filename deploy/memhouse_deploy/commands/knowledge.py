@@ -17,10 +17,16 @@ DATES = {
 }
 
 
+def audience(item: Answer) -> str:
+    """Of a statement or a document."""
+    return "shared" if item["shared"] else "private"
+
+
 def print_statement(item: Answer) -> None:
     level = item["approved_target"] or item["target"]
     waits = [f"awaits {each}" + f" for {level}" * (each == "consent") for each in item["awaits"]]
     standing = [item["state"], *waits, item["sensitivity"], f"{item['target']} level"]
+    standing += [audience(item)]
     standing += filter(None, [item["derivation"]])
     standing += [f"in {item['scope_path']}", f"revision {item['revision']}"]
     print(f"{item['id']}  {plain(item['statement'])}\n  {plain(', '.join(standing))}")

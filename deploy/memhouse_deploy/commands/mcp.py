@@ -16,10 +16,11 @@ async def serve(arguments: Namespace, settings: Settings) -> None:
     """A saved sign-in is passed over: an agent is to have no person's rights."""
     if "" in (arguments.peer, arguments.session):
         raise InvalidArgument("--peer and --session cannot be empty.")
+    if arguments.group and not arguments.session:
+        raise InvalidArgument("--group needs --session, the name that its members share.")
     address, key = find(settings.url or settings.addresses, settings.api_key, admin=False)
     async with AsyncClient(address, key) as client, stdio_server() as (received, sent):
-        link = Link(
-            client.call, key, arguments.scope, arguments.peer, arguments.name, arguments.session
-        )
+        place = arguments.scope, arguments.peer, arguments.name, arguments.session
+        link = Link(client.call, key, *place, group=arguments.group)
         tools = server.build(lambda _: link)
         await tools.run(received, sent, tools.create_initialization_options())

@@ -3,11 +3,13 @@
 import sys
 from argparse import Namespace
 
+from memhouse.errors import InvalidArgument
 from memhouse.ingest.v1 import ingest_pb2
 from memhouse.projection.v1 import projection_pb2
-from memhouse_deploy.commands.credentials import for_peer, own_session, saved_sign_in
+from memhouse_deploy.commands.credentials import for_peer, is_signed_in, own_session
+from memhouse_deploy.commands.knowledge import audience
 from memhouse_deploy.commands.remote import Answer, call
-from memhouse_deploy.failures import CommandFailed
+from memhouse_deploy.failures import WHICH_SESSION, CommandFailed
 from memhouse_deploy.settings import Settings
 from memhouse_deploy.terminal import plain, print_json
 
@@ -19,27 +21,44 @@ def _warn(answer: Answer) -> None:
         print(f"Warning: {warning}", file=sys.stderr)
 
 
+async def _store(arguments: Namespace, settings: Settings) -> Answer:
+    person = arguments.with_peer or arguments.peer
+    try:
+        return await call(
+            settings,
+            "api_key",
+            ingest_pb2.IngestRequest,
+            content=arguments.text,
+            scope_path=arguments.scope,
+            session_id=arguments.session or own_session(settings, person),
+            peer_key=arguments.peer,
+            peer_name=arguments.name,
+            role=arguments.role,
+            occurred_at=arguments.at,
+            group=arguments.group,
+            with_peer_key=arguments.with_peer,
+        )
+    except InvalidArgument as invalid:
+        if invalid.field == "with_peer_key" and not arguments.with_peer:
+            raise CommandFailed(WHICH_SESSION) from None
+        raise
+
+
 async def ingest(arguments: Namespace, settings: Settings) -> None:
-    settings = for_peer(settings, arguments.peer)
-    accepted = await call(
-        settings,
-        "api_key",
-        ingest_pb2.IngestRequest,
-        content=arguments.text,
-        scope_path=arguments.scope,
-        session_id=arguments.session or own_session(settings, arguments.peer),
-        peer_key=arguments.peer,
-        peer_name=arguments.name,
-        role=arguments.role,
-        occurred_at=arguments.at,
-    )
+    is_users = arguments.role in (None, "user")
+    if arguments.group and not arguments.session:
+        raise CommandFailed("--group needs --session, the name that its members share.")
+    if arguments.with_peer is not None and (is_users or not arguments.with_peer):
+        raise CommandFailed("--with takes a person's key, and --role assistant, tool or system.")
+    settings = for_peer(for_peer(settings, arguments.peer), arguments.with_peer, "--with")
+    accepted = await _store(arguments, settings)
     _warn(accepted)
     status = await call(
         settings,
         "api_key",
         ingest_pb2.GetIngestStatusRequest,
         message_id=accepted["message_id"],
-        peer_key=arguments.peer,
+        peer_key=arguments.peer if is_users else None,  # an agent may not read what it answers
         wait=arguments.wait,
     )
     if arguments.json:
@@ -57,9 +76,8 @@ def _print_status(status: Answer) -> None:
     cause = f" ({status['last_error_class']})" if status["last_error_class"] else ""
     print(f"Stored message {status['message_id']}: {status['status']}{cause}")
     for item in status["knowledge"]:
-        print(
-            f"  {item['id']}  {plain(item['statement'])}  [{item['state']}, {item['sensitivity']}]"
-        )
+        standing = f"{item['state']}, {item['sensitivity']}, {audience(item)}"
+        print(f"  {item['id']}  {plain(item['statement'])}  [{standing}]")
     for reason, count in status["refused"].items():
         print(f"  refused {count}: {reason}")
     if status["status"] == "completed" and not status["knowledge"]:
@@ -89,7 +107,7 @@ async def search(arguments: Namespace, settings: Settings) -> None:
             own_id = f"{candidate['id']}, " * (candidate["type"] == "knowledge")
             print(f"{'':17}{own_id}from {_source(candidate)}")
     if not found["candidates"]:
-        has_reader = arguments.peer or settings.token or saved_sign_in(settings)
+        has_reader = arguments.peer or is_signed_in(settings)
         print("Nothing found." + ("" if has_reader else " To read as a person, add --peer KEY."))
 
 

@@ -20,6 +20,7 @@ from memhouse_rpc.channels import Channels
 class Stack:
     url: str
     api_key: str
+    admin_key: str
     channels: Channels
     children: list[Child]
 
@@ -65,7 +66,7 @@ async def embedded_stack(settings: Settings, port: int) -> AsyncIterator[Stack]:
         # REST opens last, so client.json is current by the time that /api/ready answers.
         named = settings.model_copy(update={"account": secret["account"]})
         await stack.enter_async_context(rest.serving(listener, running.channels, named))
-        yield Stack(url, secret["api_key"], running.channels, children)
+        yield Stack(url, secret["api_key"], secret["admin_key"], running.channels, children)
 
 
 async def _first_account(channels: Channels, operator_key: str) -> dict[str, str]:

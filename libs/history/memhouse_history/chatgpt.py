@@ -112,6 +112,7 @@ class ChatGpt:
     ) -> dict[str, str]:
         choices, person = self._choices, self._choices.person
         assistant = {"peer_key": choices.key_of(ASSISTANT), "peer_name": "ChatGPT"}
+        assistant["with_peer_key"] = person["peer_key"]
         return (person if message.role == "user" else assistant) | {
             "scope_path": self._scope_path,
             "session_id": conversation.id,

@@ -55,7 +55,14 @@ class PrivateScope:
     member_keys: frozenset[str]
 
 
-Entry = Said | BadRecord | NoMessage | PrivateScope
+@dataclass(frozen=True, slots=True)
+class SharedScope:
+    """A public channel's. It comes before any of its messages."""
+
+    path: str
+
+
+Entry = Said | BadRecord | NoMessage | PrivateScope | SharedScope
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +73,7 @@ class Choices:
     session: str | None = None
     at: datetime | None = None
     speakers: Mapping[str, str] = field(default_factory=dict)  # Peers' keys, by the file's ids
+    group: bool = False  # for the conversations of which the file does not say
 
     def key_of(self, speaker_id: str) -> str:
         return self.speakers.get(speaker_id, speaker_id)

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from memhouse_history import slack
+from memhouse_history.addressing import addressed
 from memhouse_history.chatgpt import ChatGpt
 from memhouse_history.entries import BadRecord, Choices, Entry, Unreadable
 from memhouse_history.files import File, files_at
@@ -27,7 +28,7 @@ Reader = ChatGpt | OwnLines | MessageLists
 class History:
     format: str
     entries: Iterator[Entry]
-    has_private_scopes: bool = False
+    sets_up_scopes: bool = False  # as private or as shared, which only an admin can
 
 
 @contextmanager
@@ -37,14 +38,17 @@ def history_at(path: Path, choices: Choices) -> Iterator[History]:
         if {file.path.name for file in files} >= OF_AN_ARCHIVE:
             raise Unreadable("it is an Account's export, which `memhouse import` reads")
         if (root := slack.root_of(files)) and (path.is_dir() or len(files) > 1):
-            export = slack.Slack(files, root, choices)
-            yield History("slack", export.entries(), export.has_private_scopes)
+            yield History("slack", slack.Slack(files, root, choices).entries(), True)
         else:
             files = [file for file in files if CONVERSATIONS.fullmatch(file.path.name)] or files
             reader = _reader_for(files, choices)
-            private = [reader.private_scope] if isinstance(reader, ChatGpt) else []
-            entries = chain(filter(None, private), _entries(files, reader))
-            yield History(reader.name, entries, any(private))
+            entries = _entries(files, reader)
+            if not isinstance(reader, ChatGpt):
+                yield History(reader.name, addressed(entries, reader.default_addressee))
+            elif reader.private_scope:
+                yield History(reader.name, chain([reader.private_scope], entries), True)
+            else:
+                yield History(reader.name, entries)
 
 
 def _reader_for(files: Sequence[File], choices: Choices) -> Reader:

@@ -35,6 +35,7 @@ class MessageLists:
 
     def __init__(self, choices: Choices) -> None:
         self._choices, self._at = choices, ""
+        self.default_addressee = choices.key_of(choices.person["peer_key"])
         self._openings: Counter[str] = Counter()
         self._array = 0
         self._loose: list[tuple[str, object]] = []  # the messages of the array being read
@@ -72,13 +73,15 @@ class MessageLists:
                 yield NoMessage()
         scope_path = self._choices.scope_path or scopes.ROOT
         session = self._session([turn for _, turn in turns]) if turns else ""
+        users = {self._choices.key_of(t["peer_key"]) for _, t in turns if t["role"] == "user"}
+        is_group = self._choices.group or len(users) > 1
         repeats: Counter[str] = Counter()
         for place, turn in turns:
             repeats[body := fingerprint(session, *_identity(turn))] += 1
             where = {"scope_path": scope_path, "session_id": session, "occurred_at": self._at}
             where["peer_key"] = self._choices.key_of(turn["peer_key"])
             where["request_id"] = f"list:{body}:{repeats[body]}"
-            yield said(place, turn | where, is_dated=False)
+            yield said(place, {**turn, **where, "group": is_group}, is_dated=False)
 
     def _speaker(self, message: Message) -> dict[str, str]:
         if message.role != "user":

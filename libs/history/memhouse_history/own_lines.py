@@ -7,7 +7,15 @@ from memhouse_history.entries import BadRecord, Choices, Entry, fingerprint, sai
 from memhouse_history.records import Record
 from memhouse_store import scopes
 
-OWN_FIELDS = {"session_id", "scope_path", "peer_key", "peer_name", "occurred_at", "request_id"}
+OWN_FIELDS = {
+    "session_id",
+    "scope_path",
+    "peer_key",
+    "peer_name",
+    "occurred_at",
+    "request_id",
+    "with_peer_key",
+}
 IDENTITY = ("scope_path", "session_id", "peer_key", "occurred_at", "content")
 
 
@@ -16,6 +24,7 @@ class OwnLines:
 
     def __init__(self, choices: Choices) -> None:
         self._choices = choices
+        self.default_addressee = choices.key_of(choices.peer_key or "")
         self._repeats: Counter[str] = Counter()
 
     @staticmethod
@@ -40,8 +49,10 @@ class OwnLines:
             # Lines that are alike, such as two of "ok" with no time, are told apart by counting.
             self._repeats[known := fingerprint(*map(line.get, IDENTITY))] += 1
             line["request_id"] = f"line:{known}:{self._repeats[known]}"
-        if isinstance(speaker := line.get("peer_key"), str):
-            line["peer_key"] = choices.key_of(speaker)
+        for name in ("peer_key", "with_peer_key"):
+            if isinstance(key := line.get(name), str):
+                line[name] = choices.key_of(key)
+        line.setdefault("group", choices.group)
         line.setdefault("scope_path", choices.scope_path or scopes.ROOT)
         line.setdefault("occurred_at", choices.at and choices.at.isoformat())
         return line

@@ -1,4 +1,4 @@
-"""A Slack export. A conversation is a scope, and its main line and each thread are sessions."""
+"""A Slack export. A conversation is a scope, and its main line and threads group sessions."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,16 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from memhouse_history import slack_workspace as workspace
-from memhouse_history.entries import BadRecord, Choices, Entry, NoMessage, PrivateScope, Said, said
+from memhouse_history.entries import (
+    BadRecord,
+    Choices,
+    Entry,
+    NoMessage,
+    PrivateScope,
+    Said,
+    SharedScope,
+    said,
+)
 from memhouse_history.files import File, composed
 from memhouse_history.slack_markup import plain_text
 from memhouse_history.slack_workspace import Conversation, Profile, User, listed
@@ -78,10 +87,6 @@ class Slack:
                 else:
                     self._add_channel(name, *each)
 
-    @property
-    def has_private_scopes(self) -> bool:
-        return any(channel.private for channel in self._channels.values())
-
     def _add_channel(self, list_name: str, place: str, each: Conversation) -> None:
         # A group's name is made of its members' names, which an erasure could not take from a path.
         is_named = list_name in (workspace.PUBLIC, workspace.PRIVATE) and each.name
@@ -104,11 +109,11 @@ class Slack:
                 cause = "No list of conversations has this folder, so who may read it is unknown."
                 yield BadRecord(str(folder), cause)
                 continue
-            private = channel.private
+            is_declared = False
             for entry in (entry for day in days for entry in self._day(channel, days, day)):
-                if private and isinstance(entry, Said):
-                    yield private
-                    private = None
+                if not is_declared and isinstance(entry, Said):
+                    yield channel.private or SharedScope(entry.message.scope_path)
+                    is_declared = True
                 yield entry
 
     def _day(self, channel: _Channel, days: dict[str, File], day: str) -> Iterator[Entry]:
@@ -134,6 +139,7 @@ class Slack:
         fields = {
             "scope_path": channel.scope_path,
             "session_id": channel.id + thread,
+            "group": True,
             "peer_key": self._choices.key_of(speaker_id),
             "peer_name": (profile and profile.best_name) or message.username,
             "role": "assistant" if is_bot else "user",

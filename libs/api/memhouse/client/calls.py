@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, Literal, NotRequired, Self, TypedDict, overloa
 from memhouse import answers
 from memhouse.client.connection import Connection
 from memhouse.client.values import typed
-from memhouse.errors import DeadlineExceeded, InvalidArgument
+from memhouse.errors import DeadlineExceeded, InvalidArgument, NotFound
 from memhouse.wire.json_codec import Json
 
 Role = Literal["user", "assistant", "system", "tool"]
@@ -32,12 +32,32 @@ class Turn(TypedDict):
     role: NotRequired[Role]
     occurred_at: NotRequired[Time]
     request_id: NotRequired[str]
+    group: NotRequired[bool]
+    with_peer_key: NotRequired[str]
 
 
 @dataclass(frozen=True)
 class Said(answers.IngestResponse):
     peer_key: str | None
-    """The speaker, for whom `wait` reads."""
+    """The speaker."""
+    with_peer_key: str | None = None
+    """The person that a reply was sent for. `wait` reads for them, or else for the speaker."""
+
+
+@dataclass(frozen=True)
+class Uploaded(answers.UploadDocumentResponse):
+    peer_key: str | None
+    """The uploader, for whom `wait` reads."""
+
+
+@dataclass(frozen=True)
+class SharingCounts:
+    scopes: int
+    """The scope, and those below it that follow it."""
+    knowledge: int
+    """With `include_past`: the statements that are shared, or return to their conversations."""
+    knowledge_kept: int
+    """With `include_past`: those that stay as they are."""
 
 
 class AsyncClient(Connection):
@@ -56,18 +76,29 @@ class AsyncClient(Connection):
         role: Role = "user",
         occurred_at: Time | None = None,
         request_id: str | None = None,
+        group: bool = False,
+        with_peer_key: str | None = None,
     ) -> Said:
-        """Store a message. Those who speak in one session can read each other's messages."""
+        """Store a message. Each person who uses a `session_id` gets a session of their own.
+
+        group: join the one group of that id instead, whose members read each other's turns.
+        with_peer_key: whose conversation a turn that is not a user's belongs to. By default the
+            client's own Peer's, unless the client has also acted for somebody else.
+        """
         turn: Json = {"content": content, "session_id": session_id, "scope_path": scope_path}
         turn |= {"peer_key": peer_key, "peer_name": peer_name, "role": role}
-        turn = self._turn(turn | {"occurred_at": occurred_at, "request_id": request_id})
-        return typed(Said, await self._ask("Ingest", turn) | {"peer_key": turn["peer_key"]})
+        turn |= {"occurred_at": occurred_at, "request_id": request_id}
+        (turn,) = self._turns([turn | {"group": group or None, "with_peer_key": with_peer_key}])
+        return typed(Said, turn | await self._ask("Ingest", turn))
 
     async def ingest_batch(
         self, messages: Iterable[Turn], *, priority: Literal["live", "backfill"] = "live"
     ) -> answers.IngestBatchResponse:
-        """Store up to 1,000 messages, all or none."""
-        fields = {"messages": [self._turn(dict(turn)) for turn in messages], "priority": priority}
+        """Store up to 1,000 messages, all or none.
+
+        A turn that is not a user's is for the nearest user of its scope and session in the batch.
+        """
+        fields = {"messages": self._turns(map(dict, messages)), "priority": priority}
         return typed(answers.IngestBatchResponse, await self._ask("IngestBatch", fields))
 
     async def add_document(
@@ -78,19 +109,22 @@ class AsyncClient(Connection):
         scope_path: str | None = None,
         peer_key: str | None = None,
         occurred_at: Time | None = None,
-    ) -> answers.UploadDocumentResponse:
+        shared: bool = False,
+    ) -> Uploaded:
         """Store a file, by its path or its bytes, as the next version of the document `key`.
 
         The key is the file's name by default. Bytes need one, such as "notes.md".
+        A person's upload is theirs alone unless it is `shared`. An agent's is always shared.
         """
         if isinstance(file, bytes) and not key:
             raise InvalidArgument("Bytes need a key, such as notes.md.", "key")
         name = key if isinstance(file, bytes) else Path(file).name
         fields = self._place(scope_path, peer_key)
         fields |= {"key": key or name, "file_name": name, "occurred_at": occurred_at}
+        fields |= {"shared": shared or None}
         with _opened(file) as content:
             answer = await self._ask("UploadDocument", fields, content)
-        return typed(answers.UploadDocumentResponse, answer)
+        return typed(Uploaded, answer | {"peer_key": fields["peer_key"]})
 
     @overload
     async def wait(
@@ -115,14 +149,18 @@ class AsyncClient(Connection):
 
         It may have failed: see `status`. After `seconds`, this raises DeadlineExceeded.
         """
-        speaker = accepted.peer_key if isinstance(accepted, Said) else None
-        rpc, fields, kind = _status_of(
-            accepted, self._reader(speaker if peer_key is None else peer_key)
-        )
+        sent_for = _sent_for(accepted) if peer_key is None else None
+        rpc, fields, kind = _status_of(accepted, sent_for or self._reader(peer_key))
         give_up = time.monotonic() + seconds
         while True:
             left = max(give_up - time.monotonic(), 0)
-            answer = await self._ask(rpc, fields | {"wait": round(min(left, POLL_SECONDS), 3)})
+            try:
+                answer = await self._ask(rpc, fields | {"wait": round(min(left, POLL_SECONDS), 3)})
+            except NotFound:
+                # The reader was a guess, as for a batch's id. A relay may ask for nobody instead.
+                if peer_key or not fields.pop("peer_key", None):
+                    raise
+                continue
             if answer["status"] != "pending":
                 return typed(kind, answer)
             if time.monotonic() >= give_up:
@@ -165,6 +203,32 @@ class AsyncClient(Connection):
         fields = {"knowledge_id": knowledge_id, "peer_key": self._reader(peer_key)}
         return typed(answers.Explanation, (await self._ask("Explain", fields))["explanation"])
 
+    async def make_private(
+        self, knowledge_id: str, *, peer_key: str | None = None
+    ) -> answers.Knowledge:
+        """Take what a person said back from other readers. The result may have a new id."""
+        fields = {"knowledge_id": knowledge_id, "peer_key": self._reader(peer_key)}
+        return typed(answers.Knowledge, (await self._ask("MakePrivate", fields))["knowledge"])
+
+    async def share_scope(
+        self, scope_path: str, *, include_past: bool = False, preview: bool = False
+    ) -> SharingCounts:
+        """Show every reader the facts that are said at a scope and below. It needs an admin's key.
+
+        Personal facts and messages stay private. With `preview`, this only counts.
+        """
+        fields = {"scope_path": scope_path, "include_past": include_past, "preview": preview}
+        answer = await self._ask("SetScopeSharing", fields | {"shared": True})
+        return typed(SharingCounts, answer["counts"])
+
+    async def unshare_scope(
+        self, scope_path: str, *, include_past: bool = False, preview: bool = False
+    ) -> SharingCounts:
+        """End that. What is shared already stays so, unless `include_past` is set."""
+        fields = {"scope_path": scope_path, "include_past": include_past, "preview": preview}
+        answer = await self._ask("SetScopeSharing", fields | {"shared": False})
+        return typed(SharingCounts, answer["counts"])
+
     async def erase(
         self,
         *,
@@ -173,14 +237,18 @@ class AsyncClient(Connection):
         document_id: str | None = None,
         peer_key: str | None = None,
         scope_path: str | None = None,
+        with_peer_key: str | None = None,
+        group: bool = False,
         preview: bool = False,
     ) -> answers.EraseResponse:
         """Erase a message, a session, a document or a person, for good. It needs an admin's key.
 
+        `scope_path`, and `with_peer_key` or `group`, choose among the sessions that have one id.
         The client's own `peer_key` and `scope_path` play no part.
         """
         fields: Json = {"message_id": message_id, "session_id": session_id, "preview": preview}
         fields |= {"document_id": document_id, "peer_key": peer_key, "scope_path": scope_path}
+        fields |= {"with_peer_key": with_peer_key, "group": group or None}
         return typed(answers.EraseResponse, await self._ask("Erase", fields))
 
     async def delete_document(self, document_id: str) -> answers.DeleteDocumentResponse:
@@ -246,6 +314,12 @@ class AsyncClient(Connection):
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
+
+
+def _sent_for(accepted: object) -> str | None:
+    if isinstance(accepted, Said):
+        return accepted.with_peer_key or accepted.peer_key
+    return accepted.peer_key if isinstance(accepted, Uploaded) else None
 
 
 def _status_of(accepted: object, reader: str | None) -> tuple[str, Json, type]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from typing import Any, BinaryIO, ClassVar
 
 from memhouse.client.discovery import Address, find
@@ -12,6 +12,7 @@ from memhouse.client.values import plain
 from memhouse.errors import InvalidArgument
 from memhouse.wire.catalogue import BY_NAME
 from memhouse.wire.json_codec import Json
+from memhouse.wire.replies import Envelope, with_addressees
 from memhouse.wire.tls import Tls
 
 PAGE_SIZE = 500
@@ -22,6 +23,11 @@ def _refuse_empty(**given: object) -> None:
     for name, value in given.items():
         if value is not None and not value:
             raise InvalidArgument(f"{name} is empty. Pass None for the default.", name)
+
+
+def _envelope(turn: Json) -> Envelope:
+    texts = (str(turn.get(name) or "") for name in Envelope._fields if name != "group")
+    return Envelope._make([*texts, bool(turn.get("group"))])
 
 
 class Connection:
@@ -51,6 +57,7 @@ class Connection:
         _refuse_empty(address=address, key=key, peer_key=peer_key)
         self.scope_path, self.peer_key, self.peer_name = scope_path, peer_key, peer_name
         self.retry_seconds = retry_seconds
+        self._sole_peer, self._serves_several = peer_key, False
         self._transport = transport_to(
             *find(address, key, admin=admin), tls, blocking=self._blocking
         )
@@ -87,7 +94,14 @@ class Connection:
 
     def _reader(self, peer_key: str | None) -> str | None:
         _refuse_empty(peer_key=peer_key)
-        return peer_key or self.peer_key
+        return self._note_peer(peer_key or self.peer_key)
+
+    def _note_peer(self, peer_key: str | None) -> str | None:
+        """Once the client has acted for a second Peer, a reply may be for either of them."""
+        self._sole_peer = self._sole_peer or peer_key
+        if peer_key and peer_key != self._sole_peer:
+            self._serves_several = True
+        return peer_key
 
     def _place(self, scope_path: str | None, peer_key: str | None) -> Json:
         scope_path = self.scope_path if scope_path is None else scope_path
@@ -95,8 +109,31 @@ class Connection:
 
     def _turn(self, fields: Json) -> Json:
         """The default Peer speaks only a user's turns: an assistant's would make them an agent."""
-        place = self._place(fields.get("scope_path"), fields.get("peer_key"))
-        if fields.get("role") not in (None, "user"):
-            place["peer_key"] = fields.get("peer_key")
+        speaker, addressee = fields.get("peer_key"), fields.get("with_peer_key")
+        _refuse_empty(peer_key=speaker, with_peer_key=addressee)
+        self._note_peer(addressee)
+        if _envelope(fields).is_reply:
+            place = self._place(fields.get("scope_path"), None) | {"peer_key": speaker}
+        else:
+            place = self._place(fields.get("scope_path"), speaker)
         own_name = self.peer_name if place["peer_key"] == self.peer_key else None
         return fields | place | {"peer_name": fields.get("peer_name") or own_name}
+
+    def _turns(self, given: Iterable[Json]) -> list[Json]:
+        """Fill in the defaults, and whom each reply is for."""
+        turns = [self._turn(fields) for fields in given]
+        envelopes = [_envelope(turn) for turn in turns]
+        users = {each.peer_key for each in envelopes if not each.is_reply}
+        for at, addressee in with_addressees(enumerate(envelopes), users):
+            chosen = self._default_addressee(envelopes[at]) if addressee is None else addressee
+            turns[at]["with_peer_key"] = chosen or None
+        return turns
+
+    def _default_addressee(self, reply: Envelope) -> str | None:
+        """In doubt this names nobody, and the server finds the one session or refuses."""
+        # The server reads a system turn's key as its person's. An assistant's may be an agent's.
+        names_its_person = reply.role == "system" and reply.peer_key
+        is_defaults_own = reply.role == "assistant" and reply.peer_key == self.peer_key
+        if self._serves_several or names_its_person or is_defaults_own:
+            return None
+        return self.peer_key

@@ -15,6 +15,8 @@ NOTICE_SECONDS = 60
 ON_A_FORM = {
     "scope path": "the scope",
     "peer key or password": "user name or password",
+    "Send with peer key, or group": "Say whose session it is, or that it is the group's",
+    "with peer key goes": "whose session goes",
     "This call": "This",
     "this credential": "your sign-in",
     "This credential's": "Your",

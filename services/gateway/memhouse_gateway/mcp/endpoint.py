@@ -15,7 +15,7 @@ from memhouse_rpc.bearer import bearer_credential
 from memhouse_rpc.channels import Channels
 
 PATH = "/mcp"
-PARAMETERS = ("scope_path", "peer_key", "peer_name", "session_id")
+PARAMETERS = ("scope_path", "peer_key", "peer_name", "session_id", "group")
 MOST_BODY_BYTES = 7 * 2**20  # a message of 1 MiB, with every byte escaped
 TRUSTED_SECONDS = 60
 
@@ -34,10 +34,16 @@ class McpEndpoint:
     def _link(self, request: Request | None) -> Link:
         assert request is not None
         credential = bearer_credential(request.headers.get("authorization", ""))
-        fixed = request.query_params
+        fixed = dict(request.query_params)
         if not set(fixed) <= set(PARAMETERS) or not all(fixed.values()):
             raise InvalidArgument(f"{PATH} takes only {', '.join(PARAMETERS)}, and none empty.")
-        return Link(partial(self._channels.ask, credential), credential, **fixed)
+        group = fixed.pop("group", "false").lower()
+        if group not in ("true", "false"):
+            raise InvalidArgument("group must be true or false.", "group")
+        if group == "true" and "session_id" not in fixed:
+            raise InvalidArgument("group needs session_id, which its members share.", "session_id")
+        ask = partial(self._channels.ask, credential)
+        return Link(ask, credential, **fixed, group=group == "true")
 
     async def _admit(self, request: Request) -> None:
         """So that a wrong key or scope fails the connection. Each tool's RPC is judged anew."""

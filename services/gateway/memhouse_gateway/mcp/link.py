@@ -17,10 +17,11 @@ class Link:
     peer_key: str | None = None
     peer_name: str | None = None
     session_id: str | None = None
+    group: bool = False
 
     @property
     def session(self) -> str:
-        """Speakers who share a session can read each other's messages, so each has their own."""
+        """Without a `session_id`, each key and speaker has one lasting conversation."""
         speaker = (self.peer_key or "").encode(errors="replace")
         own = hmac.digest(self.credential.encode(), speaker, "sha256")
         return self.session_id or f"mcp:{own[:12].hex()}"
@@ -31,6 +32,7 @@ class Link:
             "peer_key": self.peer_key,
             "peer_name": self.peer_name,
             "session_id": self.session,
+            "group": self.group or None,
         }
         taken = BY_NAME[rpc].descriptor.input_type.fields_by_name
         return await self.call(rpc, **fields | {n: v for n, v in fixed.items() if n in taken})

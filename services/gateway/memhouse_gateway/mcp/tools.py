@@ -10,7 +10,7 @@ from memhouse_gateway.mcp.link import Link
 
 WAIT_SECONDS = 5
 
-OF_KNOWLEDGE = ("id", "statement", "state", "sensitivity")
+OF_KNOWLEDGE = ("id", "statement", "state", "sensitivity", "shared")
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,8 @@ TOOLS = {
         ingest,
         "Remember something that the user said. Facts are drawn from their exact words, so do not "
         "summarise, and do not send your own words. The message is stored once this returns. If "
-        "extraction is still pending, its facts follow by themselves: do not send it again.",
+        "extraction is still pending, its facts follow by themselves: do not send it again. Facts "
+        "stay in this conversation, except those marked shared, which other people can read.",
         {"content": ("Ingest", "The user's words, verbatim.")},
         required=("content",),
     ),

@@ -22,8 +22,12 @@ async def preview(visit: Visit) -> Json:
     query = visit.request.query_params
     named = {query.get("what", "message_id"): query.get("id", "").strip()}
     named["scope_path"] = query.get("scope_path", "")
-    counted = await visit.ask("Erase", **named | {"preview": True})
-    return counted | {"named": named, "source": await _source(visit, named)}
+    which_session = {
+        "with_peer_key": query.get("with_peer_key", ""),
+        "group": query.get("group") == "true",
+    }
+    counted = await visit.ask("Erase", **named | which_session | {"preview": True})
+    return counted | {"named": named | which_session, "source": await _source(visit, named)}
 
 
 async def _source(visit: Visit, named: Json) -> Json:

@@ -1,6 +1,7 @@
 """The statements of a scope, and one statement with its explanation."""
 
 from memhouse.wire.json_codec import Json
+from memhouse_gateway.console.own_actions import own_actions
 from memhouse_gateway.console.pages import own_record, review
 from memhouse_gateway.console.visit import Page, Visit
 
@@ -11,7 +12,10 @@ async def listing(visit: Visit) -> Json:
 
 
 async def statement(visit: Visit) -> Json:
-    return dict((await visit.look("Explain"))["explanation"])
+    found: Json = (await visit.look("Explain"))["explanation"]
+    me = visit.me["person"]["peer_key"]
+    offered = own_actions(found["knowledge"], found["sources"], me, in_record=False)
+    return found | {"offered": offered}
 
 
 PAGES = [

@@ -1,0 +1,65 @@
+"""Shares the scopes of public channels, and keeps those of private conversations unshared."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from memhouse.governance.v1.sharing_pb2 import SetScopeSharingRequest
+from memhouse_deploy.backfill.tally import Tally
+from memhouse_deploy.commands.remote import Answer, call
+from memhouse_deploy.settings import Settings
+from memhouse_store import scopes
+
+LEFT_UNSHARED = (
+    "Public channels whose scopes were in use already, or were unshared, stay unshared: {}. "
+    "To share one, run `memhouse scope share PATH --include-past`."
+)
+NO_LONGER_SHARED = "{} holds a private conversation, so it is no longer shared."
+MOST_PATHS_SHOWN = 10
+
+
+@dataclass
+class ScopeSharing:
+    settings: Settings  # its `api_key` is an admin's
+    tally: Tally
+    _shared: dict[str, bool] = field(default_factory=dict)  # for each scope that exists
+    _in_use: set[str] = field(default_factory=set)
+    _left_unshared: list[str] = field(default_factory=list)
+
+    def note_existing(self, listed: Iterable[Answer]) -> None:
+        for scope in listed:
+            self._note(scope["scope_path"], shared=scope["shared"])
+
+    async def share(self, path: str) -> None:
+        """Only a new scope is shared: an admin may have unshared one that exists."""
+        is_shared, *above = self._sharing_upwards(path)
+        if path not in self._in_use and (is_shared or not any(above)):
+            await self._set(path, shared=True)
+        elif not is_shared:
+            self._left_unshared.append(path)
+            self.tally.shared_scopes.discard(path)
+
+    async def keep_unshared(self, path: str) -> None:
+        if self._sharing_upwards(path)[0]:
+            if path in self._shared:
+                self.tally.warn(NO_LONGER_SHARED.format(path))
+            await self._set(path, shared=False)
+        self._note(path, shared=False)
+
+    def report(self) -> None:
+        if paths := sorted(self._left_unshared):
+            more = len(paths) - MOST_PATHS_SHOWN
+            shown = ", ".join(paths[:MOST_PATHS_SHOWN]) + f" and {more:,} more" * (more > 0)
+            self.tally.warn(LEFT_UNSHARED.format(shown))
+
+    def _sharing_upwards(self, path: str) -> list[bool]:
+        """The first is the path's own, which it takes from the nearest scope that exists."""
+        known = [self._shared[each] for each in scopes.lineage(path) if each in self._shared]
+        return known or [False]
+
+    def _note(self, path: str, *, shared: bool) -> None:
+        self._shared[path] = shared
+        self._in_use.update(scopes.lineage(path))
+
+    async def _set(self, path: str, *, shared: bool) -> None:
+        await call(self.settings, "api_key", SetScopeSharingRequest, scope_path=path, shared=shared)
+        self._note(path, shared=shared)
