@@ -7,6 +7,7 @@ from memhouse.governance.v1.sharing_pb2 import SetScopeSharingRequest
 from memhouse_deploy.backfill.tally import Tally
 from memhouse_deploy.commands.remote import Answer, call
 from memhouse_deploy.settings import Settings
+from memhouse_history.entries import sendable_path
 from memhouse_store import scopes
 
 LEFT_UNSHARED = (
@@ -21,7 +22,7 @@ MOST_PATHS_SHOWN = 10
 class ScopeSharing:
     settings: Settings  # its `api_key` is an admin's
     tally: Tally
-    _shared: dict[str, bool] = field(default_factory=dict)  # for each scope that exists
+    _shared: dict[str, bool] = field(default_factory=dict)  # of each scope, by folded path
     _in_use: set[str] = field(default_factory=set)
     _left_unshared: list[str] = field(default_factory=list)
 
@@ -32,7 +33,7 @@ class ScopeSharing:
     async def share(self, path: str) -> None:
         """Only a new scope is shared: an admin may have unshared one that exists."""
         is_shared, *above = self._sharing_upwards(path)
-        if path not in self._in_use and (is_shared or not any(above)):
+        if scopes.fold(path) not in self._in_use and (is_shared or not any(above)):
             await self._set(path, shared=True)
         elif not is_shared:
             self._left_unshared.append(path)
@@ -40,7 +41,7 @@ class ScopeSharing:
 
     async def keep_unshared(self, path: str) -> None:
         if self._sharing_upwards(path)[0]:
-            if path in self._shared:
+            if scopes.fold(path) in self._shared:
                 self.tally.warn(NO_LONGER_SHARED.format(path))
             await self._set(path, shared=False)
         self._note(path, shared=False)
@@ -53,13 +54,20 @@ class ScopeSharing:
 
     def _sharing_upwards(self, path: str) -> list[bool]:
         """The first is the path's own, which it takes from the nearest scope that exists."""
-        known = [self._shared[each] for each in scopes.lineage(path) if each in self._shared]
+        upwards = scopes.lineage(scopes.fold(path))
+        known = [self._shared[each] for each in upwards if each in self._shared]
         return known or [False]
 
     def _note(self, path: str, *, shared: bool) -> None:
-        self._shared[path] = shared
+        self._shared[path := scopes.fold(path)] = shared
         self._in_use.update(scopes.lineage(path))
 
     async def _set(self, path: str, *, shared: bool) -> None:
-        await call(self.settings, "api_key", SetScopeSharingRequest, scope_path=path, shared=shared)
+        await call(
+            self.settings,
+            "api_key",
+            SetScopeSharingRequest,
+            scope_path=sendable_path(path),
+            shared=shared,
+        )
         self._note(path, shared=shared)

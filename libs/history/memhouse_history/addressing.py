@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from memhouse.ingest.v1.ingest_pb2 import Role
 from memhouse.wire.replies import Envelope, with_addressees
-from memhouse_history.entries import Entry, Said
+from memhouse_history.entries import Entry, Said, sendable
 from memhouse_rpc.values import word
 
 
@@ -22,5 +22,5 @@ def addressed(entries: Iterable[Entry], default_key: str) -> Iterator[Entry]:
     """`default_key` is for a session in which no user speaks. It may be empty."""
     for entry, addressee in with_addressees((entry, _envelope(entry)) for entry in entries):
         if isinstance(entry, Said):
-            entry.message.with_peer_key = default_key if addressee is None else addressee
+            entry.message.with_peer_key = sendable(default_key) if addressee is None else addressee
         yield entry
