@@ -46,7 +46,9 @@ async def test_about_me_offers_what_each_statement_allows(console, team):
     await team.bees()
     await team.states(deploy, deploy, **OF_A_THING)
     await team.states(deploy, deploy, "bram", **OF_A_THING)
-    await team.states(secret, secret, sensitivity="restricted", **OF_A_THING)
+    await team.states(
+        secret, secret, place={"session_id": "orlas"}, sensitivity="restricted", **OF_A_THING
+    )
     await team.states(mira, mira, place=ALONE, sensitivity="personal", **OF_A_THING)
     await team.states(rota, rota, "bram", {"session_id": "brams"}, **OF_A_THING)
     page = await console("orla", "me")

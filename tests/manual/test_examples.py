@@ -226,6 +226,10 @@ async def test_portability(reader, site, servers, model, tmp_path):
     assert '"contents": {' in await reader.run(ADMIN_KEY=keys["admin_key"])
 
 
+async def test_privacy(reader, team):
+    assert "/team/hr is not shared" in await reader.run()
+
+
 async def test_projections(reader, team):
     await team.bees()
     assert "keywords" in await reader.run()
