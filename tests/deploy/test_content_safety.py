@@ -52,7 +52,7 @@ async def provoke(site, client, model):
         model.replies(*replies)
         message_id = await client.say(TEXT, **EVERYWHERE)
         await site.settle()
-        answers.append(await client.status(message_id) | {"knowledge": []})
+        answers.append(await client.status(message_id, EVERYWHERE["peer"]) | {"knowledge": []})
     await site.break_writes("governance.knowledge")
     message_id = await client.say(TEXT, **EVERYWHERE, request_id=MARKER)
     await site.settle()
@@ -74,7 +74,7 @@ async def provoke(site, client, model):
     assert await client.search(MARKER, EVERYWHERE["peer"], EVERYWHERE["scope_path"])
     return [
         *answers,
-        await client.status(message_id),
+        await client.status(message_id, EVERYWHERE["peer"]),
         await client.admin.call("GET", "operations/failed-runs"),
     ]
 

@@ -46,6 +46,7 @@ async def test_context_is_the_same_after_a_rebuild(site, run, account, model):
 
 async def test_a_statement_from_hearsay_to_erasure(run, model, tmp_path):
     model.claims("I keep bees.", "Orla keeps bees.", sensitivity="personal", target="scope")
+    await printed(run("scope", "share", "/"))
     await printed(run("ingest", "I keep bees. \x1b[2J", "--peer=orla", "--name=Orla"))
     assert "memhouse sign-in" in (await run("review", "list")).err
 
@@ -84,7 +85,7 @@ async def test_an_admins_keys_scopes_rules_and_audit(run):
     assert "member:/a, deny:/a/b" in await printed(
         run("key", "update", made.split()[4], "--name=b")
     )
-    assert ["/hr", "True", "ada"] in map(
+    assert ["/hr", "True", "ada", "False"] in map(
         str.split, (await printed(run("scope", "list"))).split("\n")
     )
     assert "auto_place from 1" in await printed(run("rule", "list", "--scope=/a"))

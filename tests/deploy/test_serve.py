@@ -42,12 +42,19 @@ async def test_the_main_job_by_rest_and_by_plain_stubs(site, model, tmp_path):
         ]
         bearer = {"metadata": [("authorization", f"Bearer {keys['api_key']}")]}
         stub = ingest_pb2_grpc.IngestServiceStub(ingest)
-        stored = await stub.Ingest(ingest_pb2.IngestRequest(**turn("I row.", "bram")), **bearer)
+        said = turn("I row.", "bram", session_id="own")
+        stored = await stub.Ingest(ingest_pb2.IngestRequest(**said), **bearer)
         await stub.GetIngestStatus(
             ingest_pb2.GetIngestStatusRequest(message_id=stored.message_id, wait=60), **bearer
         )
         found = await projection_pb2_grpc.ProjectionServiceStub(projection).Search(
-            projection_pb2.SearchRequest(query="Who rows?", scope_path="/team"), **bearer
+            projection_pb2.SearchRequest(
+                query="Who rows?",
+                scope_path="/team",
+                peer_key="bram",
+                types=[projection_pb2.CANDIDATE_TYPE_KNOWLEDGE],
+            ),
+            **bearer,
         )
         [fact] = found.candidates
         assert (fact.text, fact.source_message_ids) == ("Bram rows.", [stored.message_id])

@@ -38,13 +38,16 @@ async def test_a_newcomers_first_minutes(tmp_path):
             memhouse("up", "--port=0", **here),
         )
         signed_in = await memhouse("sign-in", "ada", "--first", typed="my own password\n", **here)
-        found = await memhouse("search", "bees in Oslo", "--peer=orla", **here)
+        found, for_bram = await asyncio.gather(
+            *(memhouse("search", "bees in Oslo", f"--peer={p}", **here) for p in ("orla", "bram"))
+        )
 
         assert "Extractor: local" in printed
         assert ("memhouse sign-in" in printed, signed_in.code) == (True, 0)
         assert "Bram lives in Oslo." in said.out
         assert "Orla keeps bees." in found.out
-        assert "\\x1b[2J" in found.out
+        assert ("Oslo" in found.out, "bees" in for_bram.out) == (False, False)
+        assert "\\x1b[2J" in for_bram.out
         assert (doctor.code, doctor.out.count("ok ")) == (0, 12)
         assert second.err.startswith("memhouse: Another `memhouse up` is using")
         assert stat.S_IMODE((tmp_path / "data" / "client.json").stat().st_mode) == 0o600
