@@ -18,8 +18,10 @@ DATES = {
 
 
 def audience(item: Answer) -> str:
-    """Of a statement or a document."""
-    return "shared" if item["shared"] else "private"
+    """One that is held, for instance, has not reached other readers yet."""
+    if not item["shared"]:
+        return "private"
+    return "shared" if item["state"] in ("active", "needs_revalidation") else "shared if active"
 
 
 def print_statement(item: Answer) -> None:
