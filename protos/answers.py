@@ -15,7 +15,7 @@ RETURNED = """
     ingest.v1.IngestResponse ingest.v1.IngestBatchResponse ingest.v1.GetIngestStatusResponse
     projection.v1.SearchResponse projection.v1.GetContextResponse
     governance.v1.Explanation governance.v1.Question governance.v1.AnswerQuestionResponse
-    governance.v1.EraseResponse governance.v1.GetErasureResponse
+    governance.v1.EraseResponse governance.v1.GetErasureResponse governance.v1.SharingCounts
     document.v1.UploadDocumentResponse document.v1.GetDocumentResponse document.v1.Document
     document.v1.DeleteDocumentResponse
 """

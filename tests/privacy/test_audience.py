@@ -89,6 +89,18 @@ async def test_a_groups_statement_is_its_members_and_a_personal_one_its_speakers
         await team.site.settle()
 
 
+async def test_what_one_alone_said_in_a_group_is_ones_own_to_redact(team):
+    room = {"session_id": "room", "scope_path": "/", "group": True}
+    await team.agent.say("Hello", "bram", **room)
+    bins = await team.states(BINS, BINS, place=room, subject=None)
+
+    refused = await refusal(team.bram.call("POST", f"me/knowledge/{bins}/redact"))
+
+    assert refused.status == 403
+    assert (await team.orla_does("redact", bins))["state"] == "redacted"
+    assert await team.agent.found("bins", "bram", scope_path="/") == []
+
+
 async def test_context_gives_words_once_that_one_has_from_two_conversations(team):
     await team.states(BINS, BINS, place=own("orla"), subject=None)
     await team.agent.extract(BINS, session_id="room", scope_path="/", group=True)

@@ -45,7 +45,7 @@ async def test_a_reply_must_name_its_person_once_several_use_the_id(account):
 
     refused = await refusal(reply(account))
     await reply(account, with_peer_key="ines")
-    await reply(account, "HIV test: negative", "kofi", "tool")
+    await reply(account, "HIV test: negative", "kofi", "tool", with_peer_key="ines")
 
     assert (refused.status, refused.field) == (400, "with_peer_key")
     assert await messages(account, "ines") == [REPLY, "hi"]

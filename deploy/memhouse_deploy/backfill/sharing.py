@@ -40,11 +40,10 @@ class ScopeSharing:
             self.tally.shared_scopes.discard(path)
 
     async def keep_unshared(self, path: str) -> None:
-        if self._sharing_upwards(path)[0]:
-            if scopes.fold(path) in self._shared:
-                self.tally.warn(NO_LONGER_SHARED.format(path))
-            await self._set(path, shared=False)
-        self._note(path, shared=False)
+        """It is unshared by name, so sharing a scope above it later leaves it so."""
+        if self._shared.get(scopes.fold(path)):
+            self.tally.warn(NO_LONGER_SHARED.format(path))
+        await self._set(path, shared=False)
 
     def report(self) -> None:
         if paths := sorted(self._left_unshared):

@@ -388,6 +388,18 @@ class GetErasureResponse:
 
 
 @dataclass(frozen=True)
+class SharingCounts:
+    scopes: int
+    """The scope, and those below it that follow it."""
+    knowledge: int
+    """With include_past: the active statements that are shared, or return to their
+    conversations."""
+    knowledge_kept: int
+    """With include_past: those that stay as they are. Sharing leaves personal and restricted ones
+    private, and unsharing leaves what a curator has approved."""
+
+
+@dataclass(frozen=True)
 class UploadDocumentResponse:
     document_id: str
     version_id: str

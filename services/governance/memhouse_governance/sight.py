@@ -27,7 +27,9 @@ _EITHER = """(
 """
 SHOWN_OR_WITHHELD = _EITHER.format("")
 PLACE = text("""
-    SELECT id, scope_id, subject_id, owner_id,
+    SELECT id, scope_id,
+           coalesce(subject_id, CASE WHEN corroboration = 1 THEN said_by[1] END, owner_id)
+               AS holder_id,
            (SELECT path FROM ingest.published_scopes s WHERE s.id = scope_id) AS path
     FROM governance.knowledge WHERE id = :id
 """)
@@ -77,8 +79,7 @@ class Located:
     uow: UnitOfWork
     id: UUID
     scope_id: UUID
-    subject_id: UUID | None
-    owner_id: UUID | None
+    holder_id: UUID | None  # who decides on it: its subject, else its one speaker or its owner
     path: str
     sight: Sight
 

@@ -40,12 +40,10 @@ class Session(NamedTuple):
 def addressee_of(turn: Turn, peer: Peer | None) -> str | None:
     """The key of whoever's conversation it is. `peer` is the one that `peer_key` names."""
     is_person = peer is not None and peer.kind == "person"
-    if turn.pinned:
-        return turn.peer_key
-    if turn.role == "user":
-        return turn.peer_key if is_person else turn.with_peer_key or turn.peer_key
     # Relays often put the person's key on every turn, also on a prompt that precedes their first.
-    is_theirs = is_person or (peer is None and turn.role == "system")
+    if turn.pinned or is_person:
+        return turn.peer_key
+    is_theirs = turn.role == "user" or (peer is None and turn.role == "system")
     return turn.with_peer_key or (turn.peer_key if is_theirs else None)
 
 

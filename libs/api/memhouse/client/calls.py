@@ -50,16 +50,6 @@ class Uploaded(answers.UploadDocumentResponse):
     """The uploader, for whom `wait` reads."""
 
 
-@dataclass(frozen=True)
-class SharingCounts:
-    scopes: int
-    """The scope, and those below it that follow it."""
-    knowledge: int
-    """With `include_past`: the statements that are shared, or return to their conversations."""
-    knowledge_kept: int
-    """With `include_past`: those that stay as they are."""
-
-
 class AsyncClient(Connection):
     """A connection to memhouse for asyncio. Keep one, and close it when the program ends."""
 
@@ -212,22 +202,22 @@ class AsyncClient(Connection):
 
     async def share_scope(
         self, scope_path: str, *, include_past: bool = False, preview: bool = False
-    ) -> SharingCounts:
+    ) -> answers.SharingCounts:
         """Show every reader the facts that are said at a scope and below. It needs an admin's key.
 
         Personal facts and messages stay private. With `preview`, this only counts.
         """
         fields = {"scope_path": scope_path, "include_past": include_past, "preview": preview}
         answer = await self._ask("SetScopeSharing", fields | {"shared": True})
-        return typed(SharingCounts, answer["counts"])
+        return typed(answers.SharingCounts, answer["counts"])
 
     async def unshare_scope(
         self, scope_path: str, *, include_past: bool = False, preview: bool = False
-    ) -> SharingCounts:
+    ) -> answers.SharingCounts:
         """End that. What is shared already stays so, unless `include_past` is set."""
         fields = {"scope_path": scope_path, "include_past": include_past, "preview": preview}
         answer = await self._ask("SetScopeSharing", fields | {"shared": False})
-        return typed(SharingCounts, answer["counts"])
+        return typed(answers.SharingCounts, answer["counts"])
 
     async def erase(
         self,

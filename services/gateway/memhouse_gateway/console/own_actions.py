@@ -26,9 +26,10 @@ def own_actions(knowledge: Json, sources: list[Json], me: str, *, in_record: boo
         source["speaker_key"] == me and source["span"] and source["basis"] != "confirmed"
         for source in sources
     )
-    # With no subject, a private statement is its speaker's or its uploader's. A shared one that
+    # With no subject, a statement is its one speaker's or its uploader's. A shared one that
     # they did not say is in their record because it names them.
-    is_theirs = subject == me or (not subject and not shared and (said_it or in_record))
+    is_only_source = knowledge["corroboration"] <= 1 and (said_it or (in_record and not shared))
+    is_theirs = subject == me or (not subject and is_only_source)
     names_them = in_record and not subject and shared and not said_it
     return OwnActions(
         is_subject=subject == me,

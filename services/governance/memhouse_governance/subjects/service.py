@@ -132,11 +132,11 @@ class SubjectService:
 
 
 async def _require_theirs(located: Located, caller: Caller, *, if_named: bool) -> None:
-    """The right is its subject's, or with none its owner's, even in a scope closed to them since.
+    """The right is its holder's, even in a scope closed to them since.
 
     With `if_named`, it is also the right of anybody whom a shared claim names.
     """
-    if (located.subject_id or located.owner_id) == caller.person:
+    if located.holder_id == caller.person:
         return
     row = await located.seen()
     if if_named and row.subject_id is None and row.is_shared:

@@ -85,9 +85,7 @@ BEGIN
     UPDATE ingest.scopes SET shared = NULL
     WHERE shared IS NOT NULL AND (rtrim(folded_path, '/') || '/' = prefix
         OR (shared AND NOT is_wanted AND starts_with(folded_path, prefix)));
-    IF is_wanted OR ingest.is_shared(scope_path) THEN
-        UPDATE ingest.scopes SET shared = is_wanted WHERE id = scope;
-    END IF;
+    UPDATE ingest.scopes SET shared = is_wanted WHERE id = scope;
     RETURN ARRAY(SELECT id FROM ingest.scopes
                  WHERE starts_with(folded_path || '/', prefix)
                    AND ingest.is_shared(path) = is_wanted);

@@ -91,6 +91,7 @@ BEGIN ATOMIC
                WHEN k.state = 'rejected' THEN governance.was_curated(k.id)
                ELSE k.succession IN ('edited', 'merged') END
            OR reader = k.owner_id
+           OR (k.subject_id IS NULL AND k.said_by = ARRAY[reader] AND k.corroboration = 1)
            OR (reader = k.subject_id AND (in_person OR k.state <> 'provisional'))
            -- A shared claim about somebody who was absent stays in their record once contested.
            OR (in_person AND k.state = 'contested' AND k.subject_id IS NULL AND k.is_shared
