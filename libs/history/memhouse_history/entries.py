@@ -56,7 +56,14 @@ class PrivateScope:
     member_keys: frozenset[str]
 
 
-Entry = Said | BadRecord | NoMessage | PrivateScope
+@dataclass(frozen=True, slots=True)
+class SharedScope:
+    """A public channel's. It comes before any of its messages."""
+
+    path: str
+
+
+Entry = Said | BadRecord | NoMessage | PrivateScope | SharedScope
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +74,7 @@ class Choices:
     session: str | None = None
     at: datetime | None = None
     speakers: Mapping[str, str] = field(default_factory=dict)  # Peers' keys, by the file's ids
+    group: bool = False  # for the conversations of which the file does not say
 
     def key_of(self, speaker_id: str) -> str:
         return self.speakers.get(speaker_id, speaker_id)
@@ -92,6 +100,7 @@ def _clean_names(message: IngestRequest) -> None:
     if message.peer_key and not names.clean(message.peer_key):
         raise InvalidArgument("peer_key may not be blank.", "peer_key")
     message.peer_key = sendable(message.peer_key)
+    message.with_peer_key = sendable(message.with_peer_key)
     message.session_id = sendable(message.session_id)
     message.peer_name = sendable(names.collapse_whitespace(message.peer_name))
     limits.enforce(message)
