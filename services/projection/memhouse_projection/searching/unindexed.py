@@ -9,7 +9,7 @@ from memhouse_projection.indexing.feeds import TYPES, unindexed
 from memhouse_projection.indexing.keywords import KEYWORDS
 from memhouse_projection.items import INDEXED_TEXT, VISIBLE, ItemType, of_each
 from memhouse_projection.language.folding import folded_in_sql
-from memhouse_projection.searching.view import MOST_UNINDEXED, View
+from memhouse_projection.searching.view import BEGUN, MOST_UNINDEXED, WANTED, View
 from memhouse_projection.searching.wording import Word
 from memhouse_store.statements import Rows
 from memhouse_store.unit_of_work import UnitOfWork
@@ -19,6 +19,12 @@ MOST_ITEMS = 300
 MOST_BYTES = 2**21
 
 _NUMBER_OF_A_CODE = re.compile(r"(?<=[a-z])\d+")
+
+# A statement also arrives when another person's private one is found to contradict it. Its words
+# never change, so its postings still serve, and counting it twice would betray that in the scores.
+_HAS_NO_POSTINGS = f"""(
+    SELECT true FROM (SELECT * FROM projection.postings WHERE item_id = item.id OFFSET 0) p
+    WHERE scope_id = ANY (:scopes) AND {WANTED} AND {BEGUN} LIMIT 1) IS NULL"""
 
 
 def _fresh(kind: ItemType) -> str:
@@ -31,6 +37,7 @@ def _fresh(kind: ItemType) -> str:
         LATERAL (SELECT id, {kind} AS type, {INDEXED_TEXT[kind]} AS text FROM {VISIBLE[kind]}
                  WHERE id = resource_id LIMIT 1) item
         WHERE {kind} = ANY (:types ::smallint[])
+          AND {_HAS_NO_POSTINGS if kind is ItemType.KNOWLEDGE else "true"}
     """
 
 
