@@ -54,7 +54,8 @@ async def test_about_me_offers_what_each_statement_allows(console, team):
     page = await console("orla", "me")
 
     assert await offered(page, "Orla keeps bees.") == ["Make private", "Contest", "Redact"]
-    assert await offered(page, deploy) == await offered(page, secret) == ["Make private"]
+    assert await offered(page, deploy) == ["Make private"]
+    assert await offered(page, secret) == ["Make private", "Contest", "Redact"]
     assert await offered(page, mira) == ["Contest", "Redact"]
     assert await offered(page, rota) == ["Contest"]
 
