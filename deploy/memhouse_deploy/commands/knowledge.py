@@ -17,10 +17,18 @@ DATES = {
 }
 
 
+def audience(item: Answer) -> str:
+    """One that is held, for instance, has not reached other readers yet."""
+    if not item["shared"]:
+        return "private"
+    return "shared" if item["state"] in ("active", "needs_revalidation") else "shared if active"
+
+
 def print_statement(item: Answer) -> None:
     level = item["approved_target"] or item["target"]
     waits = [f"awaits {each}" + f" for {level}" * (each == "consent") for each in item["awaits"]]
     standing = [item["state"], *waits, item["sensitivity"], f"{item['target']} level"]
+    standing += [audience(item)]
     standing += filter(None, [item["derivation"]])
     standing += [f"in {item['scope_path']}", f"revision {item['revision']}"]
     print(f"{item['id']}  {plain(item['statement'])}\n  {plain(', '.join(standing))}")
