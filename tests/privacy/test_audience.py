@@ -152,3 +152,18 @@ async def test_a_person_is_not_told_how_often_others_spoke_of_them(team):
 
     assert (await mentions(team.bram), await mentions(team.ada)) == ((0, 0), (1, 1))
     assert (await team.bram.call("GET", "me/knowledge"))["knowledge"] == []
+
+
+async def test_a_shared_document_does_not_give_away_the_key_of_a_user_whom_it_names(team):
+    text, key = "Rohan approves refunds.", "rohan@example.org"
+    await team.agent.say("Hello", key, peer_name="Rohan", **own("rohan"))
+    team.model.claims(text, text, subject=key)
+    await team.agent.add(text, scope_path="/")
+
+    async def reads(peer):
+        cards = await team.agent.call("POST", "context", scope_path="/", peer_key=peer)
+        listed = await team.agent.knowledge(peer, "/")
+        return [str(each) for each in (cards, listed, await team.agent.search("refunds", peer))]
+
+    assert [(text in read, key in read) for read in await reads("bram")] == [(True, False)] * 3
+    assert all(key in read for read in await reads(key))

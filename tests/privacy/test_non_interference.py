@@ -152,28 +152,13 @@ def says(number, who, words, **fields):
     return Step(number, "say", who, text=fact.words, facts=(fact,), **fields)
 
 
-AN_AGENT = {"peer_key": "volvo"}
 HER_CLAIM = says(1, READER, "Volvo", via="pinned")
 # Here the histories meet in what the whole Account has, which generated ones seldom or never do.
+# docs/privacy.md lists the few names that do belong to the whole Account.
 COLLISIONS = {
-    "a shared document names a stranger": [
-        says(0, "rohan", "asthma"),
-        Step(1, "upload", READER, session="cars.md", group=True, text=HER_CLAIM.text),
-    ],
-    "she names another's assistant": [
-        says(0, "rohan", "asthma"),
-        Step(1, "reply", "rohan", private=True, session="chat", text="Oh.", fields=AN_AGENT),
-        says(2, READER, "Volvo", via="pinned"),
-    ],
     "another has used her request id": [
         says(0, "rohan", "asthma", fields={"request_id": "chat-1"}),
         says(1, READER, "Volvo", via="pinned", fields={"request_id": "chat-1"}),
-    ],
-    "a stranger whom her note names is erased": [
-        says(0, "rohan", "asthma"),
-        HER_CLAIM,
-        Step(2, "contest", READER, of=HER_CLAIM, fields={"note": "Rohan has sold it."}),
-        Step(3, "erase_person", "rohan", private=True),
     ],
     "another talks about her": [says(0, "rohan", "Orla owns"), HER_CLAIM],
     "another has a file of hers": [

@@ -30,7 +30,8 @@ class Knowledge:
     id: str
     statement: str
     subject_key: str | None
-    """The person that it is about. None when it is about a thing, or somebody who was absent."""
+    """The person that it is about. None when it is about a thing, or somebody who was absent. Also
+    None for other readers if only documents name a person who has no sign-in."""
     scope_path: str
     state: Literal['proposed', 'active', 'provisional', 'held', 'rejected', 'needs_revalidation', 'contested', 'superseded', 'expired', 'stale', 'redacted', 'retracted']
     kind: Literal['fact', 'preference', 'relation', 'skill', 'plan', 'event']
@@ -321,7 +322,7 @@ class ErasureCounts:
     documents: int
     versions: int
     blobs: int
-    """Those that no other version names."""
+    """Those that no other version names. Only an admin is told."""
     knowledge: int
     knowledge_kept: int
     """Statements that lose a source, and stay because they have another."""

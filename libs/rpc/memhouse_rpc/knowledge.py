@@ -1,9 +1,16 @@
 """Turns a row of governance's published knowledge into its message."""
 
+from uuid import UUID
+
 from memhouse.governance.v1 import knowledge_pb2 as pb
 from memhouse_rpc.reading import Reading
 from memhouse_rpc.values import format_time, number
 from memhouse_store.statements import Row
+
+
+def subject_key_for(statement: Row, reader_id: UUID | None) -> str | None:
+    key: str | None = statement.subject_key
+    return key if statement.key_shown_to is None or reader_id in statement.key_shown_to else None
 
 
 def knowledge_message(row: Row, reading: Reading) -> pb.Knowledge:
@@ -11,7 +18,7 @@ def knowledge_message(row: Row, reading: Reading) -> pb.Knowledge:
     return pb.Knowledge(
         id=str(row.id),
         statement=row.statement,
-        subject_key=row.subject_key,
+        subject_key=subject_key_for(row, reading.reader_id),
         scope_path=reading.path_of(row.scope_id),
         state=number(pb.State, row.state),
         kind=number(pb.Kind, row.kind),

@@ -36,7 +36,7 @@ REST = text("""
 EDGES = text(f"""
     SELECT e.*, other.statement FROM governance.edge_ends e, LATERAL (
         SELECT statement FROM {SHOWN_OR_WITHHELD} k WHERE id = e.other_id LIMIT 1) other
-    WHERE e.knowledge_id = :id ORDER BY e.created_at DESC, other_id LIMIT {MOST_EDGES}
+    WHERE e.knowledge_id = :id ORDER BY other_id DESC, relation, from_id LIMIT {MOST_EDGES}
 """)
 
 

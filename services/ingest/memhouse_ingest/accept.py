@@ -135,7 +135,7 @@ async def _store(
                 "salt": salt,
                 "occurred_at": occurred_at,
                 "utc_offset": offset_seconds(occurred_at),
-                "request_id": turn.request_id,
+                "request_id": turn.stored_request_id,
                 "request_hash": turn.request_hash(),
                 "warning": warnings[turn.id],
                 "created_at": now,

@@ -35,6 +35,13 @@ class Turn(NamedTuple):
     place: str  # its place in the request, as errors name it
     may_differ: bool  # from the stored message with its request id
 
+    @property
+    def stored_request_id(self) -> str | None:
+        """A pinned caller's ids are their own, so they neither meet nor betray anybody else's."""
+        if self.pinned and self.request_id:
+            return f"{self.peer_key}\n{self.request_id}"
+        return self.request_id
+
     def request_hash(self, *, addressed: bool = True) -> bytes | None:
         """Without `addressed`, that of the same turn with no `group` and no `with_peer_key`."""
         if not self.request_id:

@@ -29,15 +29,16 @@ ONE = text(f"{_THEIRS} AND id = :id")
 PAGE = text(f"{_THEIRS} AND id > :after ORDER BY id LIMIT :fetch")
 ITEMS = text("""
     SELECT id, type, erased, start FROM governance.receipt_items
-    WHERE erasure_id = :id AND (erased OR :is_admin) AND id > :after ORDER BY id LIMIT :fetch
+    WHERE erasure_id = :id AND (:is_admin OR (erased AND type <> 'blob')) AND id > :after
+    ORDER BY id LIMIT :fetch
 """)
 
 
 def counts_for(caller: Caller, counts: Mapping[str, int]) -> pb.ErasureCounts:
-    """Only an admin is told how often other people have spoken of a person."""
+    """Only an admin learns whether others have spoken of a person, or hold the same file."""
     told = pb.ErasureCounts(**counts)
     if not caller.may_somewhere(PERMISSION_ADMINISTER):
-        told.mentions = told.knowledge_mentions = 0
+        told.mentions = told.knowledge_mentions = told.blobs = 0
     return told
 
 

@@ -12,6 +12,7 @@ from memhouse_projection.indexing.cards import CARDS, cards_of, rank_of
 from memhouse_projection.indexing.feeds import Feed, stored, unindexed
 from memhouse_projection.items import EVERYONE, Item
 from memhouse_projection.rivals import with_rivals
+from memhouse_rpc.knowledge import subject_key_for
 from memhouse_rpc.reading import Reading
 from memhouse_rpc.values import format_time, number
 from memhouse_store.statements import Row
@@ -28,7 +29,7 @@ CHANGED = text(f"""
 """)
 _VISIBLE = """LATERAL (
     SELECT id, statement, subject_key, said_at, utc_offset, relevant_from, relevant_until, state,
-           source_message_ids, document_ids, last_said_at, has_rivals
+           source_message_ids, document_ids, last_said_at, has_rivals, key_shown_to
     FROM governance.knowledge_for(:reader, :scopes, NULL) WHERE id = item_id LIMIT 1) statement"""
 ENTRIES = text(f"""
     SELECT * FROM (
@@ -86,23 +87,22 @@ class CardReader:
         rows = list({row.id: row for row in rows}.values())[: self.most]
 
         async def read(ids: list[UUID]) -> list[pb.CardEntry]:
-            return list(map(_entry, await self.uow.rows(NAMED, **for_card, ids=ids)))
+            return list(map(self._entry, await self.uow.rows(NAMED, **for_card, ids=ids)))
 
         disputed = [row.id for row in rows if row.has_rivals]
-        return await with_rivals(self.uow, reader, list(map(_entry, rows)), disputed, read)
+        return await with_rivals(self.uow, reader, list(map(self._entry, rows)), disputed, read)
 
-
-def _entry(row: Row) -> pb.CardEntry:
-    return pb.CardEntry(
-        type=pb.CANDIDATE_TYPE_KNOWLEDGE,
-        id=str(row.id),
-        text=row.statement,
-        peer_key=row.subject_key,
-        said_at=format_time(row.said_at, row.utc_offset) or "",
-        last_said_at=format_time(row.last_said_at, row.utc_offset),
-        relevant_from=format_time(row.relevant_from, row.utc_offset),
-        relevant_until=format_time(row.relevant_until, row.utc_offset),
-        state=number(knowledge_pb2.State, row.state),
-        source_message_ids=map(str, row.source_message_ids),
-        source_document_ids=map(str, row.document_ids),
-    )
+    def _entry(self, row: Row) -> pb.CardEntry:
+        return pb.CardEntry(
+            type=pb.CANDIDATE_TYPE_KNOWLEDGE,
+            id=str(row.id),
+            text=row.statement,
+            peer_key=subject_key_for(row, self.reading.reader_id),
+            said_at=format_time(row.said_at, row.utc_offset) or "",
+            last_said_at=format_time(row.last_said_at, row.utc_offset),
+            relevant_from=format_time(row.relevant_from, row.utc_offset),
+            relevant_until=format_time(row.relevant_until, row.utc_offset),
+            state=number(knowledge_pb2.State, row.state),
+            source_message_ids=map(str, row.source_message_ids),
+            source_document_ids=map(str, row.document_ids),
+        )

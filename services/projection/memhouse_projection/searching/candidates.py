@@ -13,6 +13,7 @@ from memhouse_projection.rivals import with_rivals
 from memhouse_projection.searching.gathering import Gathered, id_parameters
 from memhouse_projection.searching.ranking import Ranking
 from memhouse_projection.searching.view import Nominee, View, admitted
+from memhouse_rpc.knowledge import subject_key_for
 from memhouse_rpc.values import format_time, number
 from memhouse_store.statements import Row, Rows
 from memhouse_store.unit_of_work import UnitOfWork
@@ -25,13 +26,13 @@ _GAVE_RIVALS = """gave_statements AND EXISTS (
 _SHOWN = {
     ItemType.KNOWLEDGE: f"""
         scope_id, said_at, last_said_at, has_rivals, utc_offset, statement AS text,
-        subject_key AS peer_key, state, source_message_ids, document_ids, {_NO_PLACE}""",
+        subject_key, key_shown_to, state, source_message_ids, document_ids, {_NO_PLACE}""",
     ItemType.MESSAGE: f"""
         scope_id, occurred_at, NULL, {_GAVE_RIVALS}, utc_offset, content,
         (SELECT key FROM ingest.published_peers WHERE id = speaker_id),
-        NULL, ARRAY[id], '{{}}'::uuid[], {_NO_PLACE}""",
+        NULL, NULL, ARRAY[id], '{{}}'::uuid[], {_NO_PLACE}""",
     ItemType.CHUNK: """
-        scope_id, occurred_at, NULL, false, utc_offset, text, NULL, NULL, '{}'::uuid[],
+        scope_id, occurred_at, NULL, false, utc_offset, text, NULL, NULL, NULL, '{}'::uuid[],
         ARRAY[document_id],
         (SELECT key FROM ingest.published_documents WHERE id = document_id), page, heading""",
 }
@@ -74,7 +75,7 @@ def _candidate(row: Row, view: View, score: float) -> pb.Candidate:
         page=row.page,
         heading=row.heading,
         scope_path=view.reading.path_of(row.scope_id),
-        peer_key=row.peer_key,
+        peer_key=subject_key_for(row, view.reading.reader_id),
         said_at=format_time(row.said_at, row.utc_offset) or "",
         last_said_at=format_time(row.last_said_at, row.utc_offset),
         state=number(knowledge_pb2.State, row.state) if row.state else None,

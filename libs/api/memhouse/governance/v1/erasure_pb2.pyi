@@ -139,7 +139,7 @@ class ErasureCounts(_message.Message):
     documents: _builtins.int
     versions: _builtins.int
     blobs: _builtins.int
-    """Those that no other version names."""
+    """Those that no other version names. Only an admin is told."""
     knowledge: _builtins.int
     knowledge_kept: _builtins.int
     """Statements that lose a source, and stay because they have another."""

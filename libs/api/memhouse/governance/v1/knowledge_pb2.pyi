@@ -219,7 +219,9 @@ class Knowledge(_message.Message):
     id: _builtins.str
     statement: _builtins.str
     subject_key: _builtins.str
-    """The person that it is about. Null when it is about a thing, or somebody who was absent."""
+    """The person that it is about. Null when it is about a thing, or somebody who was absent.
+    Also null for other readers if only documents name a person who has no sign-in.
+    """
     scope_path: _builtins.str
     state: Global___State.ValueType
     kind: Global___Kind.ValueType

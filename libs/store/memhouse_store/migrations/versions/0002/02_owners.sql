@@ -88,5 +88,11 @@ SELECT k.id, k.scope_id, k.subject_id, k.statement, k.kind, k.relevant_from, k.r
              ORDER BY span_start IS NULL, observation_id) AS source_message_ids,
        k.owner_id,
        k.target <> 'peer' OR (k.owner_id IS NULL AND k.sensitivity IN ('public', 'internal'))
-           AS is_shared  -- with every reader, once it is placed
+           AS is_shared,  -- with every reader, once it is placed
+       -- A shared document may happen to name an end user. Unless they have a sign-in, only they
+       -- and its uploader are told their key. Null: whoever sees the statement is.
+       CASE WHEN k.said_by = '{}' AND k.subject_id IS NOT NULL
+                 AND k.state NOT IN ('provisional', 'held', 'contested')
+                 AND (SELECT true FROM admin.people WHERE id = k.subject_id) IS NULL
+            THEN k.uploaded_by || k.subject_id END AS key_shown_to
 FROM governance.knowledge k;
