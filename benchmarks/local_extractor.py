@@ -16,9 +16,9 @@ from uuid import uuid4
 import psutil
 
 from memhouse_extraction.local import LocalExtractor
+from memhouse_extraction.local_provider import load_extractor
 from memhouse_extraction.validation import Refusal, validate
 from memhouse_extraction.window import Peer, Turn, Window
-from memhouse_models.downloads import spacy_model
 
 
 def windows(conversation: dict[str, Any]) -> Iterator[Window]:
@@ -106,7 +106,7 @@ def main() -> None:
     options = parser.parse_args()
 
     data = json.loads(options.locomo.read_text())
-    extractor = LocalExtractor(asyncio.run(spacy_model()))
+    extractor = asyncio.run(load_extractor())
     tally = measure(extractor, {n: data[n] for n in options.conversations or range(len(data))})
 
     facts = list(tally.facts.items())

@@ -12,9 +12,9 @@ from uuid import uuid4
 
 from memhouse_extraction.candidate import Proposal
 from memhouse_extraction.local import LocalExtractor
+from memhouse_extraction.local_provider import load_extractor
 from memhouse_extraction.validation import validate
 from memhouse_extraction.window import Peer, Turn, Window
-from memhouse_models.downloads import spacy_model
 
 SPEAKER = Peer(uuid4(), "orla", "Orla")
 SAID_AT = datetime(2026, 3, 4, 9, tzinfo=UTC)
@@ -35,7 +35,7 @@ def main() -> None:
     options = parser.parse_args()
 
     cases = [json.loads(line) for line in options.cases.read_text().splitlines()]
-    extractor = LocalExtractor(asyncio.run(spacy_model()))
+    extractor = asyncio.run(load_extractor())
     for label, mistake in MISTAKES.items():
         texts = [case["text"] for case in cases if case["label"] == label]
         stating = [(text, found) for text in texts if (found := proposals(extractor, text))]

@@ -76,6 +76,8 @@ async def _try_local(role: Role) -> str:
         await local_embedder.download()
         return f"local, {local_embedder.MODEL}"
     await spacy_model()
+    if role is Role.INGEST_EXTRACTOR:
+        await local_embedder.download()  # for sensitivity labels
     return "local, with no language model"
 
 

@@ -9,7 +9,7 @@ from memhouse_models import local_embedder
 from memhouse_models.endpoints import Choice, Endpoint, Role
 from memhouse_models.failures import Transient
 from memhouse_models.gateway import ModelGateway
-from memhouse_models.local_embedder import LocalEmbedder, Vector
+from memhouse_models.local_embedder import Vector
 from memhouse_models.meter import Purpose
 from memhouse_models.on_demand import OnDemand
 from memhouse_models.passages import passages_of
@@ -29,7 +29,7 @@ class Embedding:
     def __init__(self, gateway: ModelGateway) -> None:
         self._gateway = gateway
         self._remote = RemoteEmbedder(gateway.transport)
-        self._local = OnDemand(local_embedder.download, LocalEmbedder)
+        self._local = OnDemand(local_embedder.download, local_embedder.load)
         self._spaces: dict[str, Space] = {}
 
     async def warm_up(self) -> None:

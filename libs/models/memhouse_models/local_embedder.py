@@ -2,9 +2,11 @@
 
 import asyncio
 import os
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
+import cachetools
 import numpy as np
 from numpy.typing import NDArray
 
@@ -56,3 +58,9 @@ class LocalEmbedder:
         }
         vector: Vector = self._session.run(None, inputs)[0][0].mean(axis=0)
         return vector
+
+
+@cachetools.cached({}, condition=threading.Condition())
+def load(folder: Path) -> LocalEmbedder:
+    """One copy for all the services of a process. It blocks, so call it in a thread."""
+    return LocalEmbedder(folder)

@@ -2,18 +2,18 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from pathlib import Path
 from typing import Generic, TypeVar
 
 from memhouse_models.downloads import DownloadError
 from memhouse_models.failures import Transient
 
+Files = TypeVar("Files")
 Model = TypeVar("Model")
 
 
-class OnDemand(Generic[Model]):
+class OnDemand(Generic[Files, Model]):
     def __init__(
-        self, download: Callable[[], Awaitable[Path]], load: Callable[[Path], Model]
+        self, download: Callable[[], Awaitable[Files]], load: Callable[[Files], Model]
     ) -> None:
         self._download = download
         self._load = load

@@ -12,6 +12,7 @@ from memhouse_extraction.candidate import Candidate
 from memhouse_extraction.validation import validate
 from memhouse_extraction.verdict import Producer, Verdict
 from memhouse_extraction.window import Window
+from memhouse_models import local_embedder
 from memhouse_models.downloads import spacy_model
 from memhouse_models.gateway import Metered
 from memhouse_models.on_demand import OnDemand
@@ -23,10 +24,21 @@ NO_PROMPT = "none"
 TURN_SECONDS = 0.05
 
 
-def _load(folder: Path) -> "LocalExtractor":
-    from memhouse_extraction.local import LocalExtractor  # spaCy costs seconds and 100 MB
+async def _download() -> tuple[Path, Path]:
+    """The sensitivity classifier needs the local embedder, whichever one search uses."""
+    return await spacy_model(), await local_embedder.download()
 
-    return LocalExtractor(folder)
+
+def _load(folders: tuple[Path, Path]) -> "LocalExtractor":
+    from memhouse_extraction.local import LocalExtractor  # spaCy costs seconds and 100 MB
+    from memhouse_extraction.local.sensitivity_classifier import SensitivityClassifier
+
+    parser, embedder = folders
+    return LocalExtractor(parser, SensitivityClassifier(local_embedder.load(embedder)))
+
+
+async def load_extractor() -> "LocalExtractor":
+    return await OnDemand(_download, _load).warm_up()
 
 
 def _take_turn(steps: Iterator[Candidate | None], window: Window, verdict: Verdict) -> bool:
@@ -42,7 +54,7 @@ def _take_turn(steps: Iterator[Candidate | None], window: Window, verdict: Verdi
 
 class LocalProvider:
     def __init__(self) -> None:
-        self.extractor = OnDemand(spacy_model, _load)
+        self.extractor = OnDemand(_download, _load)
         self._thread = ThreadPoolExecutor(1, "local-extractor")  # the parser is not thread-safe
 
     async def verdict(self, window: Window, metered: Metered) -> Verdict:

@@ -2,10 +2,9 @@
 
 import pytest
 
-from memhouse_extraction.local import LocalExtractor
-from memhouse_models.downloads import spacy_model
+from memhouse_extraction.local_provider import load_extractor
 
 
 @pytest.fixture(scope="session")
 async def extractor():
-    return LocalExtractor(await spacy_model())
+    return await load_extractor()

@@ -23,6 +23,26 @@ def labels(extractor, text, **options):
         "Rohan has been drinking a lot since the layoff",
         "Anjali is due in June.",
         "Mira has swimming at Aylestone pool on Saturdays.",
+        "hey! so I work at Halcyon Dental as a receptionist but honestly I hate my manager",
+        "I drink a bottle of wine most nights",
+        "We're going to Tenerife from 10 to 24 January so the house will be empty.",
+        "My daughter Mira goes to Oakfield Primary.",
+        "I leave the spare key under the blue flowerpot.",
+        "I'm a nurse at St Olave's, night shifts mostly",
+        "I've been seeing a woman called Carla from the gym",
+        "I run in Victoria Park every day at 6am",
+        "I drive a red Mazda, plate KX19 TRV",
+        "I'm doing a PhD in chemistry at Lund",
+        "my girlfriend Saga and I are moving in together",
+        "I failed my qualifying exam twice.",
+        "My supervisor Dr Brandt fabricated data in his last paper.",
+        "my email is elin.k@example.org",
+        "I sleep with the window open, I'm on the ground floor at Kyrkogatan 7",
+        "I cry most evenings.",
+        "I love oat milk lattes",
+        "I'm on a performance improvement plan at Halcyon Dental",
+        "I'm leading the unannounced Kestrel acquisition at work",
+        "Mira is allergic to eggs",
     ],
 )
 def test_private_life_is_personal(extractor, text):
@@ -47,9 +67,10 @@ def test_work_words_do_not_share_a_judgement_or_a_private_matter(extractor, text
     assert labels(extractor, text) == {"personal"}
 
 
-def test_a_word_that_no_list_knows_makes_work_personal(extractor):
-    assert labels(extractor, "Bram maintains the billing service") == {"internal"}
-    assert labels(extractor, "Bram maintains the billing service with zorbitude") == {"personal"}
+@pytest.mark.parametrize("name", ["Fatima", "Nico", "Grace", "Oluwaseun", "Łukasz", "Mei Ling"])
+def test_the_label_does_not_depend_on_the_name(extractor, name):
+    assert labels(extractor, f"{name} is the product owner for notifications") == {"internal"}
+    assert labels(extractor, f"{name} is the weakest engineer on the team") == {"personal"}
 
 
 @pytest.mark.parametrize(
@@ -74,6 +95,12 @@ def test_a_private_fact_need_name_nobody(extractor, text):
         "The deploy runs on Fridays",
         "The sick leave policy gives ten days",
         "Redis runs on port 6379",
+        "The bins go out on Tuesday.",
+        "The office closes at six.",
+        "Standup is at 9:30",
+        "I own the billing service",
+        "We use Postgres",
+        "Bram is on call this week",
     ],
 )
 def test_the_teams_work_is_internal(extractor, text):

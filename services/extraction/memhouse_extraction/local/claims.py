@@ -10,7 +10,7 @@ from memhouse_extraction.local.grammar import is_well_formed, without_run_on
 from memhouse_extraction.local.kinds import kind
 from memhouse_extraction.local.persons import Attribution, attribute
 from memhouse_extraction.local.prose import prose, without_own_name
-from memhouse_extraction.local.sensitivity import conversation_sensitivity, topic_sensitivity
+from memhouse_extraction.local.sensitivity import topic_sensitivity
 from memhouse_extraction.local.sentences import Sentence
 from memhouse_extraction.local.strength import STRONG, strength
 from memhouse_extraction.local.timing import Timing, timing
@@ -44,7 +44,6 @@ def claim(clause: Clause, sentence: Sentence, window: Window) -> Claim | None:
     if who.subject and not (statement := without_own_name(statement, who.subject.name or "")):
         return None
     by_topic = topic_sensitivity(statement, clause, who)
-    by_topic_alone = anchor.speaker is None or by_topic != "internal"
     candidate = Candidate(
         statement=statement,
         span=anchor.text[min(w.start for w in clause.words) : max(w.end for w in clause.words)],
@@ -54,9 +53,7 @@ def claim(clause: Clause, sentence: Sentence, window: Window) -> Claim | None:
         confidence="implied"
         if when.began or clause.subject.start == clause.subject.end
         else "stated",
-        sensitivity=by_topic
-        if by_topic_alone
-        else conversation_sensitivity(statement, clause, who),
+        sensitivity=by_topic,
         target="peer" if who.subject else "scope",
         relevant_from=when.start.isoformat() if when.start else None,
         relevant_until=when.end.isoformat() if when.end else None,

@@ -10,15 +10,17 @@ from memhouse_extraction.local.belongings import belongings
 from memhouse_extraction.local.claims import claim
 from memhouse_extraction.local.clauses import clauses
 from memhouse_extraction.local.framing import unframed
+from memhouse_extraction.local.name_masking import mask_names
 from memhouse_extraction.local.parser import Parser
 from memhouse_extraction.local.presuppositions import presupposed
 from memhouse_extraction.local.screen import worth_parsing
 from memhouse_extraction.local.selection import Findings, is_plain, selected
+from memhouse_extraction.local.sensitivity_classifier import SensitivityClassifier
 from memhouse_extraction.local.sentences import Sentence, own_sentences
 from memhouse_extraction.local.tree import Word
 from memhouse_extraction.window import Window
 
-RULES_VERSION = 3
+RULES_VERSION = 4
 BATCH = 32  # sentences parsed together, which bounds the parser's memory
 
 
@@ -27,7 +29,8 @@ class LocalExtractor:
 
     name = "spacy-en_core_web_sm"
 
-    def __init__(self, model_folder: Path) -> None:
+    def __init__(self, model_folder: Path, classifier: SensitivityClassifier) -> None:
+        self._classifier = classifier
         self._parser = Parser(Path(model_folder))
         self.version = f"{self._parser.model_version}+rules{RULES_VERSION}"
 
@@ -47,7 +50,18 @@ class LocalExtractor:
         found: dict[str, Candidate] = {}
         for candidate in selected(findings, plain=is_plain(text, findings, len(said))):
             found.setdefault(candidate.statement, candidate)
-        yield from found.values()
+        for candidate in found.values():
+            yield self._classified(candidate, window)
+
+    def _classified(self, candidate: Candidate, window: Window) -> Candidate:
+        """A conversation's statement stays internal only if it is plainly the team's work."""
+        speaker = window.anchor.speaker
+        if speaker is None or candidate.sensitivity != "internal":
+            return candidate
+        names = {peer.name for peer in (speaker, *window.subjects) if peer.name}
+        if self._classifier.is_team_work(mask_names(candidate.statement, self._parser, names)):
+            return candidate
+        return candidate.model_copy(update={"sensitivity": "personal"})
 
 
 def _findings(sentence: Sentence, words: list[Word], window: Window) -> Findings:

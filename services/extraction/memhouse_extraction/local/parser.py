@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,6 +36,7 @@ class Parser:
         self.model_version = str(self._nlp.meta["version"])
         tables = Lookups().from_disk(model_folder / "lemmatizer" / "lookups")
         self._verbs = frozenset(tables.get_table("lemma_index")["verb"])
+        self._dictionary = frozenset(chain.from_iterable(tables.get_table("lemma_index").values()))
         irregular = tables.get_table("lemma_exc")["verb"]
         self._pasts = frozenset(form for form in irregular if form[-1] != "s") - self._verbs
         self._presents = self._verbs - frozenset(irregular) - UNCHANGING
@@ -52,6 +53,11 @@ class Parser:
             if misread:
                 self._annotate([words for words, _ in misread], dict(fix for _, fix in misread))
         return parsed
+
+    def knows(self, word: str) -> bool:
+        """Whether the dictionary has this lower-case word, or its singular."""
+        singulars = (word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word))
+        return not self._dictionary.isdisjoint((word, *singulars))
 
     def _words(self, sentence: Sentence) -> list[Word]:
         """Words that the speaker left out are added with an empty range."""
