@@ -16,6 +16,7 @@ from memhouse.errors import Conflict, InvalidArgument
 from memhouse.ingest.v1 import ingest_pb2
 from memhouse.wire.file_names import as_text, is_hidden
 from memhouse.wire.json_codec import to_json
+from memhouse.wire.names import clean
 from memhouse_deploy.commands.credentials import for_peer
 from memhouse_deploy.commands.remote import Answer, call, connected, every_page, when_admitted
 from memhouse_deploy.failures import CommandFailed
@@ -44,10 +45,13 @@ def _files(paths: Sequence[Path]) -> Iterator[tuple[str, Path]]:
 
 
 def _keyed(arguments: Namespace) -> dict[str, Path]:
+    """The server cleans a key that comes from a file's name, so two such names can be one key."""
     found: dict[str, Path] = {}
+    by_cleaned_key: dict[str, Path] = {}
     for name, path in _files(arguments.paths):
-        if not found.setdefault(key := arguments.key or name, path).samefile(path):
-            raise CommandFailed(f"Two files would be the one document {plain(key)}.")
+        found[key := arguments.key or name] = path
+        if not by_cleaned_key.setdefault(clean(key), path).samefile(path):
+            raise CommandFailed(f"Two files would be the one document {plain(clean(key))}.")
     if not found:
         raise CommandFailed("There are no files to add.")
     return found
@@ -92,6 +96,7 @@ async def _upload_all(
                 scope_path=arguments.scope,
                 key=key,
                 peer_key=arguments.peer,
+                shared=arguments.shared,
                 priority=ingest_pb2.PRIORITY_BACKFILL
                 if len(files) > 1
                 else ingest_pb2.PRIORITY_LIVE,
@@ -114,6 +119,13 @@ def _line(result: Answer) -> str:
         detail = result.get("error") or result.get("last_error_class") or result["document_id"]
     status = "unchanged" if result.get("unchanged") and result["status"] == "completed" else None
     return f"{status or result['status']:10}  {plain(result['key'])}: {detail}"
+
+
+def _readers_line(arguments: Namespace, stored: Answer) -> str:
+    if stored["shared"]:
+        return f"Shared: every reader of {plain(stored['scope_path'])} can read what was added."
+    uploader = plain(arguments.peer or "you")
+    return f"Private: only {uploader} can read what was added. --shared adds it for every reader."
 
 
 async def add(arguments: Namespace, settings: Settings) -> None:
@@ -140,6 +152,8 @@ async def add(arguments: Namespace, settings: Settings) -> None:
                 tqdm.write(_line(result), sys.stdout)
     if arguments.json:
         print_json({"documents": results})
+    elif stored := [result for result in results if result["status"] != "refused"]:
+        print(_readers_line(arguments, stored[0]))
     if failed := sum(
         result["status"] in ("refused", "repairable", "terminal") for result in results
     ):

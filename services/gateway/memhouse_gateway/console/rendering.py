@@ -9,12 +9,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from memhouse.wire.names import quote_if_odd
 from memhouse_gateway.console import security
 
 NOTICE_SECONDS = 60
 ON_A_FORM = {
     "scope path": "the scope",
     "peer key or password": "user name or password",
+    "Send with peer key, or group": "Say whose session it is, or that it is the group's",
+    "with peer key goes": "whose session goes",
     "This call": "This",
     "this credential": "your sign-in",
     "This credential's": "Your",
@@ -58,6 +61,7 @@ TEMPLATES = Environment(
 TEMPLATES.globals["version"] = version("memhouse")
 TEMPLATES.filters |= {
     "readable": readable,
+    "exact": quote_if_odd,
     "when": when,
     "duration": duration,
     "counted": counted,

@@ -68,8 +68,9 @@ CREATE FUNCTION ingest.is_shared(scope_path text) RETURNS boolean
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog
 RETURN coalesce((
     SELECT shared FROM ingest.scopes
-    WHERE shared IS NOT NULL AND starts_with(scope_path || '/', rtrim(path, '/') || '/')
-    ORDER BY length(path) DESC LIMIT 1), false);
+    WHERE shared IS NOT NULL
+      AND starts_with((SELECT ingest.fold_path(scope_path) || '/'), rtrim(folded_path, '/') || '/')
+    ORDER BY length(folded_path) DESC, shared LIMIT 1), false);
 CREATE INDEX scopes_with_sharing ON ingest.scopes (account_id) WHERE shared IS NOT NULL;
 GRANT EXECUTE ON FUNCTION ingest.is_shared TO memhouse_governance, memhouse_ingest;
 
@@ -78,16 +79,16 @@ GRANT EXECUTE ON FUNCTION ingest.is_shared TO memhouse_governance, memhouse_inge
 CREATE FUNCTION ingest.set_sharing(scope uuid, scope_path text, is_wanted boolean) RETURNS uuid[]
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog AS $$
 DECLARE
-    prefix text := rtrim(scope_path, '/') || '/';
+    prefix text := rtrim(ingest.fold_path(scope_path), '/') || '/';
 BEGIN
     INSERT INTO ingest.scopes (id, path) VALUES (scope, scope_path) ON CONFLICT DO NOTHING;
     UPDATE ingest.scopes SET shared = NULL
-    WHERE id = scope OR (shared AND NOT is_wanted AND starts_with(path, prefix));
-    IF is_wanted OR ingest.is_shared(scope_path) THEN
-        UPDATE ingest.scopes SET shared = is_wanted WHERE id = scope;
-    END IF;
+    WHERE shared IS NOT NULL AND (rtrim(folded_path, '/') || '/' = prefix
+        OR (shared AND NOT is_wanted AND starts_with(folded_path, prefix)));
+    UPDATE ingest.scopes SET shared = is_wanted WHERE id = scope;
     RETURN ARRAY(SELECT id FROM ingest.scopes
-                 WHERE starts_with(path || '/', prefix) AND ingest.is_shared(path) = is_wanted);
+                 WHERE starts_with(folded_path || '/', prefix)
+                   AND ingest.is_shared(path) = is_wanted);
 END $$;
 
 -- For a declaration that reaches back: what is still to be extracted follows it too.
