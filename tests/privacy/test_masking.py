@@ -138,3 +138,35 @@ async def test_a_secret_is_masked_in_a_group_but_not_from_somebody_who_is_alone(
 )
 def test_what_counts_as_an_echo_of_a_redaction(statement, sentence, is_echo):
     assert Wording.of(statement, ["Ines"], "redacted").is_echoed_by(stems_of(sentence)) == is_echo
+
+
+async def test_an_echo_of_a_groups_statement_is_masked_in_its_speakers_own_session(team):
+    group = {"session_id": "g", "group": True, "scope_path": "/team"}
+    knowledge_id = await team.states(
+        "I am allergic to sesame.",
+        "Orla is allergic to sesame.",
+        place=group,
+        sensitivity="personal",
+    )
+    own = OWN
+    await team.agent.extract("Any ideas?", **own)
+    await team.agent.extract(
+        "You are allergic to sesame.", None, role="assistant", with_peer_key="orla", **own
+    )
+    await team.orla_does("redact", knowledge_id)
+    assert await team.agent.found("sesame") == []
+
+
+@pytest.mark.parametrize(
+    ("wording", "is_shown"),
+    [("The guest wifi has a password.", False), ("The wifi password is sunflower42.", True)],
+)
+async def test_an_edited_secret_stays_masked_unless_its_heir_shows_it(team, wording, is_shown):
+    team.model.claims(PASSWORD, PASSWORD, subject=None, sensitivity="restricted")
+    await team.agent.add(f"{PASSWORD}\n\nVisitors sign in.")
+    [review] = await team.queue()
+
+    await team.decide(review["knowledge"]["id"], "edit", statement=wording, sensitivity="internal")
+
+    [chunk] = await team.agent.found("visitors", "bram")
+    assert ("sunflower42" in chunk) == is_shown

@@ -155,3 +155,40 @@ async def test_erasing_a_session_asks_whose_it_is(site, account):
 
     assert (refused.status, refused.field) == (400, "with_peer_key")
     assert await site.rows("SELECT content FROM ingest.messages") == [("hi from kofi",)]
+
+
+async def test_a_read_that_names_nobody_sees_no_group(account):
+    group = {"session_id": "family", "group": True, "scope_path": "/app"}
+    await account.extract("The spare key is under the pot", "orla", **group)
+    await account.say("Noted.", None, role="assistant", **group)
+    assert await account.found("spare key", None, scope_path="/app") == []
+
+
+async def test_an_upload_is_its_peers_even_if_a_greeting_made_them_an_agent(account):
+    own = {"session_id": "brams", "scope_path": "/app"}
+    await account.say("Welcome!", "bram", role="assistant", **own)
+    await account.extract("Hello", "bram", **own)
+    up = await account.upload(
+        "My biopsy result is positive.", "r.txt", scope_path="/app", peer_key="bram"
+    )
+    await account.document(up, "bram")
+    assert await account.found("biopsy", "orla", scope_path="/app") == []
+
+
+async def test_a_prompt_that_one_person_passed_over_does_not_go_to_the_next(team):
+    await reply(team.agent, "The user is Orla, who has HIV", role="system")
+    await team.orla.say("hi", None, **CHAT)
+
+    await team.agent.say("hi", "bram", **CHAT)
+
+    assert await messages(team.agent, "bram") == ["hi"]
+
+
+async def test_a_reply_in_a_batch_follows_its_person_into_a_new_group(account):
+    said = [turn("hi all", peer, group=True, **CHAT) for peer in ("kofi", "ines")]
+
+    await account.batch(
+        [*said, turn("hi both", None, role="assistant", with_peer_key="ines", **CHAT)]
+    )
+
+    assert await messages(account, "kofi") == ["hi all", "hi all", "hi both"]

@@ -213,3 +213,94 @@ async def test_somebody_absent_can_list_and_contest_a_shared_claim_about_them(te
     await team.bram.call("POST", f"me/knowledge/{claim}/contest")
     assert await record(team.bram) == [(text, "contested")]
     assert await team.readers(claim) == set()
+
+
+async def revision(client, knowledge_id):
+    return (await client.explain(knowledge_id))["knowledge"]["revision"]
+
+
+async def test_sharing_the_past_leaves_what_a_private_document_also_says(team):
+    await bins(team)
+    uploaded = await team.agent.upload(BINS, "diary.txt", scope_path="/office", peer_key="orla")
+    await team.agent.document(uploaded, "orla")
+
+    counts = await team.agent.share("/office", include_past=True)
+
+    assert (counts["knowledge_kept"], await shown(team, "bram")) == (1, [])
+
+
+async def test_a_speaker_cannot_overrule_the_contest_of_somebody_absent(team):
+    text = "Bram broke the billing service."
+    claim = await team.states(text, text, place=at(path="/team"), subject=None, target="scope")
+    await team.bram.call("POST", f"me/knowledge/{claim}/contest")
+
+    refused = await refusal(team.orla_does("confirm", claim))
+
+    assert (refused.status, await team.readers(claim), len(await team.queue())) == (409, set(), 1)
+
+
+async def test_an_approval_at_peer_level_does_not_keep_a_statement_shared(team):
+    knowledge_id = await bins(team)
+    await team.orla.call("POST", f"me/knowledge/{knowledge_id}/contest")
+    await team.decide(knowledge_id, "approve")
+    assert await team.readers(knowledge_id, "/office") == {"orla"}
+    await team.agent.share("/office", include_past=True)
+    await team.agent.share("/office", shared=False, include_past=True)
+    assert await team.readers(knowledge_id, "/office") == {"orla"}
+
+
+async def test_sharing_the_past_respects_withdrawn_consent(team):
+    knowledge_id = await team.bees(place=at())
+    await team.orla_does("consent", knowledge_id, target="scope")
+    await team.decide(
+        knowledge_id, "promote", target="scope", revision=await revision(team.orla, knowledge_id)
+    )
+    await team.site.settle()
+    assert "bram" in await team.readers(knowledge_id, "/office")
+    await team.orla_does("withdraw-consent", knowledge_id, target="scope")
+    assert await team.readers(knowledge_id, "/office") == {"orla"}
+    await team.agent.share("/office", include_past=True)
+    assert await team.readers(knowledge_id, "/office") == {"orla"}
+
+
+async def test_sharing_the_past_leaves_another_form_of_what_was_taken_back(team):
+    group = {"session_id": "g", "group": True, "scope_path": "/office"}
+    await team.bees(place=group)
+    await team.agent.share("/office")
+    shared = await team.bees(place=at())
+    await team.orla.call("POST", f"knowledge/{shared}/make-private")
+    await team.agent.share("/office", include_past=True)
+    assert statements(await team.agent.knowledge("cleo", "/office")) == []
+
+
+async def test_redacting_ones_merged_duplicate_leaves_what_another_said(team):
+    orlas = await bins(team)
+    brams = await bins(team, "bram")
+    await team.agent.share("/office", include_past=True)
+    await team.bram.call("POST", f"me/knowledge/{brams}/redact")
+    await team.site.settle()
+    assert (
+        await team.state(orlas),
+        await team.agent.found("bins", scope_path="/office", types=["message"]),
+    ) == ("active", [BINS])
+
+
+async def test_a_rejection_outlasts_unsharing_and_sharing(team):
+    """The same path as the upgrade followed by `scope share --include-past`."""
+    knowledge_id = await bins(team, path="/team")
+    await team.decide(knowledge_id, "reject", revision=await revision(team.cleo, knowledge_id))
+    await team.agent.share("/team", shared=False, include_past=True)
+    await team.agent.share("/team", include_past=True)
+    await team.agent.extract(BINS, **at(path="/team"))
+    assert statements(await team.agent.knowledge("bram")) == []
+
+
+async def test_a_redaction_outlasts_unsharing_and_sharing(team):
+    bees = await team.bees(place=at(path="/team"))
+    await team.orla_does("redact", bees)
+    await team.agent.share("/team", shared=False, include_past=True)
+    await team.agent.share("/team", include_past=True)
+    await team.agent.say("Hello")
+    team.model.claims("Orla keeps bees.", "Orla keeps bees.", subject="orla", target="scope")
+    await team.agent.extract("Orla keeps bees.", "bram")
+    assert statements(await team.agent.knowledge("cleo")) == []

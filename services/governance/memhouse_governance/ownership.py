@@ -12,7 +12,8 @@ from memhouse_store.unit_of_work import UnitOfWork
 
 KEPT_PRIVATE = text("""
     SELECT identity FROM governance.knowledge WHERE identity = ANY (:identities)
-       AND (sensitivity IN ('personal', 'restricted') OR state = 'redacted')
+       AND (sensitivity IN ('personal', 'restricted')
+            OR state IN ('redacted', 'rejected', 'contested'))
 """)
 
 
@@ -47,13 +48,18 @@ def _private_forms(proposal: Proposal) -> list[Proposal]:
     return [_as_owners(proposal, owner_id) for owner_id in sorted(owners)]
 
 
+async def kept_private(uow: UnitOfWork, identities: Sequence[bytes]) -> set[bytes]:
+    """Those of these owned statements whose words their owner must not be made to share."""
+    rows = await uow.rows(KEPT_PRIVATE, identities=identities) if identities else []
+    return {row.identity for row in rows}
+
+
 async def with_owners(
     uow: UnitOfWork, observed: Sequence[Sequence[Proposal]]
 ) -> list[list[Proposal]]:
-    """Saying again what one has taken back, or has redacted, does not share it."""
+    """Saying again what one has taken back, or what was ended, does not share it."""
     placed = [list(map(_placed, proposals)) for proposals in observed]
     forms = [form for proposals in placed for each in proposals for form in _private_forms(each)]
-    rows = await uow.rows(KEPT_PRIVATE, identities=[f.identity for f in forms]) if forms else []
-    kept = {row.identity for row in rows}
+    kept = await kept_private(uow, [form.identity for form in forms])
     private = {form.knowledge.id: form for form in forms if form.identity in kept}
     return [[private.get(each.knowledge.id, each) for each in proposals] for proposals in placed]

@@ -5,12 +5,13 @@ import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import groupby
 from typing import NamedTuple
 from uuid import UUID
 
 from asyncpg import IntegrityConstraintViolationError
 
-from memhouse_ingest.addressing import Address, Session, address_of, addressee_of
+from memhouse_ingest.addressing import Address, Session, addressee_of, addresses_of, reader_of
 from memhouse_ingest.attribution import resolve_peers, speaks_for, warning_for
 from memhouse_ingest.peers import Peer
 from memhouse_ingest.replays import find_replays
@@ -108,7 +109,8 @@ async def _store(
 ) -> dict[UUID, str | None]:
     now = datetime.now(UTC)
     peers = await resolve_peers(uow, [turn for _, turn in sent])
-    addresses = [address_of(turn, peers.get(turn.peer_key)) for _, turn in sent]
+    calls = ([turn for _, turn in call] for _, call in groupby(sent, lambda pair: id(pair[0])))
+    addresses = [address for turns in calls for address in addresses_of(turns, peers)]
     first_turns: dict[Address, Turn] = {}
     for address, (_, turn) in zip(addresses, sent, strict=True):
         first_turns.setdefault(address, turn)
@@ -119,7 +121,8 @@ async def _store(
     for address, (submission, turn) in zip(addresses, sent, strict=True):
         session, peer = sessions[address], peers.get(turn.peer_key)
         scope_id, session_id = session.scope_id, session.id
-        speaker_id = peer.id if peer and speaks_for(turn, peer) else None
+        speaker = peer if peer and speaks_for(turn, peer) else None
+        speaker_id = speaker.id if speaker else None
         if turn.pinned:
             entries.append((turn, session_id))
         salt, occurred_at = secrets.token_bytes(16), turn.occurred_at or now
@@ -143,10 +146,8 @@ async def _store(
                 "with_peer_id": _addressee_in_group(turn, session, peers),
             }
         )
-        # A person's session is read by them alone, whichever agent answers in it.
-        owner = peers.get(session.owner_key)
-        if reader_id := (owner and owner.id) if session.owner_key else speaker_id:
-            participants.add((session, reader_id))
+        if reader := reader_of(turn, session, speaker, peers.get(session.owner_key)):
+            participants.add((session, reader.id))
         work.append(
             runs.extraction(
                 turn.id, scope_id, submission.plan, submission.priority, submission.traceparent

@@ -1,6 +1,6 @@
 """Which session a turn belongs in. It is one person's, unless the turn asks for the group."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
@@ -30,6 +30,7 @@ class Session(NamedTuple):
     owner_key: str
     is_group: bool
     has_addressee: bool  # the person whom the address names is in this group
+    was_passed_over: bool  # it is unclaimed, and was probably meant for somebody who has their own
 
     @property
     def is_unclaimed(self) -> bool:
@@ -47,10 +48,37 @@ def addressee_of(turn: Turn, peer: Peer | None) -> str | None:
     return turn.with_peer_key or (turn.peer_key if is_theirs else None)
 
 
-def address_of(turn: Turn, peer: Peer | None) -> Address:
+def _address_of(turn: Turn, peer: Peer | None) -> Address:
     owner_key = "" if turn.group else addressee_of(turn, peer) or ""
     is_reply = bool(owner_key) and turn.role != "user"
     return Address(turn.scope_path, turn.session_key, owner_key, turn.group, is_reply)
+
+
+def addresses_of(turns: Sequence[Turn], peers: Mapping[str, Peer]) -> list[Address]:
+    """For the turns of one call. A reply goes where its person spoke last in that call."""
+    addresses, in_group = [], {}
+    for turn in turns:
+        address = _address_of(turn, peers.get(turn.peer_key))
+        if turn.role == "user":
+            in_group[turn.scope_path, turn.session_key, turn.peer_key] = turn.group
+        elif in_group.get((turn.scope_path, turn.session_key, address.owner_key)):
+            address = address._replace(owner_key="", is_group=True, is_reply=False)
+        addresses.append(address)
+    return addresses
+
+
+def reader_of(
+    turn: Turn, session: Session, speaker: Peer | None, owner: Peer | None
+) -> Peer | None:
+    """Who reads the session from this turn on.
+
+    A person's session is theirs alone, whichever agent answers in it. Nor does a relay's own Peer
+    join a group, since a read that names nobody is made as that Peer.
+    """
+    if session.owner_key:
+        return owner
+    is_relay = speaker and speaker.kind == "agent" and turn.is_callers_own and not turn.pinned
+    return None if session.is_group and is_relay else speaker
 
 
 def choose(address: Address, sessions: Sequence[Session], place: str) -> Session | None:

@@ -19,7 +19,11 @@ FIND = text("""
            (s.is_group AND (
                SELECT true FROM ingest.participants WHERE session_id = s.id
                   AND peer_id = (SELECT id FROM ingest.peers p WHERE p.key = wanted.owner_key))
-           ) IS TRUE AS has_addressee
+           ) IS TRUE AS has_addressee,
+           (s.owner_key = '' AND NOT s.is_group AND (
+               SELECT true FROM ingest.sessions other
+               WHERE other.key = s.key AND other.scope_id = s.scope_id AND other.owner_key > ''
+               LIMIT 1)) IS TRUE AS was_passed_over
     FROM unnest(:scope_ids ::uuid[], :keys ::text[], :owner_keys ::text[], :bare ::boolean[])
         WITH ORDINALITY AS wanted (scope_id, key, owner_key, is_bare, place), LATERAL (
         SELECT * FROM ingest.sessions
@@ -30,14 +34,13 @@ FIND = text("""
          WHERE is_bare AND key = wanted.key AND scope_id = wanted.scope_id LIMIT 2)) s
 """)
 LOCK = text("SELECT FROM ingest.sessions WHERE id = ANY (:ids) ORDER BY id FOR NO KEY UPDATE")
-# The agents who spoke in it so far do not read a person's conversation.
+# The agents who spoke in it so far do not read the conversation that it becomes.
 CLAIM = text("""
     WITH claimed AS (
         UPDATE ingest.sessions s SET owner_key = claim.owner_key, is_group = claim.owner_key = ''
         FROM unnest(:ids ::uuid[], :owner_keys ::text[]) AS claim (id, owner_key)
-        WHERE s.id = claim.id AND s.id = ANY (:ids) RETURNING s.id, is_group)
-    DELETE FROM ingest.participants
-    WHERE session_id = ANY (ARRAY(SELECT id FROM claimed WHERE NOT is_group))
+        WHERE s.id = claim.id AND s.id = ANY (:ids))
+    DELETE FROM ingest.participants WHERE session_id = ANY (:ids)
 """)
 SHARED = text("SELECT path FROM unnest(:paths ::text[]) AS path WHERE ingest.is_shared(path)")
 ADD_SCOPES = BulkInsert("ingest.scopes", "ON CONFLICT DO NOTHING", id="uuid", path="text")
@@ -95,16 +98,14 @@ async def _find(uow: UnitOfWork, addresses: Sequence[Address]) -> Found:
 async def _open(uow: UnitOfWork, missing: Mapping[Address, Turn], found: Found) -> None:
     """Make or claim sessions. A turn that may belong in one of them waits for the next look."""
     named = {(each.scope_path, each.key) for each in missing if not each.is_bare}
-    groups = {(each.scope_path, each.key) for each in missing if each.is_group}
     claims: dict[UUID, str] = {}
     new: set[Address] = set()
     for address, turn in missing.items():
-        name = address.scope_path, address.key
-        if (address.is_bare and name in named) or (address.is_reply and name in groups):
+        if address.is_bare and (address.scope_path, address.key) in named:
             continue
-        unclaimed = next((each.id for each in found[address] if each.is_unclaimed), None)
-        if unclaimed and not turn.pinned:
-            claims.setdefault(unclaimed, address.owner_key)
+        unclaimed = next((each for each in found[address] if each.is_unclaimed), None)
+        if unclaimed and not (turn.pinned or unclaimed.was_passed_over):
+            claims.setdefault(unclaimed.id, address.owner_key)
         elif unclaimed and address.is_group:
             raise not_theirs(turn)
         else:

@@ -55,7 +55,8 @@ async def accept_version(
         raise PermissionDenied("This credential's grants do not cover scope_path.", "scope_path")
     uploader = await _uploader(uow, caller.acting_key(request.peer_key), caller.peer_key)
     uploader_id = uploader and uploader.id
-    shared = request.shared or uploader is None or uploader.kind == "agent"
+    is_agents_own = uploader and uploader.kind == "agent" and uploader.key == caller.peer_key
+    shared = request.shared or uploader is None or bool(is_agents_own)
     scope_id = scopes.id_of(uow.account_id, path)
     priority = Priority(word(pb.Priority, request.priority, "live"))
     await uow.insert(ADD_SCOPES, [{"id": scope_id, "path": path}])

@@ -31,10 +31,11 @@ def own_actions(knowledge: Json, sources: list[Json], me: str, *, in_record: boo
     is_only_source = knowledge["corroboration"] <= 1 and (said_it or (in_record and not shared))
     is_theirs = subject == me or (not subject and is_only_source)
     names_them = in_record and not subject and shared and not said_it
+    awaits_curator = state == "contested" and shared and not subject
     return OwnActions(
         is_subject=subject == me,
         consent=subject == me and is_live and (is_guarded or not shared),
-        confirm=is_theirs and state in CONFIRMABLE,
+        confirm=is_theirs and state in CONFIRMABLE and not awaits_curator,
         make_private=said_it and is_live and (shared or not is_guarded),
         contest=(is_theirs or names_them) and is_live,
         redact=is_theirs and state != "redacted",

@@ -1,14 +1,17 @@
 """Keeps a statement's masks in step with its state. Reads apply a mask at once."""
 
+from dataclasses import replace
 from uuid import UUID
 
 from sqlalchemy import text
 
 from memhouse_governance.knowledge import Knowledge
 from memhouse_governance.masking.documents import mask_in_documents
+from memhouse_governance.masking.echo import Wording, stems_of
 from memhouse_governance.masking.records import add_masks, masked_among
 from memhouse_governance.masking.replies import mask_stored_replies
 from memhouse_governance.states import WAITING, State
+from memhouse_store import runs
 from memhouse_store.unit_of_work import UnitOfWork
 
 # A redaction's masks are for good. Any other's reason is its statement's, and with none it ends.
@@ -24,8 +27,10 @@ FOLLOW = text("""
 
 def _is_hidden_secret(knowledge: Knowledge) -> bool:
     """Whether somebody who may read its source may not read it."""
-    if knowledge.sensitivity != "restricted" or knowledge.replaced_by:
+    if knowledge.sensitivity != "restricted":
         return False
+    if knowledge.replaced_by:  # as `hand_masks_on` left it
+        return knowledge.mask_reason == "secret"
     if knowledge.state in (State.HELD, State.CONTESTED, State.REJECTED):
         return True
     is_one_persons = knowledge.owner_id in knowledge.said_by | knowledge.uploaded_by
@@ -41,6 +46,17 @@ def mask_reason(knowledge: Knowledge) -> str | None:
     if _is_hidden_secret(knowledge):
         return "secret"
     return "disputed" if knowledge.state in (State.CONTESTED, State.REJECTED) else None
+
+
+def hand_masks_on(
+    uow: UnitOfWork, former: Knowledge, wording: str, heirs_wording: str
+) -> Knowledge:
+    """An heir with the same secret decides on its masks. If it was edited out, they stay."""
+    if not Wording.of(wording, [], "secret").stems <= stems_of(heirs_wording):
+        return former
+    uow.collect(update_masks, [former.id])
+    runs.enqueue_at_commit(uow, runs.standing(uow.account_id, runs.Kind.FOLLOW_UP))
+    return replace(former, mask_reason=None)
 
 
 async def update_masks(uow: UnitOfWork, knowledge_ids: list[UUID]) -> None:

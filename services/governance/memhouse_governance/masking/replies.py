@@ -29,7 +29,7 @@ STORED = text("""
 """)
 NEW = text("""
     SELECT m.id, array_agg(knowledge_id) AS knowledge_ids FROM ingest.published_messages m,
-        LATERAL (SELECT knowledge_id FROM governance.echo_sessions
+        LATERAL (SELECT DISTINCT knowledge_id FROM governance.echo_sessions
                  WHERE session_id = m.session_id OFFSET 0) s
     WHERE m.id = ANY (:ids) GROUP BY m.id
 """)

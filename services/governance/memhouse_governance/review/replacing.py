@@ -8,6 +8,7 @@ from memhouse.errors import Conflict, InvalidArgument
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse_governance.gates import Decision
 from memhouse_governance.knowledge import GUARDED, Knowledge, identity, owned
+from memhouse_governance.masking.masks import hand_masks_on
 from memhouse_governance.review.case import FOLLOWS_INPUTS, Case
 from memhouse_governance.review.placing import approved
 from memhouse_governance.states import PLACED, WAITING, State
@@ -47,7 +48,7 @@ async def edit(case: Case) -> Knowledge:
         )
     heir_id = new_id()
     new = {"new_id": heir_id, "statement": statement, "sensitivity": sensitivity}
-    former = _superseded(case, replace(former, replaced_by=heir_id, succession="edited"))
+    former = _superseded(case, replace(former, replaced_by=heir_id, succession="edited"), statement)
     valid_time = row.relevant_from, row.relevant_until
     same = {
         "id": former.id,
@@ -70,7 +71,7 @@ async def merge(case: Case) -> Knowledge:
     if not case.request.into_id:
         raise InvalidArgument("into_id is required for a merge.", "into_id")
     into_id = parse_id(case.request.into_id, "statement")
-    await case.located.seen(into_id)
+    wording = (await case.located.seen(into_id)).statement
     (heir,) = await case.gatekeeper.journal.lock([into_id])
     if heir.id == former.id or (heir.scope_id, heir.subject_id) != (
         former.scope_id,
@@ -87,12 +88,14 @@ async def merge(case: Case) -> Knowledge:
         raise Conflict(FOLLOWS_INPUTS, "into_id")
     if heir.state not in PLACED | WAITING:
         raise Conflict(f"The statement to merge into is {heir.state}.", "into_id")
-    former = _superseded(case, replace(former, replaced_by=heir.id, succession="merged"))
+    former = _superseded(case, replace(former, replaced_by=heir.id, succession="merged"), wording)
     return await hand_on(case.gatekeeper, former, former)
 
 
-def _superseded(case: Case, former: Knowledge) -> Knowledge:
+def _superseded(case: Case, former: Knowledge, heirs_wording: str) -> Knowledge:
     """Wording that a curator corrected was never true, so no `as_of` finds it."""
+    if former.mask_reason:
+        former = hand_masks_on(case.located.uow, former, case.row.statement, heirs_wording)
     return case.record(
         replace(former, approved_target=None, outdated_by=None, outdated_at=None), State.SUPERSEDED
     )

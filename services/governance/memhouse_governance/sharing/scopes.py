@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from uuid import UUID
 
 from sqlalchemy import text
@@ -10,7 +11,8 @@ from memhouse.governance.v1 import sharing_pb2 as pb
 from memhouse_governance.dream.consolidation import merge_duplicate
 from memhouse_governance.gatekeeper import Gatekeeper
 from memhouse_governance.journal import Journal
-from memhouse_governance.knowledge import identity
+from memhouse_governance.knowledge import Knowledge, identity, owned
+from memhouse_governance.ownership import kept_private
 from memhouse_governance.rules import rules_in
 from memhouse_governance.sharing.unsharing import unshare
 from memhouse_governance.states import PLACED
@@ -25,17 +27,22 @@ DECLARE = text("SELECT ingest.set_sharing(:id, :path, :shared) AS scope_ids")
 INCLUDE_PENDING = text("SELECT ingest.set_pending_sharing(:scope_ids, :shared)")
 _IS_PLACED = "state IN ('active', 'needs_revalidation') AND coalesce(expires_at > now(), true)"
 _SAID_THERE = "scope_id = ANY (:scope_ids) AND derivation IS NULL AND said_by || echoed_by <> '{}'"
+# What somebody has ended moves too, and first, so that saying it again does not bring it back.
 PRIVATE = text(f"""
-    SELECT id, true AS is_placed, sensitivity IN ('public', 'internal') AS moves
+    SELECT id, {_IS_PLACED} AS is_placed,
+           sensitivity IN ('public', 'internal') AND document_ids = '{{}}'
+               AND withdrawn_consents = '{{}}' AS moves
     FROM governance.knowledge
-    WHERE {_SAID_THERE} AND owner_id IS NOT NULL AND target = 'peer' AND {_IS_PLACED} ORDER BY id
+    WHERE {_SAID_THERE} AND owner_id IS NOT NULL AND target = 'peer'
+      AND ({_IS_PLACED} OR state IN ('rejected', 'contested', 'redacted'))
+    ORDER BY is_placed, id
 """)
 SHARED = text(f"""
     SELECT id, {_IS_PLACED} AS is_placed, NOT governance.is_promoted(k) AS moves
     FROM governance.knowledge k WHERE {_SAID_THERE} AND owner_id IS NULL
 """)
 WORDING = text("""
-    SELECT id, scope_id, subject_id, statement, relevant_from, relevant_until
+    SELECT id, scope_id, subject_id, statement, relevant_from, relevant_until, said_by
     FROM governance.knowledge WHERE id = ANY (:ids) ORDER BY id
 """)
 TWINS = text(f"""
@@ -87,29 +94,42 @@ def _shared_identity(row: Row) -> bytes:
     return identity(row.scope_id, row.subject_id, row.statement, valid_time)
 
 
+def _as_shared(knowledge: Knowledge) -> Knowledge:
+    return replace(
+        knowledge,
+        owner_id=None,
+        target=knowledge.target if knowledge.subject_id else "scope",
+        examined=False,
+        follow_up=knowledge.follow_up or knowledge.has_rivals or knowledge.set_key is not None,
+    )
+
+
 async def _share(journal: Journal, ids: Sequence[UUID]) -> int:
-    """The same words become one statement. Return how many stay, as that one is withheld."""
+    """The same words become one statement. Return how many active ones have to stay private."""
     uow = journal.uow
-    identities = {row.id: _shared_identity(row) for row in await uow.rows(WORDING, ids=ids)}
+    rows = await uow.rows(WORDING, ids=ids)
+    identities = {row.id: _shared_identity(row) for row in rows}
+    own_forms = {row.id: {owned(identities[row.id], s) for s in row.said_by} for row in rows}
+    taken_back = await kept_private(uow, list(chain(*own_forms.values())))
     twins = await uow.rows(TWINS, identities=list(identities.values()))
     heirs = {twin.identity: twin.id for twin in twins if twin.is_shown}
     withheld = {twin.identity for twin in twins if not (twin.is_shown or twin.is_gone)}
-    moving = [each for each in ids if identities[each] not in withheld]
-    first, duplicates = [], []
-    for each in sorted(await journal.lock(moving), key=lambda each: each.id):
-        shared = replace(
-            each,
-            owner_id=None,
-            target=each.target if each.subject_id else "scope",
-            examined=False,
-            follow_up=each.follow_up or each.has_rivals or each.set_key is not None,
-        )
-        journal.change(shared, "shared_with_scope", {})
-        if each.state in PLACED and identities[each.id] in heirs:
+    first, duplicates, left = [], [], 0
+    for each in sorted(await journal.lock(ids), key=lambda k: (k.state in PLACED, k.id)):
+        words, is_placed = identities[each.id], each.state in PLACED
+        stays = own_forms[each.id] & taken_back if is_placed else words in heirs
+        if stays or words in withheld:
+            left += is_placed
+            continue
+        shared = journal.change(_as_shared(each), "shared_with_scope", {})
+        if words in heirs:
             duplicates.append(shared)
+            continue
+        first.append(each.id)
+        if is_placed:
+            heirs[words] = each.id
         else:
-            heirs[identities[each.id]] = each.id
-            first.append(each.id)
+            withheld.add(words)
     gone = [twin.id for twin in twins if twin.is_gone]
     await uow.execute(FREE_IDENTITIES, ids=gone + [each.id for each in duplicates])
     await uow.execute(SET_IDENTITIES, ids=first, identities=[identities[each] for each in first])
@@ -117,4 +137,4 @@ async def _share(journal: Journal, ids: Sequence[UUID]) -> int:
         gatekeeper = Gatekeeper(journal, await rules_in(uow, each.scope_id))
         await merge_duplicate(gatekeeper, each, heirs[identities[each.id]])
     await journal.write()
-    return len(ids) - len(moving)
+    return left

@@ -89,6 +89,8 @@ def confirm(gatekeeper: Gatekeeper, knowledge: Knowledge, reason: str = "subject
     in_doubt = knowledge.state is State.ACTIVE and reason == "answer"
     if knowledge.state not in CONFIRMABLE and not in_doubt:
         raise _not_in_this_state(knowledge, "confirm")
+    if knowledge.state is State.CONTESTED and knowledge.is_shared and not knowledge.subject_id:
+        raise Conflict("Somebody whom it names may have contested it, so a curator decides.")
     decision = Decision(None, "confirm", reason, knowledge.state)
     evidence = "direct" if knowledge.subject_id else knowledge.evidence
     knowledge = replace(knowledge, evidence=evidence, follow_up=True)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from uuid import UUID
 
 from sqlalchemy import text
 
@@ -149,4 +150,12 @@ async def _require_theirs(located: Located, caller: Caller, *, if_named: bool) -
 async def _every_form(journal: Journal, knowledge: Knowledge) -> list[Knowledge]:
     twins = await journal.lock([row.id for row in await journal.uow.rows(TWINS, id=knowledge.id)])
     lines = [await lock_line(journal, each) for each in (knowledge, *twins)]
-    return list({each.id: each for line in lines for each in line}.values())
+    forms = {each.id: each for line in lines for each in line}.values()
+    if knowledge.subject_id:
+        return list(forms)
+    # A speaker has no say over a form that anybody else supports.
+    return [each for each in forms if _sources(each) <= _sources(knowledge)]
+
+
+def _sources(knowledge: Knowledge) -> frozenset[UUID]:
+    return knowledge.said_by | knowledge.echoed_by | knowledge.document_ids

@@ -88,8 +88,8 @@ class UploadDocumentRequest(_message.Message):
     end: _builtins.bool
     """Required on the last message. A stream that ends without it stores nothing."""
     shared: _builtins.bool
-    """Every reader of the scope may read it. Without this, a person's upload is theirs alone. An
-    agent's upload is always shared.
+    """Every reader of the scope may read it. Without this, it is its uploader's alone, unless that
+    is the calling agent itself.
     """
     def __init__(
         self,

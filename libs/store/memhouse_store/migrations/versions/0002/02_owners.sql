@@ -22,8 +22,8 @@ SELECT observation_id, span_start, span_end, in_heading, reason FROM governance.
 WHERE NOT lifted;
 GRANT SELECT ON governance.published_masks TO memhouse_document, memhouse_extraction;
 
--- The sessions in which an assistant may repeat a masked statement: its owner's, or for a shared
--- one those of its speakers and its subject.
+-- The sessions in which an assistant may repeat a masked statement: its owner's, and for a group's
+-- or a shared one those of its speakers and its subject.
 CREATE VIEW governance.echo_sessions AS
 SELECT id AS knowledge_id, owner_id AS session_id FROM governance.knowledge
 WHERE mask_reason IS NOT NULL
@@ -35,7 +35,13 @@ WHERE k.mask_reason IS NOT NULL
 UNION ALL
 SELECT k.id, p.session_id FROM governance.knowledge k
 JOIN ingest.participants p ON p.peer_id = ANY (k.said_by || k.echoed_by || k.subject_id)
-WHERE k.mask_reason IS NOT NULL AND k.owner_id IS NULL;
+WHERE k.mask_reason IS NOT NULL AND k.owner_id IS NULL
+UNION ALL
+SELECT k.id, p.session_id FROM governance.knowledge k
+JOIN ingest.participants member ON member.session_id = k.owner_id
+JOIN ingest.participants p ON p.peer_id = member.peer_id
+WHERE k.mask_reason IS NOT NULL AND member.peer_id = ANY (k.said_by || k.subject_id)
+  AND NOT (SELECT is_group FROM ingest.sessions WHERE id = p.session_id);
 GRANT SELECT ON governance.echo_sessions TO memhouse_governance;
 
 -- Every standing contradiction, as each of its sides sees it. Reads mark those that a reader sees.

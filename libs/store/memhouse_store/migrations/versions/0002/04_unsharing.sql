@@ -5,7 +5,7 @@
 CREATE FUNCTION governance.is_promoted(k governance.knowledge) RETURNS boolean
 LANGUAGE sql IMMUTABLE
 RETURN k.target <> 'peer' AND k.state <> 'held'
-       AND (k.approved_target IS NOT NULL OR k.target = ANY (k.consents));
+       AND (coalesce(k.approved_target, 'peer') <> 'peer' OR k.target = ANY (k.consents));
 GRANT EXECUTE ON FUNCTION governance.is_promoted TO memhouse_governance;
 
 -- Whom each source of a statement goes to: its conversation, or with `speaker` that person alone.

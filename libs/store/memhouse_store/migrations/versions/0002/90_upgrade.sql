@@ -21,6 +21,10 @@ BEGIN
     LOOP
         IF cardinality(session.keys) > 1 THEN
             UPDATE ingest.sessions SET is_group = true WHERE id = session.id;
+            -- A read that names nobody is made as the relay's own Peer.
+            DELETE FROM ingest.participants WHERE session_id = session.id
+               AND (SELECT kind = 'agent' FROM ingest.peers WHERE id = peer_id)
+               AND peer_id NOT IN (SELECT peer_id FROM admin.credentials WHERE pinned);
         ELSIF session.keys IS NOT NULL THEN
             UPDATE ingest.sessions SET owner_key = session.keys[1] WHERE id = session.id;
             DELETE FROM ingest.participants WHERE session_id = session.id
