@@ -15,3 +15,6 @@ def upgrade() -> None:
         "governance.knowledge",
         "(owner_id, scope_id, id) WHERE owner_id IS NOT NULL",
     )
+    create_index_concurrently(
+        "knowledge_without_owner", "governance.knowledge", "(scope_id, id) WHERE owner_id IS NULL"
+    )
