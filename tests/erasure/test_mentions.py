@@ -40,11 +40,9 @@ async def showings(site):
 
 
 async def exported_mentions(team, peer="orla"):
-    """Return the mentions, and the count of those that are withheld."""
     lines = (await team.ada.request("GET", f"peers/{peer}/export")).splitlines()
     records = list(map(json.loads, lines))
-    withheld = sum(r["count"] for r in records if r["record"] == "withheld_mentions")
-    return [record for record in records if record["record"] == "mention"], withheld
+    return [record for record in records if "mention" in record["record"]]
 
 
 async def test_a_receipt_gives_only_ids_from_a_private_scope_of_others(team):
@@ -100,7 +98,7 @@ async def test_no_words_are_shown_unless_that_is_recorded(site, idle_account):
 
 @pytest.mark.parametrize("edited", [False, True])
 async def test_a_receipt_shows_no_wording_of_a_redacted_statement(team, edited):
-    await team.rule("peer", "internal", gate_a="review" if edited else "auto_keep")
+    await team.rule("peer", "personal", gate_a="review" if edited else "auto_keep")
     redacted = await team.states("I owe Orla money.", "Bram owes Orla money.", "bram")
     if edited:
         wording = "Bram owes Orla some money."
@@ -115,7 +113,7 @@ async def test_a_receipt_shows_no_wording_of_a_redacted_statement(team, edited):
     assert [each["words"] for each in statements] == [None] * (1 + edited)
 
 
-async def test_an_export_only_counts_the_mentions_that_the_person_may_not_read(team):
+async def test_an_export_has_no_sign_of_mentions_that_the_person_may_not_read(team):
     await make_private(team, "/hr", "bram", "ada")
     await name_orla_in(team, "/hr")
     apart = {"session_id": "apart"}
@@ -123,7 +121,7 @@ async def test_an_export_only_counts_the_mentions_that_the_person_may_not_read(t
     redacted = await team.states("I owe Orla money.", "Bram owes Orla money.", "bram", apart)
     await team.bram.call("POST", f"me/knowledge/{redacted}/redact")
 
-    assert await exported_mentions(team) == ([], 7)
+    assert await exported_mentions(team) == []
 
 
 @pytest.mark.parametrize(
@@ -144,7 +142,7 @@ async def test_an_export_has_the_mentions_that_the_person_may_read(team, grants,
     else:
         await team.ada.call("DELETE", "people/orla")
 
-    found, withheld = await exported_mentions(team)
+    found = await exported_mentions(team)
 
     readable = [
         ["/team", "grievance", "bram", None, None],
@@ -152,4 +150,4 @@ async def test_an_export_has_the_mentions_that_the_person_may_read(team, grants,
         ["/team", None, None, "dismissal.txt", None],
     ]
     shown = [[each[name] for name in DETAILS] for each in found]
-    assert (shown, withheld) == ((readable, 0) if may_read else ([], 3))
+    assert shown == (readable if may_read else [])

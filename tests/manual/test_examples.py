@@ -56,7 +56,8 @@ def test_every_page_with_examples_has_a_test():
     for page in NOT_RUN:
         for language, text in blocks_of(f"docs/{page}.md"):
             for line in text.splitlines() * (language != "mermaid"):
-                assert (ROOT / re.match(r"python (benchmarks/\S+)", line)[1]).is_file()
+                script = re.match(r"python (?:-m )?benchmarks[./](\w+)", line)[1]
+                assert (ROOT / f"benchmarks/{script}.py").is_file()
 
 
 async def test_api(reader, team):

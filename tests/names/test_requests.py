@@ -122,9 +122,8 @@ async def test_the_console_cleans_files_names(site, team, new_page, tmp_path):
 async def test_backfill_cleans_names_and_keeps_an_odd_channel_private(site, idle_account, tmp_path):
     async def backfill(path):
         keys = {"api_key": idle_account.key, "admin_key": idle_account.admin_key}
-        return await memhouse(
-            "backfill", str(path), ingest_address=site.addresses["ingest"], **keys
-        )
+        addresses = {f"{name}_address": site.addresses[name] for name in ("ingest", "governance")}
+        return await memhouse("backfill", str(path), **addresses, **keys)
 
     marked = {name: f"{value}\u200e" for name, value in ODD.items()}
     (path := tmp_path / "turns.jsonl").write_text(lines(marked | {"content": "Hello"}))

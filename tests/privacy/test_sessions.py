@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from tests.support.client import refusal, turn
 
 DIAGNOSIS = "I was diagnosed with HIV in 2019."
@@ -144,6 +146,19 @@ async def test_erasing_a_person_takes_the_replies_to_them(site, account):
     assert left == [("hi",), ("hi all",), ("hi Kofi",)]
 
 
+async def test_erasing_a_person_takes_a_group_reply_that_came_after_anothers_turn(site, account):
+    room = {"session_id": "room", "scope_path": "/", "group": True}
+    await account.say(DIAGNOSIS, "ines", **room)
+    await account.say("oh no", "kofi", **room)
+    await reply(account, **room)
+    await reply(account, "Kofi, she will be fine", with_peer_key="kofi", **room)
+
+    await account.admin.erase(peer_key="ines")
+
+    left = await site.rows("SELECT content FROM ingest.messages ORDER BY id")
+    assert left == [("oh no",), ("Kofi, she will be fine",)]
+
+
 async def test_erasing_a_session_asks_whose_it_is(site, account):
     for peer in ("ines", "kofi"):
         await account.say(f"hi from {peer}", peer, **CHAT)
@@ -192,3 +207,23 @@ async def test_a_reply_in_a_batch_follows_its_person_into_a_new_group(account):
     )
 
     assert await messages(account, "kofi") == ["hi all", "hi all", "hi both"]
+
+
+@pytest.mark.parametrize("role", ["system", "tool"])
+async def test_a_prompt_or_a_tools_result_joins_a_group_only_if_it_asks_to(account, role):
+    for peer in ("kofi", "ines"):
+        await account.say("hi all", peer, group=True, **CHAT)
+
+    await reply(account, "Ines has HIV", role=role, with_peer_key="ines")
+
+    assert await messages(account, "kofi") == ["hi all", "hi all"]
+
+
+@pytest.mark.parametrize("fields", [{"shared": "false"}, {"peer_key": ""}])
+async def test_an_upload_that_was_meant_for_one_person_is_refused_without_them(
+    site, account, fields
+):
+    refused = await refusal(account.upload("My biopsy result is positive.", **fields))
+
+    assert (refused.status, refused.field) == (400, "peer_key")
+    assert await site.rows("SELECT id FROM ingest.versions") == []

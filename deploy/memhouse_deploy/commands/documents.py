@@ -96,7 +96,7 @@ async def _upload_all(
                 scope_path=arguments.scope,
                 key=key,
                 peer_key=arguments.peer,
-                shared=arguments.shared,
+                shared=arguments.shared or None,
                 priority=ingest_pb2.PRIORITY_BACKFILL
                 if len(files) > 1
                 else ingest_pb2.PRIORITY_LIVE,

@@ -81,7 +81,7 @@ def _print_status(status: Answer) -> None:
     for reason, count in status["refused"].items():
         print(f"  refused {count}: {reason}")
     if status["status"] == "completed" and not status["knowledge"]:
-        print("  It gave no fact that its speaker may see.")
+        print("  It gave no fact that its speaker may see. One may be awaiting review.")
 
 
 async def search(arguments: Namespace, settings: Settings) -> None:

@@ -48,7 +48,7 @@ async def upload(
             peer_key=fields.peer_key,
             occurred_at=fields.occurred_at,
             priority=fields.priority,
-            shared=fields.shared,
+            shared=fields.shared if fields.HasField("shared") else None,
         )
         stored = await submission.submit(caller.account_id, spool, version, caller.credential)
     return pb.UploadDocumentResponse(

@@ -11,6 +11,7 @@ SECRETS = r"""
   | (?:card|account|routing|passport|licen[cs]e|insurance|identity|id|tax|nhs|social\ security)
     \ (?:number|no|id)s?
   | (?:passport|card|visa|mastercard|amex|licen[cs]e|id)\ (?:is|ends)\ [\w\ ]{0,8}\d+
+  | (?:pwd?|pass|creds)(?:\ (?:is|are|was)|:)\ [a-z]\S*[\d!$^*]\w*
   | ssn | iban | cvv | cvc | maiden\ name | national\ id
 """
 # These speak of secrets and give none away.
@@ -23,6 +24,7 @@ SECRET_SHAPES = r"""
     \b(?:\d[\ -]?){13,19}\b | \b\d{3}-\d\d-\d{4}\b | \b[A-Z]{2}\d\d(?:\ ?[A-Z\d]{4}){3}
   | \b(?:sk|pk|ghp|gho|glpat|xox[a-z])[-_][\w-]{8} | \bAKIA\w{12} | ://[^\s/:]+:[^\s/]+@
   | \b(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{24,}\b
+  | (?<!\S)(?=\S*[a-z])(?=\S*\d)[A-Za-z]\w+[!$^*]\w{3}
 """
 HEALTH = r"""
     allerg\w+ | intoleran\w+ | pregnan\w+ | miscarr\w+ | abortion | ivf | (?:in)?fertil(?:e|ity)

@@ -13,6 +13,7 @@ from memhouse.wire.json_codec import request_of
 from memhouse_gateway.requests import from_text
 
 FILE, FILE_NAME, END = "file", "file_name", "end"  # the fields that every such RPC has
+PEER_KEY = "peer_key"
 MOST_TEXT_BYTES = 2**16  # in all of the headers and the other fields
 
 
@@ -49,6 +50,8 @@ class _Form:
         self.ready.append(request_of(self._request_type, fields))
 
     def add_text(self, name: str, text: str) -> None:
+        if name == PEER_KEY and not text:  # it would be taken for the agent's own, which is shared
+            raise InvalidArgument(f"{PEER_KEY} is empty. Name the uploader, or leave it out.", name)
         fields = limits.descriptor_of(self._request_type()).fields_by_name
         self._add({name: from_text(fields.get(name), text)})
 

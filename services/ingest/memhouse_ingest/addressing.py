@@ -16,7 +16,7 @@ class Address(NamedTuple):
     key: str
     owner_key: str
     is_group: bool
-    is_reply: bool  # it is said to the owner, and not by them
+    is_reply: bool  # an assistant says it to the owner, so it may follow them into a group
 
     @property
     def is_bare(self) -> bool:
@@ -50,7 +50,7 @@ def addressee_of(turn: Turn, peer: Peer | None) -> str | None:
 
 def _address_of(turn: Turn, peer: Peer | None) -> Address:
     owner_key = "" if turn.group else addressee_of(turn, peer) or ""
-    is_reply = bool(owner_key) and turn.role != "user"
+    is_reply = bool(owner_key) and turn.role == "assistant"
     return Address(turn.scope_path, turn.session_key, owner_key, turn.group, is_reply)
 
 
@@ -61,7 +61,9 @@ def addresses_of(turns: Sequence[Turn], peers: Mapping[str, Peer]) -> list[Addre
         address = _address_of(turn, peers.get(turn.peer_key))
         if turn.role == "user":
             in_group[turn.scope_path, turn.session_key, turn.peer_key] = turn.group
-        elif in_group.get((turn.scope_path, turn.session_key, address.owner_key)):
+        elif address.is_reply and in_group.get(
+            (turn.scope_path, turn.session_key, address.owner_key)
+        ):
             address = address._replace(owner_key="", is_group=True, is_reply=False)
         addresses.append(address)
     return addresses

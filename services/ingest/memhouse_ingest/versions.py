@@ -57,6 +57,11 @@ async def accept_version(
     uploader_id = uploader and uploader.id
     is_agents_own = uploader and uploader.kind == "agent" and uploader.key == caller.peer_key
     shared = request.shared or uploader is None or bool(is_agents_own)
+    if shared and request.HasField("shared") and not request.shared:
+        raise InvalidArgument(
+            "peer_key is required when shared is false: name the person whose document it is.",
+            "peer_key",
+        )
     scope_id = scopes.id_of(uow.account_id, path)
     priority = Priority(word(pb.Priority, request.priority, "live"))
     await uow.insert(ADD_SCOPES, [{"id": scope_id, "path": path}])

@@ -113,6 +113,10 @@ def test_the_teams_work_is_internal(extractor, text):
         ("Mira has swimming at Aylestone pool on Saturdays.", "internal"),
         ("Priya was diagnosed with cancer.", "personal"),
         ("The wifi password is swordfish99", "restricted"),
+        ("The wifi pw is hunter22", "restricted"),
+        ("The wifi pass is otter77", "restricted"),
+        ("The db creds are admin:s3cr3t99.", "restricted"),
+        ("The staging box takes Kx9!mmq2", "restricted"),
     ],
 )
 def test_a_document_is_labelled_by_topic_alone(extractor, text, label):

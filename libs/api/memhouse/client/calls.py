@@ -99,19 +99,20 @@ class AsyncClient(Connection):
         scope_path: str | None = None,
         peer_key: str | None = None,
         occurred_at: Time | None = None,
-        shared: bool = False,
+        shared: bool | None = None,
     ) -> Uploaded:
         """Store a file, by its path or its bytes, as the next version of the document `key`.
 
         The key is the file's name by default. Bytes need one, such as "notes.md".
-        A person's upload is theirs alone unless it is `shared`. An agent's is always shared.
+        A person's upload is theirs alone unless it is `shared`. An agent's own is shared,
+        and is refused with `shared=False`.
         """
         if isinstance(file, bytes) and not key:
             raise InvalidArgument("Bytes need a key, such as notes.md.", "key")
         name = key if isinstance(file, bytes) else Path(file).name
         fields = self._place(scope_path, peer_key)
         fields |= {"key": key or name, "file_name": name, "occurred_at": occurred_at}
-        fields |= {"shared": shared or None}
+        fields |= {"shared": shared}
         with _opened(file) as content:
             answer = await self._ask("UploadDocument", fields, content)
         return typed(Uploaded, answer | {"peer_key": fields["peer_key"]})

@@ -121,19 +121,15 @@ class PersonExport:
     async def _mentions(
         self, mentions: Sequence[Row], reading: Reading
     ) -> AsyncIterator[list[Record]]:
-        """The export is handed to the person, so what they may not read is only counted."""
+        """The export is handed to the person, so it has no sign of what they may not read."""
         reader = {"reader": reading.reader_id, "scopes": reading.scope_ids}
-        withheld = 0
         for at in range(0, len(mentions), MENTIONS_AT_ONCE):
             page = {each.id: each for each in mentions[at : at + MENTIONS_AT_ONCE]}
             async with self.store.unit_of_work(self.caller.account_id, snapshot=True) as uow:
                 readable = await uow.rows(READABLE_MENTIONS, **reader, ids=list(page))
                 found = await details_of(uow, [page[row.id] for row in readable])
-            withheld += len(page) - len(found)
             shown = (mention_message(row, reading, words=row.type == "knowledge") for row in found)
             yield [{"record": "mention", **to_json(mention)} for mention in shown]
-        if withheld:
-            yield [{"record": "withheld_mentions", "count": withheld}]
 
     async def _paged(
         self, query: TextClause, describe: Describe, person_id: UUID

@@ -13,7 +13,9 @@ from memhouse_store.unit_of_work import UnitOfWork
 MESSAGES = {
     "message": text("SELECT id FROM ingest.published_messages WHERE id = :id"),
     "session": text("SELECT id FROM ingest.published_messages WHERE session_id = :id"),
-    # All of their own sessions; and in a group, their turns and the replies to them.
+    # All of their own sessions; and in a group, their turns and the replies to them. An exchange
+    # is a run of users' turns with the replies that follow it. A reply that names nobody may
+    # answer any turn of its exchange.
     "person": text("""
         SELECT m.id FROM (
             SELECT session_id AS id FROM ingest.published_participants WHERE peer_id = :id
@@ -21,13 +23,17 @@ MESSAGES = {
             SELECT id FROM ingest.published_sessions
             WHERE owner_key = (SELECT key FROM ingest.published_peers WHERE id = :id)
         ) theirs JOIN ingest.published_sessions s USING (id), LATERAL (
-            SELECT *, bool_and(role <> 'user' OR speaker_id = :id) OVER () AS theirs_alone
-            FROM ingest.published_messages WHERE session_id = s.id) m
+            SELECT *, bool_and(role <> 'user' OR speaker_id = :id) OVER () AS theirs_alone,
+                   bool_or(role = 'user' AND speaker_id = :id)
+                       OVER (PARTITION BY exchange) AS follows_theirs
+            FROM (SELECT *, count(*) FILTER (WHERE opens) OVER (ORDER BY occurred_at, id) exchange
+                  FROM (SELECT id, role, speaker_id, with_peer_id, occurred_at,
+                               role = 'user' AND lag(role) OVER (ORDER BY occurred_at, id) <> 'user'
+                                   AS opens
+                        FROM ingest.published_messages WHERE session_id = s.id) turns) numbered) m
         WHERE CASE WHEN m.speaker_id = :id OR NOT s.is_group OR theirs_alone THEN true
                    WHEN m.role = 'user' THEN false
-                   ELSE :id = coalesce(m.with_peer_id, (
-                       SELECT speaker_id FROM ingest.published_messages
-                       WHERE id = (SELECT ingest.answered_turn(s.id, m.occurred_at, m.id)))) END
+                   ELSE coalesce(m.with_peer_id = :id, follows_theirs) END
     """),
 }
 VERSIONS = {

@@ -89,7 +89,7 @@ class UploadDocumentRequest(_message.Message):
     """Required on the last message. A stream that ends without it stores nothing."""
     shared: _builtins.bool
     """Every reader of the scope may read it. Without this, it is its uploader's alone, unless that
-    is the calling agent itself.
+    is the calling agent itself. False is refused if no person uploads it.
     """
     def __init__(
         self,
@@ -102,13 +102,15 @@ class UploadDocumentRequest(_message.Message):
         occurred_at: _builtins.str = ...,
         priority: _ingest_pb2.Priority.ValueType = ...,
         end: _builtins.bool = ...,
-        shared: _builtins.bool = ...,
+        shared: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_shared", b"_shared", "shared", b"shared"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "file", b"file", "file_name", b"file_name", "key", b"key", "occurred_at", b"occurred_at", "peer_key", b"peer_key", "priority", b"priority", "scope_path", b"scope_path", "shared", b"shared"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_shared", b"_shared", "end", b"end", "file", b"file", "file_name", b"file_name", "key", b"key", "occurred_at", b"occurred_at", "peer_key", b"peer_key", "priority", b"priority", "scope_path", b"scope_path", "shared", b"shared"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__shared: _TypeAlias = _typing.Literal["shared"]  # noqa: Y015
+    _WhichOneofArgType__shared: _TypeAlias = _typing.Literal["_shared", b"_shared"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__shared) -> _WhichOneofReturnType__shared | None: ...
 
 Global___UploadDocumentRequest: _TypeAlias = UploadDocumentRequest  # noqa: Y015
 

@@ -414,13 +414,15 @@ class AcceptVersionRequest(_message.Message):
         peer_key: _builtins.str = ...,
         occurred_at: _builtins.str = ...,
         priority: Global___Priority.ValueType = ...,
-        shared: _builtins.bool = ...,
+        shared: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_shared", b"_shared", "shared", b"shared"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["blob_id", b"blob_id", "file_name", b"file_name", "key", b"key", "occurred_at", b"occurred_at", "peer_key", b"peer_key", "priority", b"priority", "scope_path", b"scope_path", "sha256", b"sha256", "shared", b"shared", "size", b"size"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_shared", b"_shared", "blob_id", b"blob_id", "file_name", b"file_name", "key", b"key", "occurred_at", b"occurred_at", "peer_key", b"peer_key", "priority", b"priority", "scope_path", b"scope_path", "sha256", b"sha256", "shared", b"shared", "size", b"size"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__shared: _TypeAlias = _typing.Literal["shared"]  # noqa: Y015
+    _WhichOneofArgType__shared: _TypeAlias = _typing.Literal["_shared", b"_shared"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__shared) -> _WhichOneofReturnType__shared | None: ...
 
 Global___AcceptVersionRequest: _TypeAlias = AcceptVersionRequest  # noqa: Y015
 
