@@ -69,17 +69,20 @@ async def resolve_sessions(
 ) -> dict[Address, Session]:
     """Each address comes with the first turn that has it."""
     locked: set[UUID] = set()
+    found = await _find(uow, list(first_turns))
     while True:
-        found = await _find(uow, list(first_turns))
         unclaimed = {s.id for sessions in found.values() for s in sessions if s.is_unclaimed}
         chosen = {a: choose(a, found[a], turn.place) for a, turn in first_turns.items()}
         if unclaimed - locked:  # so that nobody else claims one meanwhile
             await uow.execute(LOCK, ids=list(unclaimed))
             locked |= unclaimed
+            changed = {each.key for each in found if any(s.is_unclaimed for s in found[each])}
         elif missing := {a: first_turns[a] for a, session in chosen.items() if session is None}:
             await _open(uow, missing, found)
+            changed = {each.key for each in missing}
         else:
             return {address: session for address, session in chosen.items() if session}
+        found |= await _find(uow, [each for each in found if each.key in changed])
 
 
 async def _find(uow: UnitOfWork, addresses: Sequence[Address]) -> Found:
@@ -116,7 +119,8 @@ async def _open(uow: UnitOfWork, missing: Mapping[Address, Turn], found: Found) 
         each._asdict() | {"id": new_id(), "scope_id": scopes.id_of(uow.account_id, each.scope_path)}
         for each in sorted(new)
     ]
-    await uow.insert(ADD_SCOPES, [{"id": r["scope_id"], "path": r["scope_path"]} for r in rows])
+    paths = {row["scope_id"]: row["scope_path"] for row in rows}
+    await uow.insert(ADD_SCOPES, [{"id": id_, "path": path} for id_, path in paths.items()])
     await uow.insert(ADD_SESSIONS, rows)
 
 

@@ -64,11 +64,12 @@ def enforce(message: Message, prefix: str = "") -> int:
     """Return the bytes held by fields with `max_bytes`. NUL becomes U+FFFD in place."""
     total = 0
     for limits in limits_of(message.DESCRIPTOR):
-        value, place = getattr(message, limits.name), prefix + limits.name
+        value = getattr(message, limits.name)
+        if not (value or limits.required):
+            continue
+        place = prefix + limits.name
         if limits.required and (not value or (isinstance(value, str) and value.isspace())):
             raise InvalidArgument(f"{place} is required.", place)
-        if not value:
-            continue
         if limits.is_list:
             total += _enforce_list(value, limits, place)
         else:
