@@ -20,7 +20,7 @@ from tests.upgrade.stack import running_up
 STORED = 2000
 USERS = 200
 CLIENTS = 32
-ROUNDS = 9
+ROUNDS = 25  # a burst takes tens of milliseconds, so one slow commit can double it
 BURST = 320
 
 

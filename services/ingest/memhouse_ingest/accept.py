@@ -15,7 +15,7 @@ from memhouse_ingest.addressing import Address, Session, addressee_of, addresses
 from memhouse_ingest.attribution import resolve_peers, speaks_for, warning_for
 from memhouse_ingest.peers import Peer
 from memhouse_ingest.replays import find_replays
-from memhouse_ingest.sessions import add_participants, resolve_sessions, shared_among
+from memhouse_ingest.sessions import add_participants, resolve_sessions
 from memhouse_ingest.strangers import refuse_strangers
 from memhouse_ingest.turns import Turn
 from memhouse_rpc.values import offset_seconds
@@ -115,7 +115,6 @@ async def _store(
     for address, (_, turn) in zip(addresses, sent, strict=True):
         first_turns.setdefault(address, turn)
     sessions = await resolve_sessions(uow, first_turns)
-    shared = await shared_among(uow, {address.scope_path for address in sessions})
     messages, participants, work, refreshes, warnings = [], set(), [], set(), {}
     entries = []
     for address, (submission, turn) in zip(addresses, sent, strict=True):
@@ -142,7 +141,7 @@ async def _store(
                 "request_hash": turn.request_hash(),
                 "warning": warnings[turn.id],
                 "created_at": now,
-                "shared": turn.scope_path in shared,
+                "shared": session.in_shared_scope,
                 "with_peer_id": _addressee_in_group(turn, session, peers),
             }
         )

@@ -31,6 +31,7 @@ class Session(NamedTuple):
     is_group: bool
     has_addressee: bool  # the person whom the address names is in this group
     was_passed_over: bool  # it is unclaimed, and was probably meant for somebody who has their own
+    in_shared_scope: bool
 
     @property
     def is_unclaimed(self) -> bool:

@@ -23,7 +23,10 @@ FIND = text("""
            (s.owner_key = '' AND NOT s.is_group AND (
                SELECT true FROM ingest.sessions other
                WHERE other.key = s.key AND other.scope_id = s.scope_id AND other.owner_key > ''
-               LIMIT 1)) IS TRUE AS was_passed_over
+               LIMIT 1)) IS TRUE AS was_passed_over,
+           s.scope_id = ANY (ARRAY(
+               SELECT id FROM unnest(:distinct_ids ::uuid[], :paths ::text[]) AS scope (id, path)
+               WHERE ingest.is_shared(path))) AS in_shared_scope
     FROM unnest(:scope_ids ::uuid[], :keys ::text[], :owner_keys ::text[], :bare ::boolean[])
         WITH ORDINALITY AS wanted (scope_id, key, owner_key, is_bare, place), LATERAL (
         SELECT * FROM ingest.sessions
@@ -42,7 +45,6 @@ CLAIM = text("""
         WHERE s.id = claim.id AND s.id = ANY (:ids))
     DELETE FROM ingest.participants WHERE session_id = ANY (:ids)
 """)
-SHARED = text("SELECT path FROM unnest(:paths ::text[]) AS path WHERE ingest.is_shared(path)")
 ADD_SCOPES = BulkInsert("ingest.scopes", "ON CONFLICT DO NOTHING", id="uuid", path="text")
 ADD_SESSIONS = BulkInsert(
     "ingest.sessions",
@@ -87,9 +89,13 @@ async def resolve_sessions(
 
 async def _find(uow: UnitOfWork, addresses: Sequence[Address]) -> Found:
     found: Found = {address: [] for address in addresses}
+    paths = {each.scope_path for each in addresses}
+    ids = {path: scopes.id_of(uow.account_id, path) for path in paths}
     for place, *session in await uow.rows(
         FIND,
-        scope_ids=[scopes.id_of(uow.account_id, each.scope_path) for each in addresses],
+        paths=list(ids),
+        distinct_ids=list(ids.values()),
+        scope_ids=[ids[each.scope_path] for each in addresses],
         keys=[each.key for each in addresses],
         owner_keys=[each.owner_key for each in addresses],
         bare=[each.is_bare for each in addresses],
@@ -124,13 +130,9 @@ async def _open(uow: UnitOfWork, missing: Mapping[Address, Turn], found: Found) 
     await uow.insert(ADD_SESSIONS, rows)
 
 
-async def shared_among(uow: UnitOfWork, scope_paths: Collection[str]) -> set[str]:
-    return {row.path for row in await uow.rows(SHARED, paths=list(scope_paths))}
-
-
 async def add_participants(uow: UnitOfWork, joining: Collection[tuple[Session, UUID]]) -> None:
     rows = [
         {"scope_id": session.scope_id, "session_id": session.id, "peer_id": peer_id}
-        for session, peer_id in sorted(joining)
+        for session, peer_id in sorted(joining, key=lambda pair: (pair[0].id.int, pair[1].int))
     ]
     await uow.insert(ADD_PARTICIPANTS, rows)

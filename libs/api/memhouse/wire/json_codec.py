@@ -59,7 +59,9 @@ def from_json(source: object, into: Message, place: str = "") -> None:
                 f"{shown or 'One name'} is not a field here. The fields are {', '.join(fields)}.",
                 shown,
             )
-        if value is not None:
+        if isinstance(value, str) and field.type == field.TYPE_STRING and not field.is_repeated:
+            setattr(into, name, encodable(value))  # most fields of a batch, so they skip the rest
+        elif value is not None:
             _set_field(into, field, value, f"{place}.{name}" if place else name)
 
 

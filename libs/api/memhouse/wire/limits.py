@@ -67,6 +67,9 @@ def enforce(message: Message, prefix: str = "") -> int:
         value = getattr(message, limits.name)
         if not (value or limits.required):
             continue
+        is_short = type(value) is str and len(value) <= limits.max_chars and not limits.max_bytes
+        if is_short and value.strip() and "\0" not in value:  # as most fields of a batch are
+            continue
         place = prefix + limits.name
         if limits.required and (not value or (isinstance(value, str) and value.isspace())):
             raise InvalidArgument(f"{place} is required.", place)
