@@ -118,7 +118,8 @@ async def test_erasing_one_of_them_leaves_the_other_and_bars_nobody_else(site, a
     assert await account.found("lease", "bram") == [LEASE, LEASE]
     assert await content_of(account, brams, peer_key="bram") == LEASE.encode()
     # A connector's upload is a backfill, which never brings back what was erased.
-    later = [await account.upload(LEASE, priority="backfill", peer_key=p) for p in ("cleo", "")]
+    others = ({"peer_key": "cleo"}, {})
+    later = [await account.upload(LEASE, priority="backfill", **fields) for fields in others]
     assert [each["status"] for each in later] == ["accepted", "accepted"]
     for document in (brams, *later):
         await account.admin.erase(document_id=document["document_id"])
