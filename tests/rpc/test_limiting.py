@@ -53,21 +53,24 @@ async def test_a_credential_past_its_rate_gets_429_and_holds_up_nobody_else(site
     assert await site.count("ingest.versions WHERE state = 'current'") == 1
 
 
-async def test_calls_past_the_bound_are_refused_while_those_within_it_still_wait(site):
+@pytest.mark.parametrize("by_grpc", [False, True])
+async def test_calls_past_the_bound_are_refused_while_those_within_it_still_wait(site, by_grpc):
+    """The gateway and the service each count their own calls, so each is filled on its own."""
     await site.start(lanes=(), max_calls=8)
     account = await site.account()
+    client = AsyncClient(site.addresses if by_grpc else site.url, account.key, retry_seconds=0)
+    await site.stack.enter_async_context(client)
     async with site.pool.acquire() as blocker, blocker.transaction():
         await blocker.execute("LOCK ledger.audit_heads")
-        calls = {asyncio.create_task(account.say(f"Hello {n}")) for n in range(20)}
+        calls = {asyncio.create_task(client.ingest("Hello", session_id="s1")) for _ in range(20)}
         while len(calls) > 4:
             ended, calls = await asyncio.wait(calls, return_when=asyncio.FIRST_COMPLETED)
-            for refused in [await refusal(call) for call in ended]:
-                assert (refused.status, refused.code) == (503, "overloaded")
+            assert {type(call.exception()) for call in ended} == {Overloaded}
         assert await account.knowledge() == []
         calls.add(asyncio.create_task(account.admin.say("Another credential has room.")))
-        async with AsyncClient(site.addresses, account.key, retry_seconds=0) as by_grpc:
-            with pytest.raises(Overloaded):
-                await by_grpc.ingest("Hello", session_id="s1")
+        if not by_grpc:
+            refused = await refusal(account.say("One too many."))
+            assert (refused.status, refused.code) == (503, "overloaded")
 
     await asyncio.gather(*calls)
     assert await site.count("ingest.messages") == 5
