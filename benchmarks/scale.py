@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks import locomo
 from benchmarks.stack import Stopwatch, load, throwaway_stack
 from memhouse_models import local_embedder
-from memhouse_models.space import unit
+from memhouse_models.vector_space import unit
 from memhouse_projection.language.terms import STOP_WORDS
 from tests.support.client import turn
 from tests.support.model import ScriptedModel

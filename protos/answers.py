@@ -7,9 +7,9 @@ from pathlib import Path
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 
 from memhouse.wire.catalogue import SERVICES
-from memhouse.wire.comments import comments
 from memhouse.wire.enums import numbers
-from memhouse.wire.limits import is_map
+from memhouse.wire.field_limits import is_map
+from memhouse.wire.proto_comments import comments
 
 RETURNED = """
     ingest.v1.IngestResponse ingest.v1.IngestBatchResponse ingest.v1.GetIngestStatusResponse

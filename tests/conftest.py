@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from memhouse_admin import passwords
+from memhouse_admin.identity import passwords
 from tests.support.browser import chromium, pages_of
 from tests.support.deployment import deployment_on
 from tests.support.model import ScriptedModel

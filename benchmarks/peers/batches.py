@@ -11,10 +11,10 @@ from tempfile import TemporaryDirectory
 from benchmarks.peers.measures import idle
 from memhouse.ingest.v1 import ingest_pb2 as pb
 from memhouse_deploy.embedded.postgres import programs
-from memhouse_ingest.accept import ADD_MESSAGES
+from memhouse_ingest.accept_messages import ADD_MESSAGES
+from memhouse_jobs.queue import ENQUEUE
 from memhouse_rpc.channels import Channels
 from memhouse_store.database import BEGIN, SHARE_ERASURE_LOCK
-from memhouse_store.runs import ENQUEUE
 from memhouse_store.unit_of_work import APPEND_AUDIT
 from tests.support.commands import run
 
@@ -61,7 +61,13 @@ async def by_pgbench(system, script):
     }
     columns = {name: [None if v is None else str(v)] * SIZE for name, v in alike.items()}
     pattern = {"kinds": "extraction", "lanes": "ingest", "priorities": "live", "delays": "0"}
-    pattern |= {"plans": "current-v1", "turnstiles": None, "arguments": None, "traceparents": None}
+    pattern |= {
+        "plans": "current-v1",
+        "concurrency_keys": None,
+        "arguments": None,
+        "traceparents": None,
+    }
+    pattern["rerun_kinds"] = "refresh"
     columns |= {name: [value] for name, value in pattern.items()}
     columns["scopes"] = [str(first["scope_id"])]
     columns["utc_offset"] = ["0"] * SIZE
@@ -73,8 +79,8 @@ async def by_pgbench(system, script):
         f"SELECT array_agg(uuidv7()) AS id FROM generate_series(1, {SIZE}) \\gset",
         begin + SHARE_ERASURE_LOCK,
         *(
-            re.sub(r":(ids|resource_ids)\b", ":id", each.text) + ";"
-            for each in (ADD_MESSAGES.statement, ENQUEUE, APPEND_AUDIT)
+            re.sub(r":(ids|resource_ids)\b", ":id", each.sql) + ";"
+            for each in (ADD_MESSAGES, ENQUEUE, APPEND_AUDIT)
         ),
         "COMMIT;",
     ]

@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 from memhouse_deploy.failures import cannot_listen
 from memhouse_deploy.settings import Settings
 from memhouse_rpc.health import Health
-from memhouse_rpc.limiting import CallLimits
 from memhouse_rpc.server import Server
+from memhouse_rpc.throttling import CallLimits
 
 
 def listen(server: Server, settings: Settings) -> str:

@@ -1,16 +1,16 @@
 """The deployment's own models, from its settings."""
 
 from memhouse_deploy.settings import Settings
-from memhouse_models.endpoints import Endpoint, ModelConfig, Role
+from memhouse_models.endpoints import Endpoint, ModelConfig, ModelRole
 
 
 def model_config(settings: Settings) -> ModelConfig:
     chat = (settings.model_provider, settings.model_base_url, settings.model_api_key)
     vectors = (settings.embedding_provider, settings.embedding_base_url, settings.embedding_api_key)
     named = {
-        Role.INGEST_EXTRACTOR: (settings.model_ingest, *chat),
-        Role.DREAM_REASONER: (settings.model_dream or settings.model_ingest, *chat),
-        Role.EMBEDDER: (settings.embedding_model, *vectors),
+        ModelRole.INGEST_EXTRACTOR: (settings.model_ingest, *chat),
+        ModelRole.DREAM_REASONER: (settings.model_dream or settings.model_ingest, *chat),
+        ModelRole.EMBEDDER: (settings.embedding_model, *vectors),
     }
     context = settings.model_context_tokens
     return ModelConfig(

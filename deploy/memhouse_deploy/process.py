@@ -16,25 +16,26 @@ from memhouse_deploy import servers, wiring
 from memhouse_deploy.listening import listen
 from memhouse_deploy.model_config import model_config
 from memhouse_deploy.settings import GRPC_SERVICES, Settings
-from memhouse_lanes.attempts import Attempts
-from memhouse_lanes.broker import Broker
-from memhouse_lanes.service import Loop, Service, Wiring
-from memhouse_lanes.stopping import stop
-from memhouse_lanes.streams import LIMITS
-from memhouse_lanes.worker import Worker
+from memhouse_jobs.kinds import Lane
 from memhouse_models.gateway import ModelGateway
 from memhouse_models.transport import Transport
 from memhouse_rpc.authentication import Authenticator
 from memhouse_rpc.channels import Channels
-from memhouse_rpc.handling import Rpc
+from memhouse_rpc.handler import RpcHandler
 from memhouse_rpc.health import Health
-from memhouse_rpc.limiting import CallLimits, RateLimit
 from memhouse_rpc.server import Server
-from memhouse_rpc.tokens import Signer
+from memhouse_rpc.throttling import CallLimits, RateLimit
+from memhouse_rpc.tokens import TokenSigner
+from memhouse_store.clock import Clock, system_clock
 from memhouse_store.database import Store
 from memhouse_store.pool import Pool
-from memhouse_store.runs import LANE_OF, Lane
 from memhouse_telemetry import metrics
+from memhouse_workers.broker import Broker
+from memhouse_workers.cancellation import cancel_and_wait
+from memhouse_workers.runner import JobRunner
+from memhouse_workers.service import Dependencies, Loop, Service
+from memhouse_workers.streams import LIMITS
+from memhouse_workers.worker import Worker
 
 log = logging.getLogger(__name__)
 
@@ -53,13 +54,14 @@ async def running(
     services: Collection[str],
     lanes: Collection[Lane] = tuple(Lane),
     health: Health | None = None,
+    clock: Clock = system_clock,
 ) -> AsyncIterator[Process]:
     """`rest.serving` adds the gateway. Workers stop before gRPC, which their commits need."""
     own, health = [name for name in GRPC_SERVICES if name in services], health or Health()
     _check(settings, services, lanes)
     async with AsyncExitStack() as stack:
         if own:
-            process = await _start(stack, settings, own, lanes, health)
+            process = await _start(stack, settings, own, lanes, health, clock)
         else:
             process = _calling(stack, settings, settings.addresses, {})
         await health.set_serving(True)
@@ -70,7 +72,7 @@ def _calling(
     stack: AsyncExitStack,
     settings: Settings,
     addresses: dict[str, str],
-    at_hand: Mapping[type[Message], Rpc],
+    at_hand: Mapping[type[Message], RpcHandler],
 ) -> Process:
     channels = Channels(addresses, settings.tls, at_hand if settings.direct_calls else None)
     stack.push_async_callback(channels.close)
@@ -100,11 +102,14 @@ async def _start(
     names: Sequence[str],
     lanes: Collection[Lane],
     health: Health,
+    clock: Clock,
 ) -> Process:
-    signer = Signer(settings.required("signing_key", "every service needs the same 32+ characters"))
+    signer = TokenSigner(
+        settings.required("signing_key", "every service needs the same 32+ characters"), clock
+    )
     pool = await stack.enter_async_context(servers.postgresql(settings))
     broker = await stack.enter_async_context(servers.nats(settings))
-    stores = [Store(pool, name, broker.signal) for name in names]
+    stores = [Store(pool, name, broker.signal, clock=clock) for name in names]
     for store in stores:
         await servers.require_migrated(store)
     limits = _limits(settings)
@@ -117,8 +122,8 @@ async def _start(
     authenticator = Authenticator(stores[0], signer, settings.operator_key)  # any role will do
     loops: list[Loop] = []
     for store in stores:
-        attempts = Attempts(store, signer, timedelta(seconds=settings.lease_seconds), limits.crowd)
-        wired = Wiring(store, broker, process.channels, signer, attempts)
+        attempts = JobRunner(store, signer, timedelta(seconds=settings.lease_seconds), limits.load)
+        wired = Dependencies(store, broker, process.channels, signer, attempts)
         service = await wiring.build(wired, ModelGateway(store, config, transport), settings)
         for servicer in service.servicers:
             server.add(servicer, authenticator, store)
@@ -127,20 +132,20 @@ async def _start(
     stack.push_async_callback(server.stop, settings.drain_seconds)
     loops.append(partial(_report_health, health, store, broker))
     tasks = [asyncio.create_task(_keep_running(each)) for each in loops]
-    stack.push_async_callback(stop, tasks, patience=settings.drain_seconds + 3)
+    stack.push_async_callback(cancel_and_wait, tasks, patience=settings.drain_seconds + 3)
     return process
 
 
 def _workers(
-    service: Service, wired: Wiring, lanes: Collection[Lane], settings: Settings
+    service: Service, wired: Dependencies, lanes: Collection[Lane], settings: Settings
 ) -> list[Loop]:
     limits = LIMITS | {Lane.INGEST: settings.ingest_queue_limit}
     return [
         partial(
-            Worker(lane, limits[lane], service.handlers, wired.attempts, wired.broker).run,
+            Worker(lane, limits[lane], service.handlers, wired.runner, wired.broker).run,
             settings.drain_seconds,
         )
-        for lane in {LANE_OF[kind] for kind in service.handlers} & {*lanes}
+        for lane in {kind.spec.lane for kind in service.handlers} & {*lanes}
     ]
 
 

@@ -11,11 +11,11 @@ from sqlalchemy import exc
 from memhouse.errors import Unavailable
 from memhouse_deploy.failures import CommandFailed, ServerAway
 from memhouse_deploy.settings import Settings
-from memhouse_lanes.broker import Broker
 from memhouse_store import schema
 from memhouse_store.database import Store
 from memhouse_store.migration_lock import PooledConnection
 from memhouse_store.pool import Pool, open_pool
+from memhouse_workers.broker import Broker
 
 OLDEST_POSTGRESQL = 17
 CLOSE_SECONDS = 3

@@ -3,9 +3,9 @@
 from datetime import timedelta
 
 from memhouse_deploy.settings import Settings
-from memhouse_lanes.service import Service, Wiring
+from memhouse_jobs.kinds import Lane
 from memhouse_models.gateway import ModelGateway
-from memhouse_store.runs import Lane
+from memhouse_workers.service import Dependencies, Service
 
 CALLS = {
     "gateway": ("ingest", "governance", "document", "projection", "portability", "admin"),
@@ -28,7 +28,7 @@ WORKED_BY = {
 }
 
 
-async def build(wiring: Wiring, models: ModelGateway, settings: Settings) -> Service:
+async def build(wiring: Dependencies, models: ModelGateway, settings: Settings) -> Service:
     match wiring.store.service:
         case "ingest":
             from memhouse_ingest import service as ingest
@@ -36,14 +36,14 @@ async def build(wiring: Wiring, models: ModelGateway, settings: Settings) -> Ser
             return ingest.build(wiring)
         case "extraction":
             from memhouse_extraction import service as extraction
-            from memhouse_extraction.dream.gate import Bounds
+            from memhouse_extraction.dream.skip_policy import DreamLimits
 
             config = extraction.ExtractionConfig(
                 most_calls=settings.ingest_queue_limit,
                 output_tokens=settings.model_output_tokens,
                 batching=settings.experimental_extraction_batching,
                 compact=settings.experimental_compact_extraction,
-                dream_bounds=Bounds(
+                dream_bounds=DreamLimits(
                     min_changes=settings.dream_min_changes,
                     idle=timedelta(seconds=settings.dream_idle_seconds),
                     interval=timedelta(seconds=settings.dream_interval_seconds),

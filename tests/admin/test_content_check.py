@@ -8,7 +8,7 @@ import asyncpg
 import pytest
 from sqlalchemy import text
 
-from memhouse_admin import content_check
+from memhouse_admin.verification import content_check
 from tests.support.archives import imported
 from tests.support.client import turn
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from memhouse_admin.passwords import Passwords
+from memhouse_admin.identity.passwords import Passwords
 from tests.support.client import refusal, refused_soon, statements
 from tests.support.team import PASSWORD, first_person, new_person, signed_in
 

@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from memhouse_admin.schedule import Schedule
+from memhouse_admin.operations.schedule import Schedule
 from tests.support.client import turn
 from tests.support.model import completion, error
 from tests.support.team import Team

@@ -10,8 +10,8 @@ from uuid import uuid4
 import pytest
 
 from memhouse.errors import DataLoss, Unavailable
-from memhouse_blobs.bucket import PART_BYTES, Bucket
-from memhouse_blobs.folder import FolderShelf
+from memhouse_blobs.folder import FolderBackend
+from memhouse_blobs.s3 import PART_BYTES, S3Bucket
 from memhouse_blobs.store import PIECE_BYTES, Blob, BlobStore
 from memhouse_deploy.embedded.child import free_port
 from tests.support.s3 import ACCESS_KEY, SECRET_KEY
@@ -20,8 +20,8 @@ from tests.support.s3 import ACCESS_KEY, SECRET_KEY
 @pytest.fixture(params=["folder", "s3"])
 def blobs(request, tmp_path, bucket):
     if request.param == "folder":
-        return BlobStore(FolderShelf(tmp_path / "blobs"))
-    return BlobStore(Bucket(bucket.url("blobs"), ACCESS_KEY, SECRET_KEY, None))
+        return BlobStore(FolderBackend(tmp_path / "blobs"))
+    return BlobStore(S3Bucket(bucket.url("blobs"), ACCESS_KEY, SECRET_KEY, None))
 
 
 def blob_of(content):
@@ -77,9 +77,9 @@ async def test_a_delete_touches_no_other_account_and_no_later_copy(blobs):
 async def test_a_store_that_cannot_be_reached_is_unavailable_and_not_empty(bucket, tmp_path):
     (tmp_path / "a-file").touch()
     for shelf in (
-        FolderShelf(tmp_path / "a-file"),
-        Bucket(f"http://127.0.0.1:{free_port()}/blobs", ACCESS_KEY, SECRET_KEY, None),
-        Bucket(bucket.url("blobs"), ACCESS_KEY, "wrong-secret", None),
+        FolderBackend(tmp_path / "a-file"),
+        S3Bucket(f"http://127.0.0.1:{free_port()}/blobs", ACCESS_KEY, SECRET_KEY, None),
+        S3Bucket(bucket.url("blobs"), ACCESS_KEY, "wrong-secret", None),
     ):
         for call in (
             put(BlobStore(shelf), blob_of(b""), b""),

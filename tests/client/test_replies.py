@@ -3,7 +3,7 @@
 import pytest
 
 from memhouse import AsyncClient, errors
-from memhouse.wire.replies import Envelope, with_addressees
+from memhouse.wire.addressees import Envelope, with_addressees
 
 OWNERS = """SELECT content, CASE WHEN is_group THEN 'the group' ELSE owner_key END
             FROM ingest.messages m JOIN ingest.sessions s ON s.id = session_id

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from playwright.async_api import expect
 
-from memhouse_gateway.console import visit
+from memhouse_gateway.console import page_request
 from tests.support.browser import button, fill, follow, press, shows
 from tests.support.client import refused_soon, turn
 from tests.support.model import error
@@ -132,7 +132,7 @@ async def test_people_and_their_grants(console, team):
 
 
 async def test_a_key_is_shown_once_rotated_and_revoked(console, team, monkeypatch):
-    monkeypatch.setattr(visit, "PAGE_SIZE", 2)
+    monkeypatch.setattr(page_request, "PAGE_SIZE", 2)
     page = await console("ada", "keys")
     await button(page, "New key").click()
     await fill(page, {"Name": "helpdesk"})

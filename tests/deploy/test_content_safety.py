@@ -6,7 +6,7 @@ import asyncpg
 import nats
 from aiohttp import web
 
-from memhouse_lanes.broker import Broker
+from memhouse_workers.broker import Broker
 from tests.support.client import refusal, turn
 from tests.support.commands import client_file, up
 from tests.support.deployment import Deployment

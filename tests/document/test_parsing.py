@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memhouse_document.parsing.blocks import Block
-from memhouse_document.parsing.causes import Unreadable
 from memhouse_document.parsing.chunking import BETWEEN, CHUNK_CHARS, chunks_of
+from memhouse_document.parsing.errors import Unreadable
 from memhouse_document.parsing.pool import ParseLimits, ParserPool
 from memhouse_document.parsing.reader import read
 from tests.support.files import pdf, word

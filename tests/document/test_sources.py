@@ -3,7 +3,7 @@
 from types import SimpleNamespace
 
 from memhouse_deploy.settings import Settings
-from memhouse_document.connectors.sources import open_source
+from memhouse_document.connectors.registry import open_source
 from tests.support.connectors import connect, keys, sync, synced
 
 PATHS = ["a b+%20.txt", "a.txt", "a/b/c.txt", "a/d.txt", "a0.txt", "z/é 東.txt"]

@@ -8,8 +8,9 @@ import grpc
 import pytest
 
 from memhouse.document.v1 import document_pb2, document_pb2_grpc
-from memhouse_store import runs
-from memhouse_store.runs import Kind, Run
+from memhouse_jobs import queue
+from memhouse_jobs.kinds import JobKind
+from memhouse_jobs.runs import Run
 from tests.support.client import refusal
 from tests.support.s3 import ACCESS_KEY, SECRET_KEY
 
@@ -28,7 +29,7 @@ async def content_of(account, uploaded, **fields):
 
 async def collect(site, account):
     async with site.store("admin").unit_of_work(UUID(account.id)) as uow:
-        await runs.enqueue(uow, [Run(uuid4(), Kind.COLLECT)])
+        await queue.enqueue(uow, [Run(uuid4(), JobKind.COLLECT)])
         await uow.commit()
     await site.settle("connector")
 

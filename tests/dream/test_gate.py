@@ -6,16 +6,16 @@ from datetime import timedelta
 
 import pytest
 
-from memhouse_admin.schedule import Schedule
-from memhouse_extraction.dream.gate import Bounds, Unrest, reason_to_skip
-from memhouse_store.dreams import Trigger
+from memhouse_admin.operations.schedule import Schedule
+from memhouse_extraction.dream.skip_policy import DreamLimits, ScopeActivity, reason_to_skip
+from memhouse_jobs.dream_runs import DreamTrigger
 from tests.support.client import refusal
 from tests.support.dreams import CORK, LEEDS, counted, known, pet, reports, says, watermarks
 from tests.support.waiting import eventually
 
 MINUTE = timedelta(minutes=1)
-BOUNDS = Bounds(3, 5 * MINUTE, 30 * MINUTE, 20, 120, 60, 0.8)
-READY = Unrest(3, None, 9 * MINUTE, 5 * MINUTE, 30 * MINUTE, False, 0.79)
+BOUNDS = DreamLimits(3, 5 * MINUTE, 30 * MINUTE, 20, 120, 60, 0.8)
+READY = ScopeActivity(3, None, 9 * MINUTE, 5 * MINUTE, 30 * MINUTE, False, 0.79)
 AT_ONCE = {"dream_idle_seconds": 0, "dream_interval_seconds": 0}
 IDLE = {"experimental_dream_idle_scheduler": True}
 NOT_DREAMING = ("ingest", "governance", "projection")
@@ -38,8 +38,8 @@ NOT_DREAMING = ("ingest", "governance", "projection")
 def test_each_bound_holds_by_itself(facts, reason, when_forced):
     unrest = replace(READY, **facts)
 
-    assert reason_to_skip(BOUNDS, Trigger("hourly"), unrest) == reason
-    assert reason_to_skip(BOUNDS, Trigger("admin", force=True), unrest) == when_forced
+    assert reason_to_skip(BOUNDS, DreamTrigger("hourly"), unrest) == reason
+    assert reason_to_skip(BOUNDS, DreamTrigger("admin", force=True), unrest) == when_forced
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memhouse_extraction.dream.dreaming import MOST_OWNERS
+from memhouse_extraction.dream.dream_runs import MOST_OWNERS
 from tests.support.dreams import CORK, context, counted, known, on, says
 from tests.support.model import completion, payload_of
 

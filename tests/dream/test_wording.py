@@ -2,7 +2,7 @@
 
 import pytest
 
-from memhouse_governance.dream.gist import plain_form
+from memhouse_governance.dream.dedup_key import plain_form
 from memhouse_governance.dream.membership import aggregate_of, membership_in
 
 

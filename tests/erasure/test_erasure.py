@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memhouse_governance.erasure.borrowing import borrowed
+from memhouse_governance.erasure.dependent_statements import borrowed
 from tests.support.client import refusal, statements, turn
 from tests.support.team import signed_in
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memhouse_lanes import waiting
+from memhouse_workers import long_poll
 from tests.support.client import listed_grants, refusal
 
 SAID, CLAIM = "I audit Orla.", "Bram audits Orla."
@@ -71,7 +71,7 @@ async def test_a_receipt_gives_only_ids_from_a_private_scope_of_others(team):
 
 
 async def test_each_showing_of_words_is_audited_once(site, idle_account, monkeypatch):
-    monkeypatch.setattr(waiting, "POLL_SECONDS", 0.02)
+    monkeypatch.setattr(long_poll, "POLL_SECONDS", 0.02)
     admin = idle_account.admin
     await idle_account.say("Hello", session_id="own")
     await idle_account.say(SAID, "bram")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memhouse_extraction.contract import FULL
+from memhouse_extraction.llm.contract import FULL
 from tests.extraction.local.builders import window
 
 

@@ -5,10 +5,10 @@ from uuid import uuid4
 
 import pytest
 
-from memhouse_governance.gates import Rule, decide
-from memhouse_governance.knowledge import Knowledge, identity, merged
-from memhouse_governance.rules import PLACE, PRESETS, REVIEW
-from memhouse_governance.states import IllegalMove, State, check_move
+from memhouse_governance.gates.policy import Rule, decide
+from memhouse_governance.gates.rules import PLACE, PRESETS, REVIEW
+from memhouse_governance.knowledge.statement import Knowledge, identity, merged
+from memhouse_governance.knowledge.states import IllegalMove, State, check_move
 
 NOW = datetime(2026, 3, 1, tzinfo=UTC)
 

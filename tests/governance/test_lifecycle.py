@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
-from memhouse_admin.schedule import Schedule
-from memhouse_governance import sweeps
+from memhouse_admin.operations.schedule import Schedule
+from memhouse_governance.jobs import lifecycle_sweeps
 from tests.support.client import turn
 from tests.support.team import EVERYBODY
 
@@ -25,8 +25,8 @@ async def test_reads_respect_the_dates_before_any_sweep(team):
 
 
 async def test_the_hourly_sweeps_are_bounded_and_move_each_statement_once(team, monkeypatch):
-    monkeypatch.setattr(sweeps, "STATEMENTS_AT_ONCE", 2)
-    monkeypatch.setattr(sweeps, "PAGES_IN_A_PASS", 2)
+    monkeypatch.setattr(lifecycle_sweeps, "STATEMENTS_AT_ONCE", 2)
+    monkeypatch.setattr(lifecycle_sweeps, "PAGES_IN_A_PASS", 2)
     await team.rule("peer", "internal", expire_days=1)
     for n in range(9):
         team.model.claims(f"I own locker {n}.", f"Orla owns locker {n}.")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memhouse_governance.subjects.replies import reply_in
+from memhouse_governance.subjects.yes_or_no import reply_in
 from tests.support.client import refusal
 from tests.support.team import EVERYBODY
 

@@ -5,7 +5,7 @@ import yaml
 
 from memhouse_deploy import wiring
 from memhouse_deploy.settings import SERVICES, Settings, variable
-from memhouse_store.runs import Lane
+from memhouse_jobs.kinds import Lane
 from tests.helm.rendering import CHART, VALUES, container_of, helm, of_kind, rendered, selected
 
 

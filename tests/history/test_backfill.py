@@ -7,7 +7,7 @@ import pytest
 
 from memhouse.wire.json_codec import to_json
 from memhouse_history.entries import Choices, Said
-from memhouse_history.history import history_at
+from memhouse_history.format_detection import history_at
 from memhouse_models.transport import compact
 from tests.support.client import refusal, statements, turn
 from tests.support.commands import memhouse

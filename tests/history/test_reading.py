@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from memhouse.wire.json_codec import to_json
-from memhouse_history import records
+from memhouse_history import json_records
 from memhouse_history.entries import BadRecord, Choices, PrivateScope, Said, SharedScope, Unreadable
-from memhouse_history.history import history_at
+from memhouse_history.format_detection import history_at
 from memhouse_history.slack_markup import plain_text
 from tests.support.client import turn
 from tests.support.histories import (
@@ -284,7 +284,7 @@ OWN = lines(turn("Grüße\u2028aus Köln"), turn("ok"), turn("ok"))
 @pytest.mark.parametrize("piece", [7, 2**20])
 def test_json_lines_are_the_same_as_people_save_them(saved, monkeypatch, variant, piece):
     expected = read(saved(OWN))
-    monkeypatch.setattr(records, "PIECE_CHARS", piece)
+    monkeypatch.setattr(json_records, "PIECE_CHARS", piece)
 
     assert (read(saved(variant)), read(saved(variant), BadRecord)) == (expected, [])
     assert len({message["request_id"] for message in expected}) == 3
@@ -292,7 +292,7 @@ def test_json_lines_are_the_same_as_people_save_them(saved, monkeypatch, variant
 
 @pytest.mark.parametrize("piece", [7, 2**20])
 def test_each_bad_line_is_named_and_the_rest_go_on(saved, monkeypatch, piece):
-    monkeypatch.setattr(records, "PIECE_CHARS", piece)
+    monkeypatch.setattr(json_records, "PIECE_CHARS", piece)
     faults = [
         (b'{"content": "cut', "not valid JSON"),
         (b'{"content":', "not valid JSON"),

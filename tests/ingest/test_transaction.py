@@ -8,7 +8,7 @@ from uuid import uuid4
 
 import pytest
 
-from memhouse_store import runs
+from memhouse_jobs import runs
 from tests.support.client import Refused, refusal, turn
 
 
@@ -71,7 +71,9 @@ def test_a_refresh_is_keyed_by_scope_and_ten_second_bucket():
     scope, start = uuid4(), datetime(2026, 3, 1, 9, 0, 0, tzinfo=UTC)
 
     def key(seconds, scope=scope):
-        return runs.refresh(scope, runs.Plan.CURRENT, start + timedelta(seconds=seconds)).id
+        return runs.refresh(
+            scope, runs.MaintenancePlan.CURRENT, start + timedelta(seconds=seconds)
+        ).id
 
     assert key(0) == key(9.99)
     assert len({key(-0.01), key(0), key(10), key(0, uuid4())}) == 4

@@ -8,11 +8,11 @@ import pytest
 from memhouse import errors
 from memhouse.governance.v1 import governance_pb2
 from memhouse.projection.v1 import projection_pb2
-from memhouse_lanes import outcomes
-from memhouse_lanes.attempts import Attempts
+from memhouse_jobs import leases
 from memhouse_rpc.channels import Channels
-from memhouse_rpc.tokens import Signer
-from memhouse_store import leases
+from memhouse_rpc.tokens import TokenSigner
+from memhouse_workers import job_failures
+from memhouse_workers.runner import JobRunner
 from tests.support.client import statements
 from tests.support.deployment import SIGNING_KEY
 from tests.support.waiting import eventually
@@ -21,7 +21,7 @@ END_LEASES = "UPDATE ledger.outbox SET due_at = now() WHERE state = 'leased'"
 
 
 async def claim(site, account, run_id):
-    attempts = Attempts(site.store("extraction"), Signer(SIGNING_KEY), timedelta(minutes=5))
+    attempts = JobRunner(site.store("extraction"), TokenSigner(SIGNING_KEY), timedelta(minutes=5))
     return await attempts.claim(UUID(account.id), [UUID(str(run_id))], unreleased=True)
 
 
@@ -98,7 +98,7 @@ async def test_a_job_may_do_only_what_its_kind_needs(site, idle_account):
         with pytest.raises(errors.PermissionDenied):
             await call(site, request, token)
     with pytest.raises(errors.Unauthenticated):
-        await call(site, commit, Signer("another-" * 4).for_job(extraction.claim.lease))
+        await call(site, commit, TokenSigner("another-" * 4).for_job(extraction.claim.lease))
 
 
 async def test_a_run_is_claimed_only_under_its_own_account(site, idle_account):
@@ -107,4 +107,4 @@ async def test_a_run_is_claimed_only_under_its_own_account(site, idle_account):
 
 def test_backoff_grows_to_a_ceiling():
     for attempt, ceiling in [(1, 1), (2, 2), (4, 8), (6, 30), (10**6, 30)]:
-        assert ceiling / 2 <= outcomes.backoff(attempt).total_seconds() <= ceiling
+        assert ceiling / 2 <= job_failures.backoff(attempt).total_seconds() <= ceiling

@@ -6,11 +6,11 @@ from contextlib import suppress
 from unittest.mock import ANY
 from uuid import UUID
 
-from memhouse_ingest.relay import SHARE
-from memhouse_lanes.deliveries import Deliveries
-from memhouse_lanes.streams import LIMITS, held_runs, stream_name
-from memhouse_store import runs
-from memhouse_store.runs import Kind, Lane
+from memhouse_ingest.outbox_relay import SHARE
+from memhouse_jobs import queue, runs
+from memhouse_jobs.kinds import JobKind, Lane
+from memhouse_workers.pull_consumer import PullConsumer
+from memhouse_workers.streams import LIMITS, held_runs, stream_name
 from tests.support.client import turn
 from tests.support.waiting import eventually
 
@@ -115,7 +115,7 @@ async def test_the_reconciler_runs_one_at_a_time_in_the_whole_cluster(site, idle
 async def test_imports_are_rebuilt_one_at_a_time_in_the_whole_cluster(site, idle_account):
     for each in (idle_account, await site.account()):
         async with site.store("portability").unit_of_work(UUID(each.id)) as uow:
-            await runs.enqueue(uow, [runs.standing(uow.account_id, Kind.RESTORE)])
+            await queue.enqueue(uow, [runs.singleton(uow.account_id, JobKind.RESTORE)])
             await uow.commit()
     await idle_account.say("This is released after them")
 
@@ -146,7 +146,7 @@ async def test_a_worker_stops_though_a_library_drops_its_cancellation(site, monk
             await asyncio.Event().wait()
         await asyncio.Event().wait()
 
-    monkeypatch.setattr(Deliveries, "next", pull)
+    monkeypatch.setattr(PullConsumer, "next", pull)
     replica = await site.start(lanes=["ingest"])
     await eventually(lambda: len(pulls) == 2)
 

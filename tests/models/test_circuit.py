@@ -7,13 +7,13 @@ import pytest
 
 from memhouse_deploy.model_config import model_config
 from memhouse_deploy.settings import Settings
-from memhouse_models.checks import PROMPT
-from memhouse_models.endpoints import Role
-from memhouse_models.failures import Transient, Withheld
+from memhouse_models.endpoints import ModelRole
+from memhouse_models.failures import CallBlocked, TransientFailure
 from memhouse_models.gateway import ModelGateway
-from memhouse_models.meter import Purpose
+from memhouse_models.health_checks import PROMPT
 from memhouse_models.transport import Transport
-from memhouse_store.guard import ConnectionHeld
+from memhouse_models.usage_meter import CallOrigin
+from memhouse_store.connection_guard import ConnectionHeld
 from tests.support.client import turn
 from tests.support.model import error
 from tests.support.waiting import eventually
@@ -29,8 +29,8 @@ async def replicas(site):
         transport = Transport(4, 60)
         site.stack.push_async_callback(transport.close)
         gateway = ModelGateway(site.store("extraction"), config, transport)
-        return lambda account=1, role=Role.INGEST_EXTRACTOR: gateway.chat(
-            config.defaults[role], PROMPT, Purpose(UUID(int=account))
+        return lambda account=1, role=ModelRole.INGEST_EXTRACTOR: gateway.chat(
+            config.defaults[role], PROMPT, CallOrigin(UUID(int=account))
         )
 
     return replica(), replica()
@@ -40,7 +40,7 @@ async def replicas(site):
 async def opened(replicas, model):
     model.replies(*(error(503) for _ in range(5)))
     for n in range(5):
-        with pytest.raises(Transient):
+        with pytest.raises(TransientFailure):
             await replicas[n % 2]()
     model.chats.clear()
     return replicas
@@ -50,7 +50,7 @@ async def test_while_open_it_makes_no_call_and_keeps_its_window(site, opened, mo
     window = await site.value(WINDOW)
 
     for call in opened:
-        with pytest.raises(Withheld):
+        with pytest.raises(CallBlocked):
             await call()
 
     assert (model.chats, await site.value(WINDOW)) == ([], window)
@@ -59,7 +59,7 @@ async def test_while_open_it_makes_no_call_and_keeps_its_window(site, opened, mo
 
 async def test_other_accounts_and_roles_go_on(opened):
     assert await opened[0](account=2)
-    assert await opened[0](role=Role.DREAM_REASONER)
+    assert await opened[0](role=ModelRole.DREAM_REASONER)
 
 
 async def test_one_probe_tests_recovery(site, opened, model):
@@ -68,7 +68,7 @@ async def test_one_probe_tests_recovery(site, opened, model):
     probe = asyncio.create_task(opened[0]())
     await eventually(lambda: model.chats)
 
-    with pytest.raises(Withheld):
+    with pytest.raises(CallBlocked):
         await opened[1]()
     model.release()
     await probe
@@ -80,9 +80,9 @@ async def test_a_failed_probe_opens_it_again(site, opened, model):
     await site.skip_delays()
     model.replies(error(503))
 
-    with pytest.raises(Transient):
+    with pytest.raises(TransientFailure):
         await opened[0]()
-    with pytest.raises(Withheld):
+    with pytest.raises(CallBlocked):
         await opened[1]()
 
 
@@ -103,7 +103,7 @@ async def test_an_answer_starts_the_count_again(replicas, model):
     for _ in range(2):
         model.replies(*(error(503) for _ in range(4)))
         for _ in range(4):
-            with pytest.raises(Transient):
+            with pytest.raises(TransientFailure):
                 await replicas[0]()
         assert await replicas[0]()
 

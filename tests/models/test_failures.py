@@ -6,7 +6,7 @@ from email.utils import format_datetime
 import pytest
 from aiohttp import web
 
-from memhouse_models.failures import Repairable, Transient
+from memhouse_models.failures import RepairableFailure, TransientFailure
 from memhouse_models.transport import classify, retry_after
 from tests.support.client import statements
 from tests.support.model import error
@@ -15,18 +15,18 @@ from tests.support.model import error
 @pytest.mark.parametrize(
     ("status", "body", "kind", "error_class"),
     [
-        (500, "", Transient, "provider_unavailable"),
-        (529, "Overloaded", Transient, "provider_unavailable"),
-        (408, "", Transient, "provider_unavailable"),
-        (429, "Slow down", Transient, "rate_limited"),
-        (429, '{"error": {"code": "insufficient_quota"}}', Repairable, "quota"),
-        (401, "", Repairable, "credential"),
-        (403, "", Repairable, "credential"),
-        (404, "No such model", Repairable, "configuration"),
-        (307, "", Repairable, "configuration"),
-        (400, "the request exceeds the available context size", Repairable, "oversized"),
-        (413, "", Repairable, "oversized"),
-        (500, "input is too large to process", Repairable, "oversized"),
+        (500, "", TransientFailure, "provider_unavailable"),
+        (529, "Overloaded", TransientFailure, "provider_unavailable"),
+        (408, "", TransientFailure, "provider_unavailable"),
+        (429, "Slow down", TransientFailure, "rate_limited"),
+        (429, '{"error": {"code": "insufficient_quota"}}', RepairableFailure, "quota"),
+        (401, "", RepairableFailure, "credential"),
+        (403, "", RepairableFailure, "credential"),
+        (404, "No such model", RepairableFailure, "configuration"),
+        (307, "", RepairableFailure, "configuration"),
+        (400, "the request exceeds the available context size", RepairableFailure, "oversized"),
+        (413, "", RepairableFailure, "oversized"),
+        (500, "input is too large to process", RepairableFailure, "oversized"),
     ],
 )
 def test_classes(status, body, kind, error_class):

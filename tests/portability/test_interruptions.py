@@ -7,7 +7,7 @@ import re
 import pytest
 
 from memhouse_deploy.settings import SERVICES
-from memhouse_portability.exporting import Export
+from memhouse_portability.exporter import Export
 from tests.support.archives import exported, forged, imported, packed, records, send, unpacked
 from tests.support.client import Refused, refusal
 from tests.support.commands import memhouse, started

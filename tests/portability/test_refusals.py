@@ -9,8 +9,8 @@ from zipfile import ZIP_BZIP2, ZipInfo
 import pytest
 
 from memhouse.errors import InvalidArgument
-from memhouse_portability.archive import Archive
-from memhouse_portability.verifying import verify
+from memhouse_portability.archive_reader import Archive
+from memhouse_portability.verification import verify
 from tests.support.archives import forged, imported, packed, send, unpacked, with_manifest
 from tests.support.client import refusal
 

@@ -17,10 +17,11 @@ import pytest
 from sqlalchemy import text
 
 from memhouse_ingest import directory
-from memhouse_projection import items, rivals
-from memhouse_projection.searching import keywords, naming, view
+from memhouse_jobs.kinds import Lane
+from memhouse_projection import contradictions, items
+from memhouse_projection.search import keyword_candidates, query_names, search_view
 from memhouse_store import ids
-from memhouse_store.runs import Lane
+from memhouse_store.sql import Query
 from tests.privacy.generator import (
     COLLEAGUES,
     READER,
@@ -199,7 +200,11 @@ def in_query(module, name, clause):
     @asynccontextmanager
     async def removed(site):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(module, name, text(_without(clause, getattr(module, name).text)))
+            sound = getattr(module, name)
+            if isinstance(sound, Query):
+                patch.setattr(module, name, Query(sound.row_type, _without(clause, sound.sql)))
+            else:
+                patch.setattr(module, name, text(_without(clause, sound.text)))
             yield
 
     return removed
@@ -236,19 +241,19 @@ MUTATIONS = {
     ),
     "the audience of BM25's totals": (
         "search",
-        in_query(view, "SURVEY", r"audience = ANY \(audiences\)"),
+        in_query(search_view, "SURVEY", r"audience = ANY \(audiences\)"),
     ),
     "the audience of BM25's postings": (
         "search",
-        in_query(keywords, "SAMPLES", r"audience IN \(SELECT unnest\([^)]*\)\)"),
+        in_query(keyword_candidates, "SAMPLES", r"audience IN \(SELECT unnest\([^)]*\)\)"),
     ),
     "the people whom a query can name": (
         "search",
-        in_query(naming, "BEARERS", r"ingest\.takes_part\([^)]*\)"),
+        in_query(query_names, "BEARERS", r"ingest\.takes_part\([^)]*\)"),
     ),
     "the rivals that leave a mark": (
         "context",
-        in_query(rivals, "VISIBLE_RIVALS", r"id = r\.rival_id"),
+        in_query(contradictions, "VISIBLE_RIVALS", r"id = r\.rival_id"),
     ),
     "the scopes that are listed": ("scopes", in_query(directory, "IN_USE", r"peer_id = :reader")),
 }

@@ -1,7 +1,7 @@
 """An embedder's fault holds up the vectors alone, and only while it lasts."""
 
-from memhouse_projection.indexing import feeds, refresh
-from memhouse_projection.searching.search import LACKS_VECTORS
+from memhouse_projection.indexing import change_feeds, refresh
+from memhouse_projection.search.searcher import LACKS_VECTORS
 from tests.projection.test_rebuild import indexes
 from tests.support.client import turn
 from tests.support.model import error
@@ -31,8 +31,10 @@ async def test_a_corrected_setting_takes_up_all_that_the_wrong_one_stopped(site,
 
 async def test_the_other_indexes_finish_without_it(site, account, model, monkeypatch):
     monkeypatch.setattr(refresh, "SLICE_SECONDS", 0.001)
-    next_page = feeds.Cursor.next_page
-    monkeypatch.setattr(feeds.Cursor, "next_page", lambda self, uow, _: next_page(self, uow, 10))
+    next_page = change_feeds.Cursor.next_page
+    monkeypatch.setattr(
+        change_feeds.Cursor, "next_page", lambda self, uow, _: next_page(self, uow, 10)
+    )
     model.on_embed = lambda _: error(401)
 
     await account.batch([turn(f"Crate {n}") for n in range(50)])

@@ -4,13 +4,13 @@ from itertools import filterfalse
 
 import pytest
 
-from memhouse_projection.indexing.recall import OPENING_CHARS
+from memhouse_projection.indexing.recall_documents import OPENING_CHARS
 from memhouse_projection.language.folding import folded, folded_in_sql
 from memhouse_projection.language.languages import is_latin
 from memhouse_projection.language.names import aliases_in, names_in, own_names_in
 from memhouse_projection.language.terms import terms_of
-from memhouse_projection.searching.wording import MOST_WORDS, words_in
-from memhouse_store.marks import LONGEST_RUN
+from memhouse_projection.search.query_words import MOST_WORDS, words_in
+from memhouse_store.combining_marks import LONGEST_RUN
 from tests.support.client import turn
 
 FINDS = {

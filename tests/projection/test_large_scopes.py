@@ -5,9 +5,15 @@ import random
 import numpy as np
 import pytest
 
-from memhouse_models.space import Space, unit
-from memhouse_projection.searching import keywords, retrieval, search, sketches, view
-from memhouse_projection.sketch import rotated
+from memhouse_models.vector_space import VectorSpace, unit
+from memhouse_projection.binary_quantization import rotated
+from memhouse_projection.search import (
+    keyword_candidates,
+    quantized_index,
+    retrieval,
+    search_view,
+    searcher,
+)
 from tests.support.client import turn
 from tests.support.waiting import eventually
 
@@ -15,9 +21,9 @@ WORDS = [a + b for a in ("bar", "cor", "dul", "fen", "gav") for b in ("ak", "im"
 
 
 def lower(monkeypatch, before, after, name="SURVEY"):
-    query = getattr(view, name).text
+    query = getattr(search_view, name).text
     assert before in query
-    monkeypatch.setattr(view, name, view.text(query.replace(before, after)))
+    monkeypatch.setattr(search_view, name, search_view.text(query.replace(before, after)))
 
 
 @pytest.fixture
@@ -33,8 +39,8 @@ async def test_sketches_and_samples_find_what_a_full_reading_finds(account, crow
     queries = crowded[:20]
     exact = [(await account.found(query))[0] for query in queries]
 
-    lower(monkeypatch, f"<= {view.FEW_VECTORS}", "< 0")
-    monkeypatch.setattr(keywords, "MOST_POSTINGS", 100)
+    lower(monkeypatch, f"<= {search_view.FEW_VECTORS}", "< 0")
+    monkeypatch.setattr(keyword_candidates, "MOST_POSTINGS", 100)
 
     assert [(await account.found(query))[0] for query in queries] == exact
 
@@ -50,7 +56,7 @@ async def test_a_reader_in_many_sessions_sees_and_scores_only_their_own(site, mo
         await site.settle("projection")
         exact = await account.search("crate yard")
         with monkeypatch.context() as patch:
-            lower(patch, f"<= {view.FEW_VECTORS}", "< 0")
+            lower(patch, f"<= {search_view.FEW_VECTORS}", "< 0")
             return exact, await account.search("crate yard")
 
     before = await exact_and_sketched()
@@ -70,20 +76,20 @@ async def test_sketches_nominate_only_the_readers_own(site, local_account, model
         await site.settle()
 
     await say("orla", "The puppy chewed the sofa.")
-    lower(monkeypatch, f"<= {view.FEW_VECTORS}", "< 0")
+    lower(monkeypatch, f"<= {search_view.FEW_VECTORS}", "< 0")
     before = await account.search(query, scope_path="/home")
     await say("bram", "The dog is damaging the furniture.")
     await account.batch(
         [turn(f"{query} {n}", "bram", session_id="chat", scope_path="/home") for n in range(60)]
     )
     await site.settle()
-    nominated, nearest = [], sketches.Sketches.nearest
+    nominated, nearest = [], quantized_index.Sketches.nearest
 
     async def watched(*arguments):
         nominated.extend(found := await nearest(*arguments))
         return found
 
-    monkeypatch.setattr(sketches.Sketches, "nearest", watched)
+    monkeypatch.setattr(quantized_index.Sketches, "nearest", watched)
 
     assert await account.search(query, scope_path="/home") == before
     assert sorted(each["type"] for each in before) == ["chunk", "knowledge", "message"]
@@ -91,14 +97,14 @@ async def test_sketches_nominate_only_the_readers_own(site, local_account, model
 
 
 async def test_sketches_follow_new_items_and_forget_erased_ones(site, account, monkeypatch):
-    lower(monkeypatch, f"<= {view.FEW_VECTORS}", "< 0")
-    caches, nearest = set(), sketches.Sketches.nearest
+    lower(monkeypatch, f"<= {search_view.FEW_VECTORS}", "< 0")
+    caches, nearest = set(), quantized_index.Sketches.nearest
 
     def watched(self, *arguments):
         caches.add(self)
         return nearest(self, *arguments)
 
-    monkeypatch.setattr(sketches.Sketches, "nearest", watched)
+    monkeypatch.setattr(quantized_index.Sketches, "nearest", watched)
     await account.admin.call("PUT", "models/embedder", provider="local")
     await account.say("The invoice is overdue.")
     await site.settle()
@@ -116,7 +122,7 @@ async def test_sketches_follow_new_items_and_forget_erased_ones(site, account, m
 @pytest.mark.parametrize("width", [8, 384, 512])
 def test_rotation_keeps_angles(width):
     first, second = np.random.default_rng(1).normal(size=(2, width))
-    space = Space("any", np.zeros(width), 0, False)
+    space = VectorSpace("any", np.zeros(width), 0, False)
 
     turned = unit(rotated(first, space)) @ unit(rotated(second, space))
 
@@ -130,7 +136,7 @@ async def test_nothing_later_than_as_of_is_nominated(
     await account.say("An old crate", occurred_at="2020-01-01T00:00:00Z")
     await site.settle()
     if not few_vectors:
-        lower(monkeypatch, f"<= {view.FEW_VECTORS}", "< 0")
+        lower(monkeypatch, f"<= {search_view.FEW_VECTORS}", "< 0")
     nominated, gather = [], retrieval.gather
 
     def watched(uow, view, nominees, *rest):
@@ -149,7 +155,7 @@ async def test_a_backlog_too_long_to_search_gives_a_warning(idle_account, monkey
         return (await idle_account.call("POST", "search", **asked))["warnings"]
 
     for name in ("SURVEY", "OWN_DELAYS"):
-        lower(monkeypatch, f"OFFSET {view.MOST_UNINDEXED}", "OFFSET 2", name)
-    for expected in ([], [], [search.SWAMPED]):
+        lower(monkeypatch, f"OFFSET {search_view.MOST_UNINDEXED}", "OFFSET 2", name)
+    for expected in ([], [], [searcher.SWAMPED]):
         await idle_account.say("A crate")
         assert (await warnings("orla"), await warnings("bram")) == (expected, [])

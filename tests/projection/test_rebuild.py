@@ -5,8 +5,8 @@ from unittest.mock import AsyncMock
 import pytest
 
 from memhouse_document.staging import Staging
-from memhouse_lanes.outcomes import Strike
-from memhouse_models.space import PROBES
+from memhouse_models.vector_space import PROBES
+from memhouse_workers.job_failures import LimitedRetry
 from tests.support.client import turn
 from tests.support.model import error
 from tests.support.waiting import eventually
@@ -114,7 +114,7 @@ async def test_a_document_that_fails_costs_the_other_vectors_once(
     await account.add("The depot is shut.")
     await site.settle()
     await site.pool.execute("TRUNCATE document.chunks")
-    failing = AsyncMock(return_value=Strike("parser_timeout", "repairable"))
+    failing = AsyncMock(return_value=LimitedRetry("parser_timeout", "repairable"))
     monkeypatch.setattr(Staging, "_try_to_stage", failing)
     model.embeddings.clear()
 

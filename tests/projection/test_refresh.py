@@ -6,7 +6,7 @@ import json
 import numpy as np
 import pytest
 
-from memhouse_models.space import PROBES
+from memhouse_models.vector_space import PROBES
 from tests.support.client import turn
 from tests.support.model import error
 from tests.support.waiting import eventually

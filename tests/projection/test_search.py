@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from memhouse_models.passages import passages_of
 from memhouse_projection.language.folding import folded, folded_in_sql
-from memhouse_projection.searching.unindexed import fragments_of
-from memhouse_projection.searching.wording import words_in
+from memhouse_projection.search.query_words import words_in
+from memhouse_projection.search.unindexed_candidates import fragments_of
 from tests.projection.test_languages import FINDS
 from tests.support.client import refusal, turn
 

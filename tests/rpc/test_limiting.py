@@ -8,8 +8,8 @@ import pytest
 
 from memhouse import AsyncClient
 from memhouse.errors import Overloaded, RateLimited
-from memhouse_rpc import limiting
-from memhouse_rpc.limiting import RateLimit
+from memhouse_rpc import throttling
+from memhouse_rpc.throttling import RateLimit
 from tests.support.client import refusal, turn
 from tests.support.commands import memhouse
 
@@ -105,7 +105,7 @@ async def test_a_command_waits_out_a_rate_limit(site, tmp_path):
 @pytest.mark.parametrize(
     ("request_bytes", "busy_share", "looks"), [(100, 1, 0), (2**16, 0, 1), (2**16, 1, 4)]
 )
-async def test_background_work_gives_way_only_to_a_busy_crowd_and_not_for_ever(
+async def test_background_work_gives_way_only_to_a_busy_load_and_not_for_ever(
     monkeypatch, request_bytes, busy_share, looks
 ):
     slept = []
@@ -114,23 +114,23 @@ async def test_background_work_gives_way_only_to_a_busy_crowd_and_not_for_ever(
         slept.append(seconds)
 
     clock = SimpleNamespace(thread_time=lambda: sum(slept) * busy_share)
-    monkeypatch.setattr(limiting, "time", clock)
-    monkeypatch.setattr(limiting, "asyncio", SimpleNamespace(sleep=sleep))
-    crowd = limiting.Crowd()
+    monkeypatch.setattr(throttling, "time", clock)
+    monkeypatch.setattr(throttling, "asyncio", SimpleNamespace(sleep=sleep))
+    load = throttling.LoadGauge()
 
-    with crowd.joined(request_bytes):
-        await crowd.give_way(4 * limiting.LOOK_SECONDS)
-    await crowd.give_way(60)
+    with load.joined(request_bytes):
+        await load.give_way(4 * throttling.LOOK_SECONDS)
+    await load.give_way(60)
 
     assert len(slept) == looks
 
 
-async def test_it_goes_on_as_soon_as_the_crowd_has_left(monkeypatch):
+async def test_it_goes_on_as_soon_as_the_load_has_left(monkeypatch):
     looks = count()
-    monkeypatch.setattr(limiting, "time", SimpleNamespace(thread_time=looks.__next__))
-    crowd = limiting.Crowd()
-    with crowd.joined(2**16):
-        waiting = asyncio.create_task(crowd.give_way(1))
+    monkeypatch.setattr(throttling, "time", SimpleNamespace(thread_time=looks.__next__))
+    load = throttling.LoadGauge()
+    with load.joined(2**16):
+        waiting = asyncio.create_task(load.give_way(1))
         await asyncio.sleep(0)
 
     await waiting

@@ -10,13 +10,13 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from memhouse.api.v1.options_pb2 import Call
 from memhouse.wire.catalogue import METHODS, methods_of
-from memhouse_admin.operations import OperationsService
+from memhouse_admin.operations.operations_service import OperationsService
+from memhouse_jobs.kinds import JobKind
+from memhouse_jobs.leases import Lease
 from memhouse_rpc import server
 from memhouse_rpc.health import Health
-from memhouse_rpc.limiting import CallLimits
-from memhouse_rpc.tokens import Signer
-from memhouse_store.leases import Lease
-from memhouse_store.runs import Kind
+from memhouse_rpc.throttling import CallLimits
+from memhouse_rpc.tokens import TokenSigner
 from tests.support.deployment import OPERATOR_KEY, SIGNING_KEY
 from tests.support.team import first_person, new_person
 
@@ -88,24 +88,24 @@ RUNNING = """
 
 
 async def every_caller(site, account):
-    signer, account_id = Signer(SIGNING_KEY), UUID(account.id)
+    signer, account_id = TokenSigner(SIGNING_KEY), UUID(account.id)
     ada = await first_person(site, account)
     callers = {
         "nobody": "",
-        "forger": Signer("another-" * 4).for_provisioning(account_id),
+        "forger": TokenSigner("another-" * 4).for_provisioning(account_id),
         "operator": OPERATOR_KEY,
         "provisioner": signer.for_provisioning(account_id),
         "exporter": signer.for_export(account_id),
         "receipt": signer.for_receipt(account_id, uuid4()),
         "denied key": (await account.with_key(("/", "admin"), ("/", "deny"))).key,
         "scope's admin key": (await account.with_key(("/team", "admin"))).key,
-        "ended run": signer.for_job(Lease(account_id, uuid4(), 1, Kind.EXTRACTION)),
+        "ended run": signer.for_job(Lease(account_id, uuid4(), 1, JobKind.EXTRACTION)),
     }
     for role in ROLES:
         pinned = {"peer_key": "ada", "pinned": True}  # which lends it nothing of Ada's
         callers[f"{role} key"] = (await account.with_key(("/", role), **pinned)).key
         callers[f"{role} in person"] = (await new_person(ada, role, ("/", role))).key
-    for kind in Kind:
+    for kind in JobKind:
         await site.pool.execute(RUNNING, account_id, run_id := uuid4(), kind)
         callers[f"{kind} run"] = signer.for_job(Lease(account_id, run_id, 1, kind))
     return callers

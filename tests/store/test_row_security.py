@@ -64,7 +64,7 @@ async def test_every_unique_index_holds_the_account(site):
     assert shared == [
         ("accounts_name_key",),
         ("credentials_secret_hash_key",),
-        ("outbox_turnstile",),
+        ("outbox_concurrency_key",),
     ]
 
 

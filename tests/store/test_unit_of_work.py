@@ -10,7 +10,7 @@ from memhouse.projection.v1 import projection_pb2
 from memhouse_rpc.channels import Channels
 from memhouse_store import pool
 from memhouse_store.audit import AuditEntry
-from memhouse_store.guard import ConnectionHeld
+from memhouse_store.connection_guard import ConnectionHeld
 
 
 async def test_it_rolls_back_unless_committed(site):

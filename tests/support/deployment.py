@@ -10,11 +10,12 @@ from nats.js.errors import NotFoundError
 
 from memhouse_deploy import process, rest
 from memhouse_deploy.settings import SERVICES, Settings
-from memhouse_lanes.broker import Broker
-from memhouse_lanes.streams import stream_name
+from memhouse_jobs.kinds import Lane
+from memhouse_jobs.queue import JOBS_DUE
 from memhouse_store.database import Store
 from memhouse_store.pool import open_pool
-from memhouse_store.runs import JOBS_DUE, Lane
+from memhouse_workers.broker import Broker
+from memhouse_workers.streams import stream_name
 from tests.support.client import Client
 from tests.support.servers import LOGIN, TEMPLATE
 from tests.support.waiting import eventually

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 import aiohttp
 import asyncpg
 
-from memhouse_lanes.broker import Broker
+from memhouse_workers.broker import Broker
 from tests.support.client import Client
 from tests.support.commands import MEMHOUSE, client_file, environment
 from tests.support.deployment import Deployment

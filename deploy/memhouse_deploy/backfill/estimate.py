@@ -4,8 +4,8 @@ from collections import defaultdict, deque
 from functools import partial
 
 from memhouse.ingest.v1 import ingest_pb2 as pb
-from memhouse_extraction.contract import FULL
-from memhouse_extraction.window_reads import WINDOW_MESSAGES
+from memhouse_extraction.llm.contract import FULL
+from memhouse_extraction.window_reader import WINDOW_MESSAGES
 from memhouse_models.transport import compact
 
 BYTES_PER_TOKEN = 4

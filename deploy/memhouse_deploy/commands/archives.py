@@ -20,7 +20,7 @@ from memhouse_deploy.commands.remote import Answer, connected
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import Settings
 from memhouse_deploy.terminal import plain, print_json
-from memhouse_rpc.values import word
+from memhouse_rpc.wire_values import enum_word
 
 PIECE_BYTES = 2**20
 COUNTED = {"messages": "messages", "documents": "documents", "knowledge": "statements"}
@@ -40,7 +40,7 @@ class _Bar:
         self.line.update(done - self.line.n)
 
     def report(self, progress: pb.Progress) -> None:
-        self.show(word(pb.Stage, progress.stage).title(), progress.done, progress.total)
+        self.show(enum_word(pb.Stage, progress.stage).title(), progress.done, progress.total)
 
 
 @contextmanager

@@ -25,8 +25,8 @@ from memhouse_history.entries import (
     SharedScope,
     Unreadable,
 )
-from memhouse_history.history import History, history_at
-from memhouse_rpc.values import parse_time
+from memhouse_history.format_detection import History, history_at
+from memhouse_rpc.wire_values import parse_time
 from memhouse_store import scopes
 
 SCOPES_WIDTH = 200

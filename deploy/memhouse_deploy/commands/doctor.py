@@ -13,13 +13,13 @@ from memhouse_deploy.model_config import model_config
 from memhouse_deploy.odd_names import warnings_of
 from memhouse_deploy.settings import Settings
 from memhouse_deploy.terminal import plain
-from memhouse_lanes.broker import NatsFailure
-from memhouse_lanes.streams import stream_name
-from memhouse_models import checks
+from memhouse_jobs.kinds import Lane
+from memhouse_models import health_checks
 from memhouse_models.transport import Transport
 from memhouse_rpc.channels import Channels
 from memhouse_store.database import Store
-from memhouse_store.runs import Lane
+from memhouse_workers.broker import NatsFailure
+from memhouse_workers.streams import stream_name
 
 # What was checked, whether it is well, and the detail. None is a warning, which fails nothing.
 Finding = tuple[str, bool | None, str]
@@ -73,7 +73,7 @@ async def _findings(settings: Settings) -> AsyncIterator[Finding]:
     if settings.model_provider or settings.embedding_provider:
         config = model_config(settings)
         transport = Transport(config.pool_size, config.timeout_seconds)
-        own = await checks.of_settings(config, transport)
+        own = await health_checks.of_settings(config, transport)
         await transport.close()
         for each in own:
             yield f"{each.role} (as set here)", not each.error_class, each.summary

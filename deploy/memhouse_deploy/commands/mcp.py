@@ -9,7 +9,7 @@ from memhouse.client.discovery import find
 from memhouse.errors import InvalidArgument
 from memhouse_deploy.settings import Settings
 from memhouse_gateway.mcp import server
-from memhouse_gateway.mcp.link import Link
+from memhouse_gateway.mcp.connection import Link
 
 
 async def serve(arguments: Namespace, settings: Settings) -> None:

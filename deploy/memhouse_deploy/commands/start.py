@@ -17,9 +17,9 @@ from memhouse_deploy.failures import CommandFailed, ServerAway
 from memhouse_deploy.listening import answering_probes
 from memhouse_deploy.process import Process
 from memhouse_deploy.settings import Settings
+from memhouse_jobs.kinds import Lane
 from memhouse_models import local_embedder
 from memhouse_models.downloads import cache_dir, spacy_model
-from memhouse_store.runs import Lane
 from memhouse_telemetry import metrics
 
 log = logging.getLogger(__name__)

@@ -21,7 +21,7 @@ def _sync_folder(path: Path) -> None:
 
 
 @dataclass(frozen=True)
-class FolderShelf:
+class FolderBackend:
     root: Path
 
     def put(self, name: str, content: IO[bytes], size: int) -> None:

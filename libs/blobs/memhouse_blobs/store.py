@@ -8,13 +8,13 @@ from typing import IO, Protocol
 from uuid import UUID
 
 from memhouse.errors import DataLoss, Unavailable
-from memhouse_store.guard import refuse_if_connection_held
+from memhouse_store.connection_guard import refuse_if_connection_held
 
 PIECE_BYTES = 2**18
 UNAVAILABLE = "The blob store is unavailable. Try again."
 
 
-class Shelf(Protocol):
+class BlobBackend(Protocol):
     """Its methods block. They raise OSError, and FileNotFoundError only for a missing name."""
 
     def put(self, name: str, content: IO[bytes], size: int) -> None:
@@ -45,7 +45,7 @@ class Blob:
 
 @dataclass(frozen=True)
 class BlobStore:
-    shelf: Shelf
+    shelf: BlobBackend
 
     async def put(self, blob: Blob, content: IO[bytes], size: int) -> None:
         refuse_if_connection_held("A blob call")

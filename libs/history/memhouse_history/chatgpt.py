@@ -16,8 +16,8 @@ from memhouse_history.entries import (
     fingerprint,
     said,
 )
-from memhouse_history.message_lists import Part, text_of
-from memhouse_history.records import Record
+from memhouse_history.json_records import Record
+from memhouse_history.openai_messages import Part, text_of
 
 ASSISTANT = "chatgpt"
 SPOKEN = (None, "text", "multimodal_text")  # the rest are tools' calls, thoughts and settings

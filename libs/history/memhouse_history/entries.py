@@ -10,9 +10,9 @@ from pydantic import ValidationError
 
 from memhouse.errors import InvalidArgument
 from memhouse.ingest.v1.ingest_pb2 import IngestRequest
-from memhouse.wire import limits, names
+from memhouse.wire import field_limits, names
 from memhouse.wire.json_codec import request_of
-from memhouse_rpc.values import parse_time
+from memhouse_rpc.wire_values import parse_time
 from memhouse_store import scopes
 
 NAMELESS = "user"  # the Peer of a person whom neither the file nor the caller names
@@ -103,7 +103,7 @@ def _clean_names(message: IngestRequest) -> None:
     message.with_peer_key = sendable(message.with_peer_key)
     message.session_id = sendable(message.session_id)
     message.peer_name = sendable(names.collapse_whitespace(message.peer_name))
-    limits.enforce(message)
+    field_limits.enforce(message)
 
 
 def said(place: str, fields: Mapping[str, object], *, is_dated: bool = True) -> Said | BadRecord:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from memhouse_history.entries import BadRecord
 from memhouse_history.files import File
-from memhouse_history.records import records_of
+from memhouse_history.json_records import records_of
 
 PEOPLE = ("users.json", "org_users.json")
 PUBLIC, PRIVATE, DIRECT, GROUPS = LISTS = ("channels.json", "groups.json", "dms.json", "mpims.json")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from memhouse_models.failures import BadRequest, Transient, Unusable
+from memhouse_models.failures import BadRequest, TransientFailure, UnusableAnswer
 from memhouse_models.transport import compact
 
 MARGIN_TOKENS = 512  # for the endpoint's own framing
@@ -84,15 +84,15 @@ def completion_of(answer: Mapping[str, Any], model: str) -> Completion:
         if isinstance(content, list):
             content = "".join(part["text"] for part in content if part["type"] == "text")
     except (LookupError, TypeError, AttributeError):
-        raise Transient("malformed_response") from None
+        raise TransientFailure("malformed_response") from None
     if message.get("refusal") or reason == "content_filter":
-        raise Unusable("refused")
+        raise UnusableAnswer("refused")
     if reason in ("length", "max_tokens"):
-        raise Unusable("truncated")
+        raise UnusableAnswer("truncated")
     if reason in ("error", "abort"):
-        raise Transient("provider_unavailable")
+        raise TransientFailure("provider_unavailable")
     if not isinstance(content, str) or not content.strip():
-        raise Unusable("empty_answer")
+        raise UnusableAnswer("empty_answer")
     version = answer.get("model")
     named = isinstance(version, str) and MODEL_NAME.fullmatch(version)
     return Completion(content, str(version) if named else model)

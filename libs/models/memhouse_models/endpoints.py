@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Literal
 
-from memhouse_models.failures import Repairable
+from memhouse_models.failures import RepairableFailure
 from memhouse_rpc.allowlist import Allowlist, NotAllowed
 
 Provider = Literal["openai", "local"]
 
 
-class Role(StrEnum):
+class ModelRole(StrEnum):
     INGEST_EXTRACTOR = "ingest_extractor"
     DREAM_REASONER = "dream_reasoner"
     EMBEDDER = "embedder"
@@ -20,7 +20,7 @@ class Role(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Endpoint:
-    role: Role
+    role: ModelRole
     provider: Provider
     context_tokens: int
     model: str = ""
@@ -37,7 +37,7 @@ class Endpoint:
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class ModelChoice:
     """An Account's setting for one role. It holds a reference to a secret, never the secret."""
 
     provider: Provider
@@ -49,14 +49,14 @@ class Choice:
 
 @dataclass(frozen=True, slots=True)
 class ModelConfig:
-    defaults: Mapping[Role, Endpoint]
+    defaults: Mapping[ModelRole, Endpoint]
     allowlist: Allowlist
     pool_size: int
     timeout_seconds: float
     circuit_failures: int
     circuit_open_seconds: float
 
-    def resolve(self, role: Role, choice: Choice | None) -> Endpoint:
+    def resolve(self, role: ModelRole, choice: ModelChoice | None) -> Endpoint:
         default = self.defaults[role]
         if choice is None:
             return default
@@ -70,12 +70,12 @@ class ModelConfig:
             return chosen
         if not choice.base_url:
             if not default.base_url:
-                raise Repairable("configuration")
+                raise RepairableFailure("configuration")
             return replace(chosen, base_url=default.base_url, api_key=default.api_key)
         # The deployment's key never goes to a URL that an Account chose.
         try:
             url = self.allowlist.url(choice.base_url, "base_url")
             key = self.allowlist.secret(choice.api_key_ref, "api_key_ref")
         except NotAllowed as refusal:
-            raise Repairable(refusal.error_class) from None
+            raise RepairableFailure(refusal.error_class) from None
         return replace(chosen, base_url=url, api_key=key or "")

@@ -1,6 +1,6 @@
 """How a model call can fail. A failure carries a class, never the provider's text."""
 
-from memhouse_lanes.outcomes import GiveUp, Retry, Setback, Snooze, Strike
+from memhouse_workers.job_failures import GiveUp, JobFailure, LimitedRetry, Retry, Snooze
 
 
 class ModelFailure(Exception):
@@ -9,25 +9,25 @@ class ModelFailure(Exception):
         self.error_class = error_class
         self.seconds = seconds
 
-    def setback(self) -> Setback:
+    def as_job_failure(self) -> JobFailure:
         raise NotImplementedError
 
 
-class Transient(ModelFailure):
+class TransientFailure(ModelFailure):
     """The provider is down, slow or busy. `seconds` is its Retry-After."""
 
-    def setback(self) -> Setback:
+    def as_job_failure(self) -> JobFailure:
         return Retry(self.error_class, self.seconds)
 
 
-class Repairable(ModelFailure):
+class RepairableFailure(ModelFailure):
     """A credential, a setting or the size of the input is wrong."""
 
-    def setback(self) -> Setback:
+    def as_job_failure(self) -> JobFailure:
         return GiveUp(self.error_class)
 
 
-class BadRequest(Repairable):
+class BadRequest(RepairableFailure):
     """The endpoint refused the request's form. `about` holds the parameters that it named."""
 
     def __init__(self, error_class: str, about: frozenset[str] = frozenset()) -> None:
@@ -35,15 +35,15 @@ class BadRequest(Repairable):
         self.about = about
 
 
-class Unusable(ModelFailure):
+class UnusableAnswer(ModelFailure):
     """The model answered, but with nothing that can be used."""
 
-    def setback(self) -> Setback:
-        return Strike(self.error_class, "terminal")
+    def as_job_failure(self) -> JobFailure:
+        return LimitedRetry(self.error_class, "terminal")
 
 
-class Withheld(ModelFailure):
+class CallBlocked(ModelFailure):
     """No call was made, as the circuit is open or the budget is spent."""
 
-    def setback(self) -> Setback:
+    def as_job_failure(self) -> JobFailure:
         return Snooze(self.seconds, self.error_class, whole_lane=True)

@@ -6,18 +6,18 @@ from uuid import UUID
 
 from cachetools import TTLCache
 
+from memhouse_models.availability import read_availability
+from memhouse_models.call_usage import CallUsage
 from memhouse_models.chat import Completion, Dialect, Prompt, completion_of
-from memhouse_models.endpoints import Endpoint, ModelConfig, Role
-from memhouse_models.failures import BadRequest, Repairable
-from memhouse_models.meter import Meter, Purpose
-from memhouse_models.standing import standing_of
-from memhouse_models.tally import Tally
+from memhouse_models.endpoints import Endpoint, ModelConfig, ModelRole
+from memhouse_models.failures import BadRequest, RepairableFailure
 from memhouse_models.transport import Transport, compact
+from memhouse_models.usage_meter import CallOrigin, UsageMeter
 from memhouse_store.database import Store
 
 REMEMBER_SECONDS = 600  # a refusal may have had another cause, so it is tested again
 
-Metered = Callable[[], AbstractAsyncContextManager[Tally]]
+Metered = Callable[[], AbstractAsyncContextManager[CallUsage]]
 
 
 class Chat:
@@ -29,7 +29,7 @@ class Chat:
 
     async def complete(self, endpoint: Endpoint, prompt: Prompt, metered: Metered) -> Completion:
         if not endpoint.model:
-            raise Repairable("configuration")
+            raise RepairableFailure("configuration")
         known = dialect = self._dialects.get(endpoint.key, Dialect())
         while True:
             body = dialect.body(endpoint.model, prompt)
@@ -53,16 +53,16 @@ class ModelGateway:
         self.config = config
         self.transport = transport
         self._store = store
-        self.meter = Meter(store, config)
+        self.meter = UsageMeter(store, config)
         self._chat = Chat(transport)
 
-    async def endpoint(self, account_id: UUID, role: Role) -> Endpoint:
+    async def endpoint(self, account_id: UUID, role: ModelRole) -> Endpoint:
         async with self._store.unit_of_work(account_id) as uow:
-            standing = await standing_of(uow, role)
+            standing = await read_availability(uow, role)
         return self.config.resolve(role, standing.choice)
 
-    def metered(self, endpoint: Endpoint, purpose: Purpose) -> Metered:
+    def metered(self, endpoint: Endpoint, purpose: CallOrigin) -> Metered:
         return lambda: self.meter.call(endpoint, purpose)
 
-    async def chat(self, endpoint: Endpoint, prompt: Prompt, purpose: Purpose) -> Completion:
+    async def chat(self, endpoint: Endpoint, prompt: Prompt, purpose: CallOrigin) -> Completion:
         return await self._chat.complete(endpoint, prompt, self.metered(endpoint, purpose))

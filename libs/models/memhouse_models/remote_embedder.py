@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from memhouse_models.endpoints import Endpoint
-from memhouse_models.failures import BadRequest, Repairable, Transient
+from memhouse_models.failures import BadRequest, RepairableFailure, TransientFailure
 from memhouse_models.gateway import Metered
 from memhouse_models.local_embedder import Vector
 from memhouse_models.passages import passages_of
@@ -87,9 +87,9 @@ def _vectors_of(answer: Mapping[str, Any], count: int) -> list[Vector]:
         }
         matrix = np.array([_numbers(placed[index]) for index in range(count)], dtype=np.float32)
     except (LookupError, TypeError, ValueError, AttributeError):
-        raise Transient("malformed_response") from None
+        raise TransientFailure("malformed_response") from None
     if matrix.ndim != 2 or not np.isfinite(matrix).all():
-        raise Transient("malformed_response")
+        raise TransientFailure("malformed_response")
     if not 0 < matrix.shape[1] <= MAX_WIDTH:
-        raise Repairable("embedding_width")
+        raise RepairableFailure("embedding_width")
     return list(matrix)

@@ -10,7 +10,7 @@ from typing import Any
 import aiohttp
 
 from memhouse_models.endpoints import Endpoint
-from memhouse_models.failures import BadRequest, ModelFailure, Repairable, Transient
+from memhouse_models.failures import BadRequest, ModelFailure, RepairableFailure, TransientFailure
 
 MAX_ANSWER_BYTES = 32 * 2**20
 MAX_RETRY_AFTER_SECONDS = 3600
@@ -39,18 +39,18 @@ def retry_after(header: str) -> float:
 def classify(status: int, body: str, retry_header: str = "") -> ModelFailure:
     body = body[:4096].lower()
     if status == 402 or (status == 429 and "insufficient_quota" in body):
-        return Repairable("quota")
+        return RepairableFailure("quota")
     if status in (401, 403):
-        return Repairable("credential")
+        return RepairableFailure("credential")
     if status == 413 or TOO_LARGE.search(body) or (status == 400 and OVERFLOW.search(body)):
         return BadRequest("oversized")
     if status in (400, 422):
         return BadRequest("configuration", frozenset(PARAMETERS.findall(body)))
     if status == 429:
-        return Transient("rate_limited", retry_after(retry_header))
+        return TransientFailure("rate_limited", retry_after(retry_header))
     if status in (408, 409, 425) or status >= 500:
-        return Transient("provider_unavailable", retry_after(retry_header))
-    return Repairable("configuration")
+        return TransientFailure("provider_unavailable", retry_after(retry_header))
+    return RepairableFailure("configuration")
 
 
 class Transport:
@@ -78,11 +78,11 @@ class Transport:
             ):
                 text = await _read(response)
         except TimeoutError:
-            raise Transient("provider_timeout") from None
+            raise TransientFailure("provider_timeout") from None
         except (aiohttp.ClientConnectorCertificateError, ValueError):
-            raise Repairable("configuration") from None
+            raise RepairableFailure("configuration") from None
         except (aiohttp.ClientError, OSError):
-            raise Transient("provider_unreachable") from None
+            raise TransientFailure("provider_unreachable") from None
         if response.status != 200:
             raise classify(response.status, text, response.headers.get("Retry-After", ""))
         try:
@@ -90,7 +90,7 @@ class Transport:
         except (ValueError, RecursionError):
             answer = None
         if not isinstance(answer, dict):
-            raise Transient("malformed_response")
+            raise TransientFailure("malformed_response")
         return answer
 
     async def close(self) -> None:
@@ -102,5 +102,5 @@ async def _read(response: aiohttp.ClientResponse) -> str:
     async for piece in response.content.iter_any():
         body += piece
         if len(body) > MAX_ANSWER_BYTES:
-            raise Transient("malformed_response")
+            raise TransientFailure("malformed_response")
     return body.decode(errors="replace")

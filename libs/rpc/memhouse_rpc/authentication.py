@@ -8,13 +8,13 @@ from cachetools import TTLCache
 from sqlalchemy import text
 
 from memhouse.errors import Unauthenticated
+from memhouse_jobs import leases
+from memhouse_rpc.api_keys import KEY_PREFIX, hash_key
 from memhouse_rpc.bearer import bearer_credential
 from memhouse_rpc.caller import IN_PERSON, OPERATOR, ROLES, Allow, Caller
-from memhouse_rpc.keys import KEY_PREFIX, hash_key
-from memhouse_rpc.tokens import ENDED, INVALID, SignedIn, Signer
-from memhouse_store import leases
+from memhouse_rpc.tokens import ENDED, INVALID, SignedIn, TokenSigner
 from memhouse_store.database import Store
-from memhouse_store.statements import Row
+from memhouse_store.legacy import Row
 
 REMEMBER_SECONDS = 2  # how long a revoked key or token, or an old grant, may go on working
 
@@ -24,7 +24,7 @@ PERSON = text("SELECT * FROM admin.published_people WHERE id = :id AND token_ser
 
 
 class Authenticator:
-    def __init__(self, store: Store, signer: Signer, operator_key: str | None) -> None:
+    def __init__(self, store: Store, signer: TokenSigner, operator_key: str | None) -> None:
         self._store = store
         self._signer = signer
         self._operator_hash = hash_key(operator_key) if operator_key else b""

@@ -7,34 +7,21 @@ from uuid import UUID
 
 from memhouse.api.v1.options_pb2 import (
     PERMISSION_ADMINISTER,
-    PERMISSION_COLLECT,
     PERMISSION_CURATE,
-    PERMISSION_DREAM,
     PERMISSION_EXPORT,
-    PERMISSION_EXTRACT,
-    PERMISSION_FOLLOW_UP,
     PERMISSION_GOVERN,
-    PERMISSION_IMPORT,
-    PERMISSION_INDEX,
     PERMISSION_INGEST,
     PERMISSION_INSPECT,
     PERMISSION_OPERATE,
-    PERMISSION_PROCESS,
     PERMISSION_PROVISION,
-    PERMISSION_PURGE,
     PERMISSION_READ,
-    PERMISSION_REBUILD,
     PERMISSION_RECEIPT,
-    PERMISSION_RECONCILE,
     PERMISSION_SELF,
-    PERMISSION_SWEEP,
-    PERMISSION_SYNC,
 )
 from memhouse.api.v1.options_pb2 import Permission as PermissionEnum
 from memhouse.errors import PermissionDenied
+from memhouse_jobs.leases import Lease
 from memhouse_store import scopes
-from memhouse_store.leases import Lease
-from memhouse_store.runs import Kind
 
 Permission: TypeAlias = "PermissionEnum.ValueType"
 
@@ -53,24 +40,6 @@ IN_PERSON: dict[str, frozenset[Permission]] = {
     "admin": frozenset({PERMISSION_CURATE, PERMISSION_GOVERN}),
 }
 NO_MACHINE = frozenset({PERMISSION_SELF, PERMISSION_CURATE, PERMISSION_GOVERN})
-
-JOBS: dict[Kind, frozenset[Permission]] = {
-    Kind.EXTRACTION: frozenset({PERMISSION_EXTRACT}),
-    Kind.DOCUMENT: frozenset({PERMISSION_PROCESS}),
-    Kind.SYNC: frozenset({PERMISSION_SYNC}),
-    Kind.COLLECT: frozenset({PERMISSION_COLLECT}),
-    Kind.REFRESH: frozenset({PERMISSION_INDEX}),
-    Kind.REEMBED: frozenset({PERMISSION_INDEX}),
-    Kind.REBUILD: frozenset({PERMISSION_REBUILD}),
-    Kind.RECONCILE: frozenset({PERMISSION_RECONCILE}),
-    Kind.FOLLOW_UP: frozenset({PERMISSION_FOLLOW_UP}),
-    Kind.ERASURE: frozenset({PERMISSION_PURGE}),
-    Kind.REVALIDATE: frozenset({PERMISSION_SWEEP}),
-    Kind.EXPIRE: frozenset({PERMISSION_SWEEP}),
-    Kind.DREAM: frozenset({PERMISSION_DREAM}),
-    Kind.IMPORT: frozenset({PERMISSION_IMPORT}),
-    Kind.RESTORE: frozenset({PERMISSION_REBUILD}),
-}
 
 SIGN_IN = "Only a signed-in person can make this call. No key can, whatever its role."
 
@@ -173,5 +142,5 @@ def receipt_reader(account_id: UUID, erasure_id: UUID) -> Caller:
 
 
 def job_caller(lease: Lease) -> Caller:
-    allow = Allow(scopes.ROOT, JOBS[lease.kind])
+    allow = Allow(scopes.ROOT, frozenset({lease.kind.spec.permission}))
     return Caller(f"run:{lease.run_id}", lease.account_id, (allow,), lease=lease)

@@ -16,11 +16,11 @@ from memhouse.wire import status
 from memhouse.wire.catalogue import BY_NAME, METHODS
 from memhouse.wire.json_codec import Json, request_of, to_json
 from memhouse.wire.tls import Tls, open_channel
-from memhouse_store.guard import refuse_if_connection_held
+from memhouse_store.connection_guard import refuse_if_connection_held
 from memhouse_telemetry import tracing
 
 if TYPE_CHECKING:  # a command that only calls need not load a server
-    from memhouse_rpc.handling import Rpc
+    from memhouse_rpc.handler import RpcHandler
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ class Channels:
         self,
         addresses: Mapping[str, str],
         tls: Tls | None = None,
-        at_hand: Mapping[type[Message], "Rpc"] | None = None,
+        at_hand: Mapping[type[Message], "RpcHandler"] | None = None,
     ) -> None:
         self._at_hand = at_hand
         self._by_address: dict[str, grpc.aio.Channel] = {

@@ -15,7 +15,7 @@ from google.protobuf.message import Message
 
 from memhouse.errors import InvalidArgument
 from memhouse.wire import names
-from memhouse.wire.limits import descriptor_of, is_map, limits_of
+from memhouse.wire.field_limits import descriptor_of, is_map, limits_of
 
 
 class Kind(StrEnum):

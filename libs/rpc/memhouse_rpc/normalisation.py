@@ -14,7 +14,7 @@ from sqlalchemy import text
 
 from memhouse.document.v1.document_pb2 import UploadDocumentRequest
 from memhouse.errors import InvalidArgument
-from memhouse.wire import limits, names
+from memhouse.wire import field_limits, names
 from memhouse.wire.catalogue import Method
 from memhouse_rpc import stored_names
 from memhouse_rpc.caller import Caller
@@ -41,7 +41,7 @@ class Normaliser:
                     spellings = await self._stored(request, caller, of_kind)
                     for value, stored in zip(of_kind, spellings, strict=True):
                         self._settle(value, stored)
-            limits.enforce(request)  # NFC can lengthen a name
+            field_limits.enforce(request)  # NFC can lengthen a name
         return request
 
     async def stream(
@@ -62,7 +62,7 @@ class Normaliser:
             named.scope_path = request.scope_path or named.scope_path
             if request.end:
                 request.key = await self._document_key(named, file_names, caller)
-                limits.enforce(request)
+                field_limits.enforce(request)
             yield request
 
     async def _document_key(

@@ -7,9 +7,9 @@ from grpc_reflection.v1alpha import reflection
 
 from memhouse.wire.catalogue import MAX_REQUEST_BYTES, SERVICES, methods_of
 from memhouse_rpc.authentication import Authenticator
-from memhouse_rpc.handling import Rpc
+from memhouse_rpc.handler import RpcHandler
 from memhouse_rpc.health import Health
-from memhouse_rpc.limiting import CallLimits
+from memhouse_rpc.throttling import CallLimits
 from memhouse_store.database import Store
 
 OPTIONS = [
@@ -30,7 +30,7 @@ class Server:
         self._health = health
         self._limits = limits
         self._names: list[str] = []
-        self.rpcs: dict[type[Message], Rpc] = {}
+        self.rpcs: dict[type[Message], RpcHandler] = {}
 
     def listen(self, address: str, tls: grpc.ServerCredentials | None = None) -> int:
         if tls:
@@ -43,7 +43,7 @@ class Server:
         handlers = {}
         for method in methods_of(service):
             name = method.descriptor.name
-            rpc = Rpc(method, getattr(servicer, name), authenticator, self._limits, store)
+            rpc = RpcHandler(method, getattr(servicer, name), authenticator, self._limits, store)
             self.rpcs[method.request], handlers[name] = rpc, rpc.handler()
         self._server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler(service.full_name, handlers)]

@@ -7,9 +7,9 @@ from sqlalchemy import text
 from memhouse.api.v1.options_pb2 import PERMISSION_ADMINISTER, PERMISSION_READ
 from memhouse.errors import InvalidArgument
 from memhouse.wire.names import collapse_whitespace
-from memhouse_rpc.access import may_reach
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.name_fields import Kind, OddValue
+from memhouse_rpc.scope_access import may_reach
 from memhouse_store import scopes
 from memhouse_store.unit_of_work import UnitOfWork
 

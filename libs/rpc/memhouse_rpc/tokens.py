@@ -2,15 +2,16 @@
 
 import hmac
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
 import jwt
 
 from memhouse.errors import Unauthenticated
+from memhouse_jobs.kinds import JobKind
+from memhouse_jobs.leases import Lease
 from memhouse_rpc.caller import Caller, exporter, job_caller, provisioner, receipt_reader
-from memhouse_store.leases import Lease
-from memhouse_store.runs import Kind
+from memhouse_store.clock import Clock, system_clock
 
 ALGORITHM = "HS256"
 INVALID = "The credential is not valid."
@@ -28,9 +29,10 @@ class SignedIn:
     series: UUID
 
 
-class Signer:
-    def __init__(self, key: str) -> None:
+class TokenSigner:
+    def __init__(self, key: str, clock: Clock = system_clock) -> None:
         self._key = key
+        self._clock = clock
 
     def for_job(self, lease: Lease) -> str:
         """The token has no expiry of its own: it is good while the lease is held."""
@@ -44,18 +46,18 @@ class Signer:
         return jwt.encode(claims, self._key, ALGORITHM)
 
     def for_provisioning(self, account_id: UUID) -> str:
-        expiry = datetime.now(UTC) + ONE_STEP_LASTS
+        expiry = self._clock() + ONE_STEP_LASTS
         return self._until(expiry, use="provisioning", account=account_id)
 
     def for_export(self, account_id: UUID) -> str:
-        return self._until(datetime.now(UTC) + ONE_STEP_LASTS, use="export", account=account_id)
+        return self._until(self._clock() + ONE_STEP_LASTS, use="export", account=account_id)
 
     def for_person(self, who: SignedIn, expiry: datetime) -> str:
         ids = {"account": who.account_id, "person": who.person_id, "series": who.series}
         return self._until(expiry, use="person", **ids)
 
     def for_receipt(self, account_id: UUID, erasure_id: UUID) -> str:
-        expiry = datetime.now(UTC) + RECEIPT_LASTS
+        expiry = self._clock() + RECEIPT_LASTS
         return self._until(expiry, use="receipt", account=account_id, erasure=erasure_id)
 
     def _until(self, expiry: datetime, **claims: str | UUID) -> str:
@@ -78,7 +80,7 @@ class Signer:
             case "job":
                 run_id = UUID(claims["run"])
                 return job_caller(
-                    Lease(account_id, run_id, claims["attempt"], Kind(claims["kind"]))
+                    Lease(account_id, run_id, claims["attempt"], JobKind(claims["kind"]))
                 )
             case "provisioning":
                 return provisioner(account_id)

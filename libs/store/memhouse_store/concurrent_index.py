@@ -2,7 +2,7 @@
 
 from alembic import op
 
-from memhouse_store.statements import Connection
+from memhouse_store.sql import Connection
 
 IS_VALID = "SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass($1)"
 

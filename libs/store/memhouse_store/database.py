@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from uuid import UUID
 
 from memhouse.errors import Unavailable
-from memhouse_store.guard import holding_connection
+from memhouse_store.clock import Clock, system_clock
+from memhouse_store.connection_guard import holding_connection
 from memhouse_store.pool import Pool, noticing_loss
-from memhouse_store.statements import Connection
+from memhouse_store.sql import Connection
 from memhouse_store.unit_of_work import Listeners, UnitOfWork
 
 # All of it is local to the transaction, so it holds behind a pooler and for any login.
@@ -73,6 +74,7 @@ class Store:
     service: str
     signal: Callable[[str], None]
     listeners: Listeners = field(default_factory=dict)
+    clock: Clock = system_clock
 
     @asynccontextmanager
     async def unit_of_work(
@@ -97,7 +99,9 @@ class Store:
         try:
             with holding_connection():
                 async with _transaction(self.pool, begin) as connection:
-                    yield UnitOfWork(connection, account_id, self.signal, self.listeners)
+                    yield UnitOfWork(
+                        connection, account_id, self.signal, self.listeners, self.clock
+                    )
         except Exception as error:
             if _is_passing(error):
                 raise Unavailable("The database is unavailable. Try again.") from error

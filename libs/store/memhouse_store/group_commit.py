@@ -10,7 +10,7 @@ from uuid import UUID
 from asyncpg import TransactionRollbackError
 
 from memhouse.errors import Unavailable
-from memhouse_store.pausing import pause
+from memhouse_store.signals import wait_for_signal
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -77,7 +77,7 @@ class GroupCommit(Generic[Item, Result]):
                 commits.append(asyncio.create_task(self._commit(account_id, self._group(queue))))
                 commits[-1].add_done_callback(lambda _: next_may_begin.set())
             if not queue or self._share(queue[0][0]) < 1 or len(commits) == 2:
-                await pause(next_may_begin, PATIENCE_SECONDS)
+                await wait_for_signal(next_may_begin, PATIENCE_SECONDS)
         del self._queues[account_id]
 
     def _group(self, queue: deque[Waiting[Item, Result]]) -> list[Waiting[Item, Result]]:

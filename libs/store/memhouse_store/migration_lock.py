@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import asyncpg
 
-from memhouse_store.statements import Connection
+from memhouse_store.sql import Connection
 
 TRY_LOCK = "SELECT pg_try_advisory_lock(hashtext('memhouse.migrate'))"
 RETRY_SECONDS = 0.2

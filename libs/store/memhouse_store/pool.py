@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import asyncpg
 
-from memhouse_store.statements import MOST_STATEMENTS, Connection
+from memhouse_store.sql import MAX_CACHED_STATEMENTS, Connection
 
 Pool: TypeAlias = "asyncpg.Pool[asyncpg.Record]"
 
@@ -79,6 +79,6 @@ async def open_pool(url: str, size: int, *, prepared_statements: bool = True) ->
         init=_prepare,
         reset=_leave_as_it_is,
         timeout=CONNECT_SECONDS,
-        statement_cache_size=MOST_STATEMENTS * prepared_statements,
+        statement_cache_size=MAX_CACHED_STATEMENTS * prepared_statements,
         max_cached_statement_lifetime=0,
     )

@@ -11,8 +11,9 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, NullPool, text
 from sqlalchemy.ext.asyncio import create_async_engine
 
-from memhouse_store import migration_lock, statements
+from memhouse_store import migration_lock
 from memhouse_store.database import Store
+from memhouse_store.sql import Connection as DriverConnection
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 STORED_REVISION = "SELECT version_num FROM alembic_version"
@@ -48,7 +49,7 @@ def _known(revision: str) -> str:
     return revision
 
 
-async def _stored_revision(connection: statements.Connection) -> str | None:
+async def _stored_revision(connection: DriverConnection) -> str | None:
     async with connection.transaction():  # so that a pooler keeps to one server
         if not await connection.fetchval("SELECT to_regclass('alembic_version') IS NOT NULL"):
             return None
@@ -69,7 +70,7 @@ async def migrate(
     target = target or revisions()[-1]
     driver = await asyncpg.connect(url, statement_cache_size=0)
 
-    async def locked_connection() -> statements.Connection:
+    async def locked_connection() -> DriverConnection:
         return driver
 
     try:

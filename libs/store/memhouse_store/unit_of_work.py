@@ -1,14 +1,16 @@
 """One transaction for one Account. It rolls back unless it is committed."""
 
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 from uuid import UUID
 
 from sqlalchemy import TextClause, text
 
 from memhouse_store.audit import AuditEntry
-from memhouse_store.bulk import BulkInsert
-from memhouse_store.statements import Connection, Row, Rows, run
+from memhouse_store.bulk_insert import BulkInsert, BulkInsertReturning
+from memhouse_store.clock import Clock
+from memhouse_store.legacy import Row, Rows, run
+from memhouse_store.sql import Connection, Query, RowT, Statement
 
 Item = TypeVar("Item")
 Writer = Callable[["UnitOfWork", list[Item]], Awaitable[None]]
@@ -30,7 +32,9 @@ class UnitOfWork:
         account_id: UUID | None,
         signal: Callable[[str], None],
         listeners: Listeners,
+        clock: Clock,
     ) -> None:
+        self.clock = clock
         self._connection = connection
         self._account_id = account_id
         self._signal = signal
@@ -45,21 +49,47 @@ class UnitOfWork:
             raise RuntimeError("This unit of work declared no Account.")
         return self._account_id
 
-    async def rows(self, statement: TextClause, /, **parameters: object) -> Rows:
-        return await run(self._connection, statement, parameters)
+    @overload
+    async def rows(self, query: Query[RowT], /, **parameters: object) -> list[RowT]: ...
+    @overload
+    async def rows(self, query: TextClause, /, **parameters: object) -> Rows: ...
+    async def rows(self, query: Any, /, **parameters: object) -> Any:
+        if isinstance(query, TextClause):
+            return await run(self._connection, query, parameters)
+        return await query.fetch(self._connection, parameters)
 
-    async def row(self, statement: TextClause, /, **parameters: object) -> Row | None:
-        return next(iter(await self.rows(statement, **parameters)), None)
+    @overload
+    async def row(self, query: Query[RowT], /, **parameters: object) -> RowT | None: ...
+    @overload
+    async def row(self, query: TextClause, /, **parameters: object) -> Row | None: ...
+    async def row(self, query: Any, /, **parameters: object) -> Any:
+        return next(iter(await self.rows(query, **parameters)), None)
 
-    async def one(self, statement: TextClause, /, **parameters: object) -> Row:
-        (row,) = await self.rows(statement, **parameters)
+    @overload
+    async def one(self, query: Query[RowT], /, **parameters: object) -> RowT: ...
+    @overload
+    async def one(self, query: TextClause, /, **parameters: object) -> Row: ...
+    async def one(self, query: Any, /, **parameters: object) -> Any:
+        (row,) = await self.rows(query, **parameters)
         return row
 
-    async def execute(self, statement: TextClause, /, **parameters: object) -> None:
-        await run(self._connection, statement, parameters)
+    async def exists(self, statement: Statement, /, **parameters: object) -> bool:
+        """Whether the statement returns any row."""
+        return bool(await statement.execute(self._connection, parameters))
+
+    async def execute(self, statement: Statement | TextClause, /, **parameters: object) -> None:
+        if isinstance(statement, TextClause):
+            await run(self._connection, statement, parameters)
+        else:
+            await statement.execute(self._connection, parameters)
 
     async def insert(self, into: BulkInsert, rows: Sequence[Mapping[str, Any]]) -> Rows:
-        return await self.rows(into.statement, **into.arrays(rows)) if rows else []
+        return await run(self._connection, text(into.sql), into.arrays(rows)) if rows else []
+
+    async def insert_returning(
+        self, into: BulkInsertReturning[RowT], rows: Sequence[Mapping[str, Any]]
+    ) -> list[RowT]:
+        return await into.fetch(self._connection, into.arrays(rows)) if rows else []
 
     async def copy_json(
         self, query: str, into: Callable[[bytes], Coroutine[Any, Any, None]]

@@ -4,8 +4,8 @@ from uuid import UUID
 
 from sqlalchemy import text
 
-from memhouse_document.collection import Collection
-from memhouse_store.leases import Lease
+from memhouse_document.garbage_collection import Collection
+from memhouse_jobs.leases import Lease
 
 _ERASED = "ARRAY(SELECT id FROM governance.erased_items WHERE erasure_id = :id AND type = '{}')"
 

@@ -8,27 +8,27 @@ from memhouse.document.v1 import document_pb2 as pb
 from memhouse.governance.v1 import governance_pb2
 from memhouse_blobs.store import Blob, BlobStore
 from memhouse_document import status
-from memhouse_document.collection import Collection
 from memhouse_document.connectors.management import ConnectorService
 from memhouse_document.connectors.schedule import Schedule
 from memhouse_document.connectors.sync import Sync
+from memhouse_document.garbage_collection import Collection
 from memhouse_document.parsing.pool import ParseLimits, ParserPool
 from memhouse_document.purge import purge
 from memhouse_document.staging import Staging
 from memhouse_document.submission import Submission, spooled
 from memhouse_document.upload import upload
-from memhouse_lanes.remote_steps import to_message
-from memhouse_lanes.service import Service, Wiring
-from memhouse_lanes.waiting import once_settled
+from memhouse_jobs.kinds import JobKind
 from memhouse_rpc.allowlist import Allowlist
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.values import parse_id
-from memhouse_store.runs import Kind
+from memhouse_rpc.wire_values import parse_id
+from memhouse_workers.failure_messages import to_message
+from memhouse_workers.long_poll import long_poll
+from memhouse_workers.service import Dependencies, Service
 
 
 @dataclass(frozen=True)
 class DocumentService:
-    wiring: Wiring
+    deps: Dependencies
     submission: Submission
     staging: Staging
     collection: Collection
@@ -42,21 +42,21 @@ class DocumentService:
         self, request: pb.GetDocumentRequest, caller: Caller
     ) -> pb.GetDocumentResponse:
         async def read() -> pb.GetDocumentResponse:
-            async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+            async with self.deps.store.unit_of_work(caller.account_id) as uow:
                 return await status.get_document(uow, request, caller)
 
         first = await read()
         if first.status != pb.STATUS_PENDING or not request.wait:
             return first
-        broker, run_id = self.wiring.broker, UUID(first.version_id)
-        return await once_settled(
+        broker, run_id = self.deps.broker, UUID(first.version_id)
+        return await long_poll(
             broker, run_id, request.wait, read, lambda answer: answer.status != pb.STATUS_PENDING
         )
 
     async def DownloadDocument(
         self, request: pb.DownloadDocumentRequest, caller: Caller
     ) -> AsyncGenerator[pb.DownloadDocumentResponse, None]:
-        async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+        async with self.deps.store.unit_of_work(caller.account_id) as uow:
             version = await status.readable_version(
                 uow, request.document_id, request.peer_key, caller
             )
@@ -67,13 +67,13 @@ class DocumentService:
     async def ListDocuments(
         self, request: pb.ListDocumentsRequest, caller: Caller
     ) -> pb.ListDocumentsResponse:
-        async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+        async with self.deps.store.unit_of_work(caller.account_id) as uow:
             return await status.list_documents(uow, request, caller)
 
     async def DeleteDocument(
         self, request: pb.DeleteDocumentRequest, caller: Caller
     ) -> pb.DeleteDocumentResponse:
-        withdrawn = await self.wiring.channels.call(
+        withdrawn = await self.deps.channels.call(
             governance_pb2.WithdrawDocumentRequest(document_id=request.document_id),
             governance_pb2.WithdrawDocumentResponse,
             caller.credential,
@@ -119,18 +119,20 @@ class DocumentService:
         return pb.WriteBlobResponse()
 
 
-def build(wiring: Wiring, blobs: BlobStore, limits: ParseLimits, allowlist: Allowlist) -> Service:
-    store, parsers, submission = wiring.store, ParserPool(limits), Submission(wiring, blobs)
+def build(
+    deps: Dependencies, blobs: BlobStore, limits: ParseLimits, allowlist: Allowlist
+) -> Service:
+    store, parsers, submission = deps.store, ParserPool(limits), Submission(deps, blobs)
     collection = Collection(store, blobs)
     return Service(
         servicers=[
-            DocumentService(wiring, submission, Staging(store, blobs, parsers), collection),
-            ConnectorService(wiring, allowlist),
+            DocumentService(deps, submission, Staging(store, blobs, parsers), collection),
+            ConnectorService(deps, allowlist),
         ],
         handlers={
-            Kind.SYNC: Sync(wiring, submission, allowlist).run,
-            Kind.COLLECT: collection.run,
-            Kind.IMPORT: collection.clear_failed_import,
+            JobKind.SYNC: Sync(deps, submission, allowlist).run,
+            JobKind.COLLECT: collection.run,
+            JobKind.IMPORT: collection.clear_failed_import,
         },
         loops=[Schedule(store).keep, parsers.stop_idle],
     )

@@ -7,16 +7,16 @@ from sqlalchemy import text
 
 from memhouse.errors import DataLoss
 from memhouse_blobs.store import Blob, BlobStore
-from memhouse_document.parsing.causes import FINAL, Unreadable
+from memhouse_document.parsing.errors import FINAL, Unreadable
 from memhouse_document.parsing.pool import ParserPool
-from memhouse_lanes.outcomes import GiveUp, Setback, Strike
-from memhouse_rpc.values import Page
-from memhouse_store import leases
-from memhouse_store.bulk import BulkInsert
+from memhouse_jobs import leases
+from memhouse_jobs.leases import Lease
+from memhouse_rpc.wire_values import Page
+from memhouse_store.bulk_insert import BulkInsert
 from memhouse_store.database import Store
 from memhouse_store.ids import chunk_id
-from memhouse_store.leases import Lease
-from memhouse_store.statements import Row
+from memhouse_store.legacy import Row
+from memhouse_workers.job_failures import GiveUp, JobFailure, LimitedRetry
 
 CHUNKS_AT_ONCE = 500
 
@@ -60,12 +60,12 @@ class Staging:
     blobs: BlobStore
     parsers: ParserPool
 
-    async def parse(self, lease: Lease) -> Setback | None:
+    async def parse(self, lease: Lease) -> JobFailure | None:
         async with self.store.unit_of_work(lease.account_id) as uow:
             version = await uow.row(UNPARSED, id=lease.run_id)
         return await self._try_to_stage(lease, version) if version else None
 
-    async def restore(self, lease: Lease, page_token: str) -> tuple[str, Setback | None]:
+    async def restore(self, lease: Lease, page_token: str) -> tuple[str, JobFailure | None]:
         """Chunks that are all there are left alone: provenance and masks hold offsets into them."""
         page = Page(1, page_token)
         async with self.store.unit_of_work(lease.account_id) as uow:
@@ -73,14 +73,14 @@ class Staging:
         setback = await self._try_to_stage(lease, versions[0]) if versions else None
         return page.next_token(versions), setback
 
-    async def _try_to_stage(self, lease: Lease, version: Row) -> Setback | None:
+    async def _try_to_stage(self, lease: Lease, version: Row) -> JobFailure | None:
         try:
             await self._stage(lease, version)
         except DataLoss:
             return GiveUp("blob_damaged")
         except Unreadable as unreadable:
             if unreadable.cause == "parser_crashed":  # or somebody killed it
-                return Strike(unreadable.cause, "repairable")
+                return LimitedRetry(unreadable.cause, "repairable")
             return GiveUp(
                 unreadable.cause, "terminal" if unreadable.cause in FINAL else "repairable"
             )
@@ -104,12 +104,12 @@ class Staging:
                 count, sections = count + 1, chunk.section + 1
                 if len(rows) == CHUNKS_AT_ONCE:
                     async with self.store.unit_of_work(account_id) as uow:
-                        await leases.hold(uow, lease)
+                        await leases.fence(uow, lease)
                         await uow.insert(STAGE, rows)
                         await uow.commit()
                     rows = []
         async with self.store.unit_of_work(account_id) as uow:
-            await leases.hold(uow, lease)
+            await leases.fence(uow, lease)
             await uow.insert(STAGE, rows)
             await uow.execute(FINISH, id=version.id, chunks=count, sections=sections)
             await uow.commit()

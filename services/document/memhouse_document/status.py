@@ -8,13 +8,13 @@ from sqlalchemy import text
 from memhouse.api.v1.options_pb2 import PERMISSION_ADMINISTER, PERMISSION_READ
 from memhouse.document.v1 import document_pb2 as pb
 from memhouse.errors import PermissionDenied
-from memhouse_document.parsing.causes import SENTENCES
-from memhouse_rpc.access import may_reach
+from memhouse_document.parsing.errors import SENTENCES
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.knowledge import knowledge_message
-from memhouse_rpc.reading import Reading, reading_at
-from memhouse_rpc.values import Page, not_found, number, parse_id, word
-from memhouse_store.statements import Row
+from memhouse_rpc.knowledge_message import knowledge_message
+from memhouse_rpc.read_access import ReadAccess, require_read_access
+from memhouse_rpc.scope_access import may_reach
+from memhouse_rpc.wire_values import Page, enum_number, enum_word, not_found, parse_id
+from memhouse_store.legacy import Row
 from memhouse_store.unit_of_work import UnitOfWork
 
 _NEWEST_FIRST = """
@@ -59,13 +59,13 @@ PAGE = text(f"""
 
 async def _find(
     uow: UnitOfWork, document_id: str, peer_key: str, caller: Caller
-) -> tuple[Row, Reading, bool]:
+) -> tuple[Row, ReadAccess, bool]:
     """Return it, and whether the reader may read it. A relay may follow any upload's status."""
     caller.acting_key(peer_key)
     document = await uow.row(DOCUMENT, id=parse_id(document_id, "document"))
     if document is None or not await may_reach(uow, caller, PERMISSION_READ, document.scope_path):
         raise not_found("document")
-    reading = await reading_at(uow, caller, document.scope_path, peer_key)
+    reading = await require_read_access(uow, caller, document.scope_path, peer_key)
     if document.owner_id not in (None, reading.reader_id) and (peer_key or caller.pinned):
         raise not_found("document")
     seen_by = {"reader": reading.reader_id, "scopes": reading.scope_ids}
@@ -101,7 +101,7 @@ async def get_document(
         key=document.key if is_open else None,
         scope_path=document.scope_path,
         version_id=str(newest.id),
-        status=number(pb.Status, newest.status),
+        status=enum_number(pb.Status, newest.status),
         attempt_count=newest.attempt_count,
         last_error_class=newest.last_error_class,
         error=SENTENCES.get(newest.last_error_class),
@@ -114,7 +114,7 @@ async def get_document(
     )
 
 
-async def _knowledge(uow: UnitOfWork, version_id: UUID | None, reading: Reading) -> list[Any]:
+async def _knowledge(uow: UnitOfWork, version_id: UUID | None, reading: ReadAccess) -> list[Any]:
     seen_by = {"reader": reading.reader_id, "scopes": reading.scope_ids}
     rows = await uow.rows(KNOWLEDGE, id=version_id, **seen_by) if version_id else ()
     return [knowledge_message(row, reading) for row in rows]
@@ -124,7 +124,7 @@ def _version(row: Row) -> pb.Version:
     return pb.Version(
         id=str(row.id),
         number=row.number,
-        status=number(pb.Status, row.status),
+        status=enum_number(pb.Status, row.status),
         size=row.size,
         sha256=row.hash.hex(),
         created_at=row.created_at.isoformat(),
@@ -135,10 +135,10 @@ async def list_documents(
     uow: UnitOfWork, request: pb.ListDocumentsRequest, caller: Caller
 ) -> pb.ListDocumentsResponse:
     page = Page(request.page_size, request.page_token)
-    reading = await reading_at(
+    reading = await require_read_access(
         uow, caller, request.scope_path, request.peer_key, descendants=request.include_descendants
     )
-    status = word(pb.Status, request.status)
+    status = enum_word(pb.Status, request.status)
     rows = await uow.rows(
         PAGE,
         reader=reading.reader_id,
@@ -152,7 +152,7 @@ async def list_documents(
             id=str(row.id),
             key=row.key,
             scope_path=reading.paths[row.scope_id],
-            status=number(pb.Status, row.status),
+            status=enum_number(pb.Status, row.status),
             last_error_class=row.last_error_class,
             size=row.size,
             updated_at=row.created_at.isoformat(),

@@ -14,9 +14,9 @@ from sqlalchemy import text
 from memhouse.errors import Conflict, InvalidArgument, LeaseLost, TooLarge, Unavailable
 from memhouse.ingest.v1 import ingest_pb2
 from memhouse_blobs.store import Blob, BlobStore
-from memhouse_document.collection import Collection
-from memhouse_lanes.service import Wiring
-from memhouse_store import runs
+from memhouse_document.garbage_collection import Collection
+from memhouse_jobs import queue
+from memhouse_workers.service import Dependencies
 
 MAX_BYTES = 100 * 2**20
 IN_MEMORY_BYTES = 2**20
@@ -57,12 +57,12 @@ async def spooled(pieces: AsyncIterator[bytes]) -> AsyncIterator[Spool]:
 
 @dataclass(frozen=True)
 class Submission:
-    wiring: Wiring
+    deps: Dependencies
     blobs: BlobStore
 
     async def keep(self, account_id: UUID, spool: Spool) -> Blob:
         """Bytes that are already there are written again, which mends a damaged copy."""
-        async with self.wiring.store.unit_of_work(account_id) as uow:
+        async with self.deps.store.unit_of_work(account_id) as uow:
             blob_id = (await uow.one(RESERVE, id=uuid4(), hash=spool.hash)).id
             await uow.commit()
         blob = Blob(account_id, spool.hash, blob_id)
@@ -76,10 +76,10 @@ class Submission:
         version: ingest_pb2.AcceptVersionRequest,
         credential: str,
     ) -> ingest_pb2.AcceptVersionResponse:
-        store, blob = self.wiring.store, await self.keep(account_id, spool)
+        store, blob = self.deps.store, await self.keep(account_id, spool)
         version.blob_id, version.sha256, version.size = str(blob.id), spool.hash, spool.size
         try:
-            answer = await self.wiring.channels.call(
+            answer = await self.deps.channels.call(
                 version, ingest_pb2.AcceptVersionResponse, credential
             )
         except (Conflict, InvalidArgument, LeaseLost):
@@ -88,13 +88,13 @@ class Submission:
         if answer.status == ingest_pb2.ACCEPTANCE_UNCHANGED:
             async with store.unit_of_work(account_id) as uow:
                 if mended := await uow.row(DAMAGED, id=answer.version_id):
-                    await runs.requeue(uow, [mended.id])
+                    await queue.requeue(uow, [mended.id])
                     await uow.commit()
         return answer
 
     async def _take_back(self, blob: Blob) -> None:
         """An erasure may have overtaken the upload, and its bytes cannot wait for collection."""
-        store = self.wiring.store
+        store = self.deps.store
         await Collection(store, self.blobs).delete_unless_named(blob.account_id, [blob.id])
         async with store.unit_of_work(blob.account_id) as uow:
             is_reserved = await uow.row(IS_RESERVED, id=blob.id)

@@ -8,7 +8,7 @@ from memhouse.errors import InvalidArgument
 from memhouse.ingest.v1 import ingest_pb2
 from memhouse_document.submission import Submission, spooled
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.values import parse_time
+from memhouse_rpc.wire_values import parse_time
 from memhouse_store import scopes
 
 

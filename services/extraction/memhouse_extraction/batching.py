@@ -9,9 +9,9 @@ from uuid import UUID
 from sqlalchemy import text
 
 from memhouse.errors import LeaseLost
-from memhouse_lanes.attempts import Attempts, Job
-from memhouse_lanes.outcomes import Snooze
-from memhouse_store.statements import Row
+from memhouse_store.legacy import Row
+from memhouse_workers.job_failures import Snooze
+from memhouse_workers.runner import Job, JobRunner
 
 MOST_ANCHORS = 32
 MOST_BYTES = 32 * 2**10
@@ -26,7 +26,7 @@ def _neighbours(side: str, order: str) -> str:
     return f"""(
         SELECT '{side}' AS side, m.id, octet_length(m.content) AS bytes,
                EXISTS (SELECT FROM ledger.runs r
-                       WHERE r.id = m.id AND r.state = 'pending' AND r.strikes = 0) AS free
+                       WHERE r.id = m.id AND r.state = 'pending' AND r.failures = 0) AS free
         FROM ingest.published_messages m
         WHERE m.session_id = :session_id AND (m.occurred_at, m.id) {side}
               ((SELECT occurred_at FROM ingest.published_messages WHERE id = :id), :id)
@@ -50,13 +50,13 @@ def adjacent(neighbours: Sequence[Row]) -> list[UUID]:
 
 
 class Batching:
-    def __init__(self, attempts: Attempts) -> None:
+    def __init__(self, attempts: JobRunner) -> None:
         self._attempts = attempts
         self._followers: dict[UUID, int] = {}  # for each session whose batch is forming
         self._arriving: set[asyncio.Task[UUID | None]] = set()
 
     async def siblings(self, lead: Job) -> list[Job]:
-        if lead.claim.strikes:
+        if lead.claim.failures:
             return []  # it may be what spoilt a batch
         arrival = asyncio.create_task(self._lead_or_follow(lead))
         self._arriving.add(arrival)

@@ -15,20 +15,20 @@ from memhouse.api.v1.options_pb2 import PERMISSION_PROCESS
 from memhouse.document.v1 import document_pb2
 from memhouse.governance.v1 import governance_pb2
 from memhouse.projection.v1 import projection_pb2
-from memhouse_extraction.directory import Directory
+from memhouse_extraction.commit_request import extraction_of
+from memhouse_extraction.document_subjects import Directory
 from memhouse_extraction.extractor import Extractor
-from memhouse_extraction.handover import extraction_of
-from memhouse_extraction.verdict import Verdict
+from memhouse_extraction.result import ExtractionResult
 from memhouse_extraction.window import Turn, Window
-from memhouse_lanes.attempts import Job
-from memhouse_lanes.outcomes import Snooze, Strike, is_last_try
-from memhouse_lanes.remote_steps import raise_if_set
-from memhouse_lanes.service import Wiring
-from memhouse_models.endpoints import Role
-from memhouse_models.meter import Purpose
-from memhouse_models.standing import standing_of
-from memhouse_rpc.values import at_offset
-from memhouse_store import leases
+from memhouse_jobs import leases
+from memhouse_models.availability import read_availability
+from memhouse_models.endpoints import ModelRole
+from memhouse_models.usage_meter import CallOrigin
+from memhouse_rpc.wire_values import at_offset
+from memhouse_workers.failure_messages import raise_if_set
+from memhouse_workers.job_failures import LimitedRetry, Snooze, is_last_try
+from memhouse_workers.runner import Job
+from memhouse_workers.service import Dependencies
 
 SECTIONS_AT_ONCE = 4
 SLICE_SECONDS = 60  # then a long document gives its slot up, and queues for another
@@ -51,33 +51,33 @@ SECTION = text("""
 
 @dataclass(frozen=True)
 class DocumentRuns:
-    wiring: Wiring
+    deps: Dependencies
     extractor: Extractor
 
     async def run(self, job: Job) -> None:
         job.require(PERMISSION_PROCESS)
-        call = self.wiring.channels.call
+        call = self.deps.channels.call
         parse = document_pb2.ParseVersionRequest()
         raise_if_set((await call(parse, document_pb2.ParseVersionResponse, job.token)).setback)
-        async with self.wiring.store.unit_of_work(job.caller.account_id) as uow:
-            await leases.hold(uow, job.claim.lease)  # or an erasure may have taken the version
+        async with self.deps.store.unit_of_work(job.caller.account_id) as uow:
+            await leases.fence(uow, job.claim.lease)  # or an erasure may have taken the version
             left = await uow.one(WORK_LEFT, id=job.run_id)
             directory = await Directory.read(uow, left.owner_id)
         written = at_offset(left.occurred_at, left.utc_offset)
-        await _Attempt(self.wiring, self.extractor, job, written, directory).work(left.sections)
+        await _Attempt(self.deps, self.extractor, job, written, directory).work(left.sections)
         commit = governance_pb2.CommitVersionRequest()
         await call(commit, governance_pb2.CommitVersionResponse, job.token)
 
 
 @dataclass
 class _Attempt:
-    wiring: Wiring
+    deps: Dependencies
     extractor: Extractor
     job: Job
     written: datetime
     directory: Directory
     deadline: float = field(default_factory=lambda: time.monotonic() + SLICE_SECONDS)
-    strikes: list[Strike] = field(default_factory=list)
+    strikes: list[LimitedRetry] = field(default_factory=list)
 
     async def work(self, sections: list[int]) -> None:
         """A failure waits for the calls under way, which are paid for."""
@@ -97,7 +97,7 @@ class _Attempt:
             projection_pb2.IndexVersionRequest(),
             projection_pb2.IndexVersionResponse,
         )
-        while not (step := await self.wiring.channels.call(request, response, self.job.token)).done:
+        while not (step := await self.deps.channels.call(request, response, self.job.token)).done:
             raise_if_set(step.setback)
             self._yield_if_long()
 
@@ -105,21 +105,21 @@ class _Attempt:
         version_id, account_id = self.job.run_id, self.job.caller.account_id
         for number in sections:
             self._yield_if_long()
-            async with self.wiring.store.unit_of_work(account_id) as uow:
+            async with self.deps.store.unit_of_work(account_id) as uow:
                 section = await uow.row(SECTION, id=version_id, section=number)
-                standing = await standing_of(uow, Role.INGEST_EXTRACTOR)
+                standing = await read_availability(uow, ModelRole.INGEST_EXTRACTOR)
             if section is None:
                 return  # the version has become a tombstone
             turn = Turn(version_id, "m1", None, "user", self.written, section.text)
             window = Window((turn,), self.directory.named_in(turn.text), self.directory.agent_keys)
             verdicts = await self.extractor.verdicts(
-                [window], standing, Purpose(account_id, version_id)
+                [window], standing, CallOrigin(account_id, version_id)
             )
             await self._stage(number, section.start, verdicts[version_id])
 
-    async def _stage(self, number: int, start: int, verdict: Verdict) -> None:
+    async def _stage(self, number: int, start: int, verdict: ExtractionResult) -> None:
         setback = verdict.setback
-        if isinstance(setback, Strike):
+        if isinstance(setback, LimitedRetry):
             # A section of which every claim stays refused has no facts. It hides no document.
             if not (is_last_try(self.job.claim) and setback.error_class == "invalid_answer"):
                 self.strikes.append(setback)
@@ -129,6 +129,4 @@ class _Attempt:
         request = governance_pb2.StageSectionRequest(
             section=number, extraction=extraction_of(verdict, start)
         )
-        await self.wiring.channels.call(
-            request, governance_pb2.StageSectionResponse, self.job.token
-        )
+        await self.deps.channels.call(request, governance_pb2.StageSectionResponse, self.job.token)

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memhouse_extraction.candidate import Candidate
+from memhouse_extraction.result import ExtractionResult, Producer
 from memhouse_extraction.validation import validate
-from memhouse_extraction.verdict import Producer, Verdict
 from memhouse_extraction.window import Window
 from memhouse_models import local_embedder
 from memhouse_models.downloads import spacy_model
 from memhouse_models.gateway import Metered
-from memhouse_models.on_demand import OnDemand
+from memhouse_models.lazy_model import LazyModel
 
 if TYPE_CHECKING:
     from memhouse_extraction.local import LocalExtractor
@@ -38,10 +38,12 @@ def _load(folders: tuple[Path, Path]) -> "LocalExtractor":
 
 
 async def load_extractor() -> "LocalExtractor":
-    return await OnDemand(_download, _load).warm_up()
+    return await LazyModel(_download, _load).warm_up()
 
 
-def _take_turn(steps: Iterator[Candidate | None], window: Window, verdict: Verdict) -> bool:
+def _take_turn(
+    steps: Iterator[Candidate | None], window: Window, verdict: ExtractionResult
+) -> bool:
     """Return whether there is more. A thread cannot be cancelled, so each turn is short."""
     deadline = time.monotonic() + TURN_SECONDS
     for candidate in steps:
@@ -54,14 +56,16 @@ def _take_turn(steps: Iterator[Candidate | None], window: Window, verdict: Verdi
 
 class LocalProvider:
     def __init__(self) -> None:
-        self.extractor = OnDemand(_download, _load)
+        self.extractor = LazyModel(_download, _load)
         self._thread = ThreadPoolExecutor(1, "local-extractor")  # the parser is not thread-safe
 
-    async def verdict(self, window: Window, metered: Metered) -> Verdict:
+    async def verdict(self, window: Window, metered: Metered) -> ExtractionResult:
         extractor = await self.extractor.get()
         async with metered() as tally:
             tally.model = extractor.name
-            verdict = Verdict(Producer("local", extractor.name, extractor.version, NO_PROMPT))
+            verdict = ExtractionResult(
+                Producer("local", extractor.name, extractor.version, NO_PROMPT)
+            )
             turn = partial(_take_turn, extractor.steps(window), window, verdict)
             while await asyncio.get_running_loop().run_in_executor(self._thread, turn):
                 pass

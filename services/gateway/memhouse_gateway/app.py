@@ -16,20 +16,22 @@ from memhouse.wire.json_codec import to_json
 from memhouse.wire.routes import ROUTES, RestRoute
 from memhouse_gateway import openapi, streams, uploads
 from memhouse_gateway.console import routing
-from memhouse_gateway.failures import failure
+from memhouse_gateway.error_responses import failure
 from memhouse_gateway.mcp import endpoint
-from memhouse_gateway.observing import Observing
 from memhouse_gateway.requests import message_of
+from memhouse_gateway.telemetry import Observing
 from memhouse_rpc.bearer import bearer_credential
 from memhouse_rpc.channels import Channels
-from memhouse_rpc.limiting import Slots
+from memhouse_rpc.throttling import ConcurrencyLimit
 
 log = logging.getLogger(__name__)
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
-async def _call(route: RestRoute, channels: Channels, slots: Slots, request: Request) -> Response:
+async def _call(
+    route: RestRoute, channels: Channels, slots: ConcurrencyLimit, request: Request
+) -> Response:
     method, authorization = route.method, request.headers.get("authorization", "")
     credential = "" if method.is_public else bearer_credential(authorization)
     if method.descriptor.client_streaming:
@@ -50,7 +52,7 @@ async def _call(route: RestRoute, channels: Channels, slots: Slots, request: Req
     return JSONResponse({"data": to_json(answer)}, route.status)
 
 
-def _relay(route: RestRoute, channels: Channels, slots: Slots) -> Endpoint:
+def _relay(route: RestRoute, channels: Channels, slots: ConcurrencyLimit) -> Endpoint:
     async def relay(request: Request) -> Response:
         try:
             return await _call(route, channels, slots, request)
@@ -93,7 +95,9 @@ def build(channels: Channels, account: str | None, most_calls: int) -> Starlette
     return Starlette(
         routes=[
             *(
-                Route(r.pattern, _relay(r, channels, Slots(most_calls)), methods=[r.verb])
+                Route(
+                    r.pattern, _relay(r, channels, ConcurrencyLimit(most_calls)), methods=[r.verb]
+                )
                 for r in ROUTES
             ),
             Route("/api/health", health),

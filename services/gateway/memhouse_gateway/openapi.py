@@ -6,9 +6,9 @@ from typing import Any
 
 from google.protobuf.descriptor import Descriptor
 
-from memhouse.wire.comments import comments
 from memhouse.wire.enums import numbers
-from memhouse.wire.limits import Limits, is_map, limits_of
+from memhouse.wire.field_limits import Limits, is_map, limits_of
+from memhouse.wire.proto_comments import comments
 from memhouse.wire.routes import ROUTES, RestRoute
 from memhouse_gateway.streams import LINES
 from memhouse_gateway.uploads import END, FILE, FILE_NAME

@@ -8,7 +8,7 @@ from google.protobuf.message import Message
 from starlette.requests import Request
 
 from memhouse.errors import InvalidArgument, TooLarge
-from memhouse.wire import limits
+from memhouse.wire import field_limits
 from memhouse.wire.json_codec import from_json
 from memhouse.wire.routes import RestRoute
 
@@ -17,8 +17,8 @@ OTHER_FIELDS_BYTES = 4 * 2**20
 
 
 @cache
-def _largest_field(message: Descriptor) -> limits.Limits | None:
-    sized = [field for field in limits.limits_of(message) if field.max_bytes]
+def _largest_field(message: Descriptor) -> field_limits.Limits | None:
+    sized = [field for field in field_limits.limits_of(message) if field.max_bytes]
     return max(sized, key=lambda field: field.max_bytes, default=None)
 
 
@@ -35,7 +35,7 @@ async def _read_body(request: Request, message: Descriptor) -> bytearray:
         else:
             return body
     if field:
-        raise limits.too_large(field.name, field.max_bytes)
+        raise field_limits.too_large(field.name, field.max_bytes)
     raise TooLarge(f"The body may be at most {most >> 20} MiB.")
 
 
@@ -61,12 +61,12 @@ def from_text(field: FieldDescriptor | None, text: str) -> object:
 
 async def message_of(request: Request, route: RestRoute) -> Message:
     message = route.method.request()
-    descriptor = limits.descriptor_of(message)
+    descriptor = field_limits.descriptor_of(message)
     fields = descriptor.fields_by_name
     if route.has_body:
         from_json(_parse(await _read_body(request, descriptor)), message)
     in_url = {**request.query_params, **request.path_params}
     from_json({name: from_text(fields.get(name), text) for name, text in in_url.items()}, message)
     # The service checks again. This spares it a request that may be too large for gRPC.
-    limits.enforce(message)
+    field_limits.enforce(message)
     return message

@@ -9,7 +9,7 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from memhouse.errors import MemhouseError
 from memhouse.wire.json_codec import to_json
-from memhouse_gateway.failures import failure_body
+from memhouse_gateway.error_responses import failure_body
 
 LINES = "application/x-ndjson"
 AS_FILE = {"Content-Disposition": "attachment", "X-Content-Type-Options": "nosniff"}

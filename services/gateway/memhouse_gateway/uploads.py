@@ -8,7 +8,7 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 from starlette.requests import Request
 
 from memhouse.errors import InvalidArgument, TooLarge
-from memhouse.wire import limits
+from memhouse.wire import field_limits
 from memhouse.wire.json_codec import request_of
 from memhouse_gateway.requests import from_text
 
@@ -52,7 +52,7 @@ class _Form:
     def add_text(self, name: str, text: str) -> None:
         if name == PEER_KEY and not text:  # it would be taken for the agent's own, which is shared
             raise InvalidArgument(f"{PEER_KEY} is empty. Name the uploader, or leave it out.", name)
-        fields = limits.descriptor_of(self._request_type()).fields_by_name
+        fields = field_limits.descriptor_of(self._request_type()).fields_by_name
         self._add({name: from_text(fields.get(name), text)})
 
     def _end_header(self) -> None:

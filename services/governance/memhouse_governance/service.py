@@ -6,27 +6,27 @@ from functools import partial
 
 from memhouse.governance.v1 import dream_pb2
 from memhouse.governance.v1 import governance_pb2 as pb
-from memhouse_governance import documents
-from memhouse_governance.activity import Activity, dream_when_idle
-from memhouse_governance.commit import Commits, Extracted
-from memhouse_governance.dream.commit import commit_pass
+from memhouse_governance.commit import document_commit
+from memhouse_governance.commit.message_commit import Commits, Extracted
+from memhouse_governance.dream.idle_trigger import Activity, dream_when_idle
+from memhouse_governance.dream.pass_commit import commit_pass
 from memhouse_governance.erasure.purge import Purge
 from memhouse_governance.erasure.service import ErasureService
-from memhouse_governance.explanation import explain
-from memhouse_governance.follow_up import FollowUp
-from memhouse_governance.listing import list_knowledge
+from memhouse_governance.gates.rules import apply_preset
+from memhouse_governance.jobs.follow_up import FollowUp
+from memhouse_governance.jobs.lifecycle_sweeps import Sweeps
+from memhouse_governance.reads.explanation import explain
+from memhouse_governance.reads.listing import list_knowledge
+from memhouse_governance.reads.visibility import locate
 from memhouse_governance.review.service import ReviewService
-from memhouse_governance.rules import apply_preset
 from memhouse_governance.sharing.service import SharingService
-from memhouse_governance.sight import locate
 from memhouse_governance.subjects.service import SubjectService
-from memhouse_governance.sweeps import Sweeps
-from memhouse_lanes.service import Service, Wiring
+from memhouse_jobs.kinds import JobKind
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.values import word
+from memhouse_rpc.wire_values import enum_word
 from memhouse_store.database import Store
-from memhouse_store.runs import Kind
 from memhouse_store.unit_of_work import Listeners
+from memhouse_workers.service import Dependencies, Service
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class GovernanceService:
         self, request: pb.StageSectionRequest, caller: Caller
     ) -> pb.StageSectionResponse:
         async with self.store.unit_of_work(caller.account_id) as uow:
-            await documents.stage_section(uow, caller.run, request)
+            await document_commit.stage_section(uow, caller.run, request)
             await uow.commit()
         return pb.StageSectionResponse()
 
@@ -64,7 +64,7 @@ class GovernanceService:
         self, request: pb.CommitVersionRequest, caller: Caller
     ) -> pb.CommitVersionResponse:
         async with self.store.unit_of_work(caller.account_id) as uow:
-            await documents.commit_version(uow, caller.run, caller.actor)
+            await document_commit.commit_version(uow, caller.run, caller.actor)
             await uow.commit()
         return pb.CommitVersionResponse()
 
@@ -72,7 +72,7 @@ class GovernanceService:
         self, request: pb.WithdrawDocumentRequest, caller: Caller
     ) -> pb.WithdrawDocumentResponse:
         async with self.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
-            retracted = await documents.withdraw_document(uow, request.document_id, caller)
+            retracted = await document_commit.withdraw_document(uow, request.document_id, caller)
             await uow.commit()
         return pb.WithdrawDocumentResponse(retracted_count=retracted)
 
@@ -80,7 +80,7 @@ class GovernanceService:
         self, request: pb.ApplyPresetRequest, caller: Caller
     ) -> pb.ApplyPresetResponse:
         async with self.store.unit_of_work(caller.account_id) as uow:
-            await apply_preset(uow, word(pb.Preset, request.preset, "standard"), caller.actor)
+            await apply_preset(uow, enum_word(pb.Preset, request.preset, "standard"), caller.actor)
             await uow.commit()
         return pb.ApplyPresetResponse()
 
@@ -98,12 +98,12 @@ class DreamService:
         return dream_pb2.CommitPassResponse()
 
 
-def build(wiring: Wiring, questions_per_day: int, dream_after: timedelta | None) -> Service:
+def build(deps: Dependencies, questions_per_day: int, dream_after: timedelta | None) -> Service:
     """With `dream_after`, each change queues a dream for when its scope has been idle that long."""
     if dream_after is not None:
         listeners: Listeners = {Activity: partial(dream_when_idle, dream_after)}
-        wiring = replace(wiring, store=replace(wiring.store, listeners=listeners))
-    store, sweeps = wiring.store, Sweeps(wiring.store)
+        deps = replace(deps, store=replace(deps.store, listeners=listeners))
+    store, sweeps = deps.store, Sweeps(deps.store)
     return Service(
         servicers=[
             GovernanceService(store, Commits(store)),
@@ -111,12 +111,12 @@ def build(wiring: Wiring, questions_per_day: int, dream_after: timedelta | None)
             ReviewService(store),
             SubjectService(store, questions_per_day),
             SharingService(store),
-            ErasureService(wiring),
+            ErasureService(deps),
         ],
         handlers={
-            Kind.FOLLOW_UP: FollowUp(wiring).run,
-            Kind.ERASURE: Purge(wiring).run,
-            Kind.REVALIDATE: sweeps.revalidate,
-            Kind.EXPIRE: sweeps.expire,
+            JobKind.FOLLOW_UP: FollowUp(deps).run,
+            JobKind.ERASURE: Purge(deps).run,
+            JobKind.REVALIDATE: sweeps.revalidate,
+            JobKind.EXPIRE: sweeps.expire,
         },
     )

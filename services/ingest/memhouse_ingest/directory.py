@@ -9,13 +9,14 @@ from memhouse.api.v1.options_pb2 import PERMISSION_INSPECT
 from memhouse.errors import Conflict, InvalidArgument
 from memhouse.ingest.v1 import directory_pb2 as pb
 from memhouse_ingest import peers
+from memhouse_jobs import queue, runs
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.reading import readable_around
-from memhouse_rpc.values import Page, not_found, number, word
-from memhouse_store import runs, scopes
+from memhouse_rpc.read_access import read_access_at
+from memhouse_rpc.wire_values import Page, enum_number, enum_word, not_found
+from memhouse_store import scopes
 from memhouse_store.audit import AuditEntry
 from memhouse_store.database import Store
-from memhouse_store.statements import Row
+from memhouse_store.legacy import Row
 from memhouse_store.unit_of_work import UnitOfWork
 
 PEERS = text("""
@@ -60,11 +61,13 @@ async def _share_again(uow: UnitOfWork, caller: Caller, path: str) -> None:
         detail = {"from_scope_id": each.scope_id}
         uow.audit(AuditEntry(caller.actor, "knowledge.shared", each.id, root, detail))
     if shared:
-        runs.enqueue_at_commit(uow, runs.refresh(root, runs.Plan.CURRENT, datetime.now(UTC)))
+        queue.enqueue_at_commit(
+            uow, runs.refresh(root, runs.MaintenancePlan.CURRENT, datetime.now(UTC))
+        )
 
 
 def _peer(row: Row) -> pb.Peer:
-    return pb.Peer(peer_key=row.key, name=row.name, kind=number(pb.PeerKind, row.kind))
+    return pb.Peer(peer_key=row.key, name=row.name, kind=enum_number(pb.PeerKind, row.kind))
 
 
 def _scope(row: Row) -> pb.Scope:
@@ -79,7 +82,10 @@ class DirectoryService:
     store: Store
 
     async def ListPeers(self, request: pb.ListPeersRequest, caller: Caller) -> pb.ListPeersResponse:
-        page, kind = Page(request.page_size, request.page_token), word(pb.PeerKind, request.kind)
+        page, kind = (
+            Page(request.page_size, request.page_token),
+            enum_word(pb.PeerKind, request.kind),
+        )
         async with self.store.unit_of_work(caller.account_id) as uow:
             rows = await uow.rows(PEERS, kind=kind, after=page.after, fetch=page.fetch)
         return pb.ListPeersResponse(
@@ -89,7 +95,7 @@ class DirectoryService:
     async def UpdatePeer(
         self, request: pb.UpdatePeerRequest, caller: Caller
     ) -> pb.UpdatePeerResponse:
-        name, kind = peers.tidy_name(request.name), word(pb.PeerKind, request.kind) or None
+        name, kind = peers.tidy_name(request.name), enum_word(pb.PeerKind, request.kind) or None
         async with self.store.unit_of_work(caller.account_id) as uow:
             peer = await uow.row(CORRECT, key=request.peer_key, name=name, kind=kind)
             if peer is None:
@@ -128,7 +134,7 @@ class DirectoryService:
     ) -> pb.ListReadableScopesResponse:
         page = Page(request.page_size, request.page_token)
         async with self.store.unit_of_work(caller.account_id) as uow:
-            reading = await readable_around(
+            reading = await read_access_at(
                 uow, caller, scopes.ROOT, request.peer_key, descendants=True
             )
             for_itself = caller.acting_key(request.peer_key) == caller.peer_key

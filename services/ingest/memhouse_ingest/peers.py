@@ -7,7 +7,7 @@ from uuid import UUID
 from sqlalchemy import text
 
 from memhouse.errors import Unauthenticated
-from memhouse_store.bulk import BulkInsert
+from memhouse_store.bulk_insert import BulkInsert
 from memhouse_store.ids import new_id
 from memhouse_store.unit_of_work import UnitOfWork
 

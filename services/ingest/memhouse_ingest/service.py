@@ -5,29 +5,29 @@ from functools import partial
 from memhouse.api.v1.options_pb2 import PERMISSION_ADMINISTER
 from memhouse.errors import PermissionDenied
 from memhouse.ingest.v1 import ingest_pb2 as pb
-from memhouse_ingest.accept import Accepted, Submission, accept
+from memhouse_ingest.accept_messages import Accepted, Submission, accept
+from memhouse_ingest.accept_version import accept_version
 from memhouse_ingest.attribution import WARNINGS
 from memhouse_ingest.directory import DirectoryService
-from memhouse_ingest.relay import Relay
-from memhouse_ingest.status import get_status
+from memhouse_ingest.message_status import get_status
+from memhouse_ingest.outbox_relay import Relay
 from memhouse_ingest.turns import Turn, turn_of, turns_of
-from memhouse_ingest.versions import accept_version
-from memhouse_lanes.service import Service, Wiring
+from memhouse_jobs.runs import MaintenancePlan, Priority
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.values import word
+from memhouse_rpc.wire_values import enum_word
 from memhouse_store.group_commit import GroupCommit
-from memhouse_store.runs import Plan, Priority
 from memhouse_telemetry.tracing import traceparent
+from memhouse_workers.service import Dependencies, Service
 
 
 class IngestService:
-    def __init__(self, wiring: Wiring) -> None:
-        self._wiring = wiring
-        self._commits = GroupCommit(partial(accept, wiring.store), Submission.share_of_group)
+    def __init__(self, deps: Dependencies) -> None:
+        self._wiring = deps
+        self._commits = GroupCommit(partial(accept, deps.store), Submission.share_of_group)
 
     async def Ingest(self, request: pb.IngestRequest, caller: Caller) -> pb.IngestResponse:
         accepted = await self._submit(
-            caller, [turn_of(request, caller)], Priority.LIVE, Plan.CURRENT
+            caller, [turn_of(request, caller)], Priority.LIVE, MaintenancePlan.CURRENT
         )
         return pb.IngestResponse(
             message_id=str(accepted[0].message_id),
@@ -39,7 +39,7 @@ class IngestService:
         self, request: pb.IngestBatchRequest, caller: Caller
     ) -> pb.IngestBatchResponse:
         turns = turns_of(request.messages, caller, may_differ=request.skip_stored)
-        priority = Priority(word(pb.Priority, request.priority, "live"))
+        priority = Priority(enum_word(pb.Priority, request.priority, "live"))
         accepted = await self._submit(caller, turns, priority, _plan(request, caller))
         return pb.IngestBatchResponse(
             message_ids=[str(each.message_id) for each in accepted],
@@ -50,7 +50,7 @@ class IngestService:
         )
 
     async def _submit(
-        self, caller: Caller, turns: list[Turn], priority: Priority, plan: Plan
+        self, caller: Caller, turns: list[Turn], priority: Priority, plan: MaintenancePlan
     ) -> list[Accepted]:
         submission = Submission(caller.actor, turns, priority, plan, traceparent())
         return await self._commits.submit(caller.account_id, submission)
@@ -69,21 +69,21 @@ class IngestService:
         return answer
 
 
-def _plan(request: pb.IngestBatchRequest, caller: Caller) -> Plan:
+def _plan(request: pb.IngestBatchRequest, caller: Caller) -> MaintenancePlan:
     if request.maintenance_plan != pb.MAINTENANCE_PLAN_MINIMAL:
-        return Plan.CURRENT
+        return MaintenancePlan.CURRENT
     if not caller.may_somewhere(PERMISSION_ADMINISTER):
         raise PermissionDenied("Only an admin can choose a maintenance_plan.", "maintenance_plan")
-    return Plan.MINIMAL
+    return MaintenancePlan.MINIMAL
 
 
 def _warnings(accepted: list[Accepted]) -> list[str]:
     return list(dict.fromkeys(WARNINGS[r.warning] for r in accepted if r.warning))
 
 
-def build(wiring: Wiring) -> Service:
-    relay = Relay(wiring.store, wiring.broker)
+def build(deps: Dependencies) -> Service:
+    relay = Relay(deps.store, deps.broker)
     return Service(
-        servicers=[IngestService(wiring), DirectoryService(wiring.store)],
+        servicers=[IngestService(deps), DirectoryService(deps.store)],
         loops=[relay.relay, relay.watch_streams],
     )

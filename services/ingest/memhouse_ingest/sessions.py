@@ -5,11 +5,11 @@ from uuid import UUID
 
 from sqlalchemy import text
 
-from memhouse_ingest.addressing import Address, Session, choose
-from memhouse_ingest.strangers import not_theirs
+from memhouse_ingest.session_access import not_theirs
+from memhouse_ingest.session_routing import Address, Session, choose
 from memhouse_ingest.turns import Turn
 from memhouse_store import scopes
-from memhouse_store.bulk import BulkInsert
+from memhouse_store.bulk_insert import BulkInsert
 from memhouse_store.ids import new_id
 from memhouse_store.unit_of_work import UnitOfWork
 

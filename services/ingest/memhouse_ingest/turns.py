@@ -12,7 +12,7 @@ from memhouse.errors import InvalidArgument
 from memhouse.ingest.v1 import ingest_pb2 as pb
 from memhouse_ingest.peers import tidy_name
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.values import parse_time, word
+from memhouse_rpc.wire_values import enum_word, parse_time
 from memhouse_store import scopes
 from memhouse_store.ids import new_id
 
@@ -101,7 +101,7 @@ def _turn(
         peer_named=bool(request.peer_key),
         is_callers_own=peer_key == caller.peer_key,
         peer_name=tidy_name(request.peer_name) if is_theirs else None,
-        role=word(pb.Role, request.role, "user"),
+        role=enum_word(pb.Role, request.role, "user"),
         content=request.content,
         occurred_at=parse_time(request.occurred_at, f"{place}occurred_at"),
         request_id=request.request_id or None,

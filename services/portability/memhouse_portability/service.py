@@ -8,22 +8,22 @@ from typing import IO
 
 from memhouse.errors import InvalidArgument
 from memhouse.portability.v1 import portability_pb2 as pb
-from memhouse_lanes.service import Service, Wiring
-from memhouse_portability.archive import require_within
-from memhouse_portability.exporting import Export
-from memhouse_portability.importing import Import
+from memhouse_jobs.kinds import JobKind
+from memhouse_portability.archive_reader import require_within
+from memhouse_portability.exporter import Export
+from memhouse_portability.importer import Import
 from memhouse_portability.progress import moments, started
-from memhouse_portability.restoring import Restoring
-from memhouse_portability.spooling import PIECE_BYTES, in_thread, spool
+from memhouse_portability.restore_job import Restoring
+from memhouse_portability.spool_file import PIECE_BYTES, in_thread, spool
 from memhouse_rpc.caller import Caller
-from memhouse_store.runs import Kind
+from memhouse_workers.service import Dependencies, Service
 
 AT_ONCE = 2  # in a process. Each holds one of the pool's connections for long.
 
 
 @dataclass(frozen=True)
 class PortabilityService:
-    wiring: Wiring
+    deps: Dependencies
     most_bytes: int
     turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(AT_ONCE))
 
@@ -31,7 +31,7 @@ class PortabilityService:
         self, request: pb.ExportAccountRequest, caller: Caller
     ) -> AsyncGenerator[pb.ExportAccountResponse, None]:
         progress = pb.Progress(stage=pb.STAGE_RECORDS)
-        export = Export(self.wiring, caller.account_id, progress)
+        export = Export(self.deps, caller.account_id, progress)
         with spool() as file:
             async with started(self.turns, lambda: export.write(file, caller.actor)) as task:
                 async for _ in moments(task):
@@ -48,7 +48,7 @@ class PortabilityService:
     ) -> AsyncGenerator[pb.ImportAccountResponse, None]:
         progress = pb.Progress(stage=pb.STAGE_VERIFYING)
         with spool() as file:
-            importing = Import(self.wiring, await self._receive(requests, file), progress)
+            importing = Import(self.deps, await self._receive(requests, file), progress)
             work = partial(importing.run, file, self.most_bytes, caller.actor)
             async with started(self.turns, work) as task:
                 async for _ in moments(task):
@@ -70,8 +70,8 @@ class PortabilityService:
         raise InvalidArgument("The upload stopped before a message with end set.", "end")
 
 
-def build(wiring: Wiring, most_bytes: int) -> Service:
+def build(deps: Dependencies, most_bytes: int) -> Service:
     return Service(
-        servicers=[PortabilityService(wiring, most_bytes)],
-        handlers={Kind.RESTORE: Restoring(wiring.store).run},
+        servicers=[PortabilityService(deps, most_bytes)],
+        handlers={JobKind.RESTORE: Restoring(deps.store).run},
     )

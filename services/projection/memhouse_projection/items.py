@@ -7,8 +7,8 @@ from enum import IntEnum
 from hashlib import blake2b
 from uuid import UUID
 
-from memhouse_rpc.values import at_offset
-from memhouse_store.statements import Row
+from memhouse_rpc.wire_values import at_offset
+from memhouse_store.legacy import Row
 
 EVERYONE = UUID(int=0)  # as an audience
 

@@ -4,35 +4,35 @@ from dataclasses import dataclass
 from functools import partial
 
 from memhouse.projection.v1 import projection_pb2 as pb
-from memhouse_lanes.outcomes import Snooze
-from memhouse_lanes.remote_steps import to_message
-from memhouse_lanes.service import Service, Wiring
-from memhouse_models.embedding import Embedding
+from memhouse_jobs.kinds import JobKind
+from memhouse_models.embedding import EmbeddingClient
 from memhouse_models.failures import ModelFailure
 from memhouse_models.gateway import ModelGateway
-from memhouse_models.meter import Purpose
+from memhouse_models.usage_meter import CallOrigin
 from memhouse_projection.context.context import get_context
+from memhouse_projection.indexing.document_versions import index_version
 from memhouse_projection.indexing.keywords import KEYWORDS
-from memhouse_projection.indexing.maintenance import Maintenance, request_rebuild
 from memhouse_projection.indexing.progress import list_indexes
+from memhouse_projection.indexing.rebuild import Maintenance, request_rebuild
 from memhouse_projection.indexing.refresh import Refresh
 from memhouse_projection.indexing.removal import purge, unindex_masked
 from memhouse_projection.indexing.vectors import VectorIndex
-from memhouse_projection.indexing.versions import index_version
-from memhouse_projection.preview import preview
-from memhouse_projection.searching.neighbours import find_neighbours
-from memhouse_projection.searching.search import Search
-from memhouse_projection.searching.sketches import Sketches
+from memhouse_projection.reader_preview import preview
+from memhouse_projection.search.neighbours import find_neighbours
+from memhouse_projection.search.quantized_index import Sketches
+from memhouse_projection.search.searcher import Search
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.values import parse_id
+from memhouse_rpc.wire_values import parse_id
 from memhouse_store.database import Store
-from memhouse_store.runs import Kind
+from memhouse_workers.failure_messages import to_message
+from memhouse_workers.job_failures import Snooze
+from memhouse_workers.service import Dependencies, Service
 
 
 @dataclass(frozen=True)
 class ProjectionService:
     store: Store
-    embedding: Embedding
+    embedding: EmbeddingClient
     sketches: Sketches
     search: Search
 
@@ -57,7 +57,7 @@ class ProjectionService:
                 self.store, self.embedding, self.sketches, caller.run, request
             )
         except ModelFailure as failure:
-            return pb.FindNeighboursResponse(setback=to_message(failure.setback()))
+            return pb.FindNeighboursResponse(setback=to_message(failure.as_job_failure()))
         return pb.FindNeighboursResponse(neighbours=found)
 
     async def Rebuild(self, request: pb.RebuildRequest, caller: Caller) -> pb.RebuildResponse:
@@ -74,10 +74,10 @@ class ProjectionService:
         step = partial(index_version, self.store, caller.run, caller.run.run_id)
         try:
             more = await step(KEYWORDS) or await step(
-                await VectorIndex.current(self.store, self.embedding, Purpose.of(caller.run))
+                await VectorIndex.current(self.store, self.embedding, CallOrigin.of(caller.run))
             )
         except ModelFailure as failure:
-            return pb.IndexVersionResponse(setback=to_message(failure.setback()))
+            return pb.IndexVersionResponse(setback=to_message(failure.as_job_failure()))
         except Snooze as snooze:
             return pb.IndexVersionResponse(setback=to_message(snooze))
         return pb.IndexVersionResponse(done=not more)
@@ -93,18 +93,18 @@ class ProjectionService:
         return pb.ReindexResponse()
 
 
-async def build(wiring: Wiring, gateway: ModelGateway) -> Service:
-    store, embedding, sketches = wiring.store, Embedding(gateway), Sketches()
+async def build(deps: Dependencies, gateway: ModelGateway) -> Service:
+    store, embedding, sketches = deps.store, EmbeddingClient(gateway), Sketches()
     await embedding.warm_up()
-    maintenance = Maintenance(wiring, embedding)
+    maintenance = Maintenance(deps, embedding)
     return Service(
         servicers=[
             ProjectionService(store, embedding, sketches, Search(store, embedding, sketches))
         ],
         handlers={
-            Kind.REFRESH: Refresh(store, embedding, wiring.attempts.crowd).run,
-            Kind.REEMBED: maintenance.reembed,
-            Kind.REBUILD: maintenance.rebuild,
+            JobKind.REFRESH: Refresh(store, embedding, deps.runner.load).run,
+            JobKind.REEMBED: maintenance.reembed,
+            JobKind.REBUILD: maintenance.rebuild,
         },
-        loops=[partial(sketches.forget_dropped, wiring.broker), gateway.meter.write_queries],
+        loops=[partial(sketches.forget_dropped, deps.broker), gateway.meter.write_queries],
     )

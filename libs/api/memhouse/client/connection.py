@@ -10,9 +10,9 @@ from memhouse.client.retries import retried, with_request_ids
 from memhouse.client.transports import ROUTE_OF, transport_to
 from memhouse.client.values import plain
 from memhouse.errors import InvalidArgument
+from memhouse.wire.addressees import Envelope, with_addressees
 from memhouse.wire.catalogue import BY_NAME
 from memhouse.wire.json_codec import Json
-from memhouse.wire.replies import Envelope, with_addressees
 from memhouse.wire.tls import Tls
 
 PAGE_SIZE = 500

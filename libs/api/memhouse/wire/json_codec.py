@@ -12,7 +12,7 @@ from google.protobuf.message import Message
 
 from memhouse.errors import InvalidArgument
 from memhouse.wire.enums import numbers, words
-from memhouse.wire.limits import descriptor_of, enforce, is_map, limits_of
+from memhouse.wire.field_limits import descriptor_of, enforce, is_map, limits_of
 
 Json = dict[str, Any]
 Request = TypeVar("Request", bound=Message)

@@ -7,17 +7,18 @@ from sqlalchemy import text
 
 from memhouse.document.v1 import connector_pb2 as pb
 from memhouse.errors import Conflict, InvalidArgument
-from memhouse_document.connectors.sources import open_source
-from memhouse_lanes.service import Wiring
-from memhouse_lanes.waiting import once_settled
+from memhouse_document.connectors.registry import open_source
+from memhouse_jobs import queue, runs
 from memhouse_rpc.allowlist import Allowlist, NotAllowed
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.values import Page, format_time, not_found, number, word
-from memhouse_store import runs, scopes
+from memhouse_rpc.wire_values import Page, enum_number, enum_word, format_time, not_found
+from memhouse_store import scopes
 from memhouse_store.audit import AuditEntry, Detail
 from memhouse_store.ids import new_id
-from memhouse_store.statements import Row
+from memhouse_store.legacy import Row
 from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_workers.long_poll import long_poll
+from memhouse_workers.service import Dependencies
 
 DEFAULT_INTERVAL_SECONDS = 300
 NAME = re.compile(r"[\w-]+")
@@ -69,7 +70,7 @@ DELETE = text("DELETE FROM document.connectors WHERE name = :name RETURNING id, 
 def _connector(row: Row) -> pb.Connector:
     return pb.Connector(
         **{name: getattr(row, name) for name in (*AS_STORED, *OPTIONAL)},
-        kind=number(pb.SourceKind, row.kind),
+        kind=enum_number(pb.SourceKind, row.kind),
         syncing=row.syncing,
         synced_at=format_time(row.synced_at),
         last_error_class=row.error_class,
@@ -101,8 +102,8 @@ def _audit(uow: UnitOfWork, caller: Caller, action: str, row: Row, detail: Detai
 
 
 async def _start(uow: UnitOfWork, connector: Row) -> None:
-    await runs.enqueue(uow, [runs.sync(connector.id, connector.scope_id)])
-    await runs.requeue(uow, [connector.id])  # if its last run had failed
+    await queue.enqueue(uow, [runs.sync(connector.id, connector.scope_id)])
+    await queue.requeue(uow, [connector.id])  # if its last run had failed
 
 
 async def _commit(uow: UnitOfWork, name: str) -> pb.Connector:
@@ -113,15 +114,15 @@ async def _commit(uow: UnitOfWork, name: str) -> pb.Connector:
 
 @dataclass(frozen=True)
 class ConnectorService:
-    wiring: Wiring
+    deps: Dependencies
     allowlist: Allowlist
 
     async def CreateConnector(
         self, request: pb.CreateConnectorRequest, caller: Caller
     ) -> pb.CreateConnectorResponse:
-        kind, path = word(pb.SourceKind, request.kind), scopes.parse(request.scope_path)
+        kind, path = enum_word(pb.SourceKind, request.kind), scopes.parse(request.scope_path)
         _check(request, kind, self.allowlist)
-        async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+        async with self.deps.store.unit_of_work(caller.account_id) as uow:
             made = await uow.row(
                 ADD,
                 id=new_id(),
@@ -143,7 +144,7 @@ class ConnectorService:
         self, request: pb.ListConnectorsRequest, caller: Caller
     ) -> pb.ListConnectorsResponse:
         page = Page(request.page_size, request.page_token)
-        async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+        async with self.deps.store.unit_of_work(caller.account_id) as uow:
             rows = await uow.rows(PAGE, after=page.after, fetch=page.fetch)
         return pb.ListConnectorsResponse(
             connectors=map(_connector, rows[: page.size]), next_page_token=page.next_token(rows)
@@ -152,14 +153,14 @@ class ConnectorService:
     async def GetConnector(
         self, request: pb.GetConnectorRequest, caller: Caller
     ) -> pb.GetConnectorResponse:
-        store = self.wiring.store
+        store = self.deps.store
 
         async def read() -> Row:
             async with store.unit_of_work(caller.account_id) as uow:
                 return _found(await uow.row(BY_NAME, name=request.name))
 
-        found = await once_settled(
-            self.wiring.broker, (await read()).id, request.wait, read, lambda row: not row.syncing
+        found = await long_poll(
+            self.deps.broker, (await read()).id, request.wait, read, lambda row: not row.syncing
         )
         async with store.unit_of_work(caller.account_id) as uow:
             skipped = [
@@ -174,7 +175,7 @@ class ConnectorService:
             "paused": request.paused if request.HasField("paused") else None,
             "seconds": request.interval_seconds or None,
         }
-        async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+        async with self.deps.store.unit_of_work(caller.account_id) as uow:
             found = _found(await uow.row(UPDATE, name=request.name, **change))
             _audit(uow, caller, "updated", found, change)
             return pb.UpdateConnectorResponse(connector=await _commit(uow, request.name))
@@ -182,7 +183,7 @@ class ConnectorService:
     async def SyncConnector(
         self, request: pb.SyncConnectorRequest, caller: Caller
     ) -> pb.SyncConnectorResponse:
-        async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+        async with self.deps.store.unit_of_work(caller.account_id) as uow:
             found = _found(await uow.row(RESTART, name=request.name))
             if found.paused:
                 raise Conflict("The connector is paused. Resume it first.")
@@ -193,7 +194,7 @@ class ConnectorService:
     async def DeleteConnector(
         self, request: pb.DeleteConnectorRequest, caller: Caller
     ) -> pb.DeleteConnectorResponse:
-        async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+        async with self.deps.store.unit_of_work(caller.account_id) as uow:
             _audit(uow, caller, "deleted", _found(await uow.row(DELETE, name=request.name)), {})
             await uow.commit()
         return pb.DeleteConnectorResponse()

@@ -3,13 +3,13 @@
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
-from memhouse_blobs.bucket import Bucket
+from memhouse_blobs.s3 import S3Bucket
 from memhouse_document.connectors.source import File
 
 
 @dataclass(frozen=True)
 class S3Source:
-    bucket: Bucket
+    bucket: S3Bucket
 
     def files(self, after: str | None) -> Iterator[File]:
         for name, found in self.bucket.objects(after):

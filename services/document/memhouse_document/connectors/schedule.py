@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import text
 
 from memhouse.errors import Unavailable
-from memhouse_store import runs
+from memhouse_jobs import queue, runs
 from memhouse_store.database import Store
 
 TICK_SECONDS = 2
@@ -36,5 +36,5 @@ class Schedule:
             async with self.store.unit_of_work(account.id) as uow:
                 await uow.lock(uow.account_id)
                 due = await uow.rows(DUE)
-                await runs.enqueue(uow, [runs.sync(each.id, each.scope_id) for each in due])
+                await queue.enqueue(uow, [runs.sync(each.id, each.scope_id) for each in due])
                 await uow.commit()

@@ -13,15 +13,15 @@ from memhouse.api.v1.options_pb2 import PERMISSION_SYNC
 from memhouse.errors import Conflict, TooLarge
 from memhouse.governance.v1 import governance_pb2
 from memhouse.ingest.v1 import ingest_pb2
-from memhouse_document.connectors.progress import Handled, Progress
+from memhouse_document.connectors.registry import Place, open_source
 from memhouse_document.connectors.source import File, Gap, Source
-from memhouse_document.connectors.sources import Place, open_source
+from memhouse_document.connectors.sync_state import Handled, Progress
 from memhouse_document.submission import MAX_BYTES, Submission, spooled
-from memhouse_lanes.attempts import Job
-from memhouse_lanes.outcomes import Snooze
-from memhouse_lanes.service import Wiring
+from memhouse_jobs.leases import Outcome
 from memhouse_rpc.allowlist import Allowlist, NotAllowed
-from memhouse_store.leases import Outcome
+from memhouse_workers.job_failures import Snooze
+from memhouse_workers.runner import Job
+from memhouse_workers.service import Dependencies
 
 PAGE_FILES = 200
 MAX_PATH_BYTES = 1024
@@ -44,18 +44,18 @@ async def _in_thread(pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
 
 @dataclass(frozen=True)
 class Sync:
-    wiring: Wiring
+    deps: Dependencies
     submission: Submission
     allowlist: Allowlist
 
     async def run(self, job: Job) -> Outcome:
         """A source's failure is the connector's to show. The next sync tries again."""
         job.require(PERMISSION_SYNC)
-        async with self.wiring.store.unit_of_work(job.caller.account_id) as uow:
+        async with self.deps.store.unit_of_work(job.caller.account_id) as uow:
             connector = await uow.row(CONNECTOR, id=job.run_id)
         if connector is None:
             return {}
-        progress = Progress(self.wiring.store, job.claim.lease, connector)
+        progress = Progress(self.deps.store, job.claim.lease, connector)
         try:
             source = open_source(connector.kind, cast(Place, connector), self.allowlist)
         except NotAllowed as refusal:
@@ -125,7 +125,7 @@ class Sync:
         while gone := await progress.gone(forget=done):
             for document_id in filter(None, (file.document_id for file in gone)):
                 request = governance_pb2.WithdrawDocumentRequest(document_id=str(document_id))
-                await self.wiring.channels.call(
+                await self.deps.channels.call(
                     request, governance_pb2.WithdrawDocumentResponse, job.token
                 )
             done = [file.path for file in gone]

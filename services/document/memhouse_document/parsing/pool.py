@@ -13,9 +13,9 @@ from typing import cast
 
 import psutil
 
-from memhouse_document.parsing.causes import Unreadable
 from memhouse_document.parsing.chunking import Chunk
-from memhouse_store.guard import refuse_if_connection_held
+from memhouse_document.parsing.errors import Unreadable
+from memhouse_store.connection_guard import refuse_if_connection_held
 
 PROCESSES = 2
 IDLE_SECONDS = 15  # starting one takes half a second, and keeping one takes 100 MB

@@ -11,7 +11,7 @@ import xberg
 from bs4.dammit import UnicodeDammit
 
 from memhouse_document.parsing.blocks import Block, Node, blocks_of, rejoined
-from memhouse_document.parsing.causes import Unreadable
+from memhouse_document.parsing.errors import Unreadable
 
 UNPACKED_BYTES = 2**30
 MEDIA_AND_ARCHIVES = re.compile(r"(image|audio|video)/.*|.*[/-](g?zip|g?tar|ustar|7z-compressed)")

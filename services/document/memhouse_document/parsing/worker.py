@@ -10,8 +10,8 @@ import os
 import signal
 import sys
 
-from memhouse_document.parsing.causes import Unreadable
 from memhouse_document.parsing.chunking import chunks_of
+from memhouse_document.parsing.errors import Unreadable
 from memhouse_document.parsing.reader import read
 
 

@@ -6,9 +6,9 @@ from uuid import UUID
 
 from sqlalchemy import text
 
-from memhouse_extraction.dream.gate import Unrest
-from memhouse_store.dreams import Cursor, latest_change
-from memhouse_store.statements import Rows
+from memhouse_extraction.dream.skip_policy import ScopeActivity
+from memhouse_jobs.dream_runs import ChangeCursor, latest_change
+from memhouse_store.legacy import Rows
 from memhouse_store.unit_of_work import UnitOfWork
 
 WATERMARK = text(f"""
@@ -29,9 +29,9 @@ CHANGES = text("""
 
 @dataclass(frozen=True, slots=True)
 class Backlog:
-    watermark: Cursor
+    watermark: ChangeCursor
     changes: Rows  # the first few, in order
-    unrest: Unrest
+    unrest: ScopeActivity
 
 
 async def read_backlog(
@@ -41,11 +41,11 @@ async def read_backlog(
     await uow.lock(scope_id)
     if (scope := await uow.row(WATERMARK, id=scope_id)) is None:
         return None  # it has been erased
-    watermark = Cursor(scope.changed_at, scope.knowledge_id)
+    watermark = ChangeCursor(scope.changed_at, scope.knowledge_id)
     changes = await uow.rows(CHANGES, id=scope_id, **watermark._asdict(), most=most)
-    unrest = Unrest(
+    unrest = ScopeActivity(
         changes=len(changes),
-        latest=Cursor(scope.latest_at, scope.latest_id) if scope.latest_id else None,
+        latest=ChangeCursor(scope.latest_at, scope.latest_id) if scope.latest_id else None,
         since_first_change=scope.now - changes[0].changed_at if changes else timedelta(),
         since_last_change=scope.now - (scope.latest_at or scope.now),
         since_last_pass=scope.passed_at and scope.now - scope.passed_at,

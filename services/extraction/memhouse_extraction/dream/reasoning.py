@@ -8,17 +8,17 @@ from typing import Generic, TypeVar
 from pydantic import ValidationError
 
 from memhouse.governance.v1.explanation_pb2 import Producer
-from memhouse_extraction.contract import Schema
 from memhouse_extraction.dream.working_set import Statement
-from memhouse_extraction.generation import MAX_REPAIRS
-from memhouse_extraction.verdict import MOST_PROBLEMS
-from memhouse_models.answers import json_object
+from memhouse_extraction.llm.contract import Schema
+from memhouse_extraction.llm.generation import MAX_REPAIRS
+from memhouse_extraction.result import MOST_PROBLEMS
 from memhouse_models.chat import Prompt
-from memhouse_models.checks import rule_out_garbling
 from memhouse_models.endpoints import Endpoint
-from memhouse_models.failures import Unusable
+from memhouse_models.failures import UnusableAnswer
 from memhouse_models.gateway import ModelGateway
-from memhouse_models.meter import Purpose
+from memhouse_models.health_checks import rule_out_garbling
+from memhouse_models.json_answers import json_object
+from memhouse_models.usage_meter import CallOrigin
 
 PIPELINE_VERSION = "dream-1"
 SHAPE_ADVICE = "Answer with one JSON object of the shape described, with short rationales."
@@ -54,7 +54,7 @@ class Findings(Generic[Item]):
         """Keep what is valid in one answer, and return the problems of the rest."""
         listed = json_object(answer, operation.root)[operation.root]
         if not isinstance(listed, list):
-            raise Unusable("malformed_answer")
+            raise UnusableAnswer("malformed_answer")
         problems: list[object] = []
         for fields in listed:
             try:
@@ -76,7 +76,7 @@ def _quoted(fields: object) -> str:
 class Reasoner:
     gateway: ModelGateway
     endpoint: Endpoint
-    purpose: Purpose
+    purpose: CallOrigin
     output_tokens: int
     deadline: float
 
@@ -95,7 +95,7 @@ class Reasoner:
                 problems = await asyncio.to_thread(
                     findings.take, operation, completion.text, statements
                 )
-            except Unusable as failure:
+            except UnusableAnswer as failure:
                 is_last = repairs == MAX_REPAIRS or failure.error_class == "refused"
                 if findings.producer:
                     break

@@ -7,10 +7,10 @@ from uuid import UUID
 from pydantic import BaseModel, ConfigDict
 
 from memhouse_extraction.candidate import Kind, Sensitivity
-from memhouse_extraction.contract import TEXT, list_of, one_of, record
 from memhouse_extraction.dream.reasoning import Aliased, Invalid, Operation
 from memhouse_extraction.dream.update import Rationale
 from memhouse_extraction.dream.working_set import Statement
+from memhouse_extraction.llm.contract import TEXT, list_of, one_of, record
 from memhouse_extraction.validation import deduction
 from memhouse_extraction.validation.readability import without_padding
 

@@ -5,8 +5,8 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from memhouse_extraction.contract import TEXT, list_of, one_of, record
 from memhouse_extraction.dream.reasoning import Aliased, Invalid, Operation
+from memhouse_extraction.llm.contract import TEXT, list_of, one_of, record
 
 Relation = Literal["supports", "contradicts"]
 Rationale = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]

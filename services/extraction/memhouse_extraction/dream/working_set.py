@@ -10,14 +10,14 @@ from sqlalchemy import text
 
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_extraction.window import Peer
-from memhouse_lanes.attempts import Job
-from memhouse_lanes.outcomes import GiveUp
-from memhouse_lanes.remote_steps import raise_if_set
 from memhouse_models.transport import compact
 from memhouse_rpc.channels import Channels
-from memhouse_rpc.values import at_offset, format_time
-from memhouse_store.statements import Row
+from memhouse_rpc.wire_values import at_offset, format_time
+from memhouse_store.legacy import Row
 from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_workers.failure_messages import raise_if_set
+from memhouse_workers.job_failures import GiveUp
+from memhouse_workers.runner import Job
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from memhouse_extraction.local.name_masking import PLACEHOLDER
 from memhouse_models.local_embedder import LocalEmbedder, Vector
-from memhouse_models.space import unit
+from memhouse_models.vector_space import unit
 
 WEIGHTS_FILE = Path(__file__).with_name("sensitivity_weights.json")
 

@@ -12,7 +12,7 @@ from memhouse_dates.numerals import NUMBER_WORDS
 from memhouse_extraction.validation.languages import ALL, Languages, scripts
 from memhouse_extraction.validation.languages.english import ENGLISH
 from memhouse_extraction.validation.languages.language import Language, Role
-from memhouse_store.marks import fewer_marks
+from memhouse_store.combining_marks import limit_combining_marks
 
 Mood = Literal["asserted", "borrowed", "supposed", "intended"]
 
@@ -106,7 +106,7 @@ def preceding(word: Word, words: list[Word], most: int = 12) -> list[Word]:
 def _word(text: str, start: int, end: int, language: Language) -> Word:
     written = text[start:end]
     if not written.isascii():
-        written = unicodedata.normalize("NFKC", fewer_marks(written))
+        written = unicodedata.normalize("NFKC", limit_combining_marks(written))
         written = written.replace("’", "'").replace("İ", "I")
     lowered = written.lower()
     if language is ENGLISH and lowered.endswith("n't"):

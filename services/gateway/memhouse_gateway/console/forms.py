@@ -8,7 +8,7 @@ from starlette.requests import Request
 
 from memhouse.errors import InvalidArgument, TooLarge
 from memhouse.wire.catalogue import BY_NAME
-from memhouse.wire.limits import limits_of
+from memhouse.wire.field_limits import limits_of
 from memhouse_gateway.requests import from_text
 
 MOST_FORM_BYTES = 2**20

@@ -14,10 +14,10 @@ from memhouse.wire.json_codec import Json
 from memhouse.wire.status import http_status
 from memhouse_gateway.console import security, sign_in
 from memhouse_gateway.console.forms import read_form
+from memhouse_gateway.console.page_request import Done, Page, Visit
 from memhouse_gateway.console.pages import PAGES, documents
 from memhouse_gateway.console.rendering import here, redirect, render
 from memhouse_gateway.console.security import ROOT
-from memhouse_gateway.console.visit import Done, Page, Visit
 from memhouse_rpc.bearer import bearer_credential
 from memhouse_rpc.channels import Channels
 

@@ -10,8 +10,8 @@ from memhouse.errors import MemhouseError
 from memhouse.wire.status import http_status
 from memhouse_gateway.console import security
 from memhouse_gateway.console.forms import fields_of, read_form
+from memhouse_gateway.console.page_request import Visit
 from memhouse_gateway.console.rendering import here, redirect, render
-from memhouse_gateway.console.visit import Visit
 from memhouse_rpc.channels import Channels
 
 PATH = f"{security.ROOT}/sign-in"

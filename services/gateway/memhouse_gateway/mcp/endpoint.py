@@ -8,9 +8,9 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from memhouse.errors import InvalidArgument, MemhouseError, PermissionDenied
-from memhouse_gateway.failures import failure
+from memhouse_gateway.error_responses import failure
 from memhouse_gateway.mcp import server
-from memhouse_gateway.mcp.link import Link
+from memhouse_gateway.mcp.connection import Link
 from memhouse_rpc.bearer import bearer_credential
 from memhouse_rpc.channels import Channels
 

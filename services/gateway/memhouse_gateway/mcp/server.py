@@ -11,9 +11,9 @@ from mcp.server import Server, ServerRequestContext
 
 from memhouse.errors import InvalidArgument, MemhouseError
 from memhouse.wire.catalogue import BY_NAME
+from memhouse.wire.field_limits import limits_of
 from memhouse.wire.json_codec import Json, from_json
-from memhouse.wire.limits import limits_of
-from memhouse_gateway.mcp.link import Link
+from memhouse_gateway.mcp.connection import Link
 from memhouse_gateway.mcp.tools import TOOLS, Tool
 from memhouse_gateway.openapi import field_schema
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from memhouse.errors import MemhouseError, NotFound
 from memhouse.wire.json_codec import Json
-from memhouse_gateway.mcp.link import Link
+from memhouse_gateway.mcp.connection import Link
 
 WAIT_SECONDS = 5
 

@@ -8,14 +8,14 @@ from uuid import UUID
 
 from sqlalchemy import text
 
-from memhouse_governance.dream.gist import digest, plain_form
+from memhouse_governance.dream.dedup_key import digest, plain_form
 from memhouse_governance.dream.membership import membership_in
-from memhouse_governance.gatekeeper import Gatekeeper
-from memhouse_governance.gates import Decision
-from memhouse_governance.knowledge import Knowledge
-from memhouse_governance.states import PLACED, State
-from memhouse_governance.succession import hand_on
-from memhouse_store.statements import Row
+from memhouse_governance.gates.gatekeeper import Gatekeeper
+from memhouse_governance.gates.policy import Decision
+from memhouse_governance.knowledge.statement import Knowledge
+from memhouse_governance.knowledge.states import PLACED, State
+from memhouse_governance.knowledge.successors import hand_on
+from memhouse_store.legacy import Row
 from memhouse_store.unit_of_work import UnitOfWork
 
 NEVER = datetime.max.replace(tzinfo=UTC)

@@ -8,12 +8,12 @@ from uuid import UUID
 
 from sqlalchemy import text
 
-from memhouse_governance.gatekeeper import Gatekeeper
-from memhouse_governance.gates import Decision
-from memhouse_governance.journal import Journal
-from memhouse_governance.knowledge import Knowledge
-from memhouse_governance.states import PLACED, State
-from memhouse_store.statements import Row
+from memhouse_governance.gates.gatekeeper import Gatekeeper
+from memhouse_governance.gates.policy import Decision
+from memhouse_governance.knowledge.journal import Journal
+from memhouse_governance.knowledge.statement import Knowledge
+from memhouse_governance.knowledge.states import PLACED, State
+from memhouse_store.legacy import Row
 from memhouse_store.unit_of_work import UnitOfWork
 
 GRACE = timedelta(days=14)  # until the earlier side of an unsettled one needs revalidation

@@ -6,11 +6,16 @@ from dataclasses import replace
 from memhouse.governance.v1 import dream_pb2 as pb
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.governance.v1.explanation_pb2 import Producer
-from memhouse_governance.derived import can_rest_on, contradicted, has_two_sources, resting_on
-from memhouse_governance.dream.deriving import draft, propose
-from memhouse_governance.gatekeeper import Gatekeeper
-from memhouse_governance.knowledge import SENSITIVITIES, Knowledge
-from memhouse_rpc.values import word
+from memhouse_governance.dream.store_derived import draft, propose
+from memhouse_governance.gates.gatekeeper import Gatekeeper
+from memhouse_governance.knowledge.derived import (
+    can_rest_on,
+    contradicted,
+    has_two_sources,
+    resting_on,
+)
+from memhouse_governance.knowledge.statement import SENSITIVITIES, Knowledge
+from memhouse_rpc.wire_values import enum_word
 
 INFERRED = 0.6
 
@@ -25,10 +30,10 @@ async def deduce(
     if not await has_two_sources(uow, inputs) or await contradicted(uow, inputs):
         return False
     wanted = draft("deduction", inputs)
-    claimed = word(knowledge_pb2.Sensitivity, proposed.sensitivity)
+    claimed = enum_word(knowledge_pb2.Sensitivity, proposed.sensitivity)
     wanted = replace(
         wanted,
-        kind=word(knowledge_pb2.Kind, proposed.kind),
+        kind=enum_word(knowledge_pb2.Kind, proposed.kind),
         sensitivity=max(wanted.sensitivity, claimed, key=SENSITIVITIES.index),
         evidence="indirect",  # nobody said it
         confidence=round(wanted.confidence * INFERRED, 2),

@@ -5,9 +5,9 @@ from uuid import UUID
 
 from sqlalchemy import TextClause, text
 
-from memhouse_governance.derived import dependants_of
-from memhouse_governance.erasure.borrowing import GAVE_WORDING, borrows
+from memhouse_governance.erasure.dependent_statements import GAVE_WORDING, borrows
 from memhouse_governance.erasure.targets import Target
+from memhouse_governance.knowledge.derived import dependants_of
 from memhouse_store.unit_of_work import UnitOfWork
 
 MESSAGES = {

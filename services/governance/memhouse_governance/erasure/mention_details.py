@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from sqlalchemy import text
 
 from memhouse.governance.v1 import erasure_pb2 as pb
-from memhouse_rpc.reading import Reading
-from memhouse_rpc.values import number
-from memhouse_store.statements import Row, Rows
+from memhouse_rpc.read_access import ReadAccess
+from memhouse_rpc.wire_values import enum_number
+from memhouse_store.legacy import Row, Rows
 from memhouse_store.unit_of_work import UnitOfWork
 
 EXCERPT = 300  # characters
@@ -46,9 +46,9 @@ async def details_of(uow: UnitOfWork, mentions: Sequence[Row]) -> Rows:
     return await uow.rows(DETAILS, ids=ids, starts=starts)
 
 
-def mention_message(details: Row, reading: Reading, *, words: bool) -> pb.Mention:
+def mention_message(details: Row, reading: ReadAccess, *, words: bool) -> pb.Mention:
     return pb.Mention(
-        type=number(pb.ItemType, details.type),
+        type=enum_number(pb.ItemType, details.type),
         id=str(details.id),
         scope_path=reading.path_of(details.scope_id),
         session_id=details.session_id,

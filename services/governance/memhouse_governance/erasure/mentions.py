@@ -6,8 +6,8 @@ from uuid import UUID
 
 from sqlalchemy import text
 
-from memhouse_store.marks import fewer_marks_in_sql
-from memhouse_store.statements import Row
+from memhouse_store.combining_marks import limit_combining_marks_sql
+from memhouse_store.legacy import Row
 from memhouse_store.unit_of_work import UnitOfWork
 
 # Only a script with spaces has word boundaries.
@@ -16,7 +16,7 @@ SHORTEST_KEY = 3
 
 PERSON = text("SELECT key, name FROM ingest.published_peers WHERE id = :id")
 _CONTENT = f"""CASE WHEN octet_length(content) = length(content) THEN content
-                    ELSE normalize({fewer_marks_in_sql("content")}) END COLLATE pg_c_utf8"""
+                    ELSE normalize({limit_combining_marks_sql("content")}) END COLLATE pg_c_utf8"""
 NAMING = text(f"""
     SELECT id, 'message' AS type,
            regexp_instr({_CONTENT}, :pattern, 1, 1, 0, 'i') - 1 AS start

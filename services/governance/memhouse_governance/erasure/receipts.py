@@ -10,11 +10,11 @@ from memhouse.api.v1.options_pb2 import PERMISSION_ADMINISTER
 from memhouse.governance.v1 import erasure_pb2 as pb
 from memhouse_governance.erasure.mention_details import details_of, mention_message
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.reading import readable_around
-from memhouse_rpc.values import Page, format_time, not_found, number
+from memhouse_rpc.read_access import read_access_at
+from memhouse_rpc.wire_values import Page, enum_number, format_time, not_found
 from memhouse_store import scopes
 from memhouse_store.audit import AuditEntry
-from memhouse_store.statements import Row
+from memhouse_store.legacy import Row
 from memhouse_store.unit_of_work import UnitOfWork
 
 _THEIRS = """
@@ -53,22 +53,22 @@ async def _mentions(
     """One in a private scope of which the caller is no member has only its type and its id."""
     if not items:
         return []
-    reading = await readable_around(uow, caller, scopes.ROOT, descendants=True)
+    reading = await read_access_at(uow, caller, scopes.ROOT, descendants=True)
     return [
         mention_message(details, reading, words=words)
         if details.scope_id in reading.paths
-        else pb.Mention(type=number(pb.ItemType, details.type), id=str(details.id))
+        else pb.Mention(type=enum_number(pb.ItemType, details.type), id=str(details.id))
         for details in await details_of(uow, items)
     ]
 
 
 def _item(kind: str, item_id: UUID) -> pb.ErasedItem:
-    return pb.ErasedItem(type=number(pb.ItemType, kind), id=str(item_id))
+    return pb.ErasedItem(type=enum_number(pb.ItemType, kind), id=str(item_id))
 
 
 def _progress(erasure: Row) -> dict[str, Any]:
     return {
-        "status": number(pb.ErasureStatus, erasure.status),
+        "status": enum_number(pb.ErasureStatus, erasure.status),
         "requested_at": erasure.requested_at.isoformat(),
         "completed_at": format_time(erasure.completed_at),
     }

@@ -6,22 +6,22 @@ from dataclasses import dataclass
 
 from memhouse.governance.v1 import erasure_pb2 as pb
 from memhouse_governance.erasure import receipts
-from memhouse_governance.erasure.erasing import erase
-from memhouse_governance.erasure.export import PersonExport
-from memhouse_lanes.service import Wiring
-from memhouse_lanes.waiting import once_settled
+from memhouse_governance.erasure.accept import erase
+from memhouse_governance.erasure.person_export import PersonExport
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.values import Page, parse_id
+from memhouse_rpc.wire_values import Page, parse_id
+from memhouse_workers.long_poll import long_poll
+from memhouse_workers.service import Dependencies
 
 PIECE_BYTES = 2**18
 
 
 @dataclass(frozen=True)
 class ErasureService:
-    wiring: Wiring
+    deps: Dependencies
 
     async def Erase(self, request: pb.EraseRequest, caller: Caller) -> pb.EraseResponse:
-        return await erase(self.wiring, request, caller)
+        return await erase(self.deps, request, caller)
 
     async def GetErasure(
         self, request: pb.GetErasureRequest, caller: Caller
@@ -30,14 +30,14 @@ class ErasureService:
         page = Page(request.page_size, request.page_token)
 
         async def is_settled() -> bool:
-            async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+            async with self.deps.store.unit_of_work(caller.account_id) as uow:
                 erasure = await receipts.find_erasure(uow, erasure_id, caller)
             return bool(erasure.status != "pending")
 
         # Only the status is polled. The receipt is read once, as showing its words is audited.
         if request.wait:
-            await once_settled(self.wiring.broker, erasure_id, request.wait, is_settled, bool)
-        async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+            await long_poll(self.deps.broker, erasure_id, request.wait, is_settled, bool)
+        async with self.deps.store.unit_of_work(caller.account_id) as uow:
             answer = await receipts.get_erasure(
                 uow, erasure_id, page, caller, words=request.include_words
             )
@@ -48,13 +48,13 @@ class ErasureService:
         self, request: pb.ListErasuresRequest, caller: Caller
     ) -> pb.ListErasuresResponse:
         page = Page(request.page_size, request.page_token)
-        async with self.wiring.store.unit_of_work(caller.account_id) as uow:
+        async with self.deps.store.unit_of_work(caller.account_id) as uow:
             return await receipts.list_erasures(uow, page, caller)
 
     async def ExportPerson(
         self, request: pb.ExportPersonRequest, caller: Caller
     ) -> AsyncGenerator[pb.ExportPersonResponse, None]:
-        async for records in PersonExport(self.wiring.store, caller).pages(request.peer_key):
+        async for records in PersonExport(self.deps.store, caller).pages(request.peer_key):
             lines = "".join(json.dumps(record, default=str) + "\n" for record in records).encode()
             for at in range(0, len(lines), PIECE_BYTES):
                 yield pb.ExportPersonResponse(file=lines[at : at + PIECE_BYTES])

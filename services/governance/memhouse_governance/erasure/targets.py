@@ -9,7 +9,7 @@ from memhouse.api.v1.options_pb2 import PERMISSION_ADMINISTER
 from memhouse.errors import InvalidArgument, PermissionDenied
 from memhouse.governance.v1 import erasure_pb2 as pb
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.values import not_found, parse_id
+from memhouse_rpc.wire_values import not_found, parse_id
 from memhouse_store import scopes
 from memhouse_store.unit_of_work import UnitOfWork
 

@@ -9,7 +9,7 @@ from sqlalchemy import text
 
 from memhouse_governance.masking.echo import sentences_of, stems_of
 from memhouse_governance.masking.records import Mask, MaskedStatement, add_masks
-from memhouse_store.statements import Row, Rows
+from memhouse_store.legacy import Row, Rows
 from memhouse_store.unit_of_work import UnitOfWork
 
 CHUNKS_AT_ONCE = 500

@@ -5,13 +5,14 @@ from uuid import UUID
 
 from sqlalchemy import text
 
-from memhouse_governance.knowledge import Knowledge
+from memhouse_governance.knowledge.statement import Knowledge
+from memhouse_governance.knowledge.states import WAITING, State
 from memhouse_governance.masking.documents import mask_in_documents
 from memhouse_governance.masking.echo import Wording, stems_of
 from memhouse_governance.masking.records import add_masks, masked_among
 from memhouse_governance.masking.replies import mask_stored_replies
-from memhouse_governance.states import WAITING, State
-from memhouse_store import runs
+from memhouse_jobs import queue, runs
+from memhouse_jobs.kinds import JobKind
 from memhouse_store.unit_of_work import UnitOfWork
 
 # A redaction's masks are for good. Any other's reason is its statement's, and with none it ends.
@@ -55,7 +56,7 @@ def hand_masks_on(
     if not Wording.of(wording, [], "secret").stems <= stems_of(heirs_wording):
         return former
     uow.collect(update_masks, [former.id])
-    runs.enqueue_at_commit(uow, runs.standing(uow.account_id, runs.Kind.FOLLOW_UP))
+    queue.enqueue_at_commit(uow, runs.singleton(uow.account_id, JobKind.FOLLOW_UP))
     return replace(former, mask_reason=None)
 
 

@@ -8,7 +8,7 @@ from uuid import UUID
 from sqlalchemy import text
 
 from memhouse_governance.masking.echo import Wording
-from memhouse_store.bulk import BulkInsert
+from memhouse_store.bulk_insert import BulkInsert
 from memhouse_store.unit_of_work import UnitOfWork
 
 MASKED = text("""

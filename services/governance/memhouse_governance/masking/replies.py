@@ -8,8 +8,9 @@ from sqlalchemy import text
 
 from memhouse_governance.masking.echo import sentences_of
 from memhouse_governance.masking.records import Mask, MaskedStatement, add_masks, masked_among
-from memhouse_store import runs
-from memhouse_store.statements import Rows
+from memhouse_jobs import queue, runs
+from memhouse_jobs.kinds import JobKind
+from memhouse_store.legacy import Rows
 from memhouse_store.unit_of_work import UnitOfWork
 
 REPLIES_AT_ONCE = 50
@@ -72,4 +73,4 @@ async def mask_new_replies(uow: UnitOfWork, message_ids: Sequence[UUID]) -> None
     if found := await uow.rows(NEW, ids=message_ids):
         statements = await masked_among(uow, {k for row in found for k in row.knowledge_ids})
         if await _mask(uow, found, statements):
-            runs.enqueue_at_commit(uow, runs.standing(uow.account_id, runs.Kind.FOLLOW_UP))
+            queue.enqueue_at_commit(uow, runs.singleton(uow.account_id, JobKind.FOLLOW_UP))

@@ -8,14 +8,14 @@ from sqlalchemy import text
 
 from memhouse.errors import Conflict, PermissionDenied
 from memhouse.governance.v1 import review_pb2 as pb
-from memhouse_governance.gatekeeper import Gatekeeper
-from memhouse_governance.gates import Decision
-from memhouse_governance.knowledge import Knowledge
-from memhouse_governance.sight import Located, locate
-from memhouse_governance.states import PLACED, State, can_move
+from memhouse_governance.gates.gatekeeper import Gatekeeper
+from memhouse_governance.gates.policy import Decision
+from memhouse_governance.knowledge.statement import Knowledge
+from memhouse_governance.knowledge.states import PLACED, State, can_move
+from memhouse_governance.reads.visibility import Located, locate
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.values import not_found, word
-from memhouse_store.statements import Row
+from memhouse_rpc.wire_values import enum_word, not_found
+from memhouse_store.legacy import Row
 from memhouse_store.unit_of_work import UnitOfWork
 
 IN_DISPUTE = text("SELECT true WHERE governance.in_dispute(:id)")
@@ -45,7 +45,7 @@ class Case:
         """Record the request's action as the curator's decision. It ends any deferral."""
         if state and not can_move(self.knowledge.standing, state):
             raise self.not_in_this_state()
-        verdict = verdict or word(pb.Action, self.request.action)
+        verdict = verdict or enum_word(pb.Action, self.request.action)
         if verdict != "defer":
             knowledge = replace(knowledge, deferred_until=None)
         decision = Decision(
@@ -57,7 +57,7 @@ class Case:
         return knowledge
 
     def not_in_this_state(self) -> Conflict:
-        action = word(pb.Action, self.request.action)
+        action = enum_word(pb.Action, self.request.action)
         return Conflict(
             f"You cannot {action} a statement that is {self.knowledge.state}.", "action"
         )

@@ -5,14 +5,14 @@ from sqlalchemy import text
 from memhouse.api.v1.options_pb2 import PERMISSION_CURATE
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.governance.v1 import review_pb2 as pb
-from memhouse_governance.sight import Sight
-from memhouse_governance.sources import sources_of
+from memhouse_governance.reads.sources import sources_of
+from memhouse_governance.reads.visibility import Sight
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.knowledge import knowledge_message
-from memhouse_rpc.reading import readable_around
-from memhouse_rpc.values import Page, format_time, word
+from memhouse_rpc.knowledge_message import knowledge_message
+from memhouse_rpc.read_access import read_access_at
+from memhouse_rpc.wire_values import Page, enum_word, format_time
 from memhouse_store import scopes
-from memhouse_store.statements import Row
+from memhouse_store.legacy import Row
 from memhouse_store.unit_of_work import UnitOfWork
 
 MOST_SOURCES = 10
@@ -49,12 +49,12 @@ async def list_reviews(
     page, path = Page(request.page_size, request.page_token), scopes.ROOT
     if request.scope_path:
         caller.require(PERMISSION_CURATE, path := scopes.parse(request.scope_path))
-    sight = Sight.of(caller, await readable_around(uow, caller, path, descendants=True))
+    sight = Sight.of(caller, await read_access_at(uow, caller, path, descendants=True))
     reviewed = [s for s in sight.reviewed if scopes.covers(path, sight.reading.paths[s])]
     rows = await uow.rows(
         PAGE,
         reviewed=reviewed,
-        state=word(knowledge_pb2.State, request.state),
+        state=enum_word(knowledge_pb2.State, request.state),
         deferred=request.deferred,
         after=page.after,
         fetch=page.fetch,

@@ -6,24 +6,25 @@ from dataclasses import dataclass
 from memhouse.errors import InvalidArgument, MemhouseError
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.governance.v1 import review_pb2 as pb
-from memhouse_governance.knowledge import Knowledge
-from memhouse_governance.review import placing, replacing, rule_book
+from memhouse_governance.gates import rule_management
+from memhouse_governance.knowledge.statement import Knowledge
+from memhouse_governance.review import edit_and_merge, state_decisions
 from memhouse_governance.review.case import Case, open_case
 from memhouse_governance.review.queue import list_reviews
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.values import number, word
+from memhouse_rpc.wire_values import enum_number, enum_word
 from memhouse_store.database import Store
 
 DATES = {"revalidate_after", "expires_at"}
 # Each action, and the fields that only it takes.
 ACTIONS: dict[str, tuple[Callable[[Case], Awaitable[Knowledge]], set[str]]] = {
-    "approve": (placing.approve, DATES),
-    "reject": (placing.reject, set()),
-    "supersede": (placing.supersede, set()),
-    "defer": (placing.defer, {"deferred_until"}),
-    "promote": (placing.promote, {"target"}),
-    "edit": (replacing.edit, {"statement", "sensitivity", "approve"}),
-    "merge": (replacing.merge, {"into_id"}),
+    "approve": (state_decisions.approve, DATES),
+    "reject": (state_decisions.reject, set()),
+    "supersede": (state_decisions.supersede, set()),
+    "defer": (state_decisions.defer, {"deferred_until"}),
+    "promote": (state_decisions.promote, {"target"}),
+    "edit": (edit_and_merge.edit, {"statement", "sensitivity", "approve"}),
+    "merge": (edit_and_merge.merge, {"into_id"}),
 }
 OF_ANY_ACTION = {"knowledge_id", "action", "revision", "note"}
 
@@ -39,7 +40,7 @@ class ReviewService:
             return await list_reviews(uow, request, caller)
 
     async def Decide(self, request: pb.DecideRequest, caller: Caller) -> pb.DecideResponse:
-        action = word(pb.Action, request.action)
+        action = enum_word(pb.Action, request.action)
         act, own_fields = ACTIONS[action]
         for field, _ in request.ListFields():
             if field.name not in own_fields | OF_ANY_ACTION:
@@ -54,7 +55,7 @@ class ReviewService:
             decision_id=str(case.decision_id),
             knowledge=message,
             knowledge_id=str(result.id),
-            state=number(knowledge_pb2.State, result.state),
+            state=enum_number(knowledge_pb2.State, result.state),
         )
 
     async def DecideBatch(
@@ -70,19 +71,19 @@ class ReviewService:
 
     async def ListRules(self, request: pb.ListRulesRequest, caller: Caller) -> pb.ListRulesResponse:
         async with self.store.unit_of_work(caller.account_id) as uow:
-            return await rule_book.list_rules(uow, request, caller)
+            return await rule_management.list_rules(uow, request, caller)
 
     async def SetRule(self, request: pb.SetRuleRequest, caller: Caller) -> pb.SetRuleResponse:
         async with self.store.unit_of_work(caller.account_id) as uow:
-            rule = await rule_book.set_rule(uow, request, caller)
+            rule = await rule_management.set_rule(uow, request, caller)
             await uow.commit()
-        return pb.SetRuleResponse(rule=rule_book.rule_message(rule))
+        return pb.SetRuleResponse(rule=rule_management.rule_message(rule))
 
     async def RetireRule(
         self, request: pb.RetireRuleRequest, caller: Caller
     ) -> pb.RetireRuleResponse:
         async with self.store.unit_of_work(caller.account_id) as uow:
-            await rule_book.retire_rule(uow, request.rule_id, caller)
+            await rule_management.retire_rule(uow, request.rule_id, caller)
             await uow.commit()
         return pb.RetireRuleResponse()
 
@@ -92,7 +93,7 @@ class ReviewService:
         if not request.HasField("automatic_consent"):
             raise InvalidArgument("automatic_consent is required.", "automatic_consent")
         async with self.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
-            await rule_book.set_consent_policy(
+            await rule_management.set_consent_policy(
                 uow, caller.actor, automatic=request.automatic_consent
             )
             await uow.commit()

@@ -8,17 +8,17 @@ from uuid import UUID
 from sqlalchemy import text
 
 from memhouse.governance.v1 import sharing_pb2 as pb
+from memhouse_governance.commit.ownership import kept_private
 from memhouse_governance.dream.consolidation import merge_duplicate
-from memhouse_governance.gatekeeper import Gatekeeper
-from memhouse_governance.journal import Journal
-from memhouse_governance.knowledge import Knowledge, identity, owned
-from memhouse_governance.ownership import kept_private
-from memhouse_governance.rules import rules_in
+from memhouse_governance.gates.gatekeeper import Gatekeeper
+from memhouse_governance.gates.rules import rules_in
+from memhouse_governance.knowledge.journal import Journal
+from memhouse_governance.knowledge.statement import Knowledge, identity, owned
+from memhouse_governance.knowledge.states import PLACED
 from memhouse_governance.sharing.unsharing import unshare
-from memhouse_governance.states import PLACED
 from memhouse_store import scopes
 from memhouse_store.audit import AuditEntry
-from memhouse_store.statements import Row, Rows
+from memhouse_store.legacy import Row, Rows
 from memhouse_store.unit_of_work import UnitOfWork
 
 STATEMENTS_AT_ONCE = 1000

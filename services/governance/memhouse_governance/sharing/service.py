@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from memhouse.api.v1.options_pb2 import PERMISSION_INGEST
 from memhouse.errors import InvalidArgument
 from memhouse.governance.v1 import sharing_pb2 as pb
+from memhouse_governance.reads.visibility import locate
+from memhouse_governance.sharing.make_private import make_private
 from memhouse_governance.sharing.scopes import set_sharing
-from memhouse_governance.sharing.taking_back import make_private
-from memhouse_governance.sight import locate
+from memhouse_jobs.erasure_lock import exclusive_erasure_lock
+from memhouse_jobs.kinds import JobKind
 from memhouse_rpc.caller import Caller
 from memhouse_store import scopes
 from memhouse_store.database import Store
-from memhouse_store.interruption import interrupting
-from memhouse_store.runs import Kind
 
 # The kinds of run that write knowledge from what they read earlier.
-WRITERS = (Kind.EXTRACTION, Kind.DOCUMENT, Kind.DREAM)
+WRITERS = (JobKind.EXTRACTION, JobKind.DOCUMENT, JobKind.DREAM)
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class SharingService:
             raise InvalidArgument("shared is required.", "shared")
         path, account_id = scopes.parse(request.scope_path), caller.account_id
         if request.include_past and not request.preview:
-            transaction = interrupting(self.store, account_id, WRITERS)
+            transaction = exclusive_erasure_lock(self.store, account_id, WRITERS)
         else:
             transaction = self.store.unit_of_work(account_id, erasure_lock=True)
         async with transaction as uow:

@@ -6,8 +6,9 @@ from uuid import UUID
 
 from sqlalchemy import text
 
-from memhouse_store import runs
-from memhouse_store.statements import Rows
+from memhouse_jobs import queue, runs
+from memhouse_jobs.kinds import JobKind
+from memhouse_store.legacy import Rows
 from memhouse_store.unit_of_work import UnitOfWork
 
 UNSHARE = text("SELECT governance.unshare(:ids, :speaker_id, :actor) AS ids")
@@ -24,9 +25,9 @@ async def unshare(
     moved = await uow.one(UNSHARE, ids=sorted(knowledge_ids), speaker_id=speaker_id, actor=actor)
     changed, now = await uow.rows(CHANGED, ids=moved.ids), datetime.now(UTC)
     scope_ids = {scope for row in changed for scope in (row.scope_id, row.shared_in) if scope}
-    runs.enqueue_at_commit(
+    queue.enqueue_at_commit(
         uow,
-        runs.standing(uow.account_id, runs.Kind.FOLLOW_UP),
-        *(runs.refresh(scope_id, runs.Plan.CURRENT, now) for scope_id in scope_ids),
+        runs.singleton(uow.account_id, JobKind.FOLLOW_UP),
+        *(runs.refresh(scope_id, runs.MaintenancePlan.CURRENT, now) for scope_id in scope_ids),
     )
     return changed

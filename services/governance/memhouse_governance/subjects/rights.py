@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from memhouse.errors import Conflict, InvalidArgument
 from memhouse_governance.dream.contradictions import out_of_doubt, outdated
-from memhouse_governance.gatekeeper import Gatekeeper
-from memhouse_governance.gates import Decision, needs_consent
-from memhouse_governance.knowledge import TARGETS, Knowledge
-from memhouse_governance.states import LAPSED, PLACED, QUESTIONED, State, can_move
-from memhouse_store.statements import Row
+from memhouse_governance.gates.gatekeeper import Gatekeeper
+from memhouse_governance.gates.policy import Decision, needs_consent
+from memhouse_governance.knowledge.statement import TARGETS, Knowledge
+from memhouse_governance.knowledge.states import LAPSED, PLACED, QUESTIONED, State, can_move
+from memhouse_store.legacy import Row
 
 CONFIRMABLE = QUESTIONED | {State.STALE}
 

@@ -10,18 +10,18 @@ from sqlalchemy import text
 from memhouse.errors import PermissionDenied
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.governance.v1 import subject_pb2 as pb
-from memhouse_governance.gatekeeper import Gatekeeper
-from memhouse_governance.journal import Journal
-from memhouse_governance.knowledge import Knowledge
-from memhouse_governance.sight import Located, Sight, locate, page_where
+from memhouse_governance.gates.gatekeeper import Gatekeeper
+from memhouse_governance.knowledge.journal import Journal
+from memhouse_governance.knowledge.statement import Knowledge
+from memhouse_governance.knowledge.successors import lock_line
+from memhouse_governance.reads.visibility import Located, Sight, locate, page_where
 from memhouse_governance.subjects import rights
-from memhouse_governance.subjects.answering import answer_question
-from memhouse_governance.subjects.asking import next_question
-from memhouse_governance.succession import lock_line
+from memhouse_governance.subjects.answer_question import answer_question
+from memhouse_governance.subjects.next_question import next_question
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.knowledge import knowledge_message
-from memhouse_rpc.reading import readable_around
-from memhouse_rpc.values import Page, word
+from memhouse_rpc.knowledge_message import knowledge_message
+from memhouse_rpc.read_access import read_access_at
+from memhouse_rpc.wire_values import Page, enum_word
 from memhouse_store import scopes
 from memhouse_store.database import Store
 
@@ -51,12 +51,12 @@ class SubjectService:
     ) -> pb.ListOwnKnowledgeResponse:
         page = Page(request.page_size, request.page_token)
         async with self.store.unit_of_work(caller.account_id) as uow:
-            reading = await readable_around(uow, caller, scopes.ROOT, descendants=True)
+            reading = await read_access_at(uow, caller, scopes.ROOT, descendants=True)
             rows = await uow.rows(
                 RECORD,
                 **Sight.of(caller, reading).parameters,
-                state=word(knowledge_pb2.State, request.state),
-                awaits=word(knowledge_pb2.Awaited, request.awaits),
+                state=enum_word(knowledge_pb2.State, request.state),
+                awaits=enum_word(knowledge_pb2.Awaited, request.awaits),
                 after=page.after,
                 fetch=page.fetch,
             )
@@ -68,7 +68,7 @@ class SubjectService:
     async def GiveConsent(
         self, request: pb.GiveConsentRequest, caller: Caller
     ) -> pb.GiveConsentResponse:
-        right = partial(rights.give_consent, target=word(knowledge_pb2.Target, request.target))
+        right = partial(rights.give_consent, target=enum_word(knowledge_pb2.Target, request.target))
         return pb.GiveConsentResponse(
             knowledge=await self._use(right, request.knowledge_id, caller)
         )
@@ -76,7 +76,9 @@ class SubjectService:
     async def WithdrawConsent(
         self, request: pb.WithdrawConsentRequest, caller: Caller
     ) -> pb.WithdrawConsentResponse:
-        right = partial(rights.withdraw_consent, target=word(knowledge_pb2.Target, request.target))
+        right = partial(
+            rights.withdraw_consent, target=enum_word(knowledge_pb2.Target, request.target)
+        )
         knowledge = await self._use(right, request.knowledge_id, caller)
         return pb.WithdrawConsentResponse(knowledge=knowledge)
 

@@ -3,12 +3,12 @@
 from sqlalchemy import text
 
 from memhouse.projection.v1 import projection_pb2 as pb
-from memhouse_projection.context.entries import CardReader
+from memhouse_projection.context.card_reader import CardReader
 from memhouse_projection.context.layout import lay_out
-from memhouse_projection.context.session import session_card
+from memhouse_projection.context.session_card import session_card
 from memhouse_projection.items import EVERYONE
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.reading import reading_at
+from memhouse_rpc.read_access import require_read_access
 from memhouse_store.database import Store
 
 DEFAULT_BUDGET = 4000
@@ -33,7 +33,7 @@ async def get_context(
     budget = request.budget_chars if request.HasField("budget_chars") else DEFAULT_BUDGET
     cards = []
     async with store.unit_of_work(caller.account_id, lookups=True, snapshot=True) as uow:
-        reading = await reading_at(uow, caller, request.scope_path, request.peer_key)
+        reading = await require_read_access(uow, caller, request.scope_path, request.peer_key)
         reader = await CardReader.of(uow, reading, budget // SHORTEST_LINE + 1)
         if reading.reader_id and (peer := await uow.row(READER, id=reading.reader_id)):
             entries = await reader.statements([(reading.reader_id, s) for s in reading.scope_ids])

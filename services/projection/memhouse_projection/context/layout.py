@@ -9,7 +9,7 @@ import regex
 
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.projection.v1 import projection_pb2 as pb
-from memhouse_projection.rivals import later_first
+from memhouse_projection.contradictions import later_first
 
 _BREAKS = regex.compile(r"[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+")
 _MARKS = {

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from memhouse_projection.indexing.index import Entry, PlainIndex
 from memhouse_projection.items import EVERYONE, Item
-from memhouse_store.bulk import BulkInsert
+from memhouse_store.bulk_insert import BulkInsert
 
 # A statement ranks as if it had been said this much later, so its rank needs no upkeep.
 LASTING = timedelta(days=180)

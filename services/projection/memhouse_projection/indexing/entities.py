@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from memhouse_projection.indexing.index import Entry, PlainIndex
 from memhouse_projection.items import Item, ItemType
 from memhouse_projection.language.names import aliases_in, names_in, own_names_in
-from memhouse_store.bulk import BulkInsert
+from memhouse_store.bulk_insert import BulkInsert
 
 MAX_NAMES = 500  # of one item
 

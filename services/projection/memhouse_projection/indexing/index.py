@@ -10,7 +10,7 @@ from uuid import UUID
 from sqlalchemy import TextClause, text
 
 from memhouse_projection.items import Item
-from memhouse_store.bulk import BulkInsert
+from memhouse_store.bulk_insert import BulkInsert
 from memhouse_store.unit_of_work import UnitOfWork
 
 Entry = dict[str, object]

@@ -10,7 +10,7 @@ from sqlalchemy import text
 from memhouse_projection.indexing.index import Entry, Write
 from memhouse_projection.items import Item, draw_of
 from memhouse_projection.language.terms import terms_of
-from memhouse_store.bulk import BulkInsert
+from memhouse_store.bulk_insert import BulkInsert
 from memhouse_store.unit_of_work import UnitOfWork
 
 
@@ -39,7 +39,7 @@ POSTINGS = BulkInsert(
     frequency="integer",
     item_length="integer",
 )
-ADD = text(_counted(POSTINGS.statement.text, "+"))
+ADD = text(_counted(POSTINGS.sql, "+"))
 DROP = text(
     _counted(
         "DELETE FROM projection.postings WHERE item_id = ANY (:ids) AND scope_id = :scope_id", "-"

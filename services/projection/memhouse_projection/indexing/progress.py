@@ -5,13 +5,15 @@ from uuid import UUID
 from sqlalchemy import text
 
 from memhouse.projection.v1 import projection_pb2 as pb
-from memhouse_models.embedding import Embedding
-from memhouse_models.failures import ModelFailure, Repairable
-from memhouse_models.meter import Purpose
-from memhouse_projection.indexing.feeds import position
-from memhouse_projection.indexing.maintenance import EVERY_SCOPE
+from memhouse_jobs import runs
+from memhouse_jobs.kinds import JobKind
+from memhouse_models.embedding import EmbeddingClient
+from memhouse_models.failures import ModelFailure, RepairableFailure
+from memhouse_models.usage_meter import CallOrigin
+from memhouse_projection.indexing.change_feeds import position
+from memhouse_projection.indexing.rebuild import EVERY_SCOPE
 from memhouse_projection.indexing.stages import PLANS
-from memhouse_store import runs, scopes
+from memhouse_store import scopes
 from memhouse_store.database import Store
 
 VECTORS = "vectors"
@@ -55,15 +57,15 @@ REBUILDING = text("""
 
 
 async def list_indexes(
-    store: Store, embedding: Embedding, account_id: UUID
+    store: Store, embedding: EmbeddingClient, account_id: UUID
 ) -> pb.ListIndexesResponse:
     embedder, trouble = None, {}
     try:
-        embedder = (await embedding.space(Purpose(account_id))).identity
+        embedder = (await embedding.space(CallOrigin(account_id))).identity
     except ModelFailure as failure:
         trouble = {
             "last_error_class": failure.error_class,
-            "failed": isinstance(failure, Repairable),
+            "failed": isinstance(failure, RepairableFailure),
         }
     kept = [
         (plan, feed, name, embedder if name == VECTORS else name)
@@ -78,7 +80,7 @@ async def list_indexes(
         rows = await uow.rows(
             COUNTS,
             root=scopes.id_of(account_id, scopes.ROOT),
-            rebuild=runs.standing(account_id, runs.Kind.REBUILD).id,
+            rebuild=runs.singleton(account_id, JobKind.REBUILD).id,
             plans=plans,
             feeds=feeds,
             names=names,

@@ -7,21 +7,21 @@ from uuid import UUID
 from sqlalchemy import text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_INDEX
-from memhouse_lanes.attempts import Job
-from memhouse_lanes.outcomes import Retry, Setback, Snooze
-from memhouse_models.embedding import Embedding
+from memhouse_jobs import leases
+from memhouse_jobs.leases import Lease, Outcome
+from memhouse_models.embedding import EmbeddingClient
 from memhouse_models.failures import ModelFailure
-from memhouse_models.meter import Purpose
-from memhouse_projection.indexing.feeds import Backlog, Cursor, Feed
+from memhouse_models.usage_meter import CallOrigin
+from memhouse_projection.indexing.change_feeds import Backlog, Cursor, Feed
+from memhouse_projection.indexing.document_versions import index_version
 from memhouse_projection.indexing.index import Index, lock_indexes
 from memhouse_projection.indexing.removal import clear_scope
 from memhouse_projection.indexing.stages import PLANS, STAGES, Stage
 from memhouse_projection.indexing.vectors import VectorIndex
-from memhouse_projection.indexing.versions import index_version
-from memhouse_rpc.limiting import Crowd
-from memhouse_store import leases
+from memhouse_rpc.throttling import LoadGauge
 from memhouse_store.database import Store
-from memhouse_store.leases import Lease, Outcome
+from memhouse_workers.job_failures import JobFailure, Retry, Snooze
+from memhouse_workers.runner import Job
 
 GIVE_WAY_SECONDS = 3
 SLICE_SECONDS = 2  # for each index and feed. Then the later stages, and other scopes, have a turn.
@@ -29,9 +29,9 @@ SLICE_SECONDS = 2  # for each index and feed. Then the later stages, and other s
 TAKE_REBUILD = text("DELETE FROM projection.due_rebuilds WHERE scope_id = :id RETURNING scope_id")
 
 
-def setback_of(failure: ModelFailure) -> Setback:
+def setback_of(failure: ModelFailure) -> JobFailure:
     """The lane's other jobs go on, since they have work that needs no embedder."""
-    setback = failure.setback()
+    setback = failure.as_job_failure()
     pauses = isinstance(setback, Snooze) or (isinstance(setback, Retry) and setback.not_before)
     return Snooze(failure.seconds, failure.error_class) if pauses else setback
 
@@ -39,22 +39,22 @@ def setback_of(failure: ModelFailure) -> Setback:
 @dataclass(frozen=True)
 class Refresh:
     store: Store
-    embedding: Embedding
-    crowd: Crowd
+    embedding: EmbeddingClient
+    load: LoadGauge
 
     async def run(self, job: Job) -> Outcome:
         job.require(PERMISSION_INDEX)
         lease, scope_id, plan = job.claim.lease, job.claim.scope_id, job.claim.plan
         if scope_id is None or plan is None:
             raise ValueError("A refresh has a scope and a plan.")
-        await self.crowd.give_way(GIVE_WAY_SECONDS)
+        await self.load.give_way(GIVE_WAY_SECONDS)
         async with self.store.unit_of_work(lease.account_id) as uow:
-            await leases.hold(uow, lease)
+            await leases.fence(uow, lease)
             if await uow.row(TAKE_REBUILD, id=scope_id):
                 await clear_scope(uow, scope_id)
             backlog = await Backlog.of(uow, scope_id)
             await uow.commit()
-        attempt = _Attempt(self.store, self.embedding, self.crowd, lease, scope_id, backlog)
+        attempt = _Attempt(self.store, self.embedding, self.load, lease, scope_id, backlog)
         for stage in PLANS[plan]:
             await attempt.work(stage)
         try:
@@ -67,8 +67,8 @@ class Refresh:
 @dataclass
 class _Attempt:
     store: Store
-    embedding: Embedding
-    crowd: Crowd
+    embedding: EmbeddingClient
+    load: LoadGauge
     lease: Lease
     scope_id: UUID
     backlog: Backlog
@@ -81,7 +81,7 @@ class _Attempt:
         await self._catch_up(stage, stage.index)
         if stage.embeds and not self.failure:
             try:
-                purpose = Purpose.of(self.lease)
+                purpose = CallOrigin.of(self.lease)
                 self.vectors = self.vectors or await VectorIndex.current(
                     self.store, self.embedding, purpose
                 )
@@ -97,7 +97,7 @@ class _Attempt:
         if self.vectors and any(":" in i for i in self.backlog.indexes - {self.vectors.name}):
             await self.vectors.confirm()
             async with self.store.unit_of_work(self.lease.account_id) as uow:
-                await leases.hold(uow, self.lease)
+                await leases.fence(uow, self.lease)
                 await lock_indexes(uow, self.scope_id)
                 await self.vectors.retire_others(uow, self.scope_id)
                 await uow.commit()
@@ -109,7 +109,7 @@ class _Attempt:
             deadline = time.monotonic() + SLICE_SECONDS
             while seq < self.backlog.last[feed] and time.monotonic() < deadline:
                 if (seq := await step(cursor, index)) < self.backlog.last[feed]:
-                    await self.crowd.give_way(GIVE_WAY_SECONDS)
+                    await self.load.give_way(GIVE_WAY_SECONDS)
             self.unfinished |= seq < self.backlog.last[feed]
 
     async def _index_page(self, cursor: Cursor, index: Index) -> int:
@@ -118,7 +118,7 @@ class _Attempt:
             seq, items = await cursor.next_page(uow, index.page_size)
         write = await index.prepare(self.scope_id, items)
         async with self.store.unit_of_work(self.lease.account_id) as uow:
-            await leases.hold(uow, self.lease)
+            await leases.fence(uow, self.lease)
             await lock_indexes(uow, self.scope_id)
             await write(uow)
             await cursor.advance(uow, seq)
@@ -132,7 +132,7 @@ class _Attempt:
         if await index_version(self.store, self.lease, version_id, index):
             return seq - 1
         async with self.store.unit_of_work(self.lease.account_id) as uow:
-            await leases.hold(uow, self.lease)
+            await leases.fence(uow, self.lease)
             await cursor.advance(uow, seq)
             await uow.commit()
         return seq

@@ -6,20 +6,20 @@ from uuid import UUID
 
 from sqlalchemy import text
 
+from memhouse_jobs import leases, queue, runs
+from memhouse_jobs.leases import Lease
+from memhouse_jobs.runs import MaintenancePlan
 from memhouse_projection.indexing.cards import CARDS
 from memhouse_projection.indexing.entities import ENTITIES
 from memhouse_projection.indexing.index import drop_from, lock_indexes
 from memhouse_projection.indexing.keywords import POSTINGS, drop_postings
-from memhouse_projection.indexing.recall import RECALL
+from memhouse_projection.indexing.recall_documents import RECALL
 from memhouse_projection.indexing.vectors import VECTORS
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.values import Page
-from memhouse_store import leases, runs
+from memhouse_rpc.wire_values import Page
 from memhouse_store.audit import AuditEntry
 from memhouse_store.database import Store
 from memhouse_store.ids import chunk_id
-from memhouse_store.leases import Lease
-from memhouse_store.runs import Plan
 from memhouse_store.unit_of_work import UnitOfWork
 
 ITEMS_AT_ONCE = 1000
@@ -93,9 +93,11 @@ async def purge(store: Store, lease: Lease, page_token: str) -> str:
 async def unindex_masked(store: Store, caller: Caller, item_ids: Sequence[UUID]) -> None:
     """They arrive again, so keywords find them at once and a redaction waits for no embedder."""
     async with store.unit_of_work(caller.account_id) as uow:
-        await leases.hold(uow, caller.run)
+        await leases.fence(uow, caller.run)
         await _drop_everywhere(uow, item_ids)
         for item_id, scope_id in await uow.rows(SOURCES, ids=item_ids):
             uow.audit(AuditEntry(caller.actor, "source.masked", item_id, scope_id))
-            runs.enqueue_at_commit(uow, runs.refresh(scope_id, Plan.CURRENT, datetime.now(UTC)))
+            queue.enqueue_at_commit(
+                uow, runs.refresh(scope_id, MaintenancePlan.CURRENT, datetime.now(UTC))
+            )
         await uow.commit()

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
+from memhouse_jobs.runs import MaintenancePlan
 from memhouse_projection.indexing.cards import CARDS
+from memhouse_projection.indexing.change_feeds import Feed
 from memhouse_projection.indexing.entities import ENTITIES
-from memhouse_projection.indexing.feeds import Feed
 from memhouse_projection.indexing.index import Index
 from memhouse_projection.indexing.keywords import KEYWORDS
-from memhouse_projection.indexing.recall import RECALL
-from memhouse_store.runs import Plan
+from memhouse_projection.indexing.recall_documents import RECALL
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,4 +26,4 @@ STAGES = (
     Stage("resolve_entities", tuple(Feed), ENTITIES),
     Stage("refresh_context", (Feed.KNOWLEDGE,), CARDS),
 )
-PLANS = {Plan.CURRENT: STAGES, Plan.MINIMAL: STAGES[:3]}
+PLANS = {MaintenancePlan.CURRENT: STAGES, MaintenancePlan.MINIMAL: STAGES[:3]}

@@ -8,17 +8,17 @@ from uuid import UUID
 from pgvector import HalfVector
 from sqlalchemy import text
 
-from memhouse_lanes.outcomes import Snooze
-from memhouse_models.embedding import Embedding, Embeddings
+from memhouse_models.embedding import EmbeddingClient, Embeddings
 from memhouse_models.failures import BadRequest
-from memhouse_models.meter import Purpose
-from memhouse_models.space import PROBES
+from memhouse_models.usage_meter import CallOrigin
+from memhouse_models.vector_space import PROBES
+from memhouse_projection.binary_quantization import rotated, signs_of
 from memhouse_projection.indexing.index import Entry, Write, drop_from
 from memhouse_projection.items import Item
-from memhouse_projection.sketch import rotated, signs_of
-from memhouse_store.bulk import BulkInsert
+from memhouse_store.bulk_insert import BulkInsert
 from memhouse_store.database import Store
 from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_workers.job_failures import Snooze
 
 IS_VECTOR_INDEX = "index LIKE '%:%'"
 
@@ -60,12 +60,14 @@ RETIRE = text(f"""
 class VectorIndex:
     name: str  # the embedder's identity
     store: Store
-    embedding: Embedding
-    purpose: Purpose
+    embedding: EmbeddingClient
+    purpose: CallOrigin
     page_size: int = 64
 
     @classmethod
-    async def current(cls, store: Store, embedding: Embedding, purpose: Purpose) -> "VectorIndex":
+    async def current(
+        cls, store: Store, embedding: EmbeddingClient, purpose: CallOrigin
+    ) -> "VectorIndex":
         return cls((await embedding.space(purpose)).identity, store, embedding, purpose)
 
     async def prepare(self, scope_id: UUID, items: Sequence[Item]) -> Write:

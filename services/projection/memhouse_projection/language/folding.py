@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from memhouse_store.marks import fewer_marks, fewer_marks_in_sql
+from memhouse_store.combining_marks import limit_combining_marks, limit_combining_marks_sql
 
 # Also the vowel points of Hebrew and Arabic. The breve of й makes another letter, so it stays.
 # A soft hyphen, a joiner or a mark of direction is no part of a word, and does not end it.
@@ -20,12 +20,13 @@ _RESPELT = str.maketrans(_ODD, _PLAIN) | str.maketrans(_LIGATURES)
 def folded(text: str) -> str:
     if text.isascii():
         return text.lower()
-    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", fewer_marks(text)))
+    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", limit_combining_marks(text)))
     return unicodedata.normalize("NFC", bare).lower().translate(_RESPELT)
 
 
 def folded_in_sql(column: str) -> str:
-    bare = f"regexp_replace(normalize({fewer_marks_in_sql(column)}, NFKD), '{_ACCENTS}', '', 'g')"
+    decomposed = f"normalize({limit_combining_marks_sql(column)}, NFKD)"
+    bare = f"regexp_replace({decomposed}, '{_ACCENTS}', '', 'g')"
     lowered = f"lower(normalize({bare}, NFC) COLLATE pg_c_utf8)"
     for ligature, letters in _LIGATURES.items():
         lowered = f"replace({lowered}, '{ligature}', '{letters}')"

@@ -4,8 +4,8 @@ from functools import partial
 
 from memhouse.errors import InvalidArgument
 from memhouse.wire.json_codec import Json
+from memhouse_gateway.console.page_request import Action, Done, Page, Visit, submits
 from memhouse_gateway.console.rendering import counted
-from memhouse_gateway.console.visit import Action, Done, Page, Visit, submits
 
 
 def _grants(visit: Visit) -> list[Json]:

@@ -1,7 +1,7 @@
 """Connectors, and the files that one of them had to skip."""
 
 from memhouse.wire.json_codec import Json
-from memhouse_gateway.console.visit import Page, Visit, submits
+from memhouse_gateway.console.page_request import Page, Visit, submits
 
 
 async def listing(visit: Visit) -> Json:

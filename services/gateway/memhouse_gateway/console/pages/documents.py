@@ -16,8 +16,8 @@ from memhouse.wire.names import clean
 from memhouse_gateway import streams
 from memhouse_gateway.console import security
 from memhouse_gateway.console.forms import fields_of
+from memhouse_gateway.console.page_request import Done, Page, Visit, submits
 from memhouse_gateway.console.rendering import counted
-from memhouse_gateway.console.visit import Done, Page, Visit, submits
 
 PIECE_BYTES = 2**20
 

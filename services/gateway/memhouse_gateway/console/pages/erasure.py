@@ -7,8 +7,8 @@ from starlette.responses import Response
 from memhouse.errors import NotFound, PermissionDenied
 from memhouse.wire.json_codec import Json
 from memhouse_gateway.console import security
+from memhouse_gateway.console.page_request import Done, Page, Visit
 from memhouse_gateway.console.rendering import render
-from memhouse_gateway.console.visit import Done, Page, Visit
 
 ERASED = "It is erased, and gone from every read."
 

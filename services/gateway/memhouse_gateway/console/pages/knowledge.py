@@ -2,8 +2,8 @@
 
 from memhouse.wire.json_codec import Json
 from memhouse_gateway.console.own_actions import own_actions
+from memhouse_gateway.console.page_request import Page, Visit
 from memhouse_gateway.console.pages import own_record, review
-from memhouse_gateway.console.visit import Page, Visit
 
 
 async def listing(visit: Visit) -> Json:

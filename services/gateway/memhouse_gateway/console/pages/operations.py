@@ -3,8 +3,8 @@
 from datetime import UTC, datetime, timedelta
 
 from memhouse.wire.json_codec import Json
+from memhouse_gateway.console.page_request import Done, Page, Visit
 from memhouse_gateway.console.rendering import counted
-from memhouse_gateway.console.visit import Done, Page, Visit
 
 DAYS = 30
 SUMMED = ("input_tokens", "output_tokens", "calls")

@@ -7,8 +7,8 @@ from starlette.responses import Response
 from memhouse.errors import NotFound, RateLimited
 from memhouse.wire.json_codec import Json
 from memhouse_gateway.console.own_actions import LIVE, OwnActions, own_actions
+from memhouse_gateway.console.page_request import Done, Page, Visit, submits
 from memhouse_gateway.console.sign_in import signed_out
-from memhouse_gateway.console.visit import Done, Page, Visit, submits
 
 MADE_PRIVATE = "What you said is now private. Anything that others said of it stays."
 

@@ -5,8 +5,8 @@ from functools import partial
 from memhouse.errors import InvalidArgument
 from memhouse.wire.catalogue import BY_NAME
 from memhouse.wire.json_codec import Json
+from memhouse_gateway.console.page_request import Action, Done, Page, Visit
 from memhouse_gateway.console.rendering import counted
-from memhouse_gateway.console.visit import Action, Done, Page, Visit
 from memhouse_gateway.requests import from_text
 
 DONE = {

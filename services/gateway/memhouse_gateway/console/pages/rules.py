@@ -2,12 +2,15 @@
 
 from memhouse.governance.v1.knowledge_pb2 import Sensitivity, Target
 from memhouse.wire.json_codec import Json
-from memhouse_gateway.console.visit import MOST_LISTED, Page, Visit, submits
-from memhouse_rpc.values import number
+from memhouse_gateway.console.page_request import MOST_LISTED, Page, Visit, submits
+from memhouse_rpc.wire_values import enum_number
 
 
 def _order(rule: Json) -> tuple[str, int, int]:
-    target, sensitivity = number(Target, rule["target"]), number(Sensitivity, rule["sensitivity"])
+    target, sensitivity = (
+        enum_number(Target, rule["target"]),
+        enum_number(Sensitivity, rule["sensitivity"]),
+    )
     return rule["scope_path"] or "", target, sensitivity
 
 

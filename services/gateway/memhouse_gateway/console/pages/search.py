@@ -1,7 +1,7 @@
 """Search, and a curator's preview of what somebody else would be given."""
 
 from memhouse.wire.json_codec import Json
-from memhouse_gateway.console.visit import Page, Visit
+from memhouse_gateway.console.page_request import Page, Visit
 
 RESULTS = 25
 

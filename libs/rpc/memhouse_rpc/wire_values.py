@@ -1,0 +1,84 @@
+"""How ids, times, enum words and page tokens are spelled on the wire."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta, timezone
+from typing import Any, Protocol
+from uuid import UUID
+
+from google.protobuf.descriptor import EnumDescriptor
+
+from memhouse.errors import InvalidArgument, NotFound
+from memhouse.wire.enums import numbers, words
+
+DEFAULT_PAGE_SIZE = 100
+ISO_SHAPE = re.compile(r"[\dW-]{7,10}([Tt ]|$)")  # Python would take any separator
+
+
+class ProtoEnum(Protocol):
+    DESCRIPTOR: EnumDescriptor
+
+
+def enum_word(enum: ProtoEnum, number: int, default: str = "") -> str:
+    return words(enum.DESCRIPTOR).get(number, default)
+
+
+def enum_number(enum: ProtoEnum, word: str) -> Any:
+    return numbers(enum.DESCRIPTOR)[word]
+
+
+def parse_id(value: str, noun: str) -> UUID:
+    """A malformed id gets the same answer as an unknown one."""
+    try:
+        return UUID(value)
+    except ValueError:
+        raise not_found(noun) from None
+
+
+def not_found(noun: str) -> NotFound:
+    return NotFound(f"There is no such {noun}.")
+
+
+def parse_time(value: str, field: str) -> datetime | None:
+    if not value:
+        return None
+    try:
+        if not ISO_SHAPE.match(value):
+            raise ValueError
+        moment = datetime.fromisoformat(value)
+    except ValueError:
+        raise InvalidArgument(
+            f"{field} must be ISO 8601, as in 2026-03-01T09:00:00+01:00.", field
+        ) from None
+    if not 1 < moment.year < 9999:  # or a change of offset could leave the calendar
+        raise InvalidArgument(f"{field} must be in the years 0002 to 9998.", field)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def offset_seconds(moment: datetime) -> int:
+    return int((moment.utcoffset() or timedelta()).total_seconds())
+
+
+def at_offset(moment: datetime, seconds: int) -> datetime:
+    return moment.astimezone(timezone(timedelta(seconds=seconds)))
+
+
+def format_time(moment: datetime | None, offset: int = 0) -> str | None:
+    return at_offset(moment, offset).isoformat() if moment else None
+
+
+class Page:
+    """A page of rows in the order of their ids. Select `id > after ... LIMIT fetch`."""
+
+    def __init__(self, size: int, token: str) -> None:
+        self.size = size or DEFAULT_PAGE_SIZE
+        self.fetch = self.size + 1
+        try:
+            self.after = UUID(token) if token else UUID(int=0)
+        except ValueError:
+            raise InvalidArgument(
+                "page_token must be the next_page_token of an earlier answer.", "page_token"
+            ) from None
+
+    def next_token(self, rows: Sequence[Any]) -> str:
+        return str(rows[self.size - 1].id.hex) if len(rows) > self.size else ""

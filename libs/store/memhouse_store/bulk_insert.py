@@ -1,0 +1,33 @@
+"""Inserts any number of rows in one prepared statement."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from memhouse_store.sql import Query, RowT, Statement
+
+
+class BulkInsert(Statement):
+    """`columns` maps each name to its SQL type. `then` is an ON CONFLICT clause."""
+
+    def __init__(self, table: str, then: str = "", **columns: str) -> None:
+        arrays = ", ".join(f"CAST(:{name} AS {kind}[])" for name, kind in columns.items())
+        super().__init__(
+            f"INSERT INTO {table} ({', '.join(columns)}) SELECT * FROM unnest({arrays}) {then}"
+        )
+        self.table = table
+        self._names = tuple(columns)
+
+    def arrays(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+        """The statement's parameters: one array for each column."""
+        return {name: [row[name] for row in rows] for name in self._names}
+
+    def returning(self, row_type: type[RowT], columns: str) -> "BulkInsertReturning[RowT]":
+        return BulkInsertReturning(self, row_type, columns)
+
+
+class BulkInsertReturning(Query[RowT]):
+    """A bulk insert with a RETURNING clause."""
+
+    def __init__(self, insert: BulkInsert, row_type: type[RowT], columns: str) -> None:
+        super().__init__(row_type, f"{insert.sql} RETURNING {columns}")
+        self.arrays = insert.arrays

@@ -1,0 +1,103 @@
+"""The connection to NATS, and the signals that spare processes from waiting for their next poll."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+
+import nats.errors
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+
+from memhouse.errors import Unavailable
+from memhouse_jobs.kinds import Lane
+from memhouse_workers.streams import ensure_stream
+
+log = logging.getLogger(__name__)
+
+CONNECT_SECONDS = 3
+NatsFailure = (nats.errors.Error, TimeoutError, OSError)
+
+
+class Broker:
+    def __init__(self, client: Client, replicas: int = 1) -> None:
+        self.client = client
+        self.replicas = replicas  # of each stream
+        self.jetstream = client.jetstream(timeout=3)
+        self._unsent: set[str] = set()
+        self._sender: asyncio.Task[None] | None = None
+
+    @classmethod
+    async def connect(cls, url: str, replicas: int = 1) -> "Broker":
+        """The first connection must succeed at once. After it, reconnection never gives up."""
+
+        async def ignore(_: Exception) -> None:
+            """The client reports each failed try, and goes on trying."""
+
+        async def reconnected() -> None:
+            log.warning("The connection to NATS was lost, and is back")
+
+        client = Client()
+        try:
+            async with asyncio.timeout(CONNECT_SECONDS):
+                await client.connect(
+                    url.split(","),
+                    error_cb=ignore,
+                    reconnected_cb=reconnected,
+                    ping_interval=5,  # a server that vanishes closes no connection
+                    max_outstanding_pings=3,
+                    max_reconnect_attempts=-1,
+                    reconnect_time_wait=0.5,  # type: ignore[arg-type]
+                )
+        except NatsFailure as error:
+            raise Unavailable("NATS does not answer, or refuses the credentials.") from error
+        return cls(client, replicas)
+
+    async def ensure_streams(self) -> None:
+        try:
+            for lane in Lane:
+                await ensure_stream(self.jetstream, lane, self.replicas)
+        except NatsFailure as error:
+            raise Unavailable(
+                "NATS did not make the streams. Is JetStream on, with a server for each replica?"
+            ) from error
+
+    def signal(self, topic: str) -> None:
+        self._unsent.add(topic)
+        if self._sender is None or self._sender.done():
+            self._sender = asyncio.create_task(self._send())
+
+    async def _send(self) -> None:
+        while self._unsent:
+            topic = self._unsent.pop()
+            if self.client.is_connected:
+                with suppress(*NatsFailure):
+                    await self.client.publish(f"memhouse.signals.{topic}")
+
+    @asynccontextmanager
+    async def listen(self, topic: str, group: str = "") -> AsyncIterator[asyncio.Event]:
+        """Yield an event that each signal sets. Of the listeners in one group, one is told."""
+        heard = asyncio.Event()
+
+        async with self.on_signal(topic, lambda _: heard.set(), group):
+            yield heard
+
+    @asynccontextmanager
+    async def on_signal(
+        self, topic: str, react: Callable[[str], object], group: str = ""
+    ) -> AsyncIterator[None]:
+        """`react` is given the last word of each signal's topic, which `*` may stand for."""
+
+        async def hear(message: Msg) -> None:
+            react(message.subject.rpartition(".")[2])
+
+        subscription = await self.client.subscribe(f"memhouse.signals.{topic}", group, hear)
+        try:
+            yield
+        finally:
+            with suppress(*NatsFailure):
+                await subscription.unsubscribe()
+
+    async def close(self) -> None:
+        with suppress(*NatsFailure):
+            await self.client.close()

@@ -1,0 +1,16 @@
+"""Stops tasks for certain."""
+
+import asyncio
+from collections.abc import Iterable
+
+
+async def cancel_and_wait(tasks: Iterable[asyncio.Task[None]], patience: float) -> None:
+    """Cancel them again and again, `patience` seconds apart, until all have ended.
+
+    Libraries call `asyncio.wait_for`, which drops a cancellation that arrives with its result.
+    """
+    pending = set(tasks)
+    while pending:
+        for task in pending:
+            task.cancel()
+        _, pending = await asyncio.wait(pending, timeout=patience)

@@ -1,0 +1,29 @@
+"""Carries a setback from the service that did a step to the worker that holds the run."""
+
+from memhouse.api.v1 import setback_pb2 as pb
+from memhouse_workers.job_failures import GiveUp, JobFailure, LimitedRetry, Retry, Snooze
+
+
+def to_message(setback: JobFailure) -> pb.Setback:
+    match setback:
+        case Retry(error_class, seconds):
+            return pb.Setback(remedy=pb.REMEDY_RETRY, error_class=error_class, seconds=seconds)
+        case Snooze(seconds, reason):
+            return pb.Setback(remedy=pb.REMEDY_SNOOZE, error_class=reason or "", seconds=seconds)
+        case LimitedRetry(error_class):
+            return pb.Setback(remedy=pb.REMEDY_STRIKE, error_class=error_class)
+    remedy = pb.REMEDY_TERMINAL if setback.ends_as == "terminal" else pb.REMEDY_REPAIRABLE
+    return pb.Setback(remedy=remedy, error_class=setback.error_class)
+
+
+def raise_if_set(message: pb.Setback) -> None:
+    if message.remedy == pb.REMEDY_RETRY:
+        raise Retry(message.error_class, message.seconds)
+    if message.remedy == pb.REMEDY_SNOOZE:
+        raise Snooze(message.seconds, message.error_class or None)
+    if message.remedy == pb.REMEDY_STRIKE:
+        raise LimitedRetry(message.error_class, "repairable")
+    if message.remedy == pb.REMEDY_TERMINAL:
+        raise GiveUp(message.error_class, "terminal")
+    if message.remedy:
+        raise GiveUp(message.error_class)

@@ -1,0 +1,121 @@
+"""Runs one attempt under its lease, and records how it ended."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import timedelta
+from uuid import UUID
+
+from memhouse.errors import DeadlineExceeded, LeaseLost, PermissionDenied, Unavailable
+from memhouse_jobs import leases
+from memhouse_jobs.leases import Claim, Outcome
+from memhouse_rpc.caller import Caller, Permission, job_caller
+from memhouse_rpc.throttling import LoadGauge
+from memhouse_rpc.tokens import TokenSigner
+from memhouse_store.database import Store
+from memhouse_workers import job_failures
+from memhouse_workers.job_failures import JobFailure, LimitedRetry, Retry, Snooze
+from memhouse_workers.telemetry import fields_of, observed
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    claim: Claim
+    caller: Caller
+    token: str  # the job's credential for calls to other services
+
+    @property
+    def run_id(self) -> UUID:
+        return self.claim.lease.run_id
+
+    def require(self, permission: Permission) -> None:
+        if not self.caller.may(permission):
+            raise PermissionDenied("This kind of run may not do that.")
+
+
+# Returns the run's outcome, or None if its own commit has completed the run.
+Handler = Callable[[Job], Awaitable[Outcome | None]]
+
+
+@dataclass(frozen=True)
+class JobRunner:
+    store: Store
+    signer: TokenSigner
+    lease: timedelta
+    load: LoadGauge = field(default_factory=LoadGauge)
+
+    async def claim(
+        self, account_id: UUID, run_ids: Sequence[UUID], *, unreleased: bool = False
+    ) -> list[Job]:
+        async with self.store.unit_of_work(account_id, erasure_lock=True) as uow:
+            claims = await leases.claim(uow, run_ids, self.lease, unreleased=unreleased)
+            await uow.commit()
+        return [Job(c, job_caller(c.lease), self.signer.for_job(c.lease)) for c in claims]
+
+    async def run(self, job: Job, handler: Handler, traceparent: str | None = None) -> None:
+        """Whatever cannot be recorded here is settled by the end of the lease."""
+        with observed(job.claim.lease, traceparent) as report, suppress(LeaseLost, Unavailable):
+            try:
+                ending = await self._work(job, handler)
+            except asyncio.CancelledError:
+                with suppress(LeaseLost, Unavailable):
+                    await self.record(job, Snooze(0))  # another process can take it at once
+                raise
+            if ending is not None:
+                await self.record(job, ending)
+            report(ending if isinstance(ending, JobFailure) else None)
+
+    @asynccontextmanager
+    async def holding(self, job: Job) -> AsyncIterator[None]:
+        """Renew the lease, and break the work off with LeaseLost if it is lost."""
+        lost = asyncio.timeout(None)
+        try:
+            async with lost:
+                keeper = asyncio.create_task(self._keep_lease(job, lost))
+                try:
+                    yield
+                finally:
+                    keeper.cancel()
+        except Exception:
+            if lost.expired():
+                raise LeaseLost from None
+            raise
+
+    async def _work(self, job: Job, handler: Handler) -> Outcome | JobFailure | None:
+        try:
+            async with self.holding(job):
+                return await handler(job)
+        except (Unavailable, DeadlineExceeded):
+            return Retry("service_unavailable")
+        except LeaseLost:
+            raise
+        except Exception as error:
+            if isinstance(error, JobFailure):
+                return error
+            log.exception("A run failed", extra=fields_of(job.claim.lease))
+            return LimitedRetry("internal_error", "repairable")
+
+    async def _keep_lease(self, job: Job, lost: asyncio.Timeout) -> None:
+        while True:
+            await asyncio.sleep(self.lease.total_seconds() / 3)
+            try:
+                async with self.store.unit_of_work(job.caller.account_id) as uow:
+                    await leases.renew(uow, job.claim.lease, self.lease)
+                    await uow.commit()
+            except Unavailable:
+                continue
+            except LeaseLost:
+                lost.reschedule(0)
+                return
+
+    async def record(self, job: Job, ending: Outcome | JobFailure) -> None:
+        async with self.store.unit_of_work(job.caller.account_id) as uow:
+            if isinstance(ending, JobFailure):
+                await job_failures.record(uow, job.claim, ending)
+            else:
+                await leases.complete(uow, job.claim.lease, ending)
+            await uow.commit()

@@ -1,0 +1,50 @@
+"""Hands an anchor's verdict to governance, which alone writes knowledge."""
+
+from dataclasses import asdict
+
+from memhouse.governance.v1 import explanation_pb2, knowledge_pb2
+from memhouse.governance.v1 import governance_pb2 as pb
+from memhouse_extraction.candidate import Citation, Proposal
+from memhouse_extraction.result import ExtractionResult
+from memhouse_rpc.channels import Channels
+from memhouse_rpc.wire_values import enum_number
+from memhouse_workers.runner import Job
+
+PIPELINE_VERSION = "ingest-2"
+
+
+async def hand_over(channels: Channels, job: Job, verdict: ExtractionResult) -> None:
+    if verdict.setback:
+        raise verdict.setback
+    await channels.call(extraction_of(verdict), pb.CommitExtractionResponse, job.token)
+
+
+def extraction_of(verdict: ExtractionResult, offset: int = 0) -> pb.CommitExtractionRequest:
+    """`offset` is where the anchor's text starts in its observation."""
+    producer = asdict(verdict.producer) if verdict.producer else {}
+    return pb.CommitExtractionRequest(
+        proposals=[_proposal(proposal, offset) for proposal in verdict.proposals],
+        producer=explanation_pb2.Producer(pipeline_version=PIPELINE_VERSION, **producer),
+        refused=verdict.refused,
+    )
+
+
+def _proposal(proposal: Proposal, offset: int) -> pb.Proposal:
+    return pb.Proposal(
+        statement=proposal.statement,
+        subject_id=str(proposal.subject.id) if proposal.subject else "",
+        kind=enum_number(knowledge_pb2.Kind, proposal.kind),
+        evidence=enum_number(knowledge_pb2.Evidence, proposal.evidence),
+        confidence=proposal.confidence,
+        sensitivity=enum_number(knowledge_pb2.Sensitivity, proposal.sensitivity),
+        target=enum_number(knowledge_pb2.Target, proposal.target),
+        relevant_from=proposal.relevant_from.isoformat() if proposal.relevant_from else "",
+        relevant_until=proposal.relevant_until.isoformat() if proposal.relevant_until else "",
+        citations=[_citation(citation, offset) for citation in proposal.citations],
+    )
+
+
+def _citation(citation: Citation, offset: int) -> pb.Citation:
+    found = citation.span
+    span = explanation_pb2.Span(start=offset + found[0], end=offset + found[1]) if found else None
+    return pb.Citation(observation_id=str(citation.turn.id), span=span)

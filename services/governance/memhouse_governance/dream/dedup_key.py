@@ -1,0 +1,76 @@
+"""The gist that a statement shares with its duplicates.
+
+Every word keeps its place, and only the listed ones are dropped or respelled. So two statements
+that differ in a number, a name, a date, a negation, a tense or a symbol never have the same gist.
+"""
+
+import hashlib
+import unicodedata
+
+import regex
+
+from memhouse_governance.knowledge.statement import APOSTROPHES
+from memhouse_store.combining_marks import limit_combining_marks
+
+# Only this punctuation says nothing. Any other may be a sign, a grade or the border of a name.
+_IDLE = regex.compile(
+    r"""(?<!\d)["“”„]                       # a quotation mark, which is no inch
+      | (?:[.。]|(?<!\d)[!！])++["”]?\s*+$   # the end of the sentence
+      | (?<=\p{L})\.(?=\s)                  # as in "Dr. Lee"
+      | ,(?=\s(?:and|or|but|too|as\swell)\b)
+      | (?<=\p{L}{2})-(?=\p{L}{2})          # a hyphen inside a word""",
+    regex.VERBOSE,
+)
+_TOKEN = regex.compile(r"[\p{L}\p{M}]+(?:'\p{L}+)?|-?[.,]?\d+(?:[.,:/-]\d+)*|\S")
+# Each is matched in lower case alone, so that it is part of no name.
+_SAME = {
+    "": "the|really|currently|also|actually|presently|too$|as well$|right now$|at the moment$",
+    "a": "an|one(?= \\w+ (?:named|called) )",
+    "is not": "isn't",
+    "are not": "aren't",
+    "was not": "wasn't",
+    "does not": "doesn't",
+    "do not": "don't",
+    "did not": "didn't",
+    "has not": "hasn't",
+    "will not": "won't",
+    "cannot": "can't",
+    "has a": "has got an?",
+    "lives in": "resides in|is living in",
+    "works for": "works at(?= \\p{Lu})|is working (?:at|for)(?= \\p{Lu})|is employed (?:at|by)",
+    "works as": "is working as|is employed as",
+    "keeps": "is keeping",
+    "studies": "is studying",
+    "likes": "enjoys|is fond of",
+    "named": "(?<=\\ban? \\p{Ll}+ )called",
+    "favorite": "favourite",
+    "color": "colour",
+    **{
+        str(value): word
+        for value, word in enumerate(
+            ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 2
+        )
+    },
+}
+_RESPELLED = regex.compile(
+    r"(?<![^ ])(?:" + "|".join(f"({forms})" for forms in _SAME.values()) + r")(?![^ ])"
+)
+_SPELLINGS = list(_SAME)
+# "Does not really" and "not currently" deny less than "not".
+_HEDGED = regex.compile(r"(?:\bnot|n't|\bnever) $")
+
+
+def _respelled(match: regex.Match[str]) -> str:
+    spelling = _SPELLINGS[(match.lastindex or 1) - 1]
+    is_hedge = not spelling and match[0] != "the" and _HEDGED.search(match.string, 0, match.start())
+    return match[0] if is_hedge else spelling
+
+
+def plain_form(statement: str) -> str:
+    text = unicodedata.normalize("NFC", limit_combining_marks(statement)).translate(APOSTROPHES)
+    spaced = regex.sub(r"^The (?=\p{Ll})", "", " ".join(_TOKEN.findall(_IDLE.sub(" ", text))))
+    return " ".join(_RESPELLED.sub(_respelled, spaced).casefold().split())
+
+
+def digest(*parts: object) -> bytes:
+    return hashlib.sha256("\n".join(map(str, parts)).encode()).digest()

@@ -1,0 +1,110 @@
+"""Stores an aggregate or a deduction, with its inputs and their sources."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlalchemy import text
+
+from memhouse.governance.v1.explanation_pb2 import Producer
+from memhouse_governance.commit.store_proposals import OF_KNOWLEDGE, OF_PRODUCER
+from memhouse_governance.dream.dedup_key import digest
+from memhouse_governance.knowledge.derived import (
+    COPY_SUPPORT,
+    narrowest,
+    owner_of,
+    resting_on,
+    strictest,
+)
+from memhouse_governance.knowledge.journal import Journal
+from memhouse_governance.knowledge.statement import Knowledge, identity, owned
+from memhouse_governance.knowledge.states import State
+from memhouse_store.ids import new_id
+
+RENEWABLE = {"aggregate": (State.RETRACTED, State.EXPIRED), "deduction": (State.RETRACTED,)}
+
+# It holds while all of its inputs do. An event stays true after its end.
+VALID_TIME = text("""
+    SELECT max(relevant_from) FILTER (WHERE relevant_from > :said_at) AS relevant_from,
+           min(relevant_until) FILTER (WHERE kind <> 'event') AS relevant_until
+    FROM governance.knowledge WHERE id = ANY (:ids)
+""")
+# It has an identity of its own, so what people say never merges with it. It yields to their words.
+ADD = text(f"""
+    INSERT INTO governance.knowledge AS k (
+        identity, statement, derivation, set_key, relevant_from, relevant_until, utc_offset,
+        {", ".join(OF_KNOWLEDGE)})
+    SELECT :identity, :statement, :derivation, :set_key, :relevant_from, :relevant_until,
+           (SELECT utc_offset FROM governance.knowledge WHERE id = :latest_input),
+           {", ".join(f":{name}" for name in OF_KNOWLEDGE)}
+    WHERE NOT EXISTS (SELECT FROM governance.knowledge
+                      WHERE identity = :as_said AND state <> 'retracted')
+    ON CONFLICT (identity, account_id) DO UPDATE SET state = k.state RETURNING k.*
+""")
+FORGET = [
+    text(f"DELETE FROM governance.{table} WHERE knowledge_id = :id")
+    for table in ("inputs", "provenance")
+]
+ADD_INPUTS = text(
+    "INSERT INTO governance.inputs (knowledge_id, input_id) SELECT :id, unnest(:ids ::uuid[])"
+)
+
+
+def draft(derivation: str, inputs: Sequence[Knowledge]) -> Knowledge:
+    """It is as restricted as its strictest input, and no surer than its weakest."""
+    first = inputs[0]
+    blank = Knowledge(
+        id=new_id(),
+        scope_id=first.scope_id,
+        subject_id=next(filter(None, (each.subject_id for each in inputs)), None),
+        owner_id=owner_of(inputs),
+        state=State.PROPOSED,
+        target=narrowest(inputs),
+        sensitivity=strictest(inputs),
+        evidence="direct" if all(each.evidence == "direct" for each in inputs) else "indirect",
+        confidence=min(each.confidence for each in inputs),
+        said_at=first.said_at,
+        last_said_at=first.last_said_at,
+        derivation=derivation,
+    )
+    return resting_on(blank, inputs)
+
+
+async def propose(
+    journal: Journal, wanted: Knowledge, statement: str, inputs: Sequence[Knowledge], by: Producer
+) -> Knowledge | None:
+    """Return it as proposed, unless these words are already there, or a person has ended them."""
+    uow = journal.uow
+    valid = await uow.one(VALID_TIME, ids=[each.id for each in inputs], said_at=wanted.said_at)
+    valid_time = valid.relevant_from, valid.relevant_until
+    as_said = identity(wanted.scope_id, wanted.subject_id, statement, valid_time)
+    row = await uow.row(
+        ADD,
+        **{name: getattr(wanted, name) for name in (*OF_KNOWLEDGE, "derivation", "set_key")},
+        **valid._asdict(),
+        identity=owned(digest(wanted.derivation, as_said.hex()), wanted.owner_id),
+        as_said=owned(as_said, wanted.owner_id),
+        statement=statement,
+        latest_input=max(inputs, key=lambda each: each.said_at).id,
+    )
+    if row is None:
+        return None
+    if (stored := journal.latest(row)).state is not State.PROPOSED:
+        if stored.state not in RENEWABLE[row.derivation]:
+            return None
+        for statement_to_forget in FORGET:
+            await uow.execute(statement_to_forget, id=stored.id)
+        stored = journal.move(stored, State.PROPOSED, "derived_again")
+    await uow.execute(ADD_INPUTS, id=stored.id, ids=[each.id for each in inputs])
+    await uow.execute(COPY_SUPPORT, id=stored.id, producer=[getattr(by, n) for n in OF_PRODUCER])
+    for each in inputs:
+        if not each.is_input:
+            journal.keep(replace(each, is_input=True))
+    proposed = replace(
+        wanted,
+        id=stored.id,
+        revision=stored.revision,
+        shared_in=stored.shared_in,
+        mask_reason=stored.mask_reason,
+        withdrawn_consents=stored.withdrawn_consents,
+    )
+    return journal.change(proposed, "proposed", {"derivation": wanted.derivation})

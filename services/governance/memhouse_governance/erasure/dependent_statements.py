@@ -1,0 +1,85 @@
+"""Finds the statements that would carry an erased message's words on.
+
+"I love it" gives "Zofia loves Quillfeather" only with the turn before it, which named the boat.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby
+from uuid import UUID
+
+import regex
+from sqlalchemy import text
+
+from memhouse_store.legacy import Row
+from memhouse_store.unit_of_work import UnitOfWork
+
+STATEMENTS_AT_ONCE = 100
+STEM = 4  # letters
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
+_WORD = regex.compile(rf"{_UNSPACED}|[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]+", regex.V1)
+_COMMON = regex.compile(
+    r"about|also|been|does|from|have|into|than|that|their|them|they|this|were|what|when|will|with"
+)
+
+GAVE_WORDING = "span_start IS NOT NULL AND basis IN ('extracted', 'repeated')"
+SOURCES = text(f"""
+    SELECT k.id, k.statement, p.observation_id, m.session_id, m.content,
+           p.span_start IS NOT NULL AS supports, {GAVE_WORDING} AS extracted,
+           ARRAY(SELECT name FROM ingest.published_peers
+                 WHERE id IN (k.subject_id, m.speaker_id) AND name IS NOT NULL) AS names
+    FROM governance.knowledge k JOIN governance.provenance p ON p.knowledge_id = k.id
+    LEFT JOIN LATERAL (SELECT session_id, speaker_id, content FROM ingest.published_messages
+                       WHERE id = p.observation_id LIMIT 1) m ON true
+    WHERE k.id = ANY (:ids) ORDER BY k.id
+""")
+
+
+def _stems(texts: Iterable[str]) -> set[str]:
+    return {word.casefold()[:STEM] for each in texts for word in _WORD.findall(each)}
+
+
+def borrowed(
+    statement: str, *, support: Iterable[str], context: Iterable[str], left: Iterable[str]
+) -> bool:
+    """Whether it has a word from the erased `support` or `context` that is in nothing `left`.
+
+    Another supporting turn may have put the same thing differently, so there only names and
+    numbers count.
+    """
+    remaining, in_context = _stems(left), _stems(context)
+    erased = in_context | _stems(support)
+    for word in _WORD.findall(statement):
+        stem = word.casefold()[:STEM]
+        if stem in remaining or stem not in erased or _COMMON.fullmatch(word.casefold()):
+            continue
+        if (word != word.lower() and len(word) > 2) or any(map(str.isdigit, word)):
+            return True
+        if stem in in_context and (len(word) >= STEM or not word.isascii()):
+            return True
+    return False
+
+
+def _borrows(sources: list[Row], erased: Collection[UUID]) -> bool:
+    gone = [source for source in sources if source.observation_id in erased]
+    left = [source for source in sources if source.observation_id not in erased]
+    if not gone or any(source.extracted and source.session_id is None for source in left):
+        return False  # a document gave the same wording
+    # Context matters only to a supporting turn of its own session that stays.
+    leaning = {source.session_id for source in left if source.supports}
+    context = [source for source in gone if not source.supports and source.session_id in leaning]
+    return borrowed(
+        sources[0].statement,
+        support=[source.content for source in gone],
+        context=[source.content for source in context],
+        left=[each for source in left for each in (source.content or "", *source.names)],
+    )
+
+
+async def borrows(uow: UnitOfWork, ids: Sequence[UUID], erased: Collection[UUID]) -> set[UUID]:
+    found: set[UUID] = set()
+    for at in range(0, len(ids) if erased else 0, STATEMENTS_AT_ONCE):
+        rows = await uow.rows(SOURCES, ids=ids[at : at + STATEMENTS_AT_ONCE])
+        by_statement = groupby(rows, lambda row: row.id)
+        found |= {id_ for id_, sources in by_statement if _borrows(list(sources), erased)}
+    return found

@@ -1,0 +1,97 @@
+"""A statement's sources, with the supporting words of those that the reader may read."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from uuid import UUID
+
+from sqlalchemy import text
+
+from memhouse.governance.v1 import explanation_pb2 as pb
+from memhouse_governance.commit.store_proposals import OF_PRODUCER
+from memhouse_governance.knowledge.states import PLACED
+from memhouse_governance.reads.visibility import Sight
+from memhouse_rpc.wire_values import enum_number, format_time
+from memhouse_store.legacy import Row
+from memhouse_store.unit_of_work import UnitOfWork
+
+AROUND_CHARS = 300
+
+# While a statement waits for them, a curator sees its supporting words, and no more of a source.
+SOURCES = text("""
+    SELECT p.*, occurred_at, utc_offset, page, document_key, speaker_key,
+           substr(CASE WHEN judged THEN governance.masked(stored, observation_id, start, true)
+                       ELSE passage END, low + 1, span_end - span_start) AS words,
+           CASE WHEN whole THEN right(substr(passage, 1, low), :around) END AS before,
+           CASE WHEN whole THEN substr(passage, low + span_end - span_start + 1, :around)
+           END AS after
+    FROM unnest(:ids ::uuid[]) AS k (id), LATERAL (
+        SELECT * FROM governance.provenance WHERE knowledge_id = k.id
+        ORDER BY span_start IS NULL, withdrawn_at IS NOT NULL, observation_id LIMIT :most
+    ) p, LATERAL (
+        SELECT span_start IS NOT NULL AND (k.id = ANY (:in_review) OR (
+                   k.id = ANY (:with_rivals) AND governance.in_dispute(k.id))) AS judged
+    ) review LEFT JOIN LATERAL (
+        SELECT *, governance.masked(stored, observation_id, start) AS passage,
+               (span_start - start)::integer AS low
+        FROM (
+            SELECT content AS stored, 0::bigint AS start,
+                   EXISTS (SELECT FROM ingest.messages_for(:reader, :scopes, NULL) f
+                           WHERE f.id = observation_id) AS whole,
+                   occurred_at, utc_offset, NULL::integer AS page, NULL AS document_key,
+                   (SELECT key FROM ingest.published_peers s WHERE s.id = speaker_id) AS speaker_key
+            FROM ingest.published_messages WHERE id = observation_id AND p.document_id IS NULL
+            UNION ALL
+            SELECT string_agg(raw.text, E'\\n\\n' ORDER BY c.start), min(c.start),
+                   EXISTS (SELECT FROM ingest.documents_for(:reader, :scopes) d
+                           WHERE d.id = p.document_id),
+                   occurred_at, utc_offset, min(c.page),
+                   (SELECT key FROM ingest.published_documents d WHERE d.id = p.document_id), NULL
+            FROM document.current_chunks c JOIN document.published_chunks raw USING (id)
+            WHERE p.document_id IS NOT NULL
+              AND id = ANY (document.chunks_spanning(observation_id, span_start, span_end))
+            GROUP BY occurred_at, utc_offset
+        ) source WHERE whole OR judged
+    ) shown ON true
+    ORDER BY span_start IS NULL, withdrawn_at IS NOT NULL, observation_id
+""")
+
+
+async def sources_of(
+    uow: UnitOfWork, statements: Sequence[Row], sight: Sight, most: int
+) -> dict[UUID, list[pb.Source]]:
+    # The words behind a deduction are those of its inputs, which are not in review.
+    reviewed = [s for s in statements if s.scope_id in sight.reviewed and not s.derivation]
+    rows = await uow.rows(
+        SOURCES,
+        **sight.parameters,
+        ids=[statement.id for statement in statements],
+        in_review=[s.id for s in reviewed if s.awaits_review],
+        with_rivals=[s.id for s in reviewed if s.has_rivals and s.state in PLACED],
+        most=most,
+        around=AROUND_CHARS,
+    )
+    sources = defaultdict(list)
+    for row in rows:
+        sources[row.knowledge_id].append(_source(row))
+    return sources
+
+
+def _source(row: Row) -> pb.Source:
+    observation = "version_id" if row.document_id else "message_id"
+    producer = pb.Producer(**{name: getattr(row, name) for name in OF_PRODUCER})
+    source = pb.Source(
+        document_id=row.document_id and str(row.document_id),
+        basis=enum_number(pb.Basis, row.basis),
+        span=None if row.span_start is None else pb.Span(start=row.span_start, end=row.span_end),
+        withdrawn=bool(row.withdrawn_at),
+        producer=producer if row.provider else None,
+        words=row.words,
+        before=row.before,
+        after=row.after,
+        said_at=format_time(row.occurred_at, row.utc_offset),
+        speaker_key=row.speaker_key,
+        document_key=row.document_key,
+        page=row.page,
+    )
+    setattr(source, observation, str(row.observation_id))
+    return source

@@ -1,0 +1,69 @@
+"""A person takes one of their statements back to private."""
+
+from dataclasses import replace
+from uuid import UUID
+
+from sqlalchemy import text
+
+from memhouse.errors import Conflict, PermissionDenied
+from memhouse_governance.gates.policy import Decision
+from memhouse_governance.knowledge.journal import Journal
+from memhouse_governance.knowledge.statement import GUARDED, Knowledge, owned
+from memhouse_governance.knowledge.successors import lock_line
+from memhouse_governance.reads.visibility import Located
+from memhouse_governance.sharing.unsharing import unshare
+
+# What they had said before in private has the identity that saying it again would meet.
+OWN_TWIN = text("SELECT id FROM governance.knowledge WHERE identity = :identity")
+IDENTITY = text("SELECT identity FROM governance.knowledge WHERE id = :id")
+
+
+async def make_private(located: Located, actor: str) -> UUID:
+    """Return the id of the statement that is now theirs."""
+    uow, person_id = located.uow, located.sight.reading.reader_id
+    await located.seen()
+    gatekeeper, knowledge = await located.lock(actor, with_others=True)
+    if knowledge.derivation:
+        raise Conflict("An aggregate or a deduction follows its inputs. Take those back.")
+    if person_id is None or person_id not in knowledge.said_by | knowledge.echoed_by:
+        raise PermissionDenied(
+            "Only somebody who said it can take it back. Its subject can contest or redact it.",
+            "knowledge_id",
+        )
+    journal = gatekeeper.journal
+    own = [knowledge.id]
+    if knowledge.owner_id is None:
+        line = await lock_line(journal, knowledge)
+        await journal.write()
+        shared_identity = (await uow.one(IDENTITY, id=knowledge.id)).identity
+        changed = await unshare(uow, [each.id for each in line], actor, person_id)
+        own = [row.id for row in changed if row.owner_id == person_id and not row.derivation]
+        if not own:
+            raise Conflict("You only confirmed it. Contest or redact it instead.", "knowledge_id")
+        twins = await uow.rows(OWN_TWIN, identity=owned(shared_identity, person_id))
+        own += [row.id for row in twins if row.id not in own]
+    narrowed = {each.id: _narrow(journal, each) for each in await journal.lock(own)}
+    await journal.write()
+    return (
+        knowledge.id
+        if knowledge.id in own
+        else min(own, key=lambda each: narrowed[each].replaced_by is not None)
+    )
+
+
+def _narrow(journal: Journal, knowledge: Knowledge) -> Knowledge:
+    """As a personal statement it is seen by its speakers and its subject, and stays so."""
+    is_guarded = knowledge.sensitivity in GUARDED
+    if is_guarded and knowledge.wanted_target == knowledge.target == "peer":
+        return knowledge
+    narrowed = replace(
+        knowledge,
+        sensitivity=knowledge.sensitivity if is_guarded else "personal",
+        approved_target=knowledge.approved_target and "peer",
+        consents=frozenset(),
+        withdrawn_consents=knowledge.withdrawn_consents | knowledge.consents,
+        follow_up=True,
+    )
+    return journal.decide(
+        narrowed, Decision(None, "make_private", "speaker", narrowed.state, "peer")
+    )

@@ -1,0 +1,83 @@
+"""How far a message's extraction has come."""
+
+from functools import partial
+from uuid import UUID
+
+from sqlalchemy import text
+
+from memhouse.api.v1.options_pb2 import PERMISSION_READ
+from memhouse.ingest.v1 import ingest_pb2 as pb
+from memhouse_rpc.caller import Caller
+from memhouse_rpc.knowledge_message import knowledge_message
+from memhouse_rpc.read_access import require_read_access
+from memhouse_rpc.scope_access import may_reach
+from memhouse_rpc.wire_values import enum_number, not_found, parse_id
+from memhouse_store.database import Store
+from memhouse_workers.long_poll import long_poll
+from memhouse_workers.service import Dependencies
+
+# The stamp answers for a finished message, whose run may have been pruned.
+PROGRESS = text("""
+    SELECT s.path, r.last_error_class,
+           CASE WHEN m.extracted_at IS NOT NULL THEN 'completed'
+                WHEN r.state IN ('repairable', 'terminal') THEN r.state
+                ELSE 'pending' END AS status,
+           coalesce(m.attempt_count, r.attempt - r.snoozes, 0) AS attempt_count,
+           coalesce(m.refused, r.outcome, '{}') AS refused,
+           (:reader_key = c.owner_key OR (c.owner_key = '' AND NOT c.is_group AND NOT :pinned)
+            OR ingest.takes_part((SELECT id FROM ingest.peers WHERE key = :reader_key), c.id)
+            OR m.with_peer_id = (SELECT id FROM ingest.peers WHERE key = :reader_key)
+           ) IS TRUE AS is_readers
+    FROM ingest.messages m
+    JOIN ingest.sessions c ON c.id = m.session_id
+    JOIN ingest.scopes s ON s.id = m.scope_id
+    LEFT JOIN ledger.runs r ON r.id = :id
+    WHERE m.id = :id
+""")
+
+KNOWLEDGE = text("""
+    SELECT * FROM governance.knowledge_for(:reader, :scopes, NULL)
+    WHERE id = ANY (ARRAY(SELECT knowledge_id FROM governance.published_support
+                          WHERE observation_id = :id))
+    ORDER BY id
+""")
+
+
+async def get_status(
+    deps: Dependencies, request: pb.GetIngestStatusRequest, caller: Caller
+) -> pb.GetIngestStatusResponse:
+    message_id = parse_id(request.message_id, "message")
+    read = partial(_read, deps.store, message_id, request.peer_key, caller)
+    return await long_poll(
+        deps.broker, message_id, request.wait, read, lambda a: a.status != pb.STATUS_PENDING
+    )
+
+
+async def _read(
+    store: Store, message_id: UUID, peer_key: str, caller: Caller
+) -> pb.GetIngestStatusResponse:
+    """A relay that names no reader may follow any message, and is given only shared facts."""
+    reader = {"reader_key": caller.acting_key(peer_key), "pinned": caller.pinned}
+    async with store.unit_of_work(caller.account_id, lookups=True) as uow:
+        progress = await uow.row(PROGRESS, id=message_id, **reader)
+        if (
+            progress is None
+            or ((peer_key or caller.pinned) and not progress.is_readers)
+            or not await may_reach(uow, caller, PERMISSION_READ, progress.path)
+        ):
+            raise not_found("message")
+        knowledge = []
+        if progress.status == "completed":
+            reading = await require_read_access(uow, caller, progress.path, peer_key)
+            rows = await uow.rows(
+                KNOWLEDGE, id=message_id, reader=reading.reader_id, scopes=reading.scope_ids
+            )
+            knowledge = [knowledge_message(row, reading) for row in rows]
+    return pb.GetIngestStatusResponse(
+        message_id=str(message_id),
+        status=enum_number(pb.Status, progress.status),
+        attempt_count=progress.attempt_count,
+        last_error_class=progress.last_error_class,
+        refused=progress.refused,
+        knowledge=knowledge,
+    )
