@@ -6,6 +6,7 @@ COPY pyproject.toml requirements.lock README.md ./
 COPY libs libs
 COPY services services
 COPY deploy/memhouse_deploy deploy/memhouse_deploy
+COPY cli/memhouse_cli cli/memhouse_cli
 RUN python -m venv /opt/memhouse
 RUN /opt/memhouse/bin/pip install --no-cache-dir --constraint requirements.lock .
 # So that no container has to download anything.

@@ -1,0 +1,1 @@
+"""The `memhouse` command line. `main.py` is the entry point, and `command_tree.py` the index."""
