@@ -249,5 +249,6 @@ async def test_every_durable_column_is_in_the_format(site):
           AND NOT attisdropped AND c.oid <> 'document.blobs'::regclass
     """)
 
-    left_out = {*durable} - {(kind.table, name) for kind in RECORDS for name in kind.fields}
+    archived = {(kind.table, kind.column(name)) for kind in RECORDS for name in kind.fields}
+    left_out = {*durable} - archived
     assert left_out == {("admin.accounts", "ready"), ("ingest.versions", "blob_id")}

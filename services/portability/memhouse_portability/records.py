@@ -26,6 +26,8 @@ class Records:
     on_arrival: Mapping[str, str] = field(default_factory=dict)  # SQL for columns, by name
     # The fields that version 2 added, each with SQL for its value in a record of version 1.
     added: Mapping[str, str] = field(default_factory=dict)
+    # For each field whose column was renamed after the format was fixed, the column's name.
+    renamed: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -40,6 +42,9 @@ class Records:
         parts = (each.partition(":") for each in ["account_id", *self.listed.split(), *self.added])
         return {name: SPELLINGS[suffix] for name, _, suffix in parts}
 
+    def column(self, field_name: str) -> str:
+        return self.renamed.get(field_name, field_name)
+
     def as_in(self, version: int) -> "Records":
         if version > 1 or not self.added:
             return self
@@ -47,17 +52,27 @@ class Records:
 
     @property
     def select(self) -> str:
-        spelt = (f"{sql.format(name)} AS {name}" for name, (sql, _) in self.fields.items())
+        spelt = (f"{sql.format(self.column(n))} AS {n}" for n, (sql, _) in self.fields.items())
         return f"SELECT {', '.join(spelt)} FROM {self.table} ORDER BY {self.order}"
 
     @property
     def insert(self) -> str:
         """Its parameter `page` is a JSON array of records."""
-        values = {name: sql.format(f"r.{name}") for name, (_, sql) in self.fields.items()}
+        source = f"json_populate_recordset(NULL::{self.table}, :page ::text::json) r"
+        if self.renamed:
+            source = f"""json_array_elements(:page ::text::json) element,
+                         json_populate_record(NULL::{self.table}, element) r"""
+        values = {self.column(n): sql.format(self._value(n)) for n, (_, sql) in self.fields.items()}
         values |= self.on_arrival
         return f"""INSERT INTO {self.table} ({", ".join(values)})
-                   SELECT {", ".join(values.values())}
-                   FROM json_populate_recordset(NULL::{self.table}, :page ::text::json) r"""
+                   SELECT {", ".join(values.values())} FROM {source}"""
+
+    def _value(self, field_name: str) -> str:
+        """SQL for a field of the record being inserted, as a value of its column's type."""
+        if not (column := self.renamed.get(field_name)):
+            return f"r.{field_name}"
+        alone = f"json_build_object('{column}', element -> '{field_name}')"
+        return f"(json_populate_record(NULL::{self.table}, {alone})).{column}"
 
 
 ACCOUNT = Records("admin.accounts", "account_id", "name daily_tokens created_at", {"name": ":name"})
@@ -130,6 +145,7 @@ RECORDS = (
            replaced_by succession follow_up outdated_by outdated_at changed_at examined gist:hex
            set_key:hex derivation in_doubt is_input has_rivals""",
         added={"owner_id": "NULL", "mask_reason": "NULL"},
+        renamed={"gist": "dedup_key"},
     ),
     Records(
         "governance.provenance",

@@ -21,14 +21,16 @@ from memhouse_store.unit_of_work import UnitOfWork
 NEVER = datetime.max.replace(tzinfo=UTC)
 
 LABEL = text("""
-    UPDATE governance.knowledge k SET gist = u.gist, set_key = u.set_key
-    FROM unnest(:ids ::uuid[], :gists ::bytea[], :set_keys ::bytea[]) AS u (id, gist, set_key)
-    WHERE k.id = u.id AND k.id = ANY (:ids) AND k.gist IS NULL
+    UPDATE governance.knowledge k SET dedup_key = u.dedup_key, set_key = u.set_key
+    FROM unnest(:ids ::uuid[], :gists ::bytea[], :set_keys ::bytea[]) AS u (id, dedup_key, set_key)
+    WHERE k.id = u.id AND k.id = ANY (:ids) AND k.dedup_key IS NULL
 """)
 TWINS = text("""
-    SELECT id, gist FROM (
-        SELECT id, gist, count(*) OVER (PARTITION BY gist) AS twins FROM governance.knowledge
-        WHERE gist = ANY (ARRAY(SELECT gist FROM governance.knowledge WHERE id = ANY (:ids)))
+    SELECT id, dedup_key FROM (
+        SELECT id, dedup_key, count(*) OVER (PARTITION BY dedup_key) AS twins
+        FROM governance.knowledge
+        WHERE dedup_key = ANY (ARRAY(SELECT dedup_key
+                                     FROM governance.knowledge WHERE id = ANY (:ids)))
           AND state IN ('active', 'needs_revalidation')) k
     WHERE twins > 1
 """)
@@ -73,7 +75,7 @@ def visibility(knowledge: Knowledge) -> tuple[object, ...]:
 async def consolidate(gatekeeper: Gatekeeper, delta_ids: Sequence[UUID]) -> dict[UUID, UUID]:
     """Return the heir of each statement that was merged."""
     journal = gatekeeper.journal
-    gists = {row.id: row.gist for row in await journal.uow.rows(TWINS, ids=delta_ids)}
+    gists = {row.id: row.dedup_key for row in await journal.uow.rows(TWINS, ids=delta_ids)}
     groups = defaultdict(list)
     for each in await journal.lock(gists):
         if each.state in PLACED:
