@@ -11,7 +11,7 @@ from memhouse_models.downloads import conda_environment
 
 PROTOS = Path(__file__).parent
 STUBS = PROTOS.parent / "libs" / "api"
-RELEASES = PROTOS / "released.txt"  # one commit a line
+RELEASES = PROTOS / "released.txt"  # the commit of each release, one per line
 DESCRIPTORS = "memhouse/descriptors.binpb"  # keeps the comments, for the OpenAPI document
 ANSWERS = "memhouse/answers.py"
 
@@ -23,7 +23,7 @@ def run(*command: str | Path) -> None:
 
 
 def generate(into: Path) -> None:
-    sources = sorted(path.relative_to(PROTOS) for path in PROTOS.rglob("*.proto"))
+    sources = sorted(path.relative_to(PROTOS) for path in PROTOS.glob("memhouse/**/*.proto"))
     (into / "memhouse").mkdir(exist_ok=True)
     run(
         *(sys.executable, "-m", "grpc_tools.protoc", "-I.", "--include_source_info"),
@@ -35,10 +35,10 @@ def generate(into: Path) -> None:
     for source in sources:
         for package in (source.parent, source.parent.parent):
             (into / package / "__init__.py").touch()
-    run(sys.executable, "answers.py", into / ANSWERS)
+    run(sys.executable, "generate_answers.py", into / ANSWERS)
 
 
-def generated(root: Path) -> dict[Path, bytes]:
+def generated_files(root: Path) -> dict[Path, bytes]:
     paths = [*root.glob("memhouse/*/v1/*.py"), *root.glob("memhouse/*/v1/*.pyi")]
     paths += [root / DESCRIPTORS, root / ANSWERS]
     return {path.relative_to(root): path.read_bytes() for path in paths}
@@ -47,12 +47,12 @@ def generated(root: Path) -> dict[Path, bytes]:
 def check() -> None:
     buf = asyncio.run(conda_environment("buf-1", "buf, 61 MB", "buf=1")) / "buf"
     run(buf, "lint")
-    run(buf, "format", "--diff", "--exit-code")
+    run(buf, "format", "--diff", "--exit-code", "--path", "memhouse")
     for commit in RELEASES.read_text().split():
         run(buf, "breaking", "--against", f"../.git#ref={commit},subdir=protos")
     with tempfile.TemporaryDirectory() as fresh:
         generate(Path(fresh))
-        if generated(Path(fresh)) != generated(STUBS):
+        if generated_files(Path(fresh)) != generated_files(STUBS):
             sys.exit("The committed stubs differ from the protos. Run `make protos`.")
 
 

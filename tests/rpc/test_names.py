@@ -3,7 +3,11 @@
 import re
 
 import pytest
+from google.api import annotations_pb2
+from google.api.http_pb2 import HttpRule
 
+from memhouse.api.v1 import options_pb2
+from memhouse.wire.catalogue import BY_NAME
 from memhouse.wire.routes import ROUTES
 
 UNITS = ("seconds", "days", "tokens", "chars")
@@ -52,3 +56,18 @@ def test_a_list_that_can_grow_comes_in_pages(rpc):
     has_pages = {"page_size", "page_token"} <= {*rpc.input_type.fields_by_name}
     assert has_pages == ("next_page_token" in rpc.output_type.fields_by_name)
     assert has_pages == (rpc.name not in BOUNDED_LISTS)
+
+
+@pytest.mark.parametrize("route", ROUTES, ids=lambda route: route.method.descriptor.name)
+def test_a_route_uses_only_what_the_gateway_reads_of_its_http_option(route):
+    rpc = route.method.descriptor
+    body = "*" if route.verb in ("POST", "PUT", "PATCH") else ""
+    supported = HttpRule(**{route.verb.lower(): route.path}, body=body)
+
+    assert rpc.GetOptions().Extensions[annotations_pb2.http] == supported
+    assert route.path.count("{") == len({*route.path_fields} & {*rpc.input_type.fields_by_name})
+
+
+def test_no_rpc_sets_the_deprecated_route_option():
+    rpcs = [method.descriptor for method in BY_NAME.values()]
+    assert [rpc.name for rpc in rpcs if rpc.GetOptions().Extensions[options_pb2.call].route] == []

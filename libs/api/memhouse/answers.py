@@ -6,32 +6,37 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class IngestResponse:
+    """Confirms that a message is stored. Its facts are extracted afterwards."""
+
     message_id: str
     status: Literal['accepted', 'unchanged']
     warnings: list[str]
-    """Why the turn cannot give facts about its speaker, if it cannot."""
+    """Reasons why no facts about the speaker can be extracted from this turn. Usually empty."""
 
 
 @dataclass(frozen=True)
 class IngestBatchResponse:
+    """Confirms that every message of a batch is stored."""
+
     message_ids: list[str]
     """In the order of the request."""
     warnings: list[str]
-    """Each warning that any of the messages has."""
+    """The distinct warnings of all the messages."""
     skipped_count: int
-    """With skip_stored: how many had been stored before, the erased among them."""
+    """With skip_stored: how many messages had been stored before, including those erased since."""
     differing_positions: list[int]
-    """With skip_stored: the places, from 0, of those whose body is not the stored one."""
+    """With skip_stored: the zero-based positions of messages that differ from the stored ones."""
 
 
 @dataclass(frozen=True)
 class Knowledge:
     """One immutable statement, with its sources."""
+
     id: str
     statement: str
     subject_key: str | None
-    """The person that it is about. None when it is about a thing, or somebody who was absent. Also
-    None for other readers if only documents name a person who has no sign-in."""
+    """The person that it is about. None when it is about a thing, or somebody who was not in the
+    conversation. Also None for other readers if only documents name a person who has no sign-in."""
     scope_path: str
     state: Literal['proposed', 'active', 'provisional', 'held', 'rejected', 'needs_revalidation', 'contested', 'superseded', 'expired', 'stale', 'redacted', 'retracted']
     kind: Literal['fact', 'preference', 'relation', 'skill', 'plan', 'event']
@@ -40,7 +45,8 @@ class Knowledge:
     sensitivity: Literal['public', 'internal', 'personal', 'restricted']
     target: Literal['peer', 'scope', 'account']
     relevant_from: str | None
-    """When it holds, as far as the source says: ISO 8601 in the speaker's own offset."""
+    """The start of its valid time, if the source gives one: ISO 8601 in the speaker's own
+    offset."""
     relevant_until: str | None
     corroboration: int
     """The number of independent sources."""
@@ -50,27 +56,29 @@ class Knowledge:
     source_document_ids: list[str]
     """The documents whose current versions support it."""
     revalidate_after: str | None
-    """From then on it is marked as needs_revalidation."""
+    """After this time its state becomes needs_revalidation."""
     expires_at: str | None
-    """From then on no read returns it, except with an earlier as_of."""
+    """After this time no read returns it, except with an earlier as_of."""
     revision: int
-    """Rises whenever it is decided or changes state."""
+    """Increases with every decision on it and every change of state."""
     awaits: list[Literal['review', 'consent']]
     approved_target: Literal['peer', 'scope', 'account'] | None
-    """The level that a curator has cleared it for."""
+    """The level that a curator has approved it for."""
     last_said_at: str
     """When it was last said, in the offset of its first speaker."""
     derivation: Literal['aggregate', 'deduction'] | None
-    """None for what was extracted."""
+    """None for a statement that was extracted, and not derived from other statements."""
     outdated_at: str | None
     """If a later statement superseded it: an as_of before this time still finds it."""
     shared: bool
-    """Whether every reader of its scope sees it while it is active. If not, it stays in its
-    conversation or with its uploader."""
+    """Whether every reader of its scope sees it while it is active. If not, it is private to its
+    conversation or its uploader."""
 
 
 @dataclass(frozen=True)
 class GetIngestStatusResponse:
+    """The status of a message's extraction, and the knowledge extracted from it."""
+
     message_id: str
     status: Literal['pending', 'completed', 'repairable', 'terminal']
     attempt_count: int
@@ -78,18 +86,20 @@ class GetIngestStatusResponse:
     refused: dict[str, int]
     """The number of candidates that the validator refused, by reason."""
     knowledge: list[Knowledge]
-    """What the message supports and the reader may see."""
+    """The statements that the message supports and the reader may see."""
 
 
 @dataclass(frozen=True)
 class Candidate:
+    """One search result: a statement, a message or a chunk of a document."""
+
     type: Literal['knowledge', 'message', 'chunk']
     id: str
     text: str
     score: float
-    """Between 0 and 1, and comparable only within one answer."""
+    """Between 0 and 1, and comparable only within one response."""
     source_message_ids: list[str]
-    """A message's is its own id."""
+    """The messages that it came from. For a message, its own id."""
     scope_path: str
     peer_key: str | None
     """A message's speaker, or the subject of knowledge."""
@@ -98,35 +108,41 @@ class Candidate:
     state: Literal['proposed', 'active', 'provisional', 'held', 'rejected', 'needs_revalidation', 'contested', 'superseded', 'expired', 'stale', 'redacted', 'retracted'] | None
     """None except for knowledge."""
     source_document_ids: list[str]
-    """A chunk's is its own document."""
+    """The documents that it came from. For a chunk, its own document."""
     document_key: str | None
-    """Where a chunk stands: its document's key, its page or slide, and the headings above it."""
+    """This and the next two locate a chunk: its document's key, its page or slide, and its
+    headings."""
     page: int | None
     heading: str | None
     last_said_at: str | None
     """When knowledge was last said."""
     contradicted_by: list[str]
-    """The ids of statements that contradict it, or a message's facts, and were said later. The
-    reader may see them."""
+    """The ids of later statements that contradict it or, for a message, its facts. Only those that
+    the reader may see are listed."""
     contradicts: list[str]
-    """The same, of those said earlier."""
+    """Like contradicted_by, but the ids of earlier statements."""
 
 
 @dataclass(frozen=True)
 class SearchResponse:
+    """The results of a search."""
+
     candidates: list[Candidate]
     """Best first."""
     warnings: list[str]
-    """Says so when the embedder failed, or its vectors are still being made."""
+    """Set when results may be incomplete: the embedder failed, or vectors are still being
+    computed."""
 
 
 @dataclass(frozen=True)
 class CardEntry:
+    """One statement or message on a card."""
+
     type: Literal['knowledge', 'message', 'chunk']
     """Knowledge, or in a session's card a message."""
     id: str
     text: str
-    """A message's may be cut short."""
+    """A message's text may be truncated."""
     peer_key: str | None
     """A message's speaker, or the subject of knowledge."""
     said_at: str
@@ -140,39 +156,47 @@ class CardEntry:
     last_said_at: str | None
     """When knowledge was last said."""
     contradicted_by: list[str]
-    """The ids of statements that contradict it and were said later. The reader may see them."""
+    """The ids of later statements that contradict it. Only those that the reader may see are
+    listed."""
     contradicts: list[str]
-    """The same, of those said earlier."""
+    """Like contradicted_by, but the ids of earlier statements."""
 
 
 @dataclass(frozen=True)
 class Card:
+    """One section of a context, such as the reader's profile or a session's summary."""
+
     type: Literal['profile', 'session', 'scope', 'groups']
     key: str
     """The reader's key, the session's id, or the scope's path."""
     title: str
     entries: list[CardEntry]
-    """Those that `text` has room for. An entry may be on several cards, and is written once."""
+    """The entries that fit in the context's `text`. One that is on several cards is written
+    once."""
 
 
 @dataclass(frozen=True)
 class GetContextResponse:
+    """What an agent should know about a reader, as cards and as text for a prompt."""
+
     cards: list[Card]
     text: str
     truncated: bool
-    """Whether the budget left anything out."""
+    """Whether anything was left out to fit budget_chars."""
 
 
 @dataclass(frozen=True)
 class Span:
     """A span's offsets in its message or its version's text, in code points."""
+
     start: int
     end: int
 
 
 @dataclass(frozen=True)
 class Producer:
-    """What made a proposal."""
+    """The model, the prompt and the pipeline that produced a proposal."""
+
     provider: str
     model: str
     model_version: str
@@ -182,6 +206,8 @@ class Producer:
 
 @dataclass(frozen=True)
 class Source:
+    """A message or a document version that a statement cites."""
+
     message_id: str | None
     """Either this is set, or the next two are."""
     document_id: str | None
@@ -201,14 +227,15 @@ class Source:
     document_key: str | None
     page: int | None
     before: str | None
-    """Up to 300 characters on each side of the words. None for a curator who is shown the words
-    only because the statement waits for them."""
+    """Up to 300 characters on each side of the words. None for a curator who may see the words only
+    because the statement awaits their review."""
     after: str | None
 
 
 @dataclass(frozen=True)
 class Rule:
     """One version of the gate rule for a scope, a target and a sensitivity."""
+
     id: str
     version: int
     scope_path: str | None
@@ -220,9 +247,9 @@ class Rule:
     gate_b: Literal['auto_place', 'review']
     minimum_corroboration: int
     revalidate_days: int | None
-    """Days from a statement's placing until it needs revalidation. None is never."""
+    """Days after a statement is placed until it needs revalidation. None means never."""
     expire_days: int | None
-    """Days from a statement's placing until it expires. None is never."""
+    """Days after a statement is placed until it expires. None means never."""
     actor: str
     created_at: str
     retired_at: str | None
@@ -234,6 +261,7 @@ class Rule:
 @dataclass(frozen=True)
 class Decision:
     """What a gate, a curator or the subject decided."""
+
     id: str
     gate: str | None
     """"a" or "b". None for a decision that is at neither gate, such as consent."""
@@ -244,7 +272,7 @@ class Decision:
     rule: Rule | None
     """The rule as it was then. None when a person decided, or no rule was written."""
     actor: str
-    """As the audit chain names them."""
+    """Who did it, spelt as in the audit chain."""
     actor_key: str | None
     """The person's key, if the actor is a person."""
     note: str | None
@@ -254,6 +282,8 @@ class Decision:
 
 @dataclass(frozen=True)
 class LifecycleEvent:
+    """One change of a statement's state."""
+
     from_state: Literal['proposed', 'active', 'provisional', 'held', 'rejected', 'needs_revalidation', 'contested', 'superseded', 'expired', 'stale', 'redacted', 'retracted']
     to_state: Literal['proposed', 'active', 'provisional', 'held', 'rejected', 'needs_revalidation', 'contested', 'superseded', 'expired', 'stale', 'redacted', 'retracted']
     cause: str
@@ -264,23 +294,26 @@ class LifecycleEvent:
 
 @dataclass(frozen=True)
 class Edge:
-    """What dream-time found between two statements. A contradiction has no direction."""
+    """A relation that dream-time found between two statements. A contradiction has no direction."""
+
     from_id: str
     to_id: str
     relation: Literal['supports', 'contradicts']
     other_statement: str
-    """The words of the end that is not being explained."""
+    """The text of the statement at the edge's other end."""
     producer: Producer
     created_at: str
     dismissed_at: str | None
-    """Set once a curator has found that both sides hold."""
+    """Set once a curator has decided that both statements are true."""
 
 
 @dataclass(frozen=True)
 class Explanation:
+    """Why a statement is believed: its sources, the decisions on it, and its history."""
+
     knowledge: Knowledge
     sources: list[Source]
-    """Support before context, oldest first, and at most 100."""
+    """At most 100: supporting sources before those that are only context, and oldest first."""
     source_count: int
     """How many sources it has in all."""
     decisions: list[Decision]
@@ -289,46 +322,52 @@ class Explanation:
     """The statements that were edited or merged into this one."""
     replaced_by: str | None
     consents: list[Literal['peer', 'scope', 'account']]
-    """The levels for which its subject's consent stands."""
+    """The levels for which its subject currently consents."""
     edges: list[Edge]
-    """Those whose other end the reader may see, newest first, and at most 100."""
+    """The edges to statements that the reader may see: at most 100, newest first."""
     input_ids: list[str]
-    """The statements that an aggregate or a deduction rests on."""
+    """The statements that an aggregate or a deduction was derived from."""
     outdated_by: str | None
     """The later statement that superseded it."""
 
 
 @dataclass(frozen=True)
 class Question:
+    """A validation question, which asks a person whether a statement about them is true."""
+
     id: str
     text: str
-    """A question that can be put as it stands."""
+    """The question, ready to be asked verbatim."""
     knowledge: Knowledge
-    """Its state says why it is asked."""
+    """The statement to validate. Its state says why it is asked about."""
 
 
 @dataclass(frozen=True)
 class AnswerQuestionResponse:
+    """How the person's answer was understood, and its effect on the statement."""
+
     answer: Literal['confirmed', 'denied', 'unclear']
     state: Literal['proposed', 'active', 'provisional', 'held', 'rejected', 'needs_revalidation', 'contested', 'superseded', 'expired', 'stale', 'redacted', 'retracted']
-    """The statement's, after the answer."""
+    """The statement's state after the answer."""
 
 
 @dataclass(frozen=True)
 class ErasureCounts:
+    """How many items of each kind an erasure deletes, and how many related ones it keeps."""
+
     people: int
     sessions: int
     messages: int
     documents: int
     versions: int
     blobs: int
-    """Those that no other version names. Only an admin is told."""
+    """Stored files that no other version refers to. Reported only to admins."""
     knowledge: int
     knowledge_kept: int
     """Statements that lose a source, and stay because they have another."""
     mentions: int
-    """Other people's messages and documents that name the person. They stay. Only an admin is told
-    this count and the next."""
+    """Other people's messages and documents that name the person. They are kept. This count and the
+    next are reported only to admins."""
     knowledge_mentions: int
     """Statements that name the person, and stay because they have another subject, or the scope."""
     keys: int
@@ -340,6 +379,8 @@ class ErasureCounts:
 
 @dataclass(frozen=True)
 class EraseResponse:
+    """Confirms an erasure or, for a preview, counts what it would delete."""
+
     erasure_id: str | None
     """None for a preview."""
     status: Literal['preview', 'pending', 'completed', 'repairable']
@@ -350,6 +391,8 @@ class EraseResponse:
 
 @dataclass(frozen=True)
 class ErasedItem:
+    """The type and the id of an erased item."""
+
     type: Literal['person', 'session', 'message', 'document', 'version', 'blob', 'knowledge']
     id: str
 
@@ -357,10 +400,12 @@ class ErasedItem:
 @dataclass(frozen=True)
 class Mention:
     """A message, a document or a statement that names an erased person, and where to find it."""
+
     type: Literal['person', 'session', 'message', 'document', 'version', 'blob', 'knowledge']
     id: str
     scope_path: str
-    """Empty in a private scope of which the caller is no member. Only type and id are then set."""
+    """Empty in a private scope of which the caller is not a member. Only type and id are then
+    set."""
     session_id: str | None
     speaker_key: str | None
     document_key: str | None
@@ -371,14 +416,18 @@ class Mention:
 
 @dataclass(frozen=True)
 class Receipt:
+    """What an erasure deleted, and the mentions of the erased person that remain."""
+
     counts: ErasureCounts
     erased: list[ErasedItem]
     mentions: list[Mention]
-    """For admins only, and without those that have since been erased too."""
+    """Returned only to admins. Mentions that have since been erased are left out."""
 
 
 @dataclass(frozen=True)
 class GetErasureResponse:
+    """The status of an erasure, and one page of its receipt."""
+
     erasure_id: str
     status: Literal['preview', 'pending', 'completed', 'repairable']
     receipt: Receipt
@@ -390,30 +439,35 @@ class GetErasureResponse:
 
 @dataclass(frozen=True)
 class SharingCounts:
+    """How many scopes and statements a change of sharing affects."""
+
     scopes: int
-    """The scope, and those below it that follow it."""
+    """The scope, and the descendants that inherit its setting."""
     knowledge: int
-    """With include_past: the active statements that are shared, or return to their
-    conversations."""
+    """With include_past: the active statements that become shared, or private again."""
     knowledge_kept: int
-    """With include_past: those that stay as they are. Sharing leaves personal and restricted ones
-    private, and unsharing leaves what a curator has approved."""
+    """With include_past: the statements that are unchanged. Sharing leaves personal and restricted
+    ones private, and unsharing leaves those that a curator has approved shared."""
 
 
 @dataclass(frozen=True)
 class UploadDocumentResponse:
+    """Confirms that a file is stored. It is parsed and extracted afterwards."""
+
     document_id: str
     version_id: str
     status: Literal['accepted', 'unchanged']
     shared: bool
-    """False if it is its uploader's alone."""
+    """False if the document is private to its uploader."""
 
 
 @dataclass(frozen=True)
 class Version:
+    """One immutable upload of a document."""
+
     id: str
     number: int
-    """From 1."""
+    """Versions are numbered from 1."""
     status: Literal['pending', 'completed', 'repairable', 'terminal', 'superseded', 'deleted']
     size: int
     sha256: str
@@ -423,6 +477,8 @@ class Version:
 
 @dataclass(frozen=True)
 class GetDocumentResponse:
+    """A document's processing status, its versions, and the knowledge extracted from it."""
+
     document_id: str
     key: str | None
     """None if the reader may not read the document."""
@@ -438,31 +494,36 @@ class GetDocumentResponse:
     """The number of candidates that the validator refused, by reason."""
     chunk_count: int
     current_version_id: str | None
-    """The version that search shows. An older one stays so until a newer one completes."""
+    """The version that search returns. An older version stays current until a newer one
+    completes."""
     versions: list[Version]
     """The latest 100, newest first."""
     knowledge: list[Knowledge]
     """The first 1,000 statements that the current version supports and the reader may see."""
     shared: bool
-    """False if it is its uploader's alone."""
+    """False if the document is private to its uploader."""
 
 
 @dataclass(frozen=True)
 class Document:
+    """The summary of a document in a list."""
+
     id: str
     key: str
     scope_path: str
     status: Literal['pending', 'completed', 'repairable', 'terminal', 'superseded', 'deleted']
-    """Of the newest version."""
+    """The status of the newest version."""
     last_error_class: str | None
     size: int
     updated_at: str
     shared: bool
-    """False if it is its uploader's alone."""
+    """False if the document is private to its uploader."""
 
 
 @dataclass(frozen=True)
 class DeleteDocumentResponse:
+    """Confirms that a document is deleted."""
+
     document_id: str
     status: Literal['pending', 'completed', 'repairable', 'terminal', 'superseded', 'deleted']
     retracted_count: int

@@ -32,7 +32,8 @@ def with_request_ids(method: Method, fields: Json) -> Json:
 
 
 def _worth_repeating(method: Method) -> tuple[type[errors.MemhouseError], ...]:
-    if method.call.route.startswith("GET ") or method.descriptor.name in REPEATABLE_POSTS:
+    route = method.call.route
+    if (route and route.verb == "GET") or method.descriptor.name in REPEATABLE_POSTS:
         return (errors.RateLimited, errors.Unavailable, errors.DeadlineExceeded)
     return (errors.RateLimited, errors.Overloaded, Unreached)
 

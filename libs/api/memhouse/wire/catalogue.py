@@ -1,8 +1,11 @@
 """The gRPC services, and what the protos declare about each of their methods."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
+from google.api import annotations_pb2
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
@@ -57,17 +60,39 @@ SERVICES: dict[str, ServiceDescriptor] = {
 }
 
 
+class HttpRoute(NamedTuple):
+    """An RPC's `google.api.http` option."""
+
+    verb: str
+    path: str  # such as /api/v1/ingest/{message_id}
+    has_body: bool
+
+
+@dataclass(frozen=True)
+class CallOptions:
+    """The options that an RPC declares in its proto. `Call` in options.proto describes them."""
+
+    allow: Sequence[options_pb2.Permission.ValueType]
+    route: HttpRoute | None  # None for an internal RPC, which only gRPC serves
+    status: int
+    timeout_seconds: int
+    fences_itself: bool
+
+
 @dataclass(frozen=True)
 class Method:
+    """One RPC: its gRPC path, its message classes and its options."""
+
     descriptor: MethodDescriptor
     owner: str  # the service that hosts it, such as "ingest"
     path: str
     request: type[Message]
     response: type[Message]
-    call: options_pb2.Call
+    call: CallOptions
 
     @property
     def is_public(self) -> bool:
+        """Whether it can be called without a credential."""
         return options_pb2.PERMISSION_SIGN_IN in self.call.allow
 
     @property
@@ -76,7 +101,21 @@ class Method:
 
 
 def owner_of(service: ServiceDescriptor) -> str:
+    """Return the memhouse service that hosts a gRPC service, which is part of its package name."""
     return service.full_name.split(".")[1]
+
+
+def _call_options(method: MethodDescriptor) -> CallOptions:
+    extensions = method.GetOptions().Extensions
+    call, http = extensions[options_pb2.call], extensions[annotations_pb2.http]
+    verb = http.WhichOneof("pattern")
+    return CallOptions(
+        allow=tuple(call.allow),
+        route=HttpRoute(verb.upper(), getattr(http, verb), bool(http.body)) if verb else None,
+        status=call.status,
+        timeout_seconds=call.timeout_seconds,
+        fences_itself=call.fences_itself,
+    )
 
 
 @cache
@@ -88,12 +127,13 @@ def methods_of(service: ServiceDescriptor) -> tuple[Method, ...]:
             path=f"/{service.full_name}/{method.name}",
             request=GetMessageClass(method.input_type),
             response=GetMessageClass(method.output_type),
-            call=method.GetOptions().Extensions[options_pb2.call],
+            call=_call_options(method),
         )
         for method in service.methods
     )
 
 
+# Keyed by request class: every RPC has its own.
 METHODS: dict[type[Message], Method] = {
     method.request: method for service in SERVICES.values() for method in methods_of(service)
 }

@@ -1,4 +1,4 @@
-"""The REST routes, as the protos declare them."""
+"""The REST routes, as the protos declare them with the `google.api.http` option."""
 
 import re
 from dataclasses import dataclass
@@ -8,13 +8,12 @@ from memhouse.wire.catalogue import METHODS, Method
 
 @dataclass(frozen=True)
 class RestRoute:
+    """An HTTP verb and path, and the RPC that serves them."""
+
     method: Method
     verb: str
     path: str
-
-    @property
-    def has_body(self) -> bool:
-        return self.verb in ("POST", "PUT", "PATCH")
+    has_body: bool
 
     @property
     def path_fields(self) -> list[str]:
@@ -22,7 +21,7 @@ class RestRoute:
 
     @property
     def pattern(self) -> str:
-        """A Peer's key may hold a slash."""
+        """The path as Starlette matches it, in which a Peer's key may contain a slash."""
         return self.path.replace("{peer_key}", "{peer_key:path}")
 
     @property
@@ -31,7 +30,5 @@ class RestRoute:
 
 
 ROUTES = tuple(
-    RestRoute(method, *method.call.route.split())
-    for method in METHODS.values()
-    if method.call.route
+    RestRoute(method, *method.call.route) for method in METHODS.values() if method.call.route
 )

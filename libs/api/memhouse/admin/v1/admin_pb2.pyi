@@ -32,7 +32,8 @@ class _RoleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Role.ValueType],
     ROLE_CURATOR: _Role.ValueType  # 3
     ROLE_ADMIN: _Role.ValueType  # 4
 
-class Role(_Role, metaclass=_RoleEnumTypeWrapper): ...
+class Role(_Role, metaclass=_RoleEnumTypeWrapper):
+    """A set of permissions. Each role includes those before it."""
 
 ROLE_UNSPECIFIED: Role.ValueType  # 0
 ROLE_READER: Role.ValueType  # 1
@@ -52,7 +53,8 @@ class _AuditedTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AuditedTy
     AUDITED_TYPE_VERSION: _AuditedType.ValueType  # 2
     AUDITED_TYPE_ERASURE: _AuditedType.ValueType  # 3
 
-class AuditedType(_AuditedType, metaclass=_AuditedTypeEnumTypeWrapper): ...
+class AuditedType(_AuditedType, metaclass=_AuditedTypeEnumTypeWrapper):
+    """The kind of record that failed a content check."""
 
 AUDITED_TYPE_UNSPECIFIED: AuditedType.ValueType  # 0
 AUDITED_TYPE_MESSAGE: AuditedType.ValueType  # 1
@@ -68,29 +70,30 @@ class _FaultReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_FaultReas
     DESCRIPTOR: _descriptor.EnumDescriptor
     FAULT_REASON_UNSPECIFIED: _FaultReason.ValueType  # 0
     FAULT_REASON_ALTERED: _FaultReason.ValueType  # 1
-    """Its content hash, its scope, or its speaker or uploader is not what the chain accepted. For an
+    """Its content hash, its scope, or its speaker or uploader differs from the chain's entry. For an
     erasure: its receipt lists more or fewer messages or versions than the chain counted.
     """
     FAULT_REASON_NEVER_ACCEPTED: _FaultReason.ValueType  # 2
-    """It is stored, and the chain has no entry that accepts it."""
+    """It is stored, but the chain has no entry for its acceptance."""
     FAULT_REASON_MISSING: _FaultReason.ValueType  # 3
-    """The chain accepted it, and it is neither stored nor on an erasure's receipt."""
+    """The chain records its acceptance, but it is neither stored nor on an erasure's receipt."""
     FAULT_REASON_NOT_ERASED: _FaultReason.ValueType  # 4
-    """It is on an erasure's receipt, and is stored all the same."""
+    """It is on an erasure's receipt, but is still stored."""
 
-class FaultReason(_FaultReason, metaclass=_FaultReasonEnumTypeWrapper): ...
+class FaultReason(_FaultReason, metaclass=_FaultReasonEnumTypeWrapper):
+    """How a stored record disagrees with the audit chain."""
 
 FAULT_REASON_UNSPECIFIED: FaultReason.ValueType  # 0
 FAULT_REASON_ALTERED: FaultReason.ValueType  # 1
-"""Its content hash, its scope, or its speaker or uploader is not what the chain accepted. For an
+"""Its content hash, its scope, or its speaker or uploader differs from the chain's entry. For an
 erasure: its receipt lists more or fewer messages or versions than the chain counted.
 """
 FAULT_REASON_NEVER_ACCEPTED: FaultReason.ValueType  # 2
-"""It is stored, and the chain has no entry that accepts it."""
+"""It is stored, but the chain has no entry for its acceptance."""
 FAULT_REASON_MISSING: FaultReason.ValueType  # 3
-"""The chain accepted it, and it is neither stored nor on an erasure's receipt."""
+"""The chain records its acceptance, but it is neither stored nor on an erasure's receipt."""
 FAULT_REASON_NOT_ERASED: FaultReason.ValueType  # 4
-"""It is on an erasure's receipt, and is stored all the same."""
+"""It is on an erasure's receipt, but is still stored."""
 Global___FaultReason: _TypeAlias = FaultReason  # noqa: Y015
 
 @_typing.final
@@ -124,9 +127,9 @@ class CreateAccountResponse(_message.Message):
     ADMIN_KEY_FIELD_NUMBER: _builtins.int
     account_id: _builtins.str
     api_key: _builtins.str
-    """A member at /."""
+    """An API key with the member role at the root scope."""
     admin_key: _builtins.str
-    """An admin at /."""
+    """An API key with the admin role at the root scope."""
     def __init__(
         self,
         *,
@@ -153,7 +156,7 @@ class Grant(_message.Message):
     DENY_FIELD_NUMBER: _builtins.int
     scope_path: _builtins.str
     role: Global___Role.ValueType
-    """What it allows. A deny has no role: it takes everything away."""
+    """The role that it allows. A deny has no role: it removes all access."""
     deny: _builtins.bool
     def __init__(
         self,
@@ -174,6 +177,8 @@ Global___Grant: _TypeAlias = Grant  # noqa: Y015
 
 @_typing.final
 class Key(_message.Message):
+    """An API key, without its secret."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     ID_FIELD_NUMBER: _builtins.int
@@ -230,7 +235,7 @@ class CreateKeyRequest(_message.Message):
     peer_key: _builtins.str
     """The key's own Peer. Without one it is an internal caller, which must name every speaker."""
     pinned: _builtins.bool
-    """The key speaks and reads for its Peer alone."""
+    """The key can write and read only as its own Peer."""
     agent: _builtins.bool
     """Whether a new Peer is an agent. By default it is, unless the key is pinned."""
     @_builtins.property
@@ -333,12 +338,12 @@ class UpdateKeyRequest(_message.Message):
     GRANTS_FIELD_NUMBER: _builtins.int
     key_id: _builtins.str
     name: _builtins.str
-    """What is left out stays as it is."""
+    """This and the following fields are unchanged if omitted."""
     peer_key: _builtins.str
     pinned: _builtins.bool
     @_builtins.property
     def grants(self) -> _containers.RepeatedCompositeFieldContainer[Global___Grant]:
-        """If there are any, they replace all the earlier ones."""
+        """If not empty, these replace all existing grants."""
 
     def __init__(
         self,
@@ -461,7 +466,7 @@ class VerifyAuditRequest(_message.Message):
     HEADS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def heads(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Heads from earlier checks. Each must still be in its chain, which shows up a cut tail."""
+        """The `head` values of earlier checks. Each must still be in its chain, which detects truncation."""
 
     def __init__(
         self,
@@ -478,6 +483,8 @@ Global___VerifyAuditRequest: _TypeAlias = VerifyAuditRequest  # noqa: Y015
 
 @_typing.final
 class Chain(_message.Message):
+    """The result of verifying one Account's audit chain."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     ACCOUNT_ID_FIELD_NUMBER: _builtins.int
@@ -487,16 +494,16 @@ class Chain(_message.Message):
     CONTENTS_FIELD_NUMBER: _builtins.int
     account_id: _builtins.str
     entry_count: _builtins.int
-    """The number of entries that hold."""
+    """The number of entries that passed verification."""
     head: _builtins.str
-    """The last of them, as ACCOUNT:NUMBER:HASH. Keep it elsewhere, for a later check."""
+    """The last verified entry, as ACCOUNT:NUMBER:HASH. Keep it elsewhere, for a later check."""
     broken_entry: _builtins.int
-    """The number of the first entry that is altered or missing, or that differs from an earlier
-    head. Null when the chain holds.
+    """The number of the first entry that is altered or missing, or that differs from an earlier head.
+    Null when the chain is intact.
     """
     @_builtins.property
     def contents(self) -> Global___ContentCheck:
-        """An Account is sound only if `broken_entry` is null and this has no fault."""
+        """An Account passes only if `broken_entry` is null and this has no fault."""
 
     def __init__(
         self,
@@ -519,7 +526,9 @@ Global___Chain: _TypeAlias = Chain  # noqa: Y015
 
 @_typing.final
 class ContentCheck(_message.Message):
-    """What is stored, compared with what the chain accepted. A document's bytes are not read."""
+    """The result of comparing stored messages and document versions with the audit chain's entries for
+    them. A document's bytes are not read.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -554,6 +563,8 @@ Global___ContentCheck: _TypeAlias = ContentCheck  # noqa: Y015
 
 @_typing.final
 class ContentFault(_message.Message):
+    """A stored record that disagrees with the audit chain."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     TYPE_FIELD_NUMBER: _builtins.int

@@ -77,14 +77,14 @@ class AdminServiceServicer:
     """
 
     def CreateAccount(self, request, context):
-        """Makes an Account with two keys, which are shown only here.
+        """Creates an Account with two API keys, which are shown only in this response.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def CreateKey(self, request, context):
-        """Makes an API key, which is shown only here.
+        """Creates an API key, which is shown only in this response.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -98,21 +98,21 @@ class AdminServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def UpdateKey(self, request, context):
-        """Changes a key's name or grants, or pins it. Its secret stays.
+        """Changes a key's name or grants, or pins it to a Peer. Its secret is unchanged.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def RotateKey(self, request, context):
-        """Gives a key a new secret, which is shown only here. The old one stops as if revoked.
+        """Gives a key a new secret, which is shown only in this response. The old secret is revoked.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def RevokeKey(self, request, context):
-        """Stops a key, on every replica within 5 seconds. The last admin cannot be revoked.
+        """Revokes a key, on every replica within 5 seconds. The last admin cannot be revoked.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

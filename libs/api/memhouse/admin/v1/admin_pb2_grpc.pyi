@@ -34,17 +34,17 @@ class AdminServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> AdminServiceAsyncStub: ...
     CreateAccount: _grpc.UnaryUnaryMultiCallable[_admin_pb2.CreateAccountRequest, _admin_pb2.CreateAccountResponse]
-    """Makes an Account with two keys, which are shown only here."""
+    """Creates an Account with two API keys, which are shown only in this response."""
     CreateKey: _grpc.UnaryUnaryMultiCallable[_admin_pb2.CreateKeyRequest, _admin_pb2.CreateKeyResponse]
-    """Makes an API key, which is shown only here."""
+    """Creates an API key, which is shown only in this response."""
     ListKeys: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListKeysRequest, _admin_pb2.ListKeysResponse]
     """Lists the Account's keys, oldest first, without their secrets."""
     UpdateKey: _grpc.UnaryUnaryMultiCallable[_admin_pb2.UpdateKeyRequest, _admin_pb2.UpdateKeyResponse]
-    """Changes a key's name or grants, or pins it. Its secret stays."""
+    """Changes a key's name or grants, or pins it to a Peer. Its secret is unchanged."""
     RotateKey: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RotateKeyRequest, _admin_pb2.RotateKeyResponse]
-    """Gives a key a new secret, which is shown only here. The old one stops as if revoked."""
+    """Gives a key a new secret, which is shown only in this response. The old secret is revoked."""
     RevokeKey: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RevokeKeyRequest, _admin_pb2.RevokeKeyResponse]
-    """Stops a key, on every replica within 5 seconds. The last admin cannot be revoked."""
+    """Revokes a key, on every replica within 5 seconds. The last admin cannot be revoked."""
     VerifyAudit: _grpc.UnaryUnaryMultiCallable[_admin_pb2.VerifyAuditRequest, _admin_pb2.VerifyAuditResponse]
     """Recomputes the caller's audit chain, or every Account's for the operator, and checks the stored
     messages and document versions against it.
@@ -56,17 +56,17 @@ class AdminServiceAsyncStub(AdminServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     CreateAccount: _aio.UnaryUnaryMultiCallable[_admin_pb2.CreateAccountRequest, _admin_pb2.CreateAccountResponse]  # type: ignore[assignment]
-    """Makes an Account with two keys, which are shown only here."""
+    """Creates an Account with two API keys, which are shown only in this response."""
     CreateKey: _aio.UnaryUnaryMultiCallable[_admin_pb2.CreateKeyRequest, _admin_pb2.CreateKeyResponse]  # type: ignore[assignment]
-    """Makes an API key, which is shown only here."""
+    """Creates an API key, which is shown only in this response."""
     ListKeys: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListKeysRequest, _admin_pb2.ListKeysResponse]  # type: ignore[assignment]
     """Lists the Account's keys, oldest first, without their secrets."""
     UpdateKey: _aio.UnaryUnaryMultiCallable[_admin_pb2.UpdateKeyRequest, _admin_pb2.UpdateKeyResponse]  # type: ignore[assignment]
-    """Changes a key's name or grants, or pins it. Its secret stays."""
+    """Changes a key's name or grants, or pins it to a Peer. Its secret is unchanged."""
     RotateKey: _aio.UnaryUnaryMultiCallable[_admin_pb2.RotateKeyRequest, _admin_pb2.RotateKeyResponse]  # type: ignore[assignment]
-    """Gives a key a new secret, which is shown only here. The old one stops as if revoked."""
+    """Gives a key a new secret, which is shown only in this response. The old secret is revoked."""
     RevokeKey: _aio.UnaryUnaryMultiCallable[_admin_pb2.RevokeKeyRequest, _admin_pb2.RevokeKeyResponse]  # type: ignore[assignment]
-    """Stops a key, on every replica within 5 seconds. The last admin cannot be revoked."""
+    """Revokes a key, on every replica within 5 seconds. The last admin cannot be revoked."""
     VerifyAudit: _aio.UnaryUnaryMultiCallable[_admin_pb2.VerifyAuditRequest, _admin_pb2.VerifyAuditResponse]  # type: ignore[assignment]
     """Recomputes the caller's audit chain, or every Account's for the operator, and checks the stored
     messages and document versions against it.
@@ -81,7 +81,7 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _admin_pb2.CreateAccountRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.CreateAccountResponse, _abc.Awaitable[_admin_pb2.CreateAccountResponse]]:
-        """Makes an Account with two keys, which are shown only here."""
+        """Creates an Account with two API keys, which are shown only in this response."""
 
     @_abc_1.abstractmethod
     def CreateKey(
@@ -89,7 +89,7 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _admin_pb2.CreateKeyRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.CreateKeyResponse, _abc.Awaitable[_admin_pb2.CreateKeyResponse]]:
-        """Makes an API key, which is shown only here."""
+        """Creates an API key, which is shown only in this response."""
 
     @_abc_1.abstractmethod
     def ListKeys(
@@ -105,7 +105,7 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _admin_pb2.UpdateKeyRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.UpdateKeyResponse, _abc.Awaitable[_admin_pb2.UpdateKeyResponse]]:
-        """Changes a key's name or grants, or pins it. Its secret stays."""
+        """Changes a key's name or grants, or pins it to a Peer. Its secret is unchanged."""
 
     @_abc_1.abstractmethod
     def RotateKey(
@@ -113,7 +113,7 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _admin_pb2.RotateKeyRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.RotateKeyResponse, _abc.Awaitable[_admin_pb2.RotateKeyResponse]]:
-        """Gives a key a new secret, which is shown only here. The old one stops as if revoked."""
+        """Gives a key a new secret, which is shown only in this response. The old secret is revoked."""
 
     @_abc_1.abstractmethod
     def RevokeKey(
@@ -121,7 +121,7 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _admin_pb2.RevokeKeyRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.RevokeKeyResponse, _abc.Awaitable[_admin_pb2.RevokeKeyResponse]]:
-        """Stops a key, on every replica within 5 seconds. The last admin cannot be revoked."""
+        """Revokes a key, on every replica within 5 seconds. The last admin cannot be revoked."""
 
     @_abc_1.abstractmethod
     def VerifyAudit(

@@ -22,10 +22,11 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
 from memhouse.api.v1 import options_pb2 as memhouse_dot_api_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ememhouse/admin/v1/models.proto\x12\x11memhouse.admin.v1\x1a\x1dmemhouse/api/v1/options.proto\"\x84\x02\n\x0bModelChoice\x12*\n\x04role\x18\x01 \x01(\x0e\x32\x1c.memhouse.admin.v1.ModelRole\x12-\n\x08provider\x18\x02 \x01(\x0e\x32\x1b.memhouse.admin.v1.Provider\x12\x12\n\x05model\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x15\n\x08\x62\x61se_url\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x18\n\x0b\x61pi_key_ref\x18\x05 \x01(\tH\x02\x88\x01\x01\x12\x1b\n\x0e\x63ontext_tokens\x18\x06 \x01(\rH\x03\x88\x01\x01\x42\x08\n\x06_modelB\x0b\n\t_base_urlB\x0e\n\x0c_api_key_refB\x11\n\x0f_context_tokens\"\x17\n\x15ListModelRolesRequest\"G\n\x16ListModelRolesResponse\x12-\n\x05roles\x18\x01 \x03(\x0b\x32\x1e.memhouse.admin.v1.ModelChoice\"\xf4\x01\n\x13SetModelRoleRequest\x12\x32\n\x04role\x18\x01 \x01(\x0e\x32\x1c.memhouse.admin.v1.ModelRoleB\x06\xca\xf3\x18\x02\x08\x01\x12\x35\n\x08provider\x18\x02 \x01(\x0e\x32\x1b.memhouse.admin.v1.ProviderB\x06\xca\xf3\x18\x02\x08\x01\x12\x16\n\x05model\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x19\n\x08\x62\x61se_url\x18\x04 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x08\x12\x1c\n\x0b\x61pi_key_ref\x18\x05 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x08\x12!\n\x0e\x63ontext_tokens\x18\x06 \x01(\rB\t\xca\xf3\x18\x05(\x80\xc2\xd7/\"\x16\n\x14SetModelRoleResponse\"K\n\x15ResetModelRoleRequest\x12\x32\n\x04role\x18\x01 \x01(\x0e\x32\x1c.memhouse.admin.v1.ModelRoleB\x06\xca\xf3\x18\x02\x08\x01\"\x18\n\x16ResetModelRoleResponse\"\x14\n\x12\x43heckModelsRequest\"s\n\nModelCheck\x12*\n\x04role\x18\x01 \x01(\x0e\x32\x1c.memhouse.admin.v1.ModelRole\x12\x0f\n\x07summary\x18\x02 \x01(\t\x12\x18\n\x0b\x65rror_class\x18\x03 \x01(\tH\x00\x88\x01\x01\x42\x0e\n\x0c_error_class\"D\n\x13\x43heckModelsResponse\x12-\n\x06\x63hecks\x18\x01 \x03(\x0b\x32\x1d.memhouse.admin.v1.ModelCheck\"(\n\x0fGetUsageRequest\x12\x15\n\x04\x64\x61ys\x18\x01 \x01(\rB\x07\xca\xf3\x18\x03(\xee\x02\"\x8d\x02\n\x05Usage\x12\x0b\n\x03\x64\x61y\x18\x01 \x01(\t\x12*\n\x04role\x18\x02 \x01(\x0e\x32\x1c.memhouse.admin.v1.ModelRole\x12-\n\x08provider\x18\x03 \x01(\x0e\x32\x1b.memhouse.admin.v1.Provider\x12\r\n\x05model\x18\x04 \x01(\t\x12\x1b\n\x0eprompt_version\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\r\n\x05\x63\x61lls\x18\x06 \x01(\x04\x12\x0f\n\x07repairs\x18\x07 \x01(\x04\x12\x10\n\x08\x66\x61ilures\x18\x08 \x01(\x04\x12\x14\n\x0cinput_tokens\x18\t \x01(\x04\x12\x15\n\routput_tokens\x18\n \x01(\x04\x42\x11\n\x0f_prompt_version\"}\n\x10GetUsageResponse\x12\'\n\x05usage\x18\x01 \x03(\x0b\x32\x18.memhouse.admin.v1.Usage\x12\x19\n\x0c\x64\x61ily_tokens\x18\x02 \x01(\x04H\x00\x88\x01\x01\x12\x14\n\x0ctokens_today\x18\x03 \x01(\x04\x42\x0f\n\r_daily_tokens\"M\n\x10SetBudgetRequest\x12(\n\x0c\x64\x61ily_tokens\x18\x01 \x01(\x04\x42\r\xca\xf3\x18\t(\x80\x80\x9a\xa6\xea\xaf\xe3\x01H\x00\x88\x01\x01\x42\x0f\n\r_daily_tokens\"\x13\n\x11SetBudgetResponse*\x80\x01\n\tModelRole\x12\x1a\n\x16MODEL_ROLE_UNSPECIFIED\x10\x00\x12\x1f\n\x1bMODEL_ROLE_INGEST_EXTRACTOR\x10\x01\x12\x1d\n\x19MODEL_ROLE_DREAM_REASONER\x10\x02\x12\x17\n\x13MODEL_ROLE_EMBEDDER\x10\x03*M\n\x08Provider\x12\x18\n\x14PROVIDER_UNSPECIFIED\x10\x00\x12\x13\n\x0fPROVIDER_OPENAI\x10\x01\x12\x12\n\x0ePROVIDER_LOCAL\x10\x02\x32\x93\x06\n\x0cModelService\x12\x82\x01\n\x0eListModelRoles\x12(.memhouse.admin.v1.ListModelRolesRequest\x1a).memhouse.admin.v1.ListModelRolesResponse\"\x1b\xc2\xf3\x18\x17\n\x01\x04\x12\x12GET /api/v1/models\x12\x83\x01\n\x0cSetModelRole\x12&.memhouse.admin.v1.SetModelRoleRequest\x1a\'.memhouse.admin.v1.SetModelRoleResponse\"\"\xc2\xf3\x18\x1e\n\x01\x04\x12\x19PUT /api/v1/models/{role}\x12\x8c\x01\n\x0eResetModelRole\x12(.memhouse.admin.v1.ResetModelRoleRequest\x1a).memhouse.admin.v1.ResetModelRoleResponse\"%\xc2\xf3\x18!\n\x01\x04\x12\x1c\x44\x45LETE /api/v1/models/{role}\x12\x82\x01\n\x0b\x43heckModels\x12%.memhouse.admin.v1.CheckModelsRequest\x1a&.memhouse.admin.v1.CheckModelsResponse\"$\xc2\xf3\x18 \n\x01\x04\x12\x19POST /api/v1/models/check <\x12o\n\x08GetUsage\x12\".memhouse.admin.v1.GetUsageRequest\x1a#.memhouse.admin.v1.GetUsageResponse\"\x1a\xc2\xf3\x18\x16\n\x01\x04\x12\x11GET /api/v1/usage\x12s\n\tSetBudget\x12#.memhouse.admin.v1.SetBudgetRequest\x1a$.memhouse.admin.v1.SetBudgetResponse\"\x1b\xc2\xf3\x18\x17\n\x01\x04\x12\x12PUT /api/v1/budgetb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ememhouse/admin/v1/models.proto\x12\x11memhouse.admin.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1dmemhouse/api/v1/options.proto\"\x84\x02\n\x0bModelChoice\x12*\n\x04role\x18\x01 \x01(\x0e\x32\x1c.memhouse.admin.v1.ModelRole\x12-\n\x08provider\x18\x02 \x01(\x0e\x32\x1b.memhouse.admin.v1.Provider\x12\x12\n\x05model\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x15\n\x08\x62\x61se_url\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x18\n\x0b\x61pi_key_ref\x18\x05 \x01(\tH\x02\x88\x01\x01\x12\x1b\n\x0e\x63ontext_tokens\x18\x06 \x01(\rH\x03\x88\x01\x01\x42\x08\n\x06_modelB\x0b\n\t_base_urlB\x0e\n\x0c_api_key_refB\x11\n\x0f_context_tokens\"\x17\n\x15ListModelRolesRequest\"G\n\x16ListModelRolesResponse\x12-\n\x05roles\x18\x01 \x03(\x0b\x32\x1e.memhouse.admin.v1.ModelChoice\"\xf4\x01\n\x13SetModelRoleRequest\x12\x32\n\x04role\x18\x01 \x01(\x0e\x32\x1c.memhouse.admin.v1.ModelRoleB\x06\xca\xf3\x18\x02\x08\x01\x12\x35\n\x08provider\x18\x02 \x01(\x0e\x32\x1b.memhouse.admin.v1.ProviderB\x06\xca\xf3\x18\x02\x08\x01\x12\x16\n\x05model\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x19\n\x08\x62\x61se_url\x18\x04 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x08\x12\x1c\n\x0b\x61pi_key_ref\x18\x05 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x08\x12!\n\x0e\x63ontext_tokens\x18\x06 \x01(\rB\t\xca\xf3\x18\x05(\x80\xc2\xd7/\"\x16\n\x14SetModelRoleResponse\"K\n\x15ResetModelRoleRequest\x12\x32\n\x04role\x18\x01 \x01(\x0e\x32\x1c.memhouse.admin.v1.ModelRoleB\x06\xca\xf3\x18\x02\x08\x01\"\x18\n\x16ResetModelRoleResponse\"\x14\n\x12\x43heckModelsRequest\"s\n\nModelCheck\x12*\n\x04role\x18\x01 \x01(\x0e\x32\x1c.memhouse.admin.v1.ModelRole\x12\x0f\n\x07summary\x18\x02 \x01(\t\x12\x18\n\x0b\x65rror_class\x18\x03 \x01(\tH\x00\x88\x01\x01\x42\x0e\n\x0c_error_class\"D\n\x13\x43heckModelsResponse\x12-\n\x06\x63hecks\x18\x01 \x03(\x0b\x32\x1d.memhouse.admin.v1.ModelCheck\"(\n\x0fGetUsageRequest\x12\x15\n\x04\x64\x61ys\x18\x01 \x01(\rB\x07\xca\xf3\x18\x03(\xee\x02\"\x8d\x02\n\x05Usage\x12\x0b\n\x03\x64\x61y\x18\x01 \x01(\t\x12*\n\x04role\x18\x02 \x01(\x0e\x32\x1c.memhouse.admin.v1.ModelRole\x12-\n\x08provider\x18\x03 \x01(\x0e\x32\x1b.memhouse.admin.v1.Provider\x12\r\n\x05model\x18\x04 \x01(\t\x12\x1b\n\x0eprompt_version\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\r\n\x05\x63\x61lls\x18\x06 \x01(\x04\x12\x0f\n\x07repairs\x18\x07 \x01(\x04\x12\x10\n\x08\x66\x61ilures\x18\x08 \x01(\x04\x12\x14\n\x0cinput_tokens\x18\t \x01(\x04\x12\x15\n\routput_tokens\x18\n \x01(\x04\x42\x11\n\x0f_prompt_version\"}\n\x10GetUsageResponse\x12\'\n\x05usage\x18\x01 \x03(\x0b\x32\x18.memhouse.admin.v1.Usage\x12\x19\n\x0c\x64\x61ily_tokens\x18\x02 \x01(\x04H\x00\x88\x01\x01\x12\x14\n\x0ctokens_today\x18\x03 \x01(\x04\x42\x0f\n\r_daily_tokens\"M\n\x10SetBudgetRequest\x12(\n\x0c\x64\x61ily_tokens\x18\x01 \x01(\x04\x42\r\xca\xf3\x18\t(\x80\x80\x9a\xa6\xea\xaf\xe3\x01H\x00\x88\x01\x01\x42\x0f\n\r_daily_tokens\"\x13\n\x11SetBudgetResponse*\x80\x01\n\tModelRole\x12\x1a\n\x16MODEL_ROLE_UNSPECIFIED\x10\x00\x12\x1f\n\x1bMODEL_ROLE_INGEST_EXTRACTOR\x10\x01\x12\x1d\n\x19MODEL_ROLE_DREAM_REASONER\x10\x02\x12\x17\n\x13MODEL_ROLE_EMBEDDER\x10\x03*M\n\x08Provider\x12\x18\n\x14PROVIDER_UNSPECIFIED\x10\x00\x12\x13\n\x0fPROVIDER_OPENAI\x10\x01\x12\x12\n\x0ePROVIDER_LOCAL\x10\x02\x32\xa4\x06\n\x0cModelService\x12\x84\x01\n\x0eListModelRoles\x12(.memhouse.admin.v1.ListModelRolesRequest\x1a).memhouse.admin.v1.ListModelRolesResponse\"\x1d\xc2\xf3\x18\x03\n\x01\x04\x82\xd3\xe4\x93\x02\x10\x12\x0e/api/v1/models\x12\x88\x01\n\x0cSetModelRole\x12&.memhouse.admin.v1.SetModelRoleRequest\x1a\'.memhouse.admin.v1.SetModelRoleResponse\"\'\xc2\xf3\x18\x03\n\x01\x04\x82\xd3\xe4\x93\x02\x1a\x1a\x15/api/v1/models/{role}:\x01*\x12\x8b\x01\n\x0eResetModelRole\x12(.memhouse.admin.v1.ResetModelRoleRequest\x1a).memhouse.admin.v1.ResetModelRoleResponse\"$\xc2\xf3\x18\x03\n\x01\x04\x82\xd3\xe4\x93\x02\x17*\x15/api/v1/models/{role}\x12\x86\x01\n\x0b\x43heckModels\x12%.memhouse.admin.v1.CheckModelsRequest\x1a&.memhouse.admin.v1.CheckModelsResponse\"(\xc2\xf3\x18\x05\n\x01\x04 <\x82\xd3\xe4\x93\x02\x19\"\x14/api/v1/models/check:\x01*\x12q\n\x08GetUsage\x12\".memhouse.admin.v1.GetUsageRequest\x1a#.memhouse.admin.v1.GetUsageResponse\"\x1c\xc2\xf3\x18\x03\n\x01\x04\x82\xd3\xe4\x93\x02\x0f\x12\r/api/v1/usage\x12x\n\tSetBudget\x12#.memhouse.admin.v1.SetBudgetRequest\x1a$.memhouse.admin.v1.SetBudgetResponse\" \xc2\xf3\x18\x03\n\x01\x04\x82\xd3\xe4\x93\x02\x13\x1a\x0e/api/v1/budget:\x01*b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -51,51 +52,51 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SETBUDGETREQUEST'].fields_by_name['daily_tokens']._loaded_options = None
   _globals['_SETBUDGETREQUEST'].fields_by_name['daily_tokens']._serialized_options = b'\312\363\030\t(\200\200\232\246\352\257\343\001'
   _globals['_MODELSERVICE'].methods_by_name['ListModelRoles']._loaded_options = None
-  _globals['_MODELSERVICE'].methods_by_name['ListModelRoles']._serialized_options = b'\302\363\030\027\n\001\004\022\022GET /api/v1/models'
+  _globals['_MODELSERVICE'].methods_by_name['ListModelRoles']._serialized_options = b'\302\363\030\003\n\001\004\202\323\344\223\002\020\022\016/api/v1/models'
   _globals['_MODELSERVICE'].methods_by_name['SetModelRole']._loaded_options = None
-  _globals['_MODELSERVICE'].methods_by_name['SetModelRole']._serialized_options = b'\302\363\030\036\n\001\004\022\031PUT /api/v1/models/{role}'
+  _globals['_MODELSERVICE'].methods_by_name['SetModelRole']._serialized_options = b'\302\363\030\003\n\001\004\202\323\344\223\002\032\032\025/api/v1/models/{role}:\001*'
   _globals['_MODELSERVICE'].methods_by_name['ResetModelRole']._loaded_options = None
-  _globals['_MODELSERVICE'].methods_by_name['ResetModelRole']._serialized_options = b'\302\363\030!\n\001\004\022\034DELETE /api/v1/models/{role}'
+  _globals['_MODELSERVICE'].methods_by_name['ResetModelRole']._serialized_options = b'\302\363\030\003\n\001\004\202\323\344\223\002\027*\025/api/v1/models/{role}'
   _globals['_MODELSERVICE'].methods_by_name['CheckModels']._loaded_options = None
-  _globals['_MODELSERVICE'].methods_by_name['CheckModels']._serialized_options = b'\302\363\030 \n\001\004\022\031POST /api/v1/models/check <'
+  _globals['_MODELSERVICE'].methods_by_name['CheckModels']._serialized_options = b'\302\363\030\005\n\001\004 <\202\323\344\223\002\031\"\024/api/v1/models/check:\001*'
   _globals['_MODELSERVICE'].methods_by_name['GetUsage']._loaded_options = None
-  _globals['_MODELSERVICE'].methods_by_name['GetUsage']._serialized_options = b'\302\363\030\026\n\001\004\022\021GET /api/v1/usage'
+  _globals['_MODELSERVICE'].methods_by_name['GetUsage']._serialized_options = b'\302\363\030\003\n\001\004\202\323\344\223\002\017\022\r/api/v1/usage'
   _globals['_MODELSERVICE'].methods_by_name['SetBudget']._loaded_options = None
-  _globals['_MODELSERVICE'].methods_by_name['SetBudget']._serialized_options = b'\302\363\030\027\n\001\004\022\022PUT /api/v1/budget'
-  _globals['_MODELROLE']._serialized_start=1570
-  _globals['_MODELROLE']._serialized_end=1698
-  _globals['_PROVIDER']._serialized_start=1700
-  _globals['_PROVIDER']._serialized_end=1777
-  _globals['_MODELCHOICE']._serialized_start=85
-  _globals['_MODELCHOICE']._serialized_end=345
-  _globals['_LISTMODELROLESREQUEST']._serialized_start=347
-  _globals['_LISTMODELROLESREQUEST']._serialized_end=370
-  _globals['_LISTMODELROLESRESPONSE']._serialized_start=372
-  _globals['_LISTMODELROLESRESPONSE']._serialized_end=443
-  _globals['_SETMODELROLEREQUEST']._serialized_start=446
-  _globals['_SETMODELROLEREQUEST']._serialized_end=690
-  _globals['_SETMODELROLERESPONSE']._serialized_start=692
-  _globals['_SETMODELROLERESPONSE']._serialized_end=714
-  _globals['_RESETMODELROLEREQUEST']._serialized_start=716
-  _globals['_RESETMODELROLEREQUEST']._serialized_end=791
-  _globals['_RESETMODELROLERESPONSE']._serialized_start=793
-  _globals['_RESETMODELROLERESPONSE']._serialized_end=817
-  _globals['_CHECKMODELSREQUEST']._serialized_start=819
-  _globals['_CHECKMODELSREQUEST']._serialized_end=839
-  _globals['_MODELCHECK']._serialized_start=841
-  _globals['_MODELCHECK']._serialized_end=956
-  _globals['_CHECKMODELSRESPONSE']._serialized_start=958
-  _globals['_CHECKMODELSRESPONSE']._serialized_end=1026
-  _globals['_GETUSAGEREQUEST']._serialized_start=1028
-  _globals['_GETUSAGEREQUEST']._serialized_end=1068
-  _globals['_USAGE']._serialized_start=1071
-  _globals['_USAGE']._serialized_end=1340
-  _globals['_GETUSAGERESPONSE']._serialized_start=1342
-  _globals['_GETUSAGERESPONSE']._serialized_end=1467
-  _globals['_SETBUDGETREQUEST']._serialized_start=1469
-  _globals['_SETBUDGETREQUEST']._serialized_end=1546
-  _globals['_SETBUDGETRESPONSE']._serialized_start=1548
-  _globals['_SETBUDGETRESPONSE']._serialized_end=1567
-  _globals['_MODELSERVICE']._serialized_start=1780
-  _globals['_MODELSERVICE']._serialized_end=2567
+  _globals['_MODELSERVICE'].methods_by_name['SetBudget']._serialized_options = b'\302\363\030\003\n\001\004\202\323\344\223\002\023\032\016/api/v1/budget:\001*'
+  _globals['_MODELROLE']._serialized_start=1600
+  _globals['_MODELROLE']._serialized_end=1728
+  _globals['_PROVIDER']._serialized_start=1730
+  _globals['_PROVIDER']._serialized_end=1807
+  _globals['_MODELCHOICE']._serialized_start=115
+  _globals['_MODELCHOICE']._serialized_end=375
+  _globals['_LISTMODELROLESREQUEST']._serialized_start=377
+  _globals['_LISTMODELROLESREQUEST']._serialized_end=400
+  _globals['_LISTMODELROLESRESPONSE']._serialized_start=402
+  _globals['_LISTMODELROLESRESPONSE']._serialized_end=473
+  _globals['_SETMODELROLEREQUEST']._serialized_start=476
+  _globals['_SETMODELROLEREQUEST']._serialized_end=720
+  _globals['_SETMODELROLERESPONSE']._serialized_start=722
+  _globals['_SETMODELROLERESPONSE']._serialized_end=744
+  _globals['_RESETMODELROLEREQUEST']._serialized_start=746
+  _globals['_RESETMODELROLEREQUEST']._serialized_end=821
+  _globals['_RESETMODELROLERESPONSE']._serialized_start=823
+  _globals['_RESETMODELROLERESPONSE']._serialized_end=847
+  _globals['_CHECKMODELSREQUEST']._serialized_start=849
+  _globals['_CHECKMODELSREQUEST']._serialized_end=869
+  _globals['_MODELCHECK']._serialized_start=871
+  _globals['_MODELCHECK']._serialized_end=986
+  _globals['_CHECKMODELSRESPONSE']._serialized_start=988
+  _globals['_CHECKMODELSRESPONSE']._serialized_end=1056
+  _globals['_GETUSAGEREQUEST']._serialized_start=1058
+  _globals['_GETUSAGEREQUEST']._serialized_end=1098
+  _globals['_USAGE']._serialized_start=1101
+  _globals['_USAGE']._serialized_end=1370
+  _globals['_GETUSAGERESPONSE']._serialized_start=1372
+  _globals['_GETUSAGERESPONSE']._serialized_end=1497
+  _globals['_SETBUDGETREQUEST']._serialized_start=1499
+  _globals['_SETBUDGETREQUEST']._serialized_end=1576
+  _globals['_SETBUDGETRESPONSE']._serialized_start=1578
+  _globals['_SETBUDGETRESPONSE']._serialized_end=1597
+  _globals['_MODELSERVICE']._serialized_start=1810
+  _globals['_MODELSERVICE']._serialized_end=2614
 # @@protoc_insertion_point(module_scope)

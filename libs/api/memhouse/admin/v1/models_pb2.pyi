@@ -30,7 +30,8 @@ class _ModelRoleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ModelRole.V
     MODEL_ROLE_DREAM_REASONER: _ModelRole.ValueType  # 2
     MODEL_ROLE_EMBEDDER: _ModelRole.ValueType  # 3
 
-class ModelRole(_ModelRole, metaclass=_ModelRoleEnumTypeWrapper): ...
+class ModelRole(_ModelRole, metaclass=_ModelRoleEnumTypeWrapper):
+    """What a model is used for."""
 
 MODEL_ROLE_UNSPECIFIED: ModelRole.ValueType  # 0
 MODEL_ROLE_INGEST_EXTRACTOR: ModelRole.ValueType  # 1
@@ -49,7 +50,8 @@ class _ProviderEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Provider.Val
     """Any OpenAI-compatible endpoint."""
     PROVIDER_LOCAL: _Provider.ValueType  # 2
 
-class Provider(_Provider, metaclass=_ProviderEnumTypeWrapper): ...
+class Provider(_Provider, metaclass=_ProviderEnumTypeWrapper):
+    """The backend that serves a model."""
 
 PROVIDER_UNSPECIFIED: Provider.ValueType  # 0
 PROVIDER_OPENAI: Provider.ValueType  # 1
@@ -59,6 +61,8 @@ Global___Provider: _TypeAlias = Provider  # noqa: Y015
 
 @_typing.final
 class ModelChoice(_message.Message):
+    """An Account's override of the deployment's model for one role."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     ROLE_FIELD_NUMBER: _builtins.int
@@ -246,6 +250,8 @@ Global___CheckModelsRequest: _TypeAlias = CheckModelsRequest  # noqa: Y015
 
 @_typing.final
 class ModelCheck(_message.Message):
+    """The result of a test call to one role's model."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     ROLE_FIELD_NUMBER: _builtins.int
@@ -253,7 +259,7 @@ class ModelCheck(_message.Message):
     ERROR_CLASS_FIELD_NUMBER: _builtins.int
     role: Global___ModelRole.ValueType
     summary: _builtins.str
-    """What serves the role, or what to fix."""
+    """The model that serves the role or, after a failure, what to fix."""
     error_class: _builtins.str
     """Null when the model answered."""
     def __init__(
@@ -315,6 +321,8 @@ Global___GetUsageRequest: _TypeAlias = GetUsageRequest  # noqa: Y015
 
 @_typing.final
 class Usage(_message.Message):
+    """One UTC day's model calls for one role, model and prompt version."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     DAY_FIELD_NUMBER: _builtins.int

@@ -72,21 +72,21 @@ class ModelServiceServicer:
     """
 
     def ListModelRoles(self, request, context):
-        """Lists the Account's own settings for each role.
+        """Lists the model roles for which the Account overrides the deployment's model.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def SetModelRole(self, request, context):
-        """Gives a role a model of the Account's own.
+        """Overrides the deployment's model for one role in this Account.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ResetModelRole(self, request, context):
-        """Returns a role to the deployment's model.
+        """Removes a role's override, so that it uses the deployment's model again.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -107,7 +107,7 @@ class ModelServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def SetBudget(self, request, context):
-        """Sets how many tokens the Account may spend in a UTC day. Work past it waits.
+        """Sets how many tokens the Account may spend in a UTC day. Work over the budget is postponed.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -34,17 +34,17 @@ class ModelServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ModelServiceAsyncStub: ...
     ListModelRoles: _grpc.UnaryUnaryMultiCallable[_models_pb2.ListModelRolesRequest, _models_pb2.ListModelRolesResponse]
-    """Lists the Account's own settings for each role."""
+    """Lists the model roles for which the Account overrides the deployment's model."""
     SetModelRole: _grpc.UnaryUnaryMultiCallable[_models_pb2.SetModelRoleRequest, _models_pb2.SetModelRoleResponse]
-    """Gives a role a model of the Account's own."""
+    """Overrides the deployment's model for one role in this Account."""
     ResetModelRole: _grpc.UnaryUnaryMultiCallable[_models_pb2.ResetModelRoleRequest, _models_pb2.ResetModelRoleResponse]
-    """Returns a role to the deployment's model."""
+    """Removes a role's override, so that it uses the deployment's model again."""
     CheckModels: _grpc.UnaryUnaryMultiCallable[_models_pb2.CheckModelsRequest, _models_pb2.CheckModelsResponse]
     """Tries each role's model with a small call."""
     GetUsage: _grpc.UnaryUnaryMultiCallable[_models_pb2.GetUsageRequest, _models_pb2.GetUsageResponse]
     """Sums the Account's model calls by UTC day."""
     SetBudget: _grpc.UnaryUnaryMultiCallable[_models_pb2.SetBudgetRequest, _models_pb2.SetBudgetResponse]
-    """Sets how many tokens the Account may spend in a UTC day. Work past it waits."""
+    """Sets how many tokens the Account may spend in a UTC day. Work over the budget is postponed."""
 
 @_typing.type_check_only
 class ModelServiceAsyncStub(ModelServiceStub):
@@ -52,17 +52,17 @@ class ModelServiceAsyncStub(ModelServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ListModelRoles: _aio.UnaryUnaryMultiCallable[_models_pb2.ListModelRolesRequest, _models_pb2.ListModelRolesResponse]  # type: ignore[assignment]
-    """Lists the Account's own settings for each role."""
+    """Lists the model roles for which the Account overrides the deployment's model."""
     SetModelRole: _aio.UnaryUnaryMultiCallable[_models_pb2.SetModelRoleRequest, _models_pb2.SetModelRoleResponse]  # type: ignore[assignment]
-    """Gives a role a model of the Account's own."""
+    """Overrides the deployment's model for one role in this Account."""
     ResetModelRole: _aio.UnaryUnaryMultiCallable[_models_pb2.ResetModelRoleRequest, _models_pb2.ResetModelRoleResponse]  # type: ignore[assignment]
-    """Returns a role to the deployment's model."""
+    """Removes a role's override, so that it uses the deployment's model again."""
     CheckModels: _aio.UnaryUnaryMultiCallable[_models_pb2.CheckModelsRequest, _models_pb2.CheckModelsResponse]  # type: ignore[assignment]
     """Tries each role's model with a small call."""
     GetUsage: _aio.UnaryUnaryMultiCallable[_models_pb2.GetUsageRequest, _models_pb2.GetUsageResponse]  # type: ignore[assignment]
     """Sums the Account's model calls by UTC day."""
     SetBudget: _aio.UnaryUnaryMultiCallable[_models_pb2.SetBudgetRequest, _models_pb2.SetBudgetResponse]  # type: ignore[assignment]
-    """Sets how many tokens the Account may spend in a UTC day. Work past it waits."""
+    """Sets how many tokens the Account may spend in a UTC day. Work over the budget is postponed."""
 
 class ModelServiceServicer(metaclass=_abc_1.ABCMeta):
     """The models that an Account uses, and what it spends on them."""
@@ -73,7 +73,7 @@ class ModelServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _models_pb2.ListModelRolesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_models_pb2.ListModelRolesResponse, _abc.Awaitable[_models_pb2.ListModelRolesResponse]]:
-        """Lists the Account's own settings for each role."""
+        """Lists the model roles for which the Account overrides the deployment's model."""
 
     @_abc_1.abstractmethod
     def SetModelRole(
@@ -81,7 +81,7 @@ class ModelServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _models_pb2.SetModelRoleRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_models_pb2.SetModelRoleResponse, _abc.Awaitable[_models_pb2.SetModelRoleResponse]]:
-        """Gives a role a model of the Account's own."""
+        """Overrides the deployment's model for one role in this Account."""
 
     @_abc_1.abstractmethod
     def ResetModelRole(
@@ -89,7 +89,7 @@ class ModelServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _models_pb2.ResetModelRoleRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_models_pb2.ResetModelRoleResponse, _abc.Awaitable[_models_pb2.ResetModelRoleResponse]]:
-        """Returns a role to the deployment's model."""
+        """Removes a role's override, so that it uses the deployment's model again."""
 
     @_abc_1.abstractmethod
     def CheckModels(
@@ -113,6 +113,6 @@ class ModelServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _models_pb2.SetBudgetRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_models_pb2.SetBudgetResponse, _abc.Awaitable[_models_pb2.SetBudgetResponse]]:
-        """Sets how many tokens the Account may spend in a UTC day. Work past it waits."""
+        """Sets how many tokens the Account may spend in a UTC day. Work over the budget is postponed."""
 
 def add_ModelServiceServicer_to_server(servicer: ModelServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -32,9 +32,10 @@ class _CircuitStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_CircuitS
     CIRCUIT_STATE_OPEN: _CircuitState.ValueType  # 2
     """Calls wait."""
     CIRCUIT_STATE_HALF_OPEN: _CircuitState.ValueType  # 3
-    """One call may go through, and closes it if it succeeds."""
+    """One trial call may go through, and closes the circuit if it succeeds."""
 
-class CircuitState(_CircuitState, metaclass=_CircuitStateEnumTypeWrapper): ...
+class CircuitState(_CircuitState, metaclass=_CircuitStateEnumTypeWrapper):
+    """The state of a circuit breaker."""
 
 CIRCUIT_STATE_UNSPECIFIED: CircuitState.ValueType  # 0
 CIRCUIT_STATE_CLOSED: CircuitState.ValueType  # 1
@@ -42,7 +43,7 @@ CIRCUIT_STATE_CLOSED: CircuitState.ValueType  # 1
 CIRCUIT_STATE_OPEN: CircuitState.ValueType  # 2
 """Calls wait."""
 CIRCUIT_STATE_HALF_OPEN: CircuitState.ValueType  # 3
-"""One call may go through, and closes it if it succeeds."""
+"""One trial call may go through, and closes the circuit if it succeeds."""
 Global___CircuitState: _TypeAlias = CircuitState  # noqa: Y015
 
 class _NameKind:
@@ -69,7 +70,7 @@ class _NameKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_NameKind.Val
     """The path of a person's allow or deny."""
 
 class NameKind(_NameKind, metaclass=_NameKindEnumTypeWrapper):
-    """What a stored name is."""
+    """What kind of thing a stored name names."""
 
 NAME_KIND_UNSPECIFIED: NameKind.ValueType  # 0
 NAME_KIND_ACCOUNT: NameKind.ValueType  # 1
@@ -106,6 +107,8 @@ Global___ListLanesRequest: _TypeAlias = ListLanesRequest  # noqa: Y015
 
 @_typing.final
 class Lane(_message.Message):
+    """The number of runs in one queue of background work."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     NAME_FIELD_NUMBER: _builtins.int
@@ -115,7 +118,7 @@ class Lane(_message.Message):
     OLDEST_SECONDS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     pending: _builtins.int
-    """Delayed work too."""
+    """Includes delayed work."""
     running: _builtins.int
     failed: _builtins.int
     oldest_seconds: _builtins.float
@@ -176,6 +179,8 @@ Global___ListCircuitsRequest: _TypeAlias = ListCircuitsRequest  # noqa: Y015
 
 @_typing.final
 class Circuit(_message.Message):
+    """A circuit breaker, which pauses calls to a failing model endpoint."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     ROLE_FIELD_NUMBER: _builtins.int
@@ -188,7 +193,7 @@ class Circuit(_message.Message):
     """A hash of the provider, its URL and the model."""
     state: Global___CircuitState.ValueType
     failures: _builtins.int
-    """In a row."""
+    """The number of consecutive failures."""
     open_until: _builtins.str
     def __init__(
         self,
@@ -254,6 +259,8 @@ Global___ListFailedRunsRequest: _TypeAlias = ListFailedRunsRequest  # noqa: Y015
 
 @_typing.final
 class FailedRun(_message.Message):
+    """A background run that has stopped after a failure."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     ID_FIELD_NUMBER: _builtins.int
@@ -264,7 +271,7 @@ class FailedRun(_message.Message):
     LAST_ERROR_CLASS_FIELD_NUMBER: _builtins.int
     FINISHED_AT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """An extraction's id is its message's."""
+    """An extraction run has the same id as its message."""
     kind: _builtins.str
     lane: _builtins.str
     status: _builtins.str
@@ -434,7 +441,7 @@ class DreamRequest(_message.Message):
     scope_path: _builtins.str
     """Only this scope and those below it."""
     force: _builtins.bool
-    """Waive the bounds on the count of changes and on waiting. The budget's holds."""
+    """Ignore the minimum number of changes and the waiting times. The token budget still applies."""
     def __init__(
         self,
         *,
@@ -473,7 +480,7 @@ Global___DreamResponse: _TypeAlias = DreamResponse  # noqa: Y015
 
 @_typing.final
 class DreamCounts(_message.Message):
-    """Summed over a run's passes."""
+    """What a dream-time run did, summed over its passes."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -489,8 +496,8 @@ class DreamCounts(_message.Message):
     DECLINED_FIELD_NUMBER: _builtins.int
     passes: _builtins.int
     changes: _builtins.int
-    """The changes that were taken in or, after a skip, that wait. Those are counted only until they
-    are more than one pass takes.
+    """The changed statements that were processed. For a skipped run: those that are waiting, counted
+    only until they exceed what one pass processes.
     """
     merged: _builtins.int
     """Statements that were merged into a duplicate."""
@@ -501,9 +508,11 @@ class DreamCounts(_message.Message):
     """Statements that a later one superseded, by rule."""
     deductions: _builtins.int
     refused: _builtins.int
-    """Edges and deductions that the validator or the writer did not accept."""
+    """Edges and deductions that the validator or the governance service refused."""
     declined: _builtins.int
-    """Changes that were taken in uncompared, since the provider declined to answer about them."""
+    """Changes that were marked as processed without comparison, because the provider declined to
+    answer about them.
+    """
     def __init__(
         self,
         *,
@@ -528,6 +537,8 @@ Global___DreamCounts: _TypeAlias = DreamCounts  # noqa: Y015
 
 @_typing.final
 class DreamRun(_message.Message):
+    """One run of dream-time, the background consolidation of a scope's knowledge."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     ID_FIELD_NUMBER: _builtins.int
@@ -550,7 +561,7 @@ class DreamRun(_message.Message):
     status: _builtins.str
     """"pending", "completed", "repairable" or "terminal"."""
     decision: _builtins.str
-    """"passed", "skipped" or "superseded". Null until one is reached."""
+    """"passed", "skipped" or "superseded". Null until the run has decided."""
     reason: _builtins.str
     """Why it was skipped: "no_changes", "too_few_changes", "not_idle", "too_soon" or "budget".
     After a pass, "needs_model" if the reasoner is the local provider.
@@ -708,6 +719,8 @@ Global___CheckNamesRequest: _TypeAlias = CheckNamesRequest  # noqa: Y015
 
 @_typing.final
 class OddName(_message.Message):
+    """A stored name that is not in the normal form that the API now requires."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     KIND_FIELD_NUMBER: _builtins.int
@@ -717,7 +730,7 @@ class OddName(_message.Message):
     name: _builtins.str
     """Exactly as it is stored."""
     holder: _builtins.str
-    """What has it: a Peer's key, a scope's path, a connector's name or an API key's id."""
+    """What it belongs to: a Peer's key, a scope's path, a connector's name or an API key's id."""
     def __init__(
         self,
         *,

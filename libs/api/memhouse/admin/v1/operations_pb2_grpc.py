@@ -99,7 +99,7 @@ class OperationsServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListCircuits(self, request, context):
-        """Lists the circuits whose latest model calls have failed. Every other one is closed.
+        """Lists the circuit breakers whose latest model calls have failed. Every other one is closed.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -113,7 +113,7 @@ class OperationsServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Requeue(self, request, context):
-        """Queues failed runs again: all of them, unless the request narrows them.
+        """Queues failed runs again: all of them, unless the request filters them.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -127,7 +127,7 @@ class OperationsServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Reconcile(self, request, context):
-        """Queues a pass of the reconciler, which also runs every hour.
+        """Queues the reconciler, which finds and queues work that never ran. It also runs every hour.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -148,7 +148,7 @@ class OperationsServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetDream(self, request, context):
-        """Tells what one dream-time run has done.
+        """Returns the status and the counts of one dream-time run.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -36,21 +36,21 @@ class OperationsServiceStub:
     ListLanes: _grpc.UnaryUnaryMultiCallable[_operations_pb2.ListLanesRequest, _operations_pb2.ListLanesResponse]
     """Counts the Account's work on each lane."""
     ListCircuits: _grpc.UnaryUnaryMultiCallable[_operations_pb2.ListCircuitsRequest, _operations_pb2.ListCircuitsResponse]
-    """Lists the circuits whose latest model calls have failed. Every other one is closed."""
+    """Lists the circuit breakers whose latest model calls have failed. Every other one is closed."""
     ListFailedRuns: _grpc.UnaryUnaryMultiCallable[_operations_pb2.ListFailedRunsRequest, _operations_pb2.ListFailedRunsResponse]
     """Lists the runs that are repairable or terminal."""
     Requeue: _grpc.UnaryUnaryMultiCallable[_operations_pb2.RequeueRequest, _operations_pb2.RequeueResponse]
-    """Queues failed runs again: all of them, unless the request narrows them."""
+    """Queues failed runs again: all of them, unless the request filters them."""
     Sweep: _grpc.UnaryUnaryMultiCallable[_operations_pb2.SweepRequest, _operations_pb2.SweepResponse]
     """Queues the revalidation and expiry sweeps, which also run every hour."""
     Reconcile: _grpc.UnaryUnaryMultiCallable[_operations_pb2.ReconcileRequest, _operations_pb2.ReconcileResponse]
-    """Queues a pass of the reconciler, which also runs every hour."""
+    """Queues the reconciler, which finds and queues work that never ran. It also runs every hour."""
     Dream: _grpc.UnaryUnaryMultiCallable[_operations_pb2.DreamRequest, _operations_pb2.DreamResponse]
     """Queues a dream-time run for each scope whose knowledge has changed, as happens every hour."""
     ListDreams: _grpc.UnaryUnaryMultiCallable[_operations_pb2.ListDreamsRequest, _operations_pb2.ListDreamsResponse]
     """Lists the dream-time runs. One that completed is kept for a day."""
     GetDream: _grpc.UnaryUnaryMultiCallable[_operations_pb2.GetDreamRequest, _operations_pb2.GetDreamResponse]
-    """Tells what one dream-time run has done."""
+    """Returns the status and the counts of one dream-time run."""
     CheckNames: _grpc.UnaryUnaryMultiCallable[_operations_pb2.CheckNamesRequest, _operations_pb2.CheckNamesResponse]
     """Finds stored paths, keys and names with a space at an end or an invisible character, or not in
     NFC. Release 0.1.0 stored them as they were sent.
@@ -64,21 +64,21 @@ class OperationsServiceAsyncStub(OperationsServiceStub):
     ListLanes: _aio.UnaryUnaryMultiCallable[_operations_pb2.ListLanesRequest, _operations_pb2.ListLanesResponse]  # type: ignore[assignment]
     """Counts the Account's work on each lane."""
     ListCircuits: _aio.UnaryUnaryMultiCallable[_operations_pb2.ListCircuitsRequest, _operations_pb2.ListCircuitsResponse]  # type: ignore[assignment]
-    """Lists the circuits whose latest model calls have failed. Every other one is closed."""
+    """Lists the circuit breakers whose latest model calls have failed. Every other one is closed."""
     ListFailedRuns: _aio.UnaryUnaryMultiCallable[_operations_pb2.ListFailedRunsRequest, _operations_pb2.ListFailedRunsResponse]  # type: ignore[assignment]
     """Lists the runs that are repairable or terminal."""
     Requeue: _aio.UnaryUnaryMultiCallable[_operations_pb2.RequeueRequest, _operations_pb2.RequeueResponse]  # type: ignore[assignment]
-    """Queues failed runs again: all of them, unless the request narrows them."""
+    """Queues failed runs again: all of them, unless the request filters them."""
     Sweep: _aio.UnaryUnaryMultiCallable[_operations_pb2.SweepRequest, _operations_pb2.SweepResponse]  # type: ignore[assignment]
     """Queues the revalidation and expiry sweeps, which also run every hour."""
     Reconcile: _aio.UnaryUnaryMultiCallable[_operations_pb2.ReconcileRequest, _operations_pb2.ReconcileResponse]  # type: ignore[assignment]
-    """Queues a pass of the reconciler, which also runs every hour."""
+    """Queues the reconciler, which finds and queues work that never ran. It also runs every hour."""
     Dream: _aio.UnaryUnaryMultiCallable[_operations_pb2.DreamRequest, _operations_pb2.DreamResponse]  # type: ignore[assignment]
     """Queues a dream-time run for each scope whose knowledge has changed, as happens every hour."""
     ListDreams: _aio.UnaryUnaryMultiCallable[_operations_pb2.ListDreamsRequest, _operations_pb2.ListDreamsResponse]  # type: ignore[assignment]
     """Lists the dream-time runs. One that completed is kept for a day."""
     GetDream: _aio.UnaryUnaryMultiCallable[_operations_pb2.GetDreamRequest, _operations_pb2.GetDreamResponse]  # type: ignore[assignment]
-    """Tells what one dream-time run has done."""
+    """Returns the status and the counts of one dream-time run."""
     CheckNames: _aio.UnaryUnaryMultiCallable[_operations_pb2.CheckNamesRequest, _operations_pb2.CheckNamesResponse]  # type: ignore[assignment]
     """Finds stored paths, keys and names with a space at an end or an invisible character, or not in
     NFC. Release 0.1.0 stored them as they were sent.
@@ -101,7 +101,7 @@ class OperationsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _operations_pb2.ListCircuitsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_operations_pb2.ListCircuitsResponse, _abc.Awaitable[_operations_pb2.ListCircuitsResponse]]:
-        """Lists the circuits whose latest model calls have failed. Every other one is closed."""
+        """Lists the circuit breakers whose latest model calls have failed. Every other one is closed."""
 
     @_abc_1.abstractmethod
     def ListFailedRuns(
@@ -117,7 +117,7 @@ class OperationsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _operations_pb2.RequeueRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_operations_pb2.RequeueResponse, _abc.Awaitable[_operations_pb2.RequeueResponse]]:
-        """Queues failed runs again: all of them, unless the request narrows them."""
+        """Queues failed runs again: all of them, unless the request filters them."""
 
     @_abc_1.abstractmethod
     def Sweep(
@@ -133,7 +133,7 @@ class OperationsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _operations_pb2.ReconcileRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_operations_pb2.ReconcileResponse, _abc.Awaitable[_operations_pb2.ReconcileResponse]]:
-        """Queues a pass of the reconciler, which also runs every hour."""
+        """Queues the reconciler, which finds and queues work that never ran. It also runs every hour."""
 
     @_abc_1.abstractmethod
     def Dream(
@@ -157,7 +157,7 @@ class OperationsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _operations_pb2.GetDreamRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_operations_pb2.GetDreamResponse, _abc.Awaitable[_operations_pb2.GetDreamResponse]]:
-        """Tells what one dream-time run has done."""
+        """Returns the status and the counts of one dream-time run."""
 
     @_abc_1.abstractmethod
     def CheckNames(

@@ -22,6 +22,8 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Person(_message.Message):
+    """A person who can sign in."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     PEER_KEY_FIELD_NUMBER: _builtins.int
@@ -370,10 +372,10 @@ class UpdatePersonRequest(_message.Message):
     GRANTS_FIELD_NUMBER: _builtins.int
     peer_key: _builtins.str
     password: _builtins.str
-    """If set, it ends all of their tokens."""
+    """Setting it revokes all of their tokens."""
     @_builtins.property
     def grants(self) -> _containers.RepeatedCompositeFieldContainer[_admin_pb2.Grant]:
-        """If there are any, they replace all the earlier ones."""
+        """If not empty, these replace all existing grants."""
 
     def __init__(
         self,

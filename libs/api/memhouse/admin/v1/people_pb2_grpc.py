@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class PeopleServiceStub:
-    """People who sign in with a password. No machine can make or change a sign-in.
+    """People who sign in with a password. An API key cannot create or change a sign-in.
     """
 
     def __init__(self, channel):
@@ -88,7 +88,7 @@ class PeopleServiceStub:
 
 
 class PeopleServiceServicer:
-    """People who sign in with a password. No machine can make or change a sign-in.
+    """People who sign in with a password. An API key cannot create or change a sign-in.
     """
 
     def SignIn(self, request, context):
@@ -99,36 +99,36 @@ class PeopleServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def SignOut(self, request, context):
-        """Ends all of the caller's tokens.
+        """Revokes all of the caller's tokens.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def GetSelf(self, request, context):
-        """Tells who is signed in, and their grants.
+        """Returns the signed-in person and their grants.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ChangePassword(self, request, context):
-        """Changes the caller's password, and ends all of their tokens.
+        """Changes the caller's password, and revokes all of their tokens.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def CreateFirstPerson(self, request, context):
-        """Makes an Account's first sign-in, an admin at /. Once it has a signed-in admin, this can only
-        reset that first person's password.
+        """Creates an Account's first sign-in, with the admin role at the root scope. Once the Account has
+        an admin who can sign in, this can only reset that first person's password.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def CreatePerson(self, request, context):
-        """Gives a person a sign-in. They need not have spoken yet.
+        """Creates a sign-in for a person. They need not exist as a Peer yet.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -149,8 +149,8 @@ class PeopleServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeletePerson(self, request, context):
-        """Takes a person's sign-in away, and revokes the keys that are pinned to them. What is held about
-        them stays: see erasure.
+        """Deletes a person's sign-in, and revokes the keys that are pinned to them. The data about them
+        is kept: use Erase to delete that.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -225,7 +225,7 @@ def add_PeopleServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class PeopleService:
-    """People who sign in with a password. No machine can make or change a sign-in.
+    """People who sign in with a password. An API key cannot create or change a sign-in.
     """
 
     @staticmethod

@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class PeopleServiceStub:
-    """People who sign in with a password. No machine can make or change a sign-in."""
+    """People who sign in with a password. An API key cannot create or change a sign-in."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -36,60 +36,60 @@ class PeopleServiceStub:
     SignIn: _grpc.UnaryUnaryMultiCallable[_people_pb2.SignInRequest, _people_pb2.SignInResponse]
     """Exchanges a password for a short-lived token, which is used like a key."""
     SignOut: _grpc.UnaryUnaryMultiCallable[_people_pb2.SignOutRequest, _people_pb2.SignOutResponse]
-    """Ends all of the caller's tokens."""
+    """Revokes all of the caller's tokens."""
     GetSelf: _grpc.UnaryUnaryMultiCallable[_people_pb2.GetSelfRequest, _people_pb2.GetSelfResponse]
-    """Tells who is signed in, and their grants."""
+    """Returns the signed-in person and their grants."""
     ChangePassword: _grpc.UnaryUnaryMultiCallable[_people_pb2.ChangePasswordRequest, _people_pb2.ChangePasswordResponse]
-    """Changes the caller's password, and ends all of their tokens."""
+    """Changes the caller's password, and revokes all of their tokens."""
     CreateFirstPerson: _grpc.UnaryUnaryMultiCallable[_people_pb2.CreateFirstPersonRequest, _people_pb2.CreateFirstPersonResponse]
-    """Makes an Account's first sign-in, an admin at /. Once it has a signed-in admin, this can only
-    reset that first person's password.
+    """Creates an Account's first sign-in, with the admin role at the root scope. Once the Account has
+    an admin who can sign in, this can only reset that first person's password.
     """
     CreatePerson: _grpc.UnaryUnaryMultiCallable[_people_pb2.CreatePersonRequest, _people_pb2.CreatePersonResponse]
-    """Gives a person a sign-in. They need not have spoken yet."""
+    """Creates a sign-in for a person. They need not exist as a Peer yet."""
     ListPeople: _grpc.UnaryUnaryMultiCallable[_people_pb2.ListPeopleRequest, _people_pb2.ListPeopleResponse]
     """Lists the people who can sign in."""
     UpdatePerson: _grpc.UnaryUnaryMultiCallable[_people_pb2.UpdatePersonRequest, _people_pb2.UpdatePersonResponse]
     """Replaces a person's grants or their password."""
     DeletePerson: _grpc.UnaryUnaryMultiCallable[_people_pb2.DeletePersonRequest, _people_pb2.DeletePersonResponse]
-    """Takes a person's sign-in away, and revokes the keys that are pinned to them. What is held about
-    them stays: see erasure.
+    """Deletes a person's sign-in, and revokes the keys that are pinned to them. The data about them
+    is kept: use Erase to delete that.
     """
     PurgeCredentials: _grpc.UnaryUnaryMultiCallable[_people_pb2.PurgeCredentialsRequest, _people_pb2.PurgeCredentialsResponse]
     """Deletes the sign-in and the keys of the person whom the calling run erases."""
 
 @_typing.type_check_only
 class PeopleServiceAsyncStub(PeopleServiceStub):
-    """People who sign in with a password. No machine can make or change a sign-in."""
+    """People who sign in with a password. An API key cannot create or change a sign-in."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     SignIn: _aio.UnaryUnaryMultiCallable[_people_pb2.SignInRequest, _people_pb2.SignInResponse]  # type: ignore[assignment]
     """Exchanges a password for a short-lived token, which is used like a key."""
     SignOut: _aio.UnaryUnaryMultiCallable[_people_pb2.SignOutRequest, _people_pb2.SignOutResponse]  # type: ignore[assignment]
-    """Ends all of the caller's tokens."""
+    """Revokes all of the caller's tokens."""
     GetSelf: _aio.UnaryUnaryMultiCallable[_people_pb2.GetSelfRequest, _people_pb2.GetSelfResponse]  # type: ignore[assignment]
-    """Tells who is signed in, and their grants."""
+    """Returns the signed-in person and their grants."""
     ChangePassword: _aio.UnaryUnaryMultiCallable[_people_pb2.ChangePasswordRequest, _people_pb2.ChangePasswordResponse]  # type: ignore[assignment]
-    """Changes the caller's password, and ends all of their tokens."""
+    """Changes the caller's password, and revokes all of their tokens."""
     CreateFirstPerson: _aio.UnaryUnaryMultiCallable[_people_pb2.CreateFirstPersonRequest, _people_pb2.CreateFirstPersonResponse]  # type: ignore[assignment]
-    """Makes an Account's first sign-in, an admin at /. Once it has a signed-in admin, this can only
-    reset that first person's password.
+    """Creates an Account's first sign-in, with the admin role at the root scope. Once the Account has
+    an admin who can sign in, this can only reset that first person's password.
     """
     CreatePerson: _aio.UnaryUnaryMultiCallable[_people_pb2.CreatePersonRequest, _people_pb2.CreatePersonResponse]  # type: ignore[assignment]
-    """Gives a person a sign-in. They need not have spoken yet."""
+    """Creates a sign-in for a person. They need not exist as a Peer yet."""
     ListPeople: _aio.UnaryUnaryMultiCallable[_people_pb2.ListPeopleRequest, _people_pb2.ListPeopleResponse]  # type: ignore[assignment]
     """Lists the people who can sign in."""
     UpdatePerson: _aio.UnaryUnaryMultiCallable[_people_pb2.UpdatePersonRequest, _people_pb2.UpdatePersonResponse]  # type: ignore[assignment]
     """Replaces a person's grants or their password."""
     DeletePerson: _aio.UnaryUnaryMultiCallable[_people_pb2.DeletePersonRequest, _people_pb2.DeletePersonResponse]  # type: ignore[assignment]
-    """Takes a person's sign-in away, and revokes the keys that are pinned to them. What is held about
-    them stays: see erasure.
+    """Deletes a person's sign-in, and revokes the keys that are pinned to them. The data about them
+    is kept: use Erase to delete that.
     """
     PurgeCredentials: _aio.UnaryUnaryMultiCallable[_people_pb2.PurgeCredentialsRequest, _people_pb2.PurgeCredentialsResponse]  # type: ignore[assignment]
     """Deletes the sign-in and the keys of the person whom the calling run erases."""
 
 class PeopleServiceServicer(metaclass=_abc_1.ABCMeta):
-    """People who sign in with a password. No machine can make or change a sign-in."""
+    """People who sign in with a password. An API key cannot create or change a sign-in."""
 
     @_abc_1.abstractmethod
     def SignIn(
@@ -105,7 +105,7 @@ class PeopleServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _people_pb2.SignOutRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_people_pb2.SignOutResponse, _abc.Awaitable[_people_pb2.SignOutResponse]]:
-        """Ends all of the caller's tokens."""
+        """Revokes all of the caller's tokens."""
 
     @_abc_1.abstractmethod
     def GetSelf(
@@ -113,7 +113,7 @@ class PeopleServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _people_pb2.GetSelfRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_people_pb2.GetSelfResponse, _abc.Awaitable[_people_pb2.GetSelfResponse]]:
-        """Tells who is signed in, and their grants."""
+        """Returns the signed-in person and their grants."""
 
     @_abc_1.abstractmethod
     def ChangePassword(
@@ -121,7 +121,7 @@ class PeopleServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _people_pb2.ChangePasswordRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_people_pb2.ChangePasswordResponse, _abc.Awaitable[_people_pb2.ChangePasswordResponse]]:
-        """Changes the caller's password, and ends all of their tokens."""
+        """Changes the caller's password, and revokes all of their tokens."""
 
     @_abc_1.abstractmethod
     def CreateFirstPerson(
@@ -129,8 +129,8 @@ class PeopleServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _people_pb2.CreateFirstPersonRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_people_pb2.CreateFirstPersonResponse, _abc.Awaitable[_people_pb2.CreateFirstPersonResponse]]:
-        """Makes an Account's first sign-in, an admin at /. Once it has a signed-in admin, this can only
-        reset that first person's password.
+        """Creates an Account's first sign-in, with the admin role at the root scope. Once the Account has
+        an admin who can sign in, this can only reset that first person's password.
         """
 
     @_abc_1.abstractmethod
@@ -139,7 +139,7 @@ class PeopleServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _people_pb2.CreatePersonRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_people_pb2.CreatePersonResponse, _abc.Awaitable[_people_pb2.CreatePersonResponse]]:
-        """Gives a person a sign-in. They need not have spoken yet."""
+        """Creates a sign-in for a person. They need not exist as a Peer yet."""
 
     @_abc_1.abstractmethod
     def ListPeople(
@@ -163,8 +163,8 @@ class PeopleServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _people_pb2.DeletePersonRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_people_pb2.DeletePersonResponse, _abc.Awaitable[_people_pb2.DeletePersonResponse]]:
-        """Takes a person's sign-in away, and revokes the keys that are pinned to them. What is held about
-        them stays: see erasure.
+        """Deletes a person's sign-in, and revokes the keys that are pinned to them. The data about them
+        is kept: use Erase to delete that.
         """
 
     @_abc_1.abstractmethod

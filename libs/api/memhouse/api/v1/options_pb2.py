@@ -25,17 +25,19 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import descriptor_pb2 as google_dot_protobuf_dot_descriptor__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dmemhouse/api/v1/options.proto\x12\x0fmemhouse.api.v1\x1a google/protobuf/descriptor.proto\"\x81\x01\n\x04\x43\x61ll\x12*\n\x05\x61llow\x18\x01 \x03(\x0e\x32\x1b.memhouse.api.v1.Permission\x12\r\n\x05route\x18\x02 \x01(\t\x12\x0e\n\x06status\x18\x03 \x01(\r\x12\x17\n\x0ftimeout_seconds\x18\x04 \x01(\r\x12\x15\n\rfences_itself\x18\x05 \x01(\x08\"`\n\x06Limits\x12\x10\n\x08required\x18\x01 \x01(\x08\x12\x11\n\tmax_chars\x18\x02 \x01(\r\x12\x11\n\tmax_bytes\x18\x03 \x01(\r\x12\x11\n\tmax_items\x18\x04 \x01(\r\x12\x0b\n\x03max\x18\x05 \x01(\x04*\xdb\x04\n\nPermission\x12\x1a\n\x16PERMISSION_UNSPECIFIED\x10\x00\x12\x13\n\x0fPERMISSION_READ\x10\x01\x12\x15\n\x11PERMISSION_INGEST\x10\x02\x12\x16\n\x12PERMISSION_INSPECT\x10\x03\x12\x19\n\x15PERMISSION_ADMINISTER\x10\x04\x12\x16\n\x12PERMISSION_OPERATE\x10\x05\x12\x18\n\x14PERMISSION_PROVISION\x10\x06\x12\x16\n\x12PERMISSION_EXTRACT\x10\x07\x12\x14\n\x10PERMISSION_INDEX\x10\x08\x12\x18\n\x14PERMISSION_RECONCILE\x10\t\x12\x16\n\x12PERMISSION_PROCESS\x10\n\x12\x13\n\x0fPERMISSION_SYNC\x10\x0b\x12\x16\n\x12PERMISSION_COLLECT\x10\x0c\x12\x16\n\x12PERMISSION_SIGN_IN\x10\r\x12\x13\n\x0fPERMISSION_SELF\x10\x0e\x12\x15\n\x11PERMISSION_CURATE\x10\x0f\x12\x15\n\x11PERMISSION_GOVERN\x10\x10\x12\x14\n\x10PERMISSION_SWEEP\x10\x11\x12\x18\n\x14PERMISSION_FOLLOW_UP\x10\x12\x12\x14\n\x10PERMISSION_PURGE\x10\x13\x12\x16\n\x12PERMISSION_RECEIPT\x10\x14\x12\x16\n\x12PERMISSION_REBUILD\x10\x15\x12\x14\n\x10PERMISSION_DREAM\x10\x16\x12\x15\n\x11PERMISSION_EXPORT\x10\x17\x12\x15\n\x11PERMISSION_IMPORT\x10\x18:E\n\x04\x63\x61ll\x12\x1e.google.protobuf.MethodOptions\x18\xb8\x8e\x03 \x01(\x0b\x32\x15.memhouse.api.v1.Call:H\n\x06limits\x12\x1d.google.protobuf.FieldOptions\x18\xb9\x8e\x03 \x01(\x0b\x32\x17.memhouse.api.v1.Limitsb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dmemhouse/api/v1/options.proto\x12\x0fmemhouse.api.v1\x1a google/protobuf/descriptor.proto\"\x85\x01\n\x04\x43\x61ll\x12*\n\x05\x61llow\x18\x01 \x03(\x0e\x32\x1b.memhouse.api.v1.Permission\x12\x11\n\x05route\x18\x02 \x01(\tB\x02\x18\x01\x12\x0e\n\x06status\x18\x03 \x01(\r\x12\x17\n\x0ftimeout_seconds\x18\x04 \x01(\r\x12\x15\n\rfences_itself\x18\x05 \x01(\x08\"`\n\x06Limits\x12\x10\n\x08required\x18\x01 \x01(\x08\x12\x11\n\tmax_chars\x18\x02 \x01(\r\x12\x11\n\tmax_bytes\x18\x03 \x01(\r\x12\x11\n\tmax_items\x18\x04 \x01(\r\x12\x0b\n\x03max\x18\x05 \x01(\x04*\xdb\x04\n\nPermission\x12\x1a\n\x16PERMISSION_UNSPECIFIED\x10\x00\x12\x13\n\x0fPERMISSION_READ\x10\x01\x12\x15\n\x11PERMISSION_INGEST\x10\x02\x12\x16\n\x12PERMISSION_INSPECT\x10\x03\x12\x19\n\x15PERMISSION_ADMINISTER\x10\x04\x12\x16\n\x12PERMISSION_OPERATE\x10\x05\x12\x18\n\x14PERMISSION_PROVISION\x10\x06\x12\x16\n\x12PERMISSION_EXTRACT\x10\x07\x12\x14\n\x10PERMISSION_INDEX\x10\x08\x12\x18\n\x14PERMISSION_RECONCILE\x10\t\x12\x16\n\x12PERMISSION_PROCESS\x10\n\x12\x13\n\x0fPERMISSION_SYNC\x10\x0b\x12\x16\n\x12PERMISSION_COLLECT\x10\x0c\x12\x16\n\x12PERMISSION_SIGN_IN\x10\r\x12\x13\n\x0fPERMISSION_SELF\x10\x0e\x12\x15\n\x11PERMISSION_CURATE\x10\x0f\x12\x15\n\x11PERMISSION_GOVERN\x10\x10\x12\x14\n\x10PERMISSION_SWEEP\x10\x11\x12\x18\n\x14PERMISSION_FOLLOW_UP\x10\x12\x12\x14\n\x10PERMISSION_PURGE\x10\x13\x12\x16\n\x12PERMISSION_RECEIPT\x10\x14\x12\x16\n\x12PERMISSION_REBUILD\x10\x15\x12\x14\n\x10PERMISSION_DREAM\x10\x16\x12\x15\n\x11PERMISSION_EXPORT\x10\x17\x12\x15\n\x11PERMISSION_IMPORT\x10\x18:E\n\x04\x63\x61ll\x12\x1e.google.protobuf.MethodOptions\x18\xb8\x8e\x03 \x01(\x0b\x32\x15.memhouse.api.v1.Call:H\n\x06limits\x12\x1d.google.protobuf.FieldOptions\x18\xb9\x8e\x03 \x01(\x0b\x32\x17.memhouse.api.v1.Limitsb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memhouse.api.v1.options_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_PERMISSION']._serialized_start=315
-  _globals['_PERMISSION']._serialized_end=918
+  _globals['_CALL'].fields_by_name['route']._loaded_options = None
+  _globals['_CALL'].fields_by_name['route']._serialized_options = b'\030\001'
+  _globals['_PERMISSION']._serialized_start=319
+  _globals['_PERMISSION']._serialized_end=922
   _globals['_CALL']._serialized_start=85
-  _globals['_CALL']._serialized_end=214
-  _globals['_LIMITS']._serialized_start=216
-  _globals['_LIMITS']._serialized_end=312
+  _globals['_CALL']._serialized_end=218
+  _globals['_LIMITS']._serialized_start=220
+  _globals['_LIMITS']._serialized_end=316
 # @@protoc_insertion_point(module_scope)

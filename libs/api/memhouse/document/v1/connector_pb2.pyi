@@ -29,7 +29,8 @@ class _SourceKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_SourceKind
     SOURCE_KIND_FOLDER: _SourceKind.ValueType  # 1
     SOURCE_KIND_S3: _SourceKind.ValueType  # 2
 
-class SourceKind(_SourceKind, metaclass=_SourceKindEnumTypeWrapper): ...
+class SourceKind(_SourceKind, metaclass=_SourceKindEnumTypeWrapper):
+    """Where a connector reads files from."""
 
 SOURCE_KIND_UNSPECIFIED: SourceKind.ValueType  # 0
 SOURCE_KIND_FOLDER: SourceKind.ValueType  # 1
@@ -38,6 +39,8 @@ Global___SourceKind: _TypeAlias = SourceKind  # noqa: Y015
 
 @_typing.final
 class Connector(_message.Message):
+    """A folder or an S3 prefix whose files are synchronised into a scope as documents."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     NAME_FIELD_NUMBER: _builtins.int
@@ -68,9 +71,9 @@ class Connector(_message.Message):
     synced_at: _builtins.str
     """When a sync last read the whole source."""
     last_error_class: _builtins.str
-    """Why the last sync did not."""
+    """Why the last sync failed to read the whole source, if it did fail."""
     file_count: _builtins.int
-    """The files that it knows, and how many of them it had to skip."""
+    """The number of files that it tracks. skipped_count is how many of them it had to skip."""
     skipped_count: _builtins.int
     def __init__(
         self,
@@ -252,6 +255,8 @@ Global___GetConnectorRequest: _TypeAlias = GetConnectorRequest  # noqa: Y015
 
 @_typing.final
 class SkippedFile(_message.Message):
+    """A file that a connector could not store, and why."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     PATH_FIELD_NUMBER: _builtins.int

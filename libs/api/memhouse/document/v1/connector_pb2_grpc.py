@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class ConnectorServiceStub:
-    """Keeps a scope's documents in step with a folder or an S3 prefix.
+    """Synchronises a scope's documents with a folder or an S3 prefix.
     """
 
     def __init__(self, channel):
@@ -68,11 +68,11 @@ class ConnectorServiceStub:
 
 
 class ConnectorServiceServicer:
-    """Keeps a scope's documents in step with a folder or an S3 prefix.
+    """Synchronises a scope's documents with a folder or an S3 prefix.
     """
 
     def CreateConnector(self, request, context):
-        """Makes a connector, and starts its first sync.
+        """Creates a connector, and starts its first sync.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -86,7 +86,7 @@ class ConnectorServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetConnector(self, request, context):
-        """Tells how a connector's last sync went, and which files it had to skip.
+        """Returns the outcome of a connector's last sync, and the files that it had to skip.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -155,7 +155,7 @@ def add_ConnectorServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class ConnectorService:
-    """Keeps a scope's documents in step with a folder or an S3 prefix.
+    """Synchronises a scope's documents with a folder or an S3 prefix.
     """
 
     @staticmethod

@@ -27,18 +27,18 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class ConnectorServiceStub:
-    """Keeps a scope's documents in step with a folder or an S3 prefix."""
+    """Synchronises a scope's documents with a folder or an S3 prefix."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ConnectorServiceAsyncStub: ...
     CreateConnector: _grpc.UnaryUnaryMultiCallable[_connector_pb2.CreateConnectorRequest, _connector_pb2.CreateConnectorResponse]
-    """Makes a connector, and starts its first sync."""
+    """Creates a connector, and starts its first sync."""
     ListConnectors: _grpc.UnaryUnaryMultiCallable[_connector_pb2.ListConnectorsRequest, _connector_pb2.ListConnectorsResponse]
     """Lists the Account's connectors, oldest first."""
     GetConnector: _grpc.UnaryUnaryMultiCallable[_connector_pb2.GetConnectorRequest, _connector_pb2.GetConnectorResponse]
-    """Tells how a connector's last sync went, and which files it had to skip."""
+    """Returns the outcome of a connector's last sync, and the files that it had to skip."""
     UpdateConnector: _grpc.UnaryUnaryMultiCallable[_connector_pb2.UpdateConnectorRequest, _connector_pb2.UpdateConnectorResponse]
     """Pauses or resumes a connector, or changes its interval. An absent field stays as it is."""
     SyncConnector: _grpc.UnaryUnaryMultiCallable[_connector_pb2.SyncConnectorRequest, _connector_pb2.SyncConnectorResponse]
@@ -48,15 +48,15 @@ class ConnectorServiceStub:
 
 @_typing.type_check_only
 class ConnectorServiceAsyncStub(ConnectorServiceStub):
-    """Keeps a scope's documents in step with a folder or an S3 prefix."""
+    """Synchronises a scope's documents with a folder or an S3 prefix."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     CreateConnector: _aio.UnaryUnaryMultiCallable[_connector_pb2.CreateConnectorRequest, _connector_pb2.CreateConnectorResponse]  # type: ignore[assignment]
-    """Makes a connector, and starts its first sync."""
+    """Creates a connector, and starts its first sync."""
     ListConnectors: _aio.UnaryUnaryMultiCallable[_connector_pb2.ListConnectorsRequest, _connector_pb2.ListConnectorsResponse]  # type: ignore[assignment]
     """Lists the Account's connectors, oldest first."""
     GetConnector: _aio.UnaryUnaryMultiCallable[_connector_pb2.GetConnectorRequest, _connector_pb2.GetConnectorResponse]  # type: ignore[assignment]
-    """Tells how a connector's last sync went, and which files it had to skip."""
+    """Returns the outcome of a connector's last sync, and the files that it had to skip."""
     UpdateConnector: _aio.UnaryUnaryMultiCallable[_connector_pb2.UpdateConnectorRequest, _connector_pb2.UpdateConnectorResponse]  # type: ignore[assignment]
     """Pauses or resumes a connector, or changes its interval. An absent field stays as it is."""
     SyncConnector: _aio.UnaryUnaryMultiCallable[_connector_pb2.SyncConnectorRequest, _connector_pb2.SyncConnectorResponse]  # type: ignore[assignment]
@@ -65,7 +65,7 @@ class ConnectorServiceAsyncStub(ConnectorServiceStub):
     """Removes a connector. Its documents stay."""
 
 class ConnectorServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Keeps a scope's documents in step with a folder or an S3 prefix."""
+    """Synchronises a scope's documents with a folder or an S3 prefix."""
 
     @_abc_1.abstractmethod
     def CreateConnector(
@@ -73,7 +73,7 @@ class ConnectorServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _connector_pb2.CreateConnectorRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_connector_pb2.CreateConnectorResponse, _abc.Awaitable[_connector_pb2.CreateConnectorResponse]]:
-        """Makes a connector, and starts its first sync."""
+        """Creates a connector, and starts its first sync."""
 
     @_abc_1.abstractmethod
     def ListConnectors(
@@ -89,7 +89,7 @@ class ConnectorServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _connector_pb2.GetConnectorRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_connector_pb2.GetConnectorResponse, _abc.Awaitable[_connector_pb2.GetConnectorResponse]]:
-        """Tells how a connector's last sync went, and which files it had to skip."""
+        """Returns the outcome of a connector's last sync, and the files that it had to skip."""
 
     @_abc_1.abstractmethod
     def UpdateConnector(

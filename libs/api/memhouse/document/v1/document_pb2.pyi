@@ -33,33 +33,36 @@ class _StatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Status.ValueTy
     """Waiting, running, or due for a retry."""
     STATUS_COMPLETED: _Status.ValueType  # 2
     STATUS_REPAIRABLE: _Status.ValueType  # 3
-    """Stopped until somebody mends the cause and requeues it."""
+    """Stopped until somebody fixes the cause and requeues it."""
     STATUS_TERMINAL: _Status.ValueType  # 4
     """The file cannot be read, or the model never gave a usable answer."""
     STATUS_SUPERSEDED: _Status.ValueType  # 5
-    """A tombstone: a later version has taken its place."""
+    """A later version has replaced it, so it supports no statement."""
     STATUS_DELETED: _Status.ValueType  # 6
-    """A tombstone."""
+    """The document was deleted, so it supports no statement."""
 
-class Status(_Status, metaclass=_StatusEnumTypeWrapper): ...
+class Status(_Status, metaclass=_StatusEnumTypeWrapper):
+    """The processing status of a document version."""
 
 STATUS_UNSPECIFIED: Status.ValueType  # 0
 STATUS_PENDING: Status.ValueType  # 1
 """Waiting, running, or due for a retry."""
 STATUS_COMPLETED: Status.ValueType  # 2
 STATUS_REPAIRABLE: Status.ValueType  # 3
-"""Stopped until somebody mends the cause and requeues it."""
+"""Stopped until somebody fixes the cause and requeues it."""
 STATUS_TERMINAL: Status.ValueType  # 4
 """The file cannot be read, or the model never gave a usable answer."""
 STATUS_SUPERSEDED: Status.ValueType  # 5
-"""A tombstone: a later version has taken its place."""
+"""A later version has replaced it, so it supports no statement."""
 STATUS_DELETED: Status.ValueType  # 6
-"""A tombstone."""
+"""The document was deleted, so it supports no statement."""
 Global___Status: _TypeAlias = Status  # noqa: Y015
 
 @_typing.final
 class UploadDocumentRequest(_message.Message):
-    """A field may come in any message of the stream. Sending scope_path first gets a refusal soonest."""
+    """A field may come in any message of the stream. Send scope_path first, so that a forbidden upload
+    is refused before the file is sent.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -73,9 +76,9 @@ class UploadDocumentRequest(_message.Message):
     END_FIELD_NUMBER: _builtins.int
     SHARED_FIELD_NUMBER: _builtins.int
     file: _builtins.bytes
-    """The next piece of the file, which holds at most 100 MiB in all."""
+    """The next part of the file, which holds at most 100 MiB in all."""
     file_name: _builtins.str
-    """Its ending helps to tell the format."""
+    """Its extension helps to detect the format."""
     scope_path: _builtins.str
     """Required."""
     key: _builtins.str
@@ -88,8 +91,8 @@ class UploadDocumentRequest(_message.Message):
     end: _builtins.bool
     """Required on the last message. A stream that ends without it stores nothing."""
     shared: _builtins.bool
-    """Every reader of the scope may read it. Without this, it is its uploader's alone, unless that
-    is the calling agent itself. False is refused if no person uploads it.
+    """Let every reader of the scope read it. By default it is private to its uploader, unless the
+    uploader is the calling agent itself. False is refused if the uploader is not a person.
     """
     def __init__(
         self,
@@ -116,6 +119,8 @@ Global___UploadDocumentRequest: _TypeAlias = UploadDocumentRequest  # noqa: Y015
 
 @_typing.final
 class UploadDocumentResponse(_message.Message):
+    """Confirms that a file is stored. It is parsed and extracted afterwards."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     DOCUMENT_ID_FIELD_NUMBER: _builtins.int
@@ -126,7 +131,7 @@ class UploadDocumentResponse(_message.Message):
     version_id: _builtins.str
     status: _ingest_pb2.Acceptance.ValueType
     shared: _builtins.bool
-    """False if it is its uploader's alone."""
+    """False if the document is private to its uploader."""
     def __init__(
         self,
         *,
@@ -145,6 +150,8 @@ Global___UploadDocumentResponse: _TypeAlias = UploadDocumentResponse  # noqa: Y0
 
 @_typing.final
 class Version(_message.Message):
+    """One immutable upload of a document."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     ID_FIELD_NUMBER: _builtins.int
@@ -155,7 +162,7 @@ class Version(_message.Message):
     CREATED_AT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     number: _builtins.int
-    """From 1."""
+    """Versions are numbered from 1."""
     status: Global___Status.ValueType
     size: _builtins.int
     sha256: _builtins.str
@@ -208,6 +215,8 @@ Global___GetDocumentRequest: _TypeAlias = GetDocumentRequest  # noqa: Y015
 
 @_typing.final
 class GetDocumentResponse(_message.Message):
+    """A document's processing status, its versions, and the knowledge extracted from it."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     @_typing.final
@@ -257,9 +266,9 @@ class GetDocumentResponse(_message.Message):
     """One sentence on why the file cannot be read."""
     chunk_count: _builtins.int
     current_version_id: _builtins.str
-    """The version that search shows. An older one stays so until a newer one completes."""
+    """The version that search returns. An older version stays current until a newer one completes."""
     shared: _builtins.bool
-    """False if it is its uploader's alone."""
+    """False if the document is private to its uploader."""
     @_builtins.property
     def refused(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """The number of candidates that the validator refused, by reason."""
@@ -342,7 +351,7 @@ class DownloadDocumentResponse(_message.Message):
 
     FILE_FIELD_NUMBER: _builtins.int
     file: _builtins.bytes
-    """The next piece."""
+    """The next part of the file."""
     def __init__(
         self,
         *,
@@ -395,6 +404,8 @@ Global___ListDocumentsRequest: _TypeAlias = ListDocumentsRequest  # noqa: Y015
 
 @_typing.final
 class Document(_message.Message):
+    """The summary of a document in a list."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     ID_FIELD_NUMBER: _builtins.int
@@ -409,12 +420,12 @@ class Document(_message.Message):
     key: _builtins.str
     scope_path: _builtins.str
     status: Global___Status.ValueType
-    """Of the newest version."""
+    """The status of the newest version."""
     last_error_class: _builtins.str
     size: _builtins.int
     updated_at: _builtins.str
     shared: _builtins.bool
-    """False if it is its uploader's alone."""
+    """False if the document is private to its uploader."""
     def __init__(
         self,
         *,
@@ -485,6 +496,8 @@ Global___DeleteDocumentRequest: _TypeAlias = DeleteDocumentRequest  # noqa: Y015
 
 @_typing.final
 class DeleteDocumentResponse(_message.Message):
+    """Confirms that a document is deleted."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     DOCUMENT_ID_FIELD_NUMBER: _builtins.int
@@ -515,7 +528,7 @@ class RestoreChunksRequest(_message.Message):
 
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     page_token: _builtins.str
-    """The last answer's."""
+    """The previous response's next_page_token."""
     def __init__(
         self,
         *,
@@ -539,7 +552,7 @@ class RestoreChunksResponse(_message.Message):
     """Empty when no version is left."""
     @_builtins.property
     def setback(self) -> _setback_pb2.Setback:
-        """Set if this one could not be parsed."""
+        """Set if this version could not be parsed."""
 
     def __init__(
         self,
@@ -650,7 +663,7 @@ class ReadBlobResponse(_message.Message):
 
     FILE_FIELD_NUMBER: _builtins.int
     file: _builtins.bytes
-    """The next piece."""
+    """The next part of the file."""
     def __init__(
         self,
         *,
@@ -670,7 +683,7 @@ class WriteBlobRequest(_message.Message):
 
     FILE_FIELD_NUMBER: _builtins.int
     file: _builtins.bytes
-    """The next piece."""
+    """The next part of the file."""
     def __init__(
         self,
         *,

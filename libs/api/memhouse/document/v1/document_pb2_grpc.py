@@ -99,14 +99,15 @@ class DocumentServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetDocument(self, request, context):
-        """Tells how far a document's newest version has come, and what the document gave.
+        """Returns the status of a document's newest version, and the knowledge extracted from the
+        document.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def DownloadDocument(self, request, context):
-        """Gives back the bytes of a document's newest version, checked against their hash.
+        """Streams the bytes of a document's newest version, checked against their hash.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -120,14 +121,15 @@ class DocumentServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeleteDocument(self, request, context):
-        """Leaves a tombstone. Its chunks leave search, and what it alone supported is retracted.
+        """Marks a document as deleted. Its chunks are removed from search, and statements that only it
+        supported are retracted.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def PurgeDocuments(self, request, context):
-        """Deletes the chunks, exclusive blobs and connectors' records of what the calling run erases.
+        """Deletes the chunks, unshared blobs and connectors' file records of the calling run's erasure.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -141,21 +143,21 @@ class DocumentServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ParseVersion(self, request, context):
-        """Parses the calling run's version, unless that is done, and stages its chunks.
+        """Parses the calling run's version, unless it is already parsed, and stages its chunks.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ReadBlob(self, request, context):
-        """Gives back a blob's bytes for an archive, checked against their hash.
+        """Streams a blob's bytes for an export, checked against their hash.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def WriteBlob(self, request_iterator, context):
-        """Stores a blob from the calling run's archive, for its versions to name by its hash.
+        """Stores a blob of the archive that the calling run imports. Versions refer to it by its hash.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

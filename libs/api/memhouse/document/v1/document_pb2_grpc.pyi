@@ -36,23 +36,27 @@ class DocumentServiceStub:
     UploadDocument: _grpc.StreamUnaryMultiCallable[_document_pb2.UploadDocumentRequest, _document_pb2.UploadDocumentResponse]
     """Stores a file as its document's next version. It is parsed and extracted afterwards."""
     GetDocument: _grpc.UnaryUnaryMultiCallable[_document_pb2.GetDocumentRequest, _document_pb2.GetDocumentResponse]
-    """Tells how far a document's newest version has come, and what the document gave."""
+    """Returns the status of a document's newest version, and the knowledge extracted from the
+    document.
+    """
     DownloadDocument: _grpc.UnaryStreamMultiCallable[_document_pb2.DownloadDocumentRequest, _document_pb2.DownloadDocumentResponse]
-    """Gives back the bytes of a document's newest version, checked against their hash."""
+    """Streams the bytes of a document's newest version, checked against their hash."""
     ListDocuments: _grpc.UnaryUnaryMultiCallable[_document_pb2.ListDocumentsRequest, _document_pb2.ListDocumentsResponse]
     """Lists the documents at a scope and its ancestors, oldest first."""
     DeleteDocument: _grpc.UnaryUnaryMultiCallable[_document_pb2.DeleteDocumentRequest, _document_pb2.DeleteDocumentResponse]
-    """Leaves a tombstone. Its chunks leave search, and what it alone supported is retracted."""
+    """Marks a document as deleted. Its chunks are removed from search, and statements that only it
+    supported are retracted.
+    """
     PurgeDocuments: _grpc.UnaryUnaryMultiCallable[_document_pb2.PurgeDocumentsRequest, _document_pb2.PurgeDocumentsResponse]
-    """Deletes the chunks, exclusive blobs and connectors' records of what the calling run erases."""
+    """Deletes the chunks, unshared blobs and connectors' file records of the calling run's erasure."""
     RestoreChunks: _grpc.UnaryUnaryMultiCallable[_document_pb2.RestoreChunksRequest, _document_pb2.RestoreChunksResponse]
     """Parses again one of the current versions whose chunks are missing."""
     ParseVersion: _grpc.UnaryUnaryMultiCallable[_document_pb2.ParseVersionRequest, _document_pb2.ParseVersionResponse]
-    """Parses the calling run's version, unless that is done, and stages its chunks."""
+    """Parses the calling run's version, unless it is already parsed, and stages its chunks."""
     ReadBlob: _grpc.UnaryStreamMultiCallable[_document_pb2.ReadBlobRequest, _document_pb2.ReadBlobResponse]
-    """Gives back a blob's bytes for an archive, checked against their hash."""
+    """Streams a blob's bytes for an export, checked against their hash."""
     WriteBlob: _grpc.StreamUnaryMultiCallable[_document_pb2.WriteBlobRequest, _document_pb2.WriteBlobResponse]
-    """Stores a blob from the calling run's archive, for its versions to name by its hash."""
+    """Stores a blob of the archive that the calling run imports. Versions refer to it by its hash."""
 
 @_typing.type_check_only
 class DocumentServiceAsyncStub(DocumentServiceStub):
@@ -62,23 +66,27 @@ class DocumentServiceAsyncStub(DocumentServiceStub):
     UploadDocument: _aio.StreamUnaryMultiCallable[_document_pb2.UploadDocumentRequest, _document_pb2.UploadDocumentResponse]  # type: ignore[assignment]
     """Stores a file as its document's next version. It is parsed and extracted afterwards."""
     GetDocument: _aio.UnaryUnaryMultiCallable[_document_pb2.GetDocumentRequest, _document_pb2.GetDocumentResponse]  # type: ignore[assignment]
-    """Tells how far a document's newest version has come, and what the document gave."""
+    """Returns the status of a document's newest version, and the knowledge extracted from the
+    document.
+    """
     DownloadDocument: _aio.UnaryStreamMultiCallable[_document_pb2.DownloadDocumentRequest, _document_pb2.DownloadDocumentResponse]  # type: ignore[assignment]
-    """Gives back the bytes of a document's newest version, checked against their hash."""
+    """Streams the bytes of a document's newest version, checked against their hash."""
     ListDocuments: _aio.UnaryUnaryMultiCallable[_document_pb2.ListDocumentsRequest, _document_pb2.ListDocumentsResponse]  # type: ignore[assignment]
     """Lists the documents at a scope and its ancestors, oldest first."""
     DeleteDocument: _aio.UnaryUnaryMultiCallable[_document_pb2.DeleteDocumentRequest, _document_pb2.DeleteDocumentResponse]  # type: ignore[assignment]
-    """Leaves a tombstone. Its chunks leave search, and what it alone supported is retracted."""
+    """Marks a document as deleted. Its chunks are removed from search, and statements that only it
+    supported are retracted.
+    """
     PurgeDocuments: _aio.UnaryUnaryMultiCallable[_document_pb2.PurgeDocumentsRequest, _document_pb2.PurgeDocumentsResponse]  # type: ignore[assignment]
-    """Deletes the chunks, exclusive blobs and connectors' records of what the calling run erases."""
+    """Deletes the chunks, unshared blobs and connectors' file records of the calling run's erasure."""
     RestoreChunks: _aio.UnaryUnaryMultiCallable[_document_pb2.RestoreChunksRequest, _document_pb2.RestoreChunksResponse]  # type: ignore[assignment]
     """Parses again one of the current versions whose chunks are missing."""
     ParseVersion: _aio.UnaryUnaryMultiCallable[_document_pb2.ParseVersionRequest, _document_pb2.ParseVersionResponse]  # type: ignore[assignment]
-    """Parses the calling run's version, unless that is done, and stages its chunks."""
+    """Parses the calling run's version, unless it is already parsed, and stages its chunks."""
     ReadBlob: _aio.UnaryStreamMultiCallable[_document_pb2.ReadBlobRequest, _document_pb2.ReadBlobResponse]  # type: ignore[assignment]
-    """Gives back a blob's bytes for an archive, checked against their hash."""
+    """Streams a blob's bytes for an export, checked against their hash."""
     WriteBlob: _aio.StreamUnaryMultiCallable[_document_pb2.WriteBlobRequest, _document_pb2.WriteBlobResponse]  # type: ignore[assignment]
-    """Stores a blob from the calling run's archive, for its versions to name by its hash."""
+    """Stores a blob of the archive that the calling run imports. Versions refer to it by its hash."""
 
 class DocumentServiceServicer(metaclass=_abc_1.ABCMeta):
     """Files, as immutable versions of documents."""
@@ -97,7 +105,9 @@ class DocumentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _document_pb2.GetDocumentRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_document_pb2.GetDocumentResponse, _abc.Awaitable[_document_pb2.GetDocumentResponse]]:
-        """Tells how far a document's newest version has come, and what the document gave."""
+        """Returns the status of a document's newest version, and the knowledge extracted from the
+        document.
+        """
 
     @_abc_1.abstractmethod
     def DownloadDocument(
@@ -105,7 +115,7 @@ class DocumentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _document_pb2.DownloadDocumentRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_document_pb2.DownloadDocumentResponse], _abc.AsyncIterator[_document_pb2.DownloadDocumentResponse]]:
-        """Gives back the bytes of a document's newest version, checked against their hash."""
+        """Streams the bytes of a document's newest version, checked against their hash."""
 
     @_abc_1.abstractmethod
     def ListDocuments(
@@ -121,7 +131,9 @@ class DocumentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _document_pb2.DeleteDocumentRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_document_pb2.DeleteDocumentResponse, _abc.Awaitable[_document_pb2.DeleteDocumentResponse]]:
-        """Leaves a tombstone. Its chunks leave search, and what it alone supported is retracted."""
+        """Marks a document as deleted. Its chunks are removed from search, and statements that only it
+        supported are retracted.
+        """
 
     @_abc_1.abstractmethod
     def PurgeDocuments(
@@ -129,7 +141,7 @@ class DocumentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _document_pb2.PurgeDocumentsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_document_pb2.PurgeDocumentsResponse, _abc.Awaitable[_document_pb2.PurgeDocumentsResponse]]:
-        """Deletes the chunks, exclusive blobs and connectors' records of what the calling run erases."""
+        """Deletes the chunks, unshared blobs and connectors' file records of the calling run's erasure."""
 
     @_abc_1.abstractmethod
     def RestoreChunks(
@@ -145,7 +157,7 @@ class DocumentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _document_pb2.ParseVersionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_document_pb2.ParseVersionResponse, _abc.Awaitable[_document_pb2.ParseVersionResponse]]:
-        """Parses the calling run's version, unless that is done, and stages its chunks."""
+        """Parses the calling run's version, unless it is already parsed, and stages its chunks."""
 
     @_abc_1.abstractmethod
     def ReadBlob(
@@ -153,7 +165,7 @@ class DocumentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _document_pb2.ReadBlobRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_document_pb2.ReadBlobResponse], _abc.AsyncIterator[_document_pb2.ReadBlobResponse]]:
-        """Gives back a blob's bytes for an archive, checked against their hash."""
+        """Streams a blob's bytes for an export, checked against their hash."""
 
     @_abc_1.abstractmethod
     def WriteBlob(
@@ -161,6 +173,6 @@ class DocumentServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _MaybeAsyncIterator[_document_pb2.WriteBlobRequest],
         context: _ServicerContext,
     ) -> _typing.Union[_document_pb2.WriteBlobResponse, _abc.Awaitable[_document_pb2.WriteBlobResponse]]:
-        """Stores a blob from the calling run's archive, for its versions to name by its hash."""
+        """Stores a blob of the archive that the calling run imports. Versions refer to it by its hash."""
 
 def add_DocumentServiceServicer_to_server(servicer: DocumentServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -22,7 +22,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Cursor(_message.Message):
-    """A place among a scope's changes."""
+    """A position in a scope's ordered list of changed statements."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -46,6 +46,8 @@ Global___Cursor: _TypeAlias = Cursor  # noqa: Y015
 
 @_typing.final
 class ProposedEdge(_message.Message):
+    """A model's claim that one statement supports or contradicts another."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     FROM_ID_FIELD_NUMBER: _builtins.int
@@ -71,6 +73,8 @@ Global___ProposedEdge: _TypeAlias = ProposedEdge  # noqa: Y015
 
 @_typing.final
 class ProposedDeduction(_message.Message):
+    """A new statement that a model derived from existing ones."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     STATEMENT_FIELD_NUMBER: _builtins.int
@@ -80,7 +84,7 @@ class ProposedDeduction(_message.Message):
     statement: _builtins.str
     kind: _knowledge_pb2.Kind.ValueType
     sensitivity: _knowledge_pb2.Sensitivity.ValueType
-    """It counts only if it is above that of every input."""
+    """Used only if it is higher than the sensitivity of every input."""
     @_builtins.property
     def input_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -122,14 +126,14 @@ class CommitPassRequest(_message.Message):
     refused: _builtins.int
     """How many edges and deductions the validator refused."""
     declined: _builtins.bool
-    """The provider keeps declining to answer about this delta of one."""
+    """The pass has one changed statement, and the provider keeps declining to answer about it."""
     @_builtins.property
     def after(self) -> Global___Cursor:
         """The watermark that the pass began at."""
 
     @_builtins.property
     def through(self) -> Global___Cursor:
-        """The last change of its delta."""
+        """The last change that the pass processed."""
 
     @_builtins.property
     def delta_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...

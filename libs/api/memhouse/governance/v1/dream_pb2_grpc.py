@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class DreamServiceStub:
-    """The writer of dream-time.
+    """Stores the results of dream-time, the background consolidation of a scope's knowledge.
     """
 
     def __init__(self, channel):
@@ -43,12 +43,13 @@ class DreamServiceStub:
 
 
 class DreamServiceServicer:
-    """The writer of dream-time.
+    """Stores the results of dream-time, the background consolidation of a scope's knowledge.
     """
 
     def CommitPass(self, request, context):
-        """Consolidates the delta of the calling run's pass, governs what was reasoned about it, and moves
-        the scope's watermark, in one transaction. The run ends, or goes on with another pass.
+        """Commits one pass of the calling run in one transaction: consolidates the changed statements,
+        stores the proposed edges and deductions, and advances the scope's watermark. The run then
+        ends, or continues with another pass.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -71,7 +72,7 @@ def add_DreamServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class DreamService:
-    """The writer of dream-time.
+    """Stores the results of dream-time, the background consolidation of a scope's knowledge.
     """
 
     @staticmethod

@@ -27,29 +27,31 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class DreamServiceStub:
-    """The writer of dream-time."""
+    """Stores the results of dream-time, the background consolidation of a scope's knowledge."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> DreamServiceAsyncStub: ...
     CommitPass: _grpc.UnaryUnaryMultiCallable[_dream_pb2.CommitPassRequest, _dream_pb2.CommitPassResponse]
-    """Consolidates the delta of the calling run's pass, governs what was reasoned about it, and moves
-    the scope's watermark, in one transaction. The run ends, or goes on with another pass.
+    """Commits one pass of the calling run in one transaction: consolidates the changed statements,
+    stores the proposed edges and deductions, and advances the scope's watermark. The run then
+    ends, or continues with another pass.
     """
 
 @_typing.type_check_only
 class DreamServiceAsyncStub(DreamServiceStub):
-    """The writer of dream-time."""
+    """Stores the results of dream-time, the background consolidation of a scope's knowledge."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     CommitPass: _aio.UnaryUnaryMultiCallable[_dream_pb2.CommitPassRequest, _dream_pb2.CommitPassResponse]  # type: ignore[assignment]
-    """Consolidates the delta of the calling run's pass, governs what was reasoned about it, and moves
-    the scope's watermark, in one transaction. The run ends, or goes on with another pass.
+    """Commits one pass of the calling run in one transaction: consolidates the changed statements,
+    stores the proposed edges and deductions, and advances the scope's watermark. The run then
+    ends, or continues with another pass.
     """
 
 class DreamServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The writer of dream-time."""
+    """Stores the results of dream-time, the background consolidation of a scope's knowledge."""
 
     @_abc_1.abstractmethod
     def CommitPass(
@@ -57,8 +59,9 @@ class DreamServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _dream_pb2.CommitPassRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_dream_pb2.CommitPassResponse, _abc.Awaitable[_dream_pb2.CommitPassResponse]]:
-        """Consolidates the delta of the calling run's pass, governs what was reasoned about it, and moves
-        the scope's watermark, in one transaction. The run ends, or goes on with another pass.
+        """Commits one pass of the calling run in one transaction: consolidates the changed statements,
+        stores the proposed edges and deductions, and advances the scope's watermark. The run then
+        ends, or continues with another pass.
         """
 
 def add_DreamServiceServicer_to_server(servicer: DreamServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -22,10 +22,11 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
 from memhouse.api.v1 import options_pb2 as memhouse_dot_api_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$memhouse/governance/v1/erasure.proto\x12\x16memhouse.governance.v1\x1a\x1dmemhouse/api/v1/options.proto\"\xc3\x01\n\x0c\x45raseRequest\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\x1b\n\nsession_id\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x13\n\x0b\x64ocument_id\x18\x03 \x01(\t\x12\x19\n\x08peer_key\x18\x04 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x12\n\nscope_path\x18\x05 \x01(\t\x12\x0f\n\x07preview\x18\x06 \x01(\x08\x12\x1e\n\rwith_peer_key\x18\x07 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\r\n\x05group\x18\x08 \x01(\x08\"\xf9\x01\n\rErasureCounts\x12\x0e\n\x06people\x18\x01 \x01(\x04\x12\x10\n\x08sessions\x18\x02 \x01(\x04\x12\x10\n\x08messages\x18\x03 \x01(\x04\x12\x11\n\tdocuments\x18\x04 \x01(\x04\x12\x10\n\x08versions\x18\x05 \x01(\x04\x12\r\n\x05\x62lobs\x18\x06 \x01(\x04\x12\x11\n\tknowledge\x18\x07 \x01(\x04\x12\x16\n\x0eknowledge_kept\x18\x08 \x01(\x04\x12\x10\n\x08mentions\x18\t \x01(\x04\x12\x1a\n\x12knowledge_mentions\x18\n \x01(\x04\x12\x0c\n\x04keys\x18\x0b \x01(\x04\x12\x19\n\x11\x64ocuments_deleted\x18\x0c \x01(\x04\"\xd3\x01\n\rEraseResponse\x12\x17\n\nerasure_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x35\n\x06status\x18\x02 \x01(\x0e\x32%.memhouse.governance.v1.ErasureStatus\x12\x35\n\x06\x63ounts\x18\x03 \x01(\x0b\x32%.memhouse.governance.v1.ErasureCounts\x12\x1a\n\rreceipt_token\x18\x04 \x01(\tH\x01\x88\x01\x01\x42\r\n\x0b_erasure_idB\x10\n\x0e_receipt_token\"H\n\nErasedItem\x12.\n\x04type\x18\x01 \x01(\x0e\x32 .memhouse.governance.v1.ItemType\x12\n\n\x02id\x18\x02 \x01(\t\"\xf5\x01\n\x07Mention\x12.\n\x04type\x18\x01 \x01(\x0e\x32 .memhouse.governance.v1.ItemType\x12\n\n\x02id\x18\x02 \x01(\t\x12\x12\n\nscope_path\x18\x03 \x01(\t\x12\x17\n\nsession_id\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x18\n\x0bspeaker_key\x18\x05 \x01(\tH\x01\x88\x01\x01\x12\x19\n\x0c\x64ocument_key\x18\x06 \x01(\tH\x02\x88\x01\x01\x12\x12\n\x05words\x18\x07 \x01(\tH\x03\x88\x01\x01\x42\r\n\x0b_session_idB\x0e\n\x0c_speaker_keyB\x0f\n\r_document_keyB\x08\n\x06_words\"\x8e\x01\n\x11GetErasureRequest\x12\x12\n\nerasure_id\x18\x01 \x01(\t\x12\x15\n\x04wait\x18\x02 \x01(\x01\x42\x07\xca\xf3\x18\x03(\xac\x02\x12\x1a\n\tpage_size\x18\x03 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x04 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x15\n\rinclude_words\x18\x05 \x01(\x08\"\xa7\x01\n\x07Receipt\x12\x35\n\x06\x63ounts\x18\x01 \x01(\x0b\x32%.memhouse.governance.v1.ErasureCounts\x12\x32\n\x06\x65rased\x18\x02 \x03(\x0b\x32\".memhouse.governance.v1.ErasedItem\x12\x31\n\x08mentions\x18\x03 \x03(\x0b\x32\x1f.memhouse.governance.v1.Mention\"\xa0\x02\n\x12GetErasureResponse\x12\x12\n\nerasure_id\x18\x01 \x01(\t\x12\x35\n\x06status\x18\x02 \x01(\x0e\x32%.memhouse.governance.v1.ErasureStatus\x12\x30\n\x07receipt\x18\x03 \x01(\x0b\x32\x1f.memhouse.governance.v1.Receipt\x12\x17\n\x0fnext_page_token\x18\x04 \x01(\t\x12\x14\n\x0crequested_at\x18\x05 \x01(\t\x12\x19\n\x0c\x63ompleted_at\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x1d\n\x10last_error_class\x18\x07 \x01(\tH\x01\x88\x01\x01\x42\x0f\n\r_completed_atB\x13\n\x11_last_error_class\"N\n\x13ListErasuresRequest\x12\x1a\n\tpage_size\x18\x01 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"\x84\x02\n\x07\x45rasure\x12\n\n\x02id\x18\x01 \x01(\t\x12\x35\n\x06status\x18\x02 \x01(\x0e\x32%.memhouse.governance.v1.ErasureStatus\x12.\n\x02of\x18\x03 \x01(\x0b\x32\".memhouse.governance.v1.ErasedItem\x12\r\n\x05\x61\x63tor\x18\x04 \x01(\t\x12\x14\n\x0crequested_at\x18\x05 \x01(\t\x12\x19\n\x0c\x63ompleted_at\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x35\n\x06\x63ounts\x18\x07 \x01(\x0b\x32%.memhouse.governance.v1.ErasureCountsB\x0f\n\r_completed_at\"b\n\x14ListErasuresResponse\x12\x31\n\x08\x65rasures\x18\x01 \x03(\x0b\x32\x1f.memhouse.governance.v1.Erasure\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"2\n\x13\x45xportPersonRequest\x12\x1b\n\x08peer_key\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\"$\n\x14\x45xportPersonResponse\x12\x0c\n\x04\x66ile\x18\x01 \x01(\x0c*\xa4\x01\n\rErasureStatus\x12\x1e\n\x1a\x45RASURE_STATUS_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x45RASURE_STATUS_PREVIEW\x10\x01\x12\x1a\n\x16\x45RASURE_STATUS_PENDING\x10\x02\x12\x1c\n\x18\x45RASURE_STATUS_COMPLETED\x10\x03\x12\x1d\n\x19\x45RASURE_STATUS_REPAIRABLE\x10\x04*\xc5\x01\n\x08ItemType\x12\x19\n\x15ITEM_TYPE_UNSPECIFIED\x10\x00\x12\x14\n\x10ITEM_TYPE_PERSON\x10\x01\x12\x15\n\x11ITEM_TYPE_SESSION\x10\x02\x12\x15\n\x11ITEM_TYPE_MESSAGE\x10\x03\x12\x16\n\x12ITEM_TYPE_DOCUMENT\x10\x04\x12\x15\n\x11ITEM_TYPE_VERSION\x10\x05\x12\x12\n\x0eITEM_TYPE_BLOB\x10\x06\x12\x17\n\x13ITEM_TYPE_KNOWLEDGE\x10\x07\x32\xcf\x04\n\x0e\x45rasureService\x12{\n\x05\x45rase\x12$.memhouse.governance.v1.EraseRequest\x1a%.memhouse.governance.v1.EraseResponse\"%\xc2\xf3\x18!\n\x02\x04\x0e\x12\x15POST /api/v1/erasures\x18\xca\x01 \x84\x07\x12\x94\x01\n\nGetErasure\x12).memhouse.governance.v1.GetErasureRequest\x1a*.memhouse.governance.v1.GetErasureResponse\"/\xc2\xf3\x18+\n\x03\x04\x0e\x14\x12!GET /api/v1/erasures/{erasure_id} \xca\x02\x12\x89\x01\n\x0cListErasures\x12+.memhouse.governance.v1.ListErasuresRequest\x1a,.memhouse.governance.v1.ListErasuresResponse\"\x1e\xc2\xf3\x18\x1a\n\x02\x04\x0e\x12\x14GET /api/v1/erasures\x12\x9c\x01\n\x0c\x45xportPerson\x12+.memhouse.governance.v1.ExportPersonRequest\x1a,.memhouse.governance.v1.ExportPersonResponse\"/\xc2\xf3\x18+\n\x01\x04\x12#GET /api/v1/peers/{peer_key}/export \x90\x1c\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$memhouse/governance/v1/erasure.proto\x12\x16memhouse.governance.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1dmemhouse/api/v1/options.proto\"\xc3\x01\n\x0c\x45raseRequest\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\x1b\n\nsession_id\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x13\n\x0b\x64ocument_id\x18\x03 \x01(\t\x12\x19\n\x08peer_key\x18\x04 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x12\n\nscope_path\x18\x05 \x01(\t\x12\x0f\n\x07preview\x18\x06 \x01(\x08\x12\x1e\n\rwith_peer_key\x18\x07 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\r\n\x05group\x18\x08 \x01(\x08\"\xf9\x01\n\rErasureCounts\x12\x0e\n\x06people\x18\x01 \x01(\x04\x12\x10\n\x08sessions\x18\x02 \x01(\x04\x12\x10\n\x08messages\x18\x03 \x01(\x04\x12\x11\n\tdocuments\x18\x04 \x01(\x04\x12\x10\n\x08versions\x18\x05 \x01(\x04\x12\r\n\x05\x62lobs\x18\x06 \x01(\x04\x12\x11\n\tknowledge\x18\x07 \x01(\x04\x12\x16\n\x0eknowledge_kept\x18\x08 \x01(\x04\x12\x10\n\x08mentions\x18\t \x01(\x04\x12\x1a\n\x12knowledge_mentions\x18\n \x01(\x04\x12\x0c\n\x04keys\x18\x0b \x01(\x04\x12\x19\n\x11\x64ocuments_deleted\x18\x0c \x01(\x04\"\xd3\x01\n\rEraseResponse\x12\x17\n\nerasure_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x35\n\x06status\x18\x02 \x01(\x0e\x32%.memhouse.governance.v1.ErasureStatus\x12\x35\n\x06\x63ounts\x18\x03 \x01(\x0b\x32%.memhouse.governance.v1.ErasureCounts\x12\x1a\n\rreceipt_token\x18\x04 \x01(\tH\x01\x88\x01\x01\x42\r\n\x0b_erasure_idB\x10\n\x0e_receipt_token\"H\n\nErasedItem\x12.\n\x04type\x18\x01 \x01(\x0e\x32 .memhouse.governance.v1.ItemType\x12\n\n\x02id\x18\x02 \x01(\t\"\xf5\x01\n\x07Mention\x12.\n\x04type\x18\x01 \x01(\x0e\x32 .memhouse.governance.v1.ItemType\x12\n\n\x02id\x18\x02 \x01(\t\x12\x12\n\nscope_path\x18\x03 \x01(\t\x12\x17\n\nsession_id\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x18\n\x0bspeaker_key\x18\x05 \x01(\tH\x01\x88\x01\x01\x12\x19\n\x0c\x64ocument_key\x18\x06 \x01(\tH\x02\x88\x01\x01\x12\x12\n\x05words\x18\x07 \x01(\tH\x03\x88\x01\x01\x42\r\n\x0b_session_idB\x0e\n\x0c_speaker_keyB\x0f\n\r_document_keyB\x08\n\x06_words\"\x8e\x01\n\x11GetErasureRequest\x12\x12\n\nerasure_id\x18\x01 \x01(\t\x12\x15\n\x04wait\x18\x02 \x01(\x01\x42\x07\xca\xf3\x18\x03(\xac\x02\x12\x1a\n\tpage_size\x18\x03 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x04 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x15\n\rinclude_words\x18\x05 \x01(\x08\"\xa7\x01\n\x07Receipt\x12\x35\n\x06\x63ounts\x18\x01 \x01(\x0b\x32%.memhouse.governance.v1.ErasureCounts\x12\x32\n\x06\x65rased\x18\x02 \x03(\x0b\x32\".memhouse.governance.v1.ErasedItem\x12\x31\n\x08mentions\x18\x03 \x03(\x0b\x32\x1f.memhouse.governance.v1.Mention\"\xa0\x02\n\x12GetErasureResponse\x12\x12\n\nerasure_id\x18\x01 \x01(\t\x12\x35\n\x06status\x18\x02 \x01(\x0e\x32%.memhouse.governance.v1.ErasureStatus\x12\x30\n\x07receipt\x18\x03 \x01(\x0b\x32\x1f.memhouse.governance.v1.Receipt\x12\x17\n\x0fnext_page_token\x18\x04 \x01(\t\x12\x14\n\x0crequested_at\x18\x05 \x01(\t\x12\x19\n\x0c\x63ompleted_at\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x1d\n\x10last_error_class\x18\x07 \x01(\tH\x01\x88\x01\x01\x42\x0f\n\r_completed_atB\x13\n\x11_last_error_class\"N\n\x13ListErasuresRequest\x12\x1a\n\tpage_size\x18\x01 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"\x84\x02\n\x07\x45rasure\x12\n\n\x02id\x18\x01 \x01(\t\x12\x35\n\x06status\x18\x02 \x01(\x0e\x32%.memhouse.governance.v1.ErasureStatus\x12.\n\x02of\x18\x03 \x01(\x0b\x32\".memhouse.governance.v1.ErasedItem\x12\r\n\x05\x61\x63tor\x18\x04 \x01(\t\x12\x14\n\x0crequested_at\x18\x05 \x01(\t\x12\x19\n\x0c\x63ompleted_at\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x35\n\x06\x63ounts\x18\x07 \x01(\x0b\x32%.memhouse.governance.v1.ErasureCountsB\x0f\n\r_completed_at\"b\n\x14ListErasuresResponse\x12\x31\n\x08\x65rasures\x18\x01 \x03(\x0b\x32\x1f.memhouse.governance.v1.Erasure\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"2\n\x13\x45xportPersonRequest\x12\x1b\n\x08peer_key\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\"$\n\x14\x45xportPersonResponse\x12\x0c\n\x04\x66ile\x18\x01 \x01(\x0c*\xa4\x01\n\rErasureStatus\x12\x1e\n\x1a\x45RASURE_STATUS_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x45RASURE_STATUS_PREVIEW\x10\x01\x12\x1a\n\x16\x45RASURE_STATUS_PENDING\x10\x02\x12\x1c\n\x18\x45RASURE_STATUS_COMPLETED\x10\x03\x12\x1d\n\x19\x45RASURE_STATUS_REPAIRABLE\x10\x04*\xc5\x01\n\x08ItemType\x12\x19\n\x15ITEM_TYPE_UNSPECIFIED\x10\x00\x12\x14\n\x10ITEM_TYPE_PERSON\x10\x01\x12\x15\n\x11ITEM_TYPE_SESSION\x10\x02\x12\x15\n\x11ITEM_TYPE_MESSAGE\x10\x03\x12\x16\n\x12ITEM_TYPE_DOCUMENT\x10\x04\x12\x15\n\x11ITEM_TYPE_VERSION\x10\x05\x12\x12\n\x0eITEM_TYPE_BLOB\x10\x06\x12\x17\n\x13ITEM_TYPE_KNOWLEDGE\x10\x07\x32\xd9\x04\n\x0e\x45rasureService\x12\x7f\n\x05\x45rase\x12$.memhouse.governance.v1.EraseRequest\x1a%.memhouse.governance.v1.EraseResponse\")\xc2\xf3\x18\n\n\x02\x04\x0e\x18\xca\x01 \x84\x07\x82\xd3\xe4\x93\x02\x15\"\x10/api/v1/erasures:\x01*\x12\x96\x01\n\nGetErasure\x12).memhouse.governance.v1.GetErasureRequest\x1a*.memhouse.governance.v1.GetErasureResponse\"1\xc2\xf3\x18\x08\n\x03\x04\x0e\x14 \xca\x02\x82\xd3\xe4\x93\x02\x1f\x12\x1d/api/v1/erasures/{erasure_id}\x12\x8b\x01\n\x0cListErasures\x12+.memhouse.governance.v1.ListErasuresRequest\x1a,.memhouse.governance.v1.ListErasuresResponse\" \xc2\xf3\x18\x04\n\x02\x04\x0e\x82\xd3\xe4\x93\x02\x12\x12\x10/api/v1/erasures\x12\x9e\x01\n\x0c\x45xportPerson\x12+.memhouse.governance.v1.ExportPersonRequest\x1a,.memhouse.governance.v1.ExportPersonResponse\"1\xc2\xf3\x18\x06\n\x01\x04 \x90\x1c\x82\xd3\xe4\x93\x02!\x12\x1f/api/v1/peers/{peer_key}/export0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -51,43 +52,43 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_EXPORTPERSONREQUEST'].fields_by_name['peer_key']._loaded_options = None
   _globals['_EXPORTPERSONREQUEST'].fields_by_name['peer_key']._serialized_options = b'\312\363\030\005\010\001\020\200\002'
   _globals['_ERASURESERVICE'].methods_by_name['Erase']._loaded_options = None
-  _globals['_ERASURESERVICE'].methods_by_name['Erase']._serialized_options = b'\302\363\030!\n\002\004\016\022\025POST /api/v1/erasures\030\312\001 \204\007'
+  _globals['_ERASURESERVICE'].methods_by_name['Erase']._serialized_options = b'\302\363\030\n\n\002\004\016\030\312\001 \204\007\202\323\344\223\002\025\"\020/api/v1/erasures:\001*'
   _globals['_ERASURESERVICE'].methods_by_name['GetErasure']._loaded_options = None
-  _globals['_ERASURESERVICE'].methods_by_name['GetErasure']._serialized_options = b'\302\363\030+\n\003\004\016\024\022!GET /api/v1/erasures/{erasure_id} \312\002'
+  _globals['_ERASURESERVICE'].methods_by_name['GetErasure']._serialized_options = b'\302\363\030\010\n\003\004\016\024 \312\002\202\323\344\223\002\037\022\035/api/v1/erasures/{erasure_id}'
   _globals['_ERASURESERVICE'].methods_by_name['ListErasures']._loaded_options = None
-  _globals['_ERASURESERVICE'].methods_by_name['ListErasures']._serialized_options = b'\302\363\030\032\n\002\004\016\022\024GET /api/v1/erasures'
+  _globals['_ERASURESERVICE'].methods_by_name['ListErasures']._serialized_options = b'\302\363\030\004\n\002\004\016\202\323\344\223\002\022\022\020/api/v1/erasures'
   _globals['_ERASURESERVICE'].methods_by_name['ExportPerson']._loaded_options = None
-  _globals['_ERASURESERVICE'].methods_by_name['ExportPerson']._serialized_options = b'\302\363\030+\n\001\004\022#GET /api/v1/peers/{peer_key}/export \220\034'
-  _globals['_ERASURESTATUS']._serialized_start=2221
-  _globals['_ERASURESTATUS']._serialized_end=2385
-  _globals['_ITEMTYPE']._serialized_start=2388
-  _globals['_ITEMTYPE']._serialized_end=2585
-  _globals['_ERASEREQUEST']._serialized_start=96
-  _globals['_ERASEREQUEST']._serialized_end=291
-  _globals['_ERASURECOUNTS']._serialized_start=294
-  _globals['_ERASURECOUNTS']._serialized_end=543
-  _globals['_ERASERESPONSE']._serialized_start=546
-  _globals['_ERASERESPONSE']._serialized_end=757
-  _globals['_ERASEDITEM']._serialized_start=759
-  _globals['_ERASEDITEM']._serialized_end=831
-  _globals['_MENTION']._serialized_start=834
-  _globals['_MENTION']._serialized_end=1079
-  _globals['_GETERASUREREQUEST']._serialized_start=1082
-  _globals['_GETERASUREREQUEST']._serialized_end=1224
-  _globals['_RECEIPT']._serialized_start=1227
-  _globals['_RECEIPT']._serialized_end=1394
-  _globals['_GETERASURERESPONSE']._serialized_start=1397
-  _globals['_GETERASURERESPONSE']._serialized_end=1685
-  _globals['_LISTERASURESREQUEST']._serialized_start=1687
-  _globals['_LISTERASURESREQUEST']._serialized_end=1765
-  _globals['_ERASURE']._serialized_start=1768
-  _globals['_ERASURE']._serialized_end=2028
-  _globals['_LISTERASURESRESPONSE']._serialized_start=2030
-  _globals['_LISTERASURESRESPONSE']._serialized_end=2128
-  _globals['_EXPORTPERSONREQUEST']._serialized_start=2130
-  _globals['_EXPORTPERSONREQUEST']._serialized_end=2180
-  _globals['_EXPORTPERSONRESPONSE']._serialized_start=2182
-  _globals['_EXPORTPERSONRESPONSE']._serialized_end=2218
-  _globals['_ERASURESERVICE']._serialized_start=2588
-  _globals['_ERASURESERVICE']._serialized_end=3179
+  _globals['_ERASURESERVICE'].methods_by_name['ExportPerson']._serialized_options = b'\302\363\030\006\n\001\004 \220\034\202\323\344\223\002!\022\037/api/v1/peers/{peer_key}/export'
+  _globals['_ERASURESTATUS']._serialized_start=2251
+  _globals['_ERASURESTATUS']._serialized_end=2415
+  _globals['_ITEMTYPE']._serialized_start=2418
+  _globals['_ITEMTYPE']._serialized_end=2615
+  _globals['_ERASEREQUEST']._serialized_start=126
+  _globals['_ERASEREQUEST']._serialized_end=321
+  _globals['_ERASURECOUNTS']._serialized_start=324
+  _globals['_ERASURECOUNTS']._serialized_end=573
+  _globals['_ERASERESPONSE']._serialized_start=576
+  _globals['_ERASERESPONSE']._serialized_end=787
+  _globals['_ERASEDITEM']._serialized_start=789
+  _globals['_ERASEDITEM']._serialized_end=861
+  _globals['_MENTION']._serialized_start=864
+  _globals['_MENTION']._serialized_end=1109
+  _globals['_GETERASUREREQUEST']._serialized_start=1112
+  _globals['_GETERASUREREQUEST']._serialized_end=1254
+  _globals['_RECEIPT']._serialized_start=1257
+  _globals['_RECEIPT']._serialized_end=1424
+  _globals['_GETERASURERESPONSE']._serialized_start=1427
+  _globals['_GETERASURERESPONSE']._serialized_end=1715
+  _globals['_LISTERASURESREQUEST']._serialized_start=1717
+  _globals['_LISTERASURESREQUEST']._serialized_end=1795
+  _globals['_ERASURE']._serialized_start=1798
+  _globals['_ERASURE']._serialized_end=2058
+  _globals['_LISTERASURESRESPONSE']._serialized_start=2060
+  _globals['_LISTERASURESRESPONSE']._serialized_end=2158
+  _globals['_EXPORTPERSONREQUEST']._serialized_start=2160
+  _globals['_EXPORTPERSONREQUEST']._serialized_end=2210
+  _globals['_EXPORTPERSONRESPONSE']._serialized_start=2212
+  _globals['_EXPORTPERSONRESPONSE']._serialized_end=2248
+  _globals['_ERASURESERVICE']._serialized_start=2618
+  _globals['_ERASURESERVICE']._serialized_end=3219
 # @@protoc_insertion_point(module_scope)

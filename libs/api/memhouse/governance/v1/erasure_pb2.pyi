@@ -33,7 +33,8 @@ class _ErasureStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Erasure
     ERASURE_STATUS_REPAIRABLE: _ErasureStatus.ValueType  # 4
     """Its run has stopped. Requeue it."""
 
-class ErasureStatus(_ErasureStatus, metaclass=_ErasureStatusEnumTypeWrapper): ...
+class ErasureStatus(_ErasureStatus, metaclass=_ErasureStatusEnumTypeWrapper):
+    """The status of an erasure."""
 
 ERASURE_STATUS_UNSPECIFIED: ErasureStatus.ValueType  # 0
 ERASURE_STATUS_PREVIEW: ErasureStatus.ValueType  # 1
@@ -59,7 +60,8 @@ class _ItemTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ItemType.Val
     ITEM_TYPE_BLOB: _ItemType.ValueType  # 6
     ITEM_TYPE_KNOWLEDGE: _ItemType.ValueType  # 7
 
-class ItemType(_ItemType, metaclass=_ItemTypeEnumTypeWrapper): ...
+class ItemType(_ItemType, metaclass=_ItemTypeEnumTypeWrapper):
+    """The kind of item on an erasure's receipt."""
 
 ITEM_TYPE_UNSPECIFIED: ItemType.ValueType  # 0
 ITEM_TYPE_PERSON: ItemType.ValueType  # 1
@@ -92,11 +94,11 @@ class EraseRequest(_message.Message):
     scope_path: _builtins.str
     """The session's scope. Needed if several scopes have a session of that name."""
     preview: _builtins.bool
-    """Only count what would go."""
+    """Count what would be erased, and erase nothing."""
     with_peer_key: _builtins.str
     """Whose session it is. Needed if several people have a session of that name."""
     group: _builtins.bool
-    """The session is the group of that name."""
+    """The session is the group conversation of that name."""
     def __init__(
         self,
         *,
@@ -119,6 +121,8 @@ Global___EraseRequest: _TypeAlias = EraseRequest  # noqa: Y015
 
 @_typing.final
 class ErasureCounts(_message.Message):
+    """How many items of each kind an erasure deletes, and how many related ones it keeps."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     PEOPLE_FIELD_NUMBER: _builtins.int
@@ -139,13 +143,13 @@ class ErasureCounts(_message.Message):
     documents: _builtins.int
     versions: _builtins.int
     blobs: _builtins.int
-    """Those that no other version names. Only an admin is told."""
+    """Stored files that no other version refers to. Reported only to admins."""
     knowledge: _builtins.int
     knowledge_kept: _builtins.int
     """Statements that lose a source, and stay because they have another."""
     mentions: _builtins.int
-    """Other people's messages and documents that name the person. They stay. Only an admin is told
-    this count and the next.
+    """Other people's messages and documents that name the person. They are kept. This count and the
+    next are reported only to admins.
     """
     knowledge_mentions: _builtins.int
     """Statements that name the person, and stay because they have another subject, or the scope."""
@@ -179,6 +183,8 @@ Global___ErasureCounts: _TypeAlias = ErasureCounts  # noqa: Y015
 
 @_typing.final
 class EraseResponse(_message.Message):
+    """Confirms an erasure or, for a preview, counts what it would delete."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     ERASURE_ID_FIELD_NUMBER: _builtins.int
@@ -217,6 +223,8 @@ Global___EraseResponse: _TypeAlias = EraseResponse  # noqa: Y015
 
 @_typing.final
 class ErasedItem(_message.Message):
+    """The type and the id of an erased item."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     TYPE_FIELD_NUMBER: _builtins.int
@@ -253,7 +261,7 @@ class Mention(_message.Message):
     type: Global___ItemType.ValueType
     id: _builtins.str
     scope_path: _builtins.str
-    """Empty in a private scope of which the caller is no member. Only type and id are then set."""
+    """Empty in a private scope of which the caller is not a member. Only type and id are then set."""
     session_id: _builtins.str
     speaker_key: _builtins.str
     document_key: _builtins.str
@@ -311,7 +319,7 @@ class GetErasureRequest(_message.Message):
     """Pages run through `erased` and `mentions` together. 100 by default."""
     page_token: _builtins.str
     include_words: _builtins.bool
-    """Give the words of the mentions too. Each answer that has any is audited."""
+    """Also return the text of each mention. Every response that contains such text is audited."""
     def __init__(
         self,
         *,
@@ -331,6 +339,8 @@ Global___GetErasureRequest: _TypeAlias = GetErasureRequest  # noqa: Y015
 
 @_typing.final
 class Receipt(_message.Message):
+    """What an erasure deleted, and the mentions of the erased person that remain."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     COUNTS_FIELD_NUMBER: _builtins.int
@@ -342,7 +352,7 @@ class Receipt(_message.Message):
     def erased(self) -> _containers.RepeatedCompositeFieldContainer[Global___ErasedItem]: ...
     @_builtins.property
     def mentions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Mention]:
-        """For admins only, and without those that have since been erased too."""
+        """Returned only to admins. Mentions that have since been erased are left out."""
 
     def __init__(
         self,
@@ -361,6 +371,8 @@ Global___Receipt: _TypeAlias = Receipt  # noqa: Y015
 
 @_typing.final
 class GetErasureResponse(_message.Message):
+    """The status of an erasure, and one page of its receipt."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     ERASURE_ID_FIELD_NUMBER: _builtins.int
@@ -429,6 +441,8 @@ Global___ListErasuresRequest: _TypeAlias = ListErasuresRequest  # noqa: Y015
 
 @_typing.final
 class Erasure(_message.Message):
+    """The summary of an erasure in a list."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     ID_FIELD_NUMBER: _builtins.int
@@ -441,12 +455,12 @@ class Erasure(_message.Message):
     id: _builtins.str
     status: Global___ErasureStatus.ValueType
     actor: _builtins.str
-    """As the audit chain names them."""
+    """Who did it, spelt as in the audit chain."""
     requested_at: _builtins.str
     completed_at: _builtins.str
     @_builtins.property
     def of(self) -> Global___ErasedItem:
-        """What was asked for."""
+        """The item whose erasure was requested."""
 
     @_builtins.property
     def counts(self) -> Global___ErasureCounts: ...
@@ -519,7 +533,7 @@ class ExportPersonResponse(_message.Message):
 
     FILE_FIELD_NUMBER: _builtins.int
     file: _builtins.bytes
-    """The next piece."""
+    """The next part of the file."""
     def __init__(
         self,
         *,

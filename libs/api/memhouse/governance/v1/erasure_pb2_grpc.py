@@ -62,22 +62,22 @@ class ErasureServiceServicer:
     """
 
     def Erase(self, request, context):
-        """Erases a message, a session, a document or a person. It is gone from reads when this returns.
-        A signed-in person who is no admin can erase only themselves, and what is theirs alone.
+        """Erases a message, a session, a document or a person. It is gone from reads when this returns. A
+        signed-in person who is not an admin can erase only themselves and their private data.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def GetErasure(self, request, context):
-        """Gives an erasure's status and its receipt.
+        """Returns an erasure's status and its receipt.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ListErasures(self, request, context):
-        """Lists the Account's erasures, oldest first. A person who is no admin sees their own.
+        """Lists the Account's erasures, oldest first. A person who is not an admin sees only their own.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

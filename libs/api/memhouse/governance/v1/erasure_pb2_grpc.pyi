@@ -34,13 +34,13 @@ class ErasureServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ErasureServiceAsyncStub: ...
     Erase: _grpc.UnaryUnaryMultiCallable[_erasure_pb2.EraseRequest, _erasure_pb2.EraseResponse]
-    """Erases a message, a session, a document or a person. It is gone from reads when this returns.
-    A signed-in person who is no admin can erase only themselves, and what is theirs alone.
+    """Erases a message, a session, a document or a person. It is gone from reads when this returns. A
+    signed-in person who is not an admin can erase only themselves and their private data.
     """
     GetErasure: _grpc.UnaryUnaryMultiCallable[_erasure_pb2.GetErasureRequest, _erasure_pb2.GetErasureResponse]
-    """Gives an erasure's status and its receipt."""
+    """Returns an erasure's status and its receipt."""
     ListErasures: _grpc.UnaryUnaryMultiCallable[_erasure_pb2.ListErasuresRequest, _erasure_pb2.ListErasuresResponse]
-    """Lists the Account's erasures, oldest first. A person who is no admin sees their own."""
+    """Lists the Account's erasures, oldest first. A person who is not an admin sees only their own."""
     ExportPerson: _grpc.UnaryStreamMultiCallable[_erasure_pb2.ExportPersonRequest, _erasure_pb2.ExportPersonResponse]
     """Streams what is held about one person, as JSON Lines."""
 
@@ -50,13 +50,13 @@ class ErasureServiceAsyncStub(ErasureServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Erase: _aio.UnaryUnaryMultiCallable[_erasure_pb2.EraseRequest, _erasure_pb2.EraseResponse]  # type: ignore[assignment]
-    """Erases a message, a session, a document or a person. It is gone from reads when this returns.
-    A signed-in person who is no admin can erase only themselves, and what is theirs alone.
+    """Erases a message, a session, a document or a person. It is gone from reads when this returns. A
+    signed-in person who is not an admin can erase only themselves and their private data.
     """
     GetErasure: _aio.UnaryUnaryMultiCallable[_erasure_pb2.GetErasureRequest, _erasure_pb2.GetErasureResponse]  # type: ignore[assignment]
-    """Gives an erasure's status and its receipt."""
+    """Returns an erasure's status and its receipt."""
     ListErasures: _aio.UnaryUnaryMultiCallable[_erasure_pb2.ListErasuresRequest, _erasure_pb2.ListErasuresResponse]  # type: ignore[assignment]
-    """Lists the Account's erasures, oldest first. A person who is no admin sees their own."""
+    """Lists the Account's erasures, oldest first. A person who is not an admin sees only their own."""
     ExportPerson: _aio.UnaryStreamMultiCallable[_erasure_pb2.ExportPersonRequest, _erasure_pb2.ExportPersonResponse]  # type: ignore[assignment]
     """Streams what is held about one person, as JSON Lines."""
 
@@ -69,8 +69,8 @@ class ErasureServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _erasure_pb2.EraseRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_erasure_pb2.EraseResponse, _abc.Awaitable[_erasure_pb2.EraseResponse]]:
-        """Erases a message, a session, a document or a person. It is gone from reads when this returns.
-        A signed-in person who is no admin can erase only themselves, and what is theirs alone.
+        """Erases a message, a session, a document or a person. It is gone from reads when this returns. A
+        signed-in person who is not an admin can erase only themselves and their private data.
         """
 
     @_abc_1.abstractmethod
@@ -79,7 +79,7 @@ class ErasureServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _erasure_pb2.GetErasureRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_erasure_pb2.GetErasureResponse, _abc.Awaitable[_erasure_pb2.GetErasureResponse]]:
-        """Gives an erasure's status and its receipt."""
+        """Returns an erasure's status and its receipt."""
 
     @_abc_1.abstractmethod
     def ListErasures(
@@ -87,7 +87,7 @@ class ErasureServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _erasure_pb2.ListErasuresRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_erasure_pb2.ListErasuresResponse, _abc.Awaitable[_erasure_pb2.ListErasuresResponse]]:
-        """Lists the Account's erasures, oldest first. A person who is no admin sees their own."""
+        """Lists the Account's erasures, oldest first. A person who is not an admin sees only their own."""
 
     @_abc_1.abstractmethod
     def ExportPerson(

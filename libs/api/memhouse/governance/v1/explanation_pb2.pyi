@@ -28,7 +28,7 @@ class _BasisEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Basis.ValueType
     DESCRIPTOR: _descriptor.EnumDescriptor
     BASIS_UNSPECIFIED: _Basis.ValueType  # 0
     BASIS_EXTRACTED: _Basis.ValueType  # 1
-    """The statement, or the wording that a curator edited into it, was extracted from it."""
+    """The statement, or its wording before a curator's edit, was extracted from the source."""
     BASIS_MERGED: _Basis.ValueType  # 2
     """It supports a statement that a curator, or dream-time, merged into this one."""
     BASIS_CONFIRMED: _Basis.ValueType  # 3
@@ -39,11 +39,11 @@ class _BasisEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Basis.ValueType
     """It supports an input of this aggregate or deduction."""
 
 class Basis(_Basis, metaclass=_BasisEnumTypeWrapper):
-    """How a source came to stand behind a statement."""
+    """Why a source is linked to a statement."""
 
 BASIS_UNSPECIFIED: Basis.ValueType  # 0
 BASIS_EXTRACTED: Basis.ValueType  # 1
-"""The statement, or the wording that a curator edited into it, was extracted from it."""
+"""The statement, or its wording before a curator's edit, was extracted from the source."""
 BASIS_MERGED: Basis.ValueType  # 2
 """It supports a statement that a curator, or dream-time, merged into this one."""
 BASIS_CONFIRMED: Basis.ValueType  # 3
@@ -65,7 +65,8 @@ class _GateAEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_GateA.ValueType
     GATE_A_AUTO_REJECT: _GateA.ValueType  # 2
     GATE_A_REVIEW: _GateA.ValueType  # 3
 
-class GateA(_GateA, metaclass=_GateAEnumTypeWrapper): ...
+class GateA(_GateA, metaclass=_GateAEnumTypeWrapper):
+    """What Gate A does with a proposal. It decides whether the statement is kept."""
 
 GATE_A_UNSPECIFIED: GateA.ValueType  # 0
 GATE_A_AUTO_KEEP: GateA.ValueType  # 1
@@ -83,7 +84,8 @@ class _GateBEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_GateB.ValueType
     GATE_B_AUTO_PLACE: _GateB.ValueType  # 1
     GATE_B_REVIEW: _GateB.ValueType  # 2
 
-class GateB(_GateB, metaclass=_GateBEnumTypeWrapper): ...
+class GateB(_GateB, metaclass=_GateBEnumTypeWrapper):
+    """What Gate B does with a kept statement. It decides whether it is placed at its target level."""
 
 GATE_B_UNSPECIFIED: GateB.ValueType  # 0
 GATE_B_AUTO_PLACE: GateB.ValueType  # 1
@@ -100,7 +102,8 @@ class _RelationEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Relation.Val
     RELATION_SUPPORTS: _Relation.ValueType  # 1
     RELATION_CONTRADICTS: _Relation.ValueType  # 2
 
-class Relation(_Relation, metaclass=_RelationEnumTypeWrapper): ...
+class Relation(_Relation, metaclass=_RelationEnumTypeWrapper):
+    """How one statement bears on another."""
 
 RELATION_UNSPECIFIED: Relation.ValueType  # 0
 RELATION_SUPPORTS: Relation.ValueType  # 1
@@ -133,7 +136,7 @@ Global___Span: _TypeAlias = Span  # noqa: Y015
 
 @_typing.final
 class Producer(_message.Message):
-    """What made a proposal."""
+    """The model, the prompt and the pipeline that produced a proposal."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -166,6 +169,8 @@ Global___Producer: _TypeAlias = Producer  # noqa: Y015
 
 @_typing.final
 class Source(_message.Message):
+    """A message or a document version that a statement cites."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     MESSAGE_ID_FIELD_NUMBER: _builtins.int
@@ -196,8 +201,8 @@ class Source(_message.Message):
     document_key: _builtins.str
     page: _builtins.int
     before: _builtins.str
-    """Up to 300 characters on each side of the words. Null for a curator who is shown the words
-    only because the statement waits for them.
+    """Up to 300 characters on each side of the words. Null for a curator who may see the words only
+    because the statement awaits their review.
     """
     after: _builtins.str
     @_builtins.property
@@ -313,9 +318,9 @@ class Rule(_message.Message):
     gate_b: Global___GateB.ValueType
     minimum_corroboration: _builtins.int
     revalidate_days: _builtins.int
-    """Days from a statement's placing until it needs revalidation. Null is never."""
+    """Days after a statement is placed until it needs revalidation. Null means never."""
     expire_days: _builtins.int
-    """Days from a statement's placing until it expires. Null is never."""
+    """Days after a statement is placed until it expires. Null means never."""
     actor: _builtins.str
     created_at: _builtins.str
     retired_at: _builtins.str
@@ -388,7 +393,7 @@ class Decision(_message.Message):
     target: _knowledge_pb2.Target.ValueType
     """The level that it concerns."""
     actor: _builtins.str
-    """As the audit chain names them."""
+    """Who did it, spelt as in the audit chain."""
     actor_key: _builtins.str
     """The person's key, if the actor is a person."""
     note: _builtins.str
@@ -437,6 +442,8 @@ Global___Decision: _TypeAlias = Decision  # noqa: Y015
 
 @_typing.final
 class LifecycleEvent(_message.Message):
+    """One change of a statement's state."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     FROM_STATE_FIELD_NUMBER: _builtins.int
@@ -471,7 +478,7 @@ Global___LifecycleEvent: _TypeAlias = LifecycleEvent  # noqa: Y015
 
 @_typing.final
 class Edge(_message.Message):
-    """What dream-time found between two statements. A contradiction has no direction."""
+    """A relation that dream-time found between two statements. A contradiction has no direction."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -486,10 +493,10 @@ class Edge(_message.Message):
     to_id: _builtins.str
     relation: Global___Relation.ValueType
     other_statement: _builtins.str
-    """The words of the end that is not being explained."""
+    """The text of the statement at the edge's other end."""
     created_at: _builtins.str
     dismissed_at: _builtins.str
-    """Set once a curator has found that both sides hold."""
+    """Set once a curator has decided that both statements are true."""
     @_builtins.property
     def producer(self) -> Global___Producer: ...
     def __init__(
@@ -515,6 +522,8 @@ Global___Edge: _TypeAlias = Edge  # noqa: Y015
 
 @_typing.final
 class Explanation(_message.Message):
+    """Why a statement is believed: its sources, the decisions on it, and its history."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     KNOWLEDGE_FIELD_NUMBER: _builtins.int
@@ -537,7 +546,7 @@ class Explanation(_message.Message):
     def knowledge(self) -> _knowledge_pb2.Knowledge: ...
     @_builtins.property
     def sources(self) -> _containers.RepeatedCompositeFieldContainer[Global___Source]:
-        """Support before context, oldest first, and at most 100."""
+        """At most 100: supporting sources before those that are only context, and oldest first."""
 
     @_builtins.property
     def decisions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Decision]: ...
@@ -549,15 +558,15 @@ class Explanation(_message.Message):
 
     @_builtins.property
     def consents(self) -> _containers.RepeatedScalarFieldContainer[_knowledge_pb2.Target.ValueType]:
-        """The levels for which its subject's consent stands."""
+        """The levels for which its subject currently consents."""
 
     @_builtins.property
     def edges(self) -> _containers.RepeatedCompositeFieldContainer[Global___Edge]:
-        """Those whose other end the reader may see, newest first, and at most 100."""
+        """The edges to statements that the reader may see: at most 100, newest first."""
 
     @_builtins.property
     def input_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The statements that an aggregate or a deduction rests on."""
+        """The statements that an aggregate or a deduction was derived from."""
 
     def __init__(
         self,

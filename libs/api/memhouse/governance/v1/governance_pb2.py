@@ -22,12 +22,13 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
 from memhouse.api.v1 import options_pb2 as memhouse_dot_api_dot_v1_dot_options__pb2
 from memhouse.governance.v1 import explanation_pb2 as memhouse_dot_governance_dot_v1_dot_explanation__pb2
 from memhouse.governance.v1 import knowledge_pb2 as memhouse_dot_governance_dot_v1_dot_knowledge__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'memhouse/governance/v1/governance.proto\x12\x16memhouse.governance.v1\x1a\x1dmemhouse/api/v1/options.proto\x1a(memhouse/governance/v1/explanation.proto\x1a&memhouse/governance/v1/knowledge.proto\"\xd1\x01\n\x14ListKnowledgeRequest\x12\x1a\n\nscope_path\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x19\n\x08peer_key\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12,\n\x05state\x18\x03 \x01(\x0e\x32\x1d.memhouse.governance.v1.State\x12\x1b\n\x13include_descendants\x18\x04 \x01(\x08\x12\x1a\n\tpage_size\x18\x05 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x06 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"f\n\x15ListKnowledgeResponse\x12\x34\n\tknowledge\x18\x01 \x03(\x0b\x32!.memhouse.governance.v1.Knowledge\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"A\n\x0e\x45xplainRequest\x12\x14\n\x0cknowledge_id\x18\x01 \x01(\t\x12\x19\n\x08peer_key\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"K\n\x0f\x45xplainResponse\x12\x38\n\x0b\x65xplanation\x18\x01 \x01(\x0b\x32#.memhouse.governance.v1.Explanation\"V\n\x08\x43itation\x12\x1e\n\x0eobservation_id\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12*\n\x04span\x18\x02 \x01(\x0b\x32\x1c.memhouse.governance.v1.Span\"\xab\x03\n\x08Proposal\x12\x19\n\tstatement\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x12\n\nsubject_id\x18\x02 \x01(\t\x12\x32\n\x04kind\x18\x03 \x01(\x0e\x32\x1c.memhouse.governance.v1.KindB\x06\xca\xf3\x18\x02\x08\x01\x12:\n\x08\x65vidence\x18\x04 \x01(\x0e\x32 .memhouse.governance.v1.EvidenceB\x06\xca\xf3\x18\x02\x08\x01\x12\x1a\n\nconfidence\x18\x05 \x01(\x01\x42\x06\xca\xf3\x18\x02(\x01\x12@\n\x0bsensitivity\x18\x06 \x01(\x0e\x32#.memhouse.governance.v1.SensitivityB\x06\xca\xf3\x18\x02\x08\x01\x12\x36\n\x06target\x18\x07 \x01(\x0e\x32\x1e.memhouse.governance.v1.TargetB\x06\xca\xf3\x18\x02\x08\x01\x12\x15\n\rrelevant_from\x18\x08 \x01(\t\x12\x16\n\x0erelevant_until\x18\t \x01(\t\x12;\n\tcitations\x18\n \x03(\x0b\x32 .memhouse.governance.v1.CitationB\x06\xca\xf3\x18\x02\x08\x01\"\x81\x02\n\x17\x43ommitExtractionRequest\x12\x33\n\tproposals\x18\x01 \x03(\x0b\x32 .memhouse.governance.v1.Proposal\x12\x32\n\x08producer\x18\x02 \x01(\x0b\x32 .memhouse.governance.v1.Producer\x12M\n\x07refused\x18\x03 \x03(\x0b\x32<.memhouse.governance.v1.CommitExtractionRequest.RefusedEntry\x1a.\n\x0cRefusedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"\x1a\n\x18\x43ommitExtractionResponse\"k\n\x13StageSectionRequest\x12\x0f\n\x07section\x18\x01 \x01(\r\x12\x43\n\nextraction\x18\x02 \x01(\x0b\x32/.memhouse.governance.v1.CommitExtractionRequest\"\x16\n\x14StageSectionResponse\"\x16\n\x14\x43ommitVersionRequest\"\x17\n\x15\x43ommitVersionResponse\".\n\x17WithdrawDocumentRequest\x12\x13\n\x0b\x64ocument_id\x18\x01 \x01(\t\"3\n\x18WithdrawDocumentResponse\x12\x17\n\x0fretracted_count\x18\x01 \x01(\r\"D\n\x12\x41pplyPresetRequest\x12.\n\x06preset\x18\x01 \x01(\x0e\x32\x1e.memhouse.governance.v1.Preset\"\x15\n\x13\x41pplyPresetResponse*H\n\x06Preset\x12\x16\n\x12PRESET_UNSPECIFIED\x10\x00\x12\x13\n\x0fPRESET_STANDARD\x10\x01\x12\x11\n\rPRESET_STRICT\x10\x02\x32\xa4\x07\n\x11GovernanceService\x12\x8c\x01\n\rListKnowledge\x12,.memhouse.governance.v1.ListKnowledgeRequest\x1a-.memhouse.governance.v1.ListKnowledgeResponse\"\x1e\xc2\xf3\x18\x1a\n\x01\x01\x12\x15GET /api/v1/knowledge\x12\x95\x01\n\x07\x45xplain\x12&.memhouse.governance.v1.ExplainRequest\x1a\'.memhouse.governance.v1.ExplainResponse\"9\xc2\xf3\x18\x35\n\x01\x01\x12\x30GET /api/v1/knowledge/{knowledge_id}/explanation\x12\x83\x01\n\x10\x43ommitExtraction\x12/.memhouse.governance.v1.CommitExtractionRequest\x1a\x30.memhouse.governance.v1.CommitExtractionResponse\"\x0c\xc2\xf3\x18\x08\n\x01\x07 \xac\x02(\x01\x12r\n\x0cStageSection\x12+.memhouse.governance.v1.StageSectionRequest\x1a,.memhouse.governance.v1.StageSectionResponse\"\x07\xc2\xf3\x18\x03\n\x01\n\x12x\n\rCommitVersion\x12,.memhouse.governance.v1.CommitVersionRequest\x1a-.memhouse.governance.v1.CommitVersionResponse\"\n\xc2\xf3\x18\x06\n\x01\n \x90\x1c\x12\x82\x01\n\x10WithdrawDocument\x12/.memhouse.governance.v1.WithdrawDocumentRequest\x1a\x30.memhouse.governance.v1.WithdrawDocumentResponse\"\x0b\xc2\xf3\x18\x07\n\x02\x02\x0b \x84\x07\x12o\n\x0b\x41pplyPreset\x12*.memhouse.governance.v1.ApplyPresetRequest\x1a+.memhouse.governance.v1.ApplyPresetResponse\"\x07\xc2\xf3\x18\x03\n\x01\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'memhouse/governance/v1/governance.proto\x12\x16memhouse.governance.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1dmemhouse/api/v1/options.proto\x1a(memhouse/governance/v1/explanation.proto\x1a&memhouse/governance/v1/knowledge.proto\"\xd1\x01\n\x14ListKnowledgeRequest\x12\x1a\n\nscope_path\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x19\n\x08peer_key\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12,\n\x05state\x18\x03 \x01(\x0e\x32\x1d.memhouse.governance.v1.State\x12\x1b\n\x13include_descendants\x18\x04 \x01(\x08\x12\x1a\n\tpage_size\x18\x05 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x06 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"f\n\x15ListKnowledgeResponse\x12\x34\n\tknowledge\x18\x01 \x03(\x0b\x32!.memhouse.governance.v1.Knowledge\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"A\n\x0e\x45xplainRequest\x12\x14\n\x0cknowledge_id\x18\x01 \x01(\t\x12\x19\n\x08peer_key\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"K\n\x0f\x45xplainResponse\x12\x38\n\x0b\x65xplanation\x18\x01 \x01(\x0b\x32#.memhouse.governance.v1.Explanation\"V\n\x08\x43itation\x12\x1e\n\x0eobservation_id\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12*\n\x04span\x18\x02 \x01(\x0b\x32\x1c.memhouse.governance.v1.Span\"\xab\x03\n\x08Proposal\x12\x19\n\tstatement\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x12\n\nsubject_id\x18\x02 \x01(\t\x12\x32\n\x04kind\x18\x03 \x01(\x0e\x32\x1c.memhouse.governance.v1.KindB\x06\xca\xf3\x18\x02\x08\x01\x12:\n\x08\x65vidence\x18\x04 \x01(\x0e\x32 .memhouse.governance.v1.EvidenceB\x06\xca\xf3\x18\x02\x08\x01\x12\x1a\n\nconfidence\x18\x05 \x01(\x01\x42\x06\xca\xf3\x18\x02(\x01\x12@\n\x0bsensitivity\x18\x06 \x01(\x0e\x32#.memhouse.governance.v1.SensitivityB\x06\xca\xf3\x18\x02\x08\x01\x12\x36\n\x06target\x18\x07 \x01(\x0e\x32\x1e.memhouse.governance.v1.TargetB\x06\xca\xf3\x18\x02\x08\x01\x12\x15\n\rrelevant_from\x18\x08 \x01(\t\x12\x16\n\x0erelevant_until\x18\t \x01(\t\x12;\n\tcitations\x18\n \x03(\x0b\x32 .memhouse.governance.v1.CitationB\x06\xca\xf3\x18\x02\x08\x01\"\x81\x02\n\x17\x43ommitExtractionRequest\x12\x33\n\tproposals\x18\x01 \x03(\x0b\x32 .memhouse.governance.v1.Proposal\x12\x32\n\x08producer\x18\x02 \x01(\x0b\x32 .memhouse.governance.v1.Producer\x12M\n\x07refused\x18\x03 \x03(\x0b\x32<.memhouse.governance.v1.CommitExtractionRequest.RefusedEntry\x1a.\n\x0cRefusedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"\x1a\n\x18\x43ommitExtractionResponse\"k\n\x13StageSectionRequest\x12\x0f\n\x07section\x18\x01 \x01(\r\x12\x43\n\nextraction\x18\x02 \x01(\x0b\x32/.memhouse.governance.v1.CommitExtractionRequest\"\x16\n\x14StageSectionResponse\"\x16\n\x14\x43ommitVersionRequest\"\x17\n\x15\x43ommitVersionResponse\".\n\x17WithdrawDocumentRequest\x12\x13\n\x0b\x64ocument_id\x18\x01 \x01(\t\"3\n\x18WithdrawDocumentResponse\x12\x17\n\x0fretracted_count\x18\x01 \x01(\r\"D\n\x12\x41pplyPresetRequest\x12.\n\x06preset\x18\x01 \x01(\x0e\x32\x1e.memhouse.governance.v1.Preset\"\x15\n\x13\x41pplyPresetResponse*H\n\x06Preset\x12\x16\n\x12PRESET_UNSPECIFIED\x10\x00\x12\x13\n\x0fPRESET_STANDARD\x10\x01\x12\x11\n\rPRESET_STRICT\x10\x02\x32\xa8\x07\n\x11GovernanceService\x12\x8e\x01\n\rListKnowledge\x12,.memhouse.governance.v1.ListKnowledgeRequest\x1a-.memhouse.governance.v1.ListKnowledgeResponse\" \xc2\xf3\x18\x03\n\x01\x01\x82\xd3\xe4\x93\x02\x13\x12\x11/api/v1/knowledge\x12\x97\x01\n\x07\x45xplain\x12&.memhouse.governance.v1.ExplainRequest\x1a\'.memhouse.governance.v1.ExplainResponse\";\xc2\xf3\x18\x03\n\x01\x01\x82\xd3\xe4\x93\x02.\x12,/api/v1/knowledge/{knowledge_id}/explanation\x12\x83\x01\n\x10\x43ommitExtraction\x12/.memhouse.governance.v1.CommitExtractionRequest\x1a\x30.memhouse.governance.v1.CommitExtractionResponse\"\x0c\xc2\xf3\x18\x08\n\x01\x07 \xac\x02(\x01\x12r\n\x0cStageSection\x12+.memhouse.governance.v1.StageSectionRequest\x1a,.memhouse.governance.v1.StageSectionResponse\"\x07\xc2\xf3\x18\x03\n\x01\n\x12x\n\rCommitVersion\x12,.memhouse.governance.v1.CommitVersionRequest\x1a-.memhouse.governance.v1.CommitVersionResponse\"\n\xc2\xf3\x18\x06\n\x01\n \x90\x1c\x12\x82\x01\n\x10WithdrawDocument\x12/.memhouse.governance.v1.WithdrawDocumentRequest\x1a\x30.memhouse.governance.v1.WithdrawDocumentResponse\"\x0b\xc2\xf3\x18\x07\n\x02\x02\x0b \x84\x07\x12o\n\x0b\x41pplyPreset\x12*.memhouse.governance.v1.ApplyPresetRequest\x1a+.memhouse.governance.v1.ApplyPresetResponse\"\x07\xc2\xf3\x18\x03\n\x01\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -63,9 +64,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_COMMITEXTRACTIONREQUEST_REFUSEDENTRY']._loaded_options = None
   _globals['_COMMITEXTRACTIONREQUEST_REFUSEDENTRY']._serialized_options = b'8\001'
   _globals['_GOVERNANCESERVICE'].methods_by_name['ListKnowledge']._loaded_options = None
-  _globals['_GOVERNANCESERVICE'].methods_by_name['ListKnowledge']._serialized_options = b'\302\363\030\032\n\001\001\022\025GET /api/v1/knowledge'
+  _globals['_GOVERNANCESERVICE'].methods_by_name['ListKnowledge']._serialized_options = b'\302\363\030\003\n\001\001\202\323\344\223\002\023\022\021/api/v1/knowledge'
   _globals['_GOVERNANCESERVICE'].methods_by_name['Explain']._loaded_options = None
-  _globals['_GOVERNANCESERVICE'].methods_by_name['Explain']._serialized_options = b'\302\363\0305\n\001\001\0220GET /api/v1/knowledge/{knowledge_id}/explanation'
+  _globals['_GOVERNANCESERVICE'].methods_by_name['Explain']._serialized_options = b'\302\363\030\003\n\001\001\202\323\344\223\002.\022,/api/v1/knowledge/{knowledge_id}/explanation'
   _globals['_GOVERNANCESERVICE'].methods_by_name['CommitExtraction']._loaded_options = None
   _globals['_GOVERNANCESERVICE'].methods_by_name['CommitExtraction']._serialized_options = b'\302\363\030\010\n\001\007 \254\002(\001'
   _globals['_GOVERNANCESERVICE'].methods_by_name['StageSection']._loaded_options = None
@@ -76,42 +77,42 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GOVERNANCESERVICE'].methods_by_name['WithdrawDocument']._serialized_options = b'\302\363\030\007\n\002\002\013 \204\007'
   _globals['_GOVERNANCESERVICE'].methods_by_name['ApplyPreset']._loaded_options = None
   _globals['_GOVERNANCESERVICE'].methods_by_name['ApplyPreset']._serialized_options = b'\302\363\030\003\n\001\006'
-  _globals['_PRESET']._serialized_start=1822
-  _globals['_PRESET']._serialized_end=1894
-  _globals['_LISTKNOWLEDGEREQUEST']._serialized_start=181
-  _globals['_LISTKNOWLEDGEREQUEST']._serialized_end=390
-  _globals['_LISTKNOWLEDGERESPONSE']._serialized_start=392
-  _globals['_LISTKNOWLEDGERESPONSE']._serialized_end=494
-  _globals['_EXPLAINREQUEST']._serialized_start=496
-  _globals['_EXPLAINREQUEST']._serialized_end=561
-  _globals['_EXPLAINRESPONSE']._serialized_start=563
-  _globals['_EXPLAINRESPONSE']._serialized_end=638
-  _globals['_CITATION']._serialized_start=640
-  _globals['_CITATION']._serialized_end=726
-  _globals['_PROPOSAL']._serialized_start=729
-  _globals['_PROPOSAL']._serialized_end=1156
-  _globals['_COMMITEXTRACTIONREQUEST']._serialized_start=1159
-  _globals['_COMMITEXTRACTIONREQUEST']._serialized_end=1416
-  _globals['_COMMITEXTRACTIONREQUEST_REFUSEDENTRY']._serialized_start=1370
-  _globals['_COMMITEXTRACTIONREQUEST_REFUSEDENTRY']._serialized_end=1416
-  _globals['_COMMITEXTRACTIONRESPONSE']._serialized_start=1418
-  _globals['_COMMITEXTRACTIONRESPONSE']._serialized_end=1444
-  _globals['_STAGESECTIONREQUEST']._serialized_start=1446
-  _globals['_STAGESECTIONREQUEST']._serialized_end=1553
-  _globals['_STAGESECTIONRESPONSE']._serialized_start=1555
-  _globals['_STAGESECTIONRESPONSE']._serialized_end=1577
-  _globals['_COMMITVERSIONREQUEST']._serialized_start=1579
-  _globals['_COMMITVERSIONREQUEST']._serialized_end=1601
-  _globals['_COMMITVERSIONRESPONSE']._serialized_start=1603
-  _globals['_COMMITVERSIONRESPONSE']._serialized_end=1626
-  _globals['_WITHDRAWDOCUMENTREQUEST']._serialized_start=1628
-  _globals['_WITHDRAWDOCUMENTREQUEST']._serialized_end=1674
-  _globals['_WITHDRAWDOCUMENTRESPONSE']._serialized_start=1676
-  _globals['_WITHDRAWDOCUMENTRESPONSE']._serialized_end=1727
-  _globals['_APPLYPRESETREQUEST']._serialized_start=1729
-  _globals['_APPLYPRESETREQUEST']._serialized_end=1797
-  _globals['_APPLYPRESETRESPONSE']._serialized_start=1799
-  _globals['_APPLYPRESETRESPONSE']._serialized_end=1820
-  _globals['_GOVERNANCESERVICE']._serialized_start=1897
-  _globals['_GOVERNANCESERVICE']._serialized_end=2829
+  _globals['_PRESET']._serialized_start=1852
+  _globals['_PRESET']._serialized_end=1924
+  _globals['_LISTKNOWLEDGEREQUEST']._serialized_start=211
+  _globals['_LISTKNOWLEDGEREQUEST']._serialized_end=420
+  _globals['_LISTKNOWLEDGERESPONSE']._serialized_start=422
+  _globals['_LISTKNOWLEDGERESPONSE']._serialized_end=524
+  _globals['_EXPLAINREQUEST']._serialized_start=526
+  _globals['_EXPLAINREQUEST']._serialized_end=591
+  _globals['_EXPLAINRESPONSE']._serialized_start=593
+  _globals['_EXPLAINRESPONSE']._serialized_end=668
+  _globals['_CITATION']._serialized_start=670
+  _globals['_CITATION']._serialized_end=756
+  _globals['_PROPOSAL']._serialized_start=759
+  _globals['_PROPOSAL']._serialized_end=1186
+  _globals['_COMMITEXTRACTIONREQUEST']._serialized_start=1189
+  _globals['_COMMITEXTRACTIONREQUEST']._serialized_end=1446
+  _globals['_COMMITEXTRACTIONREQUEST_REFUSEDENTRY']._serialized_start=1400
+  _globals['_COMMITEXTRACTIONREQUEST_REFUSEDENTRY']._serialized_end=1446
+  _globals['_COMMITEXTRACTIONRESPONSE']._serialized_start=1448
+  _globals['_COMMITEXTRACTIONRESPONSE']._serialized_end=1474
+  _globals['_STAGESECTIONREQUEST']._serialized_start=1476
+  _globals['_STAGESECTIONREQUEST']._serialized_end=1583
+  _globals['_STAGESECTIONRESPONSE']._serialized_start=1585
+  _globals['_STAGESECTIONRESPONSE']._serialized_end=1607
+  _globals['_COMMITVERSIONREQUEST']._serialized_start=1609
+  _globals['_COMMITVERSIONREQUEST']._serialized_end=1631
+  _globals['_COMMITVERSIONRESPONSE']._serialized_start=1633
+  _globals['_COMMITVERSIONRESPONSE']._serialized_end=1656
+  _globals['_WITHDRAWDOCUMENTREQUEST']._serialized_start=1658
+  _globals['_WITHDRAWDOCUMENTREQUEST']._serialized_end=1704
+  _globals['_WITHDRAWDOCUMENTRESPONSE']._serialized_start=1706
+  _globals['_WITHDRAWDOCUMENTRESPONSE']._serialized_end=1757
+  _globals['_APPLYPRESETREQUEST']._serialized_start=1759
+  _globals['_APPLYPRESETREQUEST']._serialized_end=1827
+  _globals['_APPLYPRESETRESPONSE']._serialized_start=1829
+  _globals['_APPLYPRESETRESPONSE']._serialized_end=1850
+  _globals['_GOVERNANCESERVICE']._serialized_start=1927
+  _globals['_GOVERNANCESERVICE']._serialized_end=2863
 # @@protoc_insertion_point(module_scope)

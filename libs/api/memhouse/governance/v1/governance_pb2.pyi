@@ -33,7 +33,8 @@ class _PresetEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Preset.ValueTy
     PRESET_STRICT: _Preset.ValueType  # 2
     """No rules, so everything waits for a person."""
 
-class Preset(_Preset, metaclass=_PresetEnumTypeWrapper): ...
+class Preset(_Preset, metaclass=_PresetEnumTypeWrapper):
+    """The gate rules that a new Account starts with."""
 
 PRESET_UNSPECIFIED: Preset.ValueType  # 0
 """The same as standard."""
@@ -56,7 +57,9 @@ class ListKnowledgeRequest(_message.Message):
     peer_key: _builtins.str
     """The reader. By default, the caller's own Peer."""
     state: _knowledge_pb2.State.ValueType
-    """Only this state. A state that reads never show is listed for curators and for its subject."""
+    """Only this state. Statements in a state that search never returns, such as held, are listed only
+    for curators and for their subject.
+    """
     include_descendants: _builtins.bool
     page_size: _builtins.int
     """100 by default."""
@@ -148,6 +151,8 @@ Global___ExplainResponse: _TypeAlias = ExplainResponse  # noqa: Y015
 
 @_typing.final
 class Citation(_message.Message):
+    """A proposal's reference to the message or the document version that it came from."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     OBSERVATION_ID_FIELD_NUMBER: _builtins.int
@@ -173,6 +178,8 @@ Global___Citation: _TypeAlias = Citation  # noqa: Y015
 
 @_typing.final
 class Proposal(_message.Message):
+    """An extracted statement that has passed validation, and has yet to pass the gates."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     STATEMENT_FIELD_NUMBER: _builtins.int

@@ -84,22 +84,22 @@ class GovernanceServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Explain(self, request, context):
-        """Tells why a statement is believed, as far as the reader may see.
+        """Returns a statement's sources, decisions and history, as far as the reader may see them.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def CommitExtraction(self, request, context):
-        """Passes the proposals of the calling run through the gates, stamps its message and completes
-        the run, in one transaction.
+        """Passes the proposals of the calling run through the gates, marks its message as extracted and
+        completes the run, in one transaction.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def StageSection(self, request, context):
-        """Keeps what one section of the calling run's version gave, until that version commits.
+        """Stages the proposals from one section of the calling run's version, until CommitVersion.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

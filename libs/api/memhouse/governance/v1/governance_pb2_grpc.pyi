@@ -36,13 +36,13 @@ class GovernanceServiceStub:
     ListKnowledge: _grpc.UnaryUnaryMultiCallable[_governance_pb2.ListKnowledgeRequest, _governance_pb2.ListKnowledgeResponse]
     """Lists the knowledge that a reader may see at a scope and its ancestors, oldest first."""
     Explain: _grpc.UnaryUnaryMultiCallable[_governance_pb2.ExplainRequest, _governance_pb2.ExplainResponse]
-    """Tells why a statement is believed, as far as the reader may see."""
+    """Returns a statement's sources, decisions and history, as far as the reader may see them."""
     CommitExtraction: _grpc.UnaryUnaryMultiCallable[_governance_pb2.CommitExtractionRequest, _governance_pb2.CommitExtractionResponse]
-    """Passes the proposals of the calling run through the gates, stamps its message and completes
-    the run, in one transaction.
+    """Passes the proposals of the calling run through the gates, marks its message as extracted and
+    completes the run, in one transaction.
     """
     StageSection: _grpc.UnaryUnaryMultiCallable[_governance_pb2.StageSectionRequest, _governance_pb2.StageSectionResponse]
-    """Keeps what one section of the calling run's version gave, until that version commits."""
+    """Stages the proposals from one section of the calling run's version, until CommitVersion."""
     CommitVersion: _grpc.UnaryUnaryMultiCallable[_governance_pb2.CommitVersionRequest, _governance_pb2.CommitVersionResponse]
     """Makes the calling run's version current, passes its staged proposals through the gates,
     withdraws the support of earlier versions and completes the run, in one transaction.
@@ -60,13 +60,13 @@ class GovernanceServiceAsyncStub(GovernanceServiceStub):
     ListKnowledge: _aio.UnaryUnaryMultiCallable[_governance_pb2.ListKnowledgeRequest, _governance_pb2.ListKnowledgeResponse]  # type: ignore[assignment]
     """Lists the knowledge that a reader may see at a scope and its ancestors, oldest first."""
     Explain: _aio.UnaryUnaryMultiCallable[_governance_pb2.ExplainRequest, _governance_pb2.ExplainResponse]  # type: ignore[assignment]
-    """Tells why a statement is believed, as far as the reader may see."""
+    """Returns a statement's sources, decisions and history, as far as the reader may see them."""
     CommitExtraction: _aio.UnaryUnaryMultiCallable[_governance_pb2.CommitExtractionRequest, _governance_pb2.CommitExtractionResponse]  # type: ignore[assignment]
-    """Passes the proposals of the calling run through the gates, stamps its message and completes
-    the run, in one transaction.
+    """Passes the proposals of the calling run through the gates, marks its message as extracted and
+    completes the run, in one transaction.
     """
     StageSection: _aio.UnaryUnaryMultiCallable[_governance_pb2.StageSectionRequest, _governance_pb2.StageSectionResponse]  # type: ignore[assignment]
-    """Keeps what one section of the calling run's version gave, until that version commits."""
+    """Stages the proposals from one section of the calling run's version, until CommitVersion."""
     CommitVersion: _aio.UnaryUnaryMultiCallable[_governance_pb2.CommitVersionRequest, _governance_pb2.CommitVersionResponse]  # type: ignore[assignment]
     """Makes the calling run's version current, passes its staged proposals through the gates,
     withdraws the support of earlier versions and completes the run, in one transaction.
@@ -93,7 +93,7 @@ class GovernanceServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _governance_pb2.ExplainRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_governance_pb2.ExplainResponse, _abc.Awaitable[_governance_pb2.ExplainResponse]]:
-        """Tells why a statement is believed, as far as the reader may see."""
+        """Returns a statement's sources, decisions and history, as far as the reader may see them."""
 
     @_abc_1.abstractmethod
     def CommitExtraction(
@@ -101,8 +101,8 @@ class GovernanceServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _governance_pb2.CommitExtractionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_governance_pb2.CommitExtractionResponse, _abc.Awaitable[_governance_pb2.CommitExtractionResponse]]:
-        """Passes the proposals of the calling run through the gates, stamps its message and completes
-        the run, in one transaction.
+        """Passes the proposals of the calling run through the gates, marks its message as extracted and
+        completes the run, in one transaction.
         """
 
     @_abc_1.abstractmethod
@@ -111,7 +111,7 @@ class GovernanceServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _governance_pb2.StageSectionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_governance_pb2.StageSectionResponse, _abc.Awaitable[_governance_pb2.StageSectionResponse]]:
-        """Keeps what one section of the calling run's version gave, until that version commits."""
+        """Stages the proposals from one section of the calling run's version, until CommitVersion."""
 
     @_abc_1.abstractmethod
     def CommitVersion(

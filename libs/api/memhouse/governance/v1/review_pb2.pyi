@@ -29,8 +29,8 @@ class _ActionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Action.ValueTy
     DESCRIPTOR: _descriptor.EnumDescriptor
     ACTION_UNSPECIFIED: _Action.ValueType  # 0
     ACTION_APPROVE: _Action.ValueType  # 1
-    """Keep it and place it. One that needs consent is placed when that comes. If a later statement
-    contradicts it, both hold.
+    """Keep it and place it. One that needs consent is placed once consent is given. If a later
+    statement contradicts it, both are kept.
     """
     ACTION_REJECT: _Action.ValueType  # 2
     ACTION_EDIT: _Action.ValueType  # 3
@@ -42,14 +42,15 @@ class _ActionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Action.ValueTy
     ACTION_PROMOTE: _Action.ValueType  # 6
     """Raise a placed statement to a wider level."""
     ACTION_SUPERSEDE: _Action.ValueType  # 7
-    """Let the later statement that contradicts it take over. An earlier as_of still finds it."""
+    """Replace it with the later statement that contradicts it. An earlier as_of still finds it."""
 
-class Action(_Action, metaclass=_ActionEnumTypeWrapper): ...
+class Action(_Action, metaclass=_ActionEnumTypeWrapper):
+    """A curator's decision on a statement."""
 
 ACTION_UNSPECIFIED: Action.ValueType  # 0
 ACTION_APPROVE: Action.ValueType  # 1
-"""Keep it and place it. One that needs consent is placed when that comes. If a later statement
-contradicts it, both hold.
+"""Keep it and place it. One that needs consent is placed once consent is given. If a later
+statement contradicts it, both are kept.
 """
 ACTION_REJECT: Action.ValueType  # 2
 ACTION_EDIT: Action.ValueType  # 3
@@ -61,7 +62,7 @@ ACTION_DEFER: Action.ValueType  # 5
 ACTION_PROMOTE: Action.ValueType  # 6
 """Raise a placed statement to a wider level."""
 ACTION_SUPERSEDE: Action.ValueType  # 7
-"""Let the later statement that contradicts it take over. An earlier as_of still finds it."""
+"""Replace it with the later statement that contradicts it. An earlier as_of still finds it."""
 Global___Action: _TypeAlias = Action  # noqa: Y015
 
 @_typing.final
@@ -101,7 +102,7 @@ Global___ListReviewsRequest: _TypeAlias = ListReviewsRequest  # noqa: Y015
 
 @_typing.final
 class Rival(_message.Message):
-    """The other side of a contradiction."""
+    """A later statement that contradicts the one under review."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -127,6 +128,8 @@ Global___Rival: _TypeAlias = Rival  # noqa: Y015
 
 @_typing.final
 class Review(_message.Message):
+    """A statement that waits for a curator's decision, with its evidence."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     KNOWLEDGE_FIELD_NUMBER: _builtins.int
@@ -277,8 +280,8 @@ class DecideResponse(_message.Message):
     state: _knowledge_pb2.State.ValueType
     @_builtins.property
     def knowledge(self) -> _knowledge_pb2.Knowledge:
-        """As the decision leaves it. After an edit or a merge, the statement that took its place.
-        Null if the caller may no longer see it.
+        """The statement after the decision or, after an edit or a merge, its replacement. Null if the
+        caller may no longer see it.
         """
 
     def __init__(
@@ -319,13 +322,15 @@ Global___DecideBatchRequest: _TypeAlias = DecideBatchRequest  # noqa: Y015
 
 @_typing.final
 class DecisionResult(_message.Message):
+    """The outcome of one decision of a batch."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     DECIDED_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
     CODE_FIELD_NUMBER: _builtins.int
     error: _builtins.str
-    """What the single call's failure would hold."""
+    """If it failed: the error message and code that Decide would have returned."""
     code: _builtins.str
     @_builtins.property
     def decided(self) -> Global___DecideResponse:
@@ -386,7 +391,7 @@ class ListRulesRequest(_message.Message):
     scope_path: _builtins.str
     """Only the Account's rules, and those of this scope and its ancestors."""
     include_retired: _builtins.bool
-    """Earlier versions too."""
+    """Also list retired versions."""
     page_size: _builtins.int
     """100 by default."""
     page_token: _builtins.str
@@ -415,7 +420,7 @@ class ListRulesResponse(_message.Message):
     AUTOMATIC_CONSENT_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     automatic_consent: _builtins.bool
-    """Whether the Account is declared to have no reachable subjects."""
+    """Whether consent is recorded automatically, because the Account's subjects cannot be asked."""
     @_builtins.property
     def rules(self) -> _containers.RepeatedCompositeFieldContainer[_explanation_pb2.Rule]: ...
     def __init__(
@@ -463,7 +468,7 @@ class SetRuleRequest(_message.Message):
     expire_days: _builtins.int
     """Never, by default."""
     replaces_version: _builtins.int
-    """If set, the call fails unless this is the version in force. 0 is none."""
+    """If set, the call fails unless this is the version in force. 0 means that there is no rule yet."""
     auto_supersede: _builtins.bool
     """Let a person's later direct statement supersede their own earlier one without review."""
     def __init__(

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class ReviewServiceStub:
-    """What curators do. No machine can decide, or change a rule.
+    """The curators' review queue and the gate rules. An API key cannot decide, or change a rule.
     """
 
     def __init__(self, channel):
@@ -73,7 +73,7 @@ class ReviewServiceStub:
 
 
 class ReviewServiceServicer:
-    """What curators do. No machine can decide, or change a rule.
+    """The curators' review queue and the gate rules. An API key cannot decide, or change a rule.
     """
 
     def ListReviews(self, request, context):
@@ -105,21 +105,21 @@ class ReviewServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def SetRule(self, request, context):
-        """Writes the next version of a gate rule. It holds for decisions from now on.
+        """Writes the next version of a gate rule. It applies to decisions from now on.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def RetireRule(self, request, context):
-        """Takes a rule out of force, so that the next one up holds.
+        """Retires a rule, so that the nearest ancestor scope's rule, or the Account's, applies instead.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def SetConsentPolicy(self, request, context):
-        """Declares that the Account's subjects cannot be reached, or takes that back.
+        """Turns automatic consent on or off, for an Account whose subjects cannot be asked for it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -172,7 +172,7 @@ def add_ReviewServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class ReviewService:
-    """What curators do. No machine can decide, or change a rule.
+    """The curators' review queue and the gate rules. An API key cannot decide, or change a rule.
     """
 
     @staticmethod

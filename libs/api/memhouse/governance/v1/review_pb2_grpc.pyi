@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class ReviewServiceStub:
-    """What curators do. No machine can decide, or change a rule."""
+    """The curators' review queue and the gate rules. An API key cannot decide, or change a rule."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -42,15 +42,15 @@ class ReviewServiceStub:
     ListRules: _grpc.UnaryUnaryMultiCallable[_review_pb2.ListRulesRequest, _review_pb2.ListRulesResponse]
     """Lists the Account's gate rules, and those of the scopes that the caller curates."""
     SetRule: _grpc.UnaryUnaryMultiCallable[_review_pb2.SetRuleRequest, _review_pb2.SetRuleResponse]
-    """Writes the next version of a gate rule. It holds for decisions from now on."""
+    """Writes the next version of a gate rule. It applies to decisions from now on."""
     RetireRule: _grpc.UnaryUnaryMultiCallable[_review_pb2.RetireRuleRequest, _review_pb2.RetireRuleResponse]
-    """Takes a rule out of force, so that the next one up holds."""
+    """Retires a rule, so that the nearest ancestor scope's rule, or the Account's, applies instead."""
     SetConsentPolicy: _grpc.UnaryUnaryMultiCallable[_review_pb2.SetConsentPolicyRequest, _review_pb2.SetConsentPolicyResponse]
-    """Declares that the Account's subjects cannot be reached, or takes that back."""
+    """Turns automatic consent on or off, for an Account whose subjects cannot be asked for it."""
 
 @_typing.type_check_only
 class ReviewServiceAsyncStub(ReviewServiceStub):
-    """What curators do. No machine can decide, or change a rule."""
+    """The curators' review queue and the gate rules. An API key cannot decide, or change a rule."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ListReviews: _aio.UnaryUnaryMultiCallable[_review_pb2.ListReviewsRequest, _review_pb2.ListReviewsResponse]  # type: ignore[assignment]
@@ -62,14 +62,14 @@ class ReviewServiceAsyncStub(ReviewServiceStub):
     ListRules: _aio.UnaryUnaryMultiCallable[_review_pb2.ListRulesRequest, _review_pb2.ListRulesResponse]  # type: ignore[assignment]
     """Lists the Account's gate rules, and those of the scopes that the caller curates."""
     SetRule: _aio.UnaryUnaryMultiCallable[_review_pb2.SetRuleRequest, _review_pb2.SetRuleResponse]  # type: ignore[assignment]
-    """Writes the next version of a gate rule. It holds for decisions from now on."""
+    """Writes the next version of a gate rule. It applies to decisions from now on."""
     RetireRule: _aio.UnaryUnaryMultiCallable[_review_pb2.RetireRuleRequest, _review_pb2.RetireRuleResponse]  # type: ignore[assignment]
-    """Takes a rule out of force, so that the next one up holds."""
+    """Retires a rule, so that the nearest ancestor scope's rule, or the Account's, applies instead."""
     SetConsentPolicy: _aio.UnaryUnaryMultiCallable[_review_pb2.SetConsentPolicyRequest, _review_pb2.SetConsentPolicyResponse]  # type: ignore[assignment]
-    """Declares that the Account's subjects cannot be reached, or takes that back."""
+    """Turns automatic consent on or off, for an Account whose subjects cannot be asked for it."""
 
 class ReviewServiceServicer(metaclass=_abc_1.ABCMeta):
-    """What curators do. No machine can decide, or change a rule."""
+    """The curators' review queue and the gate rules. An API key cannot decide, or change a rule."""
 
     @_abc_1.abstractmethod
     def ListReviews(
@@ -109,7 +109,7 @@ class ReviewServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _review_pb2.SetRuleRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_review_pb2.SetRuleResponse, _abc.Awaitable[_review_pb2.SetRuleResponse]]:
-        """Writes the next version of a gate rule. It holds for decisions from now on."""
+        """Writes the next version of a gate rule. It applies to decisions from now on."""
 
     @_abc_1.abstractmethod
     def RetireRule(
@@ -117,7 +117,7 @@ class ReviewServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _review_pb2.RetireRuleRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_review_pb2.RetireRuleResponse, _abc.Awaitable[_review_pb2.RetireRuleResponse]]:
-        """Takes a rule out of force, so that the next one up holds."""
+        """Retires a rule, so that the nearest ancestor scope's rule, or the Account's, applies instead."""
 
     @_abc_1.abstractmethod
     def SetConsentPolicy(
@@ -125,6 +125,6 @@ class ReviewServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _review_pb2.SetConsentPolicyRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_review_pb2.SetConsentPolicyResponse, _abc.Awaitable[_review_pb2.SetConsentPolicyResponse]]:
-        """Declares that the Account's subjects cannot be reached, or takes that back."""
+        """Turns automatic consent on or off, for an Account whose subjects cannot be asked for it."""
 
 def add_ReviewServiceServicer_to_server(servicer: ReviewServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

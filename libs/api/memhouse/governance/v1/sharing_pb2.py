@@ -22,11 +22,12 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
 from memhouse.api.v1 import options_pb2 as memhouse_dot_api_dot_v1_dot_options__pb2
 from memhouse.governance.v1 import knowledge_pb2 as memhouse_dot_governance_dot_v1_dot_knowledge__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$memhouse/governance/v1/sharing.proto\x12\x16memhouse.governance.v1\x1a\x1dmemhouse/api/v1/options.proto\x1a&memhouse/governance/v1/knowledge.proto\"{\n\x16SetScopeSharingRequest\x12\x1a\n\nscope_path\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x13\n\x06shared\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x14\n\x0cinclude_past\x18\x03 \x01(\x08\x12\x0f\n\x07preview\x18\x04 \x01(\x08\x42\t\n\x07_shared\"J\n\rSharingCounts\x12\x0e\n\x06scopes\x18\x01 \x01(\x04\x12\x11\n\tknowledge\x18\x02 \x01(\x04\x12\x16\n\x0eknowledge_kept\x18\x03 \x01(\x04\"P\n\x17SetScopeSharingResponse\x12\x35\n\x06\x63ounts\x18\x01 \x01(\x0b\x32%.memhouse.governance.v1.SharingCounts\"E\n\x12MakePrivateRequest\x12\x14\n\x0cknowledge_id\x18\x01 \x01(\t\x12\x19\n\x08peer_key\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"K\n\x13MakePrivateResponse\x12\x34\n\tknowledge\x18\x01 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge2\xd4\x02\n\x0eSharingService\x12\x9a\x01\n\x0fSetScopeSharing\x12..memhouse.governance.v1.SetScopeSharingRequest\x1a/.memhouse.governance.v1.SetScopeSharingResponse\"&\xc2\xf3\x18\"\n\x01\x04\x12\x1aPUT /api/v1/scopes/sharing \x84\x07\x12\xa4\x01\n\x0bMakePrivate\x12*.memhouse.governance.v1.MakePrivateRequest\x1a+.memhouse.governance.v1.MakePrivateResponse\"<\xc2\xf3\x18\x38\n\x02\x02\x0e\x12\x32POST /api/v1/knowledge/{knowledge_id}/make-privateb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$memhouse/governance/v1/sharing.proto\x12\x16memhouse.governance.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1dmemhouse/api/v1/options.proto\x1a&memhouse/governance/v1/knowledge.proto\"{\n\x16SetScopeSharingRequest\x12\x1a\n\nscope_path\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x13\n\x06shared\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x14\n\x0cinclude_past\x18\x03 \x01(\x08\x12\x0f\n\x07preview\x18\x04 \x01(\x08\x42\t\n\x07_shared\"J\n\rSharingCounts\x12\x0e\n\x06scopes\x18\x01 \x01(\x04\x12\x11\n\tknowledge\x18\x02 \x01(\x04\x12\x16\n\x0eknowledge_kept\x18\x03 \x01(\x04\"P\n\x17SetScopeSharingResponse\x12\x35\n\x06\x63ounts\x18\x01 \x01(\x0b\x32%.memhouse.governance.v1.SharingCounts\"E\n\x12MakePrivateRequest\x12\x14\n\x0cknowledge_id\x18\x01 \x01(\t\x12\x19\n\x08peer_key\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"K\n\x13MakePrivateResponse\x12\x34\n\tknowledge\x18\x01 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge2\xdd\x02\n\x0eSharingService\x12\x9f\x01\n\x0fSetScopeSharing\x12..memhouse.governance.v1.SetScopeSharingRequest\x1a/.memhouse.governance.v1.SetScopeSharingResponse\"+\xc2\xf3\x18\x06\n\x01\x04 \x84\x07\x82\xd3\xe4\x93\x02\x1b\x1a\x16/api/v1/scopes/sharing:\x01*\x12\xa8\x01\n\x0bMakePrivate\x12*.memhouse.governance.v1.MakePrivateRequest\x1a+.memhouse.governance.v1.MakePrivateResponse\"@\xc2\xf3\x18\x04\n\x02\x02\x0e\x82\xd3\xe4\x93\x02\x32\"-/api/v1/knowledge/{knowledge_id}/make-private:\x01*b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,19 +39,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_MAKEPRIVATEREQUEST'].fields_by_name['peer_key']._loaded_options = None
   _globals['_MAKEPRIVATEREQUEST'].fields_by_name['peer_key']._serialized_options = b'\312\363\030\003\020\200\002'
   _globals['_SHARINGSERVICE'].methods_by_name['SetScopeSharing']._loaded_options = None
-  _globals['_SHARINGSERVICE'].methods_by_name['SetScopeSharing']._serialized_options = b'\302\363\030\"\n\001\004\022\032PUT /api/v1/scopes/sharing \204\007'
+  _globals['_SHARINGSERVICE'].methods_by_name['SetScopeSharing']._serialized_options = b'\302\363\030\006\n\001\004 \204\007\202\323\344\223\002\033\032\026/api/v1/scopes/sharing:\001*'
   _globals['_SHARINGSERVICE'].methods_by_name['MakePrivate']._loaded_options = None
-  _globals['_SHARINGSERVICE'].methods_by_name['MakePrivate']._serialized_options = b'\302\363\0308\n\002\002\016\0222POST /api/v1/knowledge/{knowledge_id}/make-private'
-  _globals['_SETSCOPESHARINGREQUEST']._serialized_start=135
-  _globals['_SETSCOPESHARINGREQUEST']._serialized_end=258
-  _globals['_SHARINGCOUNTS']._serialized_start=260
-  _globals['_SHARINGCOUNTS']._serialized_end=334
-  _globals['_SETSCOPESHARINGRESPONSE']._serialized_start=336
-  _globals['_SETSCOPESHARINGRESPONSE']._serialized_end=416
-  _globals['_MAKEPRIVATEREQUEST']._serialized_start=418
-  _globals['_MAKEPRIVATEREQUEST']._serialized_end=487
-  _globals['_MAKEPRIVATERESPONSE']._serialized_start=489
-  _globals['_MAKEPRIVATERESPONSE']._serialized_end=564
-  _globals['_SHARINGSERVICE']._serialized_start=567
-  _globals['_SHARINGSERVICE']._serialized_end=907
+  _globals['_SHARINGSERVICE'].methods_by_name['MakePrivate']._serialized_options = b'\302\363\030\004\n\002\002\016\202\323\344\223\0022\"-/api/v1/knowledge/{knowledge_id}/make-private:\001*'
+  _globals['_SETSCOPESHARINGREQUEST']._serialized_start=165
+  _globals['_SETSCOPESHARINGREQUEST']._serialized_end=288
+  _globals['_SHARINGCOUNTS']._serialized_start=290
+  _globals['_SHARINGCOUNTS']._serialized_end=364
+  _globals['_SETSCOPESHARINGRESPONSE']._serialized_start=366
+  _globals['_SETSCOPESHARINGRESPONSE']._serialized_end=446
+  _globals['_MAKEPRIVATEREQUEST']._serialized_start=448
+  _globals['_MAKEPRIVATEREQUEST']._serialized_end=517
+  _globals['_MAKEPRIVATERESPONSE']._serialized_start=519
+  _globals['_MAKEPRIVATERESPONSE']._serialized_end=594
+  _globals['_SHARINGSERVICE']._serialized_start=597
+  _globals['_SHARINGSERVICE']._serialized_end=946
 # @@protoc_insertion_point(module_scope)

@@ -27,9 +27,9 @@ class SetScopeSharingRequest(_message.Message):
     PREVIEW_FIELD_NUMBER: _builtins.int
     scope_path: _builtins.str
     shared: _builtins.bool
-    """Required. It holds for what is said from now on."""
+    """Required. It applies to what is said from now on."""
     include_past: _builtins.bool
-    """It also holds for what has been said."""
+    """Also apply it to existing statements."""
     preview: _builtins.bool
     """Only count what would change."""
     def __init__(
@@ -52,18 +52,20 @@ Global___SetScopeSharingRequest: _TypeAlias = SetScopeSharingRequest  # noqa: Y0
 
 @_typing.final
 class SharingCounts(_message.Message):
+    """How many scopes and statements a change of sharing affects."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     SCOPES_FIELD_NUMBER: _builtins.int
     KNOWLEDGE_FIELD_NUMBER: _builtins.int
     KNOWLEDGE_KEPT_FIELD_NUMBER: _builtins.int
     scopes: _builtins.int
-    """The scope, and those below it that follow it."""
+    """The scope, and the descendants that inherit its setting."""
     knowledge: _builtins.int
-    """With include_past: the active statements that are shared, or return to their conversations."""
+    """With include_past: the active statements that become shared, or private again."""
     knowledge_kept: _builtins.int
-    """With include_past: those that stay as they are. Sharing leaves personal and restricted ones
-    private, and unsharing leaves what a curator has approved.
+    """With include_past: the statements that are unchanged. Sharing leaves personal and restricted
+    ones private, and unsharing leaves those that a curator has approved shared.
     """
     def __init__(
         self,
@@ -130,7 +132,7 @@ class MakePrivateResponse(_message.Message):
     KNOWLEDGE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def knowledge(self) -> _knowledge_pb2.Knowledge:
-        """It has a new id if a shared statement stays, on other sources."""
+        """The private statement. It has a new id if other sources keep the original shared."""
 
     def __init__(
         self,

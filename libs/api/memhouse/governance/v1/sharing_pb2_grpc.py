@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class SharingServiceStub:
-    """Decides which statements leave the conversation that they came from.
+    """Controls which statements are visible outside the conversation that they came from.
     """
 
     def __init__(self, channel):
@@ -48,19 +48,20 @@ class SharingServiceStub:
 
 
 class SharingServiceServicer:
-    """Decides which statements leave the conversation that they came from.
+    """Controls which statements are visible outside the conversation that they came from.
     """
 
     def SetScopeSharing(self, request, context):
-        """Makes a scope and its descendants a team's common memory, or ends that. The public and internal
-        statements that are said in a shared scope go to every reader. Messages never do.
+        """Turns sharing on or off for a scope and its descendants. Every reader sees the public and
+        internal statements that are said in a shared scope. Messages are never shared.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def MakePrivate(self, request, context):
-        """Takes what a person said back from other readers. What others or a document say stays.
+        """Hides a statement that a person said from other readers. If other people or a document also
+        support it, it stays shared on those sources.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -88,7 +89,7 @@ def add_SharingServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class SharingService:
-    """Decides which statements leave the conversation that they came from.
+    """Controls which statements are visible outside the conversation that they came from.
     """
 
     @staticmethod

@@ -27,33 +27,37 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class SharingServiceStub:
-    """Decides which statements leave the conversation that they came from."""
+    """Controls which statements are visible outside the conversation that they came from."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> SharingServiceAsyncStub: ...
     SetScopeSharing: _grpc.UnaryUnaryMultiCallable[_sharing_pb2.SetScopeSharingRequest, _sharing_pb2.SetScopeSharingResponse]
-    """Makes a scope and its descendants a team's common memory, or ends that. The public and internal
-    statements that are said in a shared scope go to every reader. Messages never do.
+    """Turns sharing on or off for a scope and its descendants. Every reader sees the public and
+    internal statements that are said in a shared scope. Messages are never shared.
     """
     MakePrivate: _grpc.UnaryUnaryMultiCallable[_sharing_pb2.MakePrivateRequest, _sharing_pb2.MakePrivateResponse]
-    """Takes what a person said back from other readers. What others or a document say stays."""
+    """Hides a statement that a person said from other readers. If other people or a document also
+    support it, it stays shared on those sources.
+    """
 
 @_typing.type_check_only
 class SharingServiceAsyncStub(SharingServiceStub):
-    """Decides which statements leave the conversation that they came from."""
+    """Controls which statements are visible outside the conversation that they came from."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     SetScopeSharing: _aio.UnaryUnaryMultiCallable[_sharing_pb2.SetScopeSharingRequest, _sharing_pb2.SetScopeSharingResponse]  # type: ignore[assignment]
-    """Makes a scope and its descendants a team's common memory, or ends that. The public and internal
-    statements that are said in a shared scope go to every reader. Messages never do.
+    """Turns sharing on or off for a scope and its descendants. Every reader sees the public and
+    internal statements that are said in a shared scope. Messages are never shared.
     """
     MakePrivate: _aio.UnaryUnaryMultiCallable[_sharing_pb2.MakePrivateRequest, _sharing_pb2.MakePrivateResponse]  # type: ignore[assignment]
-    """Takes what a person said back from other readers. What others or a document say stays."""
+    """Hides a statement that a person said from other readers. If other people or a document also
+    support it, it stays shared on those sources.
+    """
 
 class SharingServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Decides which statements leave the conversation that they came from."""
+    """Controls which statements are visible outside the conversation that they came from."""
 
     @_abc_1.abstractmethod
     def SetScopeSharing(
@@ -61,8 +65,8 @@ class SharingServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _sharing_pb2.SetScopeSharingRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_sharing_pb2.SetScopeSharingResponse, _abc.Awaitable[_sharing_pb2.SetScopeSharingResponse]]:
-        """Makes a scope and its descendants a team's common memory, or ends that. The public and internal
-        statements that are said in a shared scope go to every reader. Messages never do.
+        """Turns sharing on or off for a scope and its descendants. Every reader sees the public and
+        internal statements that are said in a shared scope. Messages are never shared.
         """
 
     @_abc_1.abstractmethod
@@ -71,6 +75,8 @@ class SharingServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _sharing_pb2.MakePrivateRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_sharing_pb2.MakePrivateResponse, _abc.Awaitable[_sharing_pb2.MakePrivateResponse]]:
-        """Takes what a person said back from other readers. What others or a document say stays."""
+        """Hides a statement that a person said from other readers. If other people or a document also
+        support it, it stays shared on those sources.
+        """
 
 def add_SharingServiceServicer_to_server(servicer: SharingServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -30,15 +30,16 @@ class _AnswerEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Answer.ValueTy
     ANSWER_CONFIRMED: _Answer.ValueType  # 1
     ANSWER_DENIED: _Answer.ValueType  # 2
     ANSWER_UNCLEAR: _Answer.ValueType  # 3
-    """The turn is no plain yes or no. Nothing has changed, and the question stays open."""
+    """The turn is not a clear yes or no. Nothing has changed, and the question stays open."""
 
-class Answer(_Answer, metaclass=_AnswerEnumTypeWrapper): ...
+class Answer(_Answer, metaclass=_AnswerEnumTypeWrapper):
+    """How a person's turn answers a validation question."""
 
 ANSWER_UNSPECIFIED: Answer.ValueType  # 0
 ANSWER_CONFIRMED: Answer.ValueType  # 1
 ANSWER_DENIED: Answer.ValueType  # 2
 ANSWER_UNCLEAR: Answer.ValueType  # 3
-"""The turn is no plain yes or no. Nothing has changed, and the question stays open."""
+"""The turn is not a clear yes or no. Nothing has changed, and the question stays open."""
 Global___Answer: _TypeAlias = Answer  # noqa: Y015
 
 @_typing.final
@@ -52,7 +53,7 @@ class ListOwnKnowledgeRequest(_message.Message):
     state: _knowledge_pb2.State.ValueType
     """Only this state."""
     awaits: _knowledge_pb2.Awaited.ValueType
-    """Only what waits for this."""
+    """Only statements that are waiting for this."""
     page_size: _builtins.int
     """100 by default."""
     page_token: _builtins.str
@@ -331,6 +332,8 @@ Global___NextQuestionRequest: _TypeAlias = NextQuestionRequest  # noqa: Y015
 
 @_typing.final
 class Question(_message.Message):
+    """A validation question, which asks a person whether a statement about them is true."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     ID_FIELD_NUMBER: _builtins.int
@@ -338,10 +341,10 @@ class Question(_message.Message):
     KNOWLEDGE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     text: _builtins.str
-    """A question that can be put as it stands."""
+    """The question, ready to be asked verbatim."""
     @_builtins.property
     def knowledge(self) -> _knowledge_pb2.Knowledge:
-        """Its state says why it is asked."""
+        """The statement to validate. Its state says why it is asked about."""
 
     def __init__(
         self,
@@ -416,13 +419,15 @@ Global___AnswerQuestionRequest: _TypeAlias = AnswerQuestionRequest  # noqa: Y015
 
 @_typing.final
 class AnswerQuestionResponse(_message.Message):
+    """How the person's answer was understood, and its effect on the statement."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     ANSWER_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
     answer: Global___Answer.ValueType
     state: _knowledge_pb2.State.ValueType
-    """The statement's, after the answer."""
+    """The statement's state after the answer."""
     def __init__(
         self,
         *,

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class SubjectServiceStub:
-    """A person's say over what is held about them.
+    """Lets a person see, consent to, contest, confirm and redact the statements about them.
     """
 
     def __init__(self, channel):
@@ -78,7 +78,7 @@ class SubjectServiceStub:
 
 
 class SubjectServiceServicer:
-    """A person's say over what is held about them.
+    """Lets a person see, consent to, contest, confirm and redact the statements about them.
     """
 
     def ListOwnKnowledge(self, request, context):
@@ -90,50 +90,51 @@ class SubjectServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GiveConsent(self, request, context):
-        """Lets a statement that is not shared rise to one level, once the gates allow it too.
+        """Consents to a private statement being placed at the given level, once the gates allow it too.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def WithdrawConsent(self, request, context):
-        """Takes consent back. A statement at that level comes down at once.
+        """Withdraws consent. A statement that is placed at that level is demoted at once.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Contest(self, request, context):
-        """Takes a statement out of reads until a curator decides, or its subject confirms it.
+        """Hides a statement from reads until a curator decides, or its subject confirms it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Confirm(self, request, context):
-        """Says that a provisional, contested or aged statement is true.
+        """Confirms that a provisional, contested or aged statement is true.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Redact(self, request, context):
-        """Takes a statement out of reads for good, and masks its supporting words. So it does with
-        every statement that is joined to it by edits and merges.
+        """Hides a statement from reads permanently, and masks its supporting words. The same happens to
+        every statement that is linked to it by edits and merges.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def NextQuestion(self, request, context):
-        """Gives the question to put to a person in a session, if there is one and the rate allows it.
+        """Returns the next validation question for a person in a session, if there is one and the rate
+        limit allows it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def AnswerQuestion(self, request, context):
-        """Points to the person's own turn that answers a question. The answer is read from that turn.
+        """Answers a validation question by naming the person's own turn. The yes or no is read from it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -191,7 +192,7 @@ def add_SubjectServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class SubjectService:
-    """A person's say over what is held about them.
+    """Lets a person see, consent to, contest, confirm and redact the statements about them.
     """
 
     @staticmethod

@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class SubjectServiceStub:
-    """A person's say over what is held about them."""
+    """Lets a person see, consent to, contest, confirm and redact the statements about them."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -38,25 +38,27 @@ class SubjectServiceStub:
     them, in any state and in every scope that they may read.
     """
     GiveConsent: _grpc.UnaryUnaryMultiCallable[_subject_pb2.GiveConsentRequest, _subject_pb2.GiveConsentResponse]
-    """Lets a statement that is not shared rise to one level, once the gates allow it too."""
+    """Consents to a private statement being placed at the given level, once the gates allow it too."""
     WithdrawConsent: _grpc.UnaryUnaryMultiCallable[_subject_pb2.WithdrawConsentRequest, _subject_pb2.WithdrawConsentResponse]
-    """Takes consent back. A statement at that level comes down at once."""
+    """Withdraws consent. A statement that is placed at that level is demoted at once."""
     Contest: _grpc.UnaryUnaryMultiCallable[_subject_pb2.ContestRequest, _subject_pb2.ContestResponse]
-    """Takes a statement out of reads until a curator decides, or its subject confirms it."""
+    """Hides a statement from reads until a curator decides, or its subject confirms it."""
     Confirm: _grpc.UnaryUnaryMultiCallable[_subject_pb2.ConfirmRequest, _subject_pb2.ConfirmResponse]
-    """Says that a provisional, contested or aged statement is true."""
+    """Confirms that a provisional, contested or aged statement is true."""
     Redact: _grpc.UnaryUnaryMultiCallable[_subject_pb2.RedactRequest, _subject_pb2.RedactResponse]
-    """Takes a statement out of reads for good, and masks its supporting words. So it does with
-    every statement that is joined to it by edits and merges.
+    """Hides a statement from reads permanently, and masks its supporting words. The same happens to
+    every statement that is linked to it by edits and merges.
     """
     NextQuestion: _grpc.UnaryUnaryMultiCallable[_subject_pb2.NextQuestionRequest, _subject_pb2.NextQuestionResponse]
-    """Gives the question to put to a person in a session, if there is one and the rate allows it."""
+    """Returns the next validation question for a person in a session, if there is one and the rate
+    limit allows it.
+    """
     AnswerQuestion: _grpc.UnaryUnaryMultiCallable[_subject_pb2.AnswerQuestionRequest, _subject_pb2.AnswerQuestionResponse]
-    """Points to the person's own turn that answers a question. The answer is read from that turn."""
+    """Answers a validation question by naming the person's own turn. The yes or no is read from it."""
 
 @_typing.type_check_only
 class SubjectServiceAsyncStub(SubjectServiceStub):
-    """A person's say over what is held about them."""
+    """Lets a person see, consent to, contest, confirm and redact the statements about them."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ListOwnKnowledge: _aio.UnaryUnaryMultiCallable[_subject_pb2.ListOwnKnowledgeRequest, _subject_pb2.ListOwnKnowledgeResponse]  # type: ignore[assignment]
@@ -64,24 +66,26 @@ class SubjectServiceAsyncStub(SubjectServiceStub):
     them, in any state and in every scope that they may read.
     """
     GiveConsent: _aio.UnaryUnaryMultiCallable[_subject_pb2.GiveConsentRequest, _subject_pb2.GiveConsentResponse]  # type: ignore[assignment]
-    """Lets a statement that is not shared rise to one level, once the gates allow it too."""
+    """Consents to a private statement being placed at the given level, once the gates allow it too."""
     WithdrawConsent: _aio.UnaryUnaryMultiCallable[_subject_pb2.WithdrawConsentRequest, _subject_pb2.WithdrawConsentResponse]  # type: ignore[assignment]
-    """Takes consent back. A statement at that level comes down at once."""
+    """Withdraws consent. A statement that is placed at that level is demoted at once."""
     Contest: _aio.UnaryUnaryMultiCallable[_subject_pb2.ContestRequest, _subject_pb2.ContestResponse]  # type: ignore[assignment]
-    """Takes a statement out of reads until a curator decides, or its subject confirms it."""
+    """Hides a statement from reads until a curator decides, or its subject confirms it."""
     Confirm: _aio.UnaryUnaryMultiCallable[_subject_pb2.ConfirmRequest, _subject_pb2.ConfirmResponse]  # type: ignore[assignment]
-    """Says that a provisional, contested or aged statement is true."""
+    """Confirms that a provisional, contested or aged statement is true."""
     Redact: _aio.UnaryUnaryMultiCallable[_subject_pb2.RedactRequest, _subject_pb2.RedactResponse]  # type: ignore[assignment]
-    """Takes a statement out of reads for good, and masks its supporting words. So it does with
-    every statement that is joined to it by edits and merges.
+    """Hides a statement from reads permanently, and masks its supporting words. The same happens to
+    every statement that is linked to it by edits and merges.
     """
     NextQuestion: _aio.UnaryUnaryMultiCallable[_subject_pb2.NextQuestionRequest, _subject_pb2.NextQuestionResponse]  # type: ignore[assignment]
-    """Gives the question to put to a person in a session, if there is one and the rate allows it."""
+    """Returns the next validation question for a person in a session, if there is one and the rate
+    limit allows it.
+    """
     AnswerQuestion: _aio.UnaryUnaryMultiCallable[_subject_pb2.AnswerQuestionRequest, _subject_pb2.AnswerQuestionResponse]  # type: ignore[assignment]
-    """Points to the person's own turn that answers a question. The answer is read from that turn."""
+    """Answers a validation question by naming the person's own turn. The yes or no is read from it."""
 
 class SubjectServiceServicer(metaclass=_abc_1.ABCMeta):
-    """A person's say over what is held about them."""
+    """Lets a person see, consent to, contest, confirm and redact the statements about them."""
 
     @_abc_1.abstractmethod
     def ListOwnKnowledge(
@@ -99,7 +103,7 @@ class SubjectServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _subject_pb2.GiveConsentRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_subject_pb2.GiveConsentResponse, _abc.Awaitable[_subject_pb2.GiveConsentResponse]]:
-        """Lets a statement that is not shared rise to one level, once the gates allow it too."""
+        """Consents to a private statement being placed at the given level, once the gates allow it too."""
 
     @_abc_1.abstractmethod
     def WithdrawConsent(
@@ -107,7 +111,7 @@ class SubjectServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _subject_pb2.WithdrawConsentRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_subject_pb2.WithdrawConsentResponse, _abc.Awaitable[_subject_pb2.WithdrawConsentResponse]]:
-        """Takes consent back. A statement at that level comes down at once."""
+        """Withdraws consent. A statement that is placed at that level is demoted at once."""
 
     @_abc_1.abstractmethod
     def Contest(
@@ -115,7 +119,7 @@ class SubjectServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _subject_pb2.ContestRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_subject_pb2.ContestResponse, _abc.Awaitable[_subject_pb2.ContestResponse]]:
-        """Takes a statement out of reads until a curator decides, or its subject confirms it."""
+        """Hides a statement from reads until a curator decides, or its subject confirms it."""
 
     @_abc_1.abstractmethod
     def Confirm(
@@ -123,7 +127,7 @@ class SubjectServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _subject_pb2.ConfirmRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_subject_pb2.ConfirmResponse, _abc.Awaitable[_subject_pb2.ConfirmResponse]]:
-        """Says that a provisional, contested or aged statement is true."""
+        """Confirms that a provisional, contested or aged statement is true."""
 
     @_abc_1.abstractmethod
     def Redact(
@@ -131,8 +135,8 @@ class SubjectServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _subject_pb2.RedactRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_subject_pb2.RedactResponse, _abc.Awaitable[_subject_pb2.RedactResponse]]:
-        """Takes a statement out of reads for good, and masks its supporting words. So it does with
-        every statement that is joined to it by edits and merges.
+        """Hides a statement from reads permanently, and masks its supporting words. The same happens to
+        every statement that is linked to it by edits and merges.
         """
 
     @_abc_1.abstractmethod
@@ -141,7 +145,9 @@ class SubjectServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _subject_pb2.NextQuestionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_subject_pb2.NextQuestionResponse, _abc.Awaitable[_subject_pb2.NextQuestionResponse]]:
-        """Gives the question to put to a person in a session, if there is one and the rate allows it."""
+        """Returns the next validation question for a person in a session, if there is one and the rate
+        limit allows it.
+        """
 
     @_abc_1.abstractmethod
     def AnswerQuestion(
@@ -149,6 +155,6 @@ class SubjectServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _subject_pb2.AnswerQuestionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_subject_pb2.AnswerQuestionResponse, _abc.Awaitable[_subject_pb2.AnswerQuestionResponse]]:
-        """Points to the person's own turn that answers a question. The answer is read from that turn."""
+        """Answers a validation question by naming the person's own turn. The yes or no is read from it."""
 
 def add_SubjectServiceServicer_to_server(servicer: SubjectServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -29,7 +29,8 @@ class _PeerKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_PeerKind.Val
     PEER_KIND_PERSON: _PeerKind.ValueType  # 1
     PEER_KIND_AGENT: _PeerKind.ValueType  # 2
 
-class PeerKind(_PeerKind, metaclass=_PeerKindEnumTypeWrapper): ...
+class PeerKind(_PeerKind, metaclass=_PeerKindEnumTypeWrapper):
+    """Whether a Peer is a person or an agent."""
 
 PEER_KIND_UNSPECIFIED: PeerKind.ValueType  # 0
 PEER_KIND_PERSON: PeerKind.ValueType  # 1
@@ -38,6 +39,8 @@ Global___PeerKind: _TypeAlias = PeerKind  # noqa: Y015
 
 @_typing.final
 class Peer(_message.Message):
+    """A person or an agent, identified by a key that the caller chooses."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     PEER_KEY_FIELD_NUMBER: _builtins.int
@@ -122,7 +125,7 @@ class UpdatePeerRequest(_message.Message):
     KIND_FIELD_NUMBER: _builtins.int
     peer_key: _builtins.str
     name: _builtins.str
-    """What is left out stays as it is."""
+    """This and the following fields are unchanged if omitted."""
     kind: Global___PeerKind.ValueType
     def __init__(
         self,
@@ -208,6 +211,8 @@ Global___EnsurePeerResponse: _TypeAlias = EnsurePeerResponse  # noqa: Y015
 
 @_typing.final
 class Scope(_message.Message):
+    """A path such as /support/emea, under which messages, documents and knowledge are stored."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     SCOPE_PATH_FIELD_NUMBER: _builtins.int
@@ -341,10 +346,10 @@ class SetScopeAccessRequest(_message.Message):
     MEMBER_KEYS_FIELD_NUMBER: _builtins.int
     scope_path: _builtins.str
     private: _builtins.bool
-    """Required. A private scope and its descendants are read only for its members."""
+    """Required. Only its members can read a private scope and its descendants."""
     @_builtins.property
     def member_keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Replaces the members. They need not have spoken yet."""
+        """Replaces the members. A key need not belong to an existing Peer yet."""
 
     def __init__(
         self,
@@ -370,7 +375,7 @@ class SetScopeAccessResponse(_message.Message):
     UNKNOWN_KEYS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def unknown_keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The members that are no Peer yet, in case one is misspelt."""
+        """The member keys that match no existing Peer. Check them for misspellings."""
 
     def __init__(
         self,

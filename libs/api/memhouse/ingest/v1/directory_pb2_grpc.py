@@ -86,7 +86,7 @@ class DirectoryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def EnsurePeer(self, request, context):
-        """Finds a Peer by key, or makes it. An existing Peer keeps its kind and its name.
+        """Finds a Peer by key, or creates it. An existing Peer keeps its kind and its name.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -100,7 +100,8 @@ class DirectoryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListReadableScopes(self, request, context):
-        """Lists the scopes that hold something for a reader, and for a curator all that they curate.
+        """Lists the scopes that hold something that the reader may see. A curator also gets every scope
+        that they curate.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -38,11 +38,13 @@ class DirectoryServiceStub:
     UpdatePeer: _grpc.UnaryUnaryMultiCallable[_directory_pb2.UpdatePeerRequest, _directory_pb2.UpdatePeerResponse]
     """Corrects a Peer's name or kind. Statements that are already stored keep their wording."""
     EnsurePeer: _grpc.UnaryUnaryMultiCallable[_directory_pb2.EnsurePeerRequest, _directory_pb2.EnsurePeerResponse]
-    """Finds a Peer by key, or makes it. An existing Peer keeps its kind and its name."""
+    """Finds a Peer by key, or creates it. An existing Peer keeps its kind and its name."""
     ListScopes: _grpc.UnaryUnaryMultiCallable[_directory_pb2.ListScopesRequest, _directory_pb2.ListScopesResponse]
     """Lists the scopes, with the members of the private ones."""
     ListReadableScopes: _grpc.UnaryUnaryMultiCallable[_directory_pb2.ListReadableScopesRequest, _directory_pb2.ListReadableScopesResponse]
-    """Lists the scopes that hold something for a reader, and for a curator all that they curate."""
+    """Lists the scopes that hold something that the reader may see. A curator also gets every scope
+    that they curate.
+    """
     SetScopeAccess: _grpc.UnaryUnaryMultiCallable[_directory_pb2.SetScopeAccessRequest, _directory_pb2.SetScopeAccessResponse]
     """Makes a scope private to its members, or open again."""
 
@@ -56,11 +58,13 @@ class DirectoryServiceAsyncStub(DirectoryServiceStub):
     UpdatePeer: _aio.UnaryUnaryMultiCallable[_directory_pb2.UpdatePeerRequest, _directory_pb2.UpdatePeerResponse]  # type: ignore[assignment]
     """Corrects a Peer's name or kind. Statements that are already stored keep their wording."""
     EnsurePeer: _aio.UnaryUnaryMultiCallable[_directory_pb2.EnsurePeerRequest, _directory_pb2.EnsurePeerResponse]  # type: ignore[assignment]
-    """Finds a Peer by key, or makes it. An existing Peer keeps its kind and its name."""
+    """Finds a Peer by key, or creates it. An existing Peer keeps its kind and its name."""
     ListScopes: _aio.UnaryUnaryMultiCallable[_directory_pb2.ListScopesRequest, _directory_pb2.ListScopesResponse]  # type: ignore[assignment]
     """Lists the scopes, with the members of the private ones."""
     ListReadableScopes: _aio.UnaryUnaryMultiCallable[_directory_pb2.ListReadableScopesRequest, _directory_pb2.ListReadableScopesResponse]  # type: ignore[assignment]
-    """Lists the scopes that hold something for a reader, and for a curator all that they curate."""
+    """Lists the scopes that hold something that the reader may see. A curator also gets every scope
+    that they curate.
+    """
     SetScopeAccess: _aio.UnaryUnaryMultiCallable[_directory_pb2.SetScopeAccessRequest, _directory_pb2.SetScopeAccessResponse]  # type: ignore[assignment]
     """Makes a scope private to its members, or open again."""
 
@@ -89,7 +93,7 @@ class DirectoryServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _directory_pb2.EnsurePeerRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_directory_pb2.EnsurePeerResponse, _abc.Awaitable[_directory_pb2.EnsurePeerResponse]]:
-        """Finds a Peer by key, or makes it. An existing Peer keeps its kind and its name."""
+        """Finds a Peer by key, or creates it. An existing Peer keeps its kind and its name."""
 
     @_abc_1.abstractmethod
     def ListScopes(
@@ -105,7 +109,9 @@ class DirectoryServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _directory_pb2.ListReadableScopesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_directory_pb2.ListReadableScopesResponse, _abc.Awaitable[_directory_pb2.ListReadableScopesResponse]]:
-        """Lists the scopes that hold something for a reader, and for a curator all that they curate."""
+        """Lists the scopes that hold something that the reader may see. A curator also gets every scope
+        that they curate.
+        """
 
     @_abc_1.abstractmethod
     def SetScopeAccess(

@@ -33,7 +33,8 @@ class _RoleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Role.ValueType],
     ROLE_SYSTEM: _Role.ValueType  # 3
     ROLE_TOOL: _Role.ValueType  # 4
 
-class Role(_Role, metaclass=_RoleEnumTypeWrapper): ...
+class Role(_Role, metaclass=_RoleEnumTypeWrapper):
+    """The role of a turn's speaker, as in chat model APIs."""
 
 ROLE_UNSPECIFIED: Role.ValueType  # 0
 """The same as user."""
@@ -54,7 +55,8 @@ class _AcceptanceEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Acceptance
     ACCEPTANCE_UNCHANGED: _Acceptance.ValueType  # 2
     """The document's newest version already has these bytes."""
 
-class Acceptance(_Acceptance, metaclass=_AcceptanceEnumTypeWrapper): ...
+class Acceptance(_Acceptance, metaclass=_AcceptanceEnumTypeWrapper):
+    """Whether a message or a document version was stored."""
 
 ACCEPTANCE_UNSPECIFIED: Acceptance.ValueType  # 0
 ACCEPTANCE_ACCEPTED: Acceptance.ValueType  # 1
@@ -72,15 +74,16 @@ class _PriorityEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Priority.Val
     """The same as live."""
     PRIORITY_LIVE: _Priority.ValueType  # 1
     PRIORITY_BACKFILL: _Priority.ValueType  # 2
-    """Worked after live messages, and never on every slot."""
+    """Processed after live messages, and never by all of a worker's slots at once."""
 
-class Priority(_Priority, metaclass=_PriorityEnumTypeWrapper): ...
+class Priority(_Priority, metaclass=_PriorityEnumTypeWrapper):
+    """The queue priority of extraction."""
 
 PRIORITY_UNSPECIFIED: Priority.ValueType  # 0
 """The same as live."""
 PRIORITY_LIVE: Priority.ValueType  # 1
 PRIORITY_BACKFILL: Priority.ValueType  # 2
-"""Worked after live messages, and never on every slot."""
+"""Processed after live messages, and never by all of a worker's slots at once."""
 Global___Priority: _TypeAlias = Priority  # noqa: Y015
 
 class _MaintenancePlan:
@@ -96,7 +99,7 @@ class _MaintenancePlanEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Maint
     """An experiment, for admins: no entities are resolved, and no context cards are kept."""
 
 class MaintenancePlan(_MaintenancePlan, metaclass=_MaintenancePlanEnumTypeWrapper):
-    """Which stages a refresh runs."""
+    """Which indexing stages run after extraction."""
 
 MAINTENANCE_PLAN_UNSPECIFIED: MaintenancePlan.ValueType  # 0
 """The same as current."""
@@ -116,24 +119,27 @@ class _StatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Status.ValueTy
     """Waiting, running, or due for a retry."""
     STATUS_COMPLETED: _Status.ValueType  # 2
     STATUS_REPAIRABLE: _Status.ValueType  # 3
-    """Stopped until somebody mends the cause and requeues it."""
+    """Stopped until somebody fixes the cause and requeues it."""
     STATUS_TERMINAL: _Status.ValueType  # 4
     """The model never gave a usable answer. It can be requeued."""
 
-class Status(_Status, metaclass=_StatusEnumTypeWrapper): ...
+class Status(_Status, metaclass=_StatusEnumTypeWrapper):
+    """The status of a message's extraction."""
 
 STATUS_UNSPECIFIED: Status.ValueType  # 0
 STATUS_PENDING: Status.ValueType  # 1
 """Waiting, running, or due for a retry."""
 STATUS_COMPLETED: Status.ValueType  # 2
 STATUS_REPAIRABLE: Status.ValueType  # 3
-"""Stopped until somebody mends the cause and requeues it."""
+"""Stopped until somebody fixes the cause and requeues it."""
 STATUS_TERMINAL: Status.ValueType  # 4
 """The model never gave a usable answer. It can be requeued."""
 Global___Status: _TypeAlias = Status  # noqa: Y015
 
 @_typing.final
 class IngestRequest(_message.Message):
+    """One message of a conversation."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     SESSION_ID_FIELD_NUMBER: _builtins.int
@@ -149,20 +155,20 @@ class IngestRequest(_message.Message):
     session_id: _builtins.str
     """Your name for the conversation, within its scope. Each person who uses it gets their own."""
     scope_path: _builtins.str
-    """A path such as /support/emea, of at most 32 levels. It is made on first use."""
+    """A path such as /support/emea, of at most 32 levels. The scope is created on first use."""
     content: _builtins.str
     peer_key: _builtins.str
     """The speaker. By default, the caller's own Peer."""
     peer_name: _builtins.str
     """The speaker's name, as facts will spell it. Only the first one given is kept."""
     role: Global___Role.ValueType
-    """Only a user's turn gives facts. The others are stored, and are context for later turns."""
+    """Facts are extracted only from a user's turn. The others are stored as context for later turns."""
     occurred_at: _builtins.str
     """ISO 8601, with the speaker's offset (UTC if it has none). By default, now."""
     request_id: _builtins.str
-    """Makes a retry safe: the same id with the same body gives the first answer."""
+    """An idempotency key: a retry with the same id and the same body returns the first response."""
     group: _builtins.bool
-    """The speaker joins the one group of this session_id, whose members read each other's turns."""
+    """Store it in the group conversation of this session_id, whose members read each other's turns."""
     with_peer_key: _builtins.str
     """Whose conversation an assistant's, a tool's or a system turn belongs to. It is required once
     several people have used the session_id.
@@ -191,6 +197,8 @@ Global___IngestRequest: _TypeAlias = IngestRequest  # noqa: Y015
 
 @_typing.final
 class IngestResponse(_message.Message):
+    """Confirms that a message is stored. Its facts are extracted afterwards."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     MESSAGE_ID_FIELD_NUMBER: _builtins.int
@@ -200,7 +208,7 @@ class IngestResponse(_message.Message):
     status: Global___Acceptance.ValueType
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Why the turn cannot give facts about its speaker, if it cannot."""
+        """Reasons why no facts about the speaker can be extracted from this turn. Usually empty."""
 
     def __init__(
         self,
@@ -227,10 +235,10 @@ class IngestBatchRequest(_message.Message):
     SKIP_STORED_FIELD_NUMBER: _builtins.int
     priority: Global___Priority.ValueType
     maintenance_plan: Global___MaintenancePlan.ValueType
-    """For these messages and their facts alone."""
+    """Applies only to these messages and their facts."""
     skip_stored: _builtins.bool
-    """For history that may have changed since it was last sent: a request_id that was used with
-    another body is no conflict. The stored message stays, and its id is the answer.
+    """For resending history that may have changed: a request_id that was used with another body is
+    not a conflict. The stored message is kept, and its id is returned.
     """
     @_builtins.property
     def messages(self) -> _containers.RepeatedCompositeFieldContainer[Global___IngestRequest]: ...
@@ -252,6 +260,8 @@ Global___IngestBatchRequest: _TypeAlias = IngestBatchRequest  # noqa: Y015
 
 @_typing.final
 class IngestBatchResponse(_message.Message):
+    """Confirms that every message of a batch is stored."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     MESSAGE_IDS_FIELD_NUMBER: _builtins.int
@@ -259,18 +269,18 @@ class IngestBatchResponse(_message.Message):
     SKIPPED_COUNT_FIELD_NUMBER: _builtins.int
     DIFFERING_POSITIONS_FIELD_NUMBER: _builtins.int
     skipped_count: _builtins.int
-    """With skip_stored: how many had been stored before, the erased among them."""
+    """With skip_stored: how many messages had been stored before, including those erased since."""
     @_builtins.property
     def message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """In the order of the request."""
 
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Each warning that any of the messages has."""
+        """The distinct warnings of all the messages."""
 
     @_builtins.property
     def differing_positions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """With skip_stored: the places, from 0, of those whose body is not the stored one."""
+        """With skip_stored: the zero-based positions of messages that differ from the stored ones."""
 
     def __init__(
         self,
@@ -317,6 +327,8 @@ Global___GetIngestStatusRequest: _TypeAlias = GetIngestStatusRequest  # noqa: Y0
 
 @_typing.final
 class GetIngestStatusResponse(_message.Message):
+    """The status of a message's extraction, and the knowledge extracted from it."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     @_typing.final
@@ -355,7 +367,7 @@ class GetIngestStatusResponse(_message.Message):
 
     @_builtins.property
     def knowledge(self) -> _containers.RepeatedCompositeFieldContainer[_knowledge_pb2.Knowledge]:
-        """What the message supports and the reader may see."""
+        """The statements that the message supports and the reader may see."""
 
     def __init__(
         self,
@@ -395,7 +407,7 @@ class AcceptVersionRequest(_message.Message):
     key: _builtins.str
     file_name: _builtins.str
     blob_id: _builtins.str
-    """Only the document service knows it, so nobody can claim bytes by their hash."""
+    """Known only to the document service, so a caller cannot gain a blob by knowing its hash."""
     sha256: _builtins.bytes
     size: _builtins.int
     peer_key: _builtins.str

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class IngestServiceStub:
-    """Stores observations before anything reads them.
+    """Stores messages and document versions durably, and queues their extraction.
     """
 
     def __init__(self, channel):
@@ -58,7 +58,7 @@ class IngestServiceStub:
 
 
 class IngestServiceServicer:
-    """Stores observations before anything reads them.
+    """Stores messages and document versions durably, and queues their extraction.
     """
 
     def Ingest(self, request, context):
@@ -76,14 +76,14 @@ class IngestServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetIngestStatus(self, request, context):
-        """Tells how far a message's extraction has come, and what it gave.
+        """Returns the status of a message's extraction, and the knowledge extracted from it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def AcceptVersion(self, request, context):
-        """Records bytes that the document service has stored as their document's next version.
+        """Records a blob that the document service has stored as a document's next version.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -121,7 +121,7 @@ def add_IngestServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class IngestService:
-    """Stores observations before anything reads them.
+    """Stores messages and document versions durably, and queues their extraction.
     """
 
     @staticmethod

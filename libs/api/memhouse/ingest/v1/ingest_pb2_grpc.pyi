@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class IngestServiceStub:
-    """Stores observations before anything reads them."""
+    """Stores messages and document versions durably, and queues their extraction."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -38,13 +38,13 @@ class IngestServiceStub:
     IngestBatch: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.IngestBatchRequest, _ingest_pb2.IngestBatchResponse]
     """Stores several messages, all or none."""
     GetIngestStatus: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.GetIngestStatusRequest, _ingest_pb2.GetIngestStatusResponse]
-    """Tells how far a message's extraction has come, and what it gave."""
+    """Returns the status of a message's extraction, and the knowledge extracted from it."""
     AcceptVersion: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.AcceptVersionRequest, _ingest_pb2.AcceptVersionResponse]
-    """Records bytes that the document service has stored as their document's next version."""
+    """Records a blob that the document service has stored as a document's next version."""
 
 @_typing.type_check_only
 class IngestServiceAsyncStub(IngestServiceStub):
-    """Stores observations before anything reads them."""
+    """Stores messages and document versions durably, and queues their extraction."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Ingest: _aio.UnaryUnaryMultiCallable[_ingest_pb2.IngestRequest, _ingest_pb2.IngestResponse]  # type: ignore[assignment]
@@ -52,12 +52,12 @@ class IngestServiceAsyncStub(IngestServiceStub):
     IngestBatch: _aio.UnaryUnaryMultiCallable[_ingest_pb2.IngestBatchRequest, _ingest_pb2.IngestBatchResponse]  # type: ignore[assignment]
     """Stores several messages, all or none."""
     GetIngestStatus: _aio.UnaryUnaryMultiCallable[_ingest_pb2.GetIngestStatusRequest, _ingest_pb2.GetIngestStatusResponse]  # type: ignore[assignment]
-    """Tells how far a message's extraction has come, and what it gave."""
+    """Returns the status of a message's extraction, and the knowledge extracted from it."""
     AcceptVersion: _aio.UnaryUnaryMultiCallable[_ingest_pb2.AcceptVersionRequest, _ingest_pb2.AcceptVersionResponse]  # type: ignore[assignment]
-    """Records bytes that the document service has stored as their document's next version."""
+    """Records a blob that the document service has stored as a document's next version."""
 
 class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Stores observations before anything reads them."""
+    """Stores messages and document versions durably, and queues their extraction."""
 
     @_abc_1.abstractmethod
     def Ingest(
@@ -81,7 +81,7 @@ class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ingest_pb2.GetIngestStatusRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_pb2.GetIngestStatusResponse, _abc.Awaitable[_ingest_pb2.GetIngestStatusResponse]]:
-        """Tells how far a message's extraction has come, and what it gave."""
+        """Returns the status of a message's extraction, and the knowledge extracted from it."""
 
     @_abc_1.abstractmethod
     def AcceptVersion(
@@ -89,6 +89,6 @@ class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ingest_pb2.AcceptVersionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_pb2.AcceptVersionResponse, _abc.Awaitable[_ingest_pb2.AcceptVersionResponse]]:
-        """Records bytes that the document service has stored as their document's next version."""
+        """Records a blob that the document service has stored as a document's next version."""
 
 def add_IngestServiceServicer_to_server(servicer: IngestServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -32,7 +32,8 @@ class _StageEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Stage.ValueType
     """Reading the snapshot, or writing the rows."""
     STAGE_BLOBS: _Stage.ValueType  # 3
 
-class Stage(_Stage, metaclass=_StageEnumTypeWrapper): ...
+class Stage(_Stage, metaclass=_StageEnumTypeWrapper):
+    """A phase of an export or an import."""
 
 STAGE_UNSPECIFIED: Stage.ValueType  # 0
 STAGE_VERIFYING: Stage.ValueType  # 1
@@ -44,6 +45,8 @@ Global___Stage: _TypeAlias = Stage  # noqa: Y015
 
 @_typing.final
 class Progress(_message.Message):
+    """The progress of an export or an import."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     STAGE_FIELD_NUMBER: _builtins.int
@@ -143,7 +146,9 @@ Global___ExportAccountRequest: _TypeAlias = ExportAccountRequest  # noqa: Y015
 
 @_typing.final
 class ExportAccountResponse(_message.Message):
-    """Progress comes first, and then the pieces. A failure to make the archive comes before any piece."""
+    """Progress messages come first, and then the archive's bytes. A failure to build the archive is
+    reported before any bytes are sent.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -152,14 +157,14 @@ class ExportAccountResponse(_message.Message):
     SIZE_FIELD_NUMBER: _builtins.int
     CONTENTS_FIELD_NUMBER: _builtins.int
     file: _builtins.bytes
-    """The next piece."""
+    """The next part of the file."""
     size: _builtins.int
-    """With the first piece: the bytes of them all."""
+    """Sent with the first part: the archive's total size in bytes."""
     @_builtins.property
     def progress(self) -> Global___Progress: ...
     @_builtins.property
     def contents(self) -> Global___Contents:
-        """With the first piece."""
+        """Sent with the first part."""
 
     def __init__(
         self,
@@ -190,15 +195,15 @@ class ImportAccountRequest(_message.Message):
     SIZE_FIELD_NUMBER: _builtins.int
     END_FIELD_NUMBER: _builtins.int
     file: _builtins.bytes
-    """The next piece of the archive."""
+    """The next part of the archive."""
     file_name: _builtins.str
     """Not used."""
     name: _builtins.str
-    """The Account's name here. By default, the one that it had."""
+    """The name of the imported Account. By default, the name in the archive."""
     validate_only: _builtins.bool
     """Verify the archive, and write nothing."""
     size: _builtins.int
-    """The archive's bytes. Sending it first gets one that is too large refused at once."""
+    """The archive's size in bytes. If it is sent first, an oversized archive is refused at once."""
     end: _builtins.bool
     """Required on the last message. A stream that ends without it imports nothing."""
     def __init__(
@@ -229,14 +234,16 @@ class ImportAccountResponse(_message.Message):
     CONTENTS_FIELD_NUMBER: _builtins.int
     CONFLICT_FIELD_NUMBER: _builtins.int
     api_key: _builtins.str
-    """A member at /. Like admin_key, it is shown only here, and is null after validate_only."""
+    """An API key with the member role at the root scope. Like admin_key, it is shown only in this
+    response, and is null after validate_only.
+    """
     admin_key: _builtins.str
-    """An admin at /."""
+    """An API key with the admin role at the root scope."""
     conflict: _builtins.str
     """After validate_only: why an import would be refused here, if the Account or its name is taken."""
     @_builtins.property
     def progress(self) -> Global___Progress:
-        """Null in the last answer."""
+        """Null in the last response."""
 
     @_builtins.property
     def contents(self) -> Global___Contents: ...

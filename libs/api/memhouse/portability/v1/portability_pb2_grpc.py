@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class PortabilityServiceStub:
-    """An Account as one archive.
+    """Exports an Account to an archive, and imports one.
     """
 
     def __init__(self, channel):
@@ -48,20 +48,20 @@ class PortabilityServiceStub:
 
 
 class PortabilityServiceServicer:
-    """An Account as one archive.
+    """Exports an Account to an archive, and imports one.
     """
 
     def ExportAccount(self, request, context):
-        """Gives one snapshot of the caller's Account, as a ZIP file. Writes go on meanwhile.
+        """Streams a consistent snapshot of the caller's Account as a ZIP file. Writes are not blocked.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ImportAccount(self, request_iterator, context):
-        """Verifies an archive, and then makes its Account, wholly or not at all. The answers begin when
-        the upload has ended. All but the last hold only progress, which REST gives, one a line, to a
-        request that accepts application/x-ndjson.
+        """Verifies an archive, and then creates its Account atomically. The responses begin when the
+        upload has ended, and all but the last hold only progress. REST returns only the last, unless
+        the request accepts application/x-ndjson: then it streams one per line.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -89,7 +89,7 @@ def add_PortabilityServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class PortabilityService:
-    """An Account as one archive.
+    """Exports an Account to an archive, and imports one.
     """
 
     @staticmethod

@@ -27,35 +27,35 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class PortabilityServiceStub:
-    """An Account as one archive."""
+    """Exports an Account to an archive, and imports one."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> PortabilityServiceAsyncStub: ...
     ExportAccount: _grpc.UnaryStreamMultiCallable[_portability_pb2.ExportAccountRequest, _portability_pb2.ExportAccountResponse]
-    """Gives one snapshot of the caller's Account, as a ZIP file. Writes go on meanwhile."""
+    """Streams a consistent snapshot of the caller's Account as a ZIP file. Writes are not blocked."""
     ImportAccount: _grpc.StreamStreamMultiCallable[_portability_pb2.ImportAccountRequest, _portability_pb2.ImportAccountResponse]
-    """Verifies an archive, and then makes its Account, wholly or not at all. The answers begin when
-    the upload has ended. All but the last hold only progress, which REST gives, one a line, to a
-    request that accepts application/x-ndjson.
+    """Verifies an archive, and then creates its Account atomically. The responses begin when the
+    upload has ended, and all but the last hold only progress. REST returns only the last, unless
+    the request accepts application/x-ndjson: then it streams one per line.
     """
 
 @_typing.type_check_only
 class PortabilityServiceAsyncStub(PortabilityServiceStub):
-    """An Account as one archive."""
+    """Exports an Account to an archive, and imports one."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ExportAccount: _aio.UnaryStreamMultiCallable[_portability_pb2.ExportAccountRequest, _portability_pb2.ExportAccountResponse]  # type: ignore[assignment]
-    """Gives one snapshot of the caller's Account, as a ZIP file. Writes go on meanwhile."""
+    """Streams a consistent snapshot of the caller's Account as a ZIP file. Writes are not blocked."""
     ImportAccount: _aio.StreamStreamMultiCallable[_portability_pb2.ImportAccountRequest, _portability_pb2.ImportAccountResponse]  # type: ignore[assignment]
-    """Verifies an archive, and then makes its Account, wholly or not at all. The answers begin when
-    the upload has ended. All but the last hold only progress, which REST gives, one a line, to a
-    request that accepts application/x-ndjson.
+    """Verifies an archive, and then creates its Account atomically. The responses begin when the
+    upload has ended, and all but the last hold only progress. REST returns only the last, unless
+    the request accepts application/x-ndjson: then it streams one per line.
     """
 
 class PortabilityServiceServicer(metaclass=_abc_1.ABCMeta):
-    """An Account as one archive."""
+    """Exports an Account to an archive, and imports one."""
 
     @_abc_1.abstractmethod
     def ExportAccount(
@@ -63,7 +63,7 @@ class PortabilityServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _portability_pb2.ExportAccountRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_portability_pb2.ExportAccountResponse], _abc.AsyncIterator[_portability_pb2.ExportAccountResponse]]:
-        """Gives one snapshot of the caller's Account, as a ZIP file. Writes go on meanwhile."""
+        """Streams a consistent snapshot of the caller's Account as a ZIP file. Writes are not blocked."""
 
     @_abc_1.abstractmethod
     def ImportAccount(
@@ -71,9 +71,9 @@ class PortabilityServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _MaybeAsyncIterator[_portability_pb2.ImportAccountRequest],
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_portability_pb2.ImportAccountResponse], _abc.AsyncIterator[_portability_pb2.ImportAccountResponse]]:
-        """Verifies an archive, and then makes its Account, wholly or not at all. The answers begin when
-        the upload has ended. All but the last hold only progress, which REST gives, one a line, to a
-        request that accepts application/x-ndjson.
+        """Verifies an archive, and then creates its Account atomically. The responses begin when the
+        upload has ended, and all but the last hold only progress. REST returns only the last, unless
+        the request accepts application/x-ndjson: then it streams one per line.
         """
 
 def add_PortabilityServiceServicer_to_server(servicer: PortabilityServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

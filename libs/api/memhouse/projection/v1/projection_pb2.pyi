@@ -32,7 +32,8 @@ class _CandidateTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Candida
     CANDIDATE_TYPE_MESSAGE: _CandidateType.ValueType  # 2
     CANDIDATE_TYPE_CHUNK: _CandidateType.ValueType  # 3
 
-class CandidateType(_CandidateType, metaclass=_CandidateTypeEnumTypeWrapper): ...
+class CandidateType(_CandidateType, metaclass=_CandidateTypeEnumTypeWrapper):
+    """The kind of item that a search returns."""
 
 CANDIDATE_TYPE_UNSPECIFIED: CandidateType.ValueType  # 0
 CANDIDATE_TYPE_KNOWLEDGE: CandidateType.ValueType  # 1
@@ -50,19 +51,20 @@ class _CardTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_CardType.Val
     CARD_TYPE_PROFILE: _CardType.ValueType  # 1
     """What is known about the reader, and what they have said of other people and things."""
     CARD_TYPE_SESSION: _CardType.ValueType  # 2
-    """A session's facts, and its latest turns that gave none."""
+    """A session's facts, and its latest turns from which no fact was extracted."""
     CARD_TYPE_SCOPE: _CardType.ValueType  # 3
     """What every reader of a scope may see."""
     CARD_TYPE_GROUPS: _CardType.ValueType  # 4
     """The facts of the reader's latest group conversations."""
 
-class CardType(_CardType, metaclass=_CardTypeEnumTypeWrapper): ...
+class CardType(_CardType, metaclass=_CardTypeEnumTypeWrapper):
+    """What a card of a context is about."""
 
 CARD_TYPE_UNSPECIFIED: CardType.ValueType  # 0
 CARD_TYPE_PROFILE: CardType.ValueType  # 1
 """What is known about the reader, and what they have said of other people and things."""
 CARD_TYPE_SESSION: CardType.ValueType  # 2
-"""A session's facts, and its latest turns that gave none."""
+"""A session's facts, and its latest turns from which no fact was extracted."""
 CARD_TYPE_SCOPE: CardType.ValueType  # 3
 """What every reader of a scope may see."""
 CARD_TYPE_GROUPS: CardType.ValueType  # 4
@@ -87,7 +89,7 @@ class SearchRequest(_message.Message):
     limit: _builtins.int
     """10 by default."""
     as_of: _builtins.str
-    """ISO 8601. Only what held at that time, under today's permissions."""
+    """ISO 8601. Return only what was valid at that time. Today's permissions still apply."""
     include_descendants: _builtins.bool
     @_builtins.property
     def types(self) -> _containers.RepeatedScalarFieldContainer[Global___CandidateType.ValueType]:
@@ -114,6 +116,8 @@ Global___SearchRequest: _TypeAlias = SearchRequest  # noqa: Y015
 
 @_typing.final
 class Candidate(_message.Message):
+    """One search result: a statement, a message or a chunk of a document."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     TYPE_FIELD_NUMBER: _builtins.int
@@ -136,7 +140,7 @@ class Candidate(_message.Message):
     id: _builtins.str
     text: _builtins.str
     score: _builtins.float
-    """Between 0 and 1, and comparable only within one answer."""
+    """Between 0 and 1, and comparable only within one response."""
     scope_path: _builtins.str
     peer_key: _builtins.str
     """A message's speaker, or the subject of knowledge."""
@@ -145,28 +149,28 @@ class Candidate(_message.Message):
     state: _knowledge_pb2.State.ValueType
     """Null except for knowledge."""
     document_key: _builtins.str
-    """Where a chunk stands: its document's key, its page or slide, and the headings above it."""
+    """This and the next two locate a chunk: its document's key, its page or slide, and its headings."""
     page: _builtins.int
     heading: _builtins.str
     last_said_at: _builtins.str
     """When knowledge was last said."""
     @_builtins.property
     def source_message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """A message's is its own id."""
+        """The messages that it came from. For a message, its own id."""
 
     @_builtins.property
     def source_document_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """A chunk's is its own document."""
+        """The documents that it came from. For a chunk, its own document."""
 
     @_builtins.property
     def contradicted_by(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The ids of statements that contradict it, or a message's facts, and were said later. The
-        reader may see them.
+        """The ids of later statements that contradict it or, for a message, its facts. Only those that
+        the reader may see are listed.
         """
 
     @_builtins.property
     def contradicts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The same, of those said earlier."""
+        """Like contradicted_by, but the ids of earlier statements."""
 
     def __init__(
         self,
@@ -221,6 +225,8 @@ Global___Candidate: _TypeAlias = Candidate  # noqa: Y015
 
 @_typing.final
 class SearchResponse(_message.Message):
+    """The results of a search."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     CANDIDATES_FIELD_NUMBER: _builtins.int
@@ -231,7 +237,7 @@ class SearchResponse(_message.Message):
 
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Says so when the embedder failed, or its vectors are still being made."""
+        """Set when results may be incomplete: the embedder failed, or vectors are still being computed."""
 
     def __init__(
         self,
@@ -259,9 +265,9 @@ class GetContextRequest(_message.Message):
     peer_key: _builtins.str
     """The reader, whose profile it is. By default, the caller's own Peer."""
     session_id: _builtins.str
-    """A session to summarise. One in which the reader took no part gives no card."""
+    """A session to summarise. It is ignored if the reader took no part in it."""
     budget_chars: _builtins.int
-    """The most characters of `text`. 4,000 by default."""
+    """The maximum length of `text`, in characters. 4,000 by default."""
     def __init__(
         self,
         *,
@@ -282,6 +288,8 @@ Global___GetContextRequest: _TypeAlias = GetContextRequest  # noqa: Y015
 
 @_typing.final
 class CardEntry(_message.Message):
+    """One statement or message on a card."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     TYPE_FIELD_NUMBER: _builtins.int
@@ -301,7 +309,7 @@ class CardEntry(_message.Message):
     """Knowledge, or in a session's card a message."""
     id: _builtins.str
     text: _builtins.str
-    """A message's may be cut short."""
+    """A message's text may be truncated."""
     peer_key: _builtins.str
     """A message's speaker, or the subject of knowledge."""
     said_at: _builtins.str
@@ -318,11 +326,11 @@ class CardEntry(_message.Message):
     def source_document_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
     def contradicted_by(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The ids of statements that contradict it and were said later. The reader may see them."""
+        """The ids of later statements that contradict it. Only those that the reader may see are listed."""
 
     @_builtins.property
     def contradicts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The same, of those said earlier."""
+        """Like contradicted_by, but the ids of earlier statements."""
 
     def __init__(
         self,
@@ -370,6 +378,8 @@ Global___CardEntry: _TypeAlias = CardEntry  # noqa: Y015
 
 @_typing.final
 class Card(_message.Message):
+    """One section of a context, such as the reader's profile or a session's summary."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     TYPE_FIELD_NUMBER: _builtins.int
@@ -382,7 +392,7 @@ class Card(_message.Message):
     title: _builtins.str
     @_builtins.property
     def entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___CardEntry]:
-        """Those that `text` has room for. An entry may be on several cards, and is written once."""
+        """The entries that fit in the context's `text`. One that is on several cards is written once."""
 
     def __init__(
         self,
@@ -402,6 +412,8 @@ Global___Card: _TypeAlias = Card  # noqa: Y015
 
 @_typing.final
 class GetContextResponse(_message.Message):
+    """What an agent should know about a reader, as cards and as text for a prompt."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     CARDS_FIELD_NUMBER: _builtins.int
@@ -409,7 +421,7 @@ class GetContextResponse(_message.Message):
     TRUNCATED_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     truncated: _builtins.bool
-    """Whether the budget left anything out."""
+    """Whether anything was left out to fit budget_chars."""
     @_builtins.property
     def cards(self) -> _containers.RepeatedCompositeFieldContainer[Global___Card]: ...
     def __init__(
@@ -441,7 +453,7 @@ class PreviewReaderRequest(_message.Message):
     query: _builtins.str
     """Without one, only the context is shown."""
     include_descendants: _builtins.bool
-    """For the search."""
+    """Whether the search also covers the scopes below scope_path."""
     def __init__(
         self,
         *,
@@ -537,6 +549,8 @@ Global___ListIndexesRequest: _TypeAlias = ListIndexesRequest  # noqa: Y015
 
 @_typing.final
 class Index(_message.Message):
+    """The progress of one index."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     NAME_FIELD_NUMBER: _builtins.int
@@ -545,7 +559,7 @@ class Index(_message.Message):
     name: _builtins.str
     """keywords, vectors, recall, entities or cards."""
     done: _builtins.int
-    """Counts of messages, statements and document versions."""
+    """done and total count messages, statements and document versions."""
     total: _builtins.int
     def __init__(
         self,
@@ -574,9 +588,9 @@ class ListIndexesResponse(_message.Message):
     embedder: _builtins.str
     """Provider, model and width. Null while the embedder cannot be reached."""
     last_error_class: _builtins.str
-    """Why the work that is left is held up, if it is."""
+    """The error that is delaying the remaining indexing, if any."""
     failed: _builtins.bool
-    """Whether some of it has failed, and waits to be requeued."""
+    """Whether an indexing run has failed, and waits to be requeued."""
     rebuilding: _builtins.bool
     """Whether a rebuild or a re-embedding is under way."""
     @_builtins.property
@@ -649,7 +663,7 @@ class PurgeIndexesRequest(_message.Message):
 
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     page_token: _builtins.str
-    """The last answer's."""
+    """The previous response's next_page_token."""
     def __init__(
         self,
         *,
@@ -725,7 +739,7 @@ class FindNeighboursRequest(_message.Message):
     KNOWLEDGE_IDS_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
     limit: _builtins.int
-    """For each of them."""
+    """The maximum number of neighbours for each statement."""
     @_builtins.property
     def knowledge_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -744,6 +758,8 @@ Global___FindNeighboursRequest: _TypeAlias = FindNeighboursRequest  # noqa: Y015
 
 @_typing.final
 class Neighbour(_message.Message):
+    """An item that is close in meaning to one of the requested statements."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     TYPE_FIELD_NUMBER: _builtins.int
@@ -752,7 +768,7 @@ class Neighbour(_message.Message):
     type: Global___CandidateType.ValueType
     id: _builtins.str
     of_id: _builtins.str
-    """The statement that it is near."""
+    """The requested statement whose neighbour this is."""
     def __init__(
         self,
         *,

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class ProjectionServiceStub:
-    """Reads that rest on rebuildable indexes.
+    """Search and context, served from rebuildable indexes, and the upkeep of those indexes.
     """
 
     def __init__(self, channel):
@@ -83,7 +83,7 @@ class ProjectionServiceStub:
 
 
 class ProjectionServiceServicer:
-    """Reads that rest on rebuildable indexes.
+    """Search and context, served from rebuildable indexes, and the upkeep of those indexes.
     """
 
     def Search(self, request, context):
@@ -94,7 +94,7 @@ class ProjectionServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetContext(self, request, context):
-        """A reader's profile, a session's summary and the scopes' cards, as text for a prompt.
+        """Returns a reader's profile, a session's summary and the scopes' knowledge as text for a prompt.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -109,21 +109,21 @@ class ProjectionServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Rebuild(self, request, context):
-        """Queues the making of every projection of the Account again, from its durable data.
+        """Queues a rebuild of all of the Account's projections from its durable data.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ListIndexes(self, request, context):
-        """How far each index has come, as after a rebuild or a change of embedder.
+        """Returns the progress of each index, for example after a rebuild or a change of embedder.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def PurgeIndexes(self, request, context):
-        """Drops some more of the index entries of what the calling run erases.
+        """Deletes the next page of index entries for the calling run's erasure.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -137,14 +137,14 @@ class ProjectionServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def FindNeighbours(self, request, context):
-        """Names the statements that are nearest in meaning to some of the calling run's scope.
+        """Finds the nearest neighbours, by embedding, of the given statements of the calling run's scope.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def IndexVersion(self, request, context):
-        """Indexes and embeds some more of the chunks that the calling run has staged.
+        """Indexes and embeds the next batch of the chunks that the calling run has staged.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -207,7 +207,7 @@ def add_ProjectionServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class ProjectionService:
-    """Reads that rest on rebuildable indexes.
+    """Search and context, served from rebuildable indexes, and the upkeep of those indexes.
     """
 
     @staticmethod

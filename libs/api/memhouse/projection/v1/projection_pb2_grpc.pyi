@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class ProjectionServiceStub:
-    """Reads that rest on rebuildable indexes."""
+    """Search and context, served from rebuildable indexes, and the upkeep of those indexes."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -36,52 +36,52 @@ class ProjectionServiceStub:
     Search: _grpc.UnaryUnaryMultiCallable[_projection_pb2.SearchRequest, _projection_pb2.SearchResponse]
     """Finds what a reader may see at a scope and its ancestors, by keywords and by meaning."""
     GetContext: _grpc.UnaryUnaryMultiCallable[_projection_pb2.GetContextRequest, _projection_pb2.GetContextResponse]
-    """A reader's profile, a session's summary and the scopes' cards, as text for a prompt."""
+    """Returns a reader's profile, a session's summary and the scopes' knowledge as text for a prompt."""
     PreviewReader: _grpc.UnaryUnaryMultiCallable[_projection_pb2.PreviewReaderRequest, _projection_pb2.PreviewReaderResponse]
     """Shows a curator what a reader would be given, within the scopes that the curator curates.
     The audit chain records who looked, at whom and where, before anything is shown.
     """
     Rebuild: _grpc.UnaryUnaryMultiCallable[_projection_pb2.RebuildRequest, _projection_pb2.RebuildResponse]
-    """Queues the making of every projection of the Account again, from its durable data."""
+    """Queues a rebuild of all of the Account's projections from its durable data."""
     ListIndexes: _grpc.UnaryUnaryMultiCallable[_projection_pb2.ListIndexesRequest, _projection_pb2.ListIndexesResponse]
-    """How far each index has come, as after a rebuild or a change of embedder."""
+    """Returns the progress of each index, for example after a rebuild or a change of embedder."""
     PurgeIndexes: _grpc.UnaryUnaryMultiCallable[_projection_pb2.PurgeIndexesRequest, _projection_pb2.PurgeIndexesResponse]
-    """Drops some more of the index entries of what the calling run erases."""
+    """Deletes the next page of index entries for the calling run's erasure."""
     Reindex: _grpc.UnaryUnaryMultiCallable[_projection_pb2.ReindexRequest, _projection_pb2.ReindexResponse]
     """Drops the index entries of messages and chunks with newly masked words, and queues new ones."""
     FindNeighbours: _grpc.UnaryUnaryMultiCallable[_projection_pb2.FindNeighboursRequest, _projection_pb2.FindNeighboursResponse]
-    """Names the statements that are nearest in meaning to some of the calling run's scope."""
+    """Finds the nearest neighbours, by embedding, of the given statements of the calling run's scope."""
     IndexVersion: _grpc.UnaryUnaryMultiCallable[_projection_pb2.IndexVersionRequest, _projection_pb2.IndexVersionResponse]
-    """Indexes and embeds some more of the chunks that the calling run has staged."""
+    """Indexes and embeds the next batch of the chunks that the calling run has staged."""
 
 @_typing.type_check_only
 class ProjectionServiceAsyncStub(ProjectionServiceStub):
-    """Reads that rest on rebuildable indexes."""
+    """Search and context, served from rebuildable indexes, and the upkeep of those indexes."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Search: _aio.UnaryUnaryMultiCallable[_projection_pb2.SearchRequest, _projection_pb2.SearchResponse]  # type: ignore[assignment]
     """Finds what a reader may see at a scope and its ancestors, by keywords and by meaning."""
     GetContext: _aio.UnaryUnaryMultiCallable[_projection_pb2.GetContextRequest, _projection_pb2.GetContextResponse]  # type: ignore[assignment]
-    """A reader's profile, a session's summary and the scopes' cards, as text for a prompt."""
+    """Returns a reader's profile, a session's summary and the scopes' knowledge as text for a prompt."""
     PreviewReader: _aio.UnaryUnaryMultiCallable[_projection_pb2.PreviewReaderRequest, _projection_pb2.PreviewReaderResponse]  # type: ignore[assignment]
     """Shows a curator what a reader would be given, within the scopes that the curator curates.
     The audit chain records who looked, at whom and where, before anything is shown.
     """
     Rebuild: _aio.UnaryUnaryMultiCallable[_projection_pb2.RebuildRequest, _projection_pb2.RebuildResponse]  # type: ignore[assignment]
-    """Queues the making of every projection of the Account again, from its durable data."""
+    """Queues a rebuild of all of the Account's projections from its durable data."""
     ListIndexes: _aio.UnaryUnaryMultiCallable[_projection_pb2.ListIndexesRequest, _projection_pb2.ListIndexesResponse]  # type: ignore[assignment]
-    """How far each index has come, as after a rebuild or a change of embedder."""
+    """Returns the progress of each index, for example after a rebuild or a change of embedder."""
     PurgeIndexes: _aio.UnaryUnaryMultiCallable[_projection_pb2.PurgeIndexesRequest, _projection_pb2.PurgeIndexesResponse]  # type: ignore[assignment]
-    """Drops some more of the index entries of what the calling run erases."""
+    """Deletes the next page of index entries for the calling run's erasure."""
     Reindex: _aio.UnaryUnaryMultiCallable[_projection_pb2.ReindexRequest, _projection_pb2.ReindexResponse]  # type: ignore[assignment]
     """Drops the index entries of messages and chunks with newly masked words, and queues new ones."""
     FindNeighbours: _aio.UnaryUnaryMultiCallable[_projection_pb2.FindNeighboursRequest, _projection_pb2.FindNeighboursResponse]  # type: ignore[assignment]
-    """Names the statements that are nearest in meaning to some of the calling run's scope."""
+    """Finds the nearest neighbours, by embedding, of the given statements of the calling run's scope."""
     IndexVersion: _aio.UnaryUnaryMultiCallable[_projection_pb2.IndexVersionRequest, _projection_pb2.IndexVersionResponse]  # type: ignore[assignment]
-    """Indexes and embeds some more of the chunks that the calling run has staged."""
+    """Indexes and embeds the next batch of the chunks that the calling run has staged."""
 
 class ProjectionServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Reads that rest on rebuildable indexes."""
+    """Search and context, served from rebuildable indexes, and the upkeep of those indexes."""
 
     @_abc_1.abstractmethod
     def Search(
@@ -97,7 +97,7 @@ class ProjectionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _projection_pb2.GetContextRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_projection_pb2.GetContextResponse, _abc.Awaitable[_projection_pb2.GetContextResponse]]:
-        """A reader's profile, a session's summary and the scopes' cards, as text for a prompt."""
+        """Returns a reader's profile, a session's summary and the scopes' knowledge as text for a prompt."""
 
     @_abc_1.abstractmethod
     def PreviewReader(
@@ -115,7 +115,7 @@ class ProjectionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _projection_pb2.RebuildRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_projection_pb2.RebuildResponse, _abc.Awaitable[_projection_pb2.RebuildResponse]]:
-        """Queues the making of every projection of the Account again, from its durable data."""
+        """Queues a rebuild of all of the Account's projections from its durable data."""
 
     @_abc_1.abstractmethod
     def ListIndexes(
@@ -123,7 +123,7 @@ class ProjectionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _projection_pb2.ListIndexesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_projection_pb2.ListIndexesResponse, _abc.Awaitable[_projection_pb2.ListIndexesResponse]]:
-        """How far each index has come, as after a rebuild or a change of embedder."""
+        """Returns the progress of each index, for example after a rebuild or a change of embedder."""
 
     @_abc_1.abstractmethod
     def PurgeIndexes(
@@ -131,7 +131,7 @@ class ProjectionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _projection_pb2.PurgeIndexesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_projection_pb2.PurgeIndexesResponse, _abc.Awaitable[_projection_pb2.PurgeIndexesResponse]]:
-        """Drops some more of the index entries of what the calling run erases."""
+        """Deletes the next page of index entries for the calling run's erasure."""
 
     @_abc_1.abstractmethod
     def Reindex(
@@ -147,7 +147,7 @@ class ProjectionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _projection_pb2.FindNeighboursRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_projection_pb2.FindNeighboursResponse, _abc.Awaitable[_projection_pb2.FindNeighboursResponse]]:
-        """Names the statements that are nearest in meaning to some of the calling run's scope."""
+        """Finds the nearest neighbours, by embedding, of the given statements of the calling run's scope."""
 
     @_abc_1.abstractmethod
     def IndexVersion(
@@ -155,6 +155,6 @@ class ProjectionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _projection_pb2.IndexVersionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_projection_pb2.IndexVersionResponse, _abc.Awaitable[_projection_pb2.IndexVersionResponse]]:
-        """Indexes and embeds some more of the chunks that the calling run has staged."""
+        """Indexes and embeds the next batch of the chunks that the calling run has staged."""
 
 def add_ProjectionServiceServicer_to_server(servicer: ProjectionServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

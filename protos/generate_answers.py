@@ -1,4 +1,4 @@
-"""Writes the client's result types: `python protos/answers.py FILE`, once the stubs are current."""
+"""Generates the client's result dataclasses from the compiled protos. `build.py` runs it."""
 
 import sys
 import textwrap
@@ -11,7 +11,8 @@ from memhouse.wire.enums import numbers
 from memhouse.wire.field_limits import is_map
 from memhouse.wire.proto_comments import comments
 
-RETURNED = """
+# The messages that the client's methods return. The messages nested in them are generated too.
+RETURNED_MESSAGES = """
     ingest.v1.IngestResponse ingest.v1.IngestBatchResponse ingest.v1.GetIngestStatusResponse
     projection.v1.SearchResponse projection.v1.GetContextResponse
     governance.v1.Explanation governance.v1.Question governance.v1.AnswerQuestionResponse
@@ -37,12 +38,12 @@ def annotation(field: FieldDescriptor) -> str:
     if is_map(field):
         return "dict[{}, {}]".format(*map(annotation, field.message_type.fields))
     if field.enum_type:
-        one = f"Literal[{', '.join(map(repr, numbers(field.enum_type)))}]"
+        item = f"Literal[{', '.join(map(repr, numbers(field.enum_type)))}]"
     else:
-        one = field.message_type.name if field.message_type else SCALARS[field.type]
+        item = field.message_type.name if field.message_type else SCALARS[field.type]
     if field.is_repeated:
-        return f"list[{one}]"
-    return f"{one} | None" if field.containing_oneof else one
+        return f"list[{item}]"
+    return f"{item} | None" if field.containing_oneof else item
 
 
 def docstring(full_name: str) -> list[str]:
@@ -51,8 +52,10 @@ def docstring(full_name: str) -> list[str]:
 
 
 def define(message: Descriptor, classes: dict[str, str]) -> None:
-    """A class comes after those that it holds."""
-    lines = docstring(message.full_name)
+    """Add the message's dataclass to `classes`, after the dataclasses of its fields."""
+    if message.full_name not in comments():
+        sys.exit(f"{message.full_name} needs a comment, which becomes its class's docstring.")
+    lines = [*docstring(message.full_name), ""]
     for field in message.fields:
         if field.message_type and not is_map(field):
             define(field.message_type, classes)
@@ -64,6 +67,6 @@ def define(message: Descriptor, classes: dict[str, str]) -> None:
 if __name__ == "__main__":
     defined: dict[str, str] = {}
     pool = SERVICES["IngestService"].file.pool
-    for name in RETURNED.split():
+    for name in RETURNED_MESSAGES.split():
         define(pool.FindMessageTypeByName(f"memhouse.{name}"), defined)
     Path(sys.argv[1]).write_text("\n\n".join([HEADER, *defined.values()]), encoding="utf-8")
