@@ -14,7 +14,7 @@ from tests.support.dreams import CORK, LEEDS, counted, known, pet, reports, says
 from tests.support.waiting import eventually
 
 MINUTE = timedelta(minutes=1)
-BOUNDS = DreamLimits(3, 5 * MINUTE, 30 * MINUTE, 20, 120, 60, 0.8)
+LIMITS = DreamLimits(3, 5 * MINUTE, 30 * MINUTE, 20, 120, 60, 0.8)
 READY = ScopeActivity(3, None, 9 * MINUTE, 5 * MINUTE, 30 * MINUTE, False, 0.79)
 AT_ONCE = {"dream_idle_seconds": 0, "dream_interval_seconds": 0}
 IDLE = {"experimental_dream_idle_scheduler": True}
@@ -36,10 +36,10 @@ NOT_DREAMING = ("ingest", "governance", "projection")
     ],
 )
 def test_each_bound_holds_by_itself(facts, reason, when_forced):
-    unrest = replace(READY, **facts)
+    activity = replace(READY, **facts)
 
-    assert reason_to_skip(BOUNDS, DreamTrigger("hourly"), unrest) == reason
-    assert reason_to_skip(BOUNDS, DreamTrigger("admin", force=True), unrest) == when_forced
+    assert reason_to_skip(LIMITS, DreamTrigger("hourly"), activity) == reason
+    assert reason_to_skip(LIMITS, DreamTrigger("admin", force=True), activity) == when_forced
 
 
 @pytest.mark.parametrize(

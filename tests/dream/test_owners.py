@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memhouse_extraction.dream.dream_runs import MOST_OWNERS
+from memhouse_extraction.dream.dream_runs import MAX_OWNERS
 from tests.support.dreams import CORK, context, counted, known, on, says
 from tests.support.model import completion, payload_of
 
@@ -39,7 +39,7 @@ async def marks(team, peer, query="office"):
 
 
 async def test_no_call_shows_two_owners_private_statements(team_with, model):
-    assert len(PEOPLE) > MOST_OWNERS
+    assert len(PEOPLE) > MAX_OWNERS
     team = await team_with(dream_synthesis=True)
     await claims(team, GALWAY, "ada", {})
     owners = {}

@@ -19,7 +19,7 @@ def label(statement, claimed="internal", **options):
         "relevant_from": None,
         "relevant_until": None,
     }
-    return FULL.judge(fields, window(statement, **options)).sensitivity
+    return FULL.validate(fields, window(statement, **options)).sensitivity
 
 
 @pytest.mark.parametrize("claimed", ["public", "internal"])

@@ -1,100 +1,124 @@
-"""The batching experiment: a job claims its anchor's neighbours. Each stays a run of its own."""
+"""Experimental batching: one model call extracts several adjacent messages of a session.
+
+The first job of a session becomes the leader. Jobs that arrive while it waits are followers: they
+release their runs, and the leader claims them. Each message keeps its own run and outcome.
+"""
 
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import takewhile
+from typing import NamedTuple
 from uuid import UUID
 
-from sqlalchemy import text
-
 from memhouse.errors import LeaseLost
-from memhouse_store.legacy import Row
+from memhouse_store.sql import Query
 from memhouse_workers.job_failures import Snooze
 from memhouse_workers.runner import Job, JobRunner
 
-MOST_ANCHORS = 32
-MOST_BYTES = 32 * 2**10
+MAX_BATCH_ANCHORS = 32
+MAX_BATCH_BYTES = 32 * 2**10
 QUIET_SECONDS = 0.06
-LONGEST_WAIT_SECONDS = 2
+MAX_WAIT_SECONDS = 2
 FOLLOWER_SNOOZE_SECONDS = 2.5
 
-SESSION = text("SELECT session_id FROM ingest.published_messages WHERE id = :id")
+SELECT_SESSION_ID = Query(UUID, "SELECT session_id FROM ingest.published_messages WHERE id = :id")
 
 
-def _neighbours(side: str, order: str) -> str:
+class NeighbourRow(NamedTuple):
+    """A message near the leader's in its session."""
+
+    side: str  # "<" if it is earlier than the leader's, ">" if later
+    id: UUID
+    bytes: int
+    is_claimable: bool  # its run is pending, and has never failed
+
+
+def _neighbours_sql(side: str, order: str) -> str:
     return f"""(
         SELECT '{side}' AS side, m.id, octet_length(m.content) AS bytes,
                EXISTS (SELECT FROM ledger.runs r
-                       WHERE r.id = m.id AND r.state = 'pending' AND r.failures = 0) AS free
+                       WHERE r.id = m.id AND r.state = 'pending' AND r.failures = 0) AS is_claimable
         FROM ingest.published_messages m
         WHERE m.session_id = :session_id AND (m.occurred_at, m.id) {side}
               ((SELECT occurred_at FROM ingest.published_messages WHERE id = :id), :id)
-        ORDER BY m.occurred_at {order}, m.id {order} LIMIT :most)"""
+        ORDER BY m.occurred_at {order}, m.id {order} LIMIT :limit)"""
 
 
-NEIGHBOURS = text(f"{_neighbours('<', 'DESC')} UNION ALL {_neighbours('>', 'ASC')}")
+SELECT_NEIGHBOURS = Query(
+    NeighbourRow, f"{_neighbours_sql('<', 'DESC')} UNION ALL {_neighbours_sql('>', 'ASC')}"
+)
 
 
-def adjacent(neighbours: Sequence[Row]) -> list[UUID]:
-    """Walk outward from the lead, earlier messages first, until a gap or a bound."""
+def choose_batch(neighbours: Sequence[NeighbourRow]) -> list[UUID]:
+    """Take messages outward from the leader's, earlier ones first.
+
+    Each side stops at the first message that cannot be claimed, or when the batch is full.
+    """
     chosen: list[UUID] = []
     size = 0
     for side in "<>":
-        for row in takewhile(lambda row: row.free, [r for r in neighbours if r.side == side]):
-            if len(chosen) + 1 == MOST_ANCHORS or size + row.bytes > MOST_BYTES:
+        for row in takewhile(
+            lambda row: row.is_claimable, [r for r in neighbours if r.side == side]
+        ):
+            if len(chosen) + 1 == MAX_BATCH_ANCHORS or size + row.bytes > MAX_BATCH_BYTES:
                 break
             chosen.append(row.id)
             size += row.bytes
     return chosen
 
 
-class Batching:
-    def __init__(self, attempts: JobRunner) -> None:
-        self._attempts = attempts
-        self._followers: dict[UUID, int] = {}  # for each session whose batch is forming
-        self._arriving: set[asyncio.Task[UUID | None]] = set()
+class MessageBatcher:
+    """Gathers a session's concurrent extraction jobs under one leader."""
 
-    async def siblings(self, lead: Job) -> list[Job]:
-        if lead.claim.failures:
-            return []  # it may be what spoilt a batch
-        arrival = asyncio.create_task(self._lead_or_follow(lead))
-        self._arriving.add(arrival)
-        arrival.add_done_callback(self._arriving.discard)
-        if (session_id := await arrival) is None:
+    def __init__(self, runner: JobRunner) -> None:
+        self._runner = runner
+        self._followers: dict[UUID, int] = {}  # a count for each session that has a leader
+        self._undecided: set[asyncio.Task[UUID | None]] = set()
+
+    async def claim_siblings(self, leader: Job) -> list[Job]:
+        """Claim the jobs to extract with this one. Raises LeaseLost if it becomes a follower."""
+        if leader.claim.failures:
+            return []  # retry it alone, since it may be the message that made a batch fail
+        decision = asyncio.create_task(self._lead_or_follow(leader))
+        self._undecided.add(decision)
+        decision.add_done_callback(self._undecided.discard)
+        if (session_id := await decision) is None:
             return []
-        account_id = lead.caller.account_id
+        account_id = leader.caller.account_id
         try:
             await self._wait_for_followers(session_id)
-            async with self._attempts.store.unit_of_work(account_id) as uow:
+            async with self._runner.store.unit_of_work(account_id) as uow:
                 neighbours = await uow.rows(
-                    NEIGHBOURS, id=lead.run_id, session_id=session_id, most=MOST_ANCHORS
+                    SELECT_NEIGHBOURS,
+                    id=leader.run_id,
+                    session_id=session_id,
+                    limit=MAX_BATCH_ANCHORS,
                 )
-            return await self._attempts.claim(account_id, adjacent(neighbours), unreleased=True)
+            return await self._runner.claim(account_id, choose_batch(neighbours), unreleased=True)
         finally:
             del self._followers[session_id]
 
     async def _lead_or_follow(self, job: Job) -> UUID | None:
-        """Return the session that it leads. A follower gives its run back, for the lead."""
-        async with self._attempts.store.unit_of_work(job.caller.account_id) as uow:
-            anchor = await uow.row(SESSION, id=job.run_id)
-        if anchor is None:
+        """Return the session that the job now leads, or snooze its run for the leader to claim."""
+        async with self._runner.store.unit_of_work(job.caller.account_id) as uow:
+            session_id = await uow.row(SELECT_SESSION_ID, id=job.run_id)
+        if session_id is None:
             return None
-        session_id: UUID = anchor.session_id
         if session_id not in self._followers:
             self._followers[session_id] = 0
             return session_id
         self._followers[session_id] += 1
-        await self._attempts.record(job, Snooze(FOLLOWER_SNOOZE_SECONDS))
+        await self._runner.record(job, Snooze(FOLLOWER_SNOOZE_SECONDS))
         raise LeaseLost
 
     async def _wait_for_followers(self, session_id: UUID) -> None:
-        """Until a full batch has come, or a quiet moment in which no job of ours is undecided."""
+        """Wait until the batch is full, or until no new follower comes for QUIET_SECONDS."""
         seen = -1
         with suppress(TimeoutError):
-            async with asyncio.timeout(LONGEST_WAIT_SECONDS):
-                while seen < self._followers[session_id] and seen < MOST_ANCHORS:
+            async with asyncio.timeout(MAX_WAIT_SECONDS):
+                while seen < self._followers[session_id] and seen < MAX_BATCH_ANCHORS:
                     seen = self._followers[session_id]
                     await asyncio.sleep(QUIET_SECONDS)
-                    if self._arriving:
-                        await asyncio.wait(self._arriving)
+                    if self._undecided:
+                        await asyncio.wait(self._undecided)

@@ -34,10 +34,10 @@ class Candidate(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class Citation:
-    """A cited turn. It supports the statement only if it has a span: offsets in code points."""
+    """A message that a proposal cites. One without a span is only context, not support."""
 
     turn: Turn
-    span: tuple[int, int] | None
+    span: tuple[int, int] | None  # start and end in the turn's text, in code points
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +45,7 @@ class Proposal:
     """A candidate that passed every rule, ready for the gates."""
 
     statement: str
-    subject: Peer | None  # None is the scope
+    subject: Peer | None  # None if it is about the scope, and no person
     kind: Kind
     evidence: Evidence
     confidence: float

@@ -1,4 +1,4 @@
-"""Hands an anchor's verdict to governance, which alone writes knowledge."""
+"""Sends an extraction's result to governance, the only service that writes knowledge."""
 
 from dataclasses import asdict
 
@@ -13,19 +13,20 @@ from memhouse_workers.runner import Job
 PIPELINE_VERSION = "ingest-2"
 
 
-async def hand_over(channels: Channels, job: Job, verdict: ExtractionResult) -> None:
-    if verdict.setback:
-        raise verdict.setback
-    await channels.call(extraction_of(verdict), pb.CommitExtractionResponse, job.token)
+async def commit_result(channels: Channels, job: Job, result: ExtractionResult) -> None:
+    """Have governance store the proposals and complete the run, or raise the result's failure."""
+    if result.job_failure:
+        raise result.job_failure
+    await channels.call(commit_request(result), pb.CommitExtractionResponse, job.token)
 
 
-def extraction_of(verdict: ExtractionResult, offset: int = 0) -> pb.CommitExtractionRequest:
+def commit_request(result: ExtractionResult, offset: int = 0) -> pb.CommitExtractionRequest:
     """`offset` is where the anchor's text starts in its observation."""
-    producer = asdict(verdict.producer) if verdict.producer else {}
+    producer = asdict(result.producer) if result.producer else {}
     return pb.CommitExtractionRequest(
-        proposals=[_proposal(proposal, offset) for proposal in verdict.proposals],
+        proposals=[_proposal(proposal, offset) for proposal in result.proposals],
         producer=explanation_pb2.Producer(pipeline_version=PIPELINE_VERSION, **producer),
-        refused=verdict.refused,
+        refused=result.refused,
     )
 
 

@@ -15,8 +15,8 @@ from memhouse.api.v1.options_pb2 import PERMISSION_PROCESS
 from memhouse.document.v1 import document_pb2
 from memhouse.governance.v1 import governance_pb2
 from memhouse.projection.v1 import projection_pb2
-from memhouse_extraction.commit_request import extraction_of
-from memhouse_extraction.document_subjects import Directory
+from memhouse_extraction.commit_request import commit_request
+from memhouse_extraction.document_subjects import PeerDirectory
 from memhouse_extraction.extractor import Extractor
 from memhouse_extraction.result import ExtractionResult
 from memhouse_extraction.window import Turn, Window
@@ -62,7 +62,7 @@ class DocumentRuns:
         async with self.deps.store.unit_of_work(job.caller.account_id) as uow:
             await leases.fence(uow, job.claim.lease)  # or an erasure may have taken the version
             left = await uow.one(WORK_LEFT, id=job.run_id)
-            directory = await Directory.read(uow, left.owner_id)
+            directory = await PeerDirectory.read(uow, left.owner_id)
         written = at_offset(left.occurred_at, left.utc_offset)
         await _Attempt(self.deps, self.extractor, job, written, directory).work(left.sections)
         commit = governance_pb2.CommitVersionRequest()
@@ -75,7 +75,7 @@ class _Attempt:
     extractor: Extractor
     job: Job
     written: datetime
-    directory: Directory
+    directory: PeerDirectory
     deadline: float = field(default_factory=lambda: time.monotonic() + SLICE_SECONDS)
     strikes: list[LimitedRetry] = field(default_factory=list)
 
@@ -112,13 +112,13 @@ class _Attempt:
                 return  # the version has become a tombstone
             turn = Turn(version_id, "m1", None, "user", self.written, section.text)
             window = Window((turn,), self.directory.named_in(turn.text), self.directory.agent_keys)
-            verdicts = await self.extractor.verdicts(
+            verdicts = await self.extractor.extract(
                 [window], standing, CallOrigin(account_id, version_id)
             )
             await self._stage(number, section.start, verdicts[version_id])
 
     async def _stage(self, number: int, start: int, verdict: ExtractionResult) -> None:
-        setback = verdict.setback
+        setback = verdict.job_failure
         if isinstance(setback, LimitedRetry):
             # A section of which every claim stays refused has no facts. It hides no document.
             if not (is_last_try(self.job.claim) and setback.error_class == "invalid_answer"):
@@ -127,6 +127,6 @@ class _Attempt:
         elif setback:
             raise setback
         request = governance_pb2.StageSectionRequest(
-            section=number, extraction=extraction_of(verdict, start)
+            section=number, extraction=commit_request(verdict, start)
         )
         await self.deps.channels.call(request, governance_pb2.StageSectionResponse, self.job.token)

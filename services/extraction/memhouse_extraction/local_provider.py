@@ -1,4 +1,7 @@
-"""The `local` provider: the same validator and ledger as a model's, and nothing to repair."""
+"""The `local` provider: extraction by rules in this process, with no language model.
+
+Its candidates are validated and its calls are metered like a remote model's, but never repaired.
+"""
 
 import asyncio
 import time
@@ -21,7 +24,7 @@ if TYPE_CHECKING:
     from memhouse_extraction.local import LocalExtractor
 
 NO_PROMPT = "none"
-TURN_SECONDS = 0.05
+SLICE_SECONDS = 0.05
 
 
 async def _download() -> tuple[Path, Path]:
@@ -38,35 +41,39 @@ def _load(folders: tuple[Path, Path]) -> "LocalExtractor":
 
 
 async def load_extractor() -> "LocalExtractor":
+    """Download and load the local extractor, for use outside the service."""
     return await LazyModel(_download, _load).warm_up()
 
 
-def _take_turn(
-    steps: Iterator[Candidate | None], window: Window, verdict: ExtractionResult
-) -> bool:
-    """Return whether there is more. A thread cannot be cancelled, so each turn is short."""
-    deadline = time.monotonic() + TURN_SECONDS
+def _run_slice(steps: Iterator[Candidate | None], window: Window, result: ExtractionResult) -> bool:
+    """Work for SLICE_SECONDS, and return whether there is more to do.
+
+    A thread cannot be cancelled, so a cancelled job can only stop between slices.
+    """
+    deadline = time.monotonic() + SLICE_SECONDS
     for candidate in steps:
         if candidate:
-            verdict.add(candidate, validate(candidate, window))
+            result.add(candidate, validate(candidate, window))
         if time.monotonic() >= deadline:
             return True
     return False
 
 
 class LocalProvider:
+    """Runs the local extractor on a thread of its own, and loads it on first use."""
+
     def __init__(self) -> None:
         self.extractor = LazyModel(_download, _load)
         self._thread = ThreadPoolExecutor(1, "local-extractor")  # the parser is not thread-safe
 
-    async def verdict(self, window: Window, metered: Metered) -> ExtractionResult:
+    async def extract(self, window: Window, metered: Metered) -> ExtractionResult:
         extractor = await self.extractor.get()
-        async with metered() as tally:
-            tally.model = extractor.name
-            verdict = ExtractionResult(
+        async with metered() as usage:
+            usage.model = extractor.name
+            result = ExtractionResult(
                 Producer("local", extractor.name, extractor.version, NO_PROMPT)
             )
-            turn = partial(_take_turn, extractor.steps(window), window, verdict)
-            while await asyncio.get_running_loop().run_in_executor(self._thread, turn):
+            run_slice = partial(_run_slice, extractor.steps(window), window, result)
+            while await asyncio.get_running_loop().run_in_executor(self._thread, run_slice):
                 pass
-            return verdict
+            return result

@@ -1,15 +1,18 @@
-"""An extraction run: a short read, the model with no connection held, and governance's commit."""
+"""The run that extracts one message: read its window, call the model, have governance commit.
+
+No database connection is held during the model call.
+"""
 
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memhouse.api.v1.options_pb2 import PERMISSION_EXTRACT
-from memhouse_extraction.batching import Batching
-from memhouse_extraction.commit_request import hand_over
-from memhouse_extraction.extractor import Extractor, Verdicts
+from memhouse_extraction.batching import MessageBatcher
+from memhouse_extraction.commit_request import commit_result
+from memhouse_extraction.extractor import Extractor, ResultsByAnchor
 from memhouse_extraction.result import ExtractionResult
-from memhouse_extraction.window_reader import Anchors, WindowRead
+from memhouse_extraction.window_reader import AnchorIds, WindowRead
 from memhouse_jobs.leases import Outcome
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_store.group_commit import GroupCommit
@@ -18,42 +21,44 @@ from memhouse_workers.service import Dependencies
 
 
 @dataclass(frozen=True)
-class MessageRuns:
+class MessageRunner:
+    """Handles `extraction` jobs."""
+
     deps: Dependencies
-    reads: GroupCommit[Anchors, WindowRead]
+    reads: GroupCommit[AnchorIds, WindowRead]
     extractor: Extractor
-    batching: Batching | None
+    batcher: MessageBatcher | None
 
     async def run(self, job: Job) -> Outcome | None:
         job.require(PERMISSION_EXTRACT)
-        if self.batching and (siblings := await self.batching.siblings(job)):
-            return await self._run_together(job, siblings)
-        return await self._finish(job, await self._verdicts([job]))
+        if self.batcher and (siblings := await self.batcher.claim_siblings(job)):
+            return await self._run_batch(job, siblings)
+        return await self._finish(job, await self._extract([job]))
 
-    async def _run_together(self, lead: Job, siblings: Sequence[Job]) -> Outcome | None:
-        verdicts = asyncio.create_task(self._verdicts([lead, *siblings]))
+    async def _run_batch(self, leader: Job, siblings: Sequence[Job]) -> Outcome | None:
+        results = asyncio.create_task(self._extract([leader, *siblings]))
 
         async def finish(job: Job) -> Outcome | None:
-            return await self._finish(job, await asyncio.shield(verdicts))
+            return await self._finish(job, await asyncio.shield(results))
 
         try:
-            # The lead finishes last: its slot and its task stand for the whole batch.
+            # The leader finishes last: the whole batch runs in its worker slot and its task.
             await asyncio.gather(*(self.deps.runner.run(job, finish) for job in siblings))
-            return await finish(lead)
+            return await finish(leader)
         finally:
-            verdicts.cancel()
+            results.cancel()
 
-    async def _finish(self, job: Job, verdicts: Verdicts) -> Outcome | None:
-        if job.run_id not in verdicts:
-            return {}  # already stamped, or gone
-        await hand_over(self.deps.channels, job, verdicts[job.run_id])
+    async def _finish(self, job: Job, results: ResultsByAnchor) -> Outcome | None:
+        if job.run_id not in results:
+            return {}  # the message is already extracted, or has been erased
+        await commit_result(self.deps.channels, job, results[job.run_id])
         return None
 
-    async def _verdicts(self, jobs: Sequence[Job]) -> Verdicts:
-        purpose = CallOrigin.of(jobs[0].claim.lease)
-        read = await self.reads.submit(purpose.account_id, [job.run_id for job in jobs])
-        verdicts = {window.anchor.id: ExtractionResult() for window in read.windows}
+    async def _extract(self, jobs: Sequence[Job]) -> ResultsByAnchor:
+        origin = CallOrigin.of(jobs[0].claim.lease)
+        read = await self.reads.submit(origin.account_id, [job.run_id for job in jobs])
+        results = {window.anchor.id: ExtractionResult() for window in read.windows}
         # Only a user's turn can support a fact, so no other is worth a call.
-        if spoken := [window for window in read.windows if window.anchor.role == "user"]:
-            verdicts |= await self.extractor.verdicts(spoken, read.standing, purpose)
-        return verdicts
+        if from_users := [window for window in read.windows if window.anchor.role == "user"]:
+            results |= await self.extractor.extract(from_users, read.availability, origin)
+        return results

@@ -1,4 +1,4 @@
-"""Finds secrets and private matters by their English words. A miss proves nothing."""
+"""English keyword patterns for secrets and private matters. Text with no match may be private."""
 
 import re
 
@@ -14,7 +14,7 @@ SECRETS = r"""
   | (?:pwd?|pass|creds)(?:\ (?:is|are|was)|:)\ [a-z]\S*[\d!$^*]\w*
   | ssn | iban | cvv | cvc | maiden\ name | national\ id
 """
-# These speak of secrets and give none away.
+# Phrases that mention secrets without disclosing one.
 ABOUT_SECRETS = r"""
     password\ (?:policy|manager|resets?|rotation) | (?:primary|foreign|partition|sort|cache)\ key
   | (?:passwords|keys|tokens|credentials)
@@ -100,7 +100,8 @@ CAREER = r"""
   | sacked | unemploy\w+ | (?:lost|losing|leav\w+)\ (?:\S+\ )?(?:job|company) | disciplinary
   | demot\w+ | performance\ (?:improvement|review) | (?:'s|their)\ notice
 """
-# The next three mark a conversation's statement, but are ordinary in a document.
+# The next three are private in a conversation but ordinary in a document, so they are part of
+# PRIVATE_MATTER and not of SENSITIVE_TOPIC.
 RELATIVES = r"""
     wife | husband | spouse | (?:girl|boy)friend | fianc[eé]e? | married | wedding | bab(?:y|ies)
   | (?:grand|step)?(?:mother|father|son|daughter|sister|brother)s? | m[ou]m | dad | grand[mp]a
@@ -114,7 +115,7 @@ CONDUCT = r"""
   | misconduct | (?:to|with|by)\ hr | complain\w* | grievances?
   | bull(?:y|ies|ied|ying) | incompetent | lazy | sloppy | rude | hates? | (?-i:CV) | résumé
 """
-PARTICULARS = r"""
+PERSONAL_DETAILS = r"""
     date\ of\ birth | dob | (?:'s|his|her|their)\ e-?mail | \w{3,}iosis | biopsy | drunk
   | hungover | (?:been|stopped|is)\ drinking | (?:sick|medical|parental)\ leave
 """
@@ -125,7 +126,7 @@ HARMLESS = re.compile(rf"\b(?:{ABOUT_SECRETS})\b", re.VERBOSE | re.IGNORECASE)
 SECRET_SHAPE = re.compile(SECRET_SHAPES, re.VERBOSE)
 SENSITIVE_TOPIC = re.compile(rf"\b(?:{TOPICS})\b", re.VERBOSE | re.IGNORECASE)
 PRIVATE_MATTER = re.compile(
-    rf"\b(?:{TOPICS}|{RELATIVES}|{CONDUCT}|{PARTICULARS})\b", re.VERBOSE | re.IGNORECASE
+    rf"\b(?:{TOPICS}|{RELATIVES}|{CONDUCT}|{PERSONAL_DETAILS})\b", re.VERBOSE | re.IGNORECASE
 )
 
 

@@ -1,4 +1,4 @@
-"""Raises a model's label to `personal` where a conversation plainly tells a private matter."""
+"""Raises a model's sensitivity label to `personal` if a statement has clearly private words."""
 
 import re
 from dataclasses import replace
@@ -25,7 +25,7 @@ NAME = re.compile(
 
 
 def with_sensitivity_floor(proposal: Proposal, window: Window) -> Proposal:
-    """A document's sections, which have no speaker, keep the model's label."""
+    """Apply the floor to a message's proposal. A document's keeps the model's label."""
     if window.anchor.speaker is None or proposal.sensitivity not in ("public", "internal"):
         return proposal
     text = proposal.statement.replace("’", "'")
@@ -36,7 +36,7 @@ def with_sensitivity_floor(proposal: Proposal, window: Window) -> Proposal:
 
 
 def _mentions_person(text: str) -> bool:
-    """The capital of "Salary is paid monthly" only opens the sentence."""
+    """A capitalised topic word, as in "Salary is paid monthly", is not taken for a name."""
     return PERSON.search(text) is not None or any(
         name[0].isupper() and not PRIVATE_MATTER.fullmatch(name) for name in NAME.findall(text)
     )

@@ -1,19 +1,19 @@
-"""The extraction service's work on the `ingest` and `dream` lanes."""
+"""Builds the extraction service: the job handlers of the `ingest` and `dream` lanes."""
 
 import asyncio
 from dataclasses import dataclass
 from functools import partial
 
-from memhouse_extraction.batching import Batching
+from memhouse_extraction.batching import MessageBatcher
 from memhouse_extraction.document_runs import DocumentRuns
-from memhouse_extraction.dream.dream_runs import Dreaming
+from memhouse_extraction.dream.dream_runs import DreamRunner
 from memhouse_extraction.dream.skip_policy import DreamLimits
 from memhouse_extraction.extractor import Extractor
 from memhouse_extraction.llm.compact_contract import COMPACT
 from memhouse_extraction.llm.contract import FULL
 from memhouse_extraction.local_provider import LocalProvider
-from memhouse_extraction.message_runs import MessageRuns
-from memhouse_extraction.window_reader import GROUP_ANCHORS, read_windows
+from memhouse_extraction.message_runs import MessageRunner
+from memhouse_extraction.window_reader import ANCHORS_PER_READ, read_windows
 from memhouse_jobs.kinds import JobKind
 from memhouse_models.endpoints import ModelRole
 from memhouse_models.gateway import ModelGateway
@@ -23,25 +23,28 @@ from memhouse_workers.service import Dependencies, Service
 
 @dataclass(frozen=True, slots=True)
 class ExtractionConfig:
-    most_calls: int
+    """The settings that the extraction service reads."""
+
+    most_calls: int  # concurrent extraction calls in this process
     output_tokens: int
     batching: bool
-    compact: bool
+    compact: bool  # whether to use the compact contract
     dream_bounds: DreamLimits
-    synthesis: bool
+    synthesis: bool  # whether dream-time draws deductions
 
 
 async def build(deps: Dependencies, gateway: ModelGateway, config: ExtractionConfig) -> Service:
     local = LocalProvider()
     if gateway.config.defaults[ModelRole.INGEST_EXTRACTOR].provider == "local":
         await local.extractor.warm_up()
-    contract, calls = COMPACT if config.compact else FULL, asyncio.Semaphore(config.most_calls)
-    extractor = Extractor(gateway, local, contract, config.output_tokens, calls)
-    reads = GroupCommit(partial(read_windows, deps.store), lambda ids: len(ids) / GROUP_ANCHORS)
-    batching = Batching(deps.runner) if config.batching else None
-    messages = MessageRuns(deps, reads, extractor, batching)
+    contract = COMPACT if config.compact else FULL
+    call_slots = asyncio.Semaphore(config.most_calls)
+    extractor = Extractor(gateway, local, contract, config.output_tokens, call_slots)
+    reads = GroupCommit(partial(read_windows, deps.store), lambda ids: len(ids) / ANCHORS_PER_READ)
+    batcher = MessageBatcher(deps.runner) if config.batching else None
+    messages = MessageRunner(deps, reads, extractor, batcher)
     documents = DocumentRuns(deps, extractor)
-    dreams = Dreaming(deps, gateway, config.dream_bounds, config.synthesis, config.output_tokens)
+    dreams = DreamRunner(deps, gateway, config.dream_bounds, config.synthesis, config.output_tokens)
     return Service(
         handlers={
             JobKind.EXTRACTION: messages.run,

@@ -1,4 +1,4 @@
-"""The evidence that one anchor's candidates may draw on."""
+"""The window: the message being extracted (the anchor) and the earlier ones that it may cite."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,6 +7,8 @@ from uuid import UUID
 
 @dataclass(frozen=True, slots=True)
 class Peer:
+    """A person or an agent, as a speaker or as a statement's subject."""
+
     id: UUID
     key: str
     name: str | None

@@ -1,4 +1,8 @@
-"""One pass: the gate, a working set, the model with no connection held, and governance's commit."""
+"""One dream-time pass over a scope: check that it is due, ask the model, have governance commit.
+
+A pass takes the oldest changes after the watermark (its delta), and shows them to the model with
+related statements (the working set). No database connection is held during a model call.
+"""
 
 import asyncio
 from collections.abc import Sequence
@@ -10,17 +14,17 @@ from uuid import UUID
 from memhouse.api.v1.options_pb2 import PERMISSION_DREAM
 from memhouse.governance.v1 import dream_pb2 as pb
 from memhouse.governance.v1 import explanation_pb2, knowledge_pb2
-from memhouse_extraction.dream.backlog import Backlog, read_backlog
-from memhouse_extraction.dream.reasoning import Aliased, Reasoner
+from memhouse_extraction.dream.backlog import Backlog, Change, read_backlog
+from memhouse_extraction.dream.reasoner import Reasoner, StatementsByAlias
+from memhouse_extraction.dream.relations import RELATIONS
 from memhouse_extraction.dream.skip_policy import DreamLimits, is_superseded, reason_to_skip
 from memhouse_extraction.dream.synthesis import SYNTHESIS, has_two_sources
-from memhouse_extraction.dream.update import UPDATE
 from memhouse_extraction.dream.working_set import (
-    Statement,
-    nearest_to,
-    read_around,
+    WorkingStatement,
+    find_nearest,
+    fit_to_size,
+    read_related,
     read_statements,
-    within,
 )
 from memhouse_jobs import leases
 from memhouse_jobs.dream_runs import ChangeCursor, DreamTrigger
@@ -31,48 +35,49 @@ from memhouse_models.failures import ModelFailure
 from memhouse_models.gateway import ModelGateway
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_rpc.wire_values import enum_number
-from memhouse_store.legacy import Rows
 from memhouse_workers.job_failures import GiveUp, LimitedRetry, Snooze, is_last_try
 from memhouse_workers.runner import Job
 from memhouse_workers.service import Dependencies
 
 PROMPT_BYTES = 2200  # the instructions, the schema and a short repair
-SMALLER_AFTER_A_STRIKE = 4
-MOST_OWNERS = 4  # in one pass. Each has calls of their own, and they all share its deadline.
+DELTA_DIVISOR_PER_FAILURE = 4
+MAX_OWNERS = 4  # in one pass: each needs separate model calls, all within the pass's deadline
 
 
 @dataclass(frozen=True)
-class Dreaming:
+class DreamRunner:
+    """Handles `dream` jobs."""
+
     deps: Dependencies
     gateway: ModelGateway
-    bounds: DreamLimits
+    limits: DreamLimits
     synthesis: bool
     output_tokens: int
 
     async def run(self, job: Job) -> Outcome | None:
         job.require(PERMISSION_DREAM)
         try:
-            return await self._pass(job)
+            return await self._run_pass(job)
         except ModelFailure as failure:
             raise failure.as_job_failure() from None
 
-    async def _pass(self, job: Job) -> Outcome | None:
-        account_id, bounds = job.caller.account_id, self.bounds
+    async def _run_pass(self, job: Job) -> Outcome | None:
+        account_id, limits = job.caller.account_id, self.limits
         endpoint = await self.gateway.endpoint(account_id, ModelRole.DREAM_REASONER)
         has_model = endpoint.provider != "local"
         async with self.deps.store.unit_of_work(account_id, erasure_lock=True, lookups=True) as uow:
             run = await leases.locked_run(uow, job.claim.lease)
-            most = max(bounds.min_changes, bounds.max_delta + 1)
-            backlog = await read_backlog(uow, run.scope_id, most, costs=has_model)
+            limit = max(limits.min_changes, limits.max_delta + 1)
+            backlog = await read_backlog(uow, run.scope_id, limit, spends_tokens=has_model)
         if backlog is None:
             return {"decision": "skipped", "reason": "no_changes"}
-        if ending := self._gate(DreamTrigger.of(run.arguments), backlog, run.outcome):
-            return ending
-        smaller = bounds.max_delta // SMALLER_AFTER_A_STRIKE**job.claim.failures
-        size = 1 if is_last_try(job.claim) else max(smaller, 1)
+        if skipped := self._skip_outcome(DreamTrigger.of(run.arguments), backlog, run.outcome):
+            return skipped
+        reduced = limits.max_delta // DELTA_DIVISOR_PER_FAILURE**job.claim.failures
+        size = 1 if is_last_try(job.claim) else max(reduced, 1)
         delta, request = backlog.changes[:size], pb.CommitPassRequest(needs_model=not has_model)
         if has_model:
-            delta = await self._reason_in_time(job, endpoint, run.scope_id, delta, request)
+            delta = await self._reason(job, endpoint, run.scope_id, delta, request)
         request.after.CopyFrom(pb.Cursor(**backlog.watermark.fields))
         request.through.CopyFrom(
             pb.Cursor(**ChangeCursor(delta[-1].changed_at, delta[-1].id).fields)
@@ -82,50 +87,53 @@ class Dreaming:
         await self.deps.channels.call(request, pb.CommitPassResponse, job.token)
         return None
 
-    def _gate(self, trigger: DreamTrigger, backlog: Backlog, so_far: Outcome) -> Outcome | None:
-        """The outcome of a run that ends here. One that has made passes keeps their counts."""
-        if is_superseded(trigger, backlog.unrest):
-            return so_far or {"decision": "superseded"}
-        if (reason := reason_to_skip(self.bounds, trigger, backlog.unrest)) is None:
+    def _skip_outcome(
+        self, trigger: DreamTrigger, backlog: Backlog, earlier: Outcome
+    ) -> Outcome | None:
+        """The run's outcome if no pass is due, else None. It keeps earlier passes' counts."""
+        if is_superseded(trigger, backlog.activity):
+            return earlier or {"decision": "superseded"}
+        if (reason := reason_to_skip(self.limits, trigger, backlog.activity)) is None:
             return None
         if reason == "too_soon" and trigger.generation:  # no other run would come within the hour
-            waited = backlog.unrest.since_last_pass or timedelta()
-            raise Snooze((self.bounds.interval - waited).total_seconds())
-        if so_far and reason == "no_changes":
-            return so_far
+            waited = backlog.activity.since_last_pass or timedelta()
+            raise Snooze((self.limits.interval - waited).total_seconds())
+        if earlier and reason == "no_changes":
+            return earlier
         return {
             "decision": "skipped",
-            "changes": backlog.unrest.changes,
-            **so_far,
+            "changes": backlog.activity.changes,
+            **earlier,
             "reason": reason,
         }
 
-    async def _reason_in_time(
+    async def _reason(
         self,
         job: Job,
         endpoint: Endpoint,
         scope_id: UUID,
-        delta: Rows,
+        delta: list[Change],
         request: pb.CommitPassRequest,
-    ) -> Rows:
-        """Add the findings to the request. Return as much of the delta as there was room for."""
-        clock = asyncio.get_running_loop().time
+    ) -> list[Change]:
+        """Add the model's findings to the request, and return the part of the delta that fitted."""
+        loop_time = asyncio.get_running_loop().time
         output_tokens = endpoint.reserve(self.output_tokens)
-        deadline, purpose = clock() + self.bounds.max_seconds, CallOrigin.of(job.claim.lease)
-        reasoner = Reasoner(self.gateway, endpoint, purpose, output_tokens, deadline)
-        room = endpoint.context_tokens - output_tokens - MARGIN_TOKENS - PROMPT_BYTES
+        deadline, origin = loop_time() + self.limits.max_seconds, CallOrigin.of(job.claim.lease)
+        reasoner = Reasoner(self.gateway, endpoint, origin, output_tokens, deadline)
+        max_bytes = endpoint.context_tokens - output_tokens - MARGIN_TOKENS - PROMPT_BYTES
         try:
             async with asyncio.timeout_at(deadline):
-                delta, sets = await self._working_sets(job, scope_id, delta, room)
+                delta, sets = await self._working_sets(job, scope_id, delta, max_bytes)
             request.working_set_ids.extend(dict.fromkeys(str(each.id) for each in chain(*sets)))
             for statements in sets:
-                await _update(reasoner, statements, request)
+                await _find_relations(reasoner, statements, request)
                 if self.synthesis:
-                    await _synthesise(reasoner, statements, request)
+                    await _find_deductions(reasoner, statements, request)
         except (TimeoutError, ModelFailure) as failure:
-            if clock() >= deadline:
+            if loop_time() >= deadline:
                 raise LimitedRetry("deadline_exceeded", "repairable") from None
-            # Or one statement that a content filter stops would hold its scope up for good.
+            # On the last try, move the watermark past a refusal. Otherwise one statement that a
+            # content filter rejects would block its scope forever.
             is_declined = isinstance(failure, ModelFailure) and failure.error_class == "refused"
             if not (is_declined and is_last_try(job.claim)):
                 raise
@@ -133,56 +141,63 @@ class Dreaming:
         return delta
 
     async def _working_sets(
-        self, job: Job, scope_id: UUID, delta: Rows, room: int
-    ) -> tuple[Rows, list[list[Statement]]]:
-        """One for each owner, so that no call shows two people's private statements together.
+        self, job: Job, scope_id: UUID, delta: list[Change], max_bytes: int
+    ) -> tuple[list[Change], list[list[WorkingStatement]]]:
+        """Return the part of the delta that fits, and one working set for each owner in it.
 
-        A statement that has only gained sources since a model saw it is not asked about.
+        Separate sets keep two people's private statements out of the same model call. A statement
+        that has only gained sources since a model saw it is not asked about again.
         """
         store, account_id = self.deps.store, job.caller.account_id
         async with store.unit_of_work(account_id, lookups=True) as uow:
             unseen = [change.id for change in delta if not change.examined]
-            wanted = await read_statements(uow, scope_id, unseen, is_new=True)
-        taken = _first_to_fit(wanted, room // 2)
-        if wanted and not taken:
+            candidates = await read_statements(uow, scope_id, unseen, is_new=True)
+        taken = _group_by_owner(candidates, max_bytes // 2)
+        if candidates and not taken:
             raise GiveUp("oversized")
         sets = []
         for new in taken.values():
-            nearest = await nearest_to(self.deps.channels, job, new)
+            nearest = await find_nearest(self.deps.channels, job, new)
             async with store.unit_of_work(account_id, lookups=True) as uow:
-                around = await read_around(uow, scope_id, new, nearest)
-            sets.append(within([*new, *around], room)[: self.bounds.max_working_set])
-        left_out = {each.id for each in wanted[sum(map(len, taken.values())) :]}
+                related = await read_related(uow, scope_id, new, nearest)
+            sets.append(fit_to_size([*new, *related], max_bytes)[: self.limits.max_working_set])
+        left_out = {each.id for each in candidates[sum(map(len, taken.values())) :]}
         return list(takewhile(lambda change: change.id not in left_out, delta)), sets
 
 
-def _first_to_fit(statements: Sequence[Statement], room: int) -> dict[UUID | None, list[Statement]]:
-    """The first statements by their owners, each of whom has so many bytes."""
-    taken: dict[UUID | None, list[Statement]] = {}
+def _group_by_owner(
+    statements: Sequence[WorkingStatement], max_bytes: int
+) -> dict[UUID | None, list[WorkingStatement]]:
+    """Group statements in order, until there are too many owners or a group is too large."""
+    taken: dict[UUID | None, list[WorkingStatement]] = {}
     for each in statements:
         own = [*taken.get(each.owner_id, ()), each]
-        if len({*taken, each.owner_id}) > MOST_OWNERS or sum(k.size for k in own) > room:
+        if len({*taken, each.owner_id}) > MAX_OWNERS or sum(k.size for k in own) > max_bytes:
             break
         taken[each.owner_id] = own
     return taken
 
 
-def _aliased(statements: Sequence[Statement]) -> Aliased:
-    return {f"k{enum_number}": each for enum_number, each in enumerate(statements, 1)}
+def _by_alias(statements: Sequence[WorkingStatement]) -> StatementsByAlias:
+    return {f"k{number}": each for number, each in enumerate(statements, 1)}
 
 
-def _owners_own(statements: Sequence[Statement]) -> set[UUID]:
-    """A finding must rest on one of these, or a private call would change what everybody reads."""
+def _owned_ids(statements: Sequence[WorkingStatement]) -> set[UUID]:
+    """The ids of the statements that belong to the working set's owner.
+
+    A finding must involve one of them. Otherwise a call that saw private statements could change
+    shared ones, which everybody reads.
+    """
     return {each.id for each in statements if each.owner_id == statements[0].owner_id}
 
 
-async def _update(
-    reasoner: Reasoner, statements: Sequence[Statement], request: pb.CommitPassRequest
+async def _find_relations(
+    reasoner: Reasoner, statements: Sequence[WorkingStatement], request: pb.CommitPassRequest
 ) -> None:
     if len(statements) < 2:
         return
-    found = await reasoner.ask(UPDATE, _aliased(statements))
-    own = _owners_own(statements)
+    found = await reasoner.ask(RELATIONS, _by_alias(statements))
+    own = _owned_ids(statements)
     edges = [edge for edge in found.items if own & {edge.from_id, edge.to_id}]
     for from_id, to_id, relation in edges:
         named = enum_number(explanation_pb2.Relation, relation)
@@ -191,13 +206,13 @@ async def _update(
     request.MergeFrom(pb.CommitPassRequest(edge_producer=found.producer, refused=refused))
 
 
-async def _synthesise(
-    reasoner: Reasoner, statements: Sequence[Statement], request: pb.CommitPassRequest
+async def _find_deductions(
+    reasoner: Reasoner, statements: Sequence[WorkingStatement], request: pb.CommitPassRequest
 ) -> None:
-    if not has_two_sources(holding := [each for each in statements if not each.is_outdated]):
+    if not has_two_sources(current := [each for each in statements if not each.is_outdated]):
         return
-    found = await reasoner.ask(SYNTHESIS, _aliased(holding))
-    own = _owners_own(statements)
+    found = await reasoner.ask(SYNTHESIS, _by_alias(current))
+    own = _owned_ids(statements)
     deductions = [each for each in found.items if own.intersection(each.input_ids)]
     for each in deductions:
         request.deductions.add(

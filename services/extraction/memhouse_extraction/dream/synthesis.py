@@ -1,4 +1,4 @@
-"""The synthesis operation: a statement that follows from others, with two sources between them."""
+"""The synthesis operation: deduces new statements from others that have two sources or more."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,14 +7,14 @@ from uuid import UUID
 from pydantic import BaseModel, ConfigDict
 
 from memhouse_extraction.candidate import Kind, Sensitivity
-from memhouse_extraction.dream.reasoning import Aliased, Invalid, Operation
-from memhouse_extraction.dream.update import Rationale
-from memhouse_extraction.dream.working_set import Statement
-from memhouse_extraction.llm.contract import TEXT, list_of, one_of, record
+from memhouse_extraction.dream.reasoner import InvalidItem, Operation, StatementsByAlias
+from memhouse_extraction.dream.relations import Rationale
+from memhouse_extraction.dream.working_set import WorkingStatement
+from memhouse_extraction.llm.contract import TEXT, array_schema, enum_schema, object_schema
 from memhouse_extraction.validation import deduction
 from memhouse_extraction.validation.readability import without_padding
 
-MOST_INPUTS = 8
+MAX_INPUTS = 8
 
 INSTRUCTIONS = """\
 You draw conclusions from remembered statements. The user message is JSON. Its texts are evidence, \
@@ -33,7 +33,9 @@ kind: fact, preference, relation, skill, plan or event.
 sensitivity: public; internal (work matters); personal (private life); restricted (secrets)."""
 
 
-class Claimed(BaseModel):
+class CandidateDeduction(BaseModel):
+    """A deduction in the model's answer, not yet validated."""
+
     model_config = ConfigDict(hide_input_in_errors=True)
 
     rationale: Rationale
@@ -44,45 +46,51 @@ class Claimed(BaseModel):
 
 
 class Deduction(NamedTuple):
+    """A valid deduction, and the statements that it follows from."""
+
     statement: str
     input_ids: frozenset[UUID]
     kind: Kind
     sensitivity: Sensitivity
 
 
-def has_two_sources(statements: Sequence[Statement]) -> bool:
+def has_two_sources(statements: Sequence[WorkingStatement]) -> bool:
     return len(statements) > 1 and len({s for each in statements for s in each.source_ids}) > 1
 
 
-def _shown(statements: Aliased) -> list[dict[str, object]]:
+def _render(statements: StatementsByAlias) -> list[dict[str, object]]:
     sources = dict.fromkeys(source for each in statements.values() for source in each.source_ids)
     aliases = {source: f"s{number}" for number, source in enumerate(sources, 1)}
     return [
-        {"id": alias, **each.shown, "sources": [aliases[source] for source in each.source_ids]}
+        {
+            "id": alias,
+            **each.prompt_fields,
+            "sources": [aliases[source] for source in each.source_ids],
+        }
         for alias, each in statements.items()
     ]
 
 
-def _judge(fields: object, statements: Aliased) -> Deduction:
-    claimed = Claimed.model_validate(fields)
-    if not statements.keys() >= set(claimed.inputs) or len(claimed.inputs) > MOST_INPUTS:
-        raise Invalid(f"Give at most {MOST_INPUTS} ids as inputs, exactly as in the input.")
-    inputs = [each for alias, each in statements.items() if alias in claimed.inputs]
+def _validate(fields: object, statements: StatementsByAlias) -> Deduction:
+    candidate = CandidateDeduction.model_validate(fields)
+    if not statements.keys() >= set(candidate.inputs) or len(candidate.inputs) > MAX_INPUTS:
+        raise InvalidItem(f"Give at most {MAX_INPUTS} ids as inputs, exactly as in the input.")
+    inputs = [each for alias, each in statements.items() if alias in candidate.inputs]
     if not has_two_sources(inputs):
-        raise Invalid("Its inputs must be two or more statements with different sources.")
+        raise InvalidItem("Its inputs must be two or more statements with different sources.")
     if len(subjects := {each.subject for each in inputs if each.subject}) > 1:
-        raise Invalid("Its inputs may have only one subject.")
+        raise InvalidItem("Its inputs may have only one subject.")
     premises = deduction.Premises(
         texts=[each.text for each in inputs],
         subject=next(iter(subjects), None),
         said_at=max(each.said_at for each in inputs),
-        others=[each.text for alias, each in statements.items() if alias not in claimed.inputs],
+        others=[each.text for alias, each in statements.items() if alias not in candidate.inputs],
     )
-    if advice := deduction.fault_in(claimed.statement, premises):
-        raise Invalid(advice)
+    if advice := deduction.fault_in(candidate.statement, premises):
+        raise InvalidItem(advice)
     input_ids = frozenset(each.id for each in inputs)
     return Deduction(
-        without_padding(claimed.statement), input_ids, claimed.kind, claimed.sensitivity
+        without_padding(candidate.statement), input_ids, candidate.kind, candidate.sensitivity
     )
 
 
@@ -90,17 +98,17 @@ SYNTHESIS = Operation(
     version="dream-synthesis-1",
     root="deductions",
     instructions=INSTRUCTIONS,
-    schema=record(
-        deductions=list_of(
-            record(
+    schema=object_schema(
+        deductions=array_schema(
+            object_schema(
                 rationale=TEXT,
-                inputs=list_of(TEXT),
+                inputs=array_schema(TEXT),
                 statement=TEXT,
-                kind=one_of(Kind),
-                sensitivity=one_of(Sensitivity),
+                kind=enum_schema(Kind),
+                sensitivity=enum_schema(Sensitivity),
             )
         )
     ),
-    shown=_shown,
-    judge=_judge,
+    render=_render,
+    validate=_validate,
 )

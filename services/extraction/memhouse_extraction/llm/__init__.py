@@ -1,0 +1,1 @@
+"""Extraction with a language model: its prompts, its answers' schemas, and the repair loop."""

@@ -1,4 +1,7 @@
-"""The compact experiment: the model gives a claim and its support, and the rest is derived."""
+"""The experimental compact contract: the model gives a claim and its span, and no labels.
+
+The labels get fixed, cautious values, and dates are parsed from the words that the model quotes.
+"""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -9,7 +12,7 @@ from memhouse_dates import DatePhrase, find_dates
 from memhouse_extraction.candidate import Candidate, Proposal
 from memhouse_extraction.llm.contract import (
     INSTRUCTIONS,
-    ON_REPAIR,
+    REPAIR_INSTRUCTIONS,
     TEXT_OR_NULL,
     Contract,
     answer_schema,
@@ -19,6 +22,8 @@ from memhouse_extraction.window import Turn, Window
 
 
 class CompactCandidate(BaseModel):
+    """One claim in an answer under the compact contract."""
+
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
 
     statement: str
@@ -29,17 +34,18 @@ class CompactCandidate(BaseModel):
     until_text: str | None = None
 
 
-def _boundary(words: str | None, cited: list[Turn]) -> DatePhrase | None:
+def _quoted_date(words: str | None, cited: list[Turn]) -> DatePhrase | None:
+    """The date that the words give, if a cited message really has those words."""
     if not words or len(words) > MAX_STATEMENT_LENGTH:
         return None
     found = (date for turn in cited if words in turn.text for date in find_dates(words, turn.at))
     return next(found, None)
 
 
-def _judge(fields: object, window: Window) -> Proposal | Refusal:
+def _validate_fields(fields: object, window: Window) -> Proposal | Refusal:
     claim = CompactCandidate.model_validate(fields)
     cited = [turn for turn in reversed(window.turns) if turn.alias in claim.source_ids]
-    first, last = _boundary(claim.from_text, cited), _boundary(claim.until_text, cited)
+    first, last = _quoted_date(claim.from_text, cited), _quoted_date(claim.until_text, cited)
     if (claim.from_text and not first) or (claim.until_text and not last):
         return Refusal.UNSUPPORTED_DATE
     candidate = Candidate(
@@ -63,7 +69,7 @@ COMPACT = Contract(
     + """\
 from_text, until_text: the exact words of a cited message that say when it starts and ends, or null.
 """
-    + ON_REPAIR,
+    + REPAIR_INSTRUCTIONS,
     schema=answer_schema(from_text=TEXT_OR_NULL, until_text=TEXT_OR_NULL),
-    judge=_judge,
+    validate=_validate_fields,
 )

@@ -41,22 +41,24 @@ span: the words that support it, copied exactly from one message.
 source_ids: that message's id, and any other id from the window that it relies on.
 subject: whom it is about, as one of the anchor's subjects, or null for anybody or anything else.
 """
-ON_REPAIR = """\
+REPAIR_INSTRUCTIONS = """\
 If the input has "repair", your last answer had those problems: answer again, and mend or drop \
 those candidates."""
 
 
 @dataclass(frozen=True, slots=True)
 class Contract:
+    """A versioned prompt, the JSON schema of its answer, and the validator of each candidate."""
+
     version: str
     instructions: str
     schema: Schema
     # Raises pydantic's ValidationError for a candidate that does not fit the schema.
-    judge: Callable[[object, Window], Proposal | Refusal]
+    validate: Callable[[object, Window], Proposal | Refusal]
 
 
-def record(**properties: Schema) -> Schema:
-    """A strict schema requires every property, and allows no other."""
+def object_schema(**properties: Schema) -> Schema:
+    """An object that requires every property and allows no other, as strict mode demands."""
     return {
         "type": "object",
         "properties": properties,
@@ -65,24 +67,31 @@ def record(**properties: Schema) -> Schema:
     }
 
 
-def list_of(items: Schema) -> Schema:
+def array_schema(items: Schema) -> Schema:
     return {"type": "array", "items": items}
 
 
-def one_of(words: object) -> Schema:
-    return {"type": "string", "enum": list(get_args(words))}
+def enum_schema(literal_type: object) -> Schema:
+    return {"type": "string", "enum": list(get_args(literal_type))}
 
 
-def answer_schema(**own_fields: Schema) -> Schema:
-    candidate = record(
-        statement=TEXT, span=TEXT, source_ids=list_of(TEXT), subject=TEXT_OR_NULL, **own_fields
+def answer_schema(**extra_fields: Schema) -> Schema:
+    """The schema of a whole answer, whose candidates have the common fields and these."""
+    candidate = object_schema(
+        statement=TEXT,
+        span=TEXT,
+        source_ids=array_schema(TEXT),
+        subject=TEXT_OR_NULL,
+        **extra_fields,
     )
-    return record(anchors=list_of(record(anchor_id=TEXT, candidates=list_of(candidate))))
+    return object_schema(
+        anchors=array_schema(object_schema(anchor_id=TEXT, candidates=array_schema(candidate)))
+    )
 
 
-def _judge(fields: object, window: Window) -> Proposal | Refusal:
-    judged = validate(Candidate.model_validate(fields), window)
-    return judged if isinstance(judged, Refusal) else with_sensitivity_floor(judged, window)
+def _validate_fields(fields: object, window: Window) -> Proposal | Refusal:
+    checked = validate(Candidate.model_validate(fields), window)
+    return checked if isinstance(checked, Refusal) else with_sensitivity_floor(checked, window)
 
 
 FULL = Contract(
@@ -101,14 +110,14 @@ target: peer if it has a subject, else scope; account only if it holds for the w
 relevant_from, relevant_until: ISO 8601 dates, only if the text gives them, counted from the \
 message's "at". Otherwise null.
 """
-    + ON_REPAIR,
+    + REPAIR_INSTRUCTIONS,
     schema=answer_schema(
-        kind=one_of(Kind),
-        confidence=one_of(ConfidenceLevel),
-        sensitivity=one_of(Sensitivity),
-        target=one_of(Target),
+        kind=enum_schema(Kind),
+        confidence=enum_schema(ConfidenceLevel),
+        sensitivity=enum_schema(Sensitivity),
+        target=enum_schema(Target),
         relevant_from=TEXT_OR_NULL,
         relevant_until=TEXT_OR_NULL,
     ),
-    judge=_judge,
+    validate=_validate_fields,
 )

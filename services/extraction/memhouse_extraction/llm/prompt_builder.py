@@ -8,7 +8,7 @@ from memhouse_extraction.window import Turn, Window
 from memhouse_models.chat import Prompt
 
 OUTPUT_TOKENS_PER_SIBLING = 256
-MOST_SUBJECTS = 20  # in a larger session, the model is offered only those whom the window names
+MAX_SUBJECTS = 20  # in a larger session, the model is offered only those whom the window names
 
 Problems = Mapping[str, Sequence[Mapping[str, str]]]  # by anchor alias
 
@@ -25,7 +25,7 @@ def _message(turn: Turn) -> dict[str, object]:
 
 
 def _offered_subjects(window: Window) -> list[str]:
-    if len(window.subjects) <= MOST_SUBJECTS:
+    if len(window.subjects) <= MAX_SUBJECTS:
         return [peer.key for peer in window.subjects]
     speakers = {turn.speaker for turn in window.turns}
     words = {
@@ -58,7 +58,9 @@ def _payload(windows: Sequence[Window], problems: Problems) -> dict[str, object]
 
 
 @dataclass(frozen=True, slots=True)
-class Admission:
+class PromptBuilder:
+    """Builds prompts under one contract, within a model's context size."""
+
     contract: Contract
     context_tokens: int
     output_tokens: int  # reserved for the first anchor
@@ -68,19 +70,22 @@ class Admission:
         payload = _payload(windows, problems or {})
         return Prompt(self.contract.instructions, payload, self.contract.schema, reserve)
 
-    def admits(self, windows: Sequence[Window], problems: Problems | None = None) -> bool:
+    def fits(self, windows: Sequence[Window], problems: Problems | None = None) -> bool:
         return self.prompt(windows, problems).fits(self.context_tokens)
 
-    def narrowed(self, window: Window, problems: Problems | None = None) -> Window | None:
-        """Earlier messages leave first. None if the anchor cannot fit alone: it is never cut."""
-        narrower = (replace(window, turns=window.turns[at:]) for at in range(len(window.turns)))
-        return next((each for each in narrower if self.admits([each], problems)), None)
+    def trim_to_fit(self, window: Window, problems: Problems | None = None) -> Window | None:
+        """Drop the oldest messages until the window fits.
 
-    def calls(self, windows: Sequence[Window], problems: Problems) -> list[list[Window]]:
-        """Share the anchors out, in order, among as few calls as hold them. Some may fit none."""
+        Return None if the anchor alone is too large: its text is never cut.
+        """
+        trimmed = (replace(window, turns=window.turns[at:]) for at in range(len(window.turns)))
+        return next((each for each in trimmed if self.fits([each], problems)), None)
+
+    def split_into_calls(self, windows: Sequence[Window], problems: Problems) -> list[list[Window]]:
+        """Pack the windows, in order, into few calls. One that can never fit is left out."""
         calls: list[list[Window]] = []
-        for window in filter(None, (self.narrowed(window, problems) for window in windows)):
-            if calls and self.admits([*calls[-1], window], problems):
+        for window in filter(None, (self.trim_to_fit(window, problems) for window in windows)):
+            if calls and self.fits([*calls[-1], window], problems):
                 calls[-1].append(window)
             else:
                 calls.append([window])

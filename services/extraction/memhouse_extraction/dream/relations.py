@@ -1,12 +1,12 @@
-"""The update operation: which statements support, or contradict, one another."""
+"""The operation that finds which statements support, or contradict, one another."""
 
 from typing import Annotated, Literal, NamedTuple
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from memhouse_extraction.dream.reasoning import Aliased, Invalid, Operation
-from memhouse_extraction.llm.contract import TEXT, list_of, one_of, record
+from memhouse_extraction.dream.reasoner import InvalidItem, Operation, StatementsByAlias
+from memhouse_extraction.llm.contract import TEXT, array_schema, enum_schema, object_schema
 
 Relation = Literal["supports", "contradicts"]
 Rationale = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -26,7 +26,9 @@ Answer with JSON only: \
 {"edges":[{"rationale":"a few words","from":"k1","to":"k2","relation":"contradicts"}]}"""
 
 
-class Claimed(BaseModel):
+class CandidateEdge(BaseModel):
+    """An edge in the model's answer, between aliases, not yet validated."""
+
     model_config = ConfigDict(hide_input_in_errors=True)
 
     rationale: Rationale
@@ -36,28 +38,34 @@ class Claimed(BaseModel):
 
 
 class Edge(NamedTuple):
+    """A valid relation between two statements."""
+
     from_id: UUID
     to_id: UUID
     relation: Relation
 
 
-def _judge(fields: object, statements: Aliased) -> Edge:
-    claimed = Claimed.model_validate(fields)
-    start, end = statements.get(claimed.start), statements.get(claimed.end)
+def _validate(fields: object, statements: StatementsByAlias) -> Edge:
+    candidate = CandidateEdge.model_validate(fields)
+    start, end = statements.get(candidate.start), statements.get(candidate.end)
     if start is None or end is None or start is end:
-        raise Invalid("Give the ids of two different statements, exactly as in the input.")
-    return Edge(start.id, end.id, claimed.relation)
+        raise InvalidItem("Give the ids of two different statements, exactly as in the input.")
+    return Edge(start.id, end.id, candidate.relation)
 
 
-UPDATE = Operation(
+RELATIONS = Operation(
     version="dream-update-1",
     root="edges",
     instructions=INSTRUCTIONS,
-    schema=record(
-        edges=list_of(
-            record(rationale=TEXT, **{"from": TEXT, "to": TEXT}, relation=one_of(Relation))
+    schema=object_schema(
+        edges=array_schema(
+            object_schema(
+                rationale=TEXT, **{"from": TEXT, "to": TEXT}, relation=enum_schema(Relation)
+            )
         )
     ),
-    shown=lambda statements: [{"id": alias, **each.shown} for alias, each in statements.items()],
-    judge=_judge,
+    render=lambda statements: [
+        {"id": alias, **each.prompt_fields} for alias, each in statements.items()
+    ],
+    validate=_validate,
 )

@@ -1,4 +1,4 @@
-"""Asks the reasoner for one operation, and has it repair what is invalid, before a deadline."""
+"""Asks the dream-time model one kind of question, and has it repair invalid items."""
 
 import asyncio
 from collections.abc import Callable, Hashable, Mapping
@@ -8,10 +8,10 @@ from typing import Generic, TypeVar
 from pydantic import ValidationError
 
 from memhouse.governance.v1.explanation_pb2 import Producer
-from memhouse_extraction.dream.working_set import Statement
+from memhouse_extraction.dream.working_set import WorkingStatement
 from memhouse_extraction.llm.contract import Schema
-from memhouse_extraction.llm.generation import MAX_REPAIRS
-from memhouse_extraction.result import MOST_PROBLEMS
+from memhouse_extraction.llm.extraction_attempt import MAX_REPAIRS
+from memhouse_extraction.result import MAX_PROBLEMS
 from memhouse_models.chat import Prompt
 from memhouse_models.endpoints import Endpoint
 from memhouse_models.failures import UnusableAnswer
@@ -22,35 +22,43 @@ from memhouse_models.usage_meter import CallOrigin
 
 PIPELINE_VERSION = "dream-1"
 SHAPE_ADVICE = "Answer with one JSON object of the shape described, with short rationales."
-ON_REPAIR = """
+REPAIR_INSTRUCTIONS = """
 If the input has "repair", those items of your last answer were refused. The others are kept: give \
 only mended ones, or an empty list."""
 
 Item = TypeVar("Item", bound=Hashable)
-Aliased = Mapping[str, Statement]
+StatementsByAlias = Mapping[str, WorkingStatement]
 
 
-class Invalid(Exception):
-    """Its one argument is a fixed sentence of advice for the repair."""
+class InvalidItem(Exception):
+    """An item of an answer is refused. The message is fixed advice, to send in the repair."""
 
 
 @dataclass(frozen=True, slots=True)
 class Operation(Generic[Item]):
+    """One kind of question: its prompt, its answer's schema, and the validator of each item."""
+
     version: str
     root: str  # the key of the answer's list
     instructions: str
     schema: Schema
-    shown: Callable[[Aliased], list[dict[str, object]]]
-    judge: Callable[[object, Aliased], Item]  # raises Invalid, or pydantic's ValidationError
+    render: Callable[[StatementsByAlias], list[dict[str, object]]]
+    validate: Callable[
+        [object, StatementsByAlias], Item
+    ]  # raises Invalid, or pydantic's ValidationError
 
 
 @dataclass
 class Findings(Generic[Item]):
+    """The valid items of an operation's answers, and the number of refused ones."""
+
     items: list[Item] = field(default_factory=list)
     refused: int = 0
     producer: Producer | None = None
 
-    def take(self, operation: Operation[Item], answer: str, statements: Aliased) -> list[object]:
+    def add_answer(
+        self, operation: Operation[Item], answer: str, statements: StatementsByAlias
+    ) -> list[object]:
         """Keep what is valid in one answer, and return the problems of the rest."""
         listed = json_object(answer, operation.root)[operation.root]
         if not isinstance(listed, list):
@@ -58,42 +66,46 @@ class Findings(Generic[Item]):
         problems: list[object] = []
         for fields in listed:
             try:
-                if (item := operation.judge(fields, statements)) not in self.items:
+                if (item := operation.validate(fields, statements)) not in self.items:
                     self.items.append(item)
-            except (Invalid, ValidationError) as fault:
-                advice = str(fault) if isinstance(fault, Invalid) else SHAPE_ADVICE
+            except (InvalidItem, ValidationError) as error:
+                advice = str(error) if isinstance(error, InvalidItem) else SHAPE_ADVICE
                 problems.append({"item": _quoted(fields), "advice": advice})
         self.refused += len(problems)
-        return problems[:MOST_PROBLEMS]
+        return problems[:MAX_PROBLEMS]
 
 
 def _quoted(fields: object) -> str:
-    shown = [v for n, v in fields.items() if n != "rationale"] if isinstance(fields, dict) else []
-    return str(shown)[:120]
+    values = [v for n, v in fields.items() if n != "rationale"] if isinstance(fields, dict) else []
+    return str(values)[:120]
 
 
 @dataclass(frozen=True)
 class Reasoner:
+    """Makes the model calls of one pass, all before the same deadline."""
+
     gateway: ModelGateway
     endpoint: Endpoint
-    purpose: CallOrigin
+    origin: CallOrigin
     output_tokens: int
-    deadline: float
+    deadline: float  # on the event loop's clock
 
-    async def ask(self, operation: Operation[Item], statements: Aliased) -> Findings[Item]:
-        """It fails only if no answer could be read at all."""
+    async def ask(
+        self, operation: Operation[Item], statements: StatementsByAlias
+    ) -> Findings[Item]:
+        """Ask, with up to MAX_REPAIRS repairs. UnusableAnswer means that no answer was readable."""
         findings: Findings[Item] = Findings()
-        payload: dict[str, object] = {"statements": operation.shown(statements)}
+        payload: dict[str, object] = {"statements": operation.render(statements)}
         for repairs in range(MAX_REPAIRS + 1):
-            instructions = operation.instructions + ON_REPAIR
+            instructions = operation.instructions + REPAIR_INSTRUCTIONS
             prompt = Prompt(
                 instructions, payload, operation.schema, self.output_tokens, self.deadline
             )
-            purpose = replace(self.purpose, prompt_version=operation.version, repair=repairs > 0)
+            origin = replace(self.origin, prompt_version=operation.version, repair=repairs > 0)
             try:
-                completion = await self.gateway.chat(self.endpoint, prompt, purpose)
+                completion = await self.gateway.chat(self.endpoint, prompt, origin)
                 problems = await asyncio.to_thread(
-                    findings.take, operation, completion.text, statements
+                    findings.add_answer, operation, completion.text, statements
                 )
             except UnusableAnswer as failure:
                 is_last = repairs == MAX_REPAIRS or failure.error_class == "refused"
@@ -101,7 +113,7 @@ class Reasoner:
                     break
                 if is_last:
                     await rule_out_garbling(
-                        self.gateway, self.endpoint, purpose, failure.error_class
+                        self.gateway, self.endpoint, origin, failure.error_class
                     )
                     raise
                 problems = [{"advice": SHAPE_ADVICE}]
