@@ -21,7 +21,8 @@ APPEND = """
         array_agg('key:' || gen_random_uuid()), array_agg('benchmark.filler'::text),
         array_agg(gen_random_uuid()), array_agg(NULL::uuid),
         array_agg(json_build_object('session_id', gen_random_uuid(),
-                                    'content_hash', md5(n::text) || md5(n::text))::text))
+                                    'content_hash', md5(n::text) || md5(n::text))::text),
+        array_agg(NULL::text))
     FROM generate_series(1, 10000) n
 """
 

@@ -102,7 +102,8 @@ async def test_a_second_entry_does_not_make_altered_content_pass(site, idle_acco
         UPDATE ingest.messages SET content = 'Other' WHERE id = '{stored["message"]}';
         SELECT ledger.append_audit('{{other}}', '{{message.accepted}}', ARRAY[id], ARRAY[scope_id],
             ARRAY[json_build_object('speaker_peer_id', speaker_id,
-                                    'content_hash', encode(sha256(salt || 'Other'), 'hex'))::text])
+                                    'content_hash', encode(sha256(salt || 'Other'), 'hex'))::text],
+            '{{sources}}')
         FROM ingest.messages WHERE content = 'Other'
     """)
 

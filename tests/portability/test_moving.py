@@ -5,6 +5,7 @@ from unittest.mock import ANY
 from uuid import UUID
 
 from memhouse_portability.records import RECORDS
+from memhouse_store.audit import ChangeFeed
 from tests.support.archives import exported, imported, records, send, unpacked
 from tests.support.client import refusal, statements
 from tests.support.files import pdf
@@ -77,6 +78,21 @@ async def test_it_gives_the_same_knowledge_and_explanations_there(site, model, b
     assert (
         await refusal(type(moved)(there.http, there.url, team.agent.key).knowledge())
     ).status == 401
+
+
+async def test_the_import_restores_each_audit_entrys_change_feed(site, model, move_on):
+    replica = await site.start()
+    team, _ = await a_history(site, model)
+    feeds = "SELECT seq, action, feed FROM ledger.audit_entries ORDER BY seq"
+    before = await site.rows(feeds)
+    archive = await exported(team.agent)
+    there = await move_on(replica)
+    await there.start()
+
+    await imported(there, archive)
+
+    assert (await there.rows(feeds))[: len(before)] == before
+    assert {feed for _, _, feed in before} == {None, *ChangeFeed}
 
 
 async def test_an_archive_holds_nothing_derived_secret_or_erased(site, model):
@@ -251,4 +267,8 @@ async def test_every_durable_column_is_in_the_format(site):
 
     archived = {(kind.table, kind.column(name)) for kind in RECORDS for name in kind.fields}
     left_out = {*durable} - archived
-    assert left_out == {("admin.accounts", "ready"), ("ingest.versions", "blob_id")}
+    assert left_out == {
+        ("admin.accounts", "ready"),
+        ("ingest.versions", "blob_id"),
+        ("ledger.audit_entries", "feed"),
+    }

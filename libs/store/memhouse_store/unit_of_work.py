@@ -21,8 +21,9 @@ _EACH_NAME = "(hashtextextended(name, 0)) FROM unnest(:names ::text[]) name"
 LOCK_ALONE = text(f"SELECT pg_advisory_xact_lock{_EACH_NAME}")
 LOCK_SHARED = text(f"SELECT pg_advisory_xact_lock_shared{_EACH_NAME}")
 TRY_SHARED = text(f"SELECT pg_try_advisory_xact_lock_shared{_EACH_NAME}")
-_OF_ENTRIES = ("actors", "actions", "resource_ids", "scope_ids", "details")
-APPEND_AUDIT = text(f"SELECT ledger.append_audit(:{', :'.join(_OF_ENTRIES)})")
+APPEND_AUDIT = Statement(
+    "SELECT ledger.append_audit(:actors, :actions, :resource_ids, :scope_ids, :details, :feeds)"
+)
 
 
 class UnitOfWork:
@@ -39,7 +40,8 @@ class UnitOfWork:
         self._account_id = account_id
         self._signal = signal
         self._listeners = listeners
-        self._entries: list[tuple[object, ...]] = []
+        self._audit_entries: list[AuditEntry] = []
+        self._audit_details: list[str] = []
         self._topics: set[str] = set()
         self._collected: dict[Writer[Any], list[Any]] = {}
 
@@ -115,7 +117,8 @@ class UnitOfWork:
 
     def audit(self, entry: AuditEntry) -> None:
         """Entries are appended at the commit, so the chain's head is the last lock taken."""
-        self._entries.append((*entry[:-1], entry.detail_json()))
+        self._audit_details.append(entry.detail_json())
+        self._audit_entries.append(entry)
 
     def collect(self, writer: Writer[Item], items: Iterable[Item]) -> None:
         """At the commit the writer gets all of its items at once, and can lock them in order."""
@@ -133,9 +136,16 @@ class UnitOfWork:
     async def commit(self) -> None:
         for writer, items in self._collected.items():
             await writer(self, items)
-        if self._entries:
-            columns = map(list, zip(*self._entries, strict=True))
-            await self.execute(APPEND_AUDIT, **dict(zip(_OF_ENTRIES, columns, strict=True)))
+        if entries := self._audit_entries:
+            await self.execute(
+                APPEND_AUDIT,
+                actors=[entry.actor for entry in entries],
+                actions=[entry.action for entry in entries],
+                resource_ids=[entry.resource_id for entry in entries],
+                scope_ids=[entry.scope_id for entry in entries],
+                details=self._audit_details,
+                feeds=[entry.feed for entry in entries],
+            )
         if await self._connection.execute("COMMIT") != "COMMIT":
             raise RuntimeError("A statement had failed, so the commit was a rollback.")
         for topic in self._topics:

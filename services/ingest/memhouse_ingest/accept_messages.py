@@ -21,7 +21,7 @@ from memhouse_ingest.turns import Turn
 from memhouse_jobs import queue, runs
 from memhouse_jobs.runs import MaintenancePlan, Priority
 from memhouse_rpc.wire_values import offset_seconds
-from memhouse_store.audit import AuditEntry
+from memhouse_store.audit import AuditEntry, ChangeFeed
 from memhouse_store.bulk_insert import BulkInsert
 from memhouse_store.database import Store
 from memhouse_store.unit_of_work import UnitOfWork
@@ -155,7 +155,11 @@ async def _store(
         refreshes.add((scope_id, submission.plan))
         content_hash = hashlib.sha256(salt + turn.content.encode()).digest()
         detail = {"speaker_peer_id": speaker_id, "content_hash": content_hash}
-        uow.audit(AuditEntry(submission.actor, "message.accepted", turn.id, scope_id, detail))
+        uow.audit(
+            AuditEntry(
+                submission.actor, "message.accepted", turn.id, scope_id, detail, ChangeFeed.SOURCES
+            )
+        )
     await refuse_strangers(uow, entries)
     await add_participants(uow, participants)
     await uow.insert(ADD_MESSAGES, messages)

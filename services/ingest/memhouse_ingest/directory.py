@@ -14,7 +14,7 @@ from memhouse_rpc.caller import Caller
 from memhouse_rpc.read_access import read_access_at
 from memhouse_rpc.wire_values import Page, enum_number, enum_word, not_found
 from memhouse_store import scopes
-from memhouse_store.audit import AuditEntry
+from memhouse_store.audit import AuditEntry, ChangeFeed
 from memhouse_store.database import Store
 from memhouse_store.legacy import Row
 from memhouse_store.unit_of_work import UnitOfWork
@@ -59,7 +59,11 @@ async def _share_again(uow: UnitOfWork, caller: Caller, path: str) -> None:
     shared = await uow.rows(SHARED, root=root, path=path, prefix=scopes.descendant_prefix(path))
     for each in shared:
         detail = {"from_scope_id": each.scope_id}
-        uow.audit(AuditEntry(caller.actor, "knowledge.shared", each.id, root, detail))
+        uow.audit(
+            AuditEntry(
+                caller.actor, "knowledge.shared", each.id, root, detail, ChangeFeed.KNOWLEDGE
+            )
+        )
     if shared:
         queue.enqueue_at_commit(
             uow, runs.refresh(root, runs.MaintenancePlan.CURRENT, datetime.now(UTC))

@@ -76,8 +76,17 @@ class Records:
 
 
 ACCOUNT = Records("admin.accounts", "account_id", "name daily_tokens created_at", {"name": ":name"})
+# Formats 1 and 2 do not hold an audit entry's change feed, so the import infers it from the action.
+# Archives outlive releases: if an action is renamed, keep its old name here too.
+FEED_BY_ACTION = """CASE
+    WHEN r.action IN ('message.accepted', 'source.masked') THEN 'sources'
+    WHEN r.action = 'version.settled' THEN 'versions'
+    WHEN starts_with(r.action, 'knowledge.') THEN 'knowledge' END"""
 AUDIT_ENTRIES = Records(
-    "ledger.audit_entries", "seq", "seq at actor action resource_id scope_id detail:text hash:hex"
+    "ledger.audit_entries",
+    "seq",
+    "seq at actor action resource_id scope_id detail:text hash:hex",
+    {"feed": FEED_BY_ACTION},
 )
 AUDIT_HEAD = Records("ledger.audit_heads", "account_id", "seq hash:hex")
 MESSAGES = Records(

@@ -19,7 +19,7 @@ from memhouse_jobs.runs import MaintenancePlan, RefreshBucket
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.scope_access import may_write
 from memhouse_rpc.wire_values import not_found, parse_id
-from memhouse_store.audit import AuditEntry
+from memhouse_store.audit import AuditEntry, ChangeFeed
 from memhouse_store.legacy import Row
 from memhouse_store.unit_of_work import UnitOfWork
 
@@ -124,7 +124,11 @@ async def _settle(
     """Follow up the versions whose state changed. Return how many statements were retracted."""
     for each in settled:
         detail = {"state": each.new_state}
-        uow.audit(AuditEntry(actor, "version.settled", each.version_id, scope_id, detail))
+        uow.audit(
+            AuditEntry(
+                actor, "version.settled", each.version_id, scope_id, detail, ChangeFeed.VERSIONS
+            )
+        )
     tombstones = [each.version_id for each in settled if each.new_state != "current"]
     retracted = await withdraw_support(uow, actor, tombstones)
     # A failed run has nothing left to fail at. It runs once more, to drop what it had staged.

@@ -20,7 +20,7 @@ from memhouse_jobs.dream_runs import ChangeCursor, latest_change
 from memhouse_jobs.kinds import JobKind
 from memhouse_jobs.runs import MaintenancePlan, RefreshBucket
 from memhouse_store import scopes
-from memhouse_store.audit import AuditEntry, Detail
+from memhouse_store.audit import AuditEntry, ChangeFeed, Detail
 from memhouse_store.bulk_insert import BulkInsert
 from memhouse_store.ids import new_id
 from memhouse_store.legacy import Row
@@ -150,7 +150,14 @@ class Journal:
 
     def change(self, knowledge: Knowledge, action: str, detail: Detail) -> Knowledge:
         self.uow.audit(
-            AuditEntry(self._actor, f"knowledge.{action}", knowledge.id, knowledge.scope_id, detail)
+            AuditEntry(
+                self._actor,
+                f"knowledge.{action}",
+                knowledge.id,
+                knowledge.scope_id,
+                detail,
+                ChangeFeed.KNOWLEDGE,
+            )
         )
         self._audited[knowledge.id] = (self._actor, self._burst)
         return self.keep(knowledge)
@@ -266,7 +273,14 @@ class Journal:
         if knowledge.shared_in not in (None, knowledge.scope_id):
             detail = {"from_scope_id": knowledge.scope_id}
             self.uow.audit(
-                AuditEntry(actor, "knowledge.shared", knowledge.id, knowledge.shared_in, detail)
+                AuditEntry(
+                    actor,
+                    "knowledge.shared",
+                    knowledge.id,
+                    knowledge.shared_in,
+                    detail,
+                    ChangeFeed.KNOWLEDGE,
+                )
             )
         for scope_id in filter(None, {knowledge.scope_id, knowledge.shared_in}):
             queue.enqueue_at_commit(self.uow, burst.refresh(scope_id))

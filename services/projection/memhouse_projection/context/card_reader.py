@@ -10,11 +10,12 @@ from memhouse.governance.v1 import knowledge_pb2
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_projection.contradictions import with_rivals
 from memhouse_projection.indexing.cards import CARDS, cards_of, rank_of
-from memhouse_projection.indexing.change_feeds import Feed, stored, unindexed
+from memhouse_projection.indexing.change_feeds import stored, unindexed
 from memhouse_projection.items import EVERYONE, Item
 from memhouse_rpc.knowledge_message import subject_key_for
 from memhouse_rpc.read_access import ReadAccess
 from memhouse_rpc.wire_values import enum_number, format_time
+from memhouse_store.audit import ChangeFeed
 from memhouse_store.legacy import Row
 from memhouse_store.unit_of_work import UnitOfWork
 
@@ -24,8 +25,8 @@ _LATEST = f"ORDER BY seq DESC LIMIT {LATEST_CHANGES}"
 CHANGED = text(f"""
     SELECT changed.scope_id, item.* FROM (
         SELECT DISTINCT s.id AS scope_id, resource_id FROM unnest(:scopes ::uuid[]) AS s (id),
-            {unindexed("s.id", f"'{Feed.KNOWLEDGE}'", f"'{CARDS.name}'", _LATEST)}) changed,
-    LATERAL ({stored(Feed.KNOWLEDGE, "changed.scope_id", "resource_id")} LIMIT 1) item
+            {unindexed("s.id", f"'{ChangeFeed.KNOWLEDGE}'", f"'{CARDS.name}'", _LATEST)}) changed,
+    LATERAL ({stored(ChangeFeed.KNOWLEDGE, "changed.scope_id", "resource_id")} LIMIT 1) item
 """)
 _VISIBLE = """LATERAL (
     SELECT id, statement, subject_key, said_at, utc_offset, relevant_from, relevant_until, state,

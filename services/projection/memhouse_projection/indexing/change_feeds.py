@@ -1,25 +1,22 @@
 """A scope's three feeds of arrivals, and how far each index has come along them."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from uuid import UUID
 
 from sqlalchemy import TextClause, text
 
 from memhouse.errors import LeaseLost
 from memhouse_projection.items import COLUMNS, Item, ItemType, of_each
+from memhouse_store.audit import ChangeFeed
 from memhouse_store.unit_of_work import UnitOfWork
 
 PAGE_BYTES = 2**18  # a page ends with the item that passes this
 
 
-class Feed(StrEnum):
-    SOURCES = "sources"  # new messages, and messages and chunks in which words were masked
-    VERSIONS = "versions"  # documents' versions that became current, or tombstones
-    KNOWLEDGE = "knowledge"  # statements that are new, or have changed
-
-
-TYPES = {Feed.SOURCES: (ItemType.MESSAGE, ItemType.CHUNK), Feed.KNOWLEDGE: (ItemType.KNOWLEDGE,)}
+TYPES = {
+    ChangeFeed.SOURCES: (ItemType.MESSAGE, ItemType.CHUNK),
+    ChangeFeed.KNOWLEDGE: (ItemType.KNOWLEDGE,),
+}
 STORED = {
     ItemType.KNOWLEDGE: "governance.addressed_knowledge",
     ItemType.MESSAGE: "ingest.masked_messages",
@@ -43,15 +40,16 @@ def unindexed(scope_id: str, feed: str, index: str, rest: str) -> str:
         WHERE a.scope_id = {scope_id} AND a.feed = {feed} AND a.seq > reached {rest}) arrived"""
 
 
-def stored(feed: Feed, scope_id: str, item_id: str) -> str:
+def stored(feed: ChangeFeed, scope_id: str, item_id: str) -> str:
     """SQL for the item that an arrival names, unless it is gone.
 
     A statement that only its own scope shows is `hidden` at the root, lest it sway a score there.
     """
     hidden = f"scope_id <> {scope_id} AND (target <> 'account' OR ingest.is_private(scope_id))"
+    hidden = hidden if feed is ChangeFeed.KNOWLEDGE else "false"
     return of_each(
         lambda each: (
-            f"""SELECT {COLUMNS[each]}, {hidden if feed is Feed.KNOWLEDGE else "false"} AS hidden
+            f"""SELECT {COLUMNS[each]}, {hidden} AS hidden
                          FROM {STORED[each]} item WHERE id = {item_id}"""
         ),
         TYPES[feed],
@@ -61,7 +59,7 @@ def stored(feed: Feed, scope_id: str, item_id: str) -> str:
 _OURS = (":scope_id", ":feed", ":index")
 
 
-def _next_page(feed: Feed) -> TextClause:
+def _next_page(feed: ChangeFeed) -> TextClause:
     return text(f"""
         SELECT * FROM (
             SELECT arrived.seq, item.*, sum(octet_length(item.text)) OVER (
@@ -96,13 +94,13 @@ class Backlog:
 
     @classmethod
     async def of(cls, uow: UnitOfWork, scope_id: UUID) -> "Backlog":
-        last = await uow.rows(LAST_ARRIVALS, scope_id=scope_id, feeds=list(Feed))
+        last = await uow.rows(LAST_ARRIVALS, scope_id=scope_id, feeds=list(ChangeFeed))
         cursors = await uow.rows(CURSORS, scope_id=scope_id)
         return cls(
             {r.feed: r.seq or 0 for r in last}, {(feed, index): seq for feed, index, seq in cursors}
         )
 
-    def awaits(self, feed: Feed, index: str) -> bool:
+    def awaits(self, feed: ChangeFeed, index: str) -> bool:
         return self.cursors.get((feed, index), 0) < self.last[feed]
 
     @property
@@ -115,7 +113,7 @@ class Cursor:
     """Only a scope's refresh moves it, and a scope has one refresh at a time."""
 
     scope_id: UUID
-    feed: Feed
+    feed: ChangeFeed
     index: str
 
     @property

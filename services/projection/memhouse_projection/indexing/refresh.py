@@ -12,13 +12,14 @@ from memhouse_jobs.leases import Lease, Outcome
 from memhouse_models.embedding import EmbeddingClient
 from memhouse_models.failures import ModelFailure
 from memhouse_models.usage_meter import CallOrigin
-from memhouse_projection.indexing.change_feeds import Backlog, Cursor, Feed
+from memhouse_projection.indexing.change_feeds import Backlog, Cursor
 from memhouse_projection.indexing.document_versions import index_version
 from memhouse_projection.indexing.index import Index, lock_indexes
 from memhouse_projection.indexing.removal import clear_scope
 from memhouse_projection.indexing.stages import PLANS, STAGES, Stage
 from memhouse_projection.indexing.vectors import VectorIndex
 from memhouse_rpc.throttling import LoadGauge
+from memhouse_store.audit import ChangeFeed
 from memhouse_store.database import Store
 from memhouse_workers.job_failures import JobFailure, Retry, Snooze
 from memhouse_workers.runner import Job
@@ -104,7 +105,7 @@ class _Attempt:
 
     async def _catch_up(self, stage: Stage, index: Index) -> None:
         for feed in (feed for feed in stage.feeds if self.backlog.awaits(feed, index.name)):
-            step = self._index_version if feed is Feed.VERSIONS else self._index_page
+            step = self._index_version if feed is ChangeFeed.VERSIONS else self._index_page
             cursor, seq = Cursor(self.scope_id, feed, index.name), 0
             deadline = time.monotonic() + SLICE_SECONDS
             while seq < self.backlog.last[feed] and time.monotonic() < deadline:

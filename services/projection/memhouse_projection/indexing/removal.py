@@ -17,7 +17,7 @@ from memhouse_projection.indexing.recall_documents import RECALL
 from memhouse_projection.indexing.vectors import VECTORS
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.wire_values import Page
-from memhouse_store.audit import AuditEntry
+from memhouse_store.audit import AuditEntry, ChangeFeed
 from memhouse_store.database import Store
 from memhouse_store.ids import chunk_id
 from memhouse_store.unit_of_work import UnitOfWork
@@ -96,7 +96,11 @@ async def unindex_masked(store: Store, caller: Caller, item_ids: Sequence[UUID])
         await leases.fence(uow, caller.run)
         await _drop_everywhere(uow, item_ids)
         for item_id, scope_id in await uow.rows(SOURCES, ids=item_ids):
-            uow.audit(AuditEntry(caller.actor, "source.masked", item_id, scope_id))
+            uow.audit(
+                AuditEntry(
+                    caller.actor, "source.masked", item_id, scope_id, feed=ChangeFeed.SOURCES
+                )
+            )
             queue.enqueue_at_commit(
                 uow, runs.refresh(scope_id, MaintenancePlan.CURRENT, datetime.now(UTC))
             )

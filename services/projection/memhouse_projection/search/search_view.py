@@ -8,11 +8,12 @@ from uuid import UUID
 
 from sqlalchemy import text
 
-from memhouse_projection.indexing.change_feeds import Feed, unindexed
+from memhouse_projection.indexing.change_feeds import unindexed
 from memhouse_projection.indexing.keywords import KEYWORDS
 from memhouse_projection.indexing.vectors import IS_VECTOR_INDEX
 from memhouse_projection.items import EVERYONE, VISIBLE, ItemType, of_each
 from memhouse_rpc.read_access import ReadAccess
+from memhouse_store.audit import ChangeFeed
 from memhouse_store.unit_of_work import UnitOfWork
 
 FEW_VECTORS = 2000  # so few are compared one by one
@@ -30,7 +31,7 @@ def _waiting(index: str, rest: str, where: str = "true") -> str:
     """SQL for whether an index has yet to reach an arrival. `rest` orders and limits them."""
     return f"""EXISTS (
         SELECT FROM unnest(:scopes ::uuid[]) AS s (id),
-            (VALUES ('{Feed.SOURCES}'), ('{Feed.KNOWLEDGE}')) AS f (feed),
+            (VALUES ('{ChangeFeed.SOURCES}'), ('{ChangeFeed.KNOWLEDGE}')) AS f (feed),
             {unindexed("s.id", "f.feed", index, rest)}
         WHERE {where})"""
 
