@@ -27,7 +27,7 @@ ADD_TO_RECEIPT = """
 
 @pytest.fixture(autouse=True)
 def small_pages(monkeypatch):
-    monkeypatch.setattr(content_check, "PAGE_ROWS", 2)
+    monkeypatch.setattr(content_check, "PAGE_SIZE", 2)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from memhouse_admin.identity.passwords import Passwords
+from memhouse_admin.identity.passwords import PasswordHasher
 from tests.support.client import refusal, refused_soon, statements
 from tests.support.team import PASSWORD, first_person, new_person, signed_in
 
@@ -24,7 +24,7 @@ async def test_a_password_is_stored_as_argon2_and_typed_on_any_keyboard(site, ad
 
 
 async def test_a_password_is_costly_to_guess():
-    assert (await Passwords().hash(PASSWORD)).startswith("$argon2id$v=19$m=19456,t=2,p=1$")
+    assert (await PasswordHasher().hash(PASSWORD)).startswith("$argon2id$v=19$m=19456,t=2,p=1$")
 
 
 async def test_a_wrong_account_name_and_password_look_the_same(ada):

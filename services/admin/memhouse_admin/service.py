@@ -4,11 +4,11 @@ from datetime import timedelta
 from functools import partial
 
 from memhouse_admin.identity.admin_service import AdminService
-from memhouse_admin.identity.passwords import Passwords
+from memhouse_admin.identity.passwords import PasswordHasher
 from memhouse_admin.identity.people_service import PeopleService
-from memhouse_admin.identity.sign_in import SignIn
+from memhouse_admin.identity.sign_in import PasswordAuthenticator
 from memhouse_admin.models.model_service import ModelService
-from memhouse_admin.operations.gauges import keep_reporting
+from memhouse_admin.operations.gauges import report_forever
 from memhouse_admin.operations.operations_service import OperationsService
 from memhouse_admin.operations.reconciler import Reconciler
 from memhouse_admin.operations.schedule import Schedule
@@ -18,17 +18,18 @@ from memhouse_workers.service import Dependencies, Service
 
 
 def build(
-    deps: Dependencies, gateway: ModelGateway, token_lasts: timedelta, *, gauges: bool
+    deps: Dependencies, gateway: ModelGateway, token_lifetime: timedelta, *, gauges: bool
 ) -> Service:
+    """Wire the service. With `gauges`, this process also reports the backlog metrics."""
     store = deps.store
-    sign_in = SignIn(store, deps.signer, Passwords(), token_lasts)
+    authenticator = PasswordAuthenticator(store, deps.signer, PasswordHasher(), token_lifetime)
     return Service(
         servicers=[
             AdminService(deps),
-            PeopleService(deps, sign_in),
+            PeopleService(deps, authenticator),
             OperationsService(store, deps.broker),
             ModelService(store, gateway),
         ],
         handlers={JobKind.RECONCILE: Reconciler(store).run},
-        loops=[Schedule(store).keep, *[partial(keep_reporting, store)] * gauges],
+        loops=[Schedule(store).run_forever, *[partial(report_forever, store)] * gauges],
     )

@@ -1,0 +1,1 @@
+"""An Account's model settings, token usage and budget."""

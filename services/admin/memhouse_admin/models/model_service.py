@@ -1,8 +1,7 @@
 """The RPCs for an Account's models, usage and budget."""
 
 from dataclasses import dataclass
-
-from sqlalchemy import text
+from typing import NamedTuple
 
 from memhouse.admin.v1 import models_pb2 as pb
 from memhouse.errors import InvalidArgument
@@ -17,10 +16,23 @@ from memhouse_rpc.caller import Caller
 from memhouse_rpc.wire_values import enum_number, enum_word
 from memhouse_store.audit import AuditEntry, Detail
 from memhouse_store.database import Store
+from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
 
-CHOICES = text("SELECT * FROM admin.published_model_roles ORDER BY role")
-CHOOSE = text("""
+
+class ModelRoleRow(NamedTuple):
+    """The model that an Account has chosen for one role."""
+
+    role: str
+    provider: str
+    model: str | None
+    base_url: str | None
+    api_key_ref: str | None
+    context_tokens: int | None
+
+
+SELECT_MODEL_ROLES = Query(ModelRoleRow, "SELECT * FROM admin.published_model_roles ORDER BY role")
+UPSERT_MODEL_ROLE = Statement("""
     INSERT INTO admin.model_roles (role, provider, model, base_url, api_key_ref, context_tokens)
     VALUES (:role, :provider, :model, :base_url, :api_key_ref, :context_tokens)
     ON CONFLICT (account_id, role) DO UPDATE
@@ -28,15 +40,15 @@ CHOOSE = text("""
         excluded.provider, excluded.model, excluded.base_url, excluded.api_key_ref,
         excluded.context_tokens)
 """)
-RESET = text("DELETE FROM admin.model_roles WHERE role = :role")
-SET_BUDGET = text("UPDATE admin.accounts SET daily_tokens = :daily_tokens")
+DELETE_MODEL_ROLE = Statement("DELETE FROM admin.model_roles WHERE role = :role")
+SET_BUDGET = Statement("UPDATE admin.accounts SET daily_tokens = :daily_tokens")
 
 
-def _fault(request: pb.SetModelRoleRequest, config: ModelConfig) -> tuple[str, str] | None:
-    """Return the field at fault, and what is wrong with it."""
+def _invalid_field(request: pb.SetModelRoleRequest, config: ModelConfig) -> tuple[str, str] | None:
+    """Return the request's first invalid field and what is wrong with it, if there is one."""
     if request.provider == pb.PROVIDER_LOCAL:
-        named = [name for name in ("model", "base_url", "api_key_ref") if getattr(request, name)]
-        return (named[0], "does not apply to the local provider") if named else None
+        given = [name for name in ("model", "base_url", "api_key_ref") if getattr(request, name)]
+        return (given[0], "does not apply to the local provider") if given else None
     if not request.model:
         return "model", "is required"
     if not request.base_url:
@@ -54,6 +66,8 @@ def _fault(request: pb.SetModelRoleRequest, config: ModelConfig) -> tuple[str, s
 
 @dataclass(frozen=True)
 class ModelService:
+    """Implements the RPCs that choose and check an Account's models, and set its token budget."""
+
     store: Store
     gateway: ModelGateway
 
@@ -61,24 +75,27 @@ class ModelService:
         self, request: pb.ListModelRolesRequest, caller: Caller
     ) -> pb.ListModelRolesResponse:
         async with self.store.unit_of_work(caller.account_id) as uow:
-            rows = await uow.rows(CHOICES)
+            rows = await uow.rows(SELECT_MODEL_ROLES)
         return pb.ListModelRolesResponse(
-            roles=[pb.ModelChoice(**usage.with_enum_numbers(row)) for row in rows]
+            roles=[pb.ModelChoice(**usage.with_enum_numbers(row._asdict())) for row in rows]
         )
 
     async def SetModelRole(
         self, request: pb.SetModelRoleRequest, caller: Caller
     ) -> pb.SetModelRoleResponse:
-        if fault := _fault(request, self.gateway.config):
-            raise InvalidArgument(f"{fault[0]} {fault[1]}.", fault[0])
-        words = {
+        if invalid := _invalid_field(request, self.gateway.config):
+            field, problem = invalid
+            raise InvalidArgument(f"{field} {problem}.", field)
+        enums = {
             "role": enum_word(pb.ModelRole, request.role),
             "provider": enum_word(pb.Provider, request.provider),
         }
         optional = ("model", "base_url", "api_key_ref", "context_tokens")
         async with self.store.unit_of_work(caller.account_id) as uow:
-            await uow.execute(CHOOSE, **words, **{n: getattr(request, n) or None for n in optional})
-            await _commit_change(uow, caller, "model.chosen", words)
+            await uow.execute(
+                UPSERT_MODEL_ROLE, **enums, **{n: getattr(request, n) or None for n in optional}
+            )
+            await _commit_change(uow, caller, "model.chosen", enums)
         return pb.SetModelRoleResponse()
 
     async def ResetModelRole(
@@ -86,14 +103,14 @@ class ModelService:
     ) -> pb.ResetModelRoleResponse:
         role = enum_word(pb.ModelRole, request.role)
         async with self.store.unit_of_work(caller.account_id) as uow:
-            await uow.execute(RESET, role=role)
+            await uow.execute(DELETE_MODEL_ROLE, role=role)
             await _commit_change(uow, caller, "model.reset", {"role": role})
         return pb.ResetModelRoleResponse()
 
     async def CheckModels(
         self, request: pb.CheckModelsRequest, caller: Caller
     ) -> pb.CheckModelsResponse:
-        found = await health_checks.of_account(self.gateway, caller.account_id)
+        results = await health_checks.check_account(self.gateway, caller.account_id)
         return pb.CheckModelsResponse(
             checks=[
                 pb.ModelCheck(
@@ -101,13 +118,13 @@ class ModelService:
                     summary=check.summary,
                     error_class=check.error_class,
                 )
-                for check in found
+                for check in results
             ]
         )
 
     async def GetUsage(self, request: pb.GetUsageRequest, caller: Caller) -> pb.GetUsageResponse:
         async with self.store.unit_of_work(caller.account_id) as uow:
-            return await usage.by_day(uow, request.days)
+            return await usage.daily_usage(uow, request.days)
 
     async def SetBudget(self, request: pb.SetBudgetRequest, caller: Caller) -> pb.SetBudgetResponse:
         budget = {
@@ -120,7 +137,7 @@ class ModelService:
 
 
 async def _commit_change(uow: UnitOfWork, caller: Caller, action: str, detail: Detail) -> None:
-    await queue.resume(uow)  # the cause of a pause may be gone
+    await queue.resume(uow)  # the change may fix whatever paused a lane
     if detail.get("role") == ModelRole.EMBEDDER:
         queue.enqueue_at_commit(uow, runs.singleton(caller.account_id, JobKind.REEMBED))
     uow.audit(AuditEntry(caller.actor, action, caller.account_id, detail=detail))

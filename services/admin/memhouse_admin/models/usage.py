@@ -1,17 +1,40 @@
-"""Sums the usage ledger."""
+"""Reports an Account's model usage by day, with its budget."""
 
-from typing import Any
-
-from sqlalchemy import text
+from typing import Any, NamedTuple
 
 from memhouse.admin.v1 import models_pb2 as pb
 from memhouse_rpc.wire_values import enum_number
-from memhouse_store.legacy import Row
+from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
 DEFAULT_DAYS = 30
 
-BY_DAY = text("""
+
+class UsageRow(NamedTuple):
+    """One UTC day's totals for one role, model and prompt version."""
+
+    day: str
+    role: str
+    provider: str
+    model: str
+    prompt_version: str | None
+    calls: int
+    repairs: int
+    failures: int
+    input_tokens: int
+    output_tokens: int
+
+
+class BudgetRow(NamedTuple):
+    """The Account's daily token limit, if it has one, and what it has used today."""
+
+    daily_tokens: int | None
+    tokens_today: int
+
+
+SELECT_DAILY_USAGE = Query(
+    UsageRow,
+    """
     SELECT to_char(at AT TIME ZONE 'UTC', 'YYYY-MM-DD') AS day, role, provider, model,
            prompt_version, count(*) AS calls, count(*) FILTER (WHERE repair) AS repairs,
            count(error_class) AS failures, sum(input_tokens)::bigint AS input_tokens,
@@ -19,18 +42,22 @@ BY_DAY = text("""
     FROM ledger.usage
     WHERE at >= date_trunc('day', now(), 'UTC') - make_interval(hours => 24 * (:days - 1))
     GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5
-""")
-BUDGET = text("SELECT daily_tokens, tokens_today FROM admin.published_budget")
+    """,
+)
+SELECT_BUDGET = Query(BudgetRow, "SELECT daily_tokens, tokens_today FROM admin.published_budget")
 
 
-def with_enum_numbers(row: Row) -> dict[str, Any]:
-    role, provider = enum_number(pb.ModelRole, row.role), enum_number(pb.Provider, row.provider)
-    return row._asdict() | {"role": role, "provider": provider}
+def with_enum_numbers(columns: dict[str, Any]) -> dict[str, Any]:
+    """Convert a row's `role` and `provider` to their protobuf enum values."""
+    return columns | {
+        "role": enum_number(pb.ModelRole, columns["role"]),
+        "provider": enum_number(pb.Provider, columns["provider"]),
+    }
 
 
-async def by_day(uow: UnitOfWork, days: int) -> pb.GetUsageResponse:
-    rows = await uow.rows(BY_DAY, days=days or DEFAULT_DAYS)
+async def daily_usage(uow: UnitOfWork, days: int) -> pb.GetUsageResponse:
+    rows = await uow.rows(SELECT_DAILY_USAGE, days=days or DEFAULT_DAYS)
     return pb.GetUsageResponse(
-        usage=[pb.Usage(**with_enum_numbers(row)) for row in rows],
-        **(await uow.one(BUDGET))._asdict(),
+        usage=[pb.Usage(**with_enum_numbers(row._asdict())) for row in rows],
+        **(await uow.one(SELECT_BUDGET))._asdict(),
     )

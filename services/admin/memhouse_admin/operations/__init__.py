@@ -1,0 +1,1 @@
+"""Background work: its admin RPCs, the hourly schedule, the reconciler and the backlog metrics."""

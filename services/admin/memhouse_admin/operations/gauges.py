@@ -3,20 +3,31 @@
 import asyncio
 from collections.abc import Iterable, Mapping
 from itertools import product
+from typing import NamedTuple
 
 from prometheus_client import Gauge
-from sqlalchemy import text
 
 from memhouse.errors import Unavailable
 from memhouse_jobs.kinds import Lane
 from memhouse_jobs.runs import Priority
 from memhouse_models.endpoints import ModelRole
 from memhouse_store.database import Store
+from memhouse_store.sql import Query
 from memhouse_telemetry import metrics
 
-REPORT_SECONDS = 5
+REPORT_INTERVAL_SECONDS = 5
 
-COUNTS = text("SELECT * FROM ledger.census()")
+
+class GaugeSample(NamedTuple):
+    """The value of one labelled series, over all Accounts. `measure` is a key of GAUGES."""
+
+    measure: str
+    labels: list[str]
+    value: float
+
+
+SELECT_GAUGE_SAMPLES = Query(GaugeSample, "SELECT * FROM ledger.census()")
+# Each gauge with all of its label combinations, so that a series with no rows is set to zero.
 GAUGES: Mapping[str, tuple[Gauge, Iterable[tuple[str, ...]]]] = {
     "jobs": (metrics.LANE_JOBS, [*product(Lane, ("due", "delayed", "running"))]),
     "oldest": (metrics.LANE_OLDEST, [*product(Lane, Priority)]),
@@ -25,20 +36,21 @@ GAUGES: Mapping[str, tuple[Gauge, Iterable[tuple[str, ...]]]] = {
 }
 
 
-async def keep_reporting(store: Store) -> None:
+async def report_forever(store: Store) -> None:
     while True:
         await report(store)
-        await asyncio.sleep(REPORT_SECONDS)
+        await asyncio.sleep(REPORT_INTERVAL_SECONDS)
 
 
 async def report(store: Store) -> None:
     try:
         async with store.unit_of_work(None) as uow:
-            found = {(row.measure, *row.labels): row.value for row in await uow.rows(COUNTS)}
+            samples = await uow.rows(SELECT_GAUGE_SAMPLES)
     except Unavailable:
         for gauge, _ in GAUGES.values():
-            gauge.clear()  # an old figure would pass for the present one
+            gauge.clear()  # a stale value would look like a current one
         return
+    values = {(sample.measure, *sample.labels): sample.value for sample in samples}
     for measure, (gauge, series) in GAUGES.items():
         for labels in series:
-            gauge.labels(*labels).set(found.get((measure, *labels), 0))
+            gauge.labels(*labels).set(values.get((measure, *labels), 0))

@@ -1,9 +1,9 @@
 """The RPCs for an Account's background work."""
 
 from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
 from uuid import UUID
-
-from sqlalchemy import text
 
 from memhouse.admin.v1 import operations_pb2 as pb
 from memhouse.admin.v1.models_pb2 import ModelRole
@@ -19,52 +19,106 @@ from memhouse_store import scopes
 from memhouse_store.audit import AuditEntry
 from memhouse_store.database import Store
 from memhouse_store.ids import new_id
+from memhouse_store.sql import Query
 from memhouse_workers.broker import Broker
 from memhouse_workers.long_poll import long_poll
 
-REQUEUE_PAGE = 1000
+REQUEUE_BATCH_SIZE = 1000
 
-COUNTS = text("""
-    SELECT lane, CASE state WHEN 'leased' THEN 'running' ELSE 'pending' END AS status, count(*) AS n
+
+class LaneCount(NamedTuple):
+    """How many of a lane's runs are pending, running or failed."""
+
+    lane: str
+    status: str
+    runs: int
+
+
+class LaneAge(NamedTuple):
+    """How long ago a lane's oldest unfinished job first fell due."""
+
+    lane: str
+    seconds: float
+
+
+class CircuitRow(NamedTuple):
+    """The circuit breaker of one model endpoint."""
+
+    role: str
+    endpoint: str
+    state: str
+    failures: int
+    open_until: datetime | None
+
+
+class FailedRunRow(NamedTuple):
+    """A run that is no longer retried, and waits for an admin."""
+
+    id: UUID
+    kind: str
+    lane: str
+    state: str
+    attempt_count: int
+    last_error_class: str | None
+    finished_at: datetime
+
+
+COUNT_RUNS_BY_LANE = Query(
+    LaneCount,
+    """
+    SELECT lane, CASE state WHEN 'leased' THEN 'running' ELSE 'pending' END AS status,
+           count(*) AS runs
     FROM ledger.outbox GROUP BY 1, 2
     UNION ALL
     SELECT lane, 'failed', count(*) FROM ledger.runs
     WHERE state IN ('repairable', 'terminal') GROUP BY 1
-""")
-AGES = text("""
+    """,
+)
+SELECT_LANE_AGES = Query(
+    LaneAge,
+    """
     SELECT lane, extract(epoch FROM now() - min(first_due_at))::float AS seconds
     FROM ledger.outbox WHERE first_due_at <= now() GROUP BY lane
-""")
-CIRCUITS = text("""
+    """,
+)
+SELECT_CIRCUITS = Query(
+    CircuitRow,
+    """
     SELECT *, CASE WHEN open_until IS NULL THEN 'closed'
                    WHEN open_until > now() THEN 'open' ELSE 'half_open' END AS state
     FROM ledger.circuits ORDER BY role, endpoint
-""")
-FAILED = text("""
+    """,
+)
+SELECT_FAILED_RUNS = Query(
+    FailedRunRow,
+    """
     SELECT id, kind, lane, state, attempt - snoozes AS attempt_count, last_error_class, finished_at
     FROM ledger.runs
     WHERE state IN ('repairable', 'terminal') AND id > :after
       AND (cardinality(:ids ::uuid[]) = 0 OR id = ANY (:ids))
       AND :error_class IN ('', last_error_class)
     ORDER BY id LIMIT :fetch
-""")
+    """,
+)
 
 
 @dataclass(frozen=True)
 class OperationsService:
+    """Implements the RPCs that inspect lanes, circuits and runs, and queue or requeue runs."""
+
     store: Store
     broker: Broker
 
     async def ListLanes(self, request: pb.ListLanesRequest, caller: Caller) -> pb.ListLanesResponse:
         async with self.store.unit_of_work(caller.account_id) as uow:
-            rows = await uow.rows(COUNTS)
-            ages = {row.lane: row.seconds for row in await uow.rows(AGES)}
+            rows = await uow.rows(COUNT_RUNS_BY_LANE)
+            ages = {row.lane: row.seconds for row in await uow.rows(SELECT_LANE_AGES)}
         return pb.ListLanesResponse(
             lanes=[
                 pb.Lane(
                     name=lane,
                     oldest_seconds=ages.get(lane),
-                    **{row.status: row.n for row in rows if row.lane == lane},
+                    **{row.status: row.runs for row in rows if row.lane == lane},
                 )
                 for lane in Lane
             ]
@@ -74,7 +128,7 @@ class OperationsService:
         self, request: pb.ListCircuitsRequest, caller: Caller
     ) -> pb.ListCircuitsResponse:
         async with self.store.unit_of_work(caller.account_id) as uow:
-            rows = await uow.rows(CIRCUITS)
+            rows = await uow.rows(SELECT_CIRCUITS)
         return pb.ListCircuitsResponse(
             circuits=[
                 pb.Circuit(
@@ -94,7 +148,7 @@ class OperationsService:
         page = Page(request.page_size, request.page_token)
         async with self.store.unit_of_work(caller.account_id) as uow:
             rows = await uow.rows(
-                FAILED, after=page.after, fetch=page.fetch, ids=[], error_class=""
+                SELECT_FAILED_RUNS, after=page.after, fetch=page.fetch, ids=[], error_class=""
             )
         failed = [
             pb.FailedRun(
@@ -103,7 +157,7 @@ class OperationsService:
                 lane=row.lane,
                 status=row.state,
                 attempt_count=row.attempt_count,
-                last_error_class=row.last_error_class,
+                last_error_class=row.last_error_class or "",
                 finished_at=row.finished_at.isoformat(),
             )
             for row in rows[: page.size]
@@ -116,9 +170,9 @@ class OperationsService:
         while True:
             async with self.store.unit_of_work(caller.account_id) as uow:
                 failed = await uow.rows(
-                    FAILED,
+                    SELECT_FAILED_RUNS,
                     after=after,
-                    fetch=REQUEUE_PAGE,
+                    fetch=REQUEUE_BATCH_SIZE,
                     ids=ids,
                     error_class=request.error_class,
                 )
@@ -131,10 +185,10 @@ class OperationsService:
             after = failed[-1].id
 
     async def Sweep(self, request: pb.SweepRequest, caller: Caller) -> pb.SweepResponse:
-        return pb.SweepResponse(run_ids=await self._request(caller, *SWEEPS))
+        return pb.SweepResponse(run_ids=await self._queue_runs(caller, *SWEEPS))
 
     async def Reconcile(self, request: pb.ReconcileRequest, caller: Caller) -> pb.ReconcileResponse:
-        (run_id,) = await self._request(caller, JobKind.RECONCILE)
+        (run_id,) = await self._queue_runs(caller, JobKind.RECONCILE)
         return pb.ReconcileResponse(run_id=run_id)
 
     async def Dream(self, request: pb.DreamRequest, caller: Caller) -> pb.DreamResponse:
@@ -171,11 +225,11 @@ class OperationsService:
         async with self.store.unit_of_work(caller.account_id) as uow:
             return await check_names(uow)
 
-    async def _request(self, caller: Caller, *kinds: JobKind) -> list[str]:
-        wanted = [Run(new_id(), kind) for kind in kinds]
+    async def _queue_runs(self, caller: Caller, *kinds: JobKind) -> list[str]:
+        new_runs = [Run(new_id(), kind) for kind in kinds]
         async with self.store.unit_of_work(caller.account_id) as uow:
-            await queue.enqueue(uow, wanted)
-            for run in wanted:
+            await queue.enqueue(uow, new_runs)
+            for run in new_runs:
                 uow.audit(AuditEntry(caller.actor, f"{run.kind}.requested", run.id))
             await uow.commit()
-        return [str(run.id) for run in wanted]
+        return [str(run.id) for run in new_runs]

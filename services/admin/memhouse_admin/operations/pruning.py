@@ -1,18 +1,20 @@
-"""Deletes old completed runs, and usage that no report reaches. A job goes as its run ends.
+"""Deletes old completed runs, and usage rows older than any report can ask for.
 
-A replay stays safe without its run: a message has its stamp, and a refresh its cursors.
+Jobs need no pruning, since each is deleted when its run ends. A replay is safe without its run: a
+message is marked as extracted, and a refresh has its cursors.
 """
 
 from uuid import UUID
 
-from sqlalchemy import text
-
 from memhouse_store.database import Store
+from memhouse_store.sql import Query
 
-PAGE_ROWS = 5000
+DELETE_BATCH_SIZE = 5000
 
 # A scope's latest refresh stays, since it holds the scope's plan.
-RUNS = text("""
+DELETE_OLD_RUNS = Query(
+    UUID,
+    """
     DELETE FROM ledger.runs WHERE id = ANY (ARRAY(
         SELECT id FROM ledger.runs r
         WHERE state = 'completed' AND finished_at < now() - interval '1 day'
@@ -21,21 +23,26 @@ RUNS = text("""
                  AND later.scope_id = r.scope_id AND later.created_at > r.created_at))
         LIMIT :size FOR UPDATE SKIP LOCKED))
     RETURNING id
-""")
-USAGE = text("""
+    """,
+)
+DELETE_OLD_USAGE = Query(
+    UUID,
+    """
     DELETE FROM ledger.usage WHERE id = ANY (ARRAY(
         SELECT id FROM ledger.usage WHERE at < now() - interval '367 days' LIMIT :size))
     RETURNING id
-""")
+    """,
+)
 
 
 async def prune(store: Store, account_id: UUID) -> int:
+    """Delete in batches, each in its own transaction. Return the number of rows deleted."""
     pruned = 0
-    for delete in (RUNS, USAGE):
-        page = PAGE_ROWS
-        while page == PAGE_ROWS:
+    for delete in (DELETE_OLD_RUNS, DELETE_OLD_USAGE):
+        deleted = DELETE_BATCH_SIZE
+        while deleted == DELETE_BATCH_SIZE:
             async with store.unit_of_work(account_id) as uow:
-                page = len(await uow.rows(delete, size=PAGE_ROWS))
+                deleted = len(await uow.rows(delete, size=DELETE_BATCH_SIZE))
                 await uow.commit()
-            pruned += page
+            pruned += deleted
     return pruned

@@ -1,7 +1,6 @@
-"""The hourly runs. Their ids are deterministic, so any number of replicas may fire."""
+"""Queues the hourly runs. Their ids are deterministic, so several replicas queue each only once."""
 
 import asyncio
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from uuid import uuid5
@@ -15,27 +14,30 @@ from memhouse_jobs.kinds import SWEEPS, JobKind
 from memhouse_jobs.runs import Run
 from memhouse_store.database import Store
 
-HOURLY = (JobKind.RECONCILE, JobKind.COLLECT, JobKind.REEMBED, *SWEEPS)
+HOURLY_JOBS = (JobKind.RECONCILE, JobKind.COLLECT, JobKind.REEMBED, *SWEEPS)
 TICK_SECONDS = 30
 
 
 @dataclass(frozen=True)
 class Schedule:
+    """Queues every Account's maintenance and dream-time runs at the start of each hour."""
+
     store: Store
 
-    async def keep(self) -> None:
-        fired = None
+    async def run_forever(self) -> None:
+        last_fired_hour = None
         while True:
-            hour = int(time.time() // 3600)
-            if hour != fired:
+            hour = int(self.store.clock().timestamp() // 3600)
+            if hour != last_fired_hour:
                 with suppress(Unavailable):
                     await self.fire(hour)
-                    fired = hour
+                    last_fired_hour = hour
             await asyncio.sleep(TICK_SECONDS)
 
     async def fire(self, hour: int) -> None:
+        """Queue the runs of one hour, which is counted from the Unix epoch."""
         for account_id in await account_ids(self.store):
-            due = [Run(uuid5(account_id, f"{kind}:{hour}"), kind) for kind in HOURLY]
+            due = [Run(uuid5(account_id, f"{kind}:{hour}"), kind) for kind in HOURLY_JOBS]
             async with self.store.unit_of_work(account_id) as uow:
                 await queue.enqueue(uow, due)
                 await queue_dreams(uow, DreamTrigger("hourly"))

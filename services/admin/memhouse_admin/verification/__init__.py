@@ -1,0 +1,1 @@
+"""Read-only integrity checks of an Account's audit chain, stored content and stored names."""
