@@ -37,9 +37,10 @@ def test_classes(status, body, kind, error_class):
 
 
 def test_retry_after_is_seconds_or_a_date():
-    soon = format_datetime(datetime.now(UTC) + timedelta(minutes=10), usegmt=True)
+    now = datetime(2026, 3, 1, tzinfo=UTC)
+    soon = format_datetime(now + timedelta(minutes=10), usegmt=True)
 
-    assert [retry_after(h) for h in ("7", "1.5", "", "-3", "soon", "1" * 30)] == [
+    assert [retry_after(h, now) for h in ("7", "1.5", "", "-3", "soon", "1" * 30)] == [
         7,
         1.5,
         0,
@@ -47,7 +48,7 @@ def test_retry_after_is_seconds_or_a_date():
         0,
         3600,
     ]
-    assert 500 < retry_after(soon) <= 600
+    assert retry_after(soon, now) == 600
 
 
 async def test_an_outage_of_any_length_only_delays_a_message(site, account, model):

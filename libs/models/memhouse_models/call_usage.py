@@ -1,4 +1,4 @@
-"""What one model call spent, and its span and metrics."""
+"""The tokens that one model call used, and the call's span and metrics."""
 
 import time
 from collections.abc import Iterator, Mapping
@@ -16,26 +16,28 @@ MAX_CALL_TOKENS = 10**9
 
 @dataclass
 class CallUsage:
+    """One call's token counts, which the caller fills in when the response arrives."""
+
     model: str
     input_tokens: int = 0
     output_tokens: int = 0
 
-    def count(self, usage: object, sent: int, received: int = 0) -> None:
-        """Take the endpoint's own figures. Without them, a token is four characters."""
-        reported = usage if isinstance(usage, Mapping) else {}
+    def count(self, reported_usage: object, chars_sent: int, chars_received: int = 0) -> None:
+        """Use the counts that the endpoint reported, or else estimate four characters a token."""
+        reported = reported_usage if isinstance(reported_usage, Mapping) else {}
 
         def tokens(name: str, characters: int) -> int:
-            figure = reported.get(name)
-            sound = isinstance(figure, int) and 0 <= figure <= MAX_CALL_TOKENS
-            return int(reported[name]) if sound else characters // 4
+            value = reported.get(name)
+            is_valid = isinstance(value, int) and 0 <= value <= MAX_CALL_TOKENS
+            return int(reported[name]) if is_valid else characters // 4
 
-        self.input_tokens = tokens("prompt_tokens", sent)
-        self.output_tokens = tokens("completion_tokens", received)
+        self.input_tokens = tokens("prompt_tokens", chars_sent)
+        self.output_tokens = tokens("completion_tokens", chars_received)
 
 
 @contextmanager
-def observed(endpoint: Endpoint, tally: CallUsage) -> Iterator[None]:
-    """The model's name is left out, as an Account may have chosen it."""
+def instrumented(endpoint: Endpoint, usage: CallUsage) -> Iterator[None]:
+    """Trace and measure a call. The model's name is left out: an Account may have chosen it."""
     role, started, outcome = endpoint.role.value, time.perf_counter(), "cancelled"
     with tracing.span(f"model {role}", SpanKind.CLIENT) as span:
         try:
@@ -46,11 +48,11 @@ def observed(endpoint: Endpoint, tally: CallUsage) -> Iterator[None]:
             raise
         finally:
             span.set_attribute("gen_ai.provider.name", endpoint.provider)
-            for direction, spent in (
-                ("input", tally.input_tokens),
-                ("output", tally.output_tokens),
+            for direction, tokens in (
+                ("input", usage.input_tokens),
+                ("output", usage.output_tokens),
             ):
-                span.set_attribute(f"gen_ai.usage.{direction}_tokens", spent)
-                metrics.MODEL_TOKENS.labels(role, direction).inc(spent)
+                span.set_attribute(f"gen_ai.usage.{direction}_tokens", tokens)
+                metrics.MODEL_TOKENS.labels(role, direction).inc(tokens)
             metrics.MODEL_CALLS.labels(role, endpoint.provider, outcome).inc()
             metrics.MODEL_SECONDS.labels(role).observe(time.perf_counter() - started)

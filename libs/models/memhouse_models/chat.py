@@ -1,4 +1,4 @@
-"""A structured chat call, in whichever dialect the endpoint speaks."""
+"""Builds the request for a chat completion with JSON output, and parses the response."""
 
 import re
 from collections.abc import Mapping
@@ -8,13 +8,15 @@ from typing import Any
 from memhouse_models.failures import BadRequest, TransientFailure, UnusableAnswer
 from memhouse_models.transport import compact
 
-MARGIN_TOKENS = 512  # for the endpoint's own framing
+MARGIN_TOKENS = 512  # for the tokens that the endpoint's chat template adds
 
 MODEL_NAME = re.compile(r"[\w.:/@+-]{1,200}", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
+    """What one chat call asks: instructions, input, and the JSON schema of the answer."""
+
     instructions: str
     payload: Mapping[str, object]  # users' text travels only here, as JSON
     schema: Mapping[str, object]
@@ -22,22 +24,29 @@ class Prompt:
     deadline: float | None = None  # on the event loop's monotonic clock
 
     def fits(self, context_tokens: int) -> bool:
-        """`utf8-bytes-v1` counts a token for each byte, which no tokenizer exceeds."""
+        """Whether it fits the context. A byte counts as a token, which no tokenizer exceeds.
+
+        This estimate is the one is_valid_name `utf8-bytes-v1`.
+        """
         text = self.instructions + compact(self.schema) + compact(self.payload)
         return len(text.encode()) + self.output_tokens + MARGIN_TOKENS <= context_tokens
 
 
 @dataclass(frozen=True, slots=True)
 class Completion:
+    """A model's answer, and the model version that the endpoint reported."""
+
     text: str
     model_version: str
 
 
 @dataclass(frozen=True, slots=True)
 class Dialect:
+    """The optional request parameters that an endpoint accepts. Compatible servers differ."""
+
     temperature: bool = True
-    cap: str | None = "max_tokens"
-    format: str | None = "json_schema"
+    token_limit_parameter: str | None = "max_tokens"
+    response_format: str | None = "json_schema"
 
     def body(self, model: str, prompt: Prompt) -> dict[str, object]:
         body: dict[str, object] = {
@@ -49,36 +58,41 @@ class Dialect:
         }
         if self.temperature:
             body["temperature"] = 0
-        if self.cap:
-            body[self.cap] = prompt.output_tokens
-        if self.format == "json_schema":
+        if self.token_limit_parameter:
+            body[self.token_limit_parameter] = prompt.output_tokens
+        if self.response_format == "json_schema":
             schema = {"name": "answer", "strict": True, "schema": prompt.schema}
-            body["response_format"] = {"type": self.format, "json_schema": schema}
-        elif self.format:
-            body["response_format"] = {"type": self.format}
+            body["response_format"] = {"type": self.response_format, "json_schema": schema}
+        elif self.response_format:
+            body["response_format"] = {"type": self.response_format}
         return body
 
-    def after(self, refusal: BadRequest) -> "Dialect | None":
-        """Return a plainer dialect that may mend the refusal. Each step gives something up."""
+    def fallback_for(self, refusal: BadRequest) -> "Dialect | None":
+        """Drop or replace one parameter that may have caused the refusal. None if none is left."""
         if refusal.error_class == "oversized":
             return None
-        if self.format and refusal.about & {"response_format", "json_schema"}:
-            return self._with_plainer_format()
-        if self.temperature and ("temperature" in refusal.about or not refusal.about):
+        if self.response_format and refusal.parameters & {"response_format", "json_schema"}:
+            return self._with_simpler_format()
+        if self.temperature and ("temperature" in refusal.parameters or not refusal.parameters):
             return replace(self, temperature=False)
-        if self.cap == "max_tokens" and refusal.about != {"temperature"}:
-            return replace(self, cap="max_completion_tokens")
-        if self.cap in refusal.about:
-            return replace(self, cap=None)
-        return self._with_plainer_format() if self.format and not refusal.about else None
+        if self.token_limit_parameter == "max_tokens" and refusal.parameters != {"temperature"}:
+            return replace(self, token_limit_parameter="max_completion_tokens")
+        if self.token_limit_parameter in refusal.parameters:
+            return replace(self, token_limit_parameter=None)
+        return (
+            self._with_simpler_format() if self.response_format and not refusal.parameters else None
+        )
 
-    def _with_plainer_format(self) -> "Dialect":
-        return replace(self, format="json_object" if self.format == "json_schema" else None)
+    def _with_simpler_format(self) -> "Dialect":
+        return replace(
+            self, response_format="json_object" if self.response_format == "json_schema" else None
+        )
 
 
-def completion_of(answer: Mapping[str, Any], model: str) -> Completion:
+def parse_completion(response: Mapping[str, Any], model: str) -> Completion:
+    """Raise UnusableAnswer if the model refused, was cut off or said nothing."""
     try:
-        choice = answer["choices"][0]
+        choice = response["choices"][0]
         message = choice["message"]
         reason, content = choice.get("finish_reason"), message.get("content")
         if isinstance(content, list):
@@ -93,6 +107,6 @@ def completion_of(answer: Mapping[str, Any], model: str) -> Completion:
         raise TransientFailure("provider_unavailable")
     if not isinstance(content, str) or not content.strip():
         raise UnusableAnswer("empty_answer")
-    version = answer.get("model")
-    named = isinstance(version, str) and MODEL_NAME.fullmatch(version)
-    return Completion(content, str(version) if named else model)
+    version = response.get("model")
+    is_valid_name = isinstance(version, str) and MODEL_NAME.fullmatch(version)
+    return Completion(content, str(version) if is_valid_name else model)

@@ -7,28 +7,31 @@ from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
-from sqlalchemy import text
-
 from memhouse.errors import Unavailable
 from memhouse_models.endpoints import Endpoint, ModelConfig
 from memhouse_models.failures import CallBlocked
 from memhouse_store.database import Store
 from memhouse_store.ids import new_id
+from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
 
-PROBE_LEASE = timedelta(seconds=6)  # renewed while the probe lives
+PROBE_LEASE = timedelta(seconds=6)  # renewed until the probe call ends
 PROBE_WAIT_SECONDS = 1
 
-_THIS = "role = :role AND endpoint = :endpoint"
+_CIRCUIT = "role = :role AND endpoint = :endpoint"
 
-STATE = text(f"""
+SELECT_SECONDS_OPEN = Query(
+    float,
+    f"""
     SELECT extract(epoch FROM open_until - now())::float AS seconds_open
-    FROM ledger.circuits WHERE {_THIS} AND open_until IS NOT NULL
-""")
-# A run that has failed less goes first, as a text that always fails would say nothing new.
-BEGIN_PROBE = text(f"""
+    FROM ledger.circuits WHERE {_CIRCUIT} AND open_until IS NOT NULL
+    """,
+)
+# One call probes a half-open circuit. For five seconds, a run yields to any due run with fewer
+# failed attempts: a text that always fails would reveal nothing about the provider.
+BEGIN_PROBE = Statement(f"""
     UPDATE ledger.circuits SET probe_id = :probe_id, probe_until = now() + :lease
-    WHERE {_THIS} AND open_until <= now() AND (probe_until IS NULL OR probe_until <= now())
+    WHERE {_CIRCUIT} AND open_until <= now() AND (probe_until IS NULL OR probe_until <= now())
       AND (open_until < now() - interval '5 seconds' OR NOT EXISTS (
           SELECT FROM ledger.runs mine
           JOIN ledger.outbox job ON job.lane = mine.lane
@@ -38,11 +41,12 @@ BEGIN_PROBE = text(f"""
                 < mine.attempt - mine.snoozes - 1))
     RETURNING probe_id
 """)
-RENEW_PROBE = text(f"""
-    UPDATE ledger.circuits SET probe_until = now() + :lease WHERE {_THIS} AND probe_id = :probe_id
+RENEW_PROBE = Statement(f"""
+    UPDATE ledger.circuits SET probe_until = now() + :lease
+    WHERE {_CIRCUIT} AND probe_id = :probe_id
 """)
 # A call that was already under way when the circuit opened changes nothing, however it ends.
-COUNT_FAILURE = text("""
+COUNT_FAILURE = Statement("""
     INSERT INTO ledger.circuits AS c (role, endpoint, failures, open_until)
     VALUES (:role, :endpoint, 1, CASE WHEN :threshold <= 1 THEN now() + :window END)
     ON CONFLICT (account_id, role, endpoint) DO UPDATE
@@ -50,22 +54,26 @@ COUNT_FAILURE = text("""
         open_until = CASE WHEN c.failures + 1 >= :threshold THEN now() + :window END
     WHERE c.open_until IS NULL OR c.probe_id = :probe_id
 """)
-# The provider has answered since this run began to fail, so the fault is the run's own.
-FAILS_ALONE = text("""
+# The provider has answered other runs since this one first failed, so the run's input is at fault.
+IS_RUN_FAILING_ALONE = Statement("""
     WITH lately AS NOT MATERIALIZED (
         SELECT * FROM ledger.usage WHERE role = :role AND at > now() - interval '5 minutes')
     SELECT true FROM lately WHERE run_id = :run_id AND error_class IS NOT NULL
        AND at < (SELECT max(at) FROM lately WHERE error_class IS NULL AND run_id <> :run_id)
     LIMIT 1
 """)
-CLOSE = text(
-    f"DELETE FROM ledger.circuits WHERE {_THIS} AND (open_until IS NULL OR probe_id = :probe_id)"
+CLOSE_CIRCUIT = Statement(
+    f"DELETE FROM ledger.circuits WHERE {_CIRCUIT} AND (open_until IS NULL OR probe_id = :probe_id)"
 )
 
 
 @dataclass
 class CircuitBreaker:
-    """One call's passage through the circuit of an Account, a role and a provider."""
+    """Applies the circuit of one Account, role and endpoint to a single call.
+
+    After enough transient failures in a row, the circuit opens and blocks calls for a while.
+    Then one call is let through as a probe, and its result closes or reopens the circuit.
+    """
 
     endpoint: Endpoint
     config: ModelConfig
@@ -73,7 +81,7 @@ class CircuitBreaker:
     probe_id: UUID | None = None
 
     @property
-    def _key(self) -> dict[str, object]:
+    def _parameters(self) -> dict[str, object]:
         return {
             "role": self.endpoint.role,
             "endpoint": self.endpoint.key,
@@ -82,38 +90,42 @@ class CircuitBreaker:
         }
 
     async def admit(self, uow: UnitOfWork) -> None:
-        state = await uow.row(STATE, **self._key)
-        if state is None:
+        """Raise CallBlocked unless the circuit is closed, or this call becomes its probe."""
+        seconds_open = await uow.row(SELECT_SECONDS_OPEN, **self._parameters)
+        if seconds_open is None:
             return
-        if state.seconds_open > 0:
-            raise CallBlocked("circuit_open", state.seconds_open)
+        if seconds_open > 0:
+            raise CallBlocked("circuit_open", seconds_open)
         self.probe_id = new_id()
-        if not await uow.row(BEGIN_PROBE, **self._key, lease=PROBE_LEASE):
+        if not await uow.exists(BEGIN_PROBE, **self._parameters, lease=PROBE_LEASE):
             raise CallBlocked("circuit_open", PROBE_WAIT_SECONDS)
 
     @asynccontextmanager
-    async def monitored(self, store: Store, account_id: UUID) -> AsyncIterator[None]:
+    async def keeping_probe_lease(self, store: Store, account_id: UUID) -> AsyncIterator[None]:
+        """If this call is the probe, renew its lease while the block runs."""
+
         async def renew() -> None:
             while True:
                 await asyncio.sleep(PROBE_LEASE.total_seconds() / 3)
                 with suppress(Unavailable):
                     async with store.unit_of_work(account_id) as uow:
-                        await uow.execute(RENEW_PROBE, **self._key, lease=PROBE_LEASE)
+                        await uow.execute(RENEW_PROBE, **self._parameters, lease=PROBE_LEASE)
                         await uow.commit()
 
-        keeper = self.probe_id and asyncio.create_task(renew())
+        renewal = self.probe_id and asyncio.create_task(renew())
         try:
             yield
         finally:
-            if keeper:
-                keeper.cancel()
+            if renewal:
+                renewal.cancel()
 
     async def record(self, uow: UnitOfWork, *, transient_failure: bool) -> None:
+        """Count a transient failure toward opening the circuit. Any other result resets it."""
         if transient_failure:
-            if not self.probe_id and await uow.row(FAILS_ALONE, **self._key):
+            if not self.probe_id and await uow.exists(IS_RUN_FAILING_ALONE, **self._parameters):
                 return
             window = timedelta(seconds=self.config.circuit_open_seconds)
             threshold = self.config.circuit_failures
-            await uow.execute(COUNT_FAILURE, **self._key, window=window, threshold=threshold)
+            await uow.execute(COUNT_FAILURE, **self._parameters, window=window, threshold=threshold)
         else:
-            await uow.execute(CLOSE, **self._key)
+            await uow.execute(CLOSE_CIRCUIT, **self._parameters)

@@ -16,16 +16,20 @@ from memhouse_models.remote_embedder import RemoteEmbedder
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_models.vector_space import PROBES, VectorSpace, unit
 
-LOCAL_BATCH = 16  # a thread cannot be cancelled, so each piece of work is short
+LOCAL_BATCH_SIZE = 16  # small, because a running thread cannot be cancelled
 
 
 @dataclass(frozen=True, slots=True)
 class Embeddings:
+    """The vectors of some texts, and the vector space that they are in."""
+
     space: VectorSpace
     vectors: list[list[Vector]]  # for each text, a unit vector for each of its passages
 
 
 class EmbeddingClient:
+    """Embeds texts with an Account's embedder, local or remote. Every call is metered."""
+
     def __init__(self, gateway: ModelGateway) -> None:
         self._gateway = gateway
         self._remote = RemoteEmbedder(gateway.transport)
@@ -36,56 +40,64 @@ class EmbeddingClient:
         if self._gateway.config.defaults[ModelRole.EMBEDDER].provider == "local":
             await self._local.warm_up()
 
-    async def endpoint(self, purpose: CallOrigin) -> Endpoint:
-        return await self._gateway.endpoint(purpose.account_id, ModelRole.EMBEDDER)
+    async def endpoint(self, origin: CallOrigin) -> Endpoint:
+        return await self._gateway.endpoint(origin.account_id, ModelRole.EMBEDDER)
 
     def resolve(self, choice: ModelChoice | None) -> Endpoint:
         return self._gateway.config.resolve(ModelRole.EMBEDDER, choice)
 
-    async def space(self, purpose: CallOrigin) -> VectorSpace:
-        """That of the Account's embedder, which is measured before its first use."""
-        endpoint = await self.endpoint(purpose)
-        return self._spaces.get(endpoint.key) or await self._measure(endpoint, purpose)
+    async def space(self, origin: CallOrigin) -> VectorSpace:
+        """The vector space of the Account's embedder. It is measured on first use, and cached."""
+        endpoint = await self.endpoint(origin)
+        return self._spaces.get(endpoint.key) or await self._measure_space(endpoint, origin)
 
     async def embed(
-        self, endpoint: Endpoint, texts: Sequence[str], purpose: CallOrigin
+        self, endpoint: Endpoint, texts: Sequence[str], origin: CallOrigin
     ) -> Embeddings:
-        cut = [passages_of(text) or ["."] for text in texts]
-        found = await self._embed(endpoint, [p for passages in cut for p in passages], purpose)
-        width, space = _width(found), self._spaces.get(endpoint.key)
+        passages_by_text = [passages_of(text) or ["."] for text in texts]
+        embedded = await self._embed(
+            endpoint, [p for passages in passages_by_text for p in passages], origin
+        )
+        width, space = _width(embedded), self._spaces.get(endpoint.key)
         if space is None or space.width != width:
-            space = await self._measure(endpoint, purpose)
+            space = await self._measure_space(endpoint, origin)
         if space.width != width:
             raise TransientFailure("malformed_response")
-        each = iter(found)
-        vectors = [[unit(v) for part in islice(each, len(ps)) for v in part] for ps in cut]
+        remaining = iter(embedded)
+        vectors = [
+            [unit(v) for part in islice(remaining, len(ps)) for v in part]
+            for ps in passages_by_text
+        ]
         return Embeddings(space, vectors)
 
-    async def _measure(self, endpoint: Endpoint, purpose: CallOrigin) -> VectorSpace:
-        found = await self._embed(endpoint, list(PROBES), purpose)
+    async def _measure_space(self, endpoint: Endpoint, origin: CallOrigin) -> VectorSpace:
+        embedded = await self._embed(endpoint, list(PROBES), origin)
         is_local = endpoint.provider == "local"
         model = local_embedder.MODEL if is_local else endpoint.model
-        identity = f"{endpoint.provider}:{model}:{_width(found)}"
-        probes = [unit(vectors[0]) for vectors in found]
+        identity = f"{endpoint.provider}:{model}:{_width(embedded)}"
+        probes = [unit(vectors[0]) for vectors in embedded]
         self._spaces[endpoint.key] = space = VectorSpace.of(identity, probes, english_only=is_local)
         return space
 
     async def _embed(
-        self, endpoint: Endpoint, passages: list[str], purpose: CallOrigin
+        self, endpoint: Endpoint, passages: list[str], origin: CallOrigin
     ) -> list[list[Vector]]:
-        metered = self._gateway.metered(endpoint, purpose)
+        """Return each passage's vectors: several, if it was too long for a remote endpoint."""
+        metered = self._gateway.metered(endpoint, origin)
         if endpoint.provider != "local":
             return await self._remote.embed(endpoint, passages, metered)
         embedder, vectors = await self._local.get(), []
-        async with metered() as tally:
-            tally.model = local_embedder.MODEL
-            for at in range(0, len(passages), LOCAL_BATCH):
-                vectors += await asyncio.to_thread(embedder.embed, passages[at : at + LOCAL_BATCH])
+        async with metered() as usage:
+            usage.model = local_embedder.MODEL
+            for start in range(0, len(passages), LOCAL_BATCH_SIZE):
+                vectors += await asyncio.to_thread(
+                    embedder.embed, passages[start : start + LOCAL_BATCH_SIZE]
+                )
         return [[vector] for vector in vectors]
 
 
-def _width(found: list[list[Vector]]) -> int:
-    widths = {len(vector) for vectors in found for vector in vectors}
+def _width(embedded: list[list[Vector]]) -> int:
+    widths = {len(vector) for vectors in embedded for vector in vectors}
     if len(widths) > 1:
         raise TransientFailure("malformed_response")
     return widths.pop()

@@ -13,6 +13,8 @@ Provider = Literal["openai", "local"]
 
 
 class ModelRole(StrEnum):
+    """What a model is used for. Each role can have its own model."""
+
     INGEST_EXTRACTOR = "ingest_extractor"
     DREAM_REASONER = "dream_reasoner"
     EMBEDDER = "embedder"
@@ -20,6 +22,8 @@ class ModelRole(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Endpoint:
+    """The model that serves a role, with all that is needed to call it."""
+
     role: ModelRole
     provider: Provider
     context_tokens: int
@@ -29,10 +33,11 @@ class Endpoint:
 
     @property
     def key(self) -> str:
+        """Identifies the provider, URL and model in caches and circuits."""
         return hashlib.sha256(f"{self.provider} {self.base_url} {self.model}".encode()).hexdigest()
 
     def reserve(self, output_tokens: int) -> int:
-        """The room that is kept for an answer. A small context keeps most for the prompt."""
+        """The tokens to keep free for the answer: at most a quarter of the context."""
         return min(output_tokens, self.context_tokens // 4)
 
 
@@ -49,6 +54,8 @@ class ModelChoice:
 
 @dataclass(frozen=True, slots=True)
 class ModelConfig:
+    """The deployment's model settings, with its default endpoint for each role."""
+
     defaults: Mapping[ModelRole, Endpoint]
     allowlist: Allowlist
     pool_size: int
@@ -57,6 +64,7 @@ class ModelConfig:
     circuit_open_seconds: float
 
     def resolve(self, role: ModelRole, choice: ModelChoice | None) -> Endpoint:
+        """Combine an Account's choice with the defaults, and look up its API key."""
         default = self.defaults[role]
         if choice is None:
             return default

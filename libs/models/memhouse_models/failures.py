@@ -1,9 +1,11 @@
-"""How a model call can fail. A failure carries a class, never the provider's text."""
+"""How a model call can fail. A failure carries an error class, never the provider's text."""
 
 from memhouse_workers.job_failures import GiveUp, JobFailure, LimitedRetry, Retry, Snooze
 
 
 class ModelFailure(Exception):
+    """A model call failed. The subclass decides what happens to the job that made it."""
+
     def __init__(self, error_class: str, seconds: float = 0) -> None:
         super().__init__(error_class)
         self.error_class = error_class
@@ -28,11 +30,11 @@ class RepairableFailure(ModelFailure):
 
 
 class BadRequest(RepairableFailure):
-    """The endpoint refused the request's form. `about` holds the parameters that it named."""
+    """The endpoint rejected the request. `parameters` are those that its error mentioned."""
 
-    def __init__(self, error_class: str, about: frozenset[str] = frozenset()) -> None:
+    def __init__(self, error_class: str, parameters: frozenset[str] = frozenset()) -> None:
         super().__init__(error_class)
-        self.about = about
+        self.parameters = parameters
 
 
 class UnusableAnswer(ModelFailure):

@@ -1,4 +1,4 @@
-"""The one way to a model: resolves an Account's roles and meters every call."""
+"""The entry point for model calls: resolves an Account's endpoints and meters every call."""
 
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
@@ -8,61 +8,64 @@ from cachetools import TTLCache
 
 from memhouse_models.availability import read_availability
 from memhouse_models.call_usage import CallUsage
-from memhouse_models.chat import Completion, Dialect, Prompt, completion_of
+from memhouse_models.chat import Completion, Dialect, Prompt, parse_completion
 from memhouse_models.endpoints import Endpoint, ModelConfig, ModelRole
 from memhouse_models.failures import BadRequest, RepairableFailure
 from memhouse_models.transport import Transport, compact
 from memhouse_models.usage_meter import CallOrigin, UsageMeter
 from memhouse_store.database import Store
 
-REMEMBER_SECONDS = 600  # a refusal may have had another cause, so it is tested again
+DIALECT_TTL_SECONDS = 600  # then it is tested again: a refusal may have had another cause
 
+# Wraps one HTTP request or local call: checks budget and circuit before it, and records its usage.
 Metered = Callable[[], AbstractAsyncContextManager[CallUsage]]
 
 
-class Chat:
-    """Chat calls, in the dialect that each endpoint last accepted."""
+class ChatClient:
+    """Makes chat calls. It drops parameters that an endpoint rejects, and caches the dialect."""
 
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
-        self._dialects: TTLCache[str, Dialect] = TTLCache(1000, REMEMBER_SECONDS)
+        self._dialects: TTLCache[str, Dialect] = TTLCache(1000, DIALECT_TTL_SECONDS)
 
     async def complete(self, endpoint: Endpoint, prompt: Prompt, metered: Metered) -> Completion:
         if not endpoint.model:
             raise RepairableFailure("configuration")
-        known = dialect = self._dialects.get(endpoint.key, Dialect())
+        cached = dialect = self._dialects.get(endpoint.key, Dialect())
         while True:
             body = dialect.body(endpoint.model, prompt)
             try:
-                async with metered() as tally:
-                    answer = await self._transport.post(
+                async with metered() as usage:
+                    response = await self._transport.post(
                         endpoint, "chat/completions", body, prompt.deadline
                     )
-                    if dialect != known:
+                    if dialect != cached:
                         self._dialects[endpoint.key] = dialect
-                    tally.count(answer.get("usage"), len(compact(body)), len(compact(answer)))
-                    return completion_of(answer, endpoint.model)
+                    usage.count(response.get("usage"), len(compact(body)), len(compact(response)))
+                    return parse_completion(response, endpoint.model)
             except BadRequest as refusal:
-                if (plainer := dialect.after(refusal)) is None:
+                if (fallback := dialect.fallback_for(refusal)) is None:
                     raise
-                dialect = plainer
+                dialect = fallback
 
 
 class ModelGateway:
+    """Finds the endpoint that serves an Account's role, and makes metered calls to it."""
+
     def __init__(self, store: Store, config: ModelConfig, transport: Transport) -> None:
         self.config = config
         self.transport = transport
         self._store = store
         self.meter = UsageMeter(store, config)
-        self._chat = Chat(transport)
+        self._chat = ChatClient(transport)
 
     async def endpoint(self, account_id: UUID, role: ModelRole) -> Endpoint:
         async with self._store.unit_of_work(account_id) as uow:
-            standing = await read_availability(uow, role)
-        return self.config.resolve(role, standing.choice)
+            availability = await read_availability(uow, role)
+        return self.config.resolve(role, availability.choice)
 
-    def metered(self, endpoint: Endpoint, purpose: CallOrigin) -> Metered:
-        return lambda: self.meter.call(endpoint, purpose)
+    def metered(self, endpoint: Endpoint, origin: CallOrigin) -> Metered:
+        return lambda: self.meter.call(endpoint, origin)
 
-    async def chat(self, endpoint: Endpoint, prompt: Prompt, purpose: CallOrigin) -> Completion:
-        return await self._chat.complete(endpoint, prompt, self.metered(endpoint, purpose))
+    async def chat(self, endpoint: Endpoint, prompt: Prompt, origin: CallOrigin) -> Completion:
+        return await self._chat.complete(endpoint, prompt, self.metered(endpoint, origin))

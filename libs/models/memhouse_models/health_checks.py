@@ -11,14 +11,14 @@ from memhouse_models.chat import Prompt
 from memhouse_models.downloads import DownloadError, spacy_model
 from memhouse_models.endpoints import Endpoint, ModelConfig, ModelRole
 from memhouse_models.failures import ModelFailure, TransientFailure, UnusableAnswer
-from memhouse_models.gateway import Chat, Metered, ModelGateway
+from memhouse_models.gateway import ChatClient, Metered, ModelGateway
 from memhouse_models.json_answers import json_object
 from memhouse_models.remote_embedder import RemoteEmbedder
 from memhouse_models.transport import Transport
 from memhouse_models.usage_meter import CallOrigin
 
-CHECK_SECONDS = 45
-GARBLED = ("malformed_answer", "empty_answer", "truncated")
+CHECK_TIMEOUT_SECONDS = 45
+GARBLED_ERROR_CLASSES = ("malformed_answer", "empty_answer", "truncated")
 PROMPT_VERSION = "check-1"
 PROMPT = Prompt(
     instructions='Answer with this JSON object and nothing else: {"ready":true}',
@@ -32,7 +32,7 @@ PROMPT = Prompt(
     output_tokens=1024,
 )
 
-NO_JSON = "The model does not answer in JSON. Choose one that supports structured output."
+NO_JSON_REMEDY = "The model does not answer in JSON. Choose one that supports structured output."
 REMEDIES = {
     "credential": "The endpoint refuses the key. Check {prefix}_API_KEY, or the api_key_ref.",
     "quota": "The key's quota is spent. Add credit with the provider.",
@@ -59,19 +59,23 @@ MODEL_SETTINGS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class HealthCheck:
+    """The result of testing one role's model. `error_class` is None if it works."""
+
     role: ModelRole
     summary: str  # what serves the role, or what to fix
     error_class: str | None = None
 
 
-def _failed(role: ModelRole, error_class: str) -> Check:
+def _failed(role: ModelRole, error_class: str) -> HealthCheck:
     prefix = "MEMHOUSE_EMBEDDING" if role is ModelRole.EMBEDDER else "MEMHOUSE_MODEL"
-    remedy = REMEDIES.get(error_class, NO_JSON).format(prefix=prefix, model=MODEL_SETTINGS[role])
-    return Check(role, remedy, error_class)
+    remedy = REMEDIES.get(error_class, NO_JSON_REMEDY).format(
+        prefix=prefix, model=MODEL_SETTINGS[role]
+    )
+    return HealthCheck(role, remedy, error_class)
 
 
-async def _try_local(role: ModelRole) -> str:
+async def _download_local_models(role: ModelRole) -> str:
     if role is ModelRole.EMBEDDER:
         await local_embedder.download()
         return f"local, {local_embedder.MODEL}"
@@ -81,62 +85,65 @@ async def _try_local(role: ModelRole) -> str:
     return "local, with no language model"
 
 
-async def _try(endpoint: Endpoint, transport: Transport, metered: Metered) -> str:
+async def _make_test_call(endpoint: Endpoint, transport: Transport, metered: Metered) -> str:
     if endpoint.provider == "local":
-        return await _try_local(endpoint.role)
+        return await _download_local_models(endpoint.role)
     if endpoint.role is ModelRole.EMBEDDER:
         ((vector,),) = await RemoteEmbedder(transport).embed(endpoint, ["ready"], metered)
         return f"openai, {endpoint.model}, {len(vector)} wide"
-    completion = await Chat(transport).complete(endpoint, PROMPT, metered)
+    completion = await ChatClient(transport).complete(endpoint, PROMPT, metered)
     json_object(completion.text, "ready")
     return f"openai, {endpoint.model}"
 
 
 async def rule_out_garbling(
-    gateway: ModelGateway, endpoint: Endpoint, purpose: CallOrigin, error_class: str | None
+    gateway: ModelGateway, endpoint: Endpoint, origin: CallOrigin, error_class: str | None
 ) -> None:
-    """Call this before a text is blamed for a garbled answer, and given up in the end.
+    """Raise TransientFailure if the provider garbles even a trivial prompt's answer.
 
-    A provider that garbles the simplest answer too is having an outage, which fails no run.
+    Call this before a garbled answer counts toward giving a text up. A provider that garbles
+    every answer is having an outage, and an outage must not fail a run.
     """
-    if error_class not in GARBLED:
+    if error_class not in GARBLED_ERROR_CLASSES:
         return
-    check = replace(purpose, prompt_version=PROMPT_VERSION, repair=False)
+    check = replace(origin, prompt_version=PROMPT_VERSION, repair=False)
     try:
         json_object((await gateway.chat(endpoint, PROMPT, check)).text, "ready")
     except UnusableAnswer as failure:
-        if failure.error_class in GARBLED:
+        if failure.error_class in GARBLED_ERROR_CLASSES:
             raise TransientFailure(
                 "provider_garbling", gateway.config.circuit_open_seconds
             ) from None
 
 
-async def _check(endpoint: Endpoint, transport: Transport, metered: Metered) -> Check:
+async def _check(endpoint: Endpoint, transport: Transport, metered: Metered) -> HealthCheck:
     try:
-        async with asyncio.timeout(CHECK_SECONDS):
-            return Check(endpoint.role, await _try(endpoint, transport, metered))
+        async with asyncio.timeout(CHECK_TIMEOUT_SECONDS):
+            return HealthCheck(endpoint.role, await _make_test_call(endpoint, transport, metered))
     except TimeoutError:
         return _failed(endpoint.role, "provider_timeout")
     except ModelFailure as failure:
         return _failed(endpoint.role, failure.error_class)
     except DownloadError as error:
-        return Check(endpoint.role, str(error), "download_failed")
+        return HealthCheck(endpoint.role, str(error), "download_failed")
 
 
-async def of_account(gateway: ModelGateway, account_id: UUID) -> list[Check]:
-    async def check(role: ModelRole) -> Check:
+async def check_account(gateway: ModelGateway, account_id: UUID) -> list[HealthCheck]:
+    """Test the models that an Account uses. The calls count as its usage."""
+
+    async def check(role: ModelRole) -> HealthCheck:
         try:
             endpoint = await gateway.endpoint(account_id, role)
         except ModelFailure as failure:
             return _failed(role, failure.error_class)
-        purpose = CallOrigin(account_id, prompt_version=PROMPT_VERSION)
-        return await _check(endpoint, gateway.transport, gateway.metered(endpoint, purpose))
+        origin = CallOrigin(account_id, prompt_version=PROMPT_VERSION)
+        return await _check(endpoint, gateway.transport, gateway.metered(endpoint, origin))
 
     return await asyncio.gather(*map(check, ModelRole))
 
 
-async def of_settings(config: ModelConfig, transport: Transport) -> list[Check]:
-    """These calls are for no Account, so no ledger takes them."""
+async def of_settings(config: ModelConfig, transport: Transport) -> list[HealthCheck]:
+    """Test the deployment's default models. The calls are for no Account, and are not metered."""
     checks = (
         _check(e, transport, lambda: nullcontext(CallUsage(""))) for e in config.defaults.values()
     )

@@ -7,17 +7,17 @@ from typing import Any
 from memhouse_models.failures import UnusableAnswer
 
 REASONING = re.compile(r"\s*<(think|thinking|reasoning)>(.*?</\1>|.*)", re.DOTALL)
-UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL rejects NUL and lone surrogates
 
 
-def _storable(fields: dict[str, Any]) -> dict[str, Any]:
+def _replace_unstorable(fields: dict[str, Any]) -> dict[str, Any]:
     return {
         name: UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else value
         for name, value in fields.items()
     }
 
 
-DECODER = json.JSONDecoder(strict=False, object_hook=_storable)
+DECODER = json.JSONDecoder(strict=False, object_hook=_replace_unstorable)
 
 
 def json_object(text: str, root: str) -> dict[str, Any]:

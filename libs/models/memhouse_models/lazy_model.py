@@ -1,4 +1,4 @@
-"""A local model that is downloaded and loaded when it is first wanted."""
+"""A local model that is downloaded and loaded on first use."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -12,6 +12,8 @@ Model = TypeVar("Model")
 
 
 class LazyModel(Generic[Files, Model]):
+    """Downloads and loads a model once, however many tasks ask for it."""
+
     def __init__(
         self, download: Callable[[], Awaitable[Files]], load: Callable[[Files], Model]
     ) -> None:
@@ -27,7 +29,7 @@ class LazyModel(Generic[Files, Model]):
             return self._model
 
     async def get(self) -> Model:
-        """For a run, which can try a failed download again."""
+        """As `warm_up`, but a failed download is a TransientFailure, so that the run retries."""
         try:
             return await self.warm_up()
         except DownloadError as error:

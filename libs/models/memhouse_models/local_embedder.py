@@ -1,4 +1,4 @@
-"""all-MiniLM-L6-v2, quantised, in this process."""
+"""The local embedding model: a quantised all-MiniLM-L6-v2, which runs in this process."""
 
 import asyncio
 import os
@@ -31,6 +31,8 @@ async def download() -> Path:
 
 
 class LocalEmbedder:
+    """Embeds passages with ONNX Runtime. Its methods block."""
+
     def __init__(self, folder: Path) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
         import onnxruntime

@@ -14,78 +14,82 @@ from memhouse_models.local_embedder import Vector
 from memhouse_models.passages import passages_of
 from memhouse_models.transport import Transport
 
-MAX_INPUTS = 64
+MAX_BATCH_SIZE = 64
 BASE64 = {"encoding_format": "base64"}
-MAX_WIDTH = 16_000  # pgvector's
-SHORTEST_SPLIT = 64  # a shorter text is not refused for its length
+MAX_WIDTH = 16_000  # pgvector's limit on dimensions
+MIN_SPLIT_CHARS = 64  # a shorter text is not refused for its length
 
 
 class RemoteEmbedder:
+    """Embeds passages in batches. After a refusal, it halves the batch or splits the text."""
+
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
-        self._max_inputs: dict[str, int] = {}
+        self._batch_sizes: dict[str, int] = {}
         self._encodings: dict[str, Mapping[str, str]] = {}
 
     async def embed(
         self, endpoint: Endpoint, passages: Sequence[str], metered: Metered
     ) -> list[list[Vector]]:
-        """Return each passage's vectors: several, if the endpoint took it only in parts."""
+        """Return each passage's vectors: several, if it was too long and had to be split."""
         vectors: list[list[Vector]] = []
-        known = size = self._max_inputs.get(endpoint.key, MAX_INPUTS)
+        known_size = size = self._batch_sizes.get(endpoint.key, MAX_BATCH_SIZE)
         while len(vectors) < len(passages):
             batch = passages[len(vectors) : len(vectors) + size]
             try:
-                vectors += [[vector] for vector in await self._post(endpoint, batch, metered)]
+                vectors += [
+                    [vector] for vector in await self._embed_batch(endpoint, batch, metered)
+                ]
             except BadRequest:
                 if len(batch) > 1:
                     size = len(batch) // 2
                     continue
-                if len(batch[0]) < SHORTEST_SPLIT:
+                if len(batch[0]) < MIN_SPLIT_CHARS:
                     raise
                 parts = passages_of(batch[0], len(batch[0]) * 2 // 3)
                 vectors.append(
                     [v for part in await self.embed(endpoint, parts, metered) for v in part]
                 )
-                size = known  # the length was at fault, not the count
-        self._max_inputs[endpoint.key] = size
+                size = known_size  # the length was at fault, not the count
+        self._batch_sizes[endpoint.key] = size
         return vectors
 
-    async def _post(
+    async def _embed_batch(
         self, endpoint: Endpoint, batch: Sequence[str], metered: Metered
     ) -> list[Vector]:
-        """An endpoint is asked in the encoding that it first answered."""
+        """Try base64 first. After that, keep to the encoding that the endpoint accepted."""
         if endpoint.key not in self._encodings:
             with suppress(BadRequest):
-                return await self._ask(endpoint, batch, metered, BASE64)
-        return await self._ask(endpoint, batch, metered, self._encodings.get(endpoint.key, {}))
+                return await self._request(endpoint, batch, metered, BASE64)
+        return await self._request(endpoint, batch, metered, self._encodings.get(endpoint.key, {}))
 
-    async def _ask(
+    async def _request(
         self,
         endpoint: Endpoint,
         batch: Sequence[str],
         metered: Metered,
         encoding: Mapping[str, str],
     ) -> list[Vector]:
-        async with metered() as tally:
+        async with metered() as usage:
             body = {"model": endpoint.model, "input": batch, **encoding}
-            answer = await self._transport.post(endpoint, "embeddings", body)
+            response = await self._transport.post(endpoint, "embeddings", body)
             self._encodings[endpoint.key] = encoding
-            tally.count(answer.get("usage"), sum(map(len, batch)))
-            return _vectors_of(answer, len(batch))
+            usage.count(response.get("usage"), sum(map(len, batch)))
+            return _parse_vectors(response, len(batch))
 
 
-def _numbers(embedding: object) -> object:
+def _decode(embedding: object) -> object:
     """Base64 is what OpenAI's own clients ask for. Some endpoints answer with a list regardless."""
     return np.frombuffer(b64decode(embedding), "<f4") if isinstance(embedding, str) else embedding
 
 
-def _vectors_of(answer: Mapping[str, Any], count: int) -> list[Vector]:
+def _parse_vectors(response: Mapping[str, Any], count: int) -> list[Vector]:
     try:
         # An endpoint may answer out of order, or leave the index out.
-        placed = {
-            item.get("index", at): item["embedding"] for at, item in enumerate(answer["data"])
+        by_index = {
+            item.get("index", at): item["embedding"] for at, item in enumerate(response["data"])
         }
-        matrix = np.array([_numbers(placed[index]) for index in range(count)], dtype=np.float32)
+        matrix = np.array([_decode(by_index[index]) for index in range(count)], dtype=np.float32)
     except (LookupError, TypeError, ValueError, AttributeError):
         raise TransientFailure("malformed_response") from None
     if matrix.ndim != 2 or not np.isfinite(matrix).all():

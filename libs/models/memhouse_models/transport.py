@@ -3,7 +3,7 @@
 import asyncio
 import json
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -11,50 +11,59 @@ import aiohttp
 
 from memhouse_models.endpoints import Endpoint
 from memhouse_models.failures import BadRequest, ModelFailure, RepairableFailure, TransientFailure
+from memhouse_store.clock import Clock, system_clock
 
-MAX_ANSWER_BYTES = 32 * 2**20
+MAX_RESPONSE_BYTES = 32 * 2**20
 MAX_RETRY_AFTER_SECONDS = 3600
 
-PARAMETERS = re.compile(r"temperature|max_tokens|max_completion_tokens|response_format|json_schema")
-OVERFLOW = re.compile(r"context[ _](length|size|window)|maximum context|prompt is too long")
+OPTIONAL_PARAMETERS = re.compile(
+    r"temperature|max_tokens|max_completion_tokens|response_format|json_schema"
+)
+CONTEXT_OVERFLOW = re.compile(r"context[ _](length|size|window)|maximum context|prompt is too long")
 # llama.cpp answers an input that is too large to embed with a 500.
 TOO_LARGE = re.compile(r"too large to process")
 
 
 def compact(value: object) -> str:
+    """JSON with no spaces and no ASCII escapes, as it is sent to a model."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def retry_after(header: str) -> float:
+def retry_after(header: str, now: datetime) -> float:
+    """The seconds that a Retry-After header asks for, as a number or a date. 0 if it is invalid."""
     try:
         if header.replace(".", "", 1).isdecimal():
             seconds = float(header)
         else:
-            seconds = (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds()
+            seconds = (parsedate_to_datetime(header) - now).total_seconds()
     except (ValueError, TypeError):
         return 0
     return min(max(seconds, 0), MAX_RETRY_AFTER_SECONDS)
 
 
-def classify(status: int, body: str, retry_header: str = "") -> ModelFailure:
+def classify(status: int, body: str, retry_seconds: float = 0) -> ModelFailure:
+    """The failure that an HTTP error response stands for."""
     body = body[:4096].lower()
     if status == 402 or (status == 429 and "insufficient_quota" in body):
         return RepairableFailure("quota")
     if status in (401, 403):
         return RepairableFailure("credential")
-    if status == 413 or TOO_LARGE.search(body) or (status == 400 and OVERFLOW.search(body)):
+    if status == 413 or TOO_LARGE.search(body) or (status == 400 and CONTEXT_OVERFLOW.search(body)):
         return BadRequest("oversized")
     if status in (400, 422):
-        return BadRequest("configuration", frozenset(PARAMETERS.findall(body)))
+        return BadRequest("configuration", frozenset(OPTIONAL_PARAMETERS.findall(body)))
     if status == 429:
-        return TransientFailure("rate_limited", retry_after(retry_header))
+        return TransientFailure("rate_limited", retry_seconds)
     if status in (408, 409, 425) or status >= 500:
-        return TransientFailure("provider_unavailable", retry_after(retry_header))
+        return TransientFailure("provider_unavailable", retry_seconds)
     return RepairableFailure("configuration")
 
 
 class Transport:
-    def __init__(self, pool_size: int, timeout_seconds: float) -> None:
+    """The HTTP connection pool for all model endpoints. A failed request raises ModelFailure."""
+
+    def __init__(self, pool_size: int, timeout_seconds: float, clock: Clock = system_clock) -> None:
+        self._clock = clock
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=pool_size),
             timeout=aiohttp.ClientTimeout(total=timeout_seconds, sock_connect=10),
@@ -76,7 +85,7 @@ class Transport:
                     url, data=compact(body).encode(), headers=headers, allow_redirects=False
                 ) as response,
             ):
-                text = await _read(response)
+                text = await _read_body(response)
         except TimeoutError:
             raise TransientFailure("provider_timeout") from None
         except (aiohttp.ClientConnectorCertificateError, ValueError):
@@ -84,7 +93,8 @@ class Transport:
         except (aiohttp.ClientError, OSError):
             raise TransientFailure("provider_unreachable") from None
         if response.status != 200:
-            raise classify(response.status, text, response.headers.get("Retry-After", ""))
+            retry_seconds = retry_after(response.headers.get("Retry-After", ""), self._clock())
+            raise classify(response.status, text, retry_seconds)
         try:
             answer = json.loads(text, strict=False)
         except (ValueError, RecursionError):
@@ -97,10 +107,10 @@ class Transport:
         await self._session.close()
 
 
-async def _read(response: aiohttp.ClientResponse) -> str:
+async def _read_body(response: aiohttp.ClientResponse) -> str:
     body = bytearray()
-    async for piece in response.content.iter_any():
-        body += piece
-        if len(body) > MAX_ANSWER_BYTES:
+    async for chunk in response.content.iter_any():
+        body += chunk
+        if len(body) > MAX_RESPONSE_BYTES:
             raise TransientFailure("malformed_response")
     return body.decode(errors="replace")

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from memhouse_models.local_embedder import Vector
 
-# No two are about the same thing. Stored sketches depend on them, so they cannot change.
+# Unrelated sentences, whose vectors give a space's centre and floor. Stored binary-quantised
+# vectors depend on that centre, so these cannot change.
 PROBES = (
     "Glaciers carve deep valleys.",
     "Quarterly tax returns fall due soon!",
@@ -23,22 +24,26 @@ PROBES = (
     "Could somebody water these tulips?",
     "Roman emperors minted silver coins.",
 )
-NARROWEST = 0.05
+MIN_COSINE_RANGE = 0.05  # keeps `similarity` from dividing by almost zero
 
 
 def unit(vector: Vector) -> Vector:
+    """Scale to length 1. A zero vector stays as it is."""
     return (vector / (np.linalg.norm(vector) or 1)).astype(np.float32)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class VectorSpace:
+    """What is measured of one embedder: where its vectors lie, and how close unrelated ones are."""
+
     identity: str  # provider, model and width
-    centre: Vector
+    centre: Vector  # the mean of the probes' vectors
     floor: float  # the cosine of two unrelated texts: about 0 for some models, and 0.7 for others
     english_only: bool
 
     @classmethod
     def of(cls, identity: str, probes: Sequence[Vector], *, english_only: bool) -> "VectorSpace":
+        """Measure a space from the unit vectors of PROBES."""
         matrix = np.array(probes)
         floor = (matrix @ matrix.T)[np.triu_indices(len(matrix), 1)].mean()
         return cls(identity, matrix.mean(axis=0), float(floor), english_only)
@@ -48,5 +53,5 @@ class VectorSpace:
         return len(self.centre)
 
     def similarity(self, cosines: NDArray[np.float64]) -> NDArray[np.float64]:
-        """0 for unrelated texts, and 1 for the same text."""
-        return (cosines - self.floor) / max(1 - self.floor, NARROWEST)
+        """Rescale cosines, so that unrelated texts give 0 and the same text gives 1."""
+        return (cosines - self.floor) / max(1 - self.floor, MIN_COSINE_RANGE)
