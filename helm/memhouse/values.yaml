@@ -1,5 +1,5 @@
-# docs/kubernetes.md says how to install this. No secret is ever a value: each `secret` below
-# names a Secret in the release's namespace.
+# docs/how-to/deploy-on-kubernetes.md says how to install this. No secret is ever a value: each
+# `secret` below names a Secret in the release's namespace.
 
 image:
   repository: memhouse  # built from deploy/Dockerfile
@@ -52,7 +52,8 @@ rateLimit:
 
 drainSeconds: 25
 
-# Any other variable of docs/settings.md, for every pod, such as MEMHOUSE_LEASE_SECONDS: "30".
+# Any other variable of docs/reference/settings.md, for every pod, such as
+# MEMHOUSE_LEASE_SECONDS: "30".
 settings: {}
 
 # What each service and lane has unless it gives its own.

@@ -1,4 +1,4 @@
-# Prometheus alert rules. Each has a runbook of the same name in docs/runbooks.md.
+# Prometheus alert rules. Each has a runbook of the same name in docs/how-to/respond-to-alerts.md.
 groups:
   - name: memhouse
     rules:
