@@ -1,4 +1,6 @@
-"""Each page's examples, on what it supposes. A block that is not run fails the test."""
+"""Runs the code blocks of each page in the manual. A test is named after its page, sets up the
+data that the page assumes, and fails if it leaves a block unused.
+"""
 
 import json
 import re
@@ -15,22 +17,24 @@ from tests.support import dreams, s3
 from tests.support.commands import memhouse, started
 from tests.support.deployment import deployment_on
 from tests.support.histories import chatgpt_conversation, slack_files, zipped
-from tests.support.manual import ROOT, Reader, blocks_of
+from tests.support.manual import DOCS, ROOT, Reader, blocks_of
 from tests.support.model import completion
 from tests.support.servers import PASSWORD as LOGIN_PASSWORD
 from tests.support.servers import embedded_servers
 from tests.support.team import PASSWORD
 
-PAGES = sorted(path.stem for path in (ROOT / "docs").glob("*.md") if blocks_of(path))
-# They show a diagram, or how a figure is measured on a dataset that is not in the repository.
-NOT_RUN = {"architecture", "local-provider", "validation"}
-NEEDS_DOCKER = "docker"
+# Each page that has code blocks, by the name of its test.
+PAGES = {
+    f"test_{page.stem.replace('-', '_')}": page for page in DOCS.rglob("*.md") if blocks_of(page)
+}
+TESTED_ELSEWHERE = {"test_tutorial"}
+# These have only diagrams, or benchmark commands whose data set is not in the repository.
+NOT_RUN = {"test_architecture", "test_benchmarks"}
 
 
 @pytest.fixture
 def reader(request, tmp_path):
-    page = request.node.name.removeprefix("test_").replace("_", "-")
-    reader = Reader(f"docs/{page}.md", tmp_path)
+    reader = Reader(PAGES[request.node.name], tmp_path)
     yield reader
     assert reader.left == []
 
@@ -51,10 +55,12 @@ def handbook(tmp_path):
 
 
 def test_every_page_with_examples_has_a_test():
-    for page in PAGES:
-        assert page in {*NOT_RUN, NEEDS_DOCKER} or f"test_{page.replace('-', '_')}" in globals()
-    for page in NOT_RUN:
-        for language, text in blocks_of(f"docs/{page}.md"):
+    assert PAGES.keys() - globals().keys() == NOT_RUN | TESTED_ELSEWHERE
+
+
+def test_the_benchmark_commands_name_real_scripts():
+    for name in NOT_RUN:
+        for language, text in blocks_of(PAGES[name]):
             for line in text.splitlines() * (language != "mermaid"):
                 script = re.match(r"python (?:-m )?benchmarks[./](\w+)", line)[1]
                 assert (ROOT / f"benchmarks/{script}.py").is_file()
@@ -70,7 +76,7 @@ async def test_archive_format(reader, team, tmp_path):
     assert "Orla keeps bees." in await reader.run()
 
 
-async def test_backfill(reader, team, tmp_path):
+async def test_import_chat_history(reader, team, tmp_path):
     zipped(tmp_path / "slack-export.zip", slack_files())
     (tmp_path / "conversations.json").write_text(json.dumps([chatgpt_conversation()]))
     await reader.run()
@@ -79,14 +85,18 @@ async def test_backfill(reader, team, tmp_path):
     assert "Stored 1." in await reader.run()
 
 
-async def test_client(reader, team, handbook):
+async def test_python_client(reader, team, handbook):
     team.model.claims("I keep bees.", "Orla keeps bees.")
     assert "Orla keeps bees. active" in await reader.run()
     assert "scope_path must" in await reader.run()
+
+
+async def test_serve_many_users(reader, team):
     assert (await reader.run()).split() == ["1", "2"]
+    await reader.run()
 
 
-async def test_connectors(reader, site, bucket, tmp_path, monkeypatch):
+async def test_sync_a_folder_or_bucket(reader, site, bucket, tmp_path, monkeypatch):
     monkeypatch.setenv("S3_ID", s3.ACCESS_KEY)
     monkeypatch.setenv("S3_SECRET", s3.SECRET_KEY)
     (folder := tmp_path / "files").mkdir()
@@ -103,7 +113,7 @@ async def test_connectors(reader, site, bucket, tmp_path, monkeypatch):
     assert await site.value("SELECT count(*) FROM ingest.documents") == 2
 
 
-async def test_context(reader, team):
+async def test_retrieval(reader, team):
     closes = "The office closes at six."
     await team.states(closes, closes, "bram", {"session_id": "s0"}, subject=None, target="scope")
     await team.states("I keep bees in Galway.", "Orla keeps bees in Galway.")
@@ -111,15 +121,7 @@ async def test_context(reader, team):
     assert await reader.run()
 
 
-async def test_contradictions(reader, team):
-    await dreams.moves(team)
-    await reader.run()
-    await reader.run(MEMHOUSE_TOKEN=team.cleo.key)
-    rules = (await team.cleo.call("GET", "rules"))["rules"]
-    assert sum(rule["auto_supersede"] for rule in rules) == 3
-
-
-async def test_documents(reader, team, handbook, tmp_path):
+async def test_add_documents(reader, team, handbook, tmp_path):
     (tmp_path / "policies").mkdir()
     (tmp_path / "policies" / "leave.md").write_text("Leave is 25 days.")
     assert "unchanged" in await reader.run()
@@ -132,9 +134,10 @@ async def test_dream_time(reader, team):
     for name in ("Pip", "Moss"):
         await dreams.pet(team, name)
     assert await reader.run()
+    assert await reader.run()
 
 
-async def test_erasure(reader, team, tmp_path):
+async def test_erase_data(reader, team, tmp_path):
     await team.bees()
     reader.split_before("memhouse erasure show")
     await reader.run()
@@ -151,7 +154,7 @@ async def test_extraction(reader, team):
     assert [fact["statement"] for fact in status["knowledge"]] == ["Orla keeps bees."]
 
 
-async def test_mcp(reader, team):
+async def test_connect_an_mcp_host(reader, team):
     team.model.claims("I keep bees.", "Orla keeps bees.")
     reader.swaps = {"https://memhouse.example": team.site.url, "your-key": team.agent.key}
     async with mcp.Client(reader.mcp_server()) as agent:
@@ -159,7 +162,7 @@ async def test_mcp(reader, team):
     assert "bees" in await reader.run(MEMHOUSE_URL=team.site.url, MEMHOUSE_API_KEY=team.agent.key)
 
 
-async def test_models(reader, site, model, monkeypatch):
+async def test_configure_models(reader, site, model, monkeypatch):
     monkeypatch.setenv("NORTH_KEY", "a key")
     reader.swaps["https://llm.example/v1"] = url = model.settings["model_base_url"]
     await site.start(allowed_hosts=url.split("/")[2], allowed_secrets="env:NORTH_KEY")
@@ -168,13 +171,15 @@ async def test_models(reader, site, model, monkeypatch):
     assert (await account.admin.call("GET", "models"))["roles"][0]["model"] == "m"
 
 
-async def test_operations(reader, team):
-    await reader.run()
+async def test_recover_from_failures(reader, team):
+    await team.bees()
     assert "reconciler" in await reader.run()
+    assert "keywords" in await reader.run()
+    assert "rebuilt" in await reader.run()
 
 
-async def test_kubernetes(reader, tmp_path):
-    """It has servers of its own, as roles belong to a whole PostgreSQL."""
+async def test_deploy_on_kubernetes(reader, tmp_path):
+    """Starts its own PostgreSQL, because roles are shared by all the databases of a server."""
     first, roles, values, _ = (reader.take()[1].replace("...", LOGIN_PASSWORD) for _ in range(4))
     shared, _, own = roles.partition("admin.\n")
     async with embedded_servers(tmp_path) as fresh:
@@ -193,7 +198,8 @@ async def test_kubernetes(reader, tmp_path):
     )
 
 
-async def test_production(reader, site, tmp_path):
+async def test_deploy(reader, site, tmp_path):
+    assert "docker compose up" in reader.take()[1]  # not run: it needs a Docker engine
     await site.pool.execute(f"BEGIN; {reader.take()[1]} ROLLBACK")
     _, *serve = reader.take()[1].split()
     log = tmp_path / "serve.log"
@@ -203,7 +209,7 @@ async def test_production(reader, site, tmp_path):
         assert (await (await site.account()).extract("Hello"))["status"] == "completed"
 
 
-async def test_people(reader, site, account):
+async def test_manage_access(reader, site, account):
     reader.connect(site, account)
     reader.swaps = {'"NAME"': f'"{account.name}"', '"..."': f'"{PASSWORD}"'}
     assert "token" in await reader.run()
@@ -213,7 +219,7 @@ async def test_people(reader, site, account):
     assert "helper" in await reader.run()
 
 
-async def test_portability(reader, site, servers, model, tmp_path):
+async def test_back_up_and_restore(reader, site, servers, model, tmp_path):
     replica = await site.start()
     reader.connect(site, account := await site.account())
     await account.extract("Hello")
@@ -227,17 +233,11 @@ async def test_portability(reader, site, servers, model, tmp_path):
     assert '"contents": {' in await reader.run(ADMIN_KEY=keys["admin_key"])
 
 
-async def test_privacy(reader, team):
+async def test_share_a_scope(reader, team):
     assert "/team/hr is not shared" in await reader.run()
 
 
-async def test_projections(reader, team):
-    await team.bees()
-    assert "keywords" in await reader.run()
-    assert "rebuilt" in await reader.run()
-
-
-async def test_review(reader, team):
+async def test_review_statements(reader, team):
     await team.rule("peer", "internal", gate_b="review")
     ids = [await dreams.pet(team, name) for name in ("Pip", "Moss", "Fern")]
     reader.variables["MEMHOUSE_TOKEN"] = team.cleo.key
@@ -247,9 +247,12 @@ async def test_review(reader, team):
     await reader.run()
     (rule,) = [r for r in (await team.cleo.call("GET", "rules"))["rules"] if r["scope_path"]]
     await reader.run(ID=rule["id"])
+    await reader.run()
+    rules = (await team.cleo.call("GET", "rules"))["rules"]
+    assert sum(rule["auto_supersede"] for rule in rules) == 3
 
 
-async def test_subjects(reader, team):
+async def test_control_your_own_data(reader, team):
     await team.bees()
     await team.pass_days(400)
     await team.sweep()

@@ -2,13 +2,13 @@
 
 import re
 
-from tests.support.manual import ROOT
+from tests.support.manual import DOCS, ROOT
 
-TEST = re.compile(r"\[`(test_\w+)`\]\(\.\./(tests/[\w/]+\.py)\)")
+TEST = re.compile(r"\[`(test_\w+)`\]\(\.\./\.\./(tests/[\w/]+\.py)\)")
 
 
 def test_each_guarantee_has_a_test():
-    page = (ROOT / "docs" / "guarantees.md").read_text()
+    page = (DOCS / "reference" / "guarantees.md").read_text()
     rows = re.findall(r"^\| (?!Guarantee ).*", page, re.MULTILINE)
 
     assert rows

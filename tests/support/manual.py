@@ -15,10 +15,11 @@ from tests.support.commands import MEMHOUSE, environment, run
 from tests.support.team import PASSWORD
 
 ROOT = Path(__file__).parents[2]
+DOCS = ROOT / "docs"
 BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 VARYING = re.compile(r"…|[0-9a-f]{8}-[0-9a-f-]*|\d{4}-\d\d-\d\d|\d[\d,]* (?=input|output)")
 
-# Nobody is at a terminal to answer, and curl's exit code should tell of a refusal.
+# Answer the commands' prompts, and make curl exit with an error on a 4xx or 5xx response.
 PRELUDE = f"""
 set -euo pipefail
 memhouse() {{
@@ -35,7 +36,7 @@ def blocks_of(page):
 
 
 class Reader:
-    """Goes through one page's blocks in order. `swaps` stands in for hosts and secrets."""
+    """Runs one page's code blocks in order. `swaps` maps example hosts and secrets to real ones."""
 
     def __init__(self, page, folder):
         if not all(map(shutil.which, ("bash", "curl", "jq", "unzip"))):
@@ -44,7 +45,7 @@ class Reader:
         self.variables = {"MEMHOUSE_DATA_DIR": str(folder / "data")}
 
     def connect(self, site, account=None):
-        """As `up` would, but to the test's own deployment."""
+        """Write the `client.json` that `memhouse up` would, pointing at the test's deployment."""
         found = {"url": site.url, "grpc": site.addresses, "operator_key": site.operator.key}
         self.variables |= {"URL": site.url, "OPERATOR_KEY": site.operator.key}
         if account:
@@ -64,7 +65,7 @@ class Reader:
         return language, text
 
     def split_before(self, words):
-        """So that the test can act between two commands of the next block."""
+        """Split the next block in two, so that the test can act between its commands."""
         language, text = self.left[0]
         self.left[:1] = [
             (language, part) for part in re.split(f"(?={re.escape(words)})", text, maxsplit=1)
@@ -92,7 +93,7 @@ class Reader:
         return ended.out
 
     def mcp_server(self):
-        """The next block is a host's settings."""
+        """Read the next block as an MCP host's settings, and return the server that it names."""
         server = json.loads(self.take()[1])["mcpServers"]["memhouse"]
         command = str(Path(sys.executable).with_name(server["command"]))
         env = self.variables | server.get("env", {})

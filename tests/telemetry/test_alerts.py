@@ -80,7 +80,8 @@ async def test_each_alert_fires_for_its_own_ailment_alone(tmp_path):
 
 
 def test_each_alert_has_a_runbook_and_reads_only_real_metrics():
-    runbooks = re.findall(r"^## (\w+)", (ROOT / "docs/runbooks.md").read_text(), re.MULTILINE)
+    page = (ROOT / "docs/how-to/respond-to-alerts.md").read_text()
+    runbooks = re.findall(r"^## (\w+)", page, re.MULTILINE)
     read = re.findall(r"memhouse_\w+?(?=(?:_total|_count|_bucket)?\b)", RULES_FILE.read_text())
 
     assert runbooks == list(RULES)
@@ -88,7 +89,7 @@ def test_each_alert_has_a_runbook_and_reads_only_real_metrics():
 
 
 def test_the_manual_lists_every_metric():
-    manual = (ROOT / "docs/telemetry.md").read_text()
+    manual = (ROOT / "docs/reference/telemetry.md").read_text()
     ours = [each for each in vars(metrics).values() if hasattr(type(each), "describe")]
 
     assert {*re.findall(r"`(memhouse_\w+?)(?:_total)?`", manual)} == {

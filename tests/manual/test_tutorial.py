@@ -1,4 +1,4 @@
-"""The README, followed from start to end on a real stack with no model."""
+"""Follows the README and the tutorial from start to end, on `memhouse up` with no model."""
 
 import mcp
 
@@ -9,10 +9,18 @@ from tests.support.manual import ROOT, Reader
 FACT = "The guest wifi password is sunflower42."
 
 
-async def test_from_an_agents_first_message_to_an_erasure(tmp_path, new_page, model):
+async def test_the_readme_gives_a_first_result(tmp_path):
     reader = Reader("README.md", tmp_path)
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
     assert "memhouse up" in reader.take()[1]  # `make demo` has its own test
+
+    async with up(tmp_path):
+        assert "Maya is allergic to sesame." in await reader.run()
+    assert reader.left == []
+
+
+async def test_from_an_agents_first_message_to_an_erasure(tmp_path, new_page, model):
+    reader = Reader("docs/tutorial.md", tmp_path)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
 
     async with up(tmp_path) as (_, client):
         printed = await reader.run()

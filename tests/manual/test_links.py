@@ -1,0 +1,55 @@
+"""Relative links in the manual resolve, and its index lists every page."""
+
+import re
+from functools import cache
+from itertools import pairwise
+from urllib.parse import unquote, urlsplit
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.support.manual import DOCS, ROOT
+
+INDEX = DOCS / "README.md"
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
+
+
+@cache
+def tokens_of(page):
+    return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
+
+
+def anchors_of(page):
+    """The ids that GitHub gives to the page's headings."""
+    for opening, heading in pairwise(tokens_of(page)):
+        if opening.type == "heading_open":
+            title = "".join(part.content for part in heading.children)
+            yield re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+
+
+def links_of(page):
+    """The target file and the anchor of each relative link or image."""
+    for block in tokens_of(page):
+        for token in block.children or []:
+            if token.type in ("link_open", "image"):
+                url = urlsplit(token.attrGet("href") or token.attrGet("src"))
+                if not url.scheme:
+                    target = page.parent / unquote(url.path) if url.path else page
+                    yield target.resolve(), unquote(url.fragment)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_link_resolves(page):
+    broken = [
+        f"{target}#{anchor}"
+        for target, anchor in links_of(page)
+        if not target.exists() or (anchor and anchor not in anchors_of(target))
+    ]
+
+    assert broken == []
+
+
+def test_the_index_lists_every_page():
+    listed = {target for target, _ in links_of(INDEX)}
+
+    assert {page.resolve() for page in DOCS.rglob("*.md") if page != INDEX} - listed == set()
