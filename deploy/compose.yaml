@@ -1,4 +1,4 @@
-# memhouse on one machine, with its PostgreSQL and NATS. See docs/docker.md.
+# memhouse on one machine, with its PostgreSQL and NATS. See docs/how-to/deploy.md.
 name: memhouse
 
 x-memhouse: &memhouse
@@ -17,7 +17,7 @@ services:
     command: [postgres, -c, log_error_verbosity=terse, -c, log_min_error_statement=panic]
     environment:
       POSTGRES_DB: memhouse
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?docs/docker.md says how to make deploy/.env}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?docs/how-to/deploy.md says how to make deploy/.env}
     volumes: [postgres:/var/lib/postgresql]
     healthcheck:
       test: [CMD, pg_isready, --host, 127.0.0.1]

@@ -1,8 +1,10 @@
-"""Relative links in the manual resolve, and its index lists every page."""
+"""Links and paths to the manual's pages resolve, and its index lists every page."""
 
+import os
 import re
 from functools import cache
 from itertools import pairwise
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
@@ -12,6 +14,8 @@ from tests.support.manual import DOCS, ROOT
 
 INDEX = DOCS / "README.md"
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
+SKIPPED_FOLDER = re.compile(r"\..*|__pycache__|build|dist|venv")
+MENTION = re.compile(r"\b(docs/[\w/-]+\.md)(?:#([\w-]+))?")
 
 
 @cache
@@ -38,6 +42,13 @@ def links_of(page):
                     yield target.resolve(), unquote(url.fragment)
 
 
+def source_files():
+    """Every file in the repository, except hidden folders, caches and build output."""
+    for folder, subfolders, names in os.walk(ROOT):
+        subfolders[:] = [name for name in subfolders if not SKIPPED_FOLDER.fullmatch(name)]
+        yield from (path for name in names if (path := Path(folder, name)).is_file())
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_link_resolves(page):
     broken = [
@@ -53,3 +64,20 @@ def test_the_index_lists_every_page():
     listed = {target for target, _ in links_of(INDEX)}
 
     assert {page.resolve() for page in DOCS.rglob("*.md") if page != INDEX} - listed == set()
+
+
+def test_every_page_that_a_source_file_names_exists():
+    """Comments, error messages and alert rules name pages by their path from the root."""
+    mentions = {
+        (str(file.relative_to(ROOT)), path, anchor)
+        for file in source_files()
+        for path, anchor in MENTION.findall(file.read_text(encoding="utf-8", errors="ignore"))
+    }
+    broken = {
+        (file, path, anchor)
+        for file, path, anchor in mentions
+        if not (ROOT / path).exists() or (anchor and anchor not in anchors_of(ROOT / path))
+    }
+
+    assert mentions
+    assert broken == set()

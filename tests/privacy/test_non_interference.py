@@ -155,7 +155,7 @@ def says(number, who, words, **fields):
 
 HER_CLAIM = says(1, READER, "Volvo", via="pinned")
 # Here the histories meet in what the whole Account has, which generated ones seldom or never do.
-# docs/privacy.md lists the few names that do belong to the whole Account.
+# docs/concepts/privacy.md lists the few names that do belong to the whole Account.
 COLLISIONS = {
     "another has used her request id": [
         says(0, "rohan", "asthma", fields={"request_id": "chat-1"}),

@@ -42,7 +42,7 @@ class Database:
 
 @pytest.fixture
 async def database(servers):
-    """An empty one, whose owner has only what docs/production.md asks for."""
+    """An empty one, whose owner has only what docs/how-to/deploy.md asks for."""
     name = f"migrating_{secrets.token_hex(4)}"
     await servers.execute(
         f"CREATE ROLE {name} LOGIN CREATEROLE PASSWORD '{PASSWORD}'",

@@ -1,4 +1,4 @@
-"""What a connector's source must do. docs/connectors.md explains how to add one."""
+"""What a connector's source must do."""
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
