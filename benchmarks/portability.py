@@ -36,7 +36,7 @@ async def fill(client, messages):
     await load(client, turns, unreadable=messages // 100)
 
 
-def own_memory(process):
+def private_memory(process):
     """PostgreSQL's shared buffers are of a fixed size, and no process's own."""
     memory = process.memory_info()
     return memory.rss - getattr(memory, "shared", 0)
@@ -48,17 +48,17 @@ def processes(server):
         with suppress(psutil.NoSuchProcess):
             is_command = each.ppid() == os.getpid()
             name = "services" if each.pid == server.pid else "command" if is_command else "servers"
-            yield name, each.pid, own_memory(each)
+            yield name, each.pid, private_memory(each)
 
 
 async def measure(step, server, work):
     before = {pid: memory for _, pid, memory in processes(server)}
-    started, most = time.perf_counter(), Counter()
+    started, peak = time.perf_counter(), Counter()
     task = asyncio.ensure_future(work)
     while not (await asyncio.wait([task], timeout=0.1))[0]:
         for name, pid, memory in processes(server):
-            most[name] = max(most[name], memory - before.get(pid, 0))
-    growth = ", ".join(f"{name} +{size / 1e6:.0f} MB" for name, size in sorted(most.items()))
+            peak[name] = max(peak[name], memory - before.get(pid, 0))
+    growth = ", ".join(f"{name} +{size / 1e6:.0f} MB" for name, size in sorted(peak.items()))
     print(f"  {step}: {time.perf_counter() - started:.1f} s, {growth}", flush=True)
     return task.result()
 
@@ -69,7 +69,7 @@ async def command(folder, *arguments):
     return json.loads(ended.out)
 
 
-async def move(messages, folder, settings):
+async def export_and_import(messages, folder, settings):
     source, destination, archive = folder / "a", folder / "b", str(folder / "account.zip")
     source.mkdir()
     destination.mkdir()
@@ -79,8 +79,8 @@ async def move(messages, folder, settings):
         saved = await measure("export", server, command(source, "export", archive))
     async with up(destination, **settings) as (server, client):
         made = await measure("import", server, command(destination, "import", archive))
-        arrived = replace(client, admin_key=made["admin_key"])
-        await measure("rebuild", server, load(arrived, [], unreadable=messages // 100))
+        imported = replace(client, admin_key=made["admin_key"])
+        await measure("rebuild", server, load(imported, [], unreadable=messages // 100))
     counts = saved["contents"]["counts"]
     print(
         f"  {counts['knowledge']:,} statements, {sum(counts.values()):,} records, "
@@ -94,7 +94,7 @@ async def main(sizes):
         for messages in sizes:
             print(f"{messages:,} messages", flush=True)
             with TemporaryDirectory() as folder:
-                await move(messages, Path(folder), settings)
+                await export_and_import(messages, Path(folder), settings)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.peers.measures import idle
 from memhouse.ingest.v1 import ingest_pb2 as pb
 from memhouse_deploy.embedded.postgres import programs
-from memhouse_ingest.accept_messages import ADD_MESSAGES
+from memhouse_ingest.accept_messages import INSERT_MESSAGES
 from memhouse_jobs.queue import ENQUEUE
 from memhouse_rpc.channels import Channels
 from memhouse_store.database import BEGIN, SHARE_ERASURE_LOCK
@@ -50,7 +50,7 @@ async def by_pgbench(system, script):
     detail = await system.database.fetchval(
         "SELECT detail::text FROM ledger.audit_entries WHERE action = 'message.accepted'"
     )
-    alike = {
+    same_in_every_row = {
         **{name: value for name, value in first.items() if name not in ("id", "content")},
         "scope_ids": first["scope_id"],
         "salt": f"\\x{first['salt'].hex()}",
@@ -58,8 +58,11 @@ async def by_pgbench(system, script):
         "actors": f"key:{first['id']}",
         "actions": "message.accepted",
         "details": detail,
+        "feeds": "sources",
     }
-    columns = {name: [None if v is None else str(v)] * SIZE for name, v in alike.items()}
+    columns = {
+        name: [None if v is None else str(v)] * SIZE for name, v in same_in_every_row.items()
+    }
     pattern = {"kinds": "extraction", "lanes": "ingest", "priorities": "live", "delays": "0"}
     pattern |= {
         "plans": "current-v1",
@@ -80,7 +83,7 @@ async def by_pgbench(system, script):
         begin + SHARE_ERASURE_LOCK,
         *(
             re.sub(r":(ids|resource_ids)\b", ":id", each.sql) + ";"
-            for each in (ADD_MESSAGES, ENQUEUE, APPEND_AUDIT)
+            for each in (INSERT_MESSAGES, ENQUEUE, APPEND_AUDIT)
         ),
         "COMMIT;",
     ]

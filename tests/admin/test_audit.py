@@ -4,9 +4,9 @@ from uuid import UUID
 
 import asyncpg
 import pytest
-from sqlalchemy import text
 
 from memhouse_deploy.settings import GRPC_SERVICES
+from memhouse_store.sql import Statement
 from tests.support.client import refusal
 
 SWAP = """
@@ -27,7 +27,7 @@ async def idle_account(site):
     return await site.account(shared=())
 
 
-async def verified(account, *heads):
+async def verify_chain(account, *heads):
     [chain] = (await account.admin.call("POST", "audit/verify", heads=heads))["chains"]
     return chain
 
@@ -52,7 +52,7 @@ async def test_tampering(site, idle_account, tampering, broken_entry):
 
     await site.pool.execute(tampering)
 
-    chain = await verified(idle_account)
+    chain = await verify_chain(idle_account)
     assert (chain["broken_entry"], chain["entry_count"]) == (broken_entry, (broken_entry or 7) - 1)
 
 
@@ -67,24 +67,24 @@ async def test_the_operator_verifies_every_account(site, idle_account):
 async def test_an_earlier_head_shows_a_cut_tail_even_after_the_chain_has_grown(site, idle_account):
     await idle_account.say("First")
     await idle_account.say("Second")
-    head = (await verified(idle_account))["head"]
+    head = (await verify_chain(idle_account))["head"]
     await idle_account.say("Third")
-    assert (await verified(idle_account, head))["broken_entry"] is None
+    assert (await verify_chain(idle_account, head))["broken_entry"] is None
 
     await site.pool.execute(CUT)
 
-    assert (await verified(idle_account))["broken_entry"] is None
-    assert (await verified(idle_account, head))["broken_entry"] == 5
+    assert (await verify_chain(idle_account))["broken_entry"] is None
+    assert (await verify_chain(idle_account, head))["broken_entry"] == 5
     for _ in range(3):
         await idle_account.say("Again")
-    assert (await verified(idle_account, head))["broken_entry"] == 6
+    assert (await verify_chain(idle_account, head))["broken_entry"] == 6
 
 
 async def test_a_head_that_cannot_be_checked_is_refused(site, idle_account):
-    foreign = (await verified(await site.account()))["head"]
+    foreign = (await verify_chain(await site.account()))["head"]
 
     for head in ("abc", foreign):
-        assert (await refusal(verified(idle_account, head))).status == 400
+        assert (await refusal(verify_chain(idle_account, head))).status == 400
 
 
 async def test_no_service_can_do_more_than_append(site, idle_account):
@@ -97,9 +97,9 @@ async def test_no_service_can_do_more_than_append(site, idle_account):
                 f"TRUNCATE {table}",
             ):
                 with pytest.raises(asyncpg.InsufficientPrivilegeError, match=r"denied|security"):
-                    await attempt(store, UUID(idle_account.id), statement)
+                    await execute_as(store, UUID(idle_account.id), statement)
 
 
-async def attempt(store, account_id, statement):
+async def execute_as(store, account_id, statement):
     async with store.unit_of_work(account_id) as uow:
-        await uow.execute(text(statement))
+        await uow.execute(Statement(statement))

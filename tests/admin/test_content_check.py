@@ -6,9 +6,9 @@ from uuid import UUID
 
 import asyncpg
 import pytest
-from sqlalchemy import text
 
 from memhouse_admin.verification import content_check
+from memhouse_store.sql import Query, Statement
 from tests.support.archives import imported
 from tests.support.client import turn
 
@@ -39,17 +39,17 @@ async def stored(idle_account):
     return {"message": message_id, "version": uploaded["version_id"]}
 
 
-async def checked(account):
+async def check_contents(account):
     [chain] = (await account.admin.call("POST", "audit/verify"))["chains"]
     assert chain["broken_entry"] is None
     return chain["contents"]
 
 
 async def faults(account):
-    return [(f["type"], f["id"], f["reason"]) for f in (await checked(account))["faults"]]
+    return [(f["type"], f["id"], f["reason"]) for f in (await check_contents(account))["faults"]]
 
 
-async def erased(account, **named):
+async def erase(account, **named):
     return (await account.admin.call("POST", "erasures", **named))["erasure_id"]
 
 
@@ -58,18 +58,18 @@ async def test_what_was_accepted_or_erased_has_no_fault(idle_account, stored):
     await internal.say("Welcome", "helper", role="assistant")
     await internal.upload("A version without an uploader", "other.txt")
     sound = {"fault_count": 0, "faults": []}
-    assert await checked(idle_account) == sound | {"message_count": 4, "version_count": 4}
+    assert await check_contents(idle_account) == sound | {"message_count": 4, "version_count": 4}
 
-    await erased(idle_account, peer_key="orla")
+    await erase(idle_account, peer_key="orla")
 
-    assert await checked(idle_account) == sound | {"message_count": 0, "version_count": 1}
+    assert await check_contents(idle_account) == sound | {"message_count": 0, "version_count": 1}
 
 
 async def test_an_account_from_the_first_archive_format_has_no_fault(site):
     await site.start(lanes=())
     archive = (Path(__file__).parents[1] / "portability" / "version-1.zip").read_bytes()
 
-    contents = await checked(await imported(site, archive))
+    contents = await check_contents(await imported(site, archive))
 
     assert contents["faults"] == []
     assert contents["message_count"] == await site.count("ingest.messages") > 0
@@ -131,7 +131,7 @@ async def test_an_observation_that_is_gone_without_a_receipt_is_named(site, idle
 
 
 async def test_a_receipt_that_the_chain_does_not_bear_out_hides_nothing(site, idle_account, stored):
-    erasure_id = await erased(idle_account, message_id=await idle_account.say("Oops"))
+    erasure_id = await erase(idle_account, message_id=await idle_account.say("Oops"))
     await site.pool.execute("DELETE FROM ingest.messages WHERE id = $1", stored["message"])
 
     await site.pool.execute(ADD_TO_RECEIPT, idle_account.id, HIGHEST, stored["message"])
@@ -142,7 +142,7 @@ async def test_a_receipt_that_the_chain_does_not_bear_out_hides_nothing(site, id
 
 async def test_an_erased_message_that_has_come_back_is_named(site, idle_account, stored):
     await site.pool.execute("CREATE TABLE backup AS TABLE ingest.messages")
-    await erased(idle_account, message_id=stored["message"])
+    await erase(idle_account, message_id=stored["message"])
 
     await site.pool.execute("INSERT INTO ingest.messages TABLE backup ON CONFLICT DO NOTHING")
 
@@ -169,8 +169,8 @@ async def test_accepts_and_erasures_during_a_check_raise_no_false_alarm(idle_acc
         for message_id in ids:
             await idle_account.say("Another")
             uploaded = await idle_account.upload(message_id, f"{message_id}.txt")
-            await erased(idle_account, message_id=message_id)
-            await erased(idle_account, document_id=uploaded["document_id"])
+            await erase(idle_account, message_id=message_id)
+            await erase(idle_account, document_id=uploaded["document_id"])
 
     async with asyncio.TaskGroup() as tasks:
         churning = tasks.create_task(churn())
@@ -182,8 +182,9 @@ async def test_the_admin_service_can_read_no_text_or_salt(site, idle_account, st
     for relation in ("ingest.messages", "ingest.versions", "ingest.published_messages"):
         with pytest.raises(asyncpg.InsufficientPrivilegeError):
             async with site.store("admin").unit_of_work(UUID(idle_account.id)) as uow:
-                await uow.rows(text(f"SELECT * FROM {relation}"))
+                await uow.execute(Statement(f"SELECT * FROM {relation}"))
     for view in ("ingest.audited_messages", "ingest.audited_versions"):
         async with site.store("admin").unit_of_work(UUID(idle_account.id)) as uow:
-            row = await uow.one(text(f"SELECT * FROM {view} LIMIT 1"))
-        assert list(row._asdict()) == ["id", "type", "fault"]
+            sql = f"SELECT json_object_keys(to_json(v)) FROM (TABLE {view} LIMIT 1) v"
+            columns = await uow.rows(Query(str, sql))
+        assert columns == ["id", "type", "fault"]

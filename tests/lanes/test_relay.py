@@ -6,7 +6,7 @@ from contextlib import suppress
 from unittest.mock import ANY
 from uuid import UUID
 
-from memhouse_ingest.outbox_relay import SHARE
+from memhouse_ingest.outbox_relay import MAX_UNCLAIMED_JOBS
 from memhouse_jobs import queue, runs
 from memhouse_jobs.kinds import JobKind, Lane
 from memhouse_workers.pull_consumer import PullConsumer
@@ -62,7 +62,7 @@ async def test_a_lane_keeps_to_its_limit(site, model):
     await account.batch(notes(40))
     await eventually(lambda: len(model.chats) >= 3)
     released = "ledger.outbox WHERE lane = 'ingest' AND state = 'released'"
-    await eventually(lambda: site.value(f"SELECT count(*) = {SHARE} FROM {released}"))
+    await eventually(lambda: site.value(f"SELECT count(*) = {MAX_UNCLAIMED_JOBS} FROM {released}"))
 
     lanes = (await account.admin.call("GET", "operations/lanes"))["lanes"]
     assert lanes[0] == {

@@ -10,7 +10,7 @@ ROLE = "models/ingest_extractor"
 
 
 @pytest.fixture
-async def own(site, monkeypatch):
+async def own_endpoint(site, monkeypatch):
     """A second endpoint, which the operator allows."""
     monkeypatch.setenv("OWN_KEY", "the-accounts-key")
     async with ScriptedModel() as endpoint:
@@ -19,42 +19,50 @@ async def own(site, monkeypatch):
         yield endpoint
 
 
-async def test_a_role_is_the_accounts_own_and_its_secret_a_reference(site, own, model):
+async def test_a_role_is_the_accounts_own_and_its_secret_a_reference(site, own_endpoint, model):
     account, other = await site.account(), await site.account()
-    chosen = {"provider": "openai", "model": "m", "base_url": own.url, "api_key_ref": "env:OWN_KEY"}
+    chosen = {
+        "provider": "openai",
+        "model": "m",
+        "base_url": own_endpoint.url,
+        "api_key_ref": "env:OWN_KEY",
+    }
     await account.admin.call("PUT", ROLE, **chosen)
 
     await account.extract("Mine")
     await other.extract("Theirs")
 
-    assert ([body["model"] for body in own.chats], own.keys) == (["m"], ["Bearer the-accounts-key"])
+    assert ([body["model"] for body in own_endpoint.chats], own_endpoint.keys) == (
+        ["m"],
+        ["Bearer the-accounts-key"],
+    )
     listed = await account.admin.call("GET", "models")
     assert listed["roles"] == [{"role": "ingest_extractor", **chosen, "context_tokens": None}]
 
     await account.admin.call("DELETE", ROLE)
     await account.extract("Mine again")
-    assert (len(own.chats), len(model.chats)) == (1, 2)
+    assert (len(own_endpoint.chats), len(model.chats)) == (1, 2)
 
 
-async def test_the_deployments_key_never_goes_to_an_accounts_url(site, own):
+async def test_the_deployments_key_never_goes_to_an_accounts_url(site, own_endpoint):
     account = await site.account()
-    await account.admin.call("PUT", ROLE, provider="openai", model="m", base_url=own.url)
+    await account.admin.call("PUT", ROLE, provider="openai", model="m", base_url=own_endpoint.url)
 
     await account.extract("Hello")
 
-    assert own.keys == [None]
+    assert own_endpoint.keys == [None]
 
 
-async def test_only_allowed_hosts_and_secrets_can_be_named(site, own, model):
+async def test_only_allowed_hosts_and_secrets_can_be_named(site, own_endpoint, model):
     admin = (await site.account()).admin
 
     for field, value in [
         ("base_url", model.url),
-        ("base_url", own.url.replace("//", "//user@")),
+        ("base_url", own_endpoint.url.replace("//", "//user@")),
         ("api_key_ref", "env:MEMHOUSE_SIGNING_KEY"),
         ("api_key_ref", "sk-a-real-key"),
     ]:
-        fields = {"provider": "openai", "model": "m", "base_url": own.url, field: value}
+        fields = {"provider": "openai", "model": "m", "base_url": own_endpoint.url, field: value}
         refused = await refusal(admin.call("PUT", ROLE, **fields))
         assert (refused.status, refused.field) == (400, field)
         assert value not in refused.error

@@ -18,7 +18,7 @@ def version_2():
 
 
 @pytest.fixture
-async def move_on(site, servers, model, tmp_path):
+async def next_deployment(site, servers, model, tmp_path):
     """Stops a replica of `site`, whose streams the next deployment takes, and gives that one."""
 
     async def other_site(replica):

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from memhouse_deploy.settings import SERVICES
-from memhouse_portability.exporter import Export
+from memhouse_portability.exporter import Exporter
 from tests.support.archives import exported, forged, imported, packed, records, send, unpacked
 from tests.support.client import Refused, refusal
 from tests.support.commands import memhouse, started
@@ -44,14 +44,14 @@ async def test_an_export_is_one_moment_while_writes_go_on(site, model, account):
 
 async def test_an_erasure_that_overtakes_an_export_starts_it_again(account, monkeypatch):
     erased, _ = await account.add("A secret", "a.txt"), await account.add("A list", "b.txt")
-    add_blob, due = Export._add_blob, [erased["document_id"]]
+    add_blob, due = Exporter._add_blob, [erased["document_id"]]
 
     async def after_an_erasure(*arguments):
         while due:
             await account.admin.erase(document_id=due.pop())
         await add_blob(*arguments)
 
-    monkeypatch.setattr(Export, "_add_blob", after_an_erasure)
+    monkeypatch.setattr(Exporter, "_add_blob", after_an_erasure)
     files = unpacked(await exported(account))
 
     assert [content for name, content in files.items() if name.startswith("blobs/")] == [b"A list"]

@@ -4,7 +4,7 @@ import json
 from unittest.mock import ANY
 from uuid import UUID
 
-from memhouse_portability.records import RECORDS
+from memhouse_portability.records import RECORD_KINDS
 from memhouse_store.audit import ChangeFeed
 from tests.support.archives import exported, imported, records, send, unpacked
 from tests.support.client import refusal, statements
@@ -18,7 +18,7 @@ ERASED = "My locker code is xylophone."
 HANDBOOK = pdf(["Welcome."], ["Leave is 25 days."])
 
 
-async def a_history(site, model):
+async def build_history(site, model):
     team = await Team.of(site, model, await site.account())
     await team.states('I keep "bees",\n\\ \x01 蜜蜂.', "Orla keeps bees.", span='I keep "bees"')
     await team.states("I have asthma.", "Orla has asthma.", sensitivity="personal")
@@ -35,7 +35,7 @@ async def a_history(site, model):
     return team, document["document_id"]
 
 
-async def everything_known(agent, ada):
+async def read_everything(agent, ada):
     known = {peer: await agent.knowledge(peer) for peer in ("orla", "bram", "cleo")}
     return {
         "known": known,
@@ -45,13 +45,15 @@ async def everything_known(agent, ada):
     }
 
 
-async def test_it_gives_the_same_knowledge_and_explanations_there(site, model, bucket, move_on):
+async def test_it_gives_the_same_knowledge_and_explanations_there(
+    site, model, bucket, next_deployment
+):
     replica = await site.start()
-    team, document_id = await a_history(site, model)
-    before = await everything_known(team.agent, team.ada)
+    team, document_id = await build_history(site, model)
+    before = await read_everything(team.agent, team.ada)
     archive = await exported(team.agent)
     (chain,) = (await team.ada.call("POST", "audit/verify"))["chains"]
-    there = await move_on(replica)
+    there = await next_deployment(replica)
     model.width, model.chats = 96, []
     s3 = {"blob_s3_access_key": ACCESS_KEY, "blob_s3_secret_key": SECRET_KEY}
     await there.start(blob_dir=None, blob_s3_url=bucket.url("blobs"), **s3)
@@ -60,7 +62,7 @@ async def test_it_gives_the_same_knowledge_and_explanations_there(site, model, b
     assert (await moved.admin.call("GET", "operations/indexes"))["rebuilding"]
     await there.settle()
 
-    assert await everything_known(moved, await first_person(there, moved)) == before
+    assert await read_everything(moved, await first_person(there, moved)) == before
     assert "Leave is 25 days." in statements(before["known"]["bram"])
     assert model.chats == []
     (own,) = (await moved.admin.call("POST", "audit/verify", heads=[chain["head"]]))["chains"]
@@ -80,13 +82,13 @@ async def test_it_gives_the_same_knowledge_and_explanations_there(site, model, b
     ).status == 401
 
 
-async def test_the_import_restores_each_audit_entrys_change_feed(site, model, move_on):
+async def test_the_import_restores_each_audit_entrys_change_feed(site, model, next_deployment):
     replica = await site.start()
-    team, _ = await a_history(site, model)
+    team, _ = await build_history(site, model)
     feeds = "SELECT seq, action, feed FROM ledger.audit_entries ORDER BY seq"
     before = await site.rows(feeds)
     archive = await exported(team.agent)
-    there = await move_on(replica)
+    there = await next_deployment(replica)
     await there.start()
 
     await imported(there, archive)
@@ -97,14 +99,14 @@ async def test_the_import_restores_each_audit_entrys_change_feed(site, model, mo
 
 async def test_an_archive_holds_nothing_derived_secret_or_erased(site, model):
     await site.start()
-    team, _ = await a_history(site, model)
+    team, _ = await build_history(site, model)
     await team.agent.add("Only the parser reads gazebo.".encode("utf-16"), "wide.txt")
 
     files = unpacked(await exported(team.agent))
 
     assert {name for name in files if not name.startswith("blobs/")} == {
         "manifest.json",
-        *(kind.path for kind in RECORDS),
+        *(kind.path for kind in RECORD_KINDS),
     }
     secrets = await site.rows("""SELECT encode(secret_hash, 'hex') FROM admin.credentials
                                  UNION SELECT password_hash FROM admin.people""")
@@ -114,7 +116,7 @@ async def test_an_archive_holds_nothing_derived_secret_or_erased(site, model):
     assert records(files, "audit_entries")[-1]["action"] == "account.exported"
 
 
-async def test_what_was_unfinished_is_finished_there(site, model, move_on):
+async def test_what_was_unfinished_is_finished_there(site, model, next_deployment):
     replica = await site.start(lanes=("ingest",))
     account = await site.account()
     await account.extract("I am done.")
@@ -123,7 +125,7 @@ async def test_what_was_unfinished_is_finished_there(site, model, move_on):
     model.on_chat = lambda body: error(503)
     message_id, document = await account.say("I keep bees."), await account.upload("Leave is long.")
     archive = await exported(account)
-    there = await move_on(replica)
+    there = await next_deployment(replica)
     model.on_chat, model.chats = lambda body: None, []
     model.claims("I keep bees.", "Orla keeps bees.")
     await there.start()
@@ -139,7 +141,7 @@ async def test_what_was_unfinished_is_finished_there(site, model, move_on):
     assert receipt["status"] == "completed"
 
 
-async def there_and_back(site, archive):
+async def import_and_export(site, archive):
     """For each kind, the records that were sent and those that a new export gives."""
     await site.start(lanes=())
     files = unpacked(archive)
@@ -147,7 +149,7 @@ async def there_and_back(site, archive):
     assert {n: c for n, c in files.items() if n.startswith("blobs/")}.items() <= again.items()
     assert [c["paused"] for c in records(files, "connectors")] == [False]
     changed = {"accounts": {"name": "renamed"}, "connectors": {"paused": True}}
-    names = {kind.name for kind in RECORDS} - {"audit_heads"}
+    names = {kind.name for kind in RECORD_KINDS} - {"audit_heads"}
     sent = {name: [row | changed.get(name, {}) for row in records(files, name)] for name in names}
     assert all(sent.values())
     back = {name: records(again, name) for name in names}
@@ -156,7 +158,7 @@ async def there_and_back(site, archive):
 
 
 async def test_the_archive_of_version_1_imports_whole_and_becomes_private(site, version_1):
-    sent, back = await there_and_back(site, version_1)
+    sent, back = await import_and_export(site, version_1)
 
     (orla,) = (peer["id"] for peer in sent["peers"] if peer["key"] == "orla")
     mask = {"knowledge_id": str(UUID(int=0)), "in_heading": False, "lifted": False}
@@ -200,7 +202,7 @@ async def test_what_version_1_stored_is_its_speakers_and_saying_it_again_support
 
 
 async def test_the_archive_of_version_2_imports_whole(site, version_2):
-    sent, back = await there_and_back(site, version_2)
+    sent, back = await import_and_export(site, version_2)
 
     assert back == sent
 
@@ -265,7 +267,7 @@ async def test_every_durable_column_is_in_the_format(site):
           AND NOT attisdropped AND c.oid <> 'document.blobs'::regclass
     """)
 
-    archived = {(kind.table, kind.column(name)) for kind in RECORDS for name in kind.fields}
+    archived = {(kind.table, kind.column(name)) for kind in RECORD_KINDS for name in kind.fields}
     left_out = {*durable} - archived
     assert left_out == {
         ("admin.accounts", "ready"),

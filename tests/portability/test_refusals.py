@@ -9,7 +9,7 @@ from zipfile import ZIP_BZIP2, ZipInfo
 import pytest
 
 from memhouse.errors import InvalidArgument
-from memhouse_portability.archive_reader import Archive
+from memhouse_portability.archive_reader import ArchiveReader
 from memhouse_portability.verification import verify
 from tests.support.archives import forged, imported, packed, send, unpacked, with_manifest
 from tests.support.client import refusal
@@ -17,7 +17,7 @@ from tests.support.client import refusal
 MESSAGES = "records/messages.jsonl"
 
 
-def a_blob(files):
+def blob_path(files):
     return next(name for name in files if name.startswith("blobs/"))
 
 
@@ -25,7 +25,7 @@ def without(files, name):
     return {other: content for other, content in files.items() if other != name}
 
 
-def a_link():
+def symlink_member():
     link = ZipInfo("blobs/link")
     link.external_attr = 0o120777 << 16
     return link
@@ -42,8 +42,11 @@ FAULTS = [
     (lambda files: packed(files, ZIP_BZIP2), "otherwise than by deflate"),
     (lambda files: without(files, "manifest.json"), "has no manifest.json"),
     (lambda files: without(files, MESSAGES), f"lacks {MESSAGES}"),
-    (lambda files: without(files, a_blob(files)), "other blobs than its document versions"),
-    (lambda files: files | {a_blob(files): files[a_blob(files)] + b"x"}, "is not of the size"),
+    (lambda files: without(files, blob_path(files)), "other blobs than its document versions"),
+    (
+        lambda files: files | {blob_path(files): files[blob_path(files)] + b"x"},
+        "is not of the size",
+    ),
     (lambda files: files | {"blobs/" + "0" * 64: b""}, "other blobs than"),
     (lambda files: files | {"records/credentials.jsonl": b""}, "no part of an export"),
     (lambda files: files | {"manifest.json": b"{"}, "manifest.json that is not valid"),
@@ -52,10 +55,10 @@ FAULTS = [
     (lambda files: with_manifest(files, account_id=str(uuid4())), "names another Account"),
     (lambda files: with_manifest(files, account_name="other"), "another name for the Account"),
     (lambda files: files | {MESSAGES: files[MESSAGES] + b"\n"}, f"altered: {MESSAGES}"),
-    (lambda files: files | {a_blob(files): files[a_blob(files)][::-1]}, "altered: blobs/"),
+    (lambda files: files | {blob_path(files): files[blob_path(files)][::-1]}, "altered: blobs/"),
     *(
         (lambda files, path=path: files | {path: b""}, "unsafe path")
-        for path in ("../x", "/etc/x", "blobs/../../x", "..\\x", "C:/x", a_link())
+        for path in ("../x", "/etc/x", "blobs/../../x", "..\\x", "C:/x", symlink_member())
     ),
     (edited("knowledge", account_id=str(uuid4())), "another Account, at line"),
     (edited("knowledge", password="x"), "not valid, at line"),
@@ -91,20 +94,20 @@ async def test_each_fault_is_named_before_anything_is_written(site, version_1):
     await assert_empty(site)
 
 
-def read_whole(content):
-    archive = Archive(BytesIO(content), 2**30)
+def open_and_verify(content):
+    archive = ArchiveReader(BytesIO(content), 2**30)
     assert sum(verify(archive))
     paths = [*archive.manifest.files, *archive.blobs, "manifest.json"]
-    return {path: b"".join(archive.pieces(path)) for path in paths}
+    return {path: b"".join(archive.chunks(path)) for path in paths}
 
 
 def test_a_changed_byte_is_refused_or_changes_nothing(version_1):
-    chance, expected, refused = random.Random(8), read_whole(version_1), 0
+    chance, expected, refused = random.Random(8), open_and_verify(version_1), 0
     for at in chance.sample(range(len(version_1)), 400):
         spoilt = bytearray(version_1)
         spoilt[at] ^= 1 << chance.randrange(8)
         try:
-            assert read_whole(spoilt) == expected
+            assert open_and_verify(spoilt) == expected
         except InvalidArgument:
             refused += 1
     assert refused > 300
@@ -117,7 +120,7 @@ def test_an_archive_that_was_unpacked_and_packed_again_is_the_same(version_1, se
 
     repacked = packed({name.replace("/", separator): files[name] for name in sorted(files)})
 
-    assert read_whole(repacked) == read_whole(version_1)
+    assert open_and_verify(repacked) == open_and_verify(version_1)
 
 
 async def test_validating_writes_nothing_and_tells_of_a_conflict(site, version_1):

@@ -255,7 +255,10 @@ MUTATIONS = {
         "context",
         in_query(contradictions, "VISIBLE_RIVALS", r"id = r\.rival_id"),
     ),
-    "the scopes that are listed": ("scopes", in_query(directory, "IN_USE", r"peer_id = :reader")),
+    "the scopes that are listed": (
+        "scopes",
+        in_query(directory, "SELECT_SCOPES_IN_USE", r"peer_id = :reader"),
+    ),
 }
 
 

@@ -1,21 +1,26 @@
-"""The observation transaction: messages, their runs and jobs, and their audit entries."""
+"""Stores messages in one transaction, with their extraction runs, jobs and audit entries."""
 
 import hashlib
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from itertools import groupby
 from typing import NamedTuple
 from uuid import UUID
 
 from asyncpg import IntegrityConstraintViolationError
 
-from memhouse_ingest.attribution import resolve_peers, speaks_for, warning_for
+from memhouse_ingest.attribution import is_spoken_by, resolve_peers, warning_for
 from memhouse_ingest.idempotency import find_replays
 from memhouse_ingest.peers import Peer
-from memhouse_ingest.session_access import refuse_strangers
-from memhouse_ingest.session_routing import Address, Session, addressee_of, addresses_of, reader_of
+from memhouse_ingest.session_access import require_session_access
+from memhouse_ingest.session_routing import (
+    Session,
+    SessionAddress,
+    addressee_of,
+    addresses_of,
+    participant_for,
+)
 from memhouse_ingest.sessions import add_participants, resolve_sessions
 from memhouse_ingest.turns import Turn
 from memhouse_jobs import queue, runs
@@ -27,10 +32,10 @@ from memhouse_store.database import Store
 from memhouse_store.unit_of_work import UnitOfWork
 from memhouse_telemetry import metrics
 
-GROUP_MESSAGES = 500
-GROUP_CHARACTERS = 16 * 2**20
+MAX_MESSAGES_PER_COMMIT = 500
+MAX_CHARACTERS_PER_COMMIT = 16 * 2**20
 
-ADD_MESSAGES = BulkInsert(
+INSERT_MESSAGES = BulkInsert(
     "ingest.messages",
     id="uuid",
     scope_id="uuid",
@@ -52,7 +57,7 @@ ADD_MESSAGES = BulkInsert(
 
 @dataclass(frozen=True, slots=True)
 class Submission:
-    """One call's turns, which are stored together or not at all."""
+    """One request's turns, which are stored together or not at all."""
 
     actor: str
     turns: Sequence[Turn]
@@ -60,70 +65,75 @@ class Submission:
     plan: MaintenancePlan
     traceparent: str | None
 
-    def share_of_group(self) -> float:
+    def share_of_commit(self) -> float:
+        """The fraction of a full group commit that this takes up, by count or by size."""
         characters = sum(len(turn.content) for turn in self.turns)
-        return max(len(self.turns) / GROUP_MESSAGES, characters / GROUP_CHARACTERS)
+        return max(
+            len(self.turns) / MAX_MESSAGES_PER_COMMIT, characters / MAX_CHARACTERS_PER_COMMIT
+        )
 
 
-class Accepted(NamedTuple):
+class AcceptedMessage(NamedTuple):
+    """The result for one turn. For a replay, `message_id` is the original message's."""
+
     message_id: UUID
-    warning: str | None
+    warning: str | None  # a key of `attribution.WARNINGS`
     is_replay: bool
-    differs: bool
+    differs: bool  # it is a replay whose body is not the original's
 
 
-async def accept(
+async def accept_messages(
     store: Store, account_id: UUID, submissions: Sequence[Submission]
-) -> list[list[Accepted]]:
+) -> list[list[AcceptedMessage]]:
+    """Commit several requests of one Account together. Return a list of results for each."""
     try:
-        return await _accept(store, account_id, submissions)
+        return await _try_accept(store, account_id, submissions)
     except IntegrityConstraintViolationError:
         # Another replica has just stored one of the request ids, so it is now a replay.
-        return await _accept(store, account_id, submissions)
+        return await _try_accept(store, account_id, submissions)
 
 
-async def _accept(
+async def _try_accept(
     store: Store, account_id: UUID, submissions: Sequence[Submission]
-) -> list[list[Accepted]]:
+) -> list[list[AcceptedMessage]]:
     sent = [(submission, turn) for submission in submissions for turn in submission.turns]
     async with store.unit_of_work(account_id, erasure_lock=True) as uow:
         replays = await find_replays(uow, [turn for _, turn in sent])
-        fresh = [
-            (submission, turn) for submission, turn in sent if turn.id not in replays.originals
-        ]
-        warnings = replays.warnings | (await _store(uow, fresh) if fresh else {})
+        new = [(submission, turn) for submission, turn in sent if turn.id not in replays.originals]
+        warnings = replays.warnings | (await _store_messages(uow, new) if new else {})
         await uow.commit()
-    metrics.MESSAGES.inc(len(fresh))
+    metrics.MESSAGES.inc(len(new))
 
-    def accepted(turn: Turn) -> Accepted:
+    def accepted(turn: Turn) -> AcceptedMessage:
         message_id = replays.originals.get(turn.id, turn.id)
-        return Accepted(
+        return AcceptedMessage(
             message_id, warnings[message_id], message_id != turn.id, turn.id in replays.differing
         )
 
     return [[accepted(turn) for turn in submission.turns] for submission in submissions]
 
 
-async def _store(
+async def _store_messages(
     uow: UnitOfWork, sent: Sequence[tuple[Submission, Turn]]
 ) -> dict[UUID, str | None]:
-    now = datetime.now(UTC)
+    """Write turns that are not replays. Return each one's warning code, by message id."""
+    now = uow.clock()
     peers = await resolve_peers(uow, [turn for _, turn in sent])
     calls = ([turn for _, turn in call] for _, call in groupby(sent, lambda pair: id(pair[0])))
     addresses = [address for turns in calls for address in addresses_of(turns, peers)]
-    first_turns: dict[Address, Turn] = {}
+    first_turns: dict[SessionAddress, Turn] = {}
     for address, (_, turn) in zip(addresses, sent, strict=True):
         first_turns.setdefault(address, turn)
     sessions = await resolve_sessions(uow, first_turns)
-    messages, participants, work, refreshes, warnings = [], set(), [], set(), {}
-    entries = []
+    messages, participants, extractions, refreshes, warnings = [], set(), [], set(), {}
+    pinned_turns = []
     for address, (submission, turn) in zip(addresses, sent, strict=True):
         session, peer = sessions[address], peers.get(turn.peer_key)
         scope_id, session_id = session.scope_id, session.id
-        speaker = peer if peer and speaks_for(turn, peer) else None
+        speaker = peer if peer and is_spoken_by(turn, peer) else None
         speaker_id = speaker.id if speaker else None
         if turn.pinned:
-            entries.append((turn, session_id))
+            pinned_turns.append((turn, session_id))
         salt, occurred_at = secrets.token_bytes(16), turn.occurred_at or now
         warnings[turn.id] = warning_for(turn, peer)
         messages.append(
@@ -145,9 +155,9 @@ async def _store(
                 "with_peer_id": _addressee_in_group(turn, session, peers),
             }
         )
-        if reader := reader_of(turn, session, speaker, peers.get(session.owner_key)):
-            participants.add((session, reader.id))
-        work.append(
+        if participant := participant_for(turn, session, speaker, peers.get(session.owner_key)):
+            participants.add((session, participant.id))
+        extractions.append(
             runs.extraction(
                 turn.id, scope_id, submission.plan, submission.priority, submission.traceparent
             )
@@ -160,15 +170,17 @@ async def _store(
                 submission.actor, "message.accepted", turn.id, scope_id, detail, ChangeFeed.SOURCES
             )
         )
-    await refuse_strangers(uow, entries)
+    await require_session_access(uow, pinned_turns)
     await add_participants(uow, participants)
-    await uow.insert(ADD_MESSAGES, messages)
-    await queue.enqueue(uow, work + [runs.refresh(scope, plan, now) for scope, plan in refreshes])
+    await uow.insert(INSERT_MESSAGES, messages)
+    await queue.enqueue(
+        uow, extractions + [runs.refresh(scope, plan, now) for scope, plan in refreshes]
+    )
     return warnings
 
 
 def _addressee_in_group(turn: Turn, session: Session, peers: Mapping[str, Peer]) -> UUID | None:
-    """Erasing that person takes the reply too."""
+    """Whom an assistant's or a tool's turn in a group is for. Erasing them erases the turn too."""
     if not session.is_group or turn.role == "user":
         return None
     addressee = peers.get(addressee_of(turn, peers.get(turn.peer_key)) or "")

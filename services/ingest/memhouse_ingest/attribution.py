@@ -1,4 +1,4 @@
-"""Whose turn it is. A turn belongs to its speaker, not to the credential that sent it."""
+"""Attributes each turn to its speaker, who need not be the Peer of the credential that sent it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,6 +8,7 @@ from memhouse_ingest.peers import Peer
 from memhouse_ingest.turns import Turn
 from memhouse_store.unit_of_work import UnitOfWork
 
+# The text of each warning code that is stored with a message.
 WARNINGS = {
     "not_a_user_turn": "Only a turn with role user gives facts. This one is stored as context.",
     "person_not_speaker": (
@@ -21,44 +22,48 @@ WARNINGS = {
 }
 
 
-def speaks_for(turn: Turn, peer: Peer) -> bool:
+def is_spoken_by(turn: Turn, peer: Peer) -> bool:
+    """Whether the turn is the Peer's own words. Of a person's turns, only role `user` is."""
     return turn.role == "user" or peer.kind == "agent"
 
 
 def peers_after(turns: Sequence[Turn], known: Mapping[str, Peer]) -> dict[str, Peer]:
-    """Return the Peers as these turns leave them, taken in order."""
+    """Return the Peers with those that these turns create or name, applied in order."""
     result = dict(known)
-    users = {turn.peer_key for turn in turns if turn.role == "user"}
+    user_keys = {turn.peer_key for turn in turns if turn.role == "user"}
     for turn in turns:
-        # Relays often put the person's key on every turn, so only an assistant's makes an agent.
+        # Relays often put the person's key on every turn, so a system or tool turn creates no Peer.
         if turn.peer_key not in result and turn.role not in ("user", "assistant"):
             continue
         peer = result.get(turn.peer_key) or Peer.new(
-            turn.peer_key, agent=turn.peer_key not in users
+            turn.peer_key, agent=turn.peer_key not in user_keys
         )
-        # A name sent without a key is somebody else's, not the relaying agent's.
-        meant = speaks_for(turn, peer) and (turn.peer_named or peer.kind == "person")
-        if meant and turn.peer_name and not peer.name:
+        # A name sent without a key is the user's, and must not be given to the relaying agent.
+        names_this_peer = is_spoken_by(turn, peer) and (
+            turn.peer_key_given or peer.kind == "person"
+        )
+        if names_this_peer and turn.peer_name and not peer.name:
             peer = replace(peer, name=turn.peer_name)
         result[turn.peer_key] = peer
     return result
 
 
 def warning_for(turn: Turn, peer: Peer | None) -> str | None:
+    """The code in WARNINGS for why this turn will give no facts, or fewer. None if all is well."""
     if peer is None:
         return "not_a_user_turn"
     if turn.role != "user":
-        return "not_a_user_turn" if speaks_for(turn, peer) else "person_not_speaker"
+        return "not_a_user_turn" if is_spoken_by(turn, peer) else "person_not_speaker"
     if peer.kind == "agent":
-        return "agent_speaker" if turn.peer_named else "no_peer_key"
+        return "agent_speaker" if turn.peer_key_given else "no_peer_key"
     return None if peer.name else "no_name"
 
 
 async def resolve_peers(uow: UnitOfWork, turns: Sequence[Turn]) -> dict[str, Peer]:
-    """Return the speakers, and those of the addressees who are Peers."""
+    """Return, by key, the speakers (created if new) and the addressees who are already Peers."""
     keys = {turn.peer_key for turn in turns} | {t.with_peer_key for t in turns if t.with_peer_key}
     known = await peers.find(uow, keys)
-    peers.require_unerased((turn.peer_key for turn in turns if turn.is_callers_own), known)
+    peers.require_not_erased((turn.peer_key for turn in turns if turn.is_callers_own), known)
     wanted = peers_after(turns, known)
     changed = {key: peer for key, peer in wanted.items() if peer != known.get(key)}
     return known | await peers.save(uow, changed)

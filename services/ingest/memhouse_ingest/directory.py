@@ -1,9 +1,8 @@
 """The RPCs for an Account's Peers and scopes."""
 
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-
-from sqlalchemy import text
+from typing import NamedTuple
+from uuid import UUID
 
 from memhouse.api.v1.options_pb2 import PERMISSION_INSPECT
 from memhouse.errors import Conflict, InvalidArgument
@@ -14,49 +13,101 @@ from memhouse_rpc.caller import Caller
 from memhouse_rpc.read_access import read_access_at
 from memhouse_rpc.wire_values import Page, enum_number, enum_word, not_found
 from memhouse_store import scopes
-from memhouse_store.audit import AuditEntry, ChangeFeed
+from memhouse_store.audit import AuditEntry, ChangeFeed, Detail
 from memhouse_store.database import Store
-from memhouse_store.legacy import Row
+from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
 
-PEERS = text("""
+
+@dataclass(frozen=True, slots=True)
+class UpdatedPeer(peers.Peer):
+    """A Peer after an update, and whether they have a sign-in."""
+
+    signs_in: bool
+
+
+class ScopeRow(NamedTuple):
+    """A scope with its access settings."""
+
+    id: UUID
+    path: str
+    member_keys: list[str] | None  # None unless the scope is private
+    shared: bool
+
+
+class ScopeIdRow(NamedTuple):
+    """A scope's id, as a row that `Page` can make a token from."""
+
+    id: UUID
+
+
+class AccountLevelKnowledge(NamedTuple):
+    """A statement that is placed at the Account level, and the scope that it came from."""
+
+    id: UUID
+    scope_id: UUID
+
+
+SELECT_PEER_PAGE = Query(
+    peers.Peer,
+    """
     SELECT * FROM ingest.peers WHERE :kind IN ('', kind) AND id > :after ORDER BY id LIMIT :fetch
-""")
-CORRECT = text("""
+    """,
+)
+UPDATE_PEER = Query(
+    UpdatedPeer,
+    """
     UPDATE ingest.peers p SET name = coalesce(:name, name), kind = coalesce(:kind, kind)
     WHERE key = :key
     RETURNING *, EXISTS (SELECT FROM admin.published_people s WHERE s.id = p.id) AS signs_in
-""")
-SCOPES = text("""
+    """,
+)
+SELECT_SCOPE_PAGE = Query(
+    ScopeRow,
+    """
     SELECT id, path, member_keys, ingest.is_shared(path) AS shared FROM ingest.scopes
     WHERE id > :after ORDER BY id LIMIT :fetch
-""")
-# A path that only other people's conversations have made is not told to a reader.
-IN_USE = text("""
+    """,
+)
+# A reader is not shown the path of a scope that holds only other people's conversations.
+SELECT_SCOPES_IN_USE = Query(
+    ScopeIdRow,
+    """
     SELECT s.id FROM unnest(:ids ::uuid[]) AS s (id) LEFT JOIN ingest.scopes own USING (id)
     WHERE s.id = ANY (:always) OR member_keys IS NOT NULL OR shared IS NOT NULL
        OR (SELECT true FROM ingest.participants WHERE peer_id = :reader AND scope_id = s.id LIMIT 1)
        OR (SELECT true FROM ingest.documents_for(:reader, ARRAY[s.id]) LIMIT 1)
        OR (SELECT true FROM governance.knowledge_for(:reader, ARRAY[s.id], NULL) LIMIT 1)
     ORDER BY s.id LIMIT :fetch
-""")
-SET_ACCESS = text("""
+    """,
+)
+SET_SCOPE_MEMBERS = Statement("""
     INSERT INTO ingest.scopes (id, path, member_keys) VALUES (:id, :path, :member_keys)
     ON CONFLICT (account_id, id) DO UPDATE SET member_keys = excluded.member_keys
 """)
-WAS_PRIVATE = text("SELECT true FROM ingest.scopes WHERE id = :id AND member_keys IS NOT NULL")
-SHARED = text("""
+IS_SCOPE_PRIVATE = Statement(
+    "SELECT true FROM ingest.scopes WHERE id = :id AND member_keys IS NOT NULL"
+)
+SELECT_ACCOUNT_LEVEL_KNOWLEDGE = Query(
+    AccountLevelKnowledge,
+    """
     SELECT k.id, k.scope_id FROM governance.published_knowledge k
     JOIN ingest.scopes s ON s.id = k.scope_id
     WHERE shared_in = :root AND scope_id <> :root
       AND (folded_path = :path OR starts_with(folded_path, :prefix))
-""")
+    """,
+)
 
 
-async def _share_again(uow: UnitOfWork, caller: Caller, path: str) -> None:
-    """The root indexes a scope's account-level statements only while the scope is open."""
+async def _reindex_account_level_knowledge(uow: UnitOfWork, caller: Caller, path: str) -> None:
+    """Have the root scope index again the account-level statements from `path` and below.
+
+    The root indexes them only while their scope is not private, so call this when that changes.
+    """
     root, path = scopes.id_of(caller.account_id, scopes.ROOT), scopes.fold(path)
-    shared = await uow.rows(SHARED, root=root, path=path, prefix=scopes.descendant_prefix(path))
+    shared = await uow.rows(
+        SELECT_ACCOUNT_LEVEL_KNOWLEDGE, root=root, path=path, prefix=scopes.descendant_prefix(path)
+    )
     for each in shared:
         detail = {"from_scope_id": each.scope_id}
         uow.audit(
@@ -65,16 +116,14 @@ async def _share_again(uow: UnitOfWork, caller: Caller, path: str) -> None:
             )
         )
     if shared:
-        queue.enqueue_at_commit(
-            uow, runs.refresh(root, runs.MaintenancePlan.CURRENT, datetime.now(UTC))
-        )
+        queue.enqueue_at_commit(uow, runs.refresh(root, runs.MaintenancePlan.CURRENT, uow.clock()))
 
 
-def _peer(row: Row) -> pb.Peer:
+def _peer_message(row: peers.Peer) -> pb.Peer:
     return pb.Peer(peer_key=row.key, name=row.name, kind=enum_number(pb.PeerKind, row.kind))
 
 
-def _scope(row: Row) -> pb.Scope:
+def _scope_message(row: ScopeRow) -> pb.Scope:
     members = row.member_keys
     return pb.Scope(
         scope_path=row.path, private=members is not None, member_keys=members, shared=row.shared
@@ -83,40 +132,41 @@ def _scope(row: Row) -> pb.Scope:
 
 @dataclass(frozen=True)
 class DirectoryService:
+    """Implements the RPCs that list and update Peers and scopes."""
+
     store: Store
 
     async def ListPeers(self, request: pb.ListPeersRequest, caller: Caller) -> pb.ListPeersResponse:
-        page, kind = (
-            Page(request.page_size, request.page_token),
-            enum_word(pb.PeerKind, request.kind),
-        )
+        page = Page(request.page_size, request.page_token)
+        kind = enum_word(pb.PeerKind, request.kind)
         async with self.store.unit_of_work(caller.account_id) as uow:
-            rows = await uow.rows(PEERS, kind=kind, after=page.after, fetch=page.fetch)
+            rows = await uow.rows(SELECT_PEER_PAGE, kind=kind, after=page.after, fetch=page.fetch)
         return pb.ListPeersResponse(
-            peers=map(_peer, rows[: page.size]), next_page_token=page.next_token(rows)
+            peers=map(_peer_message, rows[: page.size]), next_page_token=page.next_token(rows)
         )
 
     async def UpdatePeer(
         self, request: pb.UpdatePeerRequest, caller: Caller
     ) -> pb.UpdatePeerResponse:
-        name, kind = peers.tidy_name(request.name), enum_word(pb.PeerKind, request.kind) or None
+        name = peers.collapse_whitespace(request.name)
+        kind = enum_word(pb.PeerKind, request.kind) or None
         async with self.store.unit_of_work(caller.account_id) as uow:
-            peer = await uow.row(CORRECT, key=request.peer_key, name=name, kind=kind)
+            peer = await uow.row(UPDATE_PEER, key=request.peer_key, name=name, kind=kind)
             if peer is None:
                 raise not_found("peer")
             if peer.signs_in and peer.kind == "agent":
                 raise Conflict("This Peer has a sign-in, so it is a person.", "kind")
-            detail = {"renamed": bool(name), "kind": peer.kind}
+            detail: Detail = {"renamed": bool(name), "kind": peer.kind}
             uow.audit(AuditEntry(caller.actor, "peer.corrected", peer.id, detail=detail))
             await uow.commit()
-        return pb.UpdatePeerResponse(peer=_peer(peer))
+        return pb.UpdatePeerResponse(peer=_peer_message(peer))
 
     async def EnsurePeer(
         self, request: pb.EnsurePeerRequest, caller: Caller
     ) -> pb.EnsurePeerResponse:
         key = request.peer_key
         wanted = replace(
-            peers.Peer.new(key, agent=request.agent), name=peers.tidy_name(request.name)
+            peers.Peer.new(key, agent=request.agent), name=peers.collapse_whitespace(request.name)
         )
         async with self.store.unit_of_work(caller.account_id) as uow:
             peer = (await peers.save(uow, {key: wanted}))[key]
@@ -128,9 +178,9 @@ class DirectoryService:
     ) -> pb.ListScopesResponse:
         page = Page(request.page_size, request.page_token)
         async with self.store.unit_of_work(caller.account_id) as uow:
-            rows = await uow.rows(SCOPES, after=page.after, fetch=page.fetch)
+            rows = await uow.rows(SELECT_SCOPE_PAGE, after=page.after, fetch=page.fetch)
         return pb.ListScopesResponse(
-            scopes=map(_scope, rows[: page.size]), next_page_token=page.next_token(rows)
+            scopes=map(_scope_message, rows[: page.size]), next_page_token=page.next_token(rows)
         )
 
     async def ListReadableScopes(
@@ -138,23 +188,23 @@ class DirectoryService:
     ) -> pb.ListReadableScopesResponse:
         page = Page(request.page_size, request.page_token)
         async with self.store.unit_of_work(caller.account_id) as uow:
-            reading = await read_access_at(
+            access = await read_access_at(
                 uow, caller, scopes.ROOT, request.peer_key, descendants=True
             )
             for_itself = caller.acting_key(request.peer_key) == caller.peer_key
             rows = await uow.rows(
-                IN_USE,
-                ids=[scope_id for scope_id in reading.paths if scope_id > page.after],
+                SELECT_SCOPES_IN_USE,
+                ids=[scope_id for scope_id in access.paths if scope_id > page.after],
                 always=[
                     scope_id
-                    for scope_id, path in reading.paths.items()
+                    for scope_id, path in access.paths.items()
                     if path == scopes.ROOT or (for_itself and caller.may(PERMISSION_INSPECT, path))
                 ],
-                reader=reading.reader_id,
+                reader=access.reader_id,
                 fetch=page.fetch,
             )
         return pb.ListReadableScopesResponse(
-            scope_paths=[reading.path_of(row.id) for row in rows[: page.size]],
+            scope_paths=[access.path_of(row.id) for row in rows[: page.size]],
             next_page_token=page.next_token(rows),
         )
 
@@ -167,9 +217,9 @@ class DirectoryService:
         scope_id = scopes.id_of(caller.account_id, path)
         members = sorted(set(request.member_keys)) if request.private else None
         async with self.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
-            if request.private != bool(await uow.row(WAS_PRIVATE, id=scope_id)):
-                await _share_again(uow, caller, path)
-            await uow.execute(SET_ACCESS, id=scope_id, path=path, member_keys=members)
+            if request.private != await uow.exists(IS_SCOPE_PRIVATE, id=scope_id):
+                await _reindex_account_level_knowledge(uow, caller, path)
+            await uow.execute(SET_SCOPE_MEMBERS, id=scope_id, path=path, member_keys=members)
             detail = {"private": request.private, "members": len(members or ())}
             uow.audit(AuditEntry(caller.actor, "scope.access_set", scope_id, scope_id, detail))
             known = await peers.find(uow, members or [])

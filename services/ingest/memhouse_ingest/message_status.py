@@ -1,23 +1,37 @@
-"""How far a message's extraction has come."""
+"""Reports how far a message's extraction has come, and the knowledge that it gave."""
 
 from functools import partial
+from typing import NamedTuple
 from uuid import UUID
-
-from sqlalchemy import text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_READ
 from memhouse.ingest.v1 import ingest_pb2 as pb
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.knowledge_message import knowledge_message
+from memhouse_rpc.knowledge_message import KnowledgeRow, knowledge_message
 from memhouse_rpc.read_access import require_read_access
 from memhouse_rpc.scope_access import may_reach
 from memhouse_rpc.wire_values import enum_number, not_found, parse_id
 from memhouse_store.database import Store
+from memhouse_store.sql import Query
 from memhouse_workers.long_poll import long_poll
 from memhouse_workers.service import Dependencies
 
-# The stamp answers for a finished message, whose run may have been pruned.
-PROGRESS = text("""
+
+class StatusRow(NamedTuple):
+    """The state of a message's extraction."""
+
+    path: str  # of the message's scope
+    last_error_class: str | None
+    status: str
+    attempt_count: int
+    refused: dict[str, int]  # how many candidates validation refused, by reason
+    is_readers: bool  # the message is in the reader's own conversation
+
+
+# An extracted message has its result in its own row, because its run may have been pruned.
+SELECT_STATUS = Query(
+    StatusRow,
+    """
     SELECT s.path, r.last_error_class,
            CASE WHEN m.extracted_at IS NOT NULL THEN 'completed'
                 WHEN r.state IN ('repairable', 'terminal') THEN r.state
@@ -33,33 +47,38 @@ PROGRESS = text("""
     JOIN ingest.scopes s ON s.id = m.scope_id
     LEFT JOIN ledger.runs r ON r.id = :id
     WHERE m.id = :id
-""")
+    """,
+)
 
-KNOWLEDGE = text("""
+SELECT_SUPPORTED_KNOWLEDGE = Query(
+    KnowledgeRow,
+    """
     SELECT * FROM governance.knowledge_for(:reader, :scopes, NULL)
     WHERE id = ANY (ARRAY(SELECT knowledge_id FROM governance.published_support
                           WHERE observation_id = :id))
     ORDER BY id
-""")
+    """,
+)
 
 
 async def get_status(
     deps: Dependencies, request: pb.GetIngestStatusRequest, caller: Caller
 ) -> pb.GetIngestStatusResponse:
+    """Return the status, waiting up to `request.wait` while it is pending."""
     message_id = parse_id(request.message_id, "message")
-    read = partial(_read, deps.store, message_id, request.peer_key, caller)
+    read = partial(_read_status, deps.store, message_id, request.peer_key, caller)
     return await long_poll(
         deps.broker, message_id, request.wait, read, lambda a: a.status != pb.STATUS_PENDING
     )
 
 
-async def _read(
+async def _read_status(
     store: Store, message_id: UUID, peer_key: str, caller: Caller
 ) -> pb.GetIngestStatusResponse:
     """A relay that names no reader may follow any message, and is given only shared facts."""
     reader = {"reader_key": caller.acting_key(peer_key), "pinned": caller.pinned}
     async with store.unit_of_work(caller.account_id, lookups=True) as uow:
-        progress = await uow.row(PROGRESS, id=message_id, **reader)
+        progress = await uow.row(SELECT_STATUS, id=message_id, **reader)
         if (
             progress is None
             or ((peer_key or caller.pinned) and not progress.is_readers)
@@ -68,11 +87,14 @@ async def _read(
             raise not_found("message")
         knowledge = []
         if progress.status == "completed":
-            reading = await require_read_access(uow, caller, progress.path, peer_key)
+            access = await require_read_access(uow, caller, progress.path, peer_key)
             rows = await uow.rows(
-                KNOWLEDGE, id=message_id, reader=reading.reader_id, scopes=reading.scope_ids
+                SELECT_SUPPORTED_KNOWLEDGE,
+                id=message_id,
+                reader=access.reader_id,
+                scopes=access.scope_ids,
             )
-            knowledge = [knowledge_message(row, reading) for row in rows]
+            knowledge = [knowledge_message(row, access) for row in rows]
     return pb.GetIngestStatusResponse(
         message_id=str(message_id),
         status=enum_number(pb.Status, progress.status),

@@ -5,17 +5,18 @@ import logging
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import NamedTuple
+from uuid import UUID
 
 from opentelemetry.trace import SpanKind
-from sqlalchemy import text
 
 from memhouse.errors import Unavailable
 from memhouse_jobs.kinds import Lane
 from memhouse_jobs.queue import JOBS_DUE
 from memhouse_store.database import Store
 from memhouse_store.ids import new_id
-from memhouse_store.legacy import Row
 from memhouse_store.signals import wait_for_signal
+from memhouse_store.sql import Query
 from memhouse_telemetry import metrics, tracing
 from memhouse_workers import streams
 from memhouse_workers.broker import Broker, NatsFailure
@@ -23,35 +24,48 @@ from memhouse_workers.streams import JobMessage
 
 log = logging.getLogger(__name__)
 
-SHARE = 16  # unclaimed jobs that one Account may have on one lane at one priority
+MAX_UNCLAIMED_JOBS = 16  # for one Account, on one lane, at one priority
 POLL_SECONDS = 0.5
-IDLE_GAP_SECONDS = 0.02  # after a pass that found nothing, so that signals cannot make it spin
-AUDIT_SECONDS = 3
-GRACE = timedelta(seconds=5)  # between a job's release and its arrival in the stream
+IDLE_SLEEP_SECONDS = 0.02  # after a pass that found nothing, so that signals cannot make it spin
+LOSS_CHECK_SECONDS = 3
+PUBLISH_GRACE = timedelta(seconds=5)  # how long a released job may take to reach its stream
 
-RELEASE = text("SELECT * FROM ledger.release_jobs(:share)")
-RECALL = text("SELECT ledger.recall_lost_jobs(:lane, :held, :grace) AS jobs")
+
+class ReleasedJob(NamedTuple):
+    """A job that is marked as released in the outbox, and is to be published."""
+
+    account_id: UUID
+    run_id: UUID
+    lane: str
+    priority: str
+    traceparent: str | None
+
+
+RELEASE_JOBS = Query(ReleasedJob, "SELECT * FROM ledger.release_jobs(:share)")
+RECALL_LOST_JOBS = Query(int, "SELECT ledger.recall_lost_jobs(:lane, :held, :grace) AS jobs")
 
 
 @dataclass(frozen=True)
-class Relay:
+class OutboxRelay:
+    """Publishes due jobs to JetStream, and releases again those that a stream has lost."""
+
     store: Store
     broker: Broker
 
-    async def relay(self) -> None:
+    async def release_forever(self) -> None:
         async with self.broker.listen(JOBS_DUE, group="relays") as due:
             while True:
                 if not await self.release():
-                    await asyncio.sleep(IDLE_GAP_SECONDS)
+                    await asyncio.sleep(IDLE_SLEEP_SECONDS)
                 await wait_for_signal(due, POLL_SECONDS)
 
     async def release(self) -> int:
-        """A job that is released but then not published is found by `recall_lost`."""
+        """Publish the due jobs and return their number. `recall_lost` repairs a failed publish."""
         if not self.broker.client.is_connected:
             return 0
         try:
             async with self.store.unit_of_work(None) as uow:
-                jobs = await uow.rows(RELEASE, share=SHARE)
+                jobs = await uow.rows(RELEASE_JOBS, share=MAX_UNCLAIMED_JOBS)
                 await uow.commit()
             for job in jobs:
                 await self._publish(job)
@@ -59,7 +73,7 @@ class Relay:
             return 0
         return len(jobs)
 
-    async def _publish(self, job: Row) -> None:
+    async def _publish(self, job: ReleasedJob) -> None:
         with tracing.span(f"relay {job.lane}", SpanKind.PRODUCER, job.traceparent) as span:
             span.set_attribute("messaging.system", "nats")
             await self.broker.client.publish(
@@ -68,18 +82,19 @@ class Relay:
                 headers={"Nats-Msg-Id": str(new_id()), **tracing.headers()},
             )
 
-    async def watch_streams(self) -> None:
+    async def recall_lost_forever(self) -> None:
         while True:
             with suppress(Unavailable, *NatsFailure):
                 await self.recall_lost()
-            await asyncio.sleep(AUDIT_SECONDS)
+            await asyncio.sleep(LOSS_CHECK_SECONDS)
 
     async def recall_lost(self) -> None:
+        """Set released jobs that their stream does not hold back to waiting."""
         for lane in Lane:
             held = await streams.held_runs(self.broker.jetstream, lane, self.broker.replicas)
             async with self.store.unit_of_work(None) as uow:
-                lost = await uow.one(RECALL, lane=lane, held=held, grace=GRACE)
+                lost = await uow.one(RECALL_LOST_JOBS, lane=lane, held=held, grace=PUBLISH_GRACE)
                 await uow.commit()
-            if lost.jobs:
-                metrics.RECALLED_JOBS.labels(lane).inc(lost.jobs)
-                log.warning("%d lost jobs are relayed again", lost.jobs, extra={"lane": lane})
+            if lost:
+                metrics.RECALLED_JOBS.labels(lane).inc(lost)
+                log.warning("%d lost jobs are relayed again", lost, extra={"lane": lane})

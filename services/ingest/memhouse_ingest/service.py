@@ -5,13 +5,13 @@ from functools import partial
 from memhouse.api.v1.options_pb2 import PERMISSION_ADMINISTER
 from memhouse.errors import PermissionDenied
 from memhouse.ingest.v1 import ingest_pb2 as pb
-from memhouse_ingest.accept_messages import Accepted, Submission, accept
+from memhouse_ingest.accept_messages import AcceptedMessage, Submission, accept_messages
 from memhouse_ingest.accept_version import accept_version
 from memhouse_ingest.attribution import WARNINGS
 from memhouse_ingest.directory import DirectoryService
 from memhouse_ingest.message_status import get_status
-from memhouse_ingest.outbox_relay import Relay
-from memhouse_ingest.turns import Turn, turn_of, turns_of
+from memhouse_ingest.outbox_relay import OutboxRelay
+from memhouse_ingest.turns import Turn, parse_turn, parse_turns
 from memhouse_jobs.runs import MaintenancePlan, Priority
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.wire_values import enum_word
@@ -21,13 +21,20 @@ from memhouse_workers.service import Dependencies, Service
 
 
 class IngestService:
+    """Implements the RPCs that accept messages and document versions, and report their status.
+
+    Concurrent requests of one Account share a transaction, through a group commit.
+    """
+
     def __init__(self, deps: Dependencies) -> None:
-        self._wiring = deps
-        self._commits = GroupCommit(partial(accept, deps.store), Submission.share_of_group)
+        self._deps = deps
+        self._commits = GroupCommit(
+            partial(accept_messages, deps.store), Submission.share_of_commit
+        )
 
     async def Ingest(self, request: pb.IngestRequest, caller: Caller) -> pb.IngestResponse:
         accepted = await self._submit(
-            caller, [turn_of(request, caller)], Priority.LIVE, MaintenancePlan.CURRENT
+            caller, [parse_turn(request, caller)], Priority.LIVE, MaintenancePlan.CURRENT
         )
         return pb.IngestResponse(
             message_id=str(accepted[0].message_id),
@@ -38,38 +45,38 @@ class IngestService:
     async def IngestBatch(
         self, request: pb.IngestBatchRequest, caller: Caller
     ) -> pb.IngestBatchResponse:
-        turns = turns_of(request.messages, caller, may_differ=request.skip_stored)
+        turns = parse_turns(request.messages, caller, may_differ=request.skip_stored)
         priority = Priority(enum_word(pb.Priority, request.priority, "live"))
-        accepted = await self._submit(caller, turns, priority, _plan(request, caller))
+        accepted = await self._submit(caller, turns, priority, _maintenance_plan(request, caller))
         return pb.IngestBatchResponse(
             message_ids=[str(each.message_id) for each in accepted],
             warnings=_warnings(accepted),
-            # Otherwise a repeated request gets the very answer that the first one got.
+            # Without skip_stored, a retry must get exactly the response of the first request.
             skipped_count=sum(r.is_replay for r in accepted) if request.skip_stored else 0,
             differing_positions=[at for at, each in enumerate(accepted) if each.differs],
         )
 
     async def _submit(
         self, caller: Caller, turns: list[Turn], priority: Priority, plan: MaintenancePlan
-    ) -> list[Accepted]:
+    ) -> list[AcceptedMessage]:
         submission = Submission(caller.actor, turns, priority, plan, traceparent())
         return await self._commits.submit(caller.account_id, submission)
 
     async def GetIngestStatus(
         self, request: pb.GetIngestStatusRequest, caller: Caller
     ) -> pb.GetIngestStatusResponse:
-        return await get_status(self._wiring, request, caller)
+        return await get_status(self._deps, request, caller)
 
     async def AcceptVersion(
         self, request: pb.AcceptVersionRequest, caller: Caller
     ) -> pb.AcceptVersionResponse:
-        async with self._wiring.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
-            answer = await accept_version(uow, request, caller)
+        async with self._deps.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
+            response = await accept_version(uow, request, caller)
             await uow.commit()
-        return answer
+        return response
 
 
-def _plan(request: pb.IngestBatchRequest, caller: Caller) -> MaintenancePlan:
+def _maintenance_plan(request: pb.IngestBatchRequest, caller: Caller) -> MaintenancePlan:
     if request.maintenance_plan != pb.MAINTENANCE_PLAN_MINIMAL:
         return MaintenancePlan.CURRENT
     if not caller.may_somewhere(PERMISSION_ADMINISTER):
@@ -77,13 +84,13 @@ def _plan(request: pb.IngestBatchRequest, caller: Caller) -> MaintenancePlan:
     return MaintenancePlan.MINIMAL
 
 
-def _warnings(accepted: list[Accepted]) -> list[str]:
+def _warnings(accepted: list[AcceptedMessage]) -> list[str]:
     return list(dict.fromkeys(WARNINGS[r.warning] for r in accepted if r.warning))
 
 
 def build(deps: Dependencies) -> Service:
-    relay = Relay(deps.store, deps.broker)
+    relay = OutboxRelay(deps.store, deps.broker)
     return Service(
         servicers=[IngestService(deps), DirectoryService(deps.store)],
-        loops=[relay.relay, relay.watch_streams],
+        loops=[relay.release_forever, relay.recall_lost_forever],
     )

@@ -1,4 +1,8 @@
-"""Which session a turn belongs in. It is one person's, unless the turn asks for the group."""
+"""Pure rules for which session a turn belongs in.
+
+One `session_id` in a scope can name several sessions: one for each person, and one for the group.
+A turn goes to a person's own session, unless it asks for the group.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -9,54 +13,61 @@ from memhouse_ingest.peers import Peer
 from memhouse_ingest.turns import Turn
 
 
-class Address(NamedTuple):
-    """What a turn says of its session. With no owner and no group, it names only the id."""
+class SessionAddress(NamedTuple):
+    """What a turn says about its session. `key` is the request's `session_id`."""
 
     scope_path: str
     key: str
-    owner_key: str
+    owner_key: str  # the person whose conversation it is, or "" if the turn does not say
     is_group: bool
-    is_reply: bool  # an assistant says it to the owner, so it may follow them into a group
+    is_reply: bool  # an assistant's turn for that person, which may go to a group that they are in
 
     @property
-    def is_bare(self) -> bool:
+    def is_key_only(self) -> bool:
         return not (self.owner_key or self.is_group)
 
 
 class Session(NamedTuple):
+    """A stored session that matches an address."""
+
     id: UUID
     scope_id: UUID
     key: str
     owner_key: str
     is_group: bool
-    has_addressee: bool  # the person whom the address names is in this group
-    was_passed_over: bool  # it is unclaimed, and was probably meant for somebody who has their own
+    has_addressee: bool  # it is a group, and the address's `owner_key` is a participant
+    # It is unclaimed, but a person has their own session with this key. Its turns were probably
+    # meant for that person, so nobody else may claim it.
+    has_owned_sibling: bool
     in_shared_scope: bool
 
     @property
     def is_unclaimed(self) -> bool:
-        """It holds only turns that named nobody, such as a system prompt."""
+        """Whether it holds only turns that named nobody, such as a system prompt."""
         return not (self.owner_key or self.is_group)
 
 
 def addressee_of(turn: Turn, peer: Peer | None) -> str | None:
-    """The key of whoever's conversation it is. `peer` is the one that `peer_key` names."""
+    """The key of the person whose conversation the turn is in. `peer` has the turn's `peer_key`."""
     is_person = peer is not None and peer.kind == "person"
     # Relays often put the person's key on every turn, also on a prompt that precedes their first.
     if turn.pinned or is_person:
         return turn.peer_key
-    is_theirs = turn.role == "user" or (peer is None and turn.role == "system")
-    return turn.with_peer_key or (turn.peer_key if is_theirs else None)
+    names_the_person = turn.role == "user" or (peer is None and turn.role == "system")
+    return turn.with_peer_key or (turn.peer_key if names_the_person else None)
 
 
-def _address_of(turn: Turn, peer: Peer | None) -> Address:
+def _address_of(turn: Turn, peer: Peer | None) -> SessionAddress:
     owner_key = "" if turn.group else addressee_of(turn, peer) or ""
     is_reply = bool(owner_key) and turn.role == "assistant"
-    return Address(turn.scope_path, turn.session_key, owner_key, turn.group, is_reply)
+    return SessionAddress(turn.scope_path, turn.session_key, owner_key, turn.group, is_reply)
 
 
-def addresses_of(turns: Sequence[Turn], peers: Mapping[str, Peer]) -> list[Address]:
-    """For the turns of one call. A reply goes where its person spoke last in that call."""
+def addresses_of(turns: Sequence[Turn], peers: Mapping[str, Peer]) -> list[SessionAddress]:
+    """The addresses of one request's turns.
+
+    A reply goes to the group if that is where its person last spoke in the same request.
+    """
     addresses, in_group = [], {}
     for turn in turns:
         address = _address_of(turn, peers.get(turn.peer_key))
@@ -70,13 +81,13 @@ def addresses_of(turns: Sequence[Turn], peers: Mapping[str, Peer]) -> list[Addre
     return addresses
 
 
-def reader_of(
+def participant_for(
     turn: Turn, session: Session, speaker: Peer | None, owner: Peer | None
 ) -> Peer | None:
-    """Who reads the session from this turn on.
+    """The Peer whom this turn adds as a participant, and who can then read the session.
 
-    A person's session is theirs alone, whichever agent answers in it. Nor does a relay's own Peer
-    join a group, since a read that names nobody is made as that Peer.
+    A person's session has only them, whichever agent answers in it. A relay's own Peer does not
+    join a group, because a read that names no reader is made as that Peer.
     """
     if session.owner_key:
         return owner
@@ -84,8 +95,10 @@ def reader_of(
     return None if session.is_group and is_relay else speaker
 
 
-def choose(address: Address, sessions: Sequence[Session], place: str) -> Session | None:
-    """Of the sessions that have the address's id. `place` is the turn's, as errors name it."""
+def choose_session(
+    address: SessionAddress, sessions: Sequence[Session], field_prefix: str
+) -> Session | None:
+    """Pick among the sessions with the address's key. None if one must be created or claimed."""
     if address.is_group:
         return next((each for each in sessions if each.is_group), None)
     if address.owner_key:
@@ -93,7 +106,7 @@ def choose(address: Address, sessions: Sequence[Session], place: str) -> Session
         joined = (each for each in sessions if address.is_reply and each.has_addressee)
         return next(own, None) or next(joined, None)
     if len(sessions) > 1:
-        field = f"{place}with_peer_key"
+        field = f"{field_prefix}with_peer_key"
         raise InvalidArgument(
             f"{field} is required: several conversations have this session_id. "
             "Name the person whose conversation it is, or set group.",

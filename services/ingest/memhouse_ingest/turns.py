@@ -1,4 +1,4 @@
-"""Checks a request and turns it into the turn to store."""
+"""Validates ingest requests, and converts each into the `Turn` that is stored."""
 
 import hashlib
 import json
@@ -10,7 +10,7 @@ from uuid import UUID
 from memhouse.api.v1.options_pb2 import PERMISSION_INGEST
 from memhouse.errors import InvalidArgument
 from memhouse.ingest.v1 import ingest_pb2 as pb
-from memhouse_ingest.peers import tidy_name
+from memhouse_ingest.peers import collapse_whitespace
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.wire_values import enum_word, parse_time
 from memhouse_store import scopes
@@ -18,12 +18,14 @@ from memhouse_store.ids import new_id
 
 
 class Turn(NamedTuple):
+    """A validated message, before its Peer and its session are looked up."""
+
     id: UUID
     scope_path: str
-    session_key: str
+    session_key: str  # the request's `session_id`
     peer_key: str
-    peer_named: bool  # false when the key is the caller's own, by default
-    is_callers_own: bool
+    peer_key_given: bool  # false if the request had none, and it defaulted to the caller's
+    is_callers_own: bool  # `peer_key` is that of the credential's own Peer
     peer_name: str | None
     role: str
     content: str
@@ -31,19 +33,22 @@ class Turn(NamedTuple):
     request_id: str | None
     group: bool
     with_peer_key: str | None
-    pinned: bool  # the caller is the speaker, and no trusted relay
-    place: str  # its place in the request, as errors name it
-    may_differ: bool  # from the stored message with its request id
+    pinned: bool  # the credential can speak only as its own Peer, so it is not a trusted relay
+    field_prefix: str  # for field names in errors, such as "messages[3]."
+    may_differ: bool  # a replay whose body differs from the stored message's is not an error
 
     @property
     def stored_request_id(self) -> str | None:
-        """A pinned caller's ids are their own, so they neither meet nor betray anybody else's."""
+        """A pinned caller's ids get a prefix, so they neither match nor reveal anyone else's."""
         if self.pinned and self.request_id:
             return f"{self.peer_key}\n{self.request_id}"
         return self.request_id
 
     def request_hash(self, *, addressed: bool = True) -> bytes | None:
-        """Without `addressed`, that of the same turn with no `group` and no `with_peer_key`."""
+        """The hash that tells a retry from another message with the same `request_id`.
+
+        With `addressed=False`, it leaves out `group` and `with_peer_key`.
+        """
         if not self.request_id:
             return None
         said_at = self.occurred_at and self.occurred_at.isoformat()
@@ -60,54 +65,66 @@ class Turn(NamedTuple):
         return hashlib.sha256((json.dumps(body) + self.content).encode()).digest()
 
 
-def turn_of(request: pb.IngestRequest, caller: Caller) -> Turn:
-    return _turn(request, caller, _writable(request.scope_path, caller, ""), "", may_differ=False)
+def parse_turn(request: pb.IngestRequest, caller: Caller) -> Turn:
+    return _build_turn(
+        request, caller, _require_writable(request.scope_path, caller, ""), "", may_differ=False
+    )
 
 
-def turns_of(batch: Sequence[pb.IngestRequest], caller: Caller, *, may_differ: bool) -> list[Turn]:
+def parse_turns(
+    batch: Sequence[pb.IngestRequest], caller: Caller, *, may_differ: bool
+) -> list[Turn]:
     turns, paths = [], {}
-    for at, request in enumerate(batch):
-        place, asked = f"messages[{at}].", request.scope_path
-        if asked not in paths:
-            paths[asked] = _writable(asked, caller, place)
-        turns.append(_turn(request, caller, paths[asked], place, may_differ=may_differ))
+    for index, request in enumerate(batch):
+        field_prefix, requested = f"messages[{index}].", request.scope_path
+        if requested not in paths:
+            paths[requested] = _require_writable(requested, caller, field_prefix)
+        turns.append(
+            _build_turn(request, caller, paths[requested], field_prefix, may_differ=may_differ)
+        )
     return turns
 
 
-def _writable(asked: str, caller: Caller, place: str) -> str:
-    scope_path = scopes.parse(asked, f"{place}scope_path")
-    caller.require(PERMISSION_INGEST, scope_path, f"{place}scope_path")
+def _require_writable(requested: str, caller: Caller, field_prefix: str) -> str:
+    """Return the parsed scope path, if the caller may ingest there."""
+    scope_path = scopes.parse(requested, f"{field_prefix}scope_path")
+    caller.require(PERMISSION_INGEST, scope_path, f"{field_prefix}scope_path")
     return scope_path
 
 
-def _turn(
-    request: pb.IngestRequest, caller: Caller, scope_path: str, place: str, *, may_differ: bool
+def _build_turn(
+    request: pb.IngestRequest,
+    caller: Caller,
+    scope_path: str,
+    field_prefix: str,
+    *,
+    may_differ: bool,
 ) -> Turn:
-    peer_key = caller.acting_key(request.peer_key, f"{place}peer_key")
+    peer_key = caller.acting_key(request.peer_key, f"{field_prefix}peer_key")
     if not peer_key:
+        field = f"{field_prefix}peer_key"
         raise InvalidArgument(
-            f"{place}peer_key is required: this credential has no Peer of its own to speak as.",
-            f"{place}peer_key",
+            f"{field} is required: this credential has no Peer of its own to speak as.", field
         )
     with_peer_key = request.with_peer_key and caller.acting_key(
-        request.with_peer_key, f"{place}with_peer_key"
+        request.with_peer_key, f"{field_prefix}with_peer_key"
     )
-    is_theirs = request.peer_key in ("", peer_key)  # a signed-in person may have named another
+    name_applies = request.peer_key in ("", peer_key)  # a signed-in person may name someone else
     return Turn(
         id=new_id(),
         scope_path=scope_path,
         session_key=request.session_id,
         peer_key=peer_key,
-        peer_named=bool(request.peer_key),
+        peer_key_given=bool(request.peer_key),
         is_callers_own=peer_key == caller.peer_key,
-        peer_name=tidy_name(request.peer_name) if is_theirs else None,
+        peer_name=collapse_whitespace(request.peer_name) if name_applies else None,
         role=enum_word(pb.Role, request.role, "user"),
         content=request.content,
-        occurred_at=parse_time(request.occurred_at, f"{place}occurred_at"),
+        occurred_at=parse_time(request.occurred_at, f"{field_prefix}occurred_at"),
         request_id=request.request_id or None,
         group=request.group,
         with_peer_key=with_peer_key or None,
         pinned=caller.pinned,
-        place=place,
+        field_prefix=field_prefix,
         may_differ=may_differ,
     )

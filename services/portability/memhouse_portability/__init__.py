@@ -1,1 +1,1 @@
-"""Portability: an Account as one archive, and an archive as an Account."""
+"""The portability service: exports an Account to a ZIP archive, and imports such an archive."""

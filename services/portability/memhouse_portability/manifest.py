@@ -1,4 +1,4 @@
-"""An archive's manifest: whose it is, and the hash of each file of records."""
+"""An archive's manifest: which Account it holds, and the hash of each file of records."""
 
 from typing import Literal
 from uuid import UUID
@@ -6,41 +6,46 @@ from uuid import UUID
 from pydantic import AwareDatetime, BaseModel, NonNegativeInt
 
 from memhouse.portability.v1 import portability_pb2 as pb
-from memhouse_portability.records import RECORDS
+from memhouse_portability.records import RECORD_KINDS
 
-MANIFEST = "manifest.json"
-BLOBS = "blobs/"  # each is named by its own hash
-VERSION = 2
+MANIFEST_PATH = "manifest.json"
+BLOB_FOLDER = "blobs/"  # each blob is named by its SHA-256
+FORMAT_VERSION = 2
 
 
-class Format(BaseModel):
-    """What every version's manifest starts with."""
+class ManifestHeader(BaseModel):
+    """The fields that every format version has, which are read before the rest."""
 
     format: Literal["memhouse-archive"]
     version: int
 
 
-class Listed(BaseModel):
+class FileEntry(BaseModel):
+    """The hash, size and line count of one file of records."""
+
     sha256: str
     bytes: NonNegativeInt
     records: NonNegativeInt
 
 
-class Manifest(Format):
+class Manifest(ManifestHeader):
+    """The contents of `manifest.json`. `files` is keyed by path."""
+
     release: str
     exported_at: AwareDatetime
     account_id: UUID
     account_name: str
     audit_head: str
     blobs: NonNegativeInt
-    files: dict[str, Listed]
+    files: dict[str, FileEntry]
 
     @property
     def record_bytes(self) -> int:
-        return sum(listed.bytes for listed in self.files.values())
+        return sum(entry.bytes for entry in self.files.values())
 
     def contents(self, name: str = "") -> pb.Contents:
-        counts = {kind.name: self.files[kind.path].records for kind in RECORDS}
+        """The summary that the API returns. `name` replaces the Account's name in the archive."""
+        counts = {kind.name: self.files[kind.path].records for kind in RECORD_KINDS}
         return pb.Contents(
             account_id=str(self.account_id),
             name=name or self.account_name,

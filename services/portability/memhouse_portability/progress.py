@@ -1,4 +1,4 @@
-"""Reports on a long step while it runs."""
+"""Runs an export or an import in the background, so that its RPC can stream progress reports."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -7,26 +7,29 @@ from typing import Any, TypeVar
 
 from memhouse.portability.v1 import portability_pb2 as pb
 
-REPORT_SECONDS = 0.5
+REPORT_INTERVAL_SECONDS = 0.5
 
 Result = TypeVar("Result")
 
 
-def begin(progress: pb.Progress, stage: "pb.Stage.ValueType", total: int = 0) -> None:
+def begin_stage(progress: pb.Progress, stage: "pb.Stage.ValueType", total: int = 0) -> None:
     progress.CopyFrom(pb.Progress(stage=stage, total=total))
 
 
 @asynccontextmanager
-async def started(
-    turns: asyncio.Semaphore, work: Callable[[], Awaitable[Result]]
+async def background_task(
+    slots: asyncio.Semaphore, work: Callable[[], Awaitable[Result]]
 ) -> AsyncIterator[asyncio.Task[Result]]:
-    """In a task of its own, a transaction never waits for a slow reader of reports."""
+    """Run `work` once a slot is free, and cancel it when the block ends.
 
-    async def in_turn() -> Result:
-        async with turns:
+    It has its own task, so that its transaction never waits for a client that reads slowly.
+    """
+
+    async def run_in_slot() -> Result:
+        async with slots:
             return await work()
 
-    task = asyncio.create_task(in_turn())
+    task = asyncio.create_task(run_in_slot())
     try:
         yield task
     finally:
@@ -34,7 +37,8 @@ async def started(
         await asyncio.gather(task, return_exceptions=True)
 
 
-async def moments(task: asyncio.Task[Any]) -> AsyncIterator[None]:
+async def ticks_until_done(task: asyncio.Task[Any]) -> AsyncIterator[None]:
+    """Yield at once, and then at each report interval until the task is done."""
     while not task.done():
         yield
-        await asyncio.wait([task], timeout=REPORT_SECONDS)
+        await asyncio.wait([task], timeout=REPORT_INTERVAL_SECONDS)

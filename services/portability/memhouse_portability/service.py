@@ -9,69 +9,77 @@ from typing import IO
 from memhouse.errors import InvalidArgument
 from memhouse.portability.v1 import portability_pb2 as pb
 from memhouse_jobs.kinds import JobKind
-from memhouse_portability.archive_reader import require_within
-from memhouse_portability.exporter import Export
-from memhouse_portability.importer import Import
-from memhouse_portability.progress import moments, started
-from memhouse_portability.restore_job import Restoring
-from memhouse_portability.spool_file import PIECE_BYTES, in_thread, spool
+from memhouse_portability.archive_reader import require_size_within
+from memhouse_portability.exporter import Exporter
+from memhouse_portability.importer import Importer
+from memhouse_portability.progress import background_task, ticks_until_done
+from memhouse_portability.restore_job import RestoreHandler
+from memhouse_portability.spool_file import CHUNK_BYTES, in_thread, spool_file
 from memhouse_rpc.caller import Caller
 from memhouse_workers.service import Dependencies, Service
 
-AT_ONCE = 2  # in a process. Each holds one of the pool's connections for long.
+CONCURRENT_TRANSFERS = 2  # per process, since each holds a pooled connection for a long time
 
 
 @dataclass(frozen=True)
 class PortabilityService:
+    """Implements the streaming RPCs that export and import an Account."""
+
     deps: Dependencies
-    most_bytes: int
-    turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(AT_ONCE))
+    max_bytes: int
+    slots: asyncio.Semaphore = field(
+        default_factory=lambda: asyncio.Semaphore(CONCURRENT_TRANSFERS)
+    )
 
     async def ExportAccount(
         self, request: pb.ExportAccountRequest, caller: Caller
     ) -> AsyncGenerator[pb.ExportAccountResponse, None]:
         progress = pb.Progress(stage=pb.STAGE_RECORDS)
-        export = Export(self.deps, caller.account_id, progress)
-        with spool() as file:
-            async with started(self.turns, lambda: export.write(file, caller.actor)) as task:
-                async for _ in moments(task):
+        exporter = Exporter(self.deps, caller.account_id, progress)
+        with spool_file() as file:
+            async with background_task(
+                self.slots, lambda: exporter.write(file, caller.actor)
+            ) as task:
+                async for _ in ticks_until_done(task):
                     yield pb.ExportAccountResponse(progress=progress)
-            answer = pb.ExportAccountResponse(size=file.tell(), contents=task.result().contents())
+            response = pb.ExportAccountResponse(size=file.tell(), contents=task.result().contents())
             file.seek(0)
-            while piece := await in_thread(file.read, PIECE_BYTES):
-                answer.file = piece
-                yield answer
-                answer = pb.ExportAccountResponse()
+            while chunk := await in_thread(file.read, CHUNK_BYTES):
+                response.file = chunk
+                yield response
+                response = pb.ExportAccountResponse()
 
     async def ImportAccount(
         self, requests: AsyncIterator[pb.ImportAccountRequest], caller: Caller
     ) -> AsyncGenerator[pb.ImportAccountResponse, None]:
         progress = pb.Progress(stage=pb.STAGE_VERIFYING)
-        with spool() as file:
-            importing = Import(self.deps, await self._receive(requests, file), progress)
-            work = partial(importing.run, file, self.most_bytes, caller.actor)
-            async with started(self.turns, work) as task:
-                async for _ in moments(task):
+        with spool_file() as file:
+            importer = Importer(self.deps, await self._receive(requests, file), progress)
+            work = partial(importer.run, file, self.max_bytes, caller.actor)
+            async with background_task(self.slots, work) as task:
+                async for _ in ticks_until_done(task):
                     yield pb.ImportAccountResponse(progress=progress)
             yield task.result()
 
     async def _receive(
         self, requests: AsyncIterator[pb.ImportAccountRequest], file: IO[bytes]
     ) -> pb.ImportAccountRequest:
-        asked = pb.ImportAccountRequest()
+        """Write the uploaded bytes to `file`. Return the requests' other fields, merged."""
+        merged = pb.ImportAccountRequest()
         async for request in requests:
-            piece, request.file = request.file, b""  # a message never frees what was merged into it
-            asked.MergeFrom(request)
-            require_within(max(asked.size, file.tell() + len(piece)), self.most_bytes)
-            await in_thread(file.write, piece)
+            # Take the bytes out before the merge: protobuf never frees what was merged in.
+            chunk, request.file = request.file, b""
+            merged.MergeFrom(request)
+            require_size_within(max(merged.size, file.tell() + len(chunk)), self.max_bytes)
+            await in_thread(file.write, chunk)
             if request.end:
                 await in_thread(file.flush)
-                return asked
+                return merged
         raise InvalidArgument("The upload stopped before a message with end set.", "end")
 
 
-def build(deps: Dependencies, most_bytes: int) -> Service:
+def build(deps: Dependencies, max_bytes: int) -> Service:
     return Service(
-        servicers=[PortabilityService(deps, most_bytes)],
-        handlers={JobKind.RESTORE: Restoring(deps.store).run},
+        servicers=[PortabilityService(deps, max_bytes)],
+        handlers={JobKind.RESTORE: RestoreHandler(deps.store).run},
     )

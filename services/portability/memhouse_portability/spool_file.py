@@ -1,4 +1,4 @@
-"""An archive waits in a file that has no name, so a killed process leaves nothing behind."""
+"""The temporary file that holds an archive, and helpers that keep its I/O off the event loop."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -8,39 +8,40 @@ from typing import IO, ParamSpec, TypeVar
 
 from memhouse.errors import Unavailable
 
-PIECE_BYTES = 2**20
+CHUNK_BYTES = 2**20
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
 @contextmanager
-def spool() -> Iterator[IO[bytes]]:
+def spool_file() -> Iterator[IO[bytes]]:
+    """An unnamed temporary file, so that a killed process leaves nothing behind."""
     try:
         with TemporaryFile() as file:
             yield file
     except OSError as error:
-        raise no_room(error) from error
+        raise _disk_error(error) from error
 
 
-def no_room(error: OSError) -> Unavailable:
+def _disk_error(error: OSError) -> Unavailable:
     return Unavailable(f"The server cannot hold the archive in its TMPDIR: {error.strerror}.")
 
 
 async def in_thread(
     step: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Result:
-    """A cancellation waits for the step, so that no file is closed under it."""
+    """Run `step` in a thread. Cancellation waits for it, so no file is closed while in use."""
     task = asyncio.create_task(asyncio.to_thread(step, *args, **kwargs))
     try:
         return await asyncio.shield(task)
-    except OSError as error:  # inside a unit of work, it would pass for the database's
-        raise no_room(error) from error
+    except OSError as error:  # a unit of work would report it as a database outage
+        raise _disk_error(error) from error
     finally:
         await asyncio.gather(task, return_exceptions=True)
 
 
-async def pulled(steps: Iterator[Result]) -> AsyncIterator[Result]:
-    """Each item is made in a thread. None may be None."""
+async def iterate_in_thread(steps: Iterator[Result]) -> AsyncIterator[Result]:
+    """Produce each item of a blocking iterator in a thread. No item may be None."""
     while (item := await in_thread(lambda: next(steps, None))) is not None:
         yield item
