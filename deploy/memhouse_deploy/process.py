@@ -83,7 +83,7 @@ def _check(settings: Settings, services: Collection[str], lanes: Collection[Lane
     if {"extraction", "admin"} & {*services}:
         settings.required("model_provider", "it is either openai or local")
     for name in services:
-        own_lanes = [lane for lane in lanes if wiring.WORKED_BY.get(lane) == name]
+        own_lanes = wiring.lanes_worked(name, lanes)
         for_lanes = [callee for lane in own_lanes for callee in wiring.LANE_CALLS.get(lane, ())]
         for callee in (*wiring.CALLS.get(name, ()), *for_lanes):
             if callee not in services:
@@ -145,7 +145,7 @@ def _workers(
             Worker(lane, limits[lane], service.handlers, wired.runner, wired.broker).run,
             settings.drain_seconds,
         )
-        for lane in {kind.spec.lane for kind in service.handlers} & {*lanes}
+        for lane in wiring.lanes_worked(wired.store.service, lanes)
     ]
 
 

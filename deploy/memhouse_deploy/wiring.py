@@ -1,5 +1,6 @@
 """Builds a service from the settings. Only a service that is asked for is imported."""
 
+from collections.abc import Collection
 from datetime import timedelta
 
 from memhouse_deploy.settings import Settings
@@ -9,7 +10,7 @@ from memhouse_workers.service import Dependencies, Service
 
 CALLS = {
     "gateway": ("ingest", "governance", "document", "projection", "portability", "admin"),
-    "extraction": ("governance", "document", "projection"),
+    "extraction": ("governance", "projection"),
     "document": ("ingest", "governance"),
     "portability": ("document",),
     "admin": ("ingest", "governance"),
@@ -17,6 +18,7 @@ CALLS = {
 # What a service calls besides, in a process that works this lane.
 LANE_CALLS = {Lane.GOVERNANCE: ("document", "projection", "admin"), Lane.PROJECTION: ("document",)}
 WORKED_BY = {
+    Lane.PARSE: "document",
     Lane.INGEST: "extraction",
     Lane.DREAM: "extraction",
     Lane.LIFECYCLE: "governance",
@@ -26,6 +28,11 @@ WORKED_BY = {
     Lane.PORTABILITY: "portability",
     Lane.RECONCILER: "admin",
 }
+
+
+def lanes_worked(service: str, chosen: Collection[Lane]) -> list[Lane]:
+    """The lanes that a service works. Every document service parses, whichever lanes are chosen."""
+    return [lane for lane in {*chosen, Lane.PARSE} if WORKED_BY[lane] == service]
 
 
 async def build(wiring: Dependencies, models: ModelGateway, settings: Settings) -> Service:

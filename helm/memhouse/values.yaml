@@ -92,6 +92,7 @@ services:
     resources:
       requests: {cpu: 100m, memory: 384Mi}
 
+# The parse lane has no Deployment: the pods of the document service and the connector lane work it.
 # A lane may have `autoscaling: {min: 1, max: 10, jobsPerReplica: 20}`, which needs KEDA.
 lanes:
   ingest:
@@ -100,7 +101,10 @@ lanes:
   dream: {replicas: 1}
   governance: {replicas: 1}
   lifecycle: {replicas: 1}
-  connector: {replicas: 1}
+  connector:
+    replicas: 1
+    resources:
+      requests: {cpu: 250m, memory: 1Gi}
   projection:
     resources:
       requests: {cpu: 500m, memory: 512Mi}

@@ -149,5 +149,5 @@ async def test_documents_and_messages_that_share_statements_do_not_deadlock(site
         )
     await site.settle("ingest")
 
-    assert await site.count("ledger.runs WHERE lane = 'ingest' AND attempt > 1") == 0
+    assert await site.count("ledger.runs WHERE lane = 'ingest' AND attempt - snoozes > 1") == 0
     assert sum(k["corroboration"] for k in await account.knowledge()) == 5 * 2 + 3

@@ -23,7 +23,7 @@ async def test_each_service_and_lane_has_a_deployment_with_fixed_replicas_and_a_
 
     assert set(deployments) == {
         *(f"memhouse-{service}" for service in SERVICES if service != "extraction"),
-        *(f"memhouse-lane-{lane}" for lane in Lane),
+        *(f"memhouse-lane-{lane}" for lane in Lane if lane is not Lane.PARSE),
     }
     for name, deployment in deployments.items():
         budget = of_kind(manifests, "PodDisruptionBudget")[name]

@@ -9,6 +9,7 @@ from memhouse import errors
 from memhouse.governance.v1 import governance_pb2
 from memhouse.projection.v1 import projection_pb2
 from memhouse_jobs import leases
+from memhouse_jobs.kinds import Lane
 from memhouse_rpc.channels import Channels
 from memhouse_rpc.tokens import TokenSigner
 from memhouse_workers import job_failures
@@ -22,7 +23,8 @@ END_LEASES = "UPDATE ledger.outbox SET due_at = now() WHERE state = 'leased'"
 
 async def claim(site, account, run_id):
     attempts = JobRunner(site.store("extraction"), TokenSigner(SIGNING_KEY), timedelta(minutes=5))
-    return await attempts.claim(UUID(account.id), [UUID(str(run_id))], unreleased=True)
+    lane = Lane(await site.value("SELECT lane FROM ledger.runs WHERE id = $1", str(run_id)))
+    return await attempts.claim(UUID(account.id), lane, [UUID(str(run_id))], unreleased=True)
 
 
 async def call(site, request, token):

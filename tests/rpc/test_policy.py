@@ -71,7 +71,7 @@ POLICY = [
     (runs("import"), "WriteBlob"),
     ({"provisioner"}, "EnsurePeer ApplyPreset"),
     (runs("extraction"), "CommitExtraction"),
-    (runs("document"), "ParseVersion IndexVersion StageSection CommitVersion"),
+    (runs("document"), "IndexVersion StageSection CommitVersion"),
     (holders("admin"), "Dream ListDreams GetDream ListCircuits CheckNames"),
     (runs("dream"), "FindNeighbours CommitPass"),
     (runs("follow_up"), "Reindex"),

@@ -140,11 +140,14 @@ class Deployment:
         self.broker.signal(JOBS_DUE)
 
     async def settle(self, lane=None):
-        """Wait until a lane, or every lane, has no job left."""
+        """Wait until a lane, or every lane, has no job left. Parse jobs count as ingest jobs."""
+        lanes = {None: None, "ingest": ["parse", "ingest"]}.get(lane, [lane])
 
         async def done():
             await self.skip_delays()
             await asyncio.sleep(0.02)
-            return not await self.count("ledger.outbox WHERE lane = coalesce($1, lane)", lane)
+            return not await self.count(
+                "ledger.outbox WHERE lane = ANY (coalesce($1, ARRAY[lane]))", lanes
+            )
 
         await eventually(done)

@@ -23,7 +23,7 @@ groups:
       - alert: MemhouseLiveWorkLate
         expr: >-
           max by (namespace, lane)
-          (memhouse_lane_oldest_seconds{priority="live", lane=~"ingest|projection|governance"}) > 300
+          (memhouse_lane_oldest_seconds{priority="live", lane=~"parse|ingest|projection|governance"}) > 300
         for: 5m
         labels: {severity: warning}
         annotations:

@@ -1,7 +1,7 @@
 # Who calls whom, and who works each lane. A test holds it to deploy/memhouse_deploy/wiring.py.
 calls:
   gateway: [ingest, governance, document, projection, portability, admin]
-  extraction: [governance, document, projection]
+  extraction: [governance, projection]
   document: [ingest, governance]
   portability: [document]
   admin: [ingest, governance]
@@ -9,6 +9,7 @@ laneCalls:
   governance: [document, projection, admin]
   projection: [document]
 workedBy:
+  parse: document
   ingest: extraction
   dream: extraction
   lifecycle: governance

@@ -13,6 +13,7 @@ from memhouse.api.v1 import options_pb2 as pb
 class Lane(StrEnum):
     """A queue with its own JetStream stream and its own limit on concurrent jobs."""
 
+    PARSE = "parse"
     INGEST = "ingest"
     DREAM = "dream"
     LIFECYCLE = "lifecycle"
@@ -30,7 +31,7 @@ SERIAL_LANES = (Lane.PORTABILITY, Lane.RECONCILER)  # one job at a time in the w
 class JobSpec:
     """What the queue, and the authorisation of a job's calls, know about one kind of run."""
 
-    lane: Lane
+    lane: Lane  # where the run starts; `leases.hand_over` can move it to another
     permission: "pb.Permission.ValueType"  # the only one that the job's token carries
     reruns: bool = False  # queueing a running or completed run makes it run once more
     one_per_scope: bool = False  # a scope's runs of this kind never overlap
@@ -42,7 +43,7 @@ class JobKind(StrEnum):
     """What a run does. The values are stored in the database."""
 
     EXTRACTION = "extraction"  # extracts one message's facts
-    DOCUMENT = "document"  # processes one version of a document
+    DOCUMENT = "document"  # parses one version of a document, then extracts on the ingest lane
     SYNC = "sync"  # syncs a connector
     COLLECT = "collect"  # deletes unused blobs and chunks
     REFRESH = "refresh"  # indexes what is new in a scope
@@ -64,7 +65,7 @@ class JobKind(StrEnum):
 
 _SPECS = {
     JobKind.EXTRACTION: JobSpec(Lane.INGEST, pb.PERMISSION_EXTRACT, reads_content=True),
-    JobKind.DOCUMENT: JobSpec(Lane.INGEST, pb.PERMISSION_PROCESS, reads_content=True),
+    JobKind.DOCUMENT: JobSpec(Lane.PARSE, pb.PERMISSION_PROCESS, reads_content=True),
     JobKind.SYNC: JobSpec(Lane.CONNECTOR, pb.PERMISSION_SYNC, reruns=True, reads_content=True),
     JobKind.COLLECT: JobSpec(Lane.CONNECTOR, pb.PERMISSION_COLLECT),
     JobKind.REFRESH: JobSpec(

@@ -10,11 +10,11 @@ from uuid import UUID
 from sqlalchemy import text
 
 from memhouse.errors import LeaseLost
-from memhouse_jobs.kinds import JobKind
+from memhouse_jobs.kinds import JobKind, Lane
 from memhouse_jobs.queue import JOBS_DUE, delay_of
 from memhouse_jobs.runs import MaintenancePlan
 from memhouse_store.legacy import Row
-from memhouse_store.sql import Query
+from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
 from memhouse_telemetry import metrics
 
@@ -33,6 +33,7 @@ class Lease:
 @dataclass(frozen=True, slots=True)
 class Claim:
     lease: Lease
+    lane: Lane
     scope_id: UUID | None
     plan: MaintenancePlan | None
     attempt_count: int  # this one included, and snoozes not
@@ -44,21 +45,23 @@ def ended_topic(run_id: UUID) -> str:
     return f"ended.{run_id}"
 
 
-_CLAIM_COLUMNS = "id, attempt, kind, scope_id, plan, attempt - snoozes AS attempt_count, failures"
+_CLAIM_COLUMNS = (
+    "id, attempt, kind, lane, scope_id, plan, attempt - snoozes AS attempt_count, failures"
+)
 
 CLAIM = text(f"""
     WITH locked AS MATERIALIZED (
         SELECT id FROM ledger.runs WHERE id = ANY (:ids) ORDER BY id FOR UPDATE
     ), leased AS (
         UPDATE ledger.outbox SET state = 'leased', due_at = now() + :duration
-        WHERE run_id = ANY (ARRAY(SELECT id FROM locked))
+        WHERE run_id = ANY (ARRAY(SELECT id FROM locked)) AND lane = :lane
           AND (state = 'released' OR (:unreleased AND state = 'waiting'))
         RETURNING run_id
     )
     UPDATE ledger.runs SET state = 'running', attempt = attempt + 1, again = false
     WHERE id = ANY (ARRAY(SELECT run_id FROM leased))
     -- The subquery still sees the job as it was before this statement.
-    RETURNING {_CLAIM_COLUMNS}, lane, priority,
+    RETURNING {_CLAIM_COLUMNS}, priority,
         (SELECT extract(epoch FROM now() - due_at)::float FROM ledger.outbox WHERE run_id = id)
         AS waited
 """)
@@ -116,6 +119,11 @@ END_ATTEMPT = text(f"""
     SELECT *, (SELECT concurrency_key FROM finished) FROM run
 """)
 
+MOVE_TO_LANE = Statement("""
+    WITH job AS (UPDATE ledger.outbox SET lane = :lane, first_due_at = now() WHERE run_id = :run_id)
+    UPDATE ledger.runs SET lane = :lane, failures = 0, last_error_class = NULL WHERE id = :run_id
+""")
+
 COMPLETE_EACH = text(f"""
     WITH locked AS MATERIALIZED (
         SELECT id, attempt FROM ledger.runs
@@ -135,16 +143,23 @@ COMPLETE_EACH = text(f"""
 
 def _claim_of(account_id: UUID, row: Row) -> Claim:
     lease = Lease(account_id, row.id, row.attempt, JobKind(row.kind))
-    return Claim(
-        lease, row.scope_id, row.plan and MaintenancePlan(row.plan), row.attempt_count, row.failures
-    )
+    plan = row.plan and MaintenancePlan(row.plan)
+    return Claim(lease, Lane(row.lane), row.scope_id, plan, row.attempt_count, row.failures)
 
 
 async def claim(
-    uow: UnitOfWork, run_ids: Sequence[UUID], duration: timedelta, *, unreleased: bool = False
+    uow: UnitOfWork,
+    lane: Lane,
+    run_ids: Sequence[UUID],
+    duration: timedelta,
+    *,
+    unreleased: bool = False,
 ) -> list[Claim]:
-    """Lease those runs whose jobs are released, or with `unreleased` those that nobody holds."""
-    rows = await uow.rows(CLAIM, ids=run_ids, duration=duration, unreleased=unreleased)
+    """Lease those runs whose jobs are released, or with `unreleased` those that nobody holds.
+
+    A run that has moved to another lane is left alone: a stream may deliver a job twice.
+    """
+    rows = await uow.rows(CLAIM, lane=lane, ids=run_ids, duration=duration, unreleased=unreleased)
     for row in rows:
         metrics.JOB_WAIT_SECONDS.labels(row.lane, row.priority).observe(max(row.waited, 0))
     uow.signal(JOBS_DUE)  # their places in the stream are free
@@ -194,6 +209,12 @@ async def complete_each(uow: UnitOfWork, leases: Sequence[Lease]) -> list[Claim]
 async def checkpoint(uow: UnitOfWork, lease: Lease, outcome: Outcome) -> None:
     """Commit one step, and queue the next behind other runs. Progress forgives a strike."""
     await _end_attempt(uow, lease, "pending", snoozes=1, failures=-1, outcome=outcome)
+
+
+async def hand_over(uow: UnitOfWork, lease: Lease, lane: Lane) -> None:
+    """End the attempt, and queue the run on another lane, with its failed attempts forgotten."""
+    await _end_attempt(uow, lease, "pending", snoozes=1)
+    await uow.execute(MOVE_TO_LANE, run_id=lease.run_id, lane=lane)
 
 
 async def retry(uow: UnitOfWork, lease: Lease, error_class: str, delay: timedelta) -> None:

@@ -103,7 +103,7 @@ REOPEN = text("""
     UPDATE ledger.runs SET state = 'pending', failures = 0, finished_at = NULL
     WHERE id IN (SELECT id FROM ledger.runs WHERE id = ANY (:ids) ORDER BY id FOR UPDATE)
       AND id NOT IN (SELECT run_id FROM ledger.outbox WHERE run_id = ANY (:ids))
-    RETURNING id, kind, scope_id, priority
+    RETURNING id, kind, lane, scope_id, priority
 """)
 
 ADD_JOBS = text("""
@@ -116,14 +116,15 @@ ADD_JOBS = text("""
 
 async def requeue(uow: UnitOfWork, run_ids: list[UUID]) -> list[UUID]:
     """Give a job to each of these runs that has none, and return those. They keep their plan."""
+    rows = await uow.rows(REOPEN, ids=run_ids)
     reopened = [
         Run(row.id, JobKind(row.kind), row.scope_id, priority=Priority(row.priority))
-        for row in await uow.rows(REOPEN, ids=run_ids)
+        for row in rows
     ]
     await uow.execute(
         ADD_JOBS,
         ids=[run.id for run in reopened],
-        lanes=[run.kind.spec.lane for run in reopened],
+        lanes=[row.lane for row in rows],
         priorities=[run.priority for run in reopened],
         concurrency_keys=[_concurrency_key(run) for run in reopened],
     )

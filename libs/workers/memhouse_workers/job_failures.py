@@ -66,7 +66,7 @@ async def record(uow: UnitOfWork, claim: Claim, setback: JobFailure) -> None:
             delay = max(delay, timedelta(seconds=not_before))
             await leases.retry(uow, lease, error_class, delay)
             if not_before:  # the provider's Retry-After is for every call
-                await queue.pause(uow, lease.kind.spec.lane, timedelta(seconds=not_before))
+                await queue.pause(uow, claim.lane, timedelta(seconds=not_before))
         case LimitedRetry(error_class, _, outcome) if not is_last_try(claim):
             await leases.retry_counting_failure(uow, lease, error_class, delay, outcome)
         case LimitedRetry(error_class, state, outcome):
@@ -74,6 +74,6 @@ async def record(uow: UnitOfWork, claim: Claim, setback: JobFailure) -> None:
         case Snooze(seconds, reason, whole_lane):
             await leases.snooze(uow, lease, reason, timedelta(seconds=seconds))
             if whole_lane:
-                await queue.pause(uow, lease.kind.spec.lane, timedelta(seconds=seconds))
+                await queue.pause(uow, claim.lane, timedelta(seconds=seconds))
         case GiveUp(error_class, state):
             await leases.give_up(uow, lease, state, error_class, {})

@@ -10,6 +10,7 @@ from uuid import UUID
 
 from memhouse.errors import DeadlineExceeded, LeaseLost, PermissionDenied, Unavailable
 from memhouse_jobs import leases
+from memhouse_jobs.kinds import Lane
 from memhouse_jobs.leases import Claim, Outcome
 from memhouse_rpc.caller import Caller, Permission, job_caller
 from memhouse_rpc.throttling import LoadGauge
@@ -37,7 +38,7 @@ class Job:
             raise PermissionDenied("This kind of run may not do that.")
 
 
-# Returns the run's outcome, or None if its own commit has completed the run.
+# Returns the run's outcome, or None if its own commit has ended the attempt.
 Handler = Callable[[Job], Awaitable[Outcome | None]]
 
 
@@ -49,10 +50,10 @@ class JobRunner:
     load: LoadGauge = field(default_factory=LoadGauge)
 
     async def claim(
-        self, account_id: UUID, run_ids: Sequence[UUID], *, unreleased: bool = False
+        self, account_id: UUID, lane: Lane, run_ids: Sequence[UUID], *, unreleased: bool = False
     ) -> list[Job]:
         async with self.store.unit_of_work(account_id, erasure_lock=True) as uow:
-            claims = await leases.claim(uow, run_ids, self.lease, unreleased=unreleased)
+            claims = await leases.claim(uow, lane, run_ids, self.lease, unreleased=unreleased)
             await uow.commit()
         return [Job(c, job_caller(c.lease), self.signer.for_job(c.lease)) for c in claims]
 

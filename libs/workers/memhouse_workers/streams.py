@@ -13,6 +13,7 @@ from memhouse_jobs.runs import Priority
 
 # How many runs one process works at once.
 LIMITS = {
+    Lane.PARSE: 2,
     Lane.INGEST: 10,
     Lane.DREAM: 2,
     Lane.LIFECYCLE: 2,

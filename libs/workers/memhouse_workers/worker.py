@@ -81,7 +81,7 @@ class Worker:
         self._claiming += len(messages)
         try:
             for account_id, traces in traces_of.items():
-                for job in await self._attempts.claim(account_id, list(traces)):
+                for job in await self._attempts.claim(account_id, self._lane, list(traces)):
                     handler = self._handlers[job.claim.lease.kind]
                     attempt = asyncio.create_task(
                         self._attempts.run(job, handler, traces[job.run_id])

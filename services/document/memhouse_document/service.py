@@ -98,12 +98,6 @@ class DocumentService:
             next_page_token=token, setback=to_message(setback) if setback else None
         )
 
-    async def ParseVersion(
-        self, request: pb.ParseVersionRequest, caller: Caller
-    ) -> pb.ParseVersionResponse:
-        setback = await self.staging.parse(caller.run)
-        return pb.ParseVersionResponse(setback=to_message(setback) if setback else None)
-
     async def ReadBlob(
         self, request: pb.ReadBlobRequest, caller: Caller
     ) -> AsyncGenerator[pb.ReadBlobResponse, None]:
@@ -123,13 +117,14 @@ def build(
     deps: Dependencies, blobs: BlobStore, limits: ParseLimits, allowlist: Allowlist
 ) -> Service:
     store, parsers, submission = deps.store, ParserPool(limits), Submission(deps, blobs)
-    collection = Collection(store, blobs)
+    collection, staging = Collection(store, blobs), Staging(store, blobs, parsers)
     return Service(
         servicers=[
-            DocumentService(deps, submission, Staging(store, blobs, parsers), collection),
+            DocumentService(deps, submission, staging, collection),
             ConnectorService(deps, allowlist),
         ],
         handlers={
+            JobKind.DOCUMENT: staging.run,
             JobKind.SYNC: Sync(deps, submission, allowlist).run,
             JobKind.COLLECT: collection.run,
             JobKind.IMPORT: collection.clear_failed_import,

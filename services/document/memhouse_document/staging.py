@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from sqlalchemy import text
 
+from memhouse.api.v1.options_pb2 import PERMISSION_PROCESS
 from memhouse.errors import DataLoss
 from memhouse_blobs.store import Blob, BlobStore
 from memhouse_document.parsing.errors import FINAL, Unreadable
 from memhouse_document.parsing.pool import ParserPool
 from memhouse_jobs import leases
+from memhouse_jobs.kinds import Lane
 from memhouse_jobs.leases import Lease
 from memhouse_rpc.wire_values import Page
 from memhouse_store.bulk_insert import BulkInsert
@@ -17,6 +19,7 @@ from memhouse_store.database import Store
 from memhouse_store.ids import chunk_id
 from memhouse_store.legacy import Row
 from memhouse_workers.job_failures import GiveUp, JobFailure, LimitedRetry
+from memhouse_workers.runner import Job
 
 CHUNKS_AT_ONCE = 500
 
@@ -60,10 +63,16 @@ class Staging:
     blobs: BlobStore
     parsers: ParserPool
 
-    async def parse(self, lease: Lease) -> JobFailure | None:
+    async def run(self, job: Job) -> None:
+        job.require(PERMISSION_PROCESS)
+        lease = job.claim.lease
         async with self.store.unit_of_work(lease.account_id) as uow:
             version = await uow.row(UNPARSED, id=lease.run_id)
-        return await self._try_to_stage(lease, version) if version else None
+        if version and (failure := await self._try_to_stage(lease, version)):
+            raise failure
+        async with self.store.unit_of_work(lease.account_id) as uow:
+            await leases.hand_over(uow, lease, Lane.INGEST)
+            await uow.commit()
 
     async def restore(self, lease: Lease, page_token: str) -> tuple[str, JobFailure | None]:
         """Chunks that are all there are left alone: provenance and masks hold offsets into them."""

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from memhouse.errors import LeaseLost
+from memhouse_jobs.kinds import Lane
 from memhouse_store.sql import Query
 from memhouse_workers.job_failures import Snooze
 from memhouse_workers.runner import Job, JobRunner
@@ -95,7 +96,9 @@ class MessageBatcher:
                     session_id=session_id,
                     limit=MAX_BATCH_ANCHORS,
                 )
-            return await self._runner.claim(account_id, choose_batch(neighbours), unreleased=True)
+            return await self._runner.claim(
+                account_id, Lane.INGEST, choose_batch(neighbours), unreleased=True
+            )
         finally:
             del self._followers[session_id]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from memhouse_extraction.batching import MessageBatcher
-from memhouse_extraction.document_runs import DocumentRuns
+from memhouse_extraction.document_pipeline import DocumentPipeline
 from memhouse_extraction.dream.dream_runs import DreamRunner
 from memhouse_extraction.dream.skip_policy import DreamLimits
 from memhouse_extraction.extractor import Extractor
@@ -43,7 +43,7 @@ async def build(deps: Dependencies, gateway: ModelGateway, config: ExtractionCon
     reads = GroupCommit(partial(read_windows, deps.store), lambda ids: len(ids) / ANCHORS_PER_READ)
     batcher = MessageBatcher(deps.runner) if config.batching else None
     messages = MessageRunner(deps, reads, extractor, batcher)
-    documents = DocumentRuns(deps, extractor)
+    documents = DocumentPipeline(deps, extractor)
     dreams = DreamRunner(deps, gateway, config.dream_bounds, config.synthesis, config.output_tokens)
     return Service(
         handlers={

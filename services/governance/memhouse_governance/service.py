@@ -63,6 +63,8 @@ class GovernanceService:
     async def CommitVersion(
         self, request: pb.CommitVersionRequest, caller: Caller
     ) -> pb.CommitVersionResponse:
+        if request.HasField("last_section"):  # stored first, so that it outlives a failed commit
+            await self.StageSection(request.last_section, caller)
         async with self.store.unit_of_work(caller.account_id) as uow:
             await document_commit.commit_version(uow, caller.run, caller.actor)
             await uow.commit()

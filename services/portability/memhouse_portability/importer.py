@@ -97,7 +97,7 @@ class Importer:
         async with self.deps.store.unit_of_work(account_id) as uow:
             await queue.enqueue(uow, [run])
             await uow.commit()
-        for job in await runner.claim(account_id, [run.id], unreleased=True):
+        for job in await runner.claim(account_id, run.kind.spec.lane, [run.id], unreleased=True):
             return job
         raise _lease_lost_error()
 

@@ -1,5 +1,6 @@
 """The projection service's RPCs, and its work on the `projection` lane."""
 
+import time
 from dataclasses import dataclass
 from functools import partial
 
@@ -27,6 +28,8 @@ from memhouse_store.database import Store
 from memhouse_workers.failure_messages import to_message
 from memhouse_workers.job_failures import Snooze
 from memhouse_workers.service import Dependencies, Service
+
+INDEX_VERSION_SECONDS = 60  # then the caller frees its worker slot, and calls again later
 
 
 @dataclass(frozen=True)
@@ -72,10 +75,12 @@ class ProjectionService:
         self, request: pb.IndexVersionRequest, caller: Caller
     ) -> pb.IndexVersionResponse:
         step = partial(index_version, self.store, caller.run, caller.run.run_id)
+        deadline, more = time.monotonic() + INDEX_VERSION_SECONDS, True
         try:
-            more = await step(KEYWORDS) or await step(
-                await VectorIndex.current(self.store, self.embedding, CallOrigin.of(caller.run))
-            )
+            while more and time.monotonic() < deadline:
+                more = await step(KEYWORDS) or await step(
+                    await VectorIndex.current(self.store, self.embedding, CallOrigin.of(caller.run))
+                )
         except ModelFailure as failure:
             return pb.IndexVersionResponse(setback=to_message(failure.as_job_failure()))
         except Snooze as snooze:

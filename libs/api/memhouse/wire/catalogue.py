@@ -130,6 +130,7 @@ def methods_of(service: ServiceDescriptor) -> tuple[Method, ...]:
             call=_call_options(method),
         )
         for method in service.methods
+        if not method.GetOptions().deprecated  # declared only because buf refuses its deletion
     )
 
 

@@ -143,7 +143,7 @@ class DocumentServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ParseVersion(self, request, context):
-        """Parses the calling run's version, unless it is already parsed, and stages its chunks.
+        """Not served. The document service parses a version as a job of its own.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -7,6 +7,7 @@ from collections import abc as _abc
 from grpc import aio as _aio
 from memhouse.document.v1 import document_pb2 as _document_pb2
 import abc as _abc_1
+import builtins as _builtins
 import grpc as _grpc
 import sys
 import typing as _typing
@@ -15,6 +16,11 @@ if sys.version_info >= (3, 11):
     from typing import Self as _Self
 else:
     from typing_extensions import Self as _Self
+
+if sys.version_info >= (3, 13):
+    from warnings import deprecated as _deprecated
+else:
+    from typing_extensions import deprecated as _deprecated
 
 _T = _typing.TypeVar("_T")
 
@@ -51,8 +57,10 @@ class DocumentServiceStub:
     """Deletes the chunks, unshared blobs and connectors' file records of the calling run's erasure."""
     RestoreChunks: _grpc.UnaryUnaryMultiCallable[_document_pb2.RestoreChunksRequest, _document_pb2.RestoreChunksResponse]
     """Parses again one of the current versions whose chunks are missing."""
-    ParseVersion: _grpc.UnaryUnaryMultiCallable[_document_pb2.ParseVersionRequest, _document_pb2.ParseVersionResponse]
-    """Parses the calling run's version, unless it is already parsed, and stages its chunks."""
+    @_builtins.property
+    @_deprecated("""This method has been marked as deprecated using proto method options.""")
+    def ParseVersion(self) -> _grpc.UnaryUnaryMultiCallable[_document_pb2.ParseVersionRequest, _document_pb2.ParseVersionResponse]:
+        """Not served. The document service parses a version as a job of its own."""
     ReadBlob: _grpc.UnaryStreamMultiCallable[_document_pb2.ReadBlobRequest, _document_pb2.ReadBlobResponse]
     """Streams a blob's bytes for an export, checked against their hash."""
     WriteBlob: _grpc.StreamUnaryMultiCallable[_document_pb2.WriteBlobRequest, _document_pb2.WriteBlobResponse]
@@ -81,8 +89,10 @@ class DocumentServiceAsyncStub(DocumentServiceStub):
     """Deletes the chunks, unshared blobs and connectors' file records of the calling run's erasure."""
     RestoreChunks: _aio.UnaryUnaryMultiCallable[_document_pb2.RestoreChunksRequest, _document_pb2.RestoreChunksResponse]  # type: ignore[assignment]
     """Parses again one of the current versions whose chunks are missing."""
-    ParseVersion: _aio.UnaryUnaryMultiCallable[_document_pb2.ParseVersionRequest, _document_pb2.ParseVersionResponse]  # type: ignore[assignment]
-    """Parses the calling run's version, unless it is already parsed, and stages its chunks."""
+    @_builtins.property
+    @_deprecated("""This method has been marked as deprecated using proto method options.""")
+    def ParseVersion(self) -> _aio.UnaryUnaryMultiCallable[_document_pb2.ParseVersionRequest, _document_pb2.ParseVersionResponse]:  # type: ignore[override]
+        """Not served. The document service parses a version as a job of its own."""
     ReadBlob: _aio.UnaryStreamMultiCallable[_document_pb2.ReadBlobRequest, _document_pb2.ReadBlobResponse]  # type: ignore[assignment]
     """Streams a blob's bytes for an export, checked against their hash."""
     WriteBlob: _aio.StreamUnaryMultiCallable[_document_pb2.WriteBlobRequest, _document_pb2.WriteBlobResponse]  # type: ignore[assignment]
@@ -151,13 +161,14 @@ class DocumentServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_document_pb2.RestoreChunksResponse, _abc.Awaitable[_document_pb2.RestoreChunksResponse]]:
         """Parses again one of the current versions whose chunks are missing."""
 
+    @_deprecated("""Not served. The document service parses a version as a job of its own.""")
     @_abc_1.abstractmethod
     def ParseVersion(
         self,
         request: _document_pb2.ParseVersionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_document_pb2.ParseVersionResponse, _abc.Awaitable[_document_pb2.ParseVersionResponse]]:
-        """Parses the calling run's version, unless it is already parsed, and stages its chunks."""
+        """Not served. The document service parses a version as a job of its own."""
 
     @_abc_1.abstractmethod
     def ReadBlob(

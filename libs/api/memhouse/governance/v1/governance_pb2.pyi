@@ -333,12 +333,19 @@ Global___StageSectionResponse: _TypeAlias = StageSectionResponse  # noqa: Y015
 class CommitVersionRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    LAST_SECTION_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def last_section(self) -> Global___StageSectionRequest:
+        """The section that was extracted last, which needs no StageSection call."""
+
     def __init__(
         self,
+        *,
+        last_section: Global___StageSectionRequest | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["last_section", b"last_section"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["last_section", b"last_section"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -144,7 +144,7 @@ class ProjectionServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def IndexVersion(self, request, context):
-        """Indexes and embeds the next batch of the chunks that the calling run has staged.
+        """Indexes and embeds the chunks that the calling run has staged, for up to a minute.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

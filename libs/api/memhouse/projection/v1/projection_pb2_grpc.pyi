@@ -52,7 +52,7 @@ class ProjectionServiceStub:
     FindNeighbours: _grpc.UnaryUnaryMultiCallable[_projection_pb2.FindNeighboursRequest, _projection_pb2.FindNeighboursResponse]
     """Finds the nearest neighbours, by embedding, of the given statements of the calling run's scope."""
     IndexVersion: _grpc.UnaryUnaryMultiCallable[_projection_pb2.IndexVersionRequest, _projection_pb2.IndexVersionResponse]
-    """Indexes and embeds the next batch of the chunks that the calling run has staged."""
+    """Indexes and embeds the chunks that the calling run has staged, for up to a minute."""
 
 @_typing.type_check_only
 class ProjectionServiceAsyncStub(ProjectionServiceStub):
@@ -78,7 +78,7 @@ class ProjectionServiceAsyncStub(ProjectionServiceStub):
     FindNeighbours: _aio.UnaryUnaryMultiCallable[_projection_pb2.FindNeighboursRequest, _projection_pb2.FindNeighboursResponse]  # type: ignore[assignment]
     """Finds the nearest neighbours, by embedding, of the given statements of the calling run's scope."""
     IndexVersion: _aio.UnaryUnaryMultiCallable[_projection_pb2.IndexVersionRequest, _projection_pb2.IndexVersionResponse]  # type: ignore[assignment]
-    """Indexes and embeds the next batch of the chunks that the calling run has staged."""
+    """Indexes and embeds the chunks that the calling run has staged, for up to a minute."""
 
 class ProjectionServiceServicer(metaclass=_abc_1.ABCMeta):
     """Search and context, served from rebuildable indexes, and the upkeep of those indexes."""
@@ -155,6 +155,6 @@ class ProjectionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _projection_pb2.IndexVersionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_projection_pb2.IndexVersionResponse, _abc.Awaitable[_projection_pb2.IndexVersionResponse]]:
-        """Indexes and embeds the next batch of the chunks that the calling run has staged."""
+        """Indexes and embeds the chunks that the calling run has staged, for up to a minute."""
 
 def add_ProjectionServiceServicer_to_server(servicer: ProjectionServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
