@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test chaos helm-check bench bench-release bench-growth bench-soak bench-search bench-dream bench-portability lint protos lock
+.PHONY: install demo test test-quick chaos helm-check bench bench-release bench-growth bench-soak bench-search bench-dream bench-portability lint protos lock
 
 install: $(INSTALLED)
 
@@ -18,6 +18,10 @@ demo: install
 
 test: install
 	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
+
+# tests/support/suites.py says which tests these are.
+test-quick: install
+	$(BIN)/pytest --quick --numprocesses 2 --dist loadfile $(ARGS)
 
 chaos: install
 ifdef ARGS

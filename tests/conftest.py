@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from memhouse_admin.identity import passwords
+from tests.support import suites
 from tests.support.browser import chromium, pages_of
 from tests.support.deployment import deployment_on
 from tests.support.model import ScriptedModel
@@ -17,12 +18,58 @@ from tests.support.team import Team
 def pytest_addoption(parser):
     parser.addoption("--containers", action="store_true", help="run the servers in Docker")
     parser.addoption("--screenshots", metavar="DIR", help="keep the console's screenshots there")
+    parser.addoption("--quick", action="store_true", help="run only what `make test-quick` runs")
+    parser.addoption(
+        "--transport",
+        choices=list(suites.TRANSPORTS),
+        help="how services in one process call each other (default: direct; both if marked)",
+    )
 
 
 def pytest_configure(config):
     for name in [name for name in os.environ if name.startswith("MEMHOUSE_")]:
         if name != "MEMHOUSE_CACHE_DIR":
             del os.environ[name]
+    if transport := config.getoption("--transport"):
+        os.environ[suites.DIRECT_CALLS_VARIABLE] = suites.TRANSPORTS[transport]
+
+
+def _from_root(path, config):
+    return path.relative_to(config.rootpath).as_posix()
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.getoption("--quick") and collection_path.match("test_*.py"):
+        path, source = _from_root(collection_path, config), collection_path.read_text("utf-8")
+        if not suites.may_have_quick_tests(path, source):
+            return True
+    return None
+
+
+def pytest_collectstart(collector):
+    is_file = isinstance(collector, pytest.Module)
+    if is_file and _from_root(collector.path, collector.config) in suites.BOTH_TRANSPORTS:
+        collector.add_marker(pytest.mark.both_transports)
+
+
+def pytest_generate_tests(metafunc):
+    is_marked = metafunc.definition.get_closest_marker("both_transports")
+    is_chosen = metafunc.config.getoption("--transport")
+    if is_marked and not is_chosen and "service_transport" in metafunc.fixturenames:
+        metafunc.parametrize("service_transport", list(suites.TRANSPORTS), indirect=True)
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--quick"):
+        items[:] = [item for item in items if suites.is_quick(_from_root(item.path, config), item)]
+
+
+@pytest.fixture
+def service_transport(request, monkeypatch):
+    """How services in one process call each other: "direct", as by default, or "grpc"."""
+    if transport := getattr(request, "param", None):
+        monkeypatch.setenv(suites.DIRECT_CALLS_VARIABLE, suites.TRANSPORTS[transport])
+    return transport or request.config.getoption("--transport") or "direct"
 
 
 @pytest.fixture(scope="session")
@@ -67,12 +114,12 @@ async def model():
 
 @pytest.fixture
 def quick_passwords(monkeypatch):
-    """At their real cost, sign-ins would take a third of many tests' time."""
+    """Make password hashing cheap: at its real cost it takes a third of many tests' time."""
     monkeypatch.setattr(passwords, "MEMORY_KIB", 64)
 
 
 @pytest.fixture
-async def site(servers, model, tmp_path, quick_passwords):
+async def site(servers, model, tmp_path, quick_passwords, service_transport):
     """An empty, migrated deployment on which nothing runs yet."""
     async with AsyncExitStack() as stack:
         yield await deployment_on(servers, model, stack, tmp_path)

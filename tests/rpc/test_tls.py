@@ -69,7 +69,7 @@ def test_a_wrong_file_is_named_at_once(ours, theirs, tmp_path):
 
 
 async def test_a_certificate_for_another_name_is_reported_in_the_log(site, tmp_path, caplog):
-    await site.start(lanes=(), **certificates(tmp_path, "elsewhere"))
+    await site.start(lanes=(), direct_calls=False, **certificates(tmp_path, "elsewhere"))
 
     assert (await refusal(site.account())).status == 503
     assert "TLS with the admin service failed" in caplog.text

@@ -23,7 +23,7 @@ from tests.support.waiting import eventually
 OPERATOR_KEY = "operator-" * 4
 SIGNING_KEY = "signing-" * 4
 
-FAULT = """
+CREATE_FAILING_TRIGGER = """
     CREATE OR REPLACE FUNCTION public.fault() RETURNS trigger LANGUAGE plpgsql
     AS $$ BEGIN RAISE 'injected on %', NEW; END $$;
     GRANT EXECUTE ON FUNCTION public.fault TO PUBLIC;
@@ -33,6 +33,7 @@ FAULT = """
 
 
 async def deployment_on(servers, model, stack, folder):
+    """Make a migrated database and empty streams. `stack` closes all that the deployment opens."""
     name = f"test_{secrets.token_hex(4)}"
     await servers.execute(f"CREATE DATABASE {name} TEMPLATE {TEMPLATE}")
     stack.push_async_callback(servers.execute, f"DROP DATABASE {name} WITH (FORCE)")
@@ -45,7 +46,6 @@ async def deployment_on(servers, model, stack, folder):
         "signing_key": SIGNING_KEY,
         "operator_key": OPERATOR_KEY,
         "grpc_listen": "127.0.0.1:0",
-        "direct_calls": False,  # as between processes; the tests of `up` call directly
         "drain_seconds": 3,
         "blob_dir": folder / "blobs",
         **model.settings,
@@ -60,6 +60,8 @@ async def deployment_on(servers, model, stack, folder):
 
 
 class Deployment:
+    """Starts replicas of the services, makes Accounts, and looks into the database."""
+
     def __init__(self, stack, settings, pool, broker):
         self.stack = stack
         self.settings = settings
@@ -69,12 +71,16 @@ class Deployment:
         self.url = None
 
     async def start(self, services=SERVICES, lanes=tuple(Lane), **settings):
-        """Start a replica, and return what stops it. The first one's addresses are kept."""
+        """Start a replica, and return an exit stack whose `aclose` stops it.
+
+        Clients, and later replicas, reach each service at the first replica that ran it.
+        """
         peers = {f"{name}_address": address for name, address in self.addresses.items()}
         chosen = Settings(**self.settings | peers | settings)
         replica = await self.stack.enter_async_context(AsyncExitStack())
         running = await replica.enter_async_context(process.running(chosen, services, lanes))
         self.addresses = running.addresses | self.addresses
+        replica.channels = running.channels
         if "gateway" in services:
             listener = replica.enter_context(rest.bind("127.0.0.1:0"))
             await replica.enter_async_context(rest.serving(listener, running.channels, chosen))
@@ -87,7 +93,7 @@ class Deployment:
         return Client(self.http, self.url, OPERATOR_KEY)
 
     async def account(self, shared=("/team",), **fields):
-        """Its scope /team is shared. Any other is as the product makes it."""
+        """Create an Account with the scope /team shared, and return a client with its keys."""
         name = secrets.token_hex(4)
         made = await self.operator.call("POST", "accounts", name=name, **fields)
         keys = made["api_key"], made["admin_key"]
@@ -116,10 +122,11 @@ class Deployment:
         return [name for (name,) in found]
 
     async def break_writes(self, table, when="true", event="INSERT"):
-        """The database's error quotes the row, as a real one may."""
-        await self.pool.execute(FAULT.format(table=table, when=when, event=event))
+        """Make writes to a table fail, with an error that quotes the row as a real one may."""
+        await self.pool.execute(CREATE_FAILING_TRIGGER.format(table=table, when=when, event=event))
 
     async def mend_writes(self):
+        """Undo `break_writes`."""
         await self.pool.execute("DROP FUNCTION public.fault CASCADE")
 
     async def wipe_streams(self):
@@ -128,7 +135,7 @@ class Deployment:
                 await self.broker.jetstream.delete_stream(stream_name(lane))
 
     async def skip_delays(self):
-        """Move the clock past every backoff, bucket, pause and open circuit."""
+        """End every backoff, refresh bucket, pause and open circuit now."""
         for statement in (
             "UPDATE ledger.circuits SET open_until = now() WHERE open_until > now()",
             "DELETE FROM ledger.pauses",

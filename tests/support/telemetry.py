@@ -8,7 +8,14 @@ from prometheus_client.parser import text_string_to_metric_families
 from memhouse_deploy.embedded.child import free_port
 
 
+def labels_of(scraped, name):
+    """The labels of each of a metric's samples."""
+    families = text_string_to_metric_families(scraped)
+    return [each.labels for family in families for each in family.samples if each.name == name]
+
+
 def total_of(scraped, name, **labels):
+    """The sum of a metric's samples that have these labels."""
     return sum(
         sample.value
         for family in text_string_to_metric_families(scraped)
@@ -18,6 +25,8 @@ def total_of(scraped, name, **labels):
 
 
 class Observer:
+    """Collects the spans of a process that is started with `settings`, and scrapes its metrics."""
+
     def __init__(self):
         self.spans, self.exported = [], b""
         app = web.Application(client_max_size=2**26)
