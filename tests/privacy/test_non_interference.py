@@ -253,7 +253,7 @@ MUTATIONS = {
     ),
     "the rivals that leave a mark": (
         "context",
-        in_query(contradictions, "VISIBLE_RIVALS", r"id = r\.rival_id"),
+        in_query(contradictions, "SELECT_VISIBLE_CONTRADICTIONS", r"id = r\.rival_id"),
     ),
     "the scopes that are listed": (
         "scopes",

@@ -5,9 +5,9 @@ from itertools import filterfalse
 import pytest
 
 from memhouse_projection.indexing.recall_documents import OPENING_CHARS
-from memhouse_projection.language.folding import folded, folded_in_sql
+from memhouse_projection.language.folding import folded, folded_sql
 from memhouse_projection.language.languages import is_latin
-from memhouse_projection.language.names import aliases_in, names_in, own_names_in
+from memhouse_projection.language.names import aliases_in, names_in, speaker_aliases_in
 from memhouse_projection.language.terms import terms_of
 from memhouse_projection.search.query_words import MOST_WORDS, words_in
 from memhouse_store.combining_marks import LONGEST_RUN
@@ -73,7 +73,7 @@ def test_the_longest_message_is_read_whatever_it_repeats(unit):
 
     assert all(len(term) < 100 for term in terms_of(text)[0])
     assert all(len(name) <= 100 for pair in aliases_in(text, names) for name in pair)
-    assert own_names_in(text, names) == []
+    assert speaker_aliases_in(text, names) == []
     assert len(words_in(text[:8192])) <= MOST_WORDS
 
 
@@ -81,7 +81,7 @@ def test_the_longest_message_is_read_whatever_it_repeats(unit):
 async def test_a_long_run_of_marks_is_cut_before_it_is_normalised(site, marks):
     text = f"Œ{marks * 200} Łódź"
 
-    assert await site.value(f"SELECT {folded_in_sql('$1::text')}", text) == folded(text)
+    assert await site.value(f"SELECT {folded_sql('$1::text')}", text) == folded(text)
     assert len(folded(text)) <= len("oe lodz") + LONGEST_RUN
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from memhouse_models.vector_space import VectorSpace, unit
-from memhouse_projection.binary_quantization import rotated
+from memhouse_projection.binary_quantization import rotate
 from memhouse_projection.search import (
     keyword_candidates,
     quantized_index,
@@ -83,13 +83,13 @@ async def test_sketches_nominate_only_the_readers_own(site, local_account, model
         [turn(f"{query} {n}", "bram", session_id="chat", scope_path="/home") for n in range(60)]
     )
     await site.settle()
-    nominated, nearest = [], quantized_index.Sketches.nearest
+    nominated, nearest = [], quantized_index.QuantizedIndex.nearest
 
     async def watched(*arguments):
         nominated.extend(found := await nearest(*arguments))
         return found
 
-    monkeypatch.setattr(quantized_index.Sketches, "nearest", watched)
+    monkeypatch.setattr(quantized_index.QuantizedIndex, "nearest", watched)
 
     assert await account.search(query, scope_path="/home") == before
     assert sorted(each["type"] for each in before) == ["chunk", "knowledge", "message"]
@@ -98,13 +98,13 @@ async def test_sketches_nominate_only_the_readers_own(site, local_account, model
 
 async def test_sketches_follow_new_items_and_forget_erased_ones(site, account, monkeypatch):
     lower(monkeypatch, f"<= {search_view.FEW_VECTORS}", "< 0")
-    caches, nearest = set(), quantized_index.Sketches.nearest
+    caches, nearest = set(), quantized_index.QuantizedIndex.nearest
 
     def watched(self, *arguments):
         caches.add(self)
         return nearest(self, *arguments)
 
-    monkeypatch.setattr(quantized_index.Sketches, "nearest", watched)
+    monkeypatch.setattr(quantized_index.QuantizedIndex, "nearest", watched)
     await account.admin.call("PUT", "models/embedder", provider="local")
     await account.say("The invoice is overdue.")
     await site.settle()
@@ -124,7 +124,7 @@ def test_rotation_keeps_angles(width):
     first, second = np.random.default_rng(1).normal(size=(2, width))
     space = VectorSpace("any", np.zeros(width), 0, False)
 
-    turned = unit(rotated(first, space)) @ unit(rotated(second, space))
+    turned = unit(rotate(first, space)) @ unit(rotate(second, space))
 
     assert turned == pytest.approx(unit(first) @ unit(second), abs=1e-5)
 

@@ -76,14 +76,14 @@ async def test_a_refresh_reads_and_writes_only_what_changed(site, account, monke
     await account.batch([turn(f"Crate {n} is in Galway") for n in range(40)])
     await site.settle()
     before = await site.rows("SELECT xmin::text FROM projection.postings WHERE term = 'crate'")
-    read, next_page = set(), change_feeds.Cursor.next_page
+    read, next_page = set(), change_feeds.FeedCursor.next_page
 
     async def watched(*arguments):
         seq, items = await next_page(*arguments)
         read.update(item.text for item in items)
         return seq, items
 
-    monkeypatch.setattr(change_feeds.Cursor, "next_page", watched)
+    monkeypatch.setattr(change_feeds.FeedCursor, "next_page", watched)
     await account.extract(HIVES)
     await site.settle()
 

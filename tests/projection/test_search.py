@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memhouse_models.passages import passages_of
-from memhouse_projection.language.folding import folded, folded_in_sql
+from memhouse_projection.language.folding import folded, folded_sql
 from memhouse_projection.search.query_words import words_in
 from memhouse_projection.search.unindexed_candidates import fragments_of
 from tests.projection.test_languages import FINDS
@@ -57,7 +57,7 @@ async def test_a_query_is_held_to_its_limits(idle_account):
 
 async def test_python_and_sql_fold_text_alike(site):
     for text in [*FINDS, "İstanbul ΟΔΟΣ ﬁn Ｗｉｄｅ ẞ 한국어 ﾊﾟﾝ Ǆ"]:
-        assert await site.value(f"SELECT {folded_in_sql('$1::text')}", text) == folded(text)
+        assert await site.value(f"SELECT {folded_sql('$1::text')}", text) == folded(text)
 
 
 @settings(derandomize=True, database=None, deadline=None)

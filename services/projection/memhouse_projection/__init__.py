@@ -1,1 +1,1 @@
-"""The projection service: rebuildable indexes, and search over them."""
+"""The projection service: rebuildable indexes, and the search and context reads that use them."""

@@ -1,22 +1,33 @@
-"""Both sides of a contradiction are marked, and the one that was said later comes first."""
+"""Marks the results that contradict each other, and puts the one that was said later first."""
 
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 from uuid import UUID
 
-from sqlalchemy import text
-
 from memhouse.projection.v1 import projection_pb2 as pb
+from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
-MOST_RIVALS = 10  # of one statement
-MOST_STEPS = 3  # from a statement to its rivals, and on to theirs
+MAX_CONTRADICTIONS = 10  # per statement
+MAX_HOPS = 3  # from a statement to those that contradict it, and on to those that contradict them
 
-Entry = TypeVar("Entry", pb.Candidate, pb.CardEntry)
+Result = TypeVar("Result", pb.Candidate, pb.CardEntry)
 
-# A rival that the reader may not see leaves no mark. A message has the later ones of its facts.
-VISIBLE_RIVALS = text(f"""
-    SELECT s.id, rival.* FROM unnest(:ids ::uuid[]) AS s (id), LATERAL (
+
+class Contradiction(NamedTuple):
+    """The statement `other_id` contradicts the statement or message `id`."""
+
+    id: UUID
+    other_id: UUID
+    is_later: bool  # whether `other_id` was said later
+
+
+# A statement that the reader may not see is left out, since a mark would reveal that it exists.
+# A message is contradicted by the later statements that contradict those extracted from it.
+SELECT_VISIBLE_CONTRADICTIONS = Query(
+    Contradiction,
+    f"""
+    SELECT s.id, rival_id AS other_id, is_later FROM unnest(:ids ::uuid[]) AS s (id), LATERAL (
         SELECT rival_id, is_later FROM (
             SELECT rival_id, is_later, last_said_at FROM governance.contradictions
             WHERE knowledge_id = s.id
@@ -27,41 +38,47 @@ VISIBLE_RIVALS = text(f"""
         ) r WHERE (
             SELECT true FROM governance.knowledge_for(:reader, :scopes, :as_of)
             WHERE id = r.rival_id LIMIT 1)
-        ORDER BY last_said_at DESC, rival_id DESC LIMIT {MOST_RIVALS}) rival
-""")
+        ORDER BY last_said_at DESC, rival_id DESC LIMIT {MAX_CONTRADICTIONS}) other
+    """,
+)
 
 
-async def with_rivals(
+async def add_contradictions(
     uow: UnitOfWork,
-    reader: Mapping[str, object],
-    entries: Sequence[Entry],
-    disputed: Iterable[UUID],
-    read: Callable[[list[UUID]], Awaitable[Sequence[Entry]]],
-) -> list[Entry]:
-    """Mark the `disputed` entries, and bring in the later rivals that `read` gives."""
-    known, unmarked = {entry.id: entry for entry in entries}, list(disputed)
-    for step in range(MOST_STEPS, -1, -1):
+    visibility: Mapping[str, object],
+    results: Sequence[Result],
+    contradicted_ids: Iterable[UUID],
+    load: Callable[[list[UUID]], Awaitable[Sequence[Result]]],
+) -> list[Result]:
+    """Mark the contradicted results, and add the later statements that contradict them.
+
+    `visibility` has the SQL parameters `reader`, `scopes` and `as_of`. `load` reads statements that
+    are not among the results yet.
+    """
+    by_id, unmarked = {result.id: result for result in results}, list(contradicted_ids)
+    for hops_left in range(MAX_HOPS, -1, -1):
         if not unmarked:
             break
-        rows = await uow.rows(VISIBLE_RIVALS, **reader, ids=unmarked)
+        rows = await uow.rows(SELECT_VISIBLE_CONTRADICTIONS, **visibility, ids=unmarked)
         for row in rows:
-            entry = known[str(row.id)]
-            (entry.contradicted_by if row.is_later else entry.contradicts).append(str(row.rival_id))
-        missing = {row.rival_id for row in rows if row.is_later and str(row.rival_id) not in known}
-        added = await read(sorted(missing)) if missing and step else ()
-        known |= {entry.id: entry for entry in added}
-        unmarked = [UUID(entry.id) for entry in added]
-    return later_first(entries, known)
+            result = by_id[str(row.id)]
+            marks = result.contradicted_by if row.is_later else result.contradicts
+            marks.append(str(row.other_id))
+        missing = {row.other_id for row in rows if row.is_later and str(row.other_id) not in by_id}
+        added = await load(sorted(missing)) if missing and hops_left else ()
+        by_id |= {result.id: result for result in added}
+        unmarked = [UUID(result.id) for result in added]
+    return later_first(results, by_id)
 
 
-def later_first(entries: Sequence[Entry], known: Mapping[str, Entry]) -> list[Entry]:
-    """Each entry is preceded by those of `known` that contradict it and were said later."""
-    left = dict(known)
+def later_first(results: Sequence[Result], by_id: Mapping[str, Result]) -> list[Result]:
+    """Put before each result those of `by_id` that contradict it and were said later."""
+    remaining = dict(by_id)
 
-    def placed(entry_id: str) -> Iterator[Entry]:
-        if (entry := left.pop(entry_id, None)) is not None:
-            for rival_id in entry.contradicted_by:
-                yield from placed(rival_id)
-            yield entry
+    def in_order(result_id: str) -> Iterator[Result]:
+        if (result := remaining.pop(result_id, None)) is not None:
+            for later_id in result.contradicted_by:
+                yield from in_order(later_id)
+            yield result
 
-    return [each for entry in entries for each in placed(entry.id)]
+    return [each for result in results for each in in_order(result.id)]

@@ -1,4 +1,7 @@
-"""What is indexed: messages, statements and chunks, and how each is read."""
+"""Items are what is indexed and searched: statements, messages and documents' chunks.
+
+This module gives the three one shape, and holds the SQL fragments that read each of them.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -8,37 +11,36 @@ from hashlib import blake2b
 from uuid import UUID
 
 from memhouse_rpc.wire_values import at_offset
-from memhouse_store.legacy import Row
 
-EVERYONE = UUID(int=0)  # as an audience
+EVERYONE = UUID(int=0)  # the audience of an item that every reader may see
 
 
 class ItemType(IntEnum):
-    """The numbers are stored, and are those of `CandidateType`."""
+    """The kind of an item. The numbers are stored, and equal those of the API's `CandidateType`."""
 
     KNOWLEDGE = 1
     MESSAGE = 2
     CHUNK = 3
 
 
-# The visibility rule. Whatever a read returns, or lets count, it selects from one of these.
-VISIBLE = {
+# The items that a reader may see. Whatever a read returns, or lets affect a score, comes from here.
+VISIBLE_ITEMS = {
     ItemType.KNOWLEDGE: "governance.knowledge_for(:reader, :scopes, :as_of)",
     ItemType.MESSAGE: "ingest.messages_for(:reader, :scopes, :as_of)",
     ItemType.CHUNK: "document.chunks_for(:reader, :scopes, :as_of)",
 }
-# A chunk that goes on from an earlier one is found by its headings too.
+# A chunk from the middle of a section is also found by that section's headings.
 INDEXED_TEXT = {
     ItemType.KNOWLEDGE: "statement",
     ItemType.MESSAGE: "content",
     ItemType.CHUNK: "concat_ws(E'\\n', heading, text)",
 }
 
-_NO_STATEMENT = """NULL::timestamptz AS relevant_from, NULL::timestamptz AS relevant_until,
+_NO_STATEMENT_COLUMNS = """NULL::timestamptz AS relevant_from, NULL::timestamptz AS relevant_until,
     NULL AS kind, NULL AS state, 0 AS corroboration, '{}'::uuid[] AS session_ids,
     '{}'::uuid[] AS said_by"""
-# The columns of an `Item`.
-COLUMNS = {
+# The columns of an `ItemRow`.
+ITEM_COLUMNS = {
     ItemType.KNOWLEDGE: f"""
         id, {ItemType.KNOWLEDGE} AS type, statement AS text, audience, subject_id AS peer_id,
         said_at, utc_offset, relevant_from, relevant_until, kind, state, corroboration,
@@ -49,42 +51,68 @@ COLUMNS = {
         said_by || uploaded_by AS said_by, owner_id""",
     ItemType.MESSAGE: f"""
         id, {ItemType.MESSAGE} AS type, content AS text, ARRAY[session_id] AS audience,
-        speaker_id AS peer_id, occurred_at AS said_at, utc_offset, {_NO_STATEMENT},
+        speaker_id AS peer_id, occurred_at AS said_at, utc_offset, {_NO_STATEMENT_COLUMNS},
         NULL::uuid AS owner_id""",
     ItemType.CHUNK: f"""
         id, {ItemType.CHUNK} AS type, {INDEXED_TEXT[ItemType.CHUNK]} AS text,
         nullif(ARRAY[owner_id], '{{NULL}}') AS audience, NULL::uuid AS peer_id,
-        occurred_at AS said_at, utc_offset, {_NO_STATEMENT}, owner_id""",
+        occurred_at AS said_at, utc_offset, {_NO_STATEMENT_COLUMNS}, owner_id""",
 }
 
 
-def of_each(select: Callable[[ItemType], str], types: Iterable[ItemType] = ItemType) -> str:
-    return " UNION ALL ".join(f"({select(each)})" for each in types)
+def union_of_types(select: Callable[[ItemType], str], types: Iterable[ItemType] = ItemType) -> str:
+    """SQL for the UNION ALL of one SELECT for each item type."""
+    return " UNION ALL ".join(f"({select(item_type)})" for item_type in types)
 
 
-def draw_of(item_id: UUID) -> int:
+def sample_key_of(item_id: UUID) -> int:
+    """A hash of the id, stored in `postings.draw`. Its order is random, which sampling needs."""
     return int.from_bytes(blake2b(item_id.bytes, digest_size=8).digest(), signed=True)
 
 
-@dataclass(frozen=True, slots=True)
-class Item:
+@dataclass(slots=True)
+class ItemRow:
+    """An item as `ITEM_COLUMNS` selects it. `Item` describes the fields."""
+
     id: UUID
-    type: ItemType
+    type: int
     text: str
-    audience: frozenset[UUID]  # Peers, a session, or everyone
-    peer_id: UUID | None  # its speaker, or its subject
+    audience: list[UUID | None] | None  # None is everyone
+    peer_id: UUID | None
     said_at: datetime
+    utc_offset: int
     relevant_from: datetime | None
     relevant_until: datetime | None
     kind: str | None
     state: str | None
     corroboration: int
-    session_ids: list[UUID]  # those in which a statement was said
+    session_ids: list[UUID]
+    said_by: list[UUID]
+    owner_id: UUID | None
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A statement, a message or a chunk, with all that any index stores about it."""
+
+    id: UUID
+    type: ItemType
+    text: str
+    audience: frozenset[UUID]  # who may read it: Peers, a session, EVERYONE, or nobody
+    peer_id: UUID | None  # a message's speaker, or a statement's subject
+    said_at: datetime  # in the speaker's own UTC offset
+    relevant_from: datetime | None
+    relevant_until: datetime | None
+    kind: str | None
+    state: str | None
+    corroboration: int
+    session_ids: list[UUID]  # the sessions in which a statement was said
     said_by: list[UUID]  # who said or uploaded a statement
     owner_id: UUID | None
 
     @classmethod
-    def of(cls, row: Row, *, hidden: bool = False) -> "Item":
+    def from_row(cls, row: ItemRow, *, hidden: bool = False) -> "Item":
+        """A hidden item has an empty audience, so indexing it only deletes its entries."""
         audience = [EVERYONE] if row.audience is None else filter(None, row.audience)
         return cls(
             row.id,
@@ -105,12 +133,12 @@ class Item:
 
     @property
     def since(self) -> datetime:
-        """No earlier `as_of` finds it."""
+        """The start of its valid time. A search with an earlier `as_of` does not find it."""
         return self.relevant_from or self.said_at
 
     @property
     def widest_audience(self) -> UUID:
-        """For an entry that can name only one."""
+        """One audience that covers all of its readers, for an index that stores only one."""
         if self.owner_id and EVERYONE not in self.audience:
             return self.owner_id
         return next(iter(self.audience)) if len(self.audience) == 1 else EVERYONE

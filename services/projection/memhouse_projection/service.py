@@ -1,4 +1,4 @@
-"""The projection service's RPCs, and its work on the `projection` lane."""
+"""The projection service's RPC handlers, and its job handlers on the `projection` lane."""
 
 import time
 from dataclasses import dataclass
@@ -10,18 +10,18 @@ from memhouse_models.embedding import EmbeddingClient
 from memhouse_models.failures import ModelFailure
 from memhouse_models.gateway import ModelGateway
 from memhouse_models.usage_meter import CallOrigin
-from memhouse_projection.context.context import get_context
+from memhouse_projection.context.get_context import get_context
 from memhouse_projection.indexing.document_versions import index_version
-from memhouse_projection.indexing.keywords import KEYWORDS
-from memhouse_projection.indexing.progress import list_indexes
-from memhouse_projection.indexing.rebuild import Maintenance, request_rebuild
-from memhouse_projection.indexing.refresh import Refresh
-from memhouse_projection.indexing.removal import purge, unindex_masked
+from memhouse_projection.indexing.index_status import list_indexes
+from memhouse_projection.indexing.keywords import KEYWORD_INDEX
+from memhouse_projection.indexing.rebuild import IndexMaintenance, request_rebuild
+from memhouse_projection.indexing.refresh import RefreshRunner
+from memhouse_projection.indexing.removal import unindex_erased, unindex_masked
 from memhouse_projection.indexing.vectors import VectorIndex
-from memhouse_projection.reader_preview import preview
-from memhouse_projection.search.neighbours import find_neighbours
-from memhouse_projection.search.quantized_index import Sketches
-from memhouse_projection.search.searcher import Search
+from memhouse_projection.reader_preview import preview_reader
+from memhouse_projection.search.nearest_statements import find_neighbours
+from memhouse_projection.search.quantized_index import QuantizedIndex
+from memhouse_projection.search.searcher import Searcher
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.wire_values import parse_id
 from memhouse_store.database import Store
@@ -34,13 +34,15 @@ INDEX_VERSION_SECONDS = 60  # then the caller frees its worker slot, and calls a
 
 @dataclass(frozen=True)
 class ProjectionService:
+    """The gRPC handlers. projection.proto describes each RPC."""
+
     store: Store
     embedding: EmbeddingClient
-    sketches: Sketches
-    search: Search
+    quantized_index: QuantizedIndex
+    searcher: Searcher
 
     async def Search(self, request: pb.SearchRequest, caller: Caller) -> pb.SearchResponse:
-        return await self.search.answer(request, caller)
+        return await self.searcher.search(request, caller)
 
     async def GetContext(
         self, request: pb.GetContextRequest, caller: Caller
@@ -50,14 +52,14 @@ class ProjectionService:
     async def PreviewReader(
         self, request: pb.PreviewReaderRequest, caller: Caller
     ) -> pb.PreviewReaderResponse:
-        return await preview(self.store, self.search, request, caller)
+        return await preview_reader(self.store, self.searcher, request, caller)
 
     async def FindNeighbours(
         self, request: pb.FindNeighboursRequest, caller: Caller
     ) -> pb.FindNeighboursResponse:
         try:
             found = await find_neighbours(
-                self.store, self.embedding, self.sketches, caller.run, request
+                self.store, self.embedding, self.quantized_index, caller.run, request
             )
         except ModelFailure as failure:
             return pb.FindNeighboursResponse(setback=to_message(failure.as_job_failure()))
@@ -78,7 +80,7 @@ class ProjectionService:
         deadline, more = time.monotonic() + INDEX_VERSION_SECONDS, True
         try:
             while more and time.monotonic() < deadline:
-                more = await step(KEYWORDS) or await step(
+                more = await step(KEYWORD_INDEX) or await step(
                     await VectorIndex.current(self.store, self.embedding, CallOrigin.of(caller.run))
                 )
         except ModelFailure as failure:
@@ -90,7 +92,7 @@ class ProjectionService:
     async def PurgeIndexes(
         self, request: pb.PurgeIndexesRequest, caller: Caller
     ) -> pb.PurgeIndexesResponse:
-        token = await purge(self.store, caller.run, request.page_token)
+        token = await unindex_erased(self.store, caller.run, request.page_token)
         return pb.PurgeIndexesResponse(next_page_token=token)
 
     async def Reindex(self, request: pb.ReindexRequest, caller: Caller) -> pb.ReindexResponse:
@@ -99,17 +101,20 @@ class ProjectionService:
 
 
 async def build(deps: Dependencies, gateway: ModelGateway) -> Service:
-    store, embedding, sketches = deps.store, EmbeddingClient(gateway), Sketches()
+    """Wire up the service, once for each process."""
+    store, embedding, quantized_index = deps.store, EmbeddingClient(gateway), QuantizedIndex()
     await embedding.warm_up()
-    maintenance = Maintenance(deps, embedding)
+    maintenance = IndexMaintenance(deps, embedding)
     return Service(
         servicers=[
-            ProjectionService(store, embedding, sketches, Search(store, embedding, sketches))
+            ProjectionService(
+                store, embedding, quantized_index, Searcher(store, embedding, quantized_index)
+            )
         ],
         handlers={
-            JobKind.REFRESH: Refresh(store, embedding, deps.runner.load).run,
+            JobKind.REFRESH: RefreshRunner(store, embedding, deps.runner.load).run,
             JobKind.REEMBED: maintenance.reembed,
             JobKind.REBUILD: maintenance.rebuild,
         },
-        loops=[partial(sketches.forget_dropped, deps.broker), gateway.meter.write_queries],
+        loops=[partial(quantized_index.evict_forever, deps.broker), gateway.meter.write_queries],
     )

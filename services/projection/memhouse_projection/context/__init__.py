@@ -1,1 +1,1 @@
-"""Answers a request for context, with no model."""
+"""Builds the context for a prompt from precomputed cards, without calling a model."""

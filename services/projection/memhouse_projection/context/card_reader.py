@@ -1,38 +1,83 @@
-"""Reads what stands on the cards now. A card holds ids, so nothing withdrawn can be served."""
+"""Reads the statements on a context's cards.
+
+The card index stores only ids. Each statement's text and visibility are read now, so one that has
+been withdrawn is never returned.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
 from uuid import UUID
-
-from sqlalchemy import text
 
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.projection.v1 import projection_pb2 as pb
-from memhouse_projection.contradictions import with_rivals
-from memhouse_projection.indexing.cards import CARDS, cards_of, rank_of
-from memhouse_projection.indexing.change_feeds import stored, unindexed
-from memhouse_projection.items import EVERYONE, Item
+from memhouse_projection.contradictions import add_contradictions
+from memhouse_projection.indexing.cards import CARD_INDEX, cards_of, rank_of
+from memhouse_projection.indexing.change_feeds import changed_item_sql, unindexed_changes_sql
+from memhouse_projection.items import EVERYONE, Item, ItemRow
 from memhouse_rpc.knowledge_message import subject_key_for
 from memhouse_rpc.read_access import ReadAccess
 from memhouse_rpc.wire_values import enum_number, format_time
 from memhouse_store.audit import ChangeFeed
-from memhouse_store.legacy import Row
+from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
-LATEST_CHANGES = 1000  # of a scope, among those that no refresh has put on its cards
+MAX_UNINDEXED_CHANGES = 1000  # per scope. The latest are read directly, before any refresh.
 
-_LATEST = f"ORDER BY seq DESC LIMIT {LATEST_CHANGES}"
-CHANGED = text(f"""
+
+class CardKey(NamedTuple):
+    """Identifies a card in the card index."""
+
+    card: UUID  # a Peer's id, a session's id, or EVERYONE
+    scope_id: UUID
+
+
+@dataclass(slots=True)
+class _UnindexedRow(ItemRow):
+    scope_id: UUID
+    hidden: bool
+
+
+class _StatementRow(NamedTuple):
+    id: UUID
+    statement: str
+    subject_key: str | None
+    key_shown_to: list[UUID] | None
+    state: str
+    said_at: datetime
+    last_said_at: datetime | None
+    utc_offset: int
+    relevant_from: datetime | None
+    relevant_until: datetime | None
+    source_message_ids: list[UUID]
+    document_ids: list[UUID]
+    has_rivals: bool  # whether another statement contradicts it
+
+
+_UNINDEXED_CHANGES = unindexed_changes_sql(
+    "s.id",
+    f"'{ChangeFeed.KNOWLEDGE}'",
+    f"'{CARD_INDEX.name}'",
+    f"ORDER BY seq DESC LIMIT {MAX_UNINDEXED_CHANGES}",
+)
+SELECT_UNINDEXED = Query(
+    _UnindexedRow,
+    f"""
     SELECT changed.scope_id, item.* FROM (
-        SELECT DISTINCT s.id AS scope_id, resource_id FROM unnest(:scopes ::uuid[]) AS s (id),
-            {unindexed("s.id", f"'{ChangeFeed.KNOWLEDGE}'", f"'{CARDS.name}'", _LATEST)}) changed,
-    LATERAL ({stored(ChangeFeed.KNOWLEDGE, "changed.scope_id", "resource_id")} LIMIT 1) item
-""")
-_VISIBLE = """LATERAL (
-    SELECT id, statement, subject_key, said_at, utc_offset, relevant_from, relevant_until, state,
-           source_message_ids, document_ids, last_said_at, has_rivals, key_shown_to
+        SELECT DISTINCT s.id AS scope_id, resource_id
+        FROM unnest(:scopes ::uuid[]) AS s (id), {_UNINDEXED_CHANGES}) changed,
+    LATERAL ({changed_item_sql(ChangeFeed.KNOWLEDGE, "changed.scope_id", "resource_id")}
+             LIMIT 1) item
+    """,
+)
+_VISIBLE_STATEMENT = f"""LATERAL (
+    SELECT {", ".join(_StatementRow._fields)}
     FROM governance.knowledge_for(:reader, :scopes, NULL) WHERE id = item_id LIMIT 1) statement"""
-ENTRIES = text(f"""
+# Merges the cards' indexed entries with the unindexed statements in `ids` and `ranks`.
+SELECT_CARD_STATEMENTS = Query(
+    _StatementRow,
+    f"""
     SELECT * FROM (
         SELECT listed.* FROM unnest(:cards ::uuid[], :card_scopes ::uuid[]) AS c (card, id),
         LATERAL (
@@ -40,65 +85,74 @@ ENTRIES = text(f"""
                 SELECT rank, item_id FROM projection.card_entries
                 WHERE scope_id = c.id AND card = c.card
                 ORDER BY rank DESC, item_id DESC OFFSET 0) e,
-            {_VISIBLE} LIMIT :most) listed
+            {_VISIBLE_STATEMENT} LIMIT :limit) listed
         UNION ALL
         SELECT rank, statement.* FROM (
             SELECT * FROM unnest(:ranks ::bigint[], :ids ::uuid[]) AS e (rank, item_id)
-            ORDER BY rank DESC, item_id DESC LIMIT :most) e, {_VISIBLE}
+            ORDER BY rank DESC, item_id DESC LIMIT :limit) e, {_VISIBLE_STATEMENT}
     ) entry ORDER BY rank DESC, id DESC
-""")
-NAMED = text(f"SELECT statement.* FROM unnest(:ids ::uuid[]) AS named (item_id), {_VISIBLE}")
+    """,
+)
+SELECT_STATEMENTS = Query(
+    _StatementRow,
+    f"SELECT statement.* FROM unnest(:ids ::uuid[]) AS named (item_id), {_VISIBLE_STATEMENT}",
+)
 
 
 @dataclass(frozen=True)
 class CardReader:
+    """Reads cards for one request. It includes statements that no refresh has indexed yet."""
+
     uow: UnitOfWork
-    reading: ReadAccess
-    changed: Sequence[tuple[UUID, Item]]
-    most: int
+    access: ReadAccess
+    unindexed: Sequence[tuple[UUID, Item]]  # each with the id of the scope whose feed names it
+    max_entries: int
 
     @classmethod
-    async def of(cls, uow: UnitOfWork, reading: ReadAccess, most: int) -> "CardReader":
-        rows = await uow.rows(CHANGED, scopes=reading.scope_ids)
-        changed = [(row.scope_id, Item.of(row)) for row in rows if not row.hidden]
-        return cls(uow, reading, changed, most)
+    async def open(cls, uow: UnitOfWork, access: ReadAccess, max_entries: int) -> "CardReader":
+        rows = await uow.rows(SELECT_UNINDEXED, scopes=access.scope_ids)
+        unindexed = [(row.scope_id, Item.from_row(row)) for row in rows if not row.hidden]
+        return cls(uow, access, unindexed, max_entries)
 
-    async def statements(self, cards: Sequence[tuple[UUID, UUID]]) -> list[pb.CardEntry]:
-        """Each card comes with its scope, and they are read as one.
+    async def entries(self, keys: Sequence[CardKey]) -> list[pb.CardEntry]:
+        """The statements of these cards as one list, best first.
 
-        A scope's own card is read for nobody, so it has only what every reader may see.
+        A scope's card is read without a reader, so it has only what every reader may see.
         """
-        wanted = set(cards)
-        fresh = [
+        wanted = set(keys)
+        unindexed = [
             statement
-            for scope_id, statement in self.changed
+            for scope_id, statement in self.unindexed
             if any((card, scope_id) in wanted for card in cards_of(statement))
         ]
-        reader = {"reader": self.reading.reader_id, "scopes": self.reading.scope_ids, "as_of": None}
-        for_card = (reader | {"reader": None}) if any(c == EVERYONE for c, _ in cards) else reader
+        reader = {"reader": self.access.reader_id, "scopes": self.access.scope_ids, "as_of": None}
+        is_scope_card = any(key.card == EVERYONE for key in keys)
+        visibility = (reader | {"reader": None}) if is_scope_card else reader
         rows = await self.uow.rows(
-            ENTRIES,
-            **for_card,
-            cards=[card for card, _ in cards],
-            card_scopes=[scope_id for _, scope_id in cards],
-            ids=[statement.id for statement in fresh],
-            ranks=[rank_of(statement) for statement in fresh],
-            most=self.most,
+            SELECT_CARD_STATEMENTS,
+            **visibility,
+            cards=[key.card for key in keys],
+            card_scopes=[key.scope_id for key in keys],
+            ids=[statement.id for statement in unindexed],
+            ranks=[rank_of(statement) for statement in unindexed],
+            limit=self.max_entries,
         )
-        rows = list({row.id: row for row in rows}.values())[: self.most]
+        rows = list({row.id: row for row in rows}.values())[: self.max_entries]
 
-        async def read(ids: list[UUID]) -> list[pb.CardEntry]:
-            return list(map(self._entry, await self.uow.rows(NAMED, **for_card, ids=ids)))
+        async def load(ids: list[UUID]) -> list[pb.CardEntry]:
+            others = await self.uow.rows(SELECT_STATEMENTS, **visibility, ids=ids)
+            return [self._entry(row) for row in others]
 
-        disputed = [row.id for row in rows if row.has_rivals]
-        return await with_rivals(self.uow, reader, list(map(self._entry, rows)), disputed, read)
+        entries = [self._entry(row) for row in rows]
+        contradicted = [row.id for row in rows if row.has_rivals]
+        return await add_contradictions(self.uow, reader, entries, contradicted, load)
 
-    def _entry(self, row: Row) -> pb.CardEntry:
+    def _entry(self, row: _StatementRow) -> pb.CardEntry:
         return pb.CardEntry(
             type=pb.CANDIDATE_TYPE_KNOWLEDGE,
             id=str(row.id),
             text=row.statement,
-            peer_key=subject_key_for(row, self.reading.reader_id),
+            peer_key=subject_key_for(row, self.access.reader_id),
             said_at=format_time(row.said_at, row.utc_offset) or "",
             last_said_at=format_time(row.last_said_at, row.utc_offset),
             relevant_from=format_time(row.relevant_from, row.utc_offset),

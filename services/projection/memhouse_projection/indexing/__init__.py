@@ -1,1 +1,1 @@
-"""Keeps the indexes in step with the durable data."""
+"""Writes the indexes, and keeps them up to date with the stored messages, chunks and statements."""

@@ -1,29 +1,34 @@
-"""Context cards: which statements each holds, and in what order."""
+"""The card index: which statements are on each card of a context, and in what order.
+
+A card is a person's profile, a session's summary, or what a scope knows. Its id is that of the
+Peer, that of the session, or EVERYONE.
+"""
 
 from collections.abc import Iterator
 from datetime import timedelta
 from uuid import UUID
 
-from memhouse_projection.indexing.index import Entry, PlainIndex
+from memhouse_projection.indexing.index import IndexEntry, IndexTable, PerItemIndex
 from memhouse_projection.items import EVERYONE, Item
-from memhouse_store.bulk_insert import BulkInsert
 
-# A statement ranks as if it had been said this much later, so its rank needs no upkeep.
-LASTING = timedelta(days=180)
-LASTING_KINDS = ("fact", "preference", "relation", "skill")
-CORROBORATED = timedelta(days=60)  # for each further source
-MOST_SOURCES = 5
+# Statements are ranked by recency. A boost ranks one as if it had been said that much later, so
+# ranks never have to be recomputed as time passes.
+LONG_LIVED_KINDS = ("fact", "preference", "relation", "skill")
+LONG_LIVED_BOOST = timedelta(days=180)
+CORROBORATION_BOOST = timedelta(days=60)  # for each source after the first
+MAX_BOOSTED_SOURCES = 5
 
-ENTRIES = BulkInsert(
+CARD_ENTRIES = IndexTable(
     "projection.card_entries", scope_id="uuid", item_id="uuid", card="uuid", rank="bigint"
 )
 
 
 def cards_of(statement: Item) -> set[UUID]:
+    """The ids of the cards that list the statement."""
     if not statement.audience or statement.state in ("expired", "superseded"):
         return set()
     cards = set(statement.session_ids) | (statement.audience & {EVERYONE})
-    if EVERYONE not in statement.audience:  # what they said of others is on their profile too
+    if EVERYONE not in statement.audience:  # a profile also has what its person said about others
         cards.update(statement.said_by)
     if statement.peer_id and statement.audience & {EVERYONE, statement.peer_id, statement.owner_id}:
         cards.add(statement.peer_id)
@@ -31,13 +36,16 @@ def cards_of(statement: Item) -> set[UUID]:
 
 
 def rank_of(statement: Item) -> int:
-    further = min(statement.corroboration, MOST_SOURCES) - 1
-    lead = LASTING * (statement.kind in LASTING_KINDS) + CORROBORATED * further
-    return int(statement.said_at.timestamp() + lead.total_seconds())
+    """Its boosted time in seconds. A card lists the highest first."""
+    extra_sources = min(statement.corroboration, MAX_BOOSTED_SOURCES) - 1
+    boost = CORROBORATION_BOOST * extra_sources
+    boost += LONG_LIVED_BOOST * (statement.kind in LONG_LIVED_KINDS)
+    return int(statement.said_at.timestamp() + boost.total_seconds())
 
 
-def _entries(statement: Item) -> Iterator[tuple[BulkInsert, Entry]]:
-    return ((ENTRIES, {"card": card, "rank": rank_of(statement)}) for card in cards_of(statement))
+def _entries(statement: Item) -> Iterator[tuple[IndexTable, IndexEntry]]:
+    for card in cards_of(statement):
+        yield CARD_ENTRIES, {"card": card, "rank": rank_of(statement)}
 
 
-CARDS = PlainIndex("cards", [ENTRIES], _entries)
+CARD_INDEX = PerItemIndex("cards", [CARD_ENTRIES], _entries)

@@ -1,33 +1,33 @@
-"""Entities: the names that an item mentions, and those that it says are one."""
+"""The entity index: the names that each item mentions, and the aliases that it states."""
 
 from collections.abc import Iterator
 
-from memhouse_projection.indexing.index import Entry, PlainIndex
+from memhouse_projection.indexing.index import IndexEntry, IndexTable, PerItemIndex
 from memhouse_projection.items import Item, ItemType
-from memhouse_projection.language.names import aliases_in, names_in, own_names_in
-from memhouse_store.bulk_insert import BulkInsert
+from memhouse_projection.language.names import aliases_in, names_in, speaker_aliases_in
 
-MAX_NAMES = 500  # of one item
+MAX_NAMES = 500  # per item
 
-_ENTRY = {"scope_id": "uuid", "item_id": "uuid", "type": "smallint"}
-MENTIONS = BulkInsert(
-    "projection.mentions", "", **_ENTRY, audience="uuid", name="text", certain="boolean"
+_COMMON_COLUMNS = {"scope_id": "uuid", "item_id": "uuid", "type": "smallint"}
+MENTIONS = IndexTable(
+    "projection.mentions", "", **_COMMON_COLUMNS, audience="uuid", name="text", certain="boolean"
 )
-ALIASES = BulkInsert("projection.aliases", "", **_ENTRY, name="text", alias="text", peer_id="uuid")
+ALIASES = IndexTable(
+    "projection.aliases", "", **_COMMON_COLUMNS, name="text", alias="text", peer_id="uuid"
+)
 
 
-def _entries(item: Item) -> Iterator[tuple[BulkInsert, Entry]]:
+def _entries(item: Item) -> Iterator[tuple[IndexTable, IndexEntry]]:
     names = names_in(item.text)[:MAX_NAMES]
     certain = {name.words for name in names if name.certain}
     for words in {name.words for name in names}:
         for audience in item.audience:
             yield MENTIONS, {"audience": audience, "name": words, "certain": words in certain}
-    link: Entry = {"alias": None, "peer_id": None}
     for words, alias in set(aliases_in(item.text, names)):
-        yield ALIASES, link | {"name": words, "alias": alias}
+        yield ALIASES, {"name": words, "alias": alias, "peer_id": None}
     if item.type is ItemType.MESSAGE and item.peer_id:
-        for words in set(own_names_in(item.text, names)):
-            yield ALIASES, link | {"name": words, "peer_id": item.peer_id}
+        for words in set(speaker_aliases_in(item.text, names)):
+            yield ALIASES, {"name": words, "alias": None, "peer_id": item.peer_id}
 
 
-ENTITIES = PlainIndex("entities", [MENTIONS, ALIASES], _entries)
+ENTITY_INDEX = PerItemIndex("entities", [MENTIONS, ALIASES], _entries)

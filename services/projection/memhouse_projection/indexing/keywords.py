@@ -1,23 +1,27 @@
-"""The keyword index: postings, and the totals that BM25 needs."""
+"""The keyword index: postings, and each audience's item count and total length for BM25."""
 
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 from uuid import UUID
 
-from sqlalchemy import text
-
-from memhouse_projection.indexing.index import Entry, Write
-from memhouse_projection.items import Item, draw_of
+from memhouse_projection.indexing.index import IndexEntry, IndexTable, IndexWrite
+from memhouse_projection.items import Item, sample_key_of
 from memhouse_projection.language.terms import terms_of
-from memhouse_store.bulk_insert import BulkInsert
+from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
 
 
-def _counted(change: str, sign: str) -> str:
-    """A statement that changes postings, with its effect on their totals."""
+class _Total(NamedTuple):
+    audience: UUID
+    items: int
+
+
+def _with_totals(change: Statement, sign: str) -> str:
+    """Extend an INSERT or a DELETE of postings so that it also updates their totals."""
     return f"""
-        WITH changed AS ({change} RETURNING scope_id, item_id, audience, item_length)
+        WITH changed AS ({change.sql} RETURNING scope_id, item_id, audience, item_length)
         INSERT INTO projection.totals AS t (scope_id, audience, items, length)
         SELECT scope_id, audience, {sign}count(*), {sign}sum(item_length)
         FROM (SELECT DISTINCT * FROM changed) item GROUP BY scope_id, audience
@@ -27,7 +31,7 @@ def _counted(change: str, sign: str) -> str:
     """
 
 
-POSTINGS = BulkInsert(
+POSTINGS = IndexTable(
     "projection.postings",
     scope_id="uuid",
     term="text",
@@ -39,53 +43,52 @@ POSTINGS = BulkInsert(
     frequency="integer",
     item_length="integer",
 )
-ADD = text(_counted(POSTINGS.sql, "+"))
-DROP = text(
-    _counted(
-        "DELETE FROM projection.postings WHERE item_id = ANY (:ids) AND scope_id = :scope_id", "-"
-    )
-)
-DROP_TOTALS = text(
+INSERT_POSTINGS = Statement(_with_totals(POSTINGS, "+"))
+DELETE_POSTINGS = Query(_Total, _with_totals(POSTINGS.delete_items, "-"))
+DELETE_TOTALS = Statement(
     "DELETE FROM projection.totals WHERE scope_id = :scope_id AND audience = ANY (:audiences)"
 )
 
 
-async def drop_postings(uow: UnitOfWork, scope_id: UUID, item_ids: Sequence[UUID]) -> None:
-    totals = await uow.rows(DROP, scope_id=scope_id, ids=item_ids)
+async def delete_postings(uow: UnitOfWork, scope_id: UUID, item_ids: Sequence[UUID]) -> None:
+    totals = await uow.rows(DELETE_POSTINGS, scope_id=scope_id, ids=item_ids)
     if emptied := [total.audience for total in totals if not total.items]:
-        await uow.execute(DROP_TOTALS, scope_id=scope_id, audiences=emptied)
+        await uow.execute(DELETE_TOTALS, scope_id=scope_id, audiences=emptied)
 
 
-def _postings(scope_id: UUID, items: Sequence[Item]) -> list[Entry]:
-    postings: list[Entry] = []
+def _postings(scope_id: UUID, items: Sequence[Item]) -> list[IndexEntry]:
+    postings: list[IndexEntry] = []
     for item in items:
         terms, length = terms_of(item.text)
-        own = {
+        of_item = {
             "scope_id": scope_id,
             "item_id": item.id,
-            "draw": draw_of(item.id),
+            "draw": sample_key_of(item.id),
             "type": item.type,
             "since": item.since,
+            "item_length": length,
         }
         for audience in item.audience:
-            shared = own | {"audience": audience, "item_length": length}
-            postings += [shared | {"term": t, "frequency": n} for t, n in terms.items()]
+            common = of_item | {"audience": audience}
+            postings += [common | {"term": t, "frequency": n} for t, n in terms.items()]
     return postings
 
 
 @dataclass(frozen=True)
 class KeywordIndex:
+    """An inverted index, with one posting for each term, item and audience."""
+
     name: str = "keywords"
     page_size: int = 500
 
-    async def prepare(self, scope_id: UUID, items: Sequence[Item]) -> Write:
+    async def prepare(self, scope_id: UUID, items: Sequence[Item]) -> IndexWrite:
         postings = POSTINGS.arrays(await asyncio.to_thread(_postings, scope_id, items))
 
         async def write(uow: UnitOfWork) -> None:
-            await drop_postings(uow, scope_id, [item.id for item in items])
-            await uow.execute(ADD, **postings)
+            await delete_postings(uow, scope_id, [item.id for item in items])
+            await uow.execute(INSERT_POSTINGS, **postings)
 
         return write
 
 
-KEYWORDS = KeywordIndex()
+KEYWORD_INDEX = KeywordIndex()

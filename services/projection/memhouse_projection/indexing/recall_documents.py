@@ -1,21 +1,23 @@
-"""Recall documents: who an item is from or about, when it was said, and what kind of text it is."""
+"""Recall documents: one row for each item, with what ranking needs besides its words and vector.
+
+That is who it is from or about, when it was said, and some features of its text. It holds no text.
+"""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from memhouse_dates import find_dates
-from memhouse_projection.indexing.index import Entry, PlainIndex
+from memhouse_projection.indexing.index import IndexEntry, IndexTable, PerItemIndex
 from memhouse_projection.items import Item
 from memhouse_projection.language.names import names_in
 from memhouse_projection.language.terms import is_english, terms_of
-from memhouse_store.bulk_insert import BulkInsert
 
-OPENING_CHARS = 2000  # a longer text is described by this much of it
-GREETING_CHARS = 12
+OPENING_CHARS = 2000  # features are computed from this much of a text
+GREETING_CHARS = 12  # a name that starts this early probably follows a greeting
 DAY = timedelta(days=1)
 
-DOCUMENTS = BulkInsert(
+RECALL_DOCUMENTS = IndexTable(
     "projection.recall_documents",
     scope_id="uuid",
     item_id="uuid",
@@ -32,25 +34,27 @@ DOCUMENTS = BulkInsert(
 )
 
 
-class Description(NamedTuple):
-    about_from: datetime | None
+class TextFeatures(NamedTuple):
+    """What ranking uses of a text. The fields are named after the table's columns."""
+
+    about_from: datetime | None  # the range that covers the dates in the text, and its valid time
     about_until: datetime | None
-    words: int
-    asks: bool
+    words: int  # how many, without stop words
+    asks: bool  # whether it ends with a question mark
     has_names: bool
     is_english: bool
 
 
-def describe(
+def text_features(
     text: str, said_at: datetime, relevant_from: datetime | None, relevant_until: datetime | None
-) -> Description:
+) -> TextFeatures:
     opening = text[:OPENING_CHARS]
     periods = [(phrase.start, phrase.end) for phrase in find_dates(opening, said_at)]
     if relevant_from:
         periods.append((relevant_from, max(relevant_until or relevant_from, relevant_from + DAY)))
-    # A name after a greeting or a comma is mostly that of whoever is spoken to.
-    names = (n for n in names_in(opening) if n.certain and not _is_address(opening, n.start))
-    return Description(
+    # A name after a greeting or a comma is usually the addressee's, and says nothing of the topic.
+    names = (n for n in names_in(opening) if n.certain and not _is_addressee(opening, n.start))
+    return TextFeatures(
         about_from=min((start for start, _ in periods), default=None),
         about_until=max((end for _, end in periods), default=None),
         words=terms_of(opening)[1],
@@ -60,14 +64,14 @@ def describe(
     )
 
 
-def _is_address(text: str, start: int) -> bool:
+def _is_addressee(text: str, start: int) -> bool:
     return text.endswith(", ", 0, start) or start < GREETING_CHARS
 
 
-def _entries(item: Item) -> Iterator[tuple[BulkInsert, Entry]]:
-    description = describe(item.text, item.said_at, item.relevant_from, item.relevant_until)
-    own = {"audience": item.widest_audience, "peer_id": item.peer_id, "said_at": item.said_at}
-    yield DOCUMENTS, own | description._asdict()
+def _entries(item: Item) -> Iterator[tuple[IndexTable, IndexEntry]]:
+    features = text_features(item.text, item.said_at, item.relevant_from, item.relevant_until)
+    common = {"audience": item.widest_audience, "peer_id": item.peer_id, "said_at": item.said_at}
+    yield RECALL_DOCUMENTS, common | features._asdict()
 
 
-RECALL = PlainIndex("recall", [DOCUMENTS], _entries)
+RECALL_INDEX = PerItemIndex("recall", [RECALL_DOCUMENTS], _entries)

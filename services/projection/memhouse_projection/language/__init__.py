@@ -1,1 +1,1 @@
-"""What the indexes make of a text: its terms, its language and its names."""
+"""Text analysis for indexing and search: folding, terms, stemming, languages and names."""

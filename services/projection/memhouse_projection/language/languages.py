@@ -1,4 +1,4 @@
-"""Tells a language by its function words, and stems a word. All words here are folded."""
+"""Detects a language by its function words, and stems words. All words here are folded."""
 
 from collections.abc import Collection
 from functools import partial
@@ -32,7 +32,7 @@ _FUNCTION_WORDS = {
         она они по с у что это я""",
 }
 FUNCTION_WORDS = {code: frozenset(words.split()) for code, words in _FUNCTION_WORDS.items()}
-# A word alone does not show which of these it belongs to.
+# These share English's script, so a single word does not show which language it is in.
 LATIN_LANGUAGES = ("de", "es", "fr", "it", "nl", "pt", "sv")
 
 _SCRIPTS = regex.compile(
@@ -40,32 +40,34 @@ _SCRIPTS = regex.compile(
     r"|(?P<hy>\p{Armenian})|(?P<ta>\p{Tamil})"
 )
 _NOT_LATIN = regex.compile(r"[\p{L}--\p{Latin}]", regex.V1)
-# With no cache, which would keep users' words after an erasure. One serves one thread.
+# No cache, because it would keep users' words in memory after an erasure.
 _stemmer = partial(Stemmer.Stemmer, maxCacheSize=0)
 
 
 def languages_of(words: Collection[str]) -> list[str]:
-    """Those with the most of their function words here. English wins a tie."""
+    """The languages with the most function words among these words. English wins a tie."""
     counts = {code: len(known.intersection(words)) for code, known in FUNCTION_WORDS.items()}
-    most = max(counts.values())
-    return [ENGLISH] if counts[ENGLISH] == most else [c for c in counts if counts[c] == most]
+    highest = max(counts.values())
+    return [ENGLISH] if counts[ENGLISH] == highest else [c for c in counts if counts[c] == highest]
 
 
 def is_latin(text: str) -> bool:
     return text.isascii() or not _NOT_LATIN.search(text)
 
 
-class Stems:
+class WordStemmer:
+    """Snowball stemmers, made on demand. An instance is not thread-safe."""
+
     def __init__(self) -> None:
         self._stemmers: dict[str, Stemmer.Stemmer] = {}
 
-    def of(self, word: str) -> str:
-        """By its script, and for the Latin script as English."""
+    def stem(self, word: str) -> str:
+        """Choose the language by the word's script. The Latin script is stemmed as English."""
         script = None if word.isascii() else _SCRIPTS.match(word)
         return self._stem(word, (script and script.lastgroup) or ENGLISH)
 
-    def tagged(self, word: str, language: str) -> str:
-        """A term that only texts in this language have, so it adds no noise to any other."""
+    def tagged_stem(self, word: str, language: str) -> str:
+        """The stem with its language as a prefix, so it matches only texts in that language."""
         return f"{language} {self._stem(word, language)}"
 
     def _stem(self, word: str, language: str) -> str:

@@ -11,7 +11,7 @@ from memhouse_projection.language.languages import (
     ENGLISH,
     FUNCTION_WORDS,
     LATIN_LANGUAGES,
-    Stems,
+    WordStemmer,
     is_latin,
     languages_of,
 )
@@ -22,10 +22,10 @@ STOP_WORDS = FUNCTION_WORDS[ENGLISH]
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
 _LETTERS = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}][[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}--\ufe0f]*+"
 _WORD = regex.compile(_LETTERS, regex.V1)
-_RUN = regex.compile(f"{_UNSPACED}+")
+_UNSPACED_RUN = regex.compile(f"{_UNSPACED}+")
 _GRAPHEME = regex.compile(r"\X")
 # INV-2041, a@b.org and v1.2; C++ and C#; #ops, --force, .NET and $5; -> and &&; an emoji.
-_CODE = regex.compile(
+_IDENTIFIER = regex.compile(
     rf"{_LETTERS}(?:(?:[-_./:@+=&\\]{{1,3}}{_LETTERS})++|(?:\+\+?|[#%])(?!\w)|(*SKIP)(*FAIL))"
     rf"|(?<![^\s(\"'`])(?:(?:--|[#@$€£.])(?=({_LETTERS}))|[-<>=&|:!?*+~^%]{{2,3}}(?![^\s)\"'`]))"
     r"|[\p{So}--█\ufffd]",
@@ -37,66 +37,69 @@ _ACRONYM = regex.compile(r"\b[A-Z]{2,3}\b")
 
 
 def words_of(folded_text: str) -> list[str]:
-    """Those of scripts that are written with spaces."""
+    """The words in scripts that are written with spaces."""
     return [word[:MAX_TERM_CHARS] for word in _WORD.findall(folded_text)]
 
 
-def runs_of(folded_text: str) -> list[list[str]]:
+def unspaced_runs_of(folded_text: str) -> list[list[str]]:
     """The characters of each stretch of a script that is written without spaces."""
-    runs = [] if folded_text.isascii() else _RUN.findall(folded_text)
+    runs = [] if folded_text.isascii() else _UNSPACED_RUN.findall(folded_text)
     return [[each[:MAX_TERM_CHARS] for each in _GRAPHEME.findall(run)] for run in runs]
 
 
-def pairs_of(run: list[str]) -> list[str]:
+def bigrams_of(run: list[str]) -> list[str]:
     return [first + second for first, second in pairwise(run)]
 
 
-def codes_of(folded_text: str) -> Iterator[list[str]]:
-    """The spellings of each word whose punctuation is part of it. INV-2041 is also inv2041."""
-    for match in _CODE.finditer(folded_text):
-        code = (match[0] + (match[1] or ""))[:MAX_TERM_CHARS]
-        joined = _NOT_ALPHANUMERIC.sub("", code)
-        is_joinable = code[0].isalpha() and code[-1].isalnum()
-        yield [code, Stems().of(joined)] if is_joinable else [code]
+def identifiers_of(folded_text: str) -> Iterator[list[str]]:
+    """The spellings of each token whose punctuation matters: INV-2041 is also inv2041."""
+    for match in _IDENTIFIER.finditer(folded_text):
+        identifier = (match[0] + (match[1] or ""))[:MAX_TERM_CHARS]
+        joined = _NOT_ALPHANUMERIC.sub("", identifier)
+        is_joinable = identifier[0].isalpha() and identifier[-1].isalnum()
+        yield [identifier, WordStemmer().stem(joined)] if is_joinable else [identifier]
 
 
-def family_of(code: str) -> str | None:
-    """What INV-2041 shares with INV-2042, and an address with the others of its domain."""
-    if "@" in code[1:]:
-        return code[code.rindex("@") :] + " *"
-    family = _NUMBER.sub("*", code)
-    return family + " *" if family != code and any(map(str.isalpha, code)) else None
+def identifier_pattern(identifier: str) -> str | None:
+    """A term that INV-2041 shares with INV-2042, or an email address with its whole domain."""
+    if "@" in identifier[1:]:
+        return identifier[identifier.rindex("@") :] + " *"
+    pattern = _NUMBER.sub("*", identifier)
+    return pattern + " *" if pattern != identifier and any(map(str.isalpha, identifier)) else None
 
 
 def content_words(text: str, words: list[str]) -> list[str]:
-    """IT, US and WHO are no stop words, unless the whole text is in capitals."""
+    """Drop stop words. IT, US and WHO stay, unless the whole text is in capitals."""
     acronyms = set() if text.isupper() and len(words) > 1 else set(_ACRONYM.findall(text))
     return [word for word in words if word not in STOP_WORDS or word.upper() in acronyms]
 
 
 def terms_of(text: str) -> tuple[Counter[str], int]:
-    """Return them with the text's length, in which a word counts once however it is spelt."""
-    plain, stems = folded(text), Stems()
+    """Return each term's frequency, and the text's length in words for BM25.
+
+    A word adds one to the length, however many terms it gives.
+    """
+    plain, stemmer = folded(text), WordStemmer()
     words = words_of(plain)
     content = content_words(text, words)
-    terms = Counter(map(stems.of, content))
+    terms = Counter(map(stemmer.stem, content))
     for language in set(languages_of(words)).intersection(LATIN_LANGUAGES):
-        own = (w for w in content if w not in FUNCTION_WORDS[language] and is_inflected(w))
-        terms.update(stems.tagged(word, language) for word in own)
-    for spellings in codes_of(plain):
-        terms.update(filter(None, [*spellings, family_of(spellings[0])]))
-    runs = runs_of(plain)
+        stemmable = (w for w in content if w not in FUNCTION_WORDS[language] and is_stemmable(w))
+        terms.update(stemmer.tagged_stem(word, language) for word in stemmable)
+    for spellings in identifiers_of(plain):
+        terms.update(filter(None, [*spellings, identifier_pattern(spellings[0])]))
+    runs = unspaced_runs_of(plain)
     for run in runs:
-        terms.update([*run, *pairs_of(run)])
+        terms.update([*run, *bigrams_of(run)])
     return terms, max(len(content) + sum(map(len, runs)), 1)
 
 
-def is_inflected(word: str) -> bool:
+def is_stemmable(word: str) -> bool:
     return len(word) > 2 and word.isalpha() and is_latin(word)
 
 
 def is_english(text: str) -> bool:
-    """Or it does not show that it is anything else."""
+    """True for a text in the Latin script, unless its function words show another language."""
     written = words_of(folded(text))
     language = languages_of(written)[0]
     is_other = language != ENGLISH and len(FUNCTION_WORDS[language].intersection(written)) > 1

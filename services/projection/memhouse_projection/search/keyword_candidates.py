@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import text
 
-from memhouse_projection.items import draw_of
+from memhouse_projection.items import sample_key_of
 from memhouse_projection.language.terms import terms_of
 from memhouse_projection.search.query_words import Word
 from memhouse_projection.search.search_view import BEGUN, WANTED, Nominee, View
@@ -160,7 +160,12 @@ def _postings(fresh: Rows, terms: Collection[str]) -> tuple[list[tuple[str, byte
         counts, length = terms_of(item.text)
         nominee, total = item.id.bytes + item.type.to_bytes(2), total + length
         postings += [
-            (term, np.array((draw_of(item.id), nominee, counts[term], length), POSTING).tobytes())
+            (
+                term,
+                np.array(
+                    (sample_key_of(item.id), nominee, counts[term], length), POSTING
+                ).tobytes(),
+            )
             for term in terms
             if term in counts
         ]

@@ -7,8 +7,8 @@ from uuid import UUID
 
 from sqlalchemy import text
 
-from memhouse_projection.indexing.recall_documents import OPENING_CHARS, Description, describe
-from memhouse_projection.items import COLUMNS, VISIBLE, ItemType
+from memhouse_projection.indexing.recall_documents import OPENING_CHARS, TextFeatures, text_features
+from memhouse_projection.items import ITEM_COLUMNS, VISIBLE_ITEMS, ItemType
 from memhouse_projection.search.search_view import Nominee, View, admitted
 from memhouse_projection.search.vector_candidates import DISTANCE, Meaning
 from memhouse_rpc.wire_values import at_offset
@@ -26,7 +26,7 @@ _HEADS = {
 
 def _turns(side: str, order: str) -> str:
     return f"""(
-        SELECT id, {_HEADS[ItemType.MESSAGE]} FROM {VISIBLE[ItemType.MESSAGE]}
+        SELECT id, {_HEADS[ItemType.MESSAGE]} FROM {VISIBLE_ITEMS[ItemType.MESSAGE]}
         WHERE session_id = centre.session_id
           AND (occurred_at, id) {side} (centre.said_at, centre.id)
         ORDER BY occurred_at {order}, id {order} LIMIT 2)"""
@@ -62,14 +62,14 @@ GATHER = text(f"""
          WHERE item_id = id AND embedder = :embedder) AS cosine,
         recall.*
     FROM gathered LEFT JOIN LATERAL (
-        SELECT {", ".join(Description._fields)} FROM projection.recall_documents
+        SELECT {", ".join(TextFeatures._fields)} FROM projection.recall_documents
         WHERE item_id = id LIMIT 1) recall ON true
 """)
 UNDESCRIBED = text(f"""
     SELECT id, left(text, {OPENING_CHARS}) AS text, said_at, utc_offset,
            relevant_from, relevant_until
     FROM unnest(:ids ::uuid[], :id_types ::smallint[]) AS entry (item_id, type),
-         {admitted("entry", COLUMNS)} item
+         {admitted("entry", ITEM_COLUMNS)} item
 """)
 
 
@@ -105,6 +105,6 @@ async def gather(
     if undescribed := [each for each in gathered.values() if each.words is None]:
         for row in await uow.rows(UNDESCRIBED, **view.parameters, **id_parameters(undescribed)):
             said_at = at_offset(row.said_at, row.utc_offset)
-            description = describe(row.text, said_at, row.relevant_from, row.relevant_until)
+            description = text_features(row.text, said_at, row.relevant_from, row.relevant_until)
             gathered[row.id] = gathered[row.id]._replace(**description._asdict())
     return [each for each in gathered.values() if each.words is not None]

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from sqlalchemy import text
 
 from memhouse_models.local_embedder import Vector
-from memhouse_projection.binary_quantization import BITS, signs_of
+from memhouse_projection.binary_quantization import SKETCH_BITS, sketch_of
 from memhouse_projection.indexing.removal import VECTORS_DROPPED
 from memhouse_projection.items import ItemType
 from memhouse_projection.search.search_view import View
@@ -30,7 +30,7 @@ MOST_BYTES = 2**28
 KEEP_SECONDS = 600  # bounds how long a lost signal can leave an erased item's sketch here
 SECOND_LOOK = 5  # times as many as are wanted are weighed with the query's own coordinates
 
-WORDS = BITS // 64
+WORDS = SKETCH_BITS // 64
 TYPES = max(ItemType) + 1
 AUDIENCE_BYTES = 128  # in a dict
 ROW = np.dtype(
@@ -87,19 +87,19 @@ class _Shelf:
         wanted, as_of = np.zeros((len(self.numbers), TYPES), np.bool), view.as_of
         own = [self.numbers[a.bytes] for a in view.audiences if a.bytes in self.numbers]
         wanted[np.ix_(own, view.types)] = True
-        signs = np.frombuffer(signs_of(query), np.uint64)
-        distances = np.where(wanted.take(self.addresses), np.uint16(0), np.uint16(BITS + 1))
+        signs = np.frombuffer(sketch_of(query), np.uint64)
+        distances = np.where(wanted.take(self.addresses), np.uint16(0), np.uint16(SKETCH_BITS + 1))
         if as_of:
-            distances[self.since > (as_of - EPOCH) // timedelta(microseconds=1)] = BITS + 1
+            distances[self.since > (as_of - EPOCH) // timedelta(microseconds=1)] = SKETCH_BITS + 1
         for column, sign in zip(self.words, signs, strict=True):
             distances += np.bitwise_count(column ^ sign)
         last = min(most * SECOND_LOOK, len(distances)) - 1
-        near = np.flatnonzero(distances <= min(np.partition(distances, last)[last], BITS))
+        near = np.flatnonzero(distances <= min(np.partition(distances, last)[last], SKETCH_BITS))
         bits = np.unpackbits(self.words[:, near].T.copy().view(np.uint8), axis=1)
         return self.ids[near], bits.astype(np.float32) @ query
 
 
-class Sketches:
+class QuantizedIndex:
     def __init__(self) -> None:
         self._shelves: TLRUCache[UUID, _Shelf] = TLRUCache(
             MOST_BYTES, lambda _, shelf, __: shelf.until, getsizeof=lambda shelf: shelf.size
@@ -131,7 +131,7 @@ class Sketches:
                     self._shelves[row.id] = shelves[row.id]
         return [shelf for shelf in shelves.values() if shelf.serial]
 
-    async def forget_dropped(self, broker: Broker) -> None:
+    async def evict_forever(self, broker: Broker) -> None:
         async with broker.on_signal(
             f"{VECTORS_DROPPED}.*", lambda scope_id: self._shelves.pop(UUID(scope_id), None)
         ):

@@ -9,7 +9,7 @@ import regex
 from memhouse_dates import DatePhrase, find_dates
 from memhouse_dates.period import Period, shift
 from memhouse_projection.language.folding import folded
-from memhouse_projection.language.languages import Stems
+from memhouse_projection.language.languages import WordStemmer
 from memhouse_projection.language.terms import STOP_WORDS, is_english, words_of
 from memhouse_projection.search.query_names import KnownNames
 from memhouse_projection.search.query_words import Word, words_in
@@ -25,7 +25,7 @@ _ASKS_WHEN = regex.compile(
 )
 # Beside a person or a date, these ask for whatever there is.
 _SPEECH = "say said tell told talk mention discuss happen know anything everything"
-_SPEECH_TERMS = {Stems().of(word) for word in _SPEECH.split()}
+_SPEECH_TERMS = {WordStemmer().stem(word) for word in _SPEECH.split()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,9 +84,9 @@ def _without(text: str, phrases: list[DatePhrase]) -> str:
 
 
 def _with_aliases(word: Word, names: KnownNames) -> Word:
-    stems = Stems()
+    stems = WordStemmer()
     spellings = [
-        tuple(stems.of(part) for part in words_of(alias) if part not in STOP_WORDS)
+        tuple(stems.stem(part) for part in words_of(alias) if part not in STOP_WORDS)
         for name, aliases in names.aliases.items()
         if word.text in name.split()
         for alias in sorted(aliases)

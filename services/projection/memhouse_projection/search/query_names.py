@@ -8,7 +8,7 @@ from sqlalchemy import text
 
 from memhouse_projection.language.folding import folded
 from memhouse_projection.language.names import MAX_NAME_WORDS
-from memhouse_projection.language.terms import content_words, runs_of, words_of
+from memhouse_projection.language.terms import content_words, unspaced_runs_of, words_of
 from memhouse_projection.search.query_words import MOST_WORDS
 from memhouse_projection.search.search_view import admitted
 from memhouse_rpc.read_access import ReadAccess
@@ -65,7 +65,7 @@ async def names_known(
     keys = [word.strip(_AROUND_A_KEY).removesuffix("'s") for word in query.split()[:MOST_WORDS]]
     unspaced = [
         "".join(run[at : at + size])
-        for run in runs_of(plain[:MOST_WORDS])
+        for run in unspaced_runs_of(plain[:MOST_WORDS])
         for at in range(len(run) - 1)
         for size in UNSPACED_NAME_CHARS
     ]

@@ -10,17 +10,17 @@ from memhouse_projection.language.languages import (
     ENGLISH,
     FUNCTION_WORDS,
     LATIN_LANGUAGES,
-    Stems,
+    WordStemmer,
     is_latin,
     languages_of,
 )
 from memhouse_projection.language.terms import (
-    codes_of,
+    bigrams_of,
     content_words,
-    family_of,
-    is_inflected,
-    pairs_of,
-    runs_of,
+    identifier_pattern,
+    identifiers_of,
+    is_stemmable,
+    unspaced_runs_of,
     words_of,
 )
 
@@ -57,7 +57,7 @@ class Word:
 
 
 def words_in(query: str) -> list[Word]:
-    plain, stems = folded(query), Stems()
+    plain, stems = folded(query), WordStemmer()
     written = words_of(plain)
     languages = languages_of(written)
     content = content_words(query, written)
@@ -67,13 +67,13 @@ def words_in(query: str) -> list[Word]:
     # With no function word, a query may be in any language.
     possible = set(LATIN_LANGUAGES).intersection(languages if function_words else LATIN_LANGUAGES)
 
-    words = [Word(each[0], tuple((term,) for term in each)) for each in codes_of(plain)]
-    families = filter(None, [family_of(word.text) for word in words if word.is_code])
+    words = [Word(each[0], tuple((term,) for term in each)) for each in identifiers_of(plain)]
+    families = filter(None, [identifier_pattern(word.text) for word in words if word.is_code])
     words += [Word("", ((family,),), telling=False, is_family=True) for family in families]
     for word in content:
-        tagged = [stems.tagged(word, each) for each in possible if is_inflected(word)]
-        words.append(Word(word, tuple((term,) for term in (stems.of(word), *sorted(tagged)))))
-    runs = runs_of(plain)
+        tagged = [stems.tagged_stem(word, each) for each in possible if is_stemmable(word)]
+        words.append(Word(word, tuple((term,) for term in (stems.stem(word), *sorted(tagged)))))
+    runs = unspaced_runs_of(plain)
     topical = [run for run in runs if not _KOREAN_QUESTION.match("".join(run))]
     words += [word for run in topical or runs for word in _pieces(run)]
     return list({word.spellings[0]: word for word in words}.values())[:MOST_WORDS]
@@ -84,7 +84,7 @@ def _pieces(run: list[str]) -> Iterator[Word]:
     is_han = [bool(_HAN.match(each)) and each not in _PARTICLES for each in run]
     is_korean = bool(_HANGUL.match(run[0]))
     pieces = {}
-    for at, pair in enumerate(pairs_of(run)):
+    for at, pair in enumerate(bigrams_of(run)):
         if all(is_han[at : at + 2]) or (is_korean and at == 0):
             pieces[pair] = True
         elif not (_HAN.search(pair) or _HIRAGANA.fullmatch(pair) or is_korean):
@@ -94,5 +94,5 @@ def _pieces(run: list[str]) -> Iterator[Word]:
             pieces[each] = is_han[max(at - 1, 0) : at + 2].count(True) == 1
     if is_korean and len(run) < 3:  # a syllable, and maybe its particle
         pieces[run[0]] = len(run) == 1
-    pieces = pieces or dict.fromkeys(pairs_of(run) or run, len(run) == 1)
+    pieces = pieces or dict.fromkeys(bigrams_of(run) or run, len(run) == 1)
     return (Word(piece, ((piece,),), telling) for piece, telling in pieces.items())

@@ -8,7 +8,7 @@ from sqlalchemy import text
 
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.projection.v1 import projection_pb2 as pb
-from memhouse_projection.contradictions import with_rivals
+from memhouse_projection.contradictions import add_contradictions
 from memhouse_projection.items import ItemType
 from memhouse_projection.search.load_candidates import Gathered, id_parameters
 from memhouse_projection.search.ranking import Ranking
@@ -57,7 +57,7 @@ async def candidates_of(
     rows = {row.item_id: row for row in await shown([item for item, _ in best])}
     found = [_candidate(rows[item.id], view, score) for item, score in best if item.id in rows]
     disputed = [row.item_id for row in rows.values() if row.has_rivals]
-    found = await with_rivals(uow, view.parameters, found, disputed, statements)
+    found = await add_contradictions(uow, view.parameters, found, disputed, statements)
     for after, before in pairwise(reversed(found)):  # a rival takes the score of what it passes
         before.score = max(before.score, after.score)
     return found[:limit]

@@ -5,12 +5,12 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from memhouse_projection.items import draw_of
+from memhouse_projection.items import sample_key_of
 from memhouse_projection.search.date_candidates import occasions
 from memhouse_projection.search.entity_candidates import Links, links_from
 from memhouse_projection.search.keyword_candidates import Matches, find_matches
 from memhouse_projection.search.load_candidates import Gathered, gather
-from memhouse_projection.search.quantized_index import Sketches
+from memhouse_projection.search.quantized_index import QuantizedIndex
 from memhouse_projection.search.query import Query
 from memhouse_projection.search.ranking import Ranking, ranked
 from memhouse_projection.search.ranking_signals import Signals
@@ -42,10 +42,12 @@ class Retrieval:
         nominees = await _nominate(uow, view, query, matches, _seeds(limit))
         return cls(view, query, limit, matches, nominees, await links_from(uow, view, nominees[0]))
 
-    async def best(self, uow: UnitOfWork, meaning: Meaning | None, sketches: Sketches) -> Ranking:
+    async def best(
+        self, uow: UnitOfWork, meaning: Meaning | None, sketches: QuantizedIndex
+    ) -> Ranking:
         if not (items := await self._gather(uow, meaning, sketches)):
             return []
-        draws = [draw_of(item.id) for item in items]
+        draws = [sample_key_of(item.id) for item in items]
         await self.matches.complete(uow, self.view, draws)
         strengths, space = (
             self.matches.strengths(np.array(draws)),
@@ -55,7 +57,7 @@ class Retrieval:
         return ranked(signals)[: self.limit]
 
     async def _gather(
-        self, uow: UnitOfWork, meaning: Meaning | None, sketches: Sketches
+        self, uow: UnitOfWork, meaning: Meaning | None, sketches: QuantizedIndex
     ) -> list[Gathered]:
         """Nominees that the reader may not see take no places: the indexes are asked for more."""
         view, lists = self.view, self.nominees

@@ -8,10 +8,10 @@ from uuid import UUID
 
 from sqlalchemy import text
 
-from memhouse_projection.indexing.change_feeds import unindexed
-from memhouse_projection.indexing.keywords import KEYWORDS
+from memhouse_projection.indexing.change_feeds import unindexed_changes_sql
+from memhouse_projection.indexing.keywords import KEYWORD_INDEX
 from memhouse_projection.indexing.vectors import IS_VECTOR_INDEX
-from memhouse_projection.items import EVERYONE, VISIBLE, ItemType, of_each
+from memhouse_projection.items import EVERYONE, VISIBLE_ITEMS, ItemType, union_of_types
 from memhouse_rpc.read_access import ReadAccess
 from memhouse_store.audit import ChangeFeed
 from memhouse_store.unit_of_work import UnitOfWork
@@ -32,15 +32,17 @@ def _waiting(index: str, rest: str, where: str = "true") -> str:
     return f"""EXISTS (
         SELECT FROM unnest(:scopes ::uuid[]) AS s (id),
             (VALUES ('{ChangeFeed.SOURCES}'), ('{ChangeFeed.KNOWLEDGE}')) AS f (feed),
-            {unindexed("s.id", "f.feed", index, rest)}
+            {unindexed_changes_sql("s.id", "f.feed", index, rest)}
         WHERE {where})"""
 
 
-_KEYWORDS = f"'{KEYWORDS.name}'"
+_KEYWORDS = f"'{KEYWORD_INDEX.name}'"
 _FIRST = "ORDER BY seq LIMIT 1"
 _OUT_OF_REACH = f"ORDER BY seq DESC OFFSET {MOST_UNINDEXED}"
 _OVERDUE = f"at < now() - interval '{VECTORS_DUE}'"
-_SEEN = of_each(lambda kind: f"SELECT true FROM {VISIBLE[kind]} item WHERE id = resource_id")
+_SEEN = union_of_types(
+    lambda kind: f"SELECT true FROM {VISIBLE_ITEMS[kind]} item WHERE id = resource_id"
+)
 # Every figure that sways a score, or chooses how to search, counts only the reader's own entries.
 SURVEY = text(f"""
     WITH own AS MATERIALIZED (
@@ -70,9 +72,9 @@ OWN_DELAYS = text(f"""
 
 def admitted(entry: str, columns: Mapping[ItemType, str] | None = None) -> str:
     """SQL for the item behind an entry's `item_id` and `type`, if the reader may see it."""
-    each = of_each(
+    each = union_of_types(
         lambda kind: (
-            f"""SELECT {columns[kind] if columns else ""} FROM {VISIBLE[kind]} item
+            f"""SELECT {columns[kind] if columns else ""} FROM {VISIBLE_ITEMS[kind]} item
                          WHERE {entry}.type = {kind} AND id = {entry}.item_id"""
         )
     )

@@ -18,7 +18,7 @@ from memhouse_models.endpoints import ModelRole
 from memhouse_models.failures import ModelFailure
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_projection.items import ItemType
-from memhouse_projection.search.quantized_index import Sketches
+from memhouse_projection.search.quantized_index import QuantizedIndex
 from memhouse_projection.search.query import gist_of, understand
 from memhouse_projection.search.query_names import names_known
 from memhouse_projection.search.results import candidates_of
@@ -39,15 +39,15 @@ LACKS_VECTORS = "Vectors are still being made, so for now some items are found b
 SWAMPED = "The keyword index is far behind, so for now some items are not found."
 
 
-class Search:
-    def __init__(self, store: Store, embedding: EmbeddingClient, sketches: Sketches) -> None:
+class Searcher:
+    def __init__(self, store: Store, embedding: EmbeddingClient, sketches: QuantizedIndex) -> None:
         self._store = store
         self._embedding = embedding
         self._sketches = sketches
         self._calls: set[asyncio.Task[Meaning | str]] = set()
         self._reembedding: TTLCache[tuple[UUID, str], bool] = TTLCache(10_000, REMIND_SECONDS)
 
-    async def answer(self, request: pb.SearchRequest, caller: Caller) -> pb.SearchResponse:
+    async def search(self, request: pb.SearchRequest, caller: Caller) -> pb.SearchResponse:
         """Whatever needs no vector is done while the query is being embedded."""
         as_of, limit = parse_time(request.as_of, "as_of"), request.limit or DEFAULT_LIMIT
         types = tuple(kind for kind in ItemType if kind in map(int, request.types))

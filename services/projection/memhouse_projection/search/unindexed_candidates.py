@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from sqlalchemy import text
 
-from memhouse_projection.indexing.change_feeds import TYPES, unindexed
-from memhouse_projection.indexing.keywords import KEYWORDS
-from memhouse_projection.items import INDEXED_TEXT, VISIBLE, ItemType, of_each
-from memhouse_projection.language.folding import folded_in_sql
+from memhouse_projection.indexing.change_feeds import ITEM_TYPES_BY_FEED, unindexed_changes_sql
+from memhouse_projection.indexing.keywords import KEYWORD_INDEX
+from memhouse_projection.items import INDEXED_TEXT, VISIBLE_ITEMS, ItemType, union_of_types
+from memhouse_projection.language.folding import folded_sql
 from memhouse_projection.search.query_words import Word
 from memhouse_projection.search.search_view import BEGUN, MOST_UNINDEXED, WANTED, View
 from memhouse_store.legacy import Rows
@@ -28,13 +28,13 @@ _HAS_NO_POSTINGS = f"""(
 
 
 def _fresh(kind: ItemType) -> str:
-    (feed,) = (feed for feed, types in TYPES.items() if kind in types)
+    (feed,) = (feed for feed, types in ITEM_TYPES_BY_FEED.items() if kind in types)
     latest = f"ORDER BY seq DESC LIMIT {MOST_UNINDEXED}"
-    arrivals = unindexed("scope.id", f"'{feed}'", f"'{KEYWORDS.name}'", latest)
+    arrivals = unindexed_changes_sql("scope.id", f"'{feed}'", f"'{KEYWORD_INDEX.name}'", latest)
     return f"""
         SELECT item.* FROM (
             SELECT DISTINCT resource_id FROM unnest(:scopes ::uuid[]) AS scope (id), {arrivals}) a,
-        LATERAL (SELECT id, {kind} AS type, {INDEXED_TEXT[kind]} AS text FROM {VISIBLE[kind]}
+        LATERAL (SELECT id, {kind} AS type, {INDEXED_TEXT[kind]} AS text FROM {VISIBLE_ITEMS[kind]}
                  WHERE id = resource_id LIMIT 1) item
         WHERE {kind} = ANY (:types ::smallint[])
           AND {_HAS_NO_POSTINGS if kind is ItemType.KNOWLEDGE else "true"}
@@ -43,7 +43,7 @@ def _fresh(kind: ItemType) -> str:
 
 LIKELY = text(f"""
     WITH fresh AS MATERIALIZED (
-        SELECT *, {folded_in_sql("text")} AS folded FROM ({of_each(_fresh)}) item
+        SELECT *, {folded_sql("text")} AS folded FROM ({union_of_types(_fresh)}) item
     ), hit AS (
         SELECT id, 1.0 / count(*) OVER (PARTITION BY fragment) AS rarity
         FROM fresh, unnest(:fragments ::text[]) fragment WHERE strpos(folded, fragment) > 0

@@ -8,8 +8,8 @@ from sqlalchemy import text
 from memhouse_models.embedding import Embeddings
 from memhouse_models.local_embedder import Vector
 from memhouse_models.vector_space import VectorSpace, unit
-from memhouse_projection.binary_quantization import rotated
-from memhouse_projection.search.quantized_index import Sketches
+from memhouse_projection.binary_quantization import rotate
+from memhouse_projection.search.quantized_index import QuantizedIndex
 from memhouse_projection.search.search_view import BEGUN, Nominee, View
 from memhouse_store.unit_of_work import UnitOfWork
 
@@ -46,13 +46,13 @@ class Meaning:
 
 
 async def nearest(
-    uow: UnitOfWork, view: View, meaning: Meaning, sketches: Sketches, most: int
+    uow: UnitOfWork, view: View, meaning: Meaning, sketches: QuantizedIndex, most: int
 ) -> list[Nominee]:
     """An item is there once for each of its passages that is near."""
     if view.is_small:
         rows = await uow.rows(OF_AUDIENCES, **view.parameters, **meaning.parameters, most=most)
     else:
-        embedder, query = meaning.space.identity, rotated(meaning.vector, meaning.space)
+        embedder, query = meaning.space.identity, rotate(meaning.vector, meaning.space)
         ids = await sketches.nearest(uow, view, embedder, query, most * SHORTLIST)
         rows = await uow.rows(AMONG, **meaning.parameters, ids=list(set(ids)), most=most)
     return [Nominee(*row) for row in rows]

@@ -1,4 +1,4 @@
-"""Fits cards into a budget, and writes them as text for a prompt."""
+"""Fits cards into a budget of characters, and renders them as text for a prompt."""
 
 import json
 from collections.abc import Sequence
@@ -11,16 +11,16 @@ from memhouse.governance.v1 import knowledge_pb2
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_projection.contradictions import later_first
 
-_BREAKS = regex.compile(r"[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+")
-_MARKS = {
+_WHITESPACE_AND_CONTROLS = regex.compile(r"[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+")
+_STATE_NOTES = {
     knowledge_pb2.STATE_PROVISIONAL: "unconfirmed",
     knowledge_pb2.STATE_NEEDS_REVALIDATION: "may be out of date",
 }
 
 
 def _one_line(text: str) -> str:
-    """So that no text can pass for a heading, or for another entry."""
-    return _BREAKS.sub(" ", text).strip()
+    """Remove line breaks, so that a user's text cannot imitate a heading or another entry."""
+    return _WHITESPACE_AND_CONTROLS.sub(" ", text).strip()
 
 
 def _heading(card: pb.Card) -> str:
@@ -34,7 +34,7 @@ def _line(entry: pb.CardEntry) -> str:
             f"{_one_line(entry.peer_key) or 'somebody'}: {json.dumps(words, ensure_ascii=False)}"
         )
     notes = [
-        _MARKS.get(entry.state),
+        _STATE_NOTES.get(entry.state),
         "contradicted by a later statement" if entry.contradicted_by else None,
         "contradicts an earlier statement" if entry.contradicts else None,
         entry.relevant_from and f"from {entry.relevant_from[:10]}",
@@ -46,46 +46,49 @@ def _line(entry: pb.CardEntry) -> str:
     return f"- {words} ({'; '.join(filter(None, notes))})"
 
 
-def _sameness(entry: pb.CardEntry) -> tuple[str, ...]:
+def _dedup_key(entry: pb.CardEntry) -> tuple[str, ...]:
+    """Only active statements that nothing contradicts can be duplicates of each other."""
     is_plain = entry.state == knowledge_pb2.STATE_ACTIVE
     if not is_plain or entry.contradicts or entry.contradicted_by:
         return (entry.id,)
     return entry.text, entry.peer_key, entry.relevant_from, entry.relevant_until
 
 
-def lay_out(cards: Sequence[pb.Card], budget: int) -> pb.GetContextResponse:
-    """The cards take turns, each with its best entry first. None is cut short."""
-    # A reader may have the same words from their own conversation, a group's and a shared scope.
-    first: dict[tuple[str, ...], str] = {}
+def render_context(cards: Sequence[pb.Card], budget: int) -> pb.GetContextResponse:
+    """Take entries from the cards in round-robin order, and skip any that does not fit whole."""
+    # The same statement may come from the reader's own session, a group and a shared scope.
+    first_ids: dict[tuple[str, ...], str] = {}
     queues = [
-        [(at, e) for e in card.entries if first.setdefault(_sameness(e), e.id) == e.id]
+        [(at, e) for e in card.entries if first_ids.setdefault(_dedup_key(e), e.id) == e.id]
         for at, card in enumerate(cards)
     ]
-    homes: dict[str, int] = {}  # the card under which each entry is written
+    card_of: dict[str, int] = {}  # an entry on several cards is rendered under the first
     for at, entry in chain(*queues):
-        homes.setdefault(entry.id, at)
-    written: dict[str, str] = {}
-    headed: set[int] = set()
-    room = budget + 2  # the first heading has no empty line above it
+        card_of.setdefault(entry.id, at)
+    lines_by_id: dict[str, str] = {}
+    cards_with_heading: set[int] = set()
+    remaining = budget + 2  # the first heading has no empty line above it
     for _, entry in filter(None, chain(*zip_longest(*queues))):
-        home, line = homes[entry.id], _line(entry)
-        cost = len(line) + 1 + (0 if home in headed else len(_heading(cards[home])) + 2)
-        if entry.id not in written and cost <= room:
-            room -= cost
-            written[entry.id] = line
-            headed.add(home)
+        card_index, line = card_of[entry.id], _line(entry)
+        cost = len(line) + 1
+        if card_index not in cards_with_heading:
+            cost += len(_heading(cards[card_index])) + 2
+        if entry.id not in lines_by_id and cost <= remaining:
+            remaining -= cost
+            lines_by_id[entry.id] = line
+            cards_with_heading.add(card_index)
 
-    answer, sections = pb.GetContextResponse(truncated=len(written) < len(homes)), []
+    response, sections = pb.GetContextResponse(truncated=len(lines_by_id) < len(card_of)), []
     for at, card in enumerate(cards):
-        kept = [entry for entry in card.entries if entry.id in written]
+        kept = [entry for entry in card.entries if entry.id in lines_by_id]
         if card.type == pb.CARD_TYPE_SESSION:
             kept.sort(
                 key=lambda each: (datetime.fromisoformat(each.said_at), each.source_message_ids[:1])
             )
             kept = later_first(kept, {entry.id: entry for entry in kept})
         if kept:
-            answer.cards.add(type=card.type, key=card.key, title=card.title, entries=kept)
-        if lines := [written[entry.id] for entry in kept if homes[entry.id] == at]:
+            response.cards.add(type=card.type, key=card.key, title=card.title, entries=kept)
+        if lines := [lines_by_id[entry.id] for entry in kept if card_of[entry.id] == at]:
             sections.append("\n".join([_heading(card), *lines]))
-    answer.text = "\n\n".join(sections)
-    return answer
+    response.text = "\n\n".join(sections)
+    return response

@@ -10,7 +10,7 @@ from memhouse_jobs.leases import Lease
 from memhouse_models.embedding import EmbeddingClient, Embeddings
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_projection.items import EVERYONE, ItemType
-from memhouse_projection.search.quantized_index import Sketches
+from memhouse_projection.search.quantized_index import QuantizedIndex
 from memhouse_projection.search.search_view import View
 from memhouse_projection.search.vector_candidates import Meaning, nearest
 from memhouse_rpc.read_access import ReadAccess
@@ -29,7 +29,7 @@ STATEMENTS = text("""
 async def find_neighbours(
     store: Store,
     embedding: EmbeddingClient,
-    sketches: Sketches,
+    sketches: QuantizedIndex,
     lease: Lease,
     request: pb.FindNeighboursRequest,
 ) -> list[pb.Neighbour]:

@@ -1,8 +1,7 @@
-"""How far each of an Account's indexes has come."""
+"""Reports how complete each of an Account's indexes is, and what has failed."""
 
+from typing import NamedTuple
 from uuid import UUID
-
-from sqlalchemy import text
 
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_jobs import runs
@@ -10,35 +9,54 @@ from memhouse_jobs.kinds import JobKind
 from memhouse_models.embedding import EmbeddingClient
 from memhouse_models.failures import ModelFailure, RepairableFailure
 from memhouse_models.usage_meter import CallOrigin
-from memhouse_projection.indexing.change_feeds import position
-from memhouse_projection.indexing.rebuild import EVERY_SCOPE
-from memhouse_projection.indexing.stages import PLANS
+from memhouse_projection.indexing.change_feeds import cursor_sql
+from memhouse_projection.indexing.rebuild import ALL_SCOPES
+from memhouse_projection.indexing.stages import STAGES_BY_PLAN
 from memhouse_store import scopes
 from memhouse_store.database import Store
+from memhouse_store.sql import Query
 
-VECTORS = "vectors"
+VECTORS = "vectors"  # what the API calls the current embedder's index
+
+
+class _Progress(NamedTuple):
+    name: str
+    done: int
+    total: int
+
+
+class _Failure(NamedTuple):
+    error_class: str
+    failed: bool  # else it is being retried
+
 
 # While a rebuild is due, nothing counts as done.
-COUNTS = text(f"""
-    WITH kept AS MATERIALIZED (
+SELECT_PROGRESS = Query(
+    _Progress,
+    f"""
+    WITH indexed AS MATERIALIZED (
         SELECT s.id, feed, name, CASE
             WHEN s.id IN (SELECT scope_id FROM projection.due_rebuilds) OR EXISTS (
                 SELECT FROM ledger.outbox WHERE run_id = :rebuild) THEN 0
             ELSE reached END AS seq
-        FROM {EVERY_SCOPE} s,
+        FROM {ALL_SCOPES} s,
              unnest(:plans ::text[], :feeds ::text[], :names ::text[], :indexes ::text[])
                  AS k (plan, feed, name, index),
-             {position("s.id", "k.feed", "k.index")}
+             {cursor_sql("s.id", "k.feed", "k.index")}
         WHERE k.plan = {runs.latest_plan("s.id")}
-    ), arrived AS (
+    ), changed AS (
         SELECT scope_id AS id, feed, max(seq) AS seq FROM ledger.arrivals
         GROUP BY scope_id, feed, resource_id)
-    SELECT name, count(*) FILTER (WHERE arrived.seq <= kept.seq) AS done, count(*) AS total
-    FROM kept JOIN arrived USING (id, feed) GROUP BY name
-""")
-# A failed refresh is mended by any later one of its scope.
-SETBACK = text("""
-    SELECT last_error_class, state IN ('repairable', 'terminal') AS failed FROM ledger.runs r
+    SELECT name, count(*) FILTER (WHERE changed.seq <= indexed.seq) AS done, count(*) AS total
+    FROM indexed JOIN changed USING (id, feed) GROUP BY name
+    """,
+)
+# A failed refresh is not reported once its scope has a later one, which does the same work.
+SELECT_FAILURE = Query(
+    _Failure,
+    """
+    SELECT last_error_class AS error_class, state IN ('repairable', 'terminal') AS failed
+    FROM ledger.runs r
     WHERE id = ANY (ARRAY(SELECT run_id FROM ledger.outbox WHERE lane = 'projection'
                           UNION ALL
                           SELECT id FROM ledger.runs WHERE state IN ('repairable', 'terminal')))
@@ -46,39 +64,40 @@ SETBACK = text("""
       AND NOT EXISTS (SELECT FROM ledger.runs later WHERE later.kind = 'refresh'
                       AND later.scope_id = r.scope_id AND later.created_at > r.created_at)
     ORDER BY failed DESC LIMIT 1
-""")
+    """,
+)
 # Live refreshes go on for as long as messages come, so they do not count.
-REBUILDING = text("""
+IS_REBUILDING = Query(
+    bool,
+    """
     SELECT EXISTS (SELECT FROM projection.due_rebuilds) OR EXISTS (
         SELECT FROM ledger.outbox JOIN ledger.runs r ON r.id = run_id
         WHERE r.lane IN ('projection', 'portability')
-          AND (kind <> 'refresh' OR r.priority = 'backfill')) AS is_so
-""")
+          AND (kind <> 'refresh' OR r.priority = 'backfill'))
+    """,
+)
 
 
 async def list_indexes(
     store: Store, embedding: EmbeddingClient, account_id: UUID
 ) -> pb.ListIndexesResponse:
-    embedder, trouble = None, {}
+    embedder, embedder_failure = None, None
     try:
         embedder = (await embedding.space(CallOrigin(account_id))).identity
-    except ModelFailure as failure:
-        trouble = {
-            "last_error_class": failure.error_class,
-            "failed": isinstance(failure, RepairableFailure),
-        }
-    kept = [
+    except ModelFailure as error:
+        embedder_failure = _Failure(error.error_class, isinstance(error, RepairableFailure))
+    cursors = [
         (plan, feed, name, embedder if name == VECTORS else name)
-        for plan, stages in PLANS.items()
+        for plan, stages in STAGES_BY_PLAN.items()
         for stage in stages
         for name in (stage.index.name, *[VECTORS] * stage.embeds)
         for feed in stage.feeds
     ]
-    plans, feeds, names, indexes = zip(*kept, strict=True)
+    plans, feeds, names, indexes = zip(*cursors, strict=True)
     async with store.unit_of_work(account_id) as uow:
-        rebuilding = await uow.one(REBUILDING)
+        rebuilding = await uow.one(IS_REBUILDING)
         rows = await uow.rows(
-            COUNTS,
+            SELECT_PROGRESS,
             root=scopes.id_of(account_id, scopes.ROOT),
             rebuild=runs.singleton(account_id, JobKind.REBUILD).id,
             plans=plans,
@@ -86,11 +105,13 @@ async def list_indexes(
             names=names,
             indexes=indexes,
         )
-        setback = await uow.row(SETBACK)
-    counted = {row.name: row._asdict() for row in rows}
+        failure = await uow.row(SELECT_FAILURE) or embedder_failure
+    progress = {name: pb.Index(name=name) for name in names}
+    progress |= {row.name: pb.Index(name=row.name, done=row.done, total=row.total) for row in rows}
     return pb.ListIndexesResponse(
-        indexes=[pb.Index(**counted.get(name, {"name": name})) for name in dict.fromkeys(names)],
+        indexes=progress.values(),
         embedder=embedder,
-        rebuilding=rebuilding.is_so,
-        **setback._asdict() if setback else trouble,
+        rebuilding=rebuilding,
+        last_error_class=failure.error_class if failure else None,
+        failed=failure is not None and failure.failed,
     )
