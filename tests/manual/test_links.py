@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from tests.support.manual import DOCS, ROOT
 
 INDEX = DOCS / "README.md"
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *DOCS.rglob("*.md"), *ROOT.glob("benchmarks/**/*.md")])
 SKIPPED_FOLDER = re.compile(r"\..*|__pycache__|build|dist|venv")
 MENTION = re.compile(r"\b(docs/[\w/-]+\.md)(?:#([\w-]+))?")
 
