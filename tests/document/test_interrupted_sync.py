@@ -2,7 +2,7 @@
 
 import pytest
 
-from memhouse_document.connectors.sync import PAGE_FILES
+from memhouse_document.connectors.sync_job import PAGE_FILES
 from tests.support.commands import started
 from tests.support.connectors import VERSIONS, connect, keys, synced
 from tests.support.waiting import eventually

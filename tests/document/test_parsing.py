@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memhouse_document.parsing.blocks import Block
-from memhouse_document.parsing.chunking import BETWEEN, CHUNK_CHARS, chunks_of
-from memhouse_document.parsing.errors import Unreadable
+from memhouse_document.parsing.chunking import CHUNK_CHARS, SEPARATOR, chunks_of
+from memhouse_document.parsing.errors import ParseError
+from memhouse_document.parsing.file_reader import read_blocks
 from memhouse_document.parsing.pool import ParseLimits, ParserPool
-from memhouse_document.parsing.reader import read
 from tests.support.files import pdf, word
 
 TABLE = [["Plan", "Hours"], ["Héron", "6"], ["Finch", "30"]]
@@ -28,12 +28,14 @@ ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 
 async def chunks(content, name):
     return list(
-        chunks_of(await read(content.encode() if isinstance(content, str) else content, name))
+        chunks_of(
+            await read_blocks(content.encode() if isinstance(content, str) else content, name)
+        )
     )
 
 
 async def text(content, name):
-    return BETWEEN.join(chunk.text for chunk in await chunks(content, name))
+    return SEPARATOR.join(chunk.text for chunk in await chunks(content, name))
 
 
 @pytest.mark.parametrize(
@@ -142,8 +144,8 @@ def bomb():
     ids=lambda value: value if isinstance(value, str) else "",
 )
 async def test_an_unreadable_file_has_a_cause(name, content, cause):
-    with pytest.raises(Unreadable, match=cause):
-        await read(content, name)
+    with pytest.raises(ParseError, match=cause):
+        await read_blocks(content, name)
 
 
 @pytest.mark.parametrize(
@@ -156,7 +158,7 @@ async def test_the_parsers_process_is_held_to_its_limits(limits, cause):
     async def pieces():
         yield content
 
-    with pytest.raises(Unreadable, match=cause):
+    with pytest.raises(ParseError, match=cause):
         await anext(ParserPool(limits).chunks(pieces(), len(content), "a.pdf"))
 
 
@@ -170,10 +172,10 @@ BLOCKS = st.builds(Block, WORDS, st.sampled_from([None, 1, 2]), st.sampled_from(
 @given(st.lists(BLOCKS, max_size=8))
 def test_chunks_are_bounded_lose_nothing_and_know_their_place(blocks):
     found = list(chunks_of(blocks))
-    whole = BETWEEN.join(chunk.text for chunk in found)
+    whole = SEPARATOR.join(chunk.text for chunk in found)
 
     assert "".join(whole.split()) == "".join("".join(block.text for block in blocks).split())
     assert all(whole.startswith(chunk.text, chunk.start) for chunk in found)
-    assert all(len(chunk.text) <= 2 * CHUNK_CHARS + len(BETWEEN) for chunk in found)
+    assert all(len(chunk.text) <= 2 * CHUNK_CHARS + len(SEPARATOR) for chunk in found)
     sections = sorted({chunk.section for chunk in found})
     assert sections == list(range(len(sections)))

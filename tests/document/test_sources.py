@@ -2,8 +2,11 @@
 
 from types import SimpleNamespace
 
+from memhouse.document.v1.connector_pb2 import SourceKind
+from memhouse.wire.enums import numbers
 from memhouse_deploy.settings import Settings
-from memhouse_document.connectors.registry import open_source
+from memhouse_document.connectors.registry import SOURCE_OPENERS
+from memhouse_store.clock import system_clock
 from tests.support.connectors import connect, keys, sync, synced
 
 PATHS = ["a b+%20.txt", "a.txt", "a/b/c.txt", "a/d.txt", "a0.txt", "z/é 東.txt"]
@@ -11,7 +14,9 @@ PATHS = ["a b+%20.txt", "a.txt", "a/b/c.txt", "a/d.txt", "a0.txt", "z/é 東.txt
 
 def opened(source, allowed):
     place = dict.fromkeys(["access_key_ref", "secret_key_ref", "region"]) | source.fields
-    return open_source(place["kind"], SimpleNamespace(**place), Settings(**allowed).allowlist)
+    return SOURCE_OPENERS[place["kind"]](
+        SimpleNamespace(**place), Settings(**allowed).allowlist, system_clock
+    )
 
 
 def test_a_listing_has_each_file_once_and_resumes_after_any_of_them(source, allowed):
@@ -57,3 +62,21 @@ async def test_an_unchanged_file_is_not_even_read(site, source, allowed):
     await sync(account)
 
     assert await site.rows("SELECT touched_at FROM document.blobs") == touched
+
+
+def test_every_kind_in_the_api_has_a_source():
+    assert set(SOURCE_OPENERS) == set(numbers(SourceKind.DESCRIPTOR))
+
+
+async def test_a_stored_connector_of_an_unknown_kind_reads_nothing(site, prefix, allowed):
+    await site.start(**allowed)
+    account = await site.account()
+    await connect(account, prefix)
+    await synced(account)
+    prefix.write("a.txt", "Heron")
+    await site.pool.execute("UPDATE document.connectors SET kind = 'webdav'")
+
+    await sync(account)
+
+    assert (await synced(account))["connector"]["last_error_class"] == "source_unsupported"
+    assert await keys(account) == []

@@ -4,7 +4,7 @@ from unittest.mock import AsyncMock
 
 import pytest
 
-from memhouse_document.staging import Staging
+from memhouse_document.parse_job import VersionParser
 from memhouse_models.vector_space import PROBES
 from memhouse_workers.job_failures import LimitedRetry
 from tests.support.client import turn
@@ -115,7 +115,7 @@ async def test_a_document_that_fails_costs_the_other_vectors_once(
     await site.settle()
     await site.pool.execute("TRUNCATE document.chunks")
     failing = AsyncMock(return_value=LimitedRetry("parser_timeout", "repairable"))
-    monkeypatch.setattr(Staging, "_try_to_stage", failing)
+    monkeypatch.setattr(VersionParser, "_try_parse", failing)
     model.embeddings.clear()
 
     await account.admin.call("POST", "operations/rebuild")

@@ -1,1 +1,1 @@
-"""The document service: blobs, parsing, chunks and connectors."""
+"""The document service: stores uploaded files, parses them into chunks, and syncs connectors."""

@@ -1,4 +1,4 @@
-"""The document service's RPCs, and its work on the `connector` lane."""
+"""The document service's RPC handlers, and its jobs on the `parse` and `connector` lanes."""
 
 from collections.abc import AsyncGenerator, AsyncIterator
 from dataclasses import dataclass
@@ -7,15 +7,16 @@ from uuid import UUID
 from memhouse.document.v1 import document_pb2 as pb
 from memhouse.governance.v1 import governance_pb2
 from memhouse_blobs.store import Blob, BlobStore
-from memhouse_document import status
-from memhouse_document.connectors.management import ConnectorService
-from memhouse_document.connectors.schedule import Schedule
-from memhouse_document.connectors.sync import Sync
-from memhouse_document.garbage_collection import Collection
+from memhouse_document import reads
+from memhouse_document.connectors.scheduler import SyncScheduler
+from memhouse_document.connectors.service import ConnectorService
+from memhouse_document.connectors.sync_job import SyncRunner
+from memhouse_document.erasure_purge import purge_erased
+from memhouse_document.garbage_collection import GarbageCollector
+from memhouse_document.parse_job import VersionParser
 from memhouse_document.parsing.pool import ParseLimits, ParserPool
-from memhouse_document.purge import purge
-from memhouse_document.staging import Staging
-from memhouse_document.submission import Submission, spooled
+from memhouse_document.spool import spooled
+from memhouse_document.submission import VersionSubmitter
 from memhouse_document.upload import upload
 from memhouse_jobs.kinds import JobKind
 from memhouse_rpc.allowlist import Allowlist
@@ -28,22 +29,25 @@ from memhouse_workers.service import Dependencies, Service
 
 @dataclass(frozen=True)
 class DocumentService:
+    """The gRPC handlers. document.proto describes each RPC."""
+
     deps: Dependencies
-    submission: Submission
-    staging: Staging
-    collection: Collection
+    blobs: BlobStore
+    submitter: VersionSubmitter
+    parser: VersionParser
+    collector: GarbageCollector
 
     async def UploadDocument(
         self, requests: AsyncIterator[pb.UploadDocumentRequest], caller: Caller
     ) -> pb.UploadDocumentResponse:
-        return await upload(self.submission, requests, caller)
+        return await upload(self.submitter, requests, caller)
 
     async def GetDocument(
         self, request: pb.GetDocumentRequest, caller: Caller
     ) -> pb.GetDocumentResponse:
         async def read() -> pb.GetDocumentResponse:
             async with self.deps.store.unit_of_work(caller.account_id) as uow:
-                return await status.get_document(uow, request, caller)
+                return await reads.get_document(uow, request, caller)
 
         first = await read()
         if first.status != pb.STATUS_PENDING or not request.wait:
@@ -57,18 +61,18 @@ class DocumentService:
         self, request: pb.DownloadDocumentRequest, caller: Caller
     ) -> AsyncGenerator[pb.DownloadDocumentResponse, None]:
         async with self.deps.store.unit_of_work(caller.account_id) as uow:
-            version = await status.readable_version(
+            version = await reads.downloadable_version(
                 uow, request.document_id, request.peer_key, caller
             )
         blob = Blob(caller.account_id, version.hash, version.blob_id)
-        async for piece in self.submission.blobs.read(blob):
+        async for piece in self.blobs.read(blob):
             yield pb.DownloadDocumentResponse(file=piece)
 
     async def ListDocuments(
         self, request: pb.ListDocumentsRequest, caller: Caller
     ) -> pb.ListDocumentsResponse:
         async with self.deps.store.unit_of_work(caller.account_id) as uow:
-            return await status.list_documents(uow, request, caller)
+            return await reads.list_documents(uow, request, caller)
 
     async def DeleteDocument(
         self, request: pb.DeleteDocumentRequest, caller: Caller
@@ -87,47 +91,47 @@ class DocumentService:
     async def PurgeDocuments(
         self, request: pb.PurgeDocumentsRequest, caller: Caller
     ) -> pb.PurgeDocumentsResponse:
-        await purge(self.collection, caller.run)
+        await purge_erased(self.collector, caller.run)
         return pb.PurgeDocumentsResponse()
 
     async def RestoreChunks(
         self, request: pb.RestoreChunksRequest, caller: Caller
     ) -> pb.RestoreChunksResponse:
-        token, setback = await self.staging.restore(caller.run, request.page_token)
+        token, failure = await self.parser.restore_next(caller.run, request.page_token)
         return pb.RestoreChunksResponse(
-            next_page_token=token, setback=to_message(setback) if setback else None
+            next_page_token=token, setback=to_message(failure) if failure else None
         )
 
     async def ReadBlob(
         self, request: pb.ReadBlobRequest, caller: Caller
     ) -> AsyncGenerator[pb.ReadBlobResponse, None]:
         blob = Blob(caller.account_id, request.sha256, parse_id(request.blob_id, "blob"))
-        async for piece in self.submission.blobs.read(blob):
+        async for piece in self.blobs.read(blob):
             yield pb.ReadBlobResponse(file=piece)
 
     async def WriteBlob(
         self, requests: AsyncIterator[pb.WriteBlobRequest], caller: Caller
     ) -> pb.WriteBlobResponse:
         async with spooled(request.file async for request in requests) as spool:
-            await self.submission.keep(caller.account_id, spool)
+            await self.submitter.store_blob(caller.account_id, spool)
         return pb.WriteBlobResponse()
 
 
 def build(
     deps: Dependencies, blobs: BlobStore, limits: ParseLimits, allowlist: Allowlist
 ) -> Service:
-    store, parsers, submission = deps.store, ParserPool(limits), Submission(deps, blobs)
-    collection, staging = Collection(store, blobs), Staging(store, blobs, parsers)
+    store, parsers, submitter = deps.store, ParserPool(limits), VersionSubmitter(deps, blobs)
+    parser, collector = VersionParser(store, blobs, parsers), GarbageCollector(store, blobs)
     return Service(
         servicers=[
-            DocumentService(deps, submission, staging, collection),
+            DocumentService(deps, blobs, submitter, parser, collector),
             ConnectorService(deps, allowlist),
         ],
         handlers={
-            JobKind.DOCUMENT: staging.run,
-            JobKind.SYNC: Sync(deps, submission, allowlist).run,
-            JobKind.COLLECT: collection.run,
-            JobKind.IMPORT: collection.clear_failed_import,
+            JobKind.DOCUMENT: parser.run,
+            JobKind.SYNC: SyncRunner(deps, submitter, allowlist).run,
+            JobKind.COLLECT: collector.run,
+            JobKind.IMPORT: collector.clear_failed_import,
         },
-        loops=[Schedule(store).keep, parsers.stop_idle],
+        loops=[SyncScheduler(store).run_forever, parsers.stop_idle],
     )

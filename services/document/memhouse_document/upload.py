@@ -1,4 +1,4 @@
-"""Takes an upload's stream, and refuses it as soon as a field is wrong."""
+"""Receives an upload's stream of messages, and refuses it as soon as a field is wrong."""
 
 from collections.abc import AsyncIterator
 
@@ -6,7 +6,8 @@ from memhouse.api.v1.options_pb2 import PERMISSION_INGEST
 from memhouse.document.v1 import document_pb2 as pb
 from memhouse.errors import InvalidArgument
 from memhouse.ingest.v1 import ingest_pb2
-from memhouse_document.submission import Submission, spooled
+from memhouse_document.spool import spooled
+from memhouse_document.submission import VersionSubmitter
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.wire_values import parse_time
 from memhouse_store import scopes
@@ -17,8 +18,9 @@ async def _pieces(
     fields: pb.UploadDocumentRequest,
     caller: Caller,
 ) -> AsyncIterator[bytes]:
+    """Yield the file's bytes, and collect the other fields in `fields`."""
     async for request in requests:
-        piece, request.file = request.file, b""  # a message never frees what was merged into it
+        piece, request.file = request.file, b""  # or `fields` would hold the whole file in memory
         fields.MergeFrom(request)
         if request.scope_path:
             caller.require(PERMISSION_INGEST, scopes.parse(request.scope_path))
@@ -32,7 +34,7 @@ async def _pieces(
 
 
 async def upload(
-    submission: Submission, requests: AsyncIterator[pb.UploadDocumentRequest], caller: Caller
+    submitter: VersionSubmitter, requests: AsyncIterator[pb.UploadDocumentRequest], caller: Caller
 ) -> pb.UploadDocumentResponse:
     fields = pb.UploadDocumentRequest()
     async with spooled(_pieces(requests, fields, caller)) as spool:
@@ -50,7 +52,7 @@ async def upload(
             priority=fields.priority,
             shared=fields.shared if fields.HasField("shared") else None,
         )
-        stored = await submission.submit(caller.account_id, spool, version, caller.credential)
+        stored = await submitter.submit(caller.account_id, spool, version, caller.credential)
     return pb.UploadDocumentResponse(
         document_id=stored.document_id,
         version_id=stored.version_id,

@@ -1,1 +1,1 @@
-"""Connectors, which submit the files of an outside source as versions."""
+"""Connectors, which keep a scope's documents in sync with a folder or an S3 bucket."""

@@ -1,9 +1,8 @@
-"""A folder on the server. Links are never followed, so nothing outside it can be read."""
+"""The source for a folder on the server. It follows no link, so it reads nothing outside."""
 
 import json
 import os
 import stat
-import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
@@ -12,9 +11,11 @@ from pathlib import Path
 
 from memhouse.wire.file_names import as_text, is_hidden
 from memhouse_blobs.store import PIECE_BYTES
-from memhouse_document.connectors.source import File, Gap
+from memhouse_document.connectors.source import File, Gap, SourceConfig
+from memhouse_rpc.allowlist import Allowlist
+from memhouse_store.clock import Clock
 
-TICK_NANOSECONDS = 50_000_000
+TIMESTAMP_RESOLUTION_SECONDS = 0.05  # of a file's times, at worst
 NO_FOLLOW = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
 
@@ -31,22 +32,25 @@ def _opened(names: Sequence[str]) -> Iterator[int]:
         os.close(descriptor)
 
 
-def _file(names: list[str], found: os.stat_result) -> File:
+def _file(names: list[str], found: os.stat_result, now: float) -> File:
     fingerprint = f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns} {found.st_ino}"
-    if abs(time.time_ns() - found.st_ctime_ns) < TICK_NANOSECONDS:
-        fingerprint += " recent"  # another write in this tick would leave the times as they are
+    if abs(now - found.st_ctime) < TIMESTAMP_RESOLUTION_SECONDS:
+        fingerprint += " recent"  # another write now might not change the file's times
     return File(
         path=as_text("/".join(names)),
         cursor=json.dumps(names),
         fingerprint=fingerprint,
         size=found.st_size,
-        modified_at=datetime.fromtimestamp(min(max(found.st_mtime, 0), time.time()), UTC),
+        modified_at=datetime.fromtimestamp(min(max(found.st_mtime, 0), now), UTC),
     )
 
 
 @dataclass(frozen=True)
 class FolderSource:
+    """Lists and reads the regular files under a folder, apart from hidden ones."""
+
     root: Path  # with no link in it
+    clock: Clock
 
     def files(self, after: str | None) -> Iterator[File | Gap]:
         last: list[str] = json.loads(after) if after else []
@@ -54,7 +58,7 @@ class FolderSource:
         while pending:
             names, found = pending.pop()
             if stat.S_ISREG(found.st_mode) and names > last:
-                yield _file(names, found)
+                yield _file(names, found, self.clock().timestamp())
             elif stat.S_ISDIR(found.st_mode):
                 try:
                     pending += self._children(names, last)
@@ -64,7 +68,7 @@ class FolderSource:
     def _children(
         self, names: list[str], last: list[str]
     ) -> list[tuple[list[str], os.stat_result]]:
-        """Those from the cursor on, last first."""
+        """A folder's entries from the cursor `last` on, in reverse order."""
         children = []
         with self._open(names) as folder:
             for name in sorted(os.listdir(folder), reverse=True):  # noqa: PTH208 (a descriptor)
@@ -83,3 +87,7 @@ class FolderSource:
                 raise FileNotFoundError
             while piece := os.read(descriptor, PIECE_BYTES):
                 yield piece
+
+
+def open_folder(config: SourceConfig, allowlist: Allowlist, clock: Clock) -> FolderSource:
+    return FolderSource(allowlist.folder(config.location, "location"), clock)

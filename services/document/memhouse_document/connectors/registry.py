@@ -1,30 +1,16 @@
-"""Opens a connector's source, if the operator allows what it names."""
+"""The kinds of source. A new one needs an entry here, and a value of `SourceKind` in the proto."""
 
-from typing import Protocol
+from collections.abc import Callable
 
-from memhouse_blobs.s3 import S3Bucket
-from memhouse_document.connectors.folder import FolderSource
-from memhouse_document.connectors.s3 import S3Source
-from memhouse_document.connectors.source import Source
+from memhouse_document.connectors.folder import open_folder
+from memhouse_document.connectors.s3 import open_s3
+from memhouse_document.connectors.source import Source, SourceConfig
 from memhouse_rpc.allowlist import Allowlist
+from memhouse_store.clock import Clock
 
-
-class Place(Protocol):
-    @property
-    def location(self) -> str: ...
-    @property
-    def access_key_ref(self) -> str | None: ...
-    @property
-    def secret_key_ref(self) -> str | None: ...
-    @property
-    def region(self) -> str | None: ...
-
-
-def open_source(kind: str, place: Place, allowlist: Allowlist) -> Source:
-    """Raises NotAllowed, or ValueError for a place that is malformed. It reads nothing yet."""
-    access_key = allowlist.secret(place.access_key_ref, "access_key_ref")
-    secret_key = allowlist.secret(place.secret_key_ref, "secret_key_ref")
-    if kind == "folder":
-        return FolderSource(allowlist.folder(place.location, "location"))
-    url = allowlist.url(place.location, "location")
-    return S3Source(S3Bucket(url, access_key, secret_key, place.region or None))
+# An opener reads nothing yet. It raises NotAllowed if the operator has not allowed what the
+# connector names, and InvalidArgument if a field is malformed.
+SOURCE_OPENERS: dict[str, Callable[[SourceConfig, Allowlist, Clock], Source]] = {
+    "folder": open_folder,
+    "s3": open_s3,
+}

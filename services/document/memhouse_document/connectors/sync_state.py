@@ -1,29 +1,71 @@
-"""What a sync remembers: the listing's cursor, and each file's fingerprint."""
+"""The stored state of a sync: the listing's cursor, and each file's fingerprint.
+
+A listing is one pass over the source's files. Listings are numbered, and each write checks the
+number, so a worker that is still on an earlier listing changes nothing.
+"""
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 from uuid import UUID
-
-from sqlalchemy import text
 
 from memhouse_document.connectors.source import File
 from memhouse_jobs import leases
 from memhouse_jobs.leases import Lease
 from memhouse_store.database import Store
-from memhouse_store.legacy import Row, Rows
+from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
 from memhouse_workers.job_failures import Snooze
 
-RETRY_SECONDS = 60  # after a failed listing, unless the interval is shorter
+RETRY_SECONDS = 60  # after a failed listing, unless the connector's interval is shorter
 
-STILL_THIS_LISTING = text("""
+
+class Connector(NamedTuple):
+    """A connector, as a sync reads it at its start."""
+
+    id: UUID
+    name: str
+    kind: str
+    location: str
+    access_key_ref: str | None
+    secret_key_ref: str | None
+    region: str | None
+    scope_id: UUID
+    scope_path: str
+    listing: int
+    cursor: str | None
+
+
+class RecordedFile(NamedTuple):
+    """A listed file. It has a fingerprint only if it is unchanged since it was last submitted."""
+
+    path: str
+    fingerprint: str | None
+
+
+class MissingFile(NamedTuple):
+    """A file that is no longer in the source, and its document, if it became one."""
+
+    path: str
+    document_id: UUID | None
+
+
+SELECT_UNPAUSED_CONNECTOR = Query(
+    Connector, "SELECT * FROM document.connectors WHERE id = :id AND NOT paused"
+)
+LOCK_LISTING = Query(
+    bool,
+    """
     SELECT partial FROM document.connectors WHERE id = :id AND listing = :listing AND NOT paused
     FOR NO KEY UPDATE
-""")
-ERASED = text("SELECT source FROM ingest.erased_among(:scope_id, :keys)")
-# A file is noted before it is submitted, so its deletion is noticed whenever a crash comes.
-NOTE = text("""
+""",
+)
+SELECT_ERASED_KEYS = Query(str, "SELECT source FROM ingest.erased_among(:scope_id, :keys)")
+# A file is recorded before it is submitted, so its deletion is noticed even after a crash.
+RECORD_FILES = Query(
+    RecordedFile,
+    """
     INSERT INTO document.connector_files AS f (connector_id, path, listing)
     SELECT :id, unnest(:paths ::text[]), :listing
     ON CONFLICT (connector_id, path, account_id) DO UPDATE
@@ -32,19 +74,22 @@ NOTE = text("""
             = (:fingerprints ::text[])[array_position(:paths ::text[], f.path)]
             THEN f.fingerprint END
     RETURNING path, fingerprint
-""")
-SETTLE = text("""
+""",
+)
+RECORD_RESULTS = Statement("""
     UPDATE document.connector_files f SET fingerprint = u.fingerprint, error_class = u.error_class
     FROM unnest(:paths ::text[], :fingerprints ::text[], :error_classes ::text[])
         AS u (path, fingerprint, error_class)
     WHERE f.connector_id = :id AND f.path = u.path AND f.path = ANY (:paths)
 """)
-ADVANCE = text("""
+ADVANCE_CURSOR = Statement("""
     UPDATE document.connectors SET cursor = coalesce(:cursor, cursor), partial = partial OR :gap
     WHERE id = :id
 """)
-# Not in this listing, or only in a try at a page that was cut off.
-GONE = text("""
+# Files that this listing lacks, or that only an interrupted attempt at one of its pages had.
+SELECT_MISSING = Query(
+    MissingFile,
+    """
     SELECT path, (SELECT id FROM ingest.published_documents
                   WHERE scope_id = :scope_id AND key = :prefix || path AND owner_id IS NULL
                  ) AS document_id
@@ -52,11 +97,12 @@ GONE = text("""
     WHERE connector_id = :id AND path > :after
       AND (listing < :listing OR (fingerprint IS NULL AND error_class IS NULL))
     ORDER BY path LIMIT 100
-""")
-FORGET = text(
+""",
+)
+DELETE_FILES = Statement(
     "DELETE FROM document.connector_files WHERE connector_id = :id AND path = ANY (:paths)"
 )
-FINISH = text(f"""
+FINISH_LISTING = Statement(f"""
     UPDATE document.connectors
     SET listing = listing + 1, cursor = NULL, partial = false, last_error_class = :error_class,
         synced_at = CASE WHEN :error_class ::text IS NULL THEN now() ELSE synced_at END,
@@ -68,74 +114,85 @@ FINISH = text(f"""
 
 
 @dataclass(frozen=True, slots=True)
-class Handled:
-    fingerprint: str | None  # None has the next sync try the file again
+class FileResult:
+    """The result of handling one file."""
+
+    fingerprint: str | None  # if None, the next sync tries the file again
     error_class: str | None = None
 
 
 @dataclass(frozen=True)
-class Progress:
+class SyncState:
+    """Reads and writes the stored state of the listing that one attempt works on."""
+
     store: Store
     lease: Lease
-    connector: Row
+    connector: Connector
 
     @property
     def key_prefix(self) -> str:
         return f"{self.connector.name}/"
 
     @property
-    def _this(self) -> dict[str, UUID | int]:
+    def _listing_key(self) -> dict[str, UUID | int]:
         return {"id": self.connector.id, "listing": self.connector.listing}
 
     @asynccontextmanager
     async def _fenced(self) -> AsyncIterator[tuple[UnitOfWork, bool]]:
-        """Also yields whether the listing has a gap."""
+        """A transaction in which the listing and the lease hold, and whether there is a gap."""
         async with self.store.unit_of_work(self.lease.account_id) as uow:
-            state = await uow.row(STILL_THIS_LISTING, **self._this)
+            has_gap = await uow.row(LOCK_LISTING, **self._listing_key)
             await leases.fence(uow, self.lease)
-            if state is None:
-                raise Snooze(0)  # restarted, paused or removed, as the next attempt will read
-            yield uow, state.partial
+            if has_gap is None:
+                raise Snooze(0)  # the connector was restarted, paused or deleted
+            yield uow, has_gap
             await uow.commit()
 
-    async def unerased(self, files: Sequence[File]) -> list[File]:
+    async def without_erased(self, files: Sequence[File]) -> list[File]:
         by_key = {self.key_prefix + file.path: file for file in files}
         async with self.store.unit_of_work(self.lease.account_id) as uow:
-            erased = await uow.rows(ERASED, scope_id=self.connector.scope_id, keys=list(by_key))
-        keys = {row.source for row in erased}
+            erased = await uow.rows(
+                SELECT_ERASED_KEYS, scope_id=self.connector.scope_id, keys=list(by_key)
+            )
+        keys = set(erased)
         return [file for key, file in by_key.items() if key not in keys]
 
-    async def changed(self, files: Sequence[File]) -> list[File]:
+    async def record_listed(self, files: Sequence[File]) -> list[File]:
+        """Record that the listing has these files, and return those that are new or changed."""
         by_path = {file.path: file for file in files}
         fingerprints = [file.fingerprint for file in by_path.values()]
         async with self._fenced() as (uow, _):
-            noted = await uow.rows(
-                NOTE, **self._this, paths=list(by_path), fingerprints=fingerprints
+            recorded = await uow.rows(
+                RECORD_FILES, **self._listing_key, paths=list(by_path), fingerprints=fingerprints
             )
-        return [by_path[row.path] for row in noted if row.fingerprint is None]
+        return [by_path[row.path] for row in recorded if row.fingerprint is None]
 
-    async def advance(self, handled: Mapping[str, Handled], cursor: str | None, gap: bool) -> None:
+    async def advance(
+        self, results: Mapping[str, FileResult], cursor: str | None, gap: bool
+    ) -> None:
         async with self._fenced() as (uow, _):
             await uow.execute(
-                SETTLE,
-                **self._this,
-                paths=list(handled),
-                fingerprints=[each.fingerprint for each in handled.values()],
-                error_classes=[each.error_class for each in handled.values()],
+                RECORD_RESULTS,
+                **self._listing_key,
+                paths=list(results),
+                fingerprints=[each.fingerprint for each in results.values()],
+                error_classes=[each.error_class for each in results.values()],
             )
-            await uow.execute(ADVANCE, **self._this, cursor=cursor, gap=gap)
+            await uow.execute(ADVANCE_CURSOR, **self._listing_key, cursor=cursor, gap=gap)
 
     async def has_gap(self) -> bool:
         async with self._fenced() as (_, gap):
             return gap
 
-    async def gone(self, forget: Sequence[str]) -> Rows:
-        """Forget the last page of files that the listing lacks, and return the next."""
+    async def next_missing(self, handled: Sequence[str]) -> list[MissingFile]:
+        """Delete the records of the missing files just handled, and return the next page."""
         async with self._fenced() as (uow, _):
-            await uow.execute(FORGET, **self._this, paths=forget)
-            place = {"scope_id": self.connector.scope_id, "prefix": self.key_prefix}
-            return await uow.rows(GONE, **self._this, **place, after=forget[-1] if forget else "")
+            await uow.execute(DELETE_FILES, **self._listing_key, paths=handled)
+            keys = {"scope_id": self.connector.scope_id, "prefix": self.key_prefix}
+            return await uow.rows(
+                SELECT_MISSING, **self._listing_key, **keys, after=handled[-1] if handled else ""
+            )
 
     async def finish(self, error_class: str | None) -> None:
         async with self._fenced() as (uow, _):
-            await uow.execute(FINISH, **self._this, error_class=error_class)
+            await uow.execute(FINISH_LISTING, **self._listing_key, error_class=error_class)

@@ -1,1 +1,1 @@
-"""Turns a file into chunks, in a process apart from the one that serves."""
+"""Turns a file into chunks, in a child process with limits on time and memory."""

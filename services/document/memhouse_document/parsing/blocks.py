@@ -1,4 +1,4 @@
-"""Turns the parser's tree into a flat run of headings, paragraphs and tables."""
+"""Turns the parser's tree into a flat sequence of headings, paragraphs and tables."""
 
 import html
 import re
@@ -15,18 +15,22 @@ CONTROLS = re.compile("[\0-\x08\x0e-\x1f\x7f\ufeff\u00ad\u200b]")
 SPACES = re.compile(r"[^\S\n]+")
 SENTENCE_END = re.compile(r"[.!?…。][\"'”’)]*(?=\s|$)")
 ITEM = re.compile(r"[-*•>]|\(?(\d{1,3}|\w|(?i:[ivx]{2,4}))[.)]\s|[\w ]{1,30}[:=]\s|.* \| ")
-WRAPPED_CHARS = 55  # a shorter line did not end for lack of room
+WRAPPED_CHARS = 55  # a shorter line was broken on purpose, not by word wrap
 PARAGRAPH_CHARS = 5000
 
 
 class Node(NamedTuple):
+    """A node of the document tree that xberg returns."""
+
     content: Mapping[str, Any]
     page: int | None
-    struck: list[tuple[int, int]]  # spans of the text's bytes
+    struck: list[tuple[int, int]]  # byte ranges of struck-through text
 
 
 @dataclass(frozen=True, slots=True)
 class Block:
+    """A heading, a paragraph or a table, as clean text."""
+
     text: str
     page: int | None = None
     level: int | None = None  # of a heading
@@ -39,8 +43,8 @@ def clean(text: str) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _runs_on(line: str, following: str) -> bool:
-    """Whether a sentence may go on past the line. Half of one can say the opposite of the whole."""
+def _sentence_continues(line: str, following: str) -> bool:
+    """Whether the next line may continue this sentence. Half a sentence can mean the opposite."""
     is_closed = line.rstrip("\"'”’)").endswith(tuple(".!?…。:"))
     return not (is_closed or " | " in line or ITEM.match(following))
 
@@ -50,7 +54,7 @@ def _unwrapped(text: str) -> str:
     parts = lines[:1]
     for line, following in pairwise(lines):
         is_wrapped = following[0].islower() or len(line) >= WRAPPED_CHARS
-        parts += [" " if is_wrapped and _runs_on(line, following) else "\n", following]
+        parts += [" " if is_wrapped and _sentence_continues(line, following) else "\n", following]
     return "".join(parts)
 
 
@@ -67,7 +71,7 @@ def _table(grid: Mapping[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _unstruck(text: str, struck: list[tuple[int, int]]) -> str:
+def _without_struck_text(text: str, struck: list[tuple[int, int]]) -> str:
     encoded, kept, at = text.encode(), [], 0
     for start, end in sorted(struck):
         kept.append(encoded[at:start])
@@ -87,7 +91,7 @@ def _text(node: Mapping[str, Any], struck: list[tuple[int, int]]) -> str:
             return html.unescape(TAG.sub(" ", node["content"]))
         case "image":
             return node.get("description") or ""
-    return _unstruck(node.get("text") or "", struck)
+    return _without_struck_text(node.get("text") or "", struck)
 
 
 def blocks_of(nodes: Iterable[Node]) -> Iterator[Block]:
@@ -99,13 +103,13 @@ def blocks_of(nodes: Iterable[Node]) -> Iterator[Block]:
             yield Block(_unwrapped(text) if is_prose else text, page, level, kind == "table")
 
 
-def rejoined(blocks: list[Block]) -> list[Block]:
-    """Moves the rest of a sentence that a page or a column cuts to where the sentence starts."""
+def join_split_sentences(blocks: list[Block]) -> list[Block]:
+    """Where a page or column break splits a sentence, move its end to the block of its start."""
     joined = blocks[:1]
     for block in blocks[1:]:
         last, rest = joined[-1], block.text
         is_prose = all(b.level is None and not b.is_table for b in (last, block))
-        if is_prose and rest[0].islower() and _runs_on(last.text, rest):
+        if is_prose and rest[0].islower() and _sentence_continues(last.text, rest):
             cut = end.end() if (end := SENTENCE_END.search(rest)) else len(rest)
             if len(last.text) + cut <= PARAGRAPH_CHARS:
                 joined[-1], rest = replace(last, text=f"{last.text} {rest[:cut]}"), rest[cut:]

@@ -10,12 +10,14 @@ from memhouse_models.passages import passages_of
 CHUNK_CHARS = 700  # with its headings, about one passage of an embedder
 SECTION_CHARS = 3000
 HEADING_CHARS = 200
-BETWEEN = "\n\n"
+SEPARATOR = "\n\n"  # between blocks, and between chunks
 
 
 class Chunk(NamedTuple):
+    """A passage of a document: the unit that search restarts_anew."""
+
     section: int
-    start: int
+    start: int  # its offset in the version's text
     page: int | None
     heading: str | None
     text: str
@@ -23,6 +25,8 @@ class Chunk(NamedTuple):
 
 @dataclass
 class _Draft:
+    """A chunk that is still being filled."""
+
     page: int | None
     headings: dict[int, str]
     parts: list[str] = field(default_factory=list)
@@ -30,7 +34,7 @@ class _Draft:
 
     @property
     def text(self) -> str:
-        return BETWEEN.join(self.parts)
+        return SEPARATOR.join(self.parts)
 
 
 def _table_parts(table: str) -> Iterator[str]:
@@ -60,8 +64,8 @@ def _drafts(blocks: Iterable[Block]) -> Iterator[_Draft]:
         parts = _table_parts(block.text) if block.is_table else passages_of(block.text, CHUNK_CHARS)
         for part in parts:
             is_full = len(draft.text) + len(part) > CHUNK_CHARS
-            turns = block.level is not None or block.page not in (None, draft.page)
-            if (draft.has_body and (is_full or turns)) or len(draft.text) > CHUNK_CHARS:
+            starts_anew = block.level is not None or block.page not in (None, draft.page)
+            if (draft.has_body and (is_full or starts_anew)) or len(draft.text) > CHUNK_CHARS:
                 yield draft
                 draft = _Draft(draft.page, draft.headings)
             draft.parts.append(part)
@@ -82,4 +86,4 @@ def chunks_of(blocks: Iterable[Block]) -> Iterator[Chunk]:
             section, section_start = section + 1, start
         heading = " > ".join(draft.headings.values())[-HEADING_CHARS:]
         yield Chunk(section, start, draft.page, heading or None, text)
-        start += len(text) + len(BETWEEN)
+        start += len(text) + len(SEPARATOR)

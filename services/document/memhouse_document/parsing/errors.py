@@ -1,6 +1,6 @@
-"""Why a file could not be read."""
+"""The causes for which a file cannot be parsed, and the message that a user gets for each."""
 
-SENTENCES = {
+ERROR_MESSAGES = {
     "unsupported_format": "The file's format is not supported.",
     "encrypted": "The file is encrypted. Upload a copy without a password.",
     "no_text_layer": "The file has no text layer, as with a scan. Run OCR on it first.",
@@ -11,11 +11,13 @@ SENTENCES = {
     "blob_damaged": "The stored bytes are missing or damaged. Upload the file again.",
 }
 
-# No setting or repair helps with these.
-FINAL = frozenset({"unsupported_format", "encrypted", "no_text_layer", "corrupt"})
+# No setting or repair helps with these, so the run is not offered for a retry.
+TERMINAL_CAUSES = frozenset({"unsupported_format", "encrypted", "no_text_layer", "corrupt"})
 
 
-class Unreadable(Exception):
+class ParseError(Exception):
+    """A file cannot be parsed. `cause` is a key of `ERROR_MESSAGES`."""
+
     def __init__(self, cause: str) -> None:
         super().__init__(cause)
         self.cause = cause

@@ -14,7 +14,7 @@ from typing import cast
 import psutil
 
 from memhouse_document.parsing.chunking import Chunk
-from memhouse_document.parsing.errors import Unreadable
+from memhouse_document.parsing.errors import ParseError
 from memhouse_store.connection_guard import refuse_if_connection_held
 
 PROCESSES = 2
@@ -24,21 +24,25 @@ WATCH_SECONDS = 0.02
 
 @dataclass(frozen=True, slots=True)
 class ParseLimits:
+    """The most time and memory that parsing one file may take."""
+
     seconds: float
     memory_bytes: int
 
 
 class _Parser:
+    """One child process. worker.py describes what is sent each way."""
+
     def __init__(self, process: Process) -> None:
         self.process = process
         self.input = cast(asyncio.StreamWriter, process.stdin)
         self.output = cast(asyncio.StreamReader, process.stdout)
-        self.outgrown = False
+        self.exceeded_memory = False
 
     @classmethod
     async def start(cls) -> "_Parser":
         command = (sys.executable, "-P", "-m", "memhouse_document.parsing.worker")
-        # It reads what anybody sent, so it gets none of this process's secrets.
+        # It parses untrusted files, so it inherits none of this process's secrets.
         environment = {"PYTHONPATH": os.pathsep.join(sys.path), "ORT_DISABLE_TELEMETRY": "1"}
         process = await asyncio.create_subprocess_exec(
             *command,
@@ -50,29 +54,30 @@ class _Parser:
         )
         return cls(process)
 
-    async def watch_memory(self, most: int) -> None:
+    async def watch_memory(self, max_bytes: int) -> None:
         with suppress(psutil.Error):
             watched = psutil.Process(self.process.pid)
-            while watched.memory_info().rss <= most:  # noqa: ASYNC110 (nothing signals growth)
+            while watched.memory_info().rss <= max_bytes:  # noqa: ASYNC110 (nothing signals growth)
                 await asyncio.sleep(WATCH_SECONDS)
-            self.outgrown = True
+            self.exceeded_memory = True
             self.process.kill()
 
     async def send(self, header: dict[str, object], content: AsyncIterator[bytes]) -> None:
-        with suppress(ConnectionError, RuntimeError):  # it has died, and `answer` says why
+        with suppress(ConnectionError, RuntimeError):  # it has died, and `read_answer` says why
             self.input.write(json.dumps(header).encode() + b"\n")
             async for piece in content:
                 self.input.write(piece)
                 await self.input.drain()
 
-    async def answer(self) -> Chunk | str | None:
+    async def read_answer(self) -> Chunk | str | None:
+        """The next chunk; or at the end None, or the cause of a failure."""
         line = await self.output.readline()
         if line.endswith(b"\n"):
             found = json.loads(line)
             return Chunk(*found) if isinstance(found, list) else found
         if await self.process.wait() == -signal.SIGALRM:
-            raise Unreadable("parse_timeout")
-        raise Unreadable("oversized" if self.outgrown else "parser_crashed")
+            raise ParseError("parse_timeout")
+        raise ParseError("oversized" if self.exceeded_memory else "parser_crashed")
 
     async def stop(self) -> None:
         with suppress(ProcessLookupError):
@@ -83,6 +88,8 @@ class _Parser:
 
 
 class ParserPool:
+    """Starts parser processes on demand, reuses them, and stops them when they are idle."""
+
     def __init__(self, limits: ParseLimits) -> None:
         self._limits = limits
         self._slots = asyncio.Semaphore(PROCESSES)
@@ -101,7 +108,7 @@ class ParserPool:
                 await parser.send(
                     {"name": name, "size": size, "seconds": self._limits.seconds}, content
                 )
-                while isinstance(answer := await parser.answer(), Chunk):
+                while isinstance(answer := await parser.read_answer(), Chunk):
                     yield answer
             except BaseException:
                 await parser.stop()
@@ -109,13 +116,13 @@ class ParserPool:
             finally:
                 watcher.cancel()
             self._used = True
-            # What a large file leaves behind would count against the next one.
+            # Memory left over from a large file would count against the next file's limit.
             if size > self._limits.memory_bytes // 1000:
                 await parser.stop()
             else:
                 self._idle.append(parser)
         if answer:
-            raise Unreadable(answer)
+            raise ParseError(answer)
 
     async def stop_idle(self) -> None:
         """Until cancelled, stop the parsers whenever none has been used for a while."""

@@ -1,4 +1,4 @@
-"""The parser's process. It reads files from stdin until that closes.
+"""A parser's child process. It parses the files that it reads from stdin, until stdin closes.
 
 In: a JSON line with the name, the size and the seconds allowed, then the bytes.
 Out: a JSON array on a line for each chunk, then a line with null or the cause of failure.
@@ -11,24 +11,24 @@ import signal
 import sys
 
 from memhouse_document.parsing.chunking import chunks_of
-from memhouse_document.parsing.errors import Unreadable
-from memhouse_document.parsing.reader import read
+from memhouse_document.parsing.errors import ParseError
+from memhouse_document.parsing.file_reader import read_blocks
 
 
 def main() -> None:
     answers = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)  # whatever a library prints must not pass for an answer
+    os.dup2(2, 1)  # whatever a library prints must not be mistaken for an answer
     for line in sys.stdin.buffer:
-        asked, cause = json.loads(line), None
-        content = sys.stdin.buffer.read(asked["size"])
-        if len(content) < asked["size"]:
+        request, cause = json.loads(line), None
+        content = sys.stdin.buffer.read(request["size"])
+        if len(content) < request["size"]:
             return
         # The alarm ends this process wherever it is, even if the one that started it has died.
-        signal.setitimer(signal.ITIMER_REAL, asked["seconds"])
+        signal.setitimer(signal.ITIMER_REAL, request["seconds"])
         try:
-            chunks = list(chunks_of(asyncio.run(read(content, asked["name"]))))
-        except Unreadable as unreadable:
-            chunks, cause = [], unreadable.cause
+            chunks = list(chunks_of(asyncio.run(read_blocks(content, request["name"]))))
+        except ParseError as error:
+            chunks, cause = [], error.cause
         signal.setitimer(signal.ITIMER_REAL, 0)
         answers.writelines(json.dumps(each) + "\n" for each in [*chunks, cause])
         answers.flush()

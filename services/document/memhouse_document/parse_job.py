@@ -1,14 +1,18 @@
-"""Parses a version and stages its chunks. They become visible with governance's commit."""
+"""The first stage of a document's run: parse the version, store its chunks, hand the run over.
+
+The extraction service takes the run from there, on the `ingest` lane. Readers see the chunks only
+after governance has committed the version.
+"""
 
 from contextlib import aclosing
 from dataclasses import dataclass
-
-from sqlalchemy import text
+from typing import NamedTuple
+from uuid import UUID
 
 from memhouse.api.v1.options_pb2 import PERMISSION_PROCESS
 from memhouse.errors import DataLoss
 from memhouse_blobs.store import Blob, BlobStore
-from memhouse_document.parsing.errors import FINAL, Unreadable
+from memhouse_document.parsing.errors import TERMINAL_CAUSES, ParseError
 from memhouse_document.parsing.pool import ParserPool
 from memhouse_jobs import leases
 from memhouse_jobs.kinds import Lane
@@ -17,26 +21,43 @@ from memhouse_rpc.wire_values import Page
 from memhouse_store.bulk_insert import BulkInsert
 from memhouse_store.database import Store
 from memhouse_store.ids import chunk_id
-from memhouse_store.legacy import Row
+from memhouse_store.sql import Query, Statement
 from memhouse_workers.job_failures import GiveUp, JobFailure, LimitedRetry
 from memhouse_workers.runner import Job
 
-CHUNKS_AT_ONCE = 500
+CHUNKS_PER_TRANSACTION = 500
 
-UNPARSED = text("""
+
+class VersionFile(NamedTuple):
+    """A version, and the stored file that it refers to."""
+
+    id: UUID
+    blob_id: UUID
+    hash: bytes
+    size: int
+    file_name: str
+
+
+SELECT_IF_UNPARSED = Query(
+    VersionFile,
+    """
     SELECT id, blob_id, hash, size, file_name FROM ingest.published_versions v
     WHERE id = :id AND state IN ('pending', 'current')
       AND NOT EXISTS (SELECT FROM document.parses WHERE version_id = v.id)
-""")
-INCOMPLETE = text("""
+    """,
+)
+SELECT_WITH_MISSING_CHUNKS = Query(
+    VersionFile,
+    """
     SELECT id, blob_id, hash, size, file_name FROM ingest.published_versions v
     WHERE id > :after AND state = 'current'
       AND (SELECT chunks FROM document.parses WHERE version_id = v.id) IS DISTINCT FROM
           (SELECT count(*) FROM document.chunks WHERE version_id = v.id)
     ORDER BY id LIMIT :fetch
-""")
-# What an interrupted attempt staged is overwritten, as another parser may have made it.
-STAGE = BulkInsert(
+    """,
+)
+# An interrupted attempt's chunks are overwritten: another parser release may have made them.
+UPSERT_CHUNKS = BulkInsert(
     "document.chunks",
     "ON CONFLICT (account_id, id) DO UPDATE SET (section, start, page, heading, text) = "
     "(excluded.section, excluded.start, excluded.page, excluded.heading, excluded.text)",
@@ -49,7 +70,7 @@ STAGE = BulkInsert(
     heading="text",
     text="text",
 )
-FINISH = text("""
+FINISH_PARSE = Statement("""
     WITH surplus AS (DELETE FROM document.chunks WHERE version_id = :id AND position >= :chunks)
     INSERT INTO document.parses (version_id, chunks, sections) VALUES (:id, :chunks, :sections)
     ON CONFLICT (account_id, version_id) DO UPDATE
@@ -58,7 +79,9 @@ FINISH = text("""
 
 
 @dataclass(frozen=True)
-class Staging:
+class VersionParser:
+    """Parses versions into stored chunks: for a document's run, and again for a rebuild."""
+
     store: Store
     blobs: BlobStore
     parsers: ParserPool
@@ -67,35 +90,38 @@ class Staging:
         job.require(PERMISSION_PROCESS)
         lease = job.claim.lease
         async with self.store.unit_of_work(lease.account_id) as uow:
-            version = await uow.row(UNPARSED, id=lease.run_id)
-        if version and (failure := await self._try_to_stage(lease, version)):
+            version = await uow.row(SELECT_IF_UNPARSED, id=lease.run_id)
+        if version and (failure := await self._try_parse(lease, version)):
             raise failure
         async with self.store.unit_of_work(lease.account_id) as uow:
             await leases.hand_over(uow, lease, Lane.INGEST)
             await uow.commit()
 
-    async def restore(self, lease: Lease, page_token: str) -> tuple[str, JobFailure | None]:
-        """Chunks that are all there are left alone: provenance and masks hold offsets into them."""
+    async def restore_next(self, lease: Lease, page_token: str) -> tuple[str, JobFailure | None]:
+        """Parse the next version that lacks chunks. Return the next page token, and any failure.
+
+        A version with all its chunks is left alone: provenance and masks hold offsets into them.
+        """
         page = Page(1, page_token)
         async with self.store.unit_of_work(lease.account_id) as uow:
-            versions = await uow.rows(INCOMPLETE, after=page.after, fetch=page.fetch)
-        setback = await self._try_to_stage(lease, versions[0]) if versions else None
-        return page.next_token(versions), setback
+            found = await uow.rows(SELECT_WITH_MISSING_CHUNKS, after=page.after, fetch=page.fetch)
+        failure = await self._try_parse(lease, found[0]) if found else None
+        return page.next_token(found), failure
 
-    async def _try_to_stage(self, lease: Lease, version: Row) -> JobFailure | None:
+    async def _try_parse(self, lease: Lease, version: VersionFile) -> JobFailure | None:
         try:
-            await self._stage(lease, version)
+            await self._parse(lease, version)
         except DataLoss:
             return GiveUp("blob_damaged")
-        except Unreadable as unreadable:
-            if unreadable.cause == "parser_crashed":  # or somebody killed it
-                return LimitedRetry(unreadable.cause, "repairable")
+        except ParseError as error:
+            if error.cause == "parser_crashed":  # it may have been killed, so try again
+                return LimitedRetry(error.cause, "repairable")
             return GiveUp(
-                unreadable.cause, "terminal" if unreadable.cause in FINAL else "repairable"
+                error.cause, "terminal" if error.cause in TERMINAL_CAUSES else "repairable"
             )
         return None
 
-    async def _stage(self, lease: Lease, version: Row) -> None:
+    async def _parse(self, lease: Lease, version: VersionFile) -> None:
         account_id = lease.account_id
         content = self.blobs.read(Blob(account_id, version.hash, version.blob_id))
         rows: list[dict[str, object]] = []
@@ -104,21 +130,21 @@ class Staging:
             self.parsers.chunks(content, version.size, version.file_name)
         ) as chunks:
             async for chunk in chunks:
-                place = {
+                keys = {
                     "id": chunk_id(version.id, count),
                     "version_id": version.id,
                     "position": count,
                 }
-                rows.append(chunk._asdict() | place)
+                rows.append(chunk._asdict() | keys)
                 count, sections = count + 1, chunk.section + 1
-                if len(rows) == CHUNKS_AT_ONCE:
+                if len(rows) == CHUNKS_PER_TRANSACTION:
                     async with self.store.unit_of_work(account_id) as uow:
                         await leases.fence(uow, lease)
-                        await uow.insert(STAGE, rows)
+                        await uow.insert(UPSERT_CHUNKS, rows)
                         await uow.commit()
                     rows = []
         async with self.store.unit_of_work(account_id) as uow:
             await leases.fence(uow, lease)
-            await uow.insert(STAGE, rows)
-            await uow.execute(FINISH, id=version.id, chunks=count, sections=sections)
+            await uow.insert(UPSERT_CHUNKS, rows)
+            await uow.execute(FINISH_PARSE, id=version.id, chunks=count, sections=sections)
             await uow.commit()

@@ -1,4 +1,4 @@
-"""Reads a file with xberg, and names the cause when that cannot be done."""
+"""Reads a file's text and structure with xberg, and names the cause when it cannot be read."""
 
 import json
 import re
@@ -10,8 +10,8 @@ from typing import Any
 import xberg
 from bs4.dammit import UnicodeDammit
 
-from memhouse_document.parsing.blocks import Block, Node, blocks_of, rejoined
-from memhouse_document.parsing.errors import Unreadable
+from memhouse_document.parsing.blocks import Block, Node, blocks_of, join_split_sentences
+from memhouse_document.parsing.errors import ParseError
 
 UNPACKED_BYTES = 2**30
 MEDIA_AND_ARCHIVES = re.compile(r"(image|audio|video)/.*|.*[/-](g?zip|g?tar|ustar|7z-compressed)")
@@ -29,7 +29,7 @@ CONFIG = xberg.ExtractionConfig(
     security_limits=xberg.SecurityLimits(
         max_archive_size=UNPACKED_BYTES,
         max_content_size=UNPACKED_BYTES,
-        # The limits on size, time and memory bound these. A plain spreadsheet passes the defaults.
+        # The limits on size, time and memory bound these. Real spreadsheets exceed the defaults.
         max_compression_ratio=UNPACKED_BYTES,
         max_entity_length=UNPACKED_BYTES,
         max_iterations=UNPACKED_BYTES,
@@ -51,20 +51,20 @@ AS_MARKDOWN = replace(
 )
 
 
-def _cause(complaint: str, content: bytes) -> str:
-    complaint = complaint.lower()
-    if "encrypt" in complaint or "password" in complaint or ENCRYPTED_OFFICE in content:
+def _cause(message: str, content: bytes) -> str:
+    message = message.lower()
+    if "encrypt" in message or "password" in message or ENCRYPTED_OFFICE in content:
         return "encrypted"
     if (
-        complaint.startswith(("unsupported format", "ocr", "transcription"))
-        or "requires ocr" in complaint
+        message.startswith(("unsupported format", "ocr", "transcription"))
+        or "requires ocr" in message
     ):
         return "unsupported_format"
-    too_much = ("security", "exceed", "too large", "zip bomb")
-    return "oversized" if any(words in complaint for words in too_much) else "corrupt"
+    size_words = ("security", "exceed", "too large", "zip bomb")
+    return "oversized" if any(words in message for words in size_words) else "corrupt"
 
 
-def _is_cut_short(pdf: bytes) -> bool:
+def _is_truncated(pdf: bytes) -> bool:
     """xberg reads what there is of a truncated PDF, and reports no error."""
     _, end, after = pdf.rpartition(b"%%EOF")
     return not end or b" obj" in after
@@ -77,7 +77,7 @@ async def _extract(
         source = xberg.ExtractInput(kind="bytes", bytes=content, filename=name)
         return (await xberg.extract(source, config)).results[0]
     except (RuntimeError, ValueError, IndexError, xberg.XbergError) as error:
-        raise Unreadable(_cause(str(error), content)) from None
+        raise ParseError(_cause(str(error), content)) from None
 
 
 def _as_utf8(content: bytes, *, is_html: bool = False) -> bytes:
@@ -110,14 +110,14 @@ def _node(node: Any) -> Node:
     return Node(json.loads(str(node.content)), node.page, struck)
 
 
-async def read(content: bytes, file_name: str) -> list[Block]:
+async def read_blocks(content: bytes, file_name: str) -> list[Block]:
     parsed = await _parse(content, PurePosixPath(file_name).name.lower())
     is_pdf = parsed.mime_type == "application/pdf"
     if MEDIA_AND_ARCHIVES.fullmatch(parsed.mime_type):
-        raise Unreadable("unsupported_format")
-    if is_pdf and _is_cut_short(content):
-        raise Unreadable("corrupt")
+        raise ParseError("unsupported_format")
+    if is_pdf and _is_truncated(content):
+        raise ParseError("corrupt")
     blocks = list(blocks_of(map(_node, parsed.document.nodes if parsed.document else ())))
     if not blocks and PAGED.fullmatch(parsed.mime_type):
-        raise Unreadable("no_text_layer")
-    return rejoined(blocks) if is_pdf else blocks
+        raise ParseError("no_text_layer")
+    return join_split_sentences(blocks) if is_pdf else blocks

@@ -1,0 +1,232 @@
+"""Reads documents for a caller: one document's status, a page of documents, a file to download."""
+
+from datetime import datetime
+from typing import NamedTuple
+from uuid import UUID
+
+from memhouse.api.v1.options_pb2 import PERMISSION_ADMINISTER, PERMISSION_READ
+from memhouse.document.v1 import document_pb2 as pb
+from memhouse.errors import PermissionDenied
+from memhouse.governance.v1 import knowledge_pb2
+from memhouse_document.parsing.errors import ERROR_MESSAGES
+from memhouse_rpc.caller import Caller
+from memhouse_rpc.knowledge_message import KnowledgeRow, knowledge_message
+from memhouse_rpc.read_access import ReadAccess, require_read_access
+from memhouse_rpc.scope_access import may_reach
+from memhouse_rpc.wire_values import Page, enum_number, enum_word, not_found, parse_id
+from memhouse_store.sql import Query, Statement
+from memhouse_store.unit_of_work import UnitOfWork
+
+MAX_VERSIONS_SHOWN = 100
+
+
+class DocumentRow(NamedTuple):
+    """A document, and the version that readers see, if it has one."""
+
+    id: UUID
+    key: str
+    scope_path: str
+    owner_id: UUID | None  # None if the document is shared
+    current_id: UUID | None
+
+
+class VersionRow(NamedTuple):
+    """A version, with the status of its processing."""
+
+    id: UUID
+    number: int
+    size: int
+    hash: bytes
+    blob_id: UUID
+    created_at: datetime
+    uploader_id: UUID | None
+    status: str
+    last_error_class: str | None
+    attempt_count: int
+    refused: dict[str, int]
+
+
+class ListedDocument(NamedTuple):
+    """A document, with the status of its newest version."""
+
+    id: UUID
+    key: str
+    scope_id: UUID
+    owner_id: UUID | None
+    status: str
+    last_error_class: str | None
+    size: int
+    created_at: datetime
+
+
+def _versions_newest_first(document_id: str) -> str:
+    return f"""
+        SELECT v.id, v.number, v.size, v.hash, v.blob_id, v.created_at, v.uploader_id,
+               CASE WHEN v.state = 'current' THEN 'completed'
+                    WHEN v.state = 'pending' AND r.state IN ('repairable', 'terminal') THEN r.state
+                    ELSE v.state END AS status,
+               CASE WHEN v.state = 'pending' THEN r.last_error_class END AS last_error_class,
+               coalesce(v.attempt_count, r.attempt - r.snoozes, 0) AS attempt_count,
+               coalesce(v.refused, r.outcome, '{{}}') AS refused
+        FROM ingest.published_versions v LEFT JOIN ledger.runs r ON r.id = v.id
+        WHERE v.document_id = {document_id} ORDER BY v.number DESC
+    """
+
+
+SELECT_DOCUMENT = Query(
+    DocumentRow,
+    """
+    SELECT id, key, scope_path, owner_id,
+           (SELECT id FROM ingest.published_versions
+            WHERE document_id = d.id AND state = 'current') AS current_id
+    FROM ingest.published_documents d WHERE id = :id
+    """,
+)
+SELECT_VERSIONS = Query(VersionRow, f"{_versions_newest_first(':id')} LIMIT :limit")
+IS_READABLE = Statement("SELECT true FROM ingest.documents_for(:reader, :scopes) WHERE id = :id")
+HAS_MASKED_TEXT = Statement("""
+    SELECT true FROM governance.published_masks m JOIN ingest.published_versions v
+        ON v.id = m.observation_id
+    WHERE v.document_id = :id AND v.state = 'current' AND reason <> 'disputed' LIMIT 1
+""")
+SELECT_CHUNK_COUNT = Query(int, "SELECT chunks FROM document.parses WHERE version_id = :id")
+SELECT_KNOWLEDGE = Query(
+    KnowledgeRow,
+    """
+    SELECT * FROM governance.knowledge_for(:reader, :scopes, NULL)
+    WHERE id = ANY (ARRAY(SELECT knowledge_id FROM governance.published_support
+                          WHERE observation_id = :id))
+    ORDER BY id LIMIT 1000
+    """,
+)
+SELECT_PAGE = Query(
+    ListedDocument,
+    f"""
+    SELECT d.id, d.key, d.scope_id, d.owner_id, n.status, n.last_error_class, n.size, n.created_at
+    FROM ingest.documents_for(:reader, :scopes) d,
+         LATERAL ({_versions_newest_first("d.id")} LIMIT 1) n
+    WHERE d.id > :after
+      AND (n.status = :status OR (:status = '' AND n.status <> 'deleted'))
+    ORDER BY d.id LIMIT :fetch
+    """,
+)
+
+
+async def _find(
+    uow: UnitOfWork, document_id: str, peer_key: str, caller: Caller
+) -> tuple[DocumentRow, ReadAccess, bool]:
+    """Return the document, the caller's access, and whether the caller may read the content.
+
+    A key that may act for any Peer can follow the status of a private upload that it cannot read.
+    """
+    caller.acting_key(peer_key)
+    document = await uow.row(SELECT_DOCUMENT, id=parse_id(document_id, "document"))
+    if document is None or not await may_reach(uow, caller, PERMISSION_READ, document.scope_path):
+        raise not_found("document")
+    access = await require_read_access(uow, caller, document.scope_path, peer_key)
+    if document.owner_id not in (None, access.reader_id) and (peer_key or caller.pinned):
+        raise not_found("document")
+    is_readable = await uow.exists(
+        IS_READABLE, id=document.id, reader=access.reader_id, scopes=access.scope_ids
+    )
+    return document, access, is_readable
+
+
+async def downloadable_version(
+    uow: UnitOfWork, document_id: str, peer_key: str, caller: Caller
+) -> VersionRow:
+    document, access, is_readable = await _find(uow, document_id, peer_key, caller)
+    newest = await uow.row(SELECT_VERSIONS, id=document.id, limit=1)
+    if not newest or not is_readable or newest.status == "deleted":
+        raise not_found("document")
+    is_uploader = access.reader_id and access.reader_id == newest.uploader_id
+    is_admin = caller.may_somewhere(PERMISSION_ADMINISTER) and not peer_key
+    if not (is_uploader or is_admin) and await uow.exists(HAS_MASKED_TEXT, id=document.id):
+        raise PermissionDenied(
+            "The file holds a secret or redacted words, so only its uploader or an admin can "
+            "download it."
+        )
+    return newest
+
+
+async def get_document(
+    uow: UnitOfWork, request: pb.GetDocumentRequest, caller: Caller
+) -> pb.GetDocumentResponse:
+    # The versions are read first, so that a completed status never comes without its facts.
+    document_id = parse_id(request.document_id, "document")
+    versions = await uow.rows(SELECT_VERSIONS, id=document_id, limit=MAX_VERSIONS_SHOWN)
+    document, access, is_readable = await _find(uow, request.document_id, request.peer_key, caller)
+    newest = versions[0]
+    chunk_count = (
+        await uow.row(SELECT_CHUNK_COUNT, id=newest.id) if newest.status == "completed" else 0
+    )
+    return pb.GetDocumentResponse(
+        document_id=str(document.id),
+        key=document.key if is_readable else None,
+        scope_path=document.scope_path,
+        version_id=str(newest.id),
+        status=enum_number(pb.Status, newest.status),
+        attempt_count=newest.attempt_count,
+        last_error_class=newest.last_error_class,
+        error=ERROR_MESSAGES.get(newest.last_error_class or ""),
+        refused=newest.refused,
+        chunk_count=chunk_count or 0,
+        current_version_id=str(document.current_id) if document.current_id else None,
+        versions=map(_version, versions if is_readable else ()),
+        knowledge=await _knowledge(uow, document.current_id, access),
+        shared=document.owner_id is None,
+    )
+
+
+async def _knowledge(
+    uow: UnitOfWork, version_id: UUID | None, access: ReadAccess
+) -> list[knowledge_pb2.Knowledge]:
+    if version_id is None:
+        return []
+    rows = await uow.rows(
+        SELECT_KNOWLEDGE, id=version_id, reader=access.reader_id, scopes=access.scope_ids
+    )
+    return [knowledge_message(row, access) for row in rows]
+
+
+def _version(row: VersionRow) -> pb.Version:
+    return pb.Version(
+        id=str(row.id),
+        number=row.number,
+        status=enum_number(pb.Status, row.status),
+        size=row.size,
+        sha256=row.hash.hex(),
+        created_at=row.created_at.isoformat(),
+    )
+
+
+async def list_documents(
+    uow: UnitOfWork, request: pb.ListDocumentsRequest, caller: Caller
+) -> pb.ListDocumentsResponse:
+    page = Page(request.page_size, request.page_token)
+    access = await require_read_access(
+        uow, caller, request.scope_path, request.peer_key, descendants=request.include_descendants
+    )
+    status = enum_word(pb.Status, request.status)
+    rows = await uow.rows(
+        SELECT_PAGE,
+        reader=access.reader_id,
+        scopes=access.scope_ids,
+        status=status,
+        after=page.after,
+        fetch=page.fetch,
+    )
+    documents = [
+        pb.Document(
+            id=str(row.id),
+            key=row.key,
+            scope_path=access.paths[row.scope_id],
+            status=enum_number(pb.Status, row.status),
+            last_error_class=row.last_error_class,
+            size=row.size,
+            updated_at=row.created_at.isoformat(),
+            shared=row.owner_id is None,
+        )
+        for row in rows[: page.size]
+    ]
+    return pb.ListDocumentsResponse(documents=documents, next_page_token=page.next_token(rows))
