@@ -5,10 +5,13 @@ from uuid import uuid4
 
 import pytest
 
-from memhouse_governance.gates.policy import Rule, decide
-from memhouse_governance.gates.rules import PLACE, PRESETS, REVIEW
-from memhouse_governance.knowledge.statement import Knowledge, identity, merged
-from memhouse_governance.knowledge.states import IllegalMove, State, check_move
+from memhouse_governance.gates.policy import decide
+from memhouse_governance.gates.presets import PLACE, PRESETS
+from memhouse_governance.gates.rules import REVIEW
+from memhouse_governance.knowledge.decision import Rule
+from memhouse_governance.knowledge.identity import shared_identity
+from memhouse_governance.knowledge.statement import Knowledge, merge_support
+from memhouse_governance.knowledge.states import IllegalTransition, State, check_transition
 
 NOW = datetime(2026, 3, 1, tzinfo=UTC)
 
@@ -67,24 +70,24 @@ def test_other_rules(proposal, rule, ending):
 
 @pytest.mark.parametrize("state", [State.ACTIVE, State.PROVISIONAL, State.REJECTED])
 def test_a_merge_never_loosens_a_statement(state):
-    after = merged(knowledge("peer", "personal", state=state), knowledge("scope", "public"))
+    after = merge_support(knowledge("peer", "personal", state=state), knowledge("scope", "public"))
 
     assert (after.target, after.sensitivity, after.state) == ("peer", "personal", state)
 
 
 def test_a_rejection_cannot_be_undone():
-    with pytest.raises(IllegalMove):
-        check_move(State.REJECTED, State.ACTIVE)
+    with pytest.raises(IllegalTransition):
+        check_transition(State.REJECTED, State.ACTIVE)
 
 
 def test_identity_ignores_spelling_but_not_meaning():
     scope, orla, always = uuid4(), uuid4(), (None, None)
-    first = identity(scope, orla, "Orla's café opens.", always)
+    first = shared_identity(scope, orla, "Orla's café opens.", always)
 
-    assert identity(scope, orla, " orla’s  cafe\u0301 opens", always) == first
+    assert shared_identity(scope, orla, " orla’s  cafe\u0301 opens", always) == first
     assert first not in {
-        identity(uuid4(), orla, "Orla's café opens.", always),
-        identity(scope, None, "Orla's café opens.", always),
-        identity(scope, orla, "Orla's café closes.", always),
-        identity(scope, orla, "Orla's café opens.", (NOW, None)),
+        shared_identity(uuid4(), orla, "Orla's café opens.", always),
+        shared_identity(scope, None, "Orla's café opens.", always),
+        shared_identity(scope, orla, "Orla's café closes.", always),
+        shared_identity(scope, orla, "Orla's café opens.", (NOW, None)),
     }

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memhouse_governance.masking.echo import Wording, stems_of
+from memhouse_governance.masking.echo import EchoPattern, stems_of
 from tests.support.client import refusal
 
 SESAME = "I am allergic to sesame."
@@ -137,7 +137,9 @@ async def test_a_secret_is_masked_in_a_group_but_not_from_somebody_who_is_alone(
     ],
 )
 def test_what_counts_as_an_echo_of_a_redaction(statement, sentence, is_echo):
-    assert Wording.of(statement, ["Ines"], "redacted").is_echoed_by(stems_of(sentence)) == is_echo
+    assert (
+        EchoPattern.of(statement, ["Ines"], "redacted").is_echoed_by(stems_of(sentence)) == is_echo
+    )
 
 
 async def test_an_echo_of_a_groups_statement_is_masked_in_its_speakers_own_session(team):

@@ -1,1 +1,12 @@
-"""The governance service: the gates, and the only writer of knowledge."""
+"""The governance service: the only writer of knowledge, and the gates that it must pass.
+
+Each package imports only from those below it:
+
+    jobs                                background runs
+    erasure, review, sharing, subjects  what admins, curators and people ask for
+    commit, dream, reads                storing what models found, and reading it back
+    gates                               deciding whether a statement is kept and shown
+    journal                             recording a transaction's changes to statements
+    masking                             hiding the source words of withheld statements
+    knowledge                           a statement, its states, and the rules that they obey
+"""

@@ -7,14 +7,15 @@ from functools import partial
 from memhouse.governance.v1 import dream_pb2
 from memhouse.governance.v1 import governance_pb2 as pb
 from memhouse_governance.commit import document_commit
-from memhouse_governance.commit.message_commit import Commits, Extracted
-from memhouse_governance.dream.idle_trigger import Activity, dream_when_idle
+from memhouse_governance.commit.message_commit import MessageCommitter, MessageExtraction
+from memhouse_governance.dream.idle_trigger import dream_when_idle
 from memhouse_governance.dream.pass_commit import commit_pass
 from memhouse_governance.erasure.purge import Purge
 from memhouse_governance.erasure.service import ErasureService
-from memhouse_governance.gates.rules import apply_preset
+from memhouse_governance.gates.presets import apply_preset
 from memhouse_governance.jobs.follow_up import FollowUp
 from memhouse_governance.jobs.lifecycle_sweeps import Sweeps
+from memhouse_governance.journal.tables import ScopeChanged
 from memhouse_governance.reads.explanation import explain
 from memhouse_governance.reads.listing import list_knowledge
 from memhouse_governance.reads.visibility import locate
@@ -31,8 +32,10 @@ from memhouse_workers.service import Dependencies, Service
 
 @dataclass(frozen=True)
 class GovernanceService:
+    """The RPCs that read knowledge, and those that commit what was extracted."""
+
     store: Store
-    commits: Commits
+    message_committer: MessageCommitter
 
     async def ListKnowledge(
         self, request: pb.ListKnowledgeRequest, caller: Caller
@@ -49,7 +52,7 @@ class GovernanceService:
     async def CommitExtraction(
         self, request: pb.CommitExtractionRequest, caller: Caller
     ) -> pb.CommitExtractionResponse:
-        await self.commits.commit(Extracted(caller.run, caller.actor, request))
+        await self.message_committer.commit(MessageExtraction(caller.run, caller.actor, request))
         return pb.CommitExtractionResponse()
 
     async def StageSection(
@@ -89,6 +92,8 @@ class GovernanceService:
 
 @dataclass(frozen=True)
 class DreamService:
+    """The RPC with which extraction commits a dream pass."""
+
     store: Store
 
     async def CommitPass(
@@ -101,14 +106,17 @@ class DreamService:
 
 
 def build(deps: Dependencies, questions_per_day: int, dream_after: timedelta | None) -> Service:
-    """With `dream_after`, each change queues a dream for when its scope has been idle that long."""
+    """Wire up the service.
+
+    With `dream_after`, each change queues a dream run for when its scope has been idle that long.
+    """
     if dream_after is not None:
-        listeners: Listeners = {Activity: partial(dream_when_idle, dream_after)}
+        listeners: Listeners = {ScopeChanged: partial(dream_when_idle, dream_after)}
         deps = replace(deps, store=replace(deps.store, listeners=listeners))
     store, sweeps = deps.store, Sweeps(deps.store)
     return Service(
         servicers=[
-            GovernanceService(store, Commits(store)),
+            GovernanceService(store, MessageCommitter(store)),
             DreamService(store),
             ReviewService(store),
             SubjectService(store, questions_per_day),

@@ -1,19 +1,19 @@
-"""Messages' commits: knowledge, provenance, decisions, audit, the stamps and the runs.
+"""Commits a message's extraction: its statements, provenance, decisions, audit entry and run.
 
-Those that arrive together share a transaction. If it fails, each is tried apart from the others.
+Commits that arrive together share a transaction. If that fails, they are retried separately.
 """
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
+from typing import NamedTuple
 from uuid import UUID
 
-from sqlalchemy import text
-
 from memhouse.governance.v1 import governance_pb2 as pb
-from memhouse_governance.commit.read_proposals import read_proposals
-from memhouse_governance.commit.store_proposals import Observed, govern
+from memhouse_governance.commit.proposals import Source, parse_proposals
+from memhouse_governance.commit.store_proposals import ObservationProposals, store_proposals
 from memhouse_governance.masking.replies import mask_new_replies
 from memhouse_jobs import leases
 from memhouse_jobs.leases import Lease
@@ -22,100 +22,139 @@ from memhouse_rpc.wire_values import parse_id
 from memhouse_store.audit import AuditEntry
 from memhouse_store.database import Store
 from memhouse_store.group_commit import GroupCommit
+from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
-GROUP_PROPOSALS = 200
+MAX_PROPOSALS_PER_GROUP = 200
 
-STAMP = text("""
-    SELECT id, stamp.*
-    FROM unnest(:ids ::uuid[], :attempts ::integer[], :refused ::jsonb[], :gave ::boolean[])
-        AS message (id, attempts, refused, gave),
-        ingest.stamp_message(id, attempts, refused, gave) stamp
-""")
-SOURCES = text("""
+
+class _ExtractedMessage(NamedTuple):
+    id: UUID
+    accepted_at: datetime
+    is_user_turn: bool
+
+
+@dataclass(slots=True)
+class _MessageSource(Source):
+    id: UUID
+    session_id: UUID
+
+
+MARK_EXTRACTED = Query(
+    _ExtractedMessage,
+    """
+    SELECT id, accepted_at, is_users AS is_user_turn
+    FROM unnest(:ids ::uuid[], :attempts ::integer[], :refused ::jsonb[],
+                :has_proposals ::boolean[])
+        AS message (id, attempts, refused, has_proposals),
+        ingest.stamp_message(id, attempts, refused, has_proposals)
+    """,
+)
+SELECT_SOURCES = Query(
+    _MessageSource,
+    """
     SELECT id, scope_id, session_id, speaker_id, role, occurred_at, utc_offset, shared,
            NULL::uuid AS document_id, NULL::uuid AS uploader_id,
            coalesce((SELECT owner_id FROM ingest.published_sessions c WHERE c.id = session_id),
                     speaker_id) AS owner_id,
            (SELECT path FROM ingest.published_scopes s WHERE s.id = scope_id) AS scope_path
     FROM ingest.published_messages WHERE id = ANY (:ids)
-""")
+    """,
+)
 
 
 @dataclass(frozen=True, slots=True)
-class Extracted:
+class MessageExtraction:
+    """What one message's run extracted, with the lease that lets it commit."""
+
     lease: Lease
     actor: str
     request: pb.CommitExtractionRequest
 
     def share_of_group(self) -> float:
-        return (1 + len(self.request.proposals)) / GROUP_PROPOSALS
+        """The fraction of a group commit that this fills."""
+        return (1 + len(self.request.proposals)) / MAX_PROPOSALS_PER_GROUP
 
     @property
-    def cited(self) -> list[UUID]:
+    def cited_ids(self) -> list[UUID]:
         citations = (c for proposal in self.request.proposals for c in proposal.citations)
         return [self.lease.run_id, *(parse_id(c.observation_id, "source") for c in citations)]
 
 
-class _ScopeTaken(Exception):
-    """A document's commit or a pass has the scope to itself."""
+class _ScopeLocked(Exception):
+    """A document's commit or a dream pass holds the scope's lock exclusively."""
 
 
-class Commits:
+class MessageCommitter:
+    """Commits extractions, grouping an Account's concurrent ones into one transaction."""
+
     def __init__(self, store: Store) -> None:
         self._commit = partial(_commit, store)
-        self._groups = GroupCommit(self._commit, Extracted.share_of_group)
+        self._groups = GroupCommit(self._commit, MessageExtraction.share_of_group)
 
-    async def commit(self, extracted: Extracted) -> None:
-        """One that must wait for its scope does so alone, and holds up no group."""
+    async def commit(self, extraction: MessageExtraction) -> None:
+        """If its scope is locked, it waits in a transaction of its own, so as to delay no group."""
         try:
-            await self._groups.submit(extracted.lease.account_id, extracted)
-        except _ScopeTaken:
-            await self._commit(extracted.lease.account_id, [extracted], waits=True)
+            await self._groups.submit(extraction.lease.account_id, extraction)
+        except _ScopeLocked:
+            await self._commit(extraction.lease.account_id, [extraction], wait_for_lock=True)
 
 
 async def _commit(
-    store: Store, account_id: UUID, group: Sequence[Extracted], *, waits: bool = False
+    store: Store,
+    account_id: UUID,
+    group: Sequence[MessageExtraction],
+    *,
+    wait_for_lock: bool = False,
 ) -> list[None]:
     async with store.unit_of_work(account_id, lookups=True) as uow:
         claims = await leases.complete_each(uow, [each.lease for each in group])
-        stamps = await uow.rows(
-            STAMP,
+        messages = await uow.rows(
+            MARK_EXTRACTED,
             ids=[each.lease.run_id for each in group],
             attempts=[claim.attempt_count for claim in claims],
             refused=[json.dumps(dict(each.request.refused)) for each in group],
-            gave=[bool(each.request.proposals) for each in group],
+            has_proposals=[bool(each.request.proposals) for each in group],
         )
-        proposing = [
-            (each, RefreshBucket(claim.plan, stamp.accepted_at))
-            for each, claim, stamp in zip(group, claims, stamps, strict=True)
+        with_proposals = [
+            (each, RefreshBucket(claim.plan, message.accepted_at))
+            for each, claim, message in zip(group, claims, messages, strict=True)
             if each.request.proposals and claim.plan
         ]
-        if proposing:
-            await _govern(uow, proposing, waits=waits)
-        if replies := [stamp.id for stamp in stamps if not stamp.is_users]:
+        if with_proposals:
+            await _store_group(uow, with_proposals, wait_for_lock=wait_for_lock)
+        if replies := [message.id for message in messages if not message.is_user_turn]:
             await mask_new_replies(uow, replies)
         for each, claim in zip(group, claims, strict=True):
-            sent, run_id = each.request, each.lease.run_id
-            counts = {"proposals": len(sent.proposals), "refused": sum(sent.refused.values())}
+            request, run_id = each.request, each.lease.run_id
+            counts = {"proposals": len(request.proposals), "refused": sum(request.refused.values())}
             uow.audit(AuditEntry(each.actor, "message.extracted", run_id, claim.scope_id, counts))
         await uow.commit()
     return [None] * len(group)
 
 
-async def _govern(
-    uow: UnitOfWork, proposing: Sequence[tuple[Extracted, RefreshBucket]], *, waits: bool
+async def _store_group(
+    uow: UnitOfWork,
+    with_proposals: Sequence[tuple[MessageExtraction, RefreshBucket]],
+    *,
+    wait_for_lock: bool,
 ) -> None:
-    rows = await uow.rows(SOURCES, ids=[source for each, _ in proposing for source in each.cited])
+    rows = await uow.rows(
+        SELECT_SOURCES, ids=[source for each, _ in with_proposals for source in each.cited_ids]
+    )
     observations = []
-    for each, burst in proposing:
+    for each, refresh_bucket in with_proposals:
         (anchor,) = (row for row in rows if row.id == each.lease.run_id)
         in_session = {row.id: row for row in rows if row.session_id == anchor.session_id}
-        proposals = read_proposals(each.request, in_session)
-        observations.append(Observed(anchor.id, each.actor, anchor.scope_path, proposals, burst))
+        proposals = parse_proposals(each.request, in_session)
+        observations.append(
+            ObservationProposals(
+                anchor.id, each.actor, anchor.scope_path, proposals, refresh_bucket
+            )
+        )
     scope_ids = {row.scope_id for row in rows}
-    if waits:
+    if wait_for_lock:
         await uow.lock(*sorted(scope_ids), shared=True)
     elif not await uow.try_sharing(*scope_ids):
-        raise _ScopeTaken
-    await govern(uow, observations)
+        raise _ScopeLocked
+    await store_proposals(uow, observations)

@@ -1,65 +1,78 @@
-"""Whose a new statement is. Where it was said decides, and its label can only narrow that."""
+"""Decides who owns a new statement.
+
+Where it was said decides. Its sensitivity can make it more private, but never less.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from uuid import UUID
 
-from sqlalchemy import text
-
-from memhouse_governance.commit.read_proposals import Proposal
-from memhouse_governance.knowledge.statement import GUARDED, Knowledge, owned
+from memhouse_governance.commit.proposals import Proposal
+from memhouse_governance.knowledge.identity import owned_identity
+from memhouse_governance.knowledge.statement import SENSITIVE, Knowledge
+from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
-KEPT_PRIVATE = text("""
+SELECT_MUST_STAY_PRIVATE = Query(
+    bytes,
+    """
     SELECT identity FROM governance.knowledge WHERE identity = ANY (:identities)
        AND (sensitivity IN ('personal', 'restricted')
             OR state IN ('redacted', 'rejected', 'contested'))
-""")
+    """,
+)
 
 
-def _as_owners(proposal: Proposal, owner_id: UUID, target: str = "peer") -> Proposal:
+def _owned_by(proposal: Proposal, owner_id: UUID, target: str = "peer") -> Proposal:
     knowledge = replace(proposal.knowledge, owner_id=owner_id, target=target)
-    return replace(proposal, identity=owned(proposal.identity, owner_id), knowledge=knowledge)
+    return replace(
+        proposal, identity=owned_identity(proposal.identity, owner_id), knowledge=knowledge
+    )
 
 
-def _may_ask_for_more(knowledge: Knowledge) -> bool:
-    """What is personal and about somebody absent could never get the consent that it would need."""
+def _can_be_widened(knowledge: Knowledge) -> bool:
+    """A personal statement about somebody absent could never get the consent to be widened."""
     return knowledge.subject_id is not None or knowledge.sensitivity == "restricted"
 
 
-def _placed(proposal: Proposal) -> Proposal:
+def _with_owner(proposal: Proposal) -> Proposal:
     knowledge = proposal.knowledge
     if proposal.source_owner_id is None:  # a shared document
         return proposal
     if not proposal.in_shared_scope:
-        return _as_owners(proposal, proposal.source_owner_id)
-    if knowledge.sensitivity not in GUARDED:
+        return _owned_by(proposal, proposal.source_owner_id)
+    if knowledge.sensitivity not in SENSITIVE:
         return proposal
     # Only a curator, or its subject's consent, can then take it to the wider level.
-    target = knowledge.target if _may_ask_for_more(knowledge) else "peer"
-    return _as_owners(proposal, proposal.source_owner_id, target)
+    target = knowledge.target if _can_be_widened(knowledge) else "peer"
+    return _owned_by(proposal, proposal.source_owner_id, target)
 
 
 def _private_forms(proposal: Proposal) -> list[Proposal]:
-    """For one that is to be shared: the same as its speakers' own, or its conversation's."""
+    """For a proposal that would be shared: its forms as owned by each speaker, or its session."""
     if proposal.knowledge.owner_id or proposal.source_owner_id is None:
         return []
     owners = {*proposal.knowledge.said_by, proposal.source_owner_id}
-    return [_as_owners(proposal, owner_id) for owner_id in sorted(owners)]
+    return [_owned_by(proposal, owner_id) for owner_id in sorted(owners)]
 
 
-async def kept_private(uow: UnitOfWork, identities: Sequence[bytes]) -> set[bytes]:
-    """Those of these owned statements whose words their owner must not be made to share."""
-    rows = await uow.rows(KEPT_PRIVATE, identities=identities) if identities else []
-    return {row.identity for row in rows}
+async def must_stay_private(uow: UnitOfWork, identities: Sequence[bytes]) -> set[bytes]:
+    """Those of these owned statements that are sensitive, or that a person has taken down."""
+    if not identities:
+        return set()
+    return set(await uow.rows(SELECT_MUST_STAY_PRIVATE, identities=identities))
 
 
-async def with_owners(
-    uow: UnitOfWork, observed: Sequence[Sequence[Proposal]]
+async def assign_owners(
+    uow: UnitOfWork, proposals_by_observation: Sequence[Sequence[Proposal]]
 ) -> list[list[Proposal]]:
-    """Saying again what one has taken back, or what was ended, does not share it."""
-    placed = [list(map(_placed, proposals)) for proposals in observed]
-    forms = [form for proposals in placed for each in proposals for form in _private_forms(each)]
-    kept = await kept_private(uow, [form.identity for form in forms])
-    private = {form.knowledge.id: form for form in forms if form.identity in kept}
-    return [[private.get(each.knowledge.id, each) for each in proposals] for proposals in placed]
+    """Give each proposal its owner.
+
+    If its speaker has made the same statement private, or it has been rejected, contested or
+    redacted, then saying it again in a shared scope does not share it.
+    """
+    assigned = [list(map(_with_owner, proposals)) for proposals in proposals_by_observation]
+    forms = [form for proposals in assigned for each in proposals for form in _private_forms(each)]
+    private_identities = await must_stay_private(uow, [form.identity for form in forms])
+    private = {form.knowledge.id: form for form in forms if form.identity in private_identities}
+    return [[private.get(each.knowledge.id, each) for each in proposals] for proposals in assigned]

@@ -8,12 +8,12 @@ from uuid import UUID
 from sqlalchemy import text
 
 from memhouse.governance.v1.explanation_pb2 import Producer
-from memhouse_governance.dream.consolidation import visibility
 from memhouse_governance.dream.membership import Membership, aggregate_of, membership_in
 from memhouse_governance.dream.store_derived import draft, propose
-from memhouse_governance.gates.policy import Decision, lacks_consent
-from memhouse_governance.knowledge.derived import contradicted
-from memhouse_governance.knowledge.journal import Journal
+from memhouse_governance.gates.policy import lacks_consent
+from memhouse_governance.journal.journal import Journal
+from memhouse_governance.knowledge.decision import Decision
+from memhouse_governance.knowledge.inputs import contradicted_ids
 from memhouse_governance.knowledge.statement import Knowledge
 from memhouse_governance.knowledge.states import PLACED, State
 
@@ -47,19 +47,19 @@ async def _form(journal: Journal, key: bytes) -> int:
     rows = {row.id: row for row in await journal.uow.rows(IN_SET, key=key)}
     placed = [each for each in await journal.lock(rows) if each.state in PLACED]
     members = {id_: member for id_, row in rows.items() if (member := membership_in(row.statement))}
-    groups, in_doubt = defaultdict(list), await contradicted(journal.uow, placed)
+    groups, in_doubt = defaultdict(list), await contradicted_ids(journal.uow, placed)
     for each in placed:
         if each.id in members and each.id not in in_doubt:
-            groups[visibility(each)].append(each)
+            groups[each.visibility_key].append(each)
     wanted = {frozenset(k.id for k in group): group for group in groups.values()}
     for each in placed:
         if each.derivation and not wanted.pop(frozenset(rows[each.id].inputs), None):
-            journal.shift(each, State.RETRACTED, "set_changed")
+            journal.transition(each, State.RETRACTED, "set_changed")
     # A longer list would only say again what somebody has had taken down.
     ended = await journal.uow.rows(ENDED_BY_PEOPLE, key=key) if wanted else []
     allowed = [wanted[ids] for ids in wanted if not any(ids >= {*e.inputs} for e in ended)]
     added = [await _add(journal, key, group, members) for group in allowed]
-    await journal.write()
+    await journal.flush()
     return sum(added)
 
 

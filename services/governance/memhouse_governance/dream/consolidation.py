@@ -11,10 +11,10 @@ from sqlalchemy import text
 from memhouse_governance.dream.dedup_key import digest, plain_form
 from memhouse_governance.dream.membership import membership_in
 from memhouse_governance.gates.gatekeeper import Gatekeeper
-from memhouse_governance.gates.policy import Decision
+from memhouse_governance.gates.successors import propagate_support
+from memhouse_governance.knowledge.decision import Decision
 from memhouse_governance.knowledge.statement import Knowledge
 from memhouse_governance.knowledge.states import PLACED, State
-from memhouse_governance.knowledge.successors import hand_on
 from memhouse_store.legacy import Row
 from memhouse_store.unit_of_work import UnitOfWork
 
@@ -68,10 +68,6 @@ async def label(uow: UnitOfWork, delta: Sequence[Row]) -> set[bytes]:
     return set(filter(None, set_keys))
 
 
-def visibility(knowledge: Knowledge) -> tuple[object, ...]:
-    return knowledge.owner_id, knowledge.sensitivity, knowledge.target, knowledge.audience
-
-
 async def consolidate(gatekeeper: Gatekeeper, delta_ids: Sequence[UUID]) -> dict[UUID, UUID]:
     """Return the heir of each statement that was merged."""
     journal = gatekeeper.journal
@@ -79,7 +75,7 @@ async def consolidate(gatekeeper: Gatekeeper, delta_ids: Sequence[UUID]) -> dict
     groups = defaultdict(list)
     for each in await journal.lock(gists):
         if each.state in PLACED:
-            groups[gists[each.id], each.wanted_target, visibility(each)].append(each)
+            groups[gists[each.id], each.wanted_target, each.visibility_key].append(each)
     heirs = {}
     for twins in groups.values():
         # The one that lasts longest stays, and of those the oldest.
@@ -87,7 +83,7 @@ async def consolidate(gatekeeper: Gatekeeper, delta_ids: Sequence[UUID]) -> dict
         for former in rest:
             await merge_duplicate(gatekeeper, former, heir.id)
             heirs[former.id] = heir.id
-    await journal.write()
+    await journal.flush()
     return heirs
 
 
@@ -97,6 +93,6 @@ async def merge_duplicate(gatekeeper: Gatekeeper, former: Knowledge, heir_id: UU
         replace(former, replaced_by=heir_id, succession="consolidated"),
         Decision(None, "merge", "duplicate", State.SUPERSEDED),
     )
-    heir = await hand_on(gatekeeper, former, former)
+    heir = await propagate_support(gatekeeper, former, former)
     await journal.uow.execute(COPY_EDGES, id=former.id, heir=heir_id)
-    journal.keep(replace(heir, has_rivals=heir.has_rivals or former.has_rivals))
+    journal.stage(replace(heir, has_rivals=heir.has_rivals or former.has_rivals))

@@ -9,8 +9,8 @@ from uuid import UUID
 from sqlalchemy import text
 
 from memhouse_governance.gates.gatekeeper import Gatekeeper
-from memhouse_governance.gates.policy import Decision
-from memhouse_governance.knowledge.journal import Journal
+from memhouse_governance.journal.journal import Journal
+from memhouse_governance.knowledge.decision import Decision
 from memhouse_governance.knowledge.statement import Knowledge
 from memhouse_governance.knowledge.states import PLACED, State
 from memhouse_store.legacy import Row
@@ -93,17 +93,19 @@ async def settle(gatekeeper: Gatekeeper, knowledge_ids: Collection[UUID]) -> int
         rivals[pair.knowledge_id].append(pair)
     superseded = 0
     for each in await journal.lock(ids):
-        rule = gatekeeper.rules.of(each)
+        rule = gatekeeper.rules.rule_for(each)
         update = next((r for r in rivals[each.id] if rule.auto_supersede and r.is_own_update), None)
         if update and each.state in PLACED:
             decision = Decision(None, "supersede", "rule", State.SUPERSEDED)
             journal.decide(outdated(each, update), decision, rule)
             superseded += 1
         elif update and each.outdated_at and update.takes_over_at < each.outdated_at:
-            journal.change(outdated(each, update), "outdated_sooner", {"by_id": update.rival_id})
+            journal.record_change(
+                outdated(each, update), "outdated_sooner", {"by_id": update.rival_id}
+            )
         elif each.state in PLACED and any(r.is_later and r.is_placed for r in rivals[each.id]):
-            journal.keep(_in_doubt(each, journal.now))
-    await journal.write()
+            journal.stage(_in_doubt(each, journal.now))
+    await journal.flush()
     return superseded
 
 

@@ -8,12 +8,8 @@ from memhouse.governance.v1 import knowledge_pb2
 from memhouse.governance.v1.explanation_pb2 import Producer
 from memhouse_governance.dream.store_derived import draft, propose
 from memhouse_governance.gates.gatekeeper import Gatekeeper
-from memhouse_governance.knowledge.derived import (
-    can_rest_on,
-    contradicted,
-    has_two_sources,
-    resting_on,
-)
+from memhouse_governance.knowledge.derived import can_derive_from, with_support_of
+from memhouse_governance.knowledge.inputs import contradicted_ids, has_two_sources
 from memhouse_governance.knowledge.statement import SENSITIVITIES, Knowledge
 from memhouse_rpc.wire_values import enum_word
 
@@ -27,7 +23,7 @@ async def deduce(
     by: Producer,
 ) -> bool:
     journal, uow = gatekeeper.journal, gatekeeper.journal.uow
-    if not await has_two_sources(uow, inputs) or await contradicted(uow, inputs):
+    if not await has_two_sources(uow, inputs) or await contradicted_ids(uow, inputs):
         return False
     wanted = draft("deduction", inputs)
     claimed = enum_word(knowledge_pb2.Sensitivity, proposed.sensitivity)
@@ -38,9 +34,9 @@ async def deduce(
         evidence="indirect",  # nobody said it
         confidence=round(wanted.confidence * INFERRED, 2),
     )
-    if not can_rest_on(wanted, inputs):
+    if not can_derive_from(wanted, inputs):
         return False
     if deduction := await propose(journal, wanted, proposed.statement, inputs, by):
-        journal.keep(resting_on(gatekeeper.judge(deduction), inputs))
-        await journal.write()
+        journal.stage(with_support_of(gatekeeper.evaluate(deduction), inputs))
+        await journal.flush()
     return bool(deduction)

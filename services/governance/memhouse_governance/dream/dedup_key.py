@@ -9,7 +9,7 @@ import unicodedata
 
 import regex
 
-from memhouse_governance.knowledge.statement import APOSTROPHES
+from memhouse_governance.knowledge.identity import STRAIGHT_APOSTROPHES
 from memhouse_store.combining_marks import limit_combining_marks
 
 # Only this punctuation says nothing. Any other may be a sign, a grade or the border of a name.
@@ -67,7 +67,9 @@ def _respelled(match: regex.Match[str]) -> str:
 
 
 def plain_form(statement: str) -> str:
-    text = unicodedata.normalize("NFC", limit_combining_marks(statement)).translate(APOSTROPHES)
+    text = unicodedata.normalize("NFC", limit_combining_marks(statement)).translate(
+        STRAIGHT_APOSTROPHES
+    )
     spaced = regex.sub(r"^The (?=\p{Ll})", "", " ".join(_TOKEN.findall(_IDLE.sub(" ", text))))
     return " ".join(_RESPELLED.sub(_respelled, spaced).casefold().split())
 

@@ -11,14 +11,15 @@ from sqlalchemy import text
 from memhouse.errors import InvalidArgument
 from memhouse.governance.v1 import dream_pb2 as pb
 from memhouse.governance.v1 import explanation_pb2
-from memhouse_governance.commit.store_proposals import OF_PRODUCER, lock_scope
 from memhouse_governance.dream.aggregates import form_sets
 from memhouse_governance.dream.consolidation import consolidate, label
 from memhouse_governance.dream.contradictions import settle
 from memhouse_governance.dream.deductions import deduce
 from memhouse_governance.gates.gatekeeper import Gatekeeper
-from memhouse_governance.gates.rules import rules_at
-from memhouse_governance.knowledge.journal import Journal
+from memhouse_governance.gates.rules import load_rules
+from memhouse_governance.journal.journal import Journal
+from memhouse_governance.knowledge.producer import PRODUCER_COLUMNS, producer_values
+from memhouse_governance.knowledge.scope_lock import lock_scope
 from memhouse_governance.knowledge.statement import Knowledge
 from memhouse_governance.knowledge.states import PLACED
 from memhouse_jobs import leases, queue, runs
@@ -52,7 +53,7 @@ ADD_EDGES = BulkInsert(
     from_id="uuid",
     to_id="uuid",
     relation="text",
-    **dict.fromkeys(OF_PRODUCER, "text"),
+    **PRODUCER_COLUMNS,
 )
 
 
@@ -72,17 +73,19 @@ async def commit_pass(
     uow: UnitOfWork, lease: Lease, actor: str, request: pb.CommitPassRequest
 ) -> None:
     run = await leases.locked_run(uow, lease)
-    await lock_scope(uow, run.scope_id, alone=True)
+    await lock_scope(uow, run.scope_id, exclusive=True)
     watermark = await uow.one(WATERMARK, id=run.scope_id)
     if ChangeCursor(watermark.changed_at, watermark.knowledge_id) != _cursor(request.after):
         await leases.snooze(uow, lease, None, timedelta())  # another run took these changes in
         return
-    burst = RefreshBucket(MaintenancePlan(watermark.plan), datetime.now(UTC))
-    journal = Journal(uow, actor, burst, dreaming=True)
+    refresh_bucket = RefreshBucket(MaintenancePlan(watermark.plan), datetime.now(UTC))
+    journal = Journal(uow, actor, refresh_bucket, in_dream_pass=True)
     counts = await _apply(
-        Gatekeeper(journal, await rules_at(uow, watermark.path)), run.scope_id, request
+        Gatekeeper(journal, await load_rules(uow, watermark.path)), run.scope_id, request
     )
-    queue.enqueue_at_commit(uow, burst.refresh(run.scope_id))  # which also resolves entities
+    queue.enqueue_at_commit(
+        uow, refresh_bucket.refresh(run.scope_id)
+    )  # which also resolves entities
     through = _cursor(request.through)._asdict()
     await uow.execute(ADVANCE, scope_id=run.scope_id, **through, is_partial=request.partial)
     uow.audit(AuditEntry(actor, "dream.passed", lease.run_id, run.scope_id, counts))
@@ -149,7 +152,7 @@ class _Reasoned:
         cited = self.current(end for edge in request.edges for end in (edge.from_id, edge.to_id))
         locked = await journal.lock({*delta, *cited})
         standing = {k.id: k for k in locked if k.state in PLACED or k.outdated_at}
-        producer = {name: getattr(request.edge_producer, name) for name in OF_PRODUCER}
+        producer = producer_values(request.edge_producer)
         rows = []
         for edge in request.edges:
             relation = enum_word(explanation_pb2.Relation, edge.relation)
@@ -166,19 +169,19 @@ class _Reasoned:
             self.counts["supports" if added.relation == "supports" else "contradictions"] += 1
             rivals |= {added.from_id, added.to_id} if added.relation == "contradicts" else set()
             detail = {"relation": added.relation, "to_id": added.to_id}
-            journal.change(standing[added.from_id], "linked", detail)
+            journal.record_change(standing[added.from_id], "linked", detail)
         is_reasoned = not (request.needs_model or request.declined)
         for each in standing.values():
             is_examined = each.id in delta and each.state in PLACED and is_reasoned
             has_rivals = each.has_rivals or each.id in rivals
-            journal.keep(
+            journal.stage(
                 replace(each, examined=each.examined or is_examined, has_rivals=has_rivals)
             )
-        await journal.write()
+        await journal.flush()
 
     async def add_deductions(self) -> None:
         for proposed in self.request.deductions:
             inputs = await self.gatekeeper.journal.lock(self.current(proposed.input_ids))
             added = await deduce(self.gatekeeper, proposed, inputs, self.request.deduction_producer)
             self.counts["deductions" if added else "refused"] += 1
-        await self.gatekeeper.journal.write()
+        await self.gatekeeper.journal.flush()

@@ -6,21 +6,26 @@ from dataclasses import replace
 from sqlalchemy import text
 
 from memhouse.governance.v1.explanation_pb2 import Producer
-from memhouse_governance.commit.store_proposals import OF_KNOWLEDGE, OF_PRODUCER
 from memhouse_governance.dream.dedup_key import digest
+from memhouse_governance.journal.journal import Journal
 from memhouse_governance.knowledge.derived import (
-    COPY_SUPPORT,
-    narrowest,
-    owner_of,
-    resting_on,
-    strictest,
+    narrowest_target,
+    private_owner,
+    strictest_sensitivity,
+    with_support_of,
 )
-from memhouse_governance.knowledge.journal import Journal
-from memhouse_governance.knowledge.statement import Knowledge, identity, owned
+from memhouse_governance.knowledge.identity import owned_identity, shared_identity
+from memhouse_governance.knowledge.inputs import copy_input_provenance
+from memhouse_governance.knowledge.rows import INSERTED_COLUMNS, StoredKnowledge
+from memhouse_governance.knowledge.statement import Knowledge
 from memhouse_governance.knowledge.states import State
 from memhouse_store.ids import new_id
+from memhouse_store.sql import Query
 
-RENEWABLE = {"aggregate": (State.RETRACTED, State.EXPIRED), "deduction": (State.RETRACTED,)}
+RENEWABLE: dict[str | None, tuple[State, ...]] = {
+    "aggregate": (State.RETRACTED, State.EXPIRED),
+    "deduction": (State.RETRACTED,),
+}
 
 # It holds while all of its inputs do. An event stays true after its end.
 VALID_TIME = text("""
@@ -29,17 +34,20 @@ VALID_TIME = text("""
     FROM governance.knowledge WHERE id = ANY (:ids)
 """)
 # It has an identity of its own, so what people say never merges with it. It yields to their words.
-ADD = text(f"""
+UPSERT_DERIVED = Query(
+    StoredKnowledge,
+    f"""
     INSERT INTO governance.knowledge AS k (
         identity, statement, derivation, set_key, relevant_from, relevant_until, utc_offset,
-        {", ".join(OF_KNOWLEDGE)})
+        {", ".join(INSERTED_COLUMNS)})
     SELECT :identity, :statement, :derivation, :set_key, :relevant_from, :relevant_until,
            (SELECT utc_offset FROM governance.knowledge WHERE id = :latest_input),
-           {", ".join(f":{name}" for name in OF_KNOWLEDGE)}
+           {", ".join(f":{name}" for name in INSERTED_COLUMNS)}
     WHERE NOT EXISTS (SELECT FROM governance.knowledge
                       WHERE identity = :as_said AND state <> 'retracted')
     ON CONFLICT (identity, account_id) DO UPDATE SET state = k.state RETURNING k.*
-""")
+    """,
+)
 FORGET = [
     text(f"DELETE FROM governance.{table} WHERE knowledge_id = :id")
     for table in ("inputs", "provenance")
@@ -56,17 +64,17 @@ def draft(derivation: str, inputs: Sequence[Knowledge]) -> Knowledge:
         id=new_id(),
         scope_id=first.scope_id,
         subject_id=next(filter(None, (each.subject_id for each in inputs)), None),
-        owner_id=owner_of(inputs),
+        owner_id=private_owner(inputs),
         state=State.PROPOSED,
-        target=narrowest(inputs),
-        sensitivity=strictest(inputs),
+        target=narrowest_target(inputs),
+        sensitivity=strictest_sensitivity(inputs),
         evidence="direct" if all(each.evidence == "direct" for each in inputs) else "indirect",
         confidence=min(each.confidence for each in inputs),
         said_at=first.said_at,
         last_said_at=first.last_said_at,
         derivation=derivation,
     )
-    return resting_on(blank, inputs)
+    return with_support_of(blank, inputs)
 
 
 async def propose(
@@ -76,29 +84,29 @@ async def propose(
     uow = journal.uow
     valid = await uow.one(VALID_TIME, ids=[each.id for each in inputs], said_at=wanted.said_at)
     valid_time = valid.relevant_from, valid.relevant_until
-    as_said = identity(wanted.scope_id, wanted.subject_id, statement, valid_time)
+    as_said = shared_identity(wanted.scope_id, wanted.subject_id, statement, valid_time)
     row = await uow.row(
-        ADD,
-        **{name: getattr(wanted, name) for name in (*OF_KNOWLEDGE, "derivation", "set_key")},
+        UPSERT_DERIVED,
+        **{name: getattr(wanted, name) for name in (*INSERTED_COLUMNS, "derivation", "set_key")},
         **valid._asdict(),
-        identity=owned(digest(wanted.derivation, as_said.hex()), wanted.owner_id),
-        as_said=owned(as_said, wanted.owner_id),
+        identity=owned_identity(digest(wanted.derivation, as_said.hex()), wanted.owner_id),
+        as_said=owned_identity(as_said, wanted.owner_id),
         statement=statement,
         latest_input=max(inputs, key=lambda each: each.said_at).id,
     )
     if row is None:
         return None
-    if (stored := journal.latest(row)).state is not State.PROPOSED:
-        if stored.state not in RENEWABLE[row.derivation]:
+    if (stored := journal.current(row)).state is not State.PROPOSED:
+        if stored.state not in RENEWABLE[stored.derivation]:
             return None
         for statement_to_forget in FORGET:
             await uow.execute(statement_to_forget, id=stored.id)
-        stored = journal.move(stored, State.PROPOSED, "derived_again")
+        stored = journal.set_state(stored, State.PROPOSED, "derived_again")
     await uow.execute(ADD_INPUTS, id=stored.id, ids=[each.id for each in inputs])
-    await uow.execute(COPY_SUPPORT, id=stored.id, producer=[getattr(by, n) for n in OF_PRODUCER])
+    await copy_input_provenance(uow, stored.id, by)
     for each in inputs:
         if not each.is_input:
-            journal.keep(replace(each, is_input=True))
+            journal.stage(replace(each, is_input=True))
     proposed = replace(
         wanted,
         id=stored.id,
@@ -107,4 +115,4 @@ async def propose(
         mask_reason=stored.mask_reason,
         withdrawn_consents=stored.withdrawn_consents,
     )
-    return journal.change(proposed, "proposed", {"derivation": wanted.derivation})
+    return journal.record_change(proposed, "proposed", {"derivation": wanted.derivation})

@@ -14,9 +14,10 @@ from memhouse_governance.erasure.last_admin import require_another_admin
 from memhouse_governance.erasure.mentions import Mentions, drop_notes_naming, mentions_of
 from memhouse_governance.erasure.receipts import counts_for
 from memhouse_governance.erasure.targets import Target, find_target
-from memhouse_governance.gates.policy import Decision, waiting
-from memhouse_governance.knowledge.journal import Journal
-from memhouse_governance.knowledge.retraction import recount_support
+from memhouse_governance.gates.policy import waiting_state
+from memhouse_governance.journal.journal import Journal
+from memhouse_governance.journal.retraction import recount_support
+from memhouse_governance.knowledge.decision import Decision
 from memhouse_governance.knowledge.states import PLACED, State
 from memhouse_jobs import queue
 from memhouse_jobs.erasure_lock import exclusive_erasure_lock
@@ -131,11 +132,11 @@ async def _delete(uow: UnitOfWork, actor: str, extent: Extent) -> None:
         await uow.execute(
             deletion, **extent.items, observations=extent.observations, person_id=person_id
         )
-    await recount_support(uow, actor, extent.kept, erased=True)
+    await recount_support(uow, actor, extent.kept, after_erasure=True)
     # What was merged into an erased statement stands alone again. Curators judge their merges.
     journal, duplicates = Journal(uow, actor), []
     for each in await journal.lock(bereft):
-        alone, heir = journal.keep(replace(each, replaced_by=None)), bereft[each.id]
+        alone, heir = journal.stage(replace(each, replaced_by=None)), bereft[each.id]
         was_merged = each.state is State.SUPERSEDED and each.succession != "edited"
         if not (was_merged and each.corroboration) or heir.state == State.REJECTED:
             continue
@@ -144,9 +145,9 @@ async def _delete(uow: UnitOfWork, actor: str, extent: Extent) -> None:
         elif each.succession == "consolidated" and heir.outdated_at:
             ending = {"outdated_by": heir.outdated_by, "outdated_at": heir.outdated_at}
             outdated = replace(alone, succession=None, **ending)
-            journal.change(outdated, "outdated", {"by_id": heir.outdated_by})
+            journal.record_change(outdated, "outdated", {"by_id": heir.outdated_by})
         else:
-            decision = Decision("a", "review", "successor_erased", waiting(alone))
+            decision = Decision("a", "review", "successor_erased", waiting_state(alone))
             journal.decide(replace(alone, succession=None), decision)
     await reinstate(journal, duplicates)
     await mend(journal, [*extent.items["knowledge"], *extent.kept, *rival_ids], set_keys)

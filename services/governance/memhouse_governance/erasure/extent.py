@@ -7,7 +7,7 @@ from sqlalchemy import TextClause, text
 
 from memhouse_governance.erasure.dependent_statements import GAVE_WORDING, borrows
 from memhouse_governance.erasure.targets import Target
-from memhouse_governance.knowledge.derived import dependants_of
+from memhouse_governance.knowledge.inputs import derived_from
 from memhouse_store.unit_of_work import UnitOfWork
 
 MESSAGES = {
@@ -102,7 +102,7 @@ async def extent_of(uow: UnitOfWork, target: Target) -> Extent:
     derived = await ids(DERIVED, ids=[c.id for c in citing])  # these go only with an input
     kept = {*outlasting} - await borrows(uow, outlasting, set(messages)) | {*derived}
     going = about | {c.id for c in citing} - kept
-    going.update(await dependants_of(uow, going))
+    going.update(await derived_from(uow, going))
     items = {
         "person": [target.id] * is_person,
         "session": await ids(SESSIONS, ids=messages),

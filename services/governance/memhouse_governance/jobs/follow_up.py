@@ -12,12 +12,11 @@ from sqlalchemy import text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_FOLLOW_UP
 from memhouse.projection.v1 import projection_pb2
-from memhouse_governance.commit.store_proposals import lock_scope
 from memhouse_governance.dream.repair import mend
 from memhouse_governance.gates.gatekeeper import Gatekeeper
 from memhouse_governance.gates.policy import lacks_consent, needs_consent
-from memhouse_governance.gates.rules import rules_in
-from memhouse_governance.knowledge.journal import Journal
+from memhouse_governance.journal.journal import Journal
+from memhouse_governance.knowledge.scope_lock import lock_scope
 from memhouse_governance.knowledge.statement import Knowledge
 from memhouse_governance.knowledge.states import PLACED, QUESTIONED, State
 from memhouse_jobs.erasure_lock import exclusive_erasure_lock
@@ -98,20 +97,22 @@ class FollowUp:
                 return False
             dreamt = [row for row in due if row.set_key or row.has_rivals]
             for scope_id in sorted({row.scope_id for row in due}):
-                await lock_scope(uow, scope_id, alone=any(r.scope_id == scope_id for r in dreamt))
+                await lock_scope(
+                    uow, scope_id, exclusive=any(r.scope_id == scope_id for r in dreamt)
+                )
             journal = Journal(uow, job.caller.actor)
             statements = await journal.lock([row.id for row in due])
             scope_ids = {k.scope_id for k in statements if _hangs_on_consent(k) or _came_down(k)}
-            keepers = {s: Gatekeeper(journal, await rules_in(uow, s)) for s in scope_ids}
+            keepers = {s: await Gatekeeper.for_scope(journal, s) for s in scope_ids}
             followed = []
             for each in statements:
                 if _came_down(each):
-                    each = keepers[each.scope_id].judge(each)
+                    each = keepers[each.scope_id].evaluate(each)
                 elif _hangs_on_consent(each):
                     each = _placed_on_consent(keepers[each.scope_id], each)
-                followed.append(journal.keep(replace(each, follow_up=False)))
+                followed.append(journal.stage(replace(each, follow_up=False)))
             await _tend_questions(journal, followed)
-            await journal.write()
+            await journal.flush()
             if dreamt:
                 set_keys = {row.set_key for row in dreamt if row.set_key}
                 await mend(journal, [row.id for row in dreamt], set_keys)
@@ -153,7 +154,7 @@ def _placed_on_consent(gatekeeper: Gatekeeper, knowledge: Knowledge) -> Knowledg
     wanted = knowledge.wanted_target
     if lacks_consent(knowledge, wanted) and not gatekeeper.can_consent_automatically(knowledge):
         return knowledge
-    return gatekeeper.judge(knowledge)
+    return gatekeeper.evaluate(knowledge)
 
 
 async def _tend_questions(journal: Journal, statements: list[Knowledge]) -> None:

@@ -6,7 +6,7 @@ from datetime import timedelta
 from sqlalchemy import TextClause, text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_SWEEP
-from memhouse_governance.knowledge.journal import Journal
+from memhouse_governance.journal.journal import Journal
 from memhouse_governance.knowledge.states import State
 from memhouse_governance.subjects.next_question import MOST_ASKINGS
 from memhouse_jobs.leases import Outcome
@@ -63,8 +63,8 @@ class Sweeps:
                     await uow.execute(GIVE_UP, ids=ids)
                     for each in statements:
                         if each.state is State.NEEDS_REVALIDATION:
-                            journal.shift(each, State.STALE, "unanswered")
-                await journal.write()
+                            journal.transition(each, State.STALE, "unanswered")
+                await journal.flush()
                 await uow.commit()
             swept += len(ids)
             if len(ids) < STATEMENTS_AT_ONCE:

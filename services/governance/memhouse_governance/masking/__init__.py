@@ -1,1 +1,1 @@
-"""Words follow their statement: while reads withhold it, they mask what says the same."""
+"""While a statement is withheld, masks blank out the source words that would give it away."""

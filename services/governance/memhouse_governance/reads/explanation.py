@@ -4,8 +4,8 @@ from sqlalchemy import text
 
 from memhouse.governance.v1 import explanation_pb2 as pb
 from memhouse.governance.v1 import knowledge_pb2
-from memhouse_governance.commit.store_proposals import OF_PRODUCER
-from memhouse_governance.gates.rule_management import rule_message
+from memhouse_governance.gates.rule_management import SELECT_RULES, rule_message
+from memhouse_governance.knowledge.producer import PRODUCER_COLUMNS
 from memhouse_governance.reads.sources import sources_of
 from memhouse_governance.reads.visibility import SHOWN_OR_WITHHELD, Sight
 from memhouse_rpc.knowledge_message import knowledge_message
@@ -21,7 +21,6 @@ DECISIONS = text("""
                  WHERE id = substring(actor FROM '^person:(.*)')::uuid) AS actor_key
     FROM governance.decisions d WHERE knowledge_id = :id ORDER BY revision
 """)
-RULES = text("SELECT * FROM governance.rules WHERE id = ANY (:ids)")
 HISTORY = text("""
     SELECT * FROM governance.lifecycle_events WHERE knowledge_id = :id AND from_state <> to_state
     ORDER BY revision
@@ -64,7 +63,7 @@ def _edge(row: Row) -> pb.Edge:
         to_id=str(row.to_id),
         relation=enum_number(pb.Relation, row.relation),
         other_statement=row.statement,
-        producer=pb.Producer(**{name: getattr(row, name) for name in OF_PRODUCER}),
+        producer=pb.Producer(**{name: getattr(row, name) for name in PRODUCER_COLUMNS}),
         created_at=row.created_at.isoformat(),
         dismissed_at=format_time(row.dismissed_at),
     )
@@ -72,7 +71,7 @@ def _edge(row: Row) -> pb.Edge:
 
 async def _decisions(uow: UnitOfWork, statement: Row, sight: Sight) -> list[pb.Decision]:
     rows = await uow.rows(DECISIONS, id=statement.id)
-    found = await uow.rows(RULES, ids=[row.rule_id for row in rows if row.rule_id])
+    found = await uow.rows(SELECT_RULES, ids=[row.rule_id for row in rows if row.rule_id])
     rules = {rule.id: rule_message(rule) for rule in found}
     if statement.scope_id not in sight.reading.paths:  # it is shared from there
         for rule in rules.values():

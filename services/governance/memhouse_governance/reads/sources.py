@@ -7,7 +7,7 @@ from uuid import UUID
 from sqlalchemy import text
 
 from memhouse.governance.v1 import explanation_pb2 as pb
-from memhouse_governance.commit.store_proposals import OF_PRODUCER
+from memhouse_governance.knowledge.producer import PRODUCER_COLUMNS
 from memhouse_governance.knowledge.states import PLACED
 from memhouse_governance.reads.visibility import Sight
 from memhouse_rpc.wire_values import enum_number, format_time
@@ -78,7 +78,7 @@ async def sources_of(
 
 def _source(row: Row) -> pb.Source:
     observation = "version_id" if row.document_id else "message_id"
-    producer = pb.Producer(**{name: getattr(row, name) for name in OF_PRODUCER})
+    producer = pb.Producer(**{name: getattr(row, name) for name in PRODUCER_COLUMNS})
     source = pb.Source(
         document_id=row.document_id and str(row.document_id),
         basis=enum_number(pb.Basis, row.basis),

@@ -7,10 +7,10 @@ from sqlalchemy import TextClause, text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_CURATE, PERMISSION_INSPECT
 from memhouse.governance.v1 import knowledge_pb2
-from memhouse_governance.commit.store_proposals import lock_scope
 from memhouse_governance.gates.gatekeeper import Gatekeeper
-from memhouse_governance.gates.rules import rules_at
-from memhouse_governance.knowledge.journal import Journal
+from memhouse_governance.gates.rules import load_rules
+from memhouse_governance.journal.journal import Journal
+from memhouse_governance.knowledge.scope_lock import lock_scope
 from memhouse_governance.knowledge.statement import Knowledge
 from memhouse_rpc.caller import Caller, Permission
 from memhouse_rpc.knowledge_message import knowledge_message
@@ -98,10 +98,10 @@ class Located:
 
     async def lock(self, actor: str, *, with_others: bool = False) -> tuple[Gatekeeper, Knowledge]:
         """The unit of work holds the erasure lock, so the statement is still there."""
-        await lock_scope(self.uow, self.scope_id, alone=with_others)
+        await lock_scope(self.uow, self.scope_id, exclusive=with_others)
         journal = Journal(self.uow, actor)
         (knowledge,) = await journal.lock([self.id])
-        return Gatekeeper(journal, await rules_at(self.uow, self.path)), knowledge
+        return Gatekeeper(journal, await load_rules(self.uow, self.path)), knowledge
 
 
 async def locate(uow: UnitOfWork, caller: Caller, knowledge_id: str, peer_key: str = "") -> Located:

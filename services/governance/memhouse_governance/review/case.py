@@ -9,9 +9,9 @@ from sqlalchemy import text
 from memhouse.errors import Conflict, PermissionDenied
 from memhouse.governance.v1 import review_pb2 as pb
 from memhouse_governance.gates.gatekeeper import Gatekeeper
-from memhouse_governance.gates.policy import Decision
+from memhouse_governance.knowledge.decision import Decision
 from memhouse_governance.knowledge.statement import Knowledge
-from memhouse_governance.knowledge.states import PLACED, State, can_move
+from memhouse_governance.knowledge.states import PLACED, State, can_transition
 from memhouse_governance.reads.visibility import Located, locate
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.wire_values import enum_word, not_found
@@ -43,13 +43,13 @@ class Case:
         verdict: str = "",
     ) -> Knowledge:
         """Record the request's action as the curator's decision. It ends any deferral."""
-        if state and not can_move(self.knowledge.standing, state):
+        if state and not can_transition(self.knowledge.effective_state, state):
             raise self.not_in_this_state()
         verdict = verdict or enum_word(pb.Action, self.request.action)
         if verdict != "defer":
             knowledge = replace(knowledge, deferred_until=None)
         decision = Decision(
-            gate, verdict, "curator", state or knowledge.state, about=knowledge.wanted_target
+            gate, verdict, "curator", state or knowledge.state, about_target=knowledge.wanted_target
         )
         journal = self.gatekeeper.journal
         knowledge = journal.decide(knowledge, decision, note=self.request.note)

@@ -6,22 +6,27 @@ from sqlalchemy import text
 
 from memhouse.errors import Conflict, InvalidArgument
 from memhouse.governance.v1 import knowledge_pb2
-from memhouse_governance.gates.policy import Decision
-from memhouse_governance.knowledge.statement import GUARDED, Knowledge, identity, owned
+from memhouse_governance.gates.successors import inherit_support, propagate_support
+from memhouse_governance.knowledge.decision import Decision
+from memhouse_governance.knowledge.identity import owned_identity, shared_identity
+from memhouse_governance.knowledge.rows import StoredKnowledge
+from memhouse_governance.knowledge.statement import SENSITIVE, Knowledge
 from memhouse_governance.knowledge.states import PLACED, WAITING, State
-from memhouse_governance.knowledge.successors import hand_on, inherit
-from memhouse_governance.masking.masks import hand_masks_on
+from memhouse_governance.masking.masks import transfer_masks
 from memhouse_governance.review.case import FOLLOWS_INPUTS, Case
 from memhouse_governance.review.state_decisions import approved
 from memhouse_rpc.wire_values import enum_word, parse_id
 from memhouse_store.ids import new_id
+from memhouse_store.sql import Query
 
 # An edit may change only the case or the sensitivity, or go back to an earlier wording.
 FREE_IDENTITY = text("""
     UPDATE governance.knowledge SET identity = sha256(identity || uuid_send(id))
     WHERE identity = :identity AND (id = :id OR state = 'superseded')
 """)
-ADD_REPLACEMENT = text("""
+INSERT_SUCCESSOR = Query(
+    StoredKnowledge,
+    """
     INSERT INTO governance.knowledge (
         id, identity, statement, sensitivity, scope_id, subject_id, kind, relevant_from,
         relevant_until, utc_offset, target, evidence, confidence, said_at, last_said_at,
@@ -31,7 +36,8 @@ ADD_REPLACEMENT = text("""
            withdrawn_consents, owner_id
     FROM governance.knowledge WHERE id = :id
     ON CONFLICT DO NOTHING RETURNING *
-""")
+    """,
+)
 
 
 async def edit(case: Case) -> Knowledge:
@@ -41,7 +47,7 @@ async def edit(case: Case) -> Knowledge:
     sensitivity = enum_word(knowledge_pb2.Sensitivity, case.request.sensitivity, former.sensitivity)
     if (statement, sensitivity) == (row.statement, former.sensitivity):
         raise InvalidArgument("An edit needs another statement or sensitivity.", "statement")
-    if former.subject_id and former.sensitivity in GUARDED and sensitivity not in GUARDED:
+    if former.subject_id and former.sensitivity in SENSITIVE and sensitivity not in SENSITIVE:
         raise InvalidArgument(
             "sensitivity cannot go below personal: that would waive the subject's consent.",
             "sensitivity",
@@ -52,17 +58,18 @@ async def edit(case: Case) -> Knowledge:
     valid_time = row.relevant_from, row.relevant_until
     same = {
         "id": former.id,
-        "identity": owned(
-            identity(former.scope_id, former.subject_id, statement, valid_time), former.owner_id
+        "identity": owned_identity(
+            shared_identity(former.scope_id, former.subject_id, statement, valid_time),
+            former.owner_id,
         ),
     }
     await uow.execute(FREE_IDENTITY, **same)
-    if (added := await uow.row(ADD_REPLACEMENT, **same, **new)) is None:
+    if (added := await uow.row(INSERT_SUCCESSOR, **same, **new)) is None:
         raise Conflict("Another statement has that wording. Merge into it instead.", "statement")
-    heir = journal.change(Knowledge.of(added), "proposed", {"from_id": former.id})
+    heir = journal.record_change(added.to_knowledge(), "proposed", {"from_id": former.id})
     journal.decide(heir, Decision(None, "write", "curator", heir.state))
     support = replace(former, sensitivity=sensitivity)
-    heir = await inherit(case.gatekeeper, former, heir_id, support, basis=None)
+    heir = await inherit_support(case.gatekeeper, former, heir_id, support, basis=None)
     return approved(case, heir) if case.request.approve and heir.state in WAITING else heir
 
 
@@ -89,13 +96,13 @@ async def merge(case: Case) -> Knowledge:
     if heir.state not in PLACED | WAITING:
         raise Conflict(f"The statement to merge into is {heir.state}.", "into_id")
     former = _superseded(case, replace(former, replaced_by=heir.id, succession="merged"), wording)
-    return await hand_on(case.gatekeeper, former, former)
+    return await propagate_support(case.gatekeeper, former, former)
 
 
 def _superseded(case: Case, former: Knowledge, heirs_wording: str) -> Knowledge:
     """Wording that a curator corrected was never true, so no `as_of` finds it."""
     if former.mask_reason:
-        former = hand_masks_on(case.located.uow, former, case.row.statement, heirs_wording)
+        former = transfer_masks(case.located.uow, former, case.row.statement, heirs_wording)
     return case.record(
         replace(former, approved_target=None, outdated_by=None, outdated_at=None), State.SUPERSEDED
     )

@@ -7,6 +7,7 @@ from memhouse.errors import InvalidArgument, MemhouseError
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.governance.v1 import review_pb2 as pb
 from memhouse_governance.gates import rule_management
+from memhouse_governance.gates.consent_policy import set_consent_policy
 from memhouse_governance.knowledge.statement import Knowledge
 from memhouse_governance.review import edit_and_merge, state_decisions
 from memhouse_governance.review.case import Case, open_case
@@ -48,7 +49,7 @@ class ReviewService:
         async with self.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
             case = await open_case(uow, request, caller)
             result = await act(case)
-            await case.gatekeeper.journal.write()
+            await case.gatekeeper.journal.flush()
             message = await case.located.message(result.id)
             await uow.commit()
         return pb.DecideResponse(
@@ -93,8 +94,6 @@ class ReviewService:
         if not request.HasField("automatic_consent"):
             raise InvalidArgument("automatic_consent is required.", "automatic_consent")
         async with self.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
-            await rule_management.set_consent_policy(
-                uow, caller.actor, automatic=request.automatic_consent
-            )
+            await set_consent_policy(uow, caller.actor, automatic=request.automatic_consent)
             await uow.commit()
         return pb.SetConsentPolicyResponse()

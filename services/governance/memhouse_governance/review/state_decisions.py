@@ -47,16 +47,16 @@ def approved(case: Case, knowledge: Knowledge) -> Knowledge:
         expires_at=_future(case, "expires_at") or knowledge.expires_at,
     )
     knowledge = case.record(knowledge, gate="a", verdict="approve")
-    return case.gatekeeper.judge_afresh(knowledge, "approved")
+    return case.gatekeeper.reevaluate(knowledge, "approved")
 
 
 async def approve(case: Case) -> Knowledge:
     knowledge = case.knowledge
-    if knowledge.standing in BEYOND_APPROVAL:
+    if knowledge.effective_state in BEYOND_APPROVAL:
         raise case.not_in_this_state()
     if not (knowledge.has_rivals and (knowledge.state in PLACED or knowledge.outdated_at)):
         return approved(case, knowledge)
-    return case.gatekeeper.renew(approved(case, await dismiss(case.located.uow, knowledge)))
+    return case.gatekeeper.set_dates(approved(case, await dismiss(case.located.uow, knowledge)))
 
 
 async def supersede(case: Case) -> Knowledge:
@@ -77,12 +77,12 @@ async def promote(case: Case) -> Knowledge:
         knowledge.target
     ):
         raise Conflict("The statement is already cleared for that level.", "target")
-    if case.gatekeeper.rules.of(replace(knowledge, target=target)).gate_a == "auto_reject":
+    if case.gatekeeper.rules.rule_for(replace(knowledge, target=target)).gate_a == "auto_reject":
         raise Conflict("The rule for that level rejects such a statement.", "target")
     uow = case.located.uow
     if target == "account" and (await uow.one(IS_PRIVATE, id=knowledge.scope_id)).private:
         raise Conflict("Nothing in a private scope is shown outside it.", "target")
-    return case.gatekeeper.judge(case.record(_cleared(case, knowledge, target), gate="b"))
+    return case.gatekeeper.evaluate(case.record(_cleared(case, knowledge, target), gate="b"))
 
 
 async def reject(case: Case) -> Knowledge:

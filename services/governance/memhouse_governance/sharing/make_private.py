@@ -6,10 +6,11 @@ from uuid import UUID
 from sqlalchemy import text
 
 from memhouse.errors import Conflict, PermissionDenied
-from memhouse_governance.gates.policy import Decision
-from memhouse_governance.knowledge.journal import Journal
-from memhouse_governance.knowledge.statement import GUARDED, Knowledge, owned
-from memhouse_governance.knowledge.successors import lock_line
+from memhouse_governance.gates.successors import lock_replacement_chain
+from memhouse_governance.journal.journal import Journal
+from memhouse_governance.knowledge.decision import Decision
+from memhouse_governance.knowledge.identity import owned_identity
+from memhouse_governance.knowledge.statement import SENSITIVE, Knowledge
 from memhouse_governance.reads.visibility import Located
 from memhouse_governance.sharing.unsharing import unshare
 
@@ -33,17 +34,17 @@ async def make_private(located: Located, actor: str) -> UUID:
     journal = gatekeeper.journal
     own = [knowledge.id]
     if knowledge.owner_id is None:
-        line = await lock_line(journal, knowledge)
-        await journal.write()
-        shared_identity = (await uow.one(IDENTITY, id=knowledge.id)).identity
+        line = await lock_replacement_chain(journal, knowledge)
+        await journal.flush()
+        identity = (await uow.one(IDENTITY, id=knowledge.id)).identity
         changed = await unshare(uow, [each.id for each in line], actor, person_id)
         own = [row.id for row in changed if row.owner_id == person_id and not row.derivation]
         if not own:
             raise Conflict("You only confirmed it. Contest or redact it instead.", "knowledge_id")
-        twins = await uow.rows(OWN_TWIN, identity=owned(shared_identity, person_id))
+        twins = await uow.rows(OWN_TWIN, identity=owned_identity(identity, person_id))
         own += [row.id for row in twins if row.id not in own]
     narrowed = {each.id: _narrow(journal, each) for each in await journal.lock(own)}
-    await journal.write()
+    await journal.flush()
     return (
         knowledge.id
         if knowledge.id in own
@@ -53,7 +54,7 @@ async def make_private(located: Located, actor: str) -> UUID:
 
 def _narrow(journal: Journal, knowledge: Knowledge) -> Knowledge:
     """As a personal statement it is seen by its speakers and its subject, and stays so."""
-    is_guarded = knowledge.sensitivity in GUARDED
+    is_guarded = knowledge.sensitivity in SENSITIVE
     if is_guarded and knowledge.wanted_target == knowledge.target == "peer":
         return knowledge
     narrowed = replace(

@@ -8,12 +8,12 @@ from uuid import UUID
 from sqlalchemy import text
 
 from memhouse.governance.v1 import sharing_pb2 as pb
-from memhouse_governance.commit.ownership import kept_private
+from memhouse_governance.commit.ownership import must_stay_private
 from memhouse_governance.dream.consolidation import merge_duplicate
 from memhouse_governance.gates.gatekeeper import Gatekeeper
-from memhouse_governance.gates.rules import rules_in
-from memhouse_governance.knowledge.journal import Journal
-from memhouse_governance.knowledge.statement import Knowledge, identity, owned
+from memhouse_governance.journal.journal import Journal
+from memhouse_governance.knowledge.identity import owned_identity, shared_identity
+from memhouse_governance.knowledge.statement import Knowledge
 from memhouse_governance.knowledge.states import PLACED
 from memhouse_governance.sharing.unsharing import unshare
 from memhouse_store import scopes
@@ -91,7 +91,7 @@ async def set_sharing(
 
 def _shared_identity(row: Row) -> bytes:
     valid_time = row.relevant_from, row.relevant_until
-    return identity(row.scope_id, row.subject_id, row.statement, valid_time)
+    return shared_identity(row.scope_id, row.subject_id, row.statement, valid_time)
 
 
 def _as_shared(knowledge: Knowledge) -> Knowledge:
@@ -109,8 +109,10 @@ async def _share(journal: Journal, ids: Sequence[UUID]) -> int:
     uow = journal.uow
     rows = await uow.rows(WORDING, ids=ids)
     identities = {row.id: _shared_identity(row) for row in rows}
-    own_forms = {row.id: {owned(identities[row.id], s) for s in row.said_by} for row in rows}
-    taken_back = await kept_private(uow, list(chain(*own_forms.values())))
+    own_forms = {
+        row.id: {owned_identity(identities[row.id], s) for s in row.said_by} for row in rows
+    }
+    taken_back = await must_stay_private(uow, list(chain(*own_forms.values())))
     twins = await uow.rows(TWINS, identities=list(identities.values()))
     heirs = {twin.identity: twin.id for twin in twins if twin.is_shown}
     withheld = {twin.identity for twin in twins if not (twin.is_shown or twin.is_gone)}
@@ -121,7 +123,7 @@ async def _share(journal: Journal, ids: Sequence[UUID]) -> int:
         if stays or words in withheld:
             left += is_placed
             continue
-        shared = journal.change(_as_shared(each), "shared_with_scope", {})
+        shared = journal.record_change(_as_shared(each), "shared_with_scope", {})
         if words in heirs:
             duplicates.append(shared)
             continue
@@ -134,7 +136,7 @@ async def _share(journal: Journal, ids: Sequence[UUID]) -> int:
     await uow.execute(FREE_IDENTITIES, ids=gone + [each.id for each in duplicates])
     await uow.execute(SET_IDENTITIES, ids=first, identities=[identities[each] for each in first])
     for each in duplicates:
-        gatekeeper = Gatekeeper(journal, await rules_in(uow, each.scope_id))
+        gatekeeper = await Gatekeeper.for_scope(journal, each.scope_id)
         await merge_duplicate(gatekeeper, each, heirs[identities[each.id]])
-    await journal.write()
+    await journal.flush()
     return left

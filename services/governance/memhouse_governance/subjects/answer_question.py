@@ -77,7 +77,7 @@ async def answer_question(
             "denied",
             rights.deny(gatekeeper, knowledge, await later_rivals(uow, knowledge)),
         )
-    await gatekeeper.journal.write()
+    await gatekeeper.journal.flush()
     await uow.execute(CLOSE, id=question.id, outcome=outcome, turn=turn_id)
     detail = {"outcome": outcome, "message_id": turn_id, "speaker_peer_id": question.subject_id}
     uow.audit(AuditEntry(caller.actor, "question.answered", question.id, located.scope_id, detail))

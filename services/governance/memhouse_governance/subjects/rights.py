@@ -6,9 +6,10 @@ from dataclasses import replace
 from memhouse.errors import Conflict, InvalidArgument
 from memhouse_governance.dream.contradictions import out_of_doubt, outdated
 from memhouse_governance.gates.gatekeeper import Gatekeeper
-from memhouse_governance.gates.policy import Decision, needs_consent
+from memhouse_governance.gates.policy import needs_consent
+from memhouse_governance.knowledge.decision import Decision
 from memhouse_governance.knowledge.statement import TARGETS, Knowledge
-from memhouse_governance.knowledge.states import LAPSED, PLACED, QUESTIONED, State, can_move
+from memhouse_governance.knowledge.states import LAPSED, PLACED, QUESTIONED, State, can_transition
 from memhouse_store.legacy import Row
 
 CONFIRMABLE = QUESTIONED | {State.STALE}
@@ -40,7 +41,7 @@ def give_consent(gatekeeper: Gatekeeper, knowledge: Knowledge, target: str) -> K
         withdrawn_consents=knowledge.withdrawn_consents - {target},
         follow_up=True,
     )
-    decision = Decision(None, "consent", "subject", knowledge.state, about=target)
+    decision = Decision(None, "consent", "subject", knowledge.state, about_target=target)
     return gatekeeper.journal.decide(knowledge, decision)
 
 
@@ -57,7 +58,7 @@ def withdraw_consent(gatekeeper: Gatekeeper, knowledge: Knowledge, target: str) 
         withdrawn_consents=knowledge.withdrawn_consents | {target},
     )
     lowered = None
-    if knowledge.target == target and knowledge.standing in PLACED | LAPSED:
+    if knowledge.target == target and knowledge.effective_state in PLACED | LAPSED:
         below = TARGETS[: TARGETS.index(target)]
         lowered = [level for level in below if level == "peer" or level in knowledge.consents][-1]
         knowledge = replace(knowledge, approved_target=knowledge.wanted_target)
@@ -70,7 +71,7 @@ def _send_to(
 ) -> Knowledge:
     if knowledge.state is state:
         return knowledge
-    if not can_move(knowledge.standing, state):
+    if not can_transition(knowledge.effective_state, state):
         raise _not_in_this_state(knowledge, verdict)
     decision = Decision(None, verdict, "subject", state)
     return gatekeeper.journal.decide(replace(knowledge, deferred_until=None), decision, note=note)
@@ -95,8 +96,8 @@ def confirm(gatekeeper: Gatekeeper, knowledge: Knowledge, reason: str = "subject
     evidence = "direct" if knowledge.subject_id else knowledge.evidence
     knowledge = replace(knowledge, evidence=evidence, follow_up=True)
     if in_doubt:
-        return gatekeeper.renew(gatekeeper.journal.decide(out_of_doubt(knowledge), decision))
-    return gatekeeper.judge_afresh(gatekeeper.journal.decide(knowledge, decision), "confirmed")
+        return gatekeeper.set_dates(gatekeeper.journal.decide(out_of_doubt(knowledge), decision))
+    return gatekeeper.reevaluate(gatekeeper.journal.decide(knowledge, decision), "confirmed")
 
 
 def deny(gatekeeper: Gatekeeper, knowledge: Knowledge, later_rivals: Sequence[Row]) -> Knowledge:

@@ -11,9 +11,9 @@ from memhouse.errors import PermissionDenied
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.governance.v1 import subject_pb2 as pb
 from memhouse_governance.gates.gatekeeper import Gatekeeper
-from memhouse_governance.knowledge.journal import Journal
+from memhouse_governance.gates.successors import lock_replacement_chain
+from memhouse_governance.journal.journal import Journal
 from memhouse_governance.knowledge.statement import Knowledge
-from memhouse_governance.knowledge.successors import lock_line
 from memhouse_governance.reads.visibility import Located, Sight, locate, page_where
 from memhouse_governance.subjects import rights
 from memhouse_governance.subjects.answer_question import answer_question
@@ -128,7 +128,7 @@ class SubjectService:
             journal = gatekeeper.journal
             for each in await _every_form(journal, knowledge) if whole_line else [knowledge]:
                 right(gatekeeper, each)
-            await gatekeeper.journal.write()
+            await gatekeeper.journal.flush()
             message = await located.message()
             await uow.commit()
         return message
@@ -151,7 +151,7 @@ async def _require_theirs(located: Located, caller: Caller, *, if_named: bool) -
 
 async def _every_form(journal: Journal, knowledge: Knowledge) -> list[Knowledge]:
     twins = await journal.lock([row.id for row in await journal.uow.rows(TWINS, id=knowledge.id)])
-    lines = [await lock_line(journal, each) for each in (knowledge, *twins)]
+    lines = [await lock_replacement_chain(journal, each) for each in (knowledge, *twins)]
     forms = {each.id: each for line in lines for each in line}.values()
     if knowledge.subject_id:
         return list(forms)

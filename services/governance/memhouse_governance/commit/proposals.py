@@ -1,4 +1,4 @@
-"""Reads a run's proposals, and holds them to the sources that the run may cite."""
+"""Parses the proposals in a request, and checks that each cites only sources that it may."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,38 +9,56 @@ from memhouse.errors import InvalidArgument
 from memhouse.governance.v1 import governance_pb2 as pb
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.governance.v1.explanation_pb2 import Producer
-from memhouse_governance.knowledge.statement import Knowledge, identity
+from memhouse_governance.knowledge.identity import shared_identity
+from memhouse_governance.knowledge.statement import Knowledge
 from memhouse_governance.knowledge.states import State
 from memhouse_rpc.wire_values import enum_word, offset_seconds, parse_id, parse_time
 from memhouse_store.ids import new_id
-from memhouse_store.legacy import Row
 
 Span = tuple[int, int]
-# Each has scope_id, role, occurred_at, utc_offset, speaker_id, document_id and uploader_id; the
-# owner_id of its session or document; and whether it was said in a shared scope.
-Sources = Mapping[UUID, Row]
+
+
+@dataclass(slots=True)
+class Source:
+    """A message or a document version that a proposal may cite."""
+
+    scope_id: UUID
+    scope_path: str
+    role: str
+    occurred_at: datetime
+    utc_offset: int
+    speaker_id: UUID | None
+    document_id: UUID | None
+    uploader_id: UUID | None
+    owner_id: UUID | None  # the owner of its session or its document
+    shared: bool  # it was said in a shared scope
+
+
+Sources = Mapping[UUID, Source]
 
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
+    """A statement that extraction proposes, with the sources that it cites."""
+
     identity: bytes
     statement: str
     relevant_from: datetime | None
     relevant_until: datetime | None
     utc_offset: int
-    citations: Mapping[UUID, Span | None]
+    citations: Mapping[UUID, Span | None]  # a source without a span is only context
     document_id: UUID | None
     producer: Producer
-    source_owner_id: UUID | None  # whose its conversation or its document is
+    source_owner_id: UUID | None  # the owner of the session or the document that it is from
     in_shared_scope: bool
-    knowledge: Knowledge  # as it would stand with this support alone
+    knowledge: Knowledge  # the statement as it would be with no other support
 
 
-def read_proposals(request: pb.CommitExtractionRequest, sources: Sources) -> list[Proposal]:
-    return [_proposal(message, request.producer, sources) for message in request.proposals]
+def parse_proposals(request: pb.CommitExtractionRequest, sources: Sources) -> list[Proposal]:
+    return [_parse_proposal(message, request.producer, sources) for message in request.proposals]
 
 
-def _proposal(message: pb.Proposal, producer: Producer, sources: Sources) -> Proposal:
+def _parse_proposal(message: pb.Proposal, producer: Producer, sources: Sources) -> Proposal:
     citations = {
         parse_id(c.observation_id, "source"): (c.span.start, c.span.end)
         if c.HasField("span")
@@ -57,7 +75,7 @@ def _proposal(message: pb.Proposal, producer: Producer, sources: Sources) -> Pro
     start = parse_time(message.relevant_from, "relevant_from")
     end = parse_time(message.relevant_until, "relevant_until")
     return Proposal(
-        identity=identity(first.scope_id, subject_id, message.statement, (start, end)),
+        identity=shared_identity(first.scope_id, subject_id, message.statement, (start, end)),
         statement=message.statement,
         relevant_from=start,
         relevant_until=end,
