@@ -241,15 +241,15 @@ MUTATIONS = {
     ),
     "the audience of BM25's totals": (
         "search",
-        in_query(search_view, "SURVEY", r"audience = ANY \(audiences\)"),
+        in_query(search_view, "SELECT_INDEX_STATS", r"audience = ANY \(audiences\)"),
     ),
     "the audience of BM25's postings": (
         "search",
-        in_query(keyword_candidates, "SAMPLES", r"audience IN \(SELECT unnest\([^)]*\)\)"),
+        in_query(keyword_candidates, "SELECT_POSTINGS", r"audience IN \(SELECT unnest\([^)]*\)\)"),
     ),
     "the people whom a query can name": (
         "search",
-        in_query(query_names, "BEARERS", r"ingest\.takes_part\([^)]*\)"),
+        in_query(query_names, "SELECT_NAME_MATCHES", r"ingest\.takes_part\([^)]*\)"),
     ),
     "the rivals that leave a mark": (
         "context",

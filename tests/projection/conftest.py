@@ -1,3 +1,5 @@
+"""Fixtures for the tests of indexing, search and context."""
+
 import pytest
 
 

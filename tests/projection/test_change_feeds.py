@@ -4,7 +4,13 @@ from uuid import UUID
 
 import pytest
 
+from memhouse_projection.indexing.change_feeds import (
+    SELECT_FEED_HEADS,
+    SELECT_NEXT_CHANGES,
+    FeedCursor,
+)
 from memhouse_store.audit import AuditEntry, ChangeFeed
+from memhouse_store.sql import Query
 
 
 @pytest.mark.parametrize(
@@ -29,3 +35,32 @@ async def test_an_entry_is_indexed_only_if_it_names_a_feed(site, account, action
     await site.settle()
 
     assert await site.count("projection.postings WHERE term = 'wasp'") == indexed
+
+
+async def test_a_feed_is_read_from_its_index_and_not_from_the_whole_chain(site, idle_account):
+    scope_id, feed = UUID(int=1), ChangeFeed.KNOWLEDGE
+    store, account_id = site.store("projection"), UUID(str(idle_account.id))
+    async with store.unit_of_work(account_id) as uow:
+        for n in range(3000):
+            uow.audit(
+                AuditEntry("test", "any", UUID(int=n), scope_id, feed=None if n % 100 else feed)
+            )
+        await uow.commit()
+    await site.pool.execute("ANALYZE ledger.audit_entries")
+
+    async with store.unit_of_work(account_id) as uow:
+        changes = await FeedCursor(scope_id, feed, "keywords").next_changes(uow, 3)
+        for query in (SELECT_NEXT_CHANGES, SELECT_FEED_HEADS):
+            plan = await uow.rows(
+                Query(str, f"EXPLAIN {query.sql}"),
+                scope_id=scope_id,
+                feed=feed,
+                feeds=[feed],
+                index="keywords",
+                size=3,
+            )
+            scans = [line for line in plan if "on audit_entries" in line]
+            assert scans
+            assert all("using audit_arrivals" in line for line in scans), plan
+
+    assert [change.resource_id.int for change in changes] == [0, 100, 200]

@@ -9,7 +9,7 @@ from memhouse_projection.language.folding import folded, folded_sql
 from memhouse_projection.language.languages import is_latin
 from memhouse_projection.language.names import aliases_in, names_in, speaker_aliases_in
 from memhouse_projection.language.terms import terms_of
-from memhouse_projection.search.query_words import MOST_WORDS, words_in
+from memhouse_projection.search.query_words import MAX_QUERY_WORDS, words_in
 from memhouse_store.combining_marks import LONGEST_RUN
 from tests.support.client import turn
 
@@ -74,7 +74,7 @@ def test_the_longest_message_is_read_whatever_it_repeats(unit):
     assert all(len(term) < 100 for term in terms_of(text)[0])
     assert all(len(name) <= 100 for pair in aliases_in(text, names) for name in pair)
     assert speaker_aliases_in(text, names) == []
-    assert len(words_in(text[:8192])) <= MOST_WORDS
+    assert len(words_in(text[:8192])) <= MAX_QUERY_WORDS
 
 
 @pytest.mark.parametrize("marks", ["\u20d0\u20d2", "\uff9e\u20d0", "\u20d0\u200d\u20d2"])

@@ -8,26 +8,26 @@ import pytest
 from memhouse_models.vector_space import VectorSpace, unit
 from memhouse_projection.binary_quantization import rotate
 from memhouse_projection.search import (
+    index_lag,
     keyword_candidates,
     quantized_index,
     retrieval,
     search_view,
     searcher,
 )
+from memhouse_store.sql import Query
 from tests.support.client import turn
 from tests.support.waiting import eventually
 
 WORDS = [a + b for a in ("bar", "cor", "dul", "fen", "gav") for b in ("ak", "im", "ot", "up", "yx")]
 
 
-def lower(monkeypatch, before, after, name="SURVEY"):
-    query = getattr(search_view, name).text
-    assert before in query
-    monkeypatch.setattr(search_view, name, search_view.text(query.replace(before, after)))
+def use_sketches(monkeypatch):
+    monkeypatch.setattr(search_view, "MAX_EXACT_VECTORS", -1)
 
 
 @pytest.fixture
-async def crowded(site, account, model):
+async def many_messages(site, account, model):
     model.width, draw = 256, random.Random(1)
     texts = [" ".join(["crate", *draw.sample(WORDS, 4)]) for _ in range(300)]
     await account.batch([turn(text, session_id=f"s{at % 7}") for at, text in enumerate(texts)])
@@ -35,12 +35,14 @@ async def crowded(site, account, model):
     return texts
 
 
-async def test_sketches_and_samples_find_what_a_full_reading_finds(account, crowded, monkeypatch):
-    queries = crowded[:20]
+async def test_sketches_and_samples_find_what_an_exact_search_finds(
+    account, many_messages, monkeypatch
+):
+    queries = many_messages[:20]
     exact = [(await account.found(query))[0] for query in queries]
 
-    lower(monkeypatch, f"<= {search_view.FEW_VECTORS}", "< 0")
-    monkeypatch.setattr(keyword_candidates, "MOST_POSTINGS", 100)
+    use_sketches(monkeypatch)
+    monkeypatch.setattr(keyword_candidates, "MAX_POSTINGS_PER_TERM", 100)
 
     assert [(await account.found(query))[0] for query in queries] == exact
 
@@ -56,7 +58,7 @@ async def test_a_reader_in_many_sessions_sees_and_scores_only_their_own(site, mo
         await site.settle("projection")
         exact = await account.search("crate yard")
         with monkeypatch.context() as patch:
-            lower(patch, f"<= {search_view.FEW_VECTORS}", "< 0")
+            use_sketches(patch)
             return exact, await account.search("crate yard")
 
     before = await exact_and_sketched()
@@ -66,7 +68,7 @@ async def test_a_reader_in_many_sessions_sees_and_scores_only_their_own(site, mo
     assert [found[0]["text"] for found in before] == [dusty, dusty]
 
 
-async def test_sketches_nominate_only_the_readers_own(site, local_account, model, monkeypatch):
+async def test_sketches_give_only_the_readers_own_items(site, local_account, model, monkeypatch):
     account, query = local_account, "dog damaging furniture"
 
     async def say(peer, text):
@@ -76,28 +78,28 @@ async def test_sketches_nominate_only_the_readers_own(site, local_account, model
         await site.settle()
 
     await say("orla", "The puppy chewed the sofa.")
-    lower(monkeypatch, f"<= {search_view.FEW_VECTORS}", "< 0")
+    use_sketches(monkeypatch)
     before = await account.search(query, scope_path="/home")
     await say("bram", "The dog is damaging the furniture.")
     await account.batch(
         [turn(f"{query} {n}", "bram", session_id="chat", scope_path="/home") for n in range(60)]
     )
     await site.settle()
-    nominated, nearest = [], quantized_index.QuantizedIndex.nearest
+    candidates, nearest = [], quantized_index.QuantizedIndex.nearest
 
     async def watched(*arguments):
-        nominated.extend(found := await nearest(*arguments))
+        candidates.extend(found := await nearest(*arguments))
         return found
 
     monkeypatch.setattr(quantized_index.QuantizedIndex, "nearest", watched)
 
     assert await account.search(query, scope_path="/home") == before
     assert sorted(each["type"] for each in before) == ["chunk", "knowledge", "message"]
-    assert {*map(str, nominated)} == {each["id"] for each in before}
+    assert {*map(str, candidates)} == {each["id"] for each in before}
 
 
 async def test_sketches_follow_new_items_and_forget_erased_ones(site, account, monkeypatch):
-    lower(monkeypatch, f"<= {search_view.FEW_VECTORS}", "< 0")
+    use_sketches(monkeypatch)
     caches, nearest = set(), quantized_index.QuantizedIndex.nearest
 
     def watched(self, *arguments):
@@ -116,7 +118,7 @@ async def test_sketches_follow_new_items_and_forget_erased_ones(site, account, m
 
     await account.admin.erase(message_id=puppy)
     (cache,) = caches
-    await eventually(lambda: not any(len(shelf.ids) for shelf in cache._shelves.values()))
+    await eventually(lambda: not any(len(scope.ids) for scope in cache._cache.values()))
 
 
 @pytest.mark.parametrize("width", [8, 384, 512])
@@ -124,29 +126,29 @@ def test_rotation_keeps_angles(width):
     first, second = np.random.default_rng(1).normal(size=(2, width))
     space = VectorSpace("any", np.zeros(width), 0, False)
 
-    turned = unit(rotate(first, space)) @ unit(rotate(second, space))
+    cosine = unit(rotate(first, space)) @ unit(rotate(second, space))
 
-    assert turned == pytest.approx(unit(first) @ unit(second), abs=1e-5)
+    assert cosine == pytest.approx(unit(first) @ unit(second), abs=1e-5)
 
 
 @pytest.mark.parametrize("few_vectors", [True, False])
-async def test_nothing_later_than_as_of_is_nominated(
-    site, account, crowded, monkeypatch, few_vectors
+async def test_nothing_later_than_as_of_is_a_candidate(
+    site, account, many_messages, monkeypatch, few_vectors
 ):
     await account.say("An old crate", occurred_at="2020-01-01T00:00:00Z")
     await site.settle()
     if not few_vectors:
-        lower(monkeypatch, f"<= {search_view.FEW_VECTORS}", "< 0")
-    nominated, gather = [], retrieval.gather
+        use_sketches(monkeypatch)
+    candidates, load_candidates = [], retrieval.load_candidates
 
-    def watched(uow, view, nominees, *rest):
-        nominated.extend(nominees)
-        return gather(uow, view, nominees, *rest)
+    def watched(uow, view, items, *rest):
+        candidates.extend(items)
+        return load_candidates(uow, view, items, *rest)
 
-    monkeypatch.setattr(retrieval, "gather", watched)
+    monkeypatch.setattr(retrieval, "load_candidates", watched)
 
     assert await account.found("crate", as_of="2021-01-01") == ["An old crate"]
-    assert len(nominated) == 1
+    assert len(candidates) == 1
 
 
 async def test_a_backlog_too_long_to_search_gives_a_warning(idle_account, monkeypatch):
@@ -154,8 +156,10 @@ async def test_a_backlog_too_long_to_search_gives_a_warning(idle_account, monkey
         asked = {"query": "crate", "scope_path": "/team", "peer_key": peer}
         return (await idle_account.call("POST", "search", **asked))["warnings"]
 
-    for name in ("SURVEY", "OWN_DELAYS"):
-        lower(monkeypatch, f"OFFSET {search_view.MOST_UNINDEXED}", "OFFSET 2", name)
-    for expected in ([], [], [searcher.SWAMPED]):
+    for name in ("SELECT_INDEX_STATS", "SELECT_READER_LAG"):
+        query = getattr(search_view, name)
+        lowered = query.sql.replace(f"OFFSET {index_lag.MAX_UNINDEXED}", "OFFSET 2")
+        monkeypatch.setattr(search_view, name, Query(query.row_type, lowered))
+    for expected in ([], [], [searcher.MISSES_ITEMS]):
         await idle_account.say("A crate")
         assert (await warnings("orla"), await warnings("bram")) == (expected, [])

@@ -96,7 +96,7 @@ async def test_a_name_leads_from_one_item_to_the_next(say):
     }
 
 
-async def test_a_fact_and_its_source_do_not_load_out_the_rest(say, model):
+async def test_a_fact_and_its_source_do_not_crowd_out_the_rest(say, model):
     pets = ["dog", "cat", "parrot", "rabbit", "hamster"]
     for pet in pets:
         model.claims(f"I have a pet {pet}.", f"Orla has a pet {pet}.")

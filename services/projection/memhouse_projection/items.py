@@ -3,11 +3,12 @@
 This module gives the three one shape, and holds the SQL fragments that read each of them.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
 from hashlib import blake2b
+from typing import NamedTuple
 from uuid import UUID
 
 from memhouse_rpc.wire_values import at_offset
@@ -21,6 +22,13 @@ class ItemType(IntEnum):
     KNOWLEDGE = 1
     MESSAGE = 2
     CHUNK = 3
+
+
+class ItemRef(NamedTuple):
+    """An item as an index names it. Whether the reader may see it has not been checked."""
+
+    id: UUID
+    type: int
 
 
 # The items that a reader may see. Whatever a read returns, or lets affect a score, comes from here.
@@ -63,6 +71,17 @@ ITEM_COLUMNS = {
 def union_of_types(select: Callable[[ItemType], str], types: Iterable[ItemType] = ItemType) -> str:
     """SQL for the UNION ALL of one SELECT for each item type."""
     return " UNION ALL ".join(f"({select(item_type)})" for item_type in types)
+
+
+def visible_item_sql(entry: str, columns: Mapping[ItemType, str] | None = None) -> str:
+    """A FROM item for what `entry.item_id` and `entry.type` name, if the reader may see that."""
+    selects = union_of_types(
+        lambda item_type: (
+            f"""SELECT {columns[item_type] if columns else ""} FROM {VISIBLE_ITEMS[item_type]} item
+                WHERE {entry}.type = {item_type} AND id = {entry}.item_id"""
+        )
+    )
+    return f"LATERAL ({selects} LIMIT 1)"
 
 
 def sample_key_of(item_id: UUID) -> int:

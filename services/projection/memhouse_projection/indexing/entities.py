@@ -2,18 +2,30 @@
 
 from collections.abc import Iterator
 
+from memhouse_projection.filters import FILTERS_WITHOUT_TIME, column_types
 from memhouse_projection.indexing.index import IndexEntry, IndexTable, PerItemIndex
 from memhouse_projection.items import Item, ItemType
 from memhouse_projection.language.names import aliases_in, names_in, speaker_aliases_in
 
 MAX_NAMES = 500  # per item
 
-_COMMON_COLUMNS = {"scope_id": "uuid", "item_id": "uuid", "type": "smallint"}
+_COMMON_COLUMNS = {"scope_id": "uuid", "item_id": "uuid"}
 MENTIONS = IndexTable(
-    "projection.mentions", "", **_COMMON_COLUMNS, audience="uuid", name="text", certain="boolean"
+    "projection.mentions",
+    "",
+    **_COMMON_COLUMNS,
+    **column_types(FILTERS_WITHOUT_TIME),
+    name="text",
+    certain="boolean",
 )
 ALIASES = IndexTable(
-    "projection.aliases", "", **_COMMON_COLUMNS, name="text", alias="text", peer_id="uuid"
+    "projection.aliases",
+    "",
+    **_COMMON_COLUMNS,
+    type="smallint",
+    name="text",
+    alias="text",
+    peer_id="uuid",
 )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Protocol
 from uuid import UUID
 
+from memhouse_projection.filters import column_values
 from memhouse_projection.items import Item
 from memhouse_store.bulk_insert import BulkInsert
 from memhouse_store.sql import Statement
@@ -42,6 +43,11 @@ class IndexTable(BulkInsert):
         )
 
 
+def common_values(scope_id: UUID, item: Item) -> IndexEntry:
+    """The columns that all of an item's entries share. A table takes those that it has."""
+    return {"scope_id": scope_id, "item_id": item.id} | column_values(item)
+
+
 async def lock_indexes(uow: UnitOfWork, scope_id: UUID) -> None:
     """Take the lock that every writer of a scope's entries, cursors and totals holds."""
     await uow.lock(f"indexes:{scope_id}")
@@ -72,7 +78,7 @@ class PerItemIndex:
     ) -> Mapping[IndexTable, list[IndexEntry]]:
         entries: dict[IndexTable, list[IndexEntry]] = {table: [] for table in self.tables}
         for item in items:
-            common = {"scope_id": scope_id, "item_id": item.id, "type": item.type}
+            common = common_values(scope_id, item)
             for table, entry in self.entries_of(item) if item.audience else ():
                 entries[table].append(common | entry)
         return entries

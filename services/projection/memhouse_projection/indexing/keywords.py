@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from uuid import UUID
 
-from memhouse_projection.indexing.index import IndexEntry, IndexTable, IndexWrite
+from memhouse_projection.filters import FILTERS, column_types
+from memhouse_projection.indexing.index import IndexEntry, IndexTable, IndexWrite, common_values
 from memhouse_projection.items import Item, sample_key_of
 from memhouse_projection.language.terms import terms_of
 from memhouse_store.sql import Query, Statement
@@ -37,9 +38,7 @@ POSTINGS = IndexTable(
     term="text",
     item_id="uuid",
     draw="bigint",
-    audience="uuid",
-    since="timestamptz",
-    type="smallint",
+    **column_types(FILTERS),
     frequency="integer",
     item_length="integer",
 )
@@ -60,14 +59,8 @@ def _postings(scope_id: UUID, items: Sequence[Item]) -> list[IndexEntry]:
     postings: list[IndexEntry] = []
     for item in items:
         terms, length = terms_of(item.text)
-        of_item = {
-            "scope_id": scope_id,
-            "item_id": item.id,
-            "draw": sample_key_of(item.id),
-            "type": item.type,
-            "since": item.since,
-            "item_length": length,
-        }
+        of_item = common_values(scope_id, item)
+        of_item |= {"draw": sample_key_of(item.id), "item_length": length}
         for audience in item.audience:
             common = of_item | {"audience": audience}
             postings += [common | {"term": t, "frequency": n} for t, n in terms.items()]

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from memhouse_dates import find_dates
+from memhouse_projection.filters import FILTERS_WITHOUT_TIME, column_types
 from memhouse_projection.indexing.index import IndexEntry, IndexTable, PerItemIndex
 from memhouse_projection.items import Item
 from memhouse_projection.language.names import names_in
@@ -21,8 +22,7 @@ RECALL_DOCUMENTS = IndexTable(
     "projection.recall_documents",
     scope_id="uuid",
     item_id="uuid",
-    type="smallint",
-    audience="uuid",
+    **column_types(FILTERS_WITHOUT_TIME),
     peer_id="uuid",
     said_at="timestamptz",
     about_from="timestamptz",
@@ -70,8 +70,7 @@ def _is_addressee(text: str, start: int) -> bool:
 
 def _entries(item: Item) -> Iterator[tuple[IndexTable, IndexEntry]]:
     features = text_features(item.text, item.said_at, item.relevant_from, item.relevant_until)
-    common = {"audience": item.widest_audience, "peer_id": item.peer_id, "said_at": item.said_at}
-    yield RECALL_DOCUMENTS, common | features._asdict()
+    yield RECALL_DOCUMENTS, {"peer_id": item.peer_id, "said_at": item.said_at} | features._asdict()
 
 
 RECALL_INDEX = PerItemIndex("recall", [RECALL_DOCUMENTS], _entries)

@@ -3,8 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from typing import NamedTuple
 from uuid import UUID
 
 from pgvector import HalfVector
@@ -14,7 +12,8 @@ from memhouse_models.failures import BadRequest
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_models.vector_space import PROBES
 from memhouse_projection.binary_quantization import rotate, sketch_of
-from memhouse_projection.indexing.index import IndexEntry, IndexTable, IndexWrite
+from memhouse_projection.filters import FILTERS, column_types
+from memhouse_projection.indexing.index import IndexEntry, IndexTable, IndexWrite, common_values
 from memhouse_projection.items import Item
 from memhouse_store.database import Store
 from memhouse_store.sql import Query, Statement
@@ -24,13 +23,6 @@ from memhouse_workers.job_failures import Snooze
 # A vector index is named after its embedder's identity, and no other index's name has a colon.
 IS_VECTOR_INDEX = "index LIKE '%:%'"
 
-
-class _EmbeddedItem(NamedTuple):
-    item_id: UUID
-    audience: UUID
-    since: datetime
-
-
 VECTORS = IndexTable(
     "projection.vectors",
     "ON CONFLICT DO NOTHING",
@@ -38,25 +30,26 @@ VECTORS = IndexTable(
     embedder="text",
     item_id="uuid",
     passage="integer",
-    audience="uuid",
-    since="timestamptz",
-    type="smallint",
+    **column_types(FILTERS),
     sketch="bytea",
     embedding="halfvec",
 )
 SELECT_EMBEDDED = Query(
-    _EmbeddedItem,
+    UUID,
     """
-    SELECT item_id, audience, since FROM projection.vectors
+    SELECT item_id FROM projection.vectors
     WHERE item_id = ANY (:ids) AND embedder = :embedder AND scope_id = :scope_id AND passage = 0
-""",
+    """,
 )
+_COLUMNS = ", ".join(each.column for each in FILTERS)
+_ARRAYS = ", ".join(f":{each.column} ::{each.column_type.name}[]" for each in FILTERS)
+_OLD, _NEW = (", ".join(f"{row}.{each.column}" for each in FILTERS) for row in ("v", "item"))
 # The new serial makes the in-memory quantized index load the row again.
-UPDATE_FILTER_COLUMNS = Statement("""
-    UPDATE projection.vectors v SET audience = item.audience, since = item.since, serial = DEFAULT
-    FROM unnest(:ids ::uuid[], :audiences ::uuid[], :sinces ::timestamptz[])
-        AS item (id, audience, since)
+UPDATE_FILTER_COLUMNS = Statement(f"""
+    UPDATE projection.vectors v SET ({_COLUMNS}) = ({_NEW}), serial = DEFAULT
+    FROM unnest(:ids ::uuid[], {_ARRAYS}) AS item (id, {_COLUMNS})
     WHERE item_id = item.id AND item_id = ANY (:ids) AND scope_id = :scope_id
+      AND ({_OLD}) IS DISTINCT FROM ({_NEW})
 """)
 DELETE_OTHER_EMBEDDERS = Statement(f"""
     WITH retired AS (
@@ -92,23 +85,17 @@ class VectorIndex:
         async with self.store.unit_of_work(self.origin.account_id) as uow:
             ids = [item.id for item in readable]
             rows = await uow.rows(SELECT_EMBEDDED, ids=ids, embedder=self.name, scope_id=scope_id)
-        stored = {row.item_id: (row.audience, row.since) for row in rows}
-        entries = await self._embed(scope_id, [item for item in readable if item.id not in stored])
-        changed = [
-            i for i in readable if i.id in stored and stored[i.id] != (i.widest_audience, i.since)
-        ]
+        embedded_ids = set(rows)
+        entries = await self._embed(scope_id, [i for i in readable if i.id not in embedded_ids])
+        embedded = [item for item in readable if item.id in embedded_ids]
 
         async def write(uow: UnitOfWork) -> None:
             if hidden := [item.id for item in items if not item.audience]:
                 await uow.execute(VECTORS.delete_items, ids=hidden, scope_id=scope_id)
-            if changed:
-                await uow.execute(
-                    UPDATE_FILTER_COLUMNS,
-                    ids=[item.id for item in changed],
-                    audiences=[item.widest_audience for item in changed],
-                    sinces=[item.since for item in changed],
-                    scope_id=scope_id,
-                )
+            if embedded:
+                columns = {each.column: list(map(each.value_of, embedded)) for each in FILTERS}
+                ids = [item.id for item in embedded]
+                await uow.execute(UPDATE_FILTER_COLUMNS, ids=ids, scope_id=scope_id, **columns)
             await uow.insert(VECTORS, entries)
 
         return write
@@ -145,13 +132,9 @@ class VectorIndex:
 def _entries(scope_id: UUID, items: Sequence[Item], embeddings: Embeddings) -> list[IndexEntry]:
     return [
         {
-            "scope_id": scope_id,
+            **common_values(scope_id, item),
             "embedder": embeddings.space.identity,
-            "item_id": item.id,
             "passage": passage,
-            "audience": item.widest_audience,
-            "type": item.type,
-            "since": item.since,
             "sketch": sketch_of(rotate(vector, embeddings.space)),
             "embedding": HalfVector(vector).to_binary(),
         }

@@ -1,1 +1,1 @@
-"""Answers a search: the indexes nominate, the visibility rule admits, and ranking orders."""
+"""Answers a search: parse the query, get candidates from each index, load and rank them."""

@@ -1,54 +1,66 @@
-"""The items from the dates that a query names, or from its people when it names nothing else."""
+"""Candidates from the dates that a query names, or the latest items of the people that it names."""
 
 from collections.abc import Sequence
 from datetime import timedelta
 
-from sqlalchemy import text
-
-from memhouse_projection.search.query import Query
-from memhouse_projection.search.search_view import WANTED, Nominee, View
+from memhouse_projection.filters import FILTERS_WITHOUT_TIME, where_sql
+from memhouse_projection.items import ItemRef
+from memhouse_projection.search.query_parser import ParsedQuery
+from memhouse_projection.search.search_view import SearchView
+from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
-TOLD_WITHIN = timedelta(days=10)  # what happens is often told some days later
-MOST_OF_A_PERIOD = 1000
+REPORTING_DELAY = timedelta(days=10)  # people often mention an event some days after it
+MAX_ITEMS_PER_PERIOD = 1000
 
 _ENTRIES = f"""SELECT item_id, type, peer_id, said_at, words FROM projection.recall_documents
-               WHERE scope_id = s.id AND {WANTED}"""
-DATED = text(f"""
-    SELECT item_id, type FROM unnest(:scopes ::uuid[]) AS s (id),
+               WHERE scope_id = s.id AND {where_sql(FILTERS_WITHOUT_TIME)}"""
+# The items that were said in a period or name a date in it. Keyword matches come first.
+SELECT_IN_PERIODS = Query(
+    ItemRef,
+    f"""
+    SELECT item_id AS id, type FROM unnest(:scopes ::uuid[]) AS s (id),
         unnest(:starts ::timestamptz[], :ends ::timestamptz[]) AS period (low, high), LATERAL (
-            ({_ENTRIES} AND said_at >= low AND said_at < (SELECT high + :grace ::interval)
-             ORDER BY said_at LIMIT {MOST_OF_A_PERIOD})
+            ({_ENTRIES} AND said_at >= low AND said_at < (SELECT high + :delay ::interval)
+             ORDER BY said_at LIMIT {MAX_ITEMS_PER_PERIOD})
             UNION
             ({_ENTRIES} AND about_from >= low AND about_from < high
-             ORDER BY about_from LIMIT {MOST_OF_A_PERIOD})) entry
-    ORDER BY (item_id IN (SELECT unnest(:matching ::uuid[]))) DESC,
+             ORDER BY about_from LIMIT {MAX_ITEMS_PER_PERIOD})) entry
+    ORDER BY (item_id IN (SELECT unnest(:keyword_matches ::uuid[]))) DESC,
              (peer_id = ANY (:peer_ids)) IS TRUE DESC, said_at < high DESC, words DESC, item_id
-    LIMIT :most
-""")
-LATEST = text(f"""
-    SELECT item_id, type FROM unnest(:scopes ::uuid[]) AS s (id),
+    LIMIT :limit
+    """,
+)
+SELECT_LATEST_OF_PEERS = Query(
+    ItemRef,
+    f"""
+    SELECT item_id AS id, type FROM unnest(:scopes ::uuid[]) AS s (id),
         unnest(:peer_ids ::uuid[]) AS peer (id), LATERAL (
             {_ENTRIES} AND peer_id = peer.id
             AND said_at <= coalesce(:as_of ::timestamptz, 'infinity')
-            ORDER BY said_at DESC LIMIT :most) entry
-    ORDER BY said_at DESC, item_id DESC LIMIT :most
-""")
+            ORDER BY said_at DESC LIMIT :limit) entry
+    ORDER BY said_at DESC, item_id DESC LIMIT :limit
+    """,
+)
 
 
-async def occasions(
-    uow: UnitOfWork, view: View, query: Query, matching: Sequence[Nominee], most: int
-) -> list[Nominee]:
-    if not (query.periods or query.is_open):
+async def date_candidates(
+    uow: UnitOfWork,
+    view: SearchView,
+    query: ParsedQuery,
+    keyword_matches: Sequence[ItemRef],
+    limit: int,
+) -> list[ItemRef]:
+    """People's latest items are candidates only if the query has neither a date nor a topic."""
+    if not (query.periods or query.has_no_topic):
         return []
-    rows = await uow.rows(
-        DATED if query.periods else LATEST,
+    return await uow.rows(
+        SELECT_IN_PERIODS if query.periods else SELECT_LATEST_OF_PEERS,
         **view.parameters,
         starts=[start for start, _ in query.periods],
         ends=[end for _, end in query.periods],
-        grace=TOLD_WITHIN,
-        matching=[each.id for each in matching],
+        delay=REPORTING_DELAY,
+        keyword_matches=[each.id for each in keyword_matches],
         peer_ids=list(query.peer_ids),
-        most=most,
+        limit=limit,
     )
-    return [Nominee(*row) for row in rows]

@@ -1,88 +1,41 @@
-"""Admits the nominees that the reader may see, and adds the turns around them."""
+"""Loads the candidates that the reader may see, and the messages adjacent to them, for ranking."""
 
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
-from sqlalchemy import text
-
-from memhouse_projection.indexing.recall_documents import OPENING_CHARS, TextFeatures, text_features
-from memhouse_projection.items import ITEM_COLUMNS, VISIBLE_ITEMS, ItemType
-from memhouse_projection.search.search_view import Nominee, View, admitted
-from memhouse_projection.search.vector_candidates import DISTANCE, Meaning
+from memhouse_projection.indexing.recall_documents import OPENING_CHARS, text_features
+from memhouse_projection.items import (
+    ITEM_COLUMNS,
+    VISIBLE_ITEMS,
+    ItemRef,
+    ItemType,
+    visible_item_sql,
+)
+from memhouse_projection.search.search_view import SearchView
+from memhouse_projection.search.vector_candidates import DISTANCE_SQL, QueryEmbedding
 from memhouse_rpc.wire_values import at_offset
+from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
-WITH_NEIGHBOURS = 15  # the first so many messages bring two turns from either side
-MOST_SOURCES = 20
-
-_HEADS = {
-    ItemType.KNOWLEDGE: "NULL::uuid AS session_id, subject_id AS peer_id, said_at",
-    ItemType.MESSAGE: "session_id, speaker_id AS peer_id, occurred_at AS said_at",
-    ItemType.CHUNK: "NULL::uuid AS session_id, NULL::uuid AS peer_id, occurred_at AS said_at",
-}
+MAX_EXPANDED_MESSAGES = 15  # this many candidates bring the two messages before and after them
+MAX_SOURCES = 20  # per statement
 
 
-def _turns(side: str, order: str) -> str:
-    return f"""(
-        SELECT id, {_HEADS[ItemType.MESSAGE]} FROM {VISIBLE_ITEMS[ItemType.MESSAGE]}
-        WHERE session_id = centre.session_id
-          AND (occurred_at, id) {side} (centre.said_at, centre.id)
-        ORDER BY occurred_at {order}, id {order} LIMIT 2)"""
+class LoadedItem(NamedTuple):
+    """An item that the reader may see, with what ranking needs to know about it."""
 
-
-GATHER = text(f"""
-    WITH seed AS MATERIALIZED (
-        SELECT item_id AS id, type, item.*
-        FROM unnest(:ids ::uuid[], :id_types ::smallint[]) AS nominee (item_id, type),
-             {admitted("nominee", _HEADS)} item
-        LIMIT :most
-    ), around AS (
-        SELECT turn.*, lag(turn.id) OVER (PARTITION BY centre.id
-                                          ORDER BY turn.said_at, turn.id) AS previous_id
-        FROM (SELECT * FROM seed WHERE type = {ItemType.MESSAGE} LIMIT {WITH_NEIGHBOURS}) centre,
-             LATERAL (SELECT centre.id, centre.session_id, centre.peer_id, centre.said_at
-                      UNION ALL {_turns("<", "DESC")} UNION ALL {_turns(">", "ASC")}) turn
-    ), gathered AS (
-        SELECT id, type, session_id, peer_id, said_at, bool_or(is_seed) AS is_seed,
-               any_value(previous_id) AS previous_id
-        FROM (SELECT *, true AS is_seed, NULL::uuid AS previous_id FROM seed
-              UNION ALL
-              SELECT id, {ItemType.MESSAGE}, session_id, peer_id, said_at, false, previous_id
-              FROM around) each
-        GROUP BY 1, 2, 3, 4, 5)
-    SELECT gathered.*,
-        CASE WHEN type = {ItemType.KNOWLEDGE} THEN ARRAY(
-            SELECT CASE WHEN document_id IS NULL THEN observation_id
-                        ELSE (document.chunks_spanning(observation_id, span_start, span_end))[1] END
-            FROM governance.published_support WHERE knowledge_id = id LIMIT {MOST_SOURCES})
-        ELSE '{{}}' END AS source_ids,
-        (SELECT -min({DISTANCE}) FROM projection.vectors
-         WHERE item_id = id AND embedder = :embedder) AS cosine,
-        recall.*
-    FROM gathered LEFT JOIN LATERAL (
-        SELECT {", ".join(TextFeatures._fields)} FROM projection.recall_documents
-        WHERE item_id = id LIMIT 1) recall ON true
-""")
-UNDESCRIBED = text(f"""
-    SELECT id, left(text, {OPENING_CHARS}) AS text, said_at, utc_offset,
-           relevant_from, relevant_until
-    FROM unnest(:ids ::uuid[], :id_types ::smallint[]) AS entry (item_id, type),
-         {admitted("entry", ITEM_COLUMNS)} item
-""")
-
-
-class Gathered(NamedTuple):
     id: UUID
     type: int
     session_id: UUID | None
     peer_id: UUID | None
     said_at: datetime
-    is_seed: bool
-    previous_id: UUID | None  # the turn before, if that was gathered too
-    source_ids: list[UUID]  # the messages and chunks that support a statement
-    cosine: float | None
+    is_candidate: bool  # false if it was loaded only because it is adjacent to one
+    previous_id: UUID | None  # the message before it, if that was loaded too
+    source_ids: list[UUID | None]  # the messages and chunks that support a statement
+    cosine: float | None  # between the query and its nearest passage, if both have a vector
+    has_features: bool  # whether the following, which are its `TextFeatures`, are filled in
     about_from: datetime | None
     about_until: datetime | None
     words: int
@@ -91,20 +44,100 @@ class Gathered(NamedTuple):
     is_english: bool
 
 
-def id_parameters(items: Sequence[Nominee | Gathered]) -> dict[str, list[object]]:
+class _Opening(NamedTuple):
+    id: UUID
+    text: str
+    said_at: datetime
+    utc_offset: int
+    relevant_from: datetime | None
+    relevant_until: datetime | None
+
+
+_COLUMNS = {
+    ItemType.KNOWLEDGE: "NULL::uuid AS session_id, subject_id AS peer_id, said_at",
+    ItemType.MESSAGE: "session_id, speaker_id AS peer_id, occurred_at AS said_at",
+    ItemType.CHUNK: "NULL::uuid AS session_id, NULL::uuid AS peer_id, occurred_at AS said_at",
+}
+
+
+def _adjacent_sql(comparison: str, order: str) -> str:
+    return f"""(
+        SELECT id, {_COLUMNS[ItemType.MESSAGE]} FROM {VISIBLE_ITEMS[ItemType.MESSAGE]}
+        WHERE session_id = centre.session_id
+          AND (occurred_at, id) {comparison} (centre.said_at, centre.id)
+        ORDER BY occurred_at {order}, id {order} LIMIT 2)"""
+
+
+SELECT_ITEMS = Query(
+    LoadedItem,
+    f"""
+    WITH candidate AS MATERIALIZED (
+        SELECT item_id AS id, type, item.*
+        FROM unnest(:ids ::uuid[], :id_types ::smallint[]) AS entry (item_id, type),
+             {visible_item_sql("entry", _COLUMNS)} item
+        LIMIT :limit
+    ), adjacent AS (
+        SELECT turn.*, lag(turn.id) OVER (PARTITION BY centre.id
+                                          ORDER BY turn.said_at, turn.id) AS previous_id
+        FROM (SELECT * FROM candidate WHERE type = {ItemType.MESSAGE}
+              LIMIT {MAX_EXPANDED_MESSAGES}) centre,
+             LATERAL (SELECT centre.id, centre.session_id, centre.peer_id, centre.said_at
+                      UNION ALL {_adjacent_sql("<", "DESC")}
+                      UNION ALL {_adjacent_sql(">", "ASC")}) turn
+    ), loaded AS (
+        SELECT id, type, session_id, peer_id, said_at, bool_or(is_candidate) AS is_candidate,
+               any_value(previous_id) AS previous_id
+        FROM (SELECT *, true AS is_candidate, NULL::uuid AS previous_id FROM candidate
+              UNION ALL
+              SELECT id, {ItemType.MESSAGE}, session_id, peer_id, said_at, false, previous_id
+              FROM adjacent) each
+        GROUP BY 1, 2, 3, 4, 5)
+    SELECT loaded.*,
+        CASE WHEN type = {ItemType.KNOWLEDGE} THEN ARRAY(
+            SELECT CASE WHEN document_id IS NULL THEN observation_id
+                        ELSE (document.chunks_spanning(observation_id, span_start, span_end))[1] END
+            FROM governance.published_support WHERE knowledge_id = id LIMIT {MAX_SOURCES})
+        ELSE '{{}}' END AS source_ids,
+        (SELECT -min({DISTANCE_SQL}) FROM projection.vectors
+         WHERE item_id = id AND embedder = :embedder) AS cosine,
+        words IS NOT NULL AS has_features, about_from, about_until, coalesce(words, 0) AS words,
+        asks IS TRUE AS asks, has_names IS TRUE AS has_names, is_english IS TRUE AS is_english
+    FROM loaded LEFT JOIN LATERAL (
+        SELECT about_from, about_until, words, asks, has_names, is_english
+        FROM projection.recall_documents WHERE item_id = id LIMIT 1) recall ON true
+    """,
+)
+SELECT_OPENINGS = Query(
+    _Opening,
+    f"""
+    SELECT id, left(text, {OPENING_CHARS}) AS text, said_at, utc_offset,
+           relevant_from, relevant_until
+    FROM unnest(:ids ::uuid[], :id_types ::smallint[]) AS entry (item_id, type),
+         {visible_item_sql("entry", ITEM_COLUMNS)} item
+    """,
+)
+
+
+def id_parameters(items: Sequence[ItemRef | LoadedItem]) -> dict[str, list[object]]:
     return {"ids": [each.id for each in items], "id_types": [each.type for each in items]}
 
 
-async def gather(
-    uow: UnitOfWork, view: View, nominees: Sequence[Nominee], meaning: Meaning | None, most: int
-) -> list[Gathered]:
-    """The first `most` that are admitted are the seeds."""
-    vector = meaning.parameters if meaning else {"embedder": None, "vector": None}
-    rows = await uow.rows(GATHER, **view.parameters, **id_parameters(nominees), **vector, most=most)
-    gathered = {row[0]: Gathered(*row) for row in rows}
-    if undescribed := [each for each in gathered.values() if each.words is None]:
-        for row in await uow.rows(UNDESCRIBED, **view.parameters, **id_parameters(undescribed)):
+async def load_candidates(
+    uow: UnitOfWork,
+    view: SearchView,
+    candidates: Sequence[ItemRef],
+    embedding: QueryEmbedding | None,
+    limit: int,
+) -> list[LoadedItem]:
+    """Load the first `limit` that are visible. Compute the features of those not indexed yet."""
+    vector = embedding.parameters if embedding else {"embedder": None, "vector": None}
+    rows = await uow.rows(
+        SELECT_ITEMS, **view.parameters, **id_parameters(candidates), **vector, limit=limit
+    )
+    items = {item.id: item for item in rows}
+    if unindexed := [item for item in items.values() if not item.has_features]:
+        for row in await uow.rows(SELECT_OPENINGS, **view.parameters, **id_parameters(unindexed)):
             said_at = at_offset(row.said_at, row.utc_offset)
-            description = text_features(row.text, said_at, row.relevant_from, row.relevant_until)
-            gathered[row.id] = gathered[row.id]._replace(**description._asdict())
-    return [each for each in gathered.values() if each.words is not None]
+            features = text_features(row.text, said_at, row.relevant_from, row.relevant_until)
+            items[row.id] = items[row.id]._replace(has_features=True, **features._asdict())
+    return [item for item in items.values() if item.has_features]

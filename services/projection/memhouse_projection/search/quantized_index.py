@@ -1,6 +1,6 @@
-"""Finds near vectors in a large scope by their sketches, which this process keeps in memory.
+"""Approximate vector search for large scopes: a scan of binary sketches that are kept in memory.
 
-A scope's sketches are its own, so no other scope or Account can lower its recall.
+Each scope has its own sketches, so no other scope or Account can lower its recall.
 """
 
 import asyncio
@@ -8,141 +8,172 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta
+from functools import reduce
+from typing import NamedTuple
 from uuid import UUID
 from weakref import WeakValueDictionary
 
 import numpy as np
 from cachetools import TLRUCache
 from numpy.typing import NDArray
-from sqlalchemy import text
 
 from memhouse_models.local_embedder import Vector
 from memhouse_projection.binary_quantization import SKETCH_BITS, sketch_of
+from memhouse_projection.filter_operators import MemoryColumn
+from memhouse_projection.filters import FILTERS, FilterArguments
 from memhouse_projection.indexing.removal import VECTORS_DROPPED
-from memhouse_projection.items import ItemType
-from memhouse_projection.search.search_view import View
+from memhouse_projection.search.search_view import SearchView
 from memhouse_store.ids import as_uuid
+from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 from memhouse_workers.broker import Broker
 
-MOST_BYTES = 2**28
-KEEP_SECONDS = 600  # bounds how long a lost signal can leave an erased item's sketch here
-SECOND_LOOK = 5  # times as many as are wanted are weighed with the query's own coordinates
+MAX_CACHE_BYTES = 2**28
+TTL_SECONDS = 600  # if an eviction signal is lost, an erased item's sketch stays at most this long
+RESCORE_FACTOR = 5  # this many times the limit are scored again, against the unquantized query
 
-WORDS = SKETCH_BITS // 64
-TYPES = max(ItemType) + 1
-AUDIENCE_BYTES = 128  # in a dict
+SKETCH_WORDS = SKETCH_BITS // 64
+FILTERED_OUT = SKETCH_BITS + 1  # further than any Hamming distance
 ROW = np.dtype(
-    [("sketch", "u8", WORDS), ("id", "V16"), ("audience", "V16"), ("type", ">i2"), ("since", ">i8")]
+    [
+        ("sketch", "u8", SKETCH_WORDS),
+        ("id", "V16"),
+        *((each.column, each.column_type.dtype) for each in FILTERS),
+    ]
 )
-EPOCH = datetime(2000, 1, 1, tzinfo=UTC)  # PostgreSQL's, from which `since` counts microseconds
-NEWER = text("""
-    SELECT s.id, serial, packed FROM unnest(:scopes ::uuid[], :serials ::bigint[]) AS s (id, after),
-    LATERAL (SELECT max(serial) AS serial, string_agg(
-                 sketch || uuid_send(item_id) || uuid_send(audience) || int2send(type)
-                 || timestamptz_send(since), '') AS packed
-             FROM projection.vectors
-             WHERE scope_id = s.id AND embedder = :embedder AND serial > after) newer
+
+
+class _NewSketches(NamedTuple):
+    scope_id: UUID
+    serial: int  # the highest among them
+    packed: bytes  # an array of `ROW`
+
+
+_FILTER_COLUMNS = " || ".join(f"{f.column_type.send_function}({f.column})" for f in FILTERS)
+SELECT_NEW_SKETCHES = Query(
+    _NewSketches,
+    f"""
+    SELECT s.id AS scope_id, serial, packed
+    FROM unnest(:scopes ::uuid[], :serials ::bigint[]) AS s (id, after), LATERAL (
+        SELECT max(serial) AS serial,
+               string_agg(sketch || uuid_send(item_id) || {_FILTER_COLUMNS}, '') AS packed
+        FROM projection.vectors
+        WHERE scope_id = s.id AND embedder = :embedder AND serial > after) newer
     WHERE packed IS NOT NULL
-""")
+    """,
+)
 
 
 @dataclass(frozen=True, slots=True)
-class _Shelf:
-    """One scope's, up to a serial. An entry that is out of date only nominates in vain."""
+class ScopeSketches:
+    """One scope's sketches, up to a serial number, stored by column.
+
+    Entries are only appended. A stale one wastes a candidate, which is dropped when it is loaded.
+    """
 
     embedder: str
-    until: float = field(default_factory=lambda: time.monotonic() + KEEP_SECONDS)
+    expires_at: float = field(default_factory=lambda: time.monotonic() + TTL_SECONDS)
     serial: int = 0
-    words: NDArray[np.uint64] = field(default_factory=lambda: np.empty((WORDS, 0), np.uint64))
+    # Row n has the nth 64 bits of every sketch, so that the scan reads memory in order.
+    words: NDArray[np.uint64] = field(
+        default_factory=lambda: np.empty((SKETCH_WORDS, 0), np.uint64)
+    )
     ids: NDArray[np.void] = field(default_factory=lambda: np.empty(0, "V16"))
-    # Each is the number of an audience, times TYPES, plus an item's type.
-    addresses: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
-    numbers: dict[bytes, int] = field(default_factory=dict)  # of the audiences
-    since: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
+    filter_columns: Sequence[MemoryColumn] = (MemoryColumn(),) * len(FILTERS)
 
-    def with_more(self, serial: int, packed: bytes) -> "_Shelf":
+    def extended(self, serial: int, packed: bytes) -> "ScopeSketches":
         rows = np.frombuffer(packed, ROW)
-        numbers = dict(self.numbers)
-        numbered = [numbers.setdefault(each, len(numbers)) for each in rows["audience"].tolist()]
-        addresses = np.array(numbered, np.int32) * TYPES + rows["type"]
         return replace(
             self,
             serial=serial,
-            numbers=numbers,
             words=np.ascontiguousarray(np.hstack([self.words, rows["sketch"].T])),
             ids=np.concatenate([self.ids, rows["id"]]),
-            addresses=np.concatenate([self.addresses, addresses]),
-            since=np.concatenate([self.since, rows["since"]], dtype=np.int64),
+            filter_columns=[
+                each.append(column, rows[each.column])
+                for each, column in zip(FILTERS, self.filter_columns, strict=True)
+            ],
         )
 
     @property
-    def size(self) -> int:
-        arrays = (self.words, self.ids, self.addresses, self.since)
-        return sum(each.nbytes for each in arrays) + AUDIENCE_BYTES * len(self.numbers) + 1024
+    def nbytes(self) -> int:
+        columns = sum(column.nbytes for column in self.filter_columns)
+        return self.words.nbytes + self.ids.nbytes + columns + 1024
 
-    def nearest(self, query: Vector, view: View, most: int) -> tuple[NDArray[np.void], Vector]:
-        """Return ids, and how near each seems."""
-        wanted, as_of = np.zeros((len(self.numbers), TYPES), np.bool), view.as_of
-        own = [self.numbers[a.bytes] for a in view.audiences if a.bytes in self.numbers]
-        wanted[np.ix_(own, view.types)] = True
-        signs = np.frombuffer(sketch_of(query), np.uint64)
-        distances = np.where(wanted.take(self.addresses), np.uint16(0), np.uint16(SKETCH_BITS + 1))
-        if as_of:
-            distances[self.since > (as_of - EPOCH) // timedelta(microseconds=1)] = SKETCH_BITS + 1
-        for column, sign in zip(self.words, signs, strict=True):
-            distances += np.bitwise_count(column ^ sign)
-        last = min(most * SECOND_LOOK, len(distances)) - 1
+    def mask(self, filters: FilterArguments) -> NDArray[np.bool]:
+        """Which entries pass every filter."""
+        masks = (
+            each.mask(column, getattr(filters, each.parameter))
+            for each, column in zip(FILTERS, self.filter_columns, strict=True)
+        )
+        return reduce(np.logical_and, masks)
+
+    def nearest(
+        self, query: Vector, filters: FilterArguments, limit: int
+    ) -> tuple[NDArray[np.void], Vector]:
+        """Return the ids of the nearest by Hamming distance, and their estimated similarities."""
+        distances = ~self.mask(filters) * np.uint16(FILTERED_OUT)
+        query_words = np.frombuffer(sketch_of(query), np.uint64)
+        for words, query_word in zip(self.words, query_words, strict=True):
+            distances += np.bitwise_count(words ^ query_word)
+        last = min(limit * RESCORE_FACTOR, len(distances)) - 1
         near = np.flatnonzero(distances <= min(np.partition(distances, last)[last], SKETCH_BITS))
         bits = np.unpackbits(self.words[:, near].T.copy().view(np.uint8), axis=1)
         return self.ids[near], bits.astype(np.float32) @ query
 
 
 class QuantizedIndex:
+    """This process's cache of scopes' sketches. A search first loads those that are new."""
+
     def __init__(self) -> None:
-        self._shelves: TLRUCache[UUID, _Shelf] = TLRUCache(
-            MOST_BYTES, lambda _, shelf, __: shelf.until, getsizeof=lambda shelf: shelf.size
+        self._cache: TLRUCache[UUID, ScopeSketches] = TLRUCache(
+            MAX_CACHE_BYTES,
+            lambda _, sketches, __: sketches.expires_at,
+            getsizeof=lambda sketches: sketches.nbytes,
         )
-        self._loading: WeakValueDictionary[UUID | None, asyncio.Lock] = WeakValueDictionary()
+        self._account_locks: WeakValueDictionary[UUID, asyncio.Lock] = WeakValueDictionary()
 
     async def nearest(
-        self, uow: UnitOfWork, view: View, embedder: str, query: Vector, most: int
+        self, uow: UnitOfWork, view: SearchView, embedder: str, rotated_query: Vector, limit: int
     ) -> list[UUID]:
-        """`query` is rotated."""
-        async with self._loading.setdefault(uow.account_id, asyncio.Lock()):
-            shelves = await self._up_to_date(uow, view.reading.scope_ids, embedder)
-        return await asyncio.to_thread(_nearest, shelves, query, view, most)
+        async with self._account_locks.setdefault(uow.account_id, asyncio.Lock()):
+            scopes = await self._load(uow, view.access.scope_ids, embedder)
+        return await asyncio.to_thread(_nearest, scopes, rotated_query, view.filters, limit)
 
-    async def _up_to_date(
+    async def _load(
         self, uow: UnitOfWork, scope_ids: Sequence[UUID], embedder: str
-    ) -> list[_Shelf]:
-        shelves = {}
+    ) -> list[ScopeSketches]:
+        by_scope = {}
         for scope_id in scope_ids:
-            if not (shelf := self._shelves.get(scope_id)) or shelf.embedder != embedder:
-                shelf = self._shelves[scope_id] = _Shelf(embedder)
-            shelves[scope_id] = shelf
-        serials = [shelf.serial for shelf in shelves.values()]
-        for row in await uow.rows(NEWER, scopes=scope_ids, serials=serials, embedder=embedder):
-            before = shelves[row.id]
-            shelves[row.id] = before.with_more(row.serial, row.packed)
-            if self._shelves.get(row.id) is before:  # else it was dropped meanwhile
-                with suppress(ValueError):  # it alone is over the limit
-                    self._shelves[row.id] = shelves[row.id]
-        return [shelf for shelf in shelves.values() if shelf.serial]
+            if not (sketches := self._cache.get(scope_id)) or sketches.embedder != embedder:
+                sketches = self._cache[scope_id] = ScopeSketches(embedder)
+            by_scope[scope_id] = sketches
+        serials = [sketches.serial for sketches in by_scope.values()]
+        for scope_id, serial, packed in await uow.rows(
+            SELECT_NEW_SKETCHES, scopes=scope_ids, serials=serials, embedder=embedder
+        ):
+            before = by_scope[scope_id]
+            by_scope[scope_id] = before.extended(serial, packed)
+            if self._cache.get(scope_id) is before:  # else it was evicted during the query
+                with suppress(ValueError):  # raised if this one scope exceeds the cache's size
+                    self._cache[scope_id] = by_scope[scope_id]
+        return [sketches for sketches in by_scope.values() if sketches.serial]
 
     async def evict_forever(self, broker: Broker) -> None:
+        """Evict a scope when some of its vectors are deleted, or when its time is up."""
         async with broker.on_signal(
-            f"{VECTORS_DROPPED}.*", lambda scope_id: self._shelves.pop(UUID(scope_id), None)
+            f"{VECTORS_DROPPED}.*", lambda scope_id: self._cache.pop(UUID(scope_id), None)
         ):
             while True:
-                await asyncio.sleep(KEEP_SECONDS / 10)
-                self._shelves.expire()
+                await asyncio.sleep(TTL_SECONDS / 10)
+                self._cache.expire()
 
 
-def _nearest(shelves: Sequence[_Shelf], query: Vector, view: View, most: int) -> list[UUID]:
-    if not shelves:
+def _nearest(
+    scopes: Sequence[ScopeSketches], query: Vector, filters: FilterArguments, limit: int
+) -> list[UUID]:
+    if not scopes:
         return []
-    found = [shelf.nearest(query, view, most) for shelf in shelves]
-    ids, nearness = (np.concatenate(column) for column in zip(*found, strict=True))
-    return [as_uuid(each) for each in ids[np.argsort(-nearness, kind="stable")[:most]].tolist()]
+    found = [sketches.nearest(query, filters, limit) for sketches in scopes]
+    ids, similarities = (np.concatenate(column) for column in zip(*found, strict=True))
+    best = np.argsort(-similarities, kind="stable")[:limit]
+    return [as_uuid(each) for each in ids[best].tolist()]

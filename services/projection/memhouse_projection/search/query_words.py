@@ -1,4 +1,4 @@
-"""Splits a query into the words that it asks for."""
+"""Splits a query into words, each with the index terms that match it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,40 +24,45 @@ from memhouse_projection.language.terms import (
     words_of,
 )
 
-MOST_WORDS = 128
+MAX_QUERY_WORDS = 128
 
 _HAN = regex.compile(r"\p{Han}")
 _HANGUL = regex.compile(r"\p{Hangul}")
 _HIRAGANA = regex.compile(r"\p{Hiragana}+")
 _PARTICLES = frozenset("的了是在我你他她它们有吗呢吧么什哪谁怎这那和也都就私何")
-# A word, a hyphenated one, a year, or an amount.
-_ORDINARY = regex.compile(
+# Too common to be an identifier: a word, a hyphenated word, a year, or an amount.
+_NOT_IDENTIFIER = regex.compile(
     r"[a-z]+(?:-[a-z]+)*|(?:19|20)\d\d|\$?\d{1,3}(?:[.:]\d\d?)?(?:%|[a-z]{1,2})?"
 )
 _KOREAN_QUESTION = regex.compile("어디|무엇|무슨|언제|누구|누가|어떻|어떤|뭐|왜")
 
 
 @dataclass(frozen=True, slots=True)
-class Word:
+class QueryWord:
+    """One word of a query. However many terms it has, it counts once in a score."""
+
     text: str
     spellings: tuple[tuple[str, ...], ...]  # an item has the word if it has all the terms of one
-    telling: bool = True  # a piece of a word is not: unrelated texts share those
+    is_distinctive: bool = True  # false for a part of a word, which unrelated texts may share
     is_name: bool = False  # of a Peer
     is_date: bool = False
-    is_family: bool = False  # of a code in the query. It marks the other codes, and adds no score.
+    # The `identifier_pattern` of another word. It detects similar identifiers, and adds no score.
+    is_pattern: bool = False
 
     @property
     def terms(self) -> set[str]:
         return {term for spelling in self.spellings for term in spelling}
 
     @property
-    def is_code(self) -> bool:
-        """So particular that a text which has it is about the same thing."""
-        return self.text.isascii() and len(self.text) > 2 and not _ORDINARY.fullmatch(self.text)
+    def is_identifier(self) -> bool:
+        """Whether it is so specific, like INV-2041, that any text that has it is relevant."""
+        return (
+            self.text.isascii() and len(self.text) > 2 and not _NOT_IDENTIFIER.fullmatch(self.text)
+        )
 
 
-def words_in(query: str) -> list[Word]:
-    plain, stems = folded(query), WordStemmer()
+def words_in(query: str) -> list[QueryWord]:
+    plain, stemmer = folded(query), WordStemmer()
     written = words_of(plain)
     languages = languages_of(written)
     content = content_words(query, written)
@@ -67,32 +72,36 @@ def words_in(query: str) -> list[Word]:
     # With no function word, a query may be in any language.
     possible = set(LATIN_LANGUAGES).intersection(languages if function_words else LATIN_LANGUAGES)
 
-    words = [Word(each[0], tuple((term,) for term in each)) for each in identifiers_of(plain)]
-    families = filter(None, [identifier_pattern(word.text) for word in words if word.is_code])
-    words += [Word("", ((family,),), telling=False, is_family=True) for family in families]
+    words = [QueryWord(each[0], tuple((term,) for term in each)) for each in identifiers_of(plain)]
+    patterns = filter(None, [identifier_pattern(word.text) for word in words if word.is_identifier])
+    words += [
+        QueryWord("", ((pattern,),), is_distinctive=False, is_pattern=True) for pattern in patterns
+    ]
     for word in content:
-        tagged = [stems.tagged_stem(word, each) for each in possible if is_stemmable(word)]
-        words.append(Word(word, tuple((term,) for term in (stems.stem(word), *sorted(tagged)))))
+        tagged = [stemmer.tagged_stem(word, each) for each in possible if is_stemmable(word)]
+        words.append(
+            QueryWord(word, tuple((term,) for term in (stemmer.stem(word), *sorted(tagged))))
+        )
     runs = unspaced_runs_of(plain)
     topical = [run for run in runs if not _KOREAN_QUESTION.match("".join(run))]
-    words += [word for run in topical or runs for word in _pieces(run)]
-    return list({word.spellings[0]: word for word in words}.values())[:MOST_WORDS]
+    words += [word for run in topical or runs for word in _ngrams(run)]
+    return list({word.spellings[0]: word for word in words}.values())[:MAX_QUERY_WORDS]
 
 
-def _pieces(run: list[str]) -> Iterator[Word]:
-    """No dictionary is needed: a word's pairs of characters are pairs of any text that has it."""
+def _ngrams(run: list[str]) -> Iterator[QueryWord]:
+    """Split text without spaces into bigrams and single characters, which needs no dictionary."""
     is_han = [bool(_HAN.match(each)) and each not in _PARTICLES for each in run]
     is_korean = bool(_HANGUL.match(run[0]))
-    pieces = {}
+    ngrams = {}  # each with whether it is distinctive
     for at, pair in enumerate(bigrams_of(run)):
         if all(is_han[at : at + 2]) or (is_korean and at == 0):
-            pieces[pair] = True
+            ngrams[pair] = True
         elif not (_HAN.search(pair) or _HIRAGANA.fullmatch(pair) or is_korean):
-            pieces[pair] = False
+            ngrams[pair] = False
     for at, each in enumerate(run):
         if is_han[at]:
-            pieces[each] = is_han[max(at - 1, 0) : at + 2].count(True) == 1
+            ngrams[each] = is_han[max(at - 1, 0) : at + 2].count(True) == 1
     if is_korean and len(run) < 3:  # a syllable, and maybe its particle
-        pieces[run[0]] = len(run) == 1
-    pieces = pieces or dict.fromkeys(bigrams_of(run) or run, len(run) == 1)
-    return (Word(piece, ((piece,),), telling) for piece, telling in pieces.items())
+        ngrams[run[0]] = len(run) == 1
+    ngrams = ngrams or dict.fromkeys(bigrams_of(run) or run, len(run) == 1)
+    return (QueryWord(ngram, ((ngram,),), distinctive) for ngram, distinctive in ngrams.items())

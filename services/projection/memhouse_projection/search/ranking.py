@@ -1,82 +1,83 @@
-"""Weighs the signals, and keeps a fact and its source apart."""
+"""Ranks items by a weighted sum of their signals, and demotes those that repeat a better one."""
 
 from collections.abc import Sequence
 from uuid import UUID
 
 import numpy as np
 
-from memhouse_projection.search.keyword_candidates import Scores
-from memhouse_projection.search.load_candidates import Gathered
-from memhouse_projection.search.ranking_signals import Flags, Signals
-from memhouse_projection.search.relevance import relevant
+from memhouse_projection.search.bm25 import Scores
+from memhouse_projection.search.load_candidates import LoadedItem
+from memhouse_projection.search.ranking_signals import Mask, RankingSignals
+from memhouse_projection.search.relevance import relevant_items
 
-OTHER_CODE = 0.6
-FAR_WEAKER = 0.35  # of a repeat's words and meaning: such an item does not pass it
-REPEAT = 0.5  # what is left of a score when the item only repeats a better one
+OTHER_IDENTIFIER_FACTOR = 0.6
+DUPLICATE_FACTOR = 0.5
+WEAK_MATCH_RATIO = 0.35  # a duplicate stays above any item whose match is under this share of its
 
-Ranking = list[tuple[Gathered, float]]
-
-
-def _weighed(signals: Signals) -> Scores:
-    query = signals.query
-    weighed = [
-        (3.2, signals.words),
-        (0.4, signals.own_words),
-        (2.0, signals.meaning),
-        (1.2, signals.kin),
-        (1.1, signals.answers),
-        (2.4, signals.conversation),
-        (1.0, signals.linked),
-        (2.0, signals.substance),
-        (0.7, signals.specific),
-        (0.6, signals.tells),
-        (2.5 * bool(query.people), signals.person),
-        (4.0 * bool(query.periods), signals.period),
-        (2.4 * query.asks_when, signals.dated),
-    ]
-    weights = np.array([weight for weight, _ in weighed])
-    scores = weights @ np.array([signal for _, signal in weighed]) / weights.sum()
-    return np.asarray(scores * np.where(signals.has_other_code, OTHER_CODE, 1))
+Ranking = list[tuple[LoadedItem, float]]  # each item with its score, best first
 
 
-def ranked(signals: Signals) -> Ranking:
-    scores, items, listed = _weighed(signals), signals.items, relevant(signals)
-    _prefer_statements(signals, scores, listed)
-    _mark_down_repeats(signals, scores, listed)
+def rank(signals: RankingSignals) -> Ranking:
+    scores, items, relevant = _weighted_sum(signals), signals.items, relevant_items(signals)
+    _prefer_statements(signals, scores, relevant)
+    _demote_duplicates(signals, scores, relevant)
     rounded = scores.round(6).tolist()
-    return [(items[at], rounded[at]) for at in _best_first(items, scores, listed)]
+    return [(items[at], rounded[at]) for at in _best_first(items, scores, relevant)]
 
 
-def _prefer_statements(signals: Signals, scores: Scores, listed: Flags) -> None:
-    """A statement takes its source's place if it has all that the source was found by."""
-    has = (signals.strengths > 0)[signals.is_topic]
-    source = signals.source
-    suffices = (has | ~has[:, source]).all(axis=0) & (signals.meaning >= signals.meaning[source])
-    for at in np.flatnonzero(listed & (source >= 0) & suffices):
+def _weighted_sum(signals: RankingSignals) -> Scores:
+    query = signals.query
+    weighted = [
+        (3.2, signals.bm25_with_context),
+        (0.4, signals.bm25),
+        (2.0, signals.semantic),
+        (1.2, signals.provenance_gain),
+        (1.1, signals.answers_question),
+        (2.4, signals.session_match),
+        (1.0, signals.entity_link),
+        (2.0, signals.length),
+        (0.7, signals.has_names),
+        (0.6, signals.is_not_question),
+        (2.5 * bool(query.people), signals.person_match),
+        (4.0 * bool(query.periods), signals.period_match),
+        (2.4 * query.asks_when, signals.answers_when),
+    ]
+    weights = np.array([weight for weight, _ in weighted])
+    scores = weights @ np.array([signal for _, signal in weighted]) / weights.sum()
+    return np.asarray(scores * np.where(signals.has_other_identifier, OTHER_IDENTIFIER_FACTOR, 1))
+
+
+def _prefer_statements(signals: RankingSignals, scores: Scores, relevant: Mask) -> None:
+    """Swap a statement's score with its source's, if it matches the query at least as well."""
+    has_word, source = (signals.word_scores > 0)[signals.is_topic_word], signals.source
+    has_same_words = (has_word | ~has_word[:, source]).all(axis=0)
+    matches_as_well = has_same_words & (signals.semantic >= signals.semantic[source])
+    for at in np.flatnonzero(relevant & (source >= 0) & matches_as_well):
         if scores[at] < scores[source[at]]:
             scores[[at, source[at]]] = scores[[source[at], at]]
 
 
-def _best_first(items: Sequence[Gathered], scores: Scores, listed: Flags) -> list[int]:
-    rounded, places = scores.round(6).tolist(), np.flatnonzero(listed).tolist()
-    return sorted(
-        places, key=lambda at: (rounded[at], items[at].said_at, items[at].id), reverse=True
-    )
-
-
-def _mark_down_repeats(signals: Signals, scores: Scores, listed: Flags) -> None:
-    """Of a statement and its source, the second makes way for a real match that says more."""
+def _demote_duplicates(signals: RankingSignals, scores: Scores, relevant: Mask) -> None:
+    """A statement and its source say the same, so the lower of the two loses part of its score."""
     shown: set[UUID] = set()
-    cited: set[UUID] = set()
-    repeats = np.zeros_like(listed)
-    for at in _best_first(signals.items, scores, listed):
+    cited: set[UUID | None] = set()
+    duplicates = np.zeros_like(relevant)
+    for at in _best_first(signals.items, scores, relevant):
         item = signals.items[at]
         if item.id in cited or (item.source_ids and shown.issuperset(item.source_ids)):
-            repeats[at] = True
+            duplicates[at] = True
         else:
             shown.add(item.id)
             cited.update(item.source_ids)
-    match = (signals.words + signals.meaning) * ~signals.has_other_code
-    is_weaker = listed & ~repeats & (match < FAR_WEAKER * match[repeats, None])
-    floors = (scores * is_weaker).max(axis=1) + 1e-5
-    scores[repeats] = floors.clip(scores[repeats] * REPEAT, scores[repeats])
+    match = (signals.bm25_with_context + signals.semantic) * ~signals.has_other_identifier
+    is_far_weaker = relevant & ~duplicates & (match < WEAK_MATCH_RATIO * match[duplicates, None])
+    floors = (scores * is_far_weaker).max(axis=1) + 1e-5
+    scores[duplicates] = floors.clip(scores[duplicates] * DUPLICATE_FACTOR, scores[duplicates])
+
+
+def _best_first(items: Sequence[LoadedItem], scores: Scores, relevant: Mask) -> list[int]:
+    """The positions of the relevant items. The newer item wins a tie."""
+    rounded, positions = scores.round(6).tolist(), np.flatnonzero(relevant).tolist()
+    return sorted(
+        positions, key=lambda at: (rounded[at], items[at].said_at, items[at].id), reverse=True
+    )

@@ -1,4 +1,4 @@
-"""What speaks for each gathered item. Every signal is between 0 and 1."""
+"""The features by which items are ranked. Each is an array with one value from 0 to 1 per item."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -10,180 +10,194 @@ from numpy.typing import NDArray
 
 from memhouse_models.vector_space import VectorSpace
 from memhouse_projection.items import ItemType
-from memhouse_projection.search.date_candidates import TOLD_WITHIN
-from memhouse_projection.search.entity_candidates import Links
-from memhouse_projection.search.keyword_candidates import Scores
-from memhouse_projection.search.load_candidates import Gathered
-from memhouse_projection.search.query import Query
+from memhouse_projection.search.bm25 import Scores
+from memhouse_projection.search.date_candidates import REPORTING_DELAY
+from memhouse_projection.search.entity_candidates import EntityLinks
+from memhouse_projection.search.load_candidates import LoadedItem
+from memhouse_projection.search.query_parser import ParsedQuery
 
-Flags = NDArray[np.bool]
-Places = NDArray[np.intp]
+Mask = NDArray[np.bool]
+Positions = NDArray[np.intp]  # for each item, the position of a related item, or -1 if it has none
 
-# How much a word counts when it is in a nearby turn, or in a statement's source or the reverse.
-BEFORE, TWO_BEFORE, AFTER, TWO_AFTER, KIN = 0.9, 0.65, 0.65, 0.45, 0.5
-FAR = 0.1  # of the best similarity, and then it counts for nothing
-FULL_WORDS = 30
-A_MONTH = timedelta(days=31)
+# How much a query's word counts for an item when it is in an adjacent message, or in its source.
+ONE_BEFORE, TWO_BEFORE, ONE_AFTER, TWO_AFTER, IN_SOURCE = 0.9, 0.65, 0.65, 0.45, 0.5
+SIMILARITY_FLOOR = 0.1  # a similarity below this share of the best counts as zero
+FULL_LENGTH_WORDS = 30
+ONE_MONTH = timedelta(days=31)
 
 
-def _scaled(scores: Scores) -> Scores:
+def _normalized(scores: Scores) -> Scores:
     return scores / (scores.max() or 1)
 
 
-def _at(values: NDArray[np.generic], places: Places) -> Scores:
-    """A place of -1 is nobody's."""
-    return np.where(places >= 0, values[..., places], 0)
+def _take(values: NDArray[np.generic], positions: Positions) -> Scores:
+    """The related items' values, and 0 where there is no related item."""
+    return np.where(positions >= 0, values[..., positions], 0)
 
 
-class Signals:
+class RankingSignals:
+    """Computes each signal for one search's items, on first use.
+
+    `word_scores` has a row for each of the query's words, and `idf` has each word's weight.
+    """
+
     def __init__(
         self,
-        items: Sequence[Gathered],
-        query: Query,
-        strengths: Scores,
-        rarities: Scores,
-        links: Links,
+        items: Sequence[LoadedItem],
+        query: ParsedQuery,
+        word_scores: Scores,
+        idf: Scores,
+        links: EntityLinks,
         space: VectorSpace | None,
     ) -> None:
         self.items, self.query, self._links = items, query, links
-        self.strengths, self.rarities = strengths, rarities
-        self._places: dict[UUID | None, int] = {item.id: at for at, item in enumerate(items)}
+        self.word_scores, self.idf = word_scores, idf
+        self._positions: dict[UUID | None, int] = {item.id: at for at, item in enumerate(items)}
         self.is_message = np.array([item.type == ItemType.MESSAGE for item in items])
-        self.is_topic = np.array([not word.is_name for word in query.words], bool)
-        self.asks = np.array([item.asks for item in items]) & self.is_message
+        self.is_topic_word = np.array([not word.is_name for word in query.words], bool)
+        self.is_question = np.array([item.asks for item in items]) & self.is_message
         cosines = np.array([item.cosine for item in items], float)
         self.similarity = space.similarity(cosines) if space else cosines  # NaN with no vector
         self._english_only = space is not None and space.english_only
 
-        self.before = np.array([self._place(item.previous_id) for item in items])
-        self.after = np.full(len(items), -1)
-        self.after[self.before[self.before >= 0]] = np.flatnonzero(self.before >= 0)
-        self.source = np.array([max(map(self._place, i.source_ids), default=-1) for i in items])
+        # The positions of each message's previous and next message, and of each statement's source.
+        self.previous = np.array([self._position(item.previous_id) for item in items])
+        self.next = np.full(len(items), -1)
+        self.next[self.previous[self.previous >= 0]] = np.flatnonzero(self.previous >= 0)
+        self.source = np.array([max(map(self._position, i.source_ids), default=-1) for i in items])
 
-    def _place(self, item_id: UUID | None) -> int:
-        return self._places.get(item_id, -1)
+    def _position(self, item_id: UUID | None) -> int:
+        return self._positions.get(item_id, -1)
 
-    def has_any(self, words: Sequence[bool]) -> Flags:
-        return np.asarray(self.strengths[np.array(words, bool)].any(axis=0))
+    def has_any(self, words: Sequence[bool]) -> Mask:
+        """Which items have any of the selected words of the query."""
+        return np.asarray(self.word_scores[np.array(words, bool)].any(axis=0))
 
     @cached_property
     def trusted_similarity(self) -> Scores:
-        """An embedder puts all the texts that it cannot read near each other."""
+        """NaN for other languages if the embedder knows only English: it finds them all similar."""
         if not self._english_only:
             return self.similarity
         readable = [self.query.is_english and item.is_english for item in self.items]
         return np.where(readable, self.similarity, np.nan)
 
     @cached_property
-    def has_code(self) -> Flags:
-        return self.has_any([word.is_code for word in self.query.words])
+    def has_identifier(self) -> Mask:
+        return self.has_any([word.is_identifier for word in self.query.words])
 
     @cached_property
-    def has_other_code(self) -> Flags:
-        """It has INV-2042, where the query has INV-2041."""
-        return self.has_any([word.is_family for word in self.query.words]) & ~self.has_code
+    def has_other_identifier(self) -> Mask:
+        """The item has INV-2042, say, where the query has INV-2041."""
+        return self.has_any([word.is_pattern for word in self.query.words]) & ~self.has_identifier
 
     @cached_property
-    def own_words(self) -> Scores:
-        return _scaled(self.rarities @ self.strengths)
+    def bm25(self) -> Scores:
+        return _normalized(self.idf @ self.word_scores)
 
     @cached_property
-    def words(self) -> Scores:
-        """Each word counts where it is strongest, so a question and its answer add up."""
-        best = self.strengths.copy()
-        topical = self.strengths * self.is_topic[:, None]
-        before, after = _at(topical, self.before), _at(topical, self.after)
+    def bm25_with_context(self) -> Scores:
+        """BM25 in which a word also counts if an adjacent message, or the item's source, has it."""
+        best = self.word_scores.copy()
+        topical = self.word_scores * self.is_topic_word[:, None]
+        before, after = _take(topical, self.previous), _take(topical, self.next)
         for weight, nearby in (
-            (BEFORE, before),
-            (TWO_BEFORE, _at(before, self.before)),
-            (AFTER, after),
-            (TWO_AFTER, _at(after, self.after)),
+            (ONE_BEFORE, before),
+            (TWO_BEFORE, _take(before, self.previous)),
+            (ONE_AFTER, after),
+            (TWO_AFTER, _take(after, self.next)),
         ):
             np.maximum(best, weight * nearby, out=best)
-        np.maximum(best, KIN * _at(best, self.source), out=best)
-        return _scaled(self.rarities @ best)
+        np.maximum(best, IN_SOURCE * _take(best, self.source), out=best)
+        return _normalized(self.idf @ best)
 
     @cached_property
-    def meaning(self) -> Scores:
-        """An item whose vector is still to come is not marked down."""
+    def semantic(self) -> Scores:
+        """Vector similarity. An item that has no vector yet gets its BM25 score instead."""
         known = np.nan_to_num(self.similarity)
-        near = _scaled(np.maximum(known - FAR * known.max(), 0))
-        return np.where(np.isnan(self.similarity), self.own_words, near)
+        near = _normalized(np.maximum(known - SIMILARITY_FLOOR * known.max(), 0))
+        return np.where(np.isnan(self.similarity), self.bm25, near)
 
     @cached_property
-    def kin(self) -> Scores:
-        """How much nearer than a source the statements from it are, or the reverse."""
-        nearest, cited = _at(self.meaning, self.source), self.source >= 0
-        np.maximum.at(nearest, self.source[cited], self.meaning[cited])
-        return np.maximum(nearest - self.meaning, 0)
+    def provenance_gain(self) -> Scores:
+        """By how much a statement's source, or a source's statement, is more similar than it is."""
+        related, has_source = _take(self.semantic, self.source), self.source >= 0
+        np.maximum.at(related, self.source[has_source], self.semantic[has_source])
+        return np.maximum(related - self.semantic, 0)
 
     @cached_property
-    def answers(self) -> Scores:
-        return _at(self.meaning * self.asks, self.before)
+    def answers_question(self) -> Scores:
+        """The similarity of the previous message, if that is a question."""
+        return _take(self.semantic * self.is_question, self.previous)
 
     @cached_property
-    def conversation(self) -> Scores:
-        """The best match in its session. An item with none stands for itself."""
-        own = (self.own_words + self.meaning) / 2
+    def session_match(self) -> Scores:
+        """The best match in the item's session or its source's. With no session, its own match."""
+        own = (self.bm25 + self.semantic) / 2
         best: dict[UUID, float] = {}
         for item, score in zip(self.items, own.tolist(), strict=True):
             key = item.session_id or item.id
             best[key] = max(best.get(key, 0), score)
         shared = np.array([best[item.session_id or item.id] for item in self.items])
-        return np.asarray(np.maximum(shared, _at(shared, self.source)))
+        return np.asarray(np.maximum(shared, _take(shared, self.source)))
 
     @cached_property
-    def linked(self) -> Scores:
-        """It has some of the query's words, and a name from an item that has others."""
-        linked = np.zeros(len(self.items))
-        for nominee, origin_ids in self._links.items():
-            at = self._place(nominee.id)
-            for origin in map(self._place, origin_ids):
-                adds = self.strengths[:, at] * (self.strengths[:, origin] == 0)
-                if at >= 0 and origin >= 0 and adds.any():
-                    linked[at] = max(linked[at], self.own_words[origin])
-        return linked
+    def entity_link(self) -> Scores:
+        """The score of a match that shares a name with the item, and lacks a word that it has."""
+        scores = np.zeros(len(self.items))
+        for item, origin_ids in self._links.items():
+            at = self._position(item.id)
+            for origin in map(self._position, origin_ids):
+                added_words = self.word_scores[:, at] * (self.word_scores[:, origin] == 0)
+                if at >= 0 and origin >= 0 and added_words.any():
+                    scores[at] = max(scores[at], self.bm25[origin])
+        return scores
 
     @cached_property
-    def person(self) -> Scores:
-        """The first one named is mostly whom the query is about. A chunk can only mention them."""
+    def person_match(self) -> Scores:
+        """The item is from or about a person in the query. The first one named counts double.
+
+        A statement or a chunk also matches by having the name. In a message, that is mostly a
+        greeting.
+        """
         people, everybody = self.query.people, self.query.peer_ids
         if not people:
             return np.zeros(len(self.items))
         own = [(i.peer_id in everybody) / 2 + (i.peer_id in people[0]) / 2 for i in self.items]
-        mentions = self.strengths[~self.is_topic].any(axis=0)
+        mentions = self.word_scores[~self.is_topic_word].any(axis=0)
         return np.asarray(np.maximum(own, mentions * np.where(self.is_message, 0, 0.9)))
 
     @cached_property
-    def period(self) -> Scores:
+    def period_match(self) -> Scores:
+        """The item was said in or just after a period in the query, or names a date in it."""
         if not self.query.periods:
             return np.zeros(len(self.items))
-        return np.array([self._timeliness(item) for item in self.items])
+        return np.array([self._period_match(item) for item in self.items])
 
-    def _timeliness(self, item: Gathered) -> float:
+    def _period_match(self, item: LoadedItem) -> float:
         best = 0.0
         for start, end in self.query.periods:
-            told = (start <= item.said_at < end) + (start <= item.said_at < end + TOLD_WITHIN)
+            said = (start <= item.said_at < end) + (start <= item.said_at < end + REPORTING_DELAY)
             low, high = item.about_from, item.about_until
-            names_it = low and high and low < end and start < high
-            is_precise = low and high and high - low <= max(end - start, A_MONTH)
-            best = max(best, 0.35 * told + 0.6 * bool(names_it and is_precise))
+            overlaps = low and high and low < end and start < high
+            is_precise = low and high and high - low <= max(end - start, ONE_MONTH)
+            best = max(best, 0.35 * said + 0.6 * bool(overlaps and is_precise))
         return min(best, 1)
 
     @cached_property
-    def dated(self) -> Scores:
+    def answers_when(self) -> Scores:
+        """The query asks when, and the item has a date."""
         return np.array([self.query.asks_when and bool(i.about_from) for i in self.items], float)
 
     @cached_property
-    def substance(self) -> Scores:
-        """A long text tells more than a short one."""
-        lengths = np.minimum([item.words for item in self.items], FULL_WORDS)
-        return np.asarray(np.log1p(lengths) / np.log1p(FULL_WORDS))
+    def length(self) -> Scores:
+        """A long text is more likely to hold an answer than a short one."""
+        lengths = np.minimum([item.words for item in self.items], FULL_LENGTH_WORDS)
+        return np.asarray(np.log1p(lengths) / np.log1p(FULL_LENGTH_WORDS))
 
     @cached_property
-    def specific(self) -> Scores:
+    def has_names(self) -> Scores:
         return np.array([item.has_names for item in self.items], float)
 
     @cached_property
-    def tells(self) -> Scores:
-        return np.where(self.asks, 0.0, 1.0)
+    def is_not_question(self) -> Scores:
+        return np.where(self.is_question, 0.0, 1.0)

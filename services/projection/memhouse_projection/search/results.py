@@ -1,69 +1,95 @@
-"""Reads the ranked items as the candidates of an answer."""
+"""Reads the text and the sources of the ranked items, and builds the response's candidates."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from itertools import pairwise
+from typing import NamedTuple
 from uuid import UUID
-
-from sqlalchemy import text
 
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_projection.contradictions import add_contradictions
-from memhouse_projection.items import ItemType
-from memhouse_projection.search.load_candidates import Gathered, id_parameters
+from memhouse_projection.items import ItemRef, ItemType, visible_item_sql
+from memhouse_projection.search.load_candidates import LoadedItem, id_parameters
 from memhouse_projection.search.ranking import Ranking
-from memhouse_projection.search.search_view import Nominee, View, admitted
+from memhouse_projection.search.search_view import SearchView
 from memhouse_rpc.knowledge_message import subject_key_for
 from memhouse_rpc.wire_values import enum_number, format_time
-from memhouse_store.legacy import Row, Rows
+from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
-_NO_PLACE = "NULL AS document_key, NULL::integer AS page, NULL AS heading"
-_GAVE_RIVALS = """gave_statements AND EXISTS (
+
+class _ResultRow(NamedTuple):
+    item_id: UUID
+    type: int
+    scope_id: UUID
+    said_at: datetime
+    last_said_at: datetime | None
+    is_contradicted: bool
+    utc_offset: int
+    text: str
+    subject_key: str | None  # for a message, its speaker's key
+    key_shown_to: list[UUID] | None
+    state: str | None
+    source_message_ids: list[UUID]
+    document_ids: list[UUID]
+    document_key: str | None
+    page: int | None
+    heading: str | None
+
+
+_NO_CHUNK_COLUMNS = "NULL AS document_key, NULL::integer AS page, NULL AS heading"
+_GAVE_CONTRADICTED_STATEMENT = """gave_statements AND EXISTS (
     SELECT FROM governance.published_support p, LATERAL (
-        SELECT FROM governance.contradictions WHERE knowledge_id = p.knowledge_id LIMIT 1) rival
+        SELECT FROM governance.contradictions WHERE knowledge_id = p.knowledge_id LIMIT 1) other
     WHERE observation_id = id OFFSET 0)"""
-_SHOWN = {
+_COLUMNS = {
     ItemType.KNOWLEDGE: f"""
-        scope_id, said_at, last_said_at, has_rivals, utc_offset, statement AS text,
-        subject_key, key_shown_to, state, source_message_ids, document_ids, {_NO_PLACE}""",
+        scope_id, said_at, last_said_at, has_rivals AS is_contradicted, utc_offset,
+        statement AS text, subject_key, key_shown_to, state, source_message_ids, document_ids,
+        {_NO_CHUNK_COLUMNS}""",
     ItemType.MESSAGE: f"""
-        scope_id, occurred_at, NULL, {_GAVE_RIVALS}, utc_offset, content,
+        scope_id, occurred_at, NULL, {_GAVE_CONTRADICTED_STATEMENT}, utc_offset, content,
         (SELECT key FROM ingest.published_peers WHERE id = speaker_id),
-        NULL, NULL, ARRAY[id], '{{}}'::uuid[], {_NO_PLACE}""",
+        NULL, NULL, ARRAY[id], '{{}}'::uuid[], {_NO_CHUNK_COLUMNS}""",
     ItemType.CHUNK: """
         scope_id, occurred_at, NULL, false, utc_offset, text, NULL, NULL, NULL, '{}'::uuid[],
         ARRAY[document_id],
         (SELECT key FROM ingest.published_documents WHERE id = document_id), page, heading""",
 }
-SHOW = text(f"""
+SELECT_RESULTS = Query(
+    _ResultRow,
+    f"""
     SELECT item_id, type, item.*
     FROM unnest(:ids ::uuid[], :id_types ::smallint[]) AS entry (item_id, type),
-         {admitted("entry", _SHOWN)} item
-""")
+         {visible_item_sql("entry", _COLUMNS)} item
+    """,
+)
 
 
-async def candidates_of(
-    uow: UnitOfWork, view: View, best: Ranking, limit: int
+async def read_results(
+    uow: UnitOfWork, view: SearchView, ranking: Ranking, limit: int
 ) -> list[pb.Candidate]:
-    async def shown(items: Sequence[Nominee | Gathered]) -> Rows:
-        return await uow.rows(SHOW, **view.parameters, **id_parameters(items))
+    """A later statement that contradicts a result is put before it, even if it did not match."""
 
-    async def statements(ids: list[UUID]) -> list[pb.Candidate]:
-        wanted = ids if ItemType.KNOWLEDGE in view.types else []
-        rows = await shown([Nominee(each, ItemType.KNOWLEDGE) for each in wanted])
+    async def read(items: Sequence[ItemRef | LoadedItem]) -> list[_ResultRow]:
+        return await uow.rows(SELECT_RESULTS, **view.parameters, **id_parameters(items))
+
+    async def load_statements(ids: list[UUID]) -> list[pb.Candidate]:
+        wanted = ids if ItemType.KNOWLEDGE in view.filters.types else []
+        rows = await read([ItemRef(each, ItemType.KNOWLEDGE) for each in wanted])
         return [_candidate(row, view, 0) for row in rows]
 
-    rows = {row.item_id: row for row in await shown([item for item, _ in best])}
-    found = [_candidate(rows[item.id], view, score) for item, score in best if item.id in rows]
-    disputed = [row.item_id for row in rows.values() if row.has_rivals]
-    found = await add_contradictions(uow, view.parameters, found, disputed, statements)
-    for after, before in pairwise(reversed(found)):  # a rival takes the score of what it passes
+    rows = {row.item_id: row for row in await read([item for item, _ in ranking])}
+    found = [_candidate(rows[item.id], view, score) for item, score in ranking if item.id in rows]
+    contradicted = [row.item_id for row in rows.values() if row.is_contradicted]
+    found = await add_contradictions(uow, view.parameters, found, contradicted, load_statements)
+    for after, before in pairwise(reversed(found)):  # keep the scores in descending order
         before.score = max(before.score, after.score)
     return found[:limit]
 
 
-def _candidate(row: Row, view: View, score: float) -> pb.Candidate:
+def _candidate(row: _ResultRow, view: SearchView, score: float) -> pb.Candidate:
     return pb.Candidate(
         type=enum_number(pb.CandidateType, ItemType(row.type).name.lower()),
         id=str(row.item_id),
@@ -74,8 +100,8 @@ def _candidate(row: Row, view: View, score: float) -> pb.Candidate:
         document_key=row.document_key,
         page=row.page,
         heading=row.heading,
-        scope_path=view.reading.path_of(row.scope_id),
-        peer_key=subject_key_for(row, view.reading.reader_id),
+        scope_path=view.access.path_of(row.scope_id),
+        peer_key=subject_key_for(row, view.access.reader_id),
         said_at=format_time(row.said_at, row.utc_offset) or "",
         last_said_at=format_time(row.last_said_at, row.utc_offset),
         state=enum_number(knowledge_pb2.State, row.state) if row.state else None,

@@ -1,82 +1,88 @@
-"""Collects each index's nominees, has them admitted, and ranks them."""
+"""Merges the candidates from every index, loads those that are visible, and ranks them."""
 
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 import numpy as np
 
-from memhouse_projection.items import sample_key_of
-from memhouse_projection.search.date_candidates import occasions
-from memhouse_projection.search.entity_candidates import Links, links_from
-from memhouse_projection.search.keyword_candidates import Matches, find_matches
-from memhouse_projection.search.load_candidates import Gathered, gather
+from memhouse_projection.items import ItemRef, sample_key_of
+from memhouse_projection.search.bm25 import Bm25Scorer
+from memhouse_projection.search.date_candidates import date_candidates
+from memhouse_projection.search.entity_candidates import EntityLinks, entity_candidates
+from memhouse_projection.search.keyword_candidates import complete_samples, read_postings
+from memhouse_projection.search.load_candidates import LoadedItem, load_candidates
 from memhouse_projection.search.quantized_index import QuantizedIndex
-from memhouse_projection.search.query import Query
-from memhouse_projection.search.ranking import Ranking, ranked
-from memhouse_projection.search.ranking_signals import Signals
-from memhouse_projection.search.search_view import Nominee, View
-from memhouse_projection.search.vector_candidates import Meaning, nearest
+from memhouse_projection.search.query_parser import ParsedQuery
+from memhouse_projection.search.ranking import Ranking, rank
+from memhouse_projection.search.ranking_signals import RankingSignals
+from memhouse_projection.search.search_view import SearchView
+from memhouse_projection.search.vector_candidates import QueryEmbedding, vector_candidates
 from memhouse_store.unit_of_work import UnitOfWork
 
-SPARE_SEEDS = 14  # besides two for each candidate, as a statement may come with its source
-WIDENING = 8
-MOST_DEPTH = 20_000
+EXTRA_CANDIDATES = 14
+DEPTH_FACTOR = 8  # each retry asks every index for this many times more candidates
+MAX_DEPTH = 20_000
 
 
-def _seeds(limit: int) -> int:
-    return SPARE_SEEDS + 2 * limit
+def _candidates_needed(limit: int) -> int:
+    """Two for each result, because a statement and its source may both be candidates."""
+    return EXTRA_CANDIDATES + 2 * limit
 
 
 @dataclass(frozen=True)
 class Retrieval:
-    view: View
-    query: Query
+    """A retrieval in two steps: `start` needs no vector, so it runs while the query is embedded."""
+
+    view: SearchView
+    query: ParsedQuery
     limit: int
-    matches: Matches
-    nominees: list[list[Nominee]]  # by words, and by occasion
-    links: Links
+    scorer: Bm25Scorer
+    candidate_lists: list[list[ItemRef]]  # by keyword, and by date
+    links: EntityLinks
 
     @classmethod
-    async def by_words(cls, uow: UnitOfWork, view: View, query: Query, limit: int) -> "Retrieval":
-        matches = await find_matches(uow, view, query.words)
-        nominees = await _nominate(uow, view, query, matches, _seeds(limit))
-        return cls(view, query, limit, matches, nominees, await links_from(uow, view, nominees[0]))
+    async def start(
+        cls, uow: UnitOfWork, view: SearchView, query: ParsedQuery, limit: int
+    ) -> "Retrieval":
+        scorer = await read_postings(uow, view, query.words)
+        lists = await _by_keyword_and_date(uow, view, query, scorer, _candidates_needed(limit))
+        return cls(view, query, limit, scorer, lists, await entity_candidates(uow, view, lists[0]))
 
-    async def best(
-        self, uow: UnitOfWork, meaning: Meaning | None, sketches: QuantizedIndex
+    async def finish(
+        self, uow: UnitOfWork, embedding: QueryEmbedding | None, quantized_index: QuantizedIndex
     ) -> Ranking:
-        if not (items := await self._gather(uow, meaning, sketches)):
+        if not (items := await self._load(uow, embedding, quantized_index)):
             return []
-        draws = [sample_key_of(item.id) for item in items]
-        await self.matches.complete(uow, self.view, draws)
-        strengths, space = (
-            self.matches.strengths(np.array(draws)),
-            meaning.space if meaning else None,
-        )
-        signals = Signals(items, self.query, strengths, self.matches.rarities, self.links, space)
-        return ranked(signals)[: self.limit]
+        keys = [sample_key_of(item.id) for item in items]
+        await complete_samples(uow, self.view, self.scorer, keys)
+        word_scores = self.scorer.word_scores(np.array(keys))
+        space = embedding.space if embedding else None
+        signals = RankingSignals(items, self.query, word_scores, self.scorer.idf, self.links, space)
+        return rank(signals)[: self.limit]
 
-    async def _gather(
-        self, uow: UnitOfWork, meaning: Meaning | None, sketches: QuantizedIndex
-    ) -> list[Gathered]:
-        """Nominees that the reader may not see take no places: the indexes are asked for more."""
-        view, lists = self.view, self.nominees
-        seeds = depth = _seeds(self.limit)
+    async def _load(
+        self, uow: UnitOfWork, embedding: QueryEmbedding | None, quantized_index: QuantizedIndex
+    ) -> list[LoadedItem]:
+        """If too few candidates are visible to the reader, ask the indexes for more."""
+        view, lists = self.view, self.candidate_lists
+        needed = depth = _candidates_needed(self.limit)
         while True:
-            if meaning:
-                lists = [*lists, await nearest(uow, view, meaning, sketches, depth)]
-            in_turn = list(dict.fromkeys(filter(None, chain(*zip_longest(*lists, self.links)))))
-            items = await gather(uow, view, in_turn, meaning, seeds)
-            admitted = sum(item.is_seed for item in items)
-            exhausted = all(len(each) < depth for each in lists) or depth * WIDENING > MOST_DEPTH
-            if admitted == seeds or exhausted:
+            if embedding:
+                by_vector = await vector_candidates(uow, view, embedding, quantized_index, depth)
+                lists = [*lists, by_vector]
+            interleaved = filter(None, chain(*zip_longest(*lists, self.links)))
+            candidates = list(dict.fromkeys(interleaved))
+            items = await load_candidates(uow, view, candidates, embedding, needed)
+            visible = sum(item.is_candidate for item in items)
+            exhausted = all(len(each) < depth for each in lists) or depth * DEPTH_FACTOR > MAX_DEPTH
+            if visible == needed or exhausted:
                 return items
-            depth *= WIDENING
-            lists = await _nominate(uow, view, self.query, self.matches, depth)
+            depth *= DEPTH_FACTOR
+            lists = await _by_keyword_and_date(uow, view, self.query, self.scorer, depth)
 
 
-async def _nominate(
-    uow: UnitOfWork, view: View, query: Query, matches: Matches, depth: int
-) -> list[list[Nominee]]:
-    best = matches.best(depth * WIDENING if query.periods else depth)
-    return [best[:depth], await occasions(uow, view, query, best, depth)]
+async def _by_keyword_and_date(
+    uow: UnitOfWork, view: SearchView, query: ParsedQuery, scorer: Bm25Scorer, depth: int
+) -> list[list[ItemRef]]:
+    matches = scorer.top(depth * DEPTH_FACTOR if query.periods else depth)
+    return [matches[:depth], await date_candidates(uow, view, query, matches, depth)]

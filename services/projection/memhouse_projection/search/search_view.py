@@ -1,130 +1,95 @@
-"""What one search may see, and the state of the indexes behind it."""
+"""One search's view of the indexes: its reader, scopes and filters, and the indexes' statistics."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
-from sqlalchemy import text
-
-from memhouse_projection.indexing.change_feeds import unindexed_changes_sql
-from memhouse_projection.indexing.keywords import KEYWORD_INDEX
+from memhouse_projection.filters import FilterArguments
 from memhouse_projection.indexing.vectors import IS_VECTOR_INDEX
-from memhouse_projection.items import EVERYONE, VISIBLE_ITEMS, ItemType, union_of_types
+from memhouse_projection.items import EVERYONE
+from memhouse_projection.search.index_lag import (
+    KEYWORDS_FAR_BEHIND_SQL,
+    KEYWORDS_LAG_SQL,
+    SELECT_READER_LAG,
+    VECTORS_OVERDUE_SQL,
+    ReaderLag,
+)
 from memhouse_rpc.read_access import ReadAccess
-from memhouse_store.audit import ChangeFeed
+from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
-FEW_VECTORS = 2000  # so few are compared one by one
-PASSAGE_WORDS = 80
-MOST_UNINDEXED = 20_000  # of a feed: the latest so many are searched directly
-MOST_CHECKED = 5000  # of a feed, for whether a delay concerns the reader
-VECTORS_DUE = "1 minute"
-
-# Whether an index entry may be this reader's. `admitted` says whether it is.
-WANTED = "type = ANY (:types ::smallint[]) AND audience IN (SELECT unnest(:audiences ::uuid[]))"
-BEGUN = "(:as_of ::timestamptz IS NULL OR since <= :as_of)"
+MAX_EXACT_VECTORS = 2000  # up to this many are all compared with the query
+WORDS_PER_PASSAGE = 80  # to estimate the number of vectors, since a long item has several
 
 
-def _waiting(index: str, rest: str, where: str = "true") -> str:
-    """SQL for whether an index has yet to reach an arrival. `rest` orders and limits them."""
-    return f"""EXISTS (
-        SELECT FROM unnest(:scopes ::uuid[]) AS s (id),
-            (VALUES ('{ChangeFeed.SOURCES}'), ('{ChangeFeed.KNOWLEDGE}')) AS f (feed),
-            {unindexed_changes_sql("s.id", "f.feed", index, rest)}
-        WHERE {where})"""
+class IndexStats(NamedTuple):
+    """The state of the indexes of the scopes that are searched."""
+
+    audiences: list[UUID]
+    item_count: int  # of the items in the keyword index that are for those audiences
+    total_length: int  # of the same items, in words
+    embedders: list[str]  # those that have a vector index here
+    has_unindexed: bool  # whether the keyword index lags at all
+    is_far_behind: bool  # whether the lag may call for a warning to some reader
 
 
-_KEYWORDS = f"'{KEYWORD_INDEX.name}'"
-_FIRST = "ORDER BY seq LIMIT 1"
-_OUT_OF_REACH = f"ORDER BY seq DESC OFFSET {MOST_UNINDEXED}"
-_OVERDUE = f"at < now() - interval '{VECTORS_DUE}'"
-_SEEN = union_of_types(
-    lambda kind: f"SELECT true FROM {VISIBLE_ITEMS[kind]} item WHERE id = resource_id"
-)
-# Every figure that sways a score, or chooses how to search, counts only the reader's own entries.
-SURVEY = text(f"""
+# The totals affect scores and the choice of algorithm, so they count only the reader's audiences.
+SELECT_INDEX_STATS = Query(
+    IndexStats,
+    f"""
     WITH own AS MATERIALIZED (
         SELECT coalesce(:audiences ::uuid[], array_remove(ARRAY['{EVERYONE}', :reader ::uuid], NULL)
             || ARRAY(SELECT session_id FROM ingest.published_participants
                      WHERE peer_id = :reader AND scope_id = ANY (:scopes))) AS audiences
     ), state AS MATERIALIZED (
-        SELECT {_waiting(_KEYWORDS, _FIRST)} AS lags,
+        SELECT {KEYWORDS_LAG_SQL} AS has_unindexed,
                ARRAY(SELECT DISTINCT index FROM projection.cursors
                      WHERE scope_id = ANY (:scopes) AND {IS_VECTOR_INDEX}) AS embedders)
-    SELECT audiences, items, length, lags, embedders,
-        (lags AND {_waiting(_KEYWORDS, f"{_OUT_OF_REACH} LIMIT 1")})
-            OR {_waiting("embedders[1]", _FIRST, _OVERDUE)} AS is_far_behind,
-        items + length / {PASSAGE_WORDS} <= {FEW_VECTORS} AS is_small
+    SELECT audiences, item_count, total_length, embedders, has_unindexed,
+           (has_unindexed AND {KEYWORDS_FAR_BEHIND_SQL}) OR {VECTORS_OVERDUE_SQL} AS is_far_behind
     FROM state, own, LATERAL (
-        SELECT coalesce(sum(items), 0)::bigint AS items, coalesce(sum(length), 0)::bigint AS length
+        SELECT coalesce(sum(items), 0)::bigint AS item_count,
+               coalesce(sum(length), 0)::bigint AS total_length
         FROM projection.totals WHERE scope_id = ANY (:scopes) AND audience = ANY (audiences)) total
-""")
-# A warning is only ever about the reader's own items. It looks at a bounded part of the backlog.
-_SOME = f"LIMIT {MOST_CHECKED}"
-OWN_DELAYS = text(f"""
-    SELECT {_waiting(_KEYWORDS, f"{_OUT_OF_REACH} {_SOME}", f"({_SEEN} LIMIT 1)")} AS is_swamped,
-           {_waiting(":embedder", f"ORDER BY seq {_SOME}", f"{_OVERDUE} AND ({_SEEN} LIMIT 1)")}
-               AS lacks_vectors
-""")
-
-
-def admitted(entry: str, columns: Mapping[ItemType, str] | None = None) -> str:
-    """SQL for the item behind an entry's `item_id` and `type`, if the reader may see it."""
-    each = union_of_types(
-        lambda kind: (
-            f"""SELECT {columns[kind] if columns else ""} FROM {VISIBLE_ITEMS[kind]} item
-                         WHERE {entry}.type = {kind} AND id = {entry}.item_id"""
-        )
-    )
-    return f"LATERAL ({each} LIMIT 1)"
-
-
-class Nominee(NamedTuple):
-    id: UUID
-    type: int
+    """,
+)
 
 
 @dataclass(frozen=True, slots=True)
-class View:
-    reading: ReadAccess
-    types: tuple[ItemType, ...]
-    as_of: datetime | None
-    audiences: list[UUID]
-    items: int  # how many of theirs have postings
-    length: int
-    lags: bool  # whether anything waits for the keyword index
-    embedders: list[str]
-    is_far_behind: bool  # whether anybody's vectors are overdue, or more waits than is searched
-    is_small: bool
+class SearchView:
+    """What every step of one search needs to know. It is read once, at the start."""
+
+    access: ReadAccess
+    filters: FilterArguments
+    stats: IndexStats
 
     @classmethod
-    async def of(
-        cls,
-        uow: UnitOfWork,
-        reading: ReadAccess,
-        types: tuple[ItemType, ...],
-        as_of: datetime | None,
-        audiences: list[UUID] | None = None,
-    ) -> "View":
-        """`audiences` are by default those that the reader is in."""
-        reader = {"reader": reading.reader_id, "scopes": reading.scope_ids}
-        return cls(reading, types, as_of, *await uow.one(SURVEY, **reader, audiences=audiences))
-
-    async def delays(self, uow: UnitOfWork) -> tuple[bool, bool]:
-        """Whether any of the reader's items is past the reach of keywords, and lacks its vector."""
-        if not self.is_far_behind:
-            return False, False
-        own = await uow.one(OWN_DELAYS, **self.parameters, embedder=min(self.embedders, default=""))
-        return own.is_swamped, own.lacks_vectors
+    async def read(
+        cls, uow: UnitOfWork, access: ReadAccess, filters: FilterArguments
+    ) -> "SearchView":
+        """The default audiences are everyone, the reader, and each session that they were in."""
+        stats = await uow.one(
+            SELECT_INDEX_STATS,
+            reader=access.reader_id,
+            scopes=access.scope_ids,
+            audiences=filters.audiences or None,
+        )
+        return cls(access, filters._replace(audiences=stats.audiences), stats)
 
     @property
     def parameters(self) -> dict[str, object]:
-        return {
-            "reader": self.reading.reader_id,
-            "scopes": self.reading.scope_ids,
-            "as_of": self.as_of,
-            "types": self.types,
-            "audiences": self.audiences,
-        }
+        """The SQL parameters of the visibility functions and of the filters."""
+        reader = {"reader": self.access.reader_id, "scopes": self.access.scope_ids}
+        return reader | self.filters._asdict()
+
+    @property
+    def is_small(self) -> bool:
+        """Whether the reader has few enough vectors for an exact search."""
+        vectors = self.stats.item_count + self.stats.total_length // WORDS_PER_PASSAGE
+        return vectors <= MAX_EXACT_VECTORS
+
+    async def reader_lag(self, uow: UnitOfWork) -> ReaderLag:
+        if not self.stats.is_far_behind:
+            return ReaderLag(misses_items=False, lacks_vectors=False)
+        embedder = min(self.stats.embedders, default="")
+        return await uow.one(SELECT_READER_LAG, **self.parameters, embedder=embedder)

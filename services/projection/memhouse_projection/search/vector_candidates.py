@@ -1,58 +1,73 @@
-"""The items whose vectors are nearest to a query's."""
+"""Candidates whose vectors are nearest to the query's: exactly, or by sketch in a large scope."""
 
 from dataclasses import dataclass
 
 from pgvector import HalfVector
-from sqlalchemy import text
 
 from memhouse_models.embedding import Embeddings
 from memhouse_models.local_embedder import Vector
 from memhouse_models.vector_space import VectorSpace, unit
 from memhouse_projection.binary_quantization import rotate
+from memhouse_projection.filters import AUDIENCE, FILTERS, where_sql
+from memhouse_projection.items import ItemRef
 from memhouse_projection.search.quantized_index import QuantizedIndex
-from memhouse_projection.search.search_view import BEGUN, Nominee, View
+from memhouse_projection.search.search_view import SearchView
+from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
-SHORTLIST = 3  # times as many sketches as are wanted have their vectors compared
+SHORTLIST_FACTOR = 3  # this many times the limit are found by sketch, and then compared exactly
 
-DISTANCE = "embedding <#> (SELECT :vector ::halfvec)"
-OF_AUDIENCES = text(f"""
-    SELECT item_id, type FROM unnest(:audiences ::uuid[]) AS own (id), LATERAL (
-        SELECT item_id, type, {DISTANCE} AS distance FROM projection.vectors
+DISTANCE_SQL = "embedding <#> (SELECT :vector ::halfvec)"  # the negative inner product
+# The audiences are joined and not filtered, so that others' vectors are never read.
+SELECT_NEAREST = Query(
+    ItemRef,
+    f"""
+    SELECT item_id AS id, type FROM unnest(:audiences ::uuid[]) AS own (id), LATERAL (
+        SELECT item_id, type, {DISTANCE_SQL} AS distance FROM projection.vectors
         WHERE audience = own.id AND scope_id = ANY (:scopes) AND embedder = :embedder
-          AND type = ANY (:types ::smallint[]) AND {BEGUN} OFFSET 0) v
-    ORDER BY distance, item_id LIMIT :most
-""")
-AMONG = text(f"""
-    SELECT item_id, type FROM unnest(:ids ::uuid[]) AS shortlist (id), LATERAL (
-        SELECT item_id, type, {DISTANCE} AS distance FROM projection.vectors
+          AND {where_sql(each for each in FILTERS if each is not AUDIENCE)} OFFSET 0) v
+    ORDER BY distance, item_id LIMIT :limit
+    """,
+)
+SELECT_NEAREST_OF_SHORTLIST = Query(
+    ItemRef,
+    f"""
+    SELECT item_id AS id, type FROM unnest(:ids ::uuid[]) AS shortlist (id), LATERAL (
+        SELECT item_id, type, {DISTANCE_SQL} AS distance FROM projection.vectors
         WHERE item_id = shortlist.id AND embedder = :embedder OFFSET 0) v
-    ORDER BY distance, item_id LIMIT :most
-""")
+    ORDER BY distance, item_id LIMIT :limit
+    """,
+)
 
 
 @dataclass(frozen=True, slots=True)
-class Meaning:
+class QueryEmbedding:
+    """A query's unit vector. For a long query, it is the mean direction of its passages."""
+
     space: VectorSpace
     vector: Vector
-    parameters: dict[str, object]
+    parameters: dict[str, object]  # `embedder` and `vector`, for SQL
 
     @classmethod
-    def of(cls, made: Embeddings) -> "Meaning":
-        passages = made.vectors[0]
+    def of(cls, embeddings: Embeddings) -> "QueryEmbedding":
+        space, passages = embeddings.space, embeddings.vectors[0]
         vector = unit(sum(passages[1:], passages[0]))
         packed = HalfVector(vector).to_binary()
-        return cls(made.space, vector, {"embedder": made.space.identity, "vector": packed})
+        return cls(space, vector, {"embedder": space.identity, "vector": packed})
 
 
-async def nearest(
-    uow: UnitOfWork, view: View, meaning: Meaning, sketches: QuantizedIndex, most: int
-) -> list[Nominee]:
-    """An item is there once for each of its passages that is near."""
+async def vector_candidates(
+    uow: UnitOfWork,
+    view: SearchView,
+    query: QueryEmbedding,
+    quantized_index: QuantizedIndex,
+    limit: int,
+) -> list[ItemRef]:
+    """An item is listed once for each of its passages that is near."""
     if view.is_small:
-        rows = await uow.rows(OF_AUDIENCES, **view.parameters, **meaning.parameters, most=most)
-    else:
-        embedder, query = meaning.space.identity, rotate(meaning.vector, meaning.space)
-        ids = await sketches.nearest(uow, view, embedder, query, most * SHORTLIST)
-        rows = await uow.rows(AMONG, **meaning.parameters, ids=list(set(ids)), most=most)
-    return [Nominee(*row) for row in rows]
+        return await uow.rows(SELECT_NEAREST, **view.parameters, **query.parameters, limit=limit)
+    embedder, rotated = query.space.identity, rotate(query.vector, query.space)
+    ids = await quantized_index.nearest(uow, view, embedder, rotated, limit * SHORTLIST_FACTOR)
+    return await uow.rows(
+        SELECT_NEAREST_OF_SHORTLIST, **query.parameters, ids=list(set(ids)), limit=limit
+    )

@@ -1,4 +1,4 @@
-"""What a query asks for: its words, and the people and the dates that it names."""
+"""Parses a query into its words, and the people and the dates that it names."""
 
 from dataclasses import dataclass, replace
 from datetime import MAXYEAR, datetime
@@ -12,10 +12,10 @@ from memhouse_projection.language.folding import folded
 from memhouse_projection.language.languages import WordStemmer
 from memhouse_projection.language.terms import STOP_WORDS, is_english, words_of
 from memhouse_projection.search.query_names import KnownNames
-from memhouse_projection.search.query_words import Word, words_in
+from memhouse_projection.search.query_words import QueryWord, words_in
 
-MOST_DATES = 4
-YEARS_BACK = 10  # a date with no year is looked for in each of these
+MAX_DATES = 4
+YEARS_BACK = 10  # a date with no year is looked for in this many past years
 
 _YEAR = regex.compile(r"\d{4}|'\d\d")
 _TOKEN = regex.compile(r"(?P<word>\w++(?:[-.@]\w++)*+)(?:['’]s\b)? ?")
@@ -23,15 +23,17 @@ _ASKS_WHEN = regex.compile(
     r"\W*(?:(?:since |until )?when|how long|(?:\w+ )?(?:what|which) (?:day|date|month|year)"
     r"|wann|quand|cuando|quando|wanneer|когда)\b|.*(?:いつ|什么时候|언제)"
 )
-# Beside a person or a date, these ask for whatever there is.
-_SPEECH = "say said tell told talk mention discuss happen know anything everything"
-_SPEECH_TERMS = {WordStemmer().stem(word) for word in _SPEECH.split()}
+# With a person or a date, as in "What did Orla say?", these words are not a topic.
+_GENERIC_WORDS = "say said tell told talk mention discuss happen know anything everything"
+_GENERIC_TERMS = {WordStemmer().stem(word) for word in _GENERIC_WORDS.split()}
 
 
 @dataclass(frozen=True, slots=True)
-class Query:
-    words: list[Word]
-    people: list[set[UUID]]  # those whom each name may mean, in the order named
+class ParsedQuery:
+    """A search query as retrieval and ranking use it."""
+
+    words: list[QueryWord]
+    people: list[set[UUID]]  # for each name, in the query's order, the Peers that it may mean
     periods: list[Period]
     has_year: bool
     asks_when: bool
@@ -42,31 +44,36 @@ class Query:
         return set().union(*self.people)
 
     @property
-    def is_open(self) -> bool:
-        """It names people or dates, and no topic."""
+    def has_no_topic(self) -> bool:
+        """Whether it names people or dates, and nothing else."""
         return bool(self.people or self.periods) and all(w.is_name or w.is_date for w in self.words)
 
 
-def gist_of(text: str, names: KnownNames) -> str:
-    """What is embedded. A person's name would draw it to the turns that address them."""
-    gist = _TOKEN.sub(lambda word: "" if folded(word["word"]) in names.people else word[0], text)
-    return gist if any(map(str.isalnum, gist)) else text
+def text_to_embed(text: str, names: KnownNames) -> str:
+    """Remove people's names, which would make the query similar to messages that greet them."""
+    rest = _TOKEN.sub(lambda word: "" if folded(word["word"]) in names.people else word[0], text)
+    return rest if any(map(str.isalnum, rest)) else text
 
 
-def understand(text: str, names: KnownNames, now: datetime) -> Query:
+def parse_query(text: str, names: KnownNames, now: datetime) -> ParsedQuery:
     plain = folded(text)
-    phrases = find_dates(text, now)[:MOST_DATES]
-    dated = {w.text for phrase in phrases for w in words_in(text[slice(*phrase.span)])}
-    undated = words_of(folded(_without(text, phrases)))
-    people = {n: ids for n, ids in names.people.items() if n not in dated or n in undated}
-    named = {*people, *(word.text for name in people for word in words_in(name))}
+    phrases = find_dates(text, now)[:MAX_DATES]
+    # A word such as May is a name only if the query also has it outside a date.
+    date_words = {w.text for phrase in phrases for w in words_in(text[slice(*phrase.span)])}
+    other_words = words_of(folded(_blank_out(text, phrases)))
+    people = {n: ids for n, ids in names.people.items() if n not in date_words or n in other_words}
+    name_words = {*people, *(word.text for name in people for word in words_in(name))}
     words = [
-        replace(_with_aliases(word, names), is_name=word.text in named, is_date=word.text in dated)
+        replace(
+            _with_aliases(word, names),
+            is_name=word.text in name_words,
+            is_date=word.text in date_words,
+        )
         for word in words_in(text)
     ]
-    if named or dated:
-        words = [word for word in words if word.terms.isdisjoint(_SPEECH_TERMS)]
-    return Query(
+    if name_words or date_words:
+        words = [word for word in words if word.terms.isdisjoint(_GENERIC_TERMS)]
+    return ParsedQuery(
         words=words,
         people=[people[name] for name in sorted(people, key=plain.find)],
         periods=[period for phrase in phrases for period in _periods(phrase, text)],
@@ -76,17 +83,17 @@ def understand(text: str, names: KnownNames, now: datetime) -> Query:
     )
 
 
-def _without(text: str, phrases: list[DatePhrase]) -> str:
+def _blank_out(text: str, phrases: list[DatePhrase]) -> str:
     for phrase in phrases:
         start, end = phrase.span
         text = text[:start] + " " * (end - start) + text[end:]
     return text
 
 
-def _with_aliases(word: Word, names: KnownNames) -> Word:
-    stems = WordStemmer()
+def _with_aliases(word: QueryWord, names: KnownNames) -> QueryWord:
+    stemmer = WordStemmer()
     spellings = [
-        tuple(stems.stem(part) for part in words_of(alias) if part not in STOP_WORDS)
+        tuple(stemmer.stem(part) for part in words_of(alias) if part not in STOP_WORDS)
         for name, aliases in names.aliases.items()
         if word.text in name.split()
         for alias in sorted(aliases)

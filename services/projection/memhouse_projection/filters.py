@@ -1,0 +1,66 @@
+"""The filters that a search applies to index entries. Each is defined here and nowhere else.
+
+From `FILTERS` come the columns that the indexes write, the SQL that reads them, and the masks of
+the in-memory quantized index. Filters only choose candidates: the SQL functions in `VISIBLE_ITEMS`
+decide what a reader may see.
+
+A new filter needs a field in `SearchRequest`, its definition here, and a migration that adds its
+column to the tables `postings`, `vectors`, `recall_documents` and `mentions`. It must also be
+applied to the items that a search reads without an index: those in search/unindexed_candidates.py,
+and the adjacent messages in search/load_candidates.py.
+"""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import NamedTuple
+from uuid import UUID
+
+from memhouse.projection.v1 import projection_pb2 as pb
+from memhouse_projection.filter_operators import (
+    SMALLINT_COLUMN,
+    TIMESTAMP_COLUMN,
+    UUID_COLUMN,
+    AtMost,
+    Filter,
+    OneOf,
+)
+from memhouse_projection.items import Item, ItemType
+from memhouse_rpc.wire_values import parse_time
+
+TYPE = OneOf("type", SMALLINT_COLUMN, lambda item: item.type, "types")
+AUDIENCE = OneOf(
+    "audience", UUID_COLUMN, lambda item: item.widest_audience, "audiences", long_list=True
+)
+VALID_TIME = AtMost("since", TIMESTAMP_COLUMN, lambda item: item.since, "as_of")
+
+FILTERS: tuple[Filter, ...] = (TYPE, AUDIENCE, VALID_TIME)
+# For the tables `recall_documents` and `mentions`, which have no `since` column.
+FILTERS_WITHOUT_TIME = tuple(each for each in FILTERS if each is not VALID_TIME)
+
+
+class FilterArguments(NamedTuple):
+    """What one search compares with. Each field is named after a filter's `parameter`."""
+
+    types: Sequence[ItemType] = tuple(ItemType)
+    audiences: Sequence[UUID] = ()  # if empty, `SearchView.read` fills in the reader's
+    as_of: datetime | None = None
+
+    @classmethod
+    def from_request(cls, request: pb.SearchRequest) -> "FilterArguments":
+        types = tuple(each for each in ItemType if each in map(int, request.types))
+        return cls(types=types or tuple(ItemType), as_of=parse_time(request.as_of, "as_of"))
+
+
+def where_sql(filters: Iterable[Filter]) -> str:
+    """The condition that an index entry passes all of these filters."""
+    return " AND ".join(each.sql for each in filters)
+
+
+def column_types(filters: Iterable[Filter]) -> dict[str, str]:
+    """The SQL type of each filter's column, for an `IndexTable`."""
+    return {each.column: each.column_type.name for each in filters}
+
+
+def column_values(item: Item) -> dict[str, object]:
+    """What an item's index entries store in each filter's column."""
+    return {each.column: each.value_of(item) for each in FILTERS}

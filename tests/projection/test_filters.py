@@ -1,0 +1,106 @@
+"""Each search filter selects the same index entries in SQL and in NumPy."""
+
+import random
+from datetime import UTC, datetime, timedelta, timezone
+from uuid import UUID
+
+import pytest
+from pgvector import HalfVector
+
+from memhouse_projection.binary_quantization import SKETCH_BITS
+from memhouse_projection.filters import FILTERS, FilterArguments, where_sql
+from memhouse_projection.indexing.vectors import VECTORS
+from memhouse_projection.items import EVERYONE, ItemType
+from memhouse_projection.search.quantized_index import SELECT_NEW_SKETCHES, ScopeSketches
+from memhouse_store.sql import Query
+
+SELECT_PASSING = Query(UUID, f"SELECT item_id FROM projection.vectors WHERE {where_sql(FILTERS)}")
+SCOPE_ID, EMBEDDER = UUID(int=1), "test:embedder"
+MICROSECOND = timedelta(microseconds=1)
+# One microsecond apart, around PostgreSQL's epoch and Unix's, and far from both.
+TIMES = [
+    datetime(year, 1, 1, tzinfo=UTC) + step * MICROSECOND
+    for year in (2, 1970, 2000, 2024, 9999)
+    for step in (-1, 0, 1)
+]
+# More than fit in one byte. They end in zero bytes, which NumPy strips from some types.
+AUDIENCES = [EVERYONE, *(UUID(int=n << 64) for n in range(1, 400))]
+
+
+def random_entry(rng):
+    return {
+        "scope_id": SCOPE_ID,
+        "embedder": EMBEDDER,
+        "item_id": UUID(int=rng.getrandbits(128)),
+        "passage": 0,
+        "sketch": rng.randbytes(SKETCH_BITS // 8),
+        "embedding": HalfVector([1.0]).to_binary(),
+        "type": rng.choice(list(ItemType)),
+        "audience": rng.choice(AUDIENCES),
+        "since": rng.choice(TIMES),
+    }
+
+
+def random_arguments(rng):
+    zone = timezone(timedelta(hours=rng.randint(-11, 12)))
+    return FilterArguments(
+        types=rng.sample(list(ItemType), rng.choice([0, 1, 1, 2, 2, 3, 3])),
+        audiences=rng.sample(AUDIENCES, rng.choice([0, 1, 20, 200, len(AUDIENCES)])),
+        as_of=rng.choice([None, rng.choice(TIMES), rng.choice(TIMES).astimezone(zone)]),
+    )
+
+
+def passes(entry, arguments):
+    return (
+        entry["type"] in arguments.types
+        and entry["audience"] in arguments.audiences
+        and (arguments.as_of is None or entry["since"] <= arguments.as_of)
+    )
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+async def test_sql_and_numpy_select_the_same_entries(site, idle_account, seed):
+    rng, entries, sketches = random.Random(seed), [], ScopeSketches(EMBEDDER)
+    counts = set()
+    async with site.store("projection").unit_of_work(UUID(str(idle_account.id))) as uow:
+        for batch_size in (1, 100, 700):
+            entries += (batch := [random_entry(rng) for _ in range(batch_size)])
+            await uow.insert(VECTORS, batch)
+            new = await uow.one(
+                SELECT_NEW_SKETCHES, scopes=[SCOPE_ID], serials=[sketches.serial], embedder=EMBEDDER
+            )
+            sketches = sketches.extended(new.serial, new.packed)
+
+            for arguments in (random_arguments(rng) for _ in range(40)):
+                in_sql = set(await uow.rows(SELECT_PASSING, **arguments._asdict()))
+                in_numpy = {UUID(bytes=i) for i in sketches.ids[sketches.mask(arguments)].tolist()}
+                expected = {entry["item_id"] for entry in entries if passes(entry, arguments)}
+                assert in_sql == in_numpy == expected, arguments
+                counts.add(len(expected))
+
+    assert len(counts) > 10, "The arguments should select many different sets."
+
+
+def test_each_filter_has_one_argument():
+    assert sorted(each.parameter for each in FILTERS) == sorted(FilterArguments._fields)
+
+
+async def test_a_vector_is_updated_only_if_a_filtered_column_changes(site, account):
+    vector = "SELECT serial, since FROM projection.vectors"
+
+    async def index_again():
+        await site.pool.execute("DELETE FROM projection.cursors WHERE index LIKE '%:%'")
+        await account.say("Hello")  # queues the scope's refresh
+        await site.settle()
+        return (await site.rows(f"{vector} WHERE item_id = $1", message_id))[0]
+
+    message_id = await account.say("I keep bees.")
+    await site.settle()
+    ((serial, since),) = await site.rows(vector)
+    assert tuple(await index_again()) == (serial, since)
+
+    await site.pool.execute("UPDATE projection.vectors SET since = '2001-01-01'")
+    new_serial, new_since = await index_again()
+
+    assert new_serial > serial  # so the quantized index loads it again
+    assert new_since == since
