@@ -34,7 +34,8 @@ def generate(into: Path) -> None:
     )
     for source in sources:
         for package in (source.parent, source.parent.parent):
-            (into / package / "__init__.py").touch()
+            docstring = f'"""Generated from protos/{package.as_posix()} by `make protos`."""\n'
+            (into / package / "__init__.py").write_text(docstring)
     run(sys.executable, "generate_answers.py", into / ANSWERS)
 
 

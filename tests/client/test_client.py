@@ -9,8 +9,8 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from memhouse import AsyncClient, Client, answers, errors
-from memhouse.client import connection
-from memhouse.client.values import typed
+from memhouse.client import base_client
+from memhouse.client.conversion import to_dataclass
 from tests.support.commands import run
 
 
@@ -75,7 +75,7 @@ async def test_a_fact_from_its_message_to_its_erasure(connect, account, model):
 
 
 async def test_documents_are_added_and_paged(connect, account, tmp_path, monkeypatch):
-    monkeypatch.setattr(connection, "PAGE_SIZE", 2)
+    monkeypatch.setattr(base_client, "PAGE_SIZE", 2)
     memory, path = connect(), tmp_path / 'Über "uns".md'
     path.write_text("# Hours\n\nThe office opens at nine.")
 
@@ -188,7 +188,7 @@ def test_both_clients_have_the_same_calls():
 
 def test_a_later_servers_fields_and_words_are_no_error():
     answer = {"message_id": "m", "status": "new_word", "warnings": [], "new_field": 1}
-    assert typed(answers.IngestResponse, answer).status == "new_word"
+    assert to_dataclass(answers.IngestResponse, answer).status == "new_word"
 
 
 async def test_importing_it_loads_no_server_code():

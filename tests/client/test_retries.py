@@ -10,7 +10,7 @@ BUSY = {"error": "Slow down.", "code": "rate_limited", "field": None}
 
 
 class Proxy:
-    """Each of `faults` spoils one call."""
+    """Sits between the client and the gateway. Each entry of `faults` makes one call fail."""
 
     def __init__(self, site):
         self.site, self.faults, self.calls = site, [], 0

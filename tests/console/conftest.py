@@ -1,3 +1,5 @@
+"""Fixtures for the console's browser tests."""
+
 import pytest
 
 from tests.support.browser import sign_in

@@ -102,7 +102,7 @@ async def test_cookies_are_secure_behind_a_proxy_that_ends_tls(site, idle_accoun
 
 
 async def test_an_upload_past_its_limits_is_refused_whole(site, team, monkeypatch):
-    monkeypatch.setattr(forms, "MOST_UPLOAD_BYTES", 2**20)
+    monkeypatch.setattr(forms, "MAX_UPLOAD_BYTES", 2**20)
     headers = {"Cookie": f"memhouse_session={team.ada.key}"}
     for files, size, status in ((1001, 1, 400), (2, 2**19, 413)):
         form = FormData({"do": "upload", "csrf": csrf_token(team.ada.key), "scope_path": "/team"})

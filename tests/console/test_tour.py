@@ -20,7 +20,7 @@ USAGE = """
     FROM generate_series(1, 29) day
 """
 # What a keyboard or a screen reader could not use, and what does not fit.
-FAULTS = """() => [
+ACCESSIBILITY_PROBLEMS = """() => [
     ...[...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
         .filter(e => !e.labels.length && !e.ariaLabel).map(e => `no label: ${e.name}`),
     ...[...document.querySelectorAll("[id]")]
@@ -30,7 +30,7 @@ FAULTS = """() => [
 ]"""
 
 
-async def live_in(team, folder, more=""):
+async def populate_account(team, folder, more=""):
     """Return the paths of the pages. `more` is added to every kind of text that users give."""
     await moves(team)
     await team.rule("scope", "internal", gate_b="review")
@@ -109,7 +109,7 @@ async def live_in(team, folder, more=""):
 
 @pytest.mark.parametrize("more", ["", HOSTILE], ids=["plain", "hostile"])
 async def test_every_page_fits_and_keeps_text_as_text(console, team, tmp_path, request, more):
-    paths = await live_in(team, tmp_path / "files", more)
+    paths = await populate_account(team, tmp_path / "files", more)
     kept = Path((not more and request.config.getoption("--screenshots")) or tmp_path)
     admin, subject = await console("ada", "search"), await console("orla", "me")
     seen = ""
@@ -119,7 +119,7 @@ async def test_every_page_fits_and_keeps_text_as_text(console, team, tmp_path, r
         seen += await page.inner_text("body")
         for screen, size in SCREENS.items():
             await page.set_viewport_size(size)
-            assert await page.evaluate(FAULTS) == [], (name, screen)
+            assert await page.evaluate(ACCESSIBILITY_PROBLEMS) == [], (name, screen)
             if not more:
                 await page.screenshot(path=kept / f"{name}-{screen}.png", full_page=True)
 

@@ -11,6 +11,7 @@ import pytest
 from memhouse.wire.json_codec import to_json
 from memhouse_history import json_records
 from memhouse_history.entries import BadRecord, Choices, PrivateScope, Said, SharedScope, Unreadable
+from memhouse_history.files import open_files
 from memhouse_history.format_detection import history_at
 from memhouse_history.slack_markup import plain_text
 from tests.support.client import turn
@@ -281,18 +282,18 @@ OWN = lines(turn("Grüße\u2028aus Köln"), turn("ok"), turn("ok"))
         '{"messages": [' + OWN.replace("\n", ",", 2) + "]}",
     ],
 )
-@pytest.mark.parametrize("piece", [7, 2**20])
-def test_json_lines_are_the_same_as_people_save_them(saved, monkeypatch, variant, piece):
+@pytest.mark.parametrize("read_chars", [7, 2**20])
+def test_json_lines_are_the_same_as_people_save_them(saved, monkeypatch, variant, read_chars):
     expected = read(saved(OWN))
-    monkeypatch.setattr(json_records, "PIECE_CHARS", piece)
+    monkeypatch.setattr(json_records, "READ_CHARS", read_chars)
 
     assert (read(saved(variant)), read(saved(variant), BadRecord)) == (expected, [])
     assert len({message["request_id"] for message in expected}) == 3
 
 
-@pytest.mark.parametrize("piece", [7, 2**20])
-def test_each_bad_line_is_named_and_the_rest_go_on(saved, monkeypatch, piece):
-    monkeypatch.setattr(json_records, "PIECE_CHARS", piece)
+@pytest.mark.parametrize("read_chars", [7, 2**20])
+def test_each_bad_line_is_named_and_the_rest_go_on(saved, monkeypatch, read_chars):
+    monkeypatch.setattr(json_records, "READ_CHARS", read_chars)
     faults = [
         (b'{"content": "cut', "not valid JSON"),
         (b'{"content":', "not valid JSON"),
@@ -319,6 +320,29 @@ def test_each_bad_line_is_named_and_the_rest_go_on(saved, monkeypatch, piece):
     assert len(read(path)) == len(faults)
     for number, (bad, (_, cause)) in enumerate(zip(found, [*faults, faults[0]], strict=True)):
         assert (bad.place, cause in bad.cause) == (f"history.json, line {2 * number + 1}", True)
+
+
+def test_awkward_values_are_read_exactly_and_end_no_array(saved):
+    """Request ids are hashes of these values, so another JSON parser must give the same."""
+    values = ["cut \ud83d", "\ud83d\u00e9", "\ude00", 10**30, 0.1, float("inf")]
+    items = [json.dumps({"value": value}).encode() for value in values]
+    path = saved(b"[" + b",".join([*items, '"Köln"'.encode("latin-1"), b"{}"]) + b",]")
+
+    with open_files(path) as (file,):
+        *good, bad, last = json_records.read_records(file)
+
+    assert [record.value["value"] for record in good] == values
+    assert (bad.place, "not UTF-8" in bad.cause) == ("history.json, line 1, item 7", True)
+    assert last.value == {}
+
+
+def test_a_record_over_the_size_limit_ends_its_file(saved, monkeypatch):
+    monkeypatch.setattr(json_records, "READ_CHARS", 64)
+    monkeypatch.setattr(json_records, "MAX_RECORD_CHARS", 1024)
+    path = saved(lines(*[turn("Fine")] * 50, turn("x" * 5000), turn("Never read")))
+
+    assert len(read(path)) == 50
+    assert [bad.cause[:16] for bad in read(path, BadRecord)] == ["A record is over"]
 
 
 @pytest.mark.parametrize("indent", [None, 2])

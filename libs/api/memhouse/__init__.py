@@ -10,7 +10,7 @@ __all__ = ["AsyncClient", "Client", "Said", "Tls", "Turn", "Uploaded"]
 
 
 def __getattr__(name: str) -> object:
-    """A program that wants only the stubs does not pay for an HTTP library."""
+    """Import the client lazily, so that a program that uses only the stubs need not load httpx."""
     if name in __all__:
         return getattr(import_module("memhouse.client"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

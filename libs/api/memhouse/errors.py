@@ -1,9 +1,15 @@
-"""The ways a call can fail. A message is one sentence, and never holds users' text."""
+"""The API's errors. A message is one sentence, and never contains users' text."""
 
 from typing import ClassVar
 
 
 class MemhouseError(Exception):
+    """The base of all API errors. Raised directly, it is an internal error.
+
+    `code` is the stable name that REST and gRPC report. `field` is the request field at fault, if
+    there is one.
+    """
+
     code: ClassVar[str] = "internal"
 
     def __init__(self, message: str, field: str | None = None) -> None:
@@ -12,26 +18,38 @@ class MemhouseError(Exception):
 
 
 class InvalidArgument(MemhouseError):
+    """The request is malformed, or breaks a limit."""
+
     code = "invalid_argument"
 
 
 class TooLarge(InvalidArgument):
+    """A text, a file or a request body exceeds its size limit."""
+
     code = "too_large"
 
 
 class Unauthenticated(MemhouseError):
+    """The credential is missing, wrong, expired or revoked."""
+
     code = "unauthenticated"
 
 
 class PermissionDenied(MemhouseError):
+    """The credential is valid, but does not allow this call."""
+
     code = "permission_denied"
 
 
 class NotFound(MemhouseError):
+    """The item does not exist, or the caller may not see it."""
+
     code = "not_found"
 
 
 class Conflict(MemhouseError):
+    """The request conflicts with what is stored, such as a name that is already taken."""
+
     code = "conflict"
 
 
@@ -47,6 +65,8 @@ class LeaseLost(MemhouseError):
 
 
 class RateLimited(MemhouseError):
+    """The caller has exceeded a limit, and may try again after `retry_after` seconds."""
+
     code = "rate_limited"
     retry_after = 1  # seconds
 
@@ -58,6 +78,8 @@ class RateLimited(MemhouseError):
 
 
 class Unavailable(MemhouseError):
+    """A service cannot be reached, or cannot serve for now. The call may have had an effect."""
+
     code = "unavailable"
 
 
@@ -68,6 +90,8 @@ class Overloaded(Unavailable):
 
 
 class DeadlineExceeded(MemhouseError):
+    """The call did not finish in time. It may have had an effect."""
+
     code = "deadline_exceeded"
 
 

@@ -7,8 +7,8 @@ from datetime import timedelta
 import regex
 
 from memhouse_dates.period import DatePhrase, Period, Precision, period_around, shift
-from memhouse_dates.scan import Match, Rule, Scan
-from memhouse_dates.vocabulary import ALSO_NAMES, MONTHS, SEASONS, any_of
+from memhouse_dates.scan import Match, Rule, ScanContext
+from memhouse_dates.vocabulary import ALSO_PROPER_NAMES, MONTHS, SEASONS, any_of
 
 _YEAR = r"(?P<year>(?:1[89]|2[01])\d\d)(?![\d%]|[.,]\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?"
@@ -24,29 +24,29 @@ _AFTER_PREPOSITION = regex.compile(rf"(?<={_PREPOSITION})")
 _WEEK_OF = regex.compile(
     r"(?<=(?P<lead>\bthe (?P<unit>week|weekend) (?:of|starting|(?P<before>before|prior to)) ))"
 )
-_ALSO_WORDS = frozenset({"may", "march", "mar", "august", "jan", "marca"})
+_ALSO_COMMON_WORDS = frozenset({"may", "march", "mar", "august", "jan", "marca"})
 
 
-def _period(scan: Scan, year: int, month: int, day: int, precision: Precision) -> Period:
+def _period(scan: ScanContext, year: int, month: int, day: int, precision: Precision) -> Period:
     return period_around(scan.at.replace(year, month, day), precision)
 
 
 def _date(
-    match: Match, scan: Scan, year: str | None, month: int, day: str | None
+    match: Match, scan: ScanContext, year: str | None, month: int, day: str | None
 ) -> DatePhrase | None:
     precision: Precision = "day" if day else "month"
     periods = []
     for candidate in [int(year)] if year else range(scan.at.year - 1, scan.at.year + 2):
         with suppress(ValueError):  # no such day
             periods.append(_period(scan, candidate, month, int(day or 1), precision))
-    return scan.likeliest(match, periods, precision, "absolute")
+    return scan.most_likely(match, periods, precision, "absolute")
 
 
-def _numeric(match: Match, scan: Scan) -> DatePhrase | None:
+def _numeric(match: Match, scan: ScanContext) -> DatePhrase | None:
     return _date(match, scan, match["year"], int(match["month"]), match["day"])
 
 
-def _either_order(match: Match, scan: Scan) -> DatePhrase | None:
+def _day_and_month_in_either_order(match: Match, scan: ScanContext) -> DatePhrase | None:
     """3/4/2020 is read both ways, day first by preference. With dots, the day is always first."""
     first = _date(match, scan, match["year"], int(match["b"]), match["a"])
     second = _date(match, scan, match["year"], int(match["a"]), match["b"])
@@ -55,7 +55,7 @@ def _either_order(match: Match, scan: Scan) -> DatePhrase | None:
     return first or second
 
 
-def _named_month(match: Match, scan: Scan) -> DatePhrase | None:
+def _named_month(match: Match, scan: ScanContext) -> DatePhrase | None:
     start, end = match.span()
     if day := _DAY_BEFORE.search(scan.lowered, max(0, start - 12), start):
         start = day.start()
@@ -63,9 +63,9 @@ def _named_month(match: Match, scan: Scan) -> DatePhrase | None:
         end = day.end()
     if year := _YEAR_AFTER.match(scan.lowered, end):
         end = year.end()
-    if not year and match[0] in _ALSO_WORDS and scan.text[match.start()].islower():
+    if not year and match[0] in _ALSO_COMMON_WORDS and scan.text[match.start()].islower():
         return None
-    if not (day or year) and not _stands_alone(match, scan):
+    if not (day or year) and not _is_month_without_number(match, scan):
         return None
     phrase = _date(
         match, scan, year["year"] if year else None, MONTHS[match[0]], day["day"] if day else None
@@ -73,21 +73,21 @@ def _named_month(match: Match, scan: Scan) -> DatePhrase | None:
     return phrase and replace(phrase, span=(start, end))
 
 
-def _range_start(match: Match, scan: Scan) -> DatePhrase | None:
+def _range_start(match: Match, scan: ScanContext) -> DatePhrase | None:
     """The first day of "9 to 13 March" borrows the month and the year of the last."""
     if int(match["day"]) >= int(match["last"]):
         return None
-    if match["month"] in _ALSO_WORDS and scan.text[match.start("month")].islower():
+    if match["month"] in _ALSO_COMMON_WORDS and scan.text[match.start("month")].islower():
         return None
     year = _YEAR_AFTER.match(scan.lowered, match.end("month"))
     return _date(match, scan, year["year"] if year else None, MONTHS[match["month"]], match["day"])
 
 
-def _stands_alone(match: Match, scan: Scan) -> bool:
-    """Whether a month without a number is one: "in May", but not "from May" or "in May's flat"."""
+def _is_month_without_number(match: Match, scan: ScanContext) -> bool:
+    """Whether a bare month name means the month: "in May", but not "from May" or "May's flat"."""
     if scan.lowered.startswith("'s", match.end()):
         return False
-    if match[0] in ALSO_NAMES and scan.text[match.start()].isupper():
+    if match[0] in ALSO_PROPER_NAMES and scan.text[match.start()].isupper():
         return False
     if match[0] in {"may", "june", "april", "august", "jan"} and scan.before(match).endswith(
         ("from ", "by ", " of ")
@@ -96,7 +96,7 @@ def _stands_alone(match: Match, scan: Scan) -> bool:
     return bool(_AFTER_PREPOSITION.match(scan.lowered, match.start()))
 
 
-def _season(match: Match, scan: Scan) -> DatePhrase:
+def _season(match: Match, scan: ScanContext) -> DatePhrase:
     period = _period(scan, int(match["year"]), SEASONS[match["season"]], 1, "season")
     # The winter of a year may be the one that ends in it.
     earlier = period_around(period[0].replace(year=period[0].year - 1), "season")
@@ -105,28 +105,28 @@ def _season(match: Match, scan: Scan) -> DatePhrase:
     )
 
 
-def _year(match: Match, scan: Scan) -> DatePhrase:
+def _year(match: Match, scan: ScanContext) -> DatePhrase:
     period = _period(scan, int(match["year"]), 1, 1, "year")
     return DatePhrase(match.span(), *period, "year", "absolute")
 
 
-def _short_year(match: Match, scan: Scan) -> DatePhrase:
-    """'89 is the latest such year that is not far ahead."""
+def _short_year(match: Match, scan: ScanContext) -> DatePhrase:
+    """Resolve '89 to the latest such year that is at most ten years ahead."""
     latest = scan.at.year + 10
     period = _period(scan, latest - (latest - int(match["year"])) % 100, 1, 1, "year")
     return DatePhrase(match.span(), *period, "year", "absolute")
 
 
-def _day_of_month(match: Match, scan: Scan) -> DatePhrase | None:
+def _day_of_month(match: Match, scan: ScanContext) -> DatePhrase | None:
     periods = []
     for month in (shift(scan.at, "month", count) for count in (-1, 0, 1)):
         with suppress(ValueError):  # no such day
             periods.append(_period(scan, month.year, month.month, int(match["day"]), "day"))
-    return scan.likeliest(match, periods, "day", "relative")
+    return scan.most_likely(match, periods, "day", "relative")
 
 
-def widen_to_week(phrase: DatePhrase, scan: Scan) -> DatePhrase:
-    """Reads "the week of 2 March" as a week, since it does not claim that day."""
+def widen_to_week(phrase: DatePhrase, scan: ScanContext) -> DatePhrase:
+    """Turn the day in "the week of 2 March" into its whole week. Other phrases are unchanged."""
     lead = _WEEK_OF.match(scan.lowered, phrase.span[0]) if phrase.precision == "day" else None
     if not lead:
         return phrase
@@ -147,7 +147,7 @@ RULES: list[Rule] = [
     ),
     (
         regex.compile(rf"{_START}(?P<a>\d\d?)(?P<mark>[./-])(?P<b>\d\d?)(?P=mark){_YEAR}"),
-        _either_order,
+        _day_and_month_in_either_order,
     ),
     (regex.compile(any_of(MONTHS)), _named_month),
     (

@@ -5,13 +5,13 @@ from datetime import datetime
 
 from memhouse_dates import absolute, relative
 from memhouse_dates.period import DatePhrase
-from memhouse_dates.scan import Scan
+from memhouse_dates.scan import ScanContext
 
 
 def find_dates(text: str, at: datetime) -> list[DatePhrase]:
     """The date phrases of a text written at `at`, in order and without overlaps."""
     # İ is the one letter that grows when it is lowered, which would move the offsets.
-    scan = Scan(text, text.replace("İ", "i").replace("’", "'").lower(), at)
+    scan = ScanContext(text, text.replace("İ", "i").replace("’", "'").lower(), at)
     found = []
     for pattern, resolve in (*absolute.RULES, *relative.RULES):
         for match in pattern.finditer(scan.lowered):

@@ -16,7 +16,7 @@ _DAYS = {"day": 1, "week": 7}
 
 @dataclass(frozen=True, slots=True)
 class DatePhrase:
-    """A period that a text names, in the offset of the message.
+    """A period that a text names, in the UTC offset of the text's message.
 
     An `elapsed` phrase, such as "for six months", gives the period in which something began,
     provided that it still goes on: the caller judges the tense.
@@ -31,6 +31,7 @@ class DatePhrase:
 
     @property
     def readings(self) -> tuple[Period, ...]:
+        """Every period that the phrase may mean, the most likely first."""
         return ((self.start, self.end), *self.alternatives)
 
 

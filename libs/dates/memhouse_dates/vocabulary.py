@@ -18,17 +18,24 @@ def _words(meanings: Mapping[_Meaning, str]) -> dict[str, _Meaning]:
 
 
 def longest_first(words: Iterable[str]) -> str:
+    """Join words into a regex alternation that tries the longest first."""
     return "|".join(sorted(words, key=lambda word: (-len(word), word)))
 
 
-def _by_initial(words: Iterable[str]) -> str:
-    """Several times quicker than one long choice. Only forwards does it try the longest first."""
+def _grouped_by_initial(words: Iterable[str]) -> str:
+    """Build an alternation grouped by first letter, which is several times faster than a flat one.
+
+    It tries the longest word first only when matching forwards, so a reverse pattern must use
+    `longest_first`.
+    """
     groups = groupby(sorted(words), itemgetter(0))
     return "|".join(f"{first}(?:{longest_first(w[1:] for w in group)})" for first, group in groups)
 
 
-def any_of(words: Collection[str], choice: Callable[[Iterable[str]], str] = _by_initial) -> str:
-    """A pattern for whole words. Scripts without spaces have no word edges."""
+def any_of(
+    words: Collection[str], choice: Callable[[Iterable[str]], str] = _grouped_by_initial
+) -> str:
+    """Build a pattern for whole words. In scripts without spaces, it needs no word boundary."""
     spaced = choice(word for word in words if not _UNSPACED.match(word))
     unspaced = choice(word for word in words if _UNSPACED.match(word))
     choices = [rf"\m(?:{spaced})\M"] if spaced else []
@@ -72,7 +79,7 @@ WEEKDAYS = _words(
     }
 )
 # Romance languages write these in lower case, so Mars, Julio and Santo Domingo are no dates.
-ALSO_NAMES = frozenset(
+ALSO_PROPER_NAMES = frozenset(
     {"mars", "julio", "mayo", "abril", "avril", "maio", "janeiro", "domingo", "mardi"}
 )
 # Only after "last", "this" or "next": alone, most of them are other words.
@@ -91,7 +98,7 @@ _UNITS: dict[Precision, str] = {
 }
 UNITS = _words(_UNITS)
 
-_DEICTICS: dict[tuple[Precision, int], str] = {
+_RELATIVE_WORDS: dict[tuple[Precision, int], str] = {
     ("day", -2): "the day before yesterday/vorgestern/anteayer/avant-hier/позавчера/一昨日/"
     "おととい/前天/그저께",
     ("day", -1): "yesterday/last night/gestern/ayer/anoche/hier/вчера/dün/أمس/कल/昨日/きのう/昨天/"
@@ -120,7 +127,7 @@ _DEICTICS: dict[tuple[Precision, int], str] = {
     ("year", 1): "next year/nächstes jahr/el próximo año/l'année prochaine/следующем году/"
     "gelecek yıl/العام القادم/अगले साल/来年/明年/내년/ปีหน้า",
 }
-DEICTICS = _words(_DEICTICS)
+RELATIVE_WORDS = _words(_RELATIVE_WORDS)
 
 ARTICLES = _words({1: "a/an/einem/einer/un/una/une/bir"})
 VAGUE_COUNTS = _words({2: "a couple of/a couple/couple of", 3: "a few/few/several/some"})

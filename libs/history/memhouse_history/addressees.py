@@ -1,4 +1,4 @@
-"""Gives each assistant's, tool's and system turn of a history the person that it was for."""
+"""Sets `with_peer_key` on a history's assistant, tool and system turns."""
 
 from collections.abc import Iterable, Iterator
 
@@ -18,8 +18,8 @@ def _envelope(entry: Entry) -> Envelope | None:
     )
 
 
-def addressed(entries: Iterable[Entry], default_key: str) -> Iterator[Entry]:
-    """`default_key` is for a session in which no user speaks. It may be empty."""
+def add_addressees(entries: Iterable[Entry], default_key: str) -> Iterator[Entry]:
+    """Address each reply to the nearest user of its session, or else to `default_key`, if any."""
     for entry, addressee in with_addressees((entry, _envelope(entry)) for entry in entries):
         if isinstance(entry, Said):
             entry.message.with_peer_key = sendable(default_key) if addressee is None else addressee

@@ -1,4 +1,4 @@
-"""A ChatGPT export. A conversation is a tree, of which the branch last shown is kept."""
+"""Reads a ChatGPT export. Of each conversation's tree, it keeps the branch that was last shown."""
 
 import re
 from collections.abc import Iterator
@@ -14,24 +14,32 @@ from memhouse_history.entries import (
     NoMessage,
     PrivateScope,
     fingerprint,
-    said,
+    message_entry,
 )
 from memhouse_history.json_records import Record
 from memhouse_history.openai_messages import Part, text_of
 
 ASSISTANT = "chatgpt"
-SPOKEN = (None, "text", "multimodal_text")  # the rest are tools' calls, thoughts and settings
+TEXT_CONTENT_TYPES = (
+    None,
+    "text",
+    "multimodal_text",
+)  # the rest are tools' calls, thoughts and settings
 CITATION = re.compile("\ue200(?:file)?cite[^\ue200\ue201]*\ue201")  # drawn as a link, never as text
 
 Seconds = Annotated[float, Field(ge=0, lt=2**37)]
 
 
 class Node(BaseModel):
+    """A node of a conversation's tree."""
+
     parent: str | None = None
-    message: Any = None  # it is checked apart, so that a bad one fails alone
+    message: Any = None  # validated separately, so that a bad one does not fail its conversation
 
 
 class Conversation(BaseModel):
+    """A conversation in conversations.json: its nodes by id, and the leaf that was last shown."""
+
     id: str = Field(validation_alias=AliasChoices("conversation_id", "id"))
     mapping: dict[str, Node]
     current_node: str | None = None
@@ -39,6 +47,8 @@ class Conversation(BaseModel):
 
 
 class Message(BaseModel):
+    """The message of a node."""
+
     role: str = Field(validation_alias=AliasPath("author", "role"))
     create_time: Seconds | None = None
     recipient: str | None = None
@@ -52,14 +62,14 @@ class Message(BaseModel):
 
     @property
     def text(self) -> str:
-        is_said = self.role in ("user", "assistant") and self.recipient in (None, "all")
-        is_shown = is_said and self.kind in SPOKEN and not self.is_hidden
+        is_dialogue = self.role in ("user", "assistant") and self.recipient in (None, "all")
+        is_shown = is_dialogue and self.kind in TEXT_CONTENT_TYPES and not self.is_hidden
         text = text_of([part for part in self.parts or [] if part]) if is_shown else ""
         return CITATION.sub("", text)
 
 
-def _branch(conversation: Conversation) -> list[str] | None:
-    """From the root down, or None if the tree is broken."""
+def _current_branch(conversation: Conversation) -> list[str] | None:
+    """Return the node ids from the root to the current node, or None if the tree is broken."""
     nodes, branch = conversation.mapping, dict[str, None]()
     at = conversation.current_node or next(reversed(nodes), None)
     while at in nodes and at not in branch:
@@ -68,7 +78,9 @@ def _branch(conversation: Conversation) -> list[str] | None:
     return None if at in branch or (nodes and not branch) else [*reversed(branch)]
 
 
-class ChatGpt:
+class ChatGptReader:
+    """Turns each conversation into a session of the export's owner."""
+
     name = "chatgpt"
 
     def __init__(self, choices: Choices) -> None:
@@ -79,7 +91,7 @@ class ChatGpt:
         self.private_scope = None if choices.scope_path else own
 
     @staticmethod
-    def knows(value: object) -> bool:
+    def recognises(value: object) -> bool:
         return isinstance(value, dict) and "mapping" in value
 
     def read(self, record: Record) -> Iterator[Entry]:
@@ -88,7 +100,7 @@ class ChatGpt:
         except ValidationError as invalid:
             yield BadRecord.of(record.place, invalid)
             return
-        if (branch := _branch(conversation)) is None:
+        if (branch := _current_branch(conversation)) is None:
             yield BadRecord(record.place, "current_node is not in mapping, or is its own ancestor.")
             return
         latest = 0.0
@@ -102,10 +114,12 @@ class ChatGpt:
             if not message.text:
                 yield NoMessage()
                 continue
-            # A session is read in the order of its times, so none may run backwards.
+            # A session's messages are ordered by time, so a time must never go backwards.
             latest = max(latest, message.create_time or 0) or conversation.create_time or 0
             at = datetime.fromtimestamp(latest).astimezone() if latest else self._choices.at
-            yield said(place, self._fields(conversation, node_id, message, at or record.saved_at))
+            yield message_entry(
+                place, self._fields(conversation, node_id, message, at or record.modified_at)
+            )
 
     def _fields(
         self, conversation: Conversation, node_id: str, message: Message, at: datetime

@@ -1,4 +1,4 @@
-"""What reading a history gives, and what it is told about what the files leave out."""
+"""The entries that every history reader yields, and the options that every reader takes."""
 
 import hashlib
 import json
@@ -19,23 +19,28 @@ NAMELESS = "user"  # the Peer of a person whom neither the file nor the caller n
 
 
 class Unreadable(Exception):
-    """Nothing of the history can be read."""
+    """The history as a whole cannot be read: its format is unknown, or it is damaged."""
 
 
 @dataclass(frozen=True, slots=True)
 class Said:
+    """A message to ingest. `place` is its file and line, for error reports."""
+
     place: str
     message: IngestRequest
-    is_dated: bool = True  # or its time is only its file's, which may change
+    is_dated: bool = True  # False if it has no time of its own, so it may differ between runs
 
 
 @dataclass(frozen=True, slots=True)
 class BadRecord:
+    """A record that cannot be ingested: where it is, and why."""
+
     place: str
     cause: str
 
     @classmethod
     def of(cls, place: str, invalid: ValidationError) -> "BadRecord":
+        """Describe the first validation error, without quoting the record's content."""
         fault = invalid.errors()[0]
         name = ".".join(map(str, fault["loc"])) or "The record"
         problem = "is missing" if fault["type"] == "missing" else "is not valid"
@@ -44,12 +49,12 @@ class BadRecord:
 
 @dataclass(frozen=True, slots=True)
 class NoMessage:
-    """A record with nothing said in it, such as a join, a hidden node or a lone picture."""
+    """A record without any text to ingest, such as a join notice, a hidden node or a picture."""
 
 
 @dataclass(frozen=True, slots=True)
 class PrivateScope:
-    """It comes before any of its messages."""
+    """A scope to restrict to its members. It is yielded before any of the scope's messages."""
 
     place: str
     path: str
@@ -58,7 +63,7 @@ class PrivateScope:
 
 @dataclass(frozen=True, slots=True)
 class SharedScope:
-    """A public channel's. It comes before any of its messages."""
+    """A public channel's scope, to be shared. It is yielded before any of the scope's messages."""
 
     path: str
 
@@ -68,31 +73,37 @@ Entry = Said | BadRecord | NoMessage | PrivateScope | SharedScope
 
 @dataclass(frozen=True, slots=True)
 class Choices:
+    """The caller's options: defaults for what the files leave out, and a mapping of speakers."""
+
     scope_path: str | None = None
     peer_key: str | None = None
     peer_name: str | None = None
     session: str | None = None
     at: datetime | None = None
     speakers: Mapping[str, str] = field(default_factory=dict)  # Peers' keys, by the file's ids
-    group: bool = False  # for the conversations of which the file does not say
+    group: bool = False  # the default for conversations that the file does not mark
 
     def key_of(self, speaker_id: str) -> str:
         return self.speakers.get(speaker_id, speaker_id)
 
     @property
     def person(self) -> dict[str, str]:
-        """A turn with no name would give no facts, and cannot be sent again with one."""
+        """The default speaker's key and name.
+
+        There is always a name, because a turn without one gives no facts, and cannot be sent again
+        with a name later.
+        """
         name = self.peer_name or self.peer_key or NAMELESS.title()
         return {"peer_key": self.peer_key or NAMELESS, "peer_name": name}
 
 
 def sendable(key: str) -> str:
-    """Clean a key that the API would refuse. Any other stays, as it may be stored as it is."""
+    """Clean a key that the API would refuse. Leave others alone: they may be stored as they are."""
     return names.clean(key) if names.first_invisible(names.normalise(key)) else key
 
 
 def sendable_path(path: str) -> str:
-    """A level of which nothing is left is kept as a space, which `scopes.parse` refuses."""
+    """Clean each segment. One that ends up empty becomes a space, so `scopes.parse` refuses it."""
     return "/".join(level and (sendable(level) or " ") for level in path.lstrip().split("/"))
 
 
@@ -106,8 +117,10 @@ def _clean_names(message: IngestRequest) -> None:
     field_limits.enforce(message)
 
 
-def said(place: str, fields: Mapping[str, object], *, is_dated: bool = True) -> Said | BadRecord:
-    """The fields are held to the API's rules here, so that one bad record cannot fail a batch."""
+def message_entry(
+    place: str, fields: Mapping[str, object], *, is_dated: bool = True
+) -> Said | BadRecord:
+    """Validate a message as the API would, so that one bad record cannot fail a whole batch."""
     try:
         message = request_of(IngestRequest, fields)
         message.scope_path = scopes.parse(sendable_path(message.scope_path))
@@ -119,5 +132,5 @@ def said(place: str, fields: Mapping[str, object], *, is_dated: bool = True) -> 
 
 
 def fingerprint(*parts: object) -> str:
-    """Request ids are made from these, so a change here would store old histories twice."""
+    """Hash values for a request id. Changing this would store old histories a second time."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]

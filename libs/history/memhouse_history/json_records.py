@@ -1,4 +1,9 @@
-"""The records of a JSON file, one in memory at a time: an array's items, or one value a line."""
+"""Streams the records of a JSON file: the items of an array, or one value per line.
+
+The standard library's decoder parses each record. This module only finds where records start,
+counts lines, and resumes after a broken record. A streaming parser such as ijson does none of that,
+and its C backend corrupts lone surrogate escapes, which chat exports contain.
+"""
 
 import json
 import re
@@ -11,119 +16,124 @@ from typing import IO, Any
 from zipfile import BadZipFile
 
 from memhouse_history.entries import BadRecord
-from memhouse_history.files import File
+from memhouse_history.files import HistoryFile
 
-PIECE_CHARS = 2**20
-MOST_RECORD_CHARS = 2**27
-LONGEST_TOKEN = 12  # a fault this near the end of what has been read may be only its end
+READ_CHARS = 2**20
+MAX_RECORD_CHARS = 2**27
+MAX_TOKEN_CHARS = 12  # an error this close to the buffer's end may be just a split token
 
 DECODER = json.JSONDecoder()
-NEXT_VALUE = re.compile(r"[^\s,\ufeff]")  # files that were joined keep their byte order marks
-UNDECODED = re.compile("[\udc80-\udcff]")
+NEXT_VALUE = re.compile(r"[^\s,\ufeff]")  # concatenated files have BOMs in the middle
+UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
+    """One parsed JSON value. `place` is its file, line and item number, for error reports."""
+
     place: str
     value: Any
-    saved_at: datetime  # its file's
-    array: int  # which of the file's arrays it is an item of, from 1, or 0 if of none
+    modified_at: datetime  # of its file
+    array: int  # the number, from 1, of the top-level array that holds it, or 0 if none does
 
 
-class _TooLong(Exception):
+class _RecordTooLong(Exception):
     pass
 
 
-def records_of(file: File) -> Generator[Record | BadRecord, None, None]:
+def read_records(file: HistoryFile) -> Generator[Record | BadRecord, None, None]:
+    """Yield a file's records, with only one in memory at a time. Errors become BadRecords."""
     try:
         with BufferedReader(file.open()) as raw:  # type: ignore[type-var]
             encoding = json.detect_encoding(raw.peek(4)[:4])
             with TextIOWrapper(raw, encoding, errors="surrogateescape") as text:
-                yield from _Scanner(file, text).records()
-    except _TooLong:
+                yield from _RecordScanner(file, text).records()
+    except _RecordTooLong:
         yield BadRecord(str(file.path), "A record is over 128 MiB, so the rest is not read.")
     except (OSError, BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or "it is damaged, cut off or encrypted"
         yield BadRecord(str(file.path), f"It cannot be read to its end: {cause.lower()}.")
 
 
-class _Scanner:
-    def __init__(self, file: File, text: IO[str]) -> None:
-        self._name, self._saved_at, self._file = str(file.path), file.saved_at, text
-        self._text, self._at = "", 0
+class _RecordScanner:
+    """Walks through a text file with a sliding buffer, tracking the line and the column."""
+
+    def __init__(self, file: HistoryFile, text: IO[str]) -> None:
+        self._name, self._modified_at, self._file = str(file.path), file.modified_at, text
+        self._buffer, self._position = "", 0
         self._line, self._column = 1, 0
 
     def records(self) -> Iterator[Record | BadRecord]:
         arrays = item = 0
-        is_open = False
+        in_array = False
         while self._seek(NEXT_VALUE):
-            if self._text[self._at] == "[" and not is_open:
-                arrays, item, is_open = arrays + 1, 0, True
-                self._move(self._at + 1)
-            elif self._text[self._at] == "]" and is_open:
-                is_open = False
-                self._move(self._at + 1)
+            if self._buffer[self._position] == "[" and not in_array:
+                arrays, item, in_array = arrays + 1, 0, True
+                self._advance(self._position + 1)
+            elif self._buffer[self._position] == "]" and in_array:
+                in_array = False
+                self._advance(self._position + 1)
             else:
                 item += 1
-                place = f"{self._name}, line {self._line}" + f", item {item}" * is_open
-                record = self._record(place, arrays * is_open)
+                place = f"{self._name}, line {self._line}" + f", item {item}" * in_array
+                record = self._decode_record(place, arrays * in_array)
                 if isinstance(record, json.JSONDecodeError):
-                    yield self._pass_over(place, record)
-                    is_open = is_open and self._text[self._at : self._at + 1] == "{"
+                    yield self._skip_bad_record(place, record)
+                    in_array = in_array and self._buffer[self._position : self._position + 1] == "{"
                 else:
                     yield record
-        if is_open:
+        if in_array:
             yield BadRecord(f"{self._name}, line {self._line}", "The file is cut off here.")
 
-    def _record(self, place: str, array: int) -> Record | BadRecord | json.JSONDecodeError:
+    def _decode_record(self, place: str, array: int) -> Record | BadRecord | json.JSONDecodeError:
         while True:
             try:
-                value, end = DECODER.raw_decode(self._text, self._at)
+                value, end = DECODER.raw_decode(self._buffer, self._position)
             except json.JSONDecodeError as error:
-                is_at_end = error.pos > len(self._text) - LONGEST_TOKEN
-                if (is_at_end or error.msg.startswith("Unterminated")) and self._read_on():
+                is_at_end = error.pos > len(self._buffer) - MAX_TOKEN_CHARS
+                if (is_at_end or error.msg.startswith("Unterminated")) and self._read_more():
                     continue
                 return error
             except (RecursionError, ValueError):
                 return json.JSONDecodeError("Too deep, or too long a number", "", 0)
-            is_undecoded = UNDECODED.search(self._text, self._at, end)
-            self._move(end)
+            is_undecoded = UNDECODED_BYTE.search(self._buffer, self._position, end)
+            self._advance(end)
             if is_undecoded:
                 return BadRecord(place, "It is not UTF-8. Save the file as UTF-8.")
-            return Record(place, value, self._saved_at, array)
+            return Record(place, value, self._modified_at, array)
 
-    def _pass_over(self, place: str, error: json.JSONDecodeError) -> BadRecord:
-        """Go on at the next line that opens a value, and is indented no further than this one."""
-        depth = min(self._column, 16)
-        is_found = self._seek(re.compile(rf"\n[ \t]{{0,{depth}}}(?=[{{\[])"), keep=depth + 1)
+    def _skip_bad_record(self, place: str, error: json.JSONDecodeError) -> BadRecord:
+        """Move to the next line that opens a value, and is indented no more than the bad record."""
+        indent = min(self._column, 16)
+        is_found = self._seek(re.compile(rf"\n[ \t]{{0,{indent}}}(?=[{{\[])"), keep=indent + 1)
         if is_found:
             self._seek(NEXT_VALUE)
-        fault = error.msg.removesuffix(" at").lower()
-        if error.doc[error.pos : error.pos + 1] in ("\r", "\n") and "control" in fault:
-            fault = "the line ends inside a string"
-        cause = f"It is not valid JSON ({fault})"
+        reason = error.msg.removesuffix(" at").lower()
+        if error.doc[error.pos : error.pos + 1] in ("\r", "\n") and "control" in reason:
+            reason = "the line ends inside a string"
+        cause = f"It is not valid JSON ({reason})"
         return BadRecord(place, cause + ("." if is_found else ", and nothing after it is read."))
 
     def _seek(self, pattern: re.Pattern[str], keep: int = 0) -> bool:
-        """`keep` is the longest that a match can be, less one."""
-        while not (found := pattern.search(self._text, self._at)):
-            self._move(max(self._at, len(self._text) - keep))
-            if not self._read_on():
-                self._move(len(self._text))
+        """Move to the next match, reading more as needed. `keep` is its maximum length less 1."""
+        while not (found := pattern.search(self._buffer, self._position)):
+            self._advance(max(self._position, len(self._buffer) - keep))
+            if not self._read_more():
+                self._advance(len(self._buffer))
                 return False
-        self._move(found.start())
+        self._advance(found.start())
         return True
 
-    def _move(self, to: int) -> None:
-        newline = self._text.rfind("\n", self._at, to)
-        self._column = self._column + to - self._at if newline < 0 else to - newline - 1
-        self._line += self._text.count("\n", self._at, to)
-        self._at = to
+    def _advance(self, to: int) -> None:
+        newline = self._buffer.rfind("\n", self._position, to)
+        self._column = self._column + to - self._position if newline < 0 else to - newline - 1
+        self._line += self._buffer.count("\n", self._position, to)
+        self._position = to
 
-    def _read_on(self) -> bool:
-        """What is held doubles, so a long record is parsed only a few times."""
-        if (held := len(self._text) - self._at) >= MOST_RECORD_CHARS:
-            raise _TooLong
-        more = self._file.read(max(held, PIECE_CHARS))
-        self._text, self._at = self._text[self._at :] + more, 0
+    def _read_more(self) -> bool:
+        """Double the buffer, so that a long record is parsed only a few times."""
+        if (buffered := len(self._buffer) - self._position) >= MAX_RECORD_CHARS:
+            raise _RecordTooLong
+        more = self._file.read(max(buffered, READ_CHARS))
+        self._buffer, self._position = self._buffer[self._position :] + more, 0
         return bool(more)

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from memhouse_history.entries import BadRecord, Choices, Entry, fingerprint, said
+from memhouse_history.entries import BadRecord, Choices, Entry, fingerprint, message_entry
 from memhouse_history.json_records import Record
 from memhouse_store import scopes
 
-OWN_FIELDS = {
+DISTINCTIVE_FIELDS = {
     "session_id",
     "scope_path",
     "peer_key",
@@ -16,39 +16,43 @@ OWN_FIELDS = {
     "request_id",
     "with_peer_key",
 }
-IDENTITY = ("scope_path", "session_id", "peer_key", "occurred_at", "content")
+IDENTITY_FIELDS = ("scope_path", "session_id", "peer_key", "occurred_at", "content")
 
 
-class OwnLines:
+class NativeJsonlReader:
+    """Reads ingest request bodies, and fills in the fields that they leave out."""
+
     name = "jsonl"
 
     def __init__(self, choices: Choices) -> None:
         self._choices = choices
         self.default_addressee = choices.key_of(choices.peer_key or "")
-        self._repeats: Counter[str] = Counter()
+        self._occurrences: Counter[str] = Counter()
 
     @staticmethod
-    def knows(value: object) -> bool:
-        return any(isinstance(b, dict) and not OWN_FIELDS.isdisjoint(b) for b in _bodies(value))
+    def recognises(value: object) -> bool:
+        return any(
+            isinstance(b, dict) and not DISTINCTIVE_FIELDS.isdisjoint(b) for b in _bodies(value)
+        )
 
     def read(self, record: Record) -> Iterator[Entry]:
         bodies = _bodies(record.value)
         for number, body in enumerate(bodies, 1):
             place = record.place + f", message {number}" * (len(bodies) > 1)
             if isinstance(body, dict):
-                yield said(place, self._filled(body))
+                yield message_entry(place, self._with_defaults(body))
             else:
                 yield BadRecord(place, "It is not a JSON object.")
 
-    def _filled(self, body: dict[str, object]) -> dict[str, object]:
+    def _with_defaults(self, body: dict[str, object]) -> dict[str, object]:
         choices, line = self._choices, {n: v for n, v in body.items() if v not in (None, "")}
         line.setdefault("session_id", choices.session)
         if choices.peer_key and "peer_key" not in line and line.get("role", "user") == "user":
             line = {**choices.person, **line}
         if "request_id" not in line:
             # Lines that are alike, such as two of "ok" with no time, are told apart by counting.
-            self._repeats[known := fingerprint(*map(line.get, IDENTITY))] += 1
-            line["request_id"] = f"line:{known}:{self._repeats[known]}"
+            self._occurrences[digest := fingerprint(*map(line.get, IDENTITY_FIELDS))] += 1
+            line["request_id"] = f"line:{digest}:{self._occurrences[digest]}"
         for name in ("peer_key", "with_peer_key"):
             if isinstance(key := line.get(name), str):
                 line[name] = choices.key_of(key)
@@ -59,6 +63,6 @@ class OwnLines:
 
 
 def _bodies(value: object) -> list[object]:
-    """The body of a batch call stands for its messages."""
+    """Return the messages of a batch request's body, or else the value as a single message."""
     messages = value.get("messages") if isinstance(value, dict) else None
     return messages if isinstance(messages, list) else [value]

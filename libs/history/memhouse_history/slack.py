@@ -1,4 +1,4 @@
-"""A Slack export. A conversation is a scope, and its main line and threads group sessions."""
+"""Reads a Slack export. A channel becomes a scope; its main line and each thread, a session."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -18,30 +18,41 @@ from memhouse_history.entries import (
     PrivateScope,
     Said,
     SharedScope,
-    said,
+    message_entry,
 )
-from memhouse_history.files import File, composed
+from memhouse_history.files import HistoryFile, to_nfc
 from memhouse_history.slack_markup import plain_text
-from memhouse_history.slack_workspace import Conversation, Profile, User, listed
+from memhouse_history.slack_workspace import Conversation, Profile, User, read_models
 from memhouse_store import scopes
 
-SCOPE = "/slack"
+DEFAULT_SCOPE = "/slack"
 SLACKBOT = "USLACKBOT"
-SPOKEN = (None, "bot_message", "me_message", "thread_broadcast", "reply_broadcast", "file_share")
+MESSAGE_SUBTYPES = (
+    None,
+    "bot_message",
+    "me_message",
+    "thread_broadcast",
+    "reply_broadcast",
+    "file_share",
+)
 
-Stamp = Annotated[str, Field(pattern=r"^[0-9]{1,11}(\.[0-9]{1,9})?$")]
+Timestamp = Annotated[str, Field(pattern=r"^[0-9]{1,11}(\.[0-9]{1,9})?$")]
 
 
 class Attachment(BaseModel):
+    """A message's attachment, in which bots often put their text."""
+
     text: str | None = None
     fallback: str | None = None
 
 
 class Message(BaseModel):
+    """One message in a channel's file for one day."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    ts: Stamp
-    thread_ts: Stamp | None = None
+    ts: Timestamp
+    thread_ts: Timestamp | None = None
     subtype: str | None = None
     text: str | None = None
     user: str | None = None
@@ -58,51 +69,54 @@ class _Channel:
     private: PrivateScope | None
 
 
-def root_of(files: Sequence[File]) -> PurePosixPath | None:
-    folders = (file.path.parent for file in files if file.path.name in workspace.LISTS)
+def find_root(files: Sequence[HistoryFile]) -> PurePosixPath | None:
+    """Return the folder with the export's lists of conversations, or None if it is not Slack's."""
+    folders = (file.path.parent for file in files if file.path.name in workspace.CONVERSATION_FILES)
     return min(folders, key=lambda folder: len(folder.parts), default=None)
 
 
-class Slack:
-    def __init__(self, files: Sequence[File], root: PurePosixPath, choices: Choices) -> None:
+class SlackReader:
+    """Loads an export's users and conversations, and then streams each channel's messages."""
+
+    def __init__(self, files: Sequence[HistoryFile], root: PurePosixPath, choices: Choices) -> None:
         self._choices = choices
-        self._folders: dict[PurePosixPath, dict[str, File]] = defaultdict(dict)
+        self._folders: dict[PurePosixPath, dict[str, HistoryFile]] = defaultdict(dict)
         for file in files:
             self._folders[file.path.parent][file.path.name] = file
         self._root, lists = root, self._folders.pop(root)
-        self._bad: list[BadRecord] = []
+        self._bad_records: list[BadRecord] = []
         self._users: dict[str, User] = {}
         self._names: dict[str, str | None] = {}
         self._channels: dict[str, _Channel] = {}  # by their folders
-        for name in workspace.PEOPLE:
-            for item in listed(lists, name, User):
+        for name in workspace.USER_FILES:
+            for item in read_models(lists, name, User):
                 if isinstance(item, BadRecord):
-                    self._bad.append(item)
+                    self._bad_records.append(item)
                 else:
                     self._users[item[1].id], self._names[item[1].id] = item[1], item[1].best_name
-        for name in workspace.LISTS:
-            for each in listed(lists, name, Conversation):
+        for name in workspace.CONVERSATION_FILES:
+            for each in read_models(lists, name, Conversation):
                 if isinstance(each, BadRecord):
-                    self._bad.append(each)
+                    self._bad_records.append(each)
                 else:
                     self._add_channel(name, *each)
 
     def _add_channel(self, list_name: str, place: str, each: Conversation) -> None:
-        # A group's name is made of its members' names, which an erasure could not take from a path.
+        # A group DM is named after its members. An erasure cannot change a path, so use its id.
         is_named = list_name in (workspace.PUBLIC, workspace.PRIVATE) and each.name
         level = (each.name or "") if is_named else each.id
-        path = scopes.descendant_prefix(self._choices.scope_path or SCOPE) + level
+        path = scopes.descendant_prefix(self._choices.scope_path or DEFAULT_SCOPE) + level
         members = frozenset(map(self._choices.key_of, each.members or ()))
         is_private = list_name != workspace.PUBLIC or each.is_private
         channel = _Channel(
             each.id, path, PrivateScope(place, path, members) if is_private else None
         )
         self._names[each.id] = each.name
-        for folder in {each.id, composed(each.name or each.id)}:
+        for folder in {each.id, to_nfc(each.name or each.id)}:
             self._channels[folder] = channel
 
     def entries(self) -> Iterator[Entry]:
-        yield from self._bad
+        yield from self._bad_records
         for folder, days in self._folders.items():
             channel = self._channels.get(folder.name) if folder.parent == self._root else None
             if channel is None:
@@ -116,8 +130,8 @@ class Slack:
                     is_declared = True
                 yield entry
 
-    def _day(self, channel: _Channel, days: dict[str, File], day: str) -> Iterator[Entry]:
-        for item in listed(days, day, Message):
+    def _day(self, channel: _Channel, days: dict[str, HistoryFile], day: str) -> Iterator[Entry]:
+        for item in read_models(days, day, Message):
             yield item if isinstance(item, BadRecord) else self._entry(channel, *item)
 
     def _entry(self, channel: _Channel, place: str, message: Message) -> Entry:
@@ -129,7 +143,7 @@ class Slack:
         text = message.text or ""
         if is_bot and not text.strip():  # a person's attachments are other people's words
             text = "\n".join(a.text or a.fallback or "" for a in message.attachments or ())
-        if message.subtype not in SPOKEN or not text.strip():
+        if message.subtype not in MESSAGE_SUBTYPES or not text.strip():
             return NoMessage()
         if not speaker_id:
             return BadRecord(place, "It has no user and no bot_id.")
@@ -147,4 +161,4 @@ class Slack:
             "occurred_at": at.isoformat(),
             "request_id": f"slack:{channel.id}:{message.ts}",
         }
-        return said(place, fields)
+        return message_entry(place, fields)

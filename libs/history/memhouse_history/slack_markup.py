@@ -1,4 +1,4 @@
-"""A Slack message's text, as its readers saw it."""
+"""Converts Slack's markup for mentions and links to the plain text that its readers saw."""
 
 import re
 from collections.abc import Callable
@@ -8,9 +8,9 @@ BRACKETED = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 
 
 def plain_text(text: str, name_of: Callable[[str], str | None]) -> str:
-    """`name_of` knows people and channels by their ids."""
+    """Replace the markup. `name_of` returns the name for a user's or a channel's id."""
 
-    def spelt(found: re.Match[str]) -> str:
+    def replacement(found: re.Match[str]) -> str:
         target, label = found[1], found[2]
         match target[:1]:
             case "@":
@@ -23,4 +23,4 @@ def plain_text(text: str, name_of: Callable[[str], str | None]) -> str:
             return label or target.removeprefix("mailto:")
         return f"{label} ({target})"
 
-    return unescape(BRACKETED.sub(spelt, text))
+    return unescape(BRACKETED.sub(replacement, text))

@@ -10,16 +10,23 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import BaseModel, Field, ValidationError
 
 from memhouse_history.entries import BadRecord
-from memhouse_history.files import File
-from memhouse_history.json_records import records_of
+from memhouse_history.files import HistoryFile
+from memhouse_history.json_records import read_records
 
-PEOPLE = ("users.json", "org_users.json")
-PUBLIC, PRIVATE, DIRECT, GROUPS = LISTS = ("channels.json", "groups.json", "dms.json", "mpims.json")
+USER_FILES = ("users.json", "org_users.json")
+PUBLIC, PRIVATE, DIRECT, GROUPS = CONVERSATION_FILES = (
+    "channels.json",
+    "groups.json",
+    "dms.json",
+    "mpims.json",
+)
 
-Listed = TypeVar("Listed", bound=BaseModel)
+Model = TypeVar("Model", bound=BaseModel)
 
 
 class Profile(BaseModel):
+    """A user's names."""
+
     real_name: str | None = None
     display_name: str | None = None
     name: str | None = None
@@ -30,6 +37,8 @@ class Profile(BaseModel):
 
 
 class User(Profile):
+    """An entry of users.json."""
+
     id: str
     profile: Profile | None = None
     is_bot: bool | None = None
@@ -42,24 +51,26 @@ class User(Profile):
 
     @cached_property
     def zone(self) -> tzinfo:
-        """`tz_offset` is the one on the day of the export, whatever the season of a message."""
+        """Prefer the named zone: `tz_offset` is only the offset on the day of the export."""
         with suppress(ZoneInfoNotFoundError, ValueError, OSError):
             return ZoneInfo(self.tz or "")
         return timezone(timedelta(seconds=self.tz_offset)) if self.tz_offset else UTC
 
 
 class Conversation(BaseModel):
+    """A channel, a private channel, a direct message or a group direct message."""
+
     id: str
     name: str | None = None
     members: list[str] | None = None
     is_private: bool | None = None
 
 
-def listed(
-    files: Mapping[str, File], name: str, model: type[Listed]
-) -> Iterator[tuple[str, Listed] | BadRecord]:
-    """Each item comes with its place."""
-    for record in records_of(files[name]) if name in files else ():
+def read_models(
+    files: Mapping[str, HistoryFile], name: str, model: type[Model]
+) -> Iterator[tuple[str, Model] | BadRecord]:
+    """Yield each record of the named file, if it exists, as its location and a validated model."""
+    for record in read_records(files[name]) if name in files else ():
         if isinstance(record, BadRecord):
             yield record
             continue

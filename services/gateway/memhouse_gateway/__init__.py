@@ -1,1 +1,1 @@
-"""The REST gateway: translates HTTP to gRPC, with no database and no rules of its own."""
+"""The gateway: translates REST, MCP and the console to gRPC. It has no database and no rules."""

@@ -1,4 +1,7 @@
-"""REST, MCP and the console. A REST route is one gRPC call, with the caller's own credential."""
+"""The gateway's ASGI app: REST, MCP and the web console.
+
+Each REST route is one gRPC call, made with the caller's own credential.
+"""
 
 import asyncio
 import logging
@@ -14,12 +17,12 @@ from starlette.routing import Route
 from memhouse import errors
 from memhouse.wire.json_codec import to_json
 from memhouse.wire.routes import ROUTES, RestRoute
-from memhouse_gateway import openapi, streams, uploads
+from memhouse_gateway import openapi, stream_responses, uploads
 from memhouse_gateway.console import routing
-from memhouse_gateway.error_responses import failure
+from memhouse_gateway.error_responses import error_response
 from memhouse_gateway.mcp import endpoint
-from memhouse_gateway.requests import message_of
-from memhouse_gateway.telemetry import Observing
+from memhouse_gateway.request_parsing import parse_request
+from memhouse_gateway.telemetry import TelemetryMiddleware
 from memhouse_rpc.bearer import bearer_credential
 from memhouse_rpc.channels import Channels
 from memhouse_rpc.throttling import ConcurrencyLimit
@@ -29,44 +32,48 @@ log = logging.getLogger(__name__)
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
-async def _call(
+async def _call_rpc(
     route: RestRoute, channels: Channels, slots: ConcurrencyLimit, request: Request
 ) -> Response:
     method, authorization = route.method, request.headers.get("authorization", "")
     credential = "" if method.is_public else bearer_credential(authorization)
     if method.descriptor.client_streaming:
-        messages = uploads.messages_of(request, method.request)
-        sent = (method.request, messages, method.response, credential)
+        messages = uploads.parse_upload(request, method.request)
+        stream_arguments = (method.request, messages, method.response, credential)
         if method.descriptor.server_streaming:
-            wants_each = streams.LINES in request.headers.get("accept", "")
-            respond = streams.each_answer if wants_each else streams.last_answer
-            return await respond(channels.exchange(*sent))
-        answer = await channels.send(*sent)
+            wants_ndjson = stream_responses.NDJSON in request.headers.get("accept", "")
+            respond = (
+                stream_responses.all_as_ndjson if wants_ndjson else stream_responses.last_as_json
+            )
+            return await respond(channels.exchange(*stream_arguments))
+        response = await channels.send(*stream_arguments)
     else:
-        asked = (await message_of(request, route), method.response, credential)
+        arguments = (await parse_request(request, route), method.response, credential)
         if method.descriptor.server_streaming:
-            return await streams.download(channels.receive(*asked))
-        # Only now that the body is here, or callers who stall with any key could fill them.
+            return await stream_responses.download(channels.receive(*arguments))
+        # Take a slot only after reading the body, or slow callers with any key could hold them all.
         with slots.taken_by(credential):
-            answer = await channels.call(*asked)
-    return JSONResponse({"data": to_json(answer)}, route.status)
+            response = await channels.call(*arguments)
+    return JSONResponse({"data": to_json(response)}, route.status)
 
 
-def _relay(route: RestRoute, channels: Channels, slots: ConcurrencyLimit) -> Endpoint:
-    async def relay(request: Request) -> Response:
+def _endpoint(route: RestRoute, channels: Channels, slots: ConcurrencyLimit) -> Endpoint:
+    async def handle(request: Request) -> Response:
         try:
-            return await _call(route, channels, slots, request)
+            return await _call_rpc(route, channels, slots, request)
         except errors.MemhouseError as error:
-            return failure(error)
+            return error_response(error)
         except asyncio.CancelledError:  # the server is stopping, and has waited long enough
-            return failure(errors.Unavailable("The gateway is stopping. Try again."))
+            return error_response(errors.Unavailable("The gateway is stopping. Try again."))
         except ClientDisconnect:
-            return failure(errors.InvalidArgument("The request was cut off."))
+            return error_response(errors.InvalidArgument("The request was cut off."))
         except Exception:
             log.exception("A request failed", extra={"route": f"{route.verb} {route.path}"})
-            return failure(errors.MemhouseError("The call failed inside the gateway. See its log."))
+            return error_response(
+                errors.MemhouseError("The call failed inside the gateway. See its log.")
+            )
 
-    return relay
+    return handle
 
 
 async def _no_route(_: Request, error: Exception) -> Response:
@@ -74,11 +81,15 @@ async def _no_route(_: Request, error: Exception) -> Response:
         message = "This route does not take that method."
         body = {"error": message, "code": "method_not_allowed", "field": None}
         return JSONResponse(body, 405, error.headers)
-    return failure(errors.NotFound(f"There is no such route. {openapi.PATH} lists them."))
+    return error_response(errors.NotFound(f"There is no such route. {openapi.PATH} lists them."))
 
 
-def build(channels: Channels, account: str | None, most_calls: int) -> Starlette:
-    """`account` is the name that the sign-in form offers. `most_calls` is for each route."""
+def build(channels: Channels, account: str | None, max_calls: int) -> Starlette:
+    """Build the app.
+
+    `account` prefills the console's sign-in form. `max_calls` limits the concurrent calls of each
+    REST route.
+    """
     document, mcp = openapi.document(), endpoint.McpEndpoint(channels)
 
     async def health(_: Request) -> Response:
@@ -86,27 +97,27 @@ def build(channels: Channels, account: str | None, most_calls: int) -> Starlette
 
     async def ready(_: Request) -> Response:
         if waiting := await channels.not_serving():
-            return failure(errors.Unavailable(f"Not serving yet: {', '.join(waiting)}."))
+            return error_response(errors.Unavailable(f"Not serving yet: {', '.join(waiting)}."))
         return JSONResponse({"data": {"status": "ok"}})
 
-    async def describe(_: Request) -> Response:
+    async def openapi_document(_: Request) -> Response:
         return JSONResponse(document)
 
     return Starlette(
         routes=[
             *(
                 Route(
-                    r.pattern, _relay(r, channels, ConcurrencyLimit(most_calls)), methods=[r.verb]
+                    r.pattern, _endpoint(r, channels, ConcurrencyLimit(max_calls)), methods=[r.verb]
                 )
                 for r in ROUTES
             ),
             Route("/api/health", health),
             Route("/api/ready", ready),
-            Route(openapi.PATH, describe),
+            Route(openapi.PATH, openapi_document),
             Route(endpoint.PATH, mcp, methods=["POST"]),
             *routing.routes(channels, account),
         ],
-        middleware=[Middleware(Observing)],
+        middleware=[Middleware(TelemetryMiddleware)],
         exception_handlers={HTTPException: _no_route},
         lifespan=lambda _: mcp.sessions.run(),
     )

@@ -10,14 +10,14 @@ from memhouse.wire.enums import numbers
 from memhouse.wire.field_limits import Limits, is_map, limits_of
 from memhouse.wire.proto_comments import comments
 from memhouse.wire.routes import ROUTES, RestRoute
-from memhouse_gateway.streams import LINES
+from memhouse_gateway.stream_responses import NDJSON
 from memhouse_gateway.uploads import END, FILE, FILE_NAME
 
 PATH = "/api/openapi.json"
 
 Schema = dict[str, Any]
 
-FAILURE: Schema = {
+ERROR_SCHEMA: Schema = {
     "type": "object",
     "properties": {
         "error": {"type": "string", "description": "One sentence."},
@@ -26,19 +26,19 @@ FAILURE: Schema = {
     },
     "required": ["error", "code", "field"],
 }
-STATUS: Schema = {"type": "object", "properties": {"status": {"const": "ok"}}}
+PROBE_SCHEMA: Schema = {"type": "object", "properties": {"status": {"const": "ok"}}}
 
 
-def _described(full_name: str) -> Schema:
+def _description(full_name: str) -> Schema:
     return {"description": comments()[full_name]} if full_name in comments() else {}
 
 
-def _value(limits: Limits, *, request: bool) -> Schema:
+def _value_schema(limits: Limits, *, request: bool) -> Schema:
     field = limits.field
     if is_map(field):
         return {"type": "object", "additionalProperties": {"type": "integer"}}
     if field.message_type:
-        return _message(field.message_type, request=request)
+        return _message_schema(field.message_type, request=request)
     if field.enum_type:
         return {"type": "string", "enum": list(numbers(field.enum_type))}
     if field.type == field.TYPE_BOOL:
@@ -56,17 +56,18 @@ def _value(limits: Limits, *, request: bool) -> Schema:
 
 
 def field_schema(limits: Limits, *, request: bool) -> Schema:
-    schema = _value(limits, request=request)
+    """Return the JSON Schema of one field of a request or a response."""
+    schema = _value_schema(limits, request=request)
     if limits.is_list:
         bounds = {"minItems": int(limits.required), "maxItems": limits.max_items}
         schema = {"type": "array", "items": schema} | {n: b for n, b in bounds.items() if b}
     elif limits.field.has_presence:
         schema = {"anyOf": [schema, {"type": "null"}]}
-    return schema | _described(limits.field.full_name)
+    return schema | _description(limits.field.full_name)
 
 
-def _message(message: Descriptor, *, request: bool, without: Collection[str] = ()) -> Schema:
-    """An answer has every field, and may gain more. A request has no unknown ones."""
+def _message_schema(message: Descriptor, *, request: bool, without: Collection[str] = ()) -> Schema:
+    """A response has every field, and may gain more. A request may have no unknown field."""
     fields = [limits for limits in limits_of(message) if limits.name not in without]
     return {
         "title": message.name,
@@ -74,10 +75,10 @@ def _message(message: Descriptor, *, request: bool, without: Collection[str] = (
         "properties": {limits.name: field_schema(limits, request=request) for limits in fields},
         "required": [limits.name for limits in fields if limits.required or not request],
         "additionalProperties": not request,
-    } | _described(message.full_name)
+    } | _description(message.full_name)
 
 
-def _json(schema: Schema) -> Schema:
+def _json_content(schema: Schema) -> Schema:
     return {"content": {"application/json": {"schema": schema}}}
 
 
@@ -85,14 +86,14 @@ def _responses(status: int, data: Schema) -> Schema:
     success = {"type": "object", "properties": {"data": data}, "required": ["data"]}
     failure = {"$ref": "#/components/schemas/Failure"}
     return {
-        str(status): {"description": "Success"} | _json(success),
-        "default": {"description": "Failure"} | _json(failure),
+        str(status): {"description": "Success"} | _json_content(success),
+        "default": {"description": "Failure"} | _json_content(failure),
     }
 
 
 def _operation(route: RestRoute) -> Schema:
     rpc, in_path = route.method.descriptor, route.path_fields
-    operation: Schema = _described(rpc.full_name) | {
+    operation: Schema = _description(rpc.full_name) | {
         "operationId": rpc.name,
         "tags": [rpc.containing_service.name.removesuffix("Service")],
         "parameters": [
@@ -105,27 +106,27 @@ def _operation(route: RestRoute) -> Schema:
             for limits in limits_of(rpc.input_type)
             if limits.name in in_path or not route.has_body
         ],
-        "responses": _responses(route.status, _message(rpc.output_type, request=False)),
+        "responses": _responses(route.status, _message_schema(rpc.output_type, request=False)),
     }
     if route.method.is_public:
         operation["security"] = []
     if rpc.server_streaming and rpc.client_streaming:
-        operation["responses"]["200"]["content"][LINES] = {}
+        operation["responses"]["200"]["content"][NDJSON] = {}
     elif rpc.server_streaming:
         operation["responses"]["200"]["content"] = {"application/octet-stream": {}}
     if rpc.client_streaming:
-        form = _message(rpc.input_type, request=True, without=(FILE_NAME, END))
+        form = _message_schema(rpc.input_type, request=True, without=(FILE_NAME, END))
         content = {"multipart/form-data": {"schema": form | {"required": [FILE]}}}
         operation["requestBody"] = {"required": True, "content": content}
     elif route.has_body:
-        body = _message(rpc.input_type, request=True, without=in_path)
-        operation["requestBody"] = {"required": bool(body["required"])} | _json(body)
+        body = _message_schema(rpc.input_type, request=True, without=in_path)
+        operation["requestBody"] = {"required": bool(body["required"])} | _json_content(body)
     return operation
 
 
 def _probe(name: str, description: str) -> Schema:
     operation = {"operationId": name, "description": description, "security": []}
-    return {"get": operation | {"responses": _responses(200, STATUS)}}
+    return {"get": operation | {"responses": _responses(200, PROBE_SCHEMA)}}
 
 
 def document() -> Schema:
@@ -142,6 +143,6 @@ def document() -> Schema:
         "security": [{"key": []}],
         "components": {
             "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
-            "schemas": {"Failure": FAILURE},
+            "schemas": {"Failure": ERROR_SCHEMA},
         },
     }

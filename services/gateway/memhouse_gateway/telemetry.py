@@ -1,4 +1,4 @@
-"""Gives each request a span and metrics. They name its route, as its URL holds users' text."""
+"""Tracing and metrics for HTTP requests."""
 
 import time
 
@@ -11,7 +11,12 @@ from memhouse_telemetry import metrics, tracing
 PROBES = ("/api/health", "/api/ready")
 
 
-class Observing:
+class TelemetryMiddleware:
+    """Records a span and metrics for each request.
+
+    They are labelled with the route's pattern, because the URL may contain users' text.
+    """
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 

@@ -1,4 +1,4 @@
-"""Turns a multipart body into an RPC's stream as it arrives, so no file rests in the gateway."""
+"""Streams a multipart body into a client-streaming RPC, so the gateway never stores the file."""
 
 from collections.abc import AsyncIterator
 
@@ -10,29 +10,31 @@ from starlette.requests import Request
 from memhouse.errors import InvalidArgument, TooLarge
 from memhouse.wire import field_limits
 from memhouse.wire.json_codec import request_of
-from memhouse_gateway.requests import from_text
+from memhouse_gateway.request_parsing import parse_text_value
 
-FILE, FILE_NAME, END = "file", "file_name", "end"  # the fields that every such RPC has
+FILE, FILE_NAME, END = "file", "file_name", "end"  # the fields that every upload RPC has
 PEER_KEY = "peer_key"
-MOST_TEXT_BYTES = 2**16  # in all of the headers and the other fields
+MAX_TEXT_BYTES = 2**16  # in all of the headers and the other fields
 
 
 def _text(raw: bytes | bytearray) -> str:
     return raw.decode(errors="replace")
 
 
-class _Form:
+class _MultipartReader:
+    """Turns the callbacks of a multipart parser into request messages, queued in `messages`."""
+
     def __init__(self, request_type: type[Message], boundary: bytes) -> None:
         self._request_type = request_type
-        self.ready: list[Message] = []
+        self.messages: list[Message] = []
         self._name, self._header, self._value = "", bytearray(), bytearray()
         self._text_bytes = self._files = 0
         self.ended = False
         self.parser = MultipartParser(
             boundary,
             {
-                "on_header_field": lambda *piece: self._collect(self._header, *piece),
-                "on_header_value": lambda *piece: self._collect(self._value, *piece),
+                "on_header_field": lambda *part: self._collect(self._header, *part),
+                "on_header_value": lambda *part: self._collect(self._value, *part),
                 "on_header_end": self._end_header,
                 "on_part_data": self._take_data,
                 "on_part_end": self._end_part,
@@ -42,18 +44,19 @@ class _Form:
 
     def _collect(self, into: bytearray, data: bytes, start: int, end: int) -> None:
         self._text_bytes += end - start
-        if self._text_bytes > MOST_TEXT_BYTES:
+        if self._text_bytes > MAX_TEXT_BYTES:
             raise TooLarge(f"The fields other than {FILE} may hold at most 64 KiB.")
         into += data[start:end]
 
     def _add(self, fields: dict[str, object]) -> None:
-        self.ready.append(request_of(self._request_type, fields))
+        self.messages.append(request_of(self._request_type, fields))
 
     def add_text(self, name: str, text: str) -> None:
-        if name == PEER_KEY and not text:  # it would be taken for the agent's own, which is shared
+        # An empty peer_key would make it the agent's own upload, which every reader can see.
+        if name == PEER_KEY and not text:
             raise InvalidArgument(f"{PEER_KEY} is empty. Name the uploader, or leave it out.", name)
         fields = field_limits.descriptor_of(self._request_type()).fields_by_name
-        self._add({name: from_text(fields.get(name), text)})
+        self._add({name: parse_text_value(fields.get(name), text)})
 
     def _end_header(self) -> None:
         if self._header.lower() == b"content-disposition":
@@ -67,7 +70,7 @@ class _Form:
 
     def _take_data(self, data: bytes, start: int, end: int) -> None:
         if self._name == FILE:
-            self.ready.append(self._request_type(**{FILE: data[start:end]}))
+            self.messages.append(self._request_type(**{FILE: data[start:end]}))
         else:
             self._collect(self._value, data, start, end)
 
@@ -84,18 +87,18 @@ class _Form:
         self.ended = True
 
 
-async def messages_of(request: Request, request_type: type[Message]) -> AsyncIterator[Message]:
+async def parse_upload(request: Request, request_type: type[Message]) -> AsyncIterator[Message]:
     kind, options = parse_options_header(request.headers.get("content-type"))
     if kind != b"multipart/form-data" or b"boundary" not in options:
         raise InvalidArgument(f"The body must be multipart/form-data, with a part {FILE}.", FILE)
     try:
-        form = _Form(request_type, options[b"boundary"])
+        form = _MultipartReader(request_type, options[b"boundary"])
         for name, text in request.query_params.items():
             form.add_text(name, text)
-        async for piece in request.stream():
-            form.parser.write(piece)
-            while form.ready:
-                yield form.ready.pop(0)
+        async for part in request.stream():
+            form.parser.write(part)
+            while form.messages:
+                yield form.messages.pop(0)
         if not form.ended:
             raise FormParserError
     except FormParserError:

@@ -1,0 +1,1 @@
+"""Generated from protos/memhouse/admin by `make protos`."""

@@ -1,0 +1,1 @@
+"""Generated from protos/memhouse/api by `make protos`."""

@@ -1,7 +1,7 @@
-"""The Python client. Its calls are written once, as coroutines, which `blocking` runs too."""
+"""The Python client. Each method is written once, on AsyncClient, and Client wraps it."""
 
-from memhouse.client.blocking import Client
-from memhouse.client.calls import AsyncClient, Said, Turn, Uploaded
+from memhouse.client.async_client import AsyncClient, Said, Turn, Uploaded
+from memhouse.client.blocking_client import Client
 from memhouse.wire.tls import Tls
 
 __all__ = ["AsyncClient", "Client", "Said", "Tls", "Turn", "Uploaded"]

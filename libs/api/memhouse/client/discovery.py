@@ -1,4 +1,4 @@
-"""Where a client connects, and with which key, as far as its caller has not said."""
+"""Finds the address and the key that a client uses when its caller does not give them."""
 
 import json
 import os
@@ -13,7 +13,10 @@ Address = str | Mapping[str, str]
 
 
 def find(address: Address | None, key: str | None, *, admin: bool) -> tuple[Address, str]:
-    """A key from client.json is only ever sent to the stack that wrote it."""
+    """Take each from the arguments, the environment or `memhouse up`'s client.json, in that order.
+
+    A key from client.json is only ever sent to the stack that wrote that file.
+    """
     name = "admin_key" if admin else "api_key"
     variable = f"MEMHOUSE_{name.upper()}"
     address = address or os.environ.get("MEMHOUSE_URL")

@@ -1,4 +1,4 @@
-"""Which failed calls are made again, and when."""
+"""The client's retry policy: which errors are retried, with what backoff."""
 
 import random
 import time
@@ -7,53 +7,56 @@ from typing import Any
 from uuid import uuid4
 
 from memhouse import errors
-from memhouse.client.transports import Unreached
+from memhouse.client.transports import ConnectionFailed
 from memhouse.wire.catalogue import Method
 from memhouse.wire.json_codec import Json
 
-FIRST_PAUSE, LONGEST_PAUSE = 0.1, 3
+INITIAL_BACKOFF_SECONDS, MAX_BACKOFF_SECONDS = 0.1, 3
 
 # A message has a request id, and the same bytes make no second version of a document.
-REPEATABLE_POSTS = {"Search", "GetContext", "Ingest", "IngestBatch", "UploadDocument"}
+IDEMPOTENT_POSTS = {"Search", "GetContext", "Ingest", "IngestBatch", "UploadDocument"}
 
 
 def with_request_ids(method: Method, fields: Json) -> Json:
-    def identified(message: Any) -> Any:
+    """Give each message without a request id a random one, so a retry cannot store it twice."""
+
+    def with_id(message: Any) -> Any:
         if isinstance(message, dict) and not message.get("request_id"):
             return message | {"request_id": uuid4().hex}
         return message
 
     match method.descriptor.name, fields:
         case "Ingest", _:
-            return dict(identified(fields))
+            return dict(with_id(fields))
         case "IngestBatch", {"messages": list(messages)}:
-            return fields | {"messages": [identified(message) for message in messages]}
+            return fields | {"messages": [with_id(message) for message in messages]}
     return fields
 
 
-def _worth_repeating(method: Method) -> tuple[type[errors.MemhouseError], ...]:
+def _retryable_errors(method: Method) -> tuple[type[errors.MemhouseError], ...]:
+    """A call that is not idempotent is retried only after errors that show it had no effect."""
     route = method.call.route
-    if (route and route.verb == "GET") or method.descriptor.name in REPEATABLE_POSTS:
+    if (route and route.verb == "GET") or method.descriptor.name in IDEMPOTENT_POSTS:
         return (errors.RateLimited, errors.Unavailable, errors.DeadlineExceeded)
-    return (errors.RateLimited, errors.Overloaded, Unreached)
+    return (errors.RateLimited, errors.Overloaded, ConnectionFailed)
 
 
-async def retried(
+async def call_with_retries(
     method: Method,
     attempt: Callable[[], Awaitable[Json]],
     seconds: float,
     sleep: Callable[[float], Awaitable[None]],
 ) -> Json:
-    """The seconds count from the first failure."""
-    pause, give_up = FIRST_PAUSE, None
+    """Retry with exponential backoff and jitter, for up to `seconds` after the first failure."""
+    backoff, deadline = INITIAL_BACKOFF_SECONDS, None
     while True:
         try:
             return await attempt()
-        except _worth_repeating(method) as failure:
-            give_up = give_up or time.monotonic() + seconds
-            asked = failure.retry_after if isinstance(failure, errors.RateLimited) else 0
-            wait = asked + random.uniform(pause / 2, pause)
-            if time.monotonic() + wait > give_up:
+        except _retryable_errors(method) as failure:
+            deadline = deadline or time.monotonic() + seconds
+            retry_after = failure.retry_after if isinstance(failure, errors.RateLimited) else 0
+            wait = retry_after + random.uniform(backoff / 2, backoff)
+            if time.monotonic() + wait > deadline:
                 raise
         await sleep(wait)
-        pause = min(2 * pause, LONGEST_PAUSE)
+        backoff = min(2 * backoff, MAX_BACKOFF_SECONDS)

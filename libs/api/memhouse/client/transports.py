@@ -23,57 +23,64 @@ from memhouse.wire.routes import ROUTES
 from memhouse.wire.tls import Tls, open_channel
 
 CONNECT_SECONDS = 5
-PIECE_BYTES = 2**20
+UPLOAD_PART_BYTES = 2**20
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
-ROUTE_OF = {route.method.request: route for route in ROUTES}
+ROUTE_BY_REQUEST = {route.method.request: route for route in ROUTES}
 
 
-class Unreached(errors.Unavailable):
+class ConnectionFailed(errors.Unavailable):
     """No connection was made, so the call cannot have had any effect."""
 
 
 class Transport(Protocol):
+    """Sends one attempt of an RPC, and returns its response as JSON values."""
+
     async def call(self, method: Method, fields: Json, file: BinaryIO | None) -> Json: ...
 
     async def close(self) -> None: ...
 
 
-async def settled(result: Any) -> Any:
+async def maybe_await(result: Any) -> Any:
     return await result if inspect.isawaitable(result) else result
 
 
-class Rest:
+class RestTransport:
+    """Calls the gateway over HTTP."""
+
     def __init__(self, url: str, key: str, *, blocking: bool) -> None:
         kind = httpx2.Client if blocking else httpx2.AsyncClient
         headers, is_local = {"Authorization": f"Bearer {key}"}, httpx2.URL(url).host in LOOPBACK
-        self._http = kind(base_url=url, headers=headers, trust_env=not is_local)  # so, no proxy
+        # trust_env=False keeps loopback calls away from any proxy in the environment.
+        self._http = kind(base_url=url, headers=headers, trust_env=not is_local)
         self._host = self._http.base_url.netloc.decode()
 
     async def call(self, method: Method, fields: Json, file: BinaryIO | None) -> Json:
         request_of(method.request, fields)  # refuses what is too large before it is sent
         fields = dict(fields)
-        route = ROUTE_OF[method.request]
+        route = ROUTE_BY_REQUEST[method.request]
         in_path = {name: quote(fields.pop(name, ""), safe="") for name in route.path_fields}
         if blank := [name for name, value in in_path.items() if not value.strip(".")]:
             raise errors.InvalidArgument(f"{blank[0]} is required.", blank[0])
-        sent: Json = {"json" if route.has_body else "params": fields}
+        payload: Json = {"json" if route.has_body else "params": fields}
         if file:
-            sent = {"data": fields, "files": {"file": (fields.get("file_name", "file"), file)}}
+            payload = {"data": fields, "files": {"file": (fields.get("file_name", "file"), file)}}
         path = route.path.format(**in_path)
         timeout = httpx2.Timeout(method.timeout + CONNECT_SECONDS, connect=CONNECT_SECONDS)
         try:
-            response = await settled(self._http.request(route.verb, path, timeout=timeout, **sent))
+            response = await maybe_await(
+                self._http.request(route.verb, path, timeout=timeout, **payload)
+            )
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout) as cause:
-            raise Unreached(
+            raise ConnectionFailed(
                 f"Cannot connect to memhouse at {self._host}. Is it running?"
             ) from cause
         except httpx2.TimeoutException:
             raise errors.DeadlineExceeded(f"{self._host} did not answer in time.") from None
         except httpx2.TransportError:
             raise errors.Unavailable(f"The connection to {self._host} was lost.") from None
-        return self._answer(response)
+        return self._parse_response(response)
 
-    def _answer(self, response: httpx2.Response) -> Json:
+    def _parse_response(self, response: httpx2.Response) -> Json:
         with suppress(ValueError, KeyError, TypeError):
             body = response.json()
             if response.is_success:
@@ -95,13 +102,15 @@ class Rest:
             await self._http.aclose()
 
 
-class Grpc:
+class GrpcTransport:
+    """Calls the services directly, with one channel for each address."""
+
     def __init__(
         self, addresses: Mapping[str, str], key: str, tls: Tls | None, *, blocking: bool
     ) -> None:
         self._connect = partial(open_channel, grpc if blocking else grpc.aio, tls=tls)
         self._addresses, self._key = addresses, key
-        self._channels: dict[str, Any] = {}  # made on first use, so on the caller's event loop
+        self._channels: dict[str, Any] = {}  # opened on first use, on the caller's event loop
 
     async def call(self, method: Method, fields: Json, file: BinaryIO | None) -> Json:
         if not (address := self._addresses.get(method.owner)):
@@ -112,40 +121,43 @@ class Grpc:
         rpc = (channel.stream_unary if file else channel.unary_unary)(
             method.path, method.request.SerializeToString, method.response.FromString
         )
-        sent = _pieces(request, file) if file else request
+        payload = _upload_messages(request, file) if file else request
         metadata = (("authorization", f"Bearer {self._key}"),)
         try:
-            return to_json(await settled(rpc(sent, timeout=method.timeout, metadata=metadata)))
+            return to_json(
+                await maybe_await(rpc(payload, timeout=method.timeout, metadata=metadata))
+            )
         except grpc.RpcError as failure:
             raise status.from_grpc(failure, method.owner) from None
 
     async def close(self) -> None:
         while self._channels:
-            await settled(self._channels.popitem()[1].close())
+            await maybe_await(self._channels.popitem()[1].close())
 
 
-def _pieces(first: Any, file: BinaryIO) -> Iterator[Message]:
+def _upload_messages(first: Any, file: BinaryIO) -> Iterator[Message]:
     yield first
-    while piece := file.read(PIECE_BYTES):
-        yield type(first)(file=piece)
+    while part := file.read(UPLOAD_PART_BYTES):
+        yield type(first)(file=part)
     yield type(first)(end=True)
 
 
 def transport_to(address: Address, key: str, tls: Tls | None, *, blocking: bool) -> Transport:
+    """Choose the transport for an address."""
     if not (key.isascii() and key.isprintable()):
         raise errors.InvalidArgument("A key has only printable ASCII characters.", "key")
     if not isinstance(address, str):
-        return Grpc(address, key, tls, blocking=blocking)
-    scheme, _, place = address.partition("://")
+        return GrpcTransport(address, key, tls, blocking=blocking)
+    scheme, _, host = address.partition("://")
     if scheme == "grpc":
-        return Grpc(
-            {method.owner: place for method in METHODS.values()}, key, tls, blocking=blocking
+        return GrpcTransport(
+            {method.owner: host for method in METHODS.values()}, key, tls, blocking=blocking
         )
     if scheme in ("http", "https"):
         if tls:
             raise errors.InvalidArgument("tls is for gRPC. For REST, set SSL_CERT_FILE.", "tls")
         with suppress(httpx2.InvalidURL):
-            return Rest(address, key, blocking=blocking)
+            return RestTransport(address, key, blocking=blocking)
     raise errors.InvalidArgument(
         "An address is http://HOST:PORT, https://HOST or grpc://HOST:PORT.", "address"
     )

@@ -1,0 +1,1 @@
+"""Generated from protos/memhouse/document by `make protos`."""

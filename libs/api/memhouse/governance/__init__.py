@@ -1,0 +1,1 @@
+"""Generated from protos/memhouse/governance by `make protos`."""

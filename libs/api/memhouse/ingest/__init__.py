@@ -1,0 +1,1 @@
+"""Generated from protos/memhouse/ingest by `make protos`."""

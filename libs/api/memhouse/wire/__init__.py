@@ -1,1 +1,1 @@
-"""How messages and errors are spelt in gRPC and in JSON, for the client and the servers alike."""
+"""The wire formats of messages and errors in gRPC and JSON, shared by the client and servers."""

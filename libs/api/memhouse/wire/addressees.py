@@ -1,4 +1,4 @@
-"""Works out `with_peer_key` for the replies in a run of turns, from the users' turns near them.
+"""Infers whom each reply is for (`with_peer_key`) from the users' turns near it.
 
 A reply is any turn that is not a user's: an assistant's, a tool's or a system turn.
 """
@@ -12,7 +12,7 @@ Item = TypeVar("Item")
 
 
 class Envelope(NamedTuple):
-    """The fields of a turn that decide its session. One that is not set is empty."""
+    """The fields of a turn that decide which session it belongs to. An unset field is empty."""
 
     scope_path: str
     session_id: str
@@ -28,6 +28,8 @@ class Envelope(NamedTuple):
 
 @dataclass
 class _Session(Generic[Item]):
+    """The latest user of one session, and the replies that still wait for an addressee."""
+
     latest_user: str | None = None  # empty if that turn does not say who the person is
     latest_user_in_group: str = ""
     waiting: list[tuple[Item, Envelope]] = field(default_factory=list)
@@ -40,12 +42,12 @@ def with_addressees(
 
     A reply is for the user who spoke last before it, or else first after it. A system turn that
     stands right before a user's turn is that user's. Each session's turns keep their order.
-    `people` are keys that are known to be users', before their own turns come.
+    `people` are keys that are known to belong to users, even before their first turn.
     """
     users = set(people)
     sessions: dict[tuple[str, str], _Session[Item]] = defaultdict(_Session)
 
-    def release(session: _Session[Item]) -> Iterator[tuple[Item, str | None]]:
+    def address_waiting_replies(session: _Session[Item]) -> Iterator[tuple[Item, str | None]]:
         waiting, session.waiting = session.waiting, []
         for item, reply in waiting:
             # Relays often put the person's key on every turn of their conversation.
@@ -61,14 +63,14 @@ def with_addressees(
         if turn.is_reply:
             session.waiting.append((item, turn))
             if turn.role != "system" and session.latest_user is not None:
-                yield from release(session)
+                yield from address_waiting_replies(session)
             continue
         users.add(turn.peer_key)
         # With two keys, whose conversation it is depends on whether the speaker is an agent.
         session.latest_user = turn.peer_key if turn.with_peer_key in ("", turn.peer_key) else ""
         if turn.group:
             session.latest_user_in_group = turn.peer_key
-        yield from release(session)
+        yield from address_waiting_replies(session)
         yield item, turn.with_peer_key
     for session in sessions.values():
-        yield from release(session)
+        yield from address_waiting_replies(session)

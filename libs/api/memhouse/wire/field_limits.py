@@ -1,4 +1,4 @@
-"""Holds a request to the limits that its proto declares, and makes its text storable."""
+"""Validates a request against the limits in its proto, and replaces NUL characters in its text."""
 
 from collections.abc import MutableSequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from memhouse.errors import InvalidArgument, TooLarge
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    """A field's declared limits, read once: options are slow to reach."""
+    """One field's `limits` option, copied out because reading proto options is slow."""
 
     field: FieldDescriptor
     name: str
@@ -27,7 +27,7 @@ class Limits:
 
 
 def descriptor_of(message: Message) -> Descriptor:
-    """The stubs give the C implementation's descriptors a type of their own, with the same uses."""
+    """Return the descriptor as a plain `Descriptor`: the stubs type it as a union with upb's."""
     return cast(Descriptor, message.DESCRIPTOR)
 
 
@@ -55,62 +55,72 @@ def limits_of(message: Descriptor) -> tuple[Limits, ...]:
     return tuple(found)
 
 
-def too_large(place: str, max_bytes: int) -> TooLarge:
+def too_large(field_path: str, max_bytes: int) -> TooLarge:
     size = f"{max_bytes >> 20} MiB" if max_bytes >= 2**20 else f"{max_bytes >> 10} KiB"
-    return TooLarge(f"{place} may hold at most {size} ({max_bytes} bytes) of text.", place)
+    return TooLarge(
+        f"{field_path} may hold at most {size} ({max_bytes} bytes) of text.", field_path
+    )
 
 
 def enforce(message: Message, prefix: str = "") -> int:
-    """Return the bytes held by fields with `max_bytes`. NUL becomes U+FFFD in place."""
+    """Raise InvalidArgument or TooLarge for the first field that breaks a limit.
+
+    NUL, which PostgreSQL cannot store, is replaced with U+FFFD in place. Returns the total size of
+    the fields that have `max_bytes`, for the limit of an enclosing list.
+    """
     total = 0
     for limits in limits_of(message.DESCRIPTOR):
         value = getattr(message, limits.name)
         if not (value or limits.required):
             continue
         is_short = type(value) is str and len(value) <= limits.max_chars and not limits.max_bytes
-        if is_short and value.strip() and "\0" not in value:  # as most fields of a batch are
+        if is_short and value.strip() and "\0" not in value:  # the fast path, for most fields
             continue
-        place = prefix + limits.name
+        field_path = prefix + limits.name
         if limits.required and (not value or (isinstance(value, str) and value.isspace())):
-            raise InvalidArgument(f"{place} is required.", place)
+            raise InvalidArgument(f"{field_path} is required.", field_path)
         if limits.is_list:
-            total += _enforce_list(value, limits, place)
+            total += _enforce_list(value, limits, field_path)
         else:
-            total += _enforce_value(value, limits, place)
+            total += _enforce_value(value, limits, field_path)
             if isinstance(value, str) and "\0" in value:
-                setattr(message, limits.name, _storable(value))
+                setattr(message, limits.name, _replace_nul(value))
     return total
 
 
-def _storable(text: str) -> str:
+def _replace_nul(text: str) -> str:
     return text.replace("\0", "\ufffd")
 
 
-def _enforce_list(items: MutableSequence[Any], limits: Limits, place: str) -> int:
+def _enforce_list(items: MutableSequence[Any], limits: Limits, field_path: str) -> int:
     if limits.max_items and len(items) > limits.max_items:
-        raise InvalidArgument(f"{place} may have at most {limits.max_items} items.", place)
+        raise InvalidArgument(
+            f"{field_path} may have at most {limits.max_items} items.", field_path
+        )
     total = 0
     for index, item in enumerate(items):
-        total += _enforce_value(item, limits, f"{place}[{index}]")
+        total += _enforce_value(item, limits, f"{field_path}[{index}]")
         if isinstance(item, str):
-            items[index] = _storable(item)
+            items[index] = _replace_nul(item)
         if limits.max_bytes and total > limits.max_bytes:
-            raise too_large(place, limits.max_bytes)
+            raise too_large(field_path, limits.max_bytes)
     return total
 
 
-def _enforce_value(value: Any, limits: Limits, place: str) -> int:
+def _enforce_value(value: Any, limits: Limits, field_path: str) -> int:
     if isinstance(value, str):
         if limits.max_chars and len(value) > limits.max_chars:
-            raise InvalidArgument(f"{place} may have at most {limits.max_chars} characters.", place)
+            raise InvalidArgument(
+                f"{field_path} may have at most {limits.max_chars} characters.", field_path
+            )
         size = len(value.encode()) if limits.max_bytes else 0
         if size > limits.max_bytes:
-            raise too_large(place, limits.max_bytes)
+            raise too_large(field_path, limits.max_bytes)
         return size
     if isinstance(value, Message):
-        return enforce(value, f"{place}.")
+        return enforce(value, f"{field_path}.")
     if (enum := limits.field.enum_type) and value not in enum.values_by_number:
-        raise InvalidArgument(f"{place} is not one of its known values.", place)
+        raise InvalidArgument(f"{field_path} is not one of its known values.", field_path)
     if limits.max and not 0 <= value <= limits.max:
-        raise InvalidArgument(f"{place} must be between 0 and {limits.max}.", place)
+        raise InvalidArgument(f"{field_path} must be between 0 and {limits.max}.", field_path)
     return 0

@@ -1,4 +1,4 @@
-"""Which of a folder's files become documents, and how their names become keys."""
+"""File name rules for uploading a folder: which files to skip, and how to spell their keys."""
 
 import os
 
@@ -8,5 +8,5 @@ def is_hidden(name: str) -> bool:
 
 
 def as_text(path: str | os.PathLike[str]) -> str:
-    """A name that is not UTF-8 keeps its bytes, as escapes."""
+    """Decode a path. Bytes that are not valid UTF-8 become backslash escapes."""
     return os.fsencode(path).decode(errors="backslashreplace")

@@ -18,14 +18,16 @@ Json = dict[str, Any]
 Request = TypeVar("Request", bound=Message)
 
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")
-FIELD_NAME = re.compile(r"[a-z][A-Za-z_-]{0,30}")  # anything else may be users' text
+FIELD_NAME = re.compile(r"[a-z][A-Za-z_-]{0,30}")  # safe to quote; others may be users' text
 
 
-def encodable(text: str) -> str:
+def replace_surrogates(text: str) -> str:
+    """Replace lone surrogates, which UTF-8 cannot encode, with U+FFFD."""
     return text if text.isascii() else LONE_SURROGATE.sub("\ufffd", text)
 
 
 def to_json(message: Message) -> dict[str, Any]:
+    """Convert a message to JSON values. Every field is present, and an unset optional is None."""
     result: dict[str, Any] = {}
     for limits in limits_of(message.DESCRIPTOR):
         field, value = limits.field, getattr(message, limits.name)
@@ -46,10 +48,12 @@ def _value_to_json(field: FieldDescriptor, value: Any) -> Any:
     return to_json(value) if field.message_type else value
 
 
-def from_json(source: object, into: Message, place: str = "") -> None:
-    """A null is an absent field. An unknown field is refused: it is usually a misspelt one."""
+def from_json(source: object, into: Message, field_path: str = "") -> None:
+    """Fill a message from JSON. Nulls are skipped. An unknown field, likely a typo, is refused."""
     if not isinstance(source, dict):
-        raise InvalidArgument(f"{place or 'The body'} must be a JSON object.", place or None)
+        raise InvalidArgument(
+            f"{field_path or 'The body'} must be a JSON object.", field_path or None
+        )
     fields = descriptor_of(into).fields_by_name
     for name, value in source.items():
         field = fields.get(name)
@@ -60,35 +64,35 @@ def from_json(source: object, into: Message, place: str = "") -> None:
                 shown,
             )
         if isinstance(value, str) and field.type == field.TYPE_STRING and not field.is_repeated:
-            setattr(into, name, encodable(value))  # most fields of a batch, so they skip the rest
+            setattr(into, name, replace_surrogates(value))  # the fast path, for most fields
         elif value is not None:
-            _set_field(into, field, value, f"{place}.{name}" if place else name)
+            _set_field(into, field, value, f"{field_path}.{name}" if field_path else name)
 
 
 def request_of(kind: type[Request], fields: Mapping[str, object]) -> Request:
-    """It is held to its limits here too, as it may be too large to send."""
+    """Build a request and check its limits, since an oversized one could not even be sent."""
     from_json(dict(fields), request := kind())
     enforce(request)
     return request
 
 
-def _set_field(message: Message, field: FieldDescriptor, value: object, place: str) -> None:
+def _set_field(message: Message, field: FieldDescriptor, value: object, field_path: str) -> None:
     current = getattr(message, field.name)
     if field.is_repeated:
         if not isinstance(value, list):
-            raise InvalidArgument(f"{place} must be a list.", place)
+            raise InvalidArgument(f"{field_path} must be a list.", field_path)
         for index, item in enumerate(value):
             if field.message_type:
-                from_json(item, current.add(), f"{place}[{index}]")
+                from_json(item, current.add(), f"{field_path}[{index}]")
             else:
-                current.append(_scalar(field, item, f"{place}[{index}]"))
+                current.append(_scalar(field, item, f"{field_path}[{index}]"))
     elif field.message_type:
-        from_json(value, current, place)
+        from_json(value, current, field_path)
     else:
-        setattr(message, field.name, _scalar(field, value, place))
+        setattr(message, field.name, _scalar(field, value, field_path))
 
 
-def _scalar(field: FieldDescriptor, value: object, place: str) -> object:
+def _scalar(field: FieldDescriptor, value: object, field_path: str) -> object:
     if field.enum_type:
         choices = numbers(field.enum_type)
         if isinstance(value, str) and value in choices:
@@ -96,22 +100,22 @@ def _scalar(field: FieldDescriptor, value: object, place: str) -> object:
         expected = f"one of {', '.join(choices)}"
     elif field.type == field.TYPE_STRING:
         if isinstance(value, str):
-            return encodable(value)
+            return replace_surrogates(value)
         expected = "a string"
     elif field.type == field.TYPE_BOOL:
         if isinstance(value, bool):
             return value
         expected = "true or false"
     else:
-        return _number(field, value, place)
-    raise InvalidArgument(f"{place} must be {expected}.", place)
+        return _number(field, value, field_path)
+    raise InvalidArgument(f"{field_path} must be {expected}.", field_path)
 
 
-def _number(field: FieldDescriptor, value: object, place: str) -> float:
+def _number(field: FieldDescriptor, value: object, field_path: str) -> float:
     whole = field.type != field.TYPE_DOUBLE
     if isinstance(value, bool) or not isinstance(value, int | float) or (whole and value % 1):
-        raise InvalidArgument(f"{place} must be a {'whole ' * whole}number.", place)
-    greatest = limits_of(field.containing_type)[field.index].max or 2**32 - 1
-    if not 0 <= value <= greatest:
-        raise InvalidArgument(f"{place} must be between 0 and {greatest}.", place)
+        raise InvalidArgument(f"{field_path} must be a {'whole ' * whole}number.", field_path)
+    maximum = limits_of(field.containing_type)[field.index].max or 2**32 - 1
+    if not 0 <= value <= maximum:
+        raise InvalidArgument(f"{field_path} must be between 0 and {maximum}.", field_path)
     return int(value) if whole else value

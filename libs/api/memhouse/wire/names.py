@@ -1,4 +1,4 @@
-"""The spelling of keys, names and the levels of a scope path.
+"""Unicode normalisation of keys, names and the segments of a scope path.
 
 - `normalise` trims and applies NFC. The API stores that, and refuses an invisible character.
 - `clean` also drops those characters, for a name that nobody typed, such as a file's.
@@ -20,8 +20,8 @@ INVISIBLE = re.compile(
     r"\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
 
-# The places in which one of them is part of the spelling.
-NEEDED = regex.compile(
+# The contexts in which an invisible character is part of correct spelling.
+ALLOWED_INVISIBLE = regex.compile(
     r"""
       # A joiner or non-joiner inside a word of a cursive script, such as Persian,
       (?<= [\p{jt=D}\p{jt=R}\p{jt=L}&&\p{L}] \p{M}{0,4}) [\u200c\u200d]
@@ -51,27 +51,27 @@ def collapse_whitespace(name: str) -> str:
 
 
 def _invisible_positions(name: str) -> Iterator[int]:
-    needed_until = 0
+    allowed_until = 0
     for found in INVISIBLE.finditer(name):
-        if (position := found.start()) >= needed_until:
-            if needed := NEEDED.match(name, position):
-                needed_until = needed.end()
+        if (position := found.start()) >= allowed_until:
+            if allowed := ALLOWED_INVISIBLE.match(name, position):
+                allowed_until = allowed.end()
             else:
                 yield position
 
 
 def first_invisible(name: str) -> str | None:
-    """The first character for which the name would be refused."""
+    """Return the first invisible character for which the API would refuse the name."""
     return next((name[position] for position in _invisible_positions(name)), None)
 
 
 def is_normal(name: str) -> bool:
-    """Whether the API takes it unchanged."""
+    """Whether the API accepts the name and stores it unchanged."""
     return bool(name) and name == normalise(name) and first_invisible(name) is None
 
 
 def clean(name: str) -> str:
-    """Return a name that the API takes unchanged, or "" if nothing of it can be seen."""
+    """Return a name that the API accepts unchanged, or "" if it has no visible character."""
     name = normalise(name)
     while dropped := set(_invisible_positions(name)):
         name = normalise("".join(char for at, char in enumerate(name) if at not in dropped))
@@ -83,18 +83,18 @@ def fold(name: str) -> str:
 
 
 def quote(name: str) -> str:
-    """Put it in quotes, with escapes for all that could not be told from its normal form."""
+    """Quote a name, escaping every character that would hide a difference from its normal form."""
     is_composed = unicodedata.is_normalized("NFC", name)
 
-    def shown(char: str) -> str:
+    def escaped(char: str) -> str:
         if char.isprintable() and not INVISIBLE.match(char) and (is_composed or char.isascii()):
             return "\\" + char if char in '"\\' else char
         return ascii(char)[1:-1]
 
-    return '"' + "".join(map(shown, name)) + '"'
+    return '"' + "".join(map(escaped, name)) + '"'
 
 
 def quote_if_odd(name: str) -> str:
-    """For showing a key or a path: "bram " must not look like bram."""
+    """Quote a key or a path only if it is not normal, so that "bram " does not look like bram."""
     levels = name.split("/") if name.startswith("/") else [name]
     return name if all(map(is_normal, filter(None, levels))) else quote(name)

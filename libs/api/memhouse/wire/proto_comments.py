@@ -10,13 +10,15 @@ MESSAGE, SERVICE, MEMBER = 4, 6, 2  # field numbers in descriptor.proto
 
 @cache
 def comments() -> dict[str, str]:
+    """Map the full name of each message, field, service and RPC to its leading comment."""
     found = {}
     protos = FileDescriptorSet.FromString(
         files("memhouse").joinpath("descriptors.binpb").read_bytes()
     )
     for proto in protos.file:
-        at = {
-            tuple(place.path): place.leading_comments for place in proto.source_code_info.location
+        comment_at = {
+            tuple(location.path): location.leading_comments
+            for location in proto.source_code_info.location
         }
         owners = [
             *(
@@ -29,7 +31,7 @@ def comments() -> dict[str, str]:
             ),
         ]
         for kind, number, name, members in owners:
-            found[f"{proto.package}.{name}"] = at[kind, number]
+            found[f"{proto.package}.{name}"] = comment_at[kind, number]
             for index, member in enumerate(members):
-                found[f"{proto.package}.{name}.{member}"] = at[kind, number, MEMBER, index]
+                found[f"{proto.package}.{name}.{member}"] = comment_at[kind, number, MEMBER, index]
     return {name: " ".join(comment.split()) for name, comment in found.items() if comment}

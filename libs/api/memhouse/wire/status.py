@@ -33,7 +33,7 @@ def http_status(error: errors.MemhouseError) -> int:
 
 
 def to_grpc(error: errors.MemhouseError) -> tuple[StatusCode, str, tuple[tuple[str, bytes]]]:
-    """Return the arguments of `abort`. The stable code travels as an ErrorInfo's reason."""
+    """Return the arguments of gRPC's `abort`. The error's `code` is sent as an ErrorInfo reason."""
     code = STATUSES[type(error)][0]
     info = error_details_pb2.ErrorInfo(reason=error.code.upper(), domain="memhouse")
     if error.field:
@@ -47,7 +47,7 @@ def to_grpc(error: errors.MemhouseError) -> tuple[StatusCode, str, tuple[tuple[s
 
 
 def from_grpc(failure: Any, service: str) -> errors.MemhouseError:
-    """The failure is a blocking or an asyncio call's RpcError."""
+    """Convert the RpcError of a blocking or an asyncio call back to a MemhouseError."""
     for key, value in failure.trailing_metadata() or ():
         if key == DETAILS_KEY:
             status = status_pb2.Status.FromString(value)
@@ -56,7 +56,7 @@ def from_grpc(failure: Any, service: str) -> errors.MemhouseError:
                 return errors.RateLimited.for_seconds(status.message, int(seconds))
             kind = BY_CODE.get(info.reason.lower(), errors.MemhouseError)
             return kind(status.message, info.metadata.get("field"))
-    # The transport failed. Its own text names addresses, which are not the caller's business.
+    # The transport failed. Its own message is dropped, because it reveals internal addresses.
     if failure.code() is StatusCode.DEADLINE_EXCEEDED:
         return errors.DeadlineExceeded(f"The {service} service did not answer in time.")
     return errors.Unavailable(f"The {service} service is unavailable. Try again.")

@@ -14,7 +14,7 @@ from memhouse.wire.catalogue import CHANNEL_OPTIONS
 
 @dataclass(frozen=True)
 class Tls:
-    """Each file is PEM.
+    """TLS settings for a gRPC client or server. Each file is PEM.
 
     ca_file: the authority that signs the other side's certificate. By default, the public ones.
     cert_file, key_file: this side's own. A client needs them only for mutual TLS.
@@ -27,7 +27,7 @@ class Tls:
     server_name: str | None = None
 
     def __post_init__(self) -> None:
-        """gRPC would take any bytes, and then fail each connection without saying why."""
+        """Check the files now: gRPC accepts any bytes, then fails to connect without saying why."""
         if bool(self.cert_file) != bool(self.key_file):
             raise InvalidArgument("A certificate and its key go together.", "key_file")
         context, field = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), "ca_file"
@@ -60,7 +60,7 @@ def _read(file: str | Path | None) -> bytes | None:
 def open_channel(
     api: Any, address: str, tls: Tls | None, more_options: Sequence[tuple[str, object]] = ()
 ) -> Any:
-    """`api` is the module `grpc`, or `grpc.aio`."""
+    """Open a blocking or an asyncio channel: `api` is the module `grpc` or `grpc.aio`."""
     options = [*CHANNEL_OPTIONS, *more_options]
     if tls is None:
         return api.insecure_channel(address, options)

@@ -1,4 +1,4 @@
-"""One request of a signed-in person, and what a page is made of."""
+"""The types that console pages are built from: the request, the page and its form actions."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
@@ -8,68 +8,80 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from memhouse.wire.json_codec import Json
-from memhouse_gateway.console.forms import fields_of
+from memhouse_gateway.console.forms import rpc_fields
 from memhouse_rpc.channels import Channels
+from memhouse_store.clock import Clock, system_clock
 
 PAGE_SIZE = 50
-MOST_LISTED = 1000
+MAX_PAGE_SIZE = 1000
 
 
 @dataclass
-class Visit:
+class PageRequest:
+    """A signed-in person's HTTP request, with helpers that call RPCs as that person."""
+
     request: Request
     channels: Channels
     token: str
-    me: Json = field(default_factory=dict)  # as GetSelf gives it
+    me: Json = field(default_factory=dict)  # GetSelf's response
     form: FormData = field(default_factory=FormData)
+    clock: Clock = system_clock
 
-    async def ask(self, rpc: str, /, **fields: object) -> Json:
+    async def call(self, rpc: str, /, **fields: object) -> Json:
         return await self.channels.ask(self.token, rpc, **fields)
 
-    async def look(self, rpc: str, /, **fields: object) -> Json:
-        """Call it with what the page's address says, and with `fields` above that."""
-        in_address = fields_of(rpc, self.request.query_params) | self.request.path_params
-        return await self.ask(rpc, **in_address | fields)
+    async def call_with_url(self, rpc: str, /, **fields: object) -> Json:
+        """Call an RPC with the URL's query and path parameters. `fields` override them."""
+        in_url = rpc_fields(rpc, self.request.query_params) | self.request.path_params
+        return await self.call(rpc, **in_url | fields)
 
-    async def page(self, rpc: str, /, **fields: object) -> Json:
-        return await self.look(rpc, page_size=PAGE_SIZE, **fields)
+    async def list_page(self, rpc: str, /, **fields: object) -> Json:
+        """Fetch the page of a list that the URL asks for."""
+        return await self.call_with_url(rpc, page_size=PAGE_SIZE, **fields)
 
-    async def submit(self, rpc: str, /, **fields: object) -> Json:
-        return await self.ask(rpc, **fields_of(rpc, self.form) | fields)
+    async def call_with_form(self, rpc: str, /, **fields: object) -> Json:
+        """Call an RPC with the posted form's fields. `fields` override them."""
+        return await self.call(rpc, **rpc_fields(rpc, self.form) | fields)
 
-    def sent(self, name: str) -> str:
+    def form_value(self, name: str) -> str:
         return str(self.form.get(name, ""))
 
-    def may(self, permission: str) -> bool:
-        """For what to offer. The services decide what is allowed."""
+    def has_permission(self, permission: str) -> bool:
+        """Use this only to choose which controls to show: the services enforce permissions."""
         return permission in self.me["permissions"]
 
-    def scope(self, *roles: str) -> str:
-        """The one in the page's address, or else the widest in which the person has such a role."""
+    def current_scope(self, *roles: str) -> str:
+        """Return the URL's scope, or else the widest in which the person has one of `roles`."""
         grants = [grant for grant in self.me["person"]["grants"] if not grant["deny"]]
         paths = [grant["scope_path"] for grant in grants if not roles or grant["role"] in roles]
         return self.request.query_params.get("scope_path") or min(paths, key=len, default="/")
 
-    async def scopes(self) -> list[str]:
-        listed = await self.ask("ListReadableScopes", page_size=MOST_LISTED)
+    async def readable_scopes(self) -> list[str]:
+        listed = await self.call("ListReadableScopes", page_size=MAX_PAGE_SIZE)
         return sorted(listed["scope_paths"], key=lambda path: path.split("/"))
 
 
 @dataclass(frozen=True)
-class Done:
-    """An action's outcome. The notice travels in a cookie, so it holds none of the users' text."""
+class Redirect:
+    """The result of a successful action: a redirect, and a notice to show after it.
+
+    The notice is carried in a cookie, so it must not contain users' text.
+    """
 
     notice: str
     to: str | None = None  # by default, the same page
 
 
-View = Callable[[Visit], Awaitable[Json]]
-# An action that gives values has them shown on its page at once, and only then: as a new key is.
-Action = Callable[[Visit], Awaitable[Done | Json | Response]]
+# Fetches the values that a page's template needs.
+View = Callable[[PageRequest], Awaitable[Json]]
+# JSON that an action returns is rendered on its page once, as `shown`: a new API key, for example.
+Action = Callable[[PageRequest], Awaitable[Redirect | Json | Response]]
 
 
 @dataclass(frozen=True)
 class Page:
+    """A console page: its path, its template, its data, and its form actions by name."""
+
     path: str
     template: str
     view: View
@@ -77,9 +89,11 @@ class Page:
     takes_files: bool = False
 
 
-def submits(rpc: str, notice: str, to: str | None = None) -> Action:
-    async def action(visit: Visit) -> Done:
-        await visit.submit(rpc)
-        return Done(notice, to)
+def submit_action(rpc: str, notice: str, to: str | None = None) -> Action:
+    """Make an action that posts the form to one RPC, and then redirects with a notice."""
+
+    async def action(page_request: PageRequest) -> Redirect:
+        await page_request.call_with_form(rpc)
+        return Redirect(notice, to)
 
     return action

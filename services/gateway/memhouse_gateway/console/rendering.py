@@ -1,4 +1,4 @@
-"""The templates, and how they spell times, sizes and the API's words."""
+"""Renders the console's Jinja templates, and defines their filters."""
 
 import re
 from datetime import datetime
@@ -13,7 +13,7 @@ from memhouse.wire.names import quote_if_odd
 from memhouse_gateway.console import security
 
 NOTICE_SECONDS = 60
-ON_A_FORM = {
+FORM_WORDING = {
     "scope path": "the scope",
     "peer key or password": "user name or password",
     "Send with peer key, or group": "Say whose session it is, or that it is the group's",
@@ -24,29 +24,29 @@ ON_A_FORM = {
 }
 
 
-def when(moment: str) -> str:
-    """In the offset that it came with, which for a message is its speaker's own."""
+def format_time(moment: str) -> str:
+    """Format a time in its own UTC offset, which for a message is the speaker's."""
     at = datetime.fromisoformat(moment)
     return f"{at.day} {at:%b %Y, %H:%M} {at.tzname()}"
 
 
-def duration(seconds: float) -> str:
+def format_duration(seconds: float) -> str:
     for unit, length in (("days", 86400), ("h", 3600), ("min", 60)):
         if seconds >= 2 * length:
             return f"{seconds / length:.0f} {unit}"
     return f"{seconds:.0f} s"
 
 
-def counted(count: int, noun: str) -> str:
+def pluralise(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def readable(error: Exception) -> str:
-    """The API's sentence, with its fields named as on a form."""
+def form_error_message(error: Exception) -> str:
+    """Reword an API error, so that it names fields as the console's forms label them."""
     sentence = re.sub(r"grants\[(\d+)\]\.", lambda at: f"grant {int(at[1]) + 1}: ", str(error))
     sentence = re.sub(r"\b[a-z]+(_[a-z]+)+\b", lambda name: name[0].replace("_", " "), sentence)
-    for of_api, of_form in ON_A_FORM.items():
-        sentence = sentence.replace(of_api, of_form)
+    for api_wording, form_wording in FORM_WORDING.items():
+        sentence = sentence.replace(api_wording, form_wording)
     return sentence[:1].upper() + sentence[1:]
 
 
@@ -60,32 +60,34 @@ TEMPLATES = Environment(
 )
 TEMPLATES.globals["version"] = version("memhouse")
 TEMPLATES.filters |= {
-    "readable": readable,
-    "exact": quote_if_odd,
-    "when": when,
-    "duration": duration,
-    "counted": counted,
+    "form_error_message": form_error_message,
+    "quote_if_non_normal": quote_if_odd,
+    "format_time": format_time,
+    "duration": format_duration,
+    "pluralise": pluralise,
     "number": "{:,}".format,
-    "words": lambda word: (word or "").replace("_", " "),
+    "humanise": lambda word: (word or "").replace("_", " "),
 }
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: object) -> Response:
-    notice = unquote(request.cookies.get(security.NOTICE, ""))
-    usual = {"url": request.url, "query": request.query_params, "notice": notice, "error": None}
-    page = TEMPLATES.get_template(f"{template}.html").render(usual | values)
+    notice = unquote(request.cookies.get(security.NOTICE_COOKIE, ""))
+    defaults = {"url": request.url, "query": request.query_params, "notice": notice, "error": None}
+    page = TEMPLATES.get_template(f"{template}.html").render(defaults | values)
     response = HTMLResponse(page, status, security.HEADERS)
     if notice:
-        security.forget(response, security.NOTICE)
+        security.delete_cookie(response, security.NOTICE_COOKIE)
     return response
 
 
 def redirect(request: Request, to: str, notice: str = "") -> Response:
     response = RedirectResponse(to, 303, security.HEADERS)
     if notice:
-        security.set_cookie(request, response, security.NOTICE, quote(notice), NOTICE_SECONDS)
+        security.set_cookie(
+            request, response, security.NOTICE_COOKIE, quote(notice), NOTICE_SECONDS
+        )
     return response
 
 
-def here(request: Request) -> str:
+def current_url(request: Request) -> str:
     return request.url.path + f"?{request.url.query}" * bool(request.url.query)

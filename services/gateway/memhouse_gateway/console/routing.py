@@ -14,9 +14,9 @@ from memhouse.wire.json_codec import Json
 from memhouse.wire.status import http_status
 from memhouse_gateway.console import security, sign_in
 from memhouse_gateway.console.forms import read_form
-from memhouse_gateway.console.page_request import Done, Page, Visit
+from memhouse_gateway.console.page_request import Page, PageRequest, Redirect
 from memhouse_gateway.console.pages import PAGES, documents
-from memhouse_gateway.console.rendering import here, redirect, render
+from memhouse_gateway.console.rendering import current_url, redirect, render
 from memhouse_gateway.console.security import ROOT
 from memhouse_rpc.bearer import bearer_credential
 from memhouse_rpc.channels import Channels
@@ -24,53 +24,64 @@ from memhouse_rpc.channels import Channels
 log = logging.getLogger(__name__)
 
 
-async def _show(page: Page, visit: Visit, shown: Json, error: MemhouseError | None) -> Response:
-    """If the page's content cannot be had, its heading and its filters are still drawn."""
+async def _render_page(
+    page: Page, page_request: PageRequest, shown: Json, error: MemhouseError | None
+) -> Response:
+    """Render a page. If fetching its data fails, its heading and its filters are still shown."""
     try:
-        values = await page.view(visit) | {"loaded": True}
+        values = await page.view(page_request) | {"loaded": True}
     except Unauthenticated:
         raise
     except MemhouseError as failure:
         values, error = {"loaded": False}, error or failure
-    status, csrf = http_status(error) if error else 200, security.csrf_token(visit.token)
-    values |= {"visit": visit, "csrf": csrf, "error": error, "shown": shown}
-    return render(visit.request, page.template, status, **values)
+    status, csrf = http_status(error) if error else 200, security.csrf_token(page_request.token)
+    values |= {"page_request": page_request, "csrf": csrf, "error": error, "shown": shown}
+    return render(page_request.request, page.template, status, **values)
 
 
-async def _act(page: Page, visit: Visit) -> Response:
-    security.check_site(visit.request)
+async def _run_action(page: Page, page_request: PageRequest) -> Response:
+    security.check_site(page_request.request)
     try:
-        visit.form = await read_form(visit.request, with_files=page.takes_files)
-        security.check_token(visit.token, visit.form.get("csrf"))
-        action = {"sign_out": sign_in.sign_out, **page.actions}.get(visit.sent("do"))
+        page_request.form = await read_form(page_request.request, with_files=page.takes_files)
+        security.check_token(page_request.token, page_request.form.get("csrf"))
+        action = {"sign_out": sign_in.sign_out, **page.actions}.get(page_request.form_value("do"))
         if action is None:
             raise InvalidArgument("This page has no such action.")
-        outcome = await action(visit)
+        outcome = await action(page_request)
     except Unauthenticated:
         raise
     except MemhouseError as refused:
-        return await _show(page, visit, {}, refused)
+        return await _render_page(page, page_request, {}, refused)
     finally:
-        await visit.form.close()
-    if isinstance(outcome, Done):
-        return redirect(visit.request, outcome.to or here(visit.request), outcome.notice)
-    return outcome if isinstance(outcome, Response) else await _show(page, visit, outcome, None)
-
-
-async def _open(page: Page, visit: Visit) -> Response:
-    return await (
-        _act(page, visit) if visit.request.method == "POST" else _show(page, visit, {}, None)
+        await page_request.form.close()
+    if isinstance(outcome, Redirect):
+        return redirect(
+            page_request.request, outcome.to or current_url(page_request.request), outcome.notice
+        )
+    return (
+        outcome
+        if isinstance(outcome, Response)
+        else await _render_page(page, page_request, outcome, None)
     )
 
 
-async def _visit(
-    channels: Channels, respond: Callable[[Visit], Awaitable[Response]], request: Request
+async def _handle_page(page: Page, page_request: PageRequest) -> Response:
+    return await (
+        _run_action(page, page_request)
+        if page_request.request.method == "POST"
+        else _render_page(page, page_request, {}, None)
+    )
+
+
+async def _with_sign_in(
+    channels: Channels, respond: Callable[[PageRequest], Awaitable[Response]], request: Request
 ) -> Response:
+    """Authenticate the session cookie, call `respond`, and turn errors into pages."""
     try:
-        token = bearer_credential(f"Bearer {request.cookies.get(security.SESSION, '')}")
-        visit = Visit(request, channels, token)
-        visit.me = await visit.ask("GetSelf")
-        return await respond(visit)
+        token = bearer_credential(f"Bearer {request.cookies.get(security.SESSION_COOKIE, '')}")
+        page_request = PageRequest(request, channels, token)
+        page_request.me = await page_request.call("GetSelf")
+        return await respond(page_request)
     except Unauthenticated:
         return sign_in.ask_to_sign_in(request)
     except MemhouseError as failure:
@@ -87,20 +98,20 @@ async def _home(request: Request) -> Response:
     return redirect(request, f"{ROOT}/search")
 
 
-async def _nothing(_: Visit) -> Json:
+async def _not_found(_: PageRequest) -> Json:
     raise NotFound("There is no such page.")
 
 
 def routes(channels: Channels, account: str | None) -> list[BaseRoute]:
-    """`account` is the name that the sign-in form offers."""
-    both, visited = ["GET", "POST"], partial(partial, _visit, channels)
+    """Return the console's routes. `account` prefills the sign-in form."""
+    get_and_post, signed_in = ["GET", "POST"], partial(partial, _with_sign_in, channels)
     return [
         *(Route(path, _home) for path in ("/", ROOT, f"{ROOT}/")),
         Mount(f"{ROOT}/static", StaticFiles(packages=[(str(__package__), "static")])),
-        Route(sign_in.PATH, partial(sign_in.sign_in, channels, account), methods=both),
-        Route(f"{ROOT}/documents/{{document_id}}/content", visited(documents.download)),
+        Route(sign_in.PATH, partial(sign_in.sign_in, channels, account), methods=get_and_post),
+        Route(f"{ROOT}/documents/{{document_id}}/content", signed_in(documents.download)),
         *(
-            Route(ROOT + page.path, visited(partial(_open, page)), methods=both)
-            for page in (*PAGES, Page("/{other:path}", "layout", _nothing))
+            Route(ROOT + page.path, signed_in(partial(_handle_page, page)), methods=get_and_post)
+            for page in (*PAGES, Page("/{other:path}", "layout", _not_found))
         ),
     ]

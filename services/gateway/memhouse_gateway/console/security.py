@@ -9,10 +9,10 @@ from starlette.responses import Response
 from memhouse.errors import PermissionDenied
 
 ROOT = "/console"
-SESSION = "memhouse_session"  # the person's token, which the services judge on every call
-VISITOR = "memhouse_visitor"  # random, for the sign-in form
-ACCOUNT = "memhouse_account"
-NOTICE = "memhouse_notice"
+SESSION_COOKIE = "memhouse_session"  # the person's token, which the services verify on every call
+VISITOR_COOKIE = "memhouse_visitor"  # a random secret for the sign-in form's CSRF token
+ACCOUNT_COOKIE = "memhouse_account"
+NOTICE_COOKIE = "memhouse_notice"
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -24,37 +24,42 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-FORGED = "That form is out of date, or came from another site. Reload the page and try again."
+CSRF_ERROR = "That form is out of date, or came from another site. Reload the page and try again."
 
 
 def set_cookie(
     request: Request, response: Response, name: str, value: str, seconds: int | None = None
 ) -> None:
-    """TLS may end at a proxy. A browser's own Origin tells, also where the proxy does not."""
+    """Set an HttpOnly cookie, which is Secure if the browser is using HTTPS.
+
+    TLS may end at a proxy, so this looks at X-Forwarded-Proto, and at the browser's Origin in case
+    the proxy does not set that.
+    """
     seen = (request.headers.get(header, "") for header in ("origin", "x-forwarded-proto"))
     secure = any(each.startswith("https") for each in seen)
     response.set_cookie(name, value, seconds, path=ROOT, secure=secure, httponly=True)
 
 
-def forget(response: Response, name: str) -> None:
+def delete_cookie(response: Response, name: str) -> None:
     response.delete_cookie(name, ROOT, httponly=True)
 
 
 def visitor(request: Request) -> str:
-    return request.cookies.get(VISITOR) or secrets.token_urlsafe()
+    """Return the CSRF secret of somebody who has not signed in yet."""
+    return request.cookies.get(VISITOR_COOKIE) or secrets.token_urlsafe()
 
 
 def csrf_token(secret: str) -> str:
-    """The secret is in a cookie, so every replica can check it and none keeps anything."""
+    """Derive the token from a cookie's secret, so that any replica can check it without state."""
     return hmac.digest(secret.encode(errors="replace"), b"csrf", "sha256").hex()
 
 
 def check_site(request: Request) -> None:
-    """SameSite alone lets another port or subdomain through."""
+    """Refuse a cross-origin post. SameSite cookies alone allow other ports and subdomains."""
     if request.headers.get("sec-fetch-site", "same-origin") not in ("same-origin", "none"):
-        raise PermissionDenied(FORGED)
+        raise PermissionDenied(CSRF_ERROR)
 
 
 def check_token(secret: str, sent: object) -> None:
     if not hmac.compare_digest(csrf_token(secret).encode(), str(sent).encode(errors="replace")):
-        raise PermissionDenied(FORGED)
+        raise PermissionDenied(CSRF_ERROR)

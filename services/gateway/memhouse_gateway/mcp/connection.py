@@ -1,4 +1,4 @@
-"""What an MCP connection fixes, and so no tool's argument can: who, where, and in which session."""
+"""The settings of one MCP connection, which no tool argument can override."""
 
 import hmac
 from collections.abc import Callable, Coroutine
@@ -11,6 +11,8 @@ from memhouse.wire.json_codec import Json
 
 @dataclass(frozen=True)
 class Link:
+    """Makes RPCs for one MCP connection, with its fixed credential, user, scope and session."""
+
     call: Callable[..., Coroutine[Any, Any, Json]]  # an RPC's name, and its fields as in REST
     credential: str
     scope_path: str = "/"
@@ -21,12 +23,13 @@ class Link:
 
     @property
     def session(self) -> str:
-        """Without a `session_id`, each key and speaker has one lasting conversation."""
+        """The session id. The default is stable, and derived from the credential and speaker."""
         speaker = (self.peer_key or "").encode(errors="replace")
         own = hmac.digest(self.credential.encode(), speaker, "sha256")
         return self.session_id or f"mcp:{own[:12].hex()}"
 
     async def ask(self, rpc: str, /, **fields: object) -> Json:
+        """Call an RPC, adding each of the connection's settings that its request accepts."""
         fixed = {
             "scope_path": self.scope_path,
             "peer_key": self.peer_key,
@@ -34,5 +37,7 @@ class Link:
             "session_id": self.session,
             "group": self.group or None,
         }
-        taken = BY_NAME[rpc].descriptor.input_type.fields_by_name
-        return await self.call(rpc, **fields | {n: v for n, v in fixed.items() if n in taken})
+        request_fields = BY_NAME[rpc].descriptor.input_type.fields_by_name
+        return await self.call(
+            rpc, **fields | {n: v for n, v in fixed.items() if n in request_fields}
+        )

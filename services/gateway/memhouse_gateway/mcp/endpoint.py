@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from memhouse.errors import InvalidArgument, MemhouseError, PermissionDenied
-from memhouse_gateway.error_responses import failure
+from memhouse_gateway.error_responses import error_response
 from memhouse_gateway.mcp import server
 from memhouse_gateway.mcp.connection import Link
 from memhouse_rpc.bearer import bearer_credential
@@ -16,19 +16,23 @@ from memhouse_rpc.channels import Channels
 
 PATH = "/mcp"
 PARAMETERS = ("scope_path", "peer_key", "peer_name", "session_id", "group")
-MOST_BODY_BYTES = 7 * 2**20  # a message of 1 MiB, with every byte escaped
-TRUSTED_SECONDS = 60
+MAX_BODY_BYTES = 7 * 2**20  # a message of 1 MiB, with every byte escaped
+VERIFIED_TTL_SECONDS = 60
 
 
 class McpEndpoint:
+    """The ASGI app at /mcp. It reads the connection's settings from the URL's query."""
+
     def __init__(self, channels: Channels) -> None:
         self._channels = channels
-        self._tried: TTLCache[tuple[str, str, str | None], bool] = TTLCache(1000, TRUSTED_SECONDS)
+        self._verified: TTLCache[tuple[str, str, str | None], bool] = TTLCache(
+            1000, VERIFIED_TTL_SECONDS
+        )
         self.sessions = StreamableHTTPSessionManager(
             server.build(lambda context: self._link(context.request)),
             json_response=True,
             stateless=True,
-            max_request_body_size=MOST_BODY_BYTES,
+            max_request_body_size=MAX_BODY_BYTES,
         )
 
     def _link(self, request: Request | None) -> Link:
@@ -45,20 +49,20 @@ class McpEndpoint:
         ask = partial(self._channels.ask, credential)
         return Link(ask, credential, **fixed, group=group == "true")
 
-    async def _admit(self, request: Request) -> None:
-        """So that a wrong key or scope fails the connection. Each tool's RPC is judged anew."""
+    async def _check_connection(self, request: Request) -> None:
+        """Refuse a wrong key or scope at connection time. Each tool's RPC is still authorised."""
         origin = request.headers.get("origin")
         if origin and origin.partition("://")[2] != request.headers.get("host"):
             raise PermissionDenied("A web page of another site cannot call this.")
         link = self._link(request)
-        if (tried := (link.credential, link.scope_path, link.peer_key)) not in self._tried:
+        if (cache_key := (link.credential, link.scope_path, link.peer_key)) not in self._verified:
             await link.ask("ListKnowledge", page_size=1)
-            self._tried[tried] = True
+            self._verified[cache_key] = True
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            await self._admit(Request(scope))
+            await self._check_connection(Request(scope))
         except MemhouseError as error:
-            await failure(error)(scope, receive, send)
+            await error_response(error)(scope, receive, send)
         else:
             await self.sessions.handle_request(scope, receive, send)

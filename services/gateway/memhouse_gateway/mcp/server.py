@@ -1,4 +1,4 @@
-"""The MCP server, whatever its transport."""
+"""The MCP server, shared by the HTTP and stdio transports."""
 
 import json
 import logging
@@ -28,10 +28,10 @@ INSTRUCTIONS = (
 )
 
 
-def _declared(name: str, tool: Tool) -> types.Tool:
+def _tool_definition(name: str, tool: Tool) -> types.Tool:
     properties = {
-        argument: field_schema(limits, request=True) | {"description": use}
-        for argument, (rpc, use) in tool.arguments.items()
+        argument: field_schema(limits, request=True) | {"description": description}
+        for argument, (rpc, description) in tool.arguments.items()
         for limits in limits_of(BY_NAME[rpc].descriptor.input_type)
         if limits.name == argument
     }
@@ -41,13 +41,13 @@ def _declared(name: str, tool: Tool) -> types.Tool:
         description=tool.description,
         input_schema={"type": "object", **schema},
         annotations=types.ToolAnnotations(
-            read_only_hint=tool.reads_only, destructive_hint=False, open_world_hint=False
+            read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=False
         ),
     )
 
 
-def _checked(tool: Tool, arguments: Json) -> Json:
-    """Before the tool's first call, as one of them makes two."""
+def _validate_arguments(tool: Tool, arguments: Json) -> Json:
+    """Validate up front, so that a tool that makes two RPCs does not fail between them."""
     if not arguments.keys() <= tool.arguments.keys():
         raise InvalidArgument(
             f"This tool's arguments are: {', '.join(tool.arguments) or 'none'}. "
@@ -60,22 +60,25 @@ def _checked(tool: Tool, arguments: Json) -> Json:
     return arguments
 
 
-def _terse(value: Any) -> Any:
-    """Nulls and empty lists within items cost a model tokens, and tell it nothing."""
+def _without_empty(value: Any) -> Any:
+    """Drop nested nulls and empty lists, which cost a model tokens and tell it nothing."""
     if isinstance(value, dict):
-        return {name: _terse(each) for name, each in value.items() if each not in (None, [])}
-    return [_terse(each) for each in value] if isinstance(value, list) else value
+        return {
+            name: _without_empty(each) for name, each in value.items() if each not in (None, [])
+        }
+    return [_without_empty(each) for each in value] if isinstance(value, list) else value
 
 
-def _failed(sentence: str) -> types.CallToolResult:
+def _error_result(sentence: str) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(text=sentence)], is_error=True)
 
 
 def build(link_of: Callable[[Context], Link]) -> Server[Any]:
-    declared = [_declared(name, tool) for name, tool in TOOLS.items()]
+    """Build the server. `link_of` returns the connection that a request belongs to."""
+    definitions = [_tool_definition(name, tool) for name, tool in TOOLS.items()]
 
     async def list_tools(_: Context, __: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=declared)
+        return types.ListToolsResult(tools=definitions)
 
     async def call_tool(
         context: Context, call: types.CallToolRequestParams
@@ -83,13 +86,15 @@ def build(link_of: Callable[[Context], Link]) -> Server[Any]:
         if (tool := TOOLS.get(call.name)) is None:
             raise MCPError(types.INVALID_PARAMS, f"The tools are {', '.join(TOOLS)}.")
         try:
-            answer = await tool.run(link_of(context), **_checked(tool, call.arguments or {}))
+            answer = await tool.run(
+                link_of(context), **_validate_arguments(tool, call.arguments or {})
+            )
         except MemhouseError as error:
-            return _failed(str(error))
+            return _error_result(str(error))
         except Exception:
             log.exception("The tool %s failed", call.name)
-            return _failed("The tool failed inside the server. See its log.")
-        answer = {name: _terse(value) for name, value in answer.items()}
+            return _error_result("The tool failed inside the server. See its log.")
+        answer = {name: _without_empty(value) for name, value in answer.items()}
         text = json.dumps(answer, ensure_ascii=False, separators=(",", ":"))
         return types.CallToolResult(
             content=[types.TextContent(text=text)], structured_content=answer

@@ -1,4 +1,4 @@
-"""The tools. An argument is an RPC's field, with that field's type and limits."""
+"""The MCP tools. Each argument is a field of an RPC, and has that field's type and limits."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
@@ -10,39 +10,44 @@ from memhouse_gateway.mcp.connection import Link
 
 WAIT_SECONDS = 5
 
-OF_KNOWLEDGE = ("id", "statement", "state", "sensitivity", "shared")
+KNOWLEDGE_SUMMARY_FIELDS = ("id", "statement", "state", "sensitivity", "shared")
 
 
 @dataclass(frozen=True)
 class Tool:
+    """An MCP tool: its handler, and what the model is told about it."""
+
     run: Callable[..., Awaitable[Json]]
     description: str
-    arguments: Mapping[str, tuple[str, str]]  # by name: the RPC that has the field, and its use
+    arguments: Mapping[str, tuple[str, str]]  # name -> (the RPC with that field, description)
     required: tuple[str, ...] = ()
-    reads_only: bool = False
+    read_only: bool = False
 
 
-def _brief(knowledge: Json) -> Json:
-    return {name: knowledge[name] for name in OF_KNOWLEDGE}
+def _summary(knowledge: Json) -> Json:
+    return {name: knowledge[name] for name in KNOWLEDGE_SUMMARY_FIELDS}
 
 
 async def ingest(link: Link, **turn: object) -> Json:
-    """The message is stored whether or not its status can be read."""
+    """Store a message, and wait briefly for its facts. It stays stored if the wait fails."""
     stored = await link.ask("Ingest", **turn)
     with suppress(MemhouseError):
         status = await link.ask(
             "GetIngestStatus", message_id=stored["message_id"], wait=WAIT_SECONDS
         )
-        stored |= {"extraction": status["status"], "knowledge": [*map(_brief, status["knowledge"])]}
+        stored |= {
+            "extraction": status["status"],
+            "knowledge": [*map(_summary, status["knowledge"])],
+        }
     return stored
 
 
-async def search(link: Link, **asked: object) -> Json:
-    return await link.ask("Search", **asked)
+async def search(link: Link, **arguments: object) -> Json:
+    return await link.ask("Search", **arguments)
 
 
-async def context(link: Link, **asked: object) -> Json:
-    answer = await link.ask("GetContext", **asked)
+async def context(link: Link, **arguments: object) -> Json:
+    answer = await link.ask("GetContext", **arguments)
     return {"text": answer["text"], "truncated": answer["truncated"]}
 
 
@@ -58,7 +63,7 @@ async def next_question(link: Link) -> Json:
 
 
 async def answer_question(link: Link, question_id: str, content: str) -> Json:
-    """A turn cannot be taken back, so it is stored only for the question that is out."""
+    """Store the reply only if the question is still open, since storing cannot be undone."""
     if (await next_question(link)).get("question_id") != question_id:
         raise NotFound("That question is not open, so nothing was stored. Call next_question.")
     reply = await link.ask("Ingest", content=content)
@@ -87,14 +92,14 @@ TOOLS = {
             "include_descendants": ("Search", "Also search the scopes below this one."),
         },
         required=("query",),
-        reads_only=True,
+        read_only=True,
     ),
     "context": Tool(
         context,
         "Get what is known about the user, the conversation and its scope, as text. Call it at the "
         "start of a conversation. To explain one of its facts, search for it first.",
         {"budget_chars": ("GetContext", "The most characters of text. 4,000 by default.")},
-        reads_only=True,
+        read_only=True,
     ),
     "explain": Tool(
         explain,
@@ -102,7 +107,7 @@ TOOLS = {
         "every decision about it.",
         {"knowledge_id": ("Explain", "The id of a search result whose type is knowledge.")},
         required=("knowledge_id",),
-        reads_only=True,
+        read_only=True,
     ),
     "next_question": Tool(
         next_question,

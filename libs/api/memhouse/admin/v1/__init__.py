@@ -1,0 +1,1 @@
+"""Generated from protos/memhouse/admin/v1 by `make protos`."""

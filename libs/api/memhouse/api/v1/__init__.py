@@ -1,0 +1,1 @@
+"""Generated from protos/memhouse/api/v1 by `make protos`."""

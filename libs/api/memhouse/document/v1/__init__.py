@@ -1,0 +1,1 @@
+"""Generated from protos/memhouse/document/v1 by `make protos`."""

@@ -1,0 +1,1 @@
+"""Generated from protos/memhouse/governance/v1 by `make protos`."""

@@ -1,0 +1,1 @@
+"""Generated from protos/memhouse/ingest/v1 by `make protos`."""

@@ -1,0 +1,1 @@
+"""Generated from protos/memhouse/portability/v1 by `make protos`."""

@@ -1,0 +1,1 @@
+"""Generated from protos/memhouse/projection/v1 by `make protos`."""

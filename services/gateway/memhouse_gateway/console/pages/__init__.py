@@ -1,13 +1,13 @@
-"""Each page: the RPCs that fill it, and those that its forms make."""
+"""The console's pages. Each module has their views, which fetch data, and their form actions."""
 
 from memhouse_gateway.console.pages import (
-    access,
+    about_me,
     connectors,
     documents,
     erasure,
     knowledge,
     operations,
-    own_record,
+    people_and_keys,
     review,
     rules,
     search,
@@ -17,7 +17,7 @@ PAGES = [
     page
     for module in (
         *(search, knowledge, review, rules, documents),
-        *(connectors, operations, access, erasure, own_record),
+        *(connectors, operations, people_and_keys, erasure, about_me),
     )
     for page in module.PAGES
 ]

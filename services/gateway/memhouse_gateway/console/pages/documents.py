@@ -13,73 +13,79 @@ from memhouse.errors import InvalidArgument
 from memhouse.wire.file_names import is_hidden
 from memhouse.wire.json_codec import Json, request_of, to_json
 from memhouse.wire.names import clean
-from memhouse_gateway import streams
+from memhouse_gateway import stream_responses
 from memhouse_gateway.console import security
-from memhouse_gateway.console.forms import fields_of
-from memhouse_gateway.console.page_request import Done, Page, Visit, submits
-from memhouse_gateway.console.rendering import counted
+from memhouse_gateway.console.forms import rpc_fields
+from memhouse_gateway.console.page_request import Page, PageRequest, Redirect, submit_action
+from memhouse_gateway.console.rendering import pluralise
 
-PIECE_BYTES = 2**20
-
-
-async def listing(visit: Visit) -> Json:
-    listed = await visit.page("ListDocuments", scope_path=visit.scope(), include_descendants=True)
-    return listed | {"scopes": await visit.scopes()}
+UPLOAD_PART_BYTES = 2**20
 
 
-async def document(visit: Visit) -> Json:
-    return {"document": await visit.look("GetDocument")}
+async def listing(page_request: PageRequest) -> Json:
+    listed = await page_request.list_page(
+        "ListDocuments", scope_path=page_request.current_scope(), include_descendants=True
+    )
+    return listed | {"scopes": await page_request.readable_scopes()}
 
 
-async def _store(visit: Visit, file: UploadFile, path: PurePosixPath) -> str:
-    named = {"key": str(path)} | fields_of("UploadDocument", visit.form) | {"file_name": path.name}
+async def document(page_request: PageRequest) -> Json:
+    return {"document": await page_request.call_with_url("GetDocument")}
 
-    async def pieces() -> AsyncIterator[Message]:
-        yield request_of(pb.UploadDocumentRequest, named)
-        while piece := await file.read(PIECE_BYTES):
-            yield pb.UploadDocumentRequest(file=piece)
+
+async def _upload_file(page_request: PageRequest, file: UploadFile, path: PurePosixPath) -> str:
+    fields = (
+        {"key": str(path)}
+        | rpc_fields("UploadDocument", page_request.form)
+        | {"file_name": path.name}
+    )
+
+    async def parts() -> AsyncIterator[Message]:
+        yield request_of(pb.UploadDocumentRequest, fields)
+        while part := await file.read(UPLOAD_PART_BYTES):
+            yield pb.UploadDocumentRequest(file=part)
         yield pb.UploadDocumentRequest(end=True)
 
-    sent = (pb.UploadDocumentRequest, pieces(), pb.UploadDocumentResponse, visit.token)
-    return str(to_json(await visit.channels.send(*sent))["status"])
+    arguments = (pb.UploadDocumentRequest, parts(), pb.UploadDocumentResponse, page_request.token)
+    return str(to_json(await page_request.channels.send(*arguments))["status"])
 
 
-def _chosen(visit: Visit) -> list[tuple[UploadFile, PurePosixPath]]:
+def _selected_files(page_request: PageRequest) -> list[tuple[UploadFile, PurePosixPath]]:
     """Within a folder, hidden files are left out. A browser sends a quote in a name as %22."""
     return [
         (file, path)
-        for file in visit.form.getlist("files")
+        for file in page_request.form.getlist("files")
         if isinstance(file, UploadFile) and file.filename
         for path in [PurePosixPath(file.filename.replace("%22", '"'))]
         if not any(map(is_hidden, path.parts[1:]))
     ]
 
 
-async def upload(visit: Visit) -> Done | Json:
+async def upload(page_request: PageRequest) -> Redirect | Json:
     """A file that is refused does not stop the others."""
-    if not (chosen := _chosen(visit)):
+    if not (selected := _selected_files(page_request)):
         raise InvalidArgument("Choose some files or a folder first.")
     statuses, refused = [], {}
     by_cleaned_key: dict[str, PurePosixPath] = {}
-    for file, path in chosen:
+    for file, path in selected:
         try:
             if by_cleaned_key.setdefault(clean(str(path)), path) != path:
                 raise InvalidArgument("Another file's name differs from its name only invisibly.")
-            statuses.append(await _store(visit, file, path))
+            statuses.append(await _upload_file(page_request, file, path))
         except InvalidArgument as refusal:
             if refusal.field == "scope_path":
                 raise
             refused[str(path)] = str(refusal)
-    notice = f"Stored {counted(statuses.count('accepted'), 'file')}."
+    notice = f"Stored {pluralise(statuses.count('accepted'), 'file')}."
     notice += f" Unchanged: {statuses.count('unchanged')}." * ("unchanged" in statuses)
-    return {"outcome": notice, "refused": refused} if refused else Done(notice)
+    return {"outcome": notice, "refused": refused} if refused else Redirect(notice)
 
 
-async def download(visit: Visit) -> Response:
-    found = await visit.look("GetDocument")
-    asked = pb.DownloadDocumentRequest(document_id=found["document_id"])
-    pieces = visit.channels.receive(asked, pb.DownloadDocumentResponse, visit.token)
-    response = await streams.download(pieces)
+async def download(page_request: PageRequest) -> Response:
+    found = await page_request.call_with_url("GetDocument")
+    request = pb.DownloadDocumentRequest(document_id=found["document_id"])
+    parts = page_request.channels.receive(request, pb.DownloadDocumentResponse, page_request.token)
+    response = await stream_responses.download(parts)
     name = quote(PurePosixPath(found["key"] or "document").name, safe="")
     response.headers.update(security.HEADERS)
     response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{name}"
@@ -94,7 +100,7 @@ PAGES = [
         "/documents/{document_id}",
         "document",
         document,
-        {"upload": upload, "delete": submits("DeleteDocument", DELETED)},
+        {"upload": upload, "delete": submit_action("DeleteDocument", DELETED)},
         takes_files=True,
     ),
 ]

@@ -7,19 +7,19 @@ from starlette.responses import Response
 from memhouse.errors import NotFound, PermissionDenied
 from memhouse.wire.json_codec import Json
 from memhouse_gateway.console import security
-from memhouse_gateway.console.page_request import Done, Page, Visit
+from memhouse_gateway.console.page_request import Page, PageRequest, Redirect
 from memhouse_gateway.console.rendering import render
 
 ERASED = "It is erased, and gone from every read."
 
 
-async def listing(visit: Visit) -> Json:
-    return await visit.page("ListErasures")
+async def listing(page_request: PageRequest) -> Json:
+    return await page_request.list_page("ListErasures")
 
 
-async def preview(visit: Visit) -> Json:
-    """The address names a field of Erase as `what`, and gives its value as `id`."""
-    query = visit.request.query_params
+async def preview(page_request: PageRequest) -> Json:
+    """Count what would be erased. The URL's `what` names a field of Erase, and `id` its value."""
+    query = page_request.request.query_params
     field, value = query.get("what", "message_id"), query.get("id", "")
     # A pasted UUID may be trimmed. A key may not: "bram " can be somebody other than "bram".
     named = {field: value.strip() if field in ("message_id", "document_id") else value}
@@ -28,30 +28,31 @@ async def preview(visit: Visit) -> Json:
         "with_peer_key": query.get("with_peer_key", ""),
         "group": query.get("group") == "true",
     }
-    counted = await visit.ask("Erase", **named | which_session | {"preview": True})
-    return counted | {"named": named | which_session, "source": await _source(visit, named)}
+    counts = await page_request.call("Erase", **named | which_session | {"preview": True})
+    return counts | {"named": named | which_session, "source": await _source(page_request, named)}
 
 
-async def _source(visit: Visit, named: Json) -> Json:
-    """A document's name, and the statements of it or of a message, if the person may read them."""
+async def _source(page_request: PageRequest, named: Json) -> Json:
+    """Fetch the document or message to erase, with its statements, if the person may read it."""
     for rpc, field in (("GetDocument", "document_id"), ("GetIngestStatus", "message_id")):
         if field in named:
             with suppress(NotFound, PermissionDenied):
-                return await visit.ask(rpc, **{field: named[field]})
+                return await page_request.call(rpc, **{field: named[field]})
     return {}
 
 
-async def erase(visit: Visit) -> Done | Response:
-    erased = await visit.submit("Erase")
+async def erase(page_request: PageRequest) -> Redirect | Response:
+    erased = await page_request.call_with_form("Erase")
     if not erased["receipt_token"]:
-        return Done(ERASED, f"/console/erasures/{erased['erasure_id']}")
-    response = render(visit.request, "farewell", **erased)  # their sign-in has gone with them
-    security.forget(response, security.SESSION)
+        return Redirect(ERASED, f"/console/erasures/{erased['erasure_id']}")
+    # The person has erased themselves, and so their sign-in too.
+    response = render(page_request.request, "self_erased", **erased)
+    security.delete_cookie(response, security.SESSION_COOKIE)
     return response
 
 
-async def receipt(visit: Visit) -> Json:
-    return await visit.page("GetErasure")
+async def receipt(page_request: PageRequest) -> Json:
+    return await page_request.list_page("GetErasure")
 
 
 PAGES = [

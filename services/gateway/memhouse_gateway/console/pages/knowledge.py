@@ -1,24 +1,31 @@
 """The statements of a scope, and one statement with its explanation."""
 
 from memhouse.wire.json_codec import Json
-from memhouse_gateway.console.own_actions import own_actions
-from memhouse_gateway.console.page_request import Page, Visit
-from memhouse_gateway.console.pages import own_record, review
+from memhouse_gateway.console.page_request import Page, PageRequest
+from memhouse_gateway.console.pages import about_me, review
+from memhouse_gateway.console.subject_actions import offered_actions
 
 
-async def listing(visit: Visit) -> Json:
-    listed = await visit.page("ListKnowledge", scope_path=visit.scope(), include_descendants=True)
-    return listed | {"scopes": await visit.scopes()}
+async def listing(page_request: PageRequest) -> Json:
+    listed = await page_request.list_page(
+        "ListKnowledge", scope_path=page_request.current_scope(), include_descendants=True
+    )
+    return listed | {"scopes": await page_request.readable_scopes()}
 
 
-async def statement(visit: Visit) -> Json:
-    found: Json = (await visit.look("Explain"))["explanation"]
-    me = visit.me["person"]["peer_key"]
-    offered = own_actions(found["knowledge"], found["sources"], me, in_record=False)
+async def statement(page_request: PageRequest) -> Json:
+    found: Json = (await page_request.call_with_url("Explain"))["explanation"]
+    me = page_request.me["person"]["peer_key"]
+    offered = offered_actions(found["knowledge"], found["sources"], me, in_record=False)
     return found | {"offered": offered}
 
 
 PAGES = [
     Page("/knowledge", "knowledge", listing),
-    Page("/knowledge/{knowledge_id}", "statement", statement, review.DECISIONS | own_record.SAY),
+    Page(
+        "/knowledge/{knowledge_id}",
+        "statement",
+        statement,
+        review.DECISIONS | about_me.SUBJECT_ACTIONS,
+    ),
 ]

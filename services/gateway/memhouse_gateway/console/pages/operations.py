@@ -1,44 +1,45 @@
 """Lanes, failed runs, circuits, token use and the audit check."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, timedelta
 
 from memhouse.wire.json_codec import Json
-from memhouse_gateway.console.page_request import Done, Page, Visit
-from memhouse_gateway.console.rendering import counted
+from memhouse_gateway.console.page_request import Page, PageRequest, Redirect
+from memhouse_gateway.console.rendering import pluralise
 
-DAYS = 30
-SUMMED = ("input_tokens", "output_tokens", "calls")
+USAGE_DAYS = 30
+USAGE_FIELDS = ("input_tokens", "output_tokens", "calls")
 
 
-def _by_day(usage: list[Json]) -> list[Json]:
-    today = datetime.now(UTC).date()
-    days = [today - timedelta(days=back) for back in reversed(range(DAYS))]
+def _usage_by_day(usage: list[Json], today: date) -> list[Json]:
+    days = [today - timedelta(days=back) for back in reversed(range(USAGE_DAYS))]
     return [
         {"label": f"{day.day} {day:%b}", "tokens": sums["input_tokens"] + sums["output_tokens"]}
         | sums
         for day in days
-        for sums in [{n: sum(row[n] for row in usage if row["day"] == str(day)) for n in SUMMED}]
+        for sums in [
+            {n: sum(row[n] for row in usage if row["day"] == str(day)) for n in USAGE_FIELDS}
+        ]
     ]
 
 
-async def operations(visit: Visit) -> Json:
-    usage = await visit.ask("GetUsage", days=DAYS)
+async def operations(page_request: PageRequest) -> Json:
+    usage = await page_request.call("GetUsage", days=USAGE_DAYS)
     return {
-        **await visit.ask("ListLanes"),
-        **await visit.ask("ListCircuits"),
-        **await visit.page("ListFailedRuns"),
+        **await page_request.call("ListLanes"),
+        **await page_request.call("ListCircuits"),
+        **await page_request.list_page("ListFailedRuns"),
         **usage,
-        "days": _by_day(usage["usage"]),
+        "days": _usage_by_day(usage["usage"], page_request.clock().astimezone(UTC).date()),
     }
 
 
-async def requeue(visit: Visit) -> Done:
-    answer = await visit.submit("Requeue")
-    return Done(f"Queued {counted(answer['requeued_count'], 'run')} again.")
+async def requeue(page_request: PageRequest) -> Redirect:
+    answer = await page_request.call_with_form("Requeue")
+    return Redirect(f"Queued {pluralise(answer['requeued_count'], 'run')} again.")
 
 
-async def verify(visit: Visit) -> Json:
-    return {"chain": (await visit.submit("VerifyAudit"))["chains"][0]}
+async def verify(page_request: PageRequest) -> Json:
+    return {"chain": (await page_request.call_with_form("VerifyAudit"))["chains"][0]}
 
 
 PAGES = [Page("/operations", "operations", operations, {"requeue": requeue, "verify": verify})]

@@ -1,28 +1,28 @@
 """Search, and a curator's preview of what somebody else would be given."""
 
 from memhouse.wire.json_codec import Json
-from memhouse_gateway.console.page_request import Page, Visit
+from memhouse_gateway.console.page_request import Page, PageRequest
 
-RESULTS = 25
+RESULT_LIMIT = 25
 
 
-async def search(visit: Visit) -> Json:
+async def search(page_request: PageRequest) -> Json:
     found = None
-    if visit.request.query_params.get("query", "").strip():
-        scope_path = visit.scope()
-        found = await visit.look(
-            "Search", scope_path=scope_path, include_descendants=True, limit=RESULTS
+    if page_request.request.query_params.get("query", "").strip():
+        scope_path = page_request.current_scope()
+        found = await page_request.call_with_url(
+            "Search", scope_path=scope_path, include_descendants=True, limit=RESULT_LIMIT
         )
-    return {"found": found, "scopes": await visit.scopes()}
+    return {"found": found, "scopes": await page_request.readable_scopes()}
 
 
-async def preview_form(visit: Visit) -> Json:
-    return {"scopes": await visit.scopes()}
+async def preview_form(page_request: PageRequest) -> Json:
+    return {"scopes": await page_request.readable_scopes()}
 
 
-async def preview(visit: Visit) -> Json:
-    """It is a form's action, so that no link can put a look into the audit chain."""
-    return await visit.submit("PreviewReader", include_descendants=True)
+async def preview(page_request: PageRequest) -> Json:
+    """Run the preview. It needs a POST, so that following a link cannot write an audit entry."""
+    return await page_request.call_with_form("PreviewReader", include_descendants=True)
 
 
 PAGES = [

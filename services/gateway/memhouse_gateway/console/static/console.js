@@ -19,10 +19,10 @@ for (const secret of navigator.clipboard ? all(".secret") : []) {
   secret.after(copy);
 }
 
-// Or a reload would send the form again, and so make a second key.
+// Forget the POST, or a reload would submit the form again and, say, create a second key.
 history.replaceState(null, "", location.href);
 
-// A second click would be refused as a second decision, and hide that the first was taken.
+// Block double submits: the second would be refused, and its error would hide the first's success.
 let isSent = false;
 document.addEventListener("submit", (event) => {
   if (event.target.method !== "post") return;
@@ -30,13 +30,13 @@ document.addEventListener("submit", (event) => {
   isSent = true;
   document.body.ariaBusy = true;
 });
-for (const happening of ["pageshow", "keydown"]) {
-  addEventListener(happening, ({ key }) => {
+for (const eventName of ["pageshow", "keydown"]) {
+  addEventListener(eventName, ({ key }) => {
     if (!key || key === "Escape") document.body.ariaBusy = isSent = false;
   });
 }
 
-// On a narrow screen a row is stacked, and each cell bears its column's heading.
+// On a narrow screen a row is stacked, and each cell shows its column's heading.
 function labelCells(root) {
   for (const cell of root.querySelectorAll("td")) {
     const heading = cell.closest("table").tHead.rows[0].cells[cell.cellIndex];

@@ -1,14 +1,14 @@
-"""What both clients are made with, and the way that every call takes."""
+"""What both clients share: settings, default fields, retries and pagination."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator, Iterable
 from typing import Any, BinaryIO, ClassVar
 
+from memhouse.client.conversion import to_json_value
 from memhouse.client.discovery import Address, find
-from memhouse.client.retries import retried, with_request_ids
-from memhouse.client.transports import ROUTE_OF, transport_to
-from memhouse.client.values import plain
+from memhouse.client.retries import call_with_retries, with_request_ids
+from memhouse.client.transports import ROUTE_BY_REQUEST, transport_to
 from memhouse.errors import InvalidArgument
 from memhouse.wire.addressees import Envelope, with_addressees
 from memhouse.wire.catalogue import BY_NAME
@@ -19,7 +19,7 @@ PAGE_SIZE = 500
 
 
 def _refuse_empty(**given: object) -> None:
-    """An empty one is most likely a bug, and somebody else's memory is not the answer to it."""
+    """An empty value is probably a bug, and the default could expose someone else's memory."""
     for name, value in given.items():
         if value is not None and not value:
             raise InvalidArgument(f"{name} is empty. Pass None for the default.", name)
@@ -30,7 +30,9 @@ def _envelope(turn: Json) -> Envelope:
     return Envelope._make([*texts, bool(turn.get("group"))])
 
 
-class Connection:
+class BaseClient:
+    """The constructor and the private helpers of Client and AsyncClient."""
+
     _blocking: ClassVar[bool]
 
     def __init__(
@@ -57,31 +59,31 @@ class Connection:
         _refuse_empty(address=address, key=key, peer_key=peer_key)
         self.scope_path, self.peer_key, self.peer_name = scope_path, peer_key, peer_name
         self.retry_seconds = retry_seconds
-        self._sole_peer, self._serves_several = peer_key, False
+        self._first_peer, self._has_several_peers = peer_key, False
         self._transport = transport_to(
             *find(address, key, admin=admin), tls, blocking=self._blocking
         )
 
-    async def _ask(self, rpc: str, given: dict[str, Any], file: BinaryIO | None = None) -> Json:
+    async def _call(self, rpc: str, given: dict[str, Any], file: BinaryIO | None = None) -> Json:
         method = BY_NAME.get(rpc)
-        if method is None or method.request not in ROUTE_OF:
+        if method is None or method.request not in ROUTE_BY_REQUEST:
             raise InvalidArgument("There is no such RPC. The OpenAPI document lists them.", "rpc")
         if method.descriptor.server_streaming or method.descriptor.client_streaming != bool(file):
             raise InvalidArgument(f"{rpc} streams a file, so `call` cannot make it.", "rpc")
-        fields = with_request_ids(method, plain(given))
+        fields = with_request_ids(method, to_json_value(given))
 
         async def attempt() -> Json:
             if file:
                 file.seek(0)
             return await self._transport.call(method, fields, file)
 
-        return await retried(method, attempt, self.retry_seconds, self._sleep)
+        return await call_with_retries(method, attempt, self.retry_seconds, self._sleep)
 
-    async def _each(self, rpc: str, fields: Json) -> AsyncIterator[Any]:
-        """The items are a page's first list."""
+    async def _paginate(self, rpc: str, fields: Json) -> AsyncIterator[Any]:
+        """Yield the items of every page. They are in the response's first list field."""
         token = None
         while token != "":
-            page = await self._ask(rpc, {"page_size": PAGE_SIZE, **fields, "page_token": token})
+            page = await self._call(rpc, {"page_size": PAGE_SIZE, **fields, "page_token": token})
             for item in next((value for value in page.values() if isinstance(value, list)), []):
                 yield item
             token = page["next_page_token"]
@@ -94,46 +96,51 @@ class Connection:
 
     def _reader(self, peer_key: str | None) -> str | None:
         _refuse_empty(peer_key=peer_key)
-        return self._note_peer(peer_key or self.peer_key)
+        return self._track_peer(peer_key or self.peer_key)
 
-    def _note_peer(self, peer_key: str | None) -> str | None:
-        """Once the client has acted for a second Peer, a reply may be for either of them."""
-        self._sole_peer = self._sole_peer or peer_key
-        if peer_key and peer_key != self._sole_peer:
-            self._serves_several = True
+    def _track_peer(self, peer_key: str | None) -> str | None:
+        """Note a Peer that the client acts for. With several, a reply has no default addressee."""
+        self._first_peer = self._first_peer or peer_key
+        if peer_key and peer_key != self._first_peer:
+            self._has_several_peers = True
         return peer_key
 
-    def _place(self, scope_path: str | None, peer_key: str | None) -> Json:
+    def _scope_and_peer(self, scope_path: str | None, peer_key: str | None) -> Json:
         scope_path = self.scope_path if scope_path is None else scope_path
         return {"scope_path": scope_path, "peer_key": self._reader(peer_key)}
 
-    def _turn(self, fields: Json) -> Json:
-        """The default Peer speaks only a user's turns: an assistant's would make them an agent."""
+    def _with_defaults(self, fields: Json) -> Json:
+        """Fill in a turn's default scope, speaker and speaker's name.
+
+        The default Peer is the speaker of a user's turn only: as the speaker of an assistant's
+        turn, the server would record them as an agent.
+        """
         speaker, addressee = fields.get("peer_key"), fields.get("with_peer_key")
         _refuse_empty(peer_key=speaker, with_peer_key=addressee)
-        self._note_peer(addressee)
+        self._track_peer(addressee)
         if _envelope(fields).is_reply:
-            place = self._place(fields.get("scope_path"), None) | {"peer_key": speaker}
+            defaults = self._scope_and_peer(fields.get("scope_path"), None) | {"peer_key": speaker}
         else:
-            place = self._place(fields.get("scope_path"), speaker)
-        own_name = self.peer_name if place["peer_key"] == self.peer_key else None
-        return fields | place | {"peer_name": fields.get("peer_name") or own_name}
+            defaults = self._scope_and_peer(fields.get("scope_path"), speaker)
+        own_name = self.peer_name if defaults["peer_key"] == self.peer_key else None
+        return fields | defaults | {"peer_name": fields.get("peer_name") or own_name}
 
-    def _turns(self, given: Iterable[Json]) -> list[Json]:
+    def _prepare_turns(self, given: Iterable[Json]) -> list[Json]:
         """Fill in the defaults, and whom each reply is for."""
-        turns = [self._turn(fields) for fields in given]
+        turns = [self._with_defaults(fields) for fields in given]
         envelopes = [_envelope(turn) for turn in turns]
         users = {each.peer_key for each in envelopes if not each.is_reply}
-        for at, addressee in with_addressees(enumerate(envelopes), users):
-            chosen = self._default_addressee(envelopes[at]) if addressee is None else addressee
-            turns[at]["with_peer_key"] = chosen or None
+        for index, addressee in with_addressees(enumerate(envelopes), users):
+            chosen = self._default_addressee(envelopes[index]) if addressee is None else addressee
+            turns[index]["with_peer_key"] = chosen or None
         return turns
 
     def _default_addressee(self, reply: Envelope) -> str | None:
-        """In doubt this names nobody, and the server finds the one session or refuses."""
-        # The server reads a system turn's key as its person's. An assistant's may be an agent's.
+        """Return None when in doubt: the server then uses the only matching session, or refuses."""
+        # The server takes a system turn's peer_key as its addressee. And if the default Peer speaks
+        # an assistant's turn, it is the agent, and not the person addressed.
         names_its_person = reply.role == "system" and reply.peer_key
-        is_defaults_own = reply.role == "assistant" and reply.peer_key == self.peer_key
-        if self._serves_several or names_its_person or is_defaults_own:
+        is_by_default_peer = reply.role == "assistant" and reply.peer_key == self.peer_key
+        if self._has_several_peers or names_its_person or is_by_default_peer:
             return None
         return self.peer_key

@@ -1,15 +1,20 @@
-"""Which of a person's own actions to offer on a statement. The services decide what is allowed."""
+"""Decides which buttons a person sees on a statement that is about them or came from them.
+
+This only affects what is shown: the services enforce what is allowed.
+"""
 
 from typing import NamedTuple
 
 from memhouse.wire.json_codec import Json
 
-LIVE = ("active", "provisional", "held", "needs_revalidation")
-CONFIRMABLE = ("provisional", "contested", "needs_revalidation", "stale")
-GUARDED = ("personal", "restricted")
+LIVE_STATES = ("active", "provisional", "held", "needs_revalidation")
+CONFIRMABLE_STATES = ("provisional", "contested", "needs_revalidation", "stale")
+SENSITIVE = ("personal", "restricted")
 
 
-class OwnActions(NamedTuple):
+class SubjectActions(NamedTuple):
+    """Whether the person is the statement's subject, and which actions to offer them."""
+
     is_subject: bool
     consent: bool
     confirm: bool
@@ -18,10 +23,12 @@ class OwnActions(NamedTuple):
     redact: bool
 
 
-def own_actions(knowledge: Json, sources: list[Json], me: str, *, in_record: bool) -> OwnActions:
-    """`in_record` is whether ListOwnKnowledge gave it."""
+def offered_actions(
+    knowledge: Json, sources: list[Json], me: str, *, in_record: bool
+) -> SubjectActions:
+    """`me` is the person's key. `in_record` is whether ListOwnKnowledge lists the statement."""
     subject, shared, state = knowledge["subject_key"], knowledge["shared"], knowledge["state"]
-    is_live, is_guarded = state in LIVE, knowledge["sensitivity"] in GUARDED
+    is_live, is_sensitive = state in LIVE_STATES, knowledge["sensitivity"] in SENSITIVE
     said_it = not knowledge["derivation"] and any(
         source["speaker_key"] == me and source["span"] and source["basis"] != "confirmed"
         for source in sources
@@ -32,11 +39,11 @@ def own_actions(knowledge: Json, sources: list[Json], me: str, *, in_record: boo
     is_theirs = subject == me or (not subject and is_only_source)
     names_them = in_record and not subject and shared and not said_it
     awaits_curator = state == "contested" and shared and not subject
-    return OwnActions(
+    return SubjectActions(
         is_subject=subject == me,
-        consent=subject == me and is_live and (is_guarded or not shared),
-        confirm=is_theirs and state in CONFIRMABLE and not awaits_curator,
-        make_private=said_it and is_live and (shared or not is_guarded),
+        consent=subject == me and is_live and (is_sensitive or not shared),
+        confirm=is_theirs and state in CONFIRMABLE_STATES and not awaits_curator,
+        make_private=said_it and is_live and (shared or not is_sensitive),
         contest=(is_theirs or names_them) and is_live,
         redact=is_theirs and state != "redacted",
     )

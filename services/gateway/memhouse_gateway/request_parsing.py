@@ -12,7 +12,7 @@ from memhouse.wire import field_limits
 from memhouse.wire.json_codec import from_json
 from memhouse.wire.routes import RestRoute
 
-ESCAPED_BYTES = 6  # the most that JSON spends on one byte of text
+MAX_ESCAPE_BYTES = 6  # one byte of text takes at most this many in JSON
 OTHER_FIELDS_BYTES = 4 * 2**20
 
 
@@ -25,21 +25,21 @@ def _largest_field(message: Descriptor) -> field_limits.Limits | None:
 async def _read_body(request: Request, message: Descriptor) -> bytearray:
     """Stop reading as soon as the body is too long for any valid request."""
     field = _largest_field(message)
-    most = OTHER_FIELDS_BYTES + (field.max_bytes * ESCAPED_BYTES if field else 0)
+    max_bytes = OTHER_FIELDS_BYTES + (field.max_bytes * MAX_ESCAPE_BYTES if field else 0)
     body = bytearray()
-    if int(request.headers.get("content-length", 0)) <= most:
-        async for piece in request.stream():
-            body += piece
-            if len(body) > most:
+    if int(request.headers.get("content-length", 0)) <= max_bytes:
+        async for part in request.stream():
+            body += part
+            if len(body) > max_bytes:
                 break
         else:
             return body
     if field:
         raise field_limits.too_large(field.name, field.max_bytes)
-    raise TooLarge(f"The body may be at most {most >> 20} MiB.")
+    raise TooLarge(f"The body may be at most {max_bytes >> 20} MiB.")
 
 
-def _parse(body: bytearray) -> object:
+def _parse_json(body: bytearray) -> object:
     try:
         return json.loads(body) if body.strip() else {}
     except json.JSONDecodeError as error:
@@ -49,8 +49,8 @@ def _parse(body: bytearray) -> object:
         raise InvalidArgument("The body is not valid JSON in UTF-8.") from None
 
 
-def from_text(field: FieldDescriptor | None, text: str) -> object:
-    """A number or a boolean in a URL or a form is spelt as in JSON."""
+def parse_text_value(field: FieldDescriptor | None, text: str) -> object:
+    """Convert a URL's or a form's text to a value. Numbers and booleans are spelt as in JSON."""
     if field is None or field.enum_type or field.type == field.TYPE_STRING:
         return text or None
     try:
@@ -59,14 +59,17 @@ def from_text(field: FieldDescriptor | None, text: str) -> object:
         return text
 
 
-async def message_of(request: Request, route: RestRoute) -> Message:
+async def parse_request(request: Request, route: RestRoute) -> Message:
+    """Merge the JSON body, the query and the path, each overriding the one before, and validate."""
     message = route.method.request()
     descriptor = field_limits.descriptor_of(message)
     fields = descriptor.fields_by_name
     if route.has_body:
-        from_json(_parse(await _read_body(request, descriptor)), message)
+        from_json(_parse_json(await _read_body(request, descriptor)), message)
     in_url = {**request.query_params, **request.path_params}
-    from_json({name: from_text(fields.get(name), text) for name, text in in_url.items()}, message)
+    from_json(
+        {name: parse_text_value(fields.get(name), text) for name, text in in_url.items()}, message
+    )
     # The service checks again. This spares it a request that may be too large for gRPC.
     field_limits.enforce(message)
     return message

@@ -1,6 +1,7 @@
-"""The blocking client. Over a blocking transport, a call's coroutine ends at its first step.
+"""The blocking client, which runs AsyncClient's coroutines over a blocking transport.
 
-So it needs no event loop and no thread, and works inside a running loop too, as in a notebook.
+Those coroutines never suspend, so each finishes in one step. The client therefore needs no event
+loop and no thread, and also works inside a running loop, as in a notebook.
 """
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
@@ -8,14 +9,14 @@ from functools import wraps
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, overload
 
 from memhouse import answers
-from memhouse.client.calls import AsyncClient, Said
-from memhouse.client.connection import Connection
+from memhouse.client.async_client import AsyncClient, Said
+from memhouse.client.base_client import BaseClient
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 
-def _result(call: Awaitable[R]) -> R:
+def _run_without_loop(call: Awaitable[R]) -> R:
     try:
         next(call.__await__())
     except StopIteration as ended:
@@ -24,17 +25,17 @@ def _result(call: Awaitable[R]) -> R:
     raise RuntimeError("A blocking call was suspended.")
 
 
-def _called(
+def _blocking_method(
     call: Callable[Concatenate[AsyncClient, P], Awaitable[R]],
 ) -> Callable[Concatenate["Client", P], R]:
     @wraps(call, updated=())
     def blocking(client: Any, /, *arguments: P.args, **named: P.kwargs) -> R:
-        return _result(call(client, *arguments, **named))
+        return _run_without_loop(call(client, *arguments, **named))
 
     return blocking
 
 
-def _iterated(
+def _blocking_iterator(
     call: Callable[Concatenate[AsyncClient, P], AsyncIterator[R]],
 ) -> Callable[Concatenate["Client", P], Iterator[R]]:
     @wraps(call, updated=())
@@ -42,36 +43,36 @@ def _iterated(
         items = call(client, *arguments, **named)
         while True:
             try:
-                yield _result(anext(items))
+                yield _run_without_loop(anext(items))
             except StopAsyncIteration:
                 return
 
     return blocking
 
 
-class Client(Connection):
-    """A connection to memhouse. Keep one: threads may share it."""
+class Client(BaseClient):
+    """A blocking client for memhouse. Create one and reuse it: threads may share it."""
 
     _blocking = True
 
-    ingest = _called(AsyncClient.ingest)
-    ingest_batch = _called(AsyncClient.ingest_batch)
-    add_document = _called(AsyncClient.add_document)
-    search = _called(AsyncClient.search)
-    context = _called(AsyncClient.context)
-    explain = _called(AsyncClient.explain)
-    make_private = _called(AsyncClient.make_private)
-    share_scope = _called(AsyncClient.share_scope)
-    unshare_scope = _called(AsyncClient.unshare_scope)
-    erase = _called(AsyncClient.erase)
-    delete_document = _called(AsyncClient.delete_document)
-    knowledge = _iterated(AsyncClient.knowledge)
-    documents = _iterated(AsyncClient.documents)
-    next_question = _called(AsyncClient.next_question)
-    answer_question = _called(AsyncClient.answer_question)
-    call = _called(AsyncClient.call)
-    each = _iterated(AsyncClient.each)
-    close = _called(AsyncClient.close)
+    ingest = _blocking_method(AsyncClient.ingest)
+    ingest_batch = _blocking_method(AsyncClient.ingest_batch)
+    add_document = _blocking_method(AsyncClient.add_document)
+    search = _blocking_method(AsyncClient.search)
+    context = _blocking_method(AsyncClient.context)
+    explain = _blocking_method(AsyncClient.explain)
+    make_private = _blocking_method(AsyncClient.make_private)
+    share_scope = _blocking_method(AsyncClient.share_scope)
+    unshare_scope = _blocking_method(AsyncClient.unshare_scope)
+    erase = _blocking_method(AsyncClient.erase)
+    delete_document = _blocking_method(AsyncClient.delete_document)
+    knowledge = _blocking_iterator(AsyncClient.knowledge)
+    documents = _blocking_iterator(AsyncClient.documents)
+    next_question = _blocking_method(AsyncClient.next_question)
+    answer_question = _blocking_method(AsyncClient.answer_question)
+    call = _blocking_method(AsyncClient.call)
+    each = _blocking_iterator(AsyncClient.each)
+    close = _blocking_method(AsyncClient.close)
 
     if TYPE_CHECKING:  # a ParamSpec keeps only the first overload
 
@@ -94,7 +95,7 @@ class Client(Connection):
         def wait(self, accepted: object, **_: object) -> object: ...
 
     else:
-        wait = _called(AsyncClient.wait)
+        wait = _blocking_method(AsyncClient.wait)
 
     def __enter__(self) -> Self:
         return self

@@ -1,4 +1,4 @@
-"""The client's calls."""
+"""The asyncio client, which defines every public method of both clients."""
 
 import time
 from collections.abc import AsyncIterator, Iterable, Sequence
@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any, BinaryIO, Literal, NotRequired, Self, TypedDict, overload
 
 from memhouse import answers
-from memhouse.client.connection import Connection
-from memhouse.client.values import typed
+from memhouse.client.base_client import BaseClient
+from memhouse.client.conversion import to_dataclass
 from memhouse.errors import DeadlineExceeded, InvalidArgument, NotFound
 from memhouse.wire.json_codec import Json
 
 Role = Literal["user", "assistant", "system", "tool"]
 Time = datetime | str
 
-POLL_SECONDS = 25  # less than proxies commonly let a request last
+POLL_SECONDS = 25  # below the usual timeout of a proxy
 
 
 class Turn(TypedDict):
@@ -38,6 +38,8 @@ class Turn(TypedDict):
 
 @dataclass(frozen=True)
 class Said(answers.IngestResponse):
+    """The result of `ingest`: a stored message, which can be passed to `wait`."""
+
     peer_key: str | None
     """The speaker."""
     with_peer_key: str | None = None
@@ -46,12 +48,14 @@ class Said(answers.IngestResponse):
 
 @dataclass(frozen=True)
 class Uploaded(answers.UploadDocumentResponse):
+    """The result of `add_document`: a stored document version, which can be passed to `wait`."""
+
     peer_key: str | None
     """The uploader, for whom `wait` reads."""
 
 
-class AsyncClient(Connection):
-    """A connection to memhouse for asyncio. Keep one, and close it when the program ends."""
+class AsyncClient(BaseClient):
+    """An asyncio client for memhouse. Create one, reuse it, and close it when the program ends."""
 
     _blocking = False
 
@@ -78,8 +82,10 @@ class AsyncClient(Connection):
         turn: Json = {"content": content, "session_id": session_id, "scope_path": scope_path}
         turn |= {"peer_key": peer_key, "peer_name": peer_name, "role": role}
         turn |= {"occurred_at": occurred_at, "request_id": request_id}
-        (turn,) = self._turns([turn | {"group": group or None, "with_peer_key": with_peer_key}])
-        return typed(Said, turn | await self._ask("Ingest", turn))
+        (turn,) = self._prepare_turns(
+            [turn | {"group": group or None, "with_peer_key": with_peer_key}]
+        )
+        return to_dataclass(Said, turn | await self._call("Ingest", turn))
 
     async def ingest_batch(
         self, messages: Iterable[Turn], *, priority: Literal["live", "backfill"] = "live"
@@ -88,8 +94,8 @@ class AsyncClient(Connection):
 
         A turn that is not a user's is for the nearest user of its scope and session in the batch.
         """
-        fields = {"messages": self._turns(map(dict, messages)), "priority": priority}
-        return typed(answers.IngestBatchResponse, await self._ask("IngestBatch", fields))
+        fields = {"messages": self._prepare_turns(map(dict, messages)), "priority": priority}
+        return to_dataclass(answers.IngestBatchResponse, await self._call("IngestBatch", fields))
 
     async def add_document(
         self,
@@ -110,12 +116,12 @@ class AsyncClient(Connection):
         if isinstance(file, bytes) and not key:
             raise InvalidArgument("Bytes need a key, such as notes.md.", "key")
         name = key if isinstance(file, bytes) else Path(file).name
-        fields = self._place(scope_path, peer_key)
+        fields = self._scope_and_peer(scope_path, peer_key)
         fields |= {"key": key or name, "file_name": name, "occurred_at": occurred_at}
         fields |= {"shared": shared}
-        with _opened(file) as content:
-            answer = await self._ask("UploadDocument", fields, content)
-        return typed(Uploaded, answer | {"peer_key": fields["peer_key"]})
+        with _open_binary(file) as content:
+            response = await self._call("UploadDocument", fields, content)
+        return to_dataclass(Uploaded, response | {"peer_key": fields["peer_key"]})
 
     @overload
     async def wait(
@@ -136,26 +142,32 @@ class AsyncClient(Connection):
     async def wait(
         self, accepted: object, *, seconds: float = 300, peer_key: str | None = None
     ) -> Any:
-        """Return the status of a message (or its id), an upload or an erasure, once it has settled.
+        """Wait until a message (or its id), an upload or an erasure is no longer pending.
 
-        It may have failed: see `status`. After `seconds`, this raises DeadlineExceeded.
+        It may have failed: see the result's `status`.
+        After `seconds`, this raises DeadlineExceeded.
         """
-        sent_for = _sent_for(accepted) if peer_key is None else None
-        rpc, fields, kind = _status_of(accepted, sent_for or self._reader(peer_key))
-        give_up = time.monotonic() + seconds
+        original_peer = _original_peer(accepted) if peer_key is None else None
+        rpc, fields, result_type = _status_request(
+            accepted, original_peer or self._reader(peer_key)
+        )
+        deadline = time.monotonic() + seconds
         while True:
-            left = max(give_up - time.monotonic(), 0)
+            remaining = max(deadline - time.monotonic(), 0)
             try:
-                answer = await self._ask(rpc, fields | {"wait": round(min(left, POLL_SECONDS), 3)})
+                response = await self._call(
+                    rpc, fields | {"wait": round(min(remaining, POLL_SECONDS), 3)}
+                )
             except NotFound:
-                # The reader was a guess, as for a batch's id. A relay may ask for nobody instead.
+                # The reader was only a guess, as with an id from a batch. Try once without one,
+                # which is allowed for a key that speaks for many Peers.
                 if peer_key or not fields.pop("peer_key", None):
                     raise
                 continue
-            if answer["status"] != "pending":
-                return typed(kind, answer)
-            if time.monotonic() >= give_up:
-                cause = f" ({answer['last_error_class']})" if answer["last_error_class"] else ""
+            if response["status"] != "pending":
+                return to_dataclass(result_type, response)
+            if time.monotonic() >= deadline:
+                cause = f" ({response['last_error_class']})" if response["last_error_class"] else ""
                 raise DeadlineExceeded(f"It is stored, but still pending{cause}.")
 
     async def search(
@@ -170,9 +182,9 @@ class AsyncClient(Connection):
         include_descendants: bool = False,
     ) -> answers.SearchResponse:
         """Find what the reader may see at a scope and its ancestors."""
-        fields = self._place(scope_path, peer_key) | {"query": query, "limit": limit}
+        fields = self._scope_and_peer(scope_path, peer_key) | {"query": query, "limit": limit}
         fields |= {"as_of": as_of, "types": types, "include_descendants": include_descendants}
-        return typed(answers.SearchResponse, await self._ask("Search", fields))
+        return to_dataclass(answers.SearchResponse, await self._call("Search", fields))
 
     async def context(
         self,
@@ -182,24 +194,28 @@ class AsyncClient(Connection):
         session_id: str | None = None,
         budget_chars: int | None = None,
     ) -> answers.GetContextResponse:
-        """Give what an agent should know, with `text` ready for its prompt."""
-        fields = self._place(scope_path, peer_key)
+        """Return what an agent should know about the reader, with `text` ready for its prompt."""
+        fields = self._scope_and_peer(scope_path, peer_key)
         fields |= {"session_id": session_id, "budget_chars": budget_chars}
-        return typed(answers.GetContextResponse, await self._ask("GetContext", fields))
+        return to_dataclass(answers.GetContextResponse, await self._call("GetContext", fields))
 
     async def explain(
         self, knowledge_id: str, *, peer_key: str | None = None
     ) -> answers.Explanation:
-        """Tell why a statement is believed: its sources, its decisions and its history."""
+        """Return why a statement is believed: its sources, its decisions and its history."""
         fields = {"knowledge_id": knowledge_id, "peer_key": self._reader(peer_key)}
-        return typed(answers.Explanation, (await self._ask("Explain", fields))["explanation"])
+        return to_dataclass(
+            answers.Explanation, (await self._call("Explain", fields))["explanation"]
+        )
 
     async def make_private(
         self, knowledge_id: str, *, peer_key: str | None = None
     ) -> answers.Knowledge:
-        """Take what a person said back from other readers. The result may have a new id."""
+        """Hide a statement that a person said from other readers. The result may have a new id."""
         fields = {"knowledge_id": knowledge_id, "peer_key": self._reader(peer_key)}
-        return typed(answers.Knowledge, (await self._ask("MakePrivate", fields))["knowledge"])
+        return to_dataclass(
+            answers.Knowledge, (await self._call("MakePrivate", fields))["knowledge"]
+        )
 
     async def share_scope(
         self, scope_path: str, *, include_past: bool = False, preview: bool = False
@@ -209,16 +225,16 @@ class AsyncClient(Connection):
         Personal facts and messages stay private. With `preview`, this only counts.
         """
         fields = {"scope_path": scope_path, "include_past": include_past, "preview": preview}
-        answer = await self._ask("SetScopeSharing", fields | {"shared": True})
-        return typed(answers.SharingCounts, answer["counts"])
+        response = await self._call("SetScopeSharing", fields | {"shared": True})
+        return to_dataclass(answers.SharingCounts, response["counts"])
 
     async def unshare_scope(
         self, scope_path: str, *, include_past: bool = False, preview: bool = False
     ) -> answers.SharingCounts:
-        """End that. What is shared already stays so, unless `include_past` is set."""
+        """Stop sharing a scope. Facts already shared stay shared, unless `include_past` is set."""
         fields = {"scope_path": scope_path, "include_past": include_past, "preview": preview}
-        answer = await self._ask("SetScopeSharing", fields | {"shared": False})
-        return typed(answers.SharingCounts, answer["counts"])
+        response = await self._call("SetScopeSharing", fields | {"shared": False})
+        return to_dataclass(answers.SharingCounts, response["counts"])
 
     async def erase(
         self,
@@ -240,12 +256,12 @@ class AsyncClient(Connection):
         fields: Json = {"message_id": message_id, "session_id": session_id, "preview": preview}
         fields |= {"document_id": document_id, "peer_key": peer_key, "scope_path": scope_path}
         fields |= {"with_peer_key": with_peer_key, "group": group or None}
-        return typed(answers.EraseResponse, await self._ask("Erase", fields))
+        return to_dataclass(answers.EraseResponse, await self._call("Erase", fields))
 
     async def delete_document(self, document_id: str) -> answers.DeleteDocumentResponse:
-        """Take a document out of search, and retract what it alone supported. Its bytes stay."""
-        answer = await self._ask("DeleteDocument", {"document_id": document_id})
-        return typed(answers.DeleteDocumentResponse, answer)
+        """Remove a document from search, and retract what only it supported. Its file is kept."""
+        response = await self._call("DeleteDocument", {"document_id": document_id})
+        return to_dataclass(answers.DeleteDocumentResponse, response)
 
     async def knowledge(
         self,
@@ -255,10 +271,12 @@ class AsyncClient(Connection):
         state: str | None = None,
         include_descendants: bool = False,
     ) -> AsyncIterator[answers.Knowledge]:
-        """Go through the statements that the reader may see, oldest first."""
-        fields = self._place(scope_path, peer_key) | {"include_descendants": include_descendants}
-        async for item in self._each("ListKnowledge", fields | {"state": state}):
-            yield typed(answers.Knowledge, item)
+        """Iterate over the statements that the reader may see, oldest first."""
+        fields = self._scope_and_peer(scope_path, peer_key) | {
+            "include_descendants": include_descendants
+        }
+        async for item in self._paginate("ListKnowledge", fields | {"state": state}):
+            yield to_dataclass(answers.Knowledge, item)
 
     async def documents(
         self,
@@ -268,33 +286,37 @@ class AsyncClient(Connection):
         status: str | None = None,
         include_descendants: bool = False,
     ) -> AsyncIterator[answers.Document]:
-        """Go through the documents, oldest first."""
-        fields = self._place(scope_path, peer_key) | {"include_descendants": include_descendants}
-        async for item in self._each("ListDocuments", fields | {"status": status}):
-            yield typed(answers.Document, item)
+        """Iterate over the documents that the reader may see, oldest first."""
+        fields = self._scope_and_peer(scope_path, peer_key) | {
+            "include_descendants": include_descendants
+        }
+        async for item in self._paginate("ListDocuments", fields | {"status": status}):
+            yield to_dataclass(answers.Document, item)
 
     async def next_question(
         self, *, session_id: str, scope_path: str | None = None, peer_key: str | None = None
     ) -> answers.Question | None:
-        """Give the validation question to put to the person in this session, if there is one."""
-        fields = self._place(scope_path, peer_key) | {"session_id": session_id}
-        question = (await self._ask("NextQuestion", fields))["question"]
-        return typed(answers.Question, question) if question else None
+        """Return the validation question to ask the person in this session, if there is one."""
+        fields = self._scope_and_peer(scope_path, peer_key) | {"session_id": session_id}
+        question = (await self._call("NextQuestion", fields))["question"]
+        return to_dataclass(answers.Question, question) if question else None
 
     async def answer_question(
         self, question_id: str, message_id: str
     ) -> answers.AnswerQuestionResponse:
-        """Point to the person's own turn that answers a question."""
+        """Answer a validation question with the id of the person's own reply."""
         fields = {"question_id": question_id, "message_id": message_id}
-        return typed(answers.AnswerQuestionResponse, await self._ask("AnswerQuestion", fields))
+        return to_dataclass(
+            answers.AnswerQuestionResponse, await self._call("AnswerQuestion", fields)
+        )
 
     async def call(self, rpc: str, /, **fields: object) -> Json:
-        """Make any RPC by its name, such as "CreateKey". Fields and answer are as in REST."""
-        return await self._ask(rpc, fields)
+        """Call any RPC by its name, such as "CreateKey". Fields and response are as in REST."""
+        return await self._call(rpc, fields)
 
     async def each(self, rpc: str, /, **fields: object) -> AsyncIterator[Any]:
-        """Go through the items on every page of an RPC such as "ListKeys"."""
-        async for item in self._each(rpc, fields):
+        """Iterate over the items on every page of a list RPC, such as "ListKeys"."""
+        async for item in self._paginate(rpc, fields):
             yield item
 
     async def close(self) -> None:
@@ -307,13 +329,15 @@ class AsyncClient(Connection):
         await self.close()
 
 
-def _sent_for(accepted: object) -> str | None:
+def _original_peer(accepted: object) -> str | None:
+    """Return the Peer that a message or an upload was sent for."""
     if isinstance(accepted, Said):
         return accepted.with_peer_key or accepted.peer_key
     return accepted.peer_key if isinstance(accepted, Uploaded) else None
 
 
-def _status_of(accepted: object, reader: str | None) -> tuple[str, Json, type]:
+def _status_request(accepted: object, reader: str | None) -> tuple[str, Json, type]:
+    """Return the RPC, its fields and its result type for polling the status of `accepted`."""
     match accepted:
         case str(message_id) | Said(message_id=message_id):
             fields = {"message_id": message_id, "peer_key": reader}
@@ -326,5 +350,5 @@ def _status_of(accepted: object, reader: str | None) -> tuple[str, Json, type]:
     raise InvalidArgument("Only a message, an upload or an erasure can be waited for.", "accepted")
 
 
-def _opened(file: str | PathLike[str] | bytes) -> BinaryIO:
+def _open_binary(file: str | PathLike[str] | bytes) -> BinaryIO:
     return BytesIO(file) if isinstance(file, bytes) else Path(file).open("rb")
