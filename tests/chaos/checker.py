@@ -1,7 +1,8 @@
-"""Judges a deployment against what its clients were told. It imports nothing of memhouse's.
+"""Compares what a deployment has stored with what it acknowledged to its clients.
 
-It reads PostgreSQL as a superuser, and uses the REST API only for a document's bytes and to ask
-for a rebuild. Each check returns its violations.
+It imports nothing of memhouse's, so a bug in the product cannot hide itself here. It reads
+PostgreSQL as a superuser, and uses the REST API only to download a document and to ask for a
+rebuild. Each check returns a list of violations.
 """
 
 import hashlib
@@ -13,19 +14,23 @@ from uuid import UUID
 
 @dataclass(frozen=True)
 class Observation:
+    """A message or a document that was acknowledged, and the facts that it should give."""
+
     account_id: UUID
-    id: UUID  # a message's, or a version's
+    id: UUID  # of the message, or of the document's version
     text: str
     facts: frozenset[str]
 
 
 @dataclass
-class Record:
-    tags: dict[UUID, str]  # for each Account, letters that are in its texts and in no other's
+class ClientHistory:
+    """What the clients sent and were told during a run."""
+
+    tags: dict[UUID, str]  # for each Account, a prefix that only its texts contain
     messages: list[Observation] = field(default_factory=list)
     documents: list[Observation] = field(default_factory=list)
-    served: set[tuple[UUID, str]] = field(default_factory=set)  # by searches
-    surprises: list[str] = field(default_factory=list)  # refusals that no outage explains
+    search_results: set[tuple[UUID, str]] = field(default_factory=set)  # (Account, text)
+    unexpected_errors: list[str] = field(default_factory=list)  # refusals that no outage explains
 
     @property
     def observations(self):
@@ -43,11 +48,12 @@ async def _facts_by_source(db):
     return facts
 
 
-async def present(db, record, download):
+async def lost_observations(db, history, download):
+    """Each acknowledged message and document must be stored, byte for byte."""
     rows = await db.fetch("SELECT account_id, id, content FROM ingest.messages")
     stored = {*map(tuple, rows)}
-    lost = [m for m in record.messages if (m.account_id, m.id, m.text) not in stored]
-    for sent in record.documents:
+    lost = [m for m in history.messages if (m.account_id, m.id, m.text) not in stored]
+    for sent in history.documents:
         document_id = await db.fetchval(
             "SELECT document_id FROM ingest.versions WHERE (account_id, id) = ($1, $2)",
             *(sent.account_id, sent.id),
@@ -57,20 +63,21 @@ async def present(db, record, download):
     return [f"{each.id} was acknowledged, and is not there as it was sent" for each in lost]
 
 
-async def processed(db, record):
+async def unprocessed_observations(db, history):
+    """Each must be marked as processed, and be the source of exactly its expected facts."""
     rows = await db.fetch("""
         SELECT id FROM ingest.messages WHERE extracted_at IS NOT NULL
         UNION ALL SELECT id FROM ingest.versions WHERE state = 'current'
     """)
-    stamped, facts = {row["id"] for row in rows}, await _facts_by_source(db)
+    finished, facts = {row["id"] for row in rows}, await _facts_by_source(db)
     return [
-        f"{sent.id} is not stamped, or has not given exactly its own facts"
-        for sent in record.observations
-        if sent.id not in stamped or {*facts[sent.account_id, sent.id]} != sent.facts
+        f"{sent.id} is not processed, or does not support exactly the expected facts"
+        for sent in history.observations
+        if sent.id not in finished or {*facts[sent.account_id, sent.id]} != sent.facts
     ]
 
 
-ONCE_EACH = {
+UNIQUE_ROWS = {
     "a statement": "account_id, scope_id, statement FROM governance.knowledge"
     " WHERE derivation IS NULL",
     "a statement's source": "account_id, knowledge_id, observation_id FROM governance.provenance",
@@ -81,11 +88,12 @@ ONCE_EACH = {
 }
 
 
-async def single(db, record):
-    acknowledged = Counter(sent.id for sent in record.observations)
+async def duplicates(db, history):
+    """No retry may have stored an observation, statement, chunk or commit twice."""
+    acknowledged = Counter(sent.id for sent in history.observations)
     rows = await db.fetch("SELECT id FROM ingest.messages UNION ALL SELECT id FROM ingest.versions")
     found = [f"{id_} is a second copy" for (id_,) in rows if acknowledged[id_] != 1]
-    for what, rows in ONCE_EACH.items():
+    for what, rows in UNIQUE_ROWS.items():
         doubled = await db.fetch(f"SELECT {rows} GROUP BY 1, 2, 3 HAVING count(*) > 1")
         found += [f"{what} of {row[1]} is doubled" for row in doubled]
     for (_, source), statements in (await _facts_by_source(db)).items():
@@ -94,7 +102,8 @@ async def single(db, record):
     return found
 
 
-async def unstuck(db):
+async def unfinished_runs(db):
+    """Every run must have completed, and have left the outbox."""
     rows = await db.fetch("""
         SELECT id, kind, state, last_error_class FROM ledger.runs
         WHERE state <> 'completed' OR id IN (SELECT run_id FROM ledger.outbox)
@@ -102,11 +111,12 @@ async def unstuck(db):
     return ["the run {} ({}) is {}, after {}".format(*row) for row in rows]
 
 
-async def chained(db, record):
+async def broken_audit_chains(db, history):
+    """Each Account's audit entries must hash, in order, to the stored head of its chain."""
     broken = []
-    for account_id in record.tags:
+    for account_id in history.tags:
         digest, number = b"", 0
-        for number, (*fields, stored) in enumerate(await db.fetch(ENTRIES, account_id), 1):
+        for number, (*fields, stored) in enumerate(await db.fetch(AUDIT_ENTRIES, account_id), 1):
             body = "\n".join(str("" if value is None else value) for value in fields)
             digest = hashlib.sha256(digest + body.encode()).digest()
             if (fields[1], stored) != (number, digest):
@@ -119,18 +129,18 @@ async def chained(db, record):
     return broken
 
 
-ENTRIES = """
+AUDIT_ENTRIES = """
     SELECT account_id, seq, (extract(epoch FROM at) * 1000000)::bigint, actor, action, resource_id,
            scope_id, detail::text, hash
     FROM ledger.audit_entries WHERE account_id = $1 ORDER BY seq
 """
-TABLES = """
+ACCOUNT_TABLES = """
     SELECT table_schema || '.' || table_name FROM information_schema.columns
     JOIN information_schema.tables USING (table_schema, table_name)
     WHERE column_name = 'account_id' AND table_type = 'BASE TABLE' AND table_schema LIKE $1
 """
-# A row that names another Account's item, though it holds none of its words.
-STRAYS = {
+# Columns that could refer to another Account's item without holding any of its words.
+ITEM_REFERENCES = {
     "governance.provenance": "observation_id",
     "projection.postings": "item_id",
     "projection.vectors": "item_id",
@@ -141,44 +151,45 @@ ITEMS = " UNION ALL ".join(
 )
 
 
-async def apart(db, record):
-    crossed = []
-    for account_id, tag in record.tags.items():
+async def leaks_between_accounts(db, history):
+    """No search result or row may hold another Account's words, or refer to its items."""
+    leaks = []
+    for account_id, tag in history.tags.items():
         theirs = re.compile(rf"\b{tag}", re.IGNORECASE)
-        crossed += [
-            f"a search by {reader} was served words of {account_id}"
-            for reader, text in record.served
+        leaks += [
+            f"a search by {reader} returned words of {account_id}"
+            for reader, text in history.search_results
             if reader != account_id and theirs.search(text)
         ]
-        for (table,) in await db.fetch(TABLES, "%"):
+        for (table,) in await db.fetch(ACCOUNT_TABLES, "%"):
             holds = f"SELECT true FROM {table} t WHERE account_id <> $1 AND t::text ~* $2 LIMIT 1"
             if await db.fetchval(holds, account_id, rf"\m{tag}([bdfgklmnpr]a)+"):
-                crossed.append(f"{table} holds words of {account_id} for another Account")
-    for table, column in STRAYS.items():
+                leaks.append(f"{table} holds words of {account_id} for another Account")
+    for table, column in ITEM_REFERENCES.items():
         if await db.fetchval(f"""
             SELECT true FROM {table} t JOIN ({ITEMS}) item ON item.id = t.{column}
             WHERE item.account_id <> t.account_id LIMIT 1
         """):
-            crossed.append(f"{table} names another Account's item")
-    return crossed
+            leaks.append(f"{table} names another Account's item")
+    return leaks
 
 
-async def _projections(db):
-    """A vector's serial is the order in which it was written."""
+async def _projection_checksums(db):
+    """A row count and a hash for each table. `serial` is left out: it is only the write order."""
     return {
         table: await db.fetchrow(f"""
             SELECT count(*), sum(hashtextextended((to_jsonb(t) - 'serial')::text, 0)) FROM {table} t
         """)
-        for (table,) in await db.fetch(TABLES, "projection")
+        for (table,) in await db.fetch(ACCOUNT_TABLES, "projection")
     }
 
 
-async def rebuildable(db, rebuild):
-    """They are emptied first, so a rebuild that did nothing would not pass."""
-    before = await _projections(db)
+async def differences_from_rebuild(db, rebuild):
+    """A rebuild must give the same projections. Emptying them first proves that it did the work."""
+    before = await _projection_checksums(db)
     await db.execute(f"TRUNCATE {', '.join(before)}")
     await rebuild()
-    after = await _projections(db)
+    after = await _projection_checksums(db)
     return [
         f"{table} differs from a rebuild: {before[table][0]} rows, and then {after[table][0]}"
         for table in before
@@ -186,14 +197,14 @@ async def rebuildable(db, rebuild):
     ]
 
 
-async def check(db, record, download, rebuild):
-    """Return each guarantee's violations."""
+async def check(db, history, download, rebuild):
+    """Return the violations of each guarantee, by the name that the report prints."""
     return {
-        "present": await present(db, record, download),
-        "processed": await processed(db, record),
-        "single": await single(db, record),
-        "unstuck": await unstuck(db),
-        "chained": await chained(db, record),
-        "apart": await apart(db, record),
-        "rebuildable": await rebuildable(db, rebuild),
+        "present": await lost_observations(db, history, download),
+        "processed": await unprocessed_observations(db, history),
+        "single": await duplicates(db, history),
+        "unstuck": await unfinished_runs(db),
+        "chained": await broken_audit_chains(db, history),
+        "apart": await leaks_between_accounts(db, history),
+        "rebuildable": await differences_from_rebuild(db, rebuild),
     }

@@ -17,7 +17,7 @@ from memhouse_deploy.embedded.child import Child, free_port
 from memhouse_deploy.embedded.postgres import Postgres
 from memhouse_deploy.settings import GRPC_SERVICES, SERVICES
 from tests.chaos import servers
-from tests.chaos.provider import Provider
+from tests.chaos.faulty_model import FaultyModel
 from tests.support import s3
 from tests.support.client import Client
 from tests.support.commands import MEMHOUSE, environment, memhouse
@@ -26,6 +26,8 @@ from tests.support.waiting import eventually
 
 @dataclass
 class Replica:
+    """One `memhouse serve` process. It can be killed, and started again on the same port."""
+
     service: str
     port: int
     log: Path
@@ -56,7 +58,7 @@ class Replica:
 
 
 async def crash(server: Child):
-    """As a power cut would, but for what the kernel has yet to write."""
+    """Kill a server and its children at once. Unlike a power cut, this loses no buffered write."""
     main = psutil.Process(server.process.pid)
     main.suspend()
     for process in [*main.children(recursive=True), main]:
@@ -65,31 +67,34 @@ async def crash(server: Child):
     await server.stop()
 
 
-def wipe(server: Child):
+def wipe_jetstream(server: Child):
+    """Delete a stopped NATS server's streams. Other servers have no such folder."""
     shutil.rmtree(server.folder / "jetstream", ignore_errors=True)
 
 
 @dataclass
 class Cluster:
+    """The servers, the model endpoint and the service replicas of one chaos run."""
+
     folder: Path
     postgres: Child
     nats: list[Child]
     minio: Child
-    provider: Provider
+    provider: FaultyModel
     database_url: str  # a superuser's
     http: aiohttp.ClientSession
     settings: dict
     replicas: list[Replica] = field(default_factory=list)
 
-    def of(self, service):
+    def replicas_of(self, service):
         return [replica for replica in self.replicas if replica.service == service]
 
     @property
     def urls(self):
-        return [f"http://127.0.0.1:{gateway.port}" for gateway in self.of("gateway")]
+        return [f"http://127.0.0.1:{gateway.port}" for gateway in self.replicas_of("gateway")]
 
-    async def add(self, service, port=None, **settings):
-        log = self.folder / f"{service}-{len(self.of(service)) + 1}.log"
+    async def add_replica(self, service, port=None, **settings):
+        log = self.folder / f"{service}-{len(self.replicas_of(service)) + 1}.log"
         self.replicas.append(
             replica := Replica(service, port or free_port(), log, self.settings | settings)
         )
@@ -104,7 +109,7 @@ class Cluster:
         )
 
     async def value(self, query, *arguments):
-        """None while PostgreSQL is down."""
+        """The query's one value, or None while PostgreSQL is down."""
         with suppress(OSError, asyncpg.PostgresError, asyncpg.InterfaceError):
             connection = await asyncpg.connect(self.database_url)
             try:
@@ -112,17 +117,18 @@ class Cluster:
             finally:
                 connection.terminate()
 
-    async def settle(self, patience=120):
-        """Wait until no job is left, or until none has ended for so many seconds."""
+    async def settle(self, stall_seconds=120):
+        """Wait until no job is left, or until their number has not fallen for `stall_seconds`."""
         least, waited = float("inf"), 0
-        while least and waited < patience:
+        while least and waited < stall_seconds:
             await asyncio.sleep(1)
             left = await self.value("SELECT count(*) FROM ledger.outbox")
             least, waited = (left, 0) if left is not None and left < least else (least, waited + 1)
 
 
 @asynccontextmanager
-async def cluster(folder, replicas=2, nats_nodes=1, pgbouncer=False, **chosen):
+async def running_cluster(folder, replicas=2, nats_nodes=1, pgbouncer=False, **overrides):
+    """Start the servers, migrate, and start `replicas` processes of each service."""
     async with AsyncExitStack() as stack:
 
         async def started(server):
@@ -137,7 +143,7 @@ async def cluster(folder, replicas=2, nats_nodes=1, pgbouncer=False, **chosen):
         await asyncio.gather(*map(started, nodes))
         host, minio = await s3.minio(folder / "minio")
         await started(minio)
-        provider = await stack.enter_async_context(Provider())
+        provider = await stack.enter_async_context(FaultyModel())
         ports = {name: [free_port() for _ in range(replicas)] for name in SERVICES}
         settings = {
             "database_url": postgres.url(),
@@ -153,7 +159,7 @@ async def cluster(folder, replicas=2, nats_nodes=1, pgbouncer=False, **chosen):
                 for name in GRPC_SERVICES
             },
             **provider.settings,
-            **chosen,
+            **overrides,
         }
 
         async def migrated():  # a new NATS cluster first elects its leader
@@ -167,13 +173,13 @@ async def cluster(folder, replicas=2, nats_nodes=1, pgbouncer=False, **chosen):
             settings |= {"database_url": pooled_url, "database_prepared_statements": False}
         timeout = aiohttp.ClientTimeout(total=70)
         http = await stack.enter_async_context(aiohttp.ClientSession(timeout=timeout))
-        whole = Cluster(folder, database, nodes, minio, provider, postgres.url(), http, settings)
+        cluster = Cluster(folder, database, nodes, minio, provider, postgres.url(), http, settings)
         try:
             async with asyncio.TaskGroup() as starts:
                 for name in SERVICES:
                     for port in ports[name]:
-                        starts.create_task(whole.add(name, port))
-            yield whole
+                        starts.create_task(cluster.add_replica(name, port))
+            yield cluster
         finally:
-            for replica in whole.replicas:
+            for replica in cluster.replicas:
                 await replica.kill()

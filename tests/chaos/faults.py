@@ -1,14 +1,14 @@
-"""The faults. Each holds its victim for as long as its `async with` block lasts."""
+"""The faults that a chaos run injects. Each lasts as long as its `async with` block."""
 
 import asyncio
 import signal
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from tests.chaos.cluster import crash, wipe
+from tests.chaos.cluster import crash, wipe_jetstream
 
-WORKERS = ("extraction", "extraction", "projection", "governance", "document")
-WEIGHTS = {
+PAUSABLE_SERVICES = ("extraction", "extraction", "projection", "governance", "document")
+FAULT_WEIGHTS = {
     "kill": 7,
     "pause": 2,
     "postgresql": 2,
@@ -22,6 +22,7 @@ WEIGHTS = {
 
 @asynccontextmanager
 async def killed(replica):
+    """SIGKILL a replica, and start it again afterwards."""
     assert not replica.ended, f"{replica.log.stem} ended by itself"
     await replica.kill()
     yield
@@ -30,6 +31,7 @@ async def killed(replica):
 
 @asynccontextmanager
 async def paused(replica):
+    """Freeze a replica. It keeps its connections, and wakes up with leases that have expired."""
     replica.process.send_signal(signal.SIGSTOP)
     yield
     replica.process.send_signal(signal.SIGCONT)
@@ -37,16 +39,17 @@ async def paused(replica):
 
 @asynccontextmanager
 async def crashed(*servers):
-    """A NATS server comes back with an empty store."""
+    """Kill servers, and start them again afterwards. A NATS server comes back with no streams."""
     for server in servers:
         await crash(server)
-        wipe(server)
+        wipe_jetstream(server)
     yield
     await asyncio.gather(*(server.start() for server in servers))
 
 
 @asynccontextmanager
 async def misbehaving(provider, fault):
+    """Make the model endpoint fail, hang or give malformed replies."""
     provider.fault = fault
     yield
     provider.fault = None
@@ -54,32 +57,34 @@ async def misbehaving(provider, fault):
 
 @dataclass(frozen=True)
 class Fault:
+    """A planned fault. Entering `injection` starts it, and leaving it ends it."""
+
     kind: str
-    victim: str  # one fault at a time for each
-    holding: object
+    target: str  # a target has one fault at a time
+    injection: object
     seconds: float
 
 
-def schedule(cluster, count, lease_seconds, dice):
-    """Every kind comes once before any comes twice, so that a short run has them all."""
-    kinds = dice.sample([*WEIGHTS], len(WEIGHTS))
-    kinds += dice.choices([*WEIGHTS], [*WEIGHTS.values()], k=count)
-    return [_fault(cluster, kind, lease_seconds, dice) for kind in kinds[:count]]
+def schedule(cluster, count, lease_seconds, rng):
+    """Plan random faults. Every kind comes once before any repeats, so a short run has them all."""
+    kinds = rng.sample([*FAULT_WEIGHTS], len(FAULT_WEIGHTS))
+    kinds += rng.choices([*FAULT_WEIGHTS], [*FAULT_WEIGHTS.values()], k=count)
+    return [_fault(cluster, kind, lease_seconds, rng) for kind in kinds[:count]]
 
 
-def _fault(cluster, kind, lease_seconds, dice):
-    seconds = dice.uniform(1, 6)
+def _fault(cluster, kind, lease_seconds, rng):
+    seconds = rng.uniform(1, 6)
     match kind:
         case "kill":
-            replica = dice.choice(cluster.replicas)
+            replica = rng.choice(cluster.replicas)
             return Fault(kind, replica.log.stem, killed(replica), seconds / 2)
         case "pause":
-            replica = dice.choice(cluster.of(dice.choice(WORKERS)))
+            replica = rng.choice(cluster.replicas_of(rng.choice(PAUSABLE_SERVICES)))
             return Fault(kind, replica.log.stem, paused(replica), lease_seconds + seconds)
         case "postgresql":
             return Fault(kind, kind, crashed(cluster.postgres), seconds / 2)
         case "nats":  # one node, or all of them
-            nodes = dice.choice([cluster.nats, [dice.choice(cluster.nats)]])
+            nodes = rng.choice([cluster.nats, [rng.choice(cluster.nats)]])
             return Fault(kind, kind, crashed(*nodes), seconds)
         case "blobs":
             return Fault(kind, kind, crashed(cluster.minio), seconds)

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from memhouse_deploy.embedded import nats
 from memhouse_deploy.embedded.child import Child, accepts, free_port
 
-POOLER = """
+PGBOUNCER_CONFIG = """
 [databases]
 * = host=127.0.0.1 port={server_port}
 [pgbouncer]
@@ -29,7 +29,7 @@ log_disconnections = 0
 
 
 async def nats_nodes(folder, count):
-    """Return their URLs as one setting, and the servers."""
+    """Return the value for `nats_url`, and the servers, which are not started yet."""
     ports, routes = ([free_port() for _ in range(count)] for _ in range(2))
     program, nodes = str(await nats.program()), []
     for at, (port, route) in enumerate(zip(ports, routes, strict=True)):
@@ -47,14 +47,14 @@ async def nats_nodes(folder, count):
 
 
 def pgbouncer(folder, database_url):
-    """Return the URL through it, and the server. Each transaction gets another connection."""
+    """Return a URL through PgBouncer in transaction mode, and the server, not started yet."""
     program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
     if program is None:
         raise SystemExit("PgBouncer is missing: `apt install pgbouncer`, or `brew install` it.")
     direct, port = urlsplit(database_url), free_port()
     (home := folder / "pgbouncer").mkdir()
     (home / "users.txt").write_text(f'"{direct.username}" "{direct.password}"\n')
-    (home / "pgbouncer.ini").write_text(POOLER.format(server_port=direct.port, port=port))
+    (home / "pgbouncer.ini").write_text(PGBOUNCER_CONFIG.format(server_port=direct.port, port=port))
     command = [program, "pgbouncer.ini", *["--user=nobody"] * (os.geteuid() == 0)]
     url = database_url.replace(f":{direct.port}/", f":{port}/")
     return url, Child("PgBouncer", command, home, partial(accepts, port))

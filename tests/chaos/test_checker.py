@@ -9,8 +9,8 @@ from uuid import UUID
 import pytest
 
 from tests.chaos import checker
-from tests.chaos.provider import Provider
-from tests.chaos.verdict import violations
+from tests.chaos.faulty_model import FaultyModel
+from tests.chaos.run_checker import violations
 from tests.chaos.workload import SHARED, Workload
 
 FIRST = "(SELECT id FROM {} ORDER BY id LIMIT 1)"
@@ -18,18 +18,19 @@ MESSAGE, STATEMENT = FIRST.format("ingest.messages"), FIRST.format("governance.k
 
 
 def copy(table, where, changes):
+    """SQL that inserts a changed copy of one row."""
     return f"""CREATE TEMP TABLE copy ON COMMIT DROP AS SELECT * FROM {table} WHERE {where} LIMIT 1;
                UPDATE copy SET {changes}; INSERT INTO {table} OVERRIDING SYSTEM VALUE TABLE copy"""
 
 
-OTHER = "(SELECT account_id FROM admin.accounts a WHERE a.account_id <> copy.account_id)"
+OTHER_ACCOUNT = "(SELECT account_id FROM admin.accounts a WHERE a.account_id <> copy.account_id)"
 BREAKAGES = {
     "a message is lost": ("present", f"DELETE FROM ingest.messages WHERE id = {MESSAGE}"),
     "a message is altered": (
         "present",
         f"UPDATE ingest.messages SET content = 'Hello' WHERE id = {MESSAGE}",
     ),
-    "a message is not stamped": (
+    "a message is not processed": (
         "processed",
         f"UPDATE ingest.messages SET extracted_at = NULL WHERE id = {MESSAGE}",
     ),
@@ -61,11 +62,18 @@ BREAKAGES = {
         """DELETE FROM ledger.audit_entries
            WHERE (account_id, seq) IN (SELECT account_id, seq FROM ledger.audit_heads)""",
     ),
-    "words cross": (
+    "words leak": (
         "apart",
-        copy("projection.postings", "term LIKE 'zq%'", f"account_id = {OTHER}, item_id = scope_id"),
+        copy(
+            "projection.postings",
+            "term LIKE 'zq%'",
+            f"account_id = {OTHER_ACCOUNT}, item_id = scope_id",
+        ),
     ),
-    "a vector crosses": ("apart", copy("projection.vectors", "true", f"account_id = {OTHER}")),
+    "a vector leaks": (
+        "apart",
+        copy("projection.vectors", "true", f"account_id = {OTHER_ACCOUNT}"),
+    ),
     "an index misses an item": (
         "rebuildable",
         f"DELETE FROM projection.vectors WHERE item_id = {MESSAGE}",
@@ -76,7 +84,7 @@ BREAKAGES = {
 
 @pytest.fixture
 async def model():
-    async with Provider() as provider:
+    async with FaultyModel() as provider:
         yield provider
 
 
@@ -91,6 +99,7 @@ async def workload(site):
 
 
 async def broken(site, workload):
+    """The names of the guarantees that the checker finds broken."""
     found = await violations(site.pool, workload, site.settle)
     return {guarantee for guarantee, each in found.items() if each}
 
@@ -107,10 +116,12 @@ async def test_a_broken_guarantee_is_found(site, workload, breakage):
     assert guarantee in await broken(site, workload)
 
 
-async def test_a_lost_blob_and_a_search_that_crossed_are_found(site, workload):
+async def test_a_lost_blob_and_a_search_that_leaked_are_found(site, workload):
     for blob in site.settings["blob_dir"].glob("*/*/*/*"):
         blob.unlink()
-    workload.record.served.add((UUID(workload.accounts[0].id), "I keep a goat called Zqbda."))
+    workload.history.search_results.add(
+        (UUID(workload.accounts[0].id), "I keep a goat called Zqbda.")
+    )
 
     assert await broken(site, workload) == {"present", "apart"}
 

@@ -9,87 +9,91 @@ from uuid import UUID
 
 import aiohttp
 
-from tests.chaos.checker import Observation, Record
+from tests.chaos.checker import ClientHistory, Observation
 from tests.support.client import Refused
 
 PEERS = ("orla", "bram", "maya")
-# In these, each person talks alone, people talk in groups, and what groups say is shared.
+# A scope of one-person sessions, one of group sessions, and a shared one of group sessions.
 SCOPES = ALONE, GROUPS, SHARED = "/north", "/south", "/south/yard"
 ANIMALS = ("goat", "parrot", "tortoise", "ferret", "donkey")
 DOCUMENT_EVERY = 50  # messages
-REPEAT_SHARE = 0.1
+REPEAT_SHARE = 0.1  # of the messages repeat the fact before them, which must then be merged
 
 
-def tag_of(place):
-    return f"Zq{string.ascii_lowercase[place]}"
+def tag_of(index):
+    """The prefix of every name in the texts of the Account with this index."""
+    return f"Zq{string.ascii_lowercase[index]}"
 
 
-def name(tag, number):
+def unique_name(tag, number):
+    """Spell a number as a made-up word, so that no two facts are alike."""
     return tag + "".join("bdfgklmnpr"[int(digit)] + "a" for digit in str(number))
 
 
 class Workload:
+    """Sends the traffic, and keeps in `history` what was acknowledged, for the checker."""
+
     def __init__(self, accounts, urls, seed=0):
         self.accounts = accounts
-        self.record = Record({UUID(a.id): tag_of(at) for at, a in enumerate(accounts)})
+        self.history = ClientHistory({UUID(a.id): tag_of(at) for at, a in enumerate(accounts)})
         self.messages = self.searches = 0
         self.refusals = Counter()
         self._urls, self._seed = urls, seed
 
-    async def _persist(self, account, call):
-        """As a client should: an unanswered request is sent again, to any gateway."""
+    async def _retrying(self, account, call):
+        """Repeat a call, each time at a random gateway, until it succeeds."""
         while True:
             try:
                 return await call(replace(account, url=random.choice(self._urls)))
             except Refused as refused:
                 self.refusals[refused.code] += 1
                 if refused.status not in (503, 504):
-                    self.record.surprises.append(str(refused))
+                    self.history.unexpected_errors.append(str(refused))
             except (aiohttp.ClientError, TimeoutError):
                 self.refusals["no answer"] += 1
             await asyncio.sleep(0.3)
 
-    def _place(self, number):
-        """Everything about a fact follows from its number."""
-        dice = random.Random(f"{self._seed}:{number}")
-        at = dice.randrange(len(self.accounts))
-        return self.accounts[at], name(tag_of(at), number), dice.choice(SCOPES), dice
+    def _fact(self, number):
+        """A numbered fact's Account, name, scope and random generator, fixed by the seed."""
+        rng = random.Random(f"{self._seed}:{number}")
+        at = rng.randrange(len(self.accounts))
+        return self.accounts[at], unique_name(tag_of(at), number), rng.choice(SCOPES), rng
 
     async def say(self, number):
-        again = random.Random(f"again:{self._seed}:{number}").random() < REPEAT_SHARE
-        fact = max(number - 1, 0) if again else number
-        account, called, scope, dice = self._place(fact)
-        peer, pet = dice.choice(PEERS), f"a {dice.choice(ANIMALS)} called {called}"
+        is_repeat = random.Random(f"again:{self._seed}:{number}").random() < REPEAT_SHARE
+        fact = max(number - 1, 0) if is_repeat else number
+        account, fact_name, scope, rng = self._fact(fact)
+        peer, pet = rng.choice(PEERS), f"a {rng.choice(ANIMALS)} called {fact_name}"
         text = f"I keep {pet}."
         fields = {"scope_path": scope, "session_id": f"s{fact // 200}", "request_id": str(number)}
         fields["group"] = scope != ALONE
-        message_id = await self._persist(account, lambda c: c.say(text, peer, **fields))
+        message_id = await self._retrying(account, lambda c: c.say(text, peer, **fields))
         facts = frozenset({f"{peer.title()} keeps {pet}."})
-        self.record.messages.append(Observation(UUID(account.id), UUID(message_id), text, facts))
+        self.history.messages.append(Observation(UUID(account.id), UUID(message_id), text, facts))
         self.messages += 1
         return account, message_id
 
     async def upload(self, number):
-        account, called, scope, _ = self._place(number)
-        facts = [f"The {called}{side} shed holds {number + 2} crates." for side in ("ra", "lo")]
+        account, fact_name, scope, _ = self._fact(number)
+        facts = [f"The {fact_name}{side} shed holds {number + 2} crates." for side in ("ra", "lo")]
         text = "\n\n".join(facts)
-        made = await self._persist(
+        made = await self._retrying(
             account, lambda c: c.upload(text, f"{number}.txt", scope_path=scope)
         )
         sent = Observation(UUID(account.id), UUID(made["version_id"]), text, frozenset(facts))
-        self.record.documents.append(sent)
+        self.history.documents.append(sent)
         return account, made
 
     async def search(self):
-        dice = random.Random(self.searches)
-        account, peer, scope = (dice.choice(each) for each in (self.accounts, PEERS, SCOPES))
-        query = f"Who keeps a {dice.choice(ANIMALS)}, and what is in the shed?"
-        found = await self._persist(account, lambda c: c.search(query, peer, scope))
-        self.record.served.update((UUID(account.id), each["text"]) for each in found)
+        rng = random.Random(self.searches)
+        account, peer, scope = (rng.choice(each) for each in (self.accounts, PEERS, SCOPES))
+        query = f"Who keeps a {rng.choice(ANIMALS)}, and what is in the shed?"
+        found = await self._retrying(account, lambda c: c.search(query, peer, scope))
+        self.history.search_results.update((UUID(account.id), each["text"]) for each in found)
         self.searches += 1
 
     async def run(self, messages, per_second, has_room, senders=8):
-        """`has_room` holds it back while the backlog is long, so that all work meets faults."""
+        """Send at a steady rate, and wait whenever the event `has_room` is clear."""
         numbers = iter(range(messages))
 
         async def send():

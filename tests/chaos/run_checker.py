@@ -1,4 +1,4 @@
-"""Gives the checker its two ways into a running deployment."""
+"""Runs the checker on a deployment, and makes the two API calls that it needs."""
 
 from uuid import UUID
 
@@ -7,6 +7,7 @@ from tests.support.client import Refused
 
 
 async def violations(db, workload, settle):
+    """Return each guarantee's violations. `settle` waits until no job is left."""
     accounts = {UUID(account.id): account.admin for account in workload.accounts}
 
     async def download(account_id, document_id):
@@ -20,4 +21,4 @@ async def violations(db, workload, settle):
             await admin.call("POST", "operations/rebuild")
         await settle()
 
-    return await checker.check(db, workload.record, download, rebuild)
+    return await checker.check(db, workload.history, download, rebuild)

@@ -1,4 +1,4 @@
-"""A model endpoint that states each fact of the workload, unless it is made to misbehave."""
+"""A model endpoint that extracts the workload's facts, and can be made to fail."""
 
 import asyncio
 import json
@@ -11,54 +11,56 @@ from aiohttp import web
 
 from tests.support.model import ScriptedModel, completion, error, payload_of
 
-KEEPS = re.compile(r"I keep (a \w+ called \w+)\.")
-HOLDS = re.compile(r"The \w+ shed holds \d+ crates\.")
-TAG = re.compile(r"Zq[a-z]")  # each name in the workload begins with its Account's
+PET_FACT = re.compile(r"I keep (a \w+ called \w+)\.")
+SHED_FACT = re.compile(r"The \w+ shed holds \d+ crates\.")
+ACCOUNT_TAG = re.compile(r"Zq[a-z]")  # each name in the workload begins with its Account's tag
 INVENTED = "owns a yacht in Monaco"
 
 
-class Provider(ScriptedModel):
+class FaultyModel(ScriptedModel):
+    """A scripted model that misbehaves while `fault` is set, and records how it is called."""
+
     def __init__(self):
         super().__init__()
-        # A long run keeps no bodies.
+        # Keep only the last request, or a long run would fill the memory.
         self.chats, self.embeddings, self.keys = (deque(maxlen=1) for _ in range(3))
         self.on_chat, self.on_embed = self._on_chat, self._on_embed
-        self.fault = None  # or one of fail, hang and rubbish
-        self.seconds = 0  # that each chat call takes
-        self.asked = {}  # for each anchor's text, the time of its latest call
-        self.mixed = []  # calls that held words of two Accounts
-        self.under_way = self.most_at_once = 0
+        self.fault = None  # or "fail" (HTTP errors), "hang" or "rubbish" (malformed replies)
+        self.latency_seconds = 0  # that each chat call takes
+        self.asked_at = {}  # for each anchor's text, the time of its latest call
+        self.mixed_account_calls = []  # the tags in each call that held two Accounts' words
+        self.in_flight = self.peak_in_flight = 0
         self._random = random.Random(0)
 
     def _candidates(self, message):
         self.forget_claims()
-        for found in KEEPS.finditer(message["text"]):
+        for found in PET_FACT.finditer(message["text"]):
             self.claims(found[0], f"{message['name']} keeps {found[1]}.")
-        for sentence in HOLDS.findall(message["text"]):
+        for sentence in SHED_FACT.findall(message["text"]):
             self.claims(sentence, sentence)
         return super()._candidates(message)
 
-    def _watch(self, body):
-        if len(tags := {*TAG.findall(json.dumps(body))}) > 1:
-            self.mixed.append(sorted(tags))
+    def _note_mixed_accounts(self, body):
+        if len(tags := {*ACCOUNT_TAG.findall(json.dumps(body))}) > 1:
+            self.mixed_account_calls.append(sorted(tags))
 
     async def _on_embed(self, body):
-        self._watch(body)
+        self._note_mixed_accounts(body)
         if self.fault == "rubbish":
             return web.json_response({"data": [{"index": 0, "embedding": "many"}]})
         return await self._outage()
 
     async def _on_chat(self, body):
-        self._watch(body)
+        self._note_mixed_accounts(body)
         for message in payload_of(body).get("messages", ())[-1:]:
-            self.asked[message["text"]] = time.monotonic()
-        self.under_way += 1
-        self.most_at_once = max(self.most_at_once, self.under_way)
+            self.asked_at[message["text"]] = time.monotonic()
+        self.in_flight += 1
+        self.peak_in_flight = max(self.peak_in_flight, self.in_flight)
         try:
-            await asyncio.sleep(self.seconds)
-            return self._rubbish(body) if self.fault == "rubbish" else await self._outage()
+            await asyncio.sleep(self.latency_seconds)
+            return self._malformed_reply(body) if self.fault == "rubbish" else await self._outage()
         finally:
-            self.under_way -= 1
+            self.in_flight -= 1
 
     async def _outage(self):
         if self.fault == "hang":
@@ -68,7 +70,7 @@ class Provider(ScriptedModel):
             return error(status, headers={"Retry-After": "1"} if status == 429 else None)
         return None
 
-    def _rubbish(self, body):
+    def _malformed_reply(self, body):
         answer = self.answer(body)
         replies = [
             web.Response(text="<html>Bad gateway</html>"),
