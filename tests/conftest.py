@@ -1,4 +1,8 @@
-"""Real PostgreSQL and NATS for the whole run, and a fresh deployment on them for each test."""
+"""The options and fixtures that all tests share.
+
+Real PostgreSQL and NATS run once for each pytest process, and each test gets a fresh deployment
+on them. Only the model is faked. tests/support has the classes behind these fixtures.
+"""
 
 import os
 from contextlib import AsyncExitStack
@@ -27,6 +31,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    """Keep the developer's own settings out of the tests, and apply `--transport`."""
     for name in [name for name in os.environ if name.startswith("MEMHOUSE_")]:
         if name != "MEMHOUSE_CACHE_DIR":
             del os.environ[name]
@@ -53,6 +58,7 @@ def pytest_collectstart(collector):
 
 
 def pytest_generate_tests(metafunc):
+    """Run a test marked `both_transports` twice, unless `--transport` has chosen one."""
     is_marked = metafunc.definition.get_closest_marker("both_transports")
     is_chosen = metafunc.config.getoption("--transport")
     if is_marked and not is_chosen and "service_transport" in metafunc.fixturenames:
@@ -74,6 +80,7 @@ def service_transport(request, monkeypatch):
 
 @pytest.fixture(scope="session")
 async def servers(request, tmp_path_factory):
+    """PostgreSQL, with a migrated template database, and NATS."""
     if request.config.getoption("--containers"):
         started = servers_in_containers()
     else:
@@ -85,6 +92,7 @@ async def servers(request, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 async def minio(tmp_path_factory):
+    """The address of an S3 server."""
     async with minio_server(tmp_path_factory.mktemp("minio")) as host:
         yield host
 
@@ -97,17 +105,20 @@ async def browser():
 
 @pytest.fixture
 async def new_page(browser):
+    """A function that opens a browser page with cookies of its own."""
     async with pages_of(browser) as opener:
         yield opener
 
 
 @pytest.fixture
 async def bucket(minio):
+    """An empty S3 bucket."""
     return await new_bucket(minio)
 
 
 @pytest.fixture
 async def model():
+    """The fake model provider that `site` uses."""
     async with ScriptedModel() as scripted:
         yield scripted
 
@@ -135,11 +146,12 @@ async def account(site):
 
 @pytest.fixture
 async def idle_account(site):
-    """An Account on a deployment that works no lane."""
+    """An Account on a deployment that runs no background job."""
     await site.start(lanes=())
     return await site.account()
 
 
 @pytest.fixture
 async def team(site, model, account):
+    """The `account`, with an admin, a curator and two members signed in."""
     return await Team.of(site, model, account)

@@ -1,4 +1,4 @@
-"""Real Chromium, and what a person does in the console."""
+"""Drives the web console in real Chromium, through Playwright."""
 
 import shutil
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -17,14 +17,15 @@ FLAGS = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
-PATIENCE_MS = 60_000  # it only keeps a failing test from hanging
+TIMEOUT_MS = 60_000  # it only keeps a failing test from hanging
 
 
 @asynccontextmanager
 async def chromium():
+    """Launch the installed Chromium, able to reach loopback only. Without one, skip the test."""
     if not (program := next(filter(None, map(shutil.which, PROGRAMS)), None)):
         pytest.skip("The console's tests need chromium on the PATH.")
-    expect.set_options(timeout=PATIENCE_MS)
+    expect.set_options(timeout=TIMEOUT_MS)
     async with (
         async_playwright() as playwright,
         await playwright.chromium.launch(executable_path=program, args=FLAGS) as browser,
@@ -34,7 +35,11 @@ async def chromium():
 
 @asynccontextmanager
 async def pages_of(browser):
-    """A script's error, a breach of the content policy or a request elsewhere fails the test."""
+    """Yield a function that opens a page.
+
+    A script error, a breach of the content security policy, a server error or a request to
+    another origin fails the test.
+    """
     faults = []
 
     def logged(message):
@@ -49,7 +54,7 @@ async def pages_of(browser):
         context = await stack.enter_async_context(
             await browser.new_context(base_url=url, **options)
         )
-        context.set_default_timeout(PATIENCE_MS)
+        context.set_default_timeout(TIMEOUT_MS)
         page = await context.new_page()
         page.on("console", logged)
         page.on("pageerror", lambda error: faults.append(error.message))
@@ -65,7 +70,7 @@ async def pages_of(browser):
 
 
 async def fill(page, fields):
-    """By their labels, in the open dialog if there is one."""
+    """Fill in form controls by their labels, within the open dialog if there is one."""
     dialog = page.get_by_role("dialog")
     within = dialog if await dialog.count() else page.get_by_role("main")
     for label, value in fields.items():
@@ -81,7 +86,7 @@ def button(within, name):
 
 
 async def press(page, name, within=None):
-    """Return once the page that it leads to has loaded."""
+    """Click a button, and wait until the page that it leads to has loaded."""
     dialog = page.get_by_role("dialog")
     within = within or (dialog if await dialog.count() else page)
     async with page.expect_navigation():
@@ -89,6 +94,7 @@ async def press(page, name, within=None):
 
 
 async def follow(page, name):
+    """Click a link, and wait until its page has loaded."""
     async with page.expect_navigation():
         await page.get_by_role("link", name=name, exact=True).first.click()
 
@@ -100,4 +106,5 @@ async def sign_in(page, peer, account=None, password=PASSWORD):
 
 
 async def shows(page, text):
+    """Assert that the page's main area has this text."""
     await expect(page.get_by_role("main")).to_contain_text(text, use_inner_text=True)

@@ -1,4 +1,4 @@
-"""A REST caller with one key."""
+"""A small REST client for tests. It is separate from the Python client that users get."""
 
 import json
 from dataclasses import dataclass, replace
@@ -13,6 +13,8 @@ TEAM_CHAT = {"session_id": "s1", "group": True}
 
 @dataclass
 class Refused(Exception):
+    """An HTTP error response, with the fields of its JSON body."""
+
     status: int
     code: str
     error: str
@@ -23,6 +25,7 @@ class Refused(Exception):
 
 
 async def refusal(call):
+    """Await a call that must fail, and return its `Refused`."""
     try:
         answer = await call
     except Refused as refused:
@@ -31,7 +34,7 @@ async def refusal(call):
 
 
 async def refused_soon(attempt):
-    """For a credential that a replica remembers for a moment."""
+    """Repeat a call until it is refused: replicas cache a revoked credential for a moment."""
 
     async def refused():
         try:
@@ -43,7 +46,7 @@ async def refused_soon(attempt):
 
 
 def listed_grants(grants):
-    """Each grant is a path and a role, or "deny"."""
+    """Turn pairs of a scope path and a role (or "deny") into grants as the API takes them."""
     return [
         {"scope_path": path, **({"deny": True} if role == "deny" else {"role": role})}
         for path, role in grants
@@ -51,18 +54,21 @@ def listed_grants(grants):
 
 
 def turn(content, peer="orla", **fields):
-    """Unless it names a session, it is said in the team's group conversation."""
+    """A message's request fields. By default Orla says it in a group session in /team."""
     speaker = {"peer_key": peer, "peer_name": peer.title()} if peer else {}
     place = {"scope_path": "/team"} | ({} if "session_id" in fields else TEAM_CHAT)
     return {**place, "content": content, **speaker, **fields}
 
 
 def statements(items):
+    """The sorted texts of some knowledge items."""
     return sorted(item["statement"] for item in items)
 
 
 @dataclass(frozen=True)
 class Client:
+    """Calls one Account's API with one credential. The `account` fixture is one of these."""
+
     http: aiohttp.ClientSession
     url: str
     key: str
@@ -72,14 +78,17 @@ class Client:
 
     @property
     def admin(self):
+        """The same client, with the Account's admin key."""
         return replace(self, key=self.admin_key)
 
     async def call(self, verb, path, /, **fields):
+        """Send the fields that are not None, and return the `data` of the JSON response."""
         given = {name: value for name, value in fields.items() if value is not None}
         sent = {"params": given} if verb == "GET" else {"data": BytesIO(json.dumps(given).encode())}
         return json.loads(await self.request(verb, path, **sent))["data"]
 
     async def request(self, verb, path, headers=(), **sent):
+        """Return the response's raw body, or raise `Refused`."""
         headers = {"Authorization": f"Bearer {self.key}", **dict(headers)}
         url = f"{self.url}/api/v1/{path}"
         async with self.http.request(verb, url, headers=headers, **sent) as response:
@@ -88,7 +97,7 @@ class Client:
             return await response.read()
 
     async def upload(self, content, name="notes.txt", **fields):
-        """The file comes before the other fields, as it may from a browser."""
+        """Upload a document. The file comes before the other fields, as it may from a browser."""
         form = aiohttp.FormData(quote_fields=False)
         content = content.encode() if isinstance(content, str) else content
         form.add_field("file", BytesIO(content), filename=name)
@@ -102,17 +111,19 @@ class Client:
         )
 
     async def add(self, content, name="notes.txt", **fields):
-        """Upload it, and return its status once that is no longer pending."""
+        """Upload a document, and return its status once that is no longer pending."""
         return await self.document(await self.upload(content, name, **fields))
 
     async def documents(self, **fields):
         return (await self.call("GET", "documents", scope_path="/team", **fields))["documents"]
 
     async def share(self, scope_path, shared=True, **fields):
+        """Declare a scope shared, or private again."""
         fields |= {"scope_path": scope_path, "shared": shared}
         return (await self.admin.call("PUT", "scopes/sharing", **fields))["counts"]
 
     async def with_key(self, *grants, **fields):
+        """The same client, with a new API key that has these grants."""
         listed = listed_grants(grants)
         made = await self.admin.call("POST", "keys", name="for a test", grants=listed, **fields)
         return replace(self, key=made["api_key"])
@@ -121,6 +132,7 @@ class Client:
         return await self.call("POST", "ingest", **turn(content, peer, **fields))
 
     async def say(self, content, peer="orla", **fields):
+        """Ingest a message, and return its id."""
         return (await self.ingest(content, peer, **fields))["message_id"]
 
     async def batch(self, turns, **fields):
@@ -130,11 +142,11 @@ class Client:
         return await self.call("GET", f"ingest/{message_id}", peer_key=peer, wait=wait)
 
     async def extract(self, content, peer="orla", **fields):
-        """Say it, and return its status once that is no longer pending."""
+        """Ingest a message, and return its status once that is no longer pending."""
         return await self.status(await self.say(content, peer, **fields), peer, wait=60)
 
     async def set_back(self, message_id):
-        """Return the status once an attempt has failed."""
+        """Wait until an attempt to extract the message has failed, and return its status."""
 
         async def failed():
             status = await self.status(message_id)
@@ -151,7 +163,7 @@ class Client:
         return (await self.call("GET", path, peer_key=peer))["explanation"]
 
     async def erase(self, **named):
-        """Return the receipt once the erasure has completed."""
+        """Request an erasure, and return its receipt once it has completed."""
         accepted = await self.call("POST", "erasures", **named)
         reader = replace(self, key=accepted["receipt_token"] or self.key)
         erasure = await reader.call("GET", f"erasures/{accepted['erasure_id']}", wait=60)
@@ -163,4 +175,5 @@ class Client:
         return (await self.call("POST", "search", **fields))["candidates"]
 
     async def found(self, query, peer="orla", **fields):
+        """The texts of a search's results, best first."""
         return [candidate["text"] for candidate in await self.search(query, peer, **fields)]

@@ -1,4 +1,4 @@
-"""Drives the connector named "files", and reads what came of it."""
+"""Creates and syncs a connector named "files", and lists the documents that it made."""
 
 VERSIONS = """
     SELECT key, number, state = 'deleted', encode(hash, 'hex') FROM ingest.versions v
@@ -12,13 +12,16 @@ async def connect(account, source, **fields):
 
 
 async def synced(account):
+    """Wait until the sync that is under way has ended, and return the connector."""
     return await account.admin.call("GET", "connectors/files", wait=60)
 
 
 async def sync(account):
+    """Start a sync, and wait until it has ended."""
     await account.admin.call("POST", "connectors/files/sync")
     return await synced(account)
 
 
 async def keys(account):
+    """The keys of the documents in /team, without the connector's prefix."""
     return sorted(document["key"].removeprefix("files/") for document in await account.documents())

@@ -60,7 +60,7 @@ async def deployment_on(servers, model, stack, folder):
 
 
 class Deployment:
-    """Starts replicas of the services, makes Accounts, and looks into the database."""
+    """The `site` fixture: starts services, creates Accounts, and queries the database directly."""
 
     def __init__(self, stack, settings, pool, broker):
         self.stack = stack
@@ -90,6 +90,7 @@ class Deployment:
 
     @property
     def operator(self):
+        """A client with the operator's key, which creates and imports Accounts."""
         return Client(self.http, self.url, OPERATOR_KEY)
 
     async def account(self, shared=("/team",), **fields):
@@ -103,6 +104,7 @@ class Deployment:
         return account
 
     def store(self, service):
+        """Database access with one service's role, as that service has it."""
         return Store(self.service_pool, service, self.broker.signal)
 
     async def rows(self, query, *arguments):
@@ -112,9 +114,11 @@ class Deployment:
         return await self.pool.fetchval(query, *arguments)
 
     async def count(self, rows, *arguments):
+        """Count rows. `rows` is the SQL after FROM: a table, and perhaps a WHERE clause."""
         return await self.value(f"SELECT count(*) FROM {rows}", *arguments)
 
     async def tables(self):
+        """The qualified name of each of the product's tables."""
         found = await self.rows("""
             SELECT schemaname || '.' || tablename FROM pg_tables
             WHERE schemaname NOT IN ('pg_catalog', 'information_schema', 'public') ORDER BY 1
@@ -130,6 +134,7 @@ class Deployment:
         await self.pool.execute("DROP FUNCTION public.fault CASCADE")
 
     async def wipe_streams(self):
+        """Delete every job stream, as if NATS had lost its disk."""
         for lane in Lane:
             with suppress(NotFoundError):
                 await self.broker.jetstream.delete_stream(stream_name(lane))
@@ -147,7 +152,7 @@ class Deployment:
         self.broker.signal(JOBS_DUE)
 
     async def settle(self, lane=None):
-        """Wait until a lane, or every lane, has no job left. Parse jobs count as ingest jobs."""
+        """Wait until a lane, or every lane, has no job left. Delayed jobs are made due."""
         lanes = {None: None, "ingest": ["parse", "ingest"]}.get(lane, [lane])
 
         async def done():

@@ -1,4 +1,4 @@
-"""An Account with a row in every table."""
+"""Fills an Account so that every table has a row, for tests that must cover all tables."""
 
 from tests.support.client import refusal
 from tests.support.model import error
@@ -6,6 +6,7 @@ from tests.support.team import Team, signed_in
 
 
 async def fill_every_table(site, account, model):
+    """Fails if a table stays empty, so a new table needs a step here."""
     team = await Team.of(site, model, account)
     await team.orla_does("contest", await team.bees())
     await team.orla_does("redact", await team.states("I row.", "Orla rows."))

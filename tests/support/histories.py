@@ -1,4 +1,4 @@
-"""Small exports, in the shapes that other systems give them."""
+"""Sample chat histories for the backfill tests, as Slack and ChatGPT export them."""
 
 import json
 
@@ -8,10 +8,12 @@ JULY, JANUARY = 1719835200, 1704110400  # noon UTC on the first, in 2024
 
 
 def post(user, text, at, **fields):
+    """A Slack message."""
     return {"type": "message", "user": user, "text": text, "ts": f"{at}.000100", **fields}
 
 
 def slack_files():
+    """A Slack export, as a dict from each file's name to its JSON value."""
     thread = {"thread_ts": f"{JULY}.000100"}
     return {
         "users.json": [
@@ -48,17 +50,20 @@ def slack_files():
 
 
 def zipped(path, files, folder=""):
+    """Write JSON values as the files of a ZIP file, and return its path."""
     path.write_bytes(packed({folder + n: json.dumps(v, indent=4) for n, v in files.items()}))
     return path
 
 
 def node(parent, role, parts, at=None, **fields):
+    """A node of a ChatGPT conversation's message tree."""
     content = {"content_type": "text", "parts": parts}
     message = {"author": {"role": role}, "create_time": at, "content": content, **fields}
     return {"parent": parent, "message": message}
 
 
 def chatgpt_conversation(name="c1"):
+    """A conversation with a hidden message, an abandoned branch, an image and a tool call."""
     hidden = {"is_visually_hidden_from_conversation": True}
     picture = {"content_type": "image_asset_pointer", "asset_pointer": "file-service://1"}
     mapping = {
@@ -75,4 +80,5 @@ def chatgpt_conversation(name="c1"):
 
 
 def lines(*values):
+    """The values as JSON Lines."""
     return "".join(json.dumps(value, ensure_ascii=False) + "\n" for value in values)

@@ -16,21 +16,29 @@ RATIONALE = "Zanzibar says so"
 
 
 def completion(content, finish_reason="stop", **message):
+    """A successful chat response."""
     choice = {"finish_reason": finish_reason, "message": {"content": content, **message}}
     usage = {"prompt_tokens": 100, "completion_tokens": 20}
     return web.json_response({"model": "scripted-2026", "choices": [choice], "usage": usage})
 
 
 def error(status, message="It failed.", headers=None):
+    """A provider's error response."""
     return web.json_response({"error": {"message": message}}, status=status, headers=headers)
 
 
 def payload_of(body):
+    """The JSON that the product put in a chat request's last message."""
     return json.loads(body["messages"][-1]["content"])
 
 
 class ScriptedModel:
-    """`on_chat` and `on_embed` see each body first, and may answer in the script's place."""
+    """A fake model provider, which extracts nothing until a test scripts it.
+
+    `claims`, `relates` and `deduces` script its answers. `chats`, `embeddings` and `keys` record
+    its requests. The hooks `on_chat` and `on_embed` get each request body first, and may return a
+    response to send instead.
+    """
 
     def __init__(self):
         self.chats, self.embeddings, self.keys = [], [], []
@@ -56,6 +64,7 @@ class ScriptedModel:
 
     @property
     def settings(self):
+        """The settings that point a deployment at this model."""
         return {
             "model_provider": "openai",
             "model_base_url": self.url,
@@ -67,14 +76,15 @@ class ScriptedModel:
         }
 
     def claims(self, text, statement, **fields):
-        """Whenever an anchor holds `text`, claim this. The subject is by default its speaker."""
+        """Extract `statement` from any message that contains `text`, by default about its speaker."""
         self._claims[text].append({"statement": statement, "span": text.rstrip("."), **fields})
 
     def relates(self, first, relation, second):
-        """Whenever a working set holds both statements, one of them new, give this edge."""
+        """In dream-time, report this relation whenever both statements are shown, one of them new."""
         self._edges.append(((first, second), {"relation": relation}))
 
     def deduces(self, statement, *inputs, **fields):
+        """In dream-time, deduce `statement` whenever all the inputs are shown, one of them new."""
         usual = {"statement": statement, "kind": "fact", "sensitivity": "public"}
         self._deductions.append((inputs, usual | fields))
 
@@ -82,18 +92,22 @@ class ScriptedModel:
         self._claims.clear()
 
     def replies(self, *replies):
-        """Give these first, one to a call. A function is given the script's answer to alter."""
+        """Send these responses to the next chat calls, one each.
+
+        A function among them is given the scripted answer, and returns the response.
+        """
         queue = list(replies)
 
         def next_reply(body):
             if "question" in payload_of(body) and "question" not in payload_of(self.chats[0]):
-                return None  # the check that follows garbled answers finds the provider well
+                return None  # the health probe after malformed answers must succeed
             reply = queue.pop(0) if queue else None
             return reply(self.answer(body)) if callable(reply) else reply
 
         self.on_chat = next_reply
 
     def hold(self):
+        """Leave every request unanswered until `release`."""
         self._open.clear()
 
     def release(self):
@@ -104,6 +118,7 @@ class ScriptedModel:
         return [payload_of(body) for body in self.chats]
 
     def answer(self, body):
+        """The scripted answer to a chat request, as JSON text."""
         payload = payload_of(body)
         if "statements" in payload:
             return json.dumps(self._reasoning(payload["statements"]))
@@ -118,7 +133,7 @@ class ScriptedModel:
 
     @property
     def dreams(self):
-        """The working set of each reasoning call."""
+        """The statements that were shown in each dream-time call."""
         return [payload["statements"] for payload in self.payloads if "statements" in payload]
 
     def _reasoning(self, statements):
@@ -150,6 +165,7 @@ class ScriptedModel:
         return [usual | claim for claims in held for claim in claims]
 
     def vector(self, text):
+        """A bag of hashed words: texts are similar if they share words."""
         vector = [0.0] * self.width
         for word in re.findall(r"\w+", text.lower()):
             vector[zlib.crc32(word.encode()) % self.width] += 1

@@ -17,6 +17,8 @@ ACCESS_KEY, SECRET_KEY = "for-tests", "secret-for-tests"
 
 @dataclass(frozen=True)
 class TestBucket:
+    """A bucket on that server, which a test reads and writes directly."""
+
     __test__ = False
 
     host: str
@@ -46,7 +48,7 @@ async def new_bucket(host):
 
 
 async def minio(folder):
-    """Return its host, and the server."""
+    """Return a MinIO server's address, and the server, which is not started yet."""
     await asyncio.to_thread(folder.mkdir, exist_ok=True)
     programs = await conda_environment("minio", "MinIO", "minio-server")
     host = f"127.0.0.1:{free_port()}"
@@ -71,6 +73,7 @@ async def minio(folder):
 
 @asynccontextmanager
 async def minio_server(folder):
+    """Run a MinIO server, and yield its address."""
     host, server = await minio(folder)
     try:
         await server.start()

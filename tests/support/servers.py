@@ -18,10 +18,13 @@ TEMPLATE = "migrated"
 
 @dataclass(frozen=True)
 class Servers:
+    """The addresses of a running PostgreSQL and NATS."""
+
     superuser_url: str
     nats_url: str
 
     def url(self, name, login=None):
+        """The URL of a database, as the superuser unless a login is given."""
         parts = urlsplit(self.superuser_url)._replace(path=f"/{name}")
         if login:
             parts = parts._replace(netloc=f"{login}:{PASSWORD}@{parts.hostname}:{parts.port}")
@@ -36,6 +39,7 @@ class Servers:
             await connection.close()
 
     async def prepare(self):
+        """Create the migrated database that each test copies, and the services' login."""
         await self.execute(f"CREATE DATABASE {TEMPLATE}")
         await schema.migrate(self.url(TEMPLATE))
         await self.execute(
@@ -46,6 +50,7 @@ class Servers:
 
 @asynccontextmanager
 async def embedded_servers(folder):
+    """Run the servers that `memhouse up` runs."""
     postgres, nats = Postgres(folder / "postgres", PASSWORD), Nats(folder / "nats", PASSWORD)
     async with AsyncExitStack() as stack:
         for child in (await postgres.server(), await nats.server()):
@@ -56,6 +61,7 @@ async def embedded_servers(folder):
 
 @asynccontextmanager
 async def servers_in_containers():
+    """Run the servers in Docker, for `--containers`."""
     from testcontainers.community.nats import NatsContainer
     from testcontainers.community.postgres import PostgresContainer
 

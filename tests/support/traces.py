@@ -1,10 +1,13 @@
-"""Looks for text wherever a deployment keeps anything. It finds the tables and streams itself."""
+"""Searches all of a deployment's storage for a text, to prove that an erasure left nothing.
+
+It discovers the tables and streams itself, so a new one is covered without a change here.
+"""
 
 from contextlib import suppress
 
 from nats.js.errors import NotFoundError
 
-# A vector spells nothing, so it is a trace if what it was made from is gone.
+# A vector cannot be searched for text. It counts as left over if its item no longer exists.
 INDEXES = """SELECT table_schema || '.' || table_name FROM information_schema.columns
              WHERE column_name = 'item_id'"""
 ITEMS = """SELECT id FROM ingest.messages UNION SELECT id FROM governance.knowledge
@@ -12,7 +15,11 @@ ITEMS = """SELECT id FROM ingest.messages UNION SELECT id FROM governance.knowle
 
 
 async def traces_of(site, marker):
-    """It finds a stem too, in any case, and bytes in a column that PostgreSQL prints as hex."""
+    """The tables and streams that hold the marker, and "blobs" if a blob does.
+
+    The search ignores case and the last two letters, to find a stemmed form. It also finds the
+    marker in a bytea column, which PostgreSQL prints as hex.
+    """
     stem = marker[:-2]
     spellings = [stem, *(form.encode().hex() for form in (stem, stem.lower()))]
     found = {

@@ -5,7 +5,7 @@ import inspect
 
 
 async def eventually(probe, seconds=60):
-    """Return the probe's first true answer. The limit only keeps a failing test from hanging."""
+    """Poll until the probe returns a true value, and return it. `seconds` only prevents a hang."""
     async with asyncio.timeout(seconds):
         while True:
             answer = probe()
