@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test test-quick chaos helm-check bench bench-release bench-growth bench-soak bench-search bench-dream bench-portability lint protos lock
+.PHONY: install demo test test-quick chaos helm-check bench bench-release bench-growth bench-soak bench-search bench-dream bench-portability lint protos docs lock
 
 install: $(INSTALLED)
 
@@ -69,6 +69,10 @@ lint: install
 # Regenerates the committed stubs after a change under protos/.
 protos: install
 	$(BIN)/python protos/build.py generate
+
+# Regenerates the reference pages after a change to a command or a setting.
+docs: install
+	$(BIN)/python cli/generate_docs.py
 
 lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

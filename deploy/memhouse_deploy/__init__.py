@@ -1,1 +1,1 @@
-"""The command line, which wires the services together and starts them."""
+"""Deploys memhouse: the settings, the wiring of services into a process, the embedded stack."""

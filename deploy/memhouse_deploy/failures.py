@@ -1,14 +1,12 @@
-"""How a command fails."""
-
-WHICH_SESSION = "Several conversations have this name. Say whose with --with KEY, or add --group."
+"""The errors that stop a command, or a process that is starting."""
 
 
 class CommandFailed(Exception):
-    """Its message is one sentence for the terminal, with no traceback."""
+    """A failure that the user can fix. Its message is printed as one line, with no traceback."""
 
 
-class ServerAway(CommandFailed):
-    """PostgreSQL or NATS does not answer, which may pass by itself."""
+class ServerUnavailable(CommandFailed):
+    """PostgreSQL or NATS does not answer. It may come back, so `serve --wait` tries again."""
 
     def __init__(self, server: str, message: str) -> None:
         super().__init__(message)

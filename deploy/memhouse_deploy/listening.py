@@ -11,7 +11,7 @@ from memhouse_rpc.throttling import CallLimits
 
 
 def listen(server: Server, settings: Settings) -> str:
-    """Return the address at which this process calls itself."""
+    """Bind the services' port, and return the address at which this process calls itself."""
     credentials = None
     if tls := settings.tls:
         settings.required("tls_cert_file", "with TLS, a service needs a certificate")
@@ -25,8 +25,8 @@ def listen(server: Server, settings: Settings) -> str:
 
 
 @asynccontextmanager
-async def answering_probes(settings: Settings) -> AsyncIterator[Health]:
-    """Kubernetes' gRPC probes cannot speak TLS, so health alone has a plain port of its own."""
+async def health_probe_server(settings: Settings) -> AsyncIterator[Health]:
+    """Kubernetes' gRPC probes cannot speak TLS, so health checks get a port without it."""
     health = Health()
     if not settings.health_listen:
         yield health

@@ -1,4 +1,4 @@
-"""The deployment's own models, from its settings."""
+"""The models that the settings choose. An Account uses them unless it has chosen its own."""
 
 from memhouse_deploy.settings import Settings
 from memhouse_models.endpoints import Endpoint, ModelConfig, ModelRole
@@ -6,11 +6,15 @@ from memhouse_models.endpoints import Endpoint, ModelConfig, ModelRole
 
 def model_config(settings: Settings) -> ModelConfig:
     chat = (settings.model_provider, settings.model_base_url, settings.model_api_key)
-    vectors = (settings.embedding_provider, settings.embedding_base_url, settings.embedding_api_key)
-    named = {
+    embedding = (
+        settings.embedding_provider,
+        settings.embedding_base_url,
+        settings.embedding_api_key,
+    )
+    roles = {
         ModelRole.INGEST_EXTRACTOR: (settings.model_ingest, *chat),
         ModelRole.DREAM_REASONER: (settings.model_dream or settings.model_ingest, *chat),
-        ModelRole.EMBEDDER: (settings.embedding_model, *vectors),
+        ModelRole.EMBEDDER: (settings.embedding_model, *embedding),
     }
     context = settings.model_context_tokens
     return ModelConfig(
@@ -18,7 +22,7 @@ def model_config(settings: Settings) -> ModelConfig:
             role: Endpoint(role, "openai", context, model or "", url or "", key or "")
             if provider == "openai"
             else Endpoint(role, "local", context)
-            for role, (model, provider, url, key) in named.items()
+            for role, (model, provider, url, key) in roles.items()
         },
         allowlist=settings.allowlist,
         pool_size=settings.model_stream_pool_size,
@@ -26,3 +30,13 @@ def model_config(settings: Settings) -> ModelConfig:
         circuit_failures=settings.model_circuit_failures,
         circuit_open_seconds=settings.model_circuit_open_seconds,
     )
+
+
+def describe_models(settings: Settings) -> str:
+    """One line that names the extractor and the embedder, for the start-up message."""
+    extractor, embedder = "local (spaCy rules, English)", "local (all-MiniLM-L6-v2)"
+    if settings.model_provider == "openai":
+        extractor = f"openai ({settings.model_ingest})"
+    if settings.embedding_provider == "openai":
+        embedder = f"openai ({settings.embedding_model})"
+    return f"Extractor: {extractor}. Embedder: {embedder}."

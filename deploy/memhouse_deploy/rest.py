@@ -15,15 +15,16 @@ from memhouse_deploy.settings import Settings
 from memhouse_rpc.channels import Channels
 
 
-def _is_news(record: logging.LogRecord) -> bool:
-    """A call that outlasts the drain is told to try again, which is no error."""
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Drop uvicorn's error about calls that outlast a shutdown: they are told to retry."""
     return "timeout graceful shutdown" not in str(record.msg)
 
 
-logging.getLogger("uvicorn.error").addFilter(_is_news)
+logging.getLogger("uvicorn.error").addFilter(_is_worth_logging)
 
 
 def bind(address: str) -> socket.socket:
+    """Open the listening socket early, so that a port in use fails before anything starts."""
     host, _, port = address.rpartition(":")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
@@ -31,7 +32,7 @@ def bind(address: str) -> socket.socket:
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
         raise CommandFailed(f"Cannot listen on port {port} of {host}: {cause.lower()}.") from None
-    # Or a response's body would wait 40 ms for the acknowledgement of its headers.
+    # Without this, a response's body waits 40 ms for the TCP acknowledgement of its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
@@ -45,7 +46,7 @@ class _Server(uvicorn.Server):
 async def serving(
     listener: socket.socket, channels: Channels, settings: Settings
 ) -> AsyncIterator[None]:
-    from memhouse_gateway import app  # with the MCP SDK, which a worker's process need not load
+    from memhouse_gateway import app  # it loads the MCP SDK, which a worker does not need
 
     config = uvicorn.Config(
         app.build(channels, settings.account, settings.max_calls),

@@ -9,7 +9,7 @@ import asyncpg
 from sqlalchemy import exc
 
 from memhouse.errors import Unavailable
-from memhouse_deploy.failures import CommandFailed, ServerAway
+from memhouse_deploy.failures import CommandFailed, ServerUnavailable
 from memhouse_deploy.settings import Settings
 from memhouse_store import schema
 from memhouse_store.database import Store
@@ -17,8 +17,8 @@ from memhouse_store.migration_lock import PooledConnection
 from memhouse_store.pool import Pool, open_pool
 from memhouse_workers.broker import Broker
 
-OLDEST_POSTGRESQL = 17
-CLOSE_SECONDS = 3
+MIN_POSTGRESQL_VERSION = 17
+CLOSE_TIMEOUT_SECONDS = 3
 
 
 def _cause(error: Exception) -> str:
@@ -27,7 +27,7 @@ def _cause(error: Exception) -> str:
     return " ".join(message.split()).rstrip(".") or "no answer"
 
 
-def _too_new(error: schema.NewerDatabase) -> CommandFailed:
+def _database_too_new(error: schema.NewerDatabase) -> CommandFailed:
     return CommandFailed(
         f"The database is at revision {error.revision}, newer than this memhouse knows "
         f"({schema.revisions()[-1]}): install the release that migrated it, or a later one."
@@ -40,15 +40,18 @@ async def postgresql(settings: Settings) -> AsyncIterator[Pool]:
     prepared = settings.database_prepared_statements
     pool = await open_pool(url, settings.database_pool_size, prepared_statements=prepared)
     try:
-        if (found := await version(pool)) < OLDEST_POSTGRESQL:
-            raise CommandFailed(f"PostgreSQL {found} is too old: use {OLDEST_POSTGRESQL} or later.")
+        if (found := await version(pool)) < MIN_POSTGRESQL_VERSION:
+            raise CommandFailed(
+                f"PostgreSQL {found} is too old: use {MIN_POSTGRESQL_VERSION} or later."
+            )
         yield pool
     finally:
         with suppress(TimeoutError, OSError):
-            await asyncio.wait_for(pool.close(), CLOSE_SECONDS)
+            await asyncio.wait_for(pool.close(), CLOSE_TIMEOUT_SECONDS)
 
 
 async def version(pool: Pool) -> int:
+    """Return PostgreSQL's major version."""
     try:
         async with pool.acquire() as connection:
             await connection.execute("SELECT")  # a pooler answers even when its server is down
@@ -58,7 +61,7 @@ async def version(pool: Pool) -> int:
             "MEMHOUSE_DATABASE_URL is not valid: check it, and percent-encode its password."
         ) from None
     except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-        raise ServerAway(
+        raise ServerUnavailable(
             "postgresql", f"Cannot connect to PostgreSQL at MEMHOUSE_DATABASE_URL: {_cause(error)}."
         ) from None
 
@@ -69,7 +72,7 @@ async def nats(settings: Settings) -> AsyncIterator[Broker]:
     try:
         broker = await Broker.connect(url, settings.nats_replicas)
     except Unavailable:
-        raise ServerAway(
+        raise ServerUnavailable(
             "nats", "NATS does not answer at MEMHOUSE_NATS_URL, or refuses its credentials."
         ) from None
     try:
@@ -83,9 +86,9 @@ async def require_migrated(store: Store) -> None:
         if await schema.is_migrated(store):
             return
     except schema.NewerDatabase as error:
-        raise _too_new(error) from None
+        raise _database_too_new(error) from None
     except Unavailable:
-        raise ServerAway("postgresql", "The connection to PostgreSQL was lost.") from None
+        raise ServerUnavailable("postgresql", "The connection to PostgreSQL was lost.") from None
     except asyncpg.InsufficientPrivilegeError:
         raise CommandFailed(
             f"The database login lacks a role: GRANT memhouse_{store.service} to it."
@@ -96,11 +99,12 @@ async def require_migrated(store: Store) -> None:
 
 
 async def migrate(settings: Settings) -> None:
+    """Bring the database's schema and the NATS streams up to date."""
     async with postgresql(settings), nats(settings) as broker:
         try:
             await schema.migrate(str(settings.database_url), report=partial(print, flush=True))
         except schema.NewerDatabase as error:
-            raise _too_new(error) from None
+            raise _database_too_new(error) from None
         except PooledConnection:
             raise CommandFailed(
                 "MEMHOUSE_DATABASE_URL leads to a pooler in transaction mode: "

@@ -1,4 +1,4 @@
-"""Serves this process's metrics and exports its spans, as far as the settings ask."""
+"""Serves this process's metrics and exports its spans, if the settings turn them on."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,7 +11,7 @@ from memhouse_telemetry import tracing
 
 
 @contextmanager
-def reporting(settings: Settings, service_name: str) -> Iterator[None]:
+def exporting(settings: Settings, service_name: str) -> Iterator[None]:
     with ExitStack() as stack:
         if settings.metrics_listen:
             host, _, port = settings.metrics_listen.rpartition(":")

@@ -22,7 +22,7 @@ async def test_it_runs_from_a_built_wheel_outside_the_checkout(tmp_path, pytestc
         wheel.extractall(tmp_path / "installed")
     # Without `site`, Python finds the dependencies but not the editable checkout.
     path = os.pathsep.join([str(tmp_path / "installed"), sysconfig.get_path("purelib")])
-    demo = (sys.executable, "-S", "-m", "memhouse_deploy", "demo")
+    demo = (sys.executable, "-S", "-m", "memhouse_cli", "demo")
 
     ended = await run(*demo, cwd=tmp_path, env=os.environ | {"PYTHONPATH": path})
 

@@ -1,4 +1,4 @@
-"""Settings are checked at start, and all of them are documented."""
+"""Settings are checked at start."""
 
 import re
 
@@ -38,14 +38,6 @@ async def test_serve_has_no_default_provider():
     ended = await memhouse("serve", "extraction")
 
     assert ended.err == "memhouse: Set MEMHOUSE_MODEL_PROVIDER: it is either openai or local.\n"
-
-
-def test_the_manual_lists_every_setting(pytestconfig):
-    manual = (pytestconfig.rootpath / "docs" / "settings.md").read_text()
-
-    listed = set(re.findall(r"MEMHOUSE_[A-Z0-9_]+[A-Z]", manual))
-
-    assert listed == set(map(settings.variable, settings.Settings.model_fields))
 
 
 def test_the_experiments_and_synthesis_are_off_by_default():

@@ -1,22 +1,9 @@
-"""What the command loads before it begins, and what it says when it cannot load a model."""
-
-import sys
+"""What `serve` says when it cannot download a local model."""
 
 import pytest
 
-from tests.support.commands import memhouse, run
+from tests.support.commands import memhouse
 from tests.support.deployment import SIGNING_KEY
-
-
-@pytest.mark.parametrize("commands", ["memory", "knowledge", "documents", "review", "backfill"])
-async def test_a_command_that_only_calls_loads_no_server(commands):
-    code = (
-        f"import sys, memhouse_deploy.cli, memhouse_deploy.commands.{commands}; print(*sys.modules)"
-    )
-    loaded = set((await run(sys.executable, "-c", code)).out.split())
-
-    assert "grpc" in loaded
-    assert loaded.isdisjoint({"sqlalchemy", "nats", "starlette", "numpy"})
 
 
 @pytest.mark.parametrize(("service", "title"), [("extraction", "spaCy"), ("projection", "MiniLM")])

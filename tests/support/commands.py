@@ -12,7 +12,7 @@ import aiohttp
 from tests.support.client import Client
 from tests.support.waiting import eventually
 
-MEMHOUSE = (sys.executable, "-m", "memhouse_deploy")
+MEMHOUSE = (sys.executable, "-m", "memhouse_cli")
 
 
 @dataclass

@@ -1,0 +1,1 @@
+"""The commands, in one package for each section of `memhouse --help`."""

@@ -1,0 +1,1 @@
+"""Commands for an operator or an admin: Accounts, the audit chain and background work."""

@@ -1,0 +1,87 @@
+"""The checks that `doctor` runs on the servers, the services and each model role."""
+
+from collections.abc import AsyncIterator, Awaitable
+from typing import Literal, NamedTuple
+
+from memhouse.admin.v1 import models_pb2, operations_pb2
+from memhouse.errors import MemhouseError
+from memhouse_cli.commands.deployment.name_warnings import name_warnings
+from memhouse_cli.rpc import call
+from memhouse_deploy import servers
+from memhouse_deploy.embedded.data_dir import DataDir, with_client_file
+from memhouse_deploy.failures import CommandFailed
+from memhouse_deploy.model_config import model_config
+from memhouse_deploy.settings import Settings
+from memhouse_jobs.kinds import Lane
+from memhouse_models import health_checks
+from memhouse_models.transport import Transport
+from memhouse_rpc.channels import Channels
+from memhouse_store.database import Store
+from memhouse_workers.broker import NatsFailure
+from memhouse_workers.streams import stream_name
+
+
+class CheckResult(NamedTuple):
+    """One line of `doctor`'s report."""
+
+    subject: str
+    status: Literal["ok", "warn", "FIX"]
+    detail: str
+
+
+async def _postgresql(settings: Settings) -> str:
+    async with servers.postgresql(settings) as pool:
+        await servers.require_migrated(Store(pool, "admin", lambda _: None))
+        return f"version {await servers.version(pool)}, and up to date"
+
+
+async def _nats(settings: Settings) -> str:
+    async with servers.nats(settings) as broker:
+        try:
+            for lane in Lane:
+                await broker.jetstream.stream_info(stream_name(lane))
+        except NatsFailure:
+            raise CommandFailed(
+                "A stream is missing: turn JetStream on and run `memhouse migrate`."
+            ) from None
+    return f"all {len(Lane)} streams are there"
+
+
+async def _result_of(subject: str, check: Awaitable[str]) -> CheckResult:
+    try:
+        return CheckResult(subject, "ok", await check)
+    except (CommandFailed, MemhouseError) as failure:
+        return CheckResult(subject, "FIX", str(failure))
+
+
+async def run_checks(settings: Settings) -> AsyncIterator[CheckResult]:
+    found = with_client_file(settings)
+    if found.database_url or found.nats_url:
+        yield await _result_of("PostgreSQL", _postgresql(found))
+        yield await _result_of("NATS", _nats(found))
+    elif not found.addresses and not settings.model_provider:
+        advice = f"None has run in {DataDir.of(settings).path}: start `memhouse up`."
+        yield CheckResult("stack", "FIX", advice)
+    channels = Channels(found.addresses, settings.tls)
+    down = await channels.not_serving()
+    await channels.close()
+    for name, address in found.addresses.items():
+        if name in down:
+            yield CheckResult(name, "FIX", f"Not serving at {address}: start it.")
+        else:
+            yield CheckResult(name, "ok", f"serving at {address}")
+    if "admin" in found.addresses and "admin" not in down and found.admin_key:
+        report = await call(settings, "admin_key", operations_pb2.CheckNamesRequest)
+        for warning in name_warnings(report):
+            yield CheckResult("names", "warn", warning)
+        for check in (await call(settings, "admin_key", models_pb2.CheckModelsRequest))["checks"]:
+            status: Literal["ok", "FIX"] = "FIX" if check["error_class"] else "ok"
+            yield CheckResult(check["role"], status, check["summary"])
+    if settings.model_provider or settings.embedding_provider:
+        config = model_config(settings)
+        transport = Transport(config.pool_size, config.timeout_seconds)
+        checked_here = await health_checks.of_settings(config, transport)
+        await transport.close()
+        for each in checked_here:
+            status = "FIX" if each.error_class else "ok"
+            yield CheckResult(f"{each.role} (as set here)", status, each.summary)

@@ -1,0 +1,25 @@
+"""`migrate` and `download`: what a deployment needs before it serves."""
+
+from memhouse_cli.parsing import command
+from memhouse_deploy.embedded.data_dir import with_client_file
+from memhouse_deploy.settings import Settings
+
+
+@command()
+async def migrate(settings: Settings) -> None:
+    """Create or upgrade the database's schema and the NATS streams. It is safe to run again."""
+    from memhouse_deploy import servers
+
+    await servers.migrate(with_client_file(settings))
+    print("The database and the streams are up to date.")
+
+
+@command()
+async def download(settings: Settings) -> None:
+    """Download the local models now and not on first use, as when you build a container image."""
+    from memhouse_models import local_embedder
+    from memhouse_models.downloads import cache_dir, spacy_model
+
+    await local_embedder.download()
+    await spacy_model()
+    print(f"The local models are in {cache_dir()}.")

@@ -1,0 +1,1 @@
+"""Commands that decide what is kept and who sees it: review, rules, consent and erasure."""

@@ -1,0 +1,47 @@
+"""`mcp`: the MCP tools over stdio, for a host that starts its own servers."""
+
+import click
+
+from memhouse.errors import InvalidArgument
+from memhouse_cli import options
+from memhouse_cli.parsing import command
+from memhouse_deploy.settings import Settings
+
+
+@command()
+@options.peer("The person whom the agent speaks and reads for.")
+@click.option(
+    "--name", metavar="NAME", help="That person's name, needed the first time they speak."
+)
+@click.option("--session", metavar="NAME", help="The conversation. By default, one of their own.")
+@options.group_session
+@options.scope("The scope to store in and read from, such as /support.")
+async def mcp(
+    settings: Settings,
+    peer: str | None,
+    name: str | None,
+    session: str | None,
+    group: bool,
+    scope: str,
+) -> None:
+    """Serve the memory tools over standard input and output, for an MCP host to start.
+
+    It always calls with an API key and ignores a saved sign-in, so that the agent never has a
+    person's rights.
+    """
+    from mcp.server.stdio import stdio_server
+
+    from memhouse import AsyncClient
+    from memhouse.client.discovery import find
+    from memhouse_gateway.mcp import server
+    from memhouse_gateway.mcp.connection import Link
+
+    if "" in (peer, session):
+        raise InvalidArgument("--peer and --session cannot be empty.")
+    if group and not session:
+        raise InvalidArgument("--group needs --session, the name that its members share.")
+    address, key = find(settings.url or settings.addresses, settings.api_key, admin=False)
+    async with AsyncClient(address, key) as client, stdio_server() as (received, sent):
+        link = Link(client.call, key, scope, peer, name, session, group=group)
+        tools = server.build(lambda _: link)
+        await tools.run(received, sent, tools.create_initialization_options())

@@ -1,0 +1,129 @@
+"""`search` and `context`: the two ways to recall."""
+
+import sys
+
+import click
+
+from memhouse.projection.v1 import projection_pb2 as pb
+from memhouse.wire.json_codec import Json
+from memhouse_cli import options
+from memhouse_cli.credentials import acting_for, is_signed_in
+from memhouse_cli.output import print_json, print_warnings, printable
+from memhouse_cli.parsing import command
+from memhouse_cli.rpc import call
+from memhouse_deploy.settings import Settings
+
+TEXT_WIDTH = 200
+
+
+@command()
+@click.argument("query", help="A question, or some keywords.")
+@options.reader
+@options.scope("The scope to search from, such as /support. The scopes above it are covered too.")
+@click.option("--include-descendants", is_flag=True, help="Also search the scopes below it.")
+@click.option(
+    "--type",
+    "types",
+    multiple=True,
+    metavar="TYPE",
+    shell_complete=options.suggest("knowledge", "message", "chunk"),
+    help="Return only knowledge (facts), message or chunk (a document's passage). Can be repeated.",
+)
+@click.option("--limit", type=int, metavar="N", help="The most results to return. By default, 10.")
+@click.option("--as-of", metavar="TIME", help="Return what was true at this time, in ISO 8601.")
+@options.as_json
+async def search(
+    settings: Settings,
+    query: str,
+    peer: str | None,
+    scope: str,
+    include_descendants: bool,
+    types: tuple[str, ...],
+    limit: int | None,
+    as_of: str | None,
+    as_json: bool,
+) -> None:
+    """Search the facts, messages and documents that a reader may see."""
+    found = await call(
+        acting_for(settings, peer),
+        "api_key",
+        pb.SearchRequest,
+        query=query,
+        scope_path=scope,
+        peer_key=peer,
+        limit=limit,
+        as_of=as_of,
+        types=list(types),
+        include_descendants=include_descendants,
+    )
+    print_warnings(found)
+    if as_json:
+        print_json(found)
+        return
+    for candidate in found["candidates"]:
+        print(candidate_line(candidate))
+        if candidate["type"] != "message":
+            own_id = f"{candidate['id']}, " * (candidate["type"] == "knowledge")
+            print(f"{'':17}{own_id}from {_source(candidate)}")
+    if not found["candidates"]:
+        has_reader = peer or is_signed_in(settings)
+        print("Nothing found." + ("" if has_reader else " To read as a person, add --peer KEY."))
+
+
+@command()
+@options.reader
+@options.scope("The scope to read from, such as /support.")
+@click.option("--session", metavar="NAME", help="Include a summary of this conversation.")
+@click.option(
+    "--budget", type=int, metavar="CHARS", help="The most characters to print. By default, 4000."
+)
+@options.as_json
+async def context(
+    settings: Settings,
+    peer: str | None,
+    scope: str,
+    session: str | None,
+    budget: int | None,
+    as_json: bool,
+) -> None:
+    """Print what is known about a reader and a scope, as text to put in a model's prompt."""
+    found = await call(
+        acting_for(settings, peer),
+        "api_key",
+        pb.GetContextRequest,
+        scope_path=scope,
+        peer_key=peer,
+        session_id=session,
+        budget_chars=budget,
+    )
+    if as_json:
+        print_json(found)
+    elif found["text"]:
+        print("\n".join(map(printable, found["text"].split("\n"))))
+    else:
+        cause = "The budget has room for nothing." if found["truncated"] else "Nothing is known."
+        print(cause, file=sys.stderr)
+
+
+def _source(candidate: Json) -> str:
+    if candidate["type"] == "chunk":
+        page = candidate["page"] and f"page {candidate['page']}"
+        return printable(
+            ", ".join(filter(None, [candidate["document_key"], page, candidate["heading"]]))
+        )
+    messages = [f"message {each}" for each in candidate["source_message_ids"]]
+    return ", ".join(
+        [*messages, *(f"document {each}" for each in candidate["source_document_ids"])]
+    )
+
+
+def candidate_line(candidate: Json) -> str:
+    speaker = (
+        f"{candidate['peer_key']}: "
+        if candidate["type"] == "message" and candidate["peer_key"]
+        else ""
+    )
+    text = printable(speaker + candidate["text"], TEXT_WIDTH)
+    text += "  [contradicted by a later statement]" * bool(candidate["contradicted_by"])
+    text += "  [contradicts an earlier statement]" * bool(candidate["contradicts"])
+    return f"{candidate['score']:.2f}  {candidate['type']:9}  {text}"

@@ -1,0 +1,51 @@
+"""How every command prints a statement and its sources."""
+
+from memhouse.wire.json_codec import Json
+from memhouse_cli.output import print_json, printable
+
+
+def audience(statement: Json) -> str:
+    """Say who can read it. A shared statement reaches other readers only while it is active."""
+    if not statement["shared"]:
+        return "private"
+    is_active = statement["state"] in ("active", "needs_revalidation")
+    return "shared" if is_active else "shared if active"
+
+
+def print_statement(statement: Json) -> None:
+    level = statement["approved_target"] or statement["target"]
+    waits = [
+        f"awaits {each}" + f" for {level}" * (each == "consent") for each in statement["awaits"]
+    ]
+    labels = [statement["state"], *waits, statement["sensitivity"], f"{statement['target']} level"]
+    labels += [audience(statement)]
+    labels += filter(None, [statement["derivation"]])
+    labels += [f"in {statement['scope_path']}", f"revision {statement['revision']}"]
+    print(
+        f"{statement['id']}  {printable(statement['statement'])}\n  {printable(', '.join(labels))}"
+    )
+
+
+def print_statements(statements: list[Json], *, as_json: bool) -> None:
+    if as_json:
+        print_json({"knowledge": statements})
+        return
+    for statement in statements:
+        print_statement(statement)
+    if not statements:
+        print("No statements.")
+
+
+def source_line(source: Json) -> str:
+    where = f"document {source['document_key'] or source['document_id']}"
+    parts = [
+        f"message {source['message_id']}" if source["message_id"] else where,
+        source["page"] and f"page {source['page']}",
+        source["speaker_key"] and f"by {source['speaker_key']}",
+        source["said_at"] and f"at {source['said_at']}",
+        source["withdrawn"] and "withdrawn",
+        source["basis"] != "extracted" and source["basis"],
+    ]
+    unseen = "words that you may not read" if source["span"] else "context only"
+    words = f"“{source['words']}”" if source["words"] else f"({unseen})"
+    return printable(f"{words} {', '.join(filter(None, parts))}")

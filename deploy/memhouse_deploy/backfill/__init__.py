@@ -1,1 +1,0 @@
-"""Sends a history to the batch call, or counts what that would cost."""

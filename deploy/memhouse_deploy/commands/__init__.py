@@ -1,1 +1,0 @@
-"""What each command does. `memhouse_deploy.cli` parses its arguments."""

@@ -1,0 +1,58 @@
+"""The value types of the settings, each with its check."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic_settings import NoDecode
+
+
+def _must_be(expected: str, is_valid: Callable[[str], object]) -> AfterValidator:
+    """The error says what was expected and never quotes the value, which may be a secret."""
+
+    def check(value: str) -> str:
+        try:
+            if is_valid(value.strip()):
+                return value.strip()
+        except ValueError:
+            pass
+        raise ValueError(f"it must be {expected}")
+
+    return AfterValidator(check)
+
+
+def _has_host(url: str, *schemes: str) -> bool:
+    parts = urlsplit(url)
+    return parts.scheme in schemes and bool(parts.hostname) and parts.port != 0
+
+
+def _is_host_and_port(address: str) -> bool:
+    host, _, port = address.rpartition(":")
+    return bool(host) and port.isdecimal() and int(port) < 2**16
+
+
+Provider = Literal["openai", "local"]
+HttpUrl = Annotated[
+    str, _must_be("an http:// or https:// URL", lambda u: _has_host(u, "http", "https"))
+]
+DatabaseUrl = Annotated[
+    str, _must_be("a postgresql:// URL", lambda u: urlsplit(u).scheme in ("postgresql", "postgres"))
+]
+NatsUrls = Annotated[
+    str,
+    _must_be(
+        "nats:// URLs", lambda urls: all(_has_host(u, "nats", "tls") for u in urls.split(","))
+    ),
+]
+Address = Annotated[str, _must_be("HOST:PORT", _is_host_and_port)]
+Key = Annotated[str, _must_be("printable ASCII", lambda k: k.isascii() and k.isprintable())]
+Secret = Annotated[Key, Field(min_length=32)]
+CommaSeparated = Annotated[
+    frozenset[str],
+    NoDecode,
+    BeforeValidator(lambda v: {*map(str.strip, v.split(","))} - {""} if isinstance(v, str) else v),
+]
+Count = Annotated[int, Field(ge=1, le=10_000)]
+Seconds = Annotated[float, Field(gt=0, le=86_400)]
+Delay = Annotated[float, Field(ge=0, le=30 * 86_400)]

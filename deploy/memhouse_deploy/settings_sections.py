@@ -1,0 +1,262 @@
+"""Every setting, with its type, default and description, in sections by topic.
+
+`make docs` turns this module into docs/reference/settings.md. So the docstrings are Markdown, and
+their links are relative to that page.
+"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from memhouse_deploy.setting_types import (
+    Address,
+    CommaSeparated,
+    Count,
+    DatabaseUrl,
+    Delay,
+    HttpUrl,
+    Key,
+    NatsUrls,
+    Provider,
+    Seconds,
+    Secret,
+)
+
+PREFIX = "MEMHOUSE_"
+
+
+class Section(BaseSettings):
+    """The settings of one topic. The field `blob_dir` is the variable MEMHOUSE_BLOB_DIR."""
+
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX,
+        env_ignore_empty=True,
+        frozen=True,
+        hide_input_in_errors=True,
+        defer_build=True,  # or every command would build a validator for each section at start
+    )
+
+
+class ModelSettings(Section, title="Models"):
+    """The [models](../how-to/configure-models.md) that an Account uses unless it has chosen its own."""
+
+    model_provider: Provider | None = None
+    """`openai` is any OpenAI-compatible endpoint. `up` and `demo` default to `local`, and `serve`
+    has no default. Setting an endpoint, a key or a model without a provider is an error."""
+    model_base_url: HttpUrl | None = None
+    """The endpoint's URL, ending in `/v1`."""
+    model_api_key: Key | None = None
+    """The endpoint's API key."""
+    model_ingest: str | None = None
+    """The model that extracts statements (the `ingest_extractor` role)."""
+    model_dream: str | None = None
+    """The model for dream-time (the `dream_reasoner` role). By default, the extractor's."""
+    model_context_tokens: Annotated[int, Field(ge=1)] = 128_000
+    """The model's context window. Set it for Ollama, which silently drops what overflows."""
+    model_output_tokens: Annotated[int, Field(ge=64)] = 4096
+    """Tokens reserved for the model's answer, up to a quarter of the context window."""
+    model_timeout_seconds: Seconds = 120
+    """The timeout of one model call."""
+    model_stream_pool_size: Count = 64
+    """Connections to model endpoints, per process. At least `MEMHOUSE_INGEST_QUEUE_LIMIT`."""
+    model_circuit_failures: Count = 5
+    """Consecutive transient failures that open an endpoint's circuit breaker."""
+    model_circuit_open_seconds: Seconds = 15
+    """How long the circuit breaker stays open before it lets one trial call through."""
+    embedding_provider: Provider | None = None
+    """Where embeddings come from. By default, `local`."""
+    embedding_base_url: HttpUrl | None = None
+    """The embedding endpoint's URL."""
+    embedding_api_key: Key | None = None
+    """The embedding endpoint's API key."""
+    embedding_model: str | None = None
+    """The embedding model's name."""
+
+
+class AllowlistSettings(Section, title="What Accounts may name"):
+    """Allowlists for an Account's connectors and its own models. Each is empty by default."""
+
+    allowed_folders: CommaSeparated = frozenset()
+    """Folders that may be read, each with everything below it."""
+    allowed_hosts: CommaSeparated = frozenset()
+    """Hosts that may be called, each as `host` or `host:port`."""
+    allowed_secrets: CommaSeparated = frozenset()
+    """Secrets that may be referred to, each as `env:NAME` or `file:PATH`."""
+
+
+class DocumentSettings(Section, title="Documents"):
+    """Where uploaded files are stored, and the limits on parsing and importing them."""
+
+    blob_dir: Path | None = None
+    """The folder for documents' original bytes. By default, `blobs` in the data folder."""
+    blob_s3_url: HttpUrl | None = None
+    """An S3 bucket in place of that folder, as `https://HOST/BUCKET/PREFIX`. It must exist."""
+    blob_s3_access_key: Key | None = None
+    """The bucket's access key."""
+    blob_s3_secret_key: Key | None = None
+    """The bucket's secret key."""
+    blob_s3_region: str | None = None
+    """The bucket's region. Needed only if the server cannot be asked for it."""
+    import_max_gib: Annotated[float, Field(gt=0, le=2**20)] = 100
+    """The largest [archive](../how-to/back-up-and-restore.md) to import, packed or unpacked."""
+    parse_seconds: Seconds = 300
+    """The timeout for parsing one file."""
+    parse_memory_mib: Annotated[int, Field(ge=128)] = 2048
+    """The memory limit of each of the two parser processes."""
+
+
+class PeopleSettings(Section, title="People"):
+    """Signing in, and the questions that ask people to confirm statements."""
+
+    token_seconds: Annotated[Seconds, Field(ge=1)] = 3600
+    """How long the token from a sign-in is valid."""
+    questions_per_day: Count = 3
+    """The most validation questions that one person is asked in 24 hours."""
+
+
+class WorkerSettings(Section, title="Background work"):
+    """The workers that run background jobs, such as extraction."""
+
+    ingest_queue_limit: Count = 10
+    """Extractions that one process runs at once."""
+    lease_seconds: Annotated[Seconds, Field(ge=1)] = 20
+    """How long a dead worker's job waits before another worker takes it over."""
+    experimental_extraction_batching: bool = False
+    """Extract from several messages in one model call. See
+    [experimental options](../concepts/extraction.md#experimental-options)."""
+    experimental_compact_extraction: bool = False
+    """Ask the model for a more compact answer. See
+    [experimental options](../concepts/extraction.md#experimental-options)."""
+
+
+class DreamSettings(Section, title="Dream-time"):
+    """Dream-time consolidates a scope's statements in background passes.
+
+    See [when it runs](../concepts/dream-time.md#when-it-runs).
+    """
+
+    dream_min_changes: Count = 1
+    """How many of a scope's statements must have changed before a pass runs."""
+    dream_idle_seconds: Delay = 300
+    """How long ago the scope's last change must be."""
+    dream_interval_seconds: Delay = 1800
+    """How long ago the scope's last pass must be."""
+    dream_max_delta: Annotated[int, Field(ge=1, le=1000)] = 20
+    """The most changes that one pass handles."""
+    dream_max_working_set: Count = 120
+    """The most statements that the model is shown. Above `MEMHOUSE_DREAM_MAX_DELTA`."""
+    dream_max_seconds: Annotated[Seconds, Field(le=3600)] = 180
+    """The time limit for one pass's reasoning."""
+    dream_budget_share: Annotated[float, Field(ge=0, le=1)] = 0.8
+    """Once an Account has spent this share of its daily budget, passes do not call the model."""
+    dream_synthesis: bool = False
+    """Let the model propose deductions."""
+    experimental_dream_idle_scheduler: bool = False
+    """Queue a run after each change. The governance service reads this and
+    `MEMHOUSE_DREAM_IDLE_SECONDS`."""
+
+
+class ServerSettings(Section, title="Servers and addresses"):
+    """How a process reaches PostgreSQL, NATS and the other services.
+
+    `memhouse up` sets the URLs, keys and addresses itself.
+    """
+
+    database_url: DatabaseUrl | None = None
+    """A `postgresql://` URL. It can have libpq's parameters, such as `sslmode`."""
+    database_pool_size: Count = 10
+    """Connections to PostgreSQL, per process."""
+    database_prepared_statements: bool = True
+    """Use prepared statements. Set it to `false` behind
+    [PgBouncer](../how-to/deploy.md#pgbouncer)."""
+    nats_url: NatsUrls | None = None
+    """`nats://` or `tls://` URLs, separated by commas."""
+    nats_replicas: Annotated[int, Field(ge=1, le=5)] = 1
+    """Replicas of each JetStream stream."""
+    signing_key: Secret | None = None
+    """Signs the tokens of background jobs and of people. Every service needs the same one."""
+    operator_key: Secret | None = None
+    """The credential that creates Accounts."""
+    grpc_listen: Address = "127.0.0.1:4001"
+    """Where this process serves gRPC."""
+    http_listen: Address = "127.0.0.1:4000"
+    """Where the gateway serves REST, MCP and the console."""
+    ingest_address: Address | None = None
+    """`HOST:PORT` of the ingest service, if it runs in another process."""
+    extraction_address: Address | None = None
+    """`HOST:PORT` of the extraction service, if it runs in another process."""
+    governance_address: Address | None = None
+    """`HOST:PORT` of the governance service, if it runs in another process."""
+    document_address: Address | None = None
+    """`HOST:PORT` of the document service, if it runs in another process."""
+    projection_address: Address | None = None
+    """`HOST:PORT` of the projection service, if it runs in another process."""
+    portability_address: Address | None = None
+    """`HOST:PORT` of the portability service, if it runs in another process."""
+    admin_address: Address | None = None
+    """`HOST:PORT` of the admin service, if it runs in another process."""
+    direct_calls: bool = True
+    """Services in one process call each other without the network, with the same checks as over
+    gRPC. Streaming calls always use gRPC."""
+
+
+class ProductionSettings(Section, title="Production"):
+    """See [how to deploy](../how-to/deploy.md) and [Telemetry](telemetry.md)."""
+
+    tls_cert_file: Path | None = None
+    """This process's certificate for gRPC, as a PEM file."""
+    tls_key_file: Path | None = None
+    """That certificate's private key, as a PEM file."""
+    tls_ca_file: Path | None = None
+    """The certificate authority to trust for gRPC, as a PEM file."""
+    tls_mutual: bool = False
+    """Require a certificate from every gRPC caller."""
+    tls_server_name: str | None = None
+    """The name to expect in the services' certificates. By default, the host that is called."""
+    rate_limit: Annotated[float, Field(ge=0, le=10**6)] = 0
+    """Calls a second for each credential, in each process. 0 is no limit."""
+    rate_burst: Count = 100
+    """Calls that a credential may make at once after a pause."""
+    max_calls: Count = 512
+    """Concurrent calls for each route or RPC, per process. One credential can use half of them."""
+    drain_seconds: Seconds = 5
+    """How long calls and background jobs get to finish after SIGTERM."""
+    health_listen: Address | None = None
+    """`HOST:PORT` at which `serve` answers gRPC health probes."""
+    metrics_listen: Address | None = None
+    """`HOST:PORT` at which this process serves Prometheus metrics."""
+    otlp_url: HttpUrl | None = None
+    """The OpenTelemetry collector that this process sends spans to."""
+    log_format: Literal["json", "text"] | None = None
+    """The log's format. By default, `json` for `serve` and `text` for other commands."""
+
+
+class CommandLineSettings(Section, title="The command line"):
+    """Where commands keep files, and the credentials that they call a deployment with.
+
+    `memhouse up` writes its addresses and keys to `client.json` in the data folder.
+    """
+
+    data_dir: Path | None = None
+    """Where `up` keeps its data, and where other commands find `client.json`. By default, the
+    user's data folder, such as `~/.local/share/memhouse`."""
+    cache_dir: Path | None = None  # `memhouse_models.downloads` reads the variable itself
+    """Where first-run downloads are kept. By default, the user's cache folder, or the system's for
+    root. Under root, the user `nobody` must be able to read it."""
+    api_key: Key | None = None
+    """The key for ordinary commands. It overrides a saved sign-in. By default, the one in
+    `client.json`."""
+    admin_key: Key | None = None
+    """The key for administration commands. It overrides a saved sign-in. By default, the one in
+    `client.json`."""
+    token: Key | None = None
+    """A person's token. It overrides both keys. By default, the one that `memhouse sign-in`
+    saved."""
+    account: str | None = None
+    """The Account's name, for `sign-in` and the console's sign-in form. By default, the one in
+    `client.json`."""
+    url: str | None = None
+    """The gateway's URL, for [the Python client](python-client.md#connecting) and `memhouse mcp`.
+    Other commands use the services' addresses. By default, the one in `client.json`."""
