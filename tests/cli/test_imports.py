@@ -1,0 +1,38 @@
+"""Help and client commands start quickly, because they import no server code."""
+
+import sys
+
+import pytest
+
+from memhouse_deploy.settings import SERVICES
+from tests.support.commands import run
+
+SERVER_LIBRARIES = {"sqlalchemy", "asyncpg", "nats", "starlette", "numpy", "spacy", "mcp"}
+SERVICE_PACKAGES = {f"memhouse_{name}" for name in SERVICES}
+
+
+async def modules_after(code):
+    ended = await run(sys.executable, "-c", f"import sys\n{code}\nprint(*sys.modules)")
+    assert ended.code == 0, ended.err
+    return set(ended.out.splitlines()[-1].split())
+
+
+@pytest.mark.parametrize("option", ["--help", "--version"])
+async def test_help_and_version_import_only_click(option):
+    loaded = await modules_after(
+        f"from memhouse_cli.main import main; sys.argv[1:] = [{option!r}]; main()"
+    )
+
+    assert "click" in loaded
+    assert loaded.isdisjoint({"grpc", "pydantic", "asyncio", "memhouse", "memhouse_deploy"})
+
+
+async def test_no_commands_module_imports_a_server():
+    loaded = await modules_after(
+        "import click, memhouse_cli.runner\n"
+        "from memhouse_cli.command_tree import ENTRIES, memhouse\n"
+        "for name in ENTRIES: memhouse.get_command(click.Context(memhouse), name)"
+    )
+
+    assert "grpc" in loaded
+    assert loaded & (SERVER_LIBRARIES | SERVICE_PACKAGES) == set()
