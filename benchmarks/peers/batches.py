@@ -54,7 +54,7 @@ async def by_pgbench(system, script):
         **{name: value for name, value in first.items() if name not in ("id", "content")},
         "scope_ids": first["scope_id"],
         "salt": f"\\x{first['salt'].hex()}",
-        "places": 1,
+        "positions": 1,
         "actors": f"key:{first['id']}",
         "actions": "message.accepted",
         "details": detail,
@@ -63,15 +63,15 @@ async def by_pgbench(system, script):
     columns = {
         name: [None if v is None else str(v)] * SIZE for name, v in same_in_every_row.items()
     }
-    pattern = {"kinds": "extraction", "lanes": "ingest", "priorities": "live", "delays": "0"}
-    pattern |= {
+    template = {"kinds": "extraction", "lanes": "ingest", "priorities": "live", "delays": "0"}
+    template |= {
         "plans": "current-v1",
         "concurrency_keys": None,
         "arguments": None,
         "traceparents": None,
     }
-    pattern["rerun_kinds"] = "refresh"
-    columns |= {name: [value] for name, value in pattern.items()}
+    template["rerun_kinds"] = "refresh"
+    columns |= {name: [value] for name, value in template.items()}
     columns["scopes"] = [str(first["scope_id"])]
     columns["utc_offset"] = ["0"] * SIZE
     columns["content"] = [said.text for said in islice(script, SIZE)]

@@ -39,11 +39,13 @@ from memhouse_workers.worker import Worker
 
 log = logging.getLogger(__name__)
 
-HEALTH_SECONDS = 2
+HEALTH_CHECK_SECONDS = 2
 
 
 @dataclass(frozen=True)
 class Process:
+    """A running process: how to reach its own services and those that it calls."""
+
     addresses: dict[str, str]  # of every service that it can call, its own included
     channels: Channels
 
@@ -56,30 +58,37 @@ async def running(
     health: Health | None = None,
     clock: Clock = system_clock,
 ) -> AsyncIterator[Process]:
-    """`rest.serving` adds the gateway. Workers stop before gRPC, which their commits need."""
+    """Run the services, and the workers of their lanes, for the length of the block.
+
+    The REST gateway is started separately. Workers stop before the gRPC server, which they need for
+    their commits.
+    """
     own, health = [name for name in GRPC_SERVICES if name in services], health or Health()
-    _check(settings, services, lanes)
+    _require_settings(settings, services, lanes)
     async with AsyncExitStack() as stack:
         if own:
-            process = await _start(stack, settings, own, lanes, health, clock)
+            process = await _start_services(stack, settings, own, lanes, health, clock)
         else:
-            process = _calling(stack, settings, settings.addresses, {})
+            process = _open_channels(stack, settings, settings.addresses, {})
         await health.set_serving(True)
         yield process
 
 
-def _calling(
+def _open_channels(
     stack: AsyncExitStack,
     settings: Settings,
     addresses: dict[str, str],
-    at_hand: Mapping[type[Message], RpcHandler],
+    local_handlers: Mapping[type[Message], RpcHandler],
 ) -> Process:
-    channels = Channels(addresses, settings.tls, at_hand if settings.direct_calls else None)
+    channels = Channels(addresses, settings.tls, local_handlers if settings.direct_calls else None)
     stack.push_async_callback(channels.close)
     return Process(addresses, channels)
 
 
-def _check(settings: Settings, services: Collection[str], lanes: Collection[Lane]) -> None:
+def _require_settings(
+    settings: Settings, services: Collection[str], lanes: Collection[Lane]
+) -> None:
+    """Fail at start if a model provider or the address of a remote service is missing."""
     if {"extraction", "admin"} & {*services}:
         settings.required("model_provider", "it is either openai or local")
     for name in services:
@@ -90,13 +99,13 @@ def _check(settings: Settings, services: Collection[str], lanes: Collection[Lane
                 settings.required(f"{callee}_address", f"{name} calls {callee} there")
 
 
-def _limits(settings: Settings) -> CallLimits:
+def _call_limits(settings: Settings) -> CallLimits:
     if not settings.rate_limit:
         return CallLimits(settings.max_calls)
     return CallLimits(settings.max_calls, RateLimit(settings.rate_limit, settings.rate_burst))
 
 
-async def _start(
+async def _start_services(
     stack: AsyncExitStack,
     settings: Settings,
     names: Sequence[str],
@@ -112,55 +121,56 @@ async def _start(
     stores = [Store(pool, name, broker.signal, clock=clock) for name in names]
     for store in stores:
         await servers.require_migrated(store)
-    limits = _limits(settings)
+    limits = _call_limits(settings)
     server = Server(health, limits)
     own = dict.fromkeys(names, listen(server, settings))
-    process = _calling(stack, settings, settings.addresses | own, server.rpcs)
+    process = _open_channels(stack, settings, settings.addresses | own, server.rpcs)
     config = model_config(settings)
     transport = Transport(config.pool_size, config.timeout_seconds)
     stack.push_async_callback(transport.close)
     authenticator = Authenticator(stores[0], signer, settings.operator_key)  # any role will do
     loops: list[Loop] = []
     for store in stores:
-        attempts = JobRunner(store, signer, timedelta(seconds=settings.lease_seconds), limits.load)
-        wired = Dependencies(store, broker, process.channels, signer, attempts)
-        service = await wiring.build(wired, ModelGateway(store, config, transport), settings)
+        runner = JobRunner(store, signer, timedelta(seconds=settings.lease_seconds), limits.load)
+        dependencies = Dependencies(store, broker, process.channels, signer, runner)
+        service = await wiring.build(dependencies, ModelGateway(store, config, transport), settings)
         for servicer in service.servicers:
             server.add(servicer, authenticator, store)
-        loops += [*service.loops, *_workers(service, wired, lanes, settings)]
+        loops += [*service.loops, *_workers(service, dependencies, lanes, settings)]
     await server.start()
     stack.push_async_callback(server.stop, settings.drain_seconds)
     loops.append(partial(_report_health, health, store, broker))
-    tasks = [asyncio.create_task(_keep_running(each)) for each in loops]
+    tasks = [asyncio.create_task(_restart_on_failure(each)) for each in loops]
     stack.push_async_callback(cancel_and_wait, tasks, patience=settings.drain_seconds + 3)
     return process
 
 
 def _workers(
-    service: Service, wired: Dependencies, lanes: Collection[Lane], settings: Settings
+    service: Service, dependencies: Dependencies, lanes: Collection[Lane], settings: Settings
 ) -> list[Loop]:
     limits = LIMITS | {Lane.INGEST: settings.ingest_queue_limit}
     return [
         partial(
-            Worker(lane, limits[lane], service.handlers, wired.runner, wired.broker).run,
+            Worker(
+                lane, limits[lane], service.handlers, dependencies.runner, dependencies.broker
+            ).run,
             settings.drain_seconds,
         )
-        for lane in wiring.lanes_worked(wired.store.service, lanes)
+        for lane in wiring.lanes_worked(dependencies.store.service, lanes)
     ]
 
 
 async def _report_health(health: Health, store: Store, broker: Broker) -> None:
-    """Without NATS a service still serves, as its jobs wait in the outbox."""
+    """Report serving while PostgreSQL answers. Without NATS, jobs just wait in the outbox."""
     serving = True
     try:
         while True:
             metrics.SERVER_UP.labels("postgresql").set(serving)
             metrics.SERVER_UP.labels("nats").set(broker.client.is_connected)
-            await asyncio.sleep(HEALTH_SECONDS)
-            was_serving, serving = (
-                serving,
-                serving if _is_busy(store.pool) else await _answers(store),
-            )
+            await asyncio.sleep(HEALTH_CHECK_SECONDS)
+            was_serving = serving
+            if not _is_exhausted(store.pool):
+                serving = await _database_answers(store)
             if serving != was_serving:
                 log.warning("PostgreSQL is back" if serving else "PostgreSQL does not answer")
             await health.set_serving(serving)
@@ -168,7 +178,7 @@ async def _report_health(health: Health, store: Store, broker: Broker) -> None:
         await health.set_serving(False)
 
 
-async def _answers(store: Store) -> bool:
+async def _database_answers(store: Store) -> bool:
     try:
         async with store.unit_of_work(None):
             return True
@@ -176,12 +186,12 @@ async def _answers(store: Store) -> bool:
         return False
 
 
-def _is_busy(pool: Pool) -> bool:
-    """A wait for one of its connections says nothing about PostgreSQL."""
+def _is_exhausted(pool: Pool) -> bool:
+    """Whether every connection is in use. A probe would then time out though PostgreSQL is up."""
     return pool.get_size() == pool.get_max_size() and not pool.get_idle_size()
 
 
-async def _keep_running(loop: Loop) -> None:
+async def _restart_on_failure(loop: Loop) -> None:
     while True:
         try:
             await loop()

@@ -40,7 +40,7 @@ class Section(BaseSettings):
 
 
 class ModelSettings(Section, title="Models"):
-    """The [models](../how-to/configure-models.md) that an Account uses unless it has chosen its own."""
+    """The [models](../how-to/configure-models.md) of an Account that has not chosen its own."""
 
     model_provider: Provider | None = None
     """`openai` is any OpenAI-compatible endpoint. `up` and `demo` default to `local`, and `serve`

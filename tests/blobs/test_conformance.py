@@ -46,7 +46,7 @@ async def test_what_is_put_is_read_back(blobs, size):
     assert await read(blobs, blob) == content
 
 
-async def test_damage_is_found_before_the_last_piece_and_a_put_mends_it(blobs):
+async def test_damage_is_found_before_the_last_piece_and_a_put_repairs_it(blobs):
     content = b"x" * (3 * PIECE_BYTES)
     blob, pieces = blob_of(content), []
     await put(blobs, blob, b"y" + content[1:])
@@ -76,14 +76,14 @@ async def test_a_delete_touches_no_other_account_and_no_later_copy(blobs):
 
 async def test_a_store_that_cannot_be_reached_is_unavailable_and_not_empty(bucket, tmp_path):
     (tmp_path / "a-file").touch()
-    for shelf in (
+    for backend in (
         FolderBackend(tmp_path / "a-file"),
         S3Bucket(f"http://127.0.0.1:{free_port()}/blobs", ACCESS_KEY, SECRET_KEY, None),
         S3Bucket(bucket.url("blobs"), ACCESS_KEY, "wrong-secret", None),
     ):
         for call in (
-            put(BlobStore(shelf), blob_of(b""), b""),
-            read(BlobStore(shelf), blob_of(b"")),
+            put(BlobStore(backend), blob_of(b""), b""),
+            read(BlobStore(backend), blob_of(b"")),
         ):
             with pytest.raises(Unavailable):
                 await call

@@ -12,7 +12,7 @@ def as_in_0_1_0(monkeypatch):
     @contextmanager
     def unnormalised():
         with monkeypatch.context() as patch:
-            patch.setattr(normalisation, "odd_values", lambda request: ())
+            patch.setattr(normalisation, "unnormalised_fields", lambda request: ())
             yield
 
     return unnormalised

@@ -10,7 +10,7 @@ from memhouse.errors import InvalidArgument
 from memhouse.wire import names
 from memhouse.wire.routes import ROUTES
 from memhouse_rpc import name_fields
-from memhouse_rpc.name_fields import Kind, kind_of, normal_form
+from memhouse_rpc.name_fields import NameKind, kind_of, normal_form
 from memhouse_store import scopes
 
 CHARACTERS = [chr(c) for c in range(1, sys.maxunicode + 1) if not 0xD800 <= c <= 0xDFFF]
@@ -64,7 +64,7 @@ def test_a_joiner_or_a_selector_is_allowed_where_a_script_needs_it(name):
 )
 def test_any_other_invisible_character_is_refused_by_its_code_point(name, code):
     with pytest.raises(InvalidArgument) as refused:
-        normal_form(Kind.PEER_KEY, name, "peer_key")
+        normal_form(NameKind.PEER_KEY, name, "peer_key")
 
     assert str(refused.value) == f"peer_key holds the invisible character U+{code}."
 
@@ -87,7 +87,7 @@ def test_the_shortcut_for_ascii_passes_only_normal_values():
     for _ in range(5000):
         value = "".join(rng.choices("ab/ \n", (4, 4, 3, 3, 1), k=rng.randint(1, 6)))
         if name_fields._is_plain(value):
-            assert {normal_form(kind, value, "field") for kind in Kind} == {value}
+            assert {normal_form(kind, value, "field") for kind in NameKind} == {value}
 
 
 async def test_sql_and_python_fold_alike(site):
@@ -127,4 +127,4 @@ def test_every_public_field_that_looks_like_a_name_has_a_kind():
     }
 
     assert without == {"file_name"}
-    assert kind_of("AnyRequest", "with_peer_key") is Kind.PEER_KEY
+    assert kind_of("AnyRequest", "with_peer_key") is NameKind.PEER_KEY

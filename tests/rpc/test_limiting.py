@@ -18,17 +18,17 @@ def test_a_bucket_gives_its_burst_and_then_its_rate():
     now = 0
     limit = RateLimit(0.25, 3, lambda: now)
     for _ in range(3):
-        limit.spend("one")
+        limit.consume("one")
 
     for now, retry_after in ((0, 4), (2.5, 2)):  # noqa: B007 (the clock reads it)
         with pytest.raises(RateLimited) as refused:
-            limit.spend("one")
+            limit.consume("one")
         assert refused.value.retry_after == retry_after
     now = 4
-    limit.spend("one")
+    limit.consume("one")
     with pytest.raises(RateLimited):
-        limit.spend("one")
-    limit.spend("another")
+        limit.consume("one")
+    limit.consume("another")
 
 
 async def test_a_credential_past_its_rate_gets_429_and_holds_up_nobody_else(site):
@@ -103,10 +103,10 @@ async def test_a_command_waits_out_a_rate_limit(site, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("request_bytes", "busy_share", "looks"), [(100, 1, 0), (2**16, 0, 1), (2**16, 1, 4)]
+    ("request_bytes", "busy_share", "samples"), [(100, 1, 0), (2**16, 0, 1), (2**16, 1, 4)]
 )
-async def test_background_work_gives_way_only_to_a_busy_load_and_not_for_ever(
-    monkeypatch, request_bytes, busy_share, looks
+async def test_background_work_waits_only_under_a_busy_load_and_not_for_ever(
+    monkeypatch, request_bytes, busy_share, samples
 ):
     slept = []
 
@@ -118,21 +118,21 @@ async def test_background_work_gives_way_only_to_a_busy_load_and_not_for_ever(
     monkeypatch.setattr(throttling, "asyncio", SimpleNamespace(sleep=sleep))
     load = throttling.LoadGauge()
 
-    with load.joined(request_bytes):
-        await load.give_way(4 * throttling.LOOK_SECONDS)
+    with load.track(request_bytes):
+        await load.give_way(4 * throttling.SAMPLE_SECONDS)
     await load.give_way(60)
 
-    assert len(slept) == looks
+    assert len(slept) == samples
 
 
-async def test_it_goes_on_as_soon_as_the_load_has_left(monkeypatch):
-    looks = count()
-    monkeypatch.setattr(throttling, "time", SimpleNamespace(thread_time=looks.__next__))
+async def test_background_work_resumes_as_soon_as_the_load_drops(monkeypatch):
+    samples = count()
+    monkeypatch.setattr(throttling, "time", SimpleNamespace(thread_time=samples.__next__))
     load = throttling.LoadGauge()
-    with load.joined(2**16):
+    with load.track(2**16):
         waiting = asyncio.create_task(load.give_way(1))
         await asyncio.sleep(0)
 
     await waiting
 
-    assert next(looks) == 2
+    assert next(samples) == 2

@@ -38,9 +38,9 @@ def runs(*kinds):
     return {f"{kind} run" for kind in kinds}
 
 
-ANYBODY = None
+ANONYMOUS = None
 POLICY = [
-    (ANYBODY, "SignIn"),
+    (ANONYMOUS, "SignIn"),
     (holders("reader"), "GetIngestStatus Search GetContext ListKnowledge Explain"),
     (holders("reader"), "GetDocument ListDocuments DownloadDocument ListReadableScopes"),
     (holders("member"), "Ingest IngestBatch UploadDocument DeleteDocument"),

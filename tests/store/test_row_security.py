@@ -4,9 +4,9 @@ from uuid import UUID
 
 import asyncpg
 import pytest
-from sqlalchemy import text
 
 from memhouse_deploy.settings import GRPC_SERVICES
+from memhouse_store.sql import Query, Statement
 from tests.support.furnishing import fill_every_table
 
 OURS = "nspname NOT IN ('pg_catalog', 'information_schema', 'public', 'pg_toast')"
@@ -24,7 +24,7 @@ async def visible_rows(site, account_id):
         )
         async with site.store(service).unit_of_work(account_id) as uow:
             for (name,) in readable:
-                counts[service, name] = (await uow.one(text(f"SELECT count(*) FROM {name}")))[0]
+                counts[service, name] = await uow.one(Query(int, f"SELECT count(*) FROM {name}"))
     return counts
 
 
@@ -100,9 +100,11 @@ async def test_portability_writes_nothing_in_an_account_that_is_in_use(site, idl
             refusals = (asyncpg.InsufficientPrivilegeError, asyncpg.NotNullViolationError)
             with pytest.raises(refusals if name == "admin.accounts" else refusals[0]):
                 async with store.unit_of_work(account_id) as uow:
-                    await uow.execute(text(statement))
+                    await uow.execute(Statement(statement))
     async with store.unit_of_work(account_id) as uow:
-        assert not await uow.rows(text("UPDATE admin.accounts SET ready = false RETURNING true"))
+        assert not await uow.exists(
+            Statement("UPDATE admin.accounts SET ready = false RETURNING true")
+        )
 
 
 async def test_any_other_service_reaches_only_its_own_tables_and_the_ledger(site):
@@ -135,4 +137,4 @@ async def test_what_is_immutable_or_anothers_cannot_be_written(site, service, st
         asyncpg.InsufficientPrivilegeError, match=r"permission denied|row-level security"
     ):
         async with site.store(service).unit_of_work(UUID(int=1)) as uow:
-            await uow.execute(text(statement))
+            await uow.execute(Statement(statement))

@@ -3,7 +3,6 @@
 from uuid import uuid4
 
 import pytest
-from sqlalchemy import text
 
 from memhouse.errors import Unavailable
 from memhouse.projection.v1 import projection_pb2
@@ -11,11 +10,12 @@ from memhouse_rpc.channels import Channels
 from memhouse_store import pool
 from memhouse_store.audit import AuditEntry
 from memhouse_store.connection_guard import ConnectionHeld
+from memhouse_store.sql import Query, Statement
 
 
 async def test_it_rolls_back_unless_committed(site):
     async with site.store("admin").unit_of_work(uuid4()) as uow:
-        await uow.execute(text("INSERT INTO admin.accounts (name) VALUES ('a')"))
+        await uow.execute(Statement("INSERT INTO admin.accounts (name) VALUES ('a')"))
 
     assert await site.count("admin.accounts") == 0
 
@@ -34,7 +34,7 @@ async def test_a_lost_connection_is_unavailable_and_the_next_one_works(site):
     store = site.store("admin")
 
     async def cut_off(uow):
-        (backend,) = await uow.one(text("SELECT pg_backend_pid()"))
+        backend = await uow.one(Query(int, "SELECT pg_backend_pid()"))
         await site.value("SELECT pg_terminate_backend($1, 5000)", backend)
 
     async def go_on_after_the_cut():
@@ -45,7 +45,7 @@ async def test_a_lost_connection_is_unavailable_and_the_next_one_works(site):
     with pytest.raises(Unavailable):
         await go_on_after_the_cut()
     async with store.unit_of_work(None) as uow:
-        assert await uow.one(text("SELECT 1")) == (1,)
+        assert await uow.one(Query(int, "SELECT 1")) == 1
 
 
 def test_an_audit_entry_refuses_prose():

@@ -76,11 +76,11 @@ class ScriptedModel:
         }
 
     def claims(self, text, statement, **fields):
-        """Extract `statement` from any message that contains `text`, by default about its speaker."""
+        """Extract `statement` from any message with `text` in it, by default about its speaker."""
         self._claims[text].append({"statement": statement, "span": text.rstrip("."), **fields})
 
     def relates(self, first, relation, second):
-        """In dream-time, report this relation whenever both statements are shown, one of them new."""
+        """In dream-time, report this relation when both statements are shown, one of them new."""
         self._edges.append(((first, second), {"relation": relation}))
 
     def deduces(self, statement, *inputs, **fields):

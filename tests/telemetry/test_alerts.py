@@ -19,7 +19,7 @@ RULES = {
 }
 
 # A sample a minute, of a busy deployment on which all is well.
-WELL = {
+HEALTHY = {
     'server_up{server="postgresql"}': "1x30",
     'server_up{server="nats"}': "1x30",
     'lane_jobs{lane="ingest",state="due"}': "50000x30",
@@ -50,8 +50,8 @@ AILMENTS = {
 }
 
 
-def case(ailing, values, firing):
-    series = {name: values if name.startswith(ailing) else well for name, well in WELL.items()}
+def case(prefix, values, firing):
+    series = {name: values if name.startswith(prefix) else usual for name, usual in HEALTHY.items()}
     return {
         "interval": "1m",
         "input_series": [{"series": f"memhouse_{s}", "values": v} for s, v in series.items()],
@@ -65,7 +65,7 @@ def case(ailing, values, firing):
     }
 
 
-async def test_each_alert_fires_for_its_own_ailment_alone(tmp_path):
+async def test_each_alert_fires_for_its_own_fault_alone(tmp_path):
     if not (promtool := shutil.which("promtool")):
         if not shutil.which("apt-get"):
             pytest.skip("The alert rules' test needs promtool on the PATH.")

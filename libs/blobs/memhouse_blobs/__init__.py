@@ -1,1 +1,1 @@
-"""Original bytes, kept in a folder or an S3 bucket under their hash."""
+"""Blob storage for documents' original bytes, in a local folder or an S3 bucket."""

@@ -1,4 +1,4 @@
-"""Blobs in a local folder."""
+"""The blob backend for a local folder."""
 
 import os
 import secrets
@@ -12,7 +12,7 @@ from typing import IO
 from memhouse_blobs.store import PIECE_BYTES
 
 
-def _sync_folder(path: Path) -> None:
+def _fsync_folder(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -22,6 +22,8 @@ def _sync_folder(path: Path) -> None:
 
 @dataclass(frozen=True)
 class FolderBackend:
+    """Stores each blob as a file under `root`, written to a temporary name and then renamed."""
+
     root: Path
 
     def put(self, name: str, content: IO[bytes], size: int) -> None:
@@ -38,7 +40,7 @@ class FolderBackend:
         finally:
             partial.unlink(missing_ok=True)
         for parent in Path(name).parents:
-            _sync_folder(self.root / parent)
+            _fsync_folder(self.root / parent)
 
     def pieces(self, name: str) -> Generator[bytes, None, None]:
         with (self.root / name).open("rb") as file:
@@ -47,7 +49,8 @@ class FolderBackend:
 
     def delete(self, name: str) -> None:
         path = self.root / name
-        for copy in [path, *path.parent.glob(f"{path.name}.*")]:  # and what a killed put left
+        # A `put` that was killed leaves its temporary file behind.
+        for copy in [path, *path.parent.glob(f"{path.name}.*")]:
             copy.unlink(missing_ok=True)
         with suppress(OSError):
             path.parent.rmdir()

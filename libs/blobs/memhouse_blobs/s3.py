@@ -1,4 +1,4 @@
-"""A prefix of an S3 bucket, through the minio client."""
+"""The blob backend for S3, through the minio client. The S3 connector reads through it too."""
 
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -13,7 +13,7 @@ from minio.error import MinioException, S3Error
 from memhouse_blobs.store import PIECE_BYTES
 
 PART_BYTES = 8 * 2**20  # one part is in memory at a time
-REFUSALS = ("AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch")
+PERMISSION_ERROR_CODES = ("AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch")
 
 
 @contextmanager
@@ -25,12 +25,16 @@ def _as_os_errors() -> Iterator[None]:
             raise FileNotFoundError from None
         if error.code == "NoSuchBucket":
             raise NotADirectoryError from None
-        raise (PermissionError if error.code in REFUSALS else OSError)(error.code) from None
+        raise (PermissionError if error.code in PERMISSION_ERROR_CODES else OSError)(
+            error.code
+        ) from None
     except (MinioException, urllib3.exceptions.HTTPError, SyntaxError) as error:  # or broken XML
         raise OSError(type(error).__name__) from None
 
 
 class S3Bucket:
+    """The objects under one prefix of a bucket. Every failure is raised as an `OSError`."""
+
     def __init__(
         self, url: str, access_key: str | None, secret_key: str | None, region: str | None
     ) -> None:
@@ -64,8 +68,11 @@ class S3Bucket:
             )
 
     def pieces(self, name: str) -> Generator[bytes, None, None]:
-        with _as_os_errors(), self._client.get_object(self._bucket, self._prefix + name) as answer:
-            yield from answer.stream(PIECE_BYTES, decode_content=False)
+        with (
+            _as_os_errors(),
+            self._client.get_object(self._bucket, self._prefix + name) as response,
+        ):
+            yield from response.stream(PIECE_BYTES, decode_content=False)
 
     def delete(self, name: str) -> None:
         with _as_os_errors():

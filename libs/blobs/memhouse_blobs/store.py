@@ -1,4 +1,4 @@
-"""What a place for blobs must do, and the checked way to use one."""
+"""The interface of a blob backend, and the async store that verifies what it reads."""
 
 import asyncio
 import hashlib
@@ -15,7 +15,10 @@ UNAVAILABLE = "The blob store is unavailable. Try again."
 
 
 class BlobBackend(Protocol):
-    """Its methods block. They raise OSError, and FileNotFoundError only for a missing name."""
+    """Stores bytes by name.
+
+    Its methods block. They raise OSError, and FileNotFoundError only for a missing name.
+    """
 
     def put(self, name: str, content: IO[bytes], size: int) -> None:
         """Durable when it returns, and never visible in part."""
@@ -28,9 +31,10 @@ class BlobBackend(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Blob:
-    """Bytes that are stored again after being collected get a new id, and so another name.
+    """Identifies stored bytes.
 
-    That is why a slow collector can never delete what an upload has just written.
+    Bytes that are stored again after garbage collection get a new id, and so a new name. A slow
+    collector therefore never deletes what an upload has just written.
     """
 
     account_id: UUID
@@ -45,36 +49,38 @@ class Blob:
 
 @dataclass(frozen=True)
 class BlobStore:
-    shelf: BlobBackend
+    """Calls a backend in a thread, and turns its errors into `Unavailable` or `DataLoss`."""
+
+    backend: BlobBackend
 
     async def put(self, blob: Blob, content: IO[bytes], size: int) -> None:
         refuse_if_connection_held("A blob call")
         content.seek(0)
         try:
-            await asyncio.to_thread(self.shelf.put, blob.name, content, size)
+            await asyncio.to_thread(self.backend.put, blob.name, content, size)
         except OSError as error:
             raise Unavailable(UNAVAILABLE) from error
 
     async def read(self, blob: Blob) -> AsyncGenerator[bytes, None]:
-        """The last piece is held back until the hash agrees, so no reader gets a whole bad copy."""
+        """Stream the bytes. The last piece is withheld unless the whole matches the hash."""
         refuse_if_connection_held("A blob call")
-        pieces, digest, held = self.shelf.pieces(blob.name), hashlib.sha256(), b""
+        pieces, digest, previous = self.backend.pieces(blob.name), hashlib.sha256(), b""
         try:
             while piece := await asyncio.to_thread(next, pieces, b""):
-                if held:
-                    yield held
-                digest.update(held := piece)
+                if previous:
+                    yield previous
+                digest.update(previous := piece)
         except FileNotFoundError:
             raise DataLoss("The stored bytes are missing.") from None
         except OSError as error:
             raise Unavailable(UNAVAILABLE) from error
         if digest.digest() != blob.hash:
             raise DataLoss("The stored bytes no longer match their hash.")
-        yield held
+        yield previous
 
     async def delete(self, blob: Blob) -> None:
         refuse_if_connection_held("A blob call")
         try:
-            await asyncio.to_thread(self.shelf.delete, blob.name)
+            await asyncio.to_thread(self.backend.delete, blob.name)
         except OSError as error:
             raise Unavailable(UNAVAILABLE) from error

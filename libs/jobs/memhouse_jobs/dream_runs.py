@@ -1,4 +1,4 @@
-"""Dream-time's runs, and the cursor that orders a scope's changes."""
+"""Builds dream-time runs, and defines the cursor that orders a scope's changes."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -11,7 +11,7 @@ from memhouse_store.ids import new_id
 
 
 class ChangeCursor(NamedTuple):
-    """One transaction's changes share a microsecond, so the id orders them."""
+    """A position in a scope's changes. The id orders those that share a timestamp."""
 
     changed_at: datetime
     knowledge_id: UUID
@@ -26,19 +26,25 @@ class ChangeCursor(NamedTuple):
 
 
 def latest_change(scope_id: str) -> str:
-    """SQL for the cursor of a scope's latest change to a statement that is still placed."""
+    """SQL for the `ChangeCursor` of a scope's latest change. `scope_id` is an SQL expression."""
     return f"""SELECT changed_at, id AS knowledge_id FROM governance.published_changes c
                WHERE c.scope_id = {scope_id} ORDER BY changed_at DESC, id DESC LIMIT 1"""
 
 
 @dataclass(frozen=True, slots=True)
 class DreamTrigger:
+    """Why a dream-time run was queued. It is stored as the run's arguments."""
+
     name: Literal["hourly", "admin", "idle"]
     force: bool = False
-    generation: ChangeCursor | None = None  # the change that an idle run waited after
+    generation: ChangeCursor | None = None  # for an idle run, the change that began the wait
 
     def run(self, scope_id: UUID, latest: ChangeCursor, delay: timedelta = timedelta()) -> Run:
-        """Only an admin gets a second run for the same change, so a failed one is not repeated."""
+        """Build the run for a scope whose latest change is `latest`.
+
+        Its id derives from that change, so a failed run is not queued again until something else
+        changes. An admin's request always gets a new run.
+        """
         key = f"dream:{self.name}:{latest.changed_at.timestamp():.6f}:{latest.knowledge_id}"
         run_id = new_id() if self.name == "admin" else uuid5(scope_id, key)
         generation = self.generation.fields if self.generation else None

@@ -1,4 +1,4 @@
-"""Has an Account to itself for a moment, so that nothing read before it is written after it."""
+"""The lock that keeps content which was read before an erasure from being written after it."""
 
 import asyncio
 from collections.abc import AsyncIterator, Collection
@@ -6,22 +6,23 @@ from contextlib import asynccontextmanager
 from uuid import UUID
 
 from asyncpg import LockNotAvailableError
-from sqlalchemy import text
 
 from memhouse_jobs.kinds import JobKind
 from memhouse_jobs.queue import JOBS_DUE
 from memhouse_store.database import ERASURE_LOCK, Store
+from memhouse_store.sql import Statement
 from memhouse_store.unit_of_work import UnitOfWork
 
-PAUSE_SECONDS = 1
+RETRY_SECONDS = 1
 CONTENT_READERS = tuple(kind for kind in JobKind if kind.spec.reads_content)
 
-# The Account's writers queue behind a waiting lock, so it gives way to a long commit.
-IMPATIENT = text("SET LOCAL lock_timeout = '500ms'")
-PATIENT = text("SET LOCAL lock_timeout TO DEFAULT")
-LOCK = text(f"SELECT pg_advisory_xact_lock({ERASURE_LOCK})")
-# A commit holds its own run and then queues a refresh or a follow-up, so those come last.
-TAKE_BACK = text("""
+# The Account's writers queue behind a waiting lock, so time out and retry behind a long commit.
+SET_LOCK_TIMEOUT = Statement("SET LOCAL lock_timeout = '500ms'")
+RESET_LOCK_TIMEOUT = Statement("SET LOCAL lock_timeout TO DEFAULT")
+LOCK = Statement(f"SELECT pg_advisory_xact_lock({ERASURE_LOCK})")
+# A commit locks its own run and then queues a refresh or a follow-up. Locking those two kinds last
+# keeps the same order, and so avoids a deadlock.
+REVOKE_LEASES = Statement("""
     WITH taken AS (
         UPDATE ledger.runs SET state = 'pending', snoozes = snoozes + 1
         WHERE id = ANY (ARRAY(
@@ -39,25 +40,26 @@ TAKE_BACK = text("""
 async def exclusive_erasure_lock(
     store: Store, account_id: UUID, kinds: Collection[JobKind] = CONTENT_READERS
 ) -> AsyncIterator[UnitOfWork]:
-    """Hold the erasure lock alone, and end the attempts of these kinds that are under way.
+    """Lock out the Account's writers, and revoke the leases of its running jobs of these kinds.
 
-    A claim needs that lock too. So each attempt has committed, is fenced out, or begins later.
+    Claiming a job needs the same lock, shared. So every attempt has either committed already, has
+    lost its lease, or starts after this transaction.
     """
     while True:
         async with store.unit_of_work(account_id) as uow:
-            if await _took_over(uow, kinds):
+            if await _try_lock(uow, kinds):
                 yield uow
                 return
-        await asyncio.sleep(PAUSE_SECONDS)
+        await asyncio.sleep(RETRY_SECONDS)
 
 
-async def _took_over(uow: UnitOfWork, kinds: Collection[JobKind]) -> bool:
+async def _try_lock(uow: UnitOfWork, kinds: Collection[JobKind]) -> bool:
     try:
-        await uow.execute(IMPATIENT)
+        await uow.execute(SET_LOCK_TIMEOUT)
         await uow.execute(LOCK)
-        await uow.execute(TAKE_BACK, kinds=list(kinds))
+        await uow.execute(REVOKE_LEASES, kinds=list(kinds))
     except LockNotAvailableError:
         return False
-    await uow.execute(PATIENT)
+    await uow.execute(RESET_LOCK_TIMEOUT)
     uow.signal(JOBS_DUE)
     return True

@@ -35,7 +35,7 @@ class JobSpec:
     permission: "pb.Permission.ValueType"  # the only one that the job's token carries
     reruns: bool = False  # queueing a running or completed run makes it run once more
     one_per_scope: bool = False  # a scope's runs of this kind never overlap
-    debounced: bool = False  # it waits for the end of a time bucket, and serves all calls in it
+    debounced: bool = False  # all requests within one time bucket share a run at its end
     reads_content: bool = False  # an erasure restarts it, or it could write erased text back
 
 

@@ -1,4 +1,7 @@
-"""A worker's hold on a run: claiming it, renewing it, and ending an attempt if it is still ours."""
+"""Leases on runs: claiming, renewing, fencing writes, and recording how an attempt ended.
+
+A function that takes a lease raises `LeaseLost` if its attempt is no longer the current one.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,13 +10,10 @@ from json import dumps
 from typing import Any, Literal, NamedTuple
 from uuid import UUID
 
-from sqlalchemy import text
-
 from memhouse.errors import LeaseLost
 from memhouse_jobs.kinds import JobKind, Lane
-from memhouse_jobs.queue import JOBS_DUE, delay_of
+from memhouse_jobs.queue import JOBS_DUE, debounce_delay
 from memhouse_jobs.runs import MaintenancePlan
-from memhouse_store.legacy import Row
 from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
 from memhouse_telemetry import metrics
@@ -24,6 +24,8 @@ FailedState = Literal["repairable", "terminal"]
 
 @dataclass(frozen=True, slots=True)
 class Lease:
+    """One attempt's hold on a run. `attempt` is the fencing token: every claim raises it."""
+
     account_id: UUID
     run_id: UUID
     attempt: int
@@ -32,12 +34,14 @@ class Lease:
 
 @dataclass(frozen=True, slots=True)
 class Claim:
+    """A lease, with what its worker needs to know about the run."""
+
     lease: Lease
     lane: Lane
     scope_id: UUID | None
     plan: MaintenancePlan | None
-    attempt_count: int  # this one included, and snoozes not
-    failures: int
+    attempt_count: int  # attempts so far, including this one and excluding snoozes
+    failures: int  # failed attempts that count toward giving up
 
 
 def ended_topic(run_id: UUID) -> str:
@@ -49,7 +53,34 @@ _CLAIM_COLUMNS = (
     "id, attempt, kind, lane, scope_id, plan, attempt - snoozes AS attempt_count, failures"
 )
 
-CLAIM = text(f"""
+
+@dataclass(slots=True)
+class _RunRow:
+    id: UUID
+    attempt: int
+    kind: str
+    lane: str
+    scope_id: UUID | None
+    plan: str | None
+    attempt_count: int
+    failures: int
+
+
+@dataclass(slots=True)
+class _ClaimedRow(_RunRow):
+    priority: str
+    waited: float  # seconds since the job fell due
+
+
+@dataclass(slots=True)
+class _EndedRow(_RunRow):
+    state: str
+    concurrency_key: str | None  # the one that the run has released, if it has finished
+
+
+CLAIM = Query(
+    _ClaimedRow,
+    f"""
     WITH locked AS MATERIALIZED (
         SELECT id FROM ledger.runs WHERE id = ANY (:ids) ORDER BY id FOR UPDATE
     ), leased AS (
@@ -64,23 +95,24 @@ CLAIM = text(f"""
     RETURNING {_CLAIM_COLUMNS}, priority,
         (SELECT extract(epoch FROM now() - due_at)::float FROM ledger.outbox WHERE run_id = id)
         AS waited
-""")
+""",
+)
 
-_STILL_OURS = "id = :run_id AND attempt = :attempt AND state = 'running'"
+_IS_CURRENT = "id = :run_id AND attempt = :attempt AND state = 'running'"
 
-RENEW = text(f"""
+RENEW = Statement(f"""
     UPDATE ledger.outbox SET due_at = now() + :duration
-    WHERE run_id = (SELECT id FROM ledger.runs WHERE {_STILL_OURS} FOR SHARE) AND state = 'leased'
+    WHERE run_id = (SELECT id FROM ledger.runs WHERE {_IS_CURRENT} FOR SHARE) AND state = 'leased'
     RETURNING run_id
 """)
 
-IS_HELD = text(f"""
+IS_HELD = Statement(f"""
     SELECT run_id FROM ledger.outbox
-    WHERE run_id = (SELECT id FROM ledger.runs WHERE {_STILL_OURS})
+    WHERE run_id = (SELECT id FROM ledger.runs WHERE {_IS_CURRENT})
       AND state = 'leased' AND due_at > now()
 """)
 
-HOLD = text(f"SELECT true FROM ledger.runs WHERE {_STILL_OURS} FOR SHARE")
+FENCE = Statement(f"SELECT true FROM ledger.runs WHERE {_IS_CURRENT} FOR SHARE")
 
 
 class LockedRun(NamedTuple):
@@ -91,13 +123,16 @@ class LockedRun(NamedTuple):
     outcome: dict[str, Any]
 
 
-RECORD = Query(
+LOCK_RUN = Query(
     LockedRun,
-    f"SELECT scope_id, arguments, outcome FROM ledger.runs WHERE {_STILL_OURS} FOR UPDATE",
+    f"SELECT scope_id, arguments, outcome FROM ledger.runs WHERE {_IS_CURRENT} FOR UPDATE",
 )
 
-# An attempt that has no outcome leaves that of the last.
-END_ATTEMPT = text(f"""
+# Without a new outcome, the previous one is kept. A run that was queued again during the attempt
+# goes back to pending.
+END_ATTEMPT = Query(
+    _EndedRow,
+    f"""
     WITH run AS (
         UPDATE ledger.runs
         SET state = CASE WHEN again THEN 'pending' ELSE :state END,
@@ -106,7 +141,7 @@ END_ATTEMPT = text(f"""
             outcome = coalesce(:outcome ::jsonb, outcome),
             last_error_class = CASE WHEN :state <> 'completed'
                                     THEN coalesce(:error_class, last_error_class) END
-        WHERE {_STILL_OURS}
+        WHERE {_IS_CURRENT}
         RETURNING {_CLAIM_COLUMNS}, state
     ), finished AS (
         DELETE FROM ledger.outbox WHERE run_id = (SELECT id FROM run WHERE state <> 'pending')
@@ -117,14 +152,17 @@ END_ATTEMPT = text(f"""
         WHERE run_id = (SELECT id FROM run WHERE state = 'pending')
     )
     SELECT *, (SELECT concurrency_key FROM finished) FROM run
-""")
+""",
+)
 
 MOVE_TO_LANE = Statement("""
     WITH job AS (UPDATE ledger.outbox SET lane = :lane, first_due_at = now() WHERE run_id = :run_id)
     UPDATE ledger.runs SET lane = :lane, failures = 0, last_error_class = NULL WHERE id = :run_id
 """)
 
-COMPLETE_EACH = text(f"""
+COMPLETE_EACH = Query(
+    _RunRow,
+    f"""
     WITH locked AS MATERIALIZED (
         SELECT id, attempt FROM ledger.runs
         WHERE id = ANY (:ids) AND state = 'running' ORDER BY id FOR UPDATE
@@ -138,12 +176,13 @@ COMPLETE_EACH = text(f"""
     SET state = 'completed', finished_at = now(), outcome = '{{}}', last_error_class = NULL
     WHERE id = ANY (ARRAY(TABLE finished))
     RETURNING {_CLAIM_COLUMNS}
-""")
+""",
+)
 
 
-def _claim_of(account_id: UUID, row: Row) -> Claim:
+def _claim_of(account_id: UUID, row: _RunRow) -> Claim:
     lease = Lease(account_id, row.id, row.attempt, JobKind(row.kind))
-    plan = row.plan and MaintenancePlan(row.plan)
+    plan = MaintenancePlan(row.plan) if row.plan else None
     return Claim(lease, Lane(row.lane), row.scope_id, plan, row.attempt_count, row.failures)
 
 
@@ -155,47 +194,47 @@ async def claim(
     *,
     unreleased: bool = False,
 ) -> list[Claim]:
-    """Lease those runs whose jobs are released, or with `unreleased` those that nobody holds.
+    """Lease the runs that the relay has released. With `unreleased`, also those still waiting.
 
     A run that has moved to another lane is left alone: a stream may deliver a job twice.
     """
     rows = await uow.rows(CLAIM, lane=lane, ids=run_ids, duration=duration, unreleased=unreleased)
     for row in rows:
         metrics.JOB_WAIT_SECONDS.labels(row.lane, row.priority).observe(max(row.waited, 0))
-    uow.signal(JOBS_DUE)  # their places in the stream are free
+    uow.signal(JOBS_DUE)  # the relay can now release more of this Account's jobs
     return sorted((_claim_of(uow.account_id, row) for row in rows), key=lambda c: c.lease.run_id)
 
 
 async def renew(uow: UnitOfWork, lease: Lease, duration: timedelta) -> None:
-    if not await uow.row(RENEW, run_id=lease.run_id, attempt=lease.attempt, duration=duration):
+    if not await uow.exists(RENEW, run_id=lease.run_id, attempt=lease.attempt, duration=duration):
         raise LeaseLost
 
 
 async def require_held(uow: UnitOfWork, lease: Lease) -> None:
-    if not await uow.row(IS_HELD, run_id=lease.run_id, attempt=lease.attempt):
+    if not await uow.exists(IS_HELD, run_id=lease.run_id, attempt=lease.attempt):
         raise LeaseLost
 
 
 async def fence(uow: UnitOfWork, lease: Lease) -> None:
-    """Fence a write that is only a step of its run. The attempt cannot end before it commits."""
-    if not await uow.row(HOLD, run_id=lease.run_id, attempt=lease.attempt):
+    """Keep the lease from being lost until this transaction ends, without ending the attempt."""
+    if not await uow.exists(FENCE, run_id=lease.run_id, attempt=lease.attempt):
         raise LeaseLost
 
 
 async def locked_run(uow: UnitOfWork, lease: Lease) -> LockedRun:
-    """The run's scope and arguments, and the outcome of its attempts so far. It is a fence too."""
-    if (row := await uow.row(RECORD, run_id=lease.run_id, attempt=lease.attempt)) is None:
+    """Lock the run and read it. Like `fence`, it keeps the lease until the transaction ends."""
+    if (row := await uow.row(LOCK_RUN, run_id=lease.run_id, attempt=lease.attempt)) is None:
         raise LeaseLost
     return row
 
 
 async def complete(uow: UnitOfWork, lease: Lease, outcome: Outcome) -> Claim:
-    """Call this first in the transaction that holds the run's effects: it is their fence."""
+    """Complete the run. Call this first in the transaction of its results, to fence them."""
     return await _end_attempt(uow, lease, "completed", outcome=outcome)
 
 
 async def complete_each(uow: UnitOfWork, leases: Sequence[Lease]) -> list[Claim]:
-    """As `complete`, for runs that no work can join. It fails unless every lease is still held."""
+    """Like `complete`, for runs of kinds that never rerun. Every lease must still be held."""
     ids = [lease.run_id for lease in leases]
     rows = await uow.rows(COMPLETE_EACH, ids=ids, attempts=[lease.attempt for lease in leases])
     if len(rows) < len(leases):
@@ -207,7 +246,7 @@ async def complete_each(uow: UnitOfWork, leases: Sequence[Lease]) -> list[Claim]
 
 
 async def checkpoint(uow: UnitOfWork, lease: Lease, outcome: Outcome) -> None:
-    """Commit one step, and queue the next behind other runs. Progress forgives a strike."""
+    """Save progress, and queue the run behind the others. This cancels one failed attempt."""
     await _end_attempt(uow, lease, "pending", snoozes=1, failures=-1, outcome=outcome)
 
 
@@ -218,6 +257,7 @@ async def hand_over(uow: UnitOfWork, lease: Lease, lane: Lane) -> None:
 
 
 async def retry(uow: UnitOfWork, lease: Lease, error_class: str, delay: timedelta) -> None:
+    """Try again after the delay. The failure does not count toward giving up."""
     await _end_attempt(uow, lease, "pending", error_class, delay)
 
 
@@ -228,6 +268,7 @@ async def retry_counting_failure(
 
 
 async def snooze(uow: UnitOfWork, lease: Lease, error_class: str | None, delay: timedelta) -> None:
+    """Continue after the delay, without counting an attempt."""
     await _end_attempt(uow, lease, "pending", error_class, delay, snoozes=1)
 
 
@@ -248,8 +289,8 @@ async def _end_attempt(
     failures: int = 0,
     outcome: Outcome | None = None,
 ) -> Claim:
-    if delay is None:  # the run goes on only if work has joined it
-        delay = delay_of(lease.kind, uow.clock())
+    if delay is None:  # it matters only if the run goes back to pending
+        delay = debounce_delay(lease.kind, uow.clock())
     row = await uow.row(
         END_ATTEMPT,
         run_id=lease.run_id,

@@ -3,38 +3,38 @@
 import json
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from typing import NamedTuple
 from uuid import UUID
 
-from sqlalchemy import text
-
 from memhouse_jobs.kinds import SERIAL_LANES, JobKind, Lane
-from memhouse_jobs.runs import BUCKET_SECONDS, Priority, Run
+from memhouse_jobs.runs import DEBOUNCE_SECONDS, Priority, Run
+from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
 from memhouse_telemetry import tracing
 
-JOBS_DUE = "jobs-due"  # the signal that wakes a relay
+JOBS_DUE = "jobs-due"  # the signal that wakes the outbox relay
 RERUN_KINDS = [kind for kind in JobKind if kind.spec.reruns]
 
 
-def delay_of(kind: JobKind, now: datetime) -> timedelta:
+def debounce_delay(kind: JobKind, now: datetime) -> timedelta:
     """A debounced run is due at the end of the current time bucket, and any other at once."""
     if not kind.spec.debounced:
         return timedelta()
-    return timedelta(seconds=BUCKET_SECONDS - now.timestamp() % BUCKET_SECONDS)
+    return timedelta(seconds=DEBOUNCE_SECONDS - now.timestamp() % DEBOUNCE_SECONDS)
 
 
 # Enqueueing a run again does nothing, unless its kind reruns.
 # The conflict locks the run even when nothing changes, so no claim comes before this commit.
-ENQUEUE = text("""
+ENQUEUE = Statement("""
     WITH wanted AS (
-        SELECT * FROM unnest(:ids ::uuid[], :places ::bigint[]) AS run (id, place)
+        SELECT * FROM unnest(:ids ::uuid[], :positions ::bigint[]) AS run (id, template_position)
         NATURAL JOIN unnest(
             :kinds ::text[], :lanes ::text[], :priorities ::text[], :scopes ::uuid[],
             :plans ::text[], :concurrency_keys ::text[], :delays ::interval[], :arguments ::jsonb[],
             :traceparents ::text[]
-        ) WITH ORDINALITY AS pattern (
+        ) WITH ORDINALITY AS template (
             kind, lane, priority, scope_id, plan, concurrency_key, delay, arguments, traceparent,
-            place)
+            template_position)
     ), opened AS (
         INSERT INTO ledger.runs AS run (id, kind, lane, priority, scope_id, plan, arguments)
         SELECT id, kind, lane, priority, scope_id, plan, arguments FROM wanted ORDER BY id
@@ -65,48 +65,60 @@ def _traceparent(run: Run) -> str | None:
 
 
 async def enqueue(uow: UnitOfWork, runs: Iterable[Run]) -> None:
-    """Runs that differ only in their ids, as a batch's do, are described once."""
-    patterns: dict[tuple[object, ...], tuple[int, Run]] = {}
-    places = {}
+    """Queue the runs. Those that differ only in id are sent as one template, to save encoding."""
+    templates: dict[tuple[object, ...], tuple[int, Run]] = {}
+    positions = {}
     for run in runs:
-        key = (*run[1:-1], run.arguments and run.id)
-        places[run.id], _ = patterns.setdefault(key, (len(patterns) + 1, run))
-    if not places:
+        key = (*run[1:-1], run.arguments and run.id)  # arguments are not hashable
+        positions[run.id], _ = templates.setdefault(key, (len(templates) + 1, run))
+    if not positions:
         return
-    alike = [run for _, run in patterns.values()]
-    delays = [run.delay or delay_of(run.kind, uow.clock()) for run in alike]
+    distinct = [run for _, run in templates.values()]
+    delays = [run.delay or debounce_delay(run.kind, uow.clock()) for run in distinct]
     await uow.execute(
         ENQUEUE,
-        ids=list(places),
-        places=list(places.values()),
-        kinds=[run.kind for run in alike],
-        lanes=[run.kind.spec.lane for run in alike],
-        priorities=[run.priority for run in alike],
-        scopes=[run.scope_id for run in alike],
-        plans=[run.plan for run in alike],
-        concurrency_keys=[_concurrency_key(run) for run in alike],
+        ids=list(positions),
+        positions=list(positions.values()),
+        kinds=[run.kind for run in distinct],
+        lanes=[run.kind.spec.lane for run in distinct],
+        priorities=[run.priority for run in distinct],
+        scopes=[run.scope_id for run in distinct],
+        plans=[run.plan for run in distinct],
+        concurrency_keys=[_concurrency_key(run) for run in distinct],
         delays=delays,
         rerun_kinds=RERUN_KINDS,
-        arguments=[run.arguments and json.dumps(run.arguments) for run in alike],
-        traceparents=[_traceparent(run) for run in alike],
+        arguments=[run.arguments and json.dumps(run.arguments) for run in distinct],
+        traceparents=[_traceparent(run) for run in distinct],
     )
     if not all(delays):
         uow.signal(JOBS_DUE)
 
 
 def enqueue_at_commit(uow: UnitOfWork, *runs: Run) -> None:
+    """Queue the runs together with the transaction's others, so that all are locked in id order."""
     uow.collect(enqueue, runs)
 
 
+class _ReopenedRun(NamedTuple):
+    id: UUID
+    kind: str
+    lane: str
+    scope_id: UUID | None
+    priority: str
+
+
 # A run whose job is missing gets a new one, whatever its worker may still be doing.
-REOPEN = text("""
+REOPEN = Query(
+    _ReopenedRun,
+    """
     UPDATE ledger.runs SET state = 'pending', failures = 0, finished_at = NULL
     WHERE id IN (SELECT id FROM ledger.runs WHERE id = ANY (:ids) ORDER BY id FOR UPDATE)
       AND id NOT IN (SELECT run_id FROM ledger.outbox WHERE run_id = ANY (:ids))
     RETURNING id, kind, lane, scope_id, priority
-""")
+""",
+)
 
-ADD_JOBS = text("""
+ADD_JOBS = Statement("""
     INSERT INTO ledger.outbox (run_id, lane, priority, concurrency_key, due_at)
     SELECT *, now()
     FROM unnest(:ids ::uuid[], :lanes ::text[], :priorities ::text[], :concurrency_keys ::text[])
@@ -115,7 +127,7 @@ ADD_JOBS = text("""
 
 
 async def requeue(uow: UnitOfWork, run_ids: list[UUID]) -> list[UUID]:
-    """Give a job to each of these runs that has none, and return those. They keep their plan."""
+    """Queue again each of these runs that has no job in the outbox, and return their ids."""
     rows = await uow.rows(REOPEN, ids=run_ids)
     reopened = [
         Run(row.id, JobKind(row.kind), row.scope_id, priority=Priority(row.priority))
@@ -132,17 +144,19 @@ async def requeue(uow: UnitOfWork, run_ids: list[UUID]) -> list[UUID]:
     return [run.id for run in reopened]
 
 
-PAUSE = text("""
+PAUSE = Statement("""
     INSERT INTO ledger.pauses AS p (lane, until) VALUES (:lane, now() + :duration)
     ON CONFLICT (account_id, lane) DO UPDATE SET until = greatest(p.until, excluded.until)
 """)
-RESUME = text("DELETE FROM ledger.pauses")
+RESUME = Statement("DELETE FROM ledger.pauses")
 
 
 async def pause(uow: UnitOfWork, lane: Lane, duration: timedelta) -> None:
+    """Release none of the Account's jobs in this lane for a while."""
     await uow.execute(PAUSE, lane=lane, duration=duration)
 
 
 async def resume(uow: UnitOfWork) -> None:
+    """End all of the Account's pauses."""
     await uow.execute(RESUME)
     uow.signal(JOBS_DUE)

@@ -1,4 +1,4 @@
-"""Runs: durable units of background work, each with a deterministic id and one job."""
+"""Describes runs, the durable units of background work, and builds those of common kinds."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,29 +9,33 @@ from uuid import UUID, uuid5
 
 from memhouse_jobs.kinds import JobKind
 
-BUCKET_SECONDS = 10
+DEBOUNCE_SECONDS = 10
 
 
 class Priority(StrEnum):
+    """Live work has worker slots that backfill cannot take."""
+
     LIVE = "live"
     BACKFILL = "backfill"
 
 
 class MaintenancePlan(StrEnum):
-    """A maintenance plan names a refresh's stages. Other stages make another version."""
+    """Which stages a refresh runs. Values are stored, so a change of stages needs a new value."""
 
     CURRENT = "current-v1"
     MINIMAL = "minimal-v1"  # an experiment: no entities, and no context cards
 
 
 def latest_plan(scope_id: str) -> str:
-    """SQL for the plan of a scope's latest refresh, which is the one that a repair follows."""
+    """SQL for the plan of a scope's latest refresh. `scope_id` is an SQL expression."""
     return f"""coalesce((SELECT plan FROM ledger.runs
                          WHERE kind = 'refresh' AND scope_id = {scope_id}
                          ORDER BY created_at DESC LIMIT 1), '{MaintenancePlan.CURRENT}')"""
 
 
 class Run(NamedTuple):
+    """A request for background work. Most ids are deterministic, so queueing is idempotent."""
+
     id: UUID
     kind: JobKind
     scope_id: UUID | None = None
@@ -61,20 +65,20 @@ def sync(connector_id: UUID, scope_id: UUID) -> Run:
 
 
 def singleton(account_id: UUID, kind: JobKind) -> Run:
-    """An Account has one follow-up, re-embedding and rebuild. Each runs again when it is queued."""
+    """The Account's only run of this kind: its follow-up, its re-embedding or its rebuild."""
     return Run(uuid5(account_id, kind), kind)
 
 
 def refresh(scope_id: UUID, plan: MaintenancePlan, accepted_at: datetime) -> Run:
-    """The refresh that a burst of messages and their facts share."""
-    bucket = int(accepted_at.timestamp() // BUCKET_SECONDS)
+    """The one refresh for everything that a scope accepted in the same time bucket."""
+    bucket = int(accepted_at.timestamp() // DEBOUNCE_SECONDS)
     run_id = uuid5(scope_id, f"refresh:{bucket}:{plan}")
     return Run(run_id, JobKind.REFRESH, scope_id, plan)
 
 
 @dataclass(frozen=True, slots=True)
 class RefreshBucket:
-    """What an observation hands on to its facts, so that they join its refresh."""
+    """Identifies the refresh of a message or a document, so that its facts can share it."""
 
     plan: MaintenancePlan
     accepted_at: datetime

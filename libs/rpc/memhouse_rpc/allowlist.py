@@ -1,4 +1,4 @@
-"""What the operator lets an Account's connectors and model settings name."""
+"""The folders, hosts and secrets that the operator lets connectors and model settings use."""
 
 import os
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ REMEDIES = {
 
 
 class NotAllowed(Exception):
+    """A setting names a folder, a host or a secret that is not allowed, or not there."""
+
     def __init__(self, error_class: str, field: str) -> None:
         super().__init__(error_class)
         self.error_class = error_class
@@ -27,13 +29,14 @@ class NotAllowed(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Allowlist:
-    """Each method takes the name of the field whose value it judges."""
+    """Each method checks one value, and raises `NotAllowed` with the name of its `field`."""
 
     folders: frozenset[str] = frozenset()
     hosts: frozenset[str] = frozenset()  # host, or host:port
     secrets: frozenset[str] = frozenset()  # env:NAME, or file:PATH
 
     def folder(self, path: str, field: str) -> Path:
+        """Return the path with its symbolic links resolved."""
         real = Path(os.path.realpath(path))
         within = any(real.is_relative_to(os.path.realpath(folder)) for folder in self.folders)
         if not within or not Path(path).is_absolute():
@@ -52,11 +55,13 @@ class Allowlist:
         return url
 
     def reference(self, reference: str, field: str) -> str:
+        """Check a reference to a secret, without reading the secret."""
         if reference not in self.secrets:
             raise NotAllowed("secret_not_allowed", field)
         return reference
 
     def secret(self, reference: str | None, field: str) -> str | None:
+        """Read the secret from the environment variable or the file that the reference names."""
         if not reference:
             return None
         kind, _, name = self.reference(reference, field).partition(":")

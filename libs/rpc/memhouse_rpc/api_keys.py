@@ -7,17 +7,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from sqlalchemy import text
-
 from memhouse_store import scopes
 from memhouse_store.audit import AuditEntry
 from memhouse_store.ids import new_id
+from memhouse_store.sql import Statement
 from memhouse_store.unit_of_work import UnitOfWork
 
 KEY_PREFIX = "mh_"
-FIRST_KEYS = {"member": "memhouse-agent", "admin": "memhouse-admin"}  # by role, their Peers
+# The API keys that a new Account gets: each one's role, and the key of its Peer.
+FIRST_KEYS = {"member": "memhouse-agent", "admin": "memhouse-admin"}
 
-ADD = text("""
+INSERT_KEY = Statement("""
     INSERT INTO admin.credentials (id, name, secret_hash, peer_id, pinned, grants)
     VALUES (:id, :name, :secret_hash, :peer_id, :pinned, :grants ::jsonb)
 """)
@@ -25,6 +25,8 @@ ADD = text("""
 
 @dataclass(frozen=True, slots=True)
 class KeyHolder:
+    """Whom a new API key is for. A `pinned` key can act for no Peer but its own."""
+
     name: str
     peer_id: str | None
     grants: Sequence[Mapping[str, str | None]]
@@ -41,10 +43,10 @@ def hash_key(key: str) -> bytes:
 
 
 async def add_key(uow: UnitOfWork, holder: KeyHolder, actor: str) -> tuple[UUID, str]:
-    """Return its id and its secret."""
+    """Create a key, and return its id and its secret."""
     key_id, secret = new_id(), new_key()
     await uow.execute(
-        ADD,
+        INSERT_KEY,
         id=key_id,
         name=holder.name,
         secret_hash=hash_key(secret),
@@ -58,7 +60,7 @@ async def add_key(uow: UnitOfWork, holder: KeyHolder, actor: str) -> tuple[UUID,
 
 
 async def add_first_keys(uow: UnitOfWork, peer_ids: Mapping[str, str], actor: str) -> list[str]:
-    """Return a member's and an admin's. `peer_ids` has the Peers of FIRST_KEYS, by their keys."""
+    """Create the `FIRST_KEYS`, and return their secrets. `peer_ids` maps Peers' keys to ids."""
     holders = (
         KeyHolder(role, peer_ids[peer_key], [{"scope_path": scopes.ROOT, "role": role}])
         for role, peer_key in FIRST_KEYS.items()

@@ -1,4 +1,4 @@
-"""Reads the Authorization header, which REST and gRPC spell alike."""
+"""Parses the Authorization header, which is the same in REST and gRPC."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Who is calling, and what they may do. Keys, people, jobs and the operator are judged here."""
+"""Authorisation: who is calling, and which permissions they have in which scopes."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -34,19 +34,19 @@ ROLES: dict[str, frozenset[Permission]] = {
     ),
 }
 
-# What a role gives a signed-in person besides. No key has any of it.
-IN_PERSON: dict[str, frozenset[Permission]] = {
+# What a role also gives to a signed-in person, but never to an API key.
+PERSON_PERMISSIONS: dict[str, frozenset[Permission]] = {
     "curator": frozenset({PERMISSION_CURATE}),
     "admin": frozenset({PERMISSION_CURATE, PERMISSION_GOVERN}),
 }
-NO_MACHINE = frozenset({PERMISSION_SELF, PERMISSION_CURATE, PERMISSION_GOVERN})
+PERSON_ONLY = frozenset({PERMISSION_SELF, PERMISSION_CURATE, PERMISSION_GOVERN})
 
-SIGN_IN = "Only a signed-in person can make this call. No key can, whatever its role."
+SIGN_IN_REQUIRED = "Only a signed-in person can make this call. No key can, whatever its role."
 
 
-def _role_needed(permissions: Collection[Permission]) -> str:
+def _missing_role_message(permissions: Collection[Permission]) -> str:
     for role, given in ROLES.items():
-        if not given.union(IN_PERSON.get(role, ())).isdisjoint(permissions):
+        if not given.union(PERSON_PERMISSIONS.get(role, ())).isdisjoint(permissions):
             where = " at /, with no deny" * (role == "admin")
             return f"This call needs the role {role}{where}, which this credential lacks."
     return "This credential's role does not allow this call."
@@ -54,21 +54,25 @@ def _role_needed(permissions: Collection[Permission]) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Allow:
+    """A grant of permissions in a scope and in every scope below it."""
+
     scope_path: str
     permissions: frozenset[Permission]
 
 
 @dataclass(frozen=True, slots=True)
 class Caller:
+    """An authenticated API key, person, job or operator, with its grants."""
+
     actor: str  # as the audit chain names it
     account: UUID | None  # None for the operator
     allows: tuple[Allow, ...]
-    denies: tuple[str, ...] = ()
+    denies: tuple[str, ...] = ()  # scope paths; a deny beats any allow
     peer_key: str | None = None  # None for an internal caller
-    pinned: bool = False  # it speaks and reads for its own Peer alone
-    person_id: UUID | None = None  # their Peer's, if a person has signed in
-    erasure_id: UUID | None = None  # the one whose receipt a receipt token reads
-    lease: Lease | None = None
+    pinned: bool = False  # it can act for no Peer but its own
+    person_id: UUID | None = None  # the id of a signed-in person's Peer
+    erasure_id: UUID | None = None  # the erasure whose receipt a receipt token may read
+    lease: Lease | None = None  # if the caller is a job
     credential: str = field(default="", repr=False)  # to pass along to another service
 
     @property
@@ -80,7 +84,7 @@ class Caller:
     @property
     def person(self) -> UUID:
         if self.person_id is None:
-            raise PermissionDenied(SIGN_IN)
+            raise PermissionDenied(SIGN_IN_REQUIRED)
         return self.person_id
 
     @property
@@ -98,25 +102,26 @@ class Caller:
         )
 
     def may_somewhere(self, permission: Permission) -> bool:
-        if permission == PERMISSION_SELF:  # a person's own rights hang on no grant
+        """Whether the caller has the permission in at least one scope."""
+        if permission == PERMISSION_SELF:  # a person's rights to their own data need no grant
             return self.person_id is not None
         if permission in (PERMISSION_ADMINISTER, PERMISSION_GOVERN):
-            # It reaches the whole Account: with any less, an admin could mint a wider key.
+            # These need the whole Account, or an admin could create a key wider than their own.
             return self.may(permission) and not self.denies
         return any(self.may(permission, allow.scope_path) for allow in self.allows)
 
     def require_any(self, permissions: Collection[Permission]) -> None:
         if not any(map(self.may_somewhere, permissions)):
-            if self.person_id is None and NO_MACHINE.issuperset(permissions):
-                raise PermissionDenied(SIGN_IN)
-            raise PermissionDenied(_role_needed(permissions))
+            if self.person_id is None and PERSON_ONLY.issuperset(permissions):
+                raise PermissionDenied(SIGN_IN_REQUIRED)
+            raise PermissionDenied(_missing_role_message(permissions))
 
     def require(self, permission: Permission, scope_path: str, field: str = "scope_path") -> None:
         if not self.may(permission, scope_path):
             raise PermissionDenied(f"This credential's grants do not cover {field}.", field)
 
     def acting_key(self, named: str, field: str = "peer_key") -> str | None:
-        """The Peer that the call speaks or reads for. Naming one lends no authority."""
+        """The key of the Peer that the call acts for. Naming a Peer gives no extra permission."""
         if self.person_id:
             return self.peer_key
         if self.pinned and named and named != self.peer_key:
@@ -124,7 +129,7 @@ class Caller:
         return named or self.peer_key
 
 
-ANYBODY = Caller("anybody", None, ())
+ANONYMOUS = Caller("anybody", None, ())
 OPERATOR = Caller("operator", None, (Allow(scopes.ROOT, frozenset({PERMISSION_OPERATE})),))
 
 

@@ -1,4 +1,4 @@
-"""Calls to the services. The type of a request says which RPC it is for."""
+"""The gRPC client through which services call each other."""
 
 import logging
 import re
@@ -24,8 +24,8 @@ if TYPE_CHECKING:  # a command that only calls need not load a server
 
 log = logging.getLogger(__name__)
 
-OF_TLS = re.compile(r"ssl|tls|handshake|certificate|peer name|hostname verif", re.IGNORECASE)
-REMIND_SECONDS = 60
+TLS_ERROR = re.compile(r"ssl|tls|handshake|certificate|peer name|hostname verif", re.IGNORECASE)
+TLS_WARNING_INTERVAL_SECONDS = 60
 OPTIONS = [
     # A replica that is paused, or whose node is gone, closes no connection.
     ("grpc.keepalive_time_ms", 10_000),
@@ -39,30 +39,35 @@ Response = TypeVar("Response", bound=Message)
 
 
 class Channels:
-    """A plain call of an RPC that is `at_hand` stays in this process, and passes every check."""
+    """A channel to each service. The type of a request selects the RPC.
+
+    A unary RPC that is in `local_handlers` is called directly, in this process. It goes through the
+    same authentication, limits and validation as a call over gRPC.
+    """
 
     def __init__(
         self,
         addresses: Mapping[str, str],
         tls: Tls | None = None,
-        at_hand: Mapping[type[Message], "RpcHandler"] | None = None,
+        local_handlers: Mapping[type[Message], "RpcHandler"] | None = None,
     ) -> None:
-        self._at_hand = at_hand
+        self._local_handlers = local_handlers
         self._by_address: dict[str, grpc.aio.Channel] = {
             a: open_channel(grpc.aio, a, tls, OPTIONS) for a in {*addresses.values()}
         }
         self._channels = {service: self._by_address[a] for service, a in addresses.items()}
-        self._warned_of: TTLCache[str, bool] = TTLCache(100, REMIND_SECONDS)
+        self._warned_of: TTLCache[str, bool] = TTLCache(100, TLS_WARNING_INTERVAL_SECONDS)
 
     async def call(self, request: Message, response: type[Response], credential: str) -> Response:
+        """Make a unary call."""
         body = request.SerializeToString()
-        if self._at_hand and (rpc := self._at_hand.get(type(request))):
-            return response.FromString(await rpc.answer(body, _metadata(credential)))
-        with self._calling(type(request), "unary_unary", credential) as start:
+        if self._local_handlers and (rpc := self._local_handlers.get(type(request))):
+            return response.FromString(await rpc.call_unary(body, _metadata(credential)))
+        with self._prepare_call(type(request), "unary_unary", credential) as start:
             return response.FromString(await start(body))
 
     async def ask(self, credential: str, rpc: str, /, **fields: object) -> Json:
-        """Call an RPC by its name. The fields and the answer are spelt as in REST."""
+        """Make a unary call by the RPC's name, with the request and the response as REST's JSON."""
         method = BY_NAME[rpc]
         request = request_of(method.request, fields)
         return to_json(await self.call(request, method.response, credential))
@@ -74,11 +79,11 @@ class Channels:
         response: type[Response],
         credential: str,
     ) -> Response:
-        """Stream the requests, and stop reading them as soon as the service refuses."""
-        with self._calling(request, "stream_unary", credential) as start:
+        """Make a client-streaming call. It stops reading `requests` once the service refuses."""
+        with self._prepare_call(request, "stream_unary", credential) as start:
             call = start()
             try:
-                await _write(requests, call)
+                await _write_requests(requests, call)
                 return response.FromString(await call)
             finally:
                 call.cancel()
@@ -90,11 +95,11 @@ class Channels:
         response: type[Response],
         credential: str,
     ) -> AsyncGenerator[Response, None]:
-        """As `send`, for an RPC that then streams its answers."""
-        with self._calling(request, "stream_stream", credential) as start:
+        """Like `send`, for an RPC that streams its responses after the last request."""
+        with self._prepare_call(request, "stream_stream", credential) as start:
             call = start()
             try:
-                await _write(requests, call)
+                await _write_requests(requests, call)
                 async for answer in call:
                     yield response.FromString(answer)
             finally:
@@ -103,7 +108,8 @@ class Channels:
     async def receive(
         self, request: Message, response: type[Response], credential: str
     ) -> AsyncGenerator[Response, None]:
-        with self._calling(type(request), "unary_stream", credential) as start:
+        """Make a server-streaming call."""
+        with self._prepare_call(type(request), "unary_stream", credential) as start:
             call = start(request.SerializeToString())
             try:
                 async for answer in call:
@@ -112,7 +118,7 @@ class Channels:
                 call.cancel()
 
     @contextmanager
-    def _calling(
+    def _prepare_call(
         self, request: type[Message], shape: str, credential: str
     ) -> Iterator[Callable[..., Any]]:
         method, metadata = METHODS[request], tuple(_metadata(credential).items())
@@ -124,14 +130,15 @@ class Channels:
             raise status.from_grpc(failure, method.owner) from None
 
     def _warn_of_tls(self, service: str, failure: grpc.aio.AioRpcError) -> None:
-        """To a caller it looks like an outage. The transport's own words hold no users' text."""
+        """Log a TLS failure, which callers see as an outage. Its details hold no users' text."""
         cause = "" if failure.trailing_metadata() else failure.details() or ""
-        if OF_TLS.search(cause) and service not in self._warned_of:
+        if TLS_ERROR.search(cause) and service not in self._warned_of:
             self._warned_of[service] = True
             log.warning("TLS with the %s service failed: %s", service, cause)
 
     async def not_serving(self) -> list[str]:
-        return [name for name, channel in self._channels.items() if not await _serves(channel)]
+        """The services that fail their health check."""
+        return [name for name, channel in self._channels.items() if not await _is_serving(channel)]
 
     async def close(self) -> None:
         for channel in self._by_address.values():
@@ -143,7 +150,7 @@ def _metadata(credential: str) -> dict[str, str]:
     return {"authorization": f"Bearer {credential}", **tracing.headers()}
 
 
-async def _write(requests: AsyncIterator[Message], call: Any) -> None:
+async def _write_requests(requests: AsyncIterator[Message], call: Any) -> None:
     """`call.write` would replace a refusal that arrives during a write with an internal error."""
     await call.wait_for_connection()
     async for each in requests:
@@ -154,7 +161,7 @@ async def _write(requests: AsyncIterator[Message], call: Any) -> None:
     await call.done_writing()
 
 
-async def _serves(channel: grpc.aio.Channel) -> bool:
+async def _is_serving(channel: grpc.aio.Channel) -> bool:
     stub: Any = health_pb2_grpc.HealthStub(channel)  # its stubs list no methods
     try:
         answer = await stub.Check(health_pb2.HealthCheckRequest(), timeout=2)

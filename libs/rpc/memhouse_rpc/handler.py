@@ -1,4 +1,4 @@
-"""One RPC. Every call is admitted, authenticated, authorised and checked before it runs."""
+"""Serves one RPC: authentication, limits, validation, telemetry and the mapping of errors."""
 
 import asyncio
 import logging
@@ -15,7 +15,7 @@ from memhouse import errors
 from memhouse.wire import field_limits, status
 from memhouse.wire.catalogue import Method
 from memhouse_rpc.authentication import Authenticator
-from memhouse_rpc.caller import ANYBODY, Caller
+from memhouse_rpc.caller import ANONYMOUS, Caller
 from memhouse_rpc.normalisation import Normaliser
 from memhouse_rpc.throttling import CallLimits, ConcurrencyLimit, LoadGauge
 from memhouse_store.database import Store
@@ -28,21 +28,24 @@ Metadata = Mapping[str, Any]
 
 
 @asynccontextmanager
-async def _aborting(context: Context) -> AsyncIterator[Metadata]:
+async def _abort_on_error(context: Context) -> AsyncIterator[Metadata]:
     try:
         yield dict(context.invocation_metadata() or ())
     except errors.MemhouseError as failure:
         await context.abort(*status.to_grpc(failure))
 
 
-async def _write(answers: AsyncGenerator[Message, None], context: Context) -> None:
-    async with aclosing(answers):
-        async for answer in answers:
-            await context.write(answer.SerializeToString())
+async def _write_responses(responses: AsyncGenerator[Message, None], context: Context) -> None:
+    async with aclosing(responses):
+        async for response in responses:
+            await context.write(response.SerializeToString())
 
 
 class RpcHandler:
-    """A use case takes and gives a message, or an async iterator of them where its RPC streams."""
+    """Wraps a servicer's method, the `use_case`, in the checks that every call goes through.
+
+    The use case takes and returns a message, or an async iterator of them where the RPC streams.
+    """
 
     def __init__(
         self,
@@ -56,45 +59,48 @@ class RpcHandler:
         self.use_case = use_case
         self._authenticator = authenticator
         self._normaliser = Normaliser(method, store)
-        # A call with no route is a step of a run, or of a call that was admitted already.
+        # An RPC with no REST route is internal. It is a step of a job, or of a call that has passed
+        # the limits already.
         self._limits = limits if method.call.route else CallLimits()
-        self._slots = ConcurrencyLimit(self._limits.most_calls)
-        waits = "wait" in method.descriptor.input_type.fields_by_name
-        self._load = LoadGauge() if waits else self._limits.load
+        self._slots = ConcurrencyLimit(self._limits.max_calls)
+        is_long_poll = "wait" in method.descriptor.input_type.fields_by_name
+        self._load = LoadGauge() if is_long_poll else self._limits.load
 
     def handler(self) -> "grpc.RpcMethodHandler[bytes, bytes]":
         if not self.method.call.allow:
             raise TypeError(f"{self.method.path} does not declare who may call it.")
         if self.method.descriptor.client_streaming and self.method.descriptor.server_streaming:
-            return grpc.stream_stream_rpc_method_handler(self._exchange)
+            return grpc.stream_stream_rpc_method_handler(self._stream_stream)
         if self.method.descriptor.client_streaming:
-            return grpc.stream_unary_rpc_method_handler(self._take_stream)
+            return grpc.stream_unary_rpc_method_handler(self._stream_unary)
         if self.method.descriptor.server_streaming:
-            return grpc.unary_stream_rpc_method_handler(self._give_stream)
-        return grpc.unary_unary_rpc_method_handler(self._answer)
+            return grpc.unary_stream_rpc_method_handler(self._unary_stream)
+        return grpc.unary_unary_rpc_method_handler(self._unary_unary)
 
-    async def answer(self, body: bytes, metadata: Metadata) -> bytes:
-        """A call of one message each way, whether it came by gRPC or from this process."""
-        async with self._admitted(metadata, len(body)) as caller:
-            answer: Message = await self.use_case(await self._request(body, caller), caller)
-            return answer.SerializeToString()
+    async def call_unary(self, body: bytes, metadata: Metadata) -> bytes:
+        """Serve a unary call, whether it came over gRPC or directly from this process."""
+        async with self._call_scope(metadata, len(body)) as caller:
+            response: Message = await self.use_case(await self._request(body, caller), caller)
+            return response.SerializeToString()
 
-    async def _answer(self, body: bytes, context: Context) -> bytes:
-        async with _aborting(context) as metadata:
-            return await self.answer(body, metadata)
+    async def _unary_unary(self, body: bytes, context: Context) -> bytes:
+        async with _abort_on_error(context) as metadata:
+            return await self.call_unary(body, metadata)
 
-    async def _take_stream(self, bodies: AsyncIterator[bytes], context: Context) -> bytes:
-        async with _aborting(context) as metadata, self._admitted(metadata) as caller:
-            answer: Message = await self.use_case(self._requests(bodies, caller), caller)
-            return answer.SerializeToString()
+    async def _stream_unary(self, bodies: AsyncIterator[bytes], context: Context) -> bytes:
+        async with _abort_on_error(context) as metadata, self._call_scope(metadata) as caller:
+            response: Message = await self.use_case(self._requests(bodies, caller), caller)
+            return response.SerializeToString()
 
-    async def _give_stream(self, body: bytes, context: Context) -> None:
-        async with _aborting(context) as metadata, self._admitted(metadata) as caller:
-            await _write(self.use_case(await self._request(body, caller), caller), context)
+    async def _unary_stream(self, body: bytes, context: Context) -> None:
+        async with _abort_on_error(context) as metadata, self._call_scope(metadata) as caller:
+            await _write_responses(
+                self.use_case(await self._request(body, caller), caller), context
+            )
 
-    async def _exchange(self, bodies: AsyncIterator[bytes], context: Context) -> None:
-        async with _aborting(context) as metadata, self._admitted(metadata) as caller:
-            await _write(self.use_case(self._requests(bodies, caller), caller), context)
+    async def _stream_stream(self, bodies: AsyncIterator[bytes], context: Context) -> None:
+        async with _abort_on_error(context) as metadata, self._call_scope(metadata) as caller:
+            await _write_responses(self.use_case(self._requests(bodies, caller), caller), context)
 
     async def _request(self, body: bytes, caller: Caller) -> Message:
         return await self._normaliser.request(self._parse(body), caller)
@@ -110,37 +116,38 @@ class RpcHandler:
         field_limits.enforce(request)
         return request
 
-    async def _caller(self, authorization: str) -> Caller:
+    async def _authorise(self, authorization: str) -> Caller:
         if self.method.is_public:
-            return ANYBODY
+            return ANONYMOUS
         check_lease = not self.method.call.fences_itself
         caller = await self._authenticator.caller(authorization, check_lease=check_lease)
         if self._limits.rate and not caller.lease:
-            self._limits.rate.spend(caller.actor)
+            self._limits.rate.consume(caller.actor)
         caller.require_any(self.method.call.allow)
         return caller
 
     @asynccontextmanager
-    async def _admitted(self, metadata: Metadata, size: int = 0) -> AsyncIterator[Caller]:
+    async def _call_scope(self, metadata: Metadata, size: int = 0) -> AsyncIterator[Caller]:
+        """Authorise the call and apply its limits and deadline, within its span and metrics."""
         name, started, code = self.method.descriptor.name, time.perf_counter(), "cancelled"
         with tracing.span(name, SpanKind.SERVER, metadata.get(tracing.HEADER)) as span:
             span.set_attributes({"rpc.system.name": "grpc", "rpc.method": self.method.path[1:]})
             try:
                 async with asyncio.timeout(self.method.timeout):
-                    caller = await self._caller(metadata.get("authorization", ""))
-                    with self._slots.taken_by(caller.actor), self._load.joined(size):
+                    caller = await self._authorise(metadata.get("authorization", ""))
+                    with self._slots.taken_by(caller.actor), self._load.track(size):
                         yield caller
                 code = "ok"
                 return
             except Exception as error:
-                failure = self._failure(error)
+                failure = self._public_error(error)
                 tracing.fail(span, code := failure.code)
             finally:
                 metrics.RPCS.labels(name, code).inc()
                 metrics.RPC_SECONDS.labels(name).observe(time.perf_counter() - started)
         raise failure
 
-    def _failure(self, error: Exception) -> errors.MemhouseError:
+    def _public_error(self, error: Exception) -> errors.MemhouseError:
         if isinstance(error, errors.MemhouseError):
             return error
         if isinstance(error, TimeoutError):

@@ -9,6 +9,8 @@ LIVENESS = "live"  # it answers SERVING for as long as the event loop runs
 
 
 class Health:
+    """The liveness and readiness that a process reports."""
+
     def __init__(self) -> None:
         self._servicer = health.aio.HealthServicer()
         self._names = [""]
@@ -25,5 +27,6 @@ class Health:
             await self._servicer.set(name, states.SERVING if serving else states.NOT_SERVING)
 
     async def drain(self) -> None:
+        """Report not serving from now on, so that load balancers send no more calls."""
         self._draining = True
         await self.set_serving(False)

@@ -62,13 +62,13 @@ def subject_key_for(row: HasSubject, reader_id: UUID | None) -> str | None:
     return row.subject_key if row.key_shown_to is None or reader_id in row.key_shown_to else None
 
 
-def knowledge_message(row: KnowledgeRow | Row, reading: ReadAccess) -> pb.Knowledge:
+def knowledge_message(row: KnowledgeRow | Row, access: ReadAccess) -> pb.Knowledge:
     awaits = {pb.AWAITED_REVIEW: row.awaits_review, pb.AWAITED_CONSENT: row.awaits_consent}
     return pb.Knowledge(
         id=str(row.id),
         statement=row.statement,
-        subject_key=subject_key_for(row, reading.reader_id),
-        scope_path=reading.path_of(row.scope_id),
+        subject_key=subject_key_for(row, access.reader_id),
+        scope_path=access.path_of(row.scope_id),
         state=enum_number(pb.State, row.state),
         kind=enum_number(pb.Kind, row.kind),
         evidence=enum_number(pb.Evidence, row.evidence),

@@ -1,6 +1,6 @@
 """Finds the fields of a request that hold a path, a key or a name which is not in normal form.
 
-A field is known by its name, so a new `peer_key` or `scope_path` needs no declaration.
+Fields are recognised by name, so a new `peer_key` or `scope_path` needs no declaration.
 """
 
 import re
@@ -18,8 +18,8 @@ from memhouse.wire import names
 from memhouse.wire.field_limits import descriptor_of, is_map, limits_of
 
 
-class Kind(StrEnum):
-    """In the order in which they are resolved: a session's id means nothing without its scope."""
+class NameKind(StrEnum):
+    """What a field names. Kinds are resolved in this order, as a session depends on its scope."""
 
     ACCOUNT = "account"
     SCOPE = "scope"
@@ -27,25 +27,25 @@ class Kind(StrEnum):
     PEER_NAME = "peer_name"
     SESSION = "session"
     DOCUMENT = "document"
-    LABEL = "label"  # of an API key, which is reached by its id, or of a connector, which is ASCII
+    LABEL = "label"  # the name of an API key or a connector; no stored spelling needs looking up
 
 
-# By a field's name or its ending, as in with_peer_key, and in the singular.
-BY_ENDING = {
-    "account": Kind.ACCOUNT,
-    "scope_path": Kind.SCOPE,
-    "peer_key": Kind.PEER_KEY,
-    "member_key": Kind.PEER_KEY,
-    "peer_name": Kind.PEER_NAME,
-    "session_id": Kind.SESSION,
+# Matched against the end of a field's name in the singular, so with_peer_keys is a PEER_KEY.
+KIND_BY_FIELD_SUFFIX = {
+    "account": NameKind.ACCOUNT,
+    "scope_path": NameKind.SCOPE,
+    "peer_key": NameKind.PEER_KEY,
+    "member_key": NameKind.PEER_KEY,
+    "peer_name": NameKind.PEER_NAME,
+    "session_id": NameKind.SESSION,
 }
 # What a bare `name` or `key` is, by a word in its message's name.
-BY_MESSAGE = {
-    ("name", "Account"): Kind.ACCOUNT,
-    ("name", "Peer"): Kind.PEER_NAME,
-    ("name", "Person"): Kind.PEER_NAME,
-    ("name", ""): Kind.LABEL,
-    ("key", "Document"): Kind.DOCUMENT,
+KIND_BY_MESSAGE = {
+    ("name", "Account"): NameKind.ACCOUNT,
+    ("name", "Peer"): NameKind.PEER_NAME,
+    ("name", "Person"): NameKind.PEER_NAME,
+    ("name", ""): NameKind.LABEL,
+    ("key", "Document"): NameKind.DOCUMENT,
 }
 
 # Nearly every value is absent, or is printable ASCII with single spaces between its words and none
@@ -54,12 +54,12 @@ _is_plain = re.compile(r"(?:[!-~]+(?:(?<!/) (?!/)[!-~]+)*)?").fullmatch
 
 
 @dataclass(frozen=True, slots=True)
-class OddValue:
-    """A value that differs from its normal form, or has none."""
+class UnnormalisedField:
+    """A field whose value differs from its normal form, or has none."""
 
-    kind: Kind
+    kind: NameKind
     sent: str
-    place: str  # as errors name it
+    field_path: str  # as errors name it, such as messages[2].peer_key
     message: Message
     field: str
     index: int | None = None  # in a repeated field
@@ -72,39 +72,43 @@ class OddValue:
 
 
 @cache
-def kind_of(message_name: str, field_name: str) -> Kind | None:
+def kind_of(message_name: str, field_name: str) -> NameKind | None:
     singular = "_" + field_name.removesuffix("s")
-    for ending, kind in BY_ENDING.items():
+    for ending, kind in KIND_BY_FIELD_SUFFIX.items():
         if singular.endswith(f"_{ending}"):
             return kind
-    for (name, word), kind in BY_MESSAGE.items():
+    for (name, word), kind in KIND_BY_MESSAGE.items():
         if name == field_name and word in message_name:
             return kind
     return None
 
 
-def _checked(name: str, place: str) -> str:
+def _normal_name(name: str, field_path: str) -> str:
     if not (normal := names.normalise(name)):
-        raise InvalidArgument(f"{place} may not be blank.", place)
+        raise InvalidArgument(f"{field_path} may not be blank.", field_path)
     if char := names.first_invisible(normal):
-        raise InvalidArgument(f"{place} holds the invisible character U+{ord(char):04X}.", place)
+        raise InvalidArgument(
+            f"{field_path} holds the invisible character U+{ord(char):04X}.", field_path
+        )
     return normal
 
 
-def _normal_path(path: str, place: str) -> str:
+def _normal_path(path: str, field_path: str) -> str:
     """A blank level is left for `scopes.parse` to refuse: trimmed, "/ " would be the root."""
     levels = (path.lstrip() or path).split("/")
-    return "/".join(_checked(level, place) if level.strip() else level for level in levels)
+    return "/".join(_normal_name(level, field_path) if level.strip() else level for level in levels)
 
 
-def normal_form(kind: Kind, value: str, place: str) -> str:
-    """Raises InvalidArgument if it has none."""
-    if kind is Kind.SCOPE:
-        return _normal_path(value, place)
-    return _checked(names.collapse_whitespace(value) if kind is Kind.PEER_NAME else value, place)
+def normal_form(kind: NameKind, value: str, field_path: str) -> str:
+    """Return the value's normal form. Raises InvalidArgument if it has none."""
+    if kind is NameKind.SCOPE:
+        return _normal_path(value, field_path)
+    return _normal_name(
+        names.collapse_whitespace(value) if kind is NameKind.PEER_NAME else value, field_path
+    )
 
 
-def _is_normal(kind: Kind, value: str) -> bool:
+def _is_normal(kind: NameKind, value: str) -> bool:
     try:
         return normal_form(kind, value, "") == value
     except InvalidArgument:
@@ -112,9 +116,9 @@ def _is_normal(kind: Kind, value: str) -> bool:
 
 
 @cache
-def _fields_of(message: Descriptor) -> tuple[tuple[str, bool, Kind | None], ...]:
-    """Each has its name, whether it is a list, and its kind, which is None for a nested message."""
-    found: list[tuple[str, bool, Kind | None]] = []
+def _name_fields(message: Descriptor) -> tuple[tuple[str, bool, NameKind | None], ...]:
+    """The name, whether it is repeated, and the kind of each. A nested message has no kind."""
+    found: list[tuple[str, bool, NameKind | None]] = []
     for each in limits_of(message):
         if each.field.message_type and not is_map(each.field):
             found.append((each.name, each.is_list, None))
@@ -126,30 +130,30 @@ def _fields_of(message: Descriptor) -> tuple[tuple[str, bool, Kind | None], ...]
 
 
 def _are_all_normal(messages: Sequence[Message]) -> bool:
-    """A shortcut for a batch, whose turns mostly repeat a few values. False means "look closer"."""
+    """A fast check for a batch, which mostly repeats a few values. False is inconclusive."""
     items = list(messages)
     return all(
         kind is not None
         and not is_list
         and all(_is_plain(v) or _is_normal(kind, v) for v in set(map(attrgetter(name), items)))
-        for name, is_list, kind in _fields_of(descriptor_of(items[0]))
+        for name, is_list, kind in _name_fields(descriptor_of(items[0]))
     )
 
 
-def odd_values(message: Message, prefix: str = "") -> Iterator[OddValue]:
-    for name, is_list, kind in _fields_of(descriptor_of(message)):
+def unnormalised_fields(message: Message, prefix: str = "") -> Iterator[UnnormalisedField]:
+    for name, is_list, kind in _name_fields(descriptor_of(message)):
         value = getattr(message, name)
         if is_list:
             if kind is None and value and _are_all_normal(value):
                 continue
             for index, item in enumerate(value):
-                place = f"{prefix}{name}[{index}]"
+                field_path = f"{prefix}{name}[{index}]"
                 if kind is None:
-                    yield from odd_values(item, f"{place}.")
+                    yield from unnormalised_fields(item, f"{field_path}.")
                 elif not _is_normal(kind, item):
-                    yield OddValue(kind, item, place, message, name, index)
+                    yield UnnormalisedField(kind, item, field_path, message, name, index)
         elif kind is None:
             if message.HasField(name):
-                yield from odd_values(value, f"{prefix}{name}.")
+                yield from unnormalised_fields(value, f"{prefix}{name}.")
         elif not (_is_plain(value) or _is_normal(kind, value)):
-            yield OddValue(kind, value, prefix + name, message, name)
+            yield UnnormalisedField(kind, value, prefix + name, message, name)

@@ -1,19 +1,27 @@
-"""Whom a read is for, and which scopes it covers. What they see there is decided in SQL."""
+"""Resolves the reader and the readable scopes of a call. SQL decides which rows they see there."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 from uuid import UUID
-
-from sqlalchemy import text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_READ
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.scope_access import FOLDED_LINEAGE, folded_lineage
 from memhouse_store import scopes
+from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
-# The root has a row here even if nothing was written to it, as what is shared is shown there.
-# A row with no id is not read: it is a private scope that may close those which are, as "/hr "
-# closes "/hr".
+
+class _ScopeRow(NamedTuple):
+    id: UUID | None
+    path: str
+    open: bool  # it is not private, or the reader is a member
+    reader_id: UUID | None  # the same in every row
+
+
+# The root has a row even if nothing was written to it, because shared statements are shown there.
+# A row with no id is a private scope that is not itself read, but may close others that fold to
+# the same path, as "/hr " closes "/hr".
 _SCOPES = """
     SELECT id, path,
            member_keys IS NULL OR coalesce(:reader_key = ANY (member_keys), false) AS open,
@@ -28,16 +36,18 @@ _PRIVATE_BELOW = """
     WHERE member_keys IS NOT NULL AND starts_with(folded_path, :folded_prefix)
       AND NOT starts_with(path, :prefix)
 """
-LINEAGE = text(_SCOPES.format("", FOLDED_LINEAGE, ""))
-WITH_DESCENDANTS = text(
-    _SCOPES.format("OR starts_with(path, :prefix)", FOLDED_LINEAGE, _PRIVATE_BELOW)
+LINEAGE = Query(_ScopeRow, _SCOPES.format("", FOLDED_LINEAGE, ""))
+WITH_DESCENDANTS = Query(
+    _ScopeRow, _SCOPES.format("OR starts_with(path, :prefix)", FOLDED_LINEAGE, _PRIVATE_BELOW)
 )
 
 
 @dataclass(frozen=True, slots=True)
 class ReadAccess:
-    reader_id: UUID | None  # None sees only what every reader may
-    paths: dict[UUID, str]
+    """The Peer that a read is for, and the scopes that it covers."""
+
+    reader_id: UUID | None  # with None, only what every reader may see is visible
+    paths: dict[UUID, str]  # by scope id
 
     @property
     def scope_ids(self) -> list[UUID]:
@@ -48,13 +58,14 @@ class ReadAccess:
         return sorted(self.paths, key=lambda scope_id: -len(self.paths[scope_id]))
 
     def path_of(self, scope_id: UUID) -> str:
-        """A statement from a scope that is not read here is shown as the root's."""
+        """The path to show for a scope. One that this read does not cover is shown as the root."""
         return self.paths.get(scope_id, scopes.ROOT)
 
 
 async def require_read_access(
     uow: UnitOfWork, caller: Caller, scope_path: str, peer_key: str, *, descendants: bool = False
 ) -> ReadAccess:
+    """Like `read_access_at`, but the caller's grants must cover the scope itself."""
     path = scopes.parse(scope_path)
     caller.require(PERMISSION_READ, path)
     return await read_access_at(uow, caller, path, peer_key, descendants=descendants)
@@ -63,7 +74,7 @@ async def require_read_access(
 async def read_access_at(
     uow: UnitOfWork, caller: Caller, path: str, peer_key: str = "", *, descendants: bool = False
 ) -> ReadAccess:
-    """What the caller may read there, which need not include the scope itself."""
+    """The readable scopes among this one and its ancestors, and optionally its descendants."""
     lineage = [scopes.id_of(caller.account_id, level) for level in scopes.lineage(path)]
     rows = await uow.rows(
         WITH_DESCENDANTS if descendants else LINEAGE,

@@ -14,17 +14,19 @@ from memhouse_store.database import Store
 
 OPTIONS = [
     ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
-    ("grpc.so_reuseport", 0),  # or a taken port would be shared in silence
-    # A caller then looks the address up again, and finds new replicas. Its calls are not cut.
+    ("grpc.so_reuseport", 0),  # so that binding a port in use fails
+    # Makes clients resolve the address again and find new replicas. Calls in progress finish.
     ("grpc.max_connection_age_ms", 60_000),
     ("grpc.http2.min_ping_interval_without_data_ms", 5000),
-    # Calls are refused by `CallLimits`, with a reason. Past these, gRPC would cancel them.
+    # Set high so that `CallLimits` refuses excess calls with a reason, before gRPC cancels them.
     ("grpc.server.max_pending_requests", 100_000),
     ("grpc.server.max_pending_requests_hard_limit", 100_000),
 ]
 
 
 class Server:
+    """Serves the added servicers, with gRPC's health and reflection services."""
+
     def __init__(self, health: Health, limits: CallLimits) -> None:
         self._server = grpc.aio.server(options=OPTIONS)
         self._health = health

@@ -1,4 +1,4 @@
-"""Refuses calls at once, when a credential makes too many or a process already has too many."""
+"""Rate limits, concurrency limits, and the load gauge that slows background work."""
 
 import asyncio
 import math
@@ -12,11 +12,12 @@ from cachetools import LRUCache
 
 from memhouse.errors import Overloaded, RateLimited
 
-MOST_CREDENTIALS = 100_000
-CROWDED = 8
-CALL_BYTES = 8 * 2**10
-LOOK_SECONDS = 0.125
-BUSY = 0.2  # of the time. Calls that only wait, as for a model, leave room for everything else.
+MAX_TRACKED_CREDENTIALS = 100_000
+HIGH_LOAD_CALLS = 8
+BYTES_PER_CALL = 8 * 2**10  # a request counts as one more call for each this many bytes
+SAMPLE_SECONDS = 0.125
+# The share of time on the CPU below which calls are mostly waiting, as for a model.
+BUSY_CPU_SHARE = 0.2
 
 
 class RateLimit:
@@ -28,9 +29,10 @@ class RateLimit:
         self._per_second = per_second
         self._burst = burst
         self._clock = clock
-        self._full_at: LRUCache[str, float] = LRUCache(MOST_CREDENTIALS)
+        self._full_at: LRUCache[str, float] = LRUCache(MAX_TRACKED_CREDENTIALS)
 
-    def spend(self, actor: str) -> None:
+    def consume(self, actor: str) -> None:
+        """Take one token, or raise `RateLimited` with the time to wait."""
         now = self._clock()
         full_at = max(self._full_at.get(actor, now), now)
         if (wait := full_at - now - (self._burst - 0.999) / self._per_second) > 0:
@@ -42,7 +44,7 @@ class RateLimit:
 
 
 class ConcurrencyLimit:
-    """Those of one RPC or route, so that a flood of searches never keeps a message out."""
+    """Limits the calls in progress of one RPC or route, so a flood of one never blocks another."""
 
     def __init__(self, count: float) -> None:
         self._free = count
@@ -50,7 +52,7 @@ class ConcurrencyLimit:
 
     @contextmanager
     def taken_by(self, holder: str) -> Iterator[None]:
-        """Nobody holds more than are left, so one credential leaves half of them to the others."""
+        """Hold a slot, or raise `Overloaded`. No holder may have more slots than remain free."""
         if self._held[holder] >= self._free:
             raise Overloaded("The service is too busy for this call, and did not begin it.")
         self._free -= 1
@@ -66,33 +68,35 @@ class ConcurrencyLimit:
 
 @dataclass
 class LoadGauge:
-    """The calls that this process is working on. Background work gives way to a crowd of them."""
+    """Counts the calls in progress in this process, so that background work can yield to them."""
 
-    size: int = 0
+    calls: int = 0
 
     @contextmanager
-    def joined(self, request_bytes: int) -> Iterator[None]:
-        """A large request, such as a batch, counts as many."""
-        weight = 1 + request_bytes // CALL_BYTES
-        self.size += weight
+    def track(self, request_bytes: int) -> Iterator[None]:
+        """Count a call during the block. A large request, such as a batch, counts as many."""
+        weight = 1 + request_bytes // BYTES_PER_CALL
+        self.calls += weight
         try:
             yield
         finally:
-            self.size -= weight
+            self.calls -= weight
 
-    async def give_way(self, most_seconds: float) -> None:
-        """Wait while a crowd keeps the event loop busy. Background work slows, but goes on."""
-        for _ in range(int(most_seconds / LOOK_SECONDS)):
-            if self.size < CROWDED:
+    async def give_way(self, max_seconds: float) -> None:
+        """Wait while many calls keep the event loop busy, but no longer than `max_seconds`."""
+        for _ in range(int(max_seconds / SAMPLE_SECONDS)):
+            if self.calls < HIGH_LOAD_CALLS:
                 return
-            worked = time.thread_time()
-            await asyncio.sleep(LOOK_SECONDS)
-            if time.thread_time() - worked < BUSY * LOOK_SECONDS:
+            cpu_before = time.thread_time()
+            await asyncio.sleep(SAMPLE_SECONDS)
+            if time.thread_time() - cpu_before < BUSY_CPU_SHARE * SAMPLE_SECONDS:
                 return
 
 
 @dataclass(frozen=True)
 class CallLimits:
-    most_calls: float = math.inf  # under way at once, for each RPC
+    """The limits that a process applies to public RPCs."""
+
+    max_calls: float = math.inf  # under way at once, for each RPC
     rate: RateLimit | None = None
     load: LoadGauge = field(default_factory=LoadGauge)

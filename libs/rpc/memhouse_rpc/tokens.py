@@ -1,4 +1,4 @@
-"""Signed tokens: a job's, a signed-in person's, and those for one narrow purpose."""
+"""Signs and verifies the JWTs of jobs, signed-in people, and single-purpose callers."""
 
 import hmac
 from dataclasses import dataclass
@@ -16,20 +16,22 @@ from memhouse_store.clock import Clock, system_clock
 ALGORITHM = "HS256"
 INVALID = "The credential is not valid."
 ENDED = "The token has been ended. Sign in again."
-ONE_STEP_LASTS = timedelta(minutes=2)
-RECEIPT_LASTS = timedelta(days=30)
+INTERNAL_TOKEN_LIFETIME = timedelta(minutes=2)
+RECEIPT_TOKEN_LIFETIME = timedelta(days=30)
 
 
 @dataclass(frozen=True, slots=True)
 class SignedIn:
-    """Their grants are not in the token, so that a change to them holds at once."""
+    """The claims of a person's token. Grants are left out, so that a change applies at once."""
 
     account_id: UUID
     person_id: UUID
-    series: UUID
+    series: UUID  # changing a person's series revokes all their tokens
 
 
 class TokenSigner:
+    """Signs and verifies tokens with the key that all services share."""
+
     def __init__(self, key: str, clock: Clock = system_clock) -> None:
         self._key = key
         self._clock = clock
@@ -46,29 +48,31 @@ class TokenSigner:
         return jwt.encode(claims, self._key, ALGORITHM)
 
     def for_provisioning(self, account_id: UUID) -> str:
-        expiry = self._clock() + ONE_STEP_LASTS
-        return self._until(expiry, use="provisioning", account=account_id)
+        expiry = self._clock() + INTERNAL_TOKEN_LIFETIME
+        return self._sign_expiring(expiry, use="provisioning", account=account_id)
 
     def for_export(self, account_id: UUID) -> str:
-        return self._until(self._clock() + ONE_STEP_LASTS, use="export", account=account_id)
+        return self._sign_expiring(
+            self._clock() + INTERNAL_TOKEN_LIFETIME, use="export", account=account_id
+        )
 
     def for_person(self, who: SignedIn, expiry: datetime) -> str:
         ids = {"account": who.account_id, "person": who.person_id, "series": who.series}
-        return self._until(expiry, use="person", **ids)
+        return self._sign_expiring(expiry, use="person", **ids)
 
     def for_receipt(self, account_id: UUID, erasure_id: UUID) -> str:
-        expiry = self._clock() + RECEIPT_LASTS
-        return self._until(expiry, use="receipt", account=account_id, erasure=erasure_id)
+        expiry = self._clock() + RECEIPT_TOKEN_LIFETIME
+        return self._sign_expiring(expiry, use="receipt", account=account_id, erasure=erasure_id)
 
-    def _until(self, expiry: datetime, **claims: str | UUID) -> str:
-        spelt = {name: str(value) for name, value in claims.items()}
-        return jwt.encode({**spelt, "exp": expiry}, self._key, ALGORITHM)
+    def _sign_expiring(self, expiry: datetime, **claims: str | UUID) -> str:
+        strings = {name: str(value) for name, value in claims.items()}
+        return jwt.encode({**strings, "exp": expiry}, self._key, ALGORITHM)
 
     def keyed_hash(self, text: str) -> bytes:
         # The prefix keeps any result from being a token's signature.
         return hmac.digest(self._key.encode(), b"\0" + text.encode(), "sha256")
 
-    def holder(self, token: str) -> Caller | SignedIn:
+    def verify(self, token: str) -> Caller | SignedIn:
         try:
             claims = jwt.decode(token, self._key, [ALGORITHM])
         except jwt.ExpiredSignatureError:

@@ -1,4 +1,4 @@
-"""How ids, times, enum words and page tokens are spelled on the wire."""
+"""Converts ids, times, enums and page tokens between their wire form and Python values."""
 
 import re
 from collections.abc import Sequence
@@ -16,10 +16,13 @@ ISO_SHAPE = re.compile(r"[\dW-]{7,10}([Tt ]|$)")  # Python would take any separa
 
 
 class ProtoEnum(Protocol):
+    """A generated protobuf enum, such as `knowledge_pb2.State`."""
+
     DESCRIPTOR: EnumDescriptor
 
 
 def enum_word(enum: ProtoEnum, number: int, default: str = "") -> str:
+    """The lower-case name of an enum's value, as JSON and the database spell it."""
     return words(enum.DESCRIPTOR).get(number, default)
 
 
@@ -28,7 +31,7 @@ def enum_number(enum: ProtoEnum, word: str) -> Any:
 
 
 def parse_id(value: str, noun: str) -> UUID:
-    """A malformed id gets the same answer as an unknown one."""
+    """Parse a UUID. A malformed id raises `NotFound`, just as an unknown one does."""
     try:
         return UUID(value)
     except ValueError:
@@ -40,6 +43,7 @@ def not_found(noun: str) -> NotFound:
 
 
 def parse_time(value: str, field: str) -> datetime | None:
+    """Parse ISO 8601. An empty string is None, and a time without an offset is in UTC."""
     if not value:
         return None
     try:
@@ -50,7 +54,7 @@ def parse_time(value: str, field: str) -> datetime | None:
         raise InvalidArgument(
             f"{field} must be ISO 8601, as in 2026-03-01T09:00:00+01:00.", field
         ) from None
-    if not 1 < moment.year < 9999:  # or a change of offset could leave the calendar
+    if not 1 < moment.year < 9999:  # or converting to another offset could overflow
         raise InvalidArgument(f"{field} must be in the years 0002 to 9998.", field)
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
@@ -68,7 +72,7 @@ def format_time(moment: datetime | None, offset: int = 0) -> str | None:
 
 
 class Page:
-    """A page of rows in the order of their ids. Select `id > after ... LIMIT fetch`."""
+    """Keyset pagination by id. Select `id > :after ORDER BY id LIMIT :fetch`."""
 
     def __init__(self, size: int, token: str) -> None:
         self.size = size or DEFAULT_PAGE_SIZE

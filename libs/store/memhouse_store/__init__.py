@@ -1,1 +1,1 @@
-"""PostgreSQL: the unit of work, the ledger that every service appends to, and the schema."""
+"""PostgreSQL access: the pool, transactions, typed SQL, the audit chain and migrations."""

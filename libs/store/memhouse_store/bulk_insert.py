@@ -7,12 +7,16 @@ from memhouse_store.sql import Query, RowT, Statement
 
 
 class BulkInsert(Statement):
-    """`columns` maps each name to its SQL type. `then` is an ON CONFLICT clause."""
+    """An INSERT that takes one array for each column, so its SQL is the same for any row count.
 
-    def __init__(self, table: str, then: str = "", **columns: str) -> None:
+    `columns` maps each name to its SQL type. `on_conflict` is a whole ON CONFLICT clause.
+    """
+
+    def __init__(self, table: str, on_conflict: str = "", **columns: str) -> None:
         arrays = ", ".join(f"CAST(:{name} AS {kind}[])" for name, kind in columns.items())
+        names = ", ".join(columns)
         super().__init__(
-            f"INSERT INTO {table} ({', '.join(columns)}) SELECT * FROM unnest({arrays}) {then}"
+            f"INSERT INTO {table} ({names}) SELECT * FROM unnest({arrays}) {on_conflict}"
         )
         self.table = table
         self._names = tuple(columns)

@@ -8,10 +8,12 @@ IS_VALID = "SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass($1)"
 
 
 def create_index_concurrently(name: str, table: str, definition: str) -> None:
-    """`table` includes its schema, and `definition` is the SQL that follows it.
+    """Build the index unless a valid one exists.
 
-    It commits what its revision has done so far, and a revision that is interrupted runs again
-    from the start. So give such indexes a revision that does nothing else.
+    `table` includes its schema, and `definition` is the SQL that follows it.
+
+    This commits what its revision has done so far, and an interrupted revision runs again from the
+    start. So give such indexes a revision that does nothing else.
     """
     index = f"{table.partition('.')[0]}.{name}"
 

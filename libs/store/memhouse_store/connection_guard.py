@@ -8,7 +8,7 @@ _holders: set[asyncio.Task[object] | None] = set()
 
 
 class ConnectionHeld(RuntimeError):
-    pass
+    """A programming error: a task made a slow call inside a unit of work."""
 
 
 def refuse_if_connection_held(call: str) -> None:
@@ -18,6 +18,7 @@ def refuse_if_connection_held(call: str) -> None:
 
 @contextmanager
 def holding_connection() -> Iterator[None]:
+    """Mark the current task as holding a connection."""
     # A task that waits for a second connection while it holds one can deadlock the pool.
     refuse_if_connection_held("A second unit of work")
     task = asyncio.current_task()

@@ -1,4 +1,4 @@
-"""Each service's way into the database: a transaction under its role, for one Account."""
+"""Opens transactions under one service's database role, for one Account."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -9,30 +9,30 @@ from uuid import UUID
 from memhouse.errors import Unavailable
 from memhouse_store.clock import Clock, system_clock
 from memhouse_store.connection_guard import holding_connection
-from memhouse_store.pool import Pool, noticing_loss
+from memhouse_store.pool import Pool, detect_disconnect
 from memhouse_store.sql import Connection
 from memhouse_store.unit_of_work import Listeners, UnitOfWork
 
-# All of it is local to the transaction, so it holds behind a pooler and for any login.
+# Every setting is local to the transaction, so this works behind a pooler and for any login.
 # The idle timeout frees the locks of a process that has been paused.
 BEGIN = """BEGIN {mode}; SET LOCAL ROLE memhouse_{service};
            SET LOCAL memhouse.account = '{account}';
            SET LOCAL idle_in_transaction_session_timeout = '15s'; SET LOCAL jit = off;"""
 SNAPSHOT = "ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 # For statements that only follow indexes. Planning them anew would take longer than running them.
-LOOKUPS = """SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off;
+INDEX_LOOKUPS = """SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off;
              SET LOCAL enable_bitmapscan = off; SET LOCAL max_parallel_workers_per_gather = 0;"""
 ERASURE_LOCK = "hashtextextended('erasure:' || current_setting('memhouse.account'), 0)"
 SHARE_ERASURE_LOCK = f"SELECT pg_advisory_xact_lock_shared({ERASURE_LOCK});"
 
 POOL_WAIT_SECONDS = 10
 # Connection failure, a refused login, deadlock, lack of resources, shutdown, and a failing disk.
-PASSING_SQLSTATES = ("08", "28", "40", "53", "57", "58", "25P03")
+TRANSIENT_SQLSTATES = ("08", "28", "40", "53", "57", "58", "25P03")
 
 
-def _is_passing(error: Exception) -> bool:
+def _is_transient(error: Exception) -> bool:
     state = getattr(error, "sqlstate", None) or ""
-    return isinstance(error, OSError) or state.startswith(PASSING_SQLSTATES)
+    return isinstance(error, OSError) or state.startswith(TRANSIENT_SQLSTATES)
 
 
 @asynccontextmanager
@@ -42,7 +42,7 @@ async def _transaction(pool: Pool, begin: str) -> AsyncIterator[Connection]:
     # The pool's proxy refuses every call once its connection has been lost.
     connection: Connection = lent._con  # type: ignore[attr-defined]
     try:
-        with noticing_loss(connection):
+        with detect_disconnect(connection):
             await connection.execute(begin)
             yield connection
     except asyncio.CancelledError:
@@ -72,7 +72,7 @@ class Store:
 
     pool: Pool
     service: str
-    signal: Callable[[str], None]
+    signal: Callable[[str], None]  # publishes a topic to other processes
     listeners: Listeners = field(default_factory=dict)
     clock: Clock = system_clock
 
@@ -85,17 +85,21 @@ class Store:
         lookups: bool = False,
         snapshot: bool = False,
     ) -> AsyncIterator[UnitOfWork]:
-        """With `erasure_lock`, it comes wholly before or wholly after any erasure.
+        """Open a transaction in which row-level security shows only this Account's rows.
 
-        With `snapshot`, it only reads, and sees the database as of one moment.
+        With `erasure_lock`, it runs wholly before or wholly after any erasure. With `lookups`, it
+        reuses generic plans that follow indexes. With `snapshot`, it is read-only and sees the
+        database as of one moment.
+
+        Raises `Unavailable` for any failure that a retry may cure.
         """
-        # With no parameters it takes one round trip. No value is a caller's text.
+        # A script without parameters takes one round trip. No value in it comes from a user.
         begin = BEGIN.format(
             mode=SNAPSHOT * snapshot,
             service=self.service,
             account=UUID(str(account_id)) if account_id else "",
         )
-        begin += LOOKUPS * lookups + SHARE_ERASURE_LOCK * erasure_lock
+        begin += INDEX_LOOKUPS * lookups + SHARE_ERASURE_LOCK * erasure_lock
         try:
             with holding_connection():
                 async with _transaction(self.pool, begin) as connection:
@@ -103,6 +107,6 @@ class Store:
                         connection, account_id, self.signal, self.listeners, self.clock
                     )
         except Exception as error:
-            if _is_passing(error):
+            if _is_transient(error):
                 raise Unavailable("The database is unavailable. Try again.") from error
             raise

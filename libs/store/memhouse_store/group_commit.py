@@ -14,20 +14,21 @@ from memhouse_store.signals import wait_for_signal
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Waiting = tuple[Item, asyncio.Future[Result]]
+Pending = tuple[Item, asyncio.Future[Result]]
 
-MOST_TURNS = 50  # of the event loop
-QUIET_TURNS = 8
-PATIENCE_SECONDS = 0.25
+# Iterations of the event loop that a group waits for more items: in all, and since the last one.
+MAX_LOOP_ITERATIONS = 50
+IDLE_LOOP_ITERATIONS = 8
+SLOW_COMMIT_SECONDS = 0.25  # after this long, a second commit starts beside the first
 
 
-async def _while_growing(queue: Sized) -> None:
-    """Work that is ready to run goes first, as it may join. On an idle loop this is instant."""
-    size, quiet = len(queue), 0
-    for _ in range(MOST_TURNS):
+async def _wait_while_growing(queue: Sized) -> None:
+    """Yield to tasks that are ready to run, as they may add items. An idle loop adds no delay."""
+    size, idle = len(queue), 0
+    for _ in range(MAX_LOOP_ITERATIONS):
         await asyncio.sleep(0)
-        size, quiet = len(queue), (quiet + 1) * (len(queue) == size)
-        if quiet == QUIET_TURNS:
+        size, idle = len(queue), (idle + 1) * (len(queue) == size)
+        if idle == IDLE_LOOP_ITERATIONS:
             return
 
 
@@ -37,34 +38,36 @@ def _is_outage(error: Exception) -> bool:
 
 
 class GroupCommit(Generic[Item, Result]):
-    """Whatever arrives during one commit goes into the next, so a lone write never waits.
+    """Batches items by Account: those that arrive during one commit go into the next.
 
-    A second commit begins beside the first if that is slow, as when it waits for a lock, or if an
-    item is a full group by itself.
+    A lone write never waits. A second commit starts beside the first if that is slow, as when it
+    waits for a lock, or if an item is a full group by itself.
 
-    `write` returns a result for each item. `share` is the part of a full group that an item takes.
+    `write` returns a result for each item. `weight` is the fraction of a full group that an item
+    takes.
     """
 
     def __init__(
         self,
         write: Callable[[UUID, Sequence[Item]], Awaitable[Sequence[Result]]],
-        share: Callable[[Item], float],
+        weight: Callable[[Item], float],
     ) -> None:
         self._write = write
-        self._share = share
-        self._queues: dict[UUID, tuple[deque[Waiting[Item, Result]], asyncio.Event]] = {}
+        self._weight = weight
+        self._queues: dict[UUID, tuple[deque[Pending[Item, Result]], asyncio.Event]] = {}
         self._writers: set[asyncio.Task[None]] = set()
 
     def submit(self, account_id: UUID, item: Item) -> asyncio.Future[Result]:
+        """Queue the item, and return the future of its result."""
         if account_id not in self._queues:
             self._queues[account_id] = (deque(), asyncio.Event())
-            # It works for every caller, so it belongs in no caller's trace.
+            # The task serves many callers, so an empty context keeps it out of this one's trace.
             writer = asyncio.create_task(self._drain(account_id), context=Context())
             self._writers.add(writer)
             writer.add_done_callback(self._writers.discard)
         queue, next_may_begin = self._queues[account_id]
         queue.append((item, result := asyncio.get_running_loop().create_future()))
-        if self._share(item) >= 1:
+        if self._weight(item) >= 1:
             next_may_begin.set()
         return result
 
@@ -73,23 +76,24 @@ class GroupCommit(Generic[Item, Result]):
         commits: list[asyncio.Task[None]] = []
         while (commits := [each for each in commits if not each.done()]) or queue:
             if queue and len(commits) < 2:
-                await _while_growing(queue)
-                commits.append(asyncio.create_task(self._commit(account_id, self._group(queue))))
+                await _wait_while_growing(queue)
+                group = self._take_group(queue)
+                commits.append(asyncio.create_task(self._commit(account_id, group)))
                 commits[-1].add_done_callback(lambda _: next_may_begin.set())
-            if not queue or self._share(queue[0][0]) < 1 or len(commits) == 2:
-                await wait_for_signal(next_may_begin, PATIENCE_SECONDS)
+            if not queue or self._weight(queue[0][0]) < 1 or len(commits) == 2:
+                await wait_for_signal(next_may_begin, SLOW_COMMIT_SECONDS)
         del self._queues[account_id]
 
-    def _group(self, queue: deque[Waiting[Item, Result]]) -> list[Waiting[Item, Result]]:
+    def _take_group(self, queue: deque[Pending[Item, Result]]) -> list[Pending[Item, Result]]:
         group, filled = [], 0.0
         while queue and filled < 1:
             item, result = queue.popleft()
             if not result.cancelled():
                 group.append((item, result))
-                filled += self._share(item)
+                filled += self._weight(item)
         return group
 
-    async def _commit(self, account_id: UUID, group: list[Waiting[Item, Result]]) -> None:
+    async def _commit(self, account_id: UUID, group: list[Pending[Item, Result]]) -> None:
         if not group:
             return
         try:

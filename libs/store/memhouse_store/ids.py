@@ -1,4 +1,4 @@
-"""Row ids."""
+"""Generates row ids: time-ordered UUIDs, and deterministic ones for chunks."""
 
 from collections.abc import Callable
 from uuid import UUID, uuid5
@@ -6,7 +6,7 @@ from uuid import UUID, uuid5
 from asyncpg.pgproto import pgproto
 from uuid_utils import uuid7
 
-# The driver's own type of id is several times quicker to make, to hash and to send.
+# asyncpg's UUID subclass is several times quicker to make, to hash and to send.
 as_uuid: Callable[[bytes], UUID] = pgproto.UUID
 
 

@@ -1,4 +1,4 @@
-"""The lock under which migrators take turns.
+"""The advisory lock that lets only one process migrate at a time.
 
 It belongs to the session that migrates, so it lasts across transactions, and PostgreSQL releases
 it only when that session's last statement has ended, even if the migrator was killed.
@@ -44,12 +44,12 @@ async def acquire(connection: Connection, url: str, on_wait: Callable[[], None])
 
 
 async def _backend_pid(connection: Connection) -> int:
-    async with connection.transaction():  # so that a pooler keeps to one server
+    async with connection.transaction():  # pins a pooler to one backend
         return int(await connection.fetchval("SELECT pg_backend_pid()"))
 
 
 async def _is_transaction_pooled(connection: Connection, url: str) -> bool:
-    """A proxy that gives each client a backend of its own is as good as a direct connection."""
+    """Whether clients share backends. A proxy that gives each client its own is not pooling."""
     first = await _backend_pid(connection)
     if first == connection.get_server_pid():
         return False

@@ -1,4 +1,4 @@
-"""A process's connections to PostgreSQL."""
+"""The asyncpg connection pool, with TCP keepalive and codecs for JSON and vectors."""
 
 import asyncio
 import json
@@ -16,28 +16,29 @@ Pool: TypeAlias = "asyncpg.Pool[asyncpg.Record]"
 VECTORS_SCHEMA = (
     "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'"
 )
-CONNECT_SECONDS = 5
+CONNECT_TIMEOUT_SECONDS = 5
 # A server that vanishes in a failover closes no connection. These notice it within 25 s.
 TCP_OPTIONS = {"TCP_KEEPIDLE": 10, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3, "TCP_USER_TIMEOUT": 25_000}
 
 
-class _Watched(asyncpg.Connection):
+class _KeepaliveConnection(asyncpg.Connection):
     def __init__(self, protocol: Any, transport: asyncio.Transport, *rest: Any) -> None:
         super().__init__(protocol, transport, *rest)
-        link = transport.get_extra_info("socket")
-        if link.family != socket.AF_UNIX:
-            link.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        sock = transport.get_extra_info("socket")
+        if sock.family != socket.AF_UNIX:
+            sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
             for name, value in TCP_OPTIONS.items():
                 if hasattr(socket, name):  # macOS has only some
-                    link.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
+                    sock.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
 
 
 @contextmanager
-def noticing_loss(connection: Connection) -> Iterator[None]:
-    """The driver reports the use of a lost connection as a programmer's mistake."""
+def detect_disconnect(connection: Connection) -> Iterator[None]:
+    """Raise `ConnectionError` for a lost connection, which asyncpg reports as API misuse."""
     try:
         yield
-    except asyncpg.InternalClientError as error:  # its last words have come, but not yet its close
+    except asyncpg.InternalClientError as error:
+        # The server has sent a fatal error, but has not yet closed the socket.
         connection.terminate()
         raise ConnectionError from error
     except asyncpg.InterfaceError as error:
@@ -46,14 +47,14 @@ def noticing_loss(connection: Connection) -> Iterator[None]:
         raise
 
 
-async def _prepare(connection: Connection) -> None:
-    with noticing_loss(connection):
+async def _initialise(connection: Connection) -> None:
+    with detect_disconnect(connection):
         await _set_codecs(connection)
 
 
 async def _set_codecs(connection: Connection) -> None:
     """JSON is sent as text and read as objects. A vector is sent in pgvector's binary form."""
-    async with connection.transaction():  # so that a pooler keeps to one server
+    async with connection.transaction():  # pins a pooler to one backend
         if schema := await connection.fetchval(VECTORS_SCHEMA):  # none before the first migration
             await connection.set_type_codec(
                 "halfvec", schema=schema, encoder=bytes, decoder=bytes, format="binary"
@@ -64,21 +65,21 @@ async def _set_codecs(connection: Connection) -> None:
             )
 
 
-async def _leave_as_it_is(_: Connection) -> None:
-    """A unit of work sets nothing that outlasts its transaction."""
+async def _skip_reset(_: Connection) -> None:
+    """Saves a round trip: a unit of work sets nothing that outlasts its transaction."""
 
 
 async def open_pool(url: str, size: int, *, prepared_statements: bool = True) -> Pool:
-    """It connects on demand. asyncpg reads the URL, so libpq's parameters such as sslmode work."""
+    """Return a pool that connects on demand. The URL may have libpq parameters, such as sslmode."""
     return await asyncpg.create_pool(
         url,
         min_size=0,
         max_size=size,
         max_queries=2**62,  # a connection keeps its plans for as long as it is in use
-        connection_class=_Watched,
-        init=_prepare,
-        reset=_leave_as_it_is,
-        timeout=CONNECT_SECONDS,
+        connection_class=_KeepaliveConnection,
+        init=_initialise,
+        reset=_skip_reset,
+        timeout=CONNECT_TIMEOUT_SECONDS,
         statement_cache_size=MAX_CACHED_STATEMENTS * prepared_statements,
         max_cached_statement_lifetime=0,
     )

@@ -1,4 +1,4 @@
-"""Brings the database up to date, and tells whether it is."""
+"""Runs the Alembic migrations, and checks that the database is at the newest revision."""
 
 from collections.abc import Callable
 from functools import cache
@@ -8,15 +8,16 @@ import asyncpg
 from alembic import command, op
 from alembic.config import Config
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, NullPool, text
+from sqlalchemy import Connection, NullPool
 from sqlalchemy.ext.asyncio import create_async_engine
 
 from memhouse_store import migration_lock
 from memhouse_store.database import Store
 from memhouse_store.sql import Connection as DriverConnection
+from memhouse_store.sql import Query
 
 MIGRATIONS = Path(__file__).with_name("migrations")
-STORED_REVISION = "SELECT version_num FROM alembic_version"
+STORED_REVISION = Query(str, "SELECT version_num FROM alembic_version")
 
 
 class NewerDatabase(Exception):
@@ -38,23 +39,23 @@ def run_script(sql: str) -> None:
 
 @cache
 def revisions() -> tuple[str, ...]:
-    """Oldest first."""
+    """The ids of this release's revisions, oldest first."""
     newest_first = [script.revision for script in ScriptDirectory(str(MIGRATIONS)).walk_revisions()]
     return tuple(reversed(newest_first))
 
 
-def _known(revision: str) -> str:
+def _require_known(revision: str) -> str:
     if revision not in revisions():
         raise NewerDatabase(revision)
     return revision
 
 
 async def _stored_revision(connection: DriverConnection) -> str | None:
-    async with connection.transaction():  # so that a pooler keeps to one server
+    async with connection.transaction():  # pins a pooler to one backend
         if not await connection.fetchval("SELECT to_regclass('alembic_version') IS NOT NULL"):
             return None
-        found = await connection.fetchval(STORED_REVISION)
-    return _known(found) if found else None
+        found = await connection.fetchval(STORED_REVISION.sql)
+    return _require_known(found) if found else None
 
 
 def _upgrade(connection: Connection, target: str) -> None:
@@ -66,7 +67,7 @@ def _upgrade(connection: Connection, target: str) -> None:
 async def migrate(
     url: str, target: str | None = None, report: Callable[[str], None] = lambda _: None
 ) -> None:
-    """Commit each revision up to `target`, by default the newest. `report` is given sentences."""
+    """Commit each revision up to `target`, by default the newest. `report` gets progress lines."""
     target = target or revisions()[-1]
     driver = await asyncpg.connect(url, statement_cache_size=0)
 
@@ -97,7 +98,7 @@ async def migrate(
 
 
 async def is_migrated(store: Store) -> bool:
-    """Raises `NewerDatabase` if a later release has migrated it."""
+    """Whether it is at the newest revision. Raises `NewerDatabase` if it is at a later one."""
     async with store.unit_of_work(None) as uow:
-        found = await uow.one(text(STORED_REVISION))
-    return _known(found.version_num) == revisions()[-1]
+        found = await uow.one(STORED_REVISION)
+    return _require_known(found) == revisions()[-1]

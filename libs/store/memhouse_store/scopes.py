@@ -13,7 +13,7 @@ MAX_LEVEL_CHARS = 256
 
 
 def parse(path: str, field: str = "scope_path") -> str:
-    """Return the path in its one spelling, with no slash at the end."""
+    """Validate a path, and return it without a trailing slash."""
     if not path.startswith("/"):
         raise InvalidArgument(f"{field} must start with a slash, as in /support/emea.", field)
     if path == ROOT:
@@ -43,6 +43,7 @@ def descendant_prefix(path: str) -> str:
 
 
 def is_normal(path: str) -> bool:
+    """Whether every level is in the normal form of `memhouse.wire.names`."""
     return path == ROOT or all(map(names.is_normal, path[1:].split("/")))
 
 
@@ -55,16 +56,17 @@ def fold(path: str) -> str:
 
 @lru_cache(4096)
 def _fold_levels(path: str) -> str:
-    # A level of which nothing is left stays a level, or a grant on it would be one on its parent.
+    # A level that folds to nothing gets a placeholder, or a grant on it would cover its parent.
     return "".join("/" + (names.fold(level) or "\ufffd") for level in path[1:].split("/"))
 
 
 def covers(ancestor: str, path: str) -> bool:
-    """It compares folded paths, so a grant holds for every spelling of its own."""
+    """Whether `path` is at or below `ancestor`, however either is spelled (see `fold`)."""
     ancestor, path = fold(ancestor), fold(path)
     return path == ancestor or path.startswith(descendant_prefix(ancestor))
 
 
 @lru_cache(4096)
 def id_of(account_id: UUID, path: str) -> UUID:
+    """A scope's id, which derives from its exact path and so needs no query."""
     return as_uuid(uuid5(account_id, path).bytes)

@@ -1,12 +1,12 @@
-"""A wait that a signal may cut short."""
+"""Waits between polls, and wakes early on a signal."""
 
 import asyncio
 from contextlib import suppress
 
 
-async def wait_for_signal(heard: asyncio.Event, seconds: float) -> None:
-    """Wait for a signal, or until it is time to poll anyway."""
+async def wait_for_signal(event: asyncio.Event, seconds: float) -> None:
+    """Wait until the event is set or `seconds` have passed, then clear the event."""
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
-            await heard.wait()
-    heard.clear()
+            await event.wait()
+    event.clear()

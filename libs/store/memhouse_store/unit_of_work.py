@@ -15,18 +15,24 @@ from memhouse_store.sql import Connection, Query, RowT, Statement
 Item = TypeVar("Item")
 Writer = Callable[["UnitOfWork", list[Item]], Awaitable[None]]
 
+# By type of event, the function that `UnitOfWork.publish` calls.
 Listeners = Mapping[type, Callable[["UnitOfWork", Any], None]]
 
 _EACH_NAME = "(hashtextextended(name, 0)) FROM unnest(:names ::text[]) name"
-LOCK_ALONE = text(f"SELECT pg_advisory_xact_lock{_EACH_NAME}")
-LOCK_SHARED = text(f"SELECT pg_advisory_xact_lock_shared{_EACH_NAME}")
-TRY_SHARED = text(f"SELECT pg_try_advisory_xact_lock_shared{_EACH_NAME}")
+LOCK_EXCLUSIVE = Statement(f"SELECT pg_advisory_xact_lock{_EACH_NAME}")
+LOCK_SHARED = Statement(f"SELECT pg_advisory_xact_lock_shared{_EACH_NAME}")
+TRY_LOCK_SHARED = Query(bool, f"SELECT pg_try_advisory_xact_lock_shared{_EACH_NAME}")
 APPEND_AUDIT = Statement(
     "SELECT ledger.append_audit(:actors, :actions, :resource_ids, :scope_ids, :details, :feeds)"
 )
 
 
 class UnitOfWork:
+    """An open transaction, with the audit entries, writes and signals that wait for its commit.
+
+    `Store.unit_of_work` opens one.
+    """
+
     def __init__(
         self,
         connection: Connection,
@@ -65,6 +71,7 @@ class UnitOfWork:
     @overload
     async def row(self, query: TextClause, /, **parameters: object) -> Row | None: ...
     async def row(self, query: Any, /, **parameters: object) -> Any:
+        """The first row, or None."""
         return next(iter(await self.rows(query, **parameters)), None)
 
     @overload
@@ -72,6 +79,7 @@ class UnitOfWork:
     @overload
     async def one(self, query: TextClause, /, **parameters: object) -> Row: ...
     async def one(self, query: Any, /, **parameters: object) -> Any:
+        """The only row. Raises ValueError unless there is exactly one."""
         (row,) = await self.rows(query, **parameters)
         return row
 
@@ -108,24 +116,24 @@ class UnitOfWork:
         return int(status.removeprefix("COPY "))
 
     async def lock(self, *names: UUID | str, shared: bool = False) -> None:
-        """Take turns, until this transaction ends, with every other that locks the same name."""
-        await self.execute(LOCK_SHARED if shared else LOCK_ALONE, names=list(map(str, names)))
+        """Take an advisory lock on each name, in the given order, until the transaction ends."""
+        await self.execute(LOCK_SHARED if shared else LOCK_EXCLUSIVE, names=list(map(str, names)))
 
     async def try_sharing(self, *names: UUID | str) -> bool:
-        """As `lock` with `shared`, unless that would wait."""
-        return all(got for (got,) in await self.rows(TRY_SHARED, names=list(map(str, names))))
+        """Take shared advisory locks without waiting, and return whether all were granted."""
+        return all(await self.rows(TRY_LOCK_SHARED, names=list(map(str, names))))
 
     def audit(self, entry: AuditEntry) -> None:
-        """Entries are appended at the commit, so the chain's head is the last lock taken."""
+        """Append the entry at commit, so that the audit chain's head is the last lock taken."""
         self._audit_details.append(entry.detail_json())
         self._audit_entries.append(entry)
 
     def collect(self, writer: Writer[Item], items: Iterable[Item]) -> None:
-        """At the commit the writer gets all of its items at once, and can lock them in order."""
+        """Defer a write until commit. The writer gets all items, so it can lock them in order."""
         self._collected.setdefault(writer, []).extend(items)
 
     def publish(self, event: object) -> None:
-        """The store's listener for this type of event, if it has one, joins this transaction."""
+        """Call the store's listener for this type of event, if any, within this transaction."""
         if listener := self._listeners.get(type(event)):
             listener(self, event)
 

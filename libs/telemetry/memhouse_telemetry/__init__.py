@@ -1,1 +1,1 @@
-"""Traces, metrics and logs. They hold ids, counts and the product's own words, never content."""
+"""Traces, metrics and logs. They hold ids, counts and fixed labels, never users' text."""

@@ -1,4 +1,4 @@
-"""Logging. An exception's text may quote users' words, so only its type and place are written."""
+"""Log formats. An exception's message may quote users' text, so only its type and stack appear."""
 
 import json
 import logging
@@ -11,13 +11,15 @@ from opentelemetry import trace
 FIELDS = ("account_id", "run_id", "kind", "attempt", "lane", "method", "route", "error_class")
 
 
-def without_text(error: BaseException) -> str:
+def redacted_traceback(error: BaseException) -> str:
+    """Format an exception and its causes without their messages."""
     frames = traceback.extract_tb(error.__traceback__)
     lines = [f"  {frame.filename}:{frame.lineno} in {frame.name}" for frame in frames]
     sqlstate = getattr(error, "sqlstate", None) or ""
     name = f"{type(error).__module__}.{type(error).__qualname__} {sqlstate}".strip()
     causes = error.exceptions if isinstance(error, BaseExceptionGroup) else [error.__cause__]
-    return "\n".join([*lines, name, *(f"caused by\n{without_text(c)}" for c in causes if c)])
+    chain = [f"caused by\n{redacted_traceback(cause)}" for cause in causes if cause]
+    return "\n".join([*lines, name, *chain])
 
 
 def _entry(record: logging.LogRecord) -> dict[str, object]:
@@ -33,16 +35,20 @@ def _entry(record: logging.LogRecord) -> dict[str, object]:
         entry["trace_id"] = trace.format_trace_id(current.trace_id)
         entry["span_id"] = trace.format_span_id(current.span_id)
     if record.exc_info and record.exc_info[1]:
-        entry["exception"] = without_text(record.exc_info[1])
+        entry["exception"] = redacted_traceback(record.exc_info[1])
     return entry
 
 
 class JsonFormatter(logging.Formatter):
+    """One JSON object for each record, for log collectors."""
+
     def format(self, record: logging.LogRecord) -> str:
         return json.dumps(_entry(record), default=str)
 
 
 class TextFormatter(logging.Formatter):
+    """One line for each record, and any traceback below it, for a terminal."""
+
     def format(self, record: logging.LogRecord) -> str:
         entry = _entry(record)
         line = "{time} {level} {logger}: {message}".format(**entry)
@@ -51,7 +57,7 @@ class TextFormatter(logging.Formatter):
 
 
 def configure(*, as_json: bool) -> None:
-    """There is no debug level: libraries would write what they send and receive."""
+    """Log to stderr. There is no debug level: libraries would log what they send and receive."""
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter() if as_json else TextFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)

@@ -1,13 +1,13 @@
-"""Every Prometheus metric. A label is one of the product's own words, and names no Account."""
+"""Every Prometheus metric. Labels come from fixed sets, and never name an Account."""
 
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
-CALL_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
-WORK_SECONDS = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 900, 3600)
+CALL_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
+JOB_BUCKETS = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 900, 3600)
 
-# Of the whole deployment, as the ledger has it. Each admin process reports the same.
+# For the whole deployment, read from the database. Every admin process reports the same values.
 LANE_JOBS = Gauge("memhouse_lane_jobs", "Unfinished runs.", ["lane", "state"])
 LANE_OLDEST = Gauge(
     "memhouse_lane_oldest_seconds",
@@ -17,15 +17,15 @@ LANE_OLDEST = Gauge(
 FAILED_RUNS = Gauge("memhouse_failed_runs", "Runs that wait for an admin.", ["lane", "state"])
 OPEN_CIRCUITS = Gauge("memhouse_open_circuits", "Circuits that withhold calls.", ["role"])
 
-# Of this process.
+# For this process only.
 SERVER_UP = Gauge("memhouse_server_up", "Whether PostgreSQL or NATS answers.", ["server"])
 HTTP_REQUESTS = Counter("memhouse_http_requests", "Requests answered.", ["route", "status"])
 HTTP_SECONDS = Histogram(
-    "memhouse_http_request_seconds", "Time to answer a request.", ["route"], buckets=CALL_SECONDS
+    "memhouse_http_request_seconds", "Time to answer a request.", ["route"], buckets=CALL_BUCKETS
 )
 RPCS = Counter("memhouse_rpcs", "Calls answered, by error code or ok.", ["method", "code"])
 RPC_SECONDS = Histogram(
-    "memhouse_rpc_seconds", "Time to answer a call.", ["method"], buckets=CALL_SECONDS
+    "memhouse_rpc_seconds", "Time to answer a call.", ["method"], buckets=CALL_BUCKETS
 )
 MESSAGES = Counter("memhouse_messages_accepted", "Messages stored.")
 RECALLED_JOBS = Counter("memhouse_jobs_recalled", "Jobs that a stream had lost.", ["lane"])
@@ -33,16 +33,16 @@ JOB_WAIT_SECONDS = Histogram(
     "memhouse_job_wait_seconds",
     "Time from falling due to being claimed.",
     ["lane", "priority"],
-    buckets=WORK_SECONDS,
+    buckets=JOB_BUCKETS,
 )
 ATTEMPTS = Counter("memhouse_attempts", "Attempts ended.", ["kind", "outcome", "error_class"])
 ATTEMPT_SECONDS = Histogram(
-    "memhouse_attempt_seconds", "Length of an attempt.", ["kind"], buckets=WORK_SECONDS
+    "memhouse_attempt_seconds", "Length of an attempt.", ["kind"], buckets=JOB_BUCKETS
 )
 MODEL_CALLS = Counter(
     "memhouse_model_calls", "Model calls, by error class or ok.", ["role", "provider", "outcome"]
 )
 MODEL_SECONDS = Histogram(
-    "memhouse_model_call_seconds", "Length of a model call.", ["role"], buckets=WORK_SECONDS
+    "memhouse_model_call_seconds", "Length of a model call.", ["role"], buckets=JOB_BUCKETS
 )
 MODEL_TOKENS = Counter("memhouse_model_tokens", "Tokens spent.", ["role", "direction"])

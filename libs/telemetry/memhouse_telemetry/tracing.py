@@ -1,7 +1,7 @@
 """Spans, and the W3C `traceparent` that carries a trace through gRPC, the outbox and NATS.
 
-The tracer is ours alone, and not OpenTelemetry's global one. So no library's span, which may quote
-users' text, is ever exported.
+The tracer is private to this module, not OpenTelemetry's global one. So other libraries' spans,
+which may quote users' text, are never exported.
 """
 
 from collections.abc import Iterator
@@ -53,11 +53,13 @@ def span(
 
 
 def fail(failed: Span, error_class: str) -> None:
+    """Mark a span as failed, with an error class in place of a message."""
     failed.set_attribute("error.type", error_class)
     failed.set_status(StatusCode.ERROR)
 
 
 def traceparent() -> str | None:
+    """The current span's `traceparent`, or None if tracing is off."""
     if _tracer is None:
         return None
     carrier: dict[str, str] = {}

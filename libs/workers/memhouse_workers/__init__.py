@@ -1,1 +1,1 @@
-"""Background work: the lanes, their JetStream streams, and the worker that holds leases."""
+"""Runs background jobs: delivery through NATS JetStream, workers, retries and their telemetry."""

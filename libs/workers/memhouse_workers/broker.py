@@ -15,11 +15,13 @@ from memhouse_workers.streams import ensure_stream
 
 log = logging.getLogger(__name__)
 
-CONNECT_SECONDS = 3
+CONNECT_TIMEOUT_SECONDS = 3
 NatsFailure = (nats.errors.Error, TimeoutError, OSError)
 
 
 class Broker:
+    """A process's NATS client: JetStream for jobs, and plain publish-subscribe for signals."""
+
     def __init__(self, client: Client, replicas: int = 1) -> None:
         self.client = client
         self.replicas = replicas  # of each stream
@@ -39,7 +41,7 @@ class Broker:
 
         client = Client()
         try:
-            async with asyncio.timeout(CONNECT_SECONDS):
+            async with asyncio.timeout(CONNECT_TIMEOUT_SECONDS):
                 await client.connect(
                     url.split(","),
                     error_cb=ignore,
@@ -63,6 +65,7 @@ class Broker:
             ) from error
 
     def signal(self, topic: str) -> None:
+        """Publish in the background. Duplicates are merged, and an outage drops the signal."""
         self._unsent.add(topic)
         if self._sender is None or self._sender.done():
             self._sender = asyncio.create_task(self._send())
@@ -76,22 +79,21 @@ class Broker:
 
     @asynccontextmanager
     async def listen(self, topic: str, group: str = "") -> AsyncIterator[asyncio.Event]:
-        """Yield an event that each signal sets. Of the listeners in one group, one is told."""
-        heard = asyncio.Event()
-
-        async with self.on_signal(topic, lambda _: heard.set(), group):
-            yield heard
+        """Yield an event that each signal sets. A signal reaches one listener of each `group`."""
+        event = asyncio.Event()
+        async with self.on_signal(topic, lambda _: event.set(), group):
+            yield event
 
     @asynccontextmanager
     async def on_signal(
-        self, topic: str, react: Callable[[str], object], group: str = ""
+        self, topic: str, callback: Callable[[str], object], group: str = ""
     ) -> AsyncIterator[None]:
-        """`react` is given the last word of each signal's topic, which `*` may stand for."""
+        """Call back with the last token of each signal's topic, which `topic` may give as `*`."""
 
-        async def hear(message: Msg) -> None:
-            react(message.subject.rpartition(".")[2])
+        async def on_message(message: Msg) -> None:
+            callback(message.subject.rpartition(".")[2])
 
-        subscription = await self.client.subscribe(f"memhouse.signals.{topic}", group, hear)
+        subscription = await self.client.subscribe(f"memhouse.signals.{topic}", group, on_message)
         try:
             yield
         finally:

@@ -14,15 +14,15 @@ MAX_FAILURES = 3
 
 @dataclass
 class Retry(Exception):
-    """The cause should pass by itself, so the run is tried again for as long as it takes."""
+    """A transient failure. The run is retried with backoff, without limit."""
 
     error_class: str
-    not_before: float = 0
+    not_before: float = 0  # the least delay, in seconds
 
 
 @dataclass
 class LimitedRetry(Exception):
-    """The cause may never pass, so the run is tried again only a few times."""
+    """A failure that may be permanent. After `MAX_FAILURES`, the run's state is `ends_as`."""
 
     error_class: str
     ends_as: FailedState
@@ -31,16 +31,16 @@ class LimitedRetry(Exception):
 
 @dataclass
 class Snooze(Exception):
-    """The run is not to go on yet. This spends no attempt."""
+    """Postpones the run, without counting an attempt."""
 
     seconds: float
     error_class: str | None = None
-    whole_lane: bool = False  # the Account's other jobs would only meet the same cause
+    whole_lane: bool = False  # also pause the Account's other jobs in the lane
 
 
 @dataclass
 class GiveUp(Exception):
-    """Trying again cannot help until somebody has mended the cause, if anybody can."""
+    """A failure that retrying cannot cure. An admin can requeue a "repairable" run after a fix."""
 
     error_class: str
     ends_as: FailedState = "repairable"
@@ -50,22 +50,24 @@ JobFailure = Retry | LimitedRetry | Snooze | GiveUp
 
 
 def backoff(attempt_count: int) -> timedelta:
+    """Exponential backoff with jitter."""
     ceiling = min(2 ** min(attempt_count - 1, 16), MAX_BACKOFF_SECONDS)
     return timedelta(seconds=random.uniform(ceiling / 2, ceiling))
 
 
 def is_last_try(claim: Claim) -> bool:
-    """Whether one more strike gives the run up."""
+    """Whether one more `LimitedRetry` gives the run up."""
     return claim.failures + 1 >= MAX_FAILURES
 
 
-async def record(uow: UnitOfWork, claim: Claim, setback: JobFailure) -> None:
+async def record(uow: UnitOfWork, claim: Claim, failure: JobFailure) -> None:
+    """End the attempt, and reschedule the run or give it up."""
     lease, delay = claim.lease, backoff(claim.attempt_count)
-    match setback:
+    match failure:
         case Retry(error_class, not_before):
             delay = max(delay, timedelta(seconds=not_before))
             await leases.retry(uow, lease, error_class, delay)
-            if not_before:  # the provider's Retry-After is for every call
+            if not_before:  # a provider's Retry-After applies to the lane's other jobs too
                 await queue.pause(uow, claim.lane, timedelta(seconds=not_before))
         case LimitedRetry(error_class, _, outcome) if not is_last_try(claim):
             await leases.retry_counting_failure(uow, lease, error_class, delay, outcome)

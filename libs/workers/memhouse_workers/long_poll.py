@@ -11,21 +11,21 @@ from memhouse_workers.broker import Broker
 
 POLL_SECONDS = 1
 
-Answer = TypeVar("Answer")
+Result = TypeVar("Result")
 
 
 async def long_poll(
     broker: Broker,
     run_id: UUID,
     seconds: float,
-    read: Callable[[], Awaitable[Answer]],
-    settled: Callable[[Answer], bool],
-) -> Answer:
-    """Return the first answer that is settled, or the last one when the time is up."""
+    read: Callable[[], Awaitable[Result]],
+    is_final: Callable[[Result], bool],
+) -> Result:
+    """Repeat `read` until its result `is_final` or the time is up, and return the last result."""
     deadline = time.monotonic() + seconds
     async with broker.listen(leases.ended_topic(run_id)) as ended:
         while True:
-            answer, left = await read(), deadline - time.monotonic()
-            if settled(answer) or left <= 0:
-                return answer
+            result, left = await read(), deadline - time.monotonic()
+            if is_final(result) or left <= 0:
+                return result
             await wait_for_signal(ended, min(left, POLL_SECONDS))

@@ -18,13 +18,15 @@ from memhouse_rpc.tokens import TokenSigner
 from memhouse_store.database import Store
 from memhouse_workers import job_failures
 from memhouse_workers.job_failures import JobFailure, LimitedRetry, Retry, Snooze
-from memhouse_workers.telemetry import fields_of, observed
+from memhouse_workers.telemetry import log_fields, observe_attempt
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
+    """What a handler is given: a claimed run, and the identity under which it acts."""
+
     claim: Claim
     caller: Caller
     token: str  # the job's credential for calls to other services
@@ -44,6 +46,8 @@ Handler = Callable[[Job], Awaitable[Outcome | None]]
 
 @dataclass(frozen=True)
 class JobRunner:
+    """Claims runs, calls their handlers while it renews their leases, and records the results."""
+
     store: Store
     signer: TokenSigner
     lease: timedelta
@@ -58,35 +62,38 @@ class JobRunner:
         return [Job(c, job_caller(c.lease), self.signer.for_job(c.lease)) for c in claims]
 
     async def run(self, job: Job, handler: Handler, traceparent: str | None = None) -> None:
-        """Whatever cannot be recorded here is settled by the end of the lease."""
-        with observed(job.claim.lease, traceparent) as report, suppress(LeaseLost, Unavailable):
+        """Run one attempt. If its result cannot be recorded, the lease's expiry retries it."""
+        with (
+            observe_attempt(job.claim.lease, traceparent) as report,
+            suppress(LeaseLost, Unavailable),
+        ):
             try:
-                ending = await self._work(job, handler)
+                result = await self._call_handler(job, handler)
             except asyncio.CancelledError:
                 with suppress(LeaseLost, Unavailable):
                     await self.record(job, Snooze(0))  # another process can take it at once
                 raise
-            if ending is not None:
-                await self.record(job, ending)
-            report(ending if isinstance(ending, JobFailure) else None)
+            if result is not None:
+                await self.record(job, result)
+            report(result if isinstance(result, JobFailure) else None)
 
     @asynccontextmanager
     async def holding(self, job: Job) -> AsyncIterator[None]:
-        """Renew the lease, and break the work off with LeaseLost if it is lost."""
+        """Keep renewing the lease. If it is lost, interrupt the block with `LeaseLost`."""
         lost = asyncio.timeout(None)
         try:
             async with lost:
-                keeper = asyncio.create_task(self._keep_lease(job, lost))
+                heartbeat = asyncio.create_task(self._heartbeat(job, lost))
                 try:
                     yield
                 finally:
-                    keeper.cancel()
+                    heartbeat.cancel()
         except Exception:
             if lost.expired():
                 raise LeaseLost from None
             raise
 
-    async def _work(self, job: Job, handler: Handler) -> Outcome | JobFailure | None:
+    async def _call_handler(self, job: Job, handler: Handler) -> Outcome | JobFailure | None:
         try:
             async with self.holding(job):
                 return await handler(job)
@@ -97,10 +104,10 @@ class JobRunner:
         except Exception as error:
             if isinstance(error, JobFailure):
                 return error
-            log.exception("A run failed", extra=fields_of(job.claim.lease))
+            log.exception("A run failed", extra=log_fields(job.claim.lease))
             return LimitedRetry("internal_error", "repairable")
 
-    async def _keep_lease(self, job: Job, lost: asyncio.Timeout) -> None:
+    async def _heartbeat(self, job: Job, lost: asyncio.Timeout) -> None:
         while True:
             await asyncio.sleep(self.lease.total_seconds() / 3)
             try:
@@ -113,10 +120,10 @@ class JobRunner:
                 lost.reschedule(0)
                 return
 
-    async def record(self, job: Job, ending: Outcome | JobFailure) -> None:
+    async def record(self, job: Job, result: Outcome | JobFailure) -> None:
         async with self.store.unit_of_work(job.caller.account_id) as uow:
-            if isinstance(ending, JobFailure):
-                await job_failures.record(uow, job.claim, ending)
+            if isinstance(result, JobFailure):
+                await job_failures.record(uow, job.claim, result)
             else:
-                await leases.complete(uow, job.claim.lease, ending)
+                await leases.complete(uow, job.claim.lease, result)
             await uow.commit()

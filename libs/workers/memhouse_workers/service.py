@@ -15,6 +15,8 @@ Loop = Callable[[], Coroutine[None, None, None]]
 
 @dataclass(frozen=True)
 class Dependencies:
+    """The shared infrastructure from which a service is built."""
+
     store: Store
     broker: Broker
     channels: Channels
@@ -24,6 +26,8 @@ class Dependencies:
 
 @dataclass(frozen=True)
 class Service:
+    """What a process runs for one service: gRPC servicers, job handlers and background loops."""
+
     servicers: Sequence[object] = ()
     handlers: Mapping[JobKind, Handler] = field(default_factory=dict)
     loops: Sequence[Loop] = ()  # each runs until it is cancelled

@@ -11,7 +11,7 @@ from nats.js.errors import NotFoundError
 from memhouse_jobs.kinds import Lane
 from memhouse_jobs.runs import Priority
 
-# How many runs one process works at once.
+# The most jobs that one process runs at once in each lane.
 LIMITS = {
     Lane.PARSE: 2,
     Lane.INGEST: 10,
@@ -30,6 +30,8 @@ ACK_WAIT_SECONDS = 10
 
 @dataclass(frozen=True, slots=True)
 class JobMessage:
+    """The payload of a job in a stream. The worker reads everything else when it claims the run."""
+
     account_id: UUID
     run_id: UUID
 
@@ -77,7 +79,7 @@ async def ensure_stream(jetstream: JetStreamContext, lane: Lane, replicas: int) 
 
 
 async def held_runs(jetstream: JetStreamContext, lane: Lane, replicas: int = 1) -> list[UUID]:
-    """Return the runs whose jobs are in the lane's stream, first mending a wiped one."""
+    """Return the runs whose jobs are in the lane's stream. A lost stream is created again."""
     try:
         info = await jetstream.stream_info(stream_name(lane), subjects_filter=subject(lane))
     except NotFoundError:

@@ -1,4 +1,4 @@
-"""An attempt's span, its metrics, and its line in the log."""
+"""Records the span, the metrics and the log line of a job's attempt."""
 
 import logging
 import time
@@ -13,10 +13,10 @@ from memhouse_workers.job_failures import GiveUp, JobFailure, LimitedRetry, Retr
 
 log = logging.getLogger(__name__)
 
-OUTCOMES = {Retry: "retry", LimitedRetry: "strike", Snooze: "snooze", GiveUp: "give_up"}
+OUTCOME_LABELS = {Retry: "retry", LimitedRetry: "strike", Snooze: "snooze", GiveUp: "give_up"}
 
 
-def fields_of(lease: Lease) -> dict[str, str | int]:
+def log_fields(lease: Lease) -> dict[str, str | int]:
     return {
         "account_id": str(lease.account_id),
         "run_id": str(lease.run_id),
@@ -26,19 +26,22 @@ def fields_of(lease: Lease) -> dict[str, str | int]:
 
 
 @contextmanager
-def observed(
+def observe_attempt(
     lease: Lease, traceparent: str | None
 ) -> Iterator[Callable[[JobFailure | None], None]]:
-    """Yield what to call with the setback, or None, once the attempt's end has been recorded."""
+    """Yield a callback that takes the attempt's failure, or None if it completed.
+
+    If that is never called, the outcome is "interrupted".
+    """
     started, outcome, error_class = time.perf_counter(), "interrupted", ""
 
-    def report(setback: JobFailure | None) -> None:
+    def report(failure: JobFailure | None) -> None:
         nonlocal outcome, error_class
-        outcome = OUTCOMES[type(setback)] if setback else "completed"
-        error_class = (setback and setback.error_class) or ""
-        if setback and not isinstance(setback, Snooze):
+        outcome = OUTCOME_LABELS[type(failure)] if failure else "completed"
+        error_class = (failure and failure.error_class) or ""
+        if failure and not isinstance(failure, Snooze):
             tracing.fail(span, error_class)
-            fields = fields_of(lease) | {"error_class": error_class}
+            fields = log_fields(lease) | {"error_class": error_class}
             log.warning("An attempt ended with a %s", outcome, extra=fields)
 
     with tracing.span(f"run {lease.kind}", SpanKind.CONSUMER, traceparent) as span:
@@ -46,7 +49,7 @@ def observed(
             yield report
         finally:
             if span.is_recording():
-                fields = fields_of(lease) | {"outcome": outcome}
+                fields = log_fields(lease) | {"outcome": outcome}
                 span.set_attributes({f"memhouse.{name}": value for name, value in fields.items()})
             metrics.ATTEMPTS.labels(lease.kind, outcome, error_class).inc()
             metrics.ATTEMPT_SECONDS.labels(lease.kind).observe(time.perf_counter() - started)

@@ -1,4 +1,4 @@
-"""Works one lane: takes jobs while it has free slots, and drains when it is told to stop."""
+"""The worker loop of one lane."""
 
 import asyncio
 from collections import defaultdict
@@ -17,21 +17,23 @@ from memhouse_workers.pull_consumer import PullConsumer
 from memhouse_workers.runner import Handler, JobRunner
 from memhouse_workers.streams import JobMessage
 
-GIVE_WAY_SECONDS = 0.75
+MAX_LOAD_WAIT_SECONDS = 0.75  # how long a busy process may put off taking more jobs
 
 
 class Worker:
+    """Pulls and runs a lane's jobs, at most `limit` at once."""
+
     def __init__(
         self,
         lane: Lane,
         limit: int,
         handlers: Mapping[JobKind, Handler],
-        attempts: JobRunner,
+        runner: JobRunner,
         broker: Broker,
     ) -> None:
         self._lane = lane
         self._handlers = handlers
-        self._attempts = attempts
+        self._runner = runner
         self._broker = broker
         # Backfill leaves a fifth of the slots, and at least one if there are two, to live work.
         self._limits = {Priority.LIVE: limit, Priority.BACKFILL: max(limit * 4 // 5, 1)}
@@ -40,7 +42,7 @@ class Worker:
         self._slot_freed = asyncio.Event()
 
     async def run(self, drain_seconds: float) -> None:
-        """Work until cancelled. Attempts that outlast the drain give their runs back."""
+        """Work until cancelled, then drain. Attempts that outlast the drain are requeued."""
         pulls = [asyncio.create_task(self._pull(priority)) for priority in Priority]
         try:
             failed, _ = await asyncio.wait(pulls, return_when=asyncio.FIRST_EXCEPTION)
@@ -52,18 +54,18 @@ class Worker:
             await cancel_and_wait(self._running, patience=2)
 
     async def _pull(self, priority: Priority) -> None:
-        deliveries = await PullConsumer.open(self._broker, self._lane, priority)
+        consumer = await PullConsumer.open(self._broker, self._lane, priority)
         try:
             while True:
-                await self._attempts.load.give_way(GIVE_WAY_SECONDS)
-                messages = await deliveries.next(await self._free_slots(priority))
+                await self._runner.load.give_way(MAX_LOAD_WAIT_SECONDS)
+                messages = await consumer.next(await self._free_slots(priority))
                 # The other priority may have taken some of the slots meanwhile.
                 while messages:
                     free = await self._free_slots(priority)
                     await self._start(messages[:free])
                     messages = messages[free:]
         finally:
-            await deliveries.close()
+            await consumer.close()
 
     async def _free_slots(self, priority: Priority) -> int:
         while (free := self._limits[priority] - len(self._running) - self._claiming) <= 0:
@@ -72,19 +74,18 @@ class Worker:
         return free
 
     async def _start(self, messages: list[Msg]) -> None:
-        traces_of: dict[UUID, dict[UUID, str | None]] = defaultdict(dict)  # by Account, and run
+        traceparents: dict[UUID, dict[UUID, str | None]] = defaultdict(dict)
         for message in messages:
-            wanted = JobMessage.decode(message.data)
-            traces_of[wanted.account_id][wanted.run_id] = (message.headers or {}).get(
-                tracing.HEADER
-            )
+            payload = JobMessage.decode(message.data)
+            headers = message.headers or {}
+            traceparents[payload.account_id][payload.run_id] = headers.get(tracing.HEADER)
         self._claiming += len(messages)
         try:
-            for account_id, traces in traces_of.items():
-                for job in await self._attempts.claim(account_id, self._lane, list(traces)):
+            for account_id, by_run in traceparents.items():
+                for job in await self._runner.claim(account_id, self._lane, list(by_run)):
                     handler = self._handlers[job.claim.lease.kind]
                     attempt = asyncio.create_task(
-                        self._attempts.run(job, handler, traces[job.run_id])
+                        self._runner.run(job, handler, by_run[job.run_id])
                     )
                     self._running.add(attempt)
                     attempt.add_done_callback(self._finished)
