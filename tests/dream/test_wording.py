@@ -2,8 +2,8 @@
 
 import pytest
 
-from memhouse_governance.dream.dedup_key import plain_form
-from memhouse_governance.dream.membership import aggregate_of, membership_in
+from memhouse_governance.dream.dedup_key import canonical_form
+from memhouse_governance.dream.membership import aggregate_statement, parse_membership
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ from memhouse_governance.dream.membership import aggregate_of, membership_in
     ],
 )
 def test_duplicates(one, other):
-    assert plain_form(one) == plain_form(other)
+    assert canonical_form(one) == canonical_form(other)
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_duplicates(one, other):
     ],
 )
 def test_a_number_a_name_a_date_or_a_negation_keeps_them_apart(one, other):
-    assert plain_form(one) != plain_form(other)
+    assert canonical_form(one) != canonical_form(other)
 
 
 @pytest.mark.parametrize(
@@ -84,10 +84,10 @@ def test_a_number_a_name_a_date_or_a_negation_keeps_them_apart(one, other):
     ],
 )
 def test_members_are_listed_once_each(form, aggregate):
-    members = [membership_in(form.format(n)) for n in ("Zoë", "Bailey", "Mr Tibbs", "Bailey")]
+    members = [parse_membership(form.format(n)) for n in ("Zoë", "Bailey", "Mr Tibbs", "Bailey")]
 
-    assert aggregate_of(members) == aggregate.format("Bailey, Mr Tibbs and Zoë")
-    assert aggregate_of(members[1::2]) is None
+    assert aggregate_statement(members) == aggregate.format("Bailey, Mr Tibbs and Zoë")
+    assert aggregate_statement(members[1::2]) is None
 
 
 @pytest.mark.parametrize(
@@ -105,4 +105,4 @@ def test_members_are_listed_once_each(form, aggregate):
     ],
 )
 def test_other_wordings_name_no_member(statement):
-    assert membership_in(statement) is None
+    assert parse_membership(statement) is None

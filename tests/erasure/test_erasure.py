@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memhouse_governance.erasure.dependent_statements import borrowed
+from memhouse_governance.erasure.dependent_statements import repeats_erased_words
 from tests.support.client import refusal, statements, turn
 from tests.support.team import signed_in
 
@@ -221,4 +221,7 @@ async def test_an_admin_exports_what_is_held_about_one_person(team):
     ],
 )
 def test_a_statement_goes_if_it_carries_erased_words(statement, support, context, left, goes):
-    assert borrowed(statement, support=support, context=context, left=[*left, "Orla"]) is goes
+    assert (
+        repeats_erased_words(statement, support=support, context=context, left=[*left, "Orla"])
+        is goes
+    )

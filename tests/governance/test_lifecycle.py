@@ -25,8 +25,8 @@ async def test_reads_respect_the_dates_before_any_sweep(team):
 
 
 async def test_the_hourly_sweeps_are_bounded_and_move_each_statement_once(team, monkeypatch):
-    monkeypatch.setattr(lifecycle_sweeps, "STATEMENTS_AT_ONCE", 2)
-    monkeypatch.setattr(lifecycle_sweeps, "PAGES_IN_A_PASS", 2)
+    monkeypatch.setattr(lifecycle_sweeps, "STATEMENT_BATCH_SIZE", 2)
+    monkeypatch.setattr(lifecycle_sweeps, "BATCHES_PER_ATTEMPT", 2)
     await team.rule("peer", "internal", expire_days=1)
     for n in range(9):
         team.model.claims(f"I own locker {n}.", f"Orla owns locker {n}.")

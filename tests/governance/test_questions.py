@@ -2,7 +2,7 @@
 
 import pytest
 
-from memhouse_governance.subjects.yes_or_no import reply_in
+from memhouse_governance.subjects.yes_or_no import parse_reply
 from tests.support.client import refusal
 from tests.support.team import EVERYBODY
 
@@ -153,6 +153,6 @@ NEITHER = [
 
 @pytest.mark.parametrize("turn", YES + NO + NEITHER)
 def test_only_a_plain_yes_or_no_is_an_answer(turn):
-    reply = reply_in(turn)
+    reply = parse_reply(turn)
 
     assert (reply and reply.confirms) == (None if turn in NEITHER else turn in YES)

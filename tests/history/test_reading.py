@@ -275,6 +275,8 @@ OWN = lines(turn("Grüße\u2028aus Köln"), turn("ok"), turn("ok"))
         OWN.replace("\n", "\r"),
         OWN.replace("\n", "\n\n  "),
         OWN.rstrip(),
+        OWN.replace("\n", ",\n"),
+        OWN.replace("\n", "\n\ufeff"),
         OWN.encode("utf-8-sig"),
         OWN.encode("utf-16"),
         "".join(json.dumps(json.loads(each), indent=2) for each in OWN.split("\n")[:-1]),
@@ -324,15 +326,15 @@ def test_each_bad_line_is_named_and_the_rest_go_on(saved, monkeypatch, read_char
 
 def test_awkward_values_are_read_exactly_and_end_no_array(saved):
     """Request ids are hashes of these values, so another JSON parser must give the same."""
-    values = ["cut \ud83d", "\ud83d\u00e9", "\ude00", 10**30, 0.1, float("inf")]
+    values = ["cut \ud83d", "\ud83d\u00e9", "\ude00", 10**30, 0.1]
     items = [json.dumps({"value": value}).encode() for value in values]
-    path = saved(b"[" + b",".join([*items, '"Köln"'.encode("latin-1"), b"{}"]) + b",]")
+    path = saved(b"[" + b",".join([*items, '"Köln"'.encode("latin-1"), b"{}"]) + b"]")
 
     with open_files(path) as (file,):
         *good, bad, last = json_records.read_records(file)
 
     assert [record.value["value"] for record in good] == values
-    assert (bad.place, "not UTF-8" in bad.cause) == ("history.json, line 1, item 7", True)
+    assert (bad.place, "not UTF-8" in bad.cause) == ("history.json, line 1, item 6", True)
     assert last.value == {}
 
 
@@ -343,6 +345,16 @@ def test_a_record_over_the_size_limit_ends_its_file(saved, monkeypatch):
 
     assert len(read(path)) == 50
     assert [bad.cause[:16] for bad in read(path, BadRecord)] == ["A record is over"]
+
+
+@pytest.mark.parametrize("indent", [0, 2])
+@pytest.mark.parametrize("fault", ['"two', "two", '"two" 2', '["two"'])
+def test_an_indented_array_goes_on_after_a_broken_item(saved, indent, fault):
+    whole = json.dumps([turn(word) for word in ("one", "two", "three", "four")], indent=indent)
+    path = saved(whole.replace('"two"', fault))
+
+    assert [message["content"] for message in read(path)] == ["one", "three", "four"]
+    assert [bad.place[-6:] for bad in read(path, BadRecord)] == ["item 2"]
 
 
 @pytest.mark.parametrize("indent", [None, 2])

@@ -4,8 +4,8 @@ from dataclasses import replace
 from uuid import UUID
 
 import pytest
-from sqlalchemy import text
 
+from memhouse_store.sql import Query
 from tests.support.archives import exported, imported
 from tests.support.browser import follow, press, shows, sign_in
 from tests.support.client import refusal
@@ -14,7 +14,7 @@ from tests.support.deployment import deployment_on
 from tests.support.team import Team, first_person, new_person, signed_in
 
 PEOPLE = "SELECT key FROM ingest.peers WHERE key LIKE 'bram%'"
-IS_PRIVATE = text("SELECT ingest.is_private(id) AS private FROM ingest.scopes WHERE path = :path")
+IS_PRIVATE = Query(bool, "SELECT ingest.is_private(id) FROM ingest.scopes WHERE path = :path")
 SPELLINGS = [("/hr ", "/hr"), ("/hr", "/hr "), ("/hr\u200b", "/ hr"), ("/e\u0301", "/\u00e9")]
 
 
@@ -141,7 +141,7 @@ async def test_a_private_scope_closes_every_spelling(site, account, as_in_0_1_0,
         assert await account.found("walnuts", "bram", **asked) == []
     assert (await refusal(bram.say("Hello", "bram", scope_path=below))).status == 403
     async with site.store("ingest").unit_of_work(UUID(account.id)) as uow:
-        assert (await uow.one(IS_PRIVATE, path=below)).private
+        assert await uow.one(IS_PRIVATE, path=below)
 
 
 async def test_a_private_twin_below_the_scope_that_is_read_closes_it(account, as_in_0_1_0):

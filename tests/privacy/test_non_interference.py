@@ -14,7 +14,6 @@ from hashlib import blake2b
 from uuid import UUID
 
 import pytest
-from sqlalchemy import text
 
 from memhouse_ingest import directory
 from memhouse_jobs.kinds import Lane
@@ -201,10 +200,7 @@ def in_query(module, name, clause):
     async def removed(site):
         with pytest.MonkeyPatch.context() as patch:
             sound = getattr(module, name)
-            if isinstance(sound, Query):
-                patch.setattr(module, name, Query(sound.row_type, _without(clause, sound.sql)))
-            else:
-                patch.setattr(module, name, text(_without(clause, sound.text)))
+            patch.setattr(module, name, Query(sound.row_type, _without(clause, sound.sql)))
             yield
 
     return removed

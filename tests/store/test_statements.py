@@ -81,7 +81,7 @@ async def test_every_statement_prepares_and_returns_its_row_type(site):
             for fault in await faults_of(connection, statement)
         ]
 
-    assert len(DECLARED) > 10
+    assert len(DECLARED) > 300
     assert not faults, "\n".join(faults)
 
 

@@ -25,8 +25,6 @@ def _declaring_module():
         "returning",
     ):
         frame = frame.f_back
-    if frame.f_globals["__name__"] == "memhouse_store.legacy":
-        return None
     if not frame.f_globals["__name__"].startswith("memhouse"):
         return None
     while frame.f_code.co_name != "<module>":

@@ -58,6 +58,8 @@ def _is_alive(process: psutil.Process) -> bool:
 
 @dataclass
 class Child:
+    """A server process: how to start it, and how to tell that it answers."""
+
     title: str
     command: Sequence[str]
     folder: Path  # its working directory

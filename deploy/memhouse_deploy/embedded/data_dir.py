@@ -34,6 +34,8 @@ def write_private(path: Path, text: str) -> None:
 
 @dataclass(frozen=True)
 class DataDir:
+    """The folder in which the embedded stack keeps everything."""
+
     path: Path
 
     @classmethod

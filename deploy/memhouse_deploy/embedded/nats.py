@@ -29,6 +29,8 @@ async def program() -> Path:
 
 
 class Nats:
+    """The embedded NATS server's configuration and address."""
+
     def __init__(self, folder: Path, token: str) -> None:
         self._folder = folder
         self._token = token

@@ -86,6 +86,8 @@ def _initialise(programs: Path, folder: Path, password: str) -> None:
 
 
 class Postgres:
+    """The embedded PostgreSQL cluster: creating it, starting it, and its address."""
+
     def __init__(self, folder: Path, password: str) -> None:
         self._folder = folder
         self._password = password

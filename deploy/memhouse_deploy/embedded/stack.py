@@ -18,6 +18,8 @@ from memhouse_rpc.channels import Channels
 
 @dataclass(frozen=True)
 class Stack:
+    """A running embedded stack: its address, its keys and its server processes."""
+
     url: str
     api_key: str
     admin_key: str

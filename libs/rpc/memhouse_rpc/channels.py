@@ -1,5 +1,6 @@
 """The gRPC client through which services call each other."""
 
+import asyncio
 import logging
 import re
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping
@@ -151,14 +152,16 @@ def _metadata(credential: str) -> dict[str, str]:
 
 
 async def _write_requests(requests: AsyncIterator[Message], call: Any) -> None:
-    """`call.write` would replace a refusal that arrives during a write with an internal error."""
-    await call.wait_for_connection()
-    async for each in requests:
-        try:
-            await call._cython_call.send_serialized_message(each.SerializeToString())
-        except grpc.aio.InternalError:
-            return  # the answer says why
-    await call.done_writing()
+    """Write until the requests end, or the service's headers show that it has refused the call."""
+    headers = asyncio.ensure_future(call.initial_metadata())
+    try:
+        async for request in requests:
+            if headers.done() or call.done():
+                break
+            await call.write(request.SerializeToString())
+        await call.done_writing()
+    finally:
+        headers.cancel()
 
 
 async def _is_serving(channel: grpc.aio.Channel) -> bool:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
 from typing import Any
 
 import grpc
@@ -23,6 +23,8 @@ from memhouse_telemetry import metrics, tracing
 
 log = logging.getLogger(__name__)
 
+DRAIN_SECONDS = 5
+
 Context = grpc.aio.ServicerContext[bytes, bytes]
 Metadata = Mapping[str, Any]
 
@@ -33,6 +35,24 @@ async def _abort_on_error(context: Context) -> AsyncIterator[Metadata]:
         yield dict(context.invocation_metadata() or ())
     except errors.MemhouseError as failure:
         await context.abort(*status.to_grpc(failure))
+
+
+@asynccontextmanager
+async def _abort_stream_on_error(context: Context) -> AsyncIterator[Metadata]:
+    """Like `_abort_on_error`, but first send headers, and give the client time to stop writing.
+
+    If a call ends during a write, grpc.aio's client reports INTERNAL in place of the real status.
+    """
+    async with _abort_on_error(context) as metadata:
+        try:
+            yield metadata
+        except errors.MemhouseError:
+            with suppress(TimeoutError, grpc.aio.BaseError):
+                async with asyncio.timeout(DRAIN_SECONDS):
+                    await context.send_initial_metadata(())
+                    while await context.read() is not grpc.aio.EOF:  # type: ignore[comparison-overlap]
+                        pass
+            raise
 
 
 async def _write_responses(responses: AsyncGenerator[Message, None], context: Context) -> None:
@@ -88,7 +108,10 @@ class RpcHandler:
             return await self.call_unary(body, metadata)
 
     async def _stream_unary(self, bodies: AsyncIterator[bytes], context: Context) -> bytes:
-        async with _abort_on_error(context) as metadata, self._call_scope(metadata) as caller:
+        async with (
+            _abort_stream_on_error(context) as metadata,
+            self._call_scope(metadata) as caller,
+        ):
             response: Message = await self.use_case(self._requests(bodies, caller), caller)
             return response.SerializeToString()
 
@@ -99,7 +122,10 @@ class RpcHandler:
             )
 
     async def _stream_stream(self, bodies: AsyncIterator[bytes], context: Context) -> None:
-        async with _abort_on_error(context) as metadata, self._call_scope(metadata) as caller:
+        async with (
+            _abort_stream_on_error(context) as metadata,
+            self._call_scope(metadata) as caller,
+        ):
             await _write_responses(self.use_case(self._requests(bodies, caller), caller), context)
 
     async def _request(self, body: bytes, caller: Caller) -> Message:

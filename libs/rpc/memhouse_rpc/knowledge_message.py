@@ -8,7 +8,6 @@ from uuid import UUID
 from memhouse.governance.v1 import knowledge_pb2 as pb
 from memhouse_rpc.read_access import ReadAccess
 from memhouse_rpc.wire_values import enum_number, format_time
-from memhouse_store.legacy import Row
 
 
 @dataclass(slots=True)
@@ -62,7 +61,7 @@ def subject_key_for(row: HasSubject, reader_id: UUID | None) -> str | None:
     return row.subject_key if row.key_shown_to is None or reader_id in row.key_shown_to else None
 
 
-def knowledge_message(row: KnowledgeRow | Row, access: ReadAccess) -> pb.Knowledge:
+def knowledge_message(row: KnowledgeRow, access: ReadAccess) -> pb.Knowledge:
     awaits = {pb.AWAITED_REVIEW: row.awaits_review, pb.AWAITED_CONSENT: row.awaits_consent}
     return pb.Knowledge(
         id=str(row.id),

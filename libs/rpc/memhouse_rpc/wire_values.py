@@ -38,6 +38,10 @@ def parse_id(value: str, noun: str) -> UUID:
         raise not_found(noun) from None
 
 
+def format_id(value: UUID | None) -> str | None:
+    return str(value) if value else None
+
+
 def not_found(noun: str) -> NotFound:
     return NotFound(f"There is no such {noun}.")
 

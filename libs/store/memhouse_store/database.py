@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from typing import cast
 from uuid import UUID
 
 from memhouse.errors import Unavailable
 from memhouse_store.clock import Clock, system_clock
 from memhouse_store.connection_guard import holding_connection
-from memhouse_store.pool import Pool, detect_disconnect
+from memhouse_store.pool import Pool, detect_disconnect, is_lost, terminate
 from memhouse_store.sql import Connection
 from memhouse_store.unit_of_work import Listeners, UnitOfWork
 
@@ -38,30 +39,29 @@ def _is_transient(error: Exception) -> bool:
 @asynccontextmanager
 async def _transaction(pool: Pool, begin: str) -> AsyncIterator[Connection]:
     async with asyncio.timeout(POOL_WAIT_SECONDS):
-        lent = await pool.acquire()
-    # The pool's proxy refuses every call once its connection has been lost.
-    connection: Connection = lent._con  # type: ignore[attr-defined]
+        pooled = await pool.acquire()
+    connection = cast(Connection, pooled)  # the pool's proxy has the same methods
     try:
         with detect_disconnect(connection):
             await connection.execute(begin)
             yield connection
     except asyncio.CancelledError:
-        connection.terminate()  # a statement may still be running
+        terminate(connection)  # a statement may still be running
         raise
     finally:
         try:
             await _roll_back(connection)
         finally:
-            await pool.release(lent)
+            await pool.release(pooled)
 
 
 async def _roll_back(connection: Connection) -> None:
     """No connection goes back to the pool inside a transaction."""
     try:
-        if not connection.is_closed() and connection.is_in_transaction():
+        if not is_lost(connection) and connection.is_in_transaction():
             await connection.execute("ROLLBACK")
     except BaseException as error:
-        connection.terminate()  # which rolls back as well
+        terminate(connection)  # which rolls back as well
         if not isinstance(error, Exception):
             raise
 

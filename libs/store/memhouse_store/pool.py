@@ -32,6 +32,18 @@ class _KeepaliveConnection(asyncpg.Connection):
                     sock.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
 
 
+def is_lost(connection: Connection) -> bool:
+    try:
+        return connection.is_closed()
+    except asyncpg.InterfaceError:  # the pool's proxy refuses every call once it has been lost
+        return True
+
+
+def terminate(connection: Connection) -> None:
+    if not is_lost(connection):
+        connection.terminate()
+
+
 @contextmanager
 def detect_disconnect(connection: Connection) -> Iterator[None]:
     """Raise `ConnectionError` for a lost connection, which asyncpg reports as API misuse."""
@@ -39,10 +51,10 @@ def detect_disconnect(connection: Connection) -> Iterator[None]:
         yield
     except asyncpg.InternalClientError as error:
         # The server has sent a fatal error, but has not yet closed the socket.
-        connection.terminate()
+        terminate(connection)
         raise ConnectionError from error
     except asyncpg.InterfaceError as error:
-        if connection.is_closed():
+        if is_lost(connection):
             raise ConnectionError from error
         raise
 

@@ -1,15 +1,12 @@
 """One transaction for one Account. It rolls back unless it is committed."""
 
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar
 from uuid import UUID
-
-from sqlalchemy import TextClause, text
 
 from memhouse_store.audit import AuditEntry
 from memhouse_store.bulk_insert import BulkInsert, BulkInsertReturning
 from memhouse_store.clock import Clock
-from memhouse_store.legacy import Row, Rows, run
 from memhouse_store.sql import Connection, Query, RowT, Statement
 
 Item = TypeVar("Item")
@@ -57,28 +54,14 @@ class UnitOfWork:
             raise RuntimeError("This unit of work declared no Account.")
         return self._account_id
 
-    @overload
-    async def rows(self, query: Query[RowT], /, **parameters: object) -> list[RowT]: ...
-    @overload
-    async def rows(self, query: TextClause, /, **parameters: object) -> Rows: ...
-    async def rows(self, query: Any, /, **parameters: object) -> Any:
-        if isinstance(query, TextClause):
-            return await run(self._connection, query, parameters)
+    async def rows(self, query: Query[RowT], /, **parameters: object) -> list[RowT]:
         return await query.fetch(self._connection, parameters)
 
-    @overload
-    async def row(self, query: Query[RowT], /, **parameters: object) -> RowT | None: ...
-    @overload
-    async def row(self, query: TextClause, /, **parameters: object) -> Row | None: ...
-    async def row(self, query: Any, /, **parameters: object) -> Any:
+    async def row(self, query: Query[RowT], /, **parameters: object) -> RowT | None:
         """The first row, or None."""
         return next(iter(await self.rows(query, **parameters)), None)
 
-    @overload
-    async def one(self, query: Query[RowT], /, **parameters: object) -> RowT: ...
-    @overload
-    async def one(self, query: TextClause, /, **parameters: object) -> Row: ...
-    async def one(self, query: Any, /, **parameters: object) -> Any:
+    async def one(self, query: Query[RowT], /, **parameters: object) -> RowT:
         """The only row. Raises ValueError unless there is exactly one."""
         (row,) = await self.rows(query, **parameters)
         return row
@@ -87,14 +70,12 @@ class UnitOfWork:
         """Whether the statement returns any row."""
         return bool(await statement.execute(self._connection, parameters))
 
-    async def execute(self, statement: Statement | TextClause, /, **parameters: object) -> None:
-        if isinstance(statement, TextClause):
-            await run(self._connection, statement, parameters)
-        else:
-            await statement.execute(self._connection, parameters)
+    async def execute(self, statement: Statement, /, **parameters: object) -> None:
+        await statement.execute(self._connection, parameters)
 
-    async def insert(self, into: BulkInsert, rows: Sequence[Mapping[str, Any]]) -> Rows:
-        return await run(self._connection, text(into.sql), into.arrays(rows)) if rows else []
+    async def insert(self, into: BulkInsert, rows: Sequence[Mapping[str, Any]]) -> None:
+        if rows:
+            await into.execute(self._connection, into.arrays(rows))
 
     async def insert_returning(
         self, into: BulkInsertReturning[RowT], rows: Sequence[Mapping[str, Any]]

@@ -10,15 +10,15 @@ from memhouse_governance.commit import document_commit
 from memhouse_governance.commit.message_commit import MessageCommitter, MessageExtraction
 from memhouse_governance.dream.idle_trigger import dream_when_idle
 from memhouse_governance.dream.pass_commit import commit_pass
-from memhouse_governance.erasure.purge import Purge
+from memhouse_governance.erasure.purge import PurgeJob
 from memhouse_governance.erasure.service import ErasureService
 from memhouse_governance.gates.presets import apply_preset
-from memhouse_governance.jobs.follow_up import FollowUp
-from memhouse_governance.jobs.lifecycle_sweeps import Sweeps
+from memhouse_governance.jobs.follow_up import FollowUpJob
+from memhouse_governance.jobs.lifecycle_sweeps import LifecycleSweeps
 from memhouse_governance.journal.tables import ScopeChanged
 from memhouse_governance.reads.explanation import explain
 from memhouse_governance.reads.listing import list_knowledge
-from memhouse_governance.reads.visibility import locate
+from memhouse_governance.reads.visibility import find_statement
 from memhouse_governance.review.service import ReviewService
 from memhouse_governance.sharing.service import SharingService
 from memhouse_governance.subjects.service import SubjectService
@@ -45,8 +45,8 @@ class GovernanceService:
 
     async def Explain(self, request: pb.ExplainRequest, caller: Caller) -> pb.ExplainResponse:
         async with self.store.unit_of_work(caller.account_id) as uow:
-            located = await locate(uow, caller, request.knowledge_id, request.peer_key)
-            explanation = await explain(uow, await located.seen(), located.sight)
+            found = await find_statement(uow, caller, request.knowledge_id, request.peer_key)
+            explanation = await explain(uow, await found.require_visible(), found.viewer)
         return pb.ExplainResponse(explanation=explanation)
 
     async def CommitExtraction(
@@ -113,7 +113,7 @@ def build(deps: Dependencies, questions_per_day: int, dream_after: timedelta | N
     if dream_after is not None:
         listeners: Listeners = {ScopeChanged: partial(dream_when_idle, dream_after)}
         deps = replace(deps, store=replace(deps.store, listeners=listeners))
-    store, sweeps = deps.store, Sweeps(deps.store)
+    store, sweeps = deps.store, LifecycleSweeps(deps.store)
     return Service(
         servicers=[
             GovernanceService(store, MessageCommitter(store)),
@@ -124,8 +124,8 @@ def build(deps: Dependencies, questions_per_day: int, dream_after: timedelta | N
             ErasureService(deps),
         ],
         handlers={
-            JobKind.FOLLOW_UP: FollowUp(deps).run,
-            JobKind.ERASURE: Purge(deps).run,
+            JobKind.FOLLOW_UP: FollowUpJob(deps).run,
+            JobKind.ERASURE: PurgeJob(deps).run,
             JobKind.REVALIDATE: sweeps.revalidate,
             JobKind.EXPIRE: sweeps.expire,
         },

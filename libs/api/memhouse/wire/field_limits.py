@@ -1,4 +1,8 @@
-"""Validates a request against the limits in its proto, and replaces NUL characters in its text."""
+"""Validates a request against the limits in its proto, and replaces NUL characters in its text.
+
+protovalidate cannot take its place: it has no rule for the total size of a batch, and it cannot
+change a value.
+"""
 
 from collections.abc import MutableSequence
 from dataclasses import dataclass

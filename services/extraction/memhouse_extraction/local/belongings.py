@@ -37,6 +37,8 @@ ABSENCE = (
 
 
 class Telling(NamedTuple):
+    """What a "my" phrase says about the speaker."""
+
     predicate: str  # follows the speaker's name
     kind: Kind
     word: Word  # the span reaches this far

@@ -21,6 +21,8 @@ from memhouse_extraction.window import Window
 
 @dataclass(frozen=True, slots=True)
 class Claim:
+    """A candidate made from one clause, and how much it is worth keeping."""
+
     candidate: Candidate
     strength: float
 

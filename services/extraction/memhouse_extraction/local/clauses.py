@@ -20,6 +20,8 @@ COMPLEMENTS = ("dobj", "attr", "acomp", "prep", "xcomp", "oprd", "npadvmod", "cc
 
 @dataclass(frozen=True, slots=True)
 class Clause:
+    """A verb with its subject, and the words that belong to them."""
+
     verb: Word
     subject: Word
     auxiliaries: tuple[Word, ...]

@@ -28,6 +28,8 @@ READS = re.compile(r"^[Ii] (?:\w+ly |always |often )?read (?:a lot of |lots of )
 
 
 class Parser:
+    """A loaded spaCy pipeline and its dictionary."""
+
     def __init__(self, model_folder: Path) -> None:
         import spacy
         from spacy.lookups import Lookups

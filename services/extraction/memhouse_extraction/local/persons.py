@@ -11,6 +11,8 @@ from memhouse_extraction.window import Peer, Window
 
 @dataclass(frozen=True, slots=True)
 class Attribution:
+    """A clause's subject, and the word replacements that put it in the third person."""
+
     subject: Peer | None  # None is the scope
     edits: dict[Word, str] = field(default_factory=dict)
     team: bool = False  # "we" stands for the people of this scope

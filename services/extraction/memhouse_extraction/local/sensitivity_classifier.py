@@ -28,6 +28,8 @@ def features(masked: str, embedder: LocalEmbedder) -> Vector:
 
 
 class SensitivityClassifier:
+    """Applies the fitted weights to a statement."""
+
     def __init__(self, embedder: LocalEmbedder) -> None:
         fitted = json.loads(WEIGHTS_FILE.read_text())
         self._embedder = embedder

@@ -33,6 +33,8 @@ DECORATION = re.compile(r"[^\w`\"“@$€£]*")
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
+    """One sentence, and its offset in the message."""
+
     start: int
     text: str
     asks: bool = False

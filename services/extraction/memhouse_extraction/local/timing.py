@@ -41,6 +41,8 @@ UNRESOLVED = re.compile(
 
 @dataclass(slots=True)
 class Timing:
+    """A clause's valid time, and the word replacements that make its dates absolute."""
+
     edits: dict[Word, str] = field(default_factory=dict)
     start: datetime | None = None
     end: datetime | None = None  # the last day that is included

@@ -22,6 +22,8 @@ _OPENING = 3
 
 @dataclass
 class Claim:
+    """A statement's text and words, with its source and the conversation around it."""
+
     text: str
     words: list[Word]
     source: Source

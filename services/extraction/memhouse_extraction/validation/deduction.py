@@ -28,6 +28,8 @@ _UNRELATED = "It must be about what its inputs are about."
 
 @dataclass(frozen=True, slots=True)
 class Premises:
+    """The statements that a deduction was drawn from."""
+
     texts: Sequence[str]
     subject: Peer | None
     said_at: datetime

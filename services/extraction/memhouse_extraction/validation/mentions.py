@@ -19,6 +19,8 @@ _CASE_ENDINGS = {"de": 1, "sv": 1, "ru": 2, "pl": 3, "el": 1, "ko": 3}
 
 @dataclass(frozen=True, slots=True)
 class Mention:
+    """A Peer, and the words that name them."""
+
     peer: Peer
     words: tuple[Word, ...]
 

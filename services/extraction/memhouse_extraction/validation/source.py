@@ -15,6 +15,8 @@ REACH = 1000  # characters that are read on each side of the span, and of anothe
 
 
 class Source:
+    """A statement's supporting span, and the other turns that it cites."""
+
     def __init__(
         self, turn: Turn, span: tuple[int, int], cited: list[Turn], languages: Languages
     ) -> None:

@@ -28,6 +28,8 @@ _TICK = timedelta(seconds=1)
 
 @dataclass(frozen=True, slots=True)
 class Dated:
+    """A statement with its kind and its valid time."""
+
     statement: str
     kind: Kind
     start: datetime | None

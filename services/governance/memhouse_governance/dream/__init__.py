@@ -1,1 +1,1 @@
-"""What governance writes for dream-time: merges, aggregates, edges and deductions."""
+"""Commits a dream pass: merged duplicates, contradictions, aggregates and deductions."""

@@ -1,7 +1,7 @@
-"""The gist that a statement shares with its duplicates.
+"""The canonical form of a statement's wording, by which its duplicates are found.
 
 Every word keeps its place, and only the listed ones are dropped or respelled. So two statements
-that differ in a number, a name, a date, a negation, a tense or a symbol never have the same gist.
+that differ in a number, a name, a date, a negation, a tense or a symbol never have the same form.
 """
 
 import hashlib
@@ -12,8 +12,8 @@ import regex
 from memhouse_governance.knowledge.identity import STRAIGHT_APOSTROPHES
 from memhouse_store.combining_marks import limit_combining_marks
 
-# Only this punctuation says nothing. Any other may be a sign, a grade or the border of a name.
-_IDLE = regex.compile(
+# Other punctuation is kept: it may be a sign, a grade or the boundary of a name.
+_IGNORED_PUNCTUATION = regex.compile(
     r"""(?<!\d)["“”„]                       # a quotation mark, which is no inch
       | (?:[.。]|(?<!\d)[!！])++["”]?\s*+$   # the end of the sentence
       | (?<=\p{L})\.(?=\s)                  # as in "Dr. Lee"
@@ -22,8 +22,8 @@ _IDLE = regex.compile(
     regex.VERBOSE,
 )
 _TOKEN = regex.compile(r"[\p{L}\p{M}]+(?:'\p{L}+)?|-?[.,]?\d+(?:[.,:/-]\d+)*|\S")
-# Each is matched in lower case alone, so that it is part of no name.
-_SAME = {
+# Canonical spelling: pattern. Patterns match in lower case only, so they never alter a name.
+_SYNONYMS = {
     "": "the|really|currently|also|actually|presently|too$|as well$|right now$|at the moment$",
     "a": "an|one(?= \\w+ (?:named|called) )",
     "is not": "isn't",
@@ -53,9 +53,9 @@ _SAME = {
     },
 }
 _RESPELLED = regex.compile(
-    r"(?<![^ ])(?:" + "|".join(f"({forms})" for forms in _SAME.values()) + r")(?![^ ])"
+    r"(?<![^ ])(?:" + "|".join(f"({forms})" for forms in _SYNONYMS.values()) + r")(?![^ ])"
 )
-_SPELLINGS = list(_SAME)
+_SPELLINGS = list(_SYNONYMS)
 # "Does not really" and "not currently" deny less than "not".
 _HEDGED = regex.compile(r"(?:\bnot|n't|\bnever) $")
 
@@ -66,11 +66,13 @@ def _respelled(match: regex.Match[str]) -> str:
     return match[0] if is_hedge else spelling
 
 
-def plain_form(statement: str) -> str:
+def canonical_form(statement: str) -> str:
     text = unicodedata.normalize("NFC", limit_combining_marks(statement)).translate(
         STRAIGHT_APOSTROPHES
     )
-    spaced = regex.sub(r"^The (?=\p{Ll})", "", " ".join(_TOKEN.findall(_IDLE.sub(" ", text))))
+    spaced = regex.sub(
+        r"^The (?=\p{Ll})", "", " ".join(_TOKEN.findall(_IGNORED_PUNCTUATION.sub(" ", text)))
+    )
     return " ".join(_RESPELLED.sub(_respelled, spaced).casefold().split())
 
 

@@ -10,7 +10,7 @@ _FORM = regex.compile(
     rf"(?P<owner>{_NAME}|The(?: \p{{Ll}}+){{1,2}}?)(?: also)? has (?:an?|another) "
     rf"(?P<noun>(?:\p{{Ll}}+ ){{0,2}}?\p{{Ll}}+) (?:named|called) (?P<name>{_NAME})\.?"
 )
-# With one of these, the noun is a phrase that a plural ending would not mend.
+# With one of these, the noun is a phrase that cannot be made plural by its ending.
 _LINK = regex.compile(r"\b(?:of|in|on|at|for|from|with|who|that|which|and|or|not|no|never)\b")
 _IRREGULAR = {
     **{each: each for each in ("fish", "goldfish", "sheep", "deer")},
@@ -26,12 +26,14 @@ _IRREGULAR = {
 
 
 class Membership(NamedTuple):
+    """The parts of "Melanie has a pet named Bailey", in that order."""
+
     owner: str
     noun: str
     name: str
 
 
-def membership_in(statement: str) -> Membership | None:
+def parse_membership(statement: str) -> Membership | None:
     found = _FORM.fullmatch(statement)
     if not found or _LINK.search(f"{found['owner']} {found['noun']}"):
         return None
@@ -47,8 +49,8 @@ def _plural(noun: str) -> str:
     return noun + ("es" if word.endswith(("s", "x", "z", "ch", "sh")) else "s")
 
 
-def aggregate_of(members: Sequence[Membership]) -> str | None:
-    """It gives no count, as there may be members that nobody has mentioned."""
+def aggregate_statement(members: Sequence[Membership]) -> str | None:
+    """One sentence for two or more members. It gives no count, as there may be unmentioned ones."""
     *most, last = sorted({member.name for member in members})
     owner, noun, _ = members[0]
     return f"{owner} has {_plural(noun)} named {', '.join(most)} and {last}." if most else None

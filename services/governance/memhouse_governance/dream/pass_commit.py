@@ -1,24 +1,24 @@
-"""A pass's one transaction: its effects, its refresh, its watermark and its run."""
+"""Commits a dream pass in one transaction: its findings, its watermark and its run's progress."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
+from typing import NamedTuple
 from uuid import UUID
-
-from sqlalchemy import text
 
 from memhouse.errors import InvalidArgument
 from memhouse.governance.v1 import dream_pb2 as pb
 from memhouse.governance.v1 import explanation_pb2
-from memhouse_governance.dream.aggregates import form_sets
-from memhouse_governance.dream.consolidation import consolidate, label
-from memhouse_governance.dream.contradictions import settle
-from memhouse_governance.dream.deductions import deduce
+from memhouse_governance.dream.aggregates import update_aggregates
+from memhouse_governance.dream.consolidation import consolidate, store_keys
+from memhouse_governance.dream.contradictions import resolve_contradictions
+from memhouse_governance.dream.deductions import add_deduction
 from memhouse_governance.gates.gatekeeper import Gatekeeper
 from memhouse_governance.gates.rules import load_rules
 from memhouse_governance.journal.journal import Journal
 from memhouse_governance.knowledge.producer import PRODUCER_COLUMNS, producer_values
+from memhouse_governance.knowledge.rows import StatementText, load_texts
 from memhouse_governance.knowledge.scope_lock import lock_scope
 from memhouse_governance.knowledge.statement import Knowledge
 from memhouse_governance.knowledge.states import PLACED
@@ -27,45 +27,58 @@ from memhouse_jobs.dream_runs import ChangeCursor
 from memhouse_jobs.leases import Lease
 from memhouse_jobs.runs import MaintenancePlan, RefreshBucket
 from memhouse_rpc.wire_values import enum_word, parse_id
-from memhouse_store.audit import AuditEntry
+from memhouse_store.audit import AuditEntry, Detail
 from memhouse_store.bulk_insert import BulkInsert
-from memhouse_store.legacy import Row
+from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
 
-WATERMARK = text(f"""
+
+class _Watermark(NamedTuple):
+    changed_at: datetime
+    knowledge_id: UUID
+    path: str
+    plan: str
+
+
+class _Edge(NamedTuple):
+    from_id: UUID
+    to_id: UUID
+    relation: str
+
+
+SELECT_WATERMARK = Query(
+    _Watermark,
+    f"""
     SELECT *, {runs.latest_plan(":id")} AS plan FROM governance.published_watermarks
     WHERE scope_id = :id
-""")
-ADVANCE = text("""
+""",
+)
+ADVANCE_WATERMARK = Statement("""
     INSERT INTO governance.watermarks (scope_id, changed_at, knowledge_id, is_partial)
     VALUES (:scope_id, :changed_at, :knowledge_id, :is_partial)
     ON CONFLICT (scope_id, account_id) DO UPDATE
     SET changed_at = excluded.changed_at, knowledge_id = excluded.knowledge_id,
         is_partial = excluded.is_partial, passed_at = now()
 """)
-NAMED = text("""
-    SELECT id, scope_id, subject_id, statement, relevant_from, relevant_until, derivation
-    FROM governance.knowledge WHERE id = ANY (:ids)
-""")
-ADD_EDGES = BulkInsert(
+INSERT_EDGES = BulkInsert(
     "governance.edges",
-    "ON CONFLICT DO NOTHING RETURNING from_id, to_id, relation",
+    "ON CONFLICT DO NOTHING",
     from_id="uuid",
     to_id="uuid",
     relation="text",
     **PRODUCER_COLUMNS,
-)
+).returning(_Edge, "from_id, to_id, relation")
 
 
-def _ids(spelled: Iterable[str]) -> list[UUID]:
-    return [parse_id(each, "statement") for each in spelled]
+def _ids(values: Iterable[str]) -> list[UUID]:
+    return [parse_id(each, "statement") for each in values]
 
 
 def _cursor(message: pb.Cursor) -> ChangeCursor:
     return ChangeCursor.parse(message.changed_at, message.knowledge_id)
 
 
-def _comparable(first: Knowledge, second: Knowledge) -> bool:
+def _can_link(first: Knowledge, second: Knowledge) -> bool:
     return first.owner_id == second.owner_id or first.is_shared or second.is_shared
 
 
@@ -74,20 +87,21 @@ async def commit_pass(
 ) -> None:
     run = await leases.locked_run(uow, lease)
     await lock_scope(uow, run.scope_id, exclusive=True)
-    watermark = await uow.one(WATERMARK, id=run.scope_id)
+    watermark = await uow.one(SELECT_WATERMARK, id=run.scope_id)
     if ChangeCursor(watermark.changed_at, watermark.knowledge_id) != _cursor(request.after):
         await leases.snooze(uow, lease, None, timedelta())  # another run took these changes in
         return
-    refresh_bucket = RefreshBucket(MaintenancePlan(watermark.plan), datetime.now(UTC))
+    refresh_bucket = RefreshBucket(MaintenancePlan(watermark.plan), uow.clock())
     journal = Journal(uow, actor, refresh_bucket, in_dream_pass=True)
     counts = await _apply(
         Gatekeeper(journal, await load_rules(uow, watermark.path)), run.scope_id, request
     )
-    queue.enqueue_at_commit(
-        uow, refresh_bucket.refresh(run.scope_id)
-    )  # which also resolves entities
+    # A refresh also resolves entities, so one is queued even if no statement changed.
+    queue.enqueue_at_commit(uow, refresh_bucket.refresh(run.scope_id))
     through = _cursor(request.through)._asdict()
-    await uow.execute(ADVANCE, scope_id=run.scope_id, **through, is_partial=request.partial)
+    await uow.execute(
+        ADVANCE_WATERMARK, scope_id=run.scope_id, **through, is_partial=request.partial
+    )
     uow.audit(AuditEntry(actor, "dream.passed", lease.run_id, run.scope_id, counts))
     outcome: dict[str, str | int] = {
         "decision": "passed",
@@ -97,61 +111,64 @@ async def commit_pass(
     await (leases.checkpoint if request.partial else leases.complete)(uow, lease, outcome)
 
 
-async def _named(uow: UnitOfWork, scope_id: UUID, request: pb.CommitPassRequest) -> dict[UUID, Row]:
+async def _load_working_set(
+    uow: UnitOfWork, scope_id: UUID, request: pb.CommitPassRequest
+) -> dict[UUID, StatementText]:
     """An erasure ends the attempt, so every statement that it read is still there."""
     ids = {*_ids(request.delta_ids), *_ids(request.working_set_ids)}
     cited = {end for edge in request.edges for end in (edge.from_id, edge.to_id)}
     cited.update(*(deduction.input_ids for deduction in request.deductions))
-    rows = await uow.rows(NAMED, ids=list(ids))
-    named = {row.id: row for row in rows if row.scope_id == scope_id and not row.derivation}
-    if named.keys() != ids or not cited.issubset(request.working_set_ids):
+    rows = await load_texts(uow, ids)
+    texts = {row.id: row for row in rows if row.scope_id == scope_id and not row.derivation}
+    if texts.keys() != ids or not cited.issubset(request.working_set_ids):
         raise InvalidArgument("A pass names a statement that is not in its working set.")
-    return named
+    return texts
 
 
 async def _apply(
     gatekeeper: Gatekeeper, scope_id: UUID, request: pb.CommitPassRequest
 ) -> dict[str, int]:
     journal, delta = gatekeeper.journal, _ids(request.delta_ids)
-    named = await _named(journal.uow, scope_id, request)
-    set_keys = await label(journal.uow, [named[each] for each in delta])
-    heirs = await consolidate(gatekeeper, delta)
-    reasoned = _Reasoned(gatekeeper, request, heirs, Counter(refused=request.refused))
-    await reasoned.add_edges()
-    superseded = await settle(gatekeeper, reasoned.current(request.delta_ids))
-    aggregates = await form_sets(journal, set_keys)
-    await reasoned.add_deductions()
+    texts = await _load_working_set(journal.uow, scope_id, request)
+    set_keys = await store_keys(journal.uow, [texts[each] for each in delta])
+    survivors = await consolidate(gatekeeper, delta)
+    findings = _ModelFindings(gatekeeper, request, survivors, Counter(refused=request.refused))
+    await findings.add_edges()
+    superseded = await resolve_contradictions(gatekeeper, findings.current(request.delta_ids))
+    aggregates = await update_aggregates(journal, set_keys)
+    await findings.add_deductions()
     return {
         "changes": len(delta),
-        "merged": len(heirs),
+        "merged": len(survivors),
         "aggregates": aggregates,
         "superseded": superseded,
         "declined": int(request.declined),
         **{
-            name: reasoned.counts[name]
+            name: findings.counts[name]
             for name in ("supports", "contradictions", "deductions", "refused")
         },
     }
 
 
 @dataclass(frozen=True)
-class _Reasoned:
+class _ModelFindings:
     """What the model found. Statements may have been merged, or withdrawn, since it saw them."""
 
     gatekeeper: Gatekeeper
     request: pb.CommitPassRequest
-    heirs: Mapping[UUID, UUID]
+    survivors: Mapping[UUID, UUID]
     counts: Counter[str]
 
-    def current(self, spelled: Iterable[str]) -> list[UUID]:
-        return list(dict.fromkeys(self.heirs.get(each, each) for each in _ids(spelled)))
+    def current(self, values: Iterable[str]) -> list[UUID]:
+        """These ids, with each merged statement replaced by its survivor."""
+        return list(dict.fromkeys(self.survivors.get(each, each) for each in _ids(values)))
 
     async def add_edges(self) -> None:
         journal, request = self.gatekeeper.journal, self.request
         delta = self.current(request.delta_ids)
         cited = self.current(end for edge in request.edges for end in (edge.from_id, edge.to_id))
         locked = await journal.lock({*delta, *cited})
-        standing = {k.id: k for k in locked if k.state in PLACED or k.outdated_at}
+        valid = {k.id: k for k in locked if k.state in PLACED or k.outdated_at}
         producer = producer_values(request.edge_producer)
         rows = []
         for edge in request.edges:
@@ -159,19 +176,19 @@ class _Reasoned:
             ends = self.current([edge.from_id, edge.to_id])
             if (
                 len(ends) == 2
-                and standing.keys() >= set(ends)
-                and _comparable(standing[ends[0]], standing[ends[1]])
+                and valid.keys() >= set(ends)
+                and _can_link(valid[ends[0]], valid[ends[1]])
             ):
                 from_id, to_id = sorted(ends) if relation == "contradicts" else ends
                 rows.append({"from_id": from_id, "to_id": to_id, "relation": relation, **producer})
         rivals = set()
-        for added in await journal.uow.insert(ADD_EDGES, rows):
+        for added in await journal.uow.insert_returning(INSERT_EDGES, rows):
             self.counts["supports" if added.relation == "supports" else "contradictions"] += 1
             rivals |= {added.from_id, added.to_id} if added.relation == "contradicts" else set()
-            detail = {"relation": added.relation, "to_id": added.to_id}
-            journal.record_change(standing[added.from_id], "linked", detail)
+            detail: Detail = {"relation": added.relation, "to_id": added.to_id}
+            journal.record_change(valid[added.from_id], "linked", detail)
         is_reasoned = not (request.needs_model or request.declined)
-        for each in standing.values():
+        for each in valid.values():
             is_examined = each.id in delta and each.state in PLACED and is_reasoned
             has_rivals = each.has_rivals or each.id in rivals
             journal.stage(
@@ -182,6 +199,8 @@ class _Reasoned:
     async def add_deductions(self) -> None:
         for proposed in self.request.deductions:
             inputs = await self.gatekeeper.journal.lock(self.current(proposed.input_ids))
-            added = await deduce(self.gatekeeper, proposed, inputs, self.request.deduction_producer)
+            added = await add_deduction(
+                self.gatekeeper, proposed, inputs, self.request.deduction_producer
+            )
             self.counts["deductions" if added else "refused"] += 1
         await self.gatekeeper.journal.flush()

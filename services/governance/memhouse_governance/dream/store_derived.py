@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-
-from sqlalchemy import text
+from datetime import datetime
+from typing import NamedTuple
 
 from memhouse.governance.v1.explanation_pb2 import Producer
 from memhouse_governance.dream.dedup_key import digest
@@ -20,20 +20,31 @@ from memhouse_governance.knowledge.rows import INSERTED_COLUMNS, StoredKnowledge
 from memhouse_governance.knowledge.statement import Knowledge
 from memhouse_governance.knowledge.states import State
 from memhouse_store.ids import new_id
-from memhouse_store.sql import Query
+from memhouse_store.sql import Query, Statement
 
+# The states from which deriving the same words again brings a statement back.
 RENEWABLE: dict[str | None, tuple[State, ...]] = {
     "aggregate": (State.RETRACTED, State.EXPIRED),
     "deduction": (State.RETRACTED,),
 }
 
-# It holds while all of its inputs do. An event stays true after its end.
-VALID_TIME = text("""
+
+class _ValidTime(NamedTuple):
+    relevant_from: datetime | None
+    relevant_until: datetime | None
+
+
+# A derived statement holds while all of its inputs do. An event stays true after its end.
+SELECT_VALID_TIME = Query(
+    _ValidTime,
+    """
     SELECT max(relevant_from) FILTER (WHERE relevant_from > :said_at) AS relevant_from,
            min(relevant_until) FILTER (WHERE kind <> 'event') AS relevant_until
     FROM governance.knowledge WHERE id = ANY (:ids)
-""")
-# It has an identity of its own, so what people say never merges with it. It yields to their words.
+""",
+)
+# A derived statement has its own identity, so that what people say never merges with it. It is not
+# stored if somebody has said the same words.
 UPSERT_DERIVED = Query(
     StoredKnowledge,
     f"""
@@ -48,17 +59,17 @@ UPSERT_DERIVED = Query(
     ON CONFLICT (identity, account_id) DO UPDATE SET state = k.state RETURNING k.*
     """,
 )
-FORGET = [
-    text(f"DELETE FROM governance.{table} WHERE knowledge_id = :id")
+DELETE_INPUTS_AND_PROVENANCE = [
+    Statement(f"DELETE FROM governance.{table} WHERE knowledge_id = :id")
     for table in ("inputs", "provenance")
 ]
-ADD_INPUTS = text(
+INSERT_INPUTS = Statement(
     "INSERT INTO governance.inputs (knowledge_id, input_id) SELECT :id, unnest(:ids ::uuid[])"
 )
 
 
-def draft(derivation: str, inputs: Sequence[Knowledge]) -> Knowledge:
-    """It is as restricted as its strictest input, and no surer than its weakest."""
+def draft_derived(derivation: str, inputs: Sequence[Knowledge]) -> Knowledge:
+    """A new derived statement: as restricted as its strictest input, as sure as its weakest."""
     first = inputs[0]
     blank = Knowledge(
         id=new_id(),
@@ -77,18 +88,23 @@ def draft(derivation: str, inputs: Sequence[Knowledge]) -> Knowledge:
     return with_support_of(blank, inputs)
 
 
-async def propose(
-    journal: Journal, wanted: Knowledge, statement: str, inputs: Sequence[Knowledge], by: Producer
+async def propose_derived(
+    journal: Journal,
+    wanted: Knowledge,
+    statement: str,
+    inputs: Sequence[Knowledge],
+    producer: Producer,
 ) -> Knowledge | None:
-    """Return it as proposed, unless these words are already there, or a person has ended them."""
+    """Store it as proposed. Return None if these words already exist, or a person ended them."""
     uow = journal.uow
-    valid = await uow.one(VALID_TIME, ids=[each.id for each in inputs], said_at=wanted.said_at)
-    valid_time = valid.relevant_from, valid.relevant_until
+    valid_time = await uow.one(
+        SELECT_VALID_TIME, ids=[each.id for each in inputs], said_at=wanted.said_at
+    )
     as_said = shared_identity(wanted.scope_id, wanted.subject_id, statement, valid_time)
     row = await uow.row(
         UPSERT_DERIVED,
         **{name: getattr(wanted, name) for name in (*INSERTED_COLUMNS, "derivation", "set_key")},
-        **valid._asdict(),
+        **valid_time._asdict(),
         identity=owned_identity(digest(wanted.derivation, as_said.hex()), wanted.owner_id),
         as_said=owned_identity(as_said, wanted.owner_id),
         statement=statement,
@@ -99,11 +115,11 @@ async def propose(
     if (stored := journal.current(row)).state is not State.PROPOSED:
         if stored.state not in RENEWABLE[stored.derivation]:
             return None
-        for statement_to_forget in FORGET:
-            await uow.execute(statement_to_forget, id=stored.id)
+        for deletion in DELETE_INPUTS_AND_PROVENANCE:
+            await uow.execute(deletion, id=stored.id)
         stored = journal.set_state(stored, State.PROPOSED, "derived_again")
-    await uow.execute(ADD_INPUTS, id=stored.id, ids=[each.id for each in inputs])
-    await copy_input_provenance(uow, stored.id, by)
+    await uow.execute(INSERT_INPUTS, id=stored.id, ids=[each.id for each in inputs])
+    await copy_input_provenance(uow, stored.id, producer)
     for each in inputs:
         if not each.is_input:
             journal.stage(replace(each, is_input=True))

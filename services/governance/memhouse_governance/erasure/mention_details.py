@@ -4,16 +4,30 @@ Nothing here checks who is asking: the caller decides which mentions to show.
 """
 
 from collections.abc import Sequence
-
-from sqlalchemy import text
+from typing import NamedTuple
+from uuid import UUID
 
 from memhouse.governance.v1 import erasure_pb2 as pb
+from memhouse_governance.erasure.mentions import Mention
 from memhouse_rpc.read_access import ReadAccess
 from memhouse_rpc.wire_values import enum_number
-from memhouse_store.legacy import Row, Rows
+from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
-EXCERPT = 300  # characters
+EXCERPT_CHARS = 300
+
+
+class MentionDetails(NamedTuple):
+    """Where a mention is, and an excerpt of it."""
+
+    type: str
+    id: UUID
+    scope_id: UUID
+    session_id: str | None
+    speaker_key: str | None
+    document_key: str | None
+    words: str | None
+
 
 # A statement restates its supporting words, so it would give away what a mask hides. That goes
 # for the earlier wording of a redacted statement too, whose own state is only `superseded`.
@@ -21,11 +35,14 @@ _IS_MASKED = """EXISTS (
     SELECT FROM governance.provenance p JOIN governance.published_masks mask USING (observation_id)
     WHERE p.knowledge_id = k.id AND mask.span_start < p.span_end AND p.span_start < mask.span_end)
 """
-DETAILS = text(f"""
+SELECT_DETAILS = Query(
+    MentionDetails,
+    f"""
     SELECT 'message' AS type, m.id, m.scope_id, c.key AS session_id,
            (SELECT key FROM ingest.published_peers p WHERE p.id = speaker_id) AS speaker_key,
            NULL AS document_key,
-           substr(content, greatest(start - {EXCERPT // 2}, 0) + 1, {EXCERPT}) AS words
+           substr(content, greatest(start - {EXCERPT_CHARS // 2}, 0) + 1, {EXCERPT_CHARS})
+               AS words
     FROM ingest.masked_messages m JOIN ingest.published_sessions c ON c.id = m.session_id
     JOIN unnest(:ids ::uuid[], :starts ::integer[]) AS w (id, start) ON w.id = m.id
     WHERE m.id = ANY (:ids)
@@ -37,20 +54,21 @@ DETAILS = text(f"""
            CASE WHEN state <> 'redacted' AND NOT {_IS_MASKED} THEN statement END
     FROM governance.knowledge k WHERE id = ANY (:ids)
     ORDER BY id
-""")
+""",
+)
 
 
-async def details_of(uow: UnitOfWork, mentions: Sequence[Row]) -> Rows:
+async def load_details(uow: UnitOfWork, mentions: Sequence[Mention]) -> list[MentionDetails]:
     """Those that have been erased since they were found are left out."""
     ids, starts = [each.id for each in mentions], [each.start for each in mentions]
-    return await uow.rows(DETAILS, ids=ids, starts=starts)
+    return await uow.rows(SELECT_DETAILS, ids=ids, starts=starts)
 
 
-def mention_message(details: Row, reading: ReadAccess, *, words: bool) -> pb.Mention:
+def mention_message(details: MentionDetails, access: ReadAccess, *, words: bool) -> pb.Mention:
     return pb.Mention(
         type=enum_number(pb.ItemType, details.type),
         id=str(details.id),
-        scope_path=reading.path_of(details.scope_id),
+        scope_path=access.path_of(details.scope_id),
         session_id=details.session_id,
         speaker_key=details.speaker_key,
         document_key=details.document_key,

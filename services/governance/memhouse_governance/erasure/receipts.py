@@ -1,23 +1,45 @@
 """An erasure's status and receipt: ids and counts, and for an admin the mentions that stay."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 from uuid import UUID
-
-from sqlalchemy import text
 
 from memhouse.api.v1.options_pb2 import PERMISSION_ADMINISTER
 from memhouse.governance.v1 import erasure_pb2 as pb
-from memhouse_governance.erasure.mention_details import details_of, mention_message
+from memhouse_governance.erasure.mention_details import load_details, mention_message
+from memhouse_governance.erasure.mentions import Mention
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.read_access import read_access_at
 from memhouse_rpc.wire_values import Page, enum_number, format_time, not_found
 from memhouse_store import scopes
 from memhouse_store.audit import AuditEntry
-from memhouse_store.legacy import Row
+from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
-_THEIRS = """
+
+class ErasureRow(NamedTuple):
+    """An erasure, and the state of its run."""
+
+    id: UUID
+    of_type: str
+    of_id: UUID
+    actor: str
+    counts: dict[str, int]
+    status: str
+    requested_at: datetime
+    completed_at: datetime | None
+    last_error_class: str | None
+
+
+class _Item(NamedTuple):
+    id: UUID
+    type: str
+    erased: bool  # else it only mentions the person
+    start: int | None
+
+
+_VISIBLE_ERASURES = """
     SELECT e.*, r.last_error_class,
            CASE WHEN completed_at IS NOT NULL THEN 'completed'
                 WHEN r.state IN ('repairable', 'terminal') THEN 'repairable'
@@ -25,40 +47,43 @@ _THEIRS = """
     FROM governance.erasures e LEFT JOIN ledger.runs r USING (id)
     WHERE (:is_admin OR actor = :actor OR id = :receipt_of)
 """
-ONE = text(f"{_THEIRS} AND id = :id")
-PAGE = text(f"{_THEIRS} AND id > :after ORDER BY id LIMIT :fetch")
-ITEMS = text("""
+SELECT_ERASURE = Query(ErasureRow, f"{_VISIBLE_ERASURES} AND id = :id")
+SELECT_PAGE = Query(ErasureRow, f"{_VISIBLE_ERASURES} AND id > :after ORDER BY id LIMIT :fetch")
+SELECT_ITEMS = Query(
+    _Item,
+    """
     SELECT id, type, erased, start FROM governance.receipt_items
     WHERE erasure_id = :id AND (:is_admin OR (erased AND type <> 'blob')) AND id > :after
     ORDER BY id LIMIT :fetch
-""")
+""",
+)
 
 
-def counts_for(caller: Caller, counts: Mapping[str, int]) -> pb.ErasureCounts:
+def visible_counts(caller: Caller, counts: Mapping[str, int]) -> pb.ErasureCounts:
     """Only an admin learns whether others have spoken of a person, or hold the same file."""
-    told = pb.ErasureCounts(**counts)
+    visible = pb.ErasureCounts(**counts)
     if not caller.may_somewhere(PERMISSION_ADMINISTER):
-        told.mentions = told.knowledge_mentions = told.blobs = 0
-    return told
+        visible.mentions = visible.knowledge_mentions = visible.blobs = 0
+    return visible
 
 
-def _asker(caller: Caller) -> dict[str, object]:
+def _caller_parameters(caller: Caller) -> dict[str, object]:
     is_admin = caller.may_somewhere(PERMISSION_ADMINISTER)
     return {"is_admin": is_admin, "actor": caller.actor, "receipt_of": caller.erasure_id}
 
 
 async def _mentions(
-    uow: UnitOfWork, items: Sequence[Row], caller: Caller, *, words: bool
+    uow: UnitOfWork, items: Sequence[Mention], caller: Caller, *, words: bool
 ) -> list[pb.Mention]:
     """One in a private scope of which the caller is no member has only its type and its id."""
     if not items:
         return []
-    reading = await read_access_at(uow, caller, scopes.ROOT, descendants=True)
+    access = await read_access_at(uow, caller, scopes.ROOT, descendants=True)
     return [
-        mention_message(details, reading, words=words)
-        if details.scope_id in reading.paths
+        mention_message(details, access, words=words)
+        if details.scope_id in access.paths
         else pb.Mention(type=enum_number(pb.ItemType, details.type), id=str(details.id))
-        for details in await details_of(uow, items)
+        for details in await load_details(uow, items)
     ]
 
 
@@ -66,7 +91,7 @@ def _item(kind: str, item_id: UUID) -> pb.ErasedItem:
     return pb.ErasedItem(type=enum_number(pb.ItemType, kind), id=str(item_id))
 
 
-def _progress(erasure: Row) -> dict[str, Any]:
+def _progress(erasure: ErasureRow) -> dict[str, Any]:
     return {
         "status": enum_number(pb.ErasureStatus, erasure.status),
         "requested_at": erasure.requested_at.isoformat(),
@@ -74,8 +99,8 @@ def _progress(erasure: Row) -> dict[str, Any]:
     }
 
 
-async def find_erasure(uow: UnitOfWork, erasure_id: UUID, caller: Caller) -> Row:
-    if erasure := await uow.row(ONE, **_asker(caller), id=erasure_id):
+async def find_erasure(uow: UnitOfWork, erasure_id: UUID, caller: Caller) -> ErasureRow:
+    if erasure := await uow.row(SELECT_ERASURE, **_caller_parameters(caller), id=erasure_id):
         return erasure
     raise not_found("erasure")
 
@@ -86,15 +111,20 @@ async def get_erasure(
     """Showing words is audited, so commit the unit of work before giving out the answer."""
     erasure = await find_erasure(uow, erasure_id, caller)
     rows = await uow.rows(
-        ITEMS, **_asker(caller), id=erasure_id, after=page.after, fetch=page.fetch
+        SELECT_ITEMS,
+        **_caller_parameters(caller),
+        id=erasure_id,
+        after=page.after,
+        fetch=page.fetch,
     )
     items = rows[: page.size]
-    mentions = await _mentions(uow, [i for i in items if not i.erased], caller, words=words)
+    kept = [Mention(item.id, item.type, item.start) for item in items if not item.erased]
+    mentions = await _mentions(uow, kept, caller, words=words)
     if shown := sum(mention.HasField("words") for mention in mentions):
         detail = {"mentions": shown}
         uow.audit(AuditEntry(caller.actor, "erasure.words_shown", erasure_id, detail=detail))
     receipt = pb.Receipt(
-        counts=counts_for(caller, erasure.counts),
+        counts=visible_counts(caller, erasure.counts),
         erased=[_item(item.type, item.id) for item in items if item.erased],
         mentions=mentions,
     )
@@ -108,14 +138,16 @@ async def get_erasure(
 
 
 async def list_erasures(uow: UnitOfWork, page: Page, caller: Caller) -> pb.ListErasuresResponse:
-    rows = await uow.rows(PAGE, **_asker(caller), after=page.after, fetch=page.fetch)
+    rows = await uow.rows(
+        SELECT_PAGE, **_caller_parameters(caller), after=page.after, fetch=page.fetch
+    )
     erasures = [
         pb.Erasure(
             id=str(row.id),
             **_progress(row),
             of=_item(row.of_type, row.of_id),
             actor=row.actor,
-            counts=counts_for(caller, row.counts),
+            counts=visible_counts(caller, row.counts),
         )
         for row in rows[: page.size]
     ]

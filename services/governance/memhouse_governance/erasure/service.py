@@ -18,6 +18,8 @@ PIECE_BYTES = 2**18
 
 @dataclass(frozen=True)
 class ErasureService:
+    """The RPCs that erase, report on erasures, and export what is held about a person."""
+
     deps: Dependencies
 
     async def Erase(self, request: pb.EraseRequest, caller: Caller) -> pb.EraseResponse:
@@ -32,7 +34,7 @@ class ErasureService:
         async def is_settled() -> bool:
             async with self.deps.store.unit_of_work(caller.account_id) as uow:
                 erasure = await receipts.find_erasure(uow, erasure_id, caller)
-            return bool(erasure.status != "pending")
+            return erasure.status != "pending"
 
         # Only the status is polled. The receipt is read once, as showing its words is audited.
         if request.wait:

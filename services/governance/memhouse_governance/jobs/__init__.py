@@ -1,0 +1,1 @@
+"""Background jobs: the follow-up to decisions, and the sweeps for expiry and revalidation."""

@@ -2,41 +2,65 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import text
-
 from memhouse.governance.v1 import explanation_pb2 as pb
-from memhouse_governance.knowledge.producer import PRODUCER_COLUMNS
+from memhouse_governance.knowledge.producer import ProducerRow
 from memhouse_governance.knowledge.states import PLACED
-from memhouse_governance.reads.visibility import Sight
-from memhouse_rpc.wire_values import enum_number, format_time
-from memhouse_store.legacy import Row
+from memhouse_governance.reads.visibility import PublishedKnowledge, Viewer
+from memhouse_rpc.wire_values import enum_number, format_id, format_time
+from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
-AROUND_CHARS = 300
+CONTEXT_CHARS = 300  # shown before and after the supporting words
 
-# While a statement waits for them, a curator sees its supporting words, and no more of a source.
-SOURCES = text("""
+
+@dataclass(slots=True)
+class _SourceRow(ProducerRow):
+    knowledge_id: UUID
+    observation_id: UUID
+    document_id: UUID | None
+    basis: str
+    span_start: int | None
+    span_end: int | None
+    withdrawn_at: datetime | None
+    # The rest are None unless the viewer may read the source.
+    occurred_at: datetime | None
+    utc_offset: int | None
+    page: int | None
+    document_key: str | None
+    speaker_key: str | None
+    words: str | None
+    before: str | None
+    after: str | None
+
+
+# A curator sees the supporting words of a statement under review, but not the rest of its source.
+SELECT_SOURCES = Query(
+    _SourceRow,
+    """
     SELECT p.*, occurred_at, utc_offset, page, document_key, speaker_key,
-           substr(CASE WHEN judged THEN governance.masked(stored, observation_id, start, true)
+           substr(CASE WHEN under_review
+                       THEN governance.masked(stored, observation_id, start, true)
                        ELSE passage END, low + 1, span_end - span_start) AS words,
-           CASE WHEN whole THEN right(substr(passage, 1, low), :around) END AS before,
-           CASE WHEN whole THEN substr(passage, low + span_end - span_start + 1, :around)
+           CASE WHEN is_readable THEN right(substr(passage, 1, low), :around) END AS before,
+           CASE WHEN is_readable THEN substr(passage, low + span_end - span_start + 1, :around)
            END AS after
     FROM unnest(:ids ::uuid[]) AS k (id), LATERAL (
         SELECT * FROM governance.provenance WHERE knowledge_id = k.id
-        ORDER BY span_start IS NULL, withdrawn_at IS NOT NULL, observation_id LIMIT :most
+        ORDER BY span_start IS NULL, withdrawn_at IS NOT NULL, observation_id LIMIT :limit
     ) p, LATERAL (
         SELECT span_start IS NOT NULL AND (k.id = ANY (:in_review) OR (
-                   k.id = ANY (:with_rivals) AND governance.in_dispute(k.id))) AS judged
+                   k.id = ANY (:with_rivals) AND governance.in_dispute(k.id))) AS under_review
     ) review LEFT JOIN LATERAL (
         SELECT *, governance.masked(stored, observation_id, start) AS passage,
                (span_start - start)::integer AS low
         FROM (
             SELECT content AS stored, 0::bigint AS start,
                    EXISTS (SELECT FROM ingest.messages_for(:reader, :scopes, NULL) f
-                           WHERE f.id = observation_id) AS whole,
+                           WHERE f.id = observation_id) AS is_readable,
                    occurred_at, utc_offset, NULL::integer AS page, NULL AS document_key,
                    (SELECT key FROM ingest.published_peers s WHERE s.id = speaker_id) AS speaker_key
             FROM ingest.published_messages WHERE id = observation_id AND p.document_id IS NULL
@@ -50,25 +74,27 @@ SOURCES = text("""
             WHERE p.document_id IS NOT NULL
               AND id = ANY (document.chunks_spanning(observation_id, span_start, span_end))
             GROUP BY occurred_at, utc_offset
-        ) source WHERE whole OR judged
+        ) source WHERE is_readable OR under_review
     ) shown ON true
     ORDER BY span_start IS NULL, withdrawn_at IS NOT NULL, observation_id
-""")
+""",
+)
 
 
-async def sources_of(
-    uow: UnitOfWork, statements: Sequence[Row], sight: Sight, most: int
+async def load_sources(
+    uow: UnitOfWork, statements: Sequence[PublishedKnowledge], viewer: Viewer, limit: int
 ) -> dict[UUID, list[pb.Source]]:
+    """Up to `limit` sources of each statement, by the statement's id."""
     # The words behind a deduction are those of its inputs, which are not in review.
-    reviewed = [s for s in statements if s.scope_id in sight.reviewed and not s.derivation]
+    reviewed = [s for s in statements if s.scope_id in viewer.curated_scopes and not s.derivation]
     rows = await uow.rows(
-        SOURCES,
-        **sight.parameters,
+        SELECT_SOURCES,
+        **viewer.parameters,
         ids=[statement.id for statement in statements],
         in_review=[s.id for s in reviewed if s.awaits_review],
         with_rivals=[s.id for s in reviewed if s.has_rivals and s.state in PLACED],
-        most=most,
-        around=AROUND_CHARS,
+        limit=limit,
+        around=CONTEXT_CHARS,
     )
     sources = defaultdict(list)
     for row in rows:
@@ -76,19 +102,18 @@ async def sources_of(
     return sources
 
 
-def _source(row: Row) -> pb.Source:
+def _source(row: _SourceRow) -> pb.Source:
     observation = "version_id" if row.document_id else "message_id"
-    producer = pb.Producer(**{name: getattr(row, name) for name in PRODUCER_COLUMNS})
     source = pb.Source(
-        document_id=row.document_id and str(row.document_id),
+        document_id=format_id(row.document_id),
         basis=enum_number(pb.Basis, row.basis),
-        span=None if row.span_start is None else pb.Span(start=row.span_start, end=row.span_end),
+        span=pb.Span(start=row.span_start or 0, end=row.span_end) if row.span_end else None,
         withdrawn=bool(row.withdrawn_at),
-        producer=producer if row.provider else None,
+        producer=row.producer() if row.provider else None,
         words=row.words,
         before=row.before,
         after=row.after,
-        said_at=format_time(row.occurred_at, row.utc_offset),
+        said_at=format_time(row.occurred_at, row.utc_offset or 0),
         speaker_key=row.speaker_key,
         document_key=row.document_key,
         page=row.page,

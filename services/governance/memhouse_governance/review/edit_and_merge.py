@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from sqlalchemy import text
-
 from memhouse.errors import Conflict, InvalidArgument
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse_governance.gates.successors import inherit_support, propagate_support
@@ -13,14 +11,15 @@ from memhouse_governance.knowledge.rows import StoredKnowledge
 from memhouse_governance.knowledge.statement import SENSITIVE, Knowledge
 from memhouse_governance.knowledge.states import PLACED, WAITING, State
 from memhouse_governance.masking.masks import transfer_masks
-from memhouse_governance.review.case import FOLLOWS_INPUTS, Case
-from memhouse_governance.review.state_decisions import approved
+from memhouse_governance.review.review import DERIVED_ERROR, Review
+from memhouse_governance.review.state_decisions import record_approval
 from memhouse_rpc.wire_values import enum_word, parse_id
 from memhouse_store.ids import new_id
-from memhouse_store.sql import Query
+from memhouse_store.sql import Query, Statement
 
-# An edit may change only the case or the sensitivity, or go back to an earlier wording.
-FREE_IDENTITY = text("""
+# Frees a unique identity for the successor. An edit needs that if it changes only letter case or
+# sensitivity, or goes back to an earlier wording.
+RELEASE_IDENTITY = Statement("""
     UPDATE governance.knowledge SET identity = sha256(identity || uuid_send(id))
     WHERE identity = :identity AND (id = :id OR state = 'superseded')
 """)
@@ -40,69 +39,84 @@ INSERT_SUCCESSOR = Query(
 )
 
 
-async def edit(case: Case) -> Knowledge:
-    former, uow, journal = case.knowledge, case.located.uow, case.gatekeeper.journal
-    row = case.row
-    statement = " ".join(case.request.statement.split()) or row.statement
-    sensitivity = enum_word(knowledge_pb2.Sensitivity, case.request.sensitivity, former.sensitivity)
-    if (statement, sensitivity) == (row.statement, former.sensitivity):
+async def edit(review: Review) -> Knowledge:
+    """Replace the statement with a new one in the curator's wording, and return that."""
+    replaced, uow, journal = review.knowledge, review.statement.uow, review.gatekeeper.journal
+    row = review.row
+    statement = " ".join(review.request.statement.split()) or row.statement
+    sensitivity = enum_word(
+        knowledge_pb2.Sensitivity, review.request.sensitivity, replaced.sensitivity
+    )
+    if (statement, sensitivity) == (row.statement, replaced.sensitivity):
         raise InvalidArgument("An edit needs another statement or sensitivity.", "statement")
-    if former.subject_id and former.sensitivity in SENSITIVE and sensitivity not in SENSITIVE:
+    if replaced.subject_id and replaced.sensitivity in SENSITIVE and sensitivity not in SENSITIVE:
         raise InvalidArgument(
             "sensitivity cannot go below personal: that would waive the subject's consent.",
             "sensitivity",
         )
-    heir_id = new_id()
-    new = {"new_id": heir_id, "statement": statement, "sensitivity": sensitivity}
-    former = _superseded(case, replace(former, replaced_by=heir_id, succession="edited"), statement)
+    successor_id = new_id()
+    new = {"new_id": successor_id, "statement": statement, "sensitivity": sensitivity}
+    replaced = _supersede(
+        review, replace(replaced, replaced_by=successor_id, succession="edited"), statement
+    )
     valid_time = row.relevant_from, row.relevant_until
     same = {
-        "id": former.id,
+        "id": replaced.id,
         "identity": owned_identity(
-            shared_identity(former.scope_id, former.subject_id, statement, valid_time),
-            former.owner_id,
+            shared_identity(replaced.scope_id, replaced.subject_id, statement, valid_time),
+            replaced.owner_id,
         ),
     }
-    await uow.execute(FREE_IDENTITY, **same)
+    await uow.execute(RELEASE_IDENTITY, **same)
     if (added := await uow.row(INSERT_SUCCESSOR, **same, **new)) is None:
         raise Conflict("Another statement has that wording. Merge into it instead.", "statement")
-    heir = journal.record_change(added.to_knowledge(), "proposed", {"from_id": former.id})
-    journal.decide(heir, Decision(None, "write", "curator", heir.state))
-    support = replace(former, sensitivity=sensitivity)
-    heir = await inherit_support(case.gatekeeper, former, heir_id, support, basis=None)
-    return approved(case, heir) if case.request.approve and heir.state in WAITING else heir
+    successor = journal.record_change(added.to_knowledge(), "proposed", {"from_id": replaced.id})
+    journal.decide(successor, Decision(None, "write", "curator", successor.state))
+    support = replace(replaced, sensitivity=sensitivity)
+    successor = await inherit_support(
+        review.gatekeeper, replaced, successor_id, support, basis=None
+    )
+    return (
+        record_approval(review, successor)
+        if review.request.approve and successor.state in WAITING
+        else successor
+    )
 
 
-async def merge(case: Case) -> Knowledge:
-    former = case.knowledge
-    if not case.request.into_id:
+async def merge(review: Review) -> Knowledge:
+    """Replace the statement with an existing one, which gains its support, and return that."""
+    replaced = review.knowledge
+    if not review.request.into_id:
         raise InvalidArgument("into_id is required for a merge.", "into_id")
-    into_id = parse_id(case.request.into_id, "statement")
-    wording = (await case.located.seen(into_id)).statement
-    (heir,) = await case.gatekeeper.journal.lock([into_id])
-    if heir.id == former.id or (heir.scope_id, heir.subject_id) != (
-        former.scope_id,
-        former.subject_id,
+    into_id = parse_id(review.request.into_id, "statement")
+    wording = (await review.statement.require_visible(into_id)).statement
+    (successor,) = await review.gatekeeper.journal.lock([into_id])
+    if successor.id == replaced.id or (successor.scope_id, successor.subject_id) != (
+        replaced.scope_id,
+        replaced.subject_id,
     ):
         raise InvalidArgument(
             "into_id must be another statement with the same scope and subject.", "into_id"
         )
-    if heir.owner_id != former.owner_id:
+    if successor.owner_id != replaced.owner_id:
         raise Conflict(
             "A merge cannot join what different conversations or readers have.", "into_id"
         )
-    if heir.derivation:
-        raise Conflict(FOLLOWS_INPUTS, "into_id")
-    if heir.state not in PLACED | WAITING:
-        raise Conflict(f"The statement to merge into is {heir.state}.", "into_id")
-    former = _superseded(case, replace(former, replaced_by=heir.id, succession="merged"), wording)
-    return await propagate_support(case.gatekeeper, former, former)
+    if successor.derivation:
+        raise Conflict(DERIVED_ERROR, "into_id")
+    if successor.state not in PLACED | WAITING:
+        raise Conflict(f"The statement to merge into is {successor.state}.", "into_id")
+    replaced = _supersede(
+        review, replace(replaced, replaced_by=successor.id, succession="merged"), wording
+    )
+    return await propagate_support(review.gatekeeper, replaced, replaced)
 
 
-def _superseded(case: Case, former: Knowledge, heirs_wording: str) -> Knowledge:
+def _supersede(review: Review, replaced: Knowledge, new_wording: str) -> Knowledge:
     """Wording that a curator corrected was never true, so no `as_of` finds it."""
-    if former.mask_reason:
-        former = transfer_masks(case.located.uow, former, case.row.statement, heirs_wording)
-    return case.record(
-        replace(former, approved_target=None, outdated_by=None, outdated_at=None), State.SUPERSEDED
+    if replaced.mask_reason:
+        replaced = transfer_masks(review.statement.uow, replaced, review.row.statement, new_wording)
+    return review.record(
+        replace(replaced, approved_target=None, outdated_by=None, outdated_at=None),
+        State.SUPERSEDED,
     )

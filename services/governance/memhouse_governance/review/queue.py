@@ -1,37 +1,50 @@
-"""The review queue."""
+"""Lists the statements that wait for a curator, with their sources and contradictions."""
 
-from sqlalchemy import text
+from dataclasses import dataclass
+from uuid import UUID
 
 from memhouse.api.v1.options_pb2 import PERMISSION_CURATE
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.governance.v1 import review_pb2 as pb
-from memhouse_governance.reads.sources import sources_of
-from memhouse_governance.reads.visibility import Sight
+from memhouse_governance.reads.sources import load_sources
+from memhouse_governance.reads.visibility import PublishedKnowledge, Viewer
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.knowledge_message import knowledge_message
 from memhouse_rpc.read_access import read_access_at
 from memhouse_rpc.wire_values import Page, enum_word, format_time
 from memhouse_store import scopes
-from memhouse_store.legacy import Row
+from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
-MOST_SOURCES = 10
-MOST_RIVALS = 5
-REASONS = {"contested": "contested", "needs_revalidation": "aged"}
+MAX_SOURCES = 10
+MAX_CONTRADICTIONS = 5
+REASON_BY_STATE = {"contested": "contested", "needs_revalidation": "aged"}
 
-_LATEST = """(SELECT {} FROM governance.decisions WHERE knowledge_id = k.id AND {}
+
+@dataclass(slots=True)
+class _ReviewRow(PublishedKnowledge):
+    rival_ids: list[UUID]  # the later statements that contradict it
+    reason: str | None
+    note: str | None
+
+
+_LATEST_DECISION = """(SELECT {} FROM governance.decisions WHERE knowledge_id = k.id AND {}
               ORDER BY revision DESC LIMIT 1)"""
 _WITHHELD = "governance.withheld_knowledge_for(NULL, :reviewed, :reviewed, false)"
-# The outer query walks the index knowledge_to_review. A contradiction is under its earlier side.
-PAGE = text(f"""
-    SELECT k.*, {_LATEST.format("reason", "verdict = 'review'")} AS reason,
-           {_LATEST.format("note", "note IS NOT NULL")} AS note
+# The outer WHERE matches the partial index knowledge_to_review. A contradiction is listed once,
+# under its earlier statement.
+SELECT_PAGE = Query(
+    _ReviewRow,
+    f"""
+    SELECT k.*, {_LATEST_DECISION.format("reason", "verdict = 'review'")} AS reason,
+           {_LATEST_DECISION.format("note", "note IS NOT NULL")} AS note
     FROM governance.knowledge candidate, LATERAL (
         SELECT * FROM {_WITHHELD}, LATERAL (SELECT ARRAY(
             SELECT rival_id FROM governance.rivals
             WHERE has_rivals AND state IN ('active', 'needs_revalidation')
               AND knowledge_id = id AND is_later AND is_placed
-            ORDER BY rivals.last_said_at DESC LIMIT {MOST_RIVALS}) AS rival_ids OFFSET 0) later
+            ORDER BY rivals.last_said_at DESC LIMIT {MAX_CONTRADICTIONS}
+        ) AS rival_ids OFFSET 0) later
         WHERE id = candidate.id AND (awaits_review OR rival_ids <> '{{}}') AND :state IN ('', state)
           AND coalesce(deferred_until > now(), false) = :deferred LIMIT 1) k
     WHERE (candidate.state IN ('provisional', 'held', 'contested')
@@ -39,8 +52,9 @@ PAGE = text(f"""
            OR (candidate.has_rivals AND candidate.state IN ('active', 'needs_revalidation')))
       AND candidate.id > :after
     ORDER BY candidate.id LIMIT :fetch
-""")
-RIVALS = text(f"SELECT * FROM {_WITHHELD} WHERE id = ANY (:ids)")
+""",
+)
+SELECT_CONTRADICTING = Query(PublishedKnowledge, f"SELECT * FROM {_WITHHELD} WHERE id = ANY (:ids)")
 
 
 async def list_reviews(
@@ -49,10 +63,10 @@ async def list_reviews(
     page, path = Page(request.page_size, request.page_token), scopes.ROOT
     if request.scope_path:
         caller.require(PERMISSION_CURATE, path := scopes.parse(request.scope_path))
-    sight = Sight.of(caller, await read_access_at(uow, caller, path, descendants=True))
-    reviewed = [s for s in sight.reviewed if scopes.covers(path, sight.reading.paths[s])]
+    viewer = Viewer.of(caller, await read_access_at(uow, caller, path, descendants=True))
+    reviewed = [s for s in viewer.curated_scopes if scopes.covers(path, viewer.access.paths[s])]
     rows = await uow.rows(
-        PAGE,
+        SELECT_PAGE,
         reviewed=reviewed,
         state=enum_word(knowledge_pb2.State, request.state),
         deferred=request.deferred,
@@ -60,17 +74,21 @@ async def list_reviews(
         fetch=page.fetch,
     )
     ids = [rival_id for row in rows for rival_id in row.rival_ids]
-    rivals = {row.id: row for row in await uow.rows(RIVALS, reviewed=reviewed, ids=ids)}
+    rivals = {
+        row.id: row for row in await uow.rows(SELECT_CONTRADICTING, reviewed=reviewed, ids=ids)
+    }
     shown = list((rivals | {row.id: row for row in rows[: page.size]}).values())
-    sources = await sources_of(uow, shown, sight, MOST_SOURCES)
+    sources = await load_sources(uow, shown, viewer, MAX_SOURCES)
 
-    def rival(row: Row) -> pb.Rival:
-        return pb.Rival(knowledge=knowledge_message(row, sight.reading), sources=sources[row.id])
+    def rival(row: PublishedKnowledge) -> pb.Rival:
+        return pb.Rival(knowledge=knowledge_message(row, viewer.access), sources=sources[row.id])
 
-    def review(row: Row) -> pb.Review:
+    def review(row: _ReviewRow) -> pb.Review:
         return pb.Review(
-            knowledge=knowledge_message(row, sight.reading),
-            reason="contradicted" if row.rival_ids else REASONS.get(row.state, row.reason),
+            knowledge=knowledge_message(row, viewer.access),
+            reason="contradicted"
+            if row.rival_ids
+            else REASON_BY_STATE.get(row.state, row.reason or ""),
             rivals=[rival(rivals[each]) for each in row.rival_ids if each in rivals],
             sources=sources[row.id],
             deferred_until=format_time(row.deferred_until) if request.deferred else None,

@@ -10,16 +10,16 @@ from memhouse_governance.gates import rule_management
 from memhouse_governance.gates.consent_policy import set_consent_policy
 from memhouse_governance.knowledge.statement import Knowledge
 from memhouse_governance.review import edit_and_merge, state_decisions
-from memhouse_governance.review.case import Case, open_case
 from memhouse_governance.review.queue import list_reviews
+from memhouse_governance.review.review import Review, open_review
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.wire_values import enum_number, enum_word
 from memhouse_store.database import Store
 
-DATES = {"revalidate_after", "expires_at"}
+DATE_FIELDS = {"revalidate_after", "expires_at"}
 # Each action, and the fields that only it takes.
-ACTIONS: dict[str, tuple[Callable[[Case], Awaitable[Knowledge]], set[str]]] = {
-    "approve": (state_decisions.approve, DATES),
+ACTIONS: dict[str, tuple[Callable[[Review], Awaitable[Knowledge]], set[str]]] = {
+    "approve": (state_decisions.approve, DATE_FIELDS),
     "reject": (state_decisions.reject, set()),
     "supersede": (state_decisions.supersede, set()),
     "defer": (state_decisions.defer, {"deferred_until"}),
@@ -27,11 +27,13 @@ ACTIONS: dict[str, tuple[Callable[[Case], Awaitable[Knowledge]], set[str]]] = {
     "edit": (edit_and_merge.edit, {"statement", "sensitivity", "approve"}),
     "merge": (edit_and_merge.merge, {"into_id"}),
 }
-OF_ANY_ACTION = {"knowledge_id", "action", "revision", "note"}
+COMMON_FIELDS = {"knowledge_id", "action", "revision", "note"}
 
 
 @dataclass(frozen=True)
 class ReviewService:
+    """The RPCs with which curators review statements and manage the gate rules."""
+
     store: Store
 
     async def ListReviews(
@@ -44,16 +46,16 @@ class ReviewService:
         action = enum_word(pb.Action, request.action)
         act, own_fields = ACTIONS[action]
         for field, _ in request.ListFields():
-            if field.name not in own_fields | OF_ANY_ACTION:
+            if field.name not in own_fields | COMMON_FIELDS:
                 raise InvalidArgument(f"{field.name} does not go with {action}.", field.name)
         async with self.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
-            case = await open_case(uow, request, caller)
-            result = await act(case)
-            await case.gatekeeper.journal.flush()
-            message = await case.located.message(result.id)
+            review = await open_review(uow, request, caller)
+            result = await act(review)
+            await review.gatekeeper.journal.flush()
+            message = await review.statement.message(result.id)
             await uow.commit()
         return pb.DecideResponse(
-            decision_id=str(case.decision_id),
+            decision_id=str(review.decision_id),
             knowledge=message,
             knowledge_id=str(result.id),
             state=enum_number(knowledge_pb2.State, result.state),

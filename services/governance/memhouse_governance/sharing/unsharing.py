@@ -1,29 +1,41 @@
-"""Returns shared statements to their conversations, by `governance.unshare`."""
+"""Makes shared statements private to the conversations that said them."""
 
 from collections.abc import Collection
-from datetime import UTC, datetime
+from typing import NamedTuple
 from uuid import UUID
-
-from sqlalchemy import text
 
 from memhouse_jobs import queue, runs
 from memhouse_jobs.kinds import JobKind
-from memhouse_store.legacy import Rows
+from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
-UNSHARE = text("SELECT governance.unshare(:ids, :speaker_id, :actor) AS ids")
-CHANGED = text("""
+
+class UnsharedStatement(NamedTuple):
+    """A statement that unsharing changed or made, as it now stands."""
+
+    id: UUID
+    scope_id: UUID
+    shared_in: UUID | None
+    owner_id: UUID | None
+    derivation: str | None
+
+
+UNSHARE = Query(list[UUID], "SELECT governance.unshare(:ids, :speaker_id, :actor)")
+SELECT_CHANGED = Query(
+    UnsharedStatement,
+    """
     SELECT id, scope_id, shared_in, owner_id, derivation FROM governance.knowledge
     WHERE id = ANY (:ids)
-""")
+""",
+)
 
 
 async def unshare(
     uow: UnitOfWork, knowledge_ids: Collection[UUID], actor: str, speaker_id: UUID | None = None
-) -> Rows:
-    """With a speaker, only what they said leaves. Return the statements as they now stand."""
-    moved = await uow.one(UNSHARE, ids=sorted(knowledge_ids), speaker_id=speaker_id, actor=actor)
-    changed, now = await uow.rows(CHANGED, ids=moved.ids), datetime.now(UTC)
+) -> list[UnsharedStatement]:
+    """Run `governance.unshare`, and queue what follows. With a speaker, only their part moves."""
+    ids = await uow.one(UNSHARE, ids=sorted(knowledge_ids), speaker_id=speaker_id, actor=actor)
+    changed, now = await uow.rows(SELECT_CHANGED, ids=ids), uow.clock()
     scope_ids = {scope for row in changed for scope in (row.scope_id, row.shared_in) if scope}
     queue.enqueue_at_commit(
         uow,

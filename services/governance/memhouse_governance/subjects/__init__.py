@@ -1,1 +1,1 @@
-"""A subject's say: their record, consent, redaction, and validation questions."""
+"""What people may do about statements that concern them: list, consent, contest, redact, answer."""

@@ -1,21 +1,20 @@
-"""What a subject may decide about a statement. Each takes it locked, and returns it decided."""
+"""What a subject may decide. Each function takes a locked statement and returns its new form."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from memhouse.errors import Conflict, InvalidArgument
-from memhouse_governance.dream.contradictions import out_of_doubt, outdated
+from memhouse_governance.dream.contradictions import Contradiction, clear_doubt, with_outdated_by
 from memhouse_governance.gates.gatekeeper import Gatekeeper
 from memhouse_governance.gates.policy import needs_consent
 from memhouse_governance.knowledge.decision import Decision
 from memhouse_governance.knowledge.statement import TARGETS, Knowledge
 from memhouse_governance.knowledge.states import LAPSED, PLACED, QUESTIONED, State, can_transition
-from memhouse_store.legacy import Row
 
 CONFIRMABLE = QUESTIONED | {State.STALE}
 
 
-def _not_in_this_state(knowledge: Knowledge, verb: str) -> Conflict:
+def _wrong_state_error(knowledge: Knowledge, verb: str) -> Conflict:
     return Conflict(f"You cannot {verb} a statement that is {knowledge.state}.", "knowledge_id")
 
 
@@ -25,14 +24,14 @@ def _require_wider_level(target: str) -> None:
 
 
 def give_consent(gatekeeper: Gatekeeper, knowledge: Knowledge, target: str) -> Knowledge:
-    """The governance lane then runs Gate B again."""
+    """Record the consent. The follow-up job then runs Gate B again."""
     _require_wider_level(target)
     if knowledge.subject_id is None:
         raise Conflict("It is about somebody or something else, so you cannot consent to it.")
     if not needs_consent(knowledge, target):
         raise Conflict("It is shared already, and needs no consent.", "knowledge_id")
     if knowledge.state in (State.REDACTED, State.SUPERSEDED):
-        raise _not_in_this_state(knowledge, "consent to")
+        raise _wrong_state_error(knowledge, "consent to")
     if target in knowledge.consents:
         return knowledge
     knowledge = replace(
@@ -46,7 +45,7 @@ def give_consent(gatekeeper: Gatekeeper, knowledge: Knowledge, target: str) -> K
 
 
 def withdraw_consent(gatekeeper: Gatekeeper, knowledge: Knowledge, target: str) -> Knowledge:
-    """It comes down to the widest level that still has consent, and stays cleared for this one."""
+    """Narrow it to the widest level that still has consent. A curator's approval is kept."""
     _require_wider_level(target)
     if not needs_consent(knowledge, target):
         raise Conflict("This statement rests on no consent. Contest or redact it.", "knowledge_id")
@@ -66,46 +65,48 @@ def withdraw_consent(gatekeeper: Gatekeeper, knowledge: Knowledge, target: str) 
     return gatekeeper.journal.decide(knowledge, decision)
 
 
-def _send_to(
+def _decide(
     gatekeeper: Gatekeeper, knowledge: Knowledge, state: State, verdict: str, note: str = ""
 ) -> Knowledge:
     if knowledge.state is state:
         return knowledge
     if not can_transition(knowledge.effective_state, state):
-        raise _not_in_this_state(knowledge, verdict)
+        raise _wrong_state_error(knowledge, verdict)
     decision = Decision(None, verdict, "subject", state)
     return gatekeeper.journal.decide(replace(knowledge, deferred_until=None), decision, note=note)
 
 
 def contest(gatekeeper: Gatekeeper, knowledge: Knowledge, note: str) -> Knowledge:
-    return _send_to(gatekeeper, knowledge, State.CONTESTED, "contest", note)
+    return _decide(gatekeeper, knowledge, State.CONTESTED, "contest", note)
 
 
 def redact(gatekeeper: Gatekeeper, knowledge: Knowledge) -> Knowledge:
-    return _send_to(gatekeeper, knowledge, State.REDACTED, "redact")
+    return _decide(gatekeeper, knowledge, State.REDACTED, "redact")
 
 
 def confirm(gatekeeper: Gatekeeper, knowledge: Knowledge, reason: str = "subject") -> Knowledge:
-    """It is direct evidence, which the gates then weigh. It is never consent."""
+    """A confirmation counts as direct evidence for the gates. It is never consent."""
     in_doubt = knowledge.state is State.ACTIVE and reason == "answer"
     if knowledge.state not in CONFIRMABLE and not in_doubt:
-        raise _not_in_this_state(knowledge, "confirm")
+        raise _wrong_state_error(knowledge, "confirm")
     if knowledge.state is State.CONTESTED and knowledge.is_shared and not knowledge.subject_id:
         raise Conflict("Somebody whom it names may have contested it, so a curator decides.")
     decision = Decision(None, "confirm", reason, knowledge.state)
     evidence = "direct" if knowledge.subject_id else knowledge.evidence
     knowledge = replace(knowledge, evidence=evidence, follow_up=True)
     if in_doubt:
-        return gatekeeper.set_dates(gatekeeper.journal.decide(out_of_doubt(knowledge), decision))
+        return gatekeeper.set_dates(gatekeeper.journal.decide(clear_doubt(knowledge), decision))
     return gatekeeper.reevaluate(gatekeeper.journal.decide(knowledge, decision), "confirmed")
 
 
-def deny(gatekeeper: Gatekeeper, knowledge: Knowledge, later_rivals: Sequence[Row]) -> Knowledge:
-    """A placed statement was true, and no longer is. Any other never was."""
+def deny(
+    gatekeeper: Gatekeeper, knowledge: Knowledge, contradictions: Sequence[Contradiction]
+) -> Knowledge:
+    """A placed statement was true once, so it ends. Any other is rejected."""
     if knowledge.state in PLACED:
         knowledge, state = replace(knowledge, expires_at=gatekeeper.journal.now), State.EXPIRED
-        if later_rivals:
-            knowledge, state = outdated(knowledge, later_rivals[0]), State.SUPERSEDED
+        if contradictions:
+            knowledge, state = with_outdated_by(knowledge, contradictions[0]), State.SUPERSEDED
     else:
         knowledge, state = replace(knowledge, approved_target=None), State.REJECTED
     return gatekeeper.journal.decide(knowledge, Decision(None, "deny", "answer", state))

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from uuid import UUID
 
-from sqlalchemy import text
-
 from memhouse.errors import PermissionDenied
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.governance.v1 import subject_pb2 as pb
@@ -14,7 +12,12 @@ from memhouse_governance.gates.gatekeeper import Gatekeeper
 from memhouse_governance.gates.successors import lock_replacement_chain
 from memhouse_governance.journal.journal import Journal
 from memhouse_governance.knowledge.statement import Knowledge
-from memhouse_governance.reads.visibility import Located, Sight, locate, page_where
+from memhouse_governance.reads.visibility import (
+    StatementAccess,
+    Viewer,
+    find_statement,
+    visible_page_query,
+)
 from memhouse_governance.subjects import rights
 from memhouse_governance.subjects.answer_question import answer_question
 from memhouse_governance.subjects.next_question import next_question
@@ -24,25 +27,31 @@ from memhouse_rpc.read_access import read_access_at
 from memhouse_rpc.wire_values import Page, enum_word
 from memhouse_store import scopes
 from memhouse_store.database import Store
+from memhouse_store.sql import Query
 
-RECORD = page_where("""
+SELECT_OWN_PAGE = visible_page_query("""
     (:reader IN (subject_id, owner_id) OR :reader = ANY (said_by)
      OR (subject_id IS NULL AND is_shared AND ingest.is_named_in(:reader, statement)))
     AND :state IN ('', state) AND CASE :awaits
         WHEN 'review' THEN awaits_review
         WHEN 'consent' THEN awaits_consent AND subject_id = :reader ELSE true END
 """)
-IS_NAMED = text("SELECT ingest.is_named_in(:person_id, :statement) AS is_so")
-# The same words about the same person, as another of their conversations has them.
-TWINS = text("""
-    SELECT twin.id FROM governance.knowledge k JOIN governance.knowledge twin USING (subject_id)
-    WHERE k.id = :id AND twin.scope_id = k.scope_id AND lower(twin.statement) = lower(k.statement)
-      AND twin.owner_id IS DISTINCT FROM k.owner_id
-""")
+IS_NAMED_IN = Query(bool, "SELECT ingest.is_named_in(:person_id, :statement)")
+# The same words about the same person, stored under another owner.
+SELECT_COPIES = Query(
+    UUID,
+    """
+    SELECT other.id FROM governance.knowledge k JOIN governance.knowledge other USING (subject_id)
+    WHERE k.id = :id AND other.scope_id = k.scope_id AND lower(other.statement) = lower(k.statement)
+      AND other.owner_id IS DISTINCT FROM k.owner_id
+""",
+)
 
 
 @dataclass(frozen=True)
 class SubjectService:
+    """The RPCs with which people list and decide on statements that concern them."""
+
     store: Store
     questions_per_day: int
 
@@ -51,17 +60,17 @@ class SubjectService:
     ) -> pb.ListOwnKnowledgeResponse:
         page = Page(request.page_size, request.page_token)
         async with self.store.unit_of_work(caller.account_id) as uow:
-            reading = await read_access_at(uow, caller, scopes.ROOT, descendants=True)
+            access = await read_access_at(uow, caller, scopes.ROOT, descendants=True)
             rows = await uow.rows(
-                RECORD,
-                **Sight.of(caller, reading).parameters,
+                SELECT_OWN_PAGE,
+                **Viewer.of(caller, access).parameters,
                 state=enum_word(knowledge_pb2.State, request.state),
                 awaits=enum_word(knowledge_pb2.Awaited, request.awaits),
                 after=page.after,
                 fetch=page.fetch,
             )
         return pb.ListOwnKnowledgeResponse(
-            knowledge=[knowledge_message(row, reading) for row in rows[: page.size]],
+            knowledge=[knowledge_message(row, access) for row in rows[: page.size]],
             next_page_token=page.next_token(rows),
         )
 
@@ -70,7 +79,7 @@ class SubjectService:
     ) -> pb.GiveConsentResponse:
         right = partial(rights.give_consent, target=enum_word(knowledge_pb2.Target, request.target))
         return pb.GiveConsentResponse(
-            knowledge=await self._use(right, request.knowledge_id, caller)
+            knowledge=await self._exercise(right, request.knowledge_id, caller)
         )
 
     async def WithdrawConsent(
@@ -79,21 +88,23 @@ class SubjectService:
         right = partial(
             rights.withdraw_consent, target=enum_word(knowledge_pb2.Target, request.target)
         )
-        knowledge = await self._use(right, request.knowledge_id, caller)
+        knowledge = await self._exercise(right, request.knowledge_id, caller)
         return pb.WithdrawConsentResponse(knowledge=knowledge)
 
     async def Contest(self, request: pb.ContestRequest, caller: Caller) -> pb.ContestResponse:
         right = partial(rights.contest, note=request.note)
         return pb.ContestResponse(
-            knowledge=await self._use(right, request.knowledge_id, caller, if_named=True)
+            knowledge=await self._exercise(right, request.knowledge_id, caller, if_named=True)
         )
 
     async def Confirm(self, request: pb.ConfirmRequest, caller: Caller) -> pb.ConfirmResponse:
-        knowledge = await self._use(rights.confirm, request.knowledge_id, caller)
+        knowledge = await self._exercise(rights.confirm, request.knowledge_id, caller)
         return pb.ConfirmResponse(knowledge=knowledge)
 
     async def Redact(self, request: pb.RedactRequest, caller: Caller) -> pb.RedactResponse:
-        knowledge = await self._use(rights.redact, request.knowledge_id, caller, whole_line=True)
+        knowledge = await self._exercise(
+            rights.redact, request.knowledge_id, caller, all_versions=True
+        )
         return pb.RedactResponse(knowledge=knowledge)
 
     async def NextQuestion(
@@ -112,51 +123,57 @@ class SubjectService:
             await uow.commit()
         return answer
 
-    async def _use(
+    async def _exercise(
         self,
         right: Callable[[Gatekeeper, Knowledge], Knowledge],
         knowledge_id: str,
         caller: Caller,
         *,
-        whole_line: bool = False,
+        all_versions: bool = False,
         if_named: bool = False,
     ) -> knowledge_pb2.Knowledge | None:
         async with self.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
-            located = await locate(uow, caller, knowledge_id)
-            await _require_theirs(located, caller, if_named=if_named)
-            gatekeeper, knowledge = await located.lock(caller.actor, with_others=whole_line)
+            found = await find_statement(uow, caller, knowledge_id)
+            await _require_holder(found, caller, if_named=if_named)
+            gatekeeper, knowledge = await found.lock(caller.actor, exclusive=all_versions)
             journal = gatekeeper.journal
-            for each in await _every_form(journal, knowledge) if whole_line else [knowledge]:
+            for each in (
+                await _lock_all_versions(journal, knowledge) if all_versions else [knowledge]
+            ):
                 right(gatekeeper, each)
             await gatekeeper.journal.flush()
-            message = await located.message()
+            message = await found.message()
             await uow.commit()
         return message
 
 
-async def _require_theirs(located: Located, caller: Caller, *, if_named: bool) -> None:
-    """The right is its holder's, even in a scope closed to them since.
+async def _require_holder(found: StatementAccess, caller: Caller, *, if_named: bool) -> None:
+    """Only its holder may act on a statement, even in a scope that they can no longer read.
 
-    With `if_named`, it is also the right of anybody whom a shared claim names.
+    With `if_named`, so may anybody whom a shared statement names.
     """
-    if located.holder_id == caller.person:
+    if found.holder_id == caller.person:
         return
-    row = await located.seen()
-    if if_named and row.subject_id is None and row.is_shared:
-        named = await located.uow.one(IS_NAMED, person_id=caller.person, statement=row.statement)
-        if named.is_so:
-            return
+    row = await found.require_visible()
+    if (
+        if_named
+        and row.subject_id is None
+        and row.is_shared
+        and await found.uow.one(IS_NAMED_IN, person_id=caller.person, statement=row.statement)
+    ):
+        return
     raise PermissionDenied("Only a statement's subject can do this.", "knowledge_id")
 
 
-async def _every_form(journal: Journal, knowledge: Knowledge) -> list[Knowledge]:
-    twins = await journal.lock([row.id for row in await journal.uow.rows(TWINS, id=knowledge.id)])
-    lines = [await lock_replacement_chain(journal, each) for each in (knowledge, *twins)]
-    forms = {each.id: each for line in lines for each in line}.values()
+async def _lock_all_versions(journal: Journal, knowledge: Knowledge) -> list[Knowledge]:
+    """The statement, its copies under other owners, and their earlier and later wordings."""
+    copies = await journal.lock(await journal.uow.rows(SELECT_COPIES, id=knowledge.id))
+    chains = [await lock_replacement_chain(journal, each) for each in (knowledge, *copies)]
+    versions = {each.id: each for chain in chains for each in chain}.values()
     if knowledge.subject_id:
-        return list(forms)
-    # A speaker has no say over a form that anybody else supports.
-    return [each for each in forms if _sources(each) <= _sources(knowledge)]
+        return list(versions)
+    # A speaker has no say over a version that anybody else supports.
+    return [each for each in versions if _sources(each) <= _sources(knowledge)]
 
 
 def _sources(knowledge: Knowledge) -> frozenset[UUID]:

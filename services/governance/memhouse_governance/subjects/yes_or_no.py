@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-LONGEST = 500  # characters
+MAX_REPLY_CHARS = 500
 
 
 def _any_of(phrases: str) -> str:
@@ -49,12 +49,14 @@ TAKES_NO_BACK = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Reply:
+    """A yes or a no, and where in the turn it stands."""
+
     confirms: bool
     span: tuple[int, int]
 
 
-def reply_in(turn: str) -> Reply | None:
-    if len(turn) > LONGEST:
+def parse_reply(turn: str) -> Reply | None:
+    if len(turn) > MAX_REPLY_CHARS:
         return None
     turn = turn.replace("’", "'")
     if not (opening := OPENING.match(turn)):

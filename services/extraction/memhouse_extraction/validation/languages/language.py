@@ -8,6 +8,8 @@ import regex
 
 
 class Role(Enum):
+    """A word's grammatical function, as far as validation needs it."""
+
     CONTENT = auto()
     LIGHT = auto()  # says little by itself, and is freely paraphrased
     FUNCTION = auto()
@@ -37,6 +39,8 @@ def roles(**classes: str) -> dict[str, Role]:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Language:
+    """One language's word lists and stemmer."""
+
     code: str
     stemmer: str | None  # a Snowball algorithm
     roles: Mapping[str, Role]
