@@ -23,7 +23,7 @@ def select_lanes(services: Collection[str], names: Sequence[str] | None) -> list
     """Check the value of `--lanes`. None means every lane."""
     if names is None:
         return list(Lane)
-    available = [lane for lane, service in wiring.WORKED_BY.items() if service in services]
+    available = [lane for lane, service in wiring.SERVICE_BY_LANE.items() if service in services]
     if not {*names} <= {*available}:
         offered = ", ".join(available) or "none"
         raise CommandFailed(f"--lanes may name only the lanes of these services: {offered}.")

@@ -8,6 +8,7 @@ from memhouse_jobs.kinds import Lane
 from memhouse_models.gateway import ModelGateway
 from memhouse_workers.service import Dependencies, Service
 
+# The services that each service calls over gRPC.
 CALLS = {
     "gateway": ("ingest", "governance", "document", "projection", "portability", "admin"),
     "extraction": ("governance", "projection"),
@@ -17,7 +18,7 @@ CALLS = {
 }
 # What a service calls besides, in a process that works this lane.
 LANE_CALLS = {Lane.GOVERNANCE: ("document", "projection", "admin"), Lane.PROJECTION: ("document",)}
-WORKED_BY = {
+SERVICE_BY_LANE = {
     Lane.PARSE: "document",
     Lane.INGEST: "extraction",
     Lane.DREAM: "extraction",
@@ -32,25 +33,25 @@ WORKED_BY = {
 
 def lanes_worked(service: str, chosen: Collection[Lane]) -> list[Lane]:
     """The lanes that a service works. Every document service parses, whichever lanes are chosen."""
-    return [lane for lane in {*chosen, Lane.PARSE} if WORKED_BY[lane] == service]
+    return [lane for lane in {*chosen, Lane.PARSE} if SERVICE_BY_LANE[lane] == service]
 
 
-async def build(wiring: Dependencies, models: ModelGateway, settings: Settings) -> Service:
-    match wiring.store.service:
+async def build(deps: Dependencies, models: ModelGateway, settings: Settings) -> Service:
+    match deps.store.service:
         case "ingest":
             from memhouse_ingest import service as ingest
 
-            return ingest.build(wiring)
+            return ingest.build(deps)
         case "extraction":
             from memhouse_extraction import service as extraction
             from memhouse_extraction.dream.skip_policy import DreamLimits
 
             config = extraction.ExtractionConfig(
-                most_calls=settings.ingest_queue_limit,
+                max_calls=settings.ingest_queue_limit,
                 output_tokens=settings.model_output_tokens,
                 batching=settings.experimental_extraction_batching,
                 compact=settings.experimental_compact_extraction,
-                dream_bounds=DreamLimits(
+                dream_limits=DreamLimits(
                     min_changes=settings.dream_min_changes,
                     idle=timedelta(seconds=settings.dream_idle_seconds),
                     interval=timedelta(seconds=settings.dream_interval_seconds),
@@ -61,31 +62,31 @@ async def build(wiring: Dependencies, models: ModelGateway, settings: Settings) 
                 ),
                 synthesis=settings.dream_synthesis,
             )
-            return await extraction.build(wiring, models, config)
+            return await extraction.build(deps, models, config)
         case "governance":
             from memhouse_governance import service as governance
 
             idle = timedelta(seconds=settings.dream_idle_seconds)
             dream_after = idle if settings.experimental_dream_idle_scheduler else None
-            return governance.build(wiring, settings.questions_per_day, dream_after)
+            return governance.build(deps, settings.questions_per_day, dream_after)
         case "document":
             from memhouse_deploy.blob_store import blob_store
             from memhouse_document import service as document
             from memhouse_document.parsing.pool import ParseLimits
 
             limits = ParseLimits(settings.parse_seconds, settings.parse_memory_mib * 2**20)
-            return document.build(wiring, blob_store(settings), limits, settings.allowlist)
+            return document.build(deps, blob_store(settings), limits, settings.allowlist)
         case "projection":
             from memhouse_projection import service as projection
 
-            return await projection.build(wiring, models)
+            return await projection.build(deps, models)
         case "portability":
             from memhouse_portability import service as portability
 
-            return portability.build(wiring, int(settings.import_max_gib * 2**30))
+            return portability.build(deps, int(settings.import_max_gib * 2**30))
         case "admin":
             from memhouse_admin import service as admin
 
-            token_lasts = timedelta(seconds=settings.token_seconds)
-            return admin.build(wiring, models, token_lasts, gauges=bool(settings.metrics_listen))
-    raise ValueError(wiring.store.service)
+            token_lifetime = timedelta(seconds=settings.token_seconds)
+            return admin.build(deps, models, token_lifetime, gauges=bool(settings.metrics_listen))
+    raise ValueError(deps.store.service)

@@ -60,7 +60,7 @@ class Cluster:
 
 def callees(services):
     """The other services that, according to the wiring, a process with these has to reach."""
-    lanes = [lane for lane, worker in wiring.WORKED_BY.items() if worker in services]
+    lanes = [lane for lane, worker in wiring.SERVICE_BY_LANE.items() if worker in services]
     return {
         *(callee for service in services for callee in wiring.CALLS.get(service, ())),
         *(callee for lane in lanes for callee in wiring.LANE_CALLS.get(lane, ())),

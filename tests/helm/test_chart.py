@@ -13,7 +13,7 @@ def test_its_topology_is_the_codes():
     assert yaml.safe_load((CHART / "files" / "topology.yaml").read_text()) == {
         "calls": {name: list(callees) for name, callees in wiring.CALLS.items()},
         "laneCalls": {lane: list(callees) for lane, callees in wiring.LANE_CALLS.items()},
-        "workedBy": wiring.WORKED_BY,
+        "workedBy": wiring.SERVICE_BY_LANE,
     }
 
 

@@ -81,3 +81,16 @@ def test_every_page_that_a_source_file_names_exists():
 
     assert mentions
     assert broken == set()
+
+
+@pytest.mark.parametrize("page", ["architecture.md", "development.md"])
+def test_every_source_file_that_a_page_names_exists(page):
+    """`ingest/turns.py` is short for a file in the package `memhouse_ingest`."""
+    named = re.findall(r"`(\w+)/([\w/]+\.py)`", (DOCS / page).read_text())
+
+    assert named
+    assert [
+        f"{top}/{rest}"
+        for top, rest in named
+        if not ((ROOT / top / rest).exists() or any(ROOT.glob(f"*/{top}/memhouse_{top}/{rest}")))
+    ] == []

@@ -15,7 +15,7 @@ BOTH_TRANSPORTS = (
     "tests/document/test_upload.py",  # streams, and the calls that their handlers make
     "tests/gateway/test_http.py",  # errors as HTTP statuses
     "tests/governance/test_commit.py",  # commits that are refused or repeated
-    "tests/lanes/test_leases.py",  # job tokens
+    "tests/jobs/test_leases.py",  # job tokens
     "tests/projection/test_embedder_faults.py",  # a callee's outage
     "tests/rpc/test_direct_calls.py",  # errors, deadlines and cancellation
     "tests/rpc/test_limiting.py",  # rate limits and overload

@@ -25,11 +25,11 @@ from memhouse_workers.service import Dependencies, Service
 class ExtractionConfig:
     """The settings that the extraction service reads."""
 
-    most_calls: int  # concurrent extraction calls in this process
+    max_calls: int  # concurrent extraction calls in this process
     output_tokens: int
     batching: bool
     compact: bool  # whether to use the compact contract
-    dream_bounds: DreamLimits
+    dream_limits: DreamLimits
     synthesis: bool  # whether dream-time draws deductions
 
 
@@ -38,13 +38,13 @@ async def build(deps: Dependencies, gateway: ModelGateway, config: ExtractionCon
     if gateway.config.defaults[ModelRole.INGEST_EXTRACTOR].provider == "local":
         await local.extractor.warm_up()
     contract = COMPACT if config.compact else FULL
-    call_slots = asyncio.Semaphore(config.most_calls)
+    call_slots = asyncio.Semaphore(config.max_calls)
     extractor = Extractor(gateway, local, contract, config.output_tokens, call_slots)
     reads = GroupCommit(partial(read_windows, deps.store), lambda ids: len(ids) / ANCHORS_PER_READ)
     batcher = MessageBatcher(deps.runner) if config.batching else None
     messages = MessageRunner(deps, reads, extractor, batcher)
     documents = DocumentPipeline(deps, extractor)
-    dreams = DreamRunner(deps, gateway, config.dream_bounds, config.synthesis, config.output_tokens)
+    dreams = DreamRunner(deps, gateway, config.dream_limits, config.synthesis, config.output_tokens)
     return Service(
         handlers={
             JobKind.EXTRACTION: messages.run,
