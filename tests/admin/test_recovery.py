@@ -96,8 +96,8 @@ async def test_lost_versions_and_overdue_connectors_are_found(site, tmp_path):
     await account.admin.call("POST", "connectors", name="files", **folder)
     await documents.aclose()
     await site.pool.execute("""
-        DELETE FROM ledger.outbox WHERE lane IN ('ingest', 'connector');
-        DELETE FROM ledger.runs WHERE lane IN ('ingest', 'connector');
+        DELETE FROM ledger.outbox WHERE lane IN ('parse', 'ingest', 'connector');
+        DELETE FROM ledger.runs WHERE lane IN ('parse', 'ingest', 'connector');
         UPDATE ingest.versions SET created_at = now() - interval '6 minutes';
         UPDATE document.connectors SET due_at = now() - interval '6 minutes'
     """)

@@ -69,7 +69,7 @@ def test_a_command_line_gives_these_values(line, expected):
     [
         ("", "Usage: memhouse"),
         ("key", "Usage: memhouse key"),
-        ("serch bees", "Did you mean 'search'?"),
+        ("serch bees", "Did you mean one of: 'search'"),
         ("key rotat k1", "'rotate'"),
         ("search", "Missing argument 'QUERY'"),
         ("search bees wasps", "unexpected extra argument"),

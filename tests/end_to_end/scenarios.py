@@ -45,6 +45,15 @@ async def document_is_added_and_deleted(cluster):
     assert await account.found("leave") == []
 
 
+async def long_document_is_extracted_in_sections(cluster):
+    account = await cluster.site.account()
+
+    added = await account.add("\n\n".join(f"Rule {n} is about parking." * 20 for n in range(12)))
+
+    assert added["status"] == "completed"
+    assert await account.found("parking", types=["chunk"])
+
+
 async def connector_follows_a_folder(cluster):
     account = await cluster.site.account()
     (folder := cluster.connector_folder / account.name).mkdir()
@@ -150,6 +159,7 @@ def _message_ids(files):
 SCENARIOS = [
     message_becomes_a_fact,
     document_is_added_and_deleted,
+    long_document_is_extracted_in_sections,
     connector_follows_a_folder,
     curator_approves_and_rejects,
     dream_time_finds_a_contradiction,

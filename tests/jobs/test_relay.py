@@ -30,7 +30,7 @@ async def test_each_lane_has_a_stream_and_a_job_holds_ids_only(site, idle_accoun
     job = await site.broker.jetstream.get_msg(stream_name(Lane.INGEST), 1)
 
     assert json.loads(job.data) == {"account_id": idle_account.id, "run_id": message_id}
-    assert len(await site.broker.jetstream.streams_info()) == 8
+    assert len(await site.broker.jetstream.streams_info()) == len(Lane)
 
 
 async def test_replicas_work_each_message_once(site, account, model):
@@ -127,7 +127,7 @@ async def test_imports_are_rebuilt_one_at_a_time_in_the_whole_cluster(site, idle
 
 def test_the_lanes_and_their_limits():
     assert (
-        dict.fromkeys(["dream", "lifecycle", "projection", "governance", "connector"], 2)
+        dict.fromkeys(["parse", "dream", "lifecycle", "projection", "governance", "connector"], 2)
         | {
             "ingest": 10,
             "portability": 1,
@@ -148,7 +148,7 @@ async def test_a_worker_stops_though_a_library_drops_its_cancellation(site, monk
 
     monkeypatch.setattr(PullConsumer, "next", pull)
     replica = await site.start(lanes=["ingest"])
-    await eventually(lambda: len(pulls) == 2)
+    await eventually(lambda: len(pulls) == 4)  # two priorities of ingest and of parse
 
     await replica.aclose()
 

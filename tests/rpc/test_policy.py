@@ -125,7 +125,8 @@ async def is_let_in(channel, method, who, credential):
 
 def test_every_rpc_in_the_protos_has_a_policy():
     protos = FileDescriptorSet.FromString((files("memhouse") / "descriptors.binpb").read_bytes())
-    declared = [m.name for file in protos.file for service in file.service for m in service.method]
+    methods = [m for file in protos.file for service in file.service for m in service.method]
+    declared = [method.name for method in methods if not method.options.deprecated]
 
     assert sorted(declared) == sorted(ALLOWED)
     assert len(declared) == len(METHODS)

@@ -13,8 +13,8 @@ from memhouse.api.v1 import options_pb2 as pb
 class Lane(StrEnum):
     """A queue with its own JetStream stream and its own limit on concurrent jobs."""
 
-    PARSE = "parse"
     INGEST = "ingest"
+    PARSE = "parse"
     DREAM = "dream"
     LIFECYCLE = "lifecycle"
     PROJECTION = "projection"

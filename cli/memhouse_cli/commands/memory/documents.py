@@ -45,9 +45,10 @@ async def list_documents(
 @group.command()
 @click.argument("document_id", metavar="ID", help="The document's id.")
 async def delete(settings: Settings, document_id: str) -> None:
-    """Delete a document, and retract the statements that only it supports.
+    """Delete a document.
 
-    A record of it (a tombstone) stays. `memhouse erase document` removes that too.
+    The statements that only it supports are retracted. A record of it (a tombstone) stays, which
+    `memhouse erase document` removes too.
     """
     response = await call(settings, "api_key", pb.DeleteDocumentRequest, document_id=document_id)
     print(f"Deleted. Statements retracted: {response['retracted_count']}")
