@@ -17,7 +17,7 @@ group = Group("operations", help="Inspect and repair background work.")
 @group.command("lanes")
 @options.as_json
 async def list_lanes(settings: Settings, as_json: bool) -> None:
-    """Count the pending, running and failed runs in each lane (queue)."""
+    """Count the pending, running and failed runs of each lane."""
     response = await call(settings, "admin_key", pb.ListLanesRequest)
     if as_json:
         print_json(response)
