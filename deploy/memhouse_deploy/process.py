@@ -12,7 +12,7 @@ import asyncpg
 from google.protobuf.message import Message
 
 from memhouse.errors import Unavailable
-from memhouse_deploy import servers, wiring
+from memhouse_deploy import connections, wiring
 from memhouse_deploy.listening import listen
 from memhouse_deploy.model_config import model_config
 from memhouse_deploy.settings import GRPC_SERVICES, Settings
@@ -116,11 +116,11 @@ async def _start_services(
     signer = TokenSigner(
         settings.required("signing_key", "every service needs the same 32+ characters"), clock
     )
-    pool = await stack.enter_async_context(servers.postgresql(settings))
-    broker = await stack.enter_async_context(servers.nats(settings))
+    pool = await stack.enter_async_context(connections.postgresql(settings))
+    broker = await stack.enter_async_context(connections.nats(settings))
     stores = [Store(pool, name, broker.signal, clock=clock) for name in names]
     for store in stores:
-        await servers.require_migrated(store)
+        await connections.require_migrated(store)
     limits = _call_limits(settings)
     server = Server(health, limits)
     own = dict.fromkeys(names, listen(server, settings))

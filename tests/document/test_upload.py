@@ -29,7 +29,7 @@ async def content_of(account, uploaded, **fields):
 
 async def collect(site, account):
     async with site.store("admin").unit_of_work(UUID(account.id)) as uow:
-        await queue.enqueue(uow, [Run(uuid4(), JobKind.COLLECT)])
+        await queue.enqueue(uow, [Run(uuid4(), JobKind.GARBAGE_COLLECT)])
         await uow.commit()
     await site.settle("connector")
 

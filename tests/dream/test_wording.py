@@ -3,7 +3,7 @@
 import pytest
 
 from memhouse_governance.dream.dedup_key import canonical_form
-from memhouse_governance.dream.membership import aggregate_statement, parse_membership
+from memhouse_governance.dream.list_statements import aggregate_statement, parse_membership
 
 
 @pytest.mark.parametrize(

@@ -276,6 +276,9 @@ OWN = lines(turn("Grüße\u2028aus Köln"), turn("ok"), turn("ok"))
         OWN.replace("\n", "\n\n  "),
         OWN.rstrip(),
         OWN.replace("\n", ",\n"),
+        OWN.replace("\n", ", "),
+        OWN.replace("\n", "\ufeff"),
+        "[" + OWN + "]",
         OWN.replace("\n", "\n\ufeff"),
         OWN.encode("utf-8-sig"),
         OWN.encode("utf-16"),
@@ -328,7 +331,7 @@ def test_awkward_values_are_read_exactly_and_end_no_array(saved):
     """Request ids are hashes of these values, so another JSON parser must give the same."""
     values = ["cut \ud83d", "\ud83d\u00e9", "\ude00", 10**30, 0.1]
     items = [json.dumps({"value": value}).encode() for value in values]
-    path = saved(b"[" + b",".join([*items, '"Köln"'.encode("latin-1"), b"{}"]) + b"]")
+    path = saved(b"[" + b",".join([*items, '"Köln"'.encode("latin-1"), b"{}"]) + b",]")
 
     with open_files(path) as (file,):
         *good, bad, last = json_records.read_records(file)
@@ -336,6 +339,23 @@ def test_awkward_values_are_read_exactly_and_end_no_array(saved):
     assert [record.value["value"] for record in good] == values
     assert (bad.place, "not UTF-8" in bad.cause) == ("history.json, line 1, item 6", True)
     assert last.value == {}
+
+
+def test_nan_is_read_as_null_except_in_a_string(saved):
+    path = saved(json.dumps([{"a": float("nan"), "b": float("-inf"), "c": 'say "NaN"'}, 7, {}]))
+
+    with open_files(path) as (file,):
+        values = [record.value for record in json_records.read_records(file)]
+
+    assert values == [{"a": None, "b": None, "c": 'say "NaN"'}, 7, {}]
+
+
+def test_a_syntax_error_names_its_own_line(saved):
+    whole = json.dumps({"messages": [turn("one"), turn("two")]}, indent=2)
+    line = whole[: whole.index('"two"')].count("\n") + 1
+
+    with pytest.raises(Unreadable, match=f"shows on line {line}"):
+        read(saved(whole.replace('"two"', "two")))
 
 
 def test_a_record_over_the_size_limit_ends_its_file(saved, monkeypatch):

@@ -15,7 +15,7 @@ from uuid import UUID
 
 import pytest
 
-from memhouse_ingest import directory
+from memhouse_ingest import directory_service
 from memhouse_jobs.kinds import Lane
 from memhouse_projection import contradictions, items
 from memhouse_projection.search import keyword_candidates, query_names, search_view
@@ -253,7 +253,7 @@ MUTATIONS = {
     ),
     "the scopes that are listed": (
         "scopes",
-        in_query(directory, "SELECT_SCOPES_IN_USE", r"peer_id = :reader"),
+        in_query(directory_service, "SELECT_SCOPES_IN_USE", r"peer_id = :reader"),
     ),
 }
 

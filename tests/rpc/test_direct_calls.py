@@ -9,7 +9,7 @@ import pytest
 from memhouse import errors
 from memhouse.ingest.v1 import directory_pb2 as pb
 from memhouse.wire import catalogue
-from memhouse_ingest.directory import DirectoryService
+from memhouse_ingest.directory_service import DirectoryService
 from memhouse_store.connection_guard import ConnectionHeld
 from memhouse_workers.job_failures import GiveUp
 from tests.support.client import refusal

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from memhouse.admin.v1 import admin_pb2
-from memhouse_deploy import process, rest, servers
+from memhouse_deploy import connections, process, rest
 from memhouse_deploy.embedded.child import Child
 from memhouse_deploy.embedded.data_dir import OF_FIRST_ACCOUNT, DataDir
 from memhouse_deploy.embedded.nats import Nats
@@ -51,7 +51,7 @@ async def embedded_stack(settings: Settings, port: int) -> AsyncIterator[Stack]:
             "signing_key": secret["signing_key"],
             "operator_key": secret["operator_key"],
         }
-        await servers.migrate(settings.model_copy(update=shared))
+        await connections.migrate(settings.model_copy(update=shared))
         own = {
             "database_url": await postgres.create_service_login(secret["service_password"]),
             "grpc_listen": "127.0.0.1:0",

@@ -45,7 +45,7 @@ class JobKind(StrEnum):
     EXTRACTION = "extraction"  # extracts one message's facts
     DOCUMENT = "document"  # parses one version of a document, then extracts on the ingest lane
     SYNC = "sync"  # syncs a connector
-    COLLECT = "collect"  # deletes unused blobs and chunks
+    GARBAGE_COLLECT = "collect"  # deletes unused blobs and chunks
     REFRESH = "refresh"  # indexes what is new in a scope
     REEMBED = "reembed"  # replaces vectors after a change of embedder
     REBUILD = "rebuild"  # rebuilds all of an Account's indexes
@@ -67,7 +67,7 @@ _SPECS = {
     JobKind.EXTRACTION: JobSpec(Lane.INGEST, pb.PERMISSION_EXTRACT, reads_content=True),
     JobKind.DOCUMENT: JobSpec(Lane.PARSE, pb.PERMISSION_PROCESS, reads_content=True),
     JobKind.SYNC: JobSpec(Lane.CONNECTOR, pb.PERMISSION_SYNC, reruns=True, reads_content=True),
-    JobKind.COLLECT: JobSpec(Lane.CONNECTOR, pb.PERMISSION_COLLECT),
+    JobKind.GARBAGE_COLLECT: JobSpec(Lane.CONNECTOR, pb.PERMISSION_COLLECT),
     JobKind.REFRESH: JobSpec(
         Lane.PROJECTION,
         pb.PERMISSION_INDEX,

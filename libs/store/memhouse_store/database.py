@@ -82,14 +82,14 @@ class Store:
         account_id: UUID | None,
         *,
         erasure_lock: bool = False,
-        lookups: bool = False,
+        generic_plans: bool = False,
         snapshot: bool = False,
     ) -> AsyncIterator[UnitOfWork]:
         """Open a transaction in which row-level security shows only this Account's rows.
 
-        With `erasure_lock`, it runs wholly before or wholly after any erasure. With `lookups`, it
-        reuses generic plans that follow indexes. With `snapshot`, it is read-only and sees the
-        database as of one moment.
+        With `erasure_lock`, it runs wholly before or wholly after any erasure. With
+        `generic_plans`, it reuses plans that follow indexes. With `snapshot`, it is read-only and
+        sees the database as of one moment.
 
         Raises `Unavailable` for any failure that a retry may cure.
         """
@@ -99,7 +99,7 @@ class Store:
             service=self.service,
             account=UUID(str(account_id)) if account_id else "",
         )
-        begin += INDEX_LOOKUPS * lookups + SHARE_ERASURE_LOCK * erasure_lock
+        begin += INDEX_LOOKUPS * generic_plans + SHARE_ERASURE_LOCK * erasure_lock
         try:
             with holding_connection():
                 async with _transaction(self.pool, begin) as connection:

@@ -10,7 +10,7 @@ from uuid import UUID
 from asyncpg import TransactionRollbackError
 
 from memhouse.errors import Unavailable
-from memhouse_store.signals import wait_for_signal
+from memhouse_store.polling import wait_for_signal
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -100,7 +100,7 @@ class UnitOfWork:
         """Take an advisory lock on each name, in the given order, until the transaction ends."""
         await self.execute(LOCK_SHARED if shared else LOCK_EXCLUSIVE, names=list(map(str, names)))
 
-    async def try_sharing(self, *names: UUID | str) -> bool:
+    async def try_lock_shared(self, *names: UUID | str) -> bool:
         """Take shared advisory locks without waiting, and return whether all were granted."""
         return all(await self.rows(TRY_LOCK_SHARED, names=list(map(str, names))))
 

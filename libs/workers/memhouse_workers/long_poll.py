@@ -6,7 +6,7 @@ from typing import TypeVar
 from uuid import UUID
 
 from memhouse_jobs import leases
-from memhouse_store.signals import wait_for_signal
+from memhouse_store.polling import wait_for_signal
 from memhouse_workers.broker import Broker
 
 POLL_SECONDS = 1

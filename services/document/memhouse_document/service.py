@@ -22,7 +22,7 @@ from memhouse_jobs.kinds import JobKind
 from memhouse_rpc.allowlist import Allowlist
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.wire_values import parse_id
-from memhouse_workers.failure_messages import to_message
+from memhouse_workers.failure_protos import to_message
 from memhouse_workers.long_poll import long_poll
 from memhouse_workers.service import Dependencies, Service
 
@@ -130,7 +130,7 @@ def build(
         handlers={
             JobKind.DOCUMENT: parser.run,
             JobKind.SYNC: SyncRunner(deps, submitter, allowlist).run,
-            JobKind.COLLECT: collector.run,
+            JobKind.GARBAGE_COLLECT: collector.run,
             JobKind.IMPORT: collector.clear_failed_import,
         },
         loops=[SyncScheduler(store).run_forever, parsers.stop_idle],

@@ -27,7 +27,7 @@ from memhouse_models.endpoints import ModelRole
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_rpc.wire_values import at_offset
 from memhouse_store.sql import Query
-from memhouse_workers.failure_messages import raise_if_set
+from memhouse_workers.failure_protos import raise_if_set
 from memhouse_workers.job_failures import LimitedRetry, Snooze, is_last_try
 from memhouse_workers.runner import Job
 from memhouse_workers.service import Dependencies

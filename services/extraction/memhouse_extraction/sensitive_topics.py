@@ -1,4 +1,4 @@
-"""English keyword patterns for secrets and private matters. Text with no match may be private."""
+"""English keyword patterns for secrets and private matters. No match does not prove a text safe."""
 
 import re
 

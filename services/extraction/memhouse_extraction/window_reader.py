@@ -82,7 +82,7 @@ async def read_windows(
     store: Store, account_id: UUID, requests: Sequence[AnchorIds]
 ) -> list[WindowRead]:
     """Read for several runs in one transaction, and return one result for each request."""
-    async with store.unit_of_work(account_id, lookups=True) as uow:
+    async with store.unit_of_work(account_id, generic_plans=True) as uow:
         rows = await uow.rows(SELECT_WINDOW_TURNS, ids=list(chain(*requests)), size=WINDOW_MESSAGES)
         peers = await uow.rows(
             SELECT_PEOPLE_AND_AGENTS, session_ids=list({row.session_id for row in rows})

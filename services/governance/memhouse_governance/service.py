@@ -99,7 +99,7 @@ class DreamService:
     async def CommitPass(
         self, request: dream_pb2.CommitPassRequest, caller: Caller
     ) -> dream_pb2.CommitPassResponse:
-        async with self.store.unit_of_work(caller.account_id, lookups=True) as uow:
+        async with self.store.unit_of_work(caller.account_id, generic_plans=True) as uow:
             await commit_pass(uow, caller.run, caller.actor, request)
             await uow.commit()
         return dream_pb2.CommitPassResponse()

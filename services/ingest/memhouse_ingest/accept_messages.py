@@ -65,7 +65,7 @@ class Submission:
     plan: MaintenancePlan
     traceparent: str | None
 
-    def share_of_commit(self) -> float:
+    def batch_weight(self) -> float:
         """The fraction of a full group commit that this takes up, by count or by size."""
         characters = sum(len(turn.content) for turn in self.turns)
         return max(

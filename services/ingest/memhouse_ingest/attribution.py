@@ -32,7 +32,7 @@ def peers_after(turns: Sequence[Turn], known: Mapping[str, Peer]) -> dict[str, P
     result = dict(known)
     user_keys = {turn.peer_key for turn in turns if turn.role == "user"}
     for turn in turns:
-        # Relays often put the person's key on every turn, so a system or tool turn creates no Peer.
+        # Agents often put the person's key on every turn, so a system or tool turn creates no Peer.
         if turn.peer_key not in result and turn.role not in ("user", "assistant"):
             continue
         peer = result.get(turn.peer_key) or Peer.new(

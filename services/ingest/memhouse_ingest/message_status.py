@@ -77,7 +77,7 @@ async def _read_status(
 ) -> pb.GetIngestStatusResponse:
     """A relay that names no reader may follow any message, and is given only shared facts."""
     reader = {"reader_key": caller.acting_key(peer_key), "pinned": caller.pinned}
-    async with store.unit_of_work(caller.account_id, lookups=True) as uow:
+    async with store.unit_of_work(caller.account_id, generic_plans=True) as uow:
         progress = await uow.row(SELECT_STATUS, id=message_id, **reader)
         if (
             progress is None

@@ -15,7 +15,7 @@ from memhouse_jobs.kinds import Lane
 from memhouse_jobs.queue import JOBS_DUE
 from memhouse_store.database import Store
 from memhouse_store.ids import new_id
-from memhouse_store.signals import wait_for_signal
+from memhouse_store.polling import wait_for_signal
 from memhouse_store.sql import Query
 from memhouse_telemetry import metrics, tracing
 from memhouse_workers import streams

@@ -8,7 +8,7 @@ from memhouse.ingest.v1 import ingest_pb2 as pb
 from memhouse_ingest.accept_messages import AcceptedMessage, Submission, accept_messages
 from memhouse_ingest.accept_version import accept_version
 from memhouse_ingest.attribution import WARNINGS
-from memhouse_ingest.directory import DirectoryService
+from memhouse_ingest.directory_service import DirectoryService
 from memhouse_ingest.message_status import get_status
 from memhouse_ingest.outbox_relay import OutboxRelay
 from memhouse_ingest.turns import Turn, parse_turn, parse_turns
@@ -28,9 +28,7 @@ class IngestService:
 
     def __init__(self, deps: Dependencies) -> None:
         self._deps = deps
-        self._commits = GroupCommit(
-            partial(accept_messages, deps.store), Submission.share_of_commit
-        )
+        self._commits = GroupCommit(partial(accept_messages, deps.store), Submission.batch_weight)
 
     async def Ingest(self, request: pb.IngestRequest, caller: Caller) -> pb.IngestResponse:
         accepted = await self._submit(

@@ -50,7 +50,7 @@ class Session(NamedTuple):
 def addressee_of(turn: Turn, peer: Peer | None) -> str | None:
     """The key of the person whose conversation the turn is in. `peer` has the turn's `peer_key`."""
     is_person = peer is not None and peer.kind == "person"
-    # Relays often put the person's key on every turn, also on a prompt that precedes their first.
+    # Agents often put the person's key on every turn, also on a prompt that precedes their first.
     if turn.pinned or is_person:
         return turn.peer_key
     names_the_person = turn.role == "user" or (peer is None and turn.role == "system")

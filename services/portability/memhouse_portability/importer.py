@@ -106,7 +106,7 @@ class Importer:
             async with self.deps.runner.holding(job):
                 await self._write_blobs(archive, job)
             store = self.deps.store
-            async with store.unit_of_work(job.caller.account_id, lookups=True) as uow:
+            async with store.unit_of_work(job.caller.account_id, generic_plans=True) as uow:
                 # This locks the run's row until the commit, so the lease needs no more renewing.
                 await leases.complete(uow, job.claim.lease, {"blobs": len(archive.blobs)})
                 keys = await import_records(uow, archive, name, actor, self.progress)

@@ -25,7 +25,7 @@ from memhouse_projection.search.searcher import Searcher
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.wire_values import parse_id
 from memhouse_store.database import Store
-from memhouse_workers.failure_messages import to_message
+from memhouse_workers.failure_protos import to_message
 from memhouse_workers.job_failures import Snooze
 from memhouse_workers.service import Dependencies, Service
 

@@ -154,4 +154,4 @@ async def _set_sharing(
 
 def _summary(response: Json, *, shared: bool, include_past: bool) -> str:
     past = PAST[shared].format_map(response["counts"]) if include_past else PAST_UNTOUCHED
-    return f"Scopes, with those below it: {response['counts']['scopes']:,}\n{past}"
+    return f"Scopes affected, including those below it: {response['counts']['scopes']:,}\n{past}"

@@ -7,7 +7,7 @@ from memhouse.admin.v1 import models_pb2, operations_pb2
 from memhouse.errors import MemhouseError
 from memhouse_cli.commands.deployment.name_warnings import name_warnings
 from memhouse_cli.rpc import call
-from memhouse_deploy import servers
+from memhouse_deploy import connections
 from memhouse_deploy.embedded.data_dir import DataDir, with_client_file
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.model_config import model_config
@@ -30,13 +30,13 @@ class CheckResult(NamedTuple):
 
 
 async def _postgresql(settings: Settings) -> str:
-    async with servers.postgresql(settings) as pool:
-        await servers.require_migrated(Store(pool, "admin", lambda _: None))
-        return f"version {await servers.version(pool)}, and up to date"
+    async with connections.postgresql(settings) as pool:
+        await connections.require_migrated(Store(pool, "admin", lambda _: None))
+        return f"version {await connections.version(pool)}, and up to date"
 
 
 async def _nats(settings: Settings) -> str:
-    async with servers.nats(settings) as broker:
+    async with connections.nats(settings) as broker:
         try:
             for lane in Lane:
                 await broker.jetstream.stream_info(stream_name(lane))

@@ -8,9 +8,9 @@ from memhouse_deploy.settings import Settings
 @command()
 async def migrate(settings: Settings) -> None:
     """Create or upgrade the database's schema and the NATS streams. It is safe to run again."""
-    from memhouse_deploy import servers
+    from memhouse_deploy import connections
 
-    await servers.migrate(with_client_file(settings))
+    await connections.migrate(with_client_file(settings))
     print("The database and the streams are up to date.")
 
 

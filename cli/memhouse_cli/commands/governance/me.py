@@ -90,7 +90,7 @@ async def contest(settings: Settings, knowledge_id: str, note: str | None, as_js
 @options.statement_id
 @options.as_json
 async def confirm_statement(settings: Settings, knowledge_id: str, as_json: bool) -> None:
-    """Say that an unconfirmed, contested or outdated statement is true."""
+    """Say that an unconfirmed, contested or aged statement is true."""
     response = await call(settings, "token", pb.ConfirmRequest, knowledge_id=knowledge_id)
     _print_outcome(response, as_json=as_json)
 

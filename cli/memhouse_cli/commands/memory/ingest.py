@@ -107,4 +107,4 @@ def _print_status(status: Json) -> None:
     for reason, count in status["refused"].items():
         print(f"  refused {count}: {reason}")
     if status["status"] == "completed" and not status["knowledge"]:
-        print("  It gave no fact that its speaker may see. One may be awaiting review.")
+        print("  No visible facts were extracted. One may be awaiting review.")

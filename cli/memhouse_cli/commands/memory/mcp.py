@@ -34,7 +34,7 @@ async def mcp(
     from memhouse import AsyncClient
     from memhouse.client.discovery import find
     from memhouse_gateway.mcp import server
-    from memhouse_gateway.mcp.connection import Link
+    from memhouse_gateway.mcp.connection import McpConnection
 
     if "" in (peer, session):
         raise InvalidArgument("--peer and --session cannot be empty.")
@@ -42,6 +42,6 @@ async def mcp(
         raise InvalidArgument("--group needs --session, the name that its members share.")
     address, key = find(settings.url or settings.addresses, settings.api_key, admin=False)
     async with AsyncClient(address, key) as client, stdio_server() as (received, sent):
-        link = Link(client.call, key, scope, peer, name, session, group=group)
+        link = McpConnection(client.call, key, scope, peer, name, session, group=group)
         tools = server.build(lambda _: link)
         await tools.run(received, sent, tools.create_initialization_options())

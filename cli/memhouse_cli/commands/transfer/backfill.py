@@ -36,7 +36,7 @@ from memhouse_store import scopes
 SCOPES_WIDTH = 200
 SUMMARY = (
     "Read as {format}. Messages: {messages:,}. Speakers: {speakers:,}. Sessions: {sessions:,}. "
-    "Scopes: {scopes:,} ({private_scopes:,} private). Records that say nothing: {not_messages:,}."
+    "Scopes: {scopes:,} ({private_scopes:,} private). Other records skipped: {not_messages:,}."
 )
 ESTIMATED = (
     "Extracting them all would take about {model_calls:,} model calls, {input_tokens:,} input "
@@ -44,8 +44,8 @@ ESTIMATED = (
 )
 SHARED = "Shared scopes, whose facts go to every reader unless they are personal: {}"
 UNNAMED_SPEAKER_WARNING = (
-    f"Without --peer KEY, its person is the Peer {NAMELESS}, like that of every file that names "
-    "nobody. A message that is stored cannot be given to somebody else."
+    f"The file names no speaker, so its messages are stored as the Peer {NAMELESS}. "
+    "To name one, pass --peer KEY now: it cannot be changed later."
 )
 SENT = (
     "Stored {stored:,}. Skipped {stored_before:,} that were stored before, or stored and erased, "

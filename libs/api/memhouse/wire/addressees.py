@@ -50,7 +50,7 @@ def with_addressees(
     def address_waiting_replies(session: _Session[Item]) -> Iterator[tuple[Item, str | None]]:
         waiting, session.waiting = session.waiting, []
         for item, reply in waiting:
-            # Relays often put the person's key on every turn of their conversation.
+            # Agents often put the person's key on every turn of their conversation.
             named = reply.with_peer_key or (reply.peer_key if reply.peer_key in users else "")
             nearest = session.latest_user_in_group if reply.group else session.latest_user
             yield item, named or (None if session.latest_user is None else nearest)

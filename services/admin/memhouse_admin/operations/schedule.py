@@ -14,7 +14,7 @@ from memhouse_jobs.kinds import SWEEPS, JobKind
 from memhouse_jobs.runs import Run
 from memhouse_store.database import Store
 
-HOURLY_JOBS = (JobKind.RECONCILE, JobKind.COLLECT, JobKind.REEMBED, *SWEEPS)
+HOURLY_JOBS = (JobKind.RECONCILE, JobKind.GARBAGE_COLLECT, JobKind.REEMBED, *SWEEPS)
 TICK_SECONDS = 30
 
 

@@ -52,7 +52,7 @@ async def _pages(
 ) -> AsyncIterator[list[CheckedRow]]:
     first = 0  # a row that was written by hand may have any id, the nil one too
     while first <= MAX_UUID:
-        async with store.unit_of_work(account_id, lookups=True) as uow:
+        async with store.unit_of_work(account_id, generic_plans=True) as uow:
             page = await uow.rows(query, first=UUID(int=first), size=PAGE_SIZE)
         yield page
         if len(page) < PAGE_SIZE:

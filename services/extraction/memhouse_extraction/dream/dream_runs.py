@@ -65,7 +65,9 @@ class DreamRunner:
         account_id, limits = job.caller.account_id, self.limits
         endpoint = await self.gateway.endpoint(account_id, ModelRole.DREAM_REASONER)
         has_model = endpoint.provider != "local"
-        async with self.deps.store.unit_of_work(account_id, erasure_lock=True, lookups=True) as uow:
+        async with self.deps.store.unit_of_work(
+            account_id, erasure_lock=True, generic_plans=True
+        ) as uow:
             run = await leases.locked_run(uow, job.claim.lease)
             limit = max(limits.min_changes, limits.max_delta + 1)
             backlog = await read_backlog(uow, run.scope_id, limit, spends_tokens=has_model)
@@ -149,7 +151,7 @@ class DreamRunner:
         that has only gained sources since a model saw it is not asked about again.
         """
         store, account_id = self.deps.store, job.caller.account_id
-        async with store.unit_of_work(account_id, lookups=True) as uow:
+        async with store.unit_of_work(account_id, generic_plans=True) as uow:
             unseen = [change.id for change in delta if not change.examined]
             candidates = await read_statements(uow, scope_id, unseen, is_new=True)
         taken = _group_by_owner(candidates, max_bytes // 2)
@@ -158,7 +160,7 @@ class DreamRunner:
         sets = []
         for new in taken.values():
             nearest = await find_nearest(self.deps.channels, job, new)
-            async with store.unit_of_work(account_id, lookups=True) as uow:
+            async with store.unit_of_work(account_id, generic_plans=True) as uow:
                 related = await read_related(uow, scope_id, new, nearest)
             sets.append(fit_to_size([*new, *related], max_bytes)[: self.limits.max_working_set])
         left_out = {each.id for each in candidates[sum(map(len, taken.values())) :]}

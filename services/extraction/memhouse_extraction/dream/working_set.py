@@ -14,7 +14,7 @@ from memhouse_rpc.channels import Channels
 from memhouse_rpc.wire_values import at_offset, format_time
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
-from memhouse_workers.failure_messages import raise_if_set
+from memhouse_workers.failure_protos import raise_if_set
 from memhouse_workers.job_failures import GiveUp
 from memhouse_workers.runner import Job
 

@@ -10,7 +10,7 @@ from memhouse.wire.json_codec import Json
 
 
 @dataclass(frozen=True)
-class Link:
+class McpConnection:
     """Makes RPCs for one MCP connection, with its fixed credential, user, scope and session."""
 
     call: Callable[..., Coroutine[Any, Any, Json]]  # an RPC's name, and its fields as in REST

@@ -10,7 +10,7 @@ from starlette.types import Receive, Scope, Send
 from memhouse.errors import InvalidArgument, MemhouseError, PermissionDenied
 from memhouse_gateway.error_responses import error_response
 from memhouse_gateway.mcp import server
-from memhouse_gateway.mcp.connection import Link
+from memhouse_gateway.mcp.connection import McpConnection
 from memhouse_rpc.bearer import bearer_credential
 from memhouse_rpc.channels import Channels
 
@@ -35,7 +35,7 @@ class McpEndpoint:
             max_request_body_size=MAX_BODY_BYTES,
         )
 
-    def _link(self, request: Request | None) -> Link:
+    def _link(self, request: Request | None) -> McpConnection:
         assert request is not None
         credential = bearer_credential(request.headers.get("authorization", ""))
         fixed = dict(request.query_params)
@@ -47,7 +47,7 @@ class McpEndpoint:
         if group == "true" and "session_id" not in fixed:
             raise InvalidArgument("group needs session_id, which its members share.", "session_id")
         ask = partial(self._channels.ask, credential)
-        return Link(ask, credential, **fixed, group=group == "true")
+        return McpConnection(ask, credential, **fixed, group=group == "true")
 
     async def _check_connection(self, request: Request) -> None:
         """Refuse a wrong key or scope at connection time. Each tool's RPC is still authorised."""

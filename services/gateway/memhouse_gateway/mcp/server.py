@@ -13,7 +13,7 @@ from memhouse.errors import InvalidArgument, MemhouseError
 from memhouse.wire.catalogue import BY_NAME
 from memhouse.wire.field_limits import limits_of
 from memhouse.wire.json_codec import Json, from_json
-from memhouse_gateway.mcp.connection import Link
+from memhouse_gateway.mcp.connection import McpConnection
 from memhouse_gateway.mcp.tools import TOOLS, Tool
 from memhouse_gateway.openapi import field_schema
 
@@ -73,7 +73,7 @@ def _error_result(sentence: str) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(text=sentence)], is_error=True)
 
 
-def build(link_of: Callable[[Context], Link]) -> Server[Any]:
+def build(link_of: Callable[[Context], McpConnection]) -> Server[Any]:
     """Build the server. `link_of` returns the connection that a request belongs to."""
     definitions = [_tool_definition(name, tool) for name, tool in TOOLS.items()]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from memhouse.errors import MemhouseError, NotFound
 from memhouse.wire.json_codec import Json
-from memhouse_gateway.mcp.connection import Link
+from memhouse_gateway.mcp.connection import McpConnection
 
 WAIT_SECONDS = 5
 
@@ -28,7 +28,7 @@ def _summary(knowledge: Json) -> Json:
     return {name: knowledge[name] for name in KNOWLEDGE_SUMMARY_FIELDS}
 
 
-async def ingest(link: Link, **turn: object) -> Json:
+async def ingest(link: McpConnection, **turn: object) -> Json:
     """Store a message, and wait briefly for its facts. It stays stored if the wait fails."""
     stored = await link.ask("Ingest", **turn)
     with suppress(MemhouseError):
@@ -42,27 +42,27 @@ async def ingest(link: Link, **turn: object) -> Json:
     return stored
 
 
-async def search(link: Link, **arguments: object) -> Json:
+async def search(link: McpConnection, **arguments: object) -> Json:
     return await link.ask("Search", **arguments)
 
 
-async def context(link: Link, **arguments: object) -> Json:
+async def context(link: McpConnection, **arguments: object) -> Json:
     answer = await link.ask("GetContext", **arguments)
     return {"text": answer["text"], "truncated": answer["truncated"]}
 
 
-async def explain(link: Link, knowledge_id: str) -> Json:
+async def explain(link: McpConnection, knowledge_id: str) -> Json:
     return dict((await link.ask("Explain", knowledge_id=knowledge_id))["explanation"])
 
 
-async def next_question(link: Link) -> Json:
+async def next_question(link: McpConnection) -> Json:
     answer = await link.ask("NextQuestion")
     if question := answer["question"]:
         return {"has_question": True, "question_id": question["id"], "text": question["text"]}
     return {"has_question": False}
 
 
-async def answer_question(link: Link, question_id: str, content: str) -> Json:
+async def answer_question(link: McpConnection, question_id: str, content: str) -> Json:
     """Store the reply only if the question is still open, since storing cannot be undone."""
     if (await next_question(link)).get("question_id") != question_id:
         raise NotFound("That question is not open, so nothing was stored. Call next_question.")

@@ -71,7 +71,7 @@ class MessageExtraction:
     actor: str
     request: pb.CommitExtractionRequest
 
-    def share_of_group(self) -> float:
+    def batch_weight(self) -> float:
         """The fraction of a group commit that this fills."""
         return (1 + len(self.request.proposals)) / MAX_PROPOSALS_PER_GROUP
 
@@ -90,7 +90,7 @@ class MessageCommitter:
 
     def __init__(self, store: Store) -> None:
         self._commit = partial(_commit, store)
-        self._groups = GroupCommit(self._commit, MessageExtraction.share_of_group)
+        self._groups = GroupCommit(self._commit, MessageExtraction.batch_weight)
 
     async def commit(self, extraction: MessageExtraction) -> None:
         """If its scope is locked, it waits in a transaction of its own, so as to delay no group."""
@@ -107,7 +107,7 @@ async def _commit(
     *,
     wait_for_lock: bool = False,
 ) -> list[None]:
-    async with store.unit_of_work(account_id, lookups=True) as uow:
+    async with store.unit_of_work(account_id, generic_plans=True) as uow:
         claims = await leases.complete_each(uow, [each.lease for each in group])
         messages = await uow.rows(
             MARK_EXTRACTED,
@@ -155,6 +155,6 @@ async def _store_group(
     scope_ids = {row.scope_id for row in rows}
     if wait_for_lock:
         await uow.lock(*sorted(scope_ids), shared=True)
-    elif not await uow.try_sharing(*scope_ids):
+    elif not await uow.try_lock_shared(*scope_ids):
         raise _ScopeLocked
     await store_proposals(uow, observations)

@@ -1,6 +1,6 @@
 """Decides who owns a new statement.
 
-Where it was said decides. Its sensitivity can make it more private, but never less.
+That depends on its source's conversation and scope. Sensitivity can only make it more private.
 """
 
 from collections.abc import Sequence

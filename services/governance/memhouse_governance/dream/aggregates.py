@@ -7,7 +7,11 @@ from typing import NamedTuple
 from uuid import UUID
 
 from memhouse.governance.v1.explanation_pb2 import Producer
-from memhouse_governance.dream.membership import Membership, aggregate_statement, parse_membership
+from memhouse_governance.dream.list_statements import (
+    Membership,
+    aggregate_statement,
+    parse_membership,
+)
 from memhouse_governance.dream.store_derived import draft_derived, propose_derived
 from memhouse_governance.gates.policy import lacks_consent
 from memhouse_governance.journal.journal import Journal

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from memhouse_governance.dream.dedup_key import canonical_form, digest
-from memhouse_governance.dream.membership import parse_membership
+from memhouse_governance.dream.list_statements import parse_membership
 from memhouse_governance.gates.gatekeeper import Gatekeeper
 from memhouse_governance.gates.successors import propagate_support
 from memhouse_governance.knowledge.decision import Decision

@@ -19,12 +19,12 @@ GRACE_PERIOD = timedelta(days=14)  # until a contradicted statement needs revali
 
 
 class Contradiction(NamedTuple):
-    """A statement and a rival that contradicts it, seen from the statement's side."""
+    """A statement, and another (its rival) that contradicts it."""
 
     knowledge_id: UUID
     rival_id: UUID
     is_later: bool  # the rival was last said after the statement
-    is_placed: bool  # the rival is
+    is_placed: bool  # the rival has passed the gates, and is shown
     takes_over_at: datetime  # from when the rival holds, or else when it was said
     is_own_update: bool  # the subject said both, and the rival last, about the present
 
@@ -96,7 +96,7 @@ def with_outdated_by(knowledge: Knowledge, rival: Contradiction) -> Knowledge:
 
 
 async def dismiss_contradictions(uow: UnitOfWork, knowledge: Knowledge) -> Knowledge:
-    """Record that it holds beside the later statements. The caller then sets its dates anew."""
+    """Record that it is still true despite later contradictions. The caller resets its dates."""
     if not (rivals := await later_contradictions(uow, knowledge)):
         return knowledge
     await uow.execute(DISMISS_EDGES, id=knowledge.id, rivals=[rival.rival_id for rival in rivals])
@@ -124,12 +124,12 @@ async def resolve_contradictions(gatekeeper: Gatekeeper, knowledge_ids: Collecti
                 with_outdated_by(each, update), "outdated_sooner", {"by_id": update.rival_id}
             )
         elif each.state in PLACED and any(r.is_later and r.is_placed for r in rivals[each.id]):
-            journal.stage(_put_in_doubt(each, journal.now))
+            journal.stage(_schedule_revalidation(each, journal.now))
     await journal.flush()
     return superseded
 
 
-def _put_in_doubt(knowledge: Knowledge, now: datetime) -> Knowledge:
+def _schedule_revalidation(knowledge: Knowledge, now: datetime) -> Knowledge:
     """Bring its revalidation forward, unless it is an event, and have its subject asked."""
     usual = knowledge.revalidate_after
     if knowledge.kind != "event" and (usual is None or usual > now + GRACE_PERIOD):
@@ -138,14 +138,14 @@ def _put_in_doubt(knowledge: Knowledge, now: datetime) -> Knowledge:
 
 
 def clear_doubt(knowledge: Knowledge) -> Knowledge:
-    """Undo `_put_in_doubt`. The caller then sets its dates anew."""
+    """Undo `_schedule_revalidation`. The caller then sets its dates anew."""
     return replace(knowledge, revalidate_after=None, in_doubt=False)
 
 
 async def lock_no_longer_contradicted(
     journal: Journal, knowledge_ids: Collection[UUID]
 ) -> Sequence[Knowledge]:
-    """Those of these and of their rivals that no later statement contradicts any more."""
+    """Lock and return those of these statements and their rivals that are now uncontradicted."""
     ids = await journal.uow.rows(SELECT_NO_LONGER_CONTRADICTED, ids=list(knowledge_ids))
     return [each for each in await journal.lock(ids) if each.state in PLACED]
 

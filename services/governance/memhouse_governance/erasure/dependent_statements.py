@@ -1,4 +1,4 @@
-"""Finds the statements that would carry an erased message's words on.
+"""Finds the statements whose wording would reveal an erased message.
 
 "I love it" gives "Zofia loves Quillfeather" only with the turn before it, which named the boat.
 """
@@ -58,7 +58,7 @@ def _stems(texts: Iterable[str]) -> set[str]:
 def repeats_erased_words(
     statement: str, *, support: Iterable[str], context: Iterable[str], left: Iterable[str]
 ) -> bool:
-    """Whether it has a word from the erased `support` or `context` that is in nothing `left`.
+    """Whether it has a word that is in the erased `support` or `context`, and not in `left`.
 
     Another supporting turn may have put the same thing differently, so there only names and
     numbers count.

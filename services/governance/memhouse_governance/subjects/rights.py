@@ -102,7 +102,7 @@ def confirm(gatekeeper: Gatekeeper, knowledge: Knowledge, reason: str = "subject
 def deny(
     gatekeeper: Gatekeeper, knowledge: Knowledge, contradictions: Sequence[Contradiction]
 ) -> Knowledge:
-    """A placed statement was true once, so it ends. Any other is rejected."""
+    """The subject says that it is false: end it if it was placed, and otherwise reject it."""
     if knowledge.state in PLACED:
         knowledge, state = replace(knowledge, expires_at=gatekeeper.journal.now), State.EXPIRED
         if contradictions:

@@ -41,7 +41,7 @@ async def get_context(
 ) -> pb.GetContextResponse:
     budget = request.budget_chars if request.HasField("budget_chars") else DEFAULT_BUDGET_CHARS
     cards = []
-    async with store.unit_of_work(caller.account_id, lookups=True, snapshot=True) as uow:
+    async with store.unit_of_work(caller.account_id, generic_plans=True, snapshot=True) as uow:
         access = await require_read_access(uow, caller, request.scope_path, request.peer_key)
         reader_id, scope_ids = access.reader_id, access.scope_ids
         card_reader = await CardReader.open(uow, access, budget // MIN_LINE_CHARS + 1)

@@ -23,7 +23,7 @@ from memhouse_store.database import Store
 from memhouse_store.ids import new_id
 from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
-from memhouse_workers.failure_messages import raise_if_set
+from memhouse_workers.failure_protos import raise_if_set
 from memhouse_workers.job_failures import GiveUp, LimitedRetry
 from memhouse_workers.runner import Job
 from memhouse_workers.service import Dependencies

@@ -122,7 +122,7 @@ class _RefreshAttempt:
 
     async def _index_page(self, cursor: FeedCursor, index: Index) -> int:
         """Return the cursor's new position."""
-        async with self.store.unit_of_work(self.lease.account_id, lookups=True) as uow:
+        async with self.store.unit_of_work(self.lease.account_id, generic_plans=True) as uow:
             seq, items = await cursor.next_page(uow, index.page_size)
         write = await index.prepare(self.scope_id, items)
         async with self.store.unit_of_work(self.lease.account_id) as uow:

@@ -50,7 +50,7 @@ async def find_neighbours(
     The given statements are embedded here, because they may not be indexed yet.
     """
     ids = [parse_id(each, "statement") for each in request.knowledge_ids]
-    async with store.unit_of_work(lease.account_id, lookups=True) as uow:
+    async with store.unit_of_work(lease.account_id, generic_plans=True) as uow:
         if not (rows := await uow.rows(SELECT_STATEMENTS, ids=ids, run_id=lease.run_id)):
             return []
     origin = CallOrigin.of(lease)
@@ -58,7 +58,7 @@ async def find_neighbours(
     embeddings = await embedding.embed(endpoint, [row.statement for row in rows], origin)
     views: dict[UUID | None, SearchView] = {}  # by owner
     lists = []
-    async with store.unit_of_work(lease.account_id, lookups=True, snapshot=True) as uow:
+    async with store.unit_of_work(lease.account_id, generic_plans=True, snapshot=True) as uow:
         for row, vectors in zip(rows, embeddings.vectors, strict=True):
             if row.owner_id not in views:
                 views[row.owner_id] = await _owner_view(uow, row)

@@ -55,7 +55,9 @@ class Searcher:
         """The steps that need no vector run while the query is being embedded."""
         filters, limit = FilterArguments.from_request(request), request.limit or DEFAULT_LIMIT
         path, descendants = request.scope_path, request.include_descendants
-        begin = partial(self._store.unit_of_work, caller.account_id, lookups=True, snapshot=True)
+        begin = partial(
+            self._store.unit_of_work, caller.account_id, generic_plans=True, snapshot=True
+        )
         async with AsyncExitStack() as transaction:
             uow = await transaction.enter_async_context(begin())
             access = await require_read_access(

@@ -1,4 +1,4 @@
-"""The membership form, "Melanie has a pet named Bailey", and the wording of its aggregate."""
+"""Parses statements such as "Melanie has a pet named Bailey", and words their combined list."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
