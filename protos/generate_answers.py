@@ -8,7 +8,7 @@ from google.protobuf.descriptor import Descriptor, FieldDescriptor
 
 from memhouse.wire.catalogue import SERVICES
 from memhouse.wire.enums import numbers
-from memhouse.wire.field_limits import is_map
+from memhouse.wire.field_limits import is_map, is_metadata
 from memhouse.wire.proto_comments import comments
 
 # The messages that the client's methods return. The messages nested in them are generated too.
@@ -35,6 +35,8 @@ SCALARS = {
 
 
 def annotation(field: FieldDescriptor) -> str:
+    if is_metadata(field):
+        return "dict[str, str | int | float | bool]"
     if is_map(field):
         return "dict[{}, {}]".format(*map(annotation, field.message_type.fields))
     if field.enum_type:

@@ -39,7 +39,7 @@ class Knowledge:
     conversation. Also None for other readers if only documents name a person who has no sign-in."""
     scope_path: str
     state: Literal['proposed', 'active', 'provisional', 'held', 'rejected', 'needs_revalidation', 'contested', 'superseded', 'expired', 'stale', 'redacted', 'retracted']
-    kind: Literal['fact', 'preference', 'relation', 'skill', 'plan', 'event']
+    kind: Literal['fact', 'preference', 'relation', 'skill', 'plan', 'event', 'instruction']
     evidence: Literal['direct', 'indirect']
     confidence: float
     sensitivity: Literal['public', 'internal', 'personal', 'restricted']
@@ -73,6 +73,10 @@ class Knowledge:
     shared: bool
     """Whether every reader of its scope sees it while it is active. If not, it is private to its
     conversation or its uploader."""
+    tags: list[str]
+    """Those of its supporting sources, except any that are private to somebody else."""
+    metadata: dict[str, str | int | float | bool]
+    """From the same sources. Where two differ on a key, the later one's value."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,9 @@ class GetIngestStatusResponse:
     """The number of candidates that the validator refused, by reason."""
     knowledge: list[Knowledge]
     """The statements that the message supports and the reader may see."""
+    tags: list[str]
+    """This and the next are empty unless the message is in the reader's own conversation."""
+    metadata: dict[str, str | int | float | bool]
 
 
 @dataclass(frozen=True)
@@ -121,6 +128,14 @@ class Candidate:
     the reader may see are listed."""
     contradicts: list[str]
     """Like contradicted_by, but the ids of earlier statements."""
+    role: Literal['user', 'assistant', 'system', 'tool'] | None
+    """A message's role. None for anything else."""
+    start: int | None
+    """This and the next are the offsets of the passage in its message, in code points."""
+    end: int | None
+    tags: list[str]
+    """This and the next are a message's own, or those that a statement or a chunk inherits."""
+    metadata: dict[str, str | int | float | bool]
 
 
 @dataclass(frozen=True)
@@ -132,6 +147,8 @@ class SearchResponse:
     warnings: list[str]
     """Set when results may be incomplete: the embedder failed, or vectors are still being
     computed."""
+    truncated: bool
+    """Whether results were cut or left out to fit budget_chars."""
 
 
 @dataclass(frozen=True)
@@ -160,13 +177,24 @@ class CardEntry:
     listed."""
     contradicts: list[str]
     """Like contradicted_by, but the ids of earlier statements."""
+    role: Literal['user', 'assistant', 'system', 'tool'] | None
+    """A message's role. None for anything else."""
+    start: int | None
+    """This and the next are the offsets of the passage in its message, in code points."""
+    end: int | None
+    document_key: str | None
+    """This and the next locate a chunk: its document's key, and its page or slide."""
+    page: int | None
+    tags: list[str]
+    """This and the next are a message's own, or those that a statement or a chunk inherits."""
+    metadata: dict[str, str | int | float | bool]
 
 
 @dataclass(frozen=True)
 class Card:
     """One section of a context, such as the reader's profile or a session's summary."""
 
-    type: Literal['profile', 'session', 'scope', 'groups']
+    type: Literal['profile', 'session', 'scope', 'groups', 'instructions', 'relevant', 'documents']
     key: str
     """The reader's key, the session's id, or the scope's path."""
     title: str
@@ -183,6 +211,8 @@ class GetContextResponse:
     text: str
     truncated: bool
     """Whether anything was left out to fit budget_chars."""
+    warnings: list[str]
+    """Set when the context may be incomplete, as for a search."""
 
 
 @dataclass(frozen=True)
@@ -230,6 +260,9 @@ class Source:
     """Up to 300 characters on each side of the words. None for a curator who may see the words only
     because the statement awaits their review."""
     after: str | None
+    tags: list[str]
+    """This and the next are empty unless the statement inherits them for this reader."""
+    metadata: dict[str, str | int | float | bool]
 
 
 @dataclass(frozen=True)
@@ -502,6 +535,9 @@ class GetDocumentResponse:
     """The first 1,000 statements that the current version supports and the reader may see."""
     shared: bool
     """False if the document is private to its uploader."""
+    tags: list[str]
+    """This and the next are the newest version's. They are empty if the reader may not read it."""
+    metadata: dict[str, str | int | float | bool]
 
 
 @dataclass(frozen=True)
@@ -518,6 +554,9 @@ class Document:
     updated_at: str
     shared: bool
     """False if the document is private to its uploader."""
+    tags: list[str]
+    """This and the next are the newest version's."""
+    metadata: dict[str, str | int | float | bool]
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,10 @@ def _description(full_name: str) -> Schema:
 
 def _value_schema(limits: Limits, *, request: bool) -> Schema:
     field = limits.field
+    if limits.is_metadata:
+        values = {"anyOf": [{"type": kind} for kind in ("string", "number", "boolean")]}
+        bounds = {"maxProperties": limits.max_items} if limits.max_items else {}
+        return {"type": "object", "additionalProperties": values} | bounds
     if is_map(field):
         return {"type": "object", "additionalProperties": {"type": "integer"}}
     if field.message_type:
@@ -47,7 +51,7 @@ def _value_schema(limits: Limits, *, request: bool) -> Schema:
         return {"type": "string", "format": "binary"}
     if field.type == field.TYPE_STRING:
         bounds = {
-            "minLength": int(limits.required),
+            "minLength": int(limits.required or limits.no_blank_items),
             "maxLength": limits.max_chars or limits.max_bytes,
         }
         return {"type": "string"} | {name: bound for name, bound in bounds.items() if bound}
@@ -91,18 +95,23 @@ def _responses(status: int, data: Schema) -> Schema:
     }
 
 
+def _parameter(limits: Limits, *, in_path: bool) -> Schema:
+    """A message, such as a filter, is given in a query string as JSON."""
+    schema = field_schema(limits, request=True)
+    return {
+        "name": limits.name,
+        "in": "path" if in_path else "query",
+        "required": limits.required or in_path,
+    } | (_json_content(schema) if limits.field.message_type else {"schema": schema})
+
+
 def _operation(route: RestRoute) -> Schema:
     rpc, in_path = route.method.descriptor, route.path_fields
     operation: Schema = _description(rpc.full_name) | {
         "operationId": rpc.name,
         "tags": [rpc.containing_service.name.removesuffix("Service")],
         "parameters": [
-            {
-                "name": limits.name,
-                "in": "path" if limits.name in in_path else "query",
-                "required": limits.required or limits.name in in_path,
-                "schema": field_schema(limits, request=True),
-            }
+            _parameter(limits, in_path=limits.name in in_path)
             for limits in limits_of(rpc.input_type)
             if limits.name in in_path or not route.has_body
         ],

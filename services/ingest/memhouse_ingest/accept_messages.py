@@ -52,6 +52,8 @@ INSERT_MESSAGES = BulkInsert(
     created_at="timestamptz",
     shared="boolean",
     with_peer_id="uuid",
+    tags="jsonb",
+    metadata="jsonb",
 )
 
 
@@ -153,6 +155,8 @@ async def _store_messages(
                 "created_at": now,
                 "shared": session.in_shared_scope,
                 "with_peer_id": _addressee_in_group(turn, session, peers),
+                "tags": turn.tagged.tags,
+                "metadata": turn.tagged.metadata,
             }
         )
         if participant := participant_for(turn, session, speaker, peers.get(session.owner_key)):

@@ -16,6 +16,7 @@ from memhouse_jobs import queue, runs
 from memhouse_jobs.runs import MaintenancePlan, Priority
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.scope_access import may_write
+from memhouse_rpc.stored_tags import StoredTags
 from memhouse_rpc.wire_values import enum_word, offset_seconds, parse_id, parse_time
 from memhouse_store import scopes
 from memhouse_store.audit import AuditEntry
@@ -66,16 +67,24 @@ SELECT_NEWEST_VERSION = Query(
 )
 INSERT_VERSION = Statement("""
     INSERT INTO ingest.versions (id, document_id, number, scope_id, blob_id, hash, size, file_name,
-                                 uploader_id, salt, occurred_at, utc_offset)
+                                 uploader_id, salt, occurred_at, utc_offset, tags, metadata)
     VALUES (:id, :document_id, :number, :scope_id, :blob_id, :hash, :size, :file_name,
-            :uploader_id, :salt, :occurred_at, :utc_offset)
+            :uploader_id, :salt, :occurred_at, :utc_offset, :tags, :metadata)
+""")
+REPLACE_TAGS = Statement("""
+    UPDATE ingest.versions SET tags = :tags, metadata = :metadata
+    WHERE id = :id AND (tags, metadata) IS DISTINCT FROM (:tags ::jsonb, :metadata ::jsonb)
+    RETURNING true
 """)
 
 
 async def accept_version(
     uow: UnitOfWork, request: pb.AcceptVersionRequest, caller: Caller
 ) -> pb.AcceptVersionResponse:
-    """Add a version for a blob that is already stored, unless it repeats the newest version."""
+    """Add a version for a blob that is already stored.
+
+    If it repeats the newest version, that one only gets the request's tags and metadata.
+    """
     path = scopes.parse(request.scope_path)
     if not await may_write(uow, caller, path):
         raise PermissionDenied("This credential's grants do not cover scope_path.", "scope_path")
@@ -105,11 +114,14 @@ async def accept_version(
                 "This was erased. To store it again, upload it by itself, at live priority.", "key"
             )
     newest = await uow.row(SELECT_NEWEST_VERSION, document_id=document.id)
+    tagged = StoredTags.of(request)._asdict()
     if newest and _is_unchanged(request, newest):
+        if is_retagged := await uow.exists(REPLACE_TAGS, id=newest.id, **tagged):
+            uow.audit(AuditEntry(caller.actor, "version.tagged", newest.id, scope_id))
         return pb.AcceptVersionResponse(
             document_id=str(document.id),
             version_id=str(newest.id),
-            status=pb.ACCEPTANCE_UNCHANGED,
+            status=pb.ACCEPTANCE_ACCEPTED if is_retagged else pb.ACCEPTANCE_UNCHANGED,
             shared=shared,
         )
     version_id, salt = new_id(), secrets.token_bytes(16)
@@ -129,6 +141,7 @@ async def accept_version(
             salt=salt,
             occurred_at=occurred_at,
             utc_offset=offset_seconds(occurred_at),
+            **tagged,
         )
     except IntegrityConstraintViolationError:
         raise InvalidArgument("These bytes are not stored. Upload them again.", "blob_id") from None

@@ -12,6 +12,7 @@ from memhouse.errors import InvalidArgument
 from memhouse.ingest.v1 import ingest_pb2 as pb
 from memhouse_ingest.peers import collapse_whitespace
 from memhouse_rpc.caller import Caller
+from memhouse_rpc.stored_tags import UNTAGGED, StoredTags
 from memhouse_rpc.wire_values import enum_word, parse_time
 from memhouse_store import scopes
 from memhouse_store.ids import new_id
@@ -33,6 +34,7 @@ class Turn(NamedTuple):
     request_id: str | None
     group: bool
     with_peer_key: str | None
+    tagged: StoredTags
     pinned: bool  # the credential can speak only as its own Peer, so it is not a trusted relay
     field_prefix: str  # for field names in errors, such as "messages[3]."
     may_differ: bool  # a replay whose body differs from the stored message's is not an error
@@ -62,6 +64,8 @@ class Turn(NamedTuple):
         ]
         if addressed and (self.group or self.with_peer_key):
             body += [self.group, self.with_peer_key]
+        if self.tagged != UNTAGGED:
+            body.append(self.tagged.canonical())
         return hashlib.sha256((json.dumps(body) + self.content).encode()).digest()
 
 
@@ -124,6 +128,7 @@ def _build_turn(
         request_id=request.request_id or None,
         group=request.group,
         with_peer_key=with_peer_key or None,
+        tagged=StoredTags.of(request),
         pinned=caller.pinned,
         field_prefix=field_prefix,
         may_differ=may_differ,

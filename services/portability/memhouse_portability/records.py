@@ -9,6 +9,7 @@ from functools import cached_property
 from uuid import UUID
 
 PRODUCER_FIELDS = "provider model model_version prompt_version pipeline_version"
+NO_TAGS = {"tags": "NULL", "metadata": "NULL"}
 
 # By a field's suffix: the SQL that encodes its column for JSON, and the SQL that decodes it.
 ENCODINGS = {
@@ -106,7 +107,7 @@ MESSAGES = RecordKind(
     "id",
     """id scope_id session_id speaker_id role content salt:hex occurred_at utc_offset request_id
        request_hash:hex warning created_at extracted_at attempt_count refused gave_statements""",
-    added_in_v2={"shared": "false", "with_peer_id": "NULL"},
+    added_in_v2={"shared": "false", "with_peer_id": "NULL", **NO_TAGS},
 )
 # A blob gets a new id on import, so deployments that share a bucket never delete each other's.
 VERSIONS = RecordKind(
@@ -118,6 +119,7 @@ VERSIONS = RecordKind(
         "blob_id": f"""(SELECT id FROM document.blobs
                         WHERE hash = (SELECT {ENCODINGS["hex"][1].format("r.hash")}))"""
     },
+    added_in_v2=NO_TAGS,
 )
 RECEIPT_ITEMS = RecordKind(
     "governance.receipt_items", "erasure_id, id", "erasure_id id type erased start"
@@ -145,6 +147,7 @@ RECORD_KINDS = (
         """id name kind location scope_id scope_path access_key_ref secret_key_ref region
            interval_seconds paused due_at synced_at last_error_class listing cursor partial""",
         {"paused": "true"},
+        added_in_v2=NO_TAGS,
     ),
     RecordKind(
         "document.connector_files",

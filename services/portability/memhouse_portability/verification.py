@@ -8,6 +8,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from memhouse.wire.metadata import Scalar
 from memhouse_portability.archive_reader import ArchiveReader, invalid_archive
 from memhouse_portability.manifest import BLOB_FOLDER
 from memhouse_portability.records import (
@@ -116,6 +117,8 @@ class _RecordChecker:
             raise ValueError
         if record["account_id"] != self._account_id:
             raise _InvalidRecord("has a row that names another Account")
+        if "tags" in fields:
+            _check_tags(record)
         if check := self._checks_by_kind.get(kind.name):
             check(record)
 
@@ -161,3 +164,12 @@ class _RecordChecker:
         delete_match = "DELETE FROM accepted WHERE id = ? AND fingerprint = ?"
         if not self._accepted.execute(delete_match, row).rowcount:
             raise _InvalidRecord("has an observation that its audit chain did not accept")
+
+
+def _check_tags(record: Record) -> None:
+    """Their columns take any JSON, but reads rely on a list of strings and a flat object."""
+    tags, metadata = record["tags"], record["metadata"]
+    if tags is not None and not (isinstance(tags, list) and all(isinstance(t, str) for t in tags)):
+        raise ValueError
+    if metadata is not None and not all(isinstance(each, Scalar) for each in metadata.values()):
+        raise ValueError

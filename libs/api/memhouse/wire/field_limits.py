@@ -4,7 +4,7 @@ protovalidate cannot take its place: it has no rule for the total size of a batc
 change a value.
 """
 
-from collections.abc import MutableSequence
+from collections.abc import MutableSequence, Sized
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, cast
@@ -13,7 +13,9 @@ from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
 
 from memhouse.api.v1 import options_pb2
+from memhouse.api.v1.metadata_pb2 import MetadataValue
 from memhouse.errors import InvalidArgument, TooLarge
+from memhouse.wire.metadata import invalid_value, is_scalar, scalar_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,11 +25,13 @@ class Limits:
     field: FieldDescriptor
     name: str
     is_list: bool
+    is_metadata: bool
     required: bool
     max_chars: int
     max_bytes: int
     max_items: int
     max: int
+    no_blank_items: bool
 
 
 def descriptor_of(message: Message) -> Descriptor:
@@ -37,6 +41,11 @@ def descriptor_of(message: Message) -> Descriptor:
 
 def is_map(field: FieldDescriptor) -> bool:
     return bool(field.message_type and field.message_type.GetOptions().map_entry)
+
+
+def is_metadata(field: FieldDescriptor) -> bool:
+    value_type = is_map(field) and field.message_type.fields_by_name["value"].message_type
+    return value_type is MetadataValue.DESCRIPTOR
 
 
 @cache
@@ -49,11 +58,13 @@ def limits_of(message: Descriptor) -> tuple[Limits, ...]:
                 field=field,
                 name=field.name,
                 is_list=field.is_repeated and not is_map(field),
+                is_metadata=is_metadata(field),
                 required=declared.required,
                 max_chars=declared.max_chars,
                 max_bytes=declared.max_bytes,
                 max_items=declared.max_items,
                 max=declared.max,
+                no_blank_items=declared.no_blank_items,
             )
         )
     return tuple(found)
@@ -85,6 +96,8 @@ def enforce(message: Message, prefix: str = "") -> int:
             raise InvalidArgument(f"{field_path} is required.", field_path)
         if limits.is_list:
             total += _enforce_list(value, limits, field_path)
+        elif limits.is_metadata:
+            total += _enforce_metadata(value, limits, field_path)
         else:
             total += _enforce_value(value, limits, field_path)
             if isinstance(value, str) and "\0" in value:
@@ -96,15 +109,41 @@ def _replace_nul(text: str) -> str:
     return text.replace("\0", "\ufffd")
 
 
-def _enforce_list(items: MutableSequence[Any], limits: Limits, field_path: str) -> int:
+def enforce_count(items: Sized, limits: Limits, field_path: str) -> None:
     if limits.max_items and len(items) > limits.max_items:
         raise InvalidArgument(
             f"{field_path} may have at most {limits.max_items} items.", field_path
         )
+
+
+def _enforce_metadata(entries: Any, limits: Limits, field_path: str) -> int:
+    enforce_count(entries, limits, field_path)
+    total = 0
+    for key in list(entries):
+        value = scalar_of(entries[key])
+        if not key.strip():
+            raise InvalidArgument(f"A key in {field_path} is blank.", field_path)
+        if not is_scalar(value):
+            raise invalid_value(field_path)
+        total += len(key.encode()) + len(str(value).encode())
+        if limits.max_bytes and total > limits.max_bytes:
+            raise too_large(field_path, limits.max_bytes)
+        if isinstance(value, str) and "\0" in value:
+            entries[key].text = _replace_nul(value)
+        if "\0" in key:
+            entries[_replace_nul(key)].CopyFrom(entries[key])
+            del entries[key]
+    return total
+
+
+def _enforce_list(items: MutableSequence[Any], limits: Limits, field_path: str) -> int:
+    enforce_count(items, limits, field_path)
     total = 0
     for index, item in enumerate(items):
         total += _enforce_value(item, limits, f"{field_path}[{index}]")
         if isinstance(item, str):
+            if limits.no_blank_items and not item.strip():
+                raise InvalidArgument(f"{field_path}[{index}] is blank.", f"{field_path}[{index}]")
             items[index] = _replace_nul(item)
         if limits.max_bytes and total > limits.max_bytes:
             raise too_large(field_path, limits.max_bytes)

@@ -5,6 +5,7 @@ Protobuf's own mapping spells enums and 64-bit numbers otherwise, and quotes inp
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, TypeVar
 
 from google.protobuf.descriptor import FieldDescriptor
@@ -12,7 +13,15 @@ from google.protobuf.message import Message
 
 from memhouse.errors import InvalidArgument
 from memhouse.wire.enums import numbers, words
-from memhouse.wire.field_limits import descriptor_of, enforce, is_map, limits_of
+from memhouse.wire.field_limits import (
+    descriptor_of,
+    enforce,
+    enforce_count,
+    is_map,
+    is_metadata,
+    limits_of,
+)
+from memhouse.wire.metadata import invalid_value, is_scalar, metadata_from_proto, metadata_to_proto
 
 Json = dict[str, Any]
 Request = TypeVar("Request", bound=Message)
@@ -33,6 +42,8 @@ def to_json(message: Message) -> dict[str, Any]:
         field, value = limits.field, getattr(message, limits.name)
         if limits.is_list:
             result[limits.name] = [_value_to_json(field, item) for item in value]
+        elif limits.is_metadata:
+            result[limits.name] = metadata_from_proto(value)
         elif field.is_repeated:
             result[limits.name] = dict(sorted(value.items()))
         elif field.has_presence and not message.HasField(limits.name):
@@ -57,7 +68,7 @@ def from_json(source: object, into: Message, field_path: str = "") -> None:
     fields = descriptor_of(into).fields_by_name
     for name, value in source.items():
         field = fields.get(name)
-        if field is None or is_map(field) or field.type == field.TYPE_BYTES:
+        if field is None or not _has_json_form(field):
             shown = name if FIELD_NAME.fullmatch(name) else None
             raise InvalidArgument(
                 f"{shown or 'One name'} is not a field here. The fields are {', '.join(fields)}.",
@@ -69,6 +80,12 @@ def from_json(source: object, into: Message, field_path: str = "") -> None:
             _set_field(into, field, value, f"{field_path}.{name}" if field_path else name)
 
 
+@cache
+def _has_json_form(field: FieldDescriptor) -> bool:
+    """Whether a request can give the field in JSON."""
+    return field.type != field.TYPE_BYTES and (not is_map(field) or is_metadata(field))
+
+
 def request_of(kind: type[Request], fields: Mapping[str, object]) -> Request:
     """Build a request and check its limits, since an oversized one could not even be sent."""
     from_json(dict(fields), request := kind())
@@ -78,9 +95,16 @@ def request_of(kind: type[Request], fields: Mapping[str, object]) -> Request:
 
 def _set_field(message: Message, field: FieldDescriptor, value: object, field_path: str) -> None:
     current = getattr(message, field.name)
-    if field.is_repeated:
+    limits = limits_of(field.containing_type)[field.index]
+    if limits.is_metadata:
+        if not isinstance(value, dict):
+            raise InvalidArgument(f"{field_path} must be a JSON object.", field_path)
+        enforce_count(value, limits, field_path)
+        _set_metadata(current, value, field_path)
+    elif field.is_repeated:
         if not isinstance(value, list):
             raise InvalidArgument(f"{field_path} must be a list.", field_path)
+        enforce_count(value, limits, field_path)
         for index, item in enumerate(value):
             if field.message_type:
                 from_json(item, current.add(), f"{field_path}[{index}]")
@@ -90,6 +114,19 @@ def _set_field(message: Message, field: FieldDescriptor, value: object, field_pa
         from_json(value, current, field_path)
     else:
         setattr(message, field.name, _scalar(field, value, field_path))
+
+
+def _set_metadata(entries: Any, given: Mapping[Any, Any], field_path: str) -> None:
+    if not all(isinstance(key, str) for key in given):
+        raise InvalidArgument(f"Each key in {field_path} must be a string.", field_path)
+    if not all(map(is_scalar, given.values())):
+        raise invalid_value(field_path)
+    encodable = {
+        replace_surrogates(key): replace_surrogates(value) if isinstance(value, str) else value
+        for key, value in given.items()
+    }
+    for key, value in metadata_to_proto(encodable).items():
+        entries[key].CopyFrom(value)
 
 
 def _scalar(field: FieldDescriptor, value: object, field_path: str) -> object:

@@ -203,14 +203,19 @@ class Limits(_message.Message):
     MAX_BYTES_FIELD_NUMBER: _builtins.int
     MAX_ITEMS_FIELD_NUMBER: _builtins.int
     MAX_FIELD_NUMBER: _builtins.int
+    NO_BLANK_ITEMS_FIELD_NUMBER: _builtins.int
     required: _builtins.bool
     """Text must not be blank, a list must not be empty, and an enum must be set."""
     max_chars: _builtins.int
     max_bytes: _builtins.int
-    """In UTF-8 bytes. On a list, it limits the total size of its items' fields that have max_bytes."""
+    """In UTF-8 bytes. On a list, it limits the total size of its items' fields that have max_bytes.
+    On metadata, it limits the total size of the keys and the values.
+    """
     max_items: _builtins.int
     max: _builtins.int
     """The maximum of a number. The minimum is 0."""
+    no_blank_items: _builtins.bool
+    """No string in a list may be blank."""
     def __init__(
         self,
         *,
@@ -219,10 +224,11 @@ class Limits(_message.Message):
         max_bytes: _builtins.int = ...,
         max_items: _builtins.int = ...,
         max: _builtins.int = ...,
+        no_blank_items: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["max", b"max", "max_bytes", b"max_bytes", "max_chars", b"max_chars", "max_items", b"max_items", "required", b"required"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["max", b"max", "max_bytes", b"max_bytes", "max_chars", b"max_chars", "max_items", b"max_items", "no_blank_items", b"no_blank_items", "required", b"required"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -23,16 +23,21 @@ _sym_db = _symbol_database.Default()
 
 
 from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
+from memhouse.api.v1 import metadata_pb2 as memhouse_dot_api_dot_v1_dot_metadata__pb2
 from memhouse.api.v1 import options_pb2 as memhouse_dot_api_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$memhouse/document/v1/connector.proto\x12\x14memhouse.document.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1dmemhouse/api/v1/options.proto\"\xaf\x03\n\tConnector\x12\x0c\n\x04name\x18\x01 \x01(\t\x12.\n\x04kind\x18\x02 \x01(\x0e\x32 .memhouse.document.v1.SourceKind\x12\x10\n\x08location\x18\x03 \x01(\t\x12\x12\n\nscope_path\x18\x04 \x01(\t\x12\x1b\n\x0e\x61\x63\x63\x65ss_key_ref\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\x1b\n\x0esecret_key_ref\x18\x06 \x01(\tH\x01\x88\x01\x01\x12\x13\n\x06region\x18\x07 \x01(\tH\x02\x88\x01\x01\x12\x18\n\x10interval_seconds\x18\x08 \x01(\r\x12\x0e\n\x06paused\x18\t \x01(\x08\x12\x0f\n\x07syncing\x18\n \x01(\x08\x12\x16\n\tsynced_at\x18\x0b \x01(\tH\x03\x88\x01\x01\x12\x1d\n\x10last_error_class\x18\x0c \x01(\tH\x04\x88\x01\x01\x12\x12\n\nfile_count\x18\r \x01(\x04\x12\x15\n\rskipped_count\x18\x0e \x01(\x04\x42\x11\n\x0f_access_key_refB\x11\n\x0f_secret_key_refB\t\n\x07_regionB\x0c\n\n_synced_atB\x13\n\x11_last_error_class\"\xa0\x02\n\x16\x43reateConnectorRequest\x12\x16\n\x04name\x18\x01 \x01(\tB\x08\xca\xf3\x18\x04\x08\x01\x10@\x12\x36\n\x04kind\x18\x02 \x01(\x0e\x32 .memhouse.document.v1.SourceKindB\x06\xca\xf3\x18\x02\x08\x01\x12\x1b\n\x08location\x18\x03 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x08\x12\x1a\n\nscope_path\x18\x04 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x1f\n\x0e\x61\x63\x63\x65ss_key_ref\x18\x05 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x08\x12\x1f\n\x0esecret_key_ref\x18\x06 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x08\x12\x16\n\x06region\x18\x07 \x01(\tB\x06\xca\xf3\x18\x02\x10@\x12#\n\x10interval_seconds\x18\x08 \x01(\rB\t\xca\xf3\x18\x05(\x80\xe7\x84\x0f\"M\n\x17\x43reateConnectorResponse\x12\x32\n\tconnector\x18\x01 \x01(\x0b\x32\x1f.memhouse.document.v1.Connector\"P\n\x15ListConnectorsRequest\x12\x1a\n\tpage_size\x18\x01 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"f\n\x16ListConnectorsResponse\x12\x33\n\nconnectors\x18\x01 \x03(\x0b\x32\x1f.memhouse.document.v1.Connector\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\":\n\x13GetConnectorRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x15\n\x04wait\x18\x02 \x01(\x01\x42\x07\xca\xf3\x18\x03(\xac\x02\"0\n\x0bSkippedFile\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x13\n\x0b\x65rror_class\x18\x02 \x01(\t\"\x84\x01\n\x14GetConnectorResponse\x12\x32\n\tconnector\x18\x01 \x01(\x0b\x32\x1f.memhouse.document.v1.Connector\x12\x38\n\rskipped_files\x18\x02 \x03(\x0b\x32!.memhouse.document.v1.SkippedFile\"k\n\x16UpdateConnectorRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x06paused\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12#\n\x10interval_seconds\x18\x03 \x01(\rB\t\xca\xf3\x18\x05(\x80\xe7\x84\x0f\x42\t\n\x07_paused\"M\n\x17UpdateConnectorResponse\x12\x32\n\tconnector\x18\x01 \x01(\x0b\x32\x1f.memhouse.document.v1.Connector\"$\n\x14SyncConnectorRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"K\n\x15SyncConnectorResponse\x12\x32\n\tconnector\x18\x01 \x01(\x0b\x32\x1f.memhouse.document.v1.Connector\"&\n\x16\x44\x65leteConnectorRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x19\n\x17\x44\x65leteConnectorResponse*U\n\nSourceKind\x12\x1b\n\x17SOURCE_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12SOURCE_KIND_FOLDER\x10\x01\x12\x12\n\x0eSOURCE_KIND_S3\x10\x02\x32\xab\x07\n\x10\x43onnectorService\x12\x97\x01\n\x0f\x43reateConnector\x12,.memhouse.document.v1.CreateConnectorRequest\x1a-.memhouse.document.v1.CreateConnectorResponse\"\'\xc2\xf3\x18\x06\n\x01\x04\x18\xc9\x01\x82\xd3\xe4\x93\x02\x17\"\x12/api/v1/connectors:\x01*\x12\x8e\x01\n\x0eListConnectors\x12+.memhouse.document.v1.ListConnectorsRequest\x1a,.memhouse.document.v1.ListConnectorsResponse\"!\xc2\xf3\x18\x03\n\x01\x04\x82\xd3\xe4\x93\x02\x14\x12\x12/api/v1/connectors\x12\x92\x01\n\x0cGetConnector\x12).memhouse.document.v1.GetConnectorRequest\x1a*.memhouse.document.v1.GetConnectorResponse\"+\xc2\xf3\x18\x06\n\x01\x04 \xca\x02\x82\xd3\xe4\x93\x02\x1b\x12\x19/api/v1/connectors/{name}\x12\x9b\x01\n\x0fUpdateConnector\x12,.memhouse.document.v1.UpdateConnectorRequest\x1a-.memhouse.document.v1.UpdateConnectorResponse\"+\xc2\xf3\x18\x03\n\x01\x04\x82\xd3\xe4\x93\x02\x1e\x32\x19/api/v1/connectors/{name}:\x01*\x12\x9d\x01\n\rSyncConnector\x12*.memhouse.document.v1.SyncConnectorRequest\x1a+.memhouse.document.v1.SyncConnectorResponse\"3\xc2\xf3\x18\x06\n\x01\x04\x18\xca\x01\x82\xd3\xe4\x93\x02#\"\x1e/api/v1/connectors/{name}/sync:\x01*\x12\x98\x01\n\x0f\x44\x65leteConnector\x12,.memhouse.document.v1.DeleteConnectorRequest\x1a-.memhouse.document.v1.DeleteConnectorResponse\"(\xc2\xf3\x18\x03\n\x01\x04\x82\xd3\xe4\x93\x02\x1b*\x19/api/v1/connectors/{name}b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$memhouse/document/v1/connector.proto\x12\x14memhouse.document.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1ememhouse/api/v1/metadata.proto\x1a\x1dmemhouse/api/v1/options.proto\"\xcf\x04\n\tConnector\x12\x0c\n\x04name\x18\x01 \x01(\t\x12.\n\x04kind\x18\x02 \x01(\x0e\x32 .memhouse.document.v1.SourceKind\x12\x10\n\x08location\x18\x03 \x01(\t\x12\x12\n\nscope_path\x18\x04 \x01(\t\x12\x1b\n\x0e\x61\x63\x63\x65ss_key_ref\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\x1b\n\x0esecret_key_ref\x18\x06 \x01(\tH\x01\x88\x01\x01\x12\x13\n\x06region\x18\x07 \x01(\tH\x02\x88\x01\x01\x12\x18\n\x10interval_seconds\x18\x08 \x01(\r\x12\x0e\n\x06paused\x18\t \x01(\x08\x12\x0f\n\x07syncing\x18\n \x01(\x08\x12\x16\n\tsynced_at\x18\x0b \x01(\tH\x03\x88\x01\x01\x12\x1d\n\x10last_error_class\x18\x0c \x01(\tH\x04\x88\x01\x01\x12\x12\n\nfile_count\x18\r \x01(\x04\x12\x15\n\rskipped_count\x18\x0e \x01(\x04\x12\x0c\n\x04tags\x18\x0f \x03(\t\x12?\n\x08metadata\x18\x10 \x03(\x0b\x32-.memhouse.document.v1.Connector.MetadataEntry\x1aO\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12-\n\x05value\x18\x02 \x01(\x0b\x32\x1e.memhouse.api.v1.MetadataValue:\x02\x38\x01\x42\x11\n\x0f_access_key_refB\x11\n\x0f_secret_key_refB\t\n\x07_regionB\x0c\n\n_synced_atB\x13\n\x11_last_error_class\"\xe8\x03\n\x16\x43reateConnectorRequest\x12\x16\n\x04name\x18\x01 \x01(\tB\x08\xca\xf3\x18\x04\x08\x01\x10@\x12\x36\n\x04kind\x18\x02 \x01(\x0e\x32 .memhouse.document.v1.SourceKindB\x06\xca\xf3\x18\x02\x08\x01\x12\x1b\n\x08location\x18\x03 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x08\x12\x1a\n\nscope_path\x18\x04 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x1f\n\x0e\x61\x63\x63\x65ss_key_ref\x18\x05 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x08\x12\x1f\n\x0esecret_key_ref\x18\x06 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x08\x12\x16\n\x06region\x18\x07 \x01(\tB\x06\xca\xf3\x18\x02\x10@\x12#\n\x10interval_seconds\x18\x08 \x01(\rB\t\xca\xf3\x18\x05(\x80\xe7\x84\x0f\x12\x1c\n\x04tags\x18\t \x03(\tB\x0e\xca\xf3\x18\n\x10\x80\x02\x18\x80   0\x01\x12W\n\x08metadata\x18\n \x03(\x0b\x32:.memhouse.document.v1.CreateConnectorRequest.MetadataEntryB\t\xca\xf3\x18\x05\x18\x80   \x1aO\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12-\n\x05value\x18\x02 \x01(\x0b\x32\x1e.memhouse.api.v1.MetadataValue:\x02\x38\x01\"M\n\x17\x43reateConnectorResponse\x12\x32\n\tconnector\x18\x01 \x01(\x0b\x32\x1f.memhouse.document.v1.Connector\"P\n\x15ListConnectorsRequest\x12\x1a\n\tpage_size\x18\x01 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"f\n\x16ListConnectorsResponse\x12\x33\n\nconnectors\x18\x01 \x03(\x0b\x32\x1f.memhouse.document.v1.Connector\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\":\n\x13GetConnectorRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x15\n\x04wait\x18\x02 \x01(\x01\x42\x07\xca\xf3\x18\x03(\xac\x02\"0\n\x0bSkippedFile\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x13\n\x0b\x65rror_class\x18\x02 \x01(\t\"\x84\x01\n\x14GetConnectorResponse\x12\x32\n\tconnector\x18\x01 \x01(\x0b\x32\x1f.memhouse.document.v1.Connector\x12\x38\n\rskipped_files\x18\x02 \x03(\x0b\x32!.memhouse.document.v1.SkippedFile\"k\n\x16UpdateConnectorRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x06paused\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12#\n\x10interval_seconds\x18\x03 \x01(\rB\t\xca\xf3\x18\x05(\x80\xe7\x84\x0f\x42\t\n\x07_paused\"M\n\x17UpdateConnectorResponse\x12\x32\n\tconnector\x18\x01 \x01(\x0b\x32\x1f.memhouse.document.v1.Connector\"$\n\x14SyncConnectorRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"K\n\x15SyncConnectorResponse\x12\x32\n\tconnector\x18\x01 \x01(\x0b\x32\x1f.memhouse.document.v1.Connector\"&\n\x16\x44\x65leteConnectorRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x19\n\x17\x44\x65leteConnectorResponse*U\n\nSourceKind\x12\x1b\n\x17SOURCE_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12SOURCE_KIND_FOLDER\x10\x01\x12\x12\n\x0eSOURCE_KIND_S3\x10\x02\x32\xab\x07\n\x10\x43onnectorService\x12\x97\x01\n\x0f\x43reateConnector\x12,.memhouse.document.v1.CreateConnectorRequest\x1a-.memhouse.document.v1.CreateConnectorResponse\"\'\xc2\xf3\x18\x06\n\x01\x04\x18\xc9\x01\x82\xd3\xe4\x93\x02\x17\"\x12/api/v1/connectors:\x01*\x12\x8e\x01\n\x0eListConnectors\x12+.memhouse.document.v1.ListConnectorsRequest\x1a,.memhouse.document.v1.ListConnectorsResponse\"!\xc2\xf3\x18\x03\n\x01\x04\x82\xd3\xe4\x93\x02\x14\x12\x12/api/v1/connectors\x12\x92\x01\n\x0cGetConnector\x12).memhouse.document.v1.GetConnectorRequest\x1a*.memhouse.document.v1.GetConnectorResponse\"+\xc2\xf3\x18\x06\n\x01\x04 \xca\x02\x82\xd3\xe4\x93\x02\x1b\x12\x19/api/v1/connectors/{name}\x12\x9b\x01\n\x0fUpdateConnector\x12,.memhouse.document.v1.UpdateConnectorRequest\x1a-.memhouse.document.v1.UpdateConnectorResponse\"+\xc2\xf3\x18\x03\n\x01\x04\x82\xd3\xe4\x93\x02\x1e\x32\x19/api/v1/connectors/{name}:\x01*\x12\x9d\x01\n\rSyncConnector\x12*.memhouse.document.v1.SyncConnectorRequest\x1a+.memhouse.document.v1.SyncConnectorResponse\"3\xc2\xf3\x18\x06\n\x01\x04\x18\xca\x01\x82\xd3\xe4\x93\x02#\"\x1e/api/v1/connectors/{name}/sync:\x01*\x12\x98\x01\n\x0f\x44\x65leteConnector\x12,.memhouse.document.v1.DeleteConnectorRequest\x1a-.memhouse.document.v1.DeleteConnectorResponse\"(\xc2\xf3\x18\x03\n\x01\x04\x82\xd3\xe4\x93\x02\x1b*\x19/api/v1/connectors/{name}b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memhouse.document.v1.connector_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_CONNECTOR_METADATAENTRY']._loaded_options = None
+  _globals['_CONNECTOR_METADATAENTRY']._serialized_options = b'8\001'
+  _globals['_CREATECONNECTORREQUEST_METADATAENTRY']._loaded_options = None
+  _globals['_CREATECONNECTORREQUEST_METADATAENTRY']._serialized_options = b'8\001'
   _globals['_CREATECONNECTORREQUEST'].fields_by_name['name']._loaded_options = None
   _globals['_CREATECONNECTORREQUEST'].fields_by_name['name']._serialized_options = b'\312\363\030\004\010\001\020@'
   _globals['_CREATECONNECTORREQUEST'].fields_by_name['kind']._loaded_options = None
@@ -49,6 +54,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CREATECONNECTORREQUEST'].fields_by_name['region']._serialized_options = b'\312\363\030\002\020@'
   _globals['_CREATECONNECTORREQUEST'].fields_by_name['interval_seconds']._loaded_options = None
   _globals['_CREATECONNECTORREQUEST'].fields_by_name['interval_seconds']._serialized_options = b'\312\363\030\005(\200\347\204\017'
+  _globals['_CREATECONNECTORREQUEST'].fields_by_name['tags']._loaded_options = None
+  _globals['_CREATECONNECTORREQUEST'].fields_by_name['tags']._serialized_options = b'\312\363\030\n\020\200\002\030\200   0\001'
+  _globals['_CREATECONNECTORREQUEST'].fields_by_name['metadata']._loaded_options = None
+  _globals['_CREATECONNECTORREQUEST'].fields_by_name['metadata']._serialized_options = b'\312\363\030\005\030\200   '
   _globals['_LISTCONNECTORSREQUEST'].fields_by_name['page_size']._loaded_options = None
   _globals['_LISTCONNECTORSREQUEST'].fields_by_name['page_size']._serialized_options = b'\312\363\030\003(\350\007'
   _globals['_LISTCONNECTORSREQUEST'].fields_by_name['page_token']._loaded_options = None
@@ -69,36 +78,40 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CONNECTORSERVICE'].methods_by_name['SyncConnector']._serialized_options = b'\302\363\030\006\n\001\004\030\312\001\202\323\344\223\002#\"\036/api/v1/connectors/{name}/sync:\001*'
   _globals['_CONNECTORSERVICE'].methods_by_name['DeleteConnector']._loaded_options = None
   _globals['_CONNECTORSERVICE'].methods_by_name['DeleteConnector']._serialized_options = b'\302\363\030\003\n\001\004\202\323\344\223\002\033*\031/api/v1/connectors/{name}'
-  _globals['_SOURCEKIND']._serialized_start=1728
-  _globals['_SOURCEKIND']._serialized_end=1813
-  _globals['_CONNECTOR']._serialized_start=124
-  _globals['_CONNECTOR']._serialized_end=555
-  _globals['_CREATECONNECTORREQUEST']._serialized_start=558
-  _globals['_CREATECONNECTORREQUEST']._serialized_end=846
-  _globals['_CREATECONNECTORRESPONSE']._serialized_start=848
-  _globals['_CREATECONNECTORRESPONSE']._serialized_end=925
-  _globals['_LISTCONNECTORSREQUEST']._serialized_start=927
-  _globals['_LISTCONNECTORSREQUEST']._serialized_end=1007
-  _globals['_LISTCONNECTORSRESPONSE']._serialized_start=1009
-  _globals['_LISTCONNECTORSRESPONSE']._serialized_end=1111
-  _globals['_GETCONNECTORREQUEST']._serialized_start=1113
-  _globals['_GETCONNECTORREQUEST']._serialized_end=1171
-  _globals['_SKIPPEDFILE']._serialized_start=1173
-  _globals['_SKIPPEDFILE']._serialized_end=1221
-  _globals['_GETCONNECTORRESPONSE']._serialized_start=1224
-  _globals['_GETCONNECTORRESPONSE']._serialized_end=1356
-  _globals['_UPDATECONNECTORREQUEST']._serialized_start=1358
-  _globals['_UPDATECONNECTORREQUEST']._serialized_end=1465
-  _globals['_UPDATECONNECTORRESPONSE']._serialized_start=1467
-  _globals['_UPDATECONNECTORRESPONSE']._serialized_end=1544
-  _globals['_SYNCCONNECTORREQUEST']._serialized_start=1546
-  _globals['_SYNCCONNECTORREQUEST']._serialized_end=1582
-  _globals['_SYNCCONNECTORRESPONSE']._serialized_start=1584
-  _globals['_SYNCCONNECTORRESPONSE']._serialized_end=1659
-  _globals['_DELETECONNECTORREQUEST']._serialized_start=1661
-  _globals['_DELETECONNECTORREQUEST']._serialized_end=1699
-  _globals['_DELETECONNECTORRESPONSE']._serialized_start=1701
-  _globals['_DELETECONNECTORRESPONSE']._serialized_end=1726
-  _globals['_CONNECTORSERVICE']._serialized_start=1816
-  _globals['_CONNECTORSERVICE']._serialized_end=2755
+  _globals['_SOURCEKIND']._serialized_start=2120
+  _globals['_SOURCEKIND']._serialized_end=2205
+  _globals['_CONNECTOR']._serialized_start=156
+  _globals['_CONNECTOR']._serialized_end=747
+  _globals['_CONNECTOR_METADATAENTRY']._serialized_start=584
+  _globals['_CONNECTOR_METADATAENTRY']._serialized_end=663
+  _globals['_CREATECONNECTORREQUEST']._serialized_start=750
+  _globals['_CREATECONNECTORREQUEST']._serialized_end=1238
+  _globals['_CREATECONNECTORREQUEST_METADATAENTRY']._serialized_start=584
+  _globals['_CREATECONNECTORREQUEST_METADATAENTRY']._serialized_end=663
+  _globals['_CREATECONNECTORRESPONSE']._serialized_start=1240
+  _globals['_CREATECONNECTORRESPONSE']._serialized_end=1317
+  _globals['_LISTCONNECTORSREQUEST']._serialized_start=1319
+  _globals['_LISTCONNECTORSREQUEST']._serialized_end=1399
+  _globals['_LISTCONNECTORSRESPONSE']._serialized_start=1401
+  _globals['_LISTCONNECTORSRESPONSE']._serialized_end=1503
+  _globals['_GETCONNECTORREQUEST']._serialized_start=1505
+  _globals['_GETCONNECTORREQUEST']._serialized_end=1563
+  _globals['_SKIPPEDFILE']._serialized_start=1565
+  _globals['_SKIPPEDFILE']._serialized_end=1613
+  _globals['_GETCONNECTORRESPONSE']._serialized_start=1616
+  _globals['_GETCONNECTORRESPONSE']._serialized_end=1748
+  _globals['_UPDATECONNECTORREQUEST']._serialized_start=1750
+  _globals['_UPDATECONNECTORREQUEST']._serialized_end=1857
+  _globals['_UPDATECONNECTORRESPONSE']._serialized_start=1859
+  _globals['_UPDATECONNECTORRESPONSE']._serialized_end=1936
+  _globals['_SYNCCONNECTORREQUEST']._serialized_start=1938
+  _globals['_SYNCCONNECTORREQUEST']._serialized_end=1974
+  _globals['_SYNCCONNECTORRESPONSE']._serialized_start=1976
+  _globals['_SYNCCONNECTORRESPONSE']._serialized_end=2051
+  _globals['_DELETECONNECTORREQUEST']._serialized_start=2053
+  _globals['_DELETECONNECTORREQUEST']._serialized_end=2091
+  _globals['_DELETECONNECTORRESPONSE']._serialized_start=2093
+  _globals['_DELETECONNECTORRESPONSE']._serialized_end=2118
+  _globals['_CONNECTORSERVICE']._serialized_start=2208
+  _globals['_CONNECTORSERVICE']._serialized_end=3147
 # @@protoc_insertion_point(module_scope)

@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from memhouse.api.v1 import metadata_pb2 as _metadata_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -43,6 +44,27 @@ class Connector(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class MetadataEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _metadata_pb2.MetadataValue: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _metadata_pb2.MetadataValue | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     NAME_FIELD_NUMBER: _builtins.int
     KIND_FIELD_NUMBER: _builtins.int
     LOCATION_FIELD_NUMBER: _builtins.int
@@ -57,6 +79,8 @@ class Connector(_message.Message):
     LAST_ERROR_CLASS_FIELD_NUMBER: _builtins.int
     FILE_COUNT_FIELD_NUMBER: _builtins.int
     SKIPPED_COUNT_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
+    METADATA_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     kind: Global___SourceKind.ValueType
     location: _builtins.str
@@ -75,6 +99,12 @@ class Connector(_message.Message):
     file_count: _builtins.int
     """The number of files that it tracks. skipped_count is how many of them it had to skip."""
     skipped_count: _builtins.int
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """This and the next are given to every document that it syncs."""
+
+    @_builtins.property
+    def metadata(self) -> _containers.MessageMap[_builtins.str, _metadata_pb2.MetadataValue]: ...
     def __init__(
         self,
         *,
@@ -92,10 +122,12 @@ class Connector(_message.Message):
         last_error_class: _builtins.str | None = ...,
         file_count: _builtins.int = ...,
         skipped_count: _builtins.int = ...,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
+        metadata: _abc.Mapping[_builtins.str, _metadata_pb2.MetadataValue] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_access_key_ref", b"_access_key_ref", "_last_error_class", b"_last_error_class", "_region", b"_region", "_secret_key_ref", b"_secret_key_ref", "_synced_at", b"_synced_at", "access_key_ref", b"access_key_ref", "last_error_class", b"last_error_class", "region", b"region", "secret_key_ref", b"secret_key_ref", "synced_at", b"synced_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_access_key_ref", b"_access_key_ref", "_last_error_class", b"_last_error_class", "_region", b"_region", "_secret_key_ref", b"_secret_key_ref", "_synced_at", b"_synced_at", "access_key_ref", b"access_key_ref", "file_count", b"file_count", "interval_seconds", b"interval_seconds", "kind", b"kind", "last_error_class", b"last_error_class", "location", b"location", "name", b"name", "paused", b"paused", "region", b"region", "scope_path", b"scope_path", "secret_key_ref", b"secret_key_ref", "skipped_count", b"skipped_count", "synced_at", b"synced_at", "syncing", b"syncing"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_access_key_ref", b"_access_key_ref", "_last_error_class", b"_last_error_class", "_region", b"_region", "_secret_key_ref", b"_secret_key_ref", "_synced_at", b"_synced_at", "access_key_ref", b"access_key_ref", "file_count", b"file_count", "interval_seconds", b"interval_seconds", "kind", b"kind", "last_error_class", b"last_error_class", "location", b"location", "metadata", b"metadata", "name", b"name", "paused", b"paused", "region", b"region", "scope_path", b"scope_path", "secret_key_ref", b"secret_key_ref", "skipped_count", b"skipped_count", "synced_at", b"synced_at", "syncing", b"syncing", "tags", b"tags"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__access_key_ref: _TypeAlias = _typing.Literal["access_key_ref"]  # noqa: Y015
     _WhichOneofArgType__access_key_ref: _TypeAlias = _typing.Literal["_access_key_ref", b"_access_key_ref"]  # noqa: Y015
@@ -124,6 +156,27 @@ Global___Connector: _TypeAlias = Connector  # noqa: Y015
 class CreateConnectorRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class MetadataEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _metadata_pb2.MetadataValue: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _metadata_pb2.MetadataValue | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     NAME_FIELD_NUMBER: _builtins.int
     KIND_FIELD_NUMBER: _builtins.int
     LOCATION_FIELD_NUMBER: _builtins.int
@@ -132,6 +185,8 @@ class CreateConnectorRequest(_message.Message):
     SECRET_KEY_REF_FIELD_NUMBER: _builtins.int
     REGION_FIELD_NUMBER: _builtins.int
     INTERVAL_SECONDS_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
+    METADATA_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Letters, digits, dashes and underscores. A document's key is NAME/PATH."""
     kind: Global___SourceKind.ValueType
@@ -144,6 +199,14 @@ class CreateConnectorRequest(_message.Message):
     region: _builtins.str
     interval_seconds: _builtins.int
     """Between the end of one sync and the start of the next. 300 by default."""
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The tags of every document that it syncs."""
+
+    @_builtins.property
+    def metadata(self) -> _containers.MessageMap[_builtins.str, _metadata_pb2.MetadataValue]:
+        """The metadata of every document that it syncs."""
+
     def __init__(
         self,
         *,
@@ -155,10 +218,12 @@ class CreateConnectorRequest(_message.Message):
         secret_key_ref: _builtins.str = ...,
         region: _builtins.str = ...,
         interval_seconds: _builtins.int = ...,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
+        metadata: _abc.Mapping[_builtins.str, _metadata_pb2.MetadataValue] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["access_key_ref", b"access_key_ref", "interval_seconds", b"interval_seconds", "kind", b"kind", "location", b"location", "name", b"name", "region", b"region", "scope_path", b"scope_path", "secret_key_ref", b"secret_key_ref"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["access_key_ref", b"access_key_ref", "interval_seconds", b"interval_seconds", "kind", b"kind", "location", b"location", "metadata", b"metadata", "name", b"name", "region", b"region", "scope_path", b"scope_path", "secret_key_ref", b"secret_key_ref", "tags", b"tags"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -23,19 +23,23 @@ _sym_db = _symbol_database.Default()
 
 
 from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
+from memhouse.api.v1 import metadata_pb2 as memhouse_dot_api_dot_v1_dot_metadata__pb2
 from memhouse.api.v1 import options_pb2 as memhouse_dot_api_dot_v1_dot_options__pb2
 from memhouse.api.v1 import setback_pb2 as memhouse_dot_api_dot_v1_dot_setback__pb2
+from memhouse.governance.v1 import filter_pb2 as memhouse_dot_governance_dot_v1_dot_filter__pb2
 from memhouse.governance.v1 import knowledge_pb2 as memhouse_dot_governance_dot_v1_dot_knowledge__pb2
 from memhouse.ingest.v1 import ingest_pb2 as memhouse_dot_ingest_dot_v1_dot_ingest__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#memhouse/document/v1/document.proto\x12\x14memhouse.document.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1dmemhouse/api/v1/options.proto\x1a\x1dmemhouse/api/v1/setback.proto\x1a&memhouse/governance/v1/knowledge.proto\x1a\x1fmemhouse/ingest/v1/ingest.proto\"\x80\x02\n\x15UploadDocumentRequest\x12\x0c\n\x04\x66ile\x18\x01 \x01(\x0c\x12\x1a\n\tfile_name\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x12\n\nscope_path\x18\x03 \x01(\t\x12\x14\n\x03key\x18\x04 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x19\n\x08peer_key\x18\x05 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x1b\n\x0boccurred_at\x18\x06 \x01(\tB\x06\xca\xf3\x18\x02\x10@\x12.\n\x08priority\x18\x07 \x01(\x0e\x32\x1c.memhouse.ingest.v1.Priority\x12\x0b\n\x03\x65nd\x18\x08 \x01(\x08\x12\x13\n\x06shared\x18\t \x01(\x08H\x00\x88\x01\x01\x42\t\n\x07_shared\"\x81\x01\n\x16UploadDocumentResponse\x12\x13\n\x0b\x64ocument_id\x18\x01 \x01(\t\x12\x12\n\nversion_id\x18\x02 \x01(\t\x12.\n\x06status\x18\x03 \x01(\x0e\x32\x1e.memhouse.ingest.v1.Acceptance\x12\x0e\n\x06shared\x18\x04 \x01(\x08\"\x85\x01\n\x07Version\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\r\x12,\n\x06status\x18\x03 \x01(\x0e\x32\x1c.memhouse.document.v1.Status\x12\x0c\n\x04size\x18\x04 \x01(\x04\x12\x0e\n\x06sha256\x18\x05 \x01(\t\x12\x12\n\ncreated_at\x18\x06 \x01(\t\"[\n\x12GetDocumentRequest\x12\x13\n\x0b\x64ocument_id\x18\x01 \x01(\t\x12\x19\n\x08peer_key\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x15\n\x04wait\x18\x03 \x01(\x01\x42\x07\xca\xf3\x18\x03(\xac\x02\"\xc0\x04\n\x13GetDocumentResponse\x12\x13\n\x0b\x64ocument_id\x18\x01 \x01(\t\x12\x10\n\x03key\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x12\n\nscope_path\x18\x03 \x01(\t\x12\x12\n\nversion_id\x18\x04 \x01(\t\x12,\n\x06status\x18\x05 \x01(\x0e\x32\x1c.memhouse.document.v1.Status\x12\x15\n\rattempt_count\x18\x06 \x01(\r\x12\x1d\n\x10last_error_class\x18\x07 \x01(\tH\x01\x88\x01\x01\x12\x12\n\x05\x65rror\x18\x08 \x01(\tH\x02\x88\x01\x01\x12G\n\x07refused\x18\t \x03(\x0b\x32\x36.memhouse.document.v1.GetDocumentResponse.RefusedEntry\x12\x13\n\x0b\x63hunk_count\x18\n \x01(\r\x12\x1f\n\x12\x63urrent_version_id\x18\x0b \x01(\tH\x03\x88\x01\x01\x12/\n\x08versions\x18\x0c \x03(\x0b\x32\x1d.memhouse.document.v1.Version\x12\x34\n\tknowledge\x18\r \x03(\x0b\x32!.memhouse.governance.v1.Knowledge\x12\x0e\n\x06shared\x18\x0e \x01(\x08\x1a.\n\x0cRefusedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\x42\x06\n\x04_keyB\x13\n\x11_last_error_classB\x08\n\x06_errorB\x15\n\x13_current_version_id\"I\n\x17\x44ownloadDocumentRequest\x12\x13\n\x0b\x64ocument_id\x18\x01 \x01(\t\x12\x19\n\x08peer_key\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"(\n\x18\x44ownloadDocumentResponse\x12\x0c\n\x04\x66ile\x18\x01 \x01(\x0c\"\xd1\x01\n\x14ListDocumentsRequest\x12\x1a\n\nscope_path\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x19\n\x08peer_key\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12,\n\x06status\x18\x03 \x01(\x0e\x32\x1c.memhouse.document.v1.Status\x12\x1b\n\x13include_descendants\x18\x04 \x01(\x08\x12\x1a\n\tpage_size\x18\x05 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x06 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"\xcb\x01\n\x08\x44ocument\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0b\n\x03key\x18\x02 \x01(\t\x12\x12\n\nscope_path\x18\x03 \x01(\t\x12,\n\x06status\x18\x04 \x01(\x0e\x32\x1c.memhouse.document.v1.Status\x12\x1d\n\x10last_error_class\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\x0c\n\x04size\x18\x06 \x01(\x04\x12\x12\n\nupdated_at\x18\x07 \x01(\t\x12\x0e\n\x06shared\x18\x08 \x01(\x08\x42\x13\n\x11_last_error_class\"c\n\x15ListDocumentsResponse\x12\x31\n\tdocuments\x18\x01 \x03(\x0b\x32\x1e.memhouse.document.v1.Document\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"C\n\x15\x44\x65leteDocumentRequest\x12\x13\n\x0b\x64ocument_id\x18\x01 \x01(\t\x12\x15\n\x04wait\x18\x02 \x01(\x01\x42\x07\xca\xf3\x18\x03(\xac\x02\"t\n\x16\x44\x65leteDocumentResponse\x12\x13\n\x0b\x64ocument_id\x18\x01 \x01(\t\x12,\n\x06status\x18\x02 \x01(\x0e\x32\x1c.memhouse.document.v1.Status\x12\x17\n\x0fretracted_count\x18\x03 \x01(\r\"*\n\x14RestoreChunksRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\"[\n\x15RestoreChunksResponse\x12\x17\n\x0fnext_page_token\x18\x01 \x01(\t\x12)\n\x07setback\x18\x02 \x01(\x0b\x32\x18.memhouse.api.v1.Setback\"\x15\n\x13ParseVersionRequest\"A\n\x14ParseVersionResponse\x12)\n\x07setback\x18\x01 \x01(\x0b\x32\x18.memhouse.api.v1.Setback\"\x17\n\x15PurgeDocumentsRequest\"\x18\n\x16PurgeDocumentsResponse\"2\n\x0fReadBlobRequest\x12\x0f\n\x07\x62lob_id\x18\x01 \x01(\t\x12\x0e\n\x06sha256\x18\x02 \x01(\x0c\" \n\x10ReadBlobResponse\x12\x0c\n\x04\x66ile\x18\x01 \x01(\x0c\" \n\x10WriteBlobRequest\x12\x0c\n\x04\x66ile\x18\x01 \x01(\x0c\"\x13\n\x11WriteBlobResponse*\xa1\x01\n\x06Status\x12\x16\n\x12STATUS_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTATUS_PENDING\x10\x01\x12\x14\n\x10STATUS_COMPLETED\x10\x02\x12\x15\n\x11STATUS_REPAIRABLE\x10\x03\x12\x13\n\x0fSTATUS_TERMINAL\x10\x04\x12\x15\n\x11STATUS_SUPERSEDED\x10\x05\x12\x12\n\x0eSTATUS_DELETED\x10\x06\x32\xd4\n\n\x0f\x44ocumentService\x12\x98\x01\n\x0eUploadDocument\x12+.memhouse.document.v1.UploadDocumentRequest\x1a,.memhouse.document.v1.UploadDocumentResponse\")\xc2\xf3\x18\t\n\x01\x02\x18\xca\x01 \x84\x07\x82\xd3\xe4\x93\x02\x16\"\x11/api/v1/documents:\x01*(\x01\x12\x95\x01\n\x0bGetDocument\x12(.memhouse.document.v1.GetDocumentRequest\x1a).memhouse.document.v1.GetDocumentResponse\"1\xc2\xf3\x18\x06\n\x01\x01 \xca\x02\x82\xd3\xe4\x93\x02!\x12\x1f/api/v1/documents/{document_id}\x12\xae\x01\n\x10\x44ownloadDocument\x12-.memhouse.document.v1.DownloadDocumentRequest\x1a..memhouse.document.v1.DownloadDocumentResponse\"9\xc2\xf3\x18\x06\n\x01\x01 \x84\x07\x82\xd3\xe4\x93\x02)\x12\'/api/v1/documents/{document_id}/content0\x01\x12\x8a\x01\n\rListDocuments\x12*.memhouse.document.v1.ListDocumentsRequest\x1a+.memhouse.document.v1.ListDocumentsResponse\" \xc2\xf3\x18\x03\n\x01\x01\x82\xd3\xe4\x93\x02\x13\x12\x11/api/v1/documents\x12\x9e\x01\n\x0e\x44\x65leteDocument\x12+.memhouse.document.v1.DeleteDocumentRequest\x1a,.memhouse.document.v1.DeleteDocumentResponse\"1\xc2\xf3\x18\x06\n\x01\x02 \x84\x07\x82\xd3\xe4\x93\x02!*\x1f/api/v1/documents/{document_id}\x12w\n\x0ePurgeDocuments\x12+.memhouse.document.v1.PurgeDocumentsRequest\x1a,.memhouse.document.v1.PurgeDocumentsResponse\"\n\xc2\xf3\x18\x06\n\x01\x13 \x90\x1c\x12u\n\rRestoreChunks\x12*.memhouse.document.v1.RestoreChunksRequest\x1a+.memhouse.document.v1.RestoreChunksResponse\"\x0b\xc2\xf3\x18\x07\n\x01\x15 \x80\xa3\x05\x12j\n\x0cParseVersion\x12).memhouse.document.v1.ParseVersionRequest\x1a*.memhouse.document.v1.ParseVersionResponse\"\x03\x88\x02\x01\x12g\n\x08ReadBlob\x12%.memhouse.document.v1.ReadBlobRequest\x1a&.memhouse.document.v1.ReadBlobResponse\"\n\xc2\xf3\x18\x06\n\x01\x17 \x84\x07\x30\x01\x12j\n\tWriteBlob\x12&.memhouse.document.v1.WriteBlobRequest\x1a\'.memhouse.document.v1.WriteBlobResponse\"\n\xc2\xf3\x18\x06\n\x01\x18 \x84\x07(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#memhouse/document/v1/document.proto\x12\x14memhouse.document.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1ememhouse/api/v1/metadata.proto\x1a\x1dmemhouse/api/v1/options.proto\x1a\x1dmemhouse/api/v1/setback.proto\x1a#memhouse/governance/v1/filter.proto\x1a&memhouse/governance/v1/knowledge.proto\x1a\x1fmemhouse/ingest/v1/ingest.proto\"\xc7\x03\n\x15UploadDocumentRequest\x12\x0c\n\x04\x66ile\x18\x01 \x01(\x0c\x12\x1a\n\tfile_name\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x12\n\nscope_path\x18\x03 \x01(\t\x12\x14\n\x03key\x18\x04 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x19\n\x08peer_key\x18\x05 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x1b\n\x0boccurred_at\x18\x06 \x01(\tB\x06\xca\xf3\x18\x02\x10@\x12.\n\x08priority\x18\x07 \x01(\x0e\x32\x1c.memhouse.ingest.v1.Priority\x12\x0b\n\x03\x65nd\x18\x08 \x01(\x08\x12\x13\n\x06shared\x18\t \x01(\x08H\x00\x88\x01\x01\x12\x1c\n\x04tags\x18\n \x03(\tB\x0e\xca\xf3\x18\n\x10\x80\x02\x18\x80   0\x01\x12V\n\x08metadata\x18\x0b \x03(\x0b\x32\x39.memhouse.document.v1.UploadDocumentRequest.MetadataEntryB\t\xca\xf3\x18\x05\x18\x80   \x1aO\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12-\n\x05value\x18\x02 \x01(\x0b\x32\x1e.memhouse.api.v1.MetadataValue:\x02\x38\x01\x42\t\n\x07_shared\"\x81\x01\n\x16UploadDocumentResponse\x12\x13\n\x0b\x64ocument_id\x18\x01 \x01(\t\x12\x12\n\nversion_id\x18\x02 \x01(\t\x12.\n\x06status\x18\x03 \x01(\x0e\x32\x1e.memhouse.ingest.v1.Acceptance\x12\x0e\n\x06shared\x18\x04 \x01(\x08\"\x85\x01\n\x07Version\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\r\x12,\n\x06status\x18\x03 \x01(\x0e\x32\x1c.memhouse.document.v1.Status\x12\x0c\n\x04size\x18\x04 \x01(\x04\x12\x0e\n\x06sha256\x18\x05 \x01(\t\x12\x12\n\ncreated_at\x18\x06 \x01(\t\"[\n\x12GetDocumentRequest\x12\x13\n\x0b\x64ocument_id\x18\x01 \x01(\t\x12\x19\n\x08peer_key\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x15\n\x04wait\x18\x03 \x01(\x01\x42\x07\xca\xf3\x18\x03(\xac\x02\"\xea\x05\n\x13GetDocumentResponse\x12\x13\n\x0b\x64ocument_id\x18\x01 \x01(\t\x12\x10\n\x03key\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x12\n\nscope_path\x18\x03 \x01(\t\x12\x12\n\nversion_id\x18\x04 \x01(\t\x12,\n\x06status\x18\x05 \x01(\x0e\x32\x1c.memhouse.document.v1.Status\x12\x15\n\rattempt_count\x18\x06 \x01(\r\x12\x1d\n\x10last_error_class\x18\x07 \x01(\tH\x01\x88\x01\x01\x12\x12\n\x05\x65rror\x18\x08 \x01(\tH\x02\x88\x01\x01\x12G\n\x07refused\x18\t \x03(\x0b\x32\x36.memhouse.document.v1.GetDocumentResponse.RefusedEntry\x12\x13\n\x0b\x63hunk_count\x18\n \x01(\r\x12\x1f\n\x12\x63urrent_version_id\x18\x0b \x01(\tH\x03\x88\x01\x01\x12/\n\x08versions\x18\x0c \x03(\x0b\x32\x1d.memhouse.document.v1.Version\x12\x34\n\tknowledge\x18\r \x03(\x0b\x32!.memhouse.governance.v1.Knowledge\x12\x0e\n\x06shared\x18\x0e \x01(\x08\x12\x0c\n\x04tags\x18\x0f \x03(\t\x12I\n\x08metadata\x18\x10 \x03(\x0b\x32\x37.memhouse.document.v1.GetDocumentResponse.MetadataEntry\x1a.\n\x0cRefusedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\x1aO\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12-\n\x05value\x18\x02 \x01(\x0b\x32\x1e.memhouse.api.v1.MetadataValue:\x02\x38\x01\x42\x06\n\x04_keyB\x13\n\x11_last_error_classB\x08\n\x06_errorB\x15\n\x13_current_version_id\"I\n\x17\x44ownloadDocumentRequest\x12\x13\n\x0b\x64ocument_id\x18\x01 \x01(\t\x12\x19\n\x08peer_key\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"(\n\x18\x44ownloadDocumentResponse\x12\x0c\n\x04\x66ile\x18\x01 \x01(\x0c\"\x81\x02\n\x14ListDocumentsRequest\x12\x1a\n\nscope_path\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x19\n\x08peer_key\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12,\n\x06status\x18\x03 \x01(\x0e\x32\x1c.memhouse.document.v1.Status\x12\x1b\n\x13include_descendants\x18\x04 \x01(\x08\x12\x1a\n\tpage_size\x18\x05 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x06 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12.\n\x06\x66ilter\x18\x07 \x01(\x0b\x32\x1e.memhouse.governance.v1.Filter\"\xea\x02\n\x08\x44ocument\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0b\n\x03key\x18\x02 \x01(\t\x12\x12\n\nscope_path\x18\x03 \x01(\t\x12,\n\x06status\x18\x04 \x01(\x0e\x32\x1c.memhouse.document.v1.Status\x12\x1d\n\x10last_error_class\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\x0c\n\x04size\x18\x06 \x01(\x04\x12\x12\n\nupdated_at\x18\x07 \x01(\t\x12\x0e\n\x06shared\x18\x08 \x01(\x08\x12\x0c\n\x04tags\x18\t \x03(\t\x12>\n\x08metadata\x18\n \x03(\x0b\x32,.memhouse.document.v1.Document.MetadataEntry\x1aO\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12-\n\x05value\x18\x02 \x01(\x0b\x32\x1e.memhouse.api.v1.MetadataValue:\x02\x38\x01\x42\x13\n\x11_last_error_class\"c\n\x15ListDocumentsResponse\x12\x31\n\tdocuments\x18\x01 \x03(\x0b\x32\x1e.memhouse.document.v1.Document\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"C\n\x15\x44\x65leteDocumentRequest\x12\x13\n\x0b\x64ocument_id\x18\x01 \x01(\t\x12\x15\n\x04wait\x18\x02 \x01(\x01\x42\x07\xca\xf3\x18\x03(\xac\x02\"t\n\x16\x44\x65leteDocumentResponse\x12\x13\n\x0b\x64ocument_id\x18\x01 \x01(\t\x12,\n\x06status\x18\x02 \x01(\x0e\x32\x1c.memhouse.document.v1.Status\x12\x17\n\x0fretracted_count\x18\x03 \x01(\r\"*\n\x14RestoreChunksRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\"[\n\x15RestoreChunksResponse\x12\x17\n\x0fnext_page_token\x18\x01 \x01(\t\x12)\n\x07setback\x18\x02 \x01(\x0b\x32\x18.memhouse.api.v1.Setback\"\x15\n\x13ParseVersionRequest\"A\n\x14ParseVersionResponse\x12)\n\x07setback\x18\x01 \x01(\x0b\x32\x18.memhouse.api.v1.Setback\"\x17\n\x15PurgeDocumentsRequest\"\x18\n\x16PurgeDocumentsResponse\"2\n\x0fReadBlobRequest\x12\x0f\n\x07\x62lob_id\x18\x01 \x01(\t\x12\x0e\n\x06sha256\x18\x02 \x01(\x0c\" \n\x10ReadBlobResponse\x12\x0c\n\x04\x66ile\x18\x01 \x01(\x0c\" \n\x10WriteBlobRequest\x12\x0c\n\x04\x66ile\x18\x01 \x01(\x0c\"\x13\n\x11WriteBlobResponse*\xa1\x01\n\x06Status\x12\x16\n\x12STATUS_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTATUS_PENDING\x10\x01\x12\x14\n\x10STATUS_COMPLETED\x10\x02\x12\x15\n\x11STATUS_REPAIRABLE\x10\x03\x12\x13\n\x0fSTATUS_TERMINAL\x10\x04\x12\x15\n\x11STATUS_SUPERSEDED\x10\x05\x12\x12\n\x0eSTATUS_DELETED\x10\x06\x32\xd4\n\n\x0f\x44ocumentService\x12\x98\x01\n\x0eUploadDocument\x12+.memhouse.document.v1.UploadDocumentRequest\x1a,.memhouse.document.v1.UploadDocumentResponse\")\xc2\xf3\x18\t\n\x01\x02\x18\xca\x01 \x84\x07\x82\xd3\xe4\x93\x02\x16\"\x11/api/v1/documents:\x01*(\x01\x12\x95\x01\n\x0bGetDocument\x12(.memhouse.document.v1.GetDocumentRequest\x1a).memhouse.document.v1.GetDocumentResponse\"1\xc2\xf3\x18\x06\n\x01\x01 \xca\x02\x82\xd3\xe4\x93\x02!\x12\x1f/api/v1/documents/{document_id}\x12\xae\x01\n\x10\x44ownloadDocument\x12-.memhouse.document.v1.DownloadDocumentRequest\x1a..memhouse.document.v1.DownloadDocumentResponse\"9\xc2\xf3\x18\x06\n\x01\x01 \x84\x07\x82\xd3\xe4\x93\x02)\x12\'/api/v1/documents/{document_id}/content0\x01\x12\x8a\x01\n\rListDocuments\x12*.memhouse.document.v1.ListDocumentsRequest\x1a+.memhouse.document.v1.ListDocumentsResponse\" \xc2\xf3\x18\x03\n\x01\x01\x82\xd3\xe4\x93\x02\x13\x12\x11/api/v1/documents\x12\x9e\x01\n\x0e\x44\x65leteDocument\x12+.memhouse.document.v1.DeleteDocumentRequest\x1a,.memhouse.document.v1.DeleteDocumentResponse\"1\xc2\xf3\x18\x06\n\x01\x02 \x84\x07\x82\xd3\xe4\x93\x02!*\x1f/api/v1/documents/{document_id}\x12w\n\x0ePurgeDocuments\x12+.memhouse.document.v1.PurgeDocumentsRequest\x1a,.memhouse.document.v1.PurgeDocumentsResponse\"\n\xc2\xf3\x18\x06\n\x01\x13 \x90\x1c\x12u\n\rRestoreChunks\x12*.memhouse.document.v1.RestoreChunksRequest\x1a+.memhouse.document.v1.RestoreChunksResponse\"\x0b\xc2\xf3\x18\x07\n\x01\x15 \x80\xa3\x05\x12j\n\x0cParseVersion\x12).memhouse.document.v1.ParseVersionRequest\x1a*.memhouse.document.v1.ParseVersionResponse\"\x03\x88\x02\x01\x12g\n\x08ReadBlob\x12%.memhouse.document.v1.ReadBlobRequest\x1a&.memhouse.document.v1.ReadBlobResponse\"\n\xc2\xf3\x18\x06\n\x01\x17 \x84\x07\x30\x01\x12j\n\tWriteBlob\x12&.memhouse.document.v1.WriteBlobRequest\x1a\'.memhouse.document.v1.WriteBlobResponse\"\n\xc2\xf3\x18\x06\n\x01\x18 \x84\x07(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memhouse.document.v1.document_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_UPLOADDOCUMENTREQUEST_METADATAENTRY']._loaded_options = None
+  _globals['_UPLOADDOCUMENTREQUEST_METADATAENTRY']._serialized_options = b'8\001'
   _globals['_UPLOADDOCUMENTREQUEST'].fields_by_name['file_name']._loaded_options = None
   _globals['_UPLOADDOCUMENTREQUEST'].fields_by_name['file_name']._serialized_options = b'\312\363\030\003\020\200\002'
   _globals['_UPLOADDOCUMENTREQUEST'].fields_by_name['key']._loaded_options = None
@@ -44,12 +48,18 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_UPLOADDOCUMENTREQUEST'].fields_by_name['peer_key']._serialized_options = b'\312\363\030\003\020\200\002'
   _globals['_UPLOADDOCUMENTREQUEST'].fields_by_name['occurred_at']._loaded_options = None
   _globals['_UPLOADDOCUMENTREQUEST'].fields_by_name['occurred_at']._serialized_options = b'\312\363\030\002\020@'
+  _globals['_UPLOADDOCUMENTREQUEST'].fields_by_name['tags']._loaded_options = None
+  _globals['_UPLOADDOCUMENTREQUEST'].fields_by_name['tags']._serialized_options = b'\312\363\030\n\020\200\002\030\200   0\001'
+  _globals['_UPLOADDOCUMENTREQUEST'].fields_by_name['metadata']._loaded_options = None
+  _globals['_UPLOADDOCUMENTREQUEST'].fields_by_name['metadata']._serialized_options = b'\312\363\030\005\030\200   '
   _globals['_GETDOCUMENTREQUEST'].fields_by_name['peer_key']._loaded_options = None
   _globals['_GETDOCUMENTREQUEST'].fields_by_name['peer_key']._serialized_options = b'\312\363\030\003\020\200\002'
   _globals['_GETDOCUMENTREQUEST'].fields_by_name['wait']._loaded_options = None
   _globals['_GETDOCUMENTREQUEST'].fields_by_name['wait']._serialized_options = b'\312\363\030\003(\254\002'
   _globals['_GETDOCUMENTRESPONSE_REFUSEDENTRY']._loaded_options = None
   _globals['_GETDOCUMENTRESPONSE_REFUSEDENTRY']._serialized_options = b'8\001'
+  _globals['_GETDOCUMENTRESPONSE_METADATAENTRY']._loaded_options = None
+  _globals['_GETDOCUMENTRESPONSE_METADATAENTRY']._serialized_options = b'8\001'
   _globals['_DOWNLOADDOCUMENTREQUEST'].fields_by_name['peer_key']._loaded_options = None
   _globals['_DOWNLOADDOCUMENTREQUEST'].fields_by_name['peer_key']._serialized_options = b'\312\363\030\003\020\200\002'
   _globals['_LISTDOCUMENTSREQUEST'].fields_by_name['scope_path']._loaded_options = None
@@ -60,6 +70,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTDOCUMENTSREQUEST'].fields_by_name['page_size']._serialized_options = b'\312\363\030\003(\350\007'
   _globals['_LISTDOCUMENTSREQUEST'].fields_by_name['page_token']._loaded_options = None
   _globals['_LISTDOCUMENTSREQUEST'].fields_by_name['page_token']._serialized_options = b'\312\363\030\003\020\200\002'
+  _globals['_DOCUMENT_METADATAENTRY']._loaded_options = None
+  _globals['_DOCUMENT_METADATAENTRY']._serialized_options = b'8\001'
   _globals['_DELETEDOCUMENTREQUEST'].fields_by_name['wait']._loaded_options = None
   _globals['_DELETEDOCUMENTREQUEST'].fields_by_name['wait']._serialized_options = b'\312\363\030\003(\254\002'
   _globals['_DOCUMENTSERVICE'].methods_by_name['UploadDocument']._loaded_options = None
@@ -82,54 +94,60 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DOCUMENTSERVICE'].methods_by_name['ReadBlob']._serialized_options = b'\302\363\030\006\n\001\027 \204\007'
   _globals['_DOCUMENTSERVICE'].methods_by_name['WriteBlob']._loaded_options = None
   _globals['_DOCUMENTSERVICE'].methods_by_name['WriteBlob']._serialized_options = b'\302\363\030\006\n\001\030 \204\007'
-  _globals['_STATUS']._serialized_start=2668
-  _globals['_STATUS']._serialized_end=2829
-  _globals['_UPLOADDOCUMENTREQUEST']._serialized_start=227
-  _globals['_UPLOADDOCUMENTREQUEST']._serialized_end=483
-  _globals['_UPLOADDOCUMENTRESPONSE']._serialized_start=486
-  _globals['_UPLOADDOCUMENTRESPONSE']._serialized_end=615
-  _globals['_VERSION']._serialized_start=618
-  _globals['_VERSION']._serialized_end=751
-  _globals['_GETDOCUMENTREQUEST']._serialized_start=753
-  _globals['_GETDOCUMENTREQUEST']._serialized_end=844
-  _globals['_GETDOCUMENTRESPONSE']._serialized_start=847
-  _globals['_GETDOCUMENTRESPONSE']._serialized_end=1423
-  _globals['_GETDOCUMENTRESPONSE_REFUSEDENTRY']._serialized_start=1315
-  _globals['_GETDOCUMENTRESPONSE_REFUSEDENTRY']._serialized_end=1361
-  _globals['_DOWNLOADDOCUMENTREQUEST']._serialized_start=1425
-  _globals['_DOWNLOADDOCUMENTREQUEST']._serialized_end=1498
-  _globals['_DOWNLOADDOCUMENTRESPONSE']._serialized_start=1500
-  _globals['_DOWNLOADDOCUMENTRESPONSE']._serialized_end=1540
-  _globals['_LISTDOCUMENTSREQUEST']._serialized_start=1543
-  _globals['_LISTDOCUMENTSREQUEST']._serialized_end=1752
-  _globals['_DOCUMENT']._serialized_start=1755
-  _globals['_DOCUMENT']._serialized_end=1958
-  _globals['_LISTDOCUMENTSRESPONSE']._serialized_start=1960
-  _globals['_LISTDOCUMENTSRESPONSE']._serialized_end=2059
-  _globals['_DELETEDOCUMENTREQUEST']._serialized_start=2061
-  _globals['_DELETEDOCUMENTREQUEST']._serialized_end=2128
-  _globals['_DELETEDOCUMENTRESPONSE']._serialized_start=2130
-  _globals['_DELETEDOCUMENTRESPONSE']._serialized_end=2246
-  _globals['_RESTORECHUNKSREQUEST']._serialized_start=2248
-  _globals['_RESTORECHUNKSREQUEST']._serialized_end=2290
-  _globals['_RESTORECHUNKSRESPONSE']._serialized_start=2292
-  _globals['_RESTORECHUNKSRESPONSE']._serialized_end=2383
-  _globals['_PARSEVERSIONREQUEST']._serialized_start=2385
-  _globals['_PARSEVERSIONREQUEST']._serialized_end=2406
-  _globals['_PARSEVERSIONRESPONSE']._serialized_start=2408
-  _globals['_PARSEVERSIONRESPONSE']._serialized_end=2473
-  _globals['_PURGEDOCUMENTSREQUEST']._serialized_start=2475
-  _globals['_PURGEDOCUMENTSREQUEST']._serialized_end=2498
-  _globals['_PURGEDOCUMENTSRESPONSE']._serialized_start=2500
-  _globals['_PURGEDOCUMENTSRESPONSE']._serialized_end=2524
-  _globals['_READBLOBREQUEST']._serialized_start=2526
-  _globals['_READBLOBREQUEST']._serialized_end=2576
-  _globals['_READBLOBRESPONSE']._serialized_start=2578
-  _globals['_READBLOBRESPONSE']._serialized_end=2610
-  _globals['_WRITEBLOBREQUEST']._serialized_start=2612
-  _globals['_WRITEBLOBREQUEST']._serialized_end=2644
-  _globals['_WRITEBLOBRESPONSE']._serialized_start=2646
-  _globals['_WRITEBLOBRESPONSE']._serialized_end=2665
-  _globals['_DOCUMENTSERVICE']._serialized_start=2832
-  _globals['_DOCUMENTSERVICE']._serialized_end=4196
+  _globals['_STATUS']._serialized_start=3313
+  _globals['_STATUS']._serialized_end=3474
+  _globals['_UPLOADDOCUMENTREQUEST']._serialized_start=296
+  _globals['_UPLOADDOCUMENTREQUEST']._serialized_end=751
+  _globals['_UPLOADDOCUMENTREQUEST_METADATAENTRY']._serialized_start=661
+  _globals['_UPLOADDOCUMENTREQUEST_METADATAENTRY']._serialized_end=740
+  _globals['_UPLOADDOCUMENTRESPONSE']._serialized_start=754
+  _globals['_UPLOADDOCUMENTRESPONSE']._serialized_end=883
+  _globals['_VERSION']._serialized_start=886
+  _globals['_VERSION']._serialized_end=1019
+  _globals['_GETDOCUMENTREQUEST']._serialized_start=1021
+  _globals['_GETDOCUMENTREQUEST']._serialized_end=1112
+  _globals['_GETDOCUMENTRESPONSE']._serialized_start=1115
+  _globals['_GETDOCUMENTRESPONSE']._serialized_end=1861
+  _globals['_GETDOCUMENTRESPONSE_REFUSEDENTRY']._serialized_start=1672
+  _globals['_GETDOCUMENTRESPONSE_REFUSEDENTRY']._serialized_end=1718
+  _globals['_GETDOCUMENTRESPONSE_METADATAENTRY']._serialized_start=661
+  _globals['_GETDOCUMENTRESPONSE_METADATAENTRY']._serialized_end=740
+  _globals['_DOWNLOADDOCUMENTREQUEST']._serialized_start=1863
+  _globals['_DOWNLOADDOCUMENTREQUEST']._serialized_end=1936
+  _globals['_DOWNLOADDOCUMENTRESPONSE']._serialized_start=1938
+  _globals['_DOWNLOADDOCUMENTRESPONSE']._serialized_end=1978
+  _globals['_LISTDOCUMENTSREQUEST']._serialized_start=1981
+  _globals['_LISTDOCUMENTSREQUEST']._serialized_end=2238
+  _globals['_DOCUMENT']._serialized_start=2241
+  _globals['_DOCUMENT']._serialized_end=2603
+  _globals['_DOCUMENT_METADATAENTRY']._serialized_start=661
+  _globals['_DOCUMENT_METADATAENTRY']._serialized_end=740
+  _globals['_LISTDOCUMENTSRESPONSE']._serialized_start=2605
+  _globals['_LISTDOCUMENTSRESPONSE']._serialized_end=2704
+  _globals['_DELETEDOCUMENTREQUEST']._serialized_start=2706
+  _globals['_DELETEDOCUMENTREQUEST']._serialized_end=2773
+  _globals['_DELETEDOCUMENTRESPONSE']._serialized_start=2775
+  _globals['_DELETEDOCUMENTRESPONSE']._serialized_end=2891
+  _globals['_RESTORECHUNKSREQUEST']._serialized_start=2893
+  _globals['_RESTORECHUNKSREQUEST']._serialized_end=2935
+  _globals['_RESTORECHUNKSRESPONSE']._serialized_start=2937
+  _globals['_RESTORECHUNKSRESPONSE']._serialized_end=3028
+  _globals['_PARSEVERSIONREQUEST']._serialized_start=3030
+  _globals['_PARSEVERSIONREQUEST']._serialized_end=3051
+  _globals['_PARSEVERSIONRESPONSE']._serialized_start=3053
+  _globals['_PARSEVERSIONRESPONSE']._serialized_end=3118
+  _globals['_PURGEDOCUMENTSREQUEST']._serialized_start=3120
+  _globals['_PURGEDOCUMENTSREQUEST']._serialized_end=3143
+  _globals['_PURGEDOCUMENTSRESPONSE']._serialized_start=3145
+  _globals['_PURGEDOCUMENTSRESPONSE']._serialized_end=3169
+  _globals['_READBLOBREQUEST']._serialized_start=3171
+  _globals['_READBLOBREQUEST']._serialized_end=3221
+  _globals['_READBLOBRESPONSE']._serialized_start=3223
+  _globals['_READBLOBRESPONSE']._serialized_end=3255
+  _globals['_WRITEBLOBREQUEST']._serialized_start=3257
+  _globals['_WRITEBLOBREQUEST']._serialized_end=3289
+  _globals['_WRITEBLOBRESPONSE']._serialized_start=3291
+  _globals['_WRITEBLOBRESPONSE']._serialized_end=3310
+  _globals['_DOCUMENTSERVICE']._serialized_start=3477
+  _globals['_DOCUMENTSERVICE']._serialized_end=4841
 # @@protoc_insertion_point(module_scope)

@@ -8,7 +8,9 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from memhouse.api.v1 import metadata_pb2 as _metadata_pb2
 from memhouse.api.v1 import setback_pb2 as _setback_pb2
+from memhouse.governance.v1 import filter_pb2 as _filter_pb2
 from memhouse.governance.v1 import knowledge_pb2 as _knowledge_pb2
 from memhouse.ingest.v1 import ingest_pb2 as _ingest_pb2
 import builtins as _builtins
@@ -66,6 +68,27 @@ class UploadDocumentRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class MetadataEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _metadata_pb2.MetadataValue: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _metadata_pb2.MetadataValue | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     FILE_FIELD_NUMBER: _builtins.int
     FILE_NAME_FIELD_NUMBER: _builtins.int
     SCOPE_PATH_FIELD_NUMBER: _builtins.int
@@ -75,6 +98,8 @@ class UploadDocumentRequest(_message.Message):
     PRIORITY_FIELD_NUMBER: _builtins.int
     END_FIELD_NUMBER: _builtins.int
     SHARED_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
+    METADATA_FIELD_NUMBER: _builtins.int
     file: _builtins.bytes
     """The next part of the file, which holds at most 100 MiB in all."""
     file_name: _builtins.str
@@ -94,6 +119,16 @@ class UploadDocumentRequest(_message.Message):
     """Let every reader of the scope read it. By default it is private to its uploader, unless the
     uploader is the calling agent itself. False is refused if the uploader is not a person.
     """
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 32 strings to filter by, which its chunks and statements inherit. Uploading the same
+        bytes again replaces the tags and the metadata, and makes no new version.
+        """
+
+    @_builtins.property
+    def metadata(self) -> _containers.MessageMap[_builtins.str, _metadata_pb2.MetadataValue]:
+        """Up to 32 strings, numbers and booleans, of 4 KiB in all. It is inherited as tags are."""
+
     def __init__(
         self,
         *,
@@ -106,10 +141,12 @@ class UploadDocumentRequest(_message.Message):
         priority: _ingest_pb2.Priority.ValueType = ...,
         end: _builtins.bool = ...,
         shared: _builtins.bool | None = ...,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
+        metadata: _abc.Mapping[_builtins.str, _metadata_pb2.MetadataValue] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_shared", b"_shared", "shared", b"shared"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_shared", b"_shared", "end", b"end", "file", b"file", "file_name", b"file_name", "key", b"key", "occurred_at", b"occurred_at", "peer_key", b"peer_key", "priority", b"priority", "scope_path", b"scope_path", "shared", b"shared"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_shared", b"_shared", "end", b"end", "file", b"file", "file_name", b"file_name", "key", b"key", "metadata", b"metadata", "occurred_at", b"occurred_at", "peer_key", b"peer_key", "priority", b"priority", "scope_path", b"scope_path", "shared", b"shared", "tags", b"tags"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__shared: _TypeAlias = _typing.Literal["shared"]  # noqa: Y015
     _WhichOneofArgType__shared: _TypeAlias = _typing.Literal["_shared", b"_shared"]  # noqa: Y015
@@ -239,6 +276,27 @@ class GetDocumentResponse(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class MetadataEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _metadata_pb2.MetadataValue: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _metadata_pb2.MetadataValue | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     DOCUMENT_ID_FIELD_NUMBER: _builtins.int
     KEY_FIELD_NUMBER: _builtins.int
     SCOPE_PATH_FIELD_NUMBER: _builtins.int
@@ -253,6 +311,8 @@ class GetDocumentResponse(_message.Message):
     VERSIONS_FIELD_NUMBER: _builtins.int
     KNOWLEDGE_FIELD_NUMBER: _builtins.int
     SHARED_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
+    METADATA_FIELD_NUMBER: _builtins.int
     document_id: _builtins.str
     key: _builtins.str
     """Null if the reader may not read the document."""
@@ -281,6 +341,12 @@ class GetDocumentResponse(_message.Message):
     def knowledge(self) -> _containers.RepeatedCompositeFieldContainer[_knowledge_pb2.Knowledge]:
         """The first 1,000 statements that the current version supports and the reader may see."""
 
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """This and the next are the newest version's. They are empty if the reader may not read it."""
+
+    @_builtins.property
+    def metadata(self) -> _containers.MessageMap[_builtins.str, _metadata_pb2.MetadataValue]: ...
     def __init__(
         self,
         *,
@@ -298,10 +364,12 @@ class GetDocumentResponse(_message.Message):
         versions: _abc.Iterable[Global___Version] | None = ...,
         knowledge: _abc.Iterable[_knowledge_pb2.Knowledge] | None = ...,
         shared: _builtins.bool = ...,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
+        metadata: _abc.Mapping[_builtins.str, _metadata_pb2.MetadataValue] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_current_version_id", b"_current_version_id", "_error", b"_error", "_key", b"_key", "_last_error_class", b"_last_error_class", "current_version_id", b"current_version_id", "error", b"error", "key", b"key", "last_error_class", b"last_error_class"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_current_version_id", b"_current_version_id", "_error", b"_error", "_key", b"_key", "_last_error_class", b"_last_error_class", "attempt_count", b"attempt_count", "chunk_count", b"chunk_count", "current_version_id", b"current_version_id", "document_id", b"document_id", "error", b"error", "key", b"key", "knowledge", b"knowledge", "last_error_class", b"last_error_class", "refused", b"refused", "scope_path", b"scope_path", "shared", b"shared", "status", b"status", "version_id", b"version_id", "versions", b"versions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_current_version_id", b"_current_version_id", "_error", b"_error", "_key", b"_key", "_last_error_class", b"_last_error_class", "attempt_count", b"attempt_count", "chunk_count", b"chunk_count", "current_version_id", b"current_version_id", "document_id", b"document_id", "error", b"error", "key", b"key", "knowledge", b"knowledge", "last_error_class", b"last_error_class", "metadata", b"metadata", "refused", b"refused", "scope_path", b"scope_path", "shared", b"shared", "status", b"status", "tags", b"tags", "version_id", b"version_id", "versions", b"versions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__current_version_id: _TypeAlias = _typing.Literal["current_version_id"]  # noqa: Y015
     _WhichOneofArgType__current_version_id: _TypeAlias = _typing.Literal["_current_version_id", b"_current_version_id"]  # noqa: Y015
@@ -375,6 +443,7 @@ class ListDocumentsRequest(_message.Message):
     INCLUDE_DESCENDANTS_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
     scope_path: _builtins.str
     peer_key: _builtins.str
     """The reader. By default, the caller's own Peer."""
@@ -384,6 +453,10 @@ class ListDocumentsRequest(_message.Message):
     page_size: _builtins.int
     """100 by default."""
     page_token: _builtins.str
+    @_builtins.property
+    def filter(self) -> _filter_pb2.Filter:
+        """It is applied to each document's newest version."""
+
     def __init__(
         self,
         *,
@@ -393,10 +466,11 @@ class ListDocumentsRequest(_message.Message):
         include_descendants: _builtins.bool = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        filter: _filter_pb2.Filter | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["include_descendants", b"include_descendants", "page_size", b"page_size", "page_token", b"page_token", "peer_key", b"peer_key", "scope_path", b"scope_path", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "include_descendants", b"include_descendants", "page_size", b"page_size", "page_token", b"page_token", "peer_key", b"peer_key", "scope_path", b"scope_path", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -408,6 +482,27 @@ class Document(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class MetadataEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _metadata_pb2.MetadataValue: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _metadata_pb2.MetadataValue | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     KEY_FIELD_NUMBER: _builtins.int
     SCOPE_PATH_FIELD_NUMBER: _builtins.int
@@ -416,6 +511,8 @@ class Document(_message.Message):
     SIZE_FIELD_NUMBER: _builtins.int
     UPDATED_AT_FIELD_NUMBER: _builtins.int
     SHARED_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
+    METADATA_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     key: _builtins.str
     scope_path: _builtins.str
@@ -426,6 +523,12 @@ class Document(_message.Message):
     updated_at: _builtins.str
     shared: _builtins.bool
     """False if the document is private to its uploader."""
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """This and the next are the newest version's."""
+
+    @_builtins.property
+    def metadata(self) -> _containers.MessageMap[_builtins.str, _metadata_pb2.MetadataValue]: ...
     def __init__(
         self,
         *,
@@ -437,10 +540,12 @@ class Document(_message.Message):
         size: _builtins.int = ...,
         updated_at: _builtins.str = ...,
         shared: _builtins.bool = ...,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
+        metadata: _abc.Mapping[_builtins.str, _metadata_pb2.MetadataValue] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_last_error_class", b"_last_error_class", "last_error_class", b"last_error_class"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_last_error_class", b"_last_error_class", "id", b"id", "key", b"key", "last_error_class", b"last_error_class", "scope_path", b"scope_path", "shared", b"shared", "size", b"size", "status", b"status", "updated_at", b"updated_at"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_last_error_class", b"_last_error_class", "id", b"id", "key", b"key", "last_error_class", b"last_error_class", "metadata", b"metadata", "scope_path", b"scope_path", "shared", b"shared", "size", b"size", "status", b"status", "tags", b"tags", "updated_at", b"updated_at"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__last_error_class: _TypeAlias = _typing.Literal["last_error_class"]  # noqa: Y015
     _WhichOneofArgType__last_error_class: _TypeAlias = _typing.Literal["_last_error_class", b"_last_error_class"]  # noqa: Y015

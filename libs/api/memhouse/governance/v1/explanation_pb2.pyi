@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from memhouse.api.v1 import metadata_pb2 as _metadata_pb2
 from memhouse.governance.v1 import knowledge_pb2 as _knowledge_pb2
 import builtins as _builtins
 import sys
@@ -173,6 +174,27 @@ class Source(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class MetadataEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _metadata_pb2.MetadataValue: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _metadata_pb2.MetadataValue | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     MESSAGE_ID_FIELD_NUMBER: _builtins.int
     DOCUMENT_ID_FIELD_NUMBER: _builtins.int
     VERSION_ID_FIELD_NUMBER: _builtins.int
@@ -187,6 +209,8 @@ class Source(_message.Message):
     PAGE_FIELD_NUMBER: _builtins.int
     BEFORE_FIELD_NUMBER: _builtins.int
     AFTER_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
+    METADATA_FIELD_NUMBER: _builtins.int
     message_id: _builtins.str
     """Either this is set, or the next two are."""
     document_id: _builtins.str
@@ -213,6 +237,12 @@ class Source(_message.Message):
     def producer(self) -> Global___Producer:
         """Null for a confirmation."""
 
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """This and the next are empty unless the statement inherits them for this reader."""
+
+    @_builtins.property
+    def metadata(self) -> _containers.MessageMap[_builtins.str, _metadata_pb2.MetadataValue]: ...
     def __init__(
         self,
         *,
@@ -230,10 +260,12 @@ class Source(_message.Message):
         page: _builtins.int | None = ...,
         before: _builtins.str | None = ...,
         after: _builtins.str | None = ...,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
+        metadata: _abc.Mapping[_builtins.str, _metadata_pb2.MetadataValue] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_after", b"_after", "_before", b"_before", "_document_id", b"_document_id", "_document_key", b"_document_key", "_message_id", b"_message_id", "_page", b"_page", "_producer", b"_producer", "_said_at", b"_said_at", "_span", b"_span", "_speaker_key", b"_speaker_key", "_version_id", b"_version_id", "_words", b"_words", "after", b"after", "before", b"before", "document_id", b"document_id", "document_key", b"document_key", "message_id", b"message_id", "page", b"page", "producer", b"producer", "said_at", b"said_at", "span", b"span", "speaker_key", b"speaker_key", "version_id", b"version_id", "words", b"words"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after", b"_after", "_before", b"_before", "_document_id", b"_document_id", "_document_key", b"_document_key", "_message_id", b"_message_id", "_page", b"_page", "_producer", b"_producer", "_said_at", b"_said_at", "_span", b"_span", "_speaker_key", b"_speaker_key", "_version_id", b"_version_id", "_words", b"_words", "after", b"after", "basis", b"basis", "before", b"before", "document_id", b"document_id", "document_key", b"document_key", "message_id", b"message_id", "page", b"page", "producer", b"producer", "said_at", b"said_at", "span", b"span", "speaker_key", b"speaker_key", "version_id", b"version_id", "withdrawn", b"withdrawn", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after", b"_after", "_before", b"_before", "_document_id", b"_document_id", "_document_key", b"_document_key", "_message_id", b"_message_id", "_page", b"_page", "_producer", b"_producer", "_said_at", b"_said_at", "_span", b"_span", "_speaker_key", b"_speaker_key", "_version_id", b"_version_id", "_words", b"_words", "after", b"after", "basis", b"basis", "before", b"before", "document_id", b"document_id", "document_key", b"document_key", "message_id", b"message_id", "metadata", b"metadata", "page", b"page", "producer", b"producer", "said_at", b"said_at", "span", b"span", "speaker_key", b"speaker_key", "tags", b"tags", "version_id", b"version_id", "withdrawn", b"withdrawn", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__after: _TypeAlias = _typing.Literal["after"]  # noqa: Y015
     _WhichOneofArgType__after: _TypeAlias = _typing.Literal["_after", b"_after"]  # noqa: Y015

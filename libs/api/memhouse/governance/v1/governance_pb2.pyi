@@ -9,6 +9,7 @@ from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from memhouse.governance.v1 import explanation_pb2 as _explanation_pb2
+from memhouse.governance.v1 import filter_pb2 as _filter_pb2
 from memhouse.governance.v1 import knowledge_pb2 as _knowledge_pb2
 import builtins as _builtins
 import sys
@@ -53,6 +54,7 @@ class ListKnowledgeRequest(_message.Message):
     INCLUDE_DESCENDANTS_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
     scope_path: _builtins.str
     peer_key: _builtins.str
     """The reader. By default, the caller's own Peer."""
@@ -64,6 +66,8 @@ class ListKnowledgeRequest(_message.Message):
     page_size: _builtins.int
     """100 by default."""
     page_token: _builtins.str
+    @_builtins.property
+    def filter(self) -> _filter_pb2.Filter: ...
     def __init__(
         self,
         *,
@@ -73,10 +77,11 @@ class ListKnowledgeRequest(_message.Message):
         include_descendants: _builtins.bool = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        filter: _filter_pb2.Filter | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["include_descendants", b"include_descendants", "page_size", b"page_size", "page_token", b"page_token", "peer_key", b"peer_key", "scope_path", b"scope_path", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "include_descendants", b"include_descendants", "page_size", b"page_size", "page_token", b"page_token", "peer_key", b"peer_key", "scope_path", b"scope_path", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

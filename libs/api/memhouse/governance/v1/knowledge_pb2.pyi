@@ -8,14 +8,15 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from memhouse.api.v1 import metadata_pb2 as _metadata_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
 
-if sys.version_info >= (3, 10):
-    from typing import TypeAlias as _TypeAlias
+if sys.version_info >= (3, 11):
+    from typing import TypeAlias as _TypeAlias, Never as _Never
 else:
-    from typing_extensions import TypeAlias as _TypeAlias
+    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -32,6 +33,8 @@ class _KindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Kind.ValueType],
     KIND_SKILL: _Kind.ValueType  # 4
     KIND_PLAN: _Kind.ValueType  # 5
     KIND_EVENT: _Kind.ValueType  # 6
+    KIND_INSTRUCTION: _Kind.ValueType  # 7
+    """A standing instruction to the assistant."""
 
 class Kind(_Kind, metaclass=_KindEnumTypeWrapper):
     """What sort of claim a statement makes."""
@@ -43,6 +46,8 @@ KIND_RELATION: Kind.ValueType  # 3
 KIND_SKILL: Kind.ValueType  # 4
 KIND_PLAN: Kind.ValueType  # 5
 KIND_EVENT: Kind.ValueType  # 6
+KIND_INSTRUCTION: Kind.ValueType  # 7
+"""A standing instruction to the assistant."""
 Global___Kind: _TypeAlias = Kind  # noqa: Y015
 
 class _Evidence:
@@ -195,6 +200,27 @@ class Knowledge(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class MetadataEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _metadata_pb2.MetadataValue: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _metadata_pb2.MetadataValue | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     STATEMENT_FIELD_NUMBER: _builtins.int
     SUBJECT_KEY_FIELD_NUMBER: _builtins.int
@@ -220,6 +246,8 @@ class Knowledge(_message.Message):
     DERIVATION_FIELD_NUMBER: _builtins.int
     OUTDATED_AT_FIELD_NUMBER: _builtins.int
     SHARED_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
+    METADATA_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     statement: _builtins.str
     subject_key: _builtins.str
@@ -267,6 +295,14 @@ class Knowledge(_message.Message):
 
     @_builtins.property
     def awaits(self) -> _containers.RepeatedScalarFieldContainer[Global___Awaited.ValueType]: ...
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those of its supporting sources, except any that are private to somebody else."""
+
+    @_builtins.property
+    def metadata(self) -> _containers.MessageMap[_builtins.str, _metadata_pb2.MetadataValue]:
+        """From the same sources. Where two differ on a key, the later one's value."""
+
     def __init__(
         self,
         *,
@@ -295,10 +331,12 @@ class Knowledge(_message.Message):
         derivation: Global___Derivation.ValueType | None = ...,
         outdated_at: _builtins.str | None = ...,
         shared: _builtins.bool = ...,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
+        metadata: _abc.Mapping[_builtins.str, _metadata_pb2.MetadataValue] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_approved_target", b"_approved_target", "_derivation", b"_derivation", "_expires_at", b"_expires_at", "_outdated_at", b"_outdated_at", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_revalidate_after", b"_revalidate_after", "_subject_key", b"_subject_key", "approved_target", b"approved_target", "derivation", b"derivation", "expires_at", b"expires_at", "outdated_at", b"outdated_at", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "revalidate_after", b"revalidate_after", "subject_key", b"subject_key"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_approved_target", b"_approved_target", "_derivation", b"_derivation", "_expires_at", b"_expires_at", "_outdated_at", b"_outdated_at", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_revalidate_after", b"_revalidate_after", "_subject_key", b"_subject_key", "approved_target", b"approved_target", "awaits", b"awaits", "confidence", b"confidence", "corroboration", b"corroboration", "created_at", b"created_at", "derivation", b"derivation", "evidence", b"evidence", "expires_at", b"expires_at", "id", b"id", "kind", b"kind", "last_said_at", b"last_said_at", "outdated_at", b"outdated_at", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "revalidate_after", b"revalidate_after", "revision", b"revision", "scope_path", b"scope_path", "sensitivity", b"sensitivity", "shared", b"shared", "source_document_ids", b"source_document_ids", "source_message_ids", b"source_message_ids", "state", b"state", "statement", b"statement", "subject_key", b"subject_key", "target", b"target"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_approved_target", b"_approved_target", "_derivation", b"_derivation", "_expires_at", b"_expires_at", "_outdated_at", b"_outdated_at", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_revalidate_after", b"_revalidate_after", "_subject_key", b"_subject_key", "approved_target", b"approved_target", "awaits", b"awaits", "confidence", b"confidence", "corroboration", b"corroboration", "created_at", b"created_at", "derivation", b"derivation", "evidence", b"evidence", "expires_at", b"expires_at", "id", b"id", "kind", b"kind", "last_said_at", b"last_said_at", "metadata", b"metadata", "outdated_at", b"outdated_at", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "revalidate_after", b"revalidate_after", "revision", b"revision", "scope_path", b"scope_path", "sensitivity", b"sensitivity", "shared", b"shared", "source_document_ids", b"source_document_ids", "source_message_ids", b"source_message_ids", "state", b"state", "statement", b"statement", "subject_key", b"subject_key", "tags", b"tags", "target", b"target"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__approved_target: _TypeAlias = _typing.Literal["approved_target"]  # noqa: Y015
     _WhichOneofArgType__approved_target: _TypeAlias = _typing.Literal["_approved_target", b"_approved_target"]  # noqa: Y015

@@ -25,10 +25,11 @@ _sym_db = _symbol_database.Default()
 from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
 from memhouse.api.v1 import options_pb2 as memhouse_dot_api_dot_v1_dot_options__pb2
 from memhouse.governance.v1 import explanation_pb2 as memhouse_dot_governance_dot_v1_dot_explanation__pb2
+from memhouse.governance.v1 import filter_pb2 as memhouse_dot_governance_dot_v1_dot_filter__pb2
 from memhouse.governance.v1 import knowledge_pb2 as memhouse_dot_governance_dot_v1_dot_knowledge__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#memhouse/governance/v1/review.proto\x12\x16memhouse.governance.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1dmemhouse/api/v1/options.proto\x1a(memhouse/governance/v1/explanation.proto\x1a&memhouse/governance/v1/knowledge.proto\"\xa1\x01\n\x12ListReviewsRequest\x12\x12\n\nscope_path\x18\x01 \x01(\t\x12,\n\x05state\x18\x02 \x01(\x0e\x32\x1d.memhouse.governance.v1.State\x12\x10\n\x08\x64\x65\x66\x65rred\x18\x03 \x01(\x08\x12\x1a\n\tpage_size\x18\x04 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x05 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"n\n\x05Rival\x12\x34\n\tknowledge\x18\x01 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\x12/\n\x07sources\x18\x02 \x03(\x0b\x32\x1e.memhouse.governance.v1.Source\"\xfa\x01\n\x06Review\x12\x34\n\tknowledge\x18\x01 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12/\n\x07sources\x18\x03 \x03(\x0b\x32\x1e.memhouse.governance.v1.Source\x12\x1b\n\x0e\x64\x65\x66\x65rred_until\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04note\x18\x05 \x01(\tH\x01\x88\x01\x01\x12-\n\x06rivals\x18\x06 \x03(\x0b\x32\x1d.memhouse.governance.v1.RivalB\x11\n\x0f_deferred_untilB\x07\n\x05_note\"_\n\x13ListReviewsResponse\x12/\n\x07reviews\x18\x01 \x03(\x0b\x32\x1e.memhouse.governance.v1.Review\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x9e\x03\n\rDecideRequest\x12\x14\n\x0cknowledge_id\x18\x01 \x01(\t\x12\x36\n\x06\x61\x63tion\x18\x02 \x01(\x0e\x32\x1e.memhouse.governance.v1.ActionB\x06\xca\xf3\x18\x02\x08\x01\x12\x15\n\x08revision\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x15\n\x04note\x18\x04 \x01(\tB\x07\xca\xf3\x18\x03\x10\xd0\x0f\x12\x1a\n\tstatement\x18\x05 \x01(\tB\x07\xca\xf3\x18\x03\x10\xe8\x07\x12\x38\n\x0bsensitivity\x18\x06 \x01(\x0e\x32#.memhouse.governance.v1.Sensitivity\x12\x0f\n\x07\x61pprove\x18\x07 \x01(\x08\x12\x0f\n\x07into_id\x18\x08 \x01(\t\x12\x1e\n\x0e\x64\x65\x66\x65rred_until\x18\t \x01(\tB\x06\xca\xf3\x18\x02\x10@\x12.\n\x06target\x18\n \x01(\x0e\x32\x1e.memhouse.governance.v1.Target\x12 \n\x10revalidate_after\x18\x0b \x01(\tB\x06\xca\xf3\x18\x02\x10@\x12\x1a\n\nexpires_at\x18\x0c \x01(\tB\x06\xca\xf3\x18\x02\x10@B\x0b\n\t_revision\"\x9f\x01\n\x0e\x44\x65\x63ideResponse\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x01 \x01(\t\x12\x34\n\tknowledge\x18\x02 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\x12\x14\n\x0cknowledge_id\x18\x03 \x01(\t\x12,\n\x05state\x18\x04 \x01(\x0e\x32\x1d.memhouse.governance.v1.State\"Y\n\x12\x44\x65\x63ideBatchRequest\x12\x43\n\tdecisions\x18\x01 \x03(\x0b\x32%.memhouse.governance.v1.DecideRequestB\t\xca\xf3\x18\x05\x08\x01 \xe8\x07\"\x83\x01\n\x0e\x44\x65\x63isionResult\x12\x37\n\x07\x64\x65\x63ided\x18\x01 \x01(\x0b\x32&.memhouse.governance.v1.DecideResponse\x12\x12\n\x05\x65rror\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04\x63ode\x18\x03 \x01(\tH\x01\x88\x01\x01\x42\x08\n\x06_errorB\x07\n\x05_code\"N\n\x13\x44\x65\x63ideBatchResponse\x12\x37\n\x07results\x18\x01 \x03(\x0b\x32&.memhouse.governance.v1.DecisionResult\"x\n\x10ListRulesRequest\x12\x12\n\nscope_path\x18\x01 \x01(\t\x12\x17\n\x0finclude_retired\x18\x02 \x01(\x08\x12\x1a\n\tpage_size\x18\x03 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x04 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"t\n\x11ListRulesResponse\x12+\n\x05rules\x18\x01 \x03(\x0b\x32\x1c.memhouse.governance.v1.Rule\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x19\n\x11\x61utomatic_consent\x18\x03 \x01(\x08\"\xfe\x03\n\x0eSetRuleRequest\x12\x12\n\nscope_path\x18\x01 \x01(\t\x12\x36\n\x06target\x18\x02 \x01(\x0e\x32\x1e.memhouse.governance.v1.TargetB\x06\xca\xf3\x18\x02\x08\x01\x12@\n\x0bsensitivity\x18\x03 \x01(\x0e\x32#.memhouse.governance.v1.SensitivityB\x06\xca\xf3\x18\x02\x08\x01\x12\x35\n\x06gate_a\x18\x04 \x01(\x0e\x32\x1d.memhouse.governance.v1.GateAB\x06\xca\xf3\x18\x02\x08\x01\x12:\n\x10minimum_evidence\x18\x05 \x01(\x0e\x32 .memhouse.governance.v1.Evidence\x12\x35\n\x06gate_b\x18\x06 \x01(\x0e\x32\x1d.memhouse.governance.v1.GateBB\x06\xca\xf3\x18\x02\x08\x01\x12&\n\x15minimum_corroboration\x18\x07 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12!\n\x0frevalidate_days\x18\x08 \x01(\rB\x08\xca\xf3\x18\x04(\x94\x9d\x02\x12\x1d\n\x0b\x65xpire_days\x18\t \x01(\rB\x08\xca\xf3\x18\x04(\x94\x9d\x02\x12\x1d\n\x10replaces_version\x18\n \x01(\rH\x00\x88\x01\x01\x12\x16\n\x0e\x61uto_supersede\x18\x0b \x01(\x08\x42\x13\n\x11_replaces_version\"=\n\x0fSetRuleResponse\x12*\n\x04rule\x18\x01 \x01(\x0b\x32\x1c.memhouse.governance.v1.Rule\"$\n\x11RetireRuleRequest\x12\x0f\n\x07rule_id\x18\x01 \x01(\t\"\x14\n\x12RetireRuleResponse\"O\n\x17SetConsentPolicyRequest\x12\x1e\n\x11\x61utomatic_consent\x18\x01 \x01(\x08H\x00\x88\x01\x01\x42\x14\n\x12_automatic_consent\"\x1a\n\x18SetConsentPolicyResponse*\xa6\x01\n\x06\x41\x63tion\x12\x16\n\x12\x41\x43TION_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x41\x43TION_APPROVE\x10\x01\x12\x11\n\rACTION_REJECT\x10\x02\x12\x0f\n\x0b\x41\x43TION_EDIT\x10\x03\x12\x10\n\x0c\x41\x43TION_MERGE\x10\x04\x12\x10\n\x0c\x41\x43TION_DEFER\x10\x05\x12\x12\n\x0e\x41\x43TION_PROMOTE\x10\x06\x12\x14\n\x10\x41\x43TION_SUPERSEDE\x10\x07\x32\xe3\x07\n\rReviewService\x12\x86\x01\n\x0bListReviews\x12*.memhouse.governance.v1.ListReviewsRequest\x1a+.memhouse.governance.v1.ListReviewsResponse\"\x1e\xc2\xf3\x18\x03\n\x01\x0f\x82\xd3\xe4\x93\x02\x11\x12\x0f/api/v1/reviews\x12\x89\x01\n\x06\x44\x65\x63ide\x12%.memhouse.governance.v1.DecideRequest\x1a&.memhouse.governance.v1.DecideResponse\"0\xc2\xf3\x18\x03\n\x01\x0f\x82\xd3\xe4\x93\x02#\"\x1e/api/v1/reviews/{knowledge_id}:\x01*\x12\x8c\x01\n\x0b\x44\x65\x63ideBatch\x12*.memhouse.governance.v1.DecideBatchRequest\x1a+.memhouse.governance.v1.DecideBatchResponse\"$\xc2\xf3\x18\x06\n\x01\x0f \xac\x02\x82\xd3\xe4\x93\x02\x14\"\x0f/api/v1/reviews:\x01*\x12~\n\tListRules\x12(.memhouse.governance.v1.ListRulesRequest\x1a).memhouse.governance.v1.ListRulesResponse\"\x1c\xc2\xf3\x18\x03\n\x01\x03\x82\xd3\xe4\x93\x02\x0f\x12\r/api/v1/rules\x12{\n\x07SetRule\x12&.memhouse.governance.v1.SetRuleRequest\x1a\'.memhouse.governance.v1.SetRuleResponse\"\x1f\xc2\xf3\x18\x03\n\x01\x0f\x82\xd3\xe4\x93\x02\x12\x1a\r/api/v1/rules:\x01*\x12\x8b\x01\n\nRetireRule\x12).memhouse.governance.v1.RetireRuleRequest\x1a*.memhouse.governance.v1.RetireRuleResponse\"&\xc2\xf3\x18\x03\n\x01\x0f\x82\xd3\xe4\x93\x02\x19*\x17/api/v1/rules/{rule_id}\x12\xa2\x01\n\x10SetConsentPolicy\x12/.memhouse.governance.v1.SetConsentPolicyRequest\x1a\x30.memhouse.governance.v1.SetConsentPolicyResponse\"+\xc2\xf3\x18\x06\n\x01\x10 \xac\x02\x82\xd3\xe4\x93\x02\x1b\x1a\x16/api/v1/consent-policy:\x01*b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#memhouse/governance/v1/review.proto\x12\x16memhouse.governance.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1dmemhouse/api/v1/options.proto\x1a(memhouse/governance/v1/explanation.proto\x1a#memhouse/governance/v1/filter.proto\x1a&memhouse/governance/v1/knowledge.proto\"\xd1\x01\n\x12ListReviewsRequest\x12\x12\n\nscope_path\x18\x01 \x01(\t\x12,\n\x05state\x18\x02 \x01(\x0e\x32\x1d.memhouse.governance.v1.State\x12\x10\n\x08\x64\x65\x66\x65rred\x18\x03 \x01(\x08\x12\x1a\n\tpage_size\x18\x04 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x05 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12.\n\x06\x66ilter\x18\x06 \x01(\x0b\x32\x1e.memhouse.governance.v1.Filter\"n\n\x05Rival\x12\x34\n\tknowledge\x18\x01 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\x12/\n\x07sources\x18\x02 \x03(\x0b\x32\x1e.memhouse.governance.v1.Source\"\xfa\x01\n\x06Review\x12\x34\n\tknowledge\x18\x01 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12/\n\x07sources\x18\x03 \x03(\x0b\x32\x1e.memhouse.governance.v1.Source\x12\x1b\n\x0e\x64\x65\x66\x65rred_until\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04note\x18\x05 \x01(\tH\x01\x88\x01\x01\x12-\n\x06rivals\x18\x06 \x03(\x0b\x32\x1d.memhouse.governance.v1.RivalB\x11\n\x0f_deferred_untilB\x07\n\x05_note\"_\n\x13ListReviewsResponse\x12/\n\x07reviews\x18\x01 \x03(\x0b\x32\x1e.memhouse.governance.v1.Review\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x9e\x03\n\rDecideRequest\x12\x14\n\x0cknowledge_id\x18\x01 \x01(\t\x12\x36\n\x06\x61\x63tion\x18\x02 \x01(\x0e\x32\x1e.memhouse.governance.v1.ActionB\x06\xca\xf3\x18\x02\x08\x01\x12\x15\n\x08revision\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x15\n\x04note\x18\x04 \x01(\tB\x07\xca\xf3\x18\x03\x10\xd0\x0f\x12\x1a\n\tstatement\x18\x05 \x01(\tB\x07\xca\xf3\x18\x03\x10\xe8\x07\x12\x38\n\x0bsensitivity\x18\x06 \x01(\x0e\x32#.memhouse.governance.v1.Sensitivity\x12\x0f\n\x07\x61pprove\x18\x07 \x01(\x08\x12\x0f\n\x07into_id\x18\x08 \x01(\t\x12\x1e\n\x0e\x64\x65\x66\x65rred_until\x18\t \x01(\tB\x06\xca\xf3\x18\x02\x10@\x12.\n\x06target\x18\n \x01(\x0e\x32\x1e.memhouse.governance.v1.Target\x12 \n\x10revalidate_after\x18\x0b \x01(\tB\x06\xca\xf3\x18\x02\x10@\x12\x1a\n\nexpires_at\x18\x0c \x01(\tB\x06\xca\xf3\x18\x02\x10@B\x0b\n\t_revision\"\x9f\x01\n\x0e\x44\x65\x63ideResponse\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x01 \x01(\t\x12\x34\n\tknowledge\x18\x02 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\x12\x14\n\x0cknowledge_id\x18\x03 \x01(\t\x12,\n\x05state\x18\x04 \x01(\x0e\x32\x1d.memhouse.governance.v1.State\"Y\n\x12\x44\x65\x63ideBatchRequest\x12\x43\n\tdecisions\x18\x01 \x03(\x0b\x32%.memhouse.governance.v1.DecideRequestB\t\xca\xf3\x18\x05\x08\x01 \xe8\x07\"\x83\x01\n\x0e\x44\x65\x63isionResult\x12\x37\n\x07\x64\x65\x63ided\x18\x01 \x01(\x0b\x32&.memhouse.governance.v1.DecideResponse\x12\x12\n\x05\x65rror\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04\x63ode\x18\x03 \x01(\tH\x01\x88\x01\x01\x42\x08\n\x06_errorB\x07\n\x05_code\"N\n\x13\x44\x65\x63ideBatchResponse\x12\x37\n\x07results\x18\x01 \x03(\x0b\x32&.memhouse.governance.v1.DecisionResult\"x\n\x10ListRulesRequest\x12\x12\n\nscope_path\x18\x01 \x01(\t\x12\x17\n\x0finclude_retired\x18\x02 \x01(\x08\x12\x1a\n\tpage_size\x18\x03 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x04 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"t\n\x11ListRulesResponse\x12+\n\x05rules\x18\x01 \x03(\x0b\x32\x1c.memhouse.governance.v1.Rule\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x19\n\x11\x61utomatic_consent\x18\x03 \x01(\x08\"\xfe\x03\n\x0eSetRuleRequest\x12\x12\n\nscope_path\x18\x01 \x01(\t\x12\x36\n\x06target\x18\x02 \x01(\x0e\x32\x1e.memhouse.governance.v1.TargetB\x06\xca\xf3\x18\x02\x08\x01\x12@\n\x0bsensitivity\x18\x03 \x01(\x0e\x32#.memhouse.governance.v1.SensitivityB\x06\xca\xf3\x18\x02\x08\x01\x12\x35\n\x06gate_a\x18\x04 \x01(\x0e\x32\x1d.memhouse.governance.v1.GateAB\x06\xca\xf3\x18\x02\x08\x01\x12:\n\x10minimum_evidence\x18\x05 \x01(\x0e\x32 .memhouse.governance.v1.Evidence\x12\x35\n\x06gate_b\x18\x06 \x01(\x0e\x32\x1d.memhouse.governance.v1.GateBB\x06\xca\xf3\x18\x02\x08\x01\x12&\n\x15minimum_corroboration\x18\x07 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12!\n\x0frevalidate_days\x18\x08 \x01(\rB\x08\xca\xf3\x18\x04(\x94\x9d\x02\x12\x1d\n\x0b\x65xpire_days\x18\t \x01(\rB\x08\xca\xf3\x18\x04(\x94\x9d\x02\x12\x1d\n\x10replaces_version\x18\n \x01(\rH\x00\x88\x01\x01\x12\x16\n\x0e\x61uto_supersede\x18\x0b \x01(\x08\x42\x13\n\x11_replaces_version\"=\n\x0fSetRuleResponse\x12*\n\x04rule\x18\x01 \x01(\x0b\x32\x1c.memhouse.governance.v1.Rule\"$\n\x11RetireRuleRequest\x12\x0f\n\x07rule_id\x18\x01 \x01(\t\"\x14\n\x12RetireRuleResponse\"O\n\x17SetConsentPolicyRequest\x12\x1e\n\x11\x61utomatic_consent\x18\x01 \x01(\x08H\x00\x88\x01\x01\x42\x14\n\x12_automatic_consent\"\x1a\n\x18SetConsentPolicyResponse*\xa6\x01\n\x06\x41\x63tion\x12\x16\n\x12\x41\x43TION_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x41\x43TION_APPROVE\x10\x01\x12\x11\n\rACTION_REJECT\x10\x02\x12\x0f\n\x0b\x41\x43TION_EDIT\x10\x03\x12\x10\n\x0c\x41\x43TION_MERGE\x10\x04\x12\x10\n\x0c\x41\x43TION_DEFER\x10\x05\x12\x12\n\x0e\x41\x43TION_PROMOTE\x10\x06\x12\x14\n\x10\x41\x43TION_SUPERSEDE\x10\x07\x32\xe3\x07\n\rReviewService\x12\x86\x01\n\x0bListReviews\x12*.memhouse.governance.v1.ListReviewsRequest\x1a+.memhouse.governance.v1.ListReviewsResponse\"\x1e\xc2\xf3\x18\x03\n\x01\x0f\x82\xd3\xe4\x93\x02\x11\x12\x0f/api/v1/reviews\x12\x89\x01\n\x06\x44\x65\x63ide\x12%.memhouse.governance.v1.DecideRequest\x1a&.memhouse.governance.v1.DecideResponse\"0\xc2\xf3\x18\x03\n\x01\x0f\x82\xd3\xe4\x93\x02#\"\x1e/api/v1/reviews/{knowledge_id}:\x01*\x12\x8c\x01\n\x0b\x44\x65\x63ideBatch\x12*.memhouse.governance.v1.DecideBatchRequest\x1a+.memhouse.governance.v1.DecideBatchResponse\"$\xc2\xf3\x18\x06\n\x01\x0f \xac\x02\x82\xd3\xe4\x93\x02\x14\"\x0f/api/v1/reviews:\x01*\x12~\n\tListRules\x12(.memhouse.governance.v1.ListRulesRequest\x1a).memhouse.governance.v1.ListRulesResponse\"\x1c\xc2\xf3\x18\x03\n\x01\x03\x82\xd3\xe4\x93\x02\x0f\x12\r/api/v1/rules\x12{\n\x07SetRule\x12&.memhouse.governance.v1.SetRuleRequest\x1a\'.memhouse.governance.v1.SetRuleResponse\"\x1f\xc2\xf3\x18\x03\n\x01\x0f\x82\xd3\xe4\x93\x02\x12\x1a\r/api/v1/rules:\x01*\x12\x8b\x01\n\nRetireRule\x12).memhouse.governance.v1.RetireRuleRequest\x1a*.memhouse.governance.v1.RetireRuleResponse\"&\xc2\xf3\x18\x03\n\x01\x0f\x82\xd3\xe4\x93\x02\x19*\x17/api/v1/rules/{rule_id}\x12\xa2\x01\n\x10SetConsentPolicy\x12/.memhouse.governance.v1.SetConsentPolicyRequest\x1a\x30.memhouse.governance.v1.SetConsentPolicyResponse\"+\xc2\xf3\x18\x06\n\x01\x10 \xac\x02\x82\xd3\xe4\x93\x02\x1b\x1a\x16/api/v1/consent-policy:\x01*b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -85,42 +86,42 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_REVIEWSERVICE'].methods_by_name['RetireRule']._serialized_options = b'\302\363\030\003\n\001\017\202\323\344\223\002\031*\027/api/v1/rules/{rule_id}'
   _globals['_REVIEWSERVICE'].methods_by_name['SetConsentPolicy']._loaded_options = None
   _globals['_REVIEWSERVICE'].methods_by_name['SetConsentPolicy']._serialized_options = b'\302\363\030\006\n\001\020 \254\002\202\323\344\223\002\033\032\026/api/v1/consent-policy:\001*'
-  _globals['_ACTION']._serialized_start=2702
-  _globals['_ACTION']._serialized_end=2868
-  _globals['_LISTREVIEWSREQUEST']._serialized_start=207
-  _globals['_LISTREVIEWSREQUEST']._serialized_end=368
-  _globals['_RIVAL']._serialized_start=370
-  _globals['_RIVAL']._serialized_end=480
-  _globals['_REVIEW']._serialized_start=483
-  _globals['_REVIEW']._serialized_end=733
-  _globals['_LISTREVIEWSRESPONSE']._serialized_start=735
-  _globals['_LISTREVIEWSRESPONSE']._serialized_end=830
-  _globals['_DECIDEREQUEST']._serialized_start=833
-  _globals['_DECIDEREQUEST']._serialized_end=1247
-  _globals['_DECIDERESPONSE']._serialized_start=1250
-  _globals['_DECIDERESPONSE']._serialized_end=1409
-  _globals['_DECIDEBATCHREQUEST']._serialized_start=1411
-  _globals['_DECIDEBATCHREQUEST']._serialized_end=1500
-  _globals['_DECISIONRESULT']._serialized_start=1503
-  _globals['_DECISIONRESULT']._serialized_end=1634
-  _globals['_DECIDEBATCHRESPONSE']._serialized_start=1636
-  _globals['_DECIDEBATCHRESPONSE']._serialized_end=1714
-  _globals['_LISTRULESREQUEST']._serialized_start=1716
-  _globals['_LISTRULESREQUEST']._serialized_end=1836
-  _globals['_LISTRULESRESPONSE']._serialized_start=1838
-  _globals['_LISTRULESRESPONSE']._serialized_end=1954
-  _globals['_SETRULEREQUEST']._serialized_start=1957
-  _globals['_SETRULEREQUEST']._serialized_end=2467
-  _globals['_SETRULERESPONSE']._serialized_start=2469
-  _globals['_SETRULERESPONSE']._serialized_end=2530
-  _globals['_RETIRERULEREQUEST']._serialized_start=2532
-  _globals['_RETIRERULEREQUEST']._serialized_end=2568
-  _globals['_RETIRERULERESPONSE']._serialized_start=2570
-  _globals['_RETIRERULERESPONSE']._serialized_end=2590
-  _globals['_SETCONSENTPOLICYREQUEST']._serialized_start=2592
-  _globals['_SETCONSENTPOLICYREQUEST']._serialized_end=2671
-  _globals['_SETCONSENTPOLICYRESPONSE']._serialized_start=2673
-  _globals['_SETCONSENTPOLICYRESPONSE']._serialized_end=2699
-  _globals['_REVIEWSERVICE']._serialized_start=2871
-  _globals['_REVIEWSERVICE']._serialized_end=3866
+  _globals['_ACTION']._serialized_start=2787
+  _globals['_ACTION']._serialized_end=2953
+  _globals['_LISTREVIEWSREQUEST']._serialized_start=244
+  _globals['_LISTREVIEWSREQUEST']._serialized_end=453
+  _globals['_RIVAL']._serialized_start=455
+  _globals['_RIVAL']._serialized_end=565
+  _globals['_REVIEW']._serialized_start=568
+  _globals['_REVIEW']._serialized_end=818
+  _globals['_LISTREVIEWSRESPONSE']._serialized_start=820
+  _globals['_LISTREVIEWSRESPONSE']._serialized_end=915
+  _globals['_DECIDEREQUEST']._serialized_start=918
+  _globals['_DECIDEREQUEST']._serialized_end=1332
+  _globals['_DECIDERESPONSE']._serialized_start=1335
+  _globals['_DECIDERESPONSE']._serialized_end=1494
+  _globals['_DECIDEBATCHREQUEST']._serialized_start=1496
+  _globals['_DECIDEBATCHREQUEST']._serialized_end=1585
+  _globals['_DECISIONRESULT']._serialized_start=1588
+  _globals['_DECISIONRESULT']._serialized_end=1719
+  _globals['_DECIDEBATCHRESPONSE']._serialized_start=1721
+  _globals['_DECIDEBATCHRESPONSE']._serialized_end=1799
+  _globals['_LISTRULESREQUEST']._serialized_start=1801
+  _globals['_LISTRULESREQUEST']._serialized_end=1921
+  _globals['_LISTRULESRESPONSE']._serialized_start=1923
+  _globals['_LISTRULESRESPONSE']._serialized_end=2039
+  _globals['_SETRULEREQUEST']._serialized_start=2042
+  _globals['_SETRULEREQUEST']._serialized_end=2552
+  _globals['_SETRULERESPONSE']._serialized_start=2554
+  _globals['_SETRULERESPONSE']._serialized_end=2615
+  _globals['_RETIRERULEREQUEST']._serialized_start=2617
+  _globals['_RETIRERULEREQUEST']._serialized_end=2653
+  _globals['_RETIRERULERESPONSE']._serialized_start=2655
+  _globals['_RETIRERULERESPONSE']._serialized_end=2675
+  _globals['_SETCONSENTPOLICYREQUEST']._serialized_start=2677
+  _globals['_SETCONSENTPOLICYREQUEST']._serialized_end=2756
+  _globals['_SETCONSENTPOLICYRESPONSE']._serialized_start=2758
+  _globals['_SETCONSENTPOLICYRESPONSE']._serialized_end=2784
+  _globals['_REVIEWSERVICE']._serialized_start=2956
+  _globals['_REVIEWSERVICE']._serialized_end=3951
 # @@protoc_insertion_point(module_scope)

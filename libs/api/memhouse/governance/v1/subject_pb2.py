@@ -24,10 +24,11 @@ _sym_db = _symbol_database.Default()
 
 from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
 from memhouse.api.v1 import options_pb2 as memhouse_dot_api_dot_v1_dot_options__pb2
+from memhouse.governance.v1 import filter_pb2 as memhouse_dot_governance_dot_v1_dot_filter__pb2
 from memhouse.governance.v1 import knowledge_pb2 as memhouse_dot_governance_dot_v1_dot_knowledge__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$memhouse/governance/v1/subject.proto\x12\x16memhouse.governance.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1dmemhouse/api/v1/options.proto\x1a&memhouse/governance/v1/knowledge.proto\"\xb1\x01\n\x17ListOwnKnowledgeRequest\x12,\n\x05state\x18\x01 \x01(\x0e\x32\x1d.memhouse.governance.v1.State\x12/\n\x06\x61waits\x18\x02 \x01(\x0e\x32\x1f.memhouse.governance.v1.Awaited\x12\x1a\n\tpage_size\x18\x03 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x04 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"i\n\x18ListOwnKnowledgeResponse\x12\x34\n\tknowledge\x18\x01 \x03(\x0b\x32!.memhouse.governance.v1.Knowledge\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"b\n\x12GiveConsentRequest\x12\x14\n\x0cknowledge_id\x18\x01 \x01(\t\x12\x36\n\x06target\x18\x02 \x01(\x0e\x32\x1e.memhouse.governance.v1.TargetB\x06\xca\xf3\x18\x02\x08\x01\"K\n\x13GiveConsentResponse\x12\x34\n\tknowledge\x18\x01 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\"f\n\x16WithdrawConsentRequest\x12\x14\n\x0cknowledge_id\x18\x01 \x01(\t\x12\x36\n\x06target\x18\x02 \x01(\x0e\x32\x1e.memhouse.governance.v1.TargetB\x06\xca\xf3\x18\x02\x08\x01\"O\n\x17WithdrawConsentResponse\x12\x34\n\tknowledge\x18\x01 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\"=\n\x0e\x43ontestRequest\x12\x14\n\x0cknowledge_id\x18\x01 \x01(\t\x12\x15\n\x04note\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\xd0\x0f\"G\n\x0f\x43ontestResponse\x12\x34\n\tknowledge\x18\x01 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\"&\n\x0e\x43onfirmRequest\x12\x14\n\x0cknowledge_id\x18\x01 \x01(\t\"G\n\x0f\x43onfirmResponse\x12\x34\n\tknowledge\x18\x01 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\"%\n\rRedactRequest\x12\x14\n\x0cknowledge_id\x18\x01 \x01(\t\"F\n\x0eRedactResponse\x12\x34\n\tknowledge\x18\x01 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\"k\n\x13NextQuestionRequest\x12\x1a\n\nscope_path\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x1d\n\nsession_id\x18\x02 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x19\n\x08peer_key\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"Z\n\x08Question\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x34\n\tknowledge\x18\x03 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\"~\n\x14NextQuestionResponse\x12\x37\n\x08question\x18\x01 \x01(\x0b\x32 .memhouse.governance.v1.QuestionH\x00\x88\x01\x01\x12\x14\n\x07next_at\x18\x02 \x01(\tH\x01\x88\x01\x01\x42\x0b\n\t_questionB\n\n\x08_next_at\"H\n\x15\x41nswerQuestionRequest\x12\x13\n\x0bquestion_id\x18\x01 \x01(\t\x12\x1a\n\nmessage_id\x18\x02 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\"v\n\x16\x41nswerQuestionResponse\x12.\n\x06\x61nswer\x18\x01 \x01(\x0e\x32\x1e.memhouse.governance.v1.Answer\x12,\n\x05state\x18\x02 \x01(\x0e\x32\x1d.memhouse.governance.v1.State*]\n\x06\x41nswer\x12\x16\n\x12\x41NSWER_UNSPECIFIED\x10\x00\x12\x14\n\x10\x41NSWER_CONFIRMED\x10\x01\x12\x11\n\rANSWER_DENIED\x10\x02\x12\x12\n\x0e\x41NSWER_UNCLEAR\x10\x03\x32\xa4\n\n\x0eSubjectService\x12\x9a\x01\n\x10ListOwnKnowledge\x12/.memhouse.governance.v1.ListOwnKnowledgeRequest\x1a\x30.memhouse.governance.v1.ListOwnKnowledgeResponse\"#\xc2\xf3\x18\x03\n\x01\x0e\x82\xd3\xe4\x93\x02\x16\x12\x14/api/v1/me/knowledge\x12\xa5\x01\n\x0bGiveConsent\x12*.memhouse.governance.v1.GiveConsentRequest\x1a+.memhouse.governance.v1.GiveConsentResponse\"=\xc2\xf3\x18\x03\n\x01\x0e\x82\xd3\xe4\x93\x02\x30\"+/api/v1/me/knowledge/{knowledge_id}/consent:\x01*\x12\xba\x01\n\x0fWithdrawConsent\x12..memhouse.governance.v1.WithdrawConsentRequest\x1a/.memhouse.governance.v1.WithdrawConsentResponse\"F\xc2\xf3\x18\x03\n\x01\x0e\x82\xd3\xe4\x93\x02\x39\"4/api/v1/me/knowledge/{knowledge_id}/withdraw-consent:\x01*\x12\x99\x01\n\x07\x43ontest\x12&.memhouse.governance.v1.ContestRequest\x1a\'.memhouse.governance.v1.ContestResponse\"=\xc2\xf3\x18\x03\n\x01\x0e\x82\xd3\xe4\x93\x02\x30\"+/api/v1/me/knowledge/{knowledge_id}/contest:\x01*\x12\x99\x01\n\x07\x43onfirm\x12&.memhouse.governance.v1.ConfirmRequest\x1a\'.memhouse.governance.v1.ConfirmResponse\"=\xc2\xf3\x18\x03\n\x01\x0e\x82\xd3\xe4\x93\x02\x30\"+/api/v1/me/knowledge/{knowledge_id}/confirm:\x01*\x12\x95\x01\n\x06Redact\x12%.memhouse.governance.v1.RedactRequest\x1a&.memhouse.governance.v1.RedactResponse\"<\xc2\xf3\x18\x03\n\x01\x0e\x82\xd3\xe4\x93\x02/\"*/api/v1/me/knowledge/{knowledge_id}/redact:\x01*\x12\x93\x01\n\x0cNextQuestion\x12+.memhouse.governance.v1.NextQuestionRequest\x1a,.memhouse.governance.v1.NextQuestionResponse\"(\xc2\xf3\x18\x03\n\x01\x02\x82\xd3\xe4\x93\x02\x1b\"\x16/api/v1/questions/next:\x01*\x12\xa9\x01\n\x0e\x41nswerQuestion\x12-.memhouse.governance.v1.AnswerQuestionRequest\x1a..memhouse.governance.v1.AnswerQuestionResponse\"8\xc2\xf3\x18\x03\n\x01\x02\x82\xd3\xe4\x93\x02+\"&/api/v1/questions/{question_id}/answer:\x01*b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$memhouse/governance/v1/subject.proto\x12\x16memhouse.governance.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1dmemhouse/api/v1/options.proto\x1a#memhouse/governance/v1/filter.proto\x1a&memhouse/governance/v1/knowledge.proto\"\xe1\x01\n\x17ListOwnKnowledgeRequest\x12,\n\x05state\x18\x01 \x01(\x0e\x32\x1d.memhouse.governance.v1.State\x12/\n\x06\x61waits\x18\x02 \x01(\x0e\x32\x1f.memhouse.governance.v1.Awaited\x12\x1a\n\tpage_size\x18\x03 \x01(\rB\x07\xca\xf3\x18\x03(\xe8\x07\x12\x1b\n\npage_token\x18\x04 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12.\n\x06\x66ilter\x18\x05 \x01(\x0b\x32\x1e.memhouse.governance.v1.Filter\"i\n\x18ListOwnKnowledgeResponse\x12\x34\n\tknowledge\x18\x01 \x03(\x0b\x32!.memhouse.governance.v1.Knowledge\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"b\n\x12GiveConsentRequest\x12\x14\n\x0cknowledge_id\x18\x01 \x01(\t\x12\x36\n\x06target\x18\x02 \x01(\x0e\x32\x1e.memhouse.governance.v1.TargetB\x06\xca\xf3\x18\x02\x08\x01\"K\n\x13GiveConsentResponse\x12\x34\n\tknowledge\x18\x01 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\"f\n\x16WithdrawConsentRequest\x12\x14\n\x0cknowledge_id\x18\x01 \x01(\t\x12\x36\n\x06target\x18\x02 \x01(\x0e\x32\x1e.memhouse.governance.v1.TargetB\x06\xca\xf3\x18\x02\x08\x01\"O\n\x17WithdrawConsentResponse\x12\x34\n\tknowledge\x18\x01 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\"=\n\x0e\x43ontestRequest\x12\x14\n\x0cknowledge_id\x18\x01 \x01(\t\x12\x15\n\x04note\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\xd0\x0f\"G\n\x0f\x43ontestResponse\x12\x34\n\tknowledge\x18\x01 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\"&\n\x0e\x43onfirmRequest\x12\x14\n\x0cknowledge_id\x18\x01 \x01(\t\"G\n\x0f\x43onfirmResponse\x12\x34\n\tknowledge\x18\x01 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\"%\n\rRedactRequest\x12\x14\n\x0cknowledge_id\x18\x01 \x01(\t\"F\n\x0eRedactResponse\x12\x34\n\tknowledge\x18\x01 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\"k\n\x13NextQuestionRequest\x12\x1a\n\nscope_path\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x1d\n\nsession_id\x18\x02 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x19\n\x08peer_key\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\"Z\n\x08Question\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x34\n\tknowledge\x18\x03 \x01(\x0b\x32!.memhouse.governance.v1.Knowledge\"~\n\x14NextQuestionResponse\x12\x37\n\x08question\x18\x01 \x01(\x0b\x32 .memhouse.governance.v1.QuestionH\x00\x88\x01\x01\x12\x14\n\x07next_at\x18\x02 \x01(\tH\x01\x88\x01\x01\x42\x0b\n\t_questionB\n\n\x08_next_at\"H\n\x15\x41nswerQuestionRequest\x12\x13\n\x0bquestion_id\x18\x01 \x01(\t\x12\x1a\n\nmessage_id\x18\x02 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\"v\n\x16\x41nswerQuestionResponse\x12.\n\x06\x61nswer\x18\x01 \x01(\x0e\x32\x1e.memhouse.governance.v1.Answer\x12,\n\x05state\x18\x02 \x01(\x0e\x32\x1d.memhouse.governance.v1.State*]\n\x06\x41nswer\x12\x16\n\x12\x41NSWER_UNSPECIFIED\x10\x00\x12\x14\n\x10\x41NSWER_CONFIRMED\x10\x01\x12\x11\n\rANSWER_DENIED\x10\x02\x12\x12\n\x0e\x41NSWER_UNCLEAR\x10\x03\x32\xa4\n\n\x0eSubjectService\x12\x9a\x01\n\x10ListOwnKnowledge\x12/.memhouse.governance.v1.ListOwnKnowledgeRequest\x1a\x30.memhouse.governance.v1.ListOwnKnowledgeResponse\"#\xc2\xf3\x18\x03\n\x01\x0e\x82\xd3\xe4\x93\x02\x16\x12\x14/api/v1/me/knowledge\x12\xa5\x01\n\x0bGiveConsent\x12*.memhouse.governance.v1.GiveConsentRequest\x1a+.memhouse.governance.v1.GiveConsentResponse\"=\xc2\xf3\x18\x03\n\x01\x0e\x82\xd3\xe4\x93\x02\x30\"+/api/v1/me/knowledge/{knowledge_id}/consent:\x01*\x12\xba\x01\n\x0fWithdrawConsent\x12..memhouse.governance.v1.WithdrawConsentRequest\x1a/.memhouse.governance.v1.WithdrawConsentResponse\"F\xc2\xf3\x18\x03\n\x01\x0e\x82\xd3\xe4\x93\x02\x39\"4/api/v1/me/knowledge/{knowledge_id}/withdraw-consent:\x01*\x12\x99\x01\n\x07\x43ontest\x12&.memhouse.governance.v1.ContestRequest\x1a\'.memhouse.governance.v1.ContestResponse\"=\xc2\xf3\x18\x03\n\x01\x0e\x82\xd3\xe4\x93\x02\x30\"+/api/v1/me/knowledge/{knowledge_id}/contest:\x01*\x12\x99\x01\n\x07\x43onfirm\x12&.memhouse.governance.v1.ConfirmRequest\x1a\'.memhouse.governance.v1.ConfirmResponse\"=\xc2\xf3\x18\x03\n\x01\x0e\x82\xd3\xe4\x93\x02\x30\"+/api/v1/me/knowledge/{knowledge_id}/confirm:\x01*\x12\x95\x01\n\x06Redact\x12%.memhouse.governance.v1.RedactRequest\x1a&.memhouse.governance.v1.RedactResponse\"<\xc2\xf3\x18\x03\n\x01\x0e\x82\xd3\xe4\x93\x02/\"*/api/v1/me/knowledge/{knowledge_id}/redact:\x01*\x12\x93\x01\n\x0cNextQuestion\x12+.memhouse.governance.v1.NextQuestionRequest\x1a,.memhouse.governance.v1.NextQuestionResponse\"(\xc2\xf3\x18\x03\n\x01\x02\x82\xd3\xe4\x93\x02\x1b\"\x16/api/v1/questions/next:\x01*\x12\xa9\x01\n\x0e\x41nswerQuestion\x12-.memhouse.governance.v1.AnswerQuestionRequest\x1a..memhouse.governance.v1.AnswerQuestionResponse\"8\xc2\xf3\x18\x03\n\x01\x02\x82\xd3\xe4\x93\x02+\"&/api/v1/questions/{question_id}/answer:\x01*b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -68,42 +69,42 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SUBJECTSERVICE'].methods_by_name['NextQuestion']._serialized_options = b'\302\363\030\003\n\001\002\202\323\344\223\002\033\"\026/api/v1/questions/next:\001*'
   _globals['_SUBJECTSERVICE'].methods_by_name['AnswerQuestion']._loaded_options = None
   _globals['_SUBJECTSERVICE'].methods_by_name['AnswerQuestion']._serialized_options = b'\302\363\030\003\n\001\002\202\323\344\223\002+\"&/api/v1/questions/{question_id}/answer:\001*'
-  _globals['_ANSWER']._serialized_start=1697
-  _globals['_ANSWER']._serialized_end=1790
-  _globals['_LISTOWNKNOWLEDGEREQUEST']._serialized_start=166
-  _globals['_LISTOWNKNOWLEDGEREQUEST']._serialized_end=343
-  _globals['_LISTOWNKNOWLEDGERESPONSE']._serialized_start=345
-  _globals['_LISTOWNKNOWLEDGERESPONSE']._serialized_end=450
-  _globals['_GIVECONSENTREQUEST']._serialized_start=452
-  _globals['_GIVECONSENTREQUEST']._serialized_end=550
-  _globals['_GIVECONSENTRESPONSE']._serialized_start=552
-  _globals['_GIVECONSENTRESPONSE']._serialized_end=627
-  _globals['_WITHDRAWCONSENTREQUEST']._serialized_start=629
-  _globals['_WITHDRAWCONSENTREQUEST']._serialized_end=731
-  _globals['_WITHDRAWCONSENTRESPONSE']._serialized_start=733
-  _globals['_WITHDRAWCONSENTRESPONSE']._serialized_end=812
-  _globals['_CONTESTREQUEST']._serialized_start=814
-  _globals['_CONTESTREQUEST']._serialized_end=875
-  _globals['_CONTESTRESPONSE']._serialized_start=877
-  _globals['_CONTESTRESPONSE']._serialized_end=948
-  _globals['_CONFIRMREQUEST']._serialized_start=950
-  _globals['_CONFIRMREQUEST']._serialized_end=988
-  _globals['_CONFIRMRESPONSE']._serialized_start=990
-  _globals['_CONFIRMRESPONSE']._serialized_end=1061
-  _globals['_REDACTREQUEST']._serialized_start=1063
-  _globals['_REDACTREQUEST']._serialized_end=1100
-  _globals['_REDACTRESPONSE']._serialized_start=1102
-  _globals['_REDACTRESPONSE']._serialized_end=1172
-  _globals['_NEXTQUESTIONREQUEST']._serialized_start=1174
-  _globals['_NEXTQUESTIONREQUEST']._serialized_end=1281
-  _globals['_QUESTION']._serialized_start=1283
-  _globals['_QUESTION']._serialized_end=1373
-  _globals['_NEXTQUESTIONRESPONSE']._serialized_start=1375
-  _globals['_NEXTQUESTIONRESPONSE']._serialized_end=1501
-  _globals['_ANSWERQUESTIONREQUEST']._serialized_start=1503
-  _globals['_ANSWERQUESTIONREQUEST']._serialized_end=1575
-  _globals['_ANSWERQUESTIONRESPONSE']._serialized_start=1577
-  _globals['_ANSWERQUESTIONRESPONSE']._serialized_end=1695
-  _globals['_SUBJECTSERVICE']._serialized_start=1793
-  _globals['_SUBJECTSERVICE']._serialized_end=3109
+  _globals['_ANSWER']._serialized_start=1782
+  _globals['_ANSWER']._serialized_end=1875
+  _globals['_LISTOWNKNOWLEDGEREQUEST']._serialized_start=203
+  _globals['_LISTOWNKNOWLEDGEREQUEST']._serialized_end=428
+  _globals['_LISTOWNKNOWLEDGERESPONSE']._serialized_start=430
+  _globals['_LISTOWNKNOWLEDGERESPONSE']._serialized_end=535
+  _globals['_GIVECONSENTREQUEST']._serialized_start=537
+  _globals['_GIVECONSENTREQUEST']._serialized_end=635
+  _globals['_GIVECONSENTRESPONSE']._serialized_start=637
+  _globals['_GIVECONSENTRESPONSE']._serialized_end=712
+  _globals['_WITHDRAWCONSENTREQUEST']._serialized_start=714
+  _globals['_WITHDRAWCONSENTREQUEST']._serialized_end=816
+  _globals['_WITHDRAWCONSENTRESPONSE']._serialized_start=818
+  _globals['_WITHDRAWCONSENTRESPONSE']._serialized_end=897
+  _globals['_CONTESTREQUEST']._serialized_start=899
+  _globals['_CONTESTREQUEST']._serialized_end=960
+  _globals['_CONTESTRESPONSE']._serialized_start=962
+  _globals['_CONTESTRESPONSE']._serialized_end=1033
+  _globals['_CONFIRMREQUEST']._serialized_start=1035
+  _globals['_CONFIRMREQUEST']._serialized_end=1073
+  _globals['_CONFIRMRESPONSE']._serialized_start=1075
+  _globals['_CONFIRMRESPONSE']._serialized_end=1146
+  _globals['_REDACTREQUEST']._serialized_start=1148
+  _globals['_REDACTREQUEST']._serialized_end=1185
+  _globals['_REDACTRESPONSE']._serialized_start=1187
+  _globals['_REDACTRESPONSE']._serialized_end=1257
+  _globals['_NEXTQUESTIONREQUEST']._serialized_start=1259
+  _globals['_NEXTQUESTIONREQUEST']._serialized_end=1366
+  _globals['_QUESTION']._serialized_start=1368
+  _globals['_QUESTION']._serialized_end=1458
+  _globals['_NEXTQUESTIONRESPONSE']._serialized_start=1460
+  _globals['_NEXTQUESTIONRESPONSE']._serialized_end=1586
+  _globals['_ANSWERQUESTIONREQUEST']._serialized_start=1588
+  _globals['_ANSWERQUESTIONREQUEST']._serialized_end=1660
+  _globals['_ANSWERQUESTIONRESPONSE']._serialized_start=1662
+  _globals['_ANSWERQUESTIONRESPONSE']._serialized_end=1780
+  _globals['_SUBJECTSERVICE']._serialized_start=1878
+  _globals['_SUBJECTSERVICE']._serialized_end=3194
 # @@protoc_insertion_point(module_scope)

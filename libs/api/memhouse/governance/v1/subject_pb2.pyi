@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from memhouse.governance.v1 import filter_pb2 as _filter_pb2
 from memhouse.governance.v1 import knowledge_pb2 as _knowledge_pb2
 import builtins as _builtins
 import sys
@@ -50,6 +51,7 @@ class ListOwnKnowledgeRequest(_message.Message):
     AWAITS_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
     state: _knowledge_pb2.State.ValueType
     """Only this state."""
     awaits: _knowledge_pb2.Awaited.ValueType
@@ -57,6 +59,8 @@ class ListOwnKnowledgeRequest(_message.Message):
     page_size: _builtins.int
     """100 by default."""
     page_token: _builtins.str
+    @_builtins.property
+    def filter(self) -> _filter_pb2.Filter: ...
     def __init__(
         self,
         *,
@@ -64,10 +68,11 @@ class ListOwnKnowledgeRequest(_message.Message):
         awaits: _knowledge_pb2.Awaited.ValueType = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        filter: _filter_pb2.Filter | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["awaits", b"awaits", "page_size", b"page_size", "page_token", b"page_token", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["awaits", b"awaits", "filter", b"filter", "page_size", b"page_size", "page_token", b"page_token", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

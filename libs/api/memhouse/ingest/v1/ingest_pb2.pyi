@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from memhouse.api.v1 import metadata_pb2 as _metadata_pb2
 from memhouse.governance.v1 import knowledge_pb2 as _knowledge_pb2
 import builtins as _builtins
 import sys
@@ -53,7 +54,7 @@ class _AcceptanceEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Acceptance
     ACCEPTANCE_UNSPECIFIED: _Acceptance.ValueType  # 0
     ACCEPTANCE_ACCEPTED: _Acceptance.ValueType  # 1
     ACCEPTANCE_UNCHANGED: _Acceptance.ValueType  # 2
-    """The document's newest version already has these bytes."""
+    """The document's newest version already has these bytes, tags and metadata."""
 
 class Acceptance(_Acceptance, metaclass=_AcceptanceEnumTypeWrapper):
     """Whether a message or a document version was stored."""
@@ -61,7 +62,7 @@ class Acceptance(_Acceptance, metaclass=_AcceptanceEnumTypeWrapper):
 ACCEPTANCE_UNSPECIFIED: Acceptance.ValueType  # 0
 ACCEPTANCE_ACCEPTED: Acceptance.ValueType  # 1
 ACCEPTANCE_UNCHANGED: Acceptance.ValueType  # 2
-"""The document's newest version already has these bytes."""
+"""The document's newest version already has these bytes, tags and metadata."""
 Global___Acceptance: _TypeAlias = Acceptance  # noqa: Y015
 
 class _Priority:
@@ -142,6 +143,27 @@ class IngestRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class MetadataEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _metadata_pb2.MetadataValue: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _metadata_pb2.MetadataValue | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     SESSION_ID_FIELD_NUMBER: _builtins.int
     SCOPE_PATH_FIELD_NUMBER: _builtins.int
     CONTENT_FIELD_NUMBER: _builtins.int
@@ -152,6 +174,8 @@ class IngestRequest(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     GROUP_FIELD_NUMBER: _builtins.int
     WITH_PEER_KEY_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
+    METADATA_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
     """Your name for the conversation, within its scope. Each person who uses it gets their own."""
     scope_path: _builtins.str
@@ -173,6 +197,14 @@ class IngestRequest(_message.Message):
     """Whose conversation an assistant's, a tool's or a system turn belongs to. It is required once
     several people have used the session_id.
     """
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 32 strings to filter by. The statements that are extracted from it inherit them."""
+
+    @_builtins.property
+    def metadata(self) -> _containers.MessageMap[_builtins.str, _metadata_pb2.MetadataValue]:
+        """Up to 32 strings, numbers and booleans, of 4 KiB in all. It is inherited as tags are."""
+
     def __init__(
         self,
         *,
@@ -186,10 +218,12 @@ class IngestRequest(_message.Message):
         request_id: _builtins.str = ...,
         group: _builtins.bool = ...,
         with_peer_key: _builtins.str = ...,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
+        metadata: _abc.Mapping[_builtins.str, _metadata_pb2.MetadataValue] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "group", b"group", "occurred_at", b"occurred_at", "peer_key", b"peer_key", "peer_name", b"peer_name", "request_id", b"request_id", "role", b"role", "scope_path", b"scope_path", "session_id", b"session_id", "with_peer_key", b"with_peer_key"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "group", b"group", "metadata", b"metadata", "occurred_at", b"occurred_at", "peer_key", b"peer_key", "peer_name", b"peer_name", "request_id", b"request_id", "role", b"role", "scope_path", b"scope_path", "session_id", b"session_id", "tags", b"tags", "with_peer_key", b"with_peer_key"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -351,12 +385,35 @@ class GetIngestStatusResponse(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class MetadataEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _metadata_pb2.MetadataValue: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _metadata_pb2.MetadataValue | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     MESSAGE_ID_FIELD_NUMBER: _builtins.int
     STATUS_FIELD_NUMBER: _builtins.int
     ATTEMPT_COUNT_FIELD_NUMBER: _builtins.int
     LAST_ERROR_CLASS_FIELD_NUMBER: _builtins.int
     REFUSED_FIELD_NUMBER: _builtins.int
     KNOWLEDGE_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
+    METADATA_FIELD_NUMBER: _builtins.int
     message_id: _builtins.str
     status: Global___Status.ValueType
     attempt_count: _builtins.int
@@ -369,6 +426,12 @@ class GetIngestStatusResponse(_message.Message):
     def knowledge(self) -> _containers.RepeatedCompositeFieldContainer[_knowledge_pb2.Knowledge]:
         """The statements that the message supports and the reader may see."""
 
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """This and the next are empty unless the message is in the reader's own conversation."""
+
+    @_builtins.property
+    def metadata(self) -> _containers.MessageMap[_builtins.str, _metadata_pb2.MetadataValue]: ...
     def __init__(
         self,
         *,
@@ -378,10 +441,12 @@ class GetIngestStatusResponse(_message.Message):
         last_error_class: _builtins.str | None = ...,
         refused: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         knowledge: _abc.Iterable[_knowledge_pb2.Knowledge] | None = ...,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
+        metadata: _abc.Mapping[_builtins.str, _metadata_pb2.MetadataValue] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_last_error_class", b"_last_error_class", "last_error_class", b"last_error_class"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_last_error_class", b"_last_error_class", "attempt_count", b"attempt_count", "knowledge", b"knowledge", "last_error_class", b"last_error_class", "message_id", b"message_id", "refused", b"refused", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_last_error_class", b"_last_error_class", "attempt_count", b"attempt_count", "knowledge", b"knowledge", "last_error_class", b"last_error_class", "message_id", b"message_id", "metadata", b"metadata", "refused", b"refused", "status", b"status", "tags", b"tags"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__last_error_class: _TypeAlias = _typing.Literal["last_error_class"]  # noqa: Y015
     _WhichOneofArgType__last_error_class: _TypeAlias = _typing.Literal["_last_error_class", b"_last_error_class"]  # noqa: Y015
@@ -393,6 +458,27 @@ Global___GetIngestStatusResponse: _TypeAlias = GetIngestStatusResponse  # noqa: 
 class AcceptVersionRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class MetadataEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _metadata_pb2.MetadataValue: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _metadata_pb2.MetadataValue | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     SCOPE_PATH_FIELD_NUMBER: _builtins.int
     KEY_FIELD_NUMBER: _builtins.int
     FILE_NAME_FIELD_NUMBER: _builtins.int
@@ -403,6 +489,8 @@ class AcceptVersionRequest(_message.Message):
     OCCURRED_AT_FIELD_NUMBER: _builtins.int
     PRIORITY_FIELD_NUMBER: _builtins.int
     SHARED_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
+    METADATA_FIELD_NUMBER: _builtins.int
     scope_path: _builtins.str
     key: _builtins.str
     file_name: _builtins.str
@@ -414,6 +502,14 @@ class AcceptVersionRequest(_message.Message):
     occurred_at: _builtins.str
     priority: Global___Priority.ValueType
     shared: _builtins.bool
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The version's tags. If the newest version has the same bytes, they replace its tags."""
+
+    @_builtins.property
+    def metadata(self) -> _containers.MessageMap[_builtins.str, _metadata_pb2.MetadataValue]:
+        """The same holds for its metadata."""
+
     def __init__(
         self,
         *,
@@ -427,10 +523,12 @@ class AcceptVersionRequest(_message.Message):
         occurred_at: _builtins.str = ...,
         priority: Global___Priority.ValueType = ...,
         shared: _builtins.bool | None = ...,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
+        metadata: _abc.Mapping[_builtins.str, _metadata_pb2.MetadataValue] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_shared", b"_shared", "shared", b"shared"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_shared", b"_shared", "blob_id", b"blob_id", "file_name", b"file_name", "key", b"key", "occurred_at", b"occurred_at", "peer_key", b"peer_key", "priority", b"priority", "scope_path", b"scope_path", "sha256", b"sha256", "shared", b"shared", "size", b"size"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_shared", b"_shared", "blob_id", b"blob_id", "file_name", b"file_name", "key", b"key", "metadata", b"metadata", "occurred_at", b"occurred_at", "peer_key", b"peer_key", "priority", b"priority", "scope_path", b"scope_path", "sha256", b"sha256", "shared", b"shared", "size", b"size", "tags", b"tags"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__shared: _TypeAlias = _typing.Literal["shared"]  # noqa: Y015
     _WhichOneofArgType__shared: _TypeAlias = _typing.Literal["_shared", b"_shared"]  # noqa: Y015

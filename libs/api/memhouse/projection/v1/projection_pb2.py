@@ -23,12 +23,15 @@ _sym_db = _symbol_database.Default()
 
 
 from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
+from memhouse.api.v1 import metadata_pb2 as memhouse_dot_api_dot_v1_dot_metadata__pb2
 from memhouse.api.v1 import options_pb2 as memhouse_dot_api_dot_v1_dot_options__pb2
 from memhouse.api.v1 import setback_pb2 as memhouse_dot_api_dot_v1_dot_setback__pb2
+from memhouse.governance.v1 import filter_pb2 as memhouse_dot_governance_dot_v1_dot_filter__pb2
 from memhouse.governance.v1 import knowledge_pb2 as memhouse_dot_governance_dot_v1_dot_knowledge__pb2
+from memhouse.ingest.v1 import ingest_pb2 as memhouse_dot_ingest_dot_v1_dot_ingest__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'memhouse/projection/v1/projection.proto\x12\x16memhouse.projection.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1dmemhouse/api/v1/options.proto\x1a\x1dmemhouse/api/v1/setback.proto\x1a&memhouse/governance/v1/knowledge.proto\"\xe9\x01\n\rSearchRequest\x12\x18\n\x05query\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x18\x80@\x12\x1a\n\nscope_path\x18\x02 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x19\n\x08peer_key\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x15\n\x05limit\x18\x04 \x01(\rB\x06\xca\xf3\x18\x02(d\x12\x15\n\x05\x61s_of\x18\x05 \x01(\tB\x06\xca\xf3\x18\x02\x10@\x12<\n\x05types\x18\x06 \x03(\x0e\x32%.memhouse.projection.v1.CandidateTypeB\x06\xca\xf3\x18\x02 \n\x12\x1b\n\x13include_descendants\x18\x07 \x01(\x08\"\xec\x03\n\tCandidate\x12\x33\n\x04type\x18\x01 \x01(\x0e\x32%.memhouse.projection.v1.CandidateType\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\r\n\x05score\x18\x04 \x01(\x01\x12\x1a\n\x12source_message_ids\x18\x05 \x03(\t\x12\x12\n\nscope_path\x18\x06 \x01(\t\x12\x15\n\x08peer_key\x18\x07 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07said_at\x18\x08 \x01(\t\x12\x31\n\x05state\x18\t \x01(\x0e\x32\x1d.memhouse.governance.v1.StateH\x01\x88\x01\x01\x12\x1b\n\x13source_document_ids\x18\n \x03(\t\x12\x19\n\x0c\x64ocument_key\x18\x0b \x01(\tH\x02\x88\x01\x01\x12\x11\n\x04page\x18\x0c \x01(\rH\x03\x88\x01\x01\x12\x14\n\x07heading\x18\r \x01(\tH\x04\x88\x01\x01\x12\x19\n\x0clast_said_at\x18\x0e \x01(\tH\x05\x88\x01\x01\x12\x17\n\x0f\x63ontradicted_by\x18\x0f \x03(\t\x12\x13\n\x0b\x63ontradicts\x18\x10 \x03(\tB\x0b\n\t_peer_keyB\x08\n\x06_stateB\x0f\n\r_document_keyB\x07\n\x05_pageB\n\n\x08_headingB\x0f\n\r_last_said_at\"Y\n\x0eSearchResponse\x12\x35\n\ncandidates\x18\x01 \x03(\x0b\x32!.memhouse.projection.v1.Candidate\x12\x10\n\x08warnings\x18\x02 \x03(\t\"\x9d\x01\n\x11GetContextRequest\x12\x1a\n\nscope_path\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x19\n\x08peer_key\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x1b\n\nsession_id\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12#\n\x0c\x62udget_chars\x18\x04 \x01(\rB\x08\xca\xf3\x18\x04(\xc0\x84=H\x00\x88\x01\x01\x42\x0f\n\r_budget_chars\"\xbd\x03\n\tCardEntry\x12\x33\n\x04type\x18\x01 \x01(\x0e\x32%.memhouse.projection.v1.CandidateType\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x15\n\x08peer_key\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07said_at\x18\x05 \x01(\t\x12\x1a\n\rrelevant_from\x18\x06 \x01(\tH\x01\x88\x01\x01\x12\x1b\n\x0erelevant_until\x18\x07 \x01(\tH\x02\x88\x01\x01\x12\x31\n\x05state\x18\x08 \x01(\x0e\x32\x1d.memhouse.governance.v1.StateH\x03\x88\x01\x01\x12\x1a\n\x12source_message_ids\x18\t \x03(\t\x12\x1b\n\x13source_document_ids\x18\n \x03(\t\x12\x19\n\x0clast_said_at\x18\x0b \x01(\tH\x04\x88\x01\x01\x12\x17\n\x0f\x63ontradicted_by\x18\x0c \x03(\t\x12\x13\n\x0b\x63ontradicts\x18\r \x03(\tB\x0b\n\t_peer_keyB\x10\n\x0e_relevant_fromB\x11\n\x0f_relevant_untilB\x08\n\x06_stateB\x0f\n\r_last_said_at\"\x86\x01\n\x04\x43\x61rd\x12.\n\x04type\x18\x01 \x01(\x0e\x32 .memhouse.projection.v1.CardType\x12\x0b\n\x03key\x18\x02 \x01(\t\x12\r\n\x05title\x18\x03 \x01(\t\x12\x32\n\x07\x65ntries\x18\x04 \x03(\x0b\x32!.memhouse.projection.v1.CardEntry\"b\n\x12GetContextResponse\x12+\n\x05\x63\x61rds\x18\x01 \x03(\x0b\x32\x1c.memhouse.projection.v1.Card\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x11\n\ttruncated\x18\x03 \x01(\x08\"\x84\x01\n\x14PreviewReaderRequest\x12\x1b\n\x08peer_key\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x1a\n\nscope_path\x18\x02 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x16\n\x05query\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x18\x80@\x12\x1b\n\x13include_descendants\x18\x04 \x01(\x08\"\x9c\x01\n\x15PreviewReaderResponse\x12;\n\x07\x63ontext\x18\x01 \x01(\x0b\x32*.memhouse.projection.v1.GetContextResponse\x12;\n\x06search\x18\x02 \x01(\x0b\x32&.memhouse.projection.v1.SearchResponseH\x00\x88\x01\x01\x42\t\n\x07_search\"\x10\n\x0eRebuildRequest\"!\n\x0fRebuildResponse\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"\x14\n\x12ListIndexesRequest\"2\n\x05Index\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04\x64one\x18\x02 \x01(\x04\x12\r\n\x05total\x18\x03 \x01(\x04\"\xc1\x01\n\x13ListIndexesResponse\x12.\n\x07indexes\x18\x01 \x03(\x0b\x32\x1d.memhouse.projection.v1.Index\x12\x15\n\x08\x65mbedder\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x1d\n\x10last_error_class\x18\x03 \x01(\tH\x01\x88\x01\x01\x12\x0e\n\x06\x66\x61iled\x18\x04 \x01(\x08\x12\x12\n\nrebuilding\x18\x05 \x01(\x08\x42\x0b\n\t_embedderB\x13\n\x11_last_error_class\"\x15\n\x13IndexVersionRequest\"O\n\x14IndexVersionResponse\x12\x0c\n\x04\x64one\x18\x01 \x01(\x08\x12)\n\x07setback\x18\x02 \x01(\x0b\x32\x18.memhouse.api.v1.Setback\")\n\x13PurgeIndexesRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\"/\n\x14PurgeIndexesResponse\x12\x17\n\x0fnext_page_token\x18\x01 \x01(\t\"+\n\x0eReindexRequest\x12\x19\n\x08item_ids\x18\x01 \x03(\tB\x07\xca\xf3\x18\x03 \xe8\x07\"\x11\n\x0fReindexResponse\"N\n\x15\x46indNeighboursRequest\x12\x1e\n\rknowledge_ids\x18\x01 \x03(\tB\x07\xca\xf3\x18\x03 \x90N\x12\x15\n\x05limit\x18\x02 \x01(\rB\x06\xca\xf3\x18\x02(d\"[\n\tNeighbour\x12\x33\n\x04type\x18\x01 \x01(\x0e\x32%.memhouse.projection.v1.CandidateType\x12\n\n\x02id\x18\x02 \x01(\t\x12\r\n\x05of_id\x18\x03 \x01(\t\"z\n\x16\x46indNeighboursResponse\x12\x35\n\nneighbours\x18\x01 \x03(\x0b\x32!.memhouse.projection.v1.Neighbour\x12)\n\x07setback\x18\x02 \x01(\x0b\x32\x18.memhouse.api.v1.Setback*\x83\x01\n\rCandidateType\x12\x1e\n\x1a\x43\x41NDIDATE_TYPE_UNSPECIFIED\x10\x00\x12\x1c\n\x18\x43\x41NDIDATE_TYPE_KNOWLEDGE\x10\x01\x12\x1a\n\x16\x43\x41NDIDATE_TYPE_MESSAGE\x10\x02\x12\x18\n\x14\x43\x41NDIDATE_TYPE_CHUNK\x10\x03*~\n\x08\x43\x61rdType\x12\x19\n\x15\x43\x41RD_TYPE_UNSPECIFIED\x10\x00\x12\x15\n\x11\x43\x41RD_TYPE_PROFILE\x10\x01\x12\x15\n\x11\x43\x41RD_TYPE_SESSION\x10\x02\x12\x13\n\x0f\x43\x41RD_TYPE_SCOPE\x10\x03\x12\x14\n\x10\x43\x41RD_TYPE_GROUPS\x10\x04\x32\xa8\t\n\x11ProjectionService\x12y\n\x06Search\x12%.memhouse.projection.v1.SearchRequest\x1a&.memhouse.projection.v1.SearchResponse\" \xc2\xf3\x18\x03\n\x01\x01\x82\xd3\xe4\x93\x02\x13\"\x0e/api/v1/search:\x01*\x12\x86\x01\n\nGetContext\x12).memhouse.projection.v1.GetContextRequest\x1a*.memhouse.projection.v1.GetContextResponse\"!\xc2\xf3\x18\x03\n\x01\x01\x82\xd3\xe4\x93\x02\x14\"\x0f/api/v1/context:\x01*\x12\x96\x01\n\rPreviewReader\x12,.memhouse.projection.v1.PreviewReaderRequest\x1a-.memhouse.projection.v1.PreviewReaderResponse\"(\xc2\xf3\x18\x03\n\x01\x0f\x82\xd3\xe4\x93\x02\x1b\"\x16/api/v1/reader-preview:\x01*\x12\x8b\x01\n\x07Rebuild\x12&.memhouse.projection.v1.RebuildRequest\x1a\'.memhouse.projection.v1.RebuildResponse\"/\xc2\xf3\x18\x06\n\x01\x04\x18\xca\x01\x82\xd3\xe4\x93\x02\x1f\"\x1a/api/v1/operations/rebuild:\x01*\x12\x94\x01\n\x0bListIndexes\x12*.memhouse.projection.v1.ListIndexesRequest\x1a+.memhouse.projection.v1.ListIndexesResponse\",\xc2\xf3\x18\x06\n\x01\x04 \xac\x02\x82\xd3\xe4\x93\x02\x1c\x12\x1a/api/v1/operations/indexes\x12u\n\x0cPurgeIndexes\x12+.memhouse.projection.v1.PurgeIndexesRequest\x1a,.memhouse.projection.v1.PurgeIndexesResponse\"\n\xc2\xf3\x18\x06\n\x01\x13 \xac\x02\x12\x66\n\x07Reindex\x12&.memhouse.projection.v1.ReindexRequest\x1a\'.memhouse.projection.v1.ReindexResponse\"\n\xc2\xf3\x18\x06\n\x01\x12 \xac\x02\x12{\n\x0e\x46indNeighbours\x12-.memhouse.projection.v1.FindNeighboursRequest\x1a..memhouse.projection.v1.FindNeighboursResponse\"\n\xc2\xf3\x18\x06\n\x01\x16 \x90\x1c\x12u\n\x0cIndexVersion\x12+.memhouse.projection.v1.IndexVersionRequest\x1a,.memhouse.projection.v1.IndexVersionResponse\"\n\xc2\xf3\x18\x06\n\x01\n \x90\x1c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'memhouse/projection/v1/projection.proto\x12\x16memhouse.projection.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1ememhouse/api/v1/metadata.proto\x1a\x1dmemhouse/api/v1/options.proto\x1a\x1dmemhouse/api/v1/setback.proto\x1a#memhouse/governance/v1/filter.proto\x1a&memhouse/governance/v1/knowledge.proto\x1a\x1fmemhouse/ingest/v1/ingest.proto\"\xcf\x02\n\rSearchRequest\x12\x18\n\x05query\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x18\x80@\x12\x1a\n\nscope_path\x18\x02 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x19\n\x08peer_key\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x15\n\x05limit\x18\x04 \x01(\rB\x06\xca\xf3\x18\x02(d\x12\x15\n\x05\x61s_of\x18\x05 \x01(\tB\x06\xca\xf3\x18\x02\x10@\x12<\n\x05types\x18\x06 \x03(\x0e\x32%.memhouse.projection.v1.CandidateTypeB\x06\xca\xf3\x18\x02 \n\x12\x1b\n\x13include_descendants\x18\x07 \x01(\x08\x12.\n\x06\x66ilter\x18\x08 \x01(\x0b\x32\x1e.memhouse.governance.v1.Filter\x12#\n\x0c\x62udget_chars\x18\t \x01(\rB\x08\xca\xf3\x18\x04(\xc0\x84=H\x00\x88\x01\x01\x42\x0f\n\r_budget_chars\"\xfc\x05\n\tCandidate\x12\x33\n\x04type\x18\x01 \x01(\x0e\x32%.memhouse.projection.v1.CandidateType\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\r\n\x05score\x18\x04 \x01(\x01\x12\x1a\n\x12source_message_ids\x18\x05 \x03(\t\x12\x12\n\nscope_path\x18\x06 \x01(\t\x12\x15\n\x08peer_key\x18\x07 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07said_at\x18\x08 \x01(\t\x12\x31\n\x05state\x18\t \x01(\x0e\x32\x1d.memhouse.governance.v1.StateH\x01\x88\x01\x01\x12\x1b\n\x13source_document_ids\x18\n \x03(\t\x12\x19\n\x0c\x64ocument_key\x18\x0b \x01(\tH\x02\x88\x01\x01\x12\x11\n\x04page\x18\x0c \x01(\rH\x03\x88\x01\x01\x12\x14\n\x07heading\x18\r \x01(\tH\x04\x88\x01\x01\x12\x19\n\x0clast_said_at\x18\x0e \x01(\tH\x05\x88\x01\x01\x12\x17\n\x0f\x63ontradicted_by\x18\x0f \x03(\t\x12\x13\n\x0b\x63ontradicts\x18\x10 \x03(\t\x12+\n\x04role\x18\x11 \x01(\x0e\x32\x18.memhouse.ingest.v1.RoleH\x06\x88\x01\x01\x12\x12\n\x05start\x18\x12 \x01(\rH\x07\x88\x01\x01\x12\x10\n\x03\x65nd\x18\x13 \x01(\rH\x08\x88\x01\x01\x12\x0c\n\x04tags\x18\x14 \x03(\t\x12\x41\n\x08metadata\x18\x15 \x03(\x0b\x32/.memhouse.projection.v1.Candidate.MetadataEntry\x1aO\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12-\n\x05value\x18\x02 \x01(\x0b\x32\x1e.memhouse.api.v1.MetadataValue:\x02\x38\x01\x42\x0b\n\t_peer_keyB\x08\n\x06_stateB\x0f\n\r_document_keyB\x07\n\x05_pageB\n\n\x08_headingB\x0f\n\r_last_said_atB\x07\n\x05_roleB\x08\n\x06_startB\x06\n\x04_end\"l\n\x0eSearchResponse\x12\x35\n\ncandidates\x18\x01 \x03(\x0b\x32!.memhouse.projection.v1.Candidate\x12\x10\n\x08warnings\x18\x02 \x03(\t\x12\x11\n\ttruncated\x18\x03 \x01(\x08\"\xe6\x01\n\x11GetContextRequest\x12\x1a\n\nscope_path\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x19\n\x08peer_key\x18\x02 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12\x1b\n\nsession_id\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x10\x80\x02\x12#\n\x0c\x62udget_chars\x18\x04 \x01(\rB\x08\xca\xf3\x18\x04(\xc0\x84=H\x00\x88\x01\x01\x12\x17\n\x05query\x18\x05 \x01(\tB\x08\xca\xf3\x18\x04\x18\x80\x80@\x12.\n\x06\x66ilter\x18\x06 \x01(\x0b\x32\x1e.memhouse.governance.v1.FilterB\x0f\n\r_budget_chars\"\x95\x06\n\tCardEntry\x12\x33\n\x04type\x18\x01 \x01(\x0e\x32%.memhouse.projection.v1.CandidateType\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x15\n\x08peer_key\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07said_at\x18\x05 \x01(\t\x12\x1a\n\rrelevant_from\x18\x06 \x01(\tH\x01\x88\x01\x01\x12\x1b\n\x0erelevant_until\x18\x07 \x01(\tH\x02\x88\x01\x01\x12\x31\n\x05state\x18\x08 \x01(\x0e\x32\x1d.memhouse.governance.v1.StateH\x03\x88\x01\x01\x12\x1a\n\x12source_message_ids\x18\t \x03(\t\x12\x1b\n\x13source_document_ids\x18\n \x03(\t\x12\x19\n\x0clast_said_at\x18\x0b \x01(\tH\x04\x88\x01\x01\x12\x17\n\x0f\x63ontradicted_by\x18\x0c \x03(\t\x12\x13\n\x0b\x63ontradicts\x18\r \x03(\t\x12+\n\x04role\x18\x0e \x01(\x0e\x32\x18.memhouse.ingest.v1.RoleH\x05\x88\x01\x01\x12\x12\n\x05start\x18\x0f \x01(\rH\x06\x88\x01\x01\x12\x10\n\x03\x65nd\x18\x10 \x01(\rH\x07\x88\x01\x01\x12\x19\n\x0c\x64ocument_key\x18\x11 \x01(\tH\x08\x88\x01\x01\x12\x11\n\x04page\x18\x12 \x01(\rH\t\x88\x01\x01\x12\x0c\n\x04tags\x18\x13 \x03(\t\x12\x41\n\x08metadata\x18\x14 \x03(\x0b\x32/.memhouse.projection.v1.CardEntry.MetadataEntry\x1aO\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12-\n\x05value\x18\x02 \x01(\x0b\x32\x1e.memhouse.api.v1.MetadataValue:\x02\x38\x01\x42\x0b\n\t_peer_keyB\x10\n\x0e_relevant_fromB\x11\n\x0f_relevant_untilB\x08\n\x06_stateB\x0f\n\r_last_said_atB\x07\n\x05_roleB\x08\n\x06_startB\x06\n\x04_endB\x0f\n\r_document_keyB\x07\n\x05_page\"\x86\x01\n\x04\x43\x61rd\x12.\n\x04type\x18\x01 \x01(\x0e\x32 .memhouse.projection.v1.CardType\x12\x0b\n\x03key\x18\x02 \x01(\t\x12\r\n\x05title\x18\x03 \x01(\t\x12\x32\n\x07\x65ntries\x18\x04 \x03(\x0b\x32!.memhouse.projection.v1.CardEntry\"t\n\x12GetContextResponse\x12+\n\x05\x63\x61rds\x18\x01 \x03(\x0b\x32\x1c.memhouse.projection.v1.Card\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x11\n\ttruncated\x18\x03 \x01(\x08\x12\x10\n\x08warnings\x18\x04 \x03(\t\"\x84\x01\n\x14PreviewReaderRequest\x12\x1b\n\x08peer_key\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x10\x80\x02\x12\x1a\n\nscope_path\x18\x02 \x01(\tB\x06\xca\xf3\x18\x02\x08\x01\x12\x16\n\x05query\x18\x03 \x01(\tB\x07\xca\xf3\x18\x03\x18\x80@\x12\x1b\n\x13include_descendants\x18\x04 \x01(\x08\"\x9c\x01\n\x15PreviewReaderResponse\x12;\n\x07\x63ontext\x18\x01 \x01(\x0b\x32*.memhouse.projection.v1.GetContextResponse\x12;\n\x06search\x18\x02 \x01(\x0b\x32&.memhouse.projection.v1.SearchResponseH\x00\x88\x01\x01\x42\t\n\x07_search\"\x10\n\x0eRebuildRequest\"!\n\x0fRebuildResponse\x12\x0e\n\x06run_id\x18\x01 \x01(\t\"\x14\n\x12ListIndexesRequest\"2\n\x05Index\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04\x64one\x18\x02 \x01(\x04\x12\r\n\x05total\x18\x03 \x01(\x04\"\xe6\x01\n\x13ListIndexesResponse\x12.\n\x07indexes\x18\x01 \x03(\x0b\x32\x1d.memhouse.projection.v1.Index\x12\x15\n\x08\x65mbedder\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x1d\n\x10last_error_class\x18\x03 \x01(\tH\x01\x88\x01\x01\x12\x0e\n\x06\x66\x61iled\x18\x04 \x01(\x08\x12\x12\n\nrebuilding\x18\x05 \x01(\x08\x12#\n\x1bscopes_needing_multilingual\x18\x06 \x03(\tB\x0b\n\t_embedderB\x13\n\x11_last_error_class\"\x15\n\x13IndexVersionRequest\"O\n\x14IndexVersionResponse\x12\x0c\n\x04\x64one\x18\x01 \x01(\x08\x12)\n\x07setback\x18\x02 \x01(\x0b\x32\x18.memhouse.api.v1.Setback\")\n\x13PurgeIndexesRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\"/\n\x14PurgeIndexesResponse\x12\x17\n\x0fnext_page_token\x18\x01 \x01(\t\"+\n\x0eReindexRequest\x12\x19\n\x08item_ids\x18\x01 \x03(\tB\x07\xca\xf3\x18\x03 \xe8\x07\"\x11\n\x0fReindexResponse\"N\n\x15\x46indNeighboursRequest\x12\x1e\n\rknowledge_ids\x18\x01 \x03(\tB\x07\xca\xf3\x18\x03 \x90N\x12\x15\n\x05limit\x18\x02 \x01(\rB\x06\xca\xf3\x18\x02(d\"[\n\tNeighbour\x12\x33\n\x04type\x18\x01 \x01(\x0e\x32%.memhouse.projection.v1.CandidateType\x12\n\n\x02id\x18\x02 \x01(\t\x12\r\n\x05of_id\x18\x03 \x01(\t\"z\n\x16\x46indNeighboursResponse\x12\x35\n\nneighbours\x18\x01 \x03(\x0b\x32!.memhouse.projection.v1.Neighbour\x12)\n\x07setback\x18\x02 \x01(\x0b\x32\x18.memhouse.api.v1.Setback*\x83\x01\n\rCandidateType\x12\x1e\n\x1a\x43\x41NDIDATE_TYPE_UNSPECIFIED\x10\x00\x12\x1c\n\x18\x43\x41NDIDATE_TYPE_KNOWLEDGE\x10\x01\x12\x1a\n\x16\x43\x41NDIDATE_TYPE_MESSAGE\x10\x02\x12\x18\n\x14\x43\x41NDIDATE_TYPE_CHUNK\x10\x03*\xcb\x01\n\x08\x43\x61rdType\x12\x19\n\x15\x43\x41RD_TYPE_UNSPECIFIED\x10\x00\x12\x15\n\x11\x43\x41RD_TYPE_PROFILE\x10\x01\x12\x15\n\x11\x43\x41RD_TYPE_SESSION\x10\x02\x12\x13\n\x0f\x43\x41RD_TYPE_SCOPE\x10\x03\x12\x14\n\x10\x43\x41RD_TYPE_GROUPS\x10\x04\x12\x1a\n\x16\x43\x41RD_TYPE_INSTRUCTIONS\x10\x05\x12\x16\n\x12\x43\x41RD_TYPE_RELEVANT\x10\x06\x12\x17\n\x13\x43\x41RD_TYPE_DOCUMENTS\x10\x07\x32\xa8\t\n\x11ProjectionService\x12y\n\x06Search\x12%.memhouse.projection.v1.SearchRequest\x1a&.memhouse.projection.v1.SearchResponse\" \xc2\xf3\x18\x03\n\x01\x01\x82\xd3\xe4\x93\x02\x13\"\x0e/api/v1/search:\x01*\x12\x86\x01\n\nGetContext\x12).memhouse.projection.v1.GetContextRequest\x1a*.memhouse.projection.v1.GetContextResponse\"!\xc2\xf3\x18\x03\n\x01\x01\x82\xd3\xe4\x93\x02\x14\"\x0f/api/v1/context:\x01*\x12\x96\x01\n\rPreviewReader\x12,.memhouse.projection.v1.PreviewReaderRequest\x1a-.memhouse.projection.v1.PreviewReaderResponse\"(\xc2\xf3\x18\x03\n\x01\x0f\x82\xd3\xe4\x93\x02\x1b\"\x16/api/v1/reader-preview:\x01*\x12\x8b\x01\n\x07Rebuild\x12&.memhouse.projection.v1.RebuildRequest\x1a\'.memhouse.projection.v1.RebuildResponse\"/\xc2\xf3\x18\x06\n\x01\x04\x18\xca\x01\x82\xd3\xe4\x93\x02\x1f\"\x1a/api/v1/operations/rebuild:\x01*\x12\x94\x01\n\x0bListIndexes\x12*.memhouse.projection.v1.ListIndexesRequest\x1a+.memhouse.projection.v1.ListIndexesResponse\",\xc2\xf3\x18\x06\n\x01\x04 \xac\x02\x82\xd3\xe4\x93\x02\x1c\x12\x1a/api/v1/operations/indexes\x12u\n\x0cPurgeIndexes\x12+.memhouse.projection.v1.PurgeIndexesRequest\x1a,.memhouse.projection.v1.PurgeIndexesResponse\"\n\xc2\xf3\x18\x06\n\x01\x13 \xac\x02\x12\x66\n\x07Reindex\x12&.memhouse.projection.v1.ReindexRequest\x1a\'.memhouse.projection.v1.ReindexResponse\"\n\xc2\xf3\x18\x06\n\x01\x12 \xac\x02\x12{\n\x0e\x46indNeighbours\x12-.memhouse.projection.v1.FindNeighboursRequest\x1a..memhouse.projection.v1.FindNeighboursResponse\"\n\xc2\xf3\x18\x06\n\x01\x16 \x90\x1c\x12u\n\x0cIndexVersion\x12+.memhouse.projection.v1.IndexVersionRequest\x1a,.memhouse.projection.v1.IndexVersionResponse\"\n\xc2\xf3\x18\x06\n\x01\n \x90\x1c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -47,6 +50,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SEARCHREQUEST'].fields_by_name['as_of']._serialized_options = b'\312\363\030\002\020@'
   _globals['_SEARCHREQUEST'].fields_by_name['types']._loaded_options = None
   _globals['_SEARCHREQUEST'].fields_by_name['types']._serialized_options = b'\312\363\030\002 \n'
+  _globals['_SEARCHREQUEST'].fields_by_name['budget_chars']._loaded_options = None
+  _globals['_SEARCHREQUEST'].fields_by_name['budget_chars']._serialized_options = b'\312\363\030\004(\300\204='
+  _globals['_CANDIDATE_METADATAENTRY']._loaded_options = None
+  _globals['_CANDIDATE_METADATAENTRY']._serialized_options = b'8\001'
   _globals['_GETCONTEXTREQUEST'].fields_by_name['scope_path']._loaded_options = None
   _globals['_GETCONTEXTREQUEST'].fields_by_name['scope_path']._serialized_options = b'\312\363\030\002\010\001'
   _globals['_GETCONTEXTREQUEST'].fields_by_name['peer_key']._loaded_options = None
@@ -55,6 +62,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETCONTEXTREQUEST'].fields_by_name['session_id']._serialized_options = b'\312\363\030\003\020\200\002'
   _globals['_GETCONTEXTREQUEST'].fields_by_name['budget_chars']._loaded_options = None
   _globals['_GETCONTEXTREQUEST'].fields_by_name['budget_chars']._serialized_options = b'\312\363\030\004(\300\204='
+  _globals['_GETCONTEXTREQUEST'].fields_by_name['query']._loaded_options = None
+  _globals['_GETCONTEXTREQUEST'].fields_by_name['query']._serialized_options = b'\312\363\030\004\030\200\200@'
+  _globals['_CARDENTRY_METADATAENTRY']._loaded_options = None
+  _globals['_CARDENTRY_METADATAENTRY']._serialized_options = b'8\001'
   _globals['_PREVIEWREADERREQUEST'].fields_by_name['peer_key']._loaded_options = None
   _globals['_PREVIEWREADERREQUEST'].fields_by_name['peer_key']._serialized_options = b'\312\363\030\005\010\001\020\200\002'
   _globals['_PREVIEWREADERREQUEST'].fields_by_name['scope_path']._loaded_options = None
@@ -85,56 +96,60 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PROJECTIONSERVICE'].methods_by_name['FindNeighbours']._serialized_options = b'\302\363\030\006\n\001\026 \220\034'
   _globals['_PROJECTIONSERVICE'].methods_by_name['IndexVersion']._loaded_options = None
   _globals['_PROJECTIONSERVICE'].methods_by_name['IndexVersion']._serialized_options = b'\302\363\030\006\n\001\n \220\034'
-  _globals['_CANDIDATETYPE']._serialized_start=3041
-  _globals['_CANDIDATETYPE']._serialized_end=3172
-  _globals['_CARDTYPE']._serialized_start=3174
-  _globals['_CARDTYPE']._serialized_end=3300
-  _globals['_SEARCHREQUEST']._serialized_start=200
-  _globals['_SEARCHREQUEST']._serialized_end=433
-  _globals['_CANDIDATE']._serialized_start=436
-  _globals['_CANDIDATE']._serialized_end=928
-  _globals['_SEARCHRESPONSE']._serialized_start=930
-  _globals['_SEARCHRESPONSE']._serialized_end=1019
-  _globals['_GETCONTEXTREQUEST']._serialized_start=1022
-  _globals['_GETCONTEXTREQUEST']._serialized_end=1179
-  _globals['_CARDENTRY']._serialized_start=1182
-  _globals['_CARDENTRY']._serialized_end=1627
-  _globals['_CARD']._serialized_start=1630
-  _globals['_CARD']._serialized_end=1764
-  _globals['_GETCONTEXTRESPONSE']._serialized_start=1766
-  _globals['_GETCONTEXTRESPONSE']._serialized_end=1864
-  _globals['_PREVIEWREADERREQUEST']._serialized_start=1867
-  _globals['_PREVIEWREADERREQUEST']._serialized_end=1999
-  _globals['_PREVIEWREADERRESPONSE']._serialized_start=2002
-  _globals['_PREVIEWREADERRESPONSE']._serialized_end=2158
-  _globals['_REBUILDREQUEST']._serialized_start=2160
-  _globals['_REBUILDREQUEST']._serialized_end=2176
-  _globals['_REBUILDRESPONSE']._serialized_start=2178
-  _globals['_REBUILDRESPONSE']._serialized_end=2211
-  _globals['_LISTINDEXESREQUEST']._serialized_start=2213
-  _globals['_LISTINDEXESREQUEST']._serialized_end=2233
-  _globals['_INDEX']._serialized_start=2235
-  _globals['_INDEX']._serialized_end=2285
-  _globals['_LISTINDEXESRESPONSE']._serialized_start=2288
-  _globals['_LISTINDEXESRESPONSE']._serialized_end=2481
-  _globals['_INDEXVERSIONREQUEST']._serialized_start=2483
-  _globals['_INDEXVERSIONREQUEST']._serialized_end=2504
-  _globals['_INDEXVERSIONRESPONSE']._serialized_start=2506
-  _globals['_INDEXVERSIONRESPONSE']._serialized_end=2585
-  _globals['_PURGEINDEXESREQUEST']._serialized_start=2587
-  _globals['_PURGEINDEXESREQUEST']._serialized_end=2628
-  _globals['_PURGEINDEXESRESPONSE']._serialized_start=2630
-  _globals['_PURGEINDEXESRESPONSE']._serialized_end=2677
-  _globals['_REINDEXREQUEST']._serialized_start=2679
-  _globals['_REINDEXREQUEST']._serialized_end=2722
-  _globals['_REINDEXRESPONSE']._serialized_start=2724
-  _globals['_REINDEXRESPONSE']._serialized_end=2741
-  _globals['_FINDNEIGHBOURSREQUEST']._serialized_start=2743
-  _globals['_FINDNEIGHBOURSREQUEST']._serialized_end=2821
-  _globals['_NEIGHBOUR']._serialized_start=2823
-  _globals['_NEIGHBOUR']._serialized_end=2914
-  _globals['_FINDNEIGHBOURSRESPONSE']._serialized_start=2916
-  _globals['_FINDNEIGHBOURSRESPONSE']._serialized_end=3038
-  _globals['_PROJECTIONSERVICE']._serialized_start=3303
-  _globals['_PROJECTIONSERVICE']._serialized_end=4495
+  _globals['_CANDIDATETYPE']._serialized_start=4008
+  _globals['_CANDIDATETYPE']._serialized_end=4139
+  _globals['_CARDTYPE']._serialized_start=4142
+  _globals['_CARDTYPE']._serialized_end=4345
+  _globals['_SEARCHREQUEST']._serialized_start=302
+  _globals['_SEARCHREQUEST']._serialized_end=637
+  _globals['_CANDIDATE']._serialized_start=640
+  _globals['_CANDIDATE']._serialized_end=1404
+  _globals['_CANDIDATE_METADATAENTRY']._serialized_start=1220
+  _globals['_CANDIDATE_METADATAENTRY']._serialized_end=1299
+  _globals['_SEARCHRESPONSE']._serialized_start=1406
+  _globals['_SEARCHRESPONSE']._serialized_end=1514
+  _globals['_GETCONTEXTREQUEST']._serialized_start=1517
+  _globals['_GETCONTEXTREQUEST']._serialized_end=1747
+  _globals['_CARDENTRY']._serialized_start=1750
+  _globals['_CARDENTRY']._serialized_end=2539
+  _globals['_CARDENTRY_METADATAENTRY']._serialized_start=1220
+  _globals['_CARDENTRY_METADATAENTRY']._serialized_end=1299
+  _globals['_CARD']._serialized_start=2542
+  _globals['_CARD']._serialized_end=2676
+  _globals['_GETCONTEXTRESPONSE']._serialized_start=2678
+  _globals['_GETCONTEXTRESPONSE']._serialized_end=2794
+  _globals['_PREVIEWREADERREQUEST']._serialized_start=2797
+  _globals['_PREVIEWREADERREQUEST']._serialized_end=2929
+  _globals['_PREVIEWREADERRESPONSE']._serialized_start=2932
+  _globals['_PREVIEWREADERRESPONSE']._serialized_end=3088
+  _globals['_REBUILDREQUEST']._serialized_start=3090
+  _globals['_REBUILDREQUEST']._serialized_end=3106
+  _globals['_REBUILDRESPONSE']._serialized_start=3108
+  _globals['_REBUILDRESPONSE']._serialized_end=3141
+  _globals['_LISTINDEXESREQUEST']._serialized_start=3143
+  _globals['_LISTINDEXESREQUEST']._serialized_end=3163
+  _globals['_INDEX']._serialized_start=3165
+  _globals['_INDEX']._serialized_end=3215
+  _globals['_LISTINDEXESRESPONSE']._serialized_start=3218
+  _globals['_LISTINDEXESRESPONSE']._serialized_end=3448
+  _globals['_INDEXVERSIONREQUEST']._serialized_start=3450
+  _globals['_INDEXVERSIONREQUEST']._serialized_end=3471
+  _globals['_INDEXVERSIONRESPONSE']._serialized_start=3473
+  _globals['_INDEXVERSIONRESPONSE']._serialized_end=3552
+  _globals['_PURGEINDEXESREQUEST']._serialized_start=3554
+  _globals['_PURGEINDEXESREQUEST']._serialized_end=3595
+  _globals['_PURGEINDEXESRESPONSE']._serialized_start=3597
+  _globals['_PURGEINDEXESRESPONSE']._serialized_end=3644
+  _globals['_REINDEXREQUEST']._serialized_start=3646
+  _globals['_REINDEXREQUEST']._serialized_end=3689
+  _globals['_REINDEXRESPONSE']._serialized_start=3691
+  _globals['_REINDEXRESPONSE']._serialized_end=3708
+  _globals['_FINDNEIGHBOURSREQUEST']._serialized_start=3710
+  _globals['_FINDNEIGHBOURSREQUEST']._serialized_end=3788
+  _globals['_NEIGHBOUR']._serialized_start=3790
+  _globals['_NEIGHBOUR']._serialized_end=3881
+  _globals['_FINDNEIGHBOURSRESPONSE']._serialized_start=3883
+  _globals['_FINDNEIGHBOURSRESPONSE']._serialized_end=4005
+  _globals['_PROJECTIONSERVICE']._serialized_start=4348
+  _globals['_PROJECTIONSERVICE']._serialized_end=5540
 # @@protoc_insertion_point(module_scope)

@@ -8,8 +8,11 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from memhouse.api.v1 import metadata_pb2 as _metadata_pb2
 from memhouse.api.v1 import setback_pb2 as _setback_pb2
+from memhouse.governance.v1 import filter_pb2 as _filter_pb2
 from memhouse.governance.v1 import knowledge_pb2 as _knowledge_pb2
+from memhouse.ingest.v1 import ingest_pb2 as _ingest_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -56,6 +59,12 @@ class _CardTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_CardType.Val
     """What every reader of a scope may see."""
     CARD_TYPE_GROUPS: _CardType.ValueType  # 4
     """The facts of the reader's latest group conversations."""
+    CARD_TYPE_INSTRUCTIONS: _CardType.ValueType  # 5
+    """The reader's standing instructions and preferences."""
+    CARD_TYPE_RELEVANT: _CardType.ValueType  # 6
+    """The statements and passages that bear on the query."""
+    CARD_TYPE_DOCUMENTS: _CardType.ValueType  # 7
+    """The chunks of documents that bear on the query."""
 
 class CardType(_CardType, metaclass=_CardTypeEnumTypeWrapper):
     """What a card of a context is about."""
@@ -69,6 +78,12 @@ CARD_TYPE_SCOPE: CardType.ValueType  # 3
 """What every reader of a scope may see."""
 CARD_TYPE_GROUPS: CardType.ValueType  # 4
 """The facts of the reader's latest group conversations."""
+CARD_TYPE_INSTRUCTIONS: CardType.ValueType  # 5
+"""The reader's standing instructions and preferences."""
+CARD_TYPE_RELEVANT: CardType.ValueType  # 6
+"""The statements and passages that bear on the query."""
+CARD_TYPE_DOCUMENTS: CardType.ValueType  # 7
+"""The chunks of documents that bear on the query."""
 Global___CardType: _TypeAlias = CardType  # noqa: Y015
 
 @_typing.final
@@ -82,6 +97,8 @@ class SearchRequest(_message.Message):
     AS_OF_FIELD_NUMBER: _builtins.int
     TYPES_FIELD_NUMBER: _builtins.int
     INCLUDE_DESCENDANTS_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
+    BUDGET_CHARS_FIELD_NUMBER: _builtins.int
     query: _builtins.str
     scope_path: _builtins.str
     peer_key: _builtins.str
@@ -91,10 +108,14 @@ class SearchRequest(_message.Message):
     as_of: _builtins.str
     """ISO 8601. Return only what was valid at that time. Today's permissions still apply."""
     include_descendants: _builtins.bool
+    budget_chars: _builtins.int
+    """The most text in one answer, in characters. 8,000 by default."""
     @_builtins.property
     def types(self) -> _containers.RepeatedScalarFieldContainer[Global___CandidateType.ValueType]:
         """All of them by default."""
 
+    @_builtins.property
+    def filter(self) -> _filter_pb2.Filter: ...
     def __init__(
         self,
         *,
@@ -105,12 +126,16 @@ class SearchRequest(_message.Message):
         as_of: _builtins.str = ...,
         types: _abc.Iterable[Global___CandidateType.ValueType] | None = ...,
         include_descendants: _builtins.bool = ...,
+        filter: _filter_pb2.Filter | None = ...,
+        budget_chars: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_budget_chars", b"_budget_chars", "budget_chars", b"budget_chars", "filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "include_descendants", b"include_descendants", "limit", b"limit", "peer_key", b"peer_key", "query", b"query", "scope_path", b"scope_path", "types", b"types"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_budget_chars", b"_budget_chars", "as_of", b"as_of", "budget_chars", b"budget_chars", "filter", b"filter", "include_descendants", b"include_descendants", "limit", b"limit", "peer_key", b"peer_key", "query", b"query", "scope_path", b"scope_path", "types", b"types"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__budget_chars: _TypeAlias = _typing.Literal["budget_chars"]  # noqa: Y015
+    _WhichOneofArgType__budget_chars: _TypeAlias = _typing.Literal["_budget_chars", b"_budget_chars"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__budget_chars) -> _WhichOneofReturnType__budget_chars | None: ...
 
 Global___SearchRequest: _TypeAlias = SearchRequest  # noqa: Y015
 
@@ -119,6 +144,27 @@ class Candidate(_message.Message):
     """One search result: a statement, a message or a chunk of a document."""
 
     DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class MetadataEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _metadata_pb2.MetadataValue: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _metadata_pb2.MetadataValue | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     TYPE_FIELD_NUMBER: _builtins.int
     ID_FIELD_NUMBER: _builtins.int
@@ -136,6 +182,11 @@ class Candidate(_message.Message):
     LAST_SAID_AT_FIELD_NUMBER: _builtins.int
     CONTRADICTED_BY_FIELD_NUMBER: _builtins.int
     CONTRADICTS_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
+    METADATA_FIELD_NUMBER: _builtins.int
     type: Global___CandidateType.ValueType
     id: _builtins.str
     text: _builtins.str
@@ -154,6 +205,11 @@ class Candidate(_message.Message):
     heading: _builtins.str
     last_said_at: _builtins.str
     """When knowledge was last said."""
+    role: _ingest_pb2.Role.ValueType
+    """A message's role. Null for anything else."""
+    start: _builtins.int
+    """This and the next are the offsets of the passage in its message, in code points."""
+    end: _builtins.int
     @_builtins.property
     def source_message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The messages that it came from. For a message, its own id."""
@@ -172,6 +228,12 @@ class Candidate(_message.Message):
     def contradicts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Like contradicted_by, but the ids of earlier statements."""
 
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """This and the next are a message's own, or those that a statement or a chunk inherits."""
+
+    @_builtins.property
+    def metadata(self) -> _containers.MessageMap[_builtins.str, _metadata_pb2.MetadataValue]: ...
     def __init__(
         self,
         *,
@@ -191,13 +253,20 @@ class Candidate(_message.Message):
         last_said_at: _builtins.str | None = ...,
         contradicted_by: _abc.Iterable[_builtins.str] | None = ...,
         contradicts: _abc.Iterable[_builtins.str] | None = ...,
+        role: _ingest_pb2.Role.ValueType | None = ...,
+        start: _builtins.int | None = ...,
+        end: _builtins.int | None = ...,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
+        metadata: _abc.Mapping[_builtins.str, _metadata_pb2.MetadataValue] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_document_key", b"_document_key", "_heading", b"_heading", "_last_said_at", b"_last_said_at", "_page", b"_page", "_peer_key", b"_peer_key", "_state", b"_state", "document_key", b"document_key", "heading", b"heading", "last_said_at", b"last_said_at", "page", b"page", "peer_key", b"peer_key", "state", b"state"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_document_key", b"_document_key", "_end", b"_end", "_heading", b"_heading", "_last_said_at", b"_last_said_at", "_page", b"_page", "_peer_key", b"_peer_key", "_role", b"_role", "_start", b"_start", "_state", b"_state", "document_key", b"document_key", "end", b"end", "heading", b"heading", "last_said_at", b"last_said_at", "page", b"page", "peer_key", b"peer_key", "role", b"role", "start", b"start", "state", b"state"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_document_key", b"_document_key", "_heading", b"_heading", "_last_said_at", b"_last_said_at", "_page", b"_page", "_peer_key", b"_peer_key", "_state", b"_state", "contradicted_by", b"contradicted_by", "contradicts", b"contradicts", "document_key", b"document_key", "heading", b"heading", "id", b"id", "last_said_at", b"last_said_at", "page", b"page", "peer_key", b"peer_key", "said_at", b"said_at", "scope_path", b"scope_path", "score", b"score", "source_document_ids", b"source_document_ids", "source_message_ids", b"source_message_ids", "state", b"state", "text", b"text", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_document_key", b"_document_key", "_end", b"_end", "_heading", b"_heading", "_last_said_at", b"_last_said_at", "_page", b"_page", "_peer_key", b"_peer_key", "_role", b"_role", "_start", b"_start", "_state", b"_state", "contradicted_by", b"contradicted_by", "contradicts", b"contradicts", "document_key", b"document_key", "end", b"end", "heading", b"heading", "id", b"id", "last_said_at", b"last_said_at", "metadata", b"metadata", "page", b"page", "peer_key", b"peer_key", "role", b"role", "said_at", b"said_at", "scope_path", b"scope_path", "score", b"score", "source_document_ids", b"source_document_ids", "source_message_ids", b"source_message_ids", "start", b"start", "state", b"state", "tags", b"tags", "text", b"text", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__document_key: _TypeAlias = _typing.Literal["document_key"]  # noqa: Y015
     _WhichOneofArgType__document_key: _TypeAlias = _typing.Literal["_document_key", b"_document_key"]  # noqa: Y015
+    _WhichOneofReturnType__end: _TypeAlias = _typing.Literal["end"]  # noqa: Y015
+    _WhichOneofArgType__end: _TypeAlias = _typing.Literal["_end", b"_end"]  # noqa: Y015
     _WhichOneofReturnType__heading: _TypeAlias = _typing.Literal["heading"]  # noqa: Y015
     _WhichOneofArgType__heading: _TypeAlias = _typing.Literal["_heading", b"_heading"]  # noqa: Y015
     _WhichOneofReturnType__last_said_at: _TypeAlias = _typing.Literal["last_said_at"]  # noqa: Y015
@@ -206,10 +275,16 @@ class Candidate(_message.Message):
     _WhichOneofArgType__page: _TypeAlias = _typing.Literal["_page", b"_page"]  # noqa: Y015
     _WhichOneofReturnType__peer_key: _TypeAlias = _typing.Literal["peer_key"]  # noqa: Y015
     _WhichOneofArgType__peer_key: _TypeAlias = _typing.Literal["_peer_key", b"_peer_key"]  # noqa: Y015
+    _WhichOneofReturnType__role: _TypeAlias = _typing.Literal["role"]  # noqa: Y015
+    _WhichOneofArgType__role: _TypeAlias = _typing.Literal["_role", b"_role"]  # noqa: Y015
+    _WhichOneofReturnType__start: _TypeAlias = _typing.Literal["start"]  # noqa: Y015
+    _WhichOneofArgType__start: _TypeAlias = _typing.Literal["_start", b"_start"]  # noqa: Y015
     _WhichOneofReturnType__state: _TypeAlias = _typing.Literal["state"]  # noqa: Y015
     _WhichOneofArgType__state: _TypeAlias = _typing.Literal["_state", b"_state"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__document_key) -> _WhichOneofReturnType__document_key | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__end) -> _WhichOneofReturnType__end | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__heading) -> _WhichOneofReturnType__heading | None: ...
     @_typing.overload
@@ -218,6 +293,10 @@ class Candidate(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__page) -> _WhichOneofReturnType__page | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__peer_key) -> _WhichOneofReturnType__peer_key | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__role) -> _WhichOneofReturnType__role | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__start) -> _WhichOneofReturnType__start | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__state) -> _WhichOneofReturnType__state | None: ...
 
@@ -231,6 +310,9 @@ class SearchResponse(_message.Message):
 
     CANDIDATES_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    TRUNCATED_FIELD_NUMBER: _builtins.int
+    truncated: _builtins.bool
+    """Whether results were cut or left out to fit budget_chars."""
     @_builtins.property
     def candidates(self) -> _containers.RepeatedCompositeFieldContainer[Global___Candidate]:
         """Best first."""
@@ -244,10 +326,11 @@ class SearchResponse(_message.Message):
         *,
         candidates: _abc.Iterable[Global___Candidate] | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        truncated: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "truncated", b"truncated", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -261,6 +344,8 @@ class GetContextRequest(_message.Message):
     PEER_KEY_FIELD_NUMBER: _builtins.int
     SESSION_ID_FIELD_NUMBER: _builtins.int
     BUDGET_CHARS_FIELD_NUMBER: _builtins.int
+    QUERY_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
     scope_path: _builtins.str
     peer_key: _builtins.str
     """The reader, whose profile it is. By default, the caller's own Peer."""
@@ -268,6 +353,12 @@ class GetContextRequest(_message.Message):
     """A session to summarise. It is ignored if the reader took no part in it."""
     budget_chars: _builtins.int
     """The maximum length of `text`, in characters. 4,000 by default."""
+    query: _builtins.str
+    """What is being asked now, such as the person's latest message. The budget is spent on what
+    bears on it.
+    """
+    @_builtins.property
+    def filter(self) -> _filter_pb2.Filter: ...
     def __init__(
         self,
         *,
@@ -275,10 +366,12 @@ class GetContextRequest(_message.Message):
         peer_key: _builtins.str = ...,
         session_id: _builtins.str = ...,
         budget_chars: _builtins.int | None = ...,
+        query: _builtins.str = ...,
+        filter: _filter_pb2.Filter | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_budget_chars", b"_budget_chars", "budget_chars", b"budget_chars"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_budget_chars", b"_budget_chars", "budget_chars", b"budget_chars", "filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_budget_chars", b"_budget_chars", "budget_chars", b"budget_chars", "peer_key", b"peer_key", "scope_path", b"scope_path", "session_id", b"session_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_budget_chars", b"_budget_chars", "budget_chars", b"budget_chars", "filter", b"filter", "peer_key", b"peer_key", "query", b"query", "scope_path", b"scope_path", "session_id", b"session_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__budget_chars: _TypeAlias = _typing.Literal["budget_chars"]  # noqa: Y015
     _WhichOneofArgType__budget_chars: _TypeAlias = _typing.Literal["_budget_chars", b"_budget_chars"]  # noqa: Y015
@@ -291,6 +384,27 @@ class CardEntry(_message.Message):
     """One statement or message on a card."""
 
     DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class MetadataEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _metadata_pb2.MetadataValue: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _metadata_pb2.MetadataValue | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     TYPE_FIELD_NUMBER: _builtins.int
     ID_FIELD_NUMBER: _builtins.int
@@ -305,6 +419,13 @@ class CardEntry(_message.Message):
     LAST_SAID_AT_FIELD_NUMBER: _builtins.int
     CONTRADICTED_BY_FIELD_NUMBER: _builtins.int
     CONTRADICTS_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    DOCUMENT_KEY_FIELD_NUMBER: _builtins.int
+    PAGE_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
+    METADATA_FIELD_NUMBER: _builtins.int
     type: Global___CandidateType.ValueType
     """Knowledge, or in a session's card a message."""
     id: _builtins.str
@@ -320,6 +441,14 @@ class CardEntry(_message.Message):
     """Null except for knowledge."""
     last_said_at: _builtins.str
     """When knowledge was last said."""
+    role: _ingest_pb2.Role.ValueType
+    """A message's role. Null for anything else."""
+    start: _builtins.int
+    """This and the next are the offsets of the passage in its message, in code points."""
+    end: _builtins.int
+    document_key: _builtins.str
+    """This and the next locate a chunk: its document's key, and its page or slide."""
+    page: _builtins.int
     @_builtins.property
     def source_message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -332,6 +461,12 @@ class CardEntry(_message.Message):
     def contradicts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Like contradicted_by, but the ids of earlier statements."""
 
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """This and the next are a message's own, or those that a statement or a chunk inherits."""
+
+    @_builtins.property
+    def metadata(self) -> _containers.MessageMap[_builtins.str, _metadata_pb2.MetadataValue]: ...
     def __init__(
         self,
         *,
@@ -348,29 +483,56 @@ class CardEntry(_message.Message):
         last_said_at: _builtins.str | None = ...,
         contradicted_by: _abc.Iterable[_builtins.str] | None = ...,
         contradicts: _abc.Iterable[_builtins.str] | None = ...,
+        role: _ingest_pb2.Role.ValueType | None = ...,
+        start: _builtins.int | None = ...,
+        end: _builtins.int | None = ...,
+        document_key: _builtins.str | None = ...,
+        page: _builtins.int | None = ...,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
+        metadata: _abc.Mapping[_builtins.str, _metadata_pb2.MetadataValue] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_last_said_at", b"_last_said_at", "_peer_key", b"_peer_key", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_state", b"_state", "last_said_at", b"last_said_at", "peer_key", b"peer_key", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "state", b"state"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_document_key", b"_document_key", "_end", b"_end", "_last_said_at", b"_last_said_at", "_page", b"_page", "_peer_key", b"_peer_key", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_role", b"_role", "_start", b"_start", "_state", b"_state", "document_key", b"document_key", "end", b"end", "last_said_at", b"last_said_at", "page", b"page", "peer_key", b"peer_key", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "role", b"role", "start", b"start", "state", b"state"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_last_said_at", b"_last_said_at", "_peer_key", b"_peer_key", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_state", b"_state", "contradicted_by", b"contradicted_by", "contradicts", b"contradicts", "id", b"id", "last_said_at", b"last_said_at", "peer_key", b"peer_key", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "said_at", b"said_at", "source_document_ids", b"source_document_ids", "source_message_ids", b"source_message_ids", "state", b"state", "text", b"text", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_document_key", b"_document_key", "_end", b"_end", "_last_said_at", b"_last_said_at", "_page", b"_page", "_peer_key", b"_peer_key", "_relevant_from", b"_relevant_from", "_relevant_until", b"_relevant_until", "_role", b"_role", "_start", b"_start", "_state", b"_state", "contradicted_by", b"contradicted_by", "contradicts", b"contradicts", "document_key", b"document_key", "end", b"end", "id", b"id", "last_said_at", b"last_said_at", "metadata", b"metadata", "page", b"page", "peer_key", b"peer_key", "relevant_from", b"relevant_from", "relevant_until", b"relevant_until", "role", b"role", "said_at", b"said_at", "source_document_ids", b"source_document_ids", "source_message_ids", b"source_message_ids", "start", b"start", "state", b"state", "tags", b"tags", "text", b"text", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__document_key: _TypeAlias = _typing.Literal["document_key"]  # noqa: Y015
+    _WhichOneofArgType__document_key: _TypeAlias = _typing.Literal["_document_key", b"_document_key"]  # noqa: Y015
+    _WhichOneofReturnType__end: _TypeAlias = _typing.Literal["end"]  # noqa: Y015
+    _WhichOneofArgType__end: _TypeAlias = _typing.Literal["_end", b"_end"]  # noqa: Y015
     _WhichOneofReturnType__last_said_at: _TypeAlias = _typing.Literal["last_said_at"]  # noqa: Y015
     _WhichOneofArgType__last_said_at: _TypeAlias = _typing.Literal["_last_said_at", b"_last_said_at"]  # noqa: Y015
+    _WhichOneofReturnType__page: _TypeAlias = _typing.Literal["page"]  # noqa: Y015
+    _WhichOneofArgType__page: _TypeAlias = _typing.Literal["_page", b"_page"]  # noqa: Y015
     _WhichOneofReturnType__peer_key: _TypeAlias = _typing.Literal["peer_key"]  # noqa: Y015
     _WhichOneofArgType__peer_key: _TypeAlias = _typing.Literal["_peer_key", b"_peer_key"]  # noqa: Y015
     _WhichOneofReturnType__relevant_from: _TypeAlias = _typing.Literal["relevant_from"]  # noqa: Y015
     _WhichOneofArgType__relevant_from: _TypeAlias = _typing.Literal["_relevant_from", b"_relevant_from"]  # noqa: Y015
     _WhichOneofReturnType__relevant_until: _TypeAlias = _typing.Literal["relevant_until"]  # noqa: Y015
     _WhichOneofArgType__relevant_until: _TypeAlias = _typing.Literal["_relevant_until", b"_relevant_until"]  # noqa: Y015
+    _WhichOneofReturnType__role: _TypeAlias = _typing.Literal["role"]  # noqa: Y015
+    _WhichOneofArgType__role: _TypeAlias = _typing.Literal["_role", b"_role"]  # noqa: Y015
+    _WhichOneofReturnType__start: _TypeAlias = _typing.Literal["start"]  # noqa: Y015
+    _WhichOneofArgType__start: _TypeAlias = _typing.Literal["_start", b"_start"]  # noqa: Y015
     _WhichOneofReturnType__state: _TypeAlias = _typing.Literal["state"]  # noqa: Y015
     _WhichOneofArgType__state: _TypeAlias = _typing.Literal["_state", b"_state"]  # noqa: Y015
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__document_key) -> _WhichOneofReturnType__document_key | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__end) -> _WhichOneofReturnType__end | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__last_said_at) -> _WhichOneofReturnType__last_said_at | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__page) -> _WhichOneofReturnType__page | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__peer_key) -> _WhichOneofReturnType__peer_key | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__relevant_from) -> _WhichOneofReturnType__relevant_from | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__relevant_until) -> _WhichOneofReturnType__relevant_until | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__role) -> _WhichOneofReturnType__role | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__start) -> _WhichOneofReturnType__start | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__state) -> _WhichOneofReturnType__state | None: ...
 
@@ -419,21 +581,27 @@ class GetContextResponse(_message.Message):
     CARDS_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
     TRUNCATED_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     truncated: _builtins.bool
     """Whether anything was left out to fit budget_chars."""
     @_builtins.property
     def cards(self) -> _containers.RepeatedCompositeFieldContainer[Global___Card]: ...
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Set when the context may be incomplete, as for a search."""
+
     def __init__(
         self,
         *,
         cards: _abc.Iterable[Global___Card] | None = ...,
         text: _builtins.str = ...,
         truncated: _builtins.bool = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards", "text", b"text", "truncated", b"truncated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards", "text", b"text", "truncated", b"truncated", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -585,6 +753,7 @@ class ListIndexesResponse(_message.Message):
     LAST_ERROR_CLASS_FIELD_NUMBER: _builtins.int
     FAILED_FIELD_NUMBER: _builtins.int
     REBUILDING_FIELD_NUMBER: _builtins.int
+    SCOPES_NEEDING_MULTILINGUAL_FIELD_NUMBER: _builtins.int
     embedder: _builtins.str
     """Provider, model and width. Null while the embedder cannot be reached."""
     last_error_class: _builtins.str
@@ -595,6 +764,10 @@ class ListIndexesResponse(_message.Message):
     """Whether a rebuild or a re-embedding is under way."""
     @_builtins.property
     def indexes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Index]: ...
+    @_builtins.property
+    def scopes_needing_multilingual(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The paths of scopes with much text that the English-only embedder cannot read."""
+
     def __init__(
         self,
         *,
@@ -603,10 +776,11 @@ class ListIndexesResponse(_message.Message):
         last_error_class: _builtins.str | None = ...,
         failed: _builtins.bool = ...,
         rebuilding: _builtins.bool = ...,
+        scopes_needing_multilingual: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_embedder", b"_embedder", "_last_error_class", b"_last_error_class", "embedder", b"embedder", "last_error_class", b"last_error_class"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_embedder", b"_embedder", "_last_error_class", b"_last_error_class", "embedder", b"embedder", "failed", b"failed", "indexes", b"indexes", "last_error_class", b"last_error_class", "rebuilding", b"rebuilding"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_embedder", b"_embedder", "_last_error_class", b"_last_error_class", "embedder", b"embedder", "failed", b"failed", "indexes", b"indexes", "last_error_class", b"last_error_class", "rebuilding", b"rebuilding", "scopes_needing_multilingual", b"scopes_needing_multilingual"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__embedder: _TypeAlias = _typing.Literal["embedder"]  # noqa: Y015
     _WhichOneofArgType__embedder: _TypeAlias = _typing.Literal["_embedder", b"_embedder"]  # noqa: Y015
