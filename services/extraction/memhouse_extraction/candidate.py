@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict
 
 from memhouse_extraction.window import Peer, Turn
 
-Kind = Literal["fact", "preference", "relation", "skill", "plan", "event"]
+ClaimKind = Literal["fact", "preference", "relation", "skill", "plan", "event"]
+Kind = Literal[ClaimKind, "instruction"]  # an instruction is only ever said, never deduced
 ConfidenceLevel = Literal["stated", "implied", "inferred"]
 Sensitivity = Literal["public", "internal", "personal", "restricted"]
 Target = Literal["peer", "scope", "account"]

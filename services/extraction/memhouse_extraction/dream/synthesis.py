@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict
 
-from memhouse_extraction.candidate import Kind, Sensitivity
+from memhouse_extraction.candidate import ClaimKind, Sensitivity
 from memhouse_extraction.dream.reasoner import InvalidItem, Operation, StatementsByAlias
 from memhouse_extraction.dream.relations import Rationale
 from memhouse_extraction.dream.working_set import WorkingStatement
@@ -41,7 +41,7 @@ class CandidateDeduction(BaseModel):
     rationale: Rationale
     inputs: list[str]
     statement: str
-    kind: Kind
+    kind: ClaimKind
     sensitivity: Sensitivity
 
 
@@ -50,7 +50,7 @@ class Deduction(NamedTuple):
 
     statement: str
     input_ids: frozenset[UUID]
-    kind: Kind
+    kind: ClaimKind
     sensitivity: Sensitivity
 
 
@@ -104,7 +104,7 @@ SYNTHESIS = Operation(
                 rationale=TEXT,
                 inputs=array_schema(TEXT),
                 statement=TEXT,
-                kind=enum_schema(Kind),
+                kind=enum_schema(ClaimKind),
                 sensitivity=enum_schema(Sensitivity),
             )
         )

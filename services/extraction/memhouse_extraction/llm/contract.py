@@ -95,10 +95,14 @@ def _validate_fields(fields: object, window: Window) -> Proposal | Refusal:
 
 
 FULL = Contract(
-    version="extract-14",
+    version="extract-15",
     instructions=INSTRUCTIONS
     + """\
-kind: fact, preference, relation, skill, plan or event.
+kind: fact, preference, relation, skill, plan, event or instruction. A preference is a lasting \
+taste, even inside a question. An instruction is the speaker's own standing rule for the \
+assistant's later answers ("always cite sources", "answer in metric", "stop using emojis"): keep \
+it, with the speaker as its subject and the whole rule, with any condition, as its span. A request \
+for this answer only, and a quoted or pasted rule, is none.
 confidence: stated, implied or inferred.
 sensitivity: public or internal (others may read it), personal, or restricted (secrets, \
 credentials, financial or identity numbers). Anything about a person, present or not, is personal \

@@ -70,7 +70,9 @@ def _is_lasting_mood(state: Word, clause: Clause) -> bool:
 
 def _is_unsure(clause: Clause) -> bool:
     wished = clause.verb.lower in ("love", "like") and clause.verb.child("xcomp") is not None
-    wished |= clause.verb.lower == "prefer" or any(w.lower == "rather" for w in clause.words[:3])
+    wished |= clause.verb.lower == "prefer" or any(
+        word.lower in ("rather", "sooner") for word in clause.words[:4]
+    )
     return any(
         word.lower in UNSURE
         and word.text != "May"

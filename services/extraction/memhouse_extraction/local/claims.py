@@ -51,7 +51,7 @@ def claim(clause: Clause, sentence: Sentence, window: Window) -> Claim | None:
         span=anchor.text[min(w.start for w in clause.words) : max(w.end for w in clause.words)],
         source_ids=[anchor.alias],
         subject=who.subject.key if who.subject else None,
-        kind=kind(clause, when, anchor.at),
+        kind=kind(clause, when, anchor.at, who.subject),
         confidence="implied"
         if when.began or clause.subject.start == clause.subject.end
         else "stated",

@@ -1,7 +1,7 @@
 """Turns an anchor's durable declarative sentences into candidates."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from memhouse_extraction.candidate import Candidate
@@ -10,17 +10,21 @@ from memhouse_extraction.local.belongings import belongings
 from memhouse_extraction.local.claims import claim
 from memhouse_extraction.local.clauses import clauses
 from memhouse_extraction.local.framing import unframed
+from memhouse_extraction.local.instructions import standing_instructions
+from memhouse_extraction.local.long_messages import sentences_to_read
 from memhouse_extraction.local.name_masking import mask_names
 from memhouse_extraction.local.parser import Parser
+from memhouse_extraction.local.preferences import EXPLICIT_PREFERENCE, taste_clauses
 from memhouse_extraction.local.presuppositions import presupposed
 from memhouse_extraction.local.screen import worth_parsing
 from memhouse_extraction.local.selection import Findings, is_plain, selected
 from memhouse_extraction.local.sensitivity_classifier import SensitivityClassifier
-from memhouse_extraction.local.sentences import Sentence, own_sentences
+from memhouse_extraction.local.sentences import MAX_SENTENCE, Sentence, own_sentences
+from memhouse_extraction.local.strength import STRONG
 from memhouse_extraction.local.tree import Word
 from memhouse_extraction.window import Window
 
-RULES_VERSION = 4
+RULES_VERSION = 5
 BATCH = 32  # sentences parsed together, which bounds the parser's memory
 
 
@@ -40,7 +44,13 @@ class LocalExtractor:
     def steps(self, window: Window) -> Iterator[Candidate | None]:
         """None marks a place where other work may take a turn."""
         text = window.anchor.text
-        said = list(filter(None, map(unframed, own_sentences(text))))
+        own = list(own_sentences(text))
+        if window.anchor.speaker:  # a document comes in sections, which are read whole
+            own = list(sentences_to_read(own))
+        short = [sentence for sentence in own if len(sentence.text) <= MAX_SENTENCE]
+        instructions = standing_instructions(short, window, self._parser)
+        yield from instructions
+        said = list(filter(None, map(unframed, short)))
         findings: list[Findings] = []
         sentences = _promising(said)
         while batch := list(islice(sentences, BATCH)):
@@ -50,8 +60,21 @@ class LocalExtractor:
         found: dict[str, Candidate] = {}
         for candidate in selected(findings, plain=is_plain(text, findings, len(said))):
             found.setdefault(candidate.statement, candidate)
+        for sentence in filter(worth_parsing, chain.from_iterable(map(taste_clauses, own))):
+            for candidate in self._preferences(sentence, window):
+                if not any(_repeats(candidate, other) for other in found.values()):
+                    found[candidate.statement] = candidate
+            yield None
         for candidate in found.values():
-            yield self._classified(candidate, window)
+            if not any(_restates(candidate, other) for other in instructions):
+                yield self._classified(candidate, window)
+
+    def _preferences(self, taste: Sentence, window: Window) -> Iterator[Candidate]:
+        (words,) = self._parser.parse([taste])
+        for found in _findings(taste, words, window).claims:
+            is_explicit = EXPLICIT_PREFERENCE.search(found.candidate.span) is not None
+            if found.candidate.kind == "preference" and (is_explicit or found.strength >= STRONG):
+                yield found.candidate
 
     def _classified(self, candidate: Candidate, window: Window) -> Candidate:
         """A conversation's statement stays internal only if it is plainly the team's work."""
@@ -62,6 +85,17 @@ class LocalExtractor:
         if self._classifier.is_team_work(mask_names(candidate.statement, self._parser, names)):
             return candidate
         return candidate.model_copy(update={"sensitivity": "personal"})
+
+
+def _repeats(preference: Candidate, other: Candidate) -> bool:
+    is_same_clause = preference.span in other.span or other.span in preference.span
+    return is_same_clause and other.kind == "preference"
+
+
+def _restates(candidate: Candidate, instruction: Candidate) -> bool:
+    """Whether it is a piece of the instruction, such as "I want you to be brief"."""
+    is_piece = candidate.kind == "preference" or candidate.subject is None
+    return candidate.span in instruction.span and (is_piece or " you " in candidate.span)
 
 
 def _findings(sentence: Sentence, words: list[Word], window: Window) -> Findings:

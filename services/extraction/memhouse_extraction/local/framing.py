@@ -28,7 +28,7 @@ LEAD_IN = re.compile(
 )
 QUESTION = re.compile(
     r",\s+(?:so |and |but )?(?:(?:can|could|would|do|did|have|are|will) you|what|how|any|which"
-    r"|(?:can|should) (?:i|we))\b",
+    r"|(?:can|should) (?:i|we)|(?:is|are) there)\b",
     re.IGNORECASE,
 )
 # A comment tacked on with a comma misleads the parser, and could not stand alone anyway.

@@ -7,14 +7,16 @@ from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.lexicon import LIKING, PEOPLE
 from memhouse_extraction.local.timing import Timing
+from memhouse_extraction.window import Peer
 
 TASTES = LIKING | listed("want wants favorite favourite preferred fan passionate interested rather")
+CHOOSING = listed("sooner refuse avoid stick only")
 ABILITY = listed("speak speaks know knows play plays can ca fluent skilled certified good")
 INTENT = listed("will 'll wo gon plan plans planning intend intends considering thinking")
 TIES = PEOPLE | listed("married engaged reports report")
 
 
-def kind(clause: Clause, timing: Timing, at: datetime) -> Kind:
+def kind(clause: Clause, timing: Timing, at: datetime, about: Peer | None) -> Kind:
     verb = clause.verb
     core = [verb, clause.subject, *clause.auxiliaries, *verb.having("attr", "acomp", "advmod")]
     lowered = {word.lower for word in [*core, *clause.subject.having("amod")]}
@@ -28,8 +30,27 @@ def kind(clause: Clause, timing: Timing, at: datetime) -> Kind:
     intended |= clause.subject.lower in ("plan", "goal") and verb.child("xcomp") is not None
     if going_to or intended or (timing.start and timing.start > at):
         return "plan"
-    if lowered & TASTES or (clause.negated and verb.lower in ("stand", "mind")):
+    if _is_taste(clause, lowered) and not _is_anothers_taste(clause, about):
         return "preference"
     if lowered & ABILITY and verb.lower not in ("eat", "drink", "have"):
         return "skill"
     return "relation" if (lowered | {w.lower for w in verb.having("dobj")}) & TIES else "fact"
+
+
+def _is_taste(clause: Clause, core: set[str]) -> bool:
+    verb = clause.verb
+    if verb.lower == "tend":
+        return any(deed.lower in LIKING for deed in verb.having("xcomp"))
+    is_choice = clause.subject.lower == "i" and bool(core & CHOOSING) and verb.lower != "have"
+    return bool(core & TASTES) or is_choice or (clause.negated and verb.lower in ("stand", "mind"))
+
+
+def _is_anothers_taste(clause: Clause, about: Peer | None) -> bool:
+    """ "My wife loves sushi" is filed under its speaker, but is no preference of theirs."""
+    holder = clause.subject
+    if holder.lower in ("i", "we") or holder.lower in TASTES:
+        return False
+    if about is None:
+        return holder.is_name or holder.lower in PEOPLE
+    is_named = holder.lower in (about.name or "").lower().split()
+    return not is_named and (clause.verb.lower in TASTES or holder.lower in PEOPLE)

@@ -61,6 +61,10 @@ class Parser:
         singulars = (word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word))
         return not self._dictionary.isdisjoint((word, *singulars))
 
+    def is_base_verb(self, word: str) -> bool:
+        """Whether the dictionary has this lower-case word as a verb's base form."""
+        return word in self._verbs
+
     def _words(self, sentence: Sentence) -> list[Word]:
         """Words that the speaker left out are added with an empty range."""
         text = sentence.text.replace("’", "'")

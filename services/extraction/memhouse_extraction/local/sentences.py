@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-MAX_SENTENCE = 400  # longer runs are logs or data, and bounding them keeps every later step linear
+MAX_SENTENCE = 400  # the most that is parsed at once, which keeps every later step linear
+MAX_RUN_ON = 2000  # up to this, a clause may still be cut out; longer runs are logs or data
 
 LINE = re.compile(r"[^\n]*\n|[^\n]+")
 FENCE = re.compile(r"\s*(```|~~~)")
@@ -28,6 +29,7 @@ BOUNDARY = re.compile(
     r"|(?P<end>(?<![.!?…])[.!?…]+(?=\s|$)|\.{3}|;\s"
     r"|,(?= (?:just )?been )|(?<!\d)\s?[-–]{1,2}\s|\s[-–]{1,2}\s(?!\d)|—|--(?<!\s--))"
 )
+QUOTATION = re.compile(r"`[^`]+`|\"[^\"]+\"|“[^“”]+”|(?<!\w)['‘]\w.{0,200}?['’](?!\w)")
 DECORATION = re.compile(r"[^\w`\"“@$€£]*")
 
 
@@ -39,6 +41,11 @@ class Sentence:
     text: str
     asks: bool = False
     antecedent: tuple[int, str] | None = None  # where and what its opening pronoun means
+
+
+def without_quotations(text: str) -> str:
+    """Blank out what is quoted or in backticks. Offsets stay as they are."""
+    return QUOTATION.sub(lambda match: "_" * len(match[0]), text)
 
 
 def own_sentences(text: str) -> Iterator[Sentence]:
@@ -107,7 +114,7 @@ def _split(offset: int, line: str) -> Iterator[Sentence]:
 
 
 def _trimmed(offset: int, text: str, ending: str) -> Sentence:
-    if len(text) > MAX_SENTENCE:
+    if len(text) > MAX_RUN_ON:
         return Sentence(offset, "")
     skip = match.end() if (match := DECORATION.match(text)) else 0
     asks = "?" in ending or re.search(r"\?(?![\w=])", text) is not None

@@ -70,6 +70,12 @@ def mark_borrowed(words: list[Word], text: str) -> None:
             word.mood = "borrowed"
 
 
+def is_borrowed(text: str, offset: int) -> bool:
+    """Whether an offset is in any quoted, reported or pasted passage."""
+    # A passage's opening is recognised by what follows it, so the search looks a little further.
+    return any(start <= offset < end for start, end, _ in _passages(text, offset, offset + 40))
+
+
 def _passages(text: str, first: int, limit: int) -> Iterator[_Passage]:
     for start, end in quoted_ranges(text, limit):
         if end > first and not _OWN_WORDS.match(text, start):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from uuid import UUID
 
+from memhouse.errors import InvalidArgument
 from memhouse_governance.commit.proposals import Proposal
 from memhouse_governance.knowledge.identity import owned_identity
 from memhouse_governance.knowledge.statement import SENSITIVE, Knowledge
@@ -35,8 +36,21 @@ def _can_be_widened(knowledge: Knowledge) -> bool:
     return knowledge.subject_id is not None or knowledge.sensitivity == "restricted"
 
 
+def _private_instruction(proposal: Proposal) -> Proposal:
+    """Only its speaker reads an instruction, so that nobody can instruct another's assistant."""
+    knowledge = proposal.knowledge
+    owner_id = proposal.source_owner_id
+    if knowledge.said_by != {knowledge.subject_id} or owner_id is None:
+        raise InvalidArgument("An instruction's subject must be its only speaker.", "proposals")
+    if knowledge.sensitivity not in SENSITIVE:
+        proposal = replace(proposal, knowledge=replace(knowledge, sensitivity="personal"))
+    return _owned_by(proposal, owner_id)
+
+
 def _with_owner(proposal: Proposal) -> Proposal:
     knowledge = proposal.knowledge
+    if knowledge.kind == "instruction":
+        return _private_instruction(proposal)
     if proposal.source_owner_id is None:  # a shared document
         return proposal
     if not proposal.in_shared_scope:

@@ -79,6 +79,8 @@ async def promote(review: Review) -> Knowledge:
     knowledge, target = review.knowledge, enum_word(knowledge_pb2.Target, review.request.target)
     if target not in ("scope", "account"):
         raise InvalidArgument("target must be scope or account.", "target")
+    if knowledge.kind == "instruction":
+        raise Conflict("An instruction is only for the assistant of whoever gave it.", "action")
     if knowledge.state not in PLACED:
         raise review.wrong_state_error()
     if target == knowledge.wanted_target or TARGETS.index(target) <= TARGETS.index(

@@ -1,0 +1,37 @@
+"""Chooses the sentences to parse in a very long message, which is usually a pasted log or file."""
+
+import re
+from collections.abc import Sequence
+
+from memhouse_extraction.local.sentences import Sentence
+
+MAX_FIRST_PERSON = 300
+MAX_OTHERS = 100
+
+FIRST_PERSON = re.compile(r"(?<!\S)(?:I|i|[Mm]y|me|[Ww]e|[Oo]ur)[ '’]")
+# Its antecedent may be in a sentence that is left out.
+OPENS_WITH_PRONOUN = re.compile(r"(?:\w+,? )?(?:he|she|it|they|his|her|its|their)\b", re.IGNORECASE)
+NUMBER_OR_ID = re.compile(r"\d[\w-]*")
+
+
+def sentences_to_read(sentences: Sequence[Sentence]) -> Sequence[Sentence]:
+    """People write before and after what they paste, so the limits drop the middle."""
+    if len(sentences) <= MAX_FIRST_PERSON:
+        return sentences
+    personal: list[Sentence] = []
+    by_template: dict[str, Sentence] = {}
+    for sentence in sentences:
+        if OPENS_WITH_PRONOUN.match(sentence.text):
+            continue
+        if FIRST_PERSON.search(sentence.text):
+            personal.append(sentence)
+        else:
+            by_template.setdefault(NUMBER_OR_ID.sub("0", sentence.text), sentence)
+    kept = _both_ends(personal, MAX_FIRST_PERSON) + _both_ends([*by_template.values()], MAX_OTHERS)
+    return sorted(kept, key=lambda sentence: sentence.start)
+
+
+def _both_ends(sentences: list[Sentence], count: int) -> list[Sentence]:
+    if len(sentences) <= count:
+        return sentences
+    return sentences[: count // 2] + sentences[-count // 2 :]

@@ -1,0 +1,64 @@
+"""Validates a standing instruction. It is stored in its speaker's words, whatever a model wrote."""
+
+import regex
+
+from memhouse_extraction.candidate import Candidate, Citation, Proposal
+from memhouse_extraction.sensitive_topics import has_secret
+from memhouse_extraction.validation.quotation import is_borrowed
+from memhouse_extraction.validation.readability import is_readable, without_padding
+from memhouse_extraction.validation.refusal import Refusal
+from memhouse_extraction.window import Peer, Window
+
+MAX_INSTRUCTION_LENGTH = 600
+
+_STOP = r"[.!?;,:…](?=\s|$)|[\n。！？；，：—]|\s[-–]+\s"
+_CLAUSE_START = regex.compile(rf"(?ri){_STOP}|\b(?:and|but|so|also|btw)\s|^")
+_CLAUSE_END = regex.compile(rf"{_STOP}|$")
+
+
+def instruction_statement(speaker: Peer, words: str) -> str:
+    return f'{speaker.name or "The user"} asked the assistant: "{without_padding(words)}"'
+
+
+def validate_instruction(
+    candidate: Candidate, citations: list[Citation], window: Window
+) -> Proposal | Refusal:
+    """Only the anchor's speaker can give an instruction, and only to their own assistant."""
+    turn, speaker = window.anchor, window.anchor.speaker
+    span = next((each.span for each in citations if each.turn is turn), None)
+    if span is None or speaker is None:
+        return Refusal.CONTEXT_ONLY
+    if speaker.is_agent:
+        return Refusal.MACHINE
+    if candidate.subject not in (None, speaker.key):
+        return Refusal.WRONG_SUBJECT
+    if is_borrowed(turn.text, span[0]):
+        return Refusal.QUOTED
+    start, end = _whole_clauses(turn.text, *span)
+    if end - start > MAX_INSTRUCTION_LENGTH:
+        return Refusal.TOO_LONG
+    statement = instruction_statement(speaker, turn.text[start:end])
+    if not is_readable(statement):
+        return Refusal.UNREADABLE
+    is_secret = candidate.sensitivity == "restricted" or has_secret(statement)
+    return Proposal(
+        statement=statement,
+        subject=speaker,
+        kind="instruction",
+        evidence="direct",
+        confidence=1.0,
+        sensitivity="restricted" if is_secret else "personal",
+        target="peer",
+        relevant_from=None,
+        relevant_until=None,
+        citations=(Citation(turn, (start, end)),),
+    )
+
+
+def _whole_clauses(text: str, start: int, end: int) -> tuple[int, int]:
+    """Widen a span, so that it cannot leave out a "don't" or an "unless I ask"."""
+    before = _CLAUSE_START.search(text, 0, start)
+    after = _CLAUSE_END.search(text, end - 1)
+    start, end = before.end() if before else start, after.start() if after else end
+    words = text[start:end]
+    return end - len(words.lstrip(" \t-*•")), start + len(words.rstrip())
