@@ -21,6 +21,17 @@ def printable(text: str, width: int | None = None) -> str:
     return CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], line)
 
 
+def _pairs(metadata: Json) -> list[str]:
+    return [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in metadata.items()]
+
+
+def print_tags(item: Json, indent: int) -> None:
+    """Print a line with an item's tags and metadata, if it has any."""
+    parts = {"tags": item["tags"], "metadata": _pairs(item["metadata"])}
+    if line := "; ".join(f"{name} {', '.join(each)}" for name, each in parts.items() if each):
+        print(" " * indent + printable(line))
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
@@ -57,6 +68,8 @@ def print_account_keys(account: Json) -> None:
 def _cell(column: str, value: object) -> str:
     if column in EXACT_COLUMNS and value and isinstance(value, str | list):
         return ", ".join(map(quote_if_odd, [value] if isinstance(value, str) else value))
+    if column == "metadata" and isinstance(value, dict):
+        value = _pairs(value)
     if isinstance(value, list):
         value = ", ".join(value) or None
     return printable("-" if value is None else str(value))

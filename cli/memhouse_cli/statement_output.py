@@ -1,7 +1,7 @@
 """How every command prints a statement and its sources."""
 
 from memhouse.wire.json_codec import Json
-from memhouse_cli.output import print_json, printable
+from memhouse_cli.output import print_json, print_tags, printable
 
 
 def audience(statement: Json) -> str:
@@ -24,6 +24,7 @@ def print_statement(statement: Json) -> None:
     print(
         f"{statement['id']}  {printable(statement['statement'])}\n  {printable(', '.join(labels))}"
     )
+    print_tags(statement, 2)
 
 
 def print_statements(statements: list[Json], *, as_json: bool) -> None:

@@ -125,6 +125,6 @@ def test_every_function_takes_the_parameters_of_its_command():
     for path, command in all_commands():
         assert command.name == path[-1]
         if isinstance(command, Command):
-            values = {parameter.name: None for parameter in command.params}
+            values = {getattr(each, "argument", each.name): None for each in command.params}
             inspect.signature(command.callback).bind("settings", **values)
     assert {path[0] for path, _ in all_commands()} == set(ENTRIES)

@@ -212,3 +212,23 @@ async def use(blocking: Client, client: AsyncClient) -> None:
 """)
     checked = await run(sys.executable, "-m", "mypy", "--strict", "agent.py", cwd=tmp_path)
     assert checked.code == 0, checked.out
+
+
+async def test_tags_and_metadata_go_in_and_come_back_through_a_filter(connect, model):
+    model.claims("I keep bees.", "Orla keeps bees.")
+    client = connect(scope_path="/team", peer_key="orla", peer_name="Orla")
+    tagged = {"tags": ("[1]", "蜂"), "metadata": {"id": 2**60 + 1, "Done": True, "share": 0.5}}
+
+    said = await client.wait(await client.ingest("I keep bees.", session_id="s", **tagged))
+    document = await client.wait(await client.add_document(b"Notes.", key="a.txt", **tagged))
+
+    wanted = tagged | {"since": datetime.now().astimezone() - timedelta(hours=1)}
+    (fact,) = [each async for each in client.knowledge(filter=wanted)]
+    (listed,) = [each async for each in client.documents(filter=wanted)]
+    for each in (said, document, fact, listed):
+        assert (each.tags, each.metadata) == (["[1]", "蜂"], tagged["metadata"])
+    assert not [each async for each in client.knowledge(filter={"tags": ["other"]})]
+    assert (await client.search("bees", filter=wanted, budget_chars=500)).candidates
+    assert "bees" in (await client.context("Do I keep bees?", filter=wanted)).text
+    with pytest.raises(errors.InvalidArgument, match=r"filter\.metadata"):
+        await client.search("bees", filter={"metadata": {"user": None}})

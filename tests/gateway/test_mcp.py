@@ -143,3 +143,19 @@ async def test_a_bad_connection_is_refused_at_once(site, idle_account):
         headers |= {"Authorization": f"Bearer {key}", "Accept": "application/json"}
         async with site.http.post(f"{site.url}/mcp?{query}", json=hello, headers=headers) as answer:
             assert answer.status == status, query
+
+
+async def test_a_model_can_tag_what_it_stores_and_filter_by_that(account, model):
+    model.claims("I keep bees.", "Orla keeps bees.")
+    tagged = {"tags": ["hobby"], "metadata": {"hives": 0, "sold": False}}
+
+    async with over_http(account, peer_key="orla", peer_name="Orla") as client:
+        stored = await use(client, "ingest", content="I keep bees.", **tagged)
+        (fact,) = (await account.status(stored["message_id"], wait=60))["knowledge"]
+        explained = await use(client, "explain", knowledge_id=fact["id"])
+        found = await use(client, "search", query="bees", filter=tagged, budget_chars=500)
+        context = await use(client, "context", query="Do I keep bees?", filter=tagged)
+
+    assert explained["knowledge"].items() >= tagged.items()
+    assert found["candidates"]
+    assert "bees" in context["text"]

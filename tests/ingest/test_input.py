@@ -85,6 +85,8 @@ async def test_a_wait_ends_with_pending_when_nothing_has_happened(idle_account):
     message_id = await idle_account.say("Hello")
 
     assert await idle_account.status(message_id, wait=0.1) == {
+        "tags": [],
+        "metadata": {},
         "message_id": message_id,
         "status": "pending",
         "attempt_count": 0,

@@ -237,6 +237,16 @@ async def test_share_a_scope(reader, team):
     assert "/team/hr is not shared" in await reader.run()
 
 
+async def test_tag_and_filter(reader, team, handbook):
+    team.model.claims("I keep bees.", "Orla keeps bees.")
+    team.model.claims("I prefer tea.", "Orla prefers tea.")
+    await reader.run()
+    assert "Orla prefers tea. ['food'] {'n': 1}" in await reader.run()
+    answers = await reader.run()
+    assert "Orla keeps bees." in answers
+    assert '"key":"handbook.pdf"' in answers
+
+
 async def test_review_statements(reader, team):
     await team.rule("peer", "internal", gate_b="review")
     ids = [await dreams.pet(team, name) for name in ("Pip", "Moss", "Fern")]

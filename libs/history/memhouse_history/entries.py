@@ -131,6 +131,21 @@ def message_entry(
     return Said(place, message, is_dated)
 
 
+def with_tags(entry: Entry, extra: IngestRequest) -> Entry:
+    """Add the tags and metadata of `extra` to a message. Its own value for a key is kept."""
+    if not isinstance(entry, Said):
+        return entry
+    message = entry.message
+    message.tags.extend([tag for tag in extra.tags if tag not in message.tags])
+    for key in extra.metadata.keys() - message.metadata.keys():
+        message.metadata[key].CopyFrom(extra.metadata[key])
+    try:
+        field_limits.enforce(message)
+    except InvalidArgument as invalid:
+        return BadRecord(entry.place, str(invalid))
+    return entry
+
+
 def fingerprint(*parts: object) -> str:
     """Hash values for a request id. Changing this would store old histories a second time."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]

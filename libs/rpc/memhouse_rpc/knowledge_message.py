@@ -1,13 +1,18 @@
-"""Turns a row of governance's published knowledge into its message."""
+"""Turns rows of governance's published knowledge into their messages."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Protocol
+from typing import NamedTuple, Protocol
 from uuid import UUID
 
 from memhouse.governance.v1 import knowledge_pb2 as pb
+from memhouse.wire.metadata import Metadata, metadata_to_proto
+from memhouse_rpc.item_filter import statement_tag_columns
 from memhouse_rpc.read_access import ReadAccess
 from memhouse_rpc.wire_values import enum_number, format_time
+from memhouse_store.sql import Query
+from memhouse_store.unit_of_work import UnitOfWork
 
 
 @dataclass(slots=True)
@@ -47,6 +52,20 @@ class KnowledgeRow:
     outdated_at: datetime | None
 
 
+class _Inherited(NamedTuple):
+    tags: list[str]
+    metadata: Metadata
+
+
+SELECT_INHERITED = Query(
+    _Inherited,
+    f"""
+    SELECT {statement_tag_columns("k", ":curated")}
+    FROM unnest(:ids ::uuid[]) WITH ORDINALITY AS k (id, place) ORDER BY place
+    """,
+)
+
+
 class HasSubject(Protocol):
     """A row that names a statement's subject, and says who may be told."""
 
@@ -61,7 +80,26 @@ def subject_key_for(row: HasSubject, reader_id: UUID | None) -> str | None:
     return row.subject_key if row.key_shown_to is None or reader_id in row.key_shown_to else None
 
 
-def knowledge_message(row: KnowledgeRow, access: ReadAccess) -> pb.Knowledge:
+async def knowledge_messages(
+    uow: UnitOfWork, rows: Sequence[KnowledgeRow], access: ReadAccess, curated: Sequence[UUID] = ()
+) -> list[pb.Knowledge]:
+    """Each row's message, with the tags and metadata that it inherits for this reader.
+
+    `curated` are the scopes in which the reader reviews statements.
+    """
+    if not rows:
+        return []
+    inherited = await uow.rows(
+        SELECT_INHERITED,
+        ids=[row.id for row in rows],
+        reader=access.reader_id,
+        scopes=access.scope_ids,
+        curated=curated,
+    )
+    return [_message(row, each, access) for row, each in zip(rows, inherited, strict=True)]
+
+
+def _message(row: KnowledgeRow, inherited: _Inherited, access: ReadAccess) -> pb.Knowledge:
     awaits = {pb.AWAITED_REVIEW: row.awaits_review, pb.AWAITED_CONSENT: row.awaits_consent}
     return pb.Knowledge(
         id=str(row.id),
@@ -91,4 +129,6 @@ def knowledge_message(row: KnowledgeRow, access: ReadAccess) -> pb.Knowledge:
         derivation=enum_number(pb.Derivation, row.derivation) if row.derivation else None,
         shared=row.is_shared,
         outdated_at=format_time(row.outdated_at, row.utc_offset),
+        tags=inherited.tags,
+        metadata=metadata_to_proto(inherited.metadata),
     )

@@ -8,9 +8,11 @@ from memhouse.api.v1.options_pb2 import PERMISSION_ADMINISTER, PERMISSION_READ
 from memhouse.document.v1 import document_pb2 as pb
 from memhouse.errors import PermissionDenied
 from memhouse.governance.v1 import knowledge_pb2
+from memhouse.wire.metadata import Metadata, metadata_to_proto
 from memhouse_document.parsing.errors import ERROR_MESSAGES
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.knowledge_message import KnowledgeRow, knowledge_message
+from memhouse_rpc.item_filter import ItemFilter, filter_parameters, version_matches
+from memhouse_rpc.knowledge_message import KnowledgeRow, knowledge_messages
 from memhouse_rpc.read_access import ReadAccess, require_read_access
 from memhouse_rpc.scope_access import may_reach
 from memhouse_rpc.wire_values import Page, enum_number, enum_word, not_found, parse_id
@@ -44,6 +46,8 @@ class VersionRow(NamedTuple):
     last_error_class: str | None
     attempt_count: int
     refused: dict[str, int]
+    tags: list[str] | None
+    metadata: Metadata | None
 
 
 class ListedDocument(NamedTuple):
@@ -57,11 +61,14 @@ class ListedDocument(NamedTuple):
     last_error_class: str | None
     size: int
     created_at: datetime
+    tags: list[str] | None
+    metadata: Metadata | None
 
 
 def _versions_newest_first(document_id: str) -> str:
     return f"""
         SELECT v.id, v.number, v.size, v.hash, v.blob_id, v.created_at, v.uploader_id,
+               v.occurred_at, v.tags, v.metadata,
                CASE WHEN v.state = 'current' THEN 'completed'
                     WHEN v.state = 'pending' AND r.state IN ('repairable', 'terminal') THEN r.state
                     ELSE v.state END AS status,
@@ -102,11 +109,13 @@ SELECT_KNOWLEDGE = Query(
 SELECT_PAGE = Query(
     ListedDocument,
     f"""
-    SELECT d.id, d.key, d.scope_id, d.owner_id, n.status, n.last_error_class, n.size, n.created_at
+    SELECT d.id, d.key, d.scope_id, d.owner_id, n.status, n.last_error_class, n.size, n.created_at,
+           n.tags, n.metadata
     FROM ingest.documents_for(:reader, :scopes) d,
          LATERAL ({_versions_newest_first("d.id")} LIMIT 1) n
     WHERE d.id > :after
       AND (n.status = :status OR (:status = '' AND n.status <> 'deleted'))
+      AND {version_matches("n")}
     ORDER BY d.id LIMIT :fetch
     """,
 )
@@ -175,6 +184,8 @@ async def get_document(
         versions=map(_version, versions if is_readable else ()),
         knowledge=await _knowledge(uow, document.current_id, access),
         shared=document.owner_id is None,
+        tags=newest.tags if is_readable else None,
+        metadata=metadata_to_proto(newest.metadata if is_readable else None),
     )
 
 
@@ -186,7 +197,7 @@ async def _knowledge(
     rows = await uow.rows(
         SELECT_KNOWLEDGE, id=version_id, reader=access.reader_id, scopes=access.scope_ids
     )
-    return [knowledge_message(row, access) for row in rows]
+    return await knowledge_messages(uow, rows, access)
 
 
 def _version(row: VersionRow) -> pb.Version:
@@ -213,6 +224,7 @@ async def list_documents(
         reader=access.reader_id,
         scopes=access.scope_ids,
         status=status,
+        **filter_parameters(ItemFilter.parse(request.filter)),
         after=page.after,
         fetch=page.fetch,
     )
@@ -226,6 +238,8 @@ async def list_documents(
             size=row.size,
             updated_at=row.created_at.isoformat(),
             shared=row.owner_id is None,
+            tags=row.tags,
+            metadata=metadata_to_proto(row.metadata),
         )
         for row in rows[: page.size]
     ]

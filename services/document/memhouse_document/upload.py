@@ -6,6 +6,7 @@ from memhouse.api.v1.options_pb2 import PERMISSION_INGEST
 from memhouse.document.v1 import document_pb2 as pb
 from memhouse.errors import InvalidArgument
 from memhouse.ingest.v1 import ingest_pb2
+from memhouse.wire import field_limits
 from memhouse_document.spool import spooled
 from memhouse_document.submission import VersionSubmitter
 from memhouse_rpc.caller import Caller
@@ -22,6 +23,8 @@ async def _pieces(
     async for request in requests:
         piece, request.file = request.file, b""  # or `fields` would hold the whole file in memory
         fields.MergeFrom(request)
+        if request.tags or request.metadata:  # they add up over the messages
+            field_limits.enforce(fields)
         if request.scope_path:
             caller.require(PERMISSION_INGEST, scopes.parse(request.scope_path))
         caller.acting_key(request.peer_key)
@@ -51,6 +54,8 @@ async def upload(
             occurred_at=fields.occurred_at,
             priority=fields.priority,
             shared=fields.shared if fields.HasField("shared") else None,
+            tags=fields.tags,
+            metadata=fields.metadata,
         )
         stored = await submitter.submit(caller.account_id, spool, version, caller.credential)
     return pb.UploadDocumentResponse(

@@ -9,7 +9,8 @@ from starlette.requests import Request
 
 from memhouse.errors import InvalidArgument, TooLarge
 from memhouse.wire import field_limits
-from memhouse.wire.json_codec import from_json
+from memhouse.wire.json_codec import Json, from_json
+from memhouse.wire.metadata import parse_scalar
 from memhouse.wire.routes import RestRoute
 
 MAX_ESCAPE_BYTES = 6  # one byte of text takes at most this many in JSON
@@ -53,23 +54,44 @@ def parse_text_value(field: FieldDescriptor | None, text: str) -> object:
     """Convert a URL's or a form's text to a value. Numbers and booleans are spelt as in JSON."""
     if field is None or field.enum_type or field.type == field.TYPE_STRING:
         return text or None
+    return _json_or_text(text if field.message_type else text.lower()) if text else None
+
+
+def _json_or_text(text: str) -> object:
     try:
-        return json.loads(text.lower()) if text else None
+        return json.loads(text)
     except (ValueError, RecursionError):
         return text
+
+
+def parse_text_field(message: Descriptor, name: str, text: str) -> Json:
+    """Convert one parameter of a URL, or one field of a form, to JSON for `from_json`.
+
+    A list takes one item, or a JSON array. A message or metadata takes a JSON object, or one of
+    its entries after a dot: `filter.tags=billing`, `filter.metadata.ticket=7`.
+    """
+    outer, dot, inner = name.partition(".")
+    field = message.fields_by_name.get(outer)
+    if field is None:
+        return {outer: None}
+    if dot and field_limits.is_metadata(field):
+        return {outer: {inner: parse_scalar(text)}}
+    if dot and field.message_type and not field.is_repeated:
+        return {outer: parse_text_field(field.message_type, inner, text)}
+    if text and field.is_repeated and not field_limits.is_map(field):
+        items = _json_or_text(text)
+        return {name: items if isinstance(items, list) else [parse_text_value(field, text)]}
+    return {name: parse_text_value(field, text)}
 
 
 async def parse_request(request: Request, route: RestRoute) -> Message:
     """Merge the JSON body, the query and the path, each overriding the one before, and validate."""
     message = route.method.request()
     descriptor = field_limits.descriptor_of(message)
-    fields = descriptor.fields_by_name
     if route.has_body:
         from_json(_parse_json(await _read_body(request, descriptor)), message)
-    in_url = {**request.query_params, **request.path_params}
-    from_json(
-        {name: parse_text_value(fields.get(name), text) for name, text in in_url.items()}, message
-    )
+    for name, text in (*request.query_params.multi_items(), *request.path_params.items()):
+        from_json(parse_text_field(descriptor, name, text), message)
     # The service checks again. This spares it a request that may be too large for gRPC.
     field_limits.enforce(message)
     return message

@@ -10,7 +10,7 @@ from starlette.requests import Request
 from memhouse.errors import InvalidArgument, TooLarge
 from memhouse.wire import field_limits
 from memhouse.wire.json_codec import request_of
-from memhouse_gateway.request_parsing import parse_text_value
+from memhouse_gateway.request_parsing import parse_text_field
 
 FILE, FILE_NAME, END = "file", "file_name", "end"  # the fields that every upload RPC has
 PEER_KEY = "peer_key"
@@ -55,8 +55,7 @@ class _MultipartReader:
         # An empty peer_key would make it the agent's own upload, which every reader can see.
         if name == PEER_KEY and not text:
             raise InvalidArgument(f"{PEER_KEY} is empty. Name the uploader, or leave it out.", name)
-        fields = field_limits.descriptor_of(self._request_type()).fields_by_name
-        self._add({name: parse_text_value(fields.get(name), text)})
+        self._add(parse_text_field(field_limits.descriptor_of(self._request_type()), name, text))
 
     def _end_header(self) -> None:
         if self._header.lower() == b"content-disposition":
@@ -93,7 +92,7 @@ async def parse_upload(request: Request, request_type: type[Message]) -> AsyncIt
         raise InvalidArgument(f"The body must be multipart/form-data, with a part {FILE}.", FILE)
     try:
         form = _MultipartReader(request_type, options[b"boundary"])
-        for name, text in request.query_params.items():
+        for name, text in request.query_params.multi_items():
             form.add_text(name, text)
         async for part in request.stream():
             form.parser.write(part)

@@ -6,8 +6,9 @@ from uuid import UUID
 
 from memhouse.api.v1.options_pb2 import PERMISSION_READ
 from memhouse.ingest.v1 import ingest_pb2 as pb
+from memhouse.wire.metadata import Metadata, metadata_to_proto
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.knowledge_message import KnowledgeRow, knowledge_message
+from memhouse_rpc.knowledge_message import KnowledgeRow, knowledge_messages
 from memhouse_rpc.read_access import require_read_access
 from memhouse_rpc.scope_access import may_reach
 from memhouse_rpc.wire_values import enum_number, not_found, parse_id
@@ -26,13 +27,15 @@ class StatusRow(NamedTuple):
     attempt_count: int
     refused: dict[str, int]  # how many candidates validation refused, by reason
     is_readers: bool  # the message is in the reader's own conversation
+    tags: list[str] | None
+    metadata: Metadata | None
 
 
 # An extracted message has its result in its own row, because its run may have been pruned.
 SELECT_STATUS = Query(
     StatusRow,
     """
-    SELECT s.path, r.last_error_class,
+    SELECT s.path, r.last_error_class, m.tags, m.metadata,
            CASE WHEN m.extracted_at IS NOT NULL THEN 'completed'
                 WHEN r.state IN ('repairable', 'terminal') THEN r.state
                 ELSE 'pending' END AS status,
@@ -94,7 +97,7 @@ async def _read_status(
                 reader=access.reader_id,
                 scopes=access.scope_ids,
             )
-            knowledge = [knowledge_message(row, access) for row in rows]
+            knowledge = await knowledge_messages(uow, rows, access)
     return pb.GetIngestStatusResponse(
         message_id=str(message_id),
         status=enum_number(pb.Status, progress.status),
@@ -102,4 +105,6 @@ async def _read_status(
         last_error_class=progress.last_error_class,
         refused=progress.refused,
         knowledge=knowledge,
+        tags=progress.tags if progress.is_readers else None,
+        metadata=metadata_to_proto(progress.metadata if progress.is_readers else None),
     )

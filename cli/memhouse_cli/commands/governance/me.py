@@ -6,7 +6,7 @@ from memhouse.errors import NotFound, PermissionDenied
 from memhouse.governance.v1 import subject_pb2 as pb
 from memhouse.governance.v1.sharing_pb2 import MakePrivateRequest
 from memhouse.wire.json_codec import Json
-from memhouse_cli import options
+from memhouse_cli import options, tag_options
 from memhouse_cli.credentials import acting_for, is_signed_in
 from memhouse_cli.output import print_json
 from memhouse_cli.parsing import Group
@@ -31,13 +31,20 @@ target_argument = click.argument(
     type=click.Choice(("consent", "review")),
     help="List only statements that wait for your consent, or for a curator's review.",
 )
+@tag_options.filtering()
 @options.as_json
 async def list_own(
-    settings: Settings, state: str | None, awaits: str | None, as_json: bool
+    settings: Settings, state: str | None, awaits: str | None, item_filter: Json, as_json: bool
 ) -> None:
     """List the statements that are about you or that you said."""
     statements = await fetch_all(
-        settings, "token", pb.ListOwnKnowledgeRequest, "knowledge", state=state, awaits=awaits
+        settings,
+        "token",
+        pb.ListOwnKnowledgeRequest,
+        "knowledge",
+        state=state,
+        awaits=awaits,
+        filter=item_filter,
     )
     print_statements(statements, as_json=as_json)
 

@@ -7,7 +7,7 @@ import click
 
 from memhouse.governance.v1 import review_pb2 as pb
 from memhouse.wire.json_codec import Json
-from memhouse_cli import options
+from memhouse_cli import options, tag_options
 from memhouse_cli.output import print_json, printable
 from memhouse_cli.parsing import Group
 from memhouse_cli.rpc import call, fetch_all
@@ -53,12 +53,18 @@ def decision_options(function: Callable[..., Any]) -> Callable[..., Any]:
 @click.option("--scope", metavar="PATH", help="List only this scope and the scopes below it.")
 @options.state
 @click.option("--deferred", is_flag=True, help="List the deferred statements instead.")
+@tag_options.filtering()
 @options.as_json
 async def list_queue(
-    settings: Settings, scope: str | None, state: str | None, deferred: bool, as_json: bool
+    settings: Settings,
+    scope: str | None,
+    state: str | None,
+    deferred: bool,
+    item_filter: Json,
+    as_json: bool,
 ) -> None:
     """Show what waits for review, with the reason and the evidence."""
-    filters = {"scope_path": scope, "state": state, "deferred": deferred}
+    filters = {"scope_path": scope, "state": state, "deferred": deferred, "filter": item_filter}
     reviews = await fetch_all(settings, "token", pb.ListReviewsRequest, "reviews", **filters)
     if as_json:
         print_json({"reviews": reviews})

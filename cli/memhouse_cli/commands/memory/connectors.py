@@ -6,7 +6,7 @@ import click
 
 from memhouse.document.v1 import connector_pb2 as pb
 from memhouse.wire.json_codec import Json
-from memhouse_cli import options
+from memhouse_cli import options, tag_options
 from memhouse_cli.output import print_json, print_listing, print_table
 from memhouse_cli.parsing import Group
 from memhouse_cli.rpc import call, fetch_all
@@ -55,6 +55,7 @@ async def list_connectors(settings: Settings, as_json: bool) -> None:
     help="Where the server finds the bucket's secret key: env:NAME or file:PATH.",
 )
 @click.option("--region", metavar="REGION", help="The bucket's region.")
+@tag_options.tagging("every document that it syncs")
 @wait_option
 @options.as_json
 async def create(
@@ -66,6 +67,7 @@ async def create(
     access_key_ref: str | None,
     secret_key_ref: str | None,
     region: str | None,
+    tagged: Json,
     wait: float,
     as_json: bool,
 ) -> None:
@@ -87,6 +89,7 @@ async def create(
         access_key_ref=access_key_ref,
         secret_key_ref=secret_key_ref,
         region=region,
+        **tagged,
     )
     await _print_last_sync(settings, name, wait, as_json=as_json)
 

@@ -3,7 +3,8 @@
 import click
 
 from memhouse.document.v1 import document_pb2 as pb
-from memhouse_cli import options
+from memhouse.wire.json_codec import Json
+from memhouse_cli import options, tag_options
 from memhouse_cli.credentials import acting_for
 from memhouse_cli.output import print_listing
 from memhouse_cli.parsing import Group
@@ -24,9 +25,15 @@ group = Group("document", help="List and delete documents. `memhouse add` stores
     shell_complete=options.suggest(*STATUSES),
     help="List only documents with this status, such as pending or completed.",
 )
+@tag_options.filtering(of_documents=True)
 @options.as_json
 async def list_documents(
-    settings: Settings, peer: str | None, scope: str, status: str | None, as_json: bool
+    settings: Settings,
+    peer: str | None,
+    scope: str,
+    status: str | None,
+    item_filter: Json,
+    as_json: bool,
 ) -> None:
     """List the documents that a reader may see."""
     documents = await fetch_all(
@@ -37,6 +44,7 @@ async def list_documents(
         scope_path=scope,
         peer_key=peer,
         status=status,
+        filter=item_filter,
         include_descendants=True,
     )
     print_listing("documents", documents, as_json=as_json)

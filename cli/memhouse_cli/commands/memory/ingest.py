@@ -4,9 +4,9 @@ import click
 
 from memhouse.ingest.v1 import ingest_pb2 as pb
 from memhouse.wire.json_codec import Json
-from memhouse_cli import options
+from memhouse_cli import options, tag_options
 from memhouse_cli.credentials import acting_for, default_session_id
-from memhouse_cli.output import print_json, print_warnings, printable
+from memhouse_cli.output import print_json, print_tags, print_warnings, printable
 from memhouse_cli.parsing import command
 from memhouse_cli.rpc import call, explaining_ambiguous_session
 from memhouse_cli.statement_output import audience
@@ -28,7 +28,7 @@ from memhouse_deploy.settings import Settings
 @click.option(
     "--role",
     metavar="ROLE",
-    shell_complete=options.suggest("user", "assistant", "system", "tool"),
+    shell_complete=options.suggest(*tag_options.ROLES),
     help="user (the default), assistant, system or tool. Only a user's turn gives facts.",
 )
 @click.option(
@@ -40,6 +40,7 @@ from memhouse_deploy.settings import Settings
 @options.group_session
 @options.scope("The scope to store it in, such as /support.")
 @click.option("--at", metavar="TIME", help="When it was said, in ISO 8601. By default, now.")
+@tag_options.tagging("the message and its facts")
 @options.wait(30, "for its facts")
 @options.as_json
 async def ingest(
@@ -53,6 +54,7 @@ async def ingest(
     group: bool,
     scope: str,
     at: str | None,
+    tagged: Json,
     wait: float,
     as_json: bool,
 ) -> None:
@@ -77,6 +79,7 @@ async def ingest(
             occurred_at=at,
             group=group,
             with_peer_key=with_peer,
+            **tagged,
         )
     print_warnings(accepted)
     status = await call(
@@ -101,6 +104,7 @@ async def ingest(
 def _print_status(status: Json) -> None:
     cause = f" ({status['last_error_class']})" if status["last_error_class"] else ""
     print(f"Stored message {status['message_id']}: {status['status']}{cause}")
+    print_tags(status, 2)
     for item in status["knowledge"]:
         labels = f"{item['state']}, {item['sensitivity']}, {audience(item)}"
         print(f"  {item['id']}  {printable(item['statement'])}  [{labels}]")

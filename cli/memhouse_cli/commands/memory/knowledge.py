@@ -2,9 +2,9 @@
 
 from memhouse.governance.v1 import governance_pb2 as pb
 from memhouse.wire.json_codec import Json
-from memhouse_cli import options
+from memhouse_cli import options, tag_options
 from memhouse_cli.credentials import acting_for
-from memhouse_cli.output import print_json, printable
+from memhouse_cli.output import print_json, print_tags, printable
 from memhouse_cli.parsing import command
 from memhouse_cli.rpc import call, fetch_all
 from memhouse_cli.statement_output import print_statement, print_statements, source_line
@@ -23,9 +23,15 @@ DATES = {
 @options.reader
 @options.scope("List this scope and the scopes below it.")
 @options.state
+@tag_options.filtering()
 @options.as_json
 async def list_statements(
-    settings: Settings, peer: str | None, scope: str, state: str | None, as_json: bool
+    settings: Settings,
+    peer: str | None,
+    scope: str,
+    state: str | None,
+    item_filter: Json,
+    as_json: bool,
 ) -> None:
     """List the statements (extracted facts) that a reader may see.
 
@@ -39,6 +45,7 @@ async def list_statements(
         scope_path=scope,
         peer_key=peer,
         state=state,
+        filter=item_filter,
         include_descendants=True,
     )
     print_statements(statements, as_json=as_json)
@@ -77,6 +84,7 @@ def _print_explanation(explanation: Json) -> None:
     print(f"Sources ({explanation['source_count']})")
     for source in sources:
         print(f"  {source_line(source)}")
+        print_tags(source, 4)
         if source["producer"] and source["span"]:
             print(f"    {_producer_line(source['producer'])}")
     print("Decisions")

@@ -6,9 +6,9 @@ import click
 
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse.wire.json_codec import Json
-from memhouse_cli import options
+from memhouse_cli import options, tag_options
 from memhouse_cli.credentials import acting_for, is_signed_in
-from memhouse_cli.output import print_json, print_warnings, printable
+from memhouse_cli.output import print_json, print_tags, print_warnings, printable
 from memhouse_cli.parsing import command
 from memhouse_cli.rpc import call
 from memhouse_deploy.settings import Settings
@@ -31,6 +31,10 @@ TEXT_WIDTH = 200
 )
 @click.option("--limit", type=int, metavar="N", help="The most results to return. By default, 10.")
 @click.option("--as-of", metavar="TIME", help="Return what was true at this time, in ISO 8601.")
+@tag_options.filtering()
+@click.option(
+    "--budget", type=int, metavar="CHARS", help="The most text in all results. By default, 8000."
+)
 @options.as_json
 async def search(
     settings: Settings,
@@ -41,6 +45,8 @@ async def search(
     types: tuple[str, ...],
     limit: int | None,
     as_of: str | None,
+    item_filter: Json,
+    budget: int | None,
     as_json: bool,
 ) -> None:
     """Search the facts, messages and documents that a reader may see."""
@@ -55,6 +61,8 @@ async def search(
         as_of=as_of,
         types=list(types),
         include_descendants=include_descendants,
+        filter=item_filter,
+        budget_chars=budget,
     )
     print_warnings(found)
     if as_json:
@@ -65,25 +73,32 @@ async def search(
         if candidate["type"] != "message":
             own_id = f"{candidate['id']}, " * (candidate["type"] == "knowledge")
             print(f"{'':17}{own_id}from {_source(candidate)}")
-    if not found["candidates"]:
+        print_tags(candidate, 17)
+    if found["truncated"]:
+        print("Some results were cut or left out. --budget allows more text.", file=sys.stderr)
+    elif not found["candidates"]:
         has_reader = peer or is_signed_in(settings)
         print("Nothing found." + ("" if has_reader else " To read as a person, add --peer KEY."))
 
 
 @command()
+@click.option("--query", metavar="TEXT", help="What is being asked now, to get what bears on that.")
 @options.reader
 @options.scope("The scope to read from, such as /support.")
 @click.option("--session", metavar="NAME", help="Include a summary of this conversation.")
 @click.option(
     "--budget", type=int, metavar="CHARS", help="The most characters to print. By default, 4000."
 )
+@tag_options.filtering(session_flag="--from-session")
 @options.as_json
 async def context(
     settings: Settings,
+    query: str | None,
     peer: str | None,
     scope: str,
     session: str | None,
     budget: int | None,
+    item_filter: Json,
     as_json: bool,
 ) -> None:
     """Print what is known about a reader and a scope, as text to put in a model's prompt."""
@@ -95,7 +110,10 @@ async def context(
         peer_key=peer,
         session_id=session,
         budget_chars=budget,
+        query=query,
+        filter=item_filter,
     )
+    print_warnings(found)
     if as_json:
         print_json(found)
     elif found["text"]:
@@ -117,12 +135,16 @@ def _source(candidate: Json) -> str:
     )
 
 
+def _speaker(message: Json) -> str:
+    """Who said it, with the turn's role unless that is user."""
+    key, role = message["peer_key"], message["role"]
+    if key and role not in (None, "user"):
+        return f"{key} ({role}): "
+    return f"{key or role}: " if key or role else ""
+
+
 def candidate_line(candidate: Json) -> str:
-    speaker = (
-        f"{candidate['peer_key']}: "
-        if candidate["type"] == "message" and candidate["peer_key"]
-        else ""
-    )
+    speaker = _speaker(candidate) if candidate["type"] == "message" else ""
     text = printable(speaker + candidate["text"], TEXT_WIDTH)
     text += "  [contradicted by a later statement]" * bool(candidate["contradicted_by"])
     text += "  [contradicts an earlier statement]" * bool(candidate["contradicts"])

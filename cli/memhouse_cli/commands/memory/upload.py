@@ -15,9 +15,9 @@ from memhouse.document.v1 import document_pb2 as pb
 from memhouse.errors import Conflict, InvalidArgument
 from memhouse.ingest.v1 import ingest_pb2
 from memhouse.wire.file_names import as_text, is_hidden
-from memhouse.wire.json_codec import Json, to_json
+from memhouse.wire.json_codec import Json, request_of, to_json
 from memhouse.wire.names import clean
-from memhouse_cli import options
+from memhouse_cli import options, tag_options
 from memhouse_cli.credentials import acting_for
 from memhouse_cli.output import print_json, printable
 from memhouse_cli.parsing import command
@@ -50,6 +50,7 @@ PART_BYTES = 2**18
 )
 @options.peer("Upload as this Peer (a person or an agent). By default, as the caller.")
 @options.scope("The scope to store it in, such as /support.")
+@tag_options.tagging("the documents and their facts")
 @options.wait(300, "for each file to be processed")
 @options.as_json
 async def add(
@@ -59,23 +60,27 @@ async def add(
     shared: bool,
     peer: str | None,
     scope: str,
+    tagged: Json,
     wait: float,
     as_json: bool,
 ) -> None:
     """Store files and folders as documents, and extract their facts.
 
-    Adding a changed file again makes a new version of its document.
+    Adding a changed file again makes a new version of its document. Adding an unchanged one only
+    replaces its tags and metadata.
     """
     files = _files_by_key(paths, key)
     settings = acting_for(settings, peer)
+    fields = {"scope_path": scope, "peer_key": peer, "shared": shared or None, **tagged}
+    common = request_of(pb.UploadDocumentRequest, fields)
     async with connect(settings, "api_key", "document") as (channels, credential):
-        uploads = _upload_all(channels, credential, files, scope=scope, peer=peer, shared=shared)
+        uploads = _upload_all(channels, credential, files, common)
         results = [result async for result in uploads]
         for result in tqdm(results, "Processing", unit="file", disable=None, leave=False):
             if result["status"] != "refused":
-                fields = {"document_id": result["document_id"], "peer_key": peer, "wait": wait}
+                asked = {"document_id": result["document_id"], "peer_key": peer, "wait": wait}
                 status = await retry_if_throttled(
-                    partial(channels.ask, credential, "GetDocument", **fields)
+                    partial(channels.ask, credential, "GetDocument", **asked)
                 )
                 result |= status | {
                     "key": result["key"],
@@ -158,10 +163,7 @@ async def _upload_all(
     channels: Channels,
     credential: str,
     files: dict[str, Path],
-    *,
-    scope: str,
-    peer: str | None,
-    shared: bool,
+    common: pb.UploadDocumentRequest,
 ) -> AsyncIterator[Json]:
     """A file that is refused does not stop the rest, unless the scope or the Peer is at fault."""
     size = sum(path.stat().st_size for path in files.values())
@@ -170,13 +172,8 @@ async def _upload_all(
         desc="Uploading", total=size, unit="B", unit_scale=True, disable=None, leave=False
     ) as bar:
         for key, path in files.items():
-            fields = pb.UploadDocumentRequest(
-                scope_path=scope,
-                key=key,
-                peer_key=peer or "",
-                shared=shared or None,
-                priority=priority,
-            )
+            fields = pb.UploadDocumentRequest(key=key, priority=priority)
+            fields.MergeFrom(common)
             try:
                 yield {"key": key} | await upload(channels, credential, path, fields, bar.update)
             except (InvalidArgument, Conflict, OSError) as error:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -9,8 +10,9 @@ from tqdm import tqdm
 
 from memhouse.errors import MemhouseError, PermissionDenied
 from memhouse.ingest.v1.directory_pb2 import ListScopesRequest
-from memhouse.wire.json_codec import Json
-from memhouse_cli import options
+from memhouse.ingest.v1.ingest_pb2 import IngestRequest
+from memhouse.wire.json_codec import Json, request_of
+from memhouse_cli import options, tag_options
 from memhouse_cli.commands.transfer.backfill_report import BackfillReport
 from memhouse_cli.commands.transfer.backfill_sender import BatchSender
 from memhouse_cli.commands.transfer.backfill_sharing import ScopeSharer
@@ -28,6 +30,7 @@ from memhouse_history.entries import (
     Said,
     SharedScope,
     Unreadable,
+    with_tags,
 )
 from memhouse_history.format_detection import History, history_at
 from memhouse_rpc.wire_values import parse_time
@@ -93,6 +96,7 @@ NEXT_STEPS = (
     metavar="ID=KEY",
     help="Store a speaker in the file as this Peer, as in U024BE7LH=maya. Can be repeated.",
 )
+@tag_options.tagging("every message")
 @options.as_json
 async def backfill(
     settings: Settings,
@@ -105,6 +109,7 @@ async def backfill(
     group: bool,
     at: str | None,
     speakers: tuple[str, ...],
+    tagged: Json,
     as_json: bool,
 ) -> None:
     """Import a Slack or ChatGPT export, an OpenAI-style message list, or JSON Lines.
@@ -121,9 +126,15 @@ async def backfill(
         speakers=peer_keys,
         group=group,
     )
+    # The required fields are only there so that the tags are validated before anything is sent.
+    extra = request_of(
+        IngestRequest, {"session_id": "-", "scope_path": "/", "content": "-", **tagged}
+    )
     report = BackfillReport()
     try:
-        with history_at(path, choices) as history:
+        with history_at(path, choices) as found:
+            entries = (with_tags(entry, extra) for entry in found.entries)
+            history = replace(found, entries=entries) if tagged else found
             if dry_run:
                 figures = _estimate(history, report)
             else:

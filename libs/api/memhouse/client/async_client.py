@@ -1,7 +1,7 @@
 """The asyncio client, which defines every public method of both clients."""
 
 import time
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from io import BytesIO
@@ -14,6 +14,7 @@ from memhouse.client.base_client import BaseClient
 from memhouse.client.conversion import to_dataclass
 from memhouse.errors import DeadlineExceeded, InvalidArgument, NotFound
 from memhouse.wire.json_codec import Json
+from memhouse.wire.metadata import Scalar
 
 Role = Literal["user", "assistant", "system", "tool"]
 Time = datetime | str
@@ -34,6 +35,20 @@ class Turn(TypedDict):
     request_id: NotRequired[str]
     group: NotRequired[bool]
     with_peer_key: NotRequired[str]
+    tags: NotRequired[Sequence[str]]
+    metadata: NotRequired[Mapping[str, Scalar]]
+
+
+class Filter(TypedDict, total=False):
+    """Leaves only what meets every condition. A statement matches if one of its sources does."""
+
+    tags: Sequence[str]
+    metadata: Mapping[str, Scalar]
+    session_id: str
+    role: Role
+    kind: Literal["fact", "preference", "relation", "skill", "plan", "event", "instruction"]
+    since: Time
+    until: Time
 
 
 @dataclass(frozen=True)
@@ -72,16 +87,20 @@ class AsyncClient(BaseClient):
         request_id: str | None = None,
         group: bool = False,
         with_peer_key: str | None = None,
+        tags: Sequence[str] | None = None,
+        metadata: Mapping[str, Scalar] | None = None,
     ) -> Said:
         """Store a message. Each person who uses a `session_id` gets a session of their own.
 
         group: join the one group of that id instead, whose members read each other's turns.
         with_peer_key: whose conversation a turn that is not a user's belongs to. By default the
             client's own Peer's, unless the client has also acted for somebody else.
+        tags, metadata: to filter by later. The statements that it gives inherit them.
         """
         turn: Json = {"content": content, "session_id": session_id, "scope_path": scope_path}
         turn |= {"peer_key": peer_key, "peer_name": peer_name, "role": role}
         turn |= {"occurred_at": occurred_at, "request_id": request_id}
+        turn |= {"tags": tags, "metadata": metadata}
         (turn,) = self._prepare_turns(
             [turn | {"group": group or None, "with_peer_key": with_peer_key}]
         )
@@ -106,19 +125,22 @@ class AsyncClient(BaseClient):
         peer_key: str | None = None,
         occurred_at: Time | None = None,
         shared: bool | None = None,
+        tags: Sequence[str] | None = None,
+        metadata: Mapping[str, Scalar] | None = None,
     ) -> Uploaded:
         """Store a file, by its path or its bytes, as the next version of the document `key`.
 
         The key is the file's name by default. Bytes need one, such as "notes.md".
         A person's upload is theirs alone unless it is `shared`. An agent's own is shared,
         and is refused with `shared=False`.
+        Sending the same bytes again only replaces their `tags` and `metadata`.
         """
         if isinstance(file, bytes) and not key:
             raise InvalidArgument("Bytes need a key, such as notes.md.", "key")
         name = key if isinstance(file, bytes) else Path(file).name
         fields = self._scope_and_peer(scope_path, peer_key)
         fields |= {"key": key or name, "file_name": name, "occurred_at": occurred_at}
-        fields |= {"shared": shared}
+        fields |= {"shared": shared, "tags": tags, "metadata": metadata}
         with _open_binary(file) as content:
             response = await self._call("UploadDocument", fields, content)
         return to_dataclass(Uploaded, response | {"peer_key": fields["peer_key"]})
@@ -180,23 +202,35 @@ class AsyncClient(BaseClient):
         as_of: Time | None = None,
         types: Sequence[Literal["knowledge", "message", "chunk"]] = (),
         include_descendants: bool = False,
+        filter: Filter | None = None,  # noqa: A002 (the API's name)
+        budget_chars: int | None = None,
     ) -> answers.SearchResponse:
-        """Find what the reader may see at a scope and its ancestors."""
+        """Find what the reader may see at a scope and its ancestors.
+
+        budget_chars: the most text in the answer, 8,000 characters by default.
+        """
         fields = self._scope_and_peer(scope_path, peer_key) | {"query": query, "limit": limit}
         fields |= {"as_of": as_of, "types": types, "include_descendants": include_descendants}
+        fields |= {"filter": filter, "budget_chars": budget_chars}
         return to_dataclass(answers.SearchResponse, await self._call("Search", fields))
 
     async def context(
         self,
+        query: str | None = None,
         *,
         scope_path: str | None = None,
         peer_key: str | None = None,
         session_id: str | None = None,
         budget_chars: int | None = None,
+        filter: Filter | None = None,  # noqa: A002 (the API's name)
     ) -> answers.GetContextResponse:
-        """Return what an agent should know about the reader, with `text` ready for its prompt."""
+        """Return what an agent should know about the reader, with `text` ready for its prompt.
+
+        query: what is being asked now, such as the person's latest message.
+        """
         fields = self._scope_and_peer(scope_path, peer_key)
         fields |= {"session_id": session_id, "budget_chars": budget_chars}
+        fields |= {"query": query, "filter": filter}
         return to_dataclass(answers.GetContextResponse, await self._call("GetContext", fields))
 
     async def explain(
@@ -270,11 +304,11 @@ class AsyncClient(BaseClient):
         peer_key: str | None = None,
         state: str | None = None,
         include_descendants: bool = False,
+        filter: Filter | None = None,  # noqa: A002 (the API's name)
     ) -> AsyncIterator[answers.Knowledge]:
         """Iterate over the statements that the reader may see, oldest first."""
-        fields = self._scope_and_peer(scope_path, peer_key) | {
-            "include_descendants": include_descendants
-        }
+        fields = self._scope_and_peer(scope_path, peer_key) | {"filter": filter}
+        fields |= {"include_descendants": include_descendants}
         async for item in self._paginate("ListKnowledge", fields | {"state": state}):
             yield to_dataclass(answers.Knowledge, item)
 
@@ -285,11 +319,11 @@ class AsyncClient(BaseClient):
         peer_key: str | None = None,
         status: str | None = None,
         include_descendants: bool = False,
+        filter: Filter | None = None,  # noqa: A002 (the API's name)
     ) -> AsyncIterator[answers.Document]:
         """Iterate over the documents that the reader may see, oldest first."""
-        fields = self._scope_and_peer(scope_path, peer_key) | {
-            "include_descendants": include_descendants
-        }
+        fields = self._scope_and_peer(scope_path, peer_key) | {"filter": filter}
+        fields |= {"include_descendants": include_descendants}
         async for item in self._paginate("ListDocuments", fields | {"status": status}):
             yield to_dataclass(answers.Document, item)
 

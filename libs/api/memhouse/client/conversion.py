@@ -22,10 +22,21 @@ def to_json_value(value: Any) -> Any:
         case date() | UUID():
             return str(value)
         case Mapping():
-            return {name: to_json_value(each) for name, each in value.items() if each is not None}
+            return {
+                name: _metadata_value(each) if name == "metadata" else to_json_value(each)
+                for name, each in value.items()
+                if each is not None
+            }
         case list() | tuple() | set():
             return [to_json_value(each) for each in value]
     return value
+
+
+def _metadata_value(metadata: Any) -> Any:
+    """Keep a None, for validation to refuse. Dropping it would silently widen a filter."""
+    if isinstance(metadata, Mapping):
+        return {to_json_value(key): to_json_value(each) for key, each in metadata.items()}
+    return metadata
 
 
 @cache

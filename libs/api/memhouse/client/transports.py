@@ -4,6 +4,7 @@ Each transport has a blocking form, whose coroutines never suspend.
 """
 
 import inspect
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
@@ -44,6 +45,14 @@ async def maybe_await(result: Any) -> Any:
     return await result if inspect.isawaitable(result) else result
 
 
+def _as_text(fields: Json) -> Json:
+    """In a query string or a form, a list or an object is spelt as JSON."""
+    return {
+        name: json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
+        for name, value in fields.items()
+    }
+
+
 class RestTransport:
     """Calls the gateway over HTTP."""
 
@@ -61,9 +70,10 @@ class RestTransport:
         in_path = {name: quote(fields.pop(name, ""), safe="") for name in route.path_fields}
         if blank := [name for name, value in in_path.items() if not value.strip(".")]:
             raise errors.InvalidArgument(f"{blank[0]} is required.", blank[0])
-        payload: Json = {"json" if route.has_body else "params": fields}
+        payload: Json = {"json": fields} if route.has_body else {"params": _as_text(fields)}
         if file:
-            payload = {"data": fields, "files": {"file": (fields.get("file_name", "file"), file)}}
+            files = {"file": (fields.get("file_name", "file"), file)}
+            payload = {"data": _as_text(fields), "files": files}
         path = route.path.format(**in_path)
         timeout = httpx2.Timeout(method.timeout + CONNECT_SECONDS, connect=CONNECT_SECONDS)
         try:

@@ -44,8 +44,9 @@ def is_map(field: FieldDescriptor) -> bool:
 
 
 def is_metadata(field: FieldDescriptor) -> bool:
-    value_type = is_map(field) and field.message_type.fields_by_name["value"].message_type
-    return value_type is MetadataValue.DESCRIPTOR
+    if field.message_type is None or not is_map(field):
+        return False
+    return field.message_type.fields_by_name["value"].message_type is MetadataValue.DESCRIPTOR
 
 
 @cache

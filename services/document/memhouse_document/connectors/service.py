@@ -8,10 +8,12 @@ from uuid import UUID
 
 from memhouse.document.v1 import connector_pb2 as pb
 from memhouse.errors import Conflict, InvalidArgument
+from memhouse.wire.metadata import Metadata, metadata_to_proto
 from memhouse_document.connectors.registry import SOURCE_OPENERS
 from memhouse_jobs import queue, runs
 from memhouse_rpc.allowlist import Allowlist, NotAllowed
 from memhouse_rpc.caller import Caller
+from memhouse_rpc.stored_tags import StoredTags
 from memhouse_rpc.wire_values import Page, enum_number, enum_word, format_time, not_found
 from memhouse_store import scopes
 from memhouse_store.audit import AuditEntry, Detail
@@ -54,6 +56,8 @@ class ConnectorStatus(NamedTuple):
     skipped_count: int
     syncing: bool
     error_class: str | None
+    tags: list[str] | None
+    metadata: Metadata | None
 
 
 class SkippedFile(NamedTuple):
@@ -67,9 +71,10 @@ INSERT_CONNECTOR = Query(
     ChangedConnector,
     """
     INSERT INTO document.connectors (id, name, kind, location, scope_id, scope_path,
-                                     access_key_ref, secret_key_ref, region, interval_seconds)
+                                     access_key_ref, secret_key_ref, region, interval_seconds,
+                                     tags, metadata)
     VALUES (:id, :name, :kind, :location, :scope_id, :scope_path,
-            :access_key_ref, :secret_key_ref, :region, :interval_seconds)
+            :access_key_ref, :secret_key_ref, :region, :interval_seconds, :tags, :metadata)
     ON CONFLICT DO NOTHING RETURNING id, scope_id, paused
     """,
 )
@@ -131,6 +136,8 @@ def _to_message(row: ConnectorStatus) -> pb.Connector:
         syncing=row.syncing,
         synced_at=format_time(row.synced_at),
         last_error_class=row.error_class,
+        tags=row.tags,
+        metadata=metadata_to_proto(row.metadata),
     )
 
 
@@ -200,6 +207,7 @@ class ConnectorService:
                 access_key_ref=request.access_key_ref or None,
                 secret_key_ref=request.secret_key_ref or None,
                 region=request.region or None,
+                **StoredTags.of(request)._asdict(),
             )
             if created is None:
                 raise Conflict("A connector with this name already exists.", "name")

@@ -10,6 +10,7 @@ from memhouse.api.v1.options_pb2 import PERMISSION_SYNC
 from memhouse.errors import Conflict, TooLarge
 from memhouse.governance.v1 import governance_pb2
 from memhouse.ingest.v1 import ingest_pb2
+from memhouse.wire.metadata import metadata_to_proto
 from memhouse_document.connectors.registry import SOURCE_OPENERS
 from memhouse_document.connectors.source import File, Gap, Source
 from memhouse_document.connectors.sync_state import SELECT_UNPAUSED_CONNECTOR, FileResult, SyncState
@@ -107,6 +108,8 @@ class SyncRunner:
             file_name=file.path,
             occurred_at=file.modified_at.isoformat() if file.modified_at else "",
             priority=ingest_pb2.PRIORITY_BACKFILL,
+            tags=state.connector.tags,
+            metadata=metadata_to_proto(state.connector.metadata),
         )
         try:
             async with spooled(_in_thread(source.pieces(file))) as spool:

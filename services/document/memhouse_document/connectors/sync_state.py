@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from uuid import UUID
 
+from memhouse.wire.metadata import Metadata
 from memhouse_document.connectors.source import File
 from memhouse_jobs import leases
 from memhouse_jobs.leases import Lease
@@ -35,6 +36,8 @@ class Connector(NamedTuple):
     scope_path: str
     listing: int
     cursor: str | None
+    tags: list[str] | None
+    metadata: Metadata | None
 
 
 class RecordedFile(NamedTuple):

@@ -33,11 +33,19 @@ async def read_form(request: Request, *, with_files: bool = False) -> FormData:
 
 
 def rpc_fields(rpc: str, sent: ImmutableMultiDict[str, Any]) -> dict[str, object]:
-    """Return the non-empty values of a form or a query that are fields of the RPC's request."""
+    """Return the non-empty values of a form or a query that are fields of the RPC's request.
+
+    Two inputs have names of their own: `tag` is a tag to filter by, and `tag_lines` has the tags to
+    attach, one on each line.
+    """
     fields: dict[str, object] = {}
     for limits in limits_of(BY_NAME[rpc].descriptor.input_type):
         texts = [text for text in sent.getlist(limits.name) if text and isinstance(text, str)]
         values = [parse_text_value(limits.field, text.replace("\r\n", "\n")) for text in texts]
         if values:
             fields[limits.name] = values if limits.is_list else values[-1]
+        if limits.name == "filter" and (tags := list(filter(None, sent.getlist("tag")))):
+            fields["filter"] = {"tags": tags}
+        if limits.name == "tags" and (typed := str(sent.get("tag_lines", "")).splitlines()):
+            fields["tags"] = [line.strip() for line in typed if line.strip()]
     return fields

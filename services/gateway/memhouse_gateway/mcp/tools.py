@@ -11,6 +11,7 @@ from memhouse_gateway.mcp.connection import McpConnection
 WAIT_SECONDS = 5
 
 KNOWLEDGE_SUMMARY_FIELDS = ("id", "statement", "state", "sensitivity", "shared")
+FILTER_DESCRIPTION = "Only what meets all of these conditions. Leave it out unless you need it."
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ async def search(link: McpConnection, **arguments: object) -> Json:
 
 async def context(link: McpConnection, **arguments: object) -> Json:
     answer = await link.ask("GetContext", **arguments)
-    return {"text": answer["text"], "truncated": answer["truncated"]}
+    warnings = {"warnings": answer["warnings"]} if answer["warnings"] else {}
+    return {"text": answer["text"], "truncated": answer["truncated"], **warnings}
 
 
 async def explain(link: McpConnection, knowledge_id: str) -> Json:
@@ -77,28 +79,41 @@ TOOLS = {
         "summarise, and do not send your own words. The message is stored once this returns. If "
         "extraction is still pending, its facts follow by themselves: do not send it again. Facts "
         "stay in this conversation, except those marked shared, which other people can read.",
-        {"content": ("Ingest", "The user's words, verbatim.")},
+        {
+            "content": ("Ingest", "The user's words, verbatim."),
+            "tags": ("Ingest", "Tags to filter by later, such as a project. Its facts get them."),
+            "metadata": ("Ingest", "Values to filter by later, such as a ticket's number."),
+        },
         required=("content",),
     ),
     "search": Tool(
         search,
         "Search the facts, messages and documents that the user may see, by keywords and by "
-        "meaning. Results come best first. One with contradicted_by has been contradicted since.",
+        "meaning. Results come best first. One with contradicted_by has been contradicted since. "
+        "A message's role says whether the user or the assistant said it.",
         {
             "query": ("Search", "A question, or some keywords."),
             "limit": ("Search", "The most results. 10 by default."),
             "types": ("Search", "Only these. A chunk is a passage of a document."),
             "as_of": ("Search", "An ISO 8601 date or time, to search what held then."),
             "include_descendants": ("Search", "Also search the scopes below this one."),
+            "filter": ("Search", FILTER_DESCRIPTION),
+            "budget_chars": ("Search", "The most characters of text. 8,000 by default."),
         },
         required=("query",),
         read_only=True,
     ),
     "context": Tool(
         context,
-        "Get what is known about the user, the conversation and its scope, as text. Call it at the "
-        "start of a conversation. To explain one of its facts, search for it first.",
-        {"budget_chars": ("GetContext", "The most characters of text. 4,000 by default.")},
+        "Get what is known about the user, the conversation and its scope, as text. Call it before "
+        "you answer, and always pass the user's current message as query: you then get the facts, "
+        "earlier messages, documents and standing instructions that bear on it. To explain one of "
+        "its facts, search for it first.",
+        {
+            "query": ("GetContext", "The user's current message, verbatim."),
+            "filter": ("GetContext", FILTER_DESCRIPTION),
+            "budget_chars": ("GetContext", "The most characters of text. 4,000 by default."),
+        },
         read_only=True,
     ),
     "explain": Tool(

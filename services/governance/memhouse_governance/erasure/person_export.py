@@ -8,6 +8,7 @@ from uuid import UUID
 
 from memhouse.api.v1.options_pb2 import PERMISSION_READ
 from memhouse.wire.json_codec import to_json
+from memhouse.wire.metadata import Metadata
 from memhouse_governance.erasure.mention_details import load_details, mention_message
 from memhouse_governance.erasure.mentions import Mention, find_mentions
 from memhouse_governance.reads.explanation import explain
@@ -42,6 +43,8 @@ class _Message(NamedTuple):
     occurred_at: datetime
     utc_offset: int
     session_id: str
+    tags: list[str]
+    metadata: Metadata
 
 
 class _Version(NamedTuple):
@@ -54,6 +57,8 @@ class _Version(NamedTuple):
     state: str
     occurred_at: datetime
     utc_offset: int
+    tags: list[str]
+    metadata: Metadata
 
 
 @dataclass(slots=True)
@@ -74,6 +79,7 @@ RowT = TypeVar("RowT", bound=_Message | _Version | _Statement | _Question)
 
 _PAGE = f"id > :after ORDER BY id LIMIT {PAGE_SIZE}"
 _PATH = "(SELECT path FROM ingest.published_scopes s WHERE s.id = scope_id) AS scope_path"
+_TAGS = "coalesce(tags, '[]') AS tags, coalesce(metadata, '{}') AS metadata"
 
 SELECT_PERSON = Query(
     _Person,
@@ -88,7 +94,7 @@ SELECT_PERSON = Query(
 SELECT_MESSAGES = Query(
     _Message,
     f"""
-    SELECT id, {_PATH}, content, occurred_at, utc_offset,
+    SELECT id, {_PATH}, content, occurred_at, utc_offset, {_TAGS},
            (SELECT key FROM ingest.published_sessions c WHERE c.id = session_id) AS session_id
     FROM ingest.published_messages WHERE speaker_id = :id AND {_PAGE}
 """,
@@ -96,7 +102,8 @@ SELECT_MESSAGES = Query(
 SELECT_VERSIONS = Query(
     _Version,
     f"""
-    SELECT id, document_id, {_PATH}, file_name, number, size, state, occurred_at, utc_offset
+    SELECT id, document_id, {_PATH}, file_name, number, size, state, occurred_at, utc_offset,
+           {_TAGS}
     FROM ingest.published_versions WHERE uploader_id = :id AND {_PAGE}
 """,
 )

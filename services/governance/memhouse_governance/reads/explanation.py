@@ -11,7 +11,6 @@ from memhouse_governance.gates.rule_management import SELECT_RULES, rule_message
 from memhouse_governance.knowledge.producer import ProducerRow
 from memhouse_governance.reads.sources import load_sources
 from memhouse_governance.reads.visibility import VISIBLE_KNOWLEDGE, PublishedKnowledge, Viewer
-from memhouse_rpc.knowledge_message import knowledge_message
 from memhouse_rpc.wire_values import enum_number, format_id, format_time
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
@@ -95,8 +94,9 @@ SELECT_EDGES = Query(
 async def explain(uow: UnitOfWork, statement: PublishedKnowledge, viewer: Viewer) -> pb.Explanation:
     sources = await load_sources(uow, [statement], viewer, MAX_SOURCES)
     links = await uow.one(SELECT_LINKS, id=statement.id)
+    (knowledge,) = await viewer.messages(uow, [statement])
     return pb.Explanation(
-        knowledge=knowledge_message(statement, viewer.access),
+        knowledge=knowledge,
         sources=sources[statement.id],
         source_count=links.sources,
         decisions=await _decisions(uow, statement, viewer),

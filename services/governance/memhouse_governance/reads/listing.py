@@ -4,16 +4,17 @@ from memhouse.governance.v1 import governance_pb2 as pb
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse_governance.reads.visibility import Viewer, visible_page_query
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.knowledge_message import KnowledgeRow, knowledge_message
+from memhouse_rpc.item_filter import ItemFilter, filter_parameters, matching_ids
+from memhouse_rpc.knowledge_message import KnowledgeRow
 from memhouse_rpc.read_access import require_read_access
 from memhouse_rpc.wire_values import Page, enum_word
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
 _PAGE = "id > :after ORDER BY id LIMIT :fetch"
-SELECT_SHOWN = Query(
-    KnowledgeRow, f"SELECT * FROM governance.knowledge_for(:reader, :scopes, NULL) WHERE {_PAGE}"
-)
+_SHOWN = "SELECT * FROM governance.knowledge_for(:reader, :scopes, NULL)"
+SELECT_SHOWN = Query(KnowledgeRow, f"{_SHOWN} WHERE {_PAGE}")
+SELECT_SHOWN_AMONG = Query(KnowledgeRow, f"{_SHOWN} WHERE id = ANY (:ids) AND {_PAGE}")
 SELECT_IN_STATE = visible_page_query("state = :state")
 
 
@@ -24,14 +25,23 @@ async def list_knowledge(
     access = await require_read_access(
         uow, caller, request.scope_path, request.peer_key, descendants=request.include_descendants
     )
+    viewer = Viewer.of(caller, access, request.peer_key)
+    item_filter = ItemFilter.parse(request.filter)
+    query, ids = SELECT_SHOWN, None
+    if request.state:
+        query = SELECT_IN_STATE
+    elif item_filter:  # for a rare tag, this is far quicker than reading each statement's sources
+        query, ids = SELECT_SHOWN_AMONG, await matching_ids(uow, access, item_filter)
     rows = await uow.rows(
-        SELECT_IN_STATE if request.state else SELECT_SHOWN,
-        **Viewer.of(caller, access, request.peer_key).parameters,
+        query,
+        **viewer.parameters,
+        **filter_parameters(item_filter),
+        ids=ids,
         state=enum_word(knowledge_pb2.State, request.state),
         after=page.after,
         fetch=page.fetch,
     )
     return pb.ListKnowledgeResponse(
-        knowledge=[knowledge_message(row, access) for row in rows[: page.size]],
+        knowledge=await viewer.messages(uow, rows[: page.size]),
         next_page_token=page.next_token(rows),
     )

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 from uuid import UUID
 
 from memhouse.governance.v1 import explanation_pb2 as pb
+from memhouse.wire.metadata import Metadata, metadata_to_proto
 from memhouse_governance.knowledge.producer import ProducerRow
 from memhouse_governance.knowledge.states import PLACED
 from memhouse_governance.reads.visibility import PublishedKnowledge, Viewer
@@ -35,6 +37,13 @@ class _SourceRow(ProducerRow):
     words: str | None
     before: str | None
     after: str | None
+
+
+class _TaggedSource(NamedTuple):
+    knowledge_id: UUID
+    id: UUID
+    tags: list[str] | None
+    metadata: Metadata | None
 
 
 # A curator sees the supporting words of a statement under review, but not the rest of its source.
@@ -79,6 +88,16 @@ SELECT_SOURCES = Query(
     ORDER BY span_start IS NULL, withdrawn_at IS NOT NULL, observation_id
 """,
 )
+SELECT_TAGS = Query(
+    _TaggedSource,
+    """
+    SELECT knowledge_id, id, tags, metadata
+    FROM unnest(:ids ::uuid[]) AS knowledge_id,
+         LATERAL (SELECT * FROM governance.sources_for(:reader, :scopes, :curated, knowledge_id)
+                  OFFSET 0) source
+    WHERE id = ANY (:observations)
+    """,
+)
 
 
 async def load_sources(
@@ -87,22 +106,27 @@ async def load_sources(
     """Up to `limit` sources of each statement, by the statement's id."""
     # The words behind a deduction are those of its inputs, which are not in review.
     reviewed = [s for s in statements if s.scope_id in viewer.curated_scopes and not s.derivation]
+    ids = [statement.id for statement in statements]
     rows = await uow.rows(
         SELECT_SOURCES,
         **viewer.parameters,
-        ids=[statement.id for statement in statements],
+        ids=ids,
         in_review=[s.id for s in reviewed if s.awaits_review],
         with_rivals=[s.id for s in reviewed if s.has_rivals and s.state in PLACED],
         limit=limit,
         around=CONTEXT_CHARS,
     )
+    observations = [row.observation_id for row in rows]
+    tagged = await uow.rows(SELECT_TAGS, **viewer.parameters, ids=ids, observations=observations)
+    tags_by_source = {(each.knowledge_id, each.id): each for each in tagged}
     sources = defaultdict(list)
     for row in rows:
-        sources[row.knowledge_id].append(_source(row))
+        tags = tags_by_source.get((row.knowledge_id, row.observation_id))
+        sources[row.knowledge_id].append(_source(row, tags))
     return sources
 
 
-def _source(row: _SourceRow) -> pb.Source:
+def _source(row: _SourceRow, tagged: _TaggedSource | None) -> pb.Source:
     observation = "version_id" if row.document_id else "message_id"
     source = pb.Source(
         document_id=format_id(row.document_id),
@@ -117,6 +141,8 @@ def _source(row: _SourceRow) -> pb.Source:
         speaker_key=row.speaker_key,
         document_key=row.document_key,
         page=row.page,
+        tags=tagged.tags if tagged else None,
+        metadata=metadata_to_proto(tagged.metadata if tagged else None),
     )
     setattr(source, observation, str(row.observation_id))
     return source

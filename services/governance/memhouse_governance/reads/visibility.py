@@ -1,5 +1,6 @@
 """Decides which statements a caller may see. One that they may not see is reported as not found."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -13,7 +14,8 @@ from memhouse_governance.journal.journal import Journal
 from memhouse_governance.knowledge.scope_lock import lock_scope
 from memhouse_governance.knowledge.statement import Knowledge
 from memhouse_rpc.caller import Caller, Permission
-from memhouse_rpc.knowledge_message import KnowledgeRow, knowledge_message
+from memhouse_rpc.item_filter import statement_matches
+from memhouse_rpc.knowledge_message import KnowledgeRow, knowledge_messages
 from memhouse_rpc.read_access import ReadAccess, read_access_at
 from memhouse_rpc.wire_values import not_found, parse_id
 from memhouse_store.sql import Query
@@ -41,9 +43,10 @@ class _Location(NamedTuple):
 
 # What search shows the reader, and what search withholds but they may look up.
 _VISIBLE = """(
-    (SELECT * FROM governance.knowledge_for(:reader, :scopes, NULL) {0})
+    (SELECT * FROM governance.knowledge_for(:reader, :scopes, NULL) k {0})
     UNION
-    (SELECT * FROM governance.withheld_knowledge_for(:reader, :scopes, :inspected, :in_person) {0}))
+    (SELECT * FROM governance.withheld_knowledge_for(:reader, :scopes, :inspected, :in_person) k
+     {0}))
 """
 VISIBLE_KNOWLEDGE = _VISIBLE.format("")
 SELECT_LOCATION = Query(
@@ -60,9 +63,10 @@ SELECT_VISIBLE = Query(PublishedKnowledge, f"SELECT * FROM {VISIBLE_KNOWLEDGE} k
 
 
 def visible_page_query(condition: str) -> Query[KnowledgeRow]:
-    """A page of the visible statements that meet an SQL condition."""
+    """A page of the visible statements that meet an SQL condition, and the request's filter."""
     # Each half of the union has its own limit, or PostgreSQL would read both whole.
-    halves = _VISIBLE.format(f"WHERE {condition} AND id > :after ORDER BY id LIMIT :fetch")
+    halves = _VISIBLE.format(f"""WHERE {condition} AND {statement_matches("k", ":curated")}
+                                   AND id > :after ORDER BY id LIMIT :fetch""")
     return Query(KnowledgeRow, f"SELECT * FROM {halves} k ORDER BY id LIMIT :fetch")
 
 
@@ -90,13 +94,19 @@ class Viewer:
 
     @property
     def parameters(self) -> dict[str, object]:
-        """The parameters of `VISIBLE_KNOWLEDGE`."""
+        """The parameters of `VISIBLE_KNOWLEDGE`, and `curated`."""
         return {
             "reader": self.access.reader_id,
             "scopes": self.access.scope_ids,
             "inspected": self.inspected_scopes,
+            "curated": self.curated_scopes,
             "in_person": self.in_person,
         }
+
+    async def messages(
+        self, uow: UnitOfWork, rows: Sequence[KnowledgeRow]
+    ) -> list[knowledge_pb2.Knowledge]:
+        return await knowledge_messages(uow, rows, self.access, self.curated_scopes)
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +132,7 @@ class StatementAccess:
 
     async def message(self, knowledge_id: UUID | None = None) -> knowledge_pb2.Knowledge | None:
         row = await self.visible_row(knowledge_id)
-        return knowledge_message(row, self.viewer.access) if row else None
+        return (await self.viewer.messages(self.uow, [row]))[0] if row else None
 
     async def lock(self, actor: str, *, exclusive: bool = False) -> tuple[Gatekeeper, Knowledge]:
         """Lock it for a change. To lock others of its scope afterwards, pass `exclusive`.

@@ -9,7 +9,7 @@ from memhouse.governance.v1 import review_pb2 as pb
 from memhouse_governance.reads.sources import load_sources
 from memhouse_governance.reads.visibility import PublishedKnowledge, Viewer
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.knowledge_message import knowledge_message
+from memhouse_rpc.item_filter import ItemFilter, filter_parameters, statement_matches
 from memhouse_rpc.read_access import read_access_at
 from memhouse_rpc.wire_values import Page, enum_word, format_time
 from memhouse_store import scopes
@@ -50,7 +50,7 @@ SELECT_PAGE = Query(
     WHERE (candidate.state IN ('provisional', 'held', 'contested')
            OR (candidate.subject_id IS NULL AND candidate.revalidate_after IS NOT NULL)
            OR (candidate.has_rivals AND candidate.state IN ('active', 'needs_revalidation')))
-      AND candidate.id > :after
+      AND candidate.id > :after AND {statement_matches("k", ":curated")}
     ORDER BY candidate.id LIMIT :fetch
 """,
 )
@@ -67,6 +67,8 @@ async def list_reviews(
     reviewed = [s for s in viewer.curated_scopes if scopes.covers(path, viewer.access.paths[s])]
     rows = await uow.rows(
         SELECT_PAGE,
+        **viewer.parameters,
+        **filter_parameters(ItemFilter.parse(request.filter)),
         reviewed=reviewed,
         state=enum_word(knowledge_pb2.State, request.state),
         deferred=request.deferred,
@@ -79,13 +81,14 @@ async def list_reviews(
     }
     shown = list((rivals | {row.id: row for row in rows[: page.size]}).values())
     sources = await load_sources(uow, shown, viewer, MAX_SOURCES)
+    messages = {each.id: each for each in await viewer.messages(uow, shown)}
 
     def rival(row: PublishedKnowledge) -> pb.Rival:
-        return pb.Rival(knowledge=knowledge_message(row, viewer.access), sources=sources[row.id])
+        return pb.Rival(knowledge=messages[str(row.id)], sources=sources[row.id])
 
     def review(row: _ReviewRow) -> pb.Review:
         return pb.Review(
-            knowledge=knowledge_message(row, viewer.access),
+            knowledge=messages[str(row.id)],
             reason="contradicted"
             if row.rival_ids
             else REASON_BY_STATE.get(row.state, row.reason or ""),

@@ -9,8 +9,8 @@ from memhouse.api.v1.options_pb2 import PERMISSION_INGEST
 from memhouse.governance.v1 import subject_pb2 as pb
 from memhouse_governance.reads.visibility import VISIBLE_KNOWLEDGE
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.knowledge_message import KnowledgeRow, knowledge_message
-from memhouse_rpc.read_access import ReadAccess, require_read_access
+from memhouse_rpc.knowledge_message import KnowledgeRow, knowledge_messages
+from memhouse_rpc.read_access import require_read_access
 from memhouse_rpc.wire_values import not_found
 from memhouse_store import scopes
 from memhouse_store.audit import AuditEntry
@@ -114,12 +114,8 @@ async def next_question(
         uow.audit(
             AuditEntry(caller.actor, "question.asked", question.question_id, scope_id, detail)
         )
-    return pb.NextQuestionResponse(question=_question_message(question, access))
-
-
-def _question_message(row: _QuestionRow, access: ReadAccess) -> pb.Question:
-    return pb.Question(
-        id=str(row.question_id),
-        text=f"{PROMPT_BY_STATE[row.state]} “{row.statement}”",
-        knowledge=knowledge_message(row, access),
+    (knowledge,) = await knowledge_messages(uow, [question], access)
+    text = f"{PROMPT_BY_STATE[question.state]} “{question.statement}”"
+    return pb.NextQuestionResponse(
+        question=pb.Question(id=str(question.question_id), text=text, knowledge=knowledge)
     )

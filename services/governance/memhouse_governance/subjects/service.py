@@ -22,7 +22,7 @@ from memhouse_governance.subjects import rights
 from memhouse_governance.subjects.answer_question import answer_question
 from memhouse_governance.subjects.next_question import next_question
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.knowledge_message import knowledge_message
+from memhouse_rpc.item_filter import ItemFilter, filter_parameters
 from memhouse_rpc.read_access import read_access_at
 from memhouse_rpc.wire_values import Page, enum_word
 from memhouse_store import scopes
@@ -61,17 +61,19 @@ class SubjectService:
         page = Page(request.page_size, request.page_token)
         async with self.store.unit_of_work(caller.account_id) as uow:
             access = await read_access_at(uow, caller, scopes.ROOT, descendants=True)
+            viewer = Viewer.of(caller, access)
             rows = await uow.rows(
                 SELECT_OWN_PAGE,
-                **Viewer.of(caller, access).parameters,
+                **viewer.parameters,
+                **filter_parameters(ItemFilter.parse(request.filter)),
                 state=enum_word(knowledge_pb2.State, request.state),
                 awaits=enum_word(knowledge_pb2.Awaited, request.awaits),
                 after=page.after,
                 fetch=page.fetch,
             )
+            knowledge = await viewer.messages(uow, rows[: page.size])
         return pb.ListOwnKnowledgeResponse(
-            knowledge=[knowledge_message(row, access) for row in rows[: page.size]],
-            next_page_token=page.next_token(rows),
+            knowledge=knowledge, next_page_token=page.next_token(rows)
         )
 
     async def GiveConsent(

@@ -73,7 +73,7 @@ async def upload(page_request: PageRequest) -> Redirect | Json:
                 raise InvalidArgument("Another file's name differs from its name only invisibly.")
             statuses.append(await _upload_file(page_request, file, path))
         except InvalidArgument as refusal:
-            if refusal.field == "scope_path":
+            if (refusal.field or "").startswith(("scope_path", "tags", "metadata")):
                 raise
             refused[str(path)] = str(refusal)
     notice = f"Stored {pluralise(statuses.count('accepted'), 'file')}."
