@@ -50,7 +50,9 @@ def check() -> None:
     run(buf, "lint")
     run(buf, "format", "--diff", "--exit-code", "--path", "memhouse")
     for commit in RELEASES.read_text().split():
-        run(buf, "breaking", "--against", f"../.git#ref={commit},subdir=protos")
+        # buf looks for an abbreviated hash only among the latest commits.
+        full = subprocess.check_output(["git", "rev-parse", commit], cwd=PROTOS, text=True).strip()
+        run(buf, "breaking", "--against", f"../.git#ref={full},subdir=protos")
     with tempfile.TemporaryDirectory() as fresh:
         generate(Path(fresh))
         if generated_files(Path(fresh)) != generated_files(STUBS):
