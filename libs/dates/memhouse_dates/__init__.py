@@ -2,5 +2,6 @@
 
 from memhouse_dates.finder import find_dates
 from memhouse_dates.period import DatePhrase, Form, Precision
+from memhouse_dates.tense import Tense
 
-__all__ = ["DatePhrase", "Form", "Precision", "find_dates"]
+__all__ = ["DatePhrase", "Form", "Precision", "Tense", "find_dates"]

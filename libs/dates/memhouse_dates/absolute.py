@@ -18,7 +18,7 @@ _PREPOSITION = (
     r"|approximately|im|seit|en|em|nel|dal|desde|sinds|depuis|в|с)[ -]"
 )
 _DAY_BEFORE = regex.compile(rf"(?r){_START}\b{_DAY}\.?(?: of| de)? ?\Z")
-_DAY_AFTER = regex.compile(rf"\.? {_DAY}\b(?![:%]|[.,]\d)")
+_DAY_AFTER = regex.compile(rf"\.? {_DAY}\b(?!%|[:.,]\d)")
 _YEAR_AFTER = regex.compile(rf"\.?,?(?: of| de)? {_YEAR}")
 _AFTER_PREPOSITION = regex.compile(rf"(?<={_PREPOSITION})")
 _WEEK_OF = regex.compile(
@@ -32,24 +32,25 @@ def _period(scan: ScanContext, year: int, month: int, day: int, precision: Preci
 
 
 def _date(
-    match: Match, scan: ScanContext, year: str | None, month: int, day: str | None
+    span: tuple[int, int], scan: ScanContext, year: str | None, month: int, day: str | None
 ) -> DatePhrase | None:
     precision: Precision = "day" if day else "month"
     periods = []
-    for candidate in [int(year)] if year else range(scan.at.year - 1, scan.at.year + 2):
+    reach = 4 if (month, day) == (2, "29") else 1  # in years
+    for candidate in [int(year)] if year else range(scan.at.year - reach, scan.at.year + reach + 1):
         with suppress(ValueError):  # no such day
             periods.append(_period(scan, candidate, month, int(day or 1), precision))
-    return scan.most_likely(match, periods, precision, "absolute")
+    return scan.most_likely(span, periods, precision, "absolute")
 
 
 def _numeric(match: Match, scan: ScanContext) -> DatePhrase | None:
-    return _date(match, scan, match["year"], int(match["month"]), match["day"])
+    return _date(match.span(), scan, match["year"], int(match["month"]), match["day"])
 
 
 def _day_and_month_in_either_order(match: Match, scan: ScanContext) -> DatePhrase | None:
     """3/4/2020 is read both ways, day first by preference. With dots, the day is always first."""
-    first = _date(match, scan, match["year"], int(match["b"]), match["a"])
-    second = _date(match, scan, match["year"], int(match["a"]), match["b"])
+    first = _date(match.span(), scan, match["year"], int(match["b"]), match["a"])
+    second = _date(match.span(), scan, match["year"], int(match["a"]), match["b"])
     if first and second and match["mark"] != ".":
         return replace(first, alternatives=second.readings)
     return first or second
@@ -63,14 +64,20 @@ def _named_month(match: Match, scan: ScanContext) -> DatePhrase | None:
         end = day.end()
     if year := _YEAR_AFTER.match(scan.lowered, end):
         end = year.end()
-    if not year and match[0] in _ALSO_COMMON_WORDS and scan.text[match.start()].islower():
+    is_ordinal = day is not None and day[0][-1].isalpha()
+    is_common_word = match[0] in _ALSO_COMMON_WORDS and scan.text[match.start()].islower()
+    is_on_a_day = day is not None and scan.lowered.endswith(" on ", 0, start)
+    if is_common_word and not (year or is_on_a_day or (is_ordinal and start == match.start())):
         return None
     if not (day or year) and not _is_month_without_number(match, scan):
         return None
-    phrase = _date(
-        match, scan, year["year"] if year else None, MONTHS[match[0]], day["day"] if day else None
+    return _date(
+        (start, end),
+        scan,
+        year["year"] if year else None,
+        MONTHS[match[0]],
+        day["day"] if day else None,
     )
-    return phrase and replace(phrase, span=(start, end))
 
 
 def _range_start(match: Match, scan: ScanContext) -> DatePhrase | None:
@@ -80,7 +87,9 @@ def _range_start(match: Match, scan: ScanContext) -> DatePhrase | None:
     if match["month"] in _ALSO_COMMON_WORDS and scan.text[match.start("month")].islower():
         return None
     year = _YEAR_AFTER.match(scan.lowered, match.end("month"))
-    return _date(match, scan, year["year"] if year else None, MONTHS[match["month"]], match["day"])
+    return _date(
+        match.span(), scan, year["year"] if year else None, MONTHS[match["month"]], match["day"]
+    )
 
 
 def _is_month_without_number(match: Match, scan: ScanContext) -> bool:
@@ -122,7 +131,7 @@ def _day_of_month(match: Match, scan: ScanContext) -> DatePhrase | None:
     for month in (shift(scan.at, "month", count) for count in (-1, 0, 1)):
         with suppress(ValueError):  # no such day
             periods.append(_period(scan, month.year, month.month, int(match["day"]), "day"))
-    return scan.most_likely(match, periods, "day", "relative")
+    return scan.most_likely(match.span(), periods, "day", "relative")
 
 
 def widen_to_week(phrase: DatePhrase, scan: ScanContext) -> DatePhrase:

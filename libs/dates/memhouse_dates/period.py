@@ -6,6 +6,8 @@ from typing import Literal
 
 from dateutil.relativedelta import relativedelta
 
+from memhouse_dates.tense import Tense
+
 Precision = Literal["day", "week", "month", "season", "year"]
 Form = Literal["absolute", "relative", "elapsed"]
 Period = tuple[datetime, datetime]
@@ -28,6 +30,7 @@ class DatePhrase:
     precision: Precision  # a weekend is a `week` of two days
     form: Form
     alternatives: tuple[Period, ...] = ()  # less likely readings, as of "Friday" or "in March"
+    tense: Tense = Tense.UNKNOWN  # by which the readings were ranked
 
     @property
     def readings(self) -> tuple[Period, ...]:

@@ -14,6 +14,7 @@ from memhouse_dates.period import (
     shift,
 )
 from memhouse_dates.scan import Match, Rule, ScanContext
+from memhouse_dates.tense import Tense
 from memhouse_dates.vocabulary import (
     ALSO_PROPER_NAMES,
     ARTICLES,
@@ -106,7 +107,7 @@ def _named_period(match: Match, scan: ScanContext) -> DatePhrase | None:
     elif match["which"] in ("next", "this coming"):
         near, far = [period for period in periods if period[0] > scan.at][:2]
     else:
-        return scan.most_likely(match, periods, precision, "relative")
+        return scan.most_likely(match.span(), periods, precision, "relative")
     # On a Tuesday, "next Friday" may be in this week or the following one.
     is_ambiguous = near[0].isocalendar()[:2] == scan.at.isocalendar()[:2]
     return DatePhrase(match.span(), *near, precision, "relative", (far,) * is_ambiguous)
@@ -126,7 +127,7 @@ def _counted_units(match: Match, scan: ScanContext) -> DatePhrase | None:
         sign, form = -1, "elapsed"
     elif lead in _PAST_PREFIXES:
         sign = -1
-    elif lead in _FUTURE_PREFIXES or (lead == "in" and scan.direction(amount) >= 0):
+    elif lead in _FUTURE_PREFIXES or (lead == "in" and scan.tense(amount.span()) is not Tense.PAST):
         sign = 1
     else:
         return None

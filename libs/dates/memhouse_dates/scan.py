@@ -1,20 +1,18 @@
 """The text being searched for dates, and whether a sentence refers to the past or the future."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 import regex
 
 from memhouse_dates.period import DatePhrase, Form, Period, Precision
+from memhouse_dates.tense import Tense, tense_of
 
 _TENSE_WINDOW_CHARS = 120
 _SENTENCE_START = regex.compile(r"(?r)[.!?\n]\s")
-_FUTURE = regex.compile(r"'ll\b|\b(?:will|going to|gonna|plan\w*|next|until|till|by|due|coming)\b")
-_PAST = regex.compile(
-    r"\b(?:\w{2,20}[^e\W]ed|was|were|had|did|went|got|took|met|ran|saw|bought|left|made|began|won"
-    r"|built|wrote|read|sold|spent|lost|came|gave|since|last|back in)\b"
-)
+_SENTENCE_END = regex.compile(r"[.!?\n](?:\s|$)")
+_PLANNED_PAST_WEIGHT = 3  # a plan's date is in the past only if that is this many times nearer
 
 Match = regex.Match[str]
 
@@ -29,30 +27,39 @@ class ScanContext:
 
     def before(self, match: Match) -> str:
         """The words that lead up to a match, within its sentence."""
-        lead = self.lowered[max(0, match.start() - _TENSE_WINDOW_CHARS) : match.start()]
+        return self._before(match.start())
+
+    def _before(self, offset: int) -> str:
+        lead = self.lowered[max(0, offset - _TENSE_WINDOW_CHARS) : offset]
         stop = _SENTENCE_START.search(lead)
         return lead[stop.end() :] if stop else lead
 
-    def direction(self, match: Match) -> int:
-        """Return 1 if the words before a match suggest the future, -1 for the past, or else 0."""
-        lead = self.before(match)
-        return 1 if _FUTURE.search(lead) else -1 if _PAST.search(lead) else 0
+    def tense(self, span: tuple[int, int]) -> Tense:
+        """What the sentence around a span says of its time."""
+        after = self.lowered[span[1] : span[1] + _TENSE_WINDOW_CHARS]
+        return tense_of(self._before(span[0]), _SENTENCE_END.split(after, 1)[0])
 
     def most_likely(
-        self, match: Match, periods: Iterable[Period], precision: Precision, form: Form
+        self, span: tuple[int, int], periods: Sequence[Period], precision: Precision, form: Form
     ) -> DatePhrase | None:
-        """Choose among the recurrences of a day or month: the nearest that suits the tense."""
-        direction = self.direction(match)
+        """Choose among the recurrences of a day or month: the nearest that its tense allows."""
+        tense = self.tense(span) if len(periods) > 1 else Tense.UNKNOWN
 
         def distance(period: Period) -> tuple[bool, float]:
-            ahead, behind = period[0] - self.at, self.at - period[1]
-            against = behind if direction > 0 else ahead
-            return bool(direction) and against.days >= 0, max(ahead, behind).total_seconds()
+            ahead, behind = (
+                (period[0] - self.at).total_seconds(),
+                (self.at - period[1]).total_seconds(),
+            )
+            if tense is Tense.PLANNED and form == "absolute":
+                return False, max(ahead, behind * _PLANNED_PAST_WEIGHT)
+            # A weekday is never far ahead, so a plan always means the coming one.
+            is_excluded = ahead > 0 if tense is Tense.PAST else behind >= 0
+            return tense is not Tense.UNKNOWN and is_excluded, max(ahead, behind)
 
         ranked = sorted(periods, key=distance)
         if not ranked:
             return None
-        return DatePhrase(match.span(), *ranked[0], precision, form, tuple(ranked[1:2]))
+        return DatePhrase(span, *ranked[0], precision, form, tuple(ranked[1:2]), tense)
 
 
 Rule = tuple[regex.Pattern[str], Callable[[Match, ScanContext], DatePhrase | None]]

@@ -91,3 +91,9 @@ def test_a_relative_date_that_has_no_place_on_the_calendar_drops_the_claim(extra
 def test_a_weekday_that_may_be_a_rule_is_left_as_it_was_said(extractor):
     (fact,) = accepted(extractor, "The release ships on Thursday.")
     assert (fact.statement, fact.relevant_from) == ("The release ships on Thursday.", None)
+
+
+def test_an_invitation_in_the_past_tense_is_for_a_day_ahead(extractor):
+    assert statements(extractor, "I was invited to moderate a chat on March 25.") == [
+        "Orla was invited to moderate a chat on 25 March 2026."
+    ]

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from datetime import datetime
 
-from memhouse_dates import DatePhrase
+from memhouse_dates import DatePhrase, Tense
 from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.inflection import listed, verbs
 from memhouse_extraction.local.tree import Word
@@ -14,6 +14,8 @@ ANCHORED = re.compile(
 )
 YEARLY = listed("birthday anniversary year")
 SCHEDULING = verbs("move postpone reschedule push delay schedule book plan extend set agree decide")
+PARTS = listed("start beginning middle end week weekend")
+NOMINATIVES = listed("i we he she they")
 WEEKDAY = re.compile(r"(?:mon|tues|wednes|thurs|fri|satur|sun)day")
 WEEKDAY_RANGE = re.compile(r"\b(?!yester|to)\w+day (?:to|through|and) \w+day\b")
 
@@ -42,7 +44,13 @@ def suited(
     """None if every reading goes against the tense: the date is then best left as it was said."""
     if phrase.form == "elapsed" or _is_anchored(words):
         return phrase
-    direction = _direction(words, clause)
+    # Tense cannot place a plan: "I booked a table for 25 March" may be said before or after it.
+    is_plan = phrase.tense is Tense.PLANNED and phrase.form == "absolute"
+    is_left_open = is_plan and (clause.past or clause.perfect)
+    # In "I want to redo the hike we did in May", the nearer verb has already ranked the readings.
+    between = (w for w in clause.words if clause.verb.index < w.index < words[0].index)
+    is_ranked = phrase.tense is Tense.PAST and any(word.lower in NOMINATIVES for word in between)
+    direction = 0 if is_left_open or is_ranked else _direction(words, clause)
     for start, end in phrase.readings:
         if direction == 0 or (end > at if direction > 0 else start <= at):
             return replace(phrase, start=start, end=end)
@@ -63,8 +71,17 @@ def _direction(words: list[Word], clause: Clause) -> int:
         return 1
     if governing.tag == "VBD" and governing is not clause.verb:
         return -1
+    if lead == "dated" or (lead in ("of", "the") and not clause.past and _dates_a_noun(words)):
+        return 0
     if clause.past or clause.perfect:
         if governing is not clause.verb and clause.verb.lower in SCHEDULING:
             return 1
         return 0 if lead in ("to", "for", "until", "till", "by", "through") else -1
     return 0 if lead == "from" else 1
+
+
+def _dates_a_noun(words: list[Word]) -> bool:
+    """True of "the outage of 29 November", which the clause's tense does not place."""
+    owner = next((word for word in words[0].ancestors() if word not in words), None)
+    owner = owner.head if owner and owner.lower == "of" else owner
+    return owner is not None and owner.is_noun and owner.lower not in PARTS
