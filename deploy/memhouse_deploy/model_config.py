@@ -2,6 +2,7 @@
 
 from memhouse_deploy.settings import Settings
 from memhouse_models.endpoints import Endpoint, ModelConfig, ModelRole
+from memhouse_models.local_embedder import model_named
 
 
 def model_config(settings: Settings) -> ModelConfig:
@@ -17,11 +18,12 @@ def model_config(settings: Settings) -> ModelConfig:
         ModelRole.EMBEDDER: (settings.embedding_model, *embedding),
     }
     context = settings.model_context_tokens
+    local_models = {ModelRole.EMBEDDER: settings.local_embedding_model}
     return ModelConfig(
         defaults={
             role: Endpoint(role, "openai", context, model or "", url or "", key or "")
             if provider == "openai"
-            else Endpoint(role, "local", context)
+            else Endpoint(role, "local", context, local_models.get(role, ""))
             for role, (model, provider, url, key) in roles.items()
         },
         allowlist=settings.allowlist,
@@ -34,7 +36,8 @@ def model_config(settings: Settings) -> ModelConfig:
 
 def describe_models(settings: Settings) -> str:
     """One line that names the extractor and the embedder, for the start-up message."""
-    extractor, embedder = "local (spaCy rules, English)", "local (all-MiniLM-L6-v2)"
+    extractor = "local (spaCy rules, English)"
+    embedder = f"local ({model_named(settings.local_embedding_model).name})"
     if settings.model_provider == "openai":
         extractor = f"openai ({settings.model_ingest})"
     if settings.embedding_provider == "openai":

@@ -65,8 +65,24 @@ class Settings(
         if self.tls_mutual and not self.tls_ca_file:
             raise ValueError("MEMHOUSE_TLS_MUTUAL needs MEMHOUSE_TLS_CA_FILE")
         self._check_endpoint("model", "model_ingest", "model_dream")
-        self._check_endpoint("embedding", "embedding_model")
+        self._check_embedder()
         return self
+
+    def _check_embedder(self) -> None:
+        is_remote = self.embedding_base_url or self.embedding_api_key
+        if is_remote or self.embedding_provider == "openai":
+            self._check_endpoint("embedding", "embedding_model")
+        elif self.embedding_model and not self.local_embedding_model:
+            raise ValueError(
+                "MEMHOUSE_EMBEDDING_MODEL must be english or multilingual, "
+                "unless you set MEMHOUSE_EMBEDDING_PROVIDER=openai too"
+            )
+
+    @property
+    def local_embedding_model(self) -> str:
+        """The local embedder's name, or "" if the settings name none."""
+        name = self.embedding_model or ""
+        return name if name in ("english", "multilingual") else ""
 
     def _check_endpoint(self, group: str, model: str, *other_models: str) -> None:
         provider, url = f"{group}_provider", f"{group}_base_url"

@@ -72,7 +72,7 @@ class ModelSettings(Section, title="Models"):
     embedding_api_key: Key | None = None
     """The embedding endpoint's API key."""
     embedding_model: str | None = None
-    """The embedding model's name."""
+    """The embedding model's name. For `local`, it is `english` (the default) or `multilingual`."""
 
 
 class AllowlistSettings(Section, title="What Accounts may name"):

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from memhouse_models import local_embedder
@@ -10,7 +11,7 @@ from memhouse_models.endpoints import Endpoint, ModelChoice, ModelRole
 from memhouse_models.failures import TransientFailure
 from memhouse_models.gateway import ModelGateway
 from memhouse_models.lazy_model import LazyModel
-from memhouse_models.local_embedder import Vector
+from memhouse_models.local_embedder import Vector, model_named
 from memhouse_models.passages import passages_of
 from memhouse_models.remote_embedder import RemoteEmbedder
 from memhouse_models.usage_meter import CallOrigin
@@ -33,12 +34,18 @@ class EmbeddingClient:
     def __init__(self, gateway: ModelGateway) -> None:
         self._gateway = gateway
         self._remote = RemoteEmbedder(gateway.transport)
-        self._local = LazyModel(local_embedder.download, local_embedder.load)
+        self._local = {
+            model: LazyModel(
+                partial(local_embedder.download, model), partial(local_embedder.load, model=model)
+            )
+            for model in local_embedder.MODELS.values()
+        }
         self._spaces: dict[str, VectorSpace] = {}
 
     async def warm_up(self) -> None:
-        if self._gateway.config.defaults[ModelRole.EMBEDDER].provider == "local":
-            await self._local.warm_up()
+        default = self._gateway.config.defaults[ModelRole.EMBEDDER]
+        if default.provider == "local":
+            await self._local[model_named(default.model)].warm_up()
 
     async def endpoint(self, origin: CallOrigin) -> Endpoint:
         return await self._gateway.endpoint(origin.account_id, ModelRole.EMBEDDER)
@@ -72,11 +79,12 @@ class EmbeddingClient:
 
     async def _measure_space(self, endpoint: Endpoint, origin: CallOrigin) -> VectorSpace:
         embedded = await self._embed(endpoint, list(PROBES), origin)
-        is_local = endpoint.provider == "local"
-        model = local_embedder.MODEL if is_local else endpoint.model
+        local = model_named(endpoint.model) if endpoint.provider == "local" else None
+        model = local.repository if local else endpoint.model
         identity = f"{endpoint.provider}:{model}:{_width(embedded)}"
         probes = [unit(vectors[0]) for vectors in embedded]
-        self._spaces[endpoint.key] = space = VectorSpace.of(identity, probes, english_only=is_local)
+        space = VectorSpace.of(identity, probes, english_only=bool(local and local.english_only))
+        self._spaces[endpoint.key] = space
         return space
 
     async def _embed(
@@ -86,9 +94,10 @@ class EmbeddingClient:
         metered = self._gateway.metered(endpoint, origin)
         if endpoint.provider != "local":
             return await self._remote.embed(endpoint, passages, metered)
-        embedder, vectors = await self._local.get(), []
+        model = model_named(endpoint.model)
+        embedder, vectors = await self._local[model].get(), []
         async with metered() as usage:
-            usage.model = local_embedder.MODEL
+            usage.model = model.repository
             for start in range(0, len(passages), LOCAL_BATCH_SIZE):
                 vectors += await asyncio.to_thread(
                     embedder.embed, passages[start : start + LOCAL_BATCH_SIZE]

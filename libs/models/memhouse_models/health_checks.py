@@ -75,19 +75,20 @@ def _failed(role: ModelRole, error_class: str) -> HealthCheck:
     return HealthCheck(role, remedy, error_class)
 
 
-async def _download_local_models(role: ModelRole) -> str:
-    if role is ModelRole.EMBEDDER:
-        await local_embedder.download()
-        return f"local, {local_embedder.MODEL}"
+async def _download_local_models(endpoint: Endpoint) -> str:
+    if endpoint.role is ModelRole.EMBEDDER:
+        model = local_embedder.model_named(endpoint.model)
+        await local_embedder.download(model)
+        return f"local, {model.repository}"
     await spacy_model()
-    if role is ModelRole.INGEST_EXTRACTOR:
+    if endpoint.role is ModelRole.INGEST_EXTRACTOR:
         await local_embedder.download()  # for sensitivity labels
     return "local, with no language model"
 
 
 async def _make_test_call(endpoint: Endpoint, transport: Transport, metered: Metered) -> str:
     if endpoint.provider == "local":
-        return await _download_local_models(endpoint.role)
+        return await _download_local_models(endpoint)
     if endpoint.role is ModelRole.EMBEDDER:
         ((vector,),) = await RemoteEmbedder(transport).embed(endpoint, ["ready"], metered)
         return f"openai, {endpoint.model}, {len(vector)} wide"

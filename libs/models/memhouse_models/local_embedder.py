@@ -1,9 +1,11 @@
-"""The local embedding model: a quantised all-MiniLM-L6-v2, which runs in this process."""
+"""The local embedding models, one English and one multilingual, which run in this process."""
 
 import asyncio
+import math
 import os
 import threading
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import cachetools
@@ -11,36 +13,88 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memhouse_models.downloads import cached
+from memhouse_models.failures import RepairableFailure
 
-MODEL = "Xenova/all-MiniLM-L6-v2"
 WEIGHTS = "onnx/model_quantized.onnx"
-MAX_TOKENS = 256
+MULTILINGUAL_REMEDY = (
+    "To search other languages by meaning, set MEMHOUSE_EMBEDDING_MODEL=multilingual and restart, "
+    'or PUT {"provider": "local", "model": "multilingual"} to /api/v1/models/embedder.'
+)
 
 Vector = NDArray[np.float32]
 
 
-async def download() -> Path:
-    async def fetch(folder: Path) -> None:
-        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-        from huggingface_hub import hf_hub_download
+@dataclass(frozen=True, slots=True)
+class LocalModel:
+    """An embedding model on the Hugging Face hub."""
 
-        for name in (WEIGHTS, "tokenizer.json"):
-            await asyncio.to_thread(hf_hub_download, MODEL, name, local_dir=folder)
+    repository: str
+    megabytes: int  # to download
+    max_tokens: int  # the longest text that it was made for
+    english_only: bool
+    has_onnx: bool  # else its safetensors weights are converted after the download
 
-    return await cached("all-MiniLM-L6-v2", "the all-MiniLM-L6-v2 embedder, 23 MB", fetch)
+    @property
+    def name(self) -> str:
+        return self.repository.partition("/")[2]
+
+
+ENGLISH = LocalModel("Xenova/all-MiniLM-L6-v2", 23, 256, english_only=True, has_onnx=True)
+MULTILINGUAL = LocalModel(
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    480,
+    128,
+    english_only=False,
+    has_onnx=False,
+)
+MODELS = {"english": ENGLISH, "multilingual": MULTILINGUAL}  # by their names in the settings
+
+
+def model_named(name: str) -> LocalModel:
+    """The model of a local endpoint. With no name, it is the English one."""
+    if name and name not in MODELS:
+        raise RepairableFailure("configuration")
+    return MODELS.get(name, ENGLISH)
+
+
+def _fetch(model: LocalModel, folder: Path) -> None:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from huggingface_hub import hf_hub_download
+
+    def fetch(name: str) -> Path:
+        return Path(hf_hub_download(model.repository, name, local_dir=folder))
+
+    fetch("tokenizer.json")
+    if model.has_onnx:
+        fetch(WEIGHTS)
+        return
+    from memhouse_models.bert_to_onnx import convert
+
+    original = fetch("model.safetensors")
+    convert(original, fetch("config.json"), folder / WEIGHTS)
+    original.unlink()
+
+
+async def download(model: LocalModel = ENGLISH) -> Path:
+    title = f"the {model.name} embedder, {model.megabytes} MB"
+    # Shielded, or each search that ran out of time would make a long download start again.
+    return await asyncio.shield(
+        cached(model.name, title, lambda folder: asyncio.to_thread(_fetch, model, folder))
+    )
 
 
 class LocalEmbedder:
     """Embeds passages with ONNX Runtime. Its methods block."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, model: LocalModel = ENGLISH) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
         import onnxruntime
-        from tokenizers import Tokenizer, Truncation
+        from tokenizers import Tokenizer
 
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        tokenizer.padding, tokenizer.truncation = None, Truncation(MAX_TOKENS)
+        tokenizer.padding, tokenizer.truncation = None, None
         self._tokenizer = tokenizer.compile()
+        self._max_tokens = model.max_tokens
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(
@@ -52,17 +106,28 @@ class LocalEmbedder:
         return [self._embed(passage) for passage in passages]
 
     def _embed(self, passage: str) -> Vector:
-        ids = np.array([self._tokenizer.encode(passage).ids], dtype=np.int64)
+        """The mean of all its tokens' vectors. A long passage is read in equal parts."""
+        opening, *tokens, closing = self._tokenizer.encode(passage).ids
+        count = math.ceil(len(tokens) / (self._max_tokens - 2)) or 1
+        parts = np.array_split(np.array(tokens, dtype=np.int64), count)
+        by_token = [self._token_vectors([opening, *part, closing]) for part in parts]
+        vector: Vector = np.concatenate(by_token).mean(axis=0)
+        return vector
+
+    def _token_vectors(self, tokens: list[int]) -> NDArray[np.float32]:
+        ids = np.array([tokens], dtype=np.int64)
         inputs = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
         }
-        vector: Vector = self._session.run(None, inputs)[0][0].mean(axis=0)
-        return vector
+        vectors: NDArray[np.float32] = self._session.run(None, inputs)[0][0]
+        return vectors
 
 
-@cachetools.cached({}, condition=threading.Condition())
-def load(folder: Path) -> LocalEmbedder:
+@cachetools.cached(
+    {}, key=lambda folder, model=ENGLISH: (folder, model), condition=threading.Condition()
+)
+def load(folder: Path, model: LocalModel = ENGLISH) -> LocalEmbedder:
     """One copy for all the services of a process. It blocks, so call it in a thread."""
-    return LocalEmbedder(folder)
+    return LocalEmbedder(folder, model)

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.extraction.local.builders import accepted, window
+from tests.extraction.local.builders import accepted, statements, window
 
 # Written on Wednesday 4 March 2026.
 DATED = [

@@ -14,7 +14,7 @@ MEANT = {
     "I will move on March 3": "2025-03-03",
     "I booked the flight on March 3": "2024-03-03",
     "They pushed the launch to 9 November": "2024-11-09",
-    "I worked there from January to November": "2023-11-01",
+    "I worked there from 5 April to 9 November": "2023-11-09",
     "I lived there until June": "2023-06-01",
     "I'm worried about my exam on March 25": "2024-03-25",
     "I moved last year and my lease is up on April 2": "2024-04-02",

@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 from memhouse.projection.v1.projection_pb2 import ListIndexesRequest, RebuildRequest
 from memhouse_cli import options
+from memhouse_cli.commands.admin.language_warning import language_warning
 from memhouse_cli.output import print_json, print_table, printable
 from memhouse_cli.parsing import command
 from memhouse_cli.rpc import call
@@ -27,6 +28,8 @@ async def list_indexes(settings: Settings, as_json: bool) -> None:
         return
     print_table(response["indexes"], "No indexes.")
     print(f"Embedder: {printable(response['embedder'] or 'not reachable')}")
+    if warning := language_warning(response):
+        print(warning)
     if response["last_error_class"]:
         print(f"{'Failed' if response['failed'] else 'Held up'}: {response['last_error_class']}")
 

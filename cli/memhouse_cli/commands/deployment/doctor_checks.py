@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 from memhouse.admin.v1 import models_pb2, operations_pb2
 from memhouse.errors import MemhouseError
+from memhouse.projection.v1.projection_pb2 import ListIndexesRequest
+from memhouse_cli.commands.admin.language_warning import language_warning
 from memhouse_cli.commands.deployment.name_warnings import name_warnings
 from memhouse_cli.rpc import call
 from memhouse_deploy import connections
@@ -54,6 +56,20 @@ async def _result_of(subject: str, check: Awaitable[str]) -> CheckResult:
         return CheckResult(subject, "FIX", str(failure))
 
 
+async def _account_checks(settings: Settings, *, has_indexes: bool) -> AsyncIterator[CheckResult]:
+    report = await call(settings, "admin_key", operations_pb2.CheckNamesRequest)
+    for warning in name_warnings(report):
+        yield CheckResult("names", "warn", warning)
+    checks = (await call(settings, "admin_key", models_pb2.CheckModelsRequest))["checks"]
+    for check in checks:
+        yield CheckResult(check["role"], "FIX" if check["error_class"] else "ok", check["summary"])
+    # ListIndexes would wait for an embedder that does not answer.
+    if has_indexes and not any(c["error_class"] for c in checks if c["role"] == "embedder"):
+        indexes = await call(settings, "admin_key", ListIndexesRequest)
+        if languages := language_warning(indexes):
+            yield CheckResult("languages", "warn", languages)
+
+
 async def run_checks(settings: Settings) -> AsyncIterator[CheckResult]:
     found = with_client_file(settings)
     if found.database_url or found.nats_url:
@@ -71,17 +87,14 @@ async def run_checks(settings: Settings) -> AsyncIterator[CheckResult]:
         else:
             yield CheckResult(name, "ok", f"serving at {address}")
     if "admin" in found.addresses and "admin" not in down and found.admin_key:
-        report = await call(settings, "admin_key", operations_pb2.CheckNamesRequest)
-        for warning in name_warnings(report):
-            yield CheckResult("names", "warn", warning)
-        for check in (await call(settings, "admin_key", models_pb2.CheckModelsRequest))["checks"]:
-            status: Literal["ok", "FIX"] = "FIX" if check["error_class"] else "ok"
-            yield CheckResult(check["role"], status, check["summary"])
+        serving = found.addresses.keys() - down
+        async for result in _account_checks(settings, has_indexes="projection" in serving):
+            yield result
     if settings.model_provider or settings.embedding_provider:
         config = model_config(settings)
         transport = Transport(config.pool_size, config.timeout_seconds)
         checked_here = await health_checks.of_settings(config, transport)
         await transport.close()
         for each in checked_here:
-            status = "FIX" if each.error_class else "ok"
+            status: Literal["ok", "FIX"] = "FIX" if each.error_class else "ok"
             yield CheckResult(f"{each.role} (as set here)", status, each.summary)

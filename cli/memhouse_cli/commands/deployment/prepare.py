@@ -1,5 +1,7 @@
 """`migrate` and `download`: what a deployment needs before it serves."""
 
+import click
+
 from memhouse_cli.parsing import command
 from memhouse_deploy.embedded.data_dir import with_client_file
 from memhouse_deploy.settings import Settings
@@ -15,11 +17,18 @@ async def migrate(settings: Settings) -> None:
 
 
 @command()
-async def download(settings: Settings) -> None:
+@click.option(
+    "--multilingual",
+    is_flag=True,
+    help="Also get the multilingual embedder (480 MB), even if the settings do not choose it.",
+)
+async def download(settings: Settings, multilingual: bool) -> None:
     """Download the local models now and not on first use, as when you build a container image."""
     from memhouse_models import local_embedder
     from memhouse_models.downloads import cache_dir, spacy_model
 
     await local_embedder.download()
+    if multilingual or settings.local_embedding_model == "multilingual":
+        await local_embedder.download(local_embedder.MULTILINGUAL)
     await spacy_model()
     print(f"The local models are in {cache_dir()}.")

@@ -8,7 +8,7 @@ from memhouse.errors import InvalidArgument
 from memhouse_admin.models import usage
 from memhouse_jobs import queue, runs
 from memhouse_jobs.kinds import JobKind
-from memhouse_models import health_checks
+from memhouse_models import health_checks, local_embedder
 from memhouse_models.endpoints import ModelConfig, ModelRole
 from memhouse_models.gateway import ModelGateway
 from memhouse_rpc.allowlist import REMEDIES, NotAllowed
@@ -48,6 +48,10 @@ def _invalid_field(request: pb.SetModelRoleRequest, config: ModelConfig) -> tupl
     """Return the request's first invalid field and what is wrong with it, if there is one."""
     if request.provider == pb.PROVIDER_LOCAL:
         given = [name for name in ("model", "base_url", "api_key_ref") if getattr(request, name)]
+        if request.model and request.role == pb.MODEL_ROLE_EMBEDDER:
+            if request.model not in local_embedder.MODELS:
+                return "model", f"must be {' or '.join(local_embedder.MODELS)} for this provider"
+            given.remove("model")
         return (given[0], "does not apply to the local provider") if given else None
     if not request.model:
         return "model", "is required"

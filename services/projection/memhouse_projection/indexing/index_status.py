@@ -76,14 +76,27 @@ IS_REBUILDING = Query(
           AND (kind <> 'refresh' OR r.priority = 'backfill'))
     """,
 )
+# Scopes in which at least three items, and a tenth of all, are not English. A private scope is
+# left out, since the language of its text is for its members to know.
+SELECT_NOT_ENGLISH = Query(
+    str,
+    """
+    SELECT path FROM ingest.published_scopes
+    JOIN (SELECT scope_id AS id FROM projection.recall_documents WHERE words > 0 GROUP BY scope_id
+          HAVING count(*) FILTER (WHERE NOT is_english) >= greatest(3, count(*) / 10.0)) s
+        USING (id)
+    WHERE NOT ingest.is_private(id) ORDER BY path LIMIT 100
+    """,
+)
 
 
 async def list_indexes(
     store: Store, embedding: EmbeddingClient, account_id: UUID
 ) -> pb.ListIndexesResponse:
-    embedder, embedder_failure = None, None
+    embedder, embedder_failure, english_only = None, None, False
     try:
-        embedder = (await embedding.space(CallOrigin(account_id))).identity
+        space = await embedding.space(CallOrigin(account_id))
+        embedder, english_only = space.identity, space.english_only
     except ModelFailure as error:
         embedder_failure = _Failure(error.error_class, isinstance(error, RepairableFailure))
     cursors = [
@@ -106,6 +119,7 @@ async def list_indexes(
             indexes=indexes,
         )
         failure = await uow.row(SELECT_FAILURE) or embedder_failure
+        not_english = await uow.rows(SELECT_NOT_ENGLISH) if english_only else []
     progress = {name: pb.Index(name=name) for name in names}
     progress |= {row.name: pb.Index(name=row.name, done=row.done, total=row.total) for row in rows}
     return pb.ListIndexesResponse(
@@ -114,4 +128,5 @@ async def list_indexes(
         rebuilding=rebuilding,
         last_error_class=failure.error_class if failure else None,
         failed=failure is not None and failure.failed,
+        scopes_needing_multilingual=not_english,
     )

@@ -1,0 +1,59 @@
+"""The English and the multilingual local embedder, and choosing between them."""
+
+import pytest
+
+from memhouse_cli.commands.admin.language_warning import language_warning
+from memhouse_deploy.model_config import model_config
+from memhouse_deploy.settings import Settings
+from memhouse_models import local_embedder
+from memhouse_models.endpoints import ModelRole
+from memhouse_models.vector_space import unit
+from tests.support.client import refusal, turn
+
+CHINESE = ["我在花园里养蜜蜂。", "我的火车每天早上七点出发。", "我对青霉素过敏。"]
+
+
+def choose(account, model):
+    return account.admin.call("PUT", "models/embedder", provider="local", model=model)
+
+
+@pytest.mark.parametrize("name", local_embedder.MODELS)
+async def test_the_end_of_a_long_passage_counts(name):
+    model = local_embedder.MODELS[name]
+    embedder = local_embedder.load(await local_embedder.download(model), model)
+    opening = "今天的天气很好，我们去公园走了很长时间。" * 25
+    endings = ("The bees make honey. " * 14, "The train was delayed. " * 13)
+
+    bees, train, query = map(unit, embedder.embed([*(opening + e for e in endings), "beekeeping"]))
+
+    assert query @ bees > query @ train + 0.02
+
+
+async def test_switching_embeds_again_and_ends_the_warning(site, account):
+    await local_embedder.download(local_embedder.MULTILINGUAL)
+    await choose(account, "english")
+    said = {"/team": CHINESE, "/hr": CHINESE, "/uk": ["I keep bees.", "I sail.", "I cook."]}
+    await account.batch(
+        [turn(text, scope_path=path, session_id=text) for path in said for text in said[path]]
+    )
+    await account.admin.call("PUT", "scopes/access", scope_path="/hr", private=True)
+    await site.settle()
+    indexes = await account.admin.call("GET", "operations/indexes")
+    assert indexes["scopes_needing_multilingual"] == ["/team"]
+    assert language_warning(indexes).endswith(local_embedder.MULTILINGUAL_REMEDY)
+
+    await choose(account, "multilingual")
+    await site.settle()
+
+    assert (await account.found("¿Qué alergia tengo?"))[0] == CHINESE[2]
+    assert language_warning(await account.admin.call("GET", "operations/indexes")) is None
+
+
+async def test_an_unknown_local_model_is_refused(account):
+    assert (await refusal(choose(account, "klingon"))).field == "model"
+
+
+def test_one_setting_chooses_it_for_the_deployment():
+    config = model_config(Settings(embedding_model="multilingual"))
+    endpoint = config.defaults[ModelRole.EMBEDDER]
+    assert (endpoint.provider, endpoint.model) == ("local", "multilingual")
