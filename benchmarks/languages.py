@@ -6,8 +6,7 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
-from stack import Stopwatch, load, throwaway_stack
-
+from benchmarks.stack import Stopwatch, load, throwaway_stack
 from memhouse_models import local_embedder
 from tests.support.client import turn
 

@@ -11,6 +11,7 @@ WHOLE = [
     "Always provide step-by-step explanations with concrete examples when I ask about probability",
     "Always use Scrivener’s split-screen mode for editing when I ask about draft revisions",
     "Always include visual aids like tree diagrams when I ask about dependent event problems",
+    "Always format dates in MM/DD/YYYY when I ask about scheduling details",
     "pls answer in metric",
     "stop using emojis",
     "Don't use bullet points",

@@ -96,7 +96,8 @@ def find_directive(sentence: Sentence, parser: Parser) -> Directive | None:
         lead = "Please stop" if opener["stopped"] else "Please"
         (parsed,) = parser.parse([Sentence(0, f"{lead} {rest[0].lower()}{rest[1:]}")])
         words = parsed[len(lead.split()) :]
-        if opener["addressed"] or not any(map(_heads_a_statement, words[1:])):
+        is_command = opener["addressed"] or re.search(rf"(?i)(?:{ALWAYS}|never|n'?t) $", opener[0])
+        if is_command or not any(map(_heads_a_statement, words[1:])):
             flags = (bool(opener[name]) for name in ("addressed", "negated", "stopped"))
             return Directive(start, opener[0].lower(), words, *flags)
     return None

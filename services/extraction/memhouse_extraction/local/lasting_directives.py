@@ -36,6 +36,7 @@ THIS_TURN = re.compile(
 )
 POLITE = re.compile(r"\b(?:please|pl[sz])\b", re.IGNORECASE)
 INDIRECT_QUESTION = re.compile(r"\b(?:what|why|how|whether|which|that \w+s|so that|to \w+ )", re.I)
+MAX_SHORT_RULE = 10  # words
 POINTING = listed("this these those that it here")
 # With only a manner after them ("in metric", "briefly"), these set a style and order no work.
 SPEAKING = verbs("answer reply respond speak talk address")
@@ -58,6 +59,8 @@ def _speaks_of_later_turns(sentence: Sentence, directive: Directive) -> bool:
         return False
     # In "tell me what to do when I send a parcel", the condition belongs to the question.
     text = without_quotations(sentence.text)
+    if not (directive.is_negated or directive.is_stop) and len(directive.words) > MAX_SHORT_RULE:
+        text = text.removesuffix(" in the future")  # "give me tips to avoid burnout in the future"
     question = INDIRECT_QUESTION.search(text, directive.start + len(directive.opener))
     if question and not HABITUAL.search(directive.opener):
         return bool(
@@ -76,6 +79,8 @@ def _may_last(sentence: Sentence, directive: Directive) -> bool:
             return directive.verb.lower.endswith("ing")
         # "No emojis please" asks for something, and "no more milk" may only report.
         return directive.is_addressed or POLITE.search(sentence.text) is not None
+    if sentence.asks and directive.verb.lower == "be":  # "Would you be interested?"
+        return bool(HABITUAL.search(directive.opener))
     return bool(HABITUAL.search(directive.opener)) or _sets_a_style(directive)
 
 

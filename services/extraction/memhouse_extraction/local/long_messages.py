@@ -1,12 +1,14 @@
 """Chooses the sentences to parse in a very long message, which is usually a pasted log or file."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 
 from memhouse_extraction.local.sentences import Sentence
 
 MAX_FIRST_PERSON = 300
 MAX_OTHERS = 100
+MAX_ALIKE = 20  # more sentences than this that differ only in their numbers are a log
 
 FIRST_PERSON = re.compile(r"(?<!\S)(?:I|i|[Mm]y|me|[Ww]e|[Oo]ur)[ '’]")
 # Its antecedent may be in a sentence that is left out.
@@ -16,19 +18,20 @@ NUMBER_OR_ID = re.compile(r"\d[\w-]*")
 
 def sentences_to_read(sentences: Sequence[Sentence]) -> Sequence[Sentence]:
     """People write before and after what they paste, so the limits drop the middle."""
-    if len(sentences) <= MAX_FIRST_PERSON:
-        return sentences
     personal: list[Sentence] = []
-    by_template: dict[str, Sentence] = {}
+    by_template: dict[str, list[Sentence]] = defaultdict(list)
     for sentence in sentences:
-        if OPENS_WITH_PRONOUN.match(sentence.text):
-            continue
         if FIRST_PERSON.search(sentence.text):
             personal.append(sentence)
         else:
-            by_template.setdefault(NUMBER_OR_ID.sub("0", sentence.text), sentence)
-    kept = _both_ends(personal, MAX_FIRST_PERSON) + _both_ends([*by_template.values()], MAX_OTHERS)
-    return sorted(kept, key=lambda sentence: sentence.start)
+            by_template[NUMBER_OR_ID.sub("0", sentence.text)].append(sentence)
+    others = [each for alike in by_template.values() if len(alike) <= MAX_ALIKE for each in alike]
+    others.sort(key=lambda sentence: sentence.start)
+    kept = _both_ends(personal, MAX_FIRST_PERSON) + _both_ends(others, MAX_OTHERS)
+    if len(kept) == len(sentences):
+        return sentences
+    kept.sort(key=lambda sentence: sentence.start)
+    return [sentence for sentence in kept if not OPENS_WITH_PRONOUN.match(sentence.text)]
 
 
 def _both_ends(sentences: list[Sentence], count: int) -> list[Sentence]:
