@@ -5,10 +5,15 @@ import re
 PASSAGE_CHARS = 800
 
 
-def passages_of(text: str, chars: int = PASSAGE_CHARS) -> list[str]:
+def passage_spans(text: str, chars: int = PASSAGE_CHARS) -> Iterator[tuple[int, int]]:
     """Cut after a sentence in the second half of a passage, else at a space, else anywhere."""
     rest, half = chars - 1, chars // 2
     cuts = (
         rf".{{0,{rest}}}\Z|.{{{half},{rest}}}(?<=[.!?。\n])(?=\s)|.{{0,{rest}}}(?=\s)|.{{{rest}}}"
     )
-    return [passage.rstrip() for passage in re.findall(rf"\S(?:{cuts})", text, re.DOTALL)]
+    for passage in re.finditer(rf"\S(?:{cuts})", text, re.DOTALL):
+        yield passage.start(), passage.start() + len(passage[0].rstrip())
+
+
+def passages_of(text: str, chars: int = PASSAGE_CHARS) -> list[str]:
+    return [text[start:end] for start, end in passage_spans(text, chars)]

@@ -4,10 +4,8 @@ From `FILTERS` come the columns that the indexes write, the SQL that reads them,
 the in-memory quantized index. Filters only choose candidates: the SQL functions in `VISIBLE_ITEMS`
 decide what a reader may see.
 
-A new filter needs a field in `SearchRequest`, its definition here, and a migration that adds its
-column to the tables `postings`, `vectors`, `recall_documents` and `mentions`. It must also be
-applied to the items that a search reads without an index: those in search/unindexed_candidates.py,
-and the adjacent messages in search/load_candidates.py.
+A request's `filter` needs no column. `memhouse_rpc.item_filter` turns it into the ids of the items
+that match, and every index is then read for those ids alone.
 """
 
 from collections.abc import Iterable, Sequence
@@ -26,8 +24,10 @@ from memhouse_projection.filter_operators import (
 )
 from memhouse_projection.items import Item, ItemType
 from memhouse_rpc.wire_values import parse_time
+from itertools import chain
+from memhouse_projection.items import ENTRY_TYPES, EntryType
 
-TYPE = OneOf("type", SMALLINT_COLUMN, lambda item: item.type, "types")
+TYPE = OneOf("type", SMALLINT_COLUMN, lambda item: item.entry_type, "types")
 AUDIENCE = OneOf(
     "audience", UUID_COLUMN, lambda item: item.widest_audience, "audiences", long_list=True
 )
@@ -39,21 +39,28 @@ FILTERS_WITHOUT_TIME = tuple(each for each in FILTERS if each is not VALID_TIME)
 
 
 class FilterArguments(NamedTuple):
-    """What one search compares with. Each field is named after a filter's `parameter`."""
+    """What one search compares with. The first three are named after a filter's `parameter`."""
 
-    types: Sequence[ItemType] = tuple(ItemType)
+    types: Sequence[EntryType] = tuple(EntryType)
     audiences: Sequence[UUID] = ()  # if empty, `SearchView.read` fills in the reader's
     as_of: datetime | None = None
+    item_ids: Sequence[UUID] | None = None  # None is no restriction
 
     @classmethod
     def from_request(cls, request: pb.SearchRequest) -> "FilterArguments":
-        types = tuple(each for each in ItemType if each in map(int, request.types))
-        return cls(types=types or tuple(ItemType), as_of=parse_time(request.as_of, "as_of"))
+        wanted = [each for each in ItemType if each in map(int, request.types)] or ItemType
+        types = tuple(chain.from_iterable(ENTRY_TYPES[each] for each in wanted))
+        return cls(types=types, as_of=parse_time(request.as_of, "as_of"))
+
+
+def among_item_ids_sql(column: str) -> str:
+    # With a subquery, PostgreSQL hashes the list and does not scan it.
+    return f"(:item_ids ::uuid[] IS NULL OR {column} IN (SELECT unnest(:item_ids)))"
 
 
 def where_sql(filters: Iterable[Filter]) -> str:
-    """The condition that an index entry passes all of these filters."""
-    return " AND ".join(each.sql for each in filters)
+    """The condition that an index entry passes all of these filters, and is among `item_ids`."""
+    return " AND ".join([*(each.sql for each in filters), among_item_ids_sql("item_id")])
 
 
 def column_types(filters: Iterable[Filter]) -> dict[str, str]:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from memhouse_rpc.wire_values import at_offset
+from memhouse_models.passages import passages_of
 
 EVERYONE = UUID(int=0)  # the audience of an item that every reader may see
 
@@ -24,11 +25,39 @@ class ItemType(IntEnum):
     CHUNK = 3
 
 
+class EntryType(IntEnum):
+    """The type that an index entry stores. It is its item's, with two of those split further.
+
+    Each of the two gets its own share of a search's candidates. Otherwise long replies would crowd
+    out everything else, and everything else would crowd out instructions.
+    """
+
+    KNOWLEDGE = 1
+    MESSAGE = 2
+    CHUNK = 3
+    REPLY = 4  # a message of an assistant, a tool or the system
+    STANDING = 5  # a statement of one of the `STANDING_KINDS`
+
+
+STANDING_KINDS = ("instruction", "preference")
+ENTRY_TYPES = {
+    ItemType.KNOWLEDGE: (EntryType.KNOWLEDGE, EntryType.STANDING),
+    ItemType.MESSAGE: (EntryType.MESSAGE, EntryType.REPLY),
+    ItemType.CHUNK: (EntryType.CHUNK,),
+}
+
+
+def entry_type_of(item_type: int, role: str | None, kind: str | None) -> EntryType:
+    if role not in (None, "user"):
+        return EntryType.REPLY
+    return EntryType.STANDING if kind in STANDING_KINDS else EntryType(item_type)
+
+
 class ItemRef(NamedTuple):
     """An item as an index names it. Whether the reader may see it has not been checked."""
 
     id: UUID
-    type: int
+    type: int  # an `EntryType`
 
 
 # The items that a reader may see. Whatever a read returns, or lets affect a score, comes from here.
@@ -56,15 +85,15 @@ ITEM_COLUMNS = {
                                WHERE m.id = observation_id)
               FROM governance.published_support
               WHERE knowledge_id = item.id AND document_id IS NULL) AS session_ids,
-        said_by || uploaded_by AS said_by, owner_id""",
+        said_by || uploaded_by AS said_by, owner_id, NULL AS role""",
     ItemType.MESSAGE: f"""
         id, {ItemType.MESSAGE} AS type, content AS text, ARRAY[session_id] AS audience,
         speaker_id AS peer_id, occurred_at AS said_at, utc_offset, {_NO_STATEMENT_COLUMNS},
-        NULL::uuid AS owner_id""",
+        NULL::uuid AS owner_id, role""",
     ItemType.CHUNK: f"""
         id, {ItemType.CHUNK} AS type, {INDEXED_TEXT[ItemType.CHUNK]} AS text,
         nullif(ARRAY[owner_id], '{{NULL}}') AS audience, NULL::uuid AS peer_id,
-        occurred_at AS said_at, utc_offset, {_NO_STATEMENT_COLUMNS}, owner_id""",
+        occurred_at AS said_at, utc_offset, {_NO_STATEMENT_COLUMNS}, owner_id, NULL AS role""",
 }
 
 
@@ -78,15 +107,24 @@ def visible_item_sql(entry: str, columns: Mapping[ItemType, str] | None = None) 
     selects = union_of_types(
         lambda item_type: (
             f"""SELECT {columns[item_type] if columns else ""} FROM {VISIBLE_ITEMS[item_type]} item
-                WHERE {entry}.type = {item_type} AND id = {entry}.item_id"""
+                WHERE {entry}.type IN ({", ".join(map(str, ENTRY_TYPES[item_type]))})
+                  AND id = {entry}.item_id"""
         )
     )
     return f"LATERAL ({selects} LIMIT 1)"
 
 
 def sample_key_of(item_id: UUID) -> int:
-    """A hash of the id, stored in `postings.draw`. Its order is random, which sampling needs."""
+    """A hash of the id. Its order is random, which sampling needs.
+
+    `postings.draw` stores this plus the position of the posting's passage in its item.
+    """
     return int.from_bytes(blake2b(item_id.bytes, digest_size=8).digest(), signed=True)
+
+
+def passages_in(item_type: int, text: str) -> list[str]:
+    """Only a message is split. Statements and chunks are short already."""
+    return (passages_of(text) if item_type == ItemType.MESSAGE else []) or [text]
 
 
 @dataclass(slots=True)
@@ -108,6 +146,7 @@ class ItemRow:
     session_ids: list[UUID]
     said_by: list[UUID]
     owner_id: UUID | None
+    role: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,6 +167,7 @@ class Item:
     session_ids: list[UUID]  # the sessions in which a statement was said
     said_by: list[UUID]  # who said or uploaded a statement
     owner_id: UUID | None
+    role: str | None  # a message's
 
     @classmethod
     def from_row(cls, row: ItemRow, *, hidden: bool = False) -> "Item":
@@ -148,7 +188,12 @@ class Item:
             row.session_ids,
             row.said_by,
             row.owner_id,
+            row.role,
         )
+
+    @property
+    def entry_type(self) -> EntryType:
+        return entry_type_of(self.type, self.role, self.kind)
 
     @property
     def since(self) -> datetime:

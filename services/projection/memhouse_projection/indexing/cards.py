@@ -17,6 +17,7 @@ LONG_LIVED_KINDS = ("fact", "preference", "relation", "skill")
 LONG_LIVED_BOOST = timedelta(days=180)
 CORROBORATION_BOOST = timedelta(days=60)  # for each source after the first
 MAX_BOOSTED_SOURCES = 5
+INSTRUCTION_BOOST = timedelta(days=10**6)  # they come before all else, however old
 
 CARD_ENTRIES = IndexTable(
     "projection.card_entries", scope_id="uuid", item_id="uuid", card="uuid", rank="bigint"
@@ -40,6 +41,7 @@ def rank_of(statement: Item) -> int:
     extra_sources = min(statement.corroboration, MAX_BOOSTED_SOURCES) - 1
     boost = CORROBORATION_BOOST * extra_sources
     boost += LONG_LIVED_BOOST * (statement.kind in LONG_LIVED_KINDS)
+    boost += INSTRUCTION_BOOST * (statement.kind == "instruction")
     return int(statement.said_at.timestamp() + boost.total_seconds())
 
 

@@ -8,6 +8,7 @@ from memhouse_projection.items import Item, ItemType
 from memhouse_projection.language.names import aliases_in, names_in, speaker_aliases_in
 
 MAX_NAMES = 500  # per item
+MAX_CHARS = 40_000  # of an item, in which names are looked for
 
 _COMMON_COLUMNS = {"scope_id": "uuid", "item_id": "uuid"}
 MENTIONS = IndexTable(
@@ -30,15 +31,16 @@ ALIASES = IndexTable(
 
 
 def _entries(item: Item) -> Iterator[tuple[IndexTable, IndexEntry]]:
-    names = names_in(item.text)[:MAX_NAMES]
+    text = item.text[:MAX_CHARS]
+    names = names_in(text)[:MAX_NAMES]
     certain = {name.words for name in names if name.certain}
     for words in {name.words for name in names}:
         for audience in item.audience:
             yield MENTIONS, {"audience": audience, "name": words, "certain": words in certain}
-    for words, alias in set(aliases_in(item.text, names)):
+    for words, alias in set(aliases_in(text, names)):
         yield ALIASES, {"name": words, "alias": alias, "peer_id": None}
     if item.type is ItemType.MESSAGE and item.peer_id:
-        for words in set(speaker_aliases_in(item.text, names)):
+        for words in set(speaker_aliases_in(text, names)):
             yield ALIASES, {"name": words, "alias": None, "peer_id": item.peer_id}
 
 

@@ -1,4 +1,4 @@
-"""The keyword index: postings, and each audience's item count and total length for BM25."""
+"""The keyword index: postings, and each audience's passage count and total length for BM25."""
 
 import asyncio
 from collections.abc import Sequence
@@ -12,6 +12,8 @@ from memhouse_projection.items import Item, sample_key_of
 from memhouse_projection.language.terms import terms_of
 from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_projection.items import passages_in
+from memhouse_projection.indexing.long_messages import passage_terms
 
 
 class _Total(NamedTuple):
@@ -22,10 +24,10 @@ class _Total(NamedTuple):
 def _with_totals(change: Statement, sign: str) -> str:
     """Extend an INSERT or a DELETE of postings so that it also updates their totals."""
     return f"""
-        WITH changed AS ({change.sql} RETURNING scope_id, item_id, audience, item_length)
+        WITH changed AS ({change.sql} RETURNING scope_id, draw, audience, item_length)
         INSERT INTO projection.totals AS t (scope_id, audience, items, length)
         SELECT scope_id, audience, {sign}count(*), {sign}sum(item_length)
-        FROM (SELECT DISTINCT * FROM changed) item GROUP BY scope_id, audience
+        FROM (SELECT DISTINCT * FROM changed) passage GROUP BY scope_id, audience
         ON CONFLICT (scope_id, audience, account_id)
         DO UPDATE SET items = t.items + excluded.items, length = t.length + excluded.length
         RETURNING audience, items
@@ -58,18 +60,17 @@ async def delete_postings(uow: UnitOfWork, scope_id: UUID, item_ids: Sequence[UU
 def _postings(scope_id: UUID, items: Sequence[Item]) -> list[IndexEntry]:
     postings: list[IndexEntry] = []
     for item in items:
-        terms, length = terms_of(item.text)
-        of_item = common_values(scope_id, item)
-        of_item |= {"draw": sample_key_of(item.id), "item_length": length}
-        for audience in item.audience:
-            common = of_item | {"audience": audience}
-            postings += [common | {"term": t, "frequency": n} for t, n in terms.items()]
+        of_item, key = common_values(scope_id, item), sample_key_of(item.id)
+        for at, (terms, length) in enumerate(passage_terms(passages_in(item.type, item.text))):
+            for audience in item.audience:
+                common = of_item | {"audience": audience, "draw": key + at, "item_length": length}
+                postings += [common | {"term": t, "frequency": n} for t, n in terms.items()]
     return postings
 
 
 @dataclass(frozen=True)
 class KeywordIndex:
-    """An inverted index, with one posting for each term, item and audience."""
+    """An inverted index, with one posting for each term, passage and audience."""
 
     name: str = "keywords"
     page_size: int = 500

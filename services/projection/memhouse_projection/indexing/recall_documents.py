@@ -13,10 +13,15 @@ from memhouse_projection.indexing.index import IndexEntry, IndexTable, PerItemIn
 from memhouse_projection.items import Item
 from memhouse_projection.language.names import names_in
 from memhouse_projection.language.terms import is_english, terms_of
+import re
+from statistics import fmean
 
 OPENING_CHARS = 2000  # features are computed from this much of a text
 GREETING_CHARS = 12  # a name that starts this early probably follows a greeting
 DAY = timedelta(days=1)
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+_FIRST_PERSON = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b", re.IGNORECASE)
 
 RECALL_DOCUMENTS = IndexTable(
     "projection.recall_documents",
@@ -31,6 +36,8 @@ RECALL_DOCUMENTS = IndexTable(
     asks="boolean",
     has_names="boolean",
     is_english="boolean",
+    has_number="boolean",
+    about_self="real",
 )
 
 
@@ -40,9 +47,11 @@ class TextFeatures(NamedTuple):
     about_from: datetime | None  # the range that covers the dates in the text, and its valid time
     about_until: datetime | None
     words: int  # how many, without stop words
-    asks: bool  # whether it ends with a question mark
+    asks: bool  # whether it has a question mark
     has_names: bool
     is_english: bool
+    has_number: bool
+    about_self: float  # the share of its sentences that are in the first person
 
 
 def text_features(
@@ -54,13 +63,16 @@ def text_features(
         periods.append((relevant_from, max(relevant_until or relevant_from, relevant_from + DAY)))
     # A name after a greeting or a comma is usually the addressee's, and says nothing of the topic.
     names = (n for n in names_in(opening) if n.certain and not _is_addressee(opening, n.start))
+    sentences = [each for each in _SENTENCE_END.split(opening) if each.count(" ") > 2]
     return TextFeatures(
         about_from=min((start for start, _ in periods), default=None),
         about_until=max((end for _, end in periods), default=None),
         words=terms_of(opening)[1],
-        asks=opening.rstrip().endswith(("?", "？", "؟")),
+        asks=any(mark in opening for mark in "?？؟"),
         has_names=any(names),
         is_english=is_english(opening),
+        has_number=any(map(str.isdigit, opening)),
+        about_self=fmean(bool(_FIRST_PERSON.search(each)) for each in sentences or [opening]),
     )
 
 

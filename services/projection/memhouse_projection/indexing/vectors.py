@@ -19,6 +19,9 @@ from memhouse_store.database import Store
 from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
 from memhouse_workers.job_failures import Snooze
+from memhouse_models.passages import passages_of
+from memhouse_models.vector_space import unit
+from memhouse_projection.indexing.long_messages import full_passages
 
 # A vector index is named after its embedder's identity, and no other index's name has a colon.
 IS_VECTOR_INDEX = "index LIKE '%:%'"
@@ -37,8 +40,8 @@ VECTORS = IndexTable(
 SELECT_EMBEDDED = Query(
     UUID,
     """
-    SELECT item_id FROM projection.vectors
-    WHERE item_id = ANY (:ids) AND embedder = :embedder AND scope_id = :scope_id AND passage = 0
+    SELECT DISTINCT item_id FROM projection.vectors
+    WHERE item_id = ANY (:ids) AND embedder = :embedder AND scope_id = :scope_id
     """,
 )
 _COLUMNS = ", ".join(each.column for each in FILTERS)
@@ -60,6 +63,12 @@ DELETE_OTHER_EMBEDDERS = Statement(f"""
     DELETE FROM projection.vectors
     WHERE scope_id = :scope_id AND embedder = ANY (ARRAY(TABLE retired))
 """)
+
+
+class _Passage(NamedTuple):
+    item: Item
+    position: int
+    text: str
 
 
 @dataclass(frozen=True)
@@ -86,7 +95,8 @@ class VectorIndex:
             ids = [item.id for item in readable]
             rows = await uow.rows(SELECT_EMBEDDED, ids=ids, embedder=self.name, scope_id=scope_id)
         embedded_ids = set(rows)
-        entries = await self._embed(scope_id, [i for i in readable if i.id not in embedded_ids])
+        new = [item for item in readable if item.id not in embedded_ids]
+        entries = await self._embed(scope_id, await asyncio.to_thread(_passages, new))
         embedded = [item for item in readable if item.id in embedded_ids]
 
         async def write(uow: UnitOfWork) -> None:
@@ -107,19 +117,19 @@ class VectorIndex:
         """Raise unless the embedder works, and the Account still uses it."""
         await self._call_embedder(PROBES[:1])
 
-    async def _embed(self, scope_id: UUID, items: Sequence[Item]) -> list[IndexEntry]:
+    async def _embed(self, scope_id: UUID, passages: Sequence[_Passage]) -> list[IndexEntry]:
         """Bisect a refused batch, so that only the texts that the embedder refuses are skipped."""
-        if not items:
+        if not passages:
             return []
         try:
-            embeddings = await self._call_embedder([item.text for item in items])
+            embeddings = await self._call_embedder([passage.text for passage in passages])
         except BadRequest:
             await self.check_embedder()
-            if not (half := len(items) // 2):
+            if not (half := len(passages) // 2):
                 return []
-            first = await self._embed(scope_id, items[:half])
-            return first + await self._embed(scope_id, items[half:])
-        return await asyncio.to_thread(_entries, scope_id, items, embeddings)
+            first = await self._embed(scope_id, passages[:half])
+            return first + await self._embed(scope_id, passages[half:])
+        return await asyncio.to_thread(_entries, scope_id, passages, embeddings)
 
     async def _call_embedder(self, texts: Sequence[str]) -> Embeddings:
         endpoint = await self.embedding.endpoint(self.origin)
@@ -129,15 +139,27 @@ class VectorIndex:
         return embeddings
 
 
-def _entries(scope_id: UUID, items: Sequence[Item], embeddings: Embeddings) -> list[IndexEntry]:
+def _passages(items: Sequence[Item]) -> list[_Passage]:
+    return [
+        _Passage(item, at, texts[at])
+        for item in items
+        for texts in [passages_of(item.text) or [item.text]]
+        for at in full_passages(texts)
+    ]
+
+
+def _entries(
+    scope_id: UUID, passages: Sequence[_Passage], embeddings: Embeddings
+) -> list[IndexEntry]:
+    # An endpoint with a small input limit gives several vectors for one passage.
+    vectors = [unit(sum(parts[1:], parts[0])) for parts in embeddings.vectors]
     return [
         {
-            **common_values(scope_id, item),
+            **common_values(scope_id, passage.item),
             "embedder": embeddings.space.identity,
-            "passage": passage,
+            "passage": passage.position,
             "sketch": sketch_of(rotate(vector, embeddings.space)),
             "embedding": HalfVector(vector).to_binary(),
         }
-        for item, vectors in zip(items, embeddings.vectors, strict=True)
-        for passage, vector in enumerate(vectors)
+        for passage, vector in zip(passages, vectors, strict=True)
     ]

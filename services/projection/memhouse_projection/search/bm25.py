@@ -10,12 +10,16 @@ from numpy.typing import NDArray
 from memhouse_projection.items import ItemRef
 from memhouse_projection.search.query_words import QueryWord
 from memhouse_store.ids import as_uuid
+from functools import cached_property
+from memhouse_projection.search.candidate_mix import CandidateMix
+from memhouse_projection.search.candidate_mix import groups_of
 
 K1, B = 1.2, 0.5
+MAX_PASSAGES = 4096  # of one item
 NAME_WEIGHT = 0.3  # a person's name counts less here, because ranking has a signal for people
 
 Scores = NDArray[np.float64]
-SampleKeys = NDArray[np.int64]  # items are identified here by `sample_key_of` their ids
+SampleKeys = NDArray[np.int64]  # for each passage, its item's `sample_key_of` plus its position
 
 # `item` is the item's id followed by its type.
 POSTING = np.dtype([("key", ">i8"), ("item", "V18"), ("frequency", ">i4"), ("length", ">i4")])
@@ -23,7 +27,7 @@ POSTING = np.dtype([("key", ">i8"), ("item", "V18"), ("frequency", ">i4"), ("len
 
 @dataclass(frozen=True, slots=True)
 class PostingList:
-    """The items that have one term, in the order of their sample keys."""
+    """The passages that have one term, in the order of their sample keys."""
 
     keys: SampleKeys
     term_scores: Scores  # BM25's saturated term frequency, from 0 to 1
@@ -44,7 +48,7 @@ class PostingList:
 
 
 class Bm25Scorer:
-    """Scores items against the words of one query.
+    """Scores passages against the words of one query.
 
     `packed` has each term's postings. For a term of which that is only a sample, `unread` estimates
     how many more there are.
@@ -81,7 +85,7 @@ class Bm25Scorer:
         )
 
     def word_scores(self, keys: SampleKeys) -> Scores:
-        """A matrix from 0 to 1, with a row for each word and a column for each of these items."""
+        """A matrix from 0 to 1, with a row for each word and a column for each passage."""
         scores = np.zeros((len(self._spellings), len(keys)))
         for row, spellings in zip(scores, self._spellings, strict=True):
             for spelling in spellings:
@@ -89,14 +93,33 @@ class Bm25Scorer:
                 np.maximum(row, reduce(np.minimum, of_terms), out=row)
         return scores
 
-    def top(self, limit: int) -> list[ItemRef]:
+    @cached_property
+    def _matches(self) -> tuple[SampleKeys, Scores, NDArray[np.void]]:
+        """Every passage that has any term, in the order of the keys: its key, score and item."""
         if not (lists := self._lists.values()):
-            return []
+            return np.empty(0, np.int64), np.empty(0), np.empty(0, POSTING["item"])
         keys, first = np.unique(np.concatenate([each.keys for each in lists]), return_index=True)
-        scores = self.idf @ self.word_scores(keys)
-        top = np.argsort(-scores, kind="stable")[:limit]
-        chosen = np.concatenate([each.items for each in lists])[first[top[scores[top] > 0]]]
-        return [ItemRef(as_uuid(each[:16]), each[-1]) for each in chosen.tolist()]
+        items = np.concatenate([each.items for each in lists])[first]
+        return keys, self.idf @ self.word_scores(keys), items
+
+    def top(self, limit: int, mix: CandidateMix) -> list[ItemRef]:
+        """The items with the best passages."""
+        _, scores, items = self._matches
+        best_first = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
+        types = items.view(np.uint8)[items.itemsize - 1 :: items.itemsize]
+        mixed = best_first[mix.order(groups_of(types[best_first]))][: limit * 2]
+        chosen = list(dict.fromkeys(items[mixed].tolist()))[:limit]
+        return [ItemRef(as_uuid(each[:16]), each[-1]) for each in chosen]
+
+    def best_passages(self, item_keys: SampleKeys) -> SampleKeys:
+        """The key of each item's best passage, or of its first if none matches."""
+        keys, scores, _ = self._matches
+        starts, ends = keys.searchsorted([item_keys, item_keys + MAX_PASSAGES])
+        best = item_keys.copy()
+        best[ends > starts] = keys[starts[ends > starts]]
+        for at in np.flatnonzero(ends > starts + 1):
+            best[at] = keys[starts[at] + scores[starts[at] : ends[at]].argmax()]
+        return best
 
     def add_postings(self, packed: Mapping[str, bytes]) -> None:
         """Add postings that the samples left out. The IDF stays as it was estimated."""

@@ -1,4 +1,4 @@
-"""Candidates from the dates that a query names, or the latest items of the people that it names."""
+"""Candidates from the dates that a query names, or the latest items if it has no topic."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -9,6 +9,8 @@ from memhouse_projection.search.query_parser import ParsedQuery
 from memhouse_projection.search.search_view import SearchView
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_projection.items import EntryType
+from memhouse_projection.filters import among_item_ids_sql
 
 REPORTING_DELAY = timedelta(days=10)  # people often mention an event some days after it
 MAX_ITEMS_PER_PERIOD = 1000
@@ -27,6 +29,7 @@ SELECT_IN_PERIODS = Query(
             ({_ENTRIES} AND about_from >= low AND about_from < high
              ORDER BY about_from LIMIT {MAX_ITEMS_PER_PERIOD})) entry
     ORDER BY (item_id IN (SELECT unnest(:keyword_matches ::uuid[]))) DESC,
+             (type = {EntryType.REPLY}) = :replies DESC,
              (peer_id = ANY (:peer_ids)) IS TRUE DESC, said_at < high DESC, words DESC, item_id
     LIMIT :limit
     """,
@@ -42,6 +45,19 @@ SELECT_LATEST_OF_PEERS = Query(
     ORDER BY said_at DESC, item_id DESC LIMIT :limit
     """,
 )
+# The latest of each session first, then the one before that, and so on.
+SELECT_LATEST_MESSAGES = Query(
+    ItemRef,
+    f"""
+    SELECT id, {EntryType.MESSAGE} AS type FROM unnest(:audiences ::uuid[]) AS s (session), LATERAL (
+        SELECT id, occurred_at, row_number() OVER (ORDER BY occurred_at DESC, id DESC) AS place
+        FROM ingest.messages_for(:reader, :scopes, :as_of)
+        WHERE session_id = s.session AND (role <> 'user') = :replies AND {among_item_ids_sql("id")}
+        ORDER BY occurred_at DESC, id DESC LIMIT :limit) message
+    WHERE {EntryType.MESSAGE} = ANY (:types ::smallint[])
+    ORDER BY place, occurred_at DESC LIMIT :limit
+    """,
+)
 
 
 async def date_candidates(
@@ -51,7 +67,12 @@ async def date_candidates(
     keyword_matches: Sequence[ItemRef],
     limit: int,
 ) -> list[ItemRef]:
-    """People's latest items are candidates only if the query has neither a date nor a topic."""
+    """The latest items are candidates only if the query has neither a date nor a topic."""
+    if query.lists_messages:
+        replies = query.intent.wants_reply
+        return await uow.rows(
+            SELECT_LATEST_MESSAGES, **view.parameters, replies=replies, limit=limit
+        )
     if not (query.periods or query.has_no_topic):
         return []
     return await uow.rows(
@@ -62,5 +83,6 @@ async def date_candidates(
         delay=REPORTING_DELAY,
         keyword_matches=[each.id for each in keyword_matches],
         peer_ids=list(query.peer_ids),
+        replies=query.intent.wants_reply,
         limit=limit,
     )

@@ -19,6 +19,9 @@ from memhouse_projection.search.search_view import SearchView
 from memhouse_projection.search.unindexed_candidates import UnindexedItem, unindexed_candidates
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_projection.items import passages_in
+from memhouse_projection.language.folding import folded
+from memhouse_projection.search.unindexed_candidates import fragments_of
 
 # A term with more postings is read as a random sample, from which its frequency is estimated.
 MAX_POSTINGS_PER_TERM = 2000
@@ -63,8 +66,8 @@ async def read_postings(
     uow: UnitOfWork, view: SearchView, words: Sequence[QueryWord]
 ) -> Bm25Scorer:
     """Return a scorer over the indexed postings, and over the items that are not indexed yet."""
-    stats = view.stats
-    items = await unindexed_candidates(uow, view, words) if stats.has_unindexed and words else []
+    stats, fragments = view.stats, fragments_of(words) if view.stats.has_unindexed else set()
+    items = await unindexed_candidates(uow, view, fragments) if fragments else []
     limits = _sample_sizes(view, words)
     indexed = await uow.rows(
         SELECT_POSTINGS, **view.parameters, terms=[*limits], limits=[*limits.values()]
@@ -76,18 +79,18 @@ async def read_postings(
             share = (int(np.frombuffer(packed, POSTING)["key"].max()) + 2**63) / 2**64
             unread[term] += limits[term] / share - limits[term]
     if sum(len(item.text) for item in items) <= MAX_INLINE_CHARS:
-        unindexed, length = _tokenize(items, limits)
+        unindexed, lengths = _tokenize(items, limits, fragments)
     else:
-        unindexed, length = await asyncio.to_thread(_tokenize, items, limits)
-    item_count = stats.item_count + (items[0].unindexed_count if items else 0)
-    mean_length = (stats.total_length + length) / (stats.item_count + len(items) or 1) or 1
+        unindexed, lengths = await asyncio.to_thread(_tokenize, items, limits, fragments)
+    item_count = stats.item_count + max(items[0].unindexed_count if items else 0, len(lengths))
+    mean_length = (stats.total_length + sum(lengths)) / (stats.item_count + len(lengths) or 1) or 1
     return Bm25Scorer(words, item_count, mean_length, _by_term([*indexed, *unindexed]), unread)
 
 
 async def complete_samples(
     uow: UnitOfWork, view: SearchView, scorer: Bm25Scorer, keys: list[int]
 ) -> None:
-    """Read these items' postings for the terms that were sampled, so their scores are complete."""
+    """Read these passages' postings for the terms that were sampled, to complete their scores."""
     if terms := scorer.sampled_terms:
         rows = await uow.rows(SELECT_POSTINGS_OF_ITEMS, **view.parameters, terms=terms, keys=keys)
         scorer.add_postings(_by_term(rows))
@@ -108,15 +111,18 @@ def _by_term(parts: Iterable[_TermPostings]) -> dict[str, bytes]:
 
 
 def _tokenize(
-    items: Sequence[UnindexedItem], terms: Collection[str]
-) -> tuple[list[_TermPostings], int]:
-    """Return the items' postings for these terms, and their total length."""
-    postings, total_length = [], 0
+    items: Sequence[UnindexedItem], terms: Collection[str], fragments: Collection[str]
+) -> tuple[list[_TermPostings], list[int]]:
+    """Return the postings for these terms, and the lengths, of the passages with any fragment."""
+    postings, lengths = [], []
     for item in items:
-        counts, length = terms_of(item.text)
-        total_length += length
-        key, id_and_type = sample_key_of(item.id), item.id.bytes + item.type.to_bytes(2)
-        for term in (term for term in terms if term in counts):
-            posting = np.array((key, id_and_type, counts[term], length), POSTING)
-            postings.append(_TermPostings(term, posting.tobytes()))
-    return postings, total_length
+        key, id_and_type = sample_key_of(item.id), item.id.bytes + item.entry_type.to_bytes(2)
+        for at, passage in enumerate(passages_in(item.type, item.text)):
+            plain = folded(passage)
+            if any(fragment in plain for fragment in fragments):
+                counts, length = terms_of(passage)
+                lengths.append(length)
+                for term in (term for term in terms if term in counts):
+                    posting = np.array((key + at, id_and_type, counts[term], length), POSTING)
+                    postings.append(_TermPostings(term, posting.tobytes()))
+    return postings, lengths

@@ -27,14 +27,17 @@ class LoadedItem(NamedTuple):
     """An item that the reader may see, with what ranking needs to know about it."""
 
     id: UUID
-    type: int
+    type: int  # an `ItemType`
     session_id: UUID | None
     peer_id: UUID | None
     said_at: datetime
+    role: str | None  # a message's
+    kind: str | None  # a statement's
     is_candidate: bool  # false if it was loaded only because it is adjacent to one
     previous_id: UUID | None  # the message before it, if that was loaded too
     source_ids: list[UUID | None]  # the messages and chunks that support a statement
     cosine: float | None  # between the query and its nearest passage, if both have a vector
+    nearest_passage: int  # that passage's position, or -1
     has_features: bool  # whether the following, which are its `TextFeatures`, are filled in
     about_from: datetime | None
     about_until: datetime | None
@@ -42,6 +45,8 @@ class LoadedItem(NamedTuple):
     asks: bool
     has_names: bool
     is_english: bool
+    has_number: bool
+    about_self: float
 
 
 class _Opening(NamedTuple):
@@ -54,9 +59,11 @@ class _Opening(NamedTuple):
 
 
 _COLUMNS = {
-    ItemType.KNOWLEDGE: "NULL::uuid AS session_id, subject_id AS peer_id, said_at",
-    ItemType.MESSAGE: "session_id, speaker_id AS peer_id, occurred_at AS said_at",
-    ItemType.CHUNK: "NULL::uuid AS session_id, NULL::uuid AS peer_id, occurred_at AS said_at",
+    ItemType.KNOWLEDGE: f"""{ItemType.KNOWLEDGE} AS type, NULL::uuid AS session_id,
+        subject_id AS peer_id, said_at, NULL AS role, kind""",
+    ItemType.MESSAGE: f"""{ItemType.MESSAGE} AS type, session_id, speaker_id AS peer_id,
+        occurred_at AS said_at, role, NULL AS kind""",
+    ItemType.CHUNK: f"{ItemType.CHUNK}, NULL::uuid, NULL::uuid, occurred_at, NULL, NULL",
 }
 
 
@@ -72,7 +79,7 @@ SELECT_ITEMS = Query(
     LoadedItem,
     f"""
     WITH candidate AS MATERIALIZED (
-        SELECT item_id AS id, type, item.*
+        SELECT item_id AS id, item.*
         FROM unnest(:ids ::uuid[], :id_types ::smallint[]) AS entry (item_id, type),
              {visible_item_sql("entry", _COLUMNS)} item
         LIMIT :limit
@@ -81,29 +88,31 @@ SELECT_ITEMS = Query(
                                           ORDER BY turn.said_at, turn.id) AS previous_id
         FROM (SELECT * FROM candidate WHERE type = {ItemType.MESSAGE}
               LIMIT {MAX_EXPANDED_MESSAGES}) centre,
-             LATERAL (SELECT centre.id, centre.session_id, centre.peer_id, centre.said_at
+             LATERAL (SELECT centre.*
                       UNION ALL {_adjacent_sql("<", "DESC")}
                       UNION ALL {_adjacent_sql(">", "ASC")}) turn
     ), loaded AS (
-        SELECT id, type, session_id, peer_id, said_at, bool_or(is_candidate) AS is_candidate,
-               any_value(previous_id) AS previous_id
-        FROM (SELECT *, true AS is_candidate, NULL::uuid AS previous_id FROM candidate
-              UNION ALL
-              SELECT id, {ItemType.MESSAGE}, session_id, peer_id, said_at, false, previous_id
-              FROM adjacent) each
-        GROUP BY 1, 2, 3, 4, 5)
+        SELECT id, type, session_id, peer_id, said_at, role, kind,
+               bool_or(is_candidate) AS is_candidate, any_value(previous_id) AS previous_id
+        FROM (SELECT *, NULL::uuid AS previous_id, true AS is_candidate FROM candidate
+              UNION ALL SELECT *, false FROM adjacent) each
+        GROUP BY 1, 2, 3, 4, 5, 6, 7)
     SELECT loaded.*,
         CASE WHEN type = {ItemType.KNOWLEDGE} THEN ARRAY(
             SELECT CASE WHEN document_id IS NULL THEN observation_id
                         ELSE (document.chunks_spanning(observation_id, span_start, span_end))[1] END
             FROM governance.published_support WHERE knowledge_id = id LIMIT {MAX_SOURCES})
         ELSE '{{}}' END AS source_ids,
-        (SELECT -min({DISTANCE_SQL}) FROM projection.vectors
-         WHERE item_id = id AND embedder = :embedder) AS cosine,
-        words IS NOT NULL AS has_features, about_from, about_until, coalesce(words, 0) AS words,
-        asks IS TRUE AS asks, has_names IS TRUE AS has_names, is_english IS TRUE AS is_english
+        -distance AS cosine, coalesce(passage, -1) AS nearest_passage,
+        about_self IS NOT NULL AS has_features, about_from, about_until,
+        coalesce(words, 0) AS words, asks IS TRUE AS asks, has_names IS TRUE AS has_names,
+        is_english IS TRUE AS is_english, has_number IS TRUE AS has_number,
+        coalesce(about_self, 0) AS about_self
     FROM loaded LEFT JOIN LATERAL (
-        SELECT about_from, about_until, words, asks, has_names, is_english
+        SELECT {DISTANCE_SQL} AS distance, passage FROM projection.vectors
+        WHERE item_id = id AND embedder = :embedder ORDER BY 1 LIMIT 1) nearest ON true
+    LEFT JOIN LATERAL (
+        SELECT about_from, about_until, words, asks, has_names, is_english, has_number, about_self
         FROM projection.recall_documents WHERE item_id = id LIMIT 1) recall ON true
     """,
 )

@@ -18,6 +18,8 @@ from memhouse_rpc.wire_values import parse_id
 from memhouse_store.database import Store
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_projection.items import ENTRY_TYPES
+from memhouse_projection.search.candidate_mix import CandidateMix
 
 
 class _StatementRow(NamedTuple):
@@ -64,9 +66,9 @@ async def find_neighbours(
                 views[row.owner_id] = await _owner_view(uow, row)
             query = QueryEmbedding.of(Embeddings(embeddings.space, [vectors]))
             found = await vector_candidates(
-                uow, views[row.owner_id], query, quantized_index, request.limit + 1
+                uow, views[row.owner_id], query, quantized_index, request.limit + 1, CandidateMix(standing=1)
             )
-            others = [each.id for each in dict.fromkeys(found) if each.id != row.id]
+            others = [each.id for each in found if each.id != row.id]
             lists.append([_neighbour(each, row.id) for each in others[: request.limit]])
     return list(filter(None, chain(*zip_longest(*lists))))
 
@@ -74,7 +76,7 @@ async def find_neighbours(
 async def _owner_view(uow: UnitOfWork, row: _StatementRow) -> SearchView:
     """A statement is compared only with shared statements, and with those of its own owner."""
     audiences = [*filter(None, {EVERYONE, row.owner_id})]
-    filters = FilterArguments(types=(ItemType.KNOWLEDGE,), audiences=audiences)
+    filters = FilterArguments(types=ENTRY_TYPES[ItemType.KNOWLEDGE], audiences=audiences)
     return await SearchView.read(uow, ReadAccess(None, {row.scope_id: ""}), filters)
 
 

@@ -27,6 +27,10 @@ from memhouse_store.ids import as_uuid
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 from memhouse_workers.broker import Broker
+from memhouse_projection.search.candidate_mix import CandidateMix
+from memhouse_projection.filters import TYPE
+from memhouse_projection.items import EntryType
+from memhouse_projection.search.candidate_mix import groups_of
 
 MAX_CACHE_BYTES = 2**28
 TTL_SECONDS = 600  # if an eviction signal is lost, an erased item's sketch stays at most this long
@@ -80,6 +84,7 @@ class ScopeSketches:
     )
     ids: NDArray[np.void] = field(default_factory=lambda: np.empty(0, "V16"))
     filter_columns: Sequence[MemoryColumn] = (MemoryColumn(),) * len(FILTERS)
+    groups: NDArray[np.uint8] = field(default_factory=lambda: np.empty(0, np.uint8))
 
     def extended(self, serial: int, packed: bytes) -> "ScopeSketches":
         rows = np.frombuffer(packed, ROW)
@@ -88,6 +93,7 @@ class ScopeSketches:
             serial=serial,
             words=np.ascontiguousarray(np.hstack([self.words, rows["sketch"].T])),
             ids=np.concatenate([self.ids, rows["id"]]),
+            groups=np.concatenate([self.groups, groups_of(rows["type"])]),
             filter_columns=[
                 each.append(column, rows[each.column])
                 for each, column in zip(FILTERS, self.filter_columns, strict=True)
@@ -97,7 +103,7 @@ class ScopeSketches:
     @property
     def nbytes(self) -> int:
         columns = sum(column.nbytes for column in self.filter_columns)
-        return self.words.nbytes + self.ids.nbytes + columns + 1024
+        return self.words.nbytes + self.ids.nbytes + self.groups.nbytes + columns + 1024
 
     def mask(self, filters: FilterArguments) -> NDArray[np.bool]:
         """Which entries pass every filter."""
@@ -105,20 +111,36 @@ class ScopeSketches:
             each.mask(column, getattr(filters, each.parameter))
             for each, column in zip(FILTERS, self.filter_columns, strict=True)
         )
-        return reduce(np.logical_and, masks)
+        passes = reduce(np.logical_and, masks)
+        if filters.item_ids is None:
+            return passes
+        # The last 8 bytes of an id are random, and are far quicker to compare than all 16.
+        wanted = np.frombuffer(b"".join(each.bytes for each in filters.item_ids), np.uint64)
+        return passes & np.isin(self.ids.view(np.uint64)[1::2], wanted[1::2])
 
     def nearest(
-        self, query: Vector, filters: FilterArguments, limit: int
-    ) -> tuple[NDArray[np.void], Vector]:
-        """Return the ids of the nearest by Hamming distance, and their estimated similarities."""
+        self, query: Vector, filters: FilterArguments, limit: int, mix: CandidateMix
+    ) -> tuple[NDArray[np.void], NDArray[np.uint8], Vector]:
+        """Each group's nearest by Hamming distance: ids, groups and estimated similarities."""
         distances = ~self.mask(filters) * np.uint16(FILTERED_OUT)
         query_words = np.frombuffer(sketch_of(query), np.uint64)
         for words, query_word in zip(self.words, query_words, strict=True):
             distances += np.bitwise_count(words ^ query_word)
-        last = min(limit * RESCORE_FACTOR, len(distances)) - 1
-        near = np.flatnonzero(distances <= min(np.partition(distances, last)[last], SKETCH_BITS))
+        size = limit * RESCORE_FACTOR
+        near = np.concatenate(
+            [
+                _smallest(np.where(self.groups == group, distances, FILTERED_OUT), size // stride)
+                for group, stride in enumerate(mix)
+            ]
+        )
         bits = np.unpackbits(self.words[:, near].T.copy().view(np.uint8), axis=1)
-        return self.ids[near], bits.astype(np.float32) @ query
+        return self.ids[near], self.groups[near], bits.astype(np.float32) @ query
+
+
+def _smallest(distances: NDArray[np.uint16], count: int) -> NDArray[np.intp]:
+    """The positions of about this many of the smallest, apart from those that are filtered out."""
+    last = min(count, len(distances) - 1)
+    return np.flatnonzero(distances <= min(np.partition(distances, last)[last], SKETCH_BITS))
 
 
 class QuantizedIndex:
@@ -133,11 +155,11 @@ class QuantizedIndex:
         self._account_locks: WeakValueDictionary[UUID, asyncio.Lock] = WeakValueDictionary()
 
     async def nearest(
-        self, uow: UnitOfWork, view: SearchView, embedder: str, rotated_query: Vector, limit: int
+        self, uow: UnitOfWork, view: SearchView, embedder: str, rotated_query: Vector, limit: int, mix: CandidateMix
     ) -> list[UUID]:
         async with self._account_locks.setdefault(uow.account_id, asyncio.Lock()):
             scopes = await self._load(uow, view.access.scope_ids, embedder)
-        return await asyncio.to_thread(_nearest, scopes, rotated_query, view.filters, limit)
+        return await asyncio.to_thread(_nearest, scopes, rotated_query, view.filters, limit, mix)
 
     async def _load(
         self, uow: UnitOfWork, scope_ids: Sequence[UUID], embedder: str
@@ -169,11 +191,12 @@ class QuantizedIndex:
 
 
 def _nearest(
-    scopes: Sequence[ScopeSketches], query: Vector, filters: FilterArguments, limit: int
+    scopes: Sequence[ScopeSketches], query: Vector, filters: FilterArguments, limit: int, mix: CandidateMix
 ) -> list[UUID]:
     if not scopes:
         return []
-    found = [sketches.nearest(query, filters, limit) for sketches in scopes]
-    ids, similarities = (np.concatenate(column) for column in zip(*found, strict=True))
-    best = np.argsort(-similarities, kind="stable")[:limit]
+    found = [sketches.nearest(query, filters, limit, mix) for sketches in scopes]
+    ids, groups, similarities = (np.concatenate(column) for column in zip(*found, strict=True))
+    best = np.argsort(-similarities, kind="stable")
+    best = best[mix.order(groups[best])][:limit]
     return [as_uuid(each) for each in ids[best].tolist()]

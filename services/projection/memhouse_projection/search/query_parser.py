@@ -13,19 +13,23 @@ from memhouse_projection.language.languages import WordStemmer
 from memhouse_projection.language.terms import STOP_WORDS, is_english, words_of
 from memhouse_projection.search.query_names import KnownNames
 from memhouse_projection.search.query_words import QueryWord, words_in
+from memhouse_projection.search.query_intent import QueryIntent, intent_of
+from memhouse_projection.search.candidate_mix import CandidateMix
 
 MAX_DATES = 4
 YEARS_BACK = 10  # a date with no year is looked for in this many past years
 
 _YEAR = regex.compile(r"\d{4}|'\d\d")
 _TOKEN = regex.compile(r"(?P<word>\w++(?:[-.@]\w++)*+)(?:['’]s\b)? ?")
-_ASKS_WHEN = regex.compile(
-    r"\W*(?:(?:since |until )?when|how long|(?:\w+ )?(?:what|which) (?:day|date|month|year)"
-    r"|wann|quand|cuando|quando|wanneer|когда)\b|.*(?:いつ|什么时候|언제)"
-)
 # With a person or a date, as in "What did Orla say?", these words are not a topic.
 _GENERIC_WORDS = "say said tell told talk mention discuss happen know anything everything"
 _GENERIC_TERMS = {WordStemmer().stem(word) for word in _GENERIC_WORDS.split()}
+# Nor are these, in "Can you list the order in which I brought things up?".
+_CONVERSATION_WORDS = """can please give list summary summarize summarise sum recap overview
+    order brought bring up thing topic conversation chat session throughout across all only item"""
+_CONVERSATION_TERMS = {WordStemmer().stem(word) for word in _CONVERSATION_WORDS.split()}
+_ADVICE_WORDS = "u recommend recommendation suggest suggestion advise advice answer earlier again"
+_ADVICE_TERMS = {WordStemmer().stem(word) for word in _ADVICE_WORDS.split()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,12 +40,23 @@ class ParsedQuery:
     people: list[set[UUID]]  # for each name, in the query's order, the Peers that it may mean
     periods: list[Period]
     has_year: bool
-    asks_when: bool
+    intent: QueryIntent
     is_english: bool
 
     @property
     def peer_ids(self) -> set[UUID]:
         return set().union(*self.people)
+
+    @property
+    def lists_messages(self) -> bool:
+        """Whether any message may answer it, as with "What did you say?" or "Summarise our chat"."""
+        is_vague = all(not word.terms.isdisjoint(_ADVICE_TERMS) for word in self.words)
+        wants_any = self.intent.wants_reply or self.intent.wants_overview
+        return wants_any and is_vague and not (self.people or self.periods)
+
+    @property
+    def mix(self) -> CandidateMix:
+        return CandidateMix(own=3, replies=1) if self.intent.wants_reply else CandidateMix()
 
     @property
     def has_no_topic(self) -> bool:
@@ -71,14 +86,17 @@ def parse_query(text: str, names: KnownNames, now: datetime) -> ParsedQuery:
         )
         for word in words_in(text)
     ]
-    if name_words or date_words:
+    intent = intent_of(plain)
+    if name_words or date_words or intent.wants_overview or intent.wants_reply:
         words = [word for word in words if word.terms.isdisjoint(_GENERIC_TERMS)]
+    if intent.wants_overview:
+        words = [word for word in words if word.terms.isdisjoint(_CONVERSATION_TERMS)]
     return ParsedQuery(
         words=words,
         people=[people[name] for name in sorted(people, key=plain.find)],
         periods=[period for phrase in phrases for period in _periods(phrase, text)],
         has_year=bool(_YEAR.search(text)),
-        asks_when=bool(_ASKS_WHEN.match(plain)),
+        intent=intent,
         is_english=is_english(text),
     )
 

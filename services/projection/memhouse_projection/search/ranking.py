@@ -1,49 +1,69 @@
-"""Ranks items by a weighted sum of their signals, and demotes those that repeat a better one."""
+"""Ranks items by a weighted sum of their signals, and then adjusts the order as a whole."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from uuid import UUID
 
 import numpy as np
 
 from memhouse_projection.search.bm25 import Scores
-from memhouse_projection.search.load_candidates import LoadedItem
 from memhouse_projection.search.ranking_signals import Mask, RankingSignals
 from memhouse_projection.search.relevance import relevant_items
+from collections import Counter
+
+# By the name of a property of `RankingSignals`. `python -m benchmarks.fit_ranking` prints these.
+WEIGHTS = {
+    "bm25_with_context": 4.0,
+    "semantic": 3.5,
+    "provenance_gain": 1.2,
+    "answers_question": 1.0,
+    "session_match": 2.5,
+    "exchange_match": 1.5,
+    "speaker_match": 2.3,
+    "applies_to_request": 2.5,
+    "entity_link": 1.0,
+    "length": 2.0,
+    "about_self": 0.7,
+    "has_names": 0.4,
+    "person_match": 2.5,
+    "period_match": 5.0,
+    "answers_when": 1.5,
+    "answers_amount": 1.2,
+}
+TOTAL_WEIGHT = sum(WEIGHTS.values())
+# What an item loses for each better result from its session, in the units of the weights.
+SESSION_PENALTY = 0.3
+OVERVIEW_SESSION_PENALTY = 0.7
+MAX_PENALISED_RESULTS = 4
 
 OTHER_IDENTIFIER_FACTOR = 0.6
 DUPLICATE_FACTOR = 0.5
 WEAK_MATCH_RATIO = 0.35  # a duplicate stays above any item whose match is under this share of its
+SAME_THING_RATIO = 0.75  # two items give a value for one thing if both match about equally well
+MAX_VALUES = 10  # such items are looked for among this many of the best
 
-Ranking = list[tuple[LoadedItem, float]]  # each item with its score, best first
+Order = list[int]  # positions of items
 
 
-def rank(signals: RankingSignals) -> Ranking:
-    scores, items, relevant = _weighted_sum(signals), signals.items, relevant_items(signals)
+def rank(
+    signals: RankingSignals, only_ids: Collection[UUID] | None
+) -> list[tuple[int, float]]:
+    """The relevant items' positions, best first, each with a score from 0 to 1."""
+    scores, relevant = _weighted_sum(signals), relevant_items(signals)
+    if only_ids is not None:  # the neighbours of a match were loaded too
+        allowed = set(only_ids)
+        relevant &= np.array([item.id in allowed for item in signals.items])
     _prefer_statements(signals, scores, relevant)
-    _demote_duplicates(signals, scores, relevant)
-    rounded = scores.round(6).tolist()
-    return [(items[at], rounded[at]) for at in _best_first(items, scores, relevant)]
+    duplicates = _find_duplicates(signals, _best_first(signals, scores, relevant))
+    _spread_over_sessions(signals, scores, _best_first(signals, scores, relevant & ~duplicates))
+    _demote_duplicates(signals, scores, relevant, duplicates)
+    order = _best_first(signals, scores, relevant)
+    descending = scores[order].round(6).tolist()
+    return list(zip(_latest_value_first(signals, order, duplicates), descending, strict=True))
 
 
 def _weighted_sum(signals: RankingSignals) -> Scores:
-    query = signals.query
-    weighted = [
-        (3.2, signals.bm25_with_context),
-        (0.4, signals.bm25),
-        (2.0, signals.semantic),
-        (1.2, signals.provenance_gain),
-        (1.1, signals.answers_question),
-        (2.4, signals.session_match),
-        (1.0, signals.entity_link),
-        (2.0, signals.length),
-        (0.7, signals.has_names),
-        (0.6, signals.is_not_question),
-        (2.5 * bool(query.people), signals.person_match),
-        (4.0 * bool(query.periods), signals.period_match),
-        (2.4 * query.asks_when, signals.answers_when),
-    ]
-    weights = np.array([weight for weight, _ in weighted])
-    scores = weights @ np.array([signal for _, signal in weighted]) / weights.sum()
+    values = np.array([getattr(signals, name) for name in WEIGHTS])
+    scores = np.array(list(WEIGHTS.values())) @ values / TOTAL_WEIGHT
     return np.asarray(scores * np.where(signals.has_other_identifier, OTHER_IDENTIFIER_FACTOR, 1))
 
 
@@ -57,27 +77,66 @@ def _prefer_statements(signals: RankingSignals, scores: Scores, relevant: Mask) 
             scores[[at, source[at]]] = scores[[source[at], at]]
 
 
-def _demote_duplicates(signals: RankingSignals, scores: Scores, relevant: Mask) -> None:
-    """A statement and its source say the same, so the lower of the two loses part of its score."""
+def _find_duplicates(signals: RankingSignals, order: Order) -> Mask:
+    """A statement and its source say the same, so the lower of the two is a duplicate."""
     shown: set[UUID] = set()
     cited: set[UUID | None] = set()
-    duplicates = np.zeros_like(relevant)
-    for at in _best_first(signals.items, scores, relevant):
+    duplicates = np.zeros(len(signals.items), bool)
+    for at in order:
         item = signals.items[at]
         if item.id in cited or (item.source_ids and shown.issuperset(item.source_ids)):
             duplicates[at] = True
         else:
             shown.add(item.id)
             cited.update(item.source_ids)
+    return duplicates
+
+
+def _spread_over_sessions(signals: RankingSignals, scores: Scores, order: Order) -> None:
+    """An answer often lies in several sessions, and one session's turns all match alike."""
+    penalty = OVERVIEW_SESSION_PENALTY if signals.query.intent.wants_overview else SESSION_PENALTY
+    counts: Counter[int] = Counter()
+    better = []
+    for session in signals.sessions[order].tolist():
+        better.append(min(counts[session], MAX_PENALISED_RESULTS))
+        counts[session] += 1
+    scores[order] = (scores[order] - np.array(better) * penalty / TOTAL_WEIGHT).clip(0)
+
+
+def _demote_duplicates(
+    signals: RankingSignals, scores: Scores, relevant: Mask, duplicates: Mask
+) -> None:
     match = (signals.bm25_with_context + signals.semantic) * ~signals.has_other_identifier
     is_far_weaker = relevant & ~duplicates & (match < WEAK_MATCH_RATIO * match[duplicates, None])
     floors = (scores * is_far_weaker).max(axis=1) + 1e-5
     scores[duplicates] = floors.clip(scores[duplicates] * DUPLICATE_FACTOR, scores[duplicates])
 
 
-def _best_first(items: Sequence[LoadedItem], scores: Scores, relevant: Mask) -> list[int]:
+def _latest_value_first(signals: RankingSignals, order: Order, duplicates: Mask) -> Order:
+    """Among one person's best matches for a question about the present, put the latest first."""
+    intent, items = signals.query.intent, signals.items
+    if intent.is_about_past or intent.wants_overview or signals.query.periods or not order:
+        return order
+    match = signals.own_match
+    best = order[0]
+    places = [
+        place
+        for place, at in enumerate(order[:MAX_VALUES])
+        if not duplicates[at]
+        and match[at] >= SAME_THING_RATIO * match[best]
+        and (items[at].peer_id, signals.is_reply[at]) == (items[best].peer_id, signals.is_reply[best])
+        and signals.answers_amount[at] >= signals.answers_amount[best]
+    ]
+    latest_first = sorted((order[p] for p in places), key=lambda at: items[at].said_at, reverse=True)
+    moved = dict(zip(places, latest_first, strict=True))
+    return [moved.get(place, at) for place, at in enumerate(order)]
+
+
+def _best_first(signals: RankingSignals, scores: Scores, relevant: Mask) -> Order:
     """The positions of the relevant items. The newer item wins a tie."""
-    rounded, positions = scores.round(6).tolist(), np.flatnonzero(relevant).tolist()
+    items, rounded = signals.items, scores.round(6).tolist()
     return sorted(
-        positions, key=lambda at: (rounded[at], items[at].said_at, items[at].id), reverse=True
+        np.flatnonzero(relevant).tolist(),
+        key=lambda at: (rounded[at], items[at].said_at, items[at].id),
+        reverse=True,
     )

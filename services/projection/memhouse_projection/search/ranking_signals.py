@@ -15,6 +15,7 @@ from memhouse_projection.search.date_candidates import REPORTING_DELAY
 from memhouse_projection.search.entity_candidates import EntityLinks
 from memhouse_projection.search.load_candidates import LoadedItem
 from memhouse_projection.search.query_parser import ParsedQuery
+from memhouse_projection.items import STANDING_KINDS
 
 Mask = NDArray[np.bool]
 Positions = NDArray[np.intp]  # for each item, the position of a related item, or -1 if it has none
@@ -56,6 +57,8 @@ class RankingSignals:
         self.is_message = np.array([item.type == ItemType.MESSAGE for item in items])
         self.is_topic_word = np.array([not word.is_name for word in query.words], bool)
         self.is_question = np.array([item.asks for item in items]) & self.is_message
+        self.is_reply = np.array([item.role not in (None, "user") for item in items])
+        self.is_standing = np.array([item.kind in STANDING_KINDS for item in items])
         cosines = np.array([item.cosine for item in items], float)
         self.similarity = space.similarity(cosines) if space else cosines  # NaN with no vector
         self._english_only = space is not None and space.english_only
@@ -65,6 +68,11 @@ class RankingSignals:
         self.next = np.full(len(items), -1)
         self.next[self.previous[self.previous >= 0]] = np.flatnonzero(self.previous >= 0)
         self.source = np.array([max(map(self._position, i.source_ids), default=-1) for i in items])
+        # The same, but only between two messages of people. A long reply has almost every word.
+        self._previous_turn, self._next_turn = (
+            np.where(self.is_reply | self.is_reply[other], -1, other)
+            for other in (self.previous, self.next)
+        )
 
     def _position(self, item_id: UUID | None) -> int:
         return self._positions.get(item_id, -1)
@@ -99,12 +107,12 @@ class RankingSignals:
         """BM25 in which a word also counts if an adjacent message, or the item's source, has it."""
         best = self.word_scores.copy()
         topical = self.word_scores * self.is_topic_word[:, None]
-        before, after = _take(topical, self.previous), _take(topical, self.next)
+        before, after = _take(topical, self._previous_turn), _take(topical, self._next_turn)
         for weight, nearby in (
             (ONE_BEFORE, before),
-            (TWO_BEFORE, _take(before, self.previous)),
+            (TWO_BEFORE, _take(before, self._previous_turn)),
             (ONE_AFTER, after),
-            (TWO_AFTER, _take(after, self.next)),
+            (TWO_AFTER, _take(after, self._next_turn)),
         ):
             np.maximum(best, weight * nearby, out=best)
         np.maximum(best, IN_SOURCE * _take(best, self.source), out=best)
@@ -130,15 +138,75 @@ class RankingSignals:
         return _take(self.semantic * self.is_question, self.previous)
 
     @cached_property
+    def own_match(self) -> Scores:
+        return (self.bm25 + self.semantic) / 2
+
+    @cached_property
+    def sessions(self) -> Positions:
+        """A number for each item's session, or its source's. An item with none has its own."""
+        numbers: dict[UUID, int] = {}
+        own = np.array([numbers.setdefault(i.session_id or i.id, len(numbers)) for i in self.items])
+        return np.where(self.source >= 0, own[self.source], own)
+
+    @cached_property
     def session_match(self) -> Scores:
-        """The best match in the item's session or its source's. With no session, its own match."""
-        own = (self.bm25 + self.semantic) / 2
-        best: dict[UUID, float] = {}
-        for item, score in zip(self.items, own.tolist(), strict=True):
-            key = item.session_id or item.id
-            best[key] = max(best.get(key, 0), score)
-        shared = np.array([best[item.session_id or item.id] for item in self.items])
-        return np.asarray(np.maximum(shared, _take(shared, self.source)))
+        """The best match in the item's session."""
+        best = np.zeros(len(self.items))
+        np.maximum.at(best, self.sessions, self.own_match)
+        return best[self.sessions]
+
+    @cached_property
+    def exchange_match(self) -> Scores:
+        """How well the reply to a person's message matches, or the message that a reply answers."""
+        other = np.where(self.is_reply, self.previous, self.next)
+        match = _take(self.own_match, np.where(self.is_reply != self.is_reply[other], other, -1))
+        return np.maximum(match, _take(match, self.source))
+
+    @cached_property
+    def speaker_match(self) -> Scores:
+        """People's words come first, unless the query asks for the assistant's."""
+        return (self.is_reply == self.query.intent.wants_reply).astype(float)
+
+    @cached_property
+    def applies_to_request(self) -> Scores:
+        """The query asks for help, and the item is an instruction or a preference."""
+        return self.is_standing * float(self.query.intent.is_request and not self.query.people)
+
+    @cached_property
+    def x_standing_sem(self): return self.applies_to_request * self.semantic
+    @cached_property
+    def x_instruction(self): return self.applies_to_request * np.array([i.kind == "instruction" for i in self.items])
+    @cached_property
+    def x_statement(self): return (self.source >= 0) * 1.0
+    @cached_property
+    def x_is_statement(self): return ~self.is_message * 1.0
+    @cached_property
+    def x_cos(self): return np.nan_to_num(self.similarity).clip(0)
+    @cached_property
+    def x_next(self): return _take(self.semantic, self._next_turn)
+    @cached_property
+    def x_prev(self): return _take(self.semantic, self._previous_turn)
+    @cached_property
+    def x_sxb(self): return self.semantic * self.bm25_with_context
+    @cached_property
+    def x_sessp(self):
+        best = np.zeros(len(self.items))
+        np.maximum.at(best, self.sessions, self.own_match * (self.person_match > 0 if self.query.people else 1))
+        return best[self.sessions]
+    @cached_property
+    def x_ov_facts(self): return self.query.intent.wants_overview * (self.has_names + np.array([i.has_number for i in self.items])) / 2
+    @cached_property
+    def x_ov_reply(self): return self.query.intent.wants_overview * self.is_reply * 1.0
+    @cached_property
+    def x_ov_sem(self): return self.query.intent.wants_overview * self.semantic
+    @cached_property
+    def x_cover(self): return self.idf * self.is_topic_word @ (self.word_scores > 0) / ((self.idf * self.is_topic_word).sum() or 1)
+    @cached_property
+    def x_dated(self): return np.array([bool(i.about_from) for i in self.items], float)
+    @cached_property
+    def x_gave(self):
+        gave = np.zeros(len(self.items)); gave[self.source[self.source >= 0]] = 1
+        return gave
 
     @cached_property
     def entity_link(self) -> Scores:
@@ -186,7 +254,18 @@ class RankingSignals:
     @cached_property
     def answers_when(self) -> Scores:
         """The query asks when, and the item has a date."""
-        return np.array([self.query.asks_when and bool(i.about_from) for i in self.items], float)
+        return np.array([self.query.intent.asks_when and bool(i.about_from) for i in self.items], float)
+
+    @cached_property
+    def answers_amount(self) -> Scores:
+        """The query asks how many or how much, and the item has a number."""
+        return np.array([self.query.intent.asks_amount and i.has_number for i in self.items], float)
+
+    @cached_property
+    def about_self(self) -> Scores:
+        """People tell their facts in the first person. Statements and chunks need not."""
+        shares = [item.about_self for item in self.items]
+        return np.where(self.is_message, shares, 1.0) * ~self.is_reply
 
     @cached_property
     def length(self) -> Scores:

@@ -14,6 +14,8 @@ KEYWORD_COVERAGE = 0.25  # counts as a keyword, even if it is made of parts of w
 
 def relevant_items(signals: RankingSignals) -> Mask:
     """Weak matches are relevant only if at least one item is a strong match."""
+    if signals.query.lists_messages:
+        return signals.is_message & (signals.speaker_match > 0)
     if signals.query.has_no_topic:
         return _of_people_and_periods(signals)
     words, similarity = signals.query.words, signals.trusted_similarity
@@ -34,7 +36,8 @@ def relevant_items(signals: RankingSignals) -> Mask:
         return strong
     is_similar = similarity >= np.where(is_named, FAINT_SIMILARITY, MODERATE_SIMILARITY)
     matches = strong | has_keyword | is_similar
-    replies = (signals.previous >= 0) & (matches & signals.is_question)[signals.previous]
+    asks = signals.is_question | signals.query.intent.wants_reply
+    replies = (signals.previous >= 0) & (matches & asks)[signals.previous]
     in_context = is_named & (signals.bm25_with_context > signals.bm25)
     return np.asarray(eligible & (matches | replies | in_context | (signals.entity_link > 0)))
 

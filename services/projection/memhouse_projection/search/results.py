@@ -17,6 +17,11 @@ from memhouse_rpc.knowledge_message import subject_key_for
 from memhouse_rpc.wire_values import enum_number, format_time
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_projection.search.retrieval import Match
+from memhouse.ingest.v1 import ingest_pb2
+from memhouse_models.passages import passage_spans
+from itertools import islice
+from memhouse_models.passages import PASSAGE_CHARS
 
 
 class _ResultRow(NamedTuple):
@@ -36,6 +41,7 @@ class _ResultRow(NamedTuple):
     document_key: str | None
     page: int | None
     heading: str | None
+    role: str | None
 
 
 _NO_CHUNK_COLUMNS = "NULL AS document_key, NULL::integer AS page, NULL AS heading"
@@ -47,15 +53,16 @@ _COLUMNS = {
     ItemType.KNOWLEDGE: f"""
         scope_id, said_at, last_said_at, has_rivals AS is_contradicted, utc_offset,
         statement AS text, subject_key, key_shown_to, state, source_message_ids, document_ids,
-        {_NO_CHUNK_COLUMNS}""",
+        {_NO_CHUNK_COLUMNS}, NULL AS role""",
     ItemType.MESSAGE: f"""
         scope_id, occurred_at, NULL, {_GAVE_CONTRADICTED_STATEMENT}, utc_offset, content,
         (SELECT key FROM ingest.published_peers WHERE id = speaker_id),
-        NULL, NULL, ARRAY[id], '{{}}'::uuid[], {_NO_CHUNK_COLUMNS}""",
+        NULL, NULL, ARRAY[id], '{{}}'::uuid[], {_NO_CHUNK_COLUMNS}, role""",
     ItemType.CHUNK: """
         scope_id, occurred_at, NULL, false, utc_offset, text, NULL, NULL, NULL, '{}'::uuid[],
         ARRAY[document_id],
-        (SELECT key FROM ingest.published_documents WHERE id = document_id), page, heading""",
+        (SELECT key FROM ingest.published_documents WHERE id = document_id), page, heading,
+        NULL""",
 }
 SELECT_RESULTS = Query(
     _ResultRow,
@@ -68,7 +75,7 @@ SELECT_RESULTS = Query(
 
 
 async def read_results(
-    uow: UnitOfWork, view: SearchView, ranking: Ranking, limit: int
+    uow: UnitOfWork, view: SearchView, matches: Sequence[Match], limit: int
 ) -> list[pb.Candidate]:
     """A later statement that contradicts a result is put before it, even if it did not match."""
 
@@ -76,12 +83,19 @@ async def read_results(
         return await uow.rows(SELECT_RESULTS, **view.parameters, **id_parameters(items))
 
     async def load_statements(ids: list[UUID]) -> list[pb.Candidate]:
+        allowed = view.filters.item_ids
         wanted = ids if ItemType.KNOWLEDGE in view.filters.types else []
-        rows = await read([ItemRef(each, ItemType.KNOWLEDGE) for each in wanted])
-        return [_candidate(row, view, 0) for row in rows]
+        rows = await read(
+            [ItemRef(each, ItemType.KNOWLEDGE) for each in wanted if allowed is None or each in allowed]
+        )
+        return [_candidate(row, view, 0, 0) for row in rows]
 
-    rows = {row.item_id: row for row in await read([item for item, _ in ranking])}
-    found = [_candidate(rows[item.id], view, score) for item, score in ranking if item.id in rows]
+    rows = {row.item_id: row for row in await read([match.item for match in matches])}
+    found = [
+        _candidate(rows[match.item.id], view, match.score, match.passage)
+        for match in matches
+        if match.item.id in rows
+    ]
     contradicted = [row.item_id for row in rows.values() if row.is_contradicted]
     found = await add_contradictions(uow, view.parameters, found, contradicted, load_statements)
     for after, before in pairwise(reversed(found)):  # keep the scores in descending order
@@ -89,11 +103,21 @@ async def read_results(
     return found[:limit]
 
 
-def _candidate(row: _ResultRow, view: SearchView, score: float) -> pb.Candidate:
+def _passage_span(text: str, position: int) -> tuple[int, int]:
+    if len(text) <= PASSAGE_CHARS:
+        return 0, len(text)
+    return [(0, 0), *islice(passage_spans(text), position + 1)][-1]
+
+
+def _candidate(row: _ResultRow, view: SearchView, score: float, passage: int) -> pb.Candidate:
+    start, end = _passage_span(row.text, passage) if row.role else (None, None)
     return pb.Candidate(
         type=enum_number(pb.CandidateType, ItemType(row.type).name.lower()),
         id=str(row.item_id),
-        text=row.text,
+        text=row.text[start:end],
+        start=start,
+        end=end,
+        role=enum_number(ingest_pb2.Role, row.role) if row.role else None,
         score=score,
         source_message_ids=map(str, row.source_message_ids),
         source_document_ids=map(str, row.document_ids),

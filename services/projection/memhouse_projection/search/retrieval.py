@@ -18,10 +18,27 @@ from memhouse_projection.search.ranking_signals import RankingSignals
 from memhouse_projection.search.search_view import SearchView
 from memhouse_projection.search.vector_candidates import QueryEmbedding, vector_candidates
 from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_projection.search.bm25 import SampleKeys, Scores
 
 EXTRA_CANDIDATES = 14
 DEPTH_FACTOR = 8  # each retry asks every index for this many times more candidates
 MAX_DEPTH = 20_000
+# The passage that is nearest by meaning is shown, if it has this share of the best keyword score.
+NEAREST_PASSAGE_SHARE = 0.7
+
+
+class Match(NamedTuple):
+    """An item that a search found."""
+
+    item: LoadedItem
+    score: float
+    passage: int  # the position of the passage that matched
+    similarity: float  # to the query, or 0 if that is not known
+
+
+class _Passages(NamedTuple):
+    word_scores: Scores
+    positions: SampleKeys
 
 
 def _candidates_needed(limit: int) -> int:
@@ -50,15 +67,35 @@ class Retrieval:
 
     async def finish(
         self, uow: UnitOfWork, embedding: QueryEmbedding | None, quantized_index: QuantizedIndex
-    ) -> Ranking:
+    ) -> list[Match]:
         if not (items := await self._load(uow, embedding, quantized_index)):
             return []
-        keys = [sample_key_of(item.id) for item in items]
-        await complete_samples(uow, self.view, self.scorer, keys)
-        word_scores = self.scorer.word_scores(np.array(keys))
+        passages = await self._match_passages(uow, items)
         space = embedding.space if embedding else None
-        signals = RankingSignals(items, self.query, word_scores, self.scorer.idf, self.links, space)
-        return rank(signals)[: self.limit]
+        signals = RankingSignals(
+            items, self.query, passages.word_scores, self.scorer.idf, self.links, space
+        )
+        ranked = rank(signals, self.view.filters.item_ids)
+        similarity = np.nan_to_num(signals.trusted_similarity)
+        return [
+            Match(items[at], score, int(passages.positions[at]), float(similarity[at]))
+            for at, score in ranked
+        ]
+
+    async def _match_passages(self, uow: UnitOfWork, items: list[LoadedItem]) -> _Passages:
+        """Score each item by its best passage for the keywords, and choose a passage to show."""
+        first = np.array([sample_key_of(item.id) for item in items])
+        by_keyword = self.scorer.best_passages(first)
+        nearest = np.array([item.nearest_passage for item in items])
+        by_vector = np.where(nearest < 0, by_keyword, first + nearest)
+        await complete_samples(uow, self.view, self.scorer, np.union1d(by_keyword, by_vector).tolist())
+        word_scores = self.scorer.word_scores(by_keyword)
+        shown = by_keyword
+        if (by_vector != by_keyword).any():
+            idf = self.scorer.idf
+            of_nearest = idf @ self.scorer.word_scores(by_vector)
+            shown = np.where(of_nearest >= NEAREST_PASSAGE_SHARE * (idf @ word_scores), by_vector, by_keyword)
+        return _Passages(word_scores, shown - first)
 
     async def _load(
         self, uow: UnitOfWork, embedding: QueryEmbedding | None, quantized_index: QuantizedIndex
@@ -68,10 +105,10 @@ class Retrieval:
         needed = depth = _candidates_needed(self.limit)
         while True:
             if embedding:
-                by_vector = await vector_candidates(uow, view, embedding, quantized_index, depth)
+                by_vector = await vector_candidates(uow, view, embedding, quantized_index, depth, self.query.mix)
                 lists = [*lists, by_vector]
             interleaved = filter(None, chain(*zip_longest(*lists, self.links)))
-            candidates = list(dict.fromkeys(interleaved))
+            candidates = list({each.id: each for each in interleaved}.values())
             items = await load_candidates(uow, view, candidates, embedding, needed)
             visible = sum(item.is_candidate for item in items)
             exhausted = all(len(each) < depth for each in lists) or depth * DEPTH_FACTOR > MAX_DEPTH
@@ -84,5 +121,5 @@ class Retrieval:
 async def _by_keyword_and_date(
     uow: UnitOfWork, view: SearchView, query: ParsedQuery, scorer: Bm25Scorer, depth: int
 ) -> list[list[ItemRef]]:
-    matches = scorer.top(depth * DEPTH_FACTOR if query.periods else depth)
+    matches = scorer.top(depth * DEPTH_FACTOR if query.periods else depth, query.mix)
     return [matches[:depth], await date_candidates(uow, view, query, matches, depth)]

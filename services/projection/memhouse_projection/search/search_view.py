@@ -19,15 +19,14 @@ from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
 MAX_EXACT_VECTORS = 2000  # up to this many are all compared with the query
-WORDS_PER_PASSAGE = 80  # to estimate the number of vectors, since a long item has several
 
 
 class IndexStats(NamedTuple):
     """The state of the indexes of the scopes that are searched."""
 
     audiences: list[UUID]
-    item_count: int  # of the items in the keyword index that are for those audiences
-    total_length: int  # of the same items, in words
+    item_count: int  # of the passages in the keyword index that are for those audiences
+    total_length: int  # of the same passages, in words
     embedders: list[str]  # those that have a vector index here
     has_unindexed: bool  # whether the keyword index lags at all
     is_far_behind: bool  # whether the lag may call for a warning to some reader
@@ -85,8 +84,7 @@ class SearchView:
     @property
     def is_small(self) -> bool:
         """Whether the reader has few enough vectors for an exact search."""
-        vectors = self.stats.item_count + self.stats.total_length // WORDS_PER_PASSAGE
-        return vectors <= MAX_EXACT_VECTORS
+        return self.stats.item_count <= MAX_EXACT_VECTORS
 
     async def reader_lag(self, uow: UnitOfWork) -> ReaderLag:
         if not self.stats.is_far_behind:

@@ -27,14 +27,32 @@ from memhouse_projection.search.vector_candidates import QueryEmbedding
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.read_access import require_read_access
 from memhouse_store.database import Store
+from contextlib import asynccontextmanager
+from memhouse_projection.search.excerpts import within_budget
+from memhouse_projection.search.unindexed_candidates import fragments_of
+from memhouse_projection.search.retrieval import Match
+from memhouse_projection.search.query_parser import ParsedQuery
+from memhouse_projection.search.index_lag import ReaderLag
+from memhouse_rpc.item_filter import ItemFilter, matching_ids
 
 DEFAULT_LIMIT = 10
+DEFAULT_BUDGET_CHARS = 8000
 EMBEDDER_TIMEOUT_SECONDS = 3
 REEMBED_INTERVAL_SECONDS = 60  # between this process's requests to re-embed one Account
 
 EMBEDDER_FAILED = "The embedder failed ({}), so only keywords were used."
 LACKS_VECTORS = "Vectors are still being made, so for now some items are found by keywords only."
 MISSES_ITEMS = "The keyword index is far behind, so for now some items are not found."
+
+
+class Found(NamedTuple):
+    """A search's ranked matches, whose text has yet to be read."""
+
+    uow: UnitOfWork
+    view: SearchView
+    query: ParsedQuery
+    matches: list[Match]  # all that are relevant, which may be more than the limit
+    warnings: list[str]
 
 
 class Searcher:
@@ -52,8 +70,22 @@ class Searcher:
         )
 
     async def search(self, request: pb.SearchRequest, caller: Caller) -> pb.SearchResponse:
-        """The steps that need no vector run while the query is being embedded."""
-        filters, limit = FilterArguments.from_request(request), request.limit or DEFAULT_LIMIT
+        limit = request.limit or DEFAULT_LIMIT
+        budget = request.budget_chars if request.HasField("budget_chars") else DEFAULT_BUDGET_CHARS
+        async with self.find(request, caller) as found:
+            results = await read_results(found.uow, found.view, found.matches[:limit], limit)
+        candidates = within_budget(results, fragments_of(found.query.words), budget)
+        return pb.SearchResponse(
+            candidates=candidates, warnings=found.warnings, truncated=candidates != results
+        )
+
+    @asynccontextmanager
+    async def find(self, request: pb.SearchRequest, caller: Caller) -> AsyncIterator[Found]:
+        """Rank the matches, and keep the transaction open for the caller to read them.
+
+        The steps that need no vector run while the query is being embedded.
+        """
+        filters, item_filter = FilterArguments.from_request(request), ItemFilter.parse(request.filter)
         path, descendants = request.scope_path, request.include_descendants
         begin = partial(
             self._store.unit_of_work, caller.account_id, generic_plans=True, snapshot=True
@@ -68,26 +100,22 @@ class Searcher:
             call = self._start_embedding(
                 text_to_embed(request.query, names), availability, caller.account_id
             )
+            if item_filter:
+                filters = filters._replace(item_ids=await matching_ids(uow, access, item_filter))
             view = await SearchView.read(uow, access, filters)
             query = parse_query(request.query, names, filters.as_of or uow.clock())
-            retrieval = await Retrieval.start(uow, view, query, limit)
+            retrieval = await Retrieval.start(uow, view, query, request.limit or DEFAULT_LIMIT)
             if not call.done():  # give the connection back while waiting for the embedder
                 await transaction.aclose()
                 await asyncio.wait([call], timeout=EMBEDDER_TIMEOUT_SECONDS)
                 uow = await transaction.enter_async_context(begin())
             embedded = call.result() if call.done() else "provider_timeout"
             embedding = None if isinstance(embedded, str) else embedded
-            ranking = await retrieval.finish(uow, embedding, self._quantized_index)
-            response = pb.SearchResponse(candidates=await read_results(uow, view, ranking, limit))
-            lag = await view.reader_lag(uow)
-        if isinstance(embedded, str):
-            response.warnings.append(EMBEDDER_FAILED.format(embedded))
-        elif lag.lacks_vectors or _has_other_embedders(view, embedded):
-            response.warnings.append(LACKS_VECTORS)
-            await self._request_reembedding(caller.account_id, embedded.space.identity)
-        if lag.misses_items:
-            response.warnings.append(MISSES_ITEMS)
-        return response
+            matches = await retrieval.finish(uow, embedding, self._quantized_index)
+            warnings = _warnings(view, query, embedded, await view.reader_lag(uow))
+            yield Found(uow, view, query, matches, warnings)
+        if embedding and LACKS_VECTORS in warnings:
+            await self._request_reembedding(caller.account_id, embedding.space.identity)
 
     def _start_embedding(
         self, text: str, availability: ModelAvailability, account_id: UUID
@@ -117,6 +145,19 @@ class Searcher:
             async with self._store.unit_of_work(account_id) as uow:
                 await queue.enqueue(uow, [runs.singleton(account_id, JobKind.REEMBED)])
                 await uow.commit()
+
+
+def _warnings(
+    view: SearchView, query: ParsedQuery, embedded: QueryEmbedding | str, lag: ReaderLag
+) -> list[str]:
+    warnings = []
+    if isinstance(embedded, str):
+        warnings.append(EMBEDDER_FAILED.format(embedded))
+    elif lag.lacks_vectors or _has_other_embedders(view, embedded):
+        warnings.append(LACKS_VECTORS)
+    if lag.misses_items:
+        warnings.append(MISSES_ITEMS)
+    return warnings
 
 
 def _has_other_embedders(view: SearchView, embedding: QueryEmbedding) -> bool:

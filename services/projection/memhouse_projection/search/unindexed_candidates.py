@@ -15,10 +15,13 @@ from memhouse_projection.search.query_words import QueryWord
 from memhouse_projection.search.search_view import SearchView
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_projection.items import EntryType, entry_type_of
+from memhouse_projection.filters import among_item_ids_sql
 
 # Limits on what is returned for scoring. The items with the query's rarest words are preferred.
 MAX_ITEMS = 300
-MAX_BYTES = 2**21
+MAX_BYTES = 2**17
+MAX_CHARS = 2**14  # of one item. The rest of a longer one is found once it has been indexed.
 
 _IDENTIFIER_NUMBER = re.compile(r"(?<=[a-z])\d+")
 
@@ -29,7 +32,13 @@ class UnindexedItem(NamedTuple):
     id: UUID
     type: int
     text: str
+    role: str | None
+    kind: str | None
     unindexed_count: int  # how many items were scanned, whether or not they matched
+
+    @property
+    def entry_type(self) -> EntryType:
+        return entry_type_of(self.type, self.role, self.kind)
 
 
 # A statement is put on the feed again when another person's private statement contradicts it. Its
@@ -46,9 +55,12 @@ def _unindexed_items_sql(item_type: ItemType) -> str:
     return f"""
         SELECT item.* FROM (
             SELECT DISTINCT resource_id FROM unnest(:scopes ::uuid[]) AS scope (id), {changes}) a,
-        LATERAL (SELECT id, {item_type} AS type, {INDEXED_TEXT[item_type]} AS text
+        LATERAL (SELECT id, {item_type} AS type,
+                        left({INDEXED_TEXT[item_type]}, {MAX_CHARS}) AS text,
+                        {"role" if item_type is ItemType.MESSAGE else "NULL"} AS role,
+                        {"kind" if item_type is ItemType.KNOWLEDGE else "NULL"} AS kind
                  FROM {VISIBLE_ITEMS[item_type]} WHERE id = resource_id LIMIT 1) item
-        WHERE {item_type} = ANY (:types ::smallint[])
+        WHERE {item_type} = ANY (:types ::smallint[]) AND {among_item_ids_sql("item.id")}
           AND {_HAS_NO_POSTINGS if item_type is ItemType.KNOWLEDGE else "true"}
     """
 
@@ -64,8 +76,8 @@ SELECT_LIKELY_MATCHES = Query(
     ), likely AS (
         SELECT id, sum(rarity) AS rarity FROM hit GROUP BY id
         ORDER BY rarity DESC, id DESC LIMIT {MAX_ITEMS})
-    SELECT id, type, text, (SELECT count(*) FROM unindexed) AS unindexed_count FROM (
-        SELECT id, type, text, sum(octet_length(text)) OVER (ORDER BY rarity DESC, id DESC) AS bytes
+    SELECT id, type, text, role, kind, (SELECT count(*) FROM unindexed) AS unindexed_count FROM (
+        SELECT *, sum(octet_length(text)) OVER (ORDER BY rarity DESC, id DESC) AS bytes
         FROM unindexed JOIN likely USING (id)) bounded
     WHERE bytes <= {MAX_BYTES}
     """,
@@ -90,7 +102,6 @@ def fragments_of(words: Sequence[QueryWord]) -> set[str]:
 
 
 async def unindexed_candidates(
-    uow: UnitOfWork, view: SearchView, words: Sequence[QueryWord]
+    uow: UnitOfWork, view: SearchView, fragments: Collection[str]
 ) -> list[UnindexedItem]:
-    fragments = list(fragments_of(words))
-    return await uow.rows(SELECT_LIKELY_MATCHES, **view.parameters, fragments=fragments)
+    return await uow.rows(SELECT_LIKELY_MATCHES, **view.parameters, fragments=list(fragments))

@@ -14,30 +14,37 @@ from memhouse_projection.search.quantized_index import QuantizedIndex
 from memhouse_projection.search.search_view import SearchView
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_projection.search.candidate_mix import GROUP_SQL, STRIDE_SQL, CandidateMix
+from memhouse_projection.search.search_view import MAX_EXACT_VECTORS
 
 SHORTLIST_FACTOR = 3  # this many times the limit are found by sketch, and then compared exactly
 
 DISTANCE_SQL = "embedding <#> (SELECT :vector ::halfvec)"  # the negative inner product
+
+
+def _mixed(passages: str) -> Query[ItemRef]:
+    """Rank the items by their nearest passage, and mix their groups as `CandidateMix` does."""
+    return Query(
+        ItemRef,
+        f"""
+        SELECT id, type FROM (
+            SELECT item_id AS id, type, min(distance) AS distance FROM {passages} GROUP BY 1, 2) item
+        ORDER BY row_number() OVER (PARTITION BY {GROUP_SQL} ORDER BY distance, id) * {STRIDE_SQL},
+                 distance, id
+        LIMIT :limit
+        """,
+    )
+
+
 # The audiences are joined and not filtered, so that others' vectors are never read.
-SELECT_NEAREST = Query(
-    ItemRef,
-    f"""
-    SELECT item_id AS id, type FROM unnest(:audiences ::uuid[]) AS own (id), LATERAL (
-        SELECT item_id, type, {DISTANCE_SQL} AS distance FROM projection.vectors
-        WHERE audience = own.id AND scope_id = ANY (:scopes) AND embedder = :embedder
-          AND {where_sql(each for each in FILTERS if each is not AUDIENCE)} OFFSET 0) v
-    ORDER BY distance, item_id LIMIT :limit
-    """,
-)
-SELECT_NEAREST_OF_SHORTLIST = Query(
-    ItemRef,
-    f"""
-    SELECT item_id AS id, type FROM unnest(:ids ::uuid[]) AS shortlist (id), LATERAL (
-        SELECT item_id, type, {DISTANCE_SQL} AS distance FROM projection.vectors
-        WHERE item_id = shortlist.id AND embedder = :embedder OFFSET 0) v
-    ORDER BY distance, item_id LIMIT :limit
-    """,
-)
+SELECT_NEAREST = _mixed(f"""unnest(:audiences ::uuid[]) AS own (id), LATERAL (
+    SELECT item_id, type, {DISTANCE_SQL} AS distance FROM projection.vectors
+    WHERE audience = own.id AND scope_id = ANY (:scopes) AND embedder = :embedder
+      AND {where_sql(each for each in FILTERS if each is not AUDIENCE)} OFFSET 0) v""")
+SELECT_NEAREST_OF_SHORTLIST = _mixed(f"""unnest(:ids ::uuid[]) AS shortlist (id), LATERAL (
+    SELECT item_id, type, {DISTANCE_SQL} AS distance FROM projection.vectors
+    WHERE item_id = shortlist.id AND embedder = :embedder
+      AND type = ANY (:types ::smallint[]) OFFSET 0) v""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,12 +69,16 @@ async def vector_candidates(
     query: QueryEmbedding,
     quantized_index: QuantizedIndex,
     limit: int,
+    mix: CandidateMix,
 ) -> list[ItemRef]:
-    """An item is listed once for each of its passages that is near."""
+    parameters = view.parameters | query.parameters | mix.parameters
+    ids = view.filters.item_ids
     if view.is_small:
-        return await uow.rows(SELECT_NEAREST, **view.parameters, **query.parameters, limit=limit)
-    embedder, rotated = query.space.identity, rotate(query.vector, query.space)
-    ids = await quantized_index.nearest(uow, view, embedder, rotated, limit * SHORTLIST_FACTOR)
+        return await uow.rows(SELECT_NEAREST, **parameters, limit=limit)
+    if ids is None or len(ids) > MAX_EXACT_VECTORS:
+        embedder, rotated = query.space.identity, rotate(query.vector, query.space)
+        size = limit * SHORTLIST_FACTOR
+        ids = await quantized_index.nearest(uow, view, embedder, rotated, size, mix)
     return await uow.rows(
-        SELECT_NEAREST_OF_SHORTLIST, **query.parameters, ids=list(set(ids)), limit=limit
+        SELECT_NEAREST_OF_SHORTLIST, **parameters, ids=list(set(ids)), limit=limit
     )
