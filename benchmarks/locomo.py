@@ -5,8 +5,11 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from benchmarks import chats
+from tests.support.client import turn as ingest_request
 
 CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
+TUNING_CONVERSATIONS = 3  # the first of the file
 
 
 @dataclass(frozen=True)
@@ -61,3 +64,22 @@ def _conversation(sample: dict) -> Conversation:
         and (evidence := known.intersection(re.findall(r"D\d+:\d+", " ".join(qa["evidence"]))))
     ]
     return Conversation(said["speaker_a"], turns, questions)
+
+
+def as_chat(conversation: Conversation, number: int) -> chats.Chat:
+    """A name may recur in another conversation, as another person."""
+    turns = {
+        said.id: ingest_request(
+            said.text,
+            f"{said.speaker.lower()}{number}",
+            peer_name=said.speaker,
+            scope_path=f"/c{number}",
+            session_id=said.session,
+            group=True,
+            occurred_at=said.at.isoformat(),
+        )
+        for said in conversation.turns
+    }
+    questions = [chats.Question(q.text, q.category, {*q.evidence}) for q in conversation.questions]
+    reader, is_tuning = f"{conversation.first_speaker.lower()}{number}", number < TUNING_CONVERSATIONS
+    return chats.Chat("LoCoMo", is_tuning, reader, f"/c{number}", turns, questions)

@@ -1,60 +1,78 @@
-"""Evidence recall@10 and search time on LoCoMo: python -m benchmarks.recall LOCOMO_JSON"""
+"""Search and context quality: python -m benchmarks.recall LOCOMO_JSON [BEAM_JSON]"""
 
 import asyncio
+import re
 import sys
 from collections import defaultdict
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 
-from benchmarks import locomo
-from benchmarks.stack import Stopwatch, load, throwaway_stack
-from memhouse.projection.v1.projection_pb2 import SearchRequest, SearchResponse
-from tests.support.client import turn
+from benchmarks import beam, locomo
+from benchmarks.chats import load_chats
+from benchmarks.stack import Stopwatch, throwaway_stack
 
 UNRELATED = Path(__file__).with_name("unrelated.txt").read_text().splitlines()
+ENOUGH_FOR_TEN_SOURCES = {"limit": 30, "budget_chars": 100_000}
+CITED = re.compile(r"; message ([\da-f-]{36})")
 
 
-def turns_of(conversation, number):
-    """A name may recur in another conversation, as another person."""
-    return [
-        turn(
-            said.text,
-            f"{said.speaker.lower()}{number}",
-            peer_name=said.speaker,
-            scope_path=f"/c{number}",
-            session_id=said.session,
-            group=True,
-            occurred_at=said.at.isoformat(),
-        )
-        for said in conversation.turns
-    ]
+def read_chats(locomo_path, beam_path=None):
+    chats = [locomo.as_chat(each, n) for n, each in enumerate(locomo.read(Path(locomo_path)))]
+    return chats + (beam.read(Path(beam_path)) if beam_path else [])
 
 
-async def main(path):
-    conversations = locomo.read(path)
-    recalls, by_rest, by_grpc, silent = defaultdict(list), Stopwatch(), Stopwatch(), []
+def question_scores(question, ranked, cited):
+    """`ranked` has the labels of the results' sources in order, and `cited` those of a context."""
+    first_ten, evidence = list(dict.fromkeys(ranked))[:10], question.evidence
+    recall = len(evidence.intersection(first_ten)) / len(evidence)
+    scores = {
+        "recall@10": recall,
+        f"recall@10, {question.category}": recall,
+        "first is evidence": bool(evidence.intersection(first_ten[:1])),
+        "context recall": len(evidence & cited) / len(evidence),
+    }
+    if question.new:
+        values = [label for label in first_ten if label in question.old | question.new]
+        scores["new first"] = bool(values) and values[0] in question.new
+    return scores
+
+
+async def measure(client, chats, labels):
+    scores, watches, sizes = defaultdict(list), defaultdict(Stopwatch), defaultdict(list)
+    for chat in chats:
+        name, reader = chat.benchmark, {"peer_key": chat.reader, "scope_path": chat.scope}
+        for question in chat.questions:
+            asked = {**reader, "query": question.text}
+            default = await watches[name, "search"].time(client.call("POST", "search", **asked))
+            sizes[name].append(sum(len(each["text"]) for each in default["candidates"]))
+            found = await client.call("POST", "search", **asked, **ENOUGH_FOR_TEN_SOURCES)
+            context = await watches[name, "context"].time(client.call("POST", "context", **asked))
+            ranked = [labels[s] for each in found["candidates"] for s in each["source_message_ids"]]
+            cited = {labels[source] for source in CITED.findall(context["text"])}
+            for measure, score in question_scores(question, ranked, cited).items():
+                scores[name, measure].append((chat.is_tuning, score))
+        for query in UNRELATED:
+            found = await client.call("POST", "search", **reader, query=query)
+            scores[name, "unrelated query finds nothing"].append(
+                (chat.is_tuning, not found["candidates"])
+            )
+    print(f"{'':52}{'all':>14}{'tuning':>14}{'held out':>14}")
+    for (name, measure), found in sorted(scores.items()):
+        parts = [[s for is_tuning, s in found if is_tuning in p] for p in ({0, 1}, {1}, {0})]
+        cells = (f"{mean(part):.3f} of {len(part)}" if part else "" for part in parts)
+        print(f"{f'{name}: {measure}':52}" + "".join(f"{cell:>14}" for cell in cells))
+    for (name, call), watch in watches.items():
+        print(f"{name}: {call} by REST: {watch}")
+    for name, each in sizes.items():
+        print(f"{name}: characters in a default answer: median {median(each):.0f}, most {max(each)}")
+
+
+async def main(*paths):
+    chats = read_chats(*paths)
     async with throwaway_stack() as stack:
-        client = await stack.account("locomo")
-        ids = await load(client, [t for n, c in enumerate(conversations) for t in turns_of(c, n)])
-        labels = dict(zip(ids, (t.id for c in conversations for t in c.turns), strict=True))
-        for number, conversation in enumerate(conversations):
-            reader = f"{conversation.first_speaker.lower()}{number}", f"/c{number}"
-            for question in conversation.questions:
-                found = await by_rest.time(client.search(question.text, *reader))
-                sources = dict.fromkeys(s for each in found for s in each["source_message_ids"])
-                first_ten = {labels[source] for source in list(sources)[:10]}
-                recall = len(question.evidence & first_ten) / len(question.evidence)
-                for group in ("all", question.category, f"conversation {number}"):
-                    recalls[group].append(recall)
-            for question in conversation.questions:
-                asked = SearchRequest(query=question.text, peer_key=reader[0], scope_path=reader[1])
-                await by_grpc.time(stack.channels.call(asked, SearchResponse, client.key))
-            silent += [not await client.search(query, *reader) for query in UNRELATED]
-    for group, each in sorted(recalls.items()):
-        print(f"Evidence recall@10, {group}: {mean(each):.3f} of {len(each)} questions")
-    print(f"Search by REST: {by_rest}\nSearch by gRPC: {by_grpc}")
-    print(f"Unrelated queries that return nothing: {sum(silent)} of {len(silent)}")
+        client = await stack.account("recall")
+        await measure(client, chats, await load_chats(client, chats))
 
 
 if __name__ == "__main__":
-    asyncio.run(main(Path(sys.argv[1])))
+    asyncio.run(main(*sys.argv[1:]))

@@ -38,7 +38,9 @@ async def preview_reader(
     store: Store, searcher: Searcher, request: pb.PreviewReaderRequest, curator: Caller
 ) -> pb.PreviewReaderResponse:
     reader, path = await _impersonate(store, request, curator), request.scope_path
-    context = await get_context(store, pb.GetContextRequest(scope_path=path), reader)
+    context = await get_context(
+        store, searcher, pb.GetContextRequest(scope_path=path, query=request.query), reader
+    )
     if not request.query.strip():
         return pb.PreviewReaderResponse(context=context)
     search = pb.SearchRequest(

@@ -47,7 +47,7 @@ class ProjectionService:
     async def GetContext(
         self, request: pb.GetContextRequest, caller: Caller
     ) -> pb.GetContextResponse:
-        return await get_context(self.store, request, caller)
+        return await get_context(self.store, self.searcher, request, caller)
 
     async def PreviewReader(
         self, request: pb.PreviewReaderRequest, caller: Caller

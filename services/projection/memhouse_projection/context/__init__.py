@@ -1,1 +1,1 @@
-"""Builds the context for a prompt from precomputed cards, without calling a model."""
+"""Builds the context for a prompt, from cards and a search. It calls no generation model."""

@@ -22,6 +22,7 @@ from memhouse_rpc.wire_values import enum_number, format_time
 from memhouse_store.audit import ChangeFeed
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_projection.filters import among_item_ids_sql
 
 MAX_UNINDEXED_CHANGES = 1000  # per scope. The latest are read directly, before any refresh.
 
@@ -45,6 +46,7 @@ class _StatementRow(NamedTuple):
     subject_key: str | None
     key_shown_to: list[UUID] | None
     state: str
+    kind: str
     said_at: datetime
     last_said_at: datetime | None
     utc_offset: int
@@ -69,6 +71,7 @@ SELECT_UNINDEXED = Query(
         FROM unnest(:scopes ::uuid[]) AS s (id), {_UNINDEXED_CHANGES}) changed,
     LATERAL ({changed_item_sql(ChangeFeed.KNOWLEDGE, "changed.scope_id", "resource_id")}
              LIMIT 1) item
+    WHERE {among_item_ids_sql("resource_id")}
     """,
 )
 _VISIBLE_STATEMENT = f"""LATERAL (
@@ -83,7 +86,7 @@ SELECT_CARD_STATEMENTS = Query(
         LATERAL (
             SELECT rank, statement.* FROM (
                 SELECT rank, item_id FROM projection.card_entries
-                WHERE scope_id = c.id AND card = c.card
+                WHERE scope_id = c.id AND card = c.card AND {among_item_ids_sql("item_id")}
                 ORDER BY rank DESC, item_id DESC OFFSET 0) e,
             {_VISIBLE_STATEMENT} LIMIT :limit) listed
         UNION ALL
@@ -95,7 +98,10 @@ SELECT_CARD_STATEMENTS = Query(
 )
 SELECT_STATEMENTS = Query(
     _StatementRow,
-    f"SELECT statement.* FROM unnest(:ids ::uuid[]) AS named (item_id), {_VISIBLE_STATEMENT}",
+    f"""
+    SELECT statement.* FROM unnest(:ids ::uuid[]) AS named (item_id), {_VISIBLE_STATEMENT}
+    WHERE {among_item_ids_sql("item_id")}
+    """,
 )
 
 
@@ -107,12 +113,22 @@ class CardReader:
     access: ReadAccess
     unindexed: Sequence[tuple[UUID, Item]]  # each with the id of the scope whose feed names it
     max_entries: int
+    item_ids: Sequence[UUID] | None  # those that match the request's filter, if it has one
+    kinds: dict[str, str] = field(default_factory=dict)  # of the statements read so far, by id
 
     @classmethod
-    async def open(cls, uow: UnitOfWork, access: ReadAccess, max_entries: int) -> "CardReader":
-        rows = await uow.rows(SELECT_UNINDEXED, scopes=access.scope_ids)
+    async def open(
+        cls, uow: UnitOfWork, access: ReadAccess, max_entries: int, item_ids: Sequence[UUID] | None
+    ) -> "CardReader":
+        rows = await uow.rows(SELECT_UNINDEXED, scopes=access.scope_ids, item_ids=item_ids)
         unindexed = [(row.scope_id, Item.from_row(row)) for row in rows if not row.hidden]
-        return cls(uow, access, unindexed, max_entries)
+        return cls(uow, access, unindexed, max_entries, item_ids)
+
+    async def statements(self, ids: Sequence[UUID]) -> list[pb.CardEntry]:
+        """Those of these statements that the reader may see, in the same order."""
+        reader = {"reader": self.access.reader_id, "scopes": self.access.scope_ids, "as_of": None}
+        rows = await self.uow.rows(SELECT_STATEMENTS, **reader, ids=ids, item_ids=self.item_ids)
+        return await self._with_contradictions(rows, reader)
 
     async def entries(self, keys: Sequence[CardKey]) -> list[pb.CardEntry]:
         """The statements of these cards as one list, best first.
@@ -136,18 +152,25 @@ class CardReader:
             ids=[statement.id for statement in unindexed],
             ranks=[rank_of(statement) for statement in unindexed],
             limit=self.max_entries,
+            item_ids=self.item_ids,
         )
         rows = list({row.id: row for row in rows}.values())[: self.max_entries]
+        return await self._with_contradictions(rows, visibility)
 
+    async def _with_contradictions(
+        self, rows: Sequence[_StatementRow], visibility: Mapping[str, object]
+    ) -> list[pb.CardEntry]:
         async def load(ids: list[UUID]) -> list[pb.CardEntry]:
-            others = await self.uow.rows(SELECT_STATEMENTS, **visibility, ids=ids)
+            others = await self.uow.rows(SELECT_STATEMENTS, **visibility, ids=ids, item_ids=self.item_ids)
             return [self._entry(row) for row in others]
 
         entries = [self._entry(row) for row in rows]
         contradicted = [row.id for row in rows if row.has_rivals]
+        reader = {**visibility, "reader": self.access.reader_id}
         return await add_contradictions(self.uow, reader, entries, contradicted, load)
 
     def _entry(self, row: _StatementRow) -> pb.CardEntry:
+        self.kinds[str(row.id)] = row.kind
         return pb.CardEntry(
             type=pb.CANDIDATE_TYPE_KNOWLEDGE,
             id=str(row.id),

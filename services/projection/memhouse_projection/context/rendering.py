@@ -10,12 +10,21 @@ import regex
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_projection.contradictions import later_first
+from memhouse.ingest.v1 import ingest_pb2
+from memhouse_rpc.wire_values import enum_word
 
 _WHITESPACE_AND_CONTROLS = regex.compile(r"[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+")
 _STATE_NOTES = {
     knowledge_pb2.STATE_PROVISIONAL: "unconfirmed",
     knowledge_pb2.STATE_NEEDS_REVALIDATION: "may be out of date",
 }
+
+
+class Reserved(NamedTuple):
+    """Entries that are taken before the rest, up to a share of the budget."""
+
+    entries: Sequence[pb.CardEntry]
+    share: float
 
 
 def _one_line(text: str) -> str:
@@ -27,12 +36,18 @@ def _heading(card: pb.Card) -> str:
     return f"## {_one_line(card.title)}"
 
 
+def _author(entry: pb.CardEntry) -> str:
+    if entry.type == pb.CANDIDATE_TYPE_CHUNK:
+        return _one_line(entry.document_key) + (f", page {entry.page}" if entry.page else "")
+    if entry.role != ingest_pb2.ROLE_USER:  # so that a reply cannot pass for a person's words
+        return enum_word(ingest_pb2.Role, entry.role)
+    return _one_line(entry.peer_key) or "somebody"
+
+
 def _line(entry: pb.CardEntry) -> str:
     words = _one_line(entry.text)
-    if entry.type == pb.CANDIDATE_TYPE_MESSAGE:
-        words = (
-            f"{_one_line(entry.peer_key) or 'somebody'}: {json.dumps(words, ensure_ascii=False)}"
-        )
+    if entry.type != pb.CANDIDATE_TYPE_KNOWLEDGE:
+        words = f"{_author(entry)}: {json.dumps(words, ensure_ascii=False)}"
     notes = [
         _STATE_NOTES.get(entry.state),
         "contradicted by a later statement" if entry.contradicted_by else None,
@@ -54,29 +69,37 @@ def _dedup_key(entry: pb.CardEntry) -> tuple[str, ...]:
     return entry.text, entry.peer_key, entry.relevant_from, entry.relevant_until
 
 
-def render_context(cards: Sequence[pb.Card], budget: int) -> pb.GetContextResponse:
-    """Take entries from the cards in round-robin order, and skip any that does not fit whole."""
+def render_context(
+    cards: Sequence[pb.Card], budget: int, reserved: Sequence[Reserved]
+) -> pb.GetContextResponse:
+    """Take the reserved entries, then the cards' in turn. Skip any that does not fit whole."""
     # The same statement may come from the reader's own session, a group and a shared scope.
     first_ids: dict[tuple[str, ...], str] = {}
     queues = [
-        [(at, e) for e in card.entries if first_ids.setdefault(_dedup_key(e), e.id) == e.id]
-        for at, card in enumerate(cards)
+        [e for e in card.entries if first_ids.setdefault(_dedup_key(e), e.id) == e.id]
+        for card in cards
     ]
     card_of: dict[str, int] = {}  # an entry on several cards is rendered under the first
-    for at, entry in chain(*queues):
-        card_of.setdefault(entry.id, at)
+    for at, queue in enumerate(queues):
+        for entry in queue:
+            card_of.setdefault(entry.id, at)
     lines_by_id: dict[str, str] = {}
     cards_with_heading: set[int] = set()
     remaining = budget + 2  # the first heading has no empty line above it
-    for _, entry in filter(None, chain(*zip_longest(*queues))):
-        card_index, line = card_of[entry.id], _line(entry)
-        cost = len(line) + 1
-        if card_index not in cards_with_heading:
-            cost += len(_heading(cards[card_index])) + 2
-        if entry.id not in lines_by_id and cost <= remaining:
-            remaining -= cost
-            lines_by_id[entry.id] = line
-            cards_with_heading.add(card_index)
+    in_turn = Reserved(list(filter(None, chain(*zip_longest(*queues)))), 1)
+    for entries, share in (*reserved, in_turn):
+        floor = max(remaining - share * (budget + 2), 0)
+        for entry in entries:
+            if entry.id in lines_by_id or entry.id not in card_of:
+                continue
+            card_index, line = card_of[entry.id], _line(entry)
+            cost = len(line) + 1
+            if card_index not in cards_with_heading:
+                cost += len(_heading(cards[card_index])) + 2
+            if remaining - cost >= floor:
+                remaining -= cost
+                lines_by_id[entry.id] = line
+                cards_with_heading.add(card_index)
 
     response, sections = pb.GetContextResponse(truncated=len(lines_by_id) < len(card_of)), []
     for at, card in enumerate(cards):

@@ -11,6 +11,8 @@ from memhouse_projection.language.folding import folded
 from memhouse_projection.language.terms import STOP_WORDS, unspaced_runs_of, words_of
 from memhouse_rpc.wire_values import at_offset, format_time
 from memhouse_store.sql import Query
+from memhouse_projection.filters import among_item_ids_sql
+from memhouse.ingest.v1 import ingest_pb2
 
 RECENT_MESSAGES = 40
 MAX_QUOTES = 8
@@ -60,7 +62,7 @@ SELECT_RECENT_MESSAGES = Query(
                              WHERE observation_id = id LIMIT 1)) IS TRUE AS gave_statements
     FROM (SELECT id, speaker_id, role, left(content, {MAX_QUOTE_CHARS + 1}) AS content, occurred_at,
                  utc_offset, gave_statements
-          FROM {_VISIBLE_MESSAGES} WHERE session_id = :id
+          FROM {_VISIBLE_MESSAGES} WHERE session_id = :id AND {among_item_ids_sql("id")}
           ORDER BY occurred_at DESC, id DESC LIMIT {RECENT_MESSAGES}) message
     LEFT JOIN LATERAL (SELECT key AS speaker_key, name AS speaker_name FROM ingest.published_peers
                        WHERE id = speaker_id LIMIT 1) peer ON true
@@ -76,7 +78,7 @@ async def session_card(card_reader: CardReader, key: str) -> pb.Card | None:
     session = await uow.row(SELECT_SESSION, **reader, key=key, nearest_first=access.nearest_first)
     if session is None:
         return None
-    if not (messages := await uow.rows(SELECT_RECENT_MESSAGES, **reader, id=session.id)):
+    if not (messages := await uow.rows(SELECT_RECENT_MESSAGES, **reader, id=session.id, item_ids=card_reader.item_ids)):
         return None
     statements = await card_reader.entries([CardKey(session.id, session.scope_id)])
     quotes = [_quote(message) for message in messages if _is_quotable(message)][:MAX_QUOTES]
@@ -108,6 +110,7 @@ def _quote(message: _Message) -> pb.CardEntry:
         id=str(message.id),
         text=message.content[: MAX_QUOTE_CHARS - 1] + "…" if is_long else message.content,
         peer_key=message.speaker_key,
+        role=ingest_pb2.ROLE_USER,
         said_at=format_time(message.occurred_at, message.utc_offset) or "",
         source_message_ids=[str(message.id)],
     )

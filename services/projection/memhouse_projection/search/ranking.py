@@ -44,10 +44,18 @@ MAX_VALUES = 10  # such items are looked for among this many of the best
 Order = list[int]  # positions of items
 
 
+class Ranked(NamedTuple):
+    """An item's place in the results."""
+
+    position: int  # in `RankingSignals.items`
+    score: float  # from 0 to 1
+    is_duplicate: bool  # its source, or a statement from it, ranks higher
+
+
 def rank(
     signals: RankingSignals, only_ids: Collection[UUID] | None
-) -> list[tuple[int, float]]:
-    """The relevant items' positions, best first, each with a score from 0 to 1."""
+) -> list[Ranked]:
+    """The relevant items, best first."""
     scores, relevant = _weighted_sum(signals), relevant_items(signals)
     if only_ids is not None:  # the neighbours of a match were loaded too
         allowed = set(only_ids)
@@ -58,7 +66,8 @@ def rank(
     _demote_duplicates(signals, scores, relevant, duplicates)
     order = _best_first(signals, scores, relevant)
     descending = scores[order].round(6).tolist()
-    return list(zip(_latest_value_first(signals, order, duplicates), descending, strict=True))
+    order = _latest_value_first(signals, order, duplicates)
+    return list(map(Ranked, order, descending, duplicates[order].tolist()))
 
 
 def _weighted_sum(signals: RankingSignals) -> Scores:

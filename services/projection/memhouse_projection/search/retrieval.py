@@ -13,12 +13,13 @@ from memhouse_projection.search.keyword_candidates import complete_samples, read
 from memhouse_projection.search.load_candidates import LoadedItem, load_candidates
 from memhouse_projection.search.quantized_index import QuantizedIndex
 from memhouse_projection.search.query_parser import ParsedQuery
-from memhouse_projection.search.ranking import Ranking, rank
+from memhouse_projection.search.ranking import rank
 from memhouse_projection.search.ranking_signals import RankingSignals
 from memhouse_projection.search.search_view import SearchView
 from memhouse_projection.search.vector_candidates import QueryEmbedding, vector_candidates
 from memhouse_store.unit_of_work import UnitOfWork
 from memhouse_projection.search.bm25 import SampleKeys, Scores
+from memhouse_projection.search.relevance import MODERATE_SIMILARITY
 
 EXTRA_CANDIDATES = 14
 DEPTH_FACTOR = 8  # each retry asks every index for this many times more candidates
@@ -33,7 +34,14 @@ class Match(NamedTuple):
     item: LoadedItem
     score: float
     passage: int  # the position of the passage that matched
-    similarity: float  # to the query, or 0 if that is not known
+    is_duplicate: bool  # its source, or a statement from it, ranks higher
+
+
+class Ranking(NamedTuple):
+    """What a retrieval found."""
+
+    matches: list[Match]  # all that are relevant, best first, which may be more than the limit
+    standing: dict[UUID, float]  # the nearest instructions and preferences, with their similarity
 
 
 class _Passages(NamedTuple):
@@ -67,20 +75,22 @@ class Retrieval:
 
     async def finish(
         self, uow: UnitOfWork, embedding: QueryEmbedding | None, quantized_index: QuantizedIndex
-    ) -> list[Match]:
+    ) -> Ranking:
         if not (items := await self._load(uow, embedding, quantized_index)):
-            return []
+            return Ranking([], {})
         passages = await self._match_passages(uow, items)
         space = embedding.space if embedding else None
         signals = RankingSignals(
             items, self.query, passages.word_scores, self.scorer.idf, self.links, space
         )
         ranked = rank(signals, self.view.filters.item_ids)
-        similarity = np.nan_to_num(signals.trusted_similarity)
-        return [
-            Match(items[at], score, int(passages.positions[at]), float(similarity[at]))
-            for at, score in ranked
-        ]
+        positions = passages.positions.tolist()
+        # An item with one of the query's words is at least moderately similar, even with no vector.
+        similarity = np.fmax(signals.trusted_similarity, MODERATE_SIMILARITY * (signals.bm25 > 0))
+        return Ranking(
+            [Match(items[at], score, positions[at], repeats) for at, score, repeats in ranked],
+            {items[at].id: similarity[at] for at in np.flatnonzero(signals.is_standing)},
+        )
 
     async def _match_passages(self, uow: UnitOfWork, items: list[LoadedItem]) -> _Passages:
         """Score each item by its best passage for the keywords, and choose a passage to show."""

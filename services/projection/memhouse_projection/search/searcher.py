@@ -34,6 +34,7 @@ from memhouse_projection.search.retrieval import Match
 from memhouse_projection.search.query_parser import ParsedQuery
 from memhouse_projection.search.index_lag import ReaderLag
 from memhouse_rpc.item_filter import ItemFilter, matching_ids
+from memhouse_projection.search.retrieval import Ranking
 
 DEFAULT_LIMIT = 10
 DEFAULT_BUDGET_CHARS = 8000
@@ -51,7 +52,7 @@ class Found(NamedTuple):
     uow: UnitOfWork
     view: SearchView
     query: ParsedQuery
-    matches: list[Match]  # all that are relevant, which may be more than the limit
+    ranking: Ranking
     warnings: list[str]
 
 
@@ -73,7 +74,8 @@ class Searcher:
         limit = request.limit or DEFAULT_LIMIT
         budget = request.budget_chars if request.HasField("budget_chars") else DEFAULT_BUDGET_CHARS
         async with self.find(request, caller) as found:
-            results = await read_results(found.uow, found.view, found.matches[:limit], limit)
+            matches = found.ranking.matches[:limit]
+            results = await read_results(found.uow, found.view, matches, limit)
         candidates = within_budget(results, fragments_of(found.query.words), budget)
         return pb.SearchResponse(
             candidates=candidates, warnings=found.warnings, truncated=candidates != results
@@ -111,9 +113,9 @@ class Searcher:
                 uow = await transaction.enter_async_context(begin())
             embedded = call.result() if call.done() else "provider_timeout"
             embedding = None if isinstance(embedded, str) else embedded
-            matches = await retrieval.finish(uow, embedding, self._quantized_index)
+            ranking = await retrieval.finish(uow, embedding, self._quantized_index)
             warnings = _warnings(view, query, embedded, await view.reader_lag(uow))
-            yield Found(uow, view, query, matches, warnings)
+            yield Found(uow, view, query, ranking, warnings)
         if embedding and LACKS_VECTORS in warnings:
             await self._request_reembedding(caller.account_id, embedding.space.identity)
 
