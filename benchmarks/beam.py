@@ -35,7 +35,9 @@ def _chat(chat):
         for message in chat["messages"]
     }
     questions = [
-        Question(q["question"], q["kind"], {*q["evidence"]}, {*q.get("old", ())}, {*q.get("new", ())})
+        Question(
+            q["question"], q["kind"], {*q["evidence"]}, {*q.get("old", ())}, {*q.get("new", ())}
+        )
         for q in chat["questions"]
         if q["evidence"]
     ]

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+
 from benchmarks import chats
 from tests.support.client import turn as ingest_request
 
@@ -81,5 +82,8 @@ def as_chat(conversation: Conversation, number: int) -> chats.Chat:
         for said in conversation.turns
     }
     questions = [chats.Question(q.text, q.category, {*q.evidence}) for q in conversation.questions]
-    reader, is_tuning = f"{conversation.first_speaker.lower()}{number}", number < TUNING_CONVERSATIONS
+    reader, is_tuning = (
+        f"{conversation.first_speaker.lower()}{number}",
+        number < TUNING_CONVERSATIONS,
+    )
     return chats.Chat("LoCoMo", is_tuning, reader, f"/c{number}", turns, questions)

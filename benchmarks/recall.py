@@ -64,7 +64,9 @@ async def measure(client, chats, labels):
     for (name, call), watch in watches.items():
         print(f"{name}: {call} by REST: {watch}")
     for name, each in sizes.items():
-        print(f"{name}: characters in a default answer: median {median(each):.0f}, most {max(each)}")
+        print(
+            f"{name}: characters in a default answer: median {median(each):.0f}, most {max(each)}"
+        )
 
 
 async def main(*paths):

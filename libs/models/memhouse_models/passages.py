@@ -1,6 +1,7 @@
 """Cuts a text into passages that an embedder can read whole."""
 
 import re
+from collections.abc import Iterator
 
 PASSAGE_CHARS = 800
 

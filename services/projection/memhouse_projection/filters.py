@@ -10,6 +10,7 @@ that match, and every index is then read for those ids alone.
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from itertools import chain
 from typing import NamedTuple
 from uuid import UUID
 
@@ -22,10 +23,8 @@ from memhouse_projection.filter_operators import (
     Filter,
     OneOf,
 )
-from memhouse_projection.items import Item, ItemType
+from memhouse_projection.items import ENTRY_TYPES, EntryType, Item, ItemType
 from memhouse_rpc.wire_values import parse_time
-from itertools import chain
-from memhouse_projection.items import ENTRY_TYPES, EntryType
 
 TYPE = OneOf("type", SMALLINT_COLUMN, lambda item: item.entry_type, "types")
 AUDIENCE = OneOf(

@@ -11,8 +11,8 @@ from hashlib import blake2b
 from typing import NamedTuple
 from uuid import UUID
 
-from memhouse_rpc.wire_values import at_offset
 from memhouse_models.passages import passages_of
+from memhouse_rpc.wire_values import at_offset
 
 EVERYONE = UUID(int=0)  # the audience of an item that every reader may see
 

@@ -4,8 +4,8 @@ The card index stores only ids. Each statement's text and visibility are read no
 been withdrawn is never returned.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
@@ -13,6 +13,7 @@ from uuid import UUID
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_projection.contradictions import add_contradictions
+from memhouse_projection.filters import among_item_ids_sql
 from memhouse_projection.indexing.cards import CARD_INDEX, cards_of, rank_of
 from memhouse_projection.indexing.change_feeds import changed_item_sql, unindexed_changes_sql
 from memhouse_projection.items import EVERYONE, Item, ItemRow
@@ -22,7 +23,6 @@ from memhouse_rpc.wire_values import enum_number, format_time
 from memhouse_store.audit import ChangeFeed
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
-from memhouse_projection.filters import among_item_ids_sql
 
 MAX_UNINDEXED_CHANGES = 1000  # per scope. The latest are read directly, before any refresh.
 
@@ -161,7 +161,9 @@ class CardReader:
         self, rows: Sequence[_StatementRow], visibility: Mapping[str, object]
     ) -> list[pb.CardEntry]:
         async def load(ids: list[UUID]) -> list[pb.CardEntry]:
-            others = await self.uow.rows(SELECT_STATEMENTS, **visibility, ids=ids, item_ids=self.item_ids)
+            others = await self.uow.rows(
+                SELECT_STATEMENTS, **visibility, ids=ids, item_ids=self.item_ids
+            )
             return [self._entry(row) for row in others]
 
         entries = [self._entry(row) for row in rows]

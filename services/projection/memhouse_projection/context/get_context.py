@@ -1,21 +1,21 @@
 """Collects a context's cards, and decides how they share its budget."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_projection.context.card_reader import CardKey, CardReader
-from memhouse_projection.context.rendering import render_context
+from memhouse_projection.context.relevant_entries import relevant_entries
+from memhouse_projection.context.rendering import Reserved, render_context
 from memhouse_projection.context.session_card import session_card
+from memhouse_projection.context.standing_entries import standing_entries
 from memhouse_projection.items import EVERYONE
+from memhouse_projection.search.searcher import Searcher
 from memhouse_rpc.caller import Caller
+from memhouse_rpc.item_filter import ItemFilter, matching_ids
 from memhouse_rpc.read_access import require_read_access
 from memhouse_store.database import Store
 from memhouse_store.sql import Query
-from memhouse_projection.context.rendering import Reserved
-from memhouse_projection.context.relevant_entries import relevant_entries
-from memhouse_projection.context.standing_entries import standing_entries
-from memhouse_projection.search.searcher import Searcher
-from memhouse_rpc.item_filter import ItemFilter, matching_ids
 
 DEFAULT_BUDGET_CHARS = 4000
 MIN_LINE_CHARS = 68  # the date and the source's id, which every line has

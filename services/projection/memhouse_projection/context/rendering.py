@@ -4,13 +4,14 @@ import json
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import chain, zip_longest
+from typing import NamedTuple
 
 import regex
 
 from memhouse.governance.v1 import knowledge_pb2
+from memhouse.ingest.v1 import ingest_pb2
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_projection.contradictions import later_first
-from memhouse.ingest.v1 import ingest_pb2
 from memhouse_rpc.wire_values import enum_word
 
 _WHITESPACE_AND_CONTROLS = regex.compile(r"[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+")

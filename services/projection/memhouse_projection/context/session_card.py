@@ -5,14 +5,14 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 from uuid import UUID
 
+from memhouse.ingest.v1 import ingest_pb2
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_projection.context.card_reader import CardKey, CardReader
+from memhouse_projection.filters import among_item_ids_sql
 from memhouse_projection.language.folding import folded
 from memhouse_projection.language.terms import STOP_WORDS, unspaced_runs_of, words_of
 from memhouse_rpc.wire_values import at_offset, format_time
 from memhouse_store.sql import Query
-from memhouse_projection.filters import among_item_ids_sql
-from memhouse.ingest.v1 import ingest_pb2
 
 RECENT_MESSAGES = 40
 MAX_QUOTES = 8
@@ -78,7 +78,11 @@ async def session_card(card_reader: CardReader, key: str) -> pb.Card | None:
     session = await uow.row(SELECT_SESSION, **reader, key=key, nearest_first=access.nearest_first)
     if session is None:
         return None
-    if not (messages := await uow.rows(SELECT_RECENT_MESSAGES, **reader, id=session.id, item_ids=card_reader.item_ids)):
+    if not (
+        messages := await uow.rows(
+            SELECT_RECENT_MESSAGES, **reader, id=session.id, item_ids=card_reader.item_ids
+        )
+    ):
         return None
     statements = await card_reader.entries([CardKey(session.id, session.scope_id)])
     quotes = [_quote(message) for message in messages if _is_quotable(message)][:MAX_QUOTES]

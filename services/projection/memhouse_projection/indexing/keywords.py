@@ -8,12 +8,10 @@ from uuid import UUID
 
 from memhouse_projection.filters import FILTERS, column_types
 from memhouse_projection.indexing.index import IndexEntry, IndexTable, IndexWrite, common_values
-from memhouse_projection.items import Item, sample_key_of
-from memhouse_projection.language.terms import terms_of
+from memhouse_projection.indexing.long_messages import passage_terms
+from memhouse_projection.items import Item, passages_in, sample_key_of
 from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
-from memhouse_projection.items import passages_in
-from memhouse_projection.indexing.long_messages import passage_terms
 
 
 class _Total(NamedTuple):

@@ -3,8 +3,10 @@
 That is who it is from or about, when it was said, and some features of its text. It holds no text.
 """
 
+import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from statistics import fmean
 from typing import NamedTuple
 
 from memhouse_dates import find_dates
@@ -13,8 +15,6 @@ from memhouse_projection.indexing.index import IndexEntry, IndexTable, PerItemIn
 from memhouse_projection.items import Item
 from memhouse_projection.language.names import names_in
 from memhouse_projection.language.terms import is_english, terms_of
-import re
-from statistics import fmean
 
 OPENING_CHARS = 2000  # features are computed from this much of a text
 GREETING_CHARS = 12  # a name that starts this early probably follows a greeting

@@ -3,25 +3,25 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 from uuid import UUID
 
 from pgvector import HalfVector
 
 from memhouse_models.embedding import EmbeddingClient, Embeddings
 from memhouse_models.failures import BadRequest
+from memhouse_models.passages import passages_of
 from memhouse_models.usage_meter import CallOrigin
-from memhouse_models.vector_space import PROBES
+from memhouse_models.vector_space import PROBES, unit
 from memhouse_projection.binary_quantization import rotate, sketch_of
 from memhouse_projection.filters import FILTERS, column_types
 from memhouse_projection.indexing.index import IndexEntry, IndexTable, IndexWrite, common_values
+from memhouse_projection.indexing.long_messages import full_passages
 from memhouse_projection.items import Item
 from memhouse_store.database import Store
 from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
 from memhouse_workers.job_failures import Snooze
-from memhouse_models.passages import passages_of
-from memhouse_models.vector_space import unit
-from memhouse_projection.indexing.long_messages import full_passages
 
 # A vector index is named after its embedder's identity, and no other index's name has a colon.
 IS_VECTOR_INDEX = "index LIKE '%:%'"

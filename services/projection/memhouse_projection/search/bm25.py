@@ -2,17 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memhouse_projection.items import ItemRef
+from memhouse_projection.search.candidate_mix import CandidateMix, groups_of
 from memhouse_projection.search.query_words import QueryWord
 from memhouse_store.ids import as_uuid
-from functools import cached_property
-from memhouse_projection.search.candidate_mix import CandidateMix
-from memhouse_projection.search.candidate_mix import groups_of
 
 K1, B = 1.2, 0.5
 MAX_PASSAGES = 4096  # of one item

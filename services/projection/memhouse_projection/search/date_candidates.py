@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from memhouse_projection.filters import FILTERS_WITHOUT_TIME, where_sql
-from memhouse_projection.items import ItemRef
+from memhouse_projection.filters import FILTERS_WITHOUT_TIME, among_item_ids_sql, where_sql
+from memhouse_projection.items import EntryType, ItemRef
 from memhouse_projection.search.query_parser import ParsedQuery
 from memhouse_projection.search.search_view import SearchView
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
-from memhouse_projection.items import EntryType
-from memhouse_projection.filters import among_item_ids_sql
 
 REPORTING_DELAY = timedelta(days=10)  # people often mention an event some days after it
 MAX_ITEMS_PER_PERIOD = 1000

@@ -11,17 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from memhouse_projection.filters import FILTERS, where_sql
-from memhouse_projection.items import sample_key_of
+from memhouse_projection.items import passages_in, sample_key_of
+from memhouse_projection.language.folding import folded
 from memhouse_projection.language.terms import terms_of
 from memhouse_projection.search.bm25 import POSTING, Bm25Scorer
 from memhouse_projection.search.query_words import QueryWord
 from memhouse_projection.search.search_view import SearchView
-from memhouse_projection.search.unindexed_candidates import UnindexedItem, unindexed_candidates
+from memhouse_projection.search.unindexed_candidates import (
+    UnindexedItem,
+    fragments_of,
+    unindexed_candidates,
+)
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
-from memhouse_projection.items import passages_in
-from memhouse_projection.language.folding import folded
-from memhouse_projection.search.unindexed_candidates import fragments_of
 
 # A term with more postings is read as a random sample, from which its frequency is estimated.
 MAX_POSTINGS_PER_TERM = 2000

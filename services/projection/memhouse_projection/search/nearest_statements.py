@@ -9,7 +9,8 @@ from memhouse_jobs.leases import Lease
 from memhouse_models.embedding import EmbeddingClient, Embeddings
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_projection.filters import FilterArguments
-from memhouse_projection.items import EVERYONE, ItemType
+from memhouse_projection.items import ENTRY_TYPES, EVERYONE, ItemType
+from memhouse_projection.search.candidate_mix import CandidateMix
 from memhouse_projection.search.quantized_index import QuantizedIndex
 from memhouse_projection.search.search_view import SearchView
 from memhouse_projection.search.vector_candidates import QueryEmbedding, vector_candidates
@@ -18,8 +19,6 @@ from memhouse_rpc.wire_values import parse_id
 from memhouse_store.database import Store
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
-from memhouse_projection.items import ENTRY_TYPES
-from memhouse_projection.search.candidate_mix import CandidateMix
 
 
 class _StatementRow(NamedTuple):
@@ -66,7 +65,12 @@ async def find_neighbours(
                 views[row.owner_id] = await _owner_view(uow, row)
             query = QueryEmbedding.of(Embeddings(embeddings.space, [vectors]))
             found = await vector_candidates(
-                uow, views[row.owner_id], query, quantized_index, request.limit + 1, CandidateMix(standing=1)
+                uow,
+                views[row.owner_id],
+                query,
+                quantized_index,
+                request.limit + 1,
+                CandidateMix(standing=1),
             )
             others = [each.id for each in found if each.id != row.id]
             lists.append([_neighbour(each, row.id) for each in others[: request.limit]])

@@ -22,15 +22,12 @@ from memhouse_projection.binary_quantization import SKETCH_BITS, sketch_of
 from memhouse_projection.filter_operators import MemoryColumn
 from memhouse_projection.filters import FILTERS, FilterArguments
 from memhouse_projection.indexing.removal import VECTORS_DROPPED
+from memhouse_projection.search.candidate_mix import CandidateMix, groups_of
 from memhouse_projection.search.search_view import SearchView
 from memhouse_store.ids import as_uuid
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 from memhouse_workers.broker import Broker
-from memhouse_projection.search.candidate_mix import CandidateMix
-from memhouse_projection.filters import TYPE
-from memhouse_projection.items import EntryType
-from memhouse_projection.search.candidate_mix import groups_of
 
 MAX_CACHE_BYTES = 2**28
 TTL_SECONDS = 600  # if an eviction signal is lost, an erased item's sketch stays at most this long
@@ -155,7 +152,13 @@ class QuantizedIndex:
         self._account_locks: WeakValueDictionary[UUID, asyncio.Lock] = WeakValueDictionary()
 
     async def nearest(
-        self, uow: UnitOfWork, view: SearchView, embedder: str, rotated_query: Vector, limit: int, mix: CandidateMix
+        self,
+        uow: UnitOfWork,
+        view: SearchView,
+        embedder: str,
+        rotated_query: Vector,
+        limit: int,
+        mix: CandidateMix,
     ) -> list[UUID]:
         async with self._account_locks.setdefault(uow.account_id, asyncio.Lock()):
             scopes = await self._load(uow, view.access.scope_ids, embedder)
@@ -191,7 +194,11 @@ class QuantizedIndex:
 
 
 def _nearest(
-    scopes: Sequence[ScopeSketches], query: Vector, filters: FilterArguments, limit: int, mix: CandidateMix
+    scopes: Sequence[ScopeSketches],
+    query: Vector,
+    filters: FilterArguments,
+    limit: int,
+    mix: CandidateMix,
 ) -> list[UUID]:
     if not scopes:
         return []

@@ -11,10 +11,10 @@ from memhouse_dates.period import Period, shift
 from memhouse_projection.language.folding import folded
 from memhouse_projection.language.languages import WordStemmer
 from memhouse_projection.language.terms import STOP_WORDS, is_english, words_of
+from memhouse_projection.search.candidate_mix import CandidateMix
+from memhouse_projection.search.query_intent import QueryIntent, intent_of
 from memhouse_projection.search.query_names import KnownNames
 from memhouse_projection.search.query_words import QueryWord, words_in
-from memhouse_projection.search.query_intent import QueryIntent, intent_of
-from memhouse_projection.search.candidate_mix import CandidateMix
 
 MAX_DATES = 4
 YEARS_BACK = 10  # a date with no year is looked for in this many past years

@@ -1,6 +1,8 @@
 """Ranks items by a weighted sum of their signals, and then adjusts the order as a whole."""
 
+from collections import Counter
 from collections.abc import Collection
+from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
@@ -8,7 +10,6 @@ import numpy as np
 from memhouse_projection.search.bm25 import Scores
 from memhouse_projection.search.ranking_signals import Mask, RankingSignals
 from memhouse_projection.search.relevance import relevant_items
-from collections import Counter
 
 # By the name of a property of `RankingSignals`. `python -m benchmarks.fit_ranking` prints these.
 WEIGHTS = {
@@ -52,9 +53,7 @@ class Ranked(NamedTuple):
     is_duplicate: bool  # its source, or a statement from it, ranks higher
 
 
-def rank(
-    signals: RankingSignals, only_ids: Collection[UUID] | None
-) -> list[Ranked]:
+def rank(signals: RankingSignals, only_ids: Collection[UUID] | None) -> list[Ranked]:
     """The relevant items, best first."""
     scores, relevant = _weighted_sum(signals), relevant_items(signals)
     if only_ids is not None:  # the neighbours of a match were loaded too
@@ -133,10 +132,13 @@ def _latest_value_first(signals: RankingSignals, order: Order, duplicates: Mask)
         for place, at in enumerate(order[:MAX_VALUES])
         if not duplicates[at]
         and match[at] >= SAME_THING_RATIO * match[best]
-        and (items[at].peer_id, signals.is_reply[at]) == (items[best].peer_id, signals.is_reply[best])
+        and (items[at].peer_id, signals.is_reply[at])
+        == (items[best].peer_id, signals.is_reply[best])
         and signals.answers_amount[at] >= signals.answers_amount[best]
     ]
-    latest_first = sorted((order[p] for p in places), key=lambda at: items[at].said_at, reverse=True)
+    latest_first = sorted(
+        (order[p] for p in places), key=lambda at: items[at].said_at, reverse=True
+    )
     moved = dict(zip(places, latest_first, strict=True))
     return [moved.get(place, at) for place, at in enumerate(order)]
 

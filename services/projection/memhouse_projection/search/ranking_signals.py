@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memhouse_models.vector_space import VectorSpace
-from memhouse_projection.items import ItemType
+from memhouse_projection.items import STANDING_KINDS, ItemType
 from memhouse_projection.search.bm25 import Scores
 from memhouse_projection.search.date_candidates import REPORTING_DELAY
 from memhouse_projection.search.entity_candidates import EntityLinks
 from memhouse_projection.search.load_candidates import LoadedItem
 from memhouse_projection.search.query_parser import ParsedQuery
-from memhouse_projection.items import STANDING_KINDS
 
 Mask = NDArray[np.bool]
 Positions = NDArray[np.intp]  # for each item, the position of a related item, or -1 if it has none
@@ -173,39 +172,80 @@ class RankingSignals:
         return self.is_standing * float(self.query.intent.is_request and not self.query.people)
 
     @cached_property
-    def x_standing_sem(self): return self.applies_to_request * self.semantic
+    def x_standing_sem(self):
+        return self.applies_to_request * self.semantic
+
     @cached_property
-    def x_instruction(self): return self.applies_to_request * np.array([i.kind == "instruction" for i in self.items])
+    def x_instruction(self):
+        return self.applies_to_request * np.array([i.kind == "instruction" for i in self.items])
+
     @cached_property
-    def x_statement(self): return (self.source >= 0) * 1.0
+    def x_statement(self):
+        return (self.source >= 0) * 1.0
+
     @cached_property
-    def x_is_statement(self): return ~self.is_message * 1.0
+    def x_is_statement(self):
+        return ~self.is_message * 1.0
+
     @cached_property
-    def x_cos(self): return np.nan_to_num(self.similarity).clip(0)
+    def x_cos(self):
+        return np.nan_to_num(self.similarity).clip(0)
+
     @cached_property
-    def x_next(self): return _take(self.semantic, self._next_turn)
+    def x_next(self):
+        return _take(self.semantic, self._next_turn)
+
     @cached_property
-    def x_prev(self): return _take(self.semantic, self._previous_turn)
+    def x_prev(self):
+        return _take(self.semantic, self._previous_turn)
+
     @cached_property
-    def x_sxb(self): return self.semantic * self.bm25_with_context
+    def x_sxb(self):
+        return self.semantic * self.bm25_with_context
+
     @cached_property
     def x_sessp(self):
         best = np.zeros(len(self.items))
-        np.maximum.at(best, self.sessions, self.own_match * (self.person_match > 0 if self.query.people else 1))
+        np.maximum.at(
+            best,
+            self.sessions,
+            self.own_match * (self.person_match > 0 if self.query.people else 1),
+        )
         return best[self.sessions]
+
     @cached_property
-    def x_ov_facts(self): return self.query.intent.wants_overview * (self.has_names + np.array([i.has_number for i in self.items])) / 2
+    def x_ov_facts(self):
+        return (
+            self.query.intent.wants_overview
+            * (self.has_names + np.array([i.has_number for i in self.items]))
+            / 2
+        )
+
     @cached_property
-    def x_ov_reply(self): return self.query.intent.wants_overview * self.is_reply * 1.0
+    def x_ov_reply(self):
+        return self.query.intent.wants_overview * self.is_reply * 1.0
+
     @cached_property
-    def x_ov_sem(self): return self.query.intent.wants_overview * self.semantic
+    def x_ov_sem(self):
+        return self.query.intent.wants_overview * self.semantic
+
     @cached_property
-    def x_cover(self): return self.idf * self.is_topic_word @ (self.word_scores > 0) / ((self.idf * self.is_topic_word).sum() or 1)
+    def x_cover(self):
+        return (
+            self.idf
+            * self.is_topic_word
+            @ (self.word_scores > 0)
+            / ((self.idf * self.is_topic_word).sum() or 1)
+        )
+
     @cached_property
-    def x_dated(self): return np.array([bool(i.about_from) for i in self.items], float)
+    def x_dated(self):
+        return np.array([bool(i.about_from) for i in self.items], float)
+
     @cached_property
     def x_gave(self):
-        gave = np.zeros(len(self.items)); gave[self.source[self.source >= 0]] = 1
+        gave = np.zeros(len(self.items))
+        gave[self.source[self.source >= 0]] = 1
         return gave
 
     @cached_property
@@ -254,7 +294,9 @@ class RankingSignals:
     @cached_property
     def answers_when(self) -> Scores:
         """The query asks when, and the item has a date."""
-        return np.array([self.query.intent.asks_when and bool(i.about_from) for i in self.items], float)
+        return np.array(
+            [self.query.intent.asks_when and bool(i.about_from) for i in self.items], float
+        )
 
     @cached_property
     def answers_amount(self) -> Scores:

@@ -2,26 +2,23 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 from uuid import UUID
 
 from memhouse.governance.v1 import knowledge_pb2
+from memhouse.ingest.v1 import ingest_pb2
 from memhouse.projection.v1 import projection_pb2 as pb
+from memhouse_models.passages import PASSAGE_CHARS, passage_spans
 from memhouse_projection.contradictions import add_contradictions
 from memhouse_projection.items import ItemRef, ItemType, visible_item_sql
 from memhouse_projection.search.load_candidates import LoadedItem, id_parameters
-from memhouse_projection.search.ranking import Ranking
+from memhouse_projection.search.retrieval import Match
 from memhouse_projection.search.search_view import SearchView
 from memhouse_rpc.knowledge_message import subject_key_for
 from memhouse_rpc.wire_values import enum_number, format_time
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
-from memhouse_projection.search.retrieval import Match
-from memhouse.ingest.v1 import ingest_pb2
-from memhouse_models.passages import passage_spans
-from itertools import islice
-from memhouse_models.passages import PASSAGE_CHARS
 
 
 class _ResultRow(NamedTuple):
@@ -86,7 +83,11 @@ async def read_results(
         allowed = view.filters.item_ids
         wanted = ids if ItemType.KNOWLEDGE in view.filters.types else []
         rows = await read(
-            [ItemRef(each, ItemType.KNOWLEDGE) for each in wanted if allowed is None or each in allowed]
+            [
+                ItemRef(each, ItemType.KNOWLEDGE)
+                for each in wanted
+                if allowed is None or each in allowed
+            ]
         )
         return [_candidate(row, view, 0, 0) for row in rows]
 

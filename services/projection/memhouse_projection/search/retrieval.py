@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from itertools import chain, zip_longest
+from typing import NamedTuple
+from uuid import UUID
 
 import numpy as np
 
 from memhouse_projection.items import ItemRef, sample_key_of
-from memhouse_projection.search.bm25 import Bm25Scorer
+from memhouse_projection.search.bm25 import Bm25Scorer, SampleKeys, Scores
 from memhouse_projection.search.date_candidates import date_candidates
 from memhouse_projection.search.entity_candidates import EntityLinks, entity_candidates
 from memhouse_projection.search.keyword_candidates import complete_samples, read_postings
@@ -15,11 +17,10 @@ from memhouse_projection.search.quantized_index import QuantizedIndex
 from memhouse_projection.search.query_parser import ParsedQuery
 from memhouse_projection.search.ranking import rank
 from memhouse_projection.search.ranking_signals import RankingSignals
+from memhouse_projection.search.relevance import MODERATE_SIMILARITY
 from memhouse_projection.search.search_view import SearchView
 from memhouse_projection.search.vector_candidates import QueryEmbedding, vector_candidates
 from memhouse_store.unit_of_work import UnitOfWork
-from memhouse_projection.search.bm25 import SampleKeys, Scores
-from memhouse_projection.search.relevance import MODERATE_SIMILARITY
 
 EXTRA_CANDIDATES = 14
 DEPTH_FACTOR = 8  # each retry asks every index for this many times more candidates
@@ -98,13 +99,17 @@ class Retrieval:
         by_keyword = self.scorer.best_passages(first)
         nearest = np.array([item.nearest_passage for item in items])
         by_vector = np.where(nearest < 0, by_keyword, first + nearest)
-        await complete_samples(uow, self.view, self.scorer, np.union1d(by_keyword, by_vector).tolist())
+        await complete_samples(
+            uow, self.view, self.scorer, np.union1d(by_keyword, by_vector).tolist()
+        )
         word_scores = self.scorer.word_scores(by_keyword)
         shown = by_keyword
         if (by_vector != by_keyword).any():
             idf = self.scorer.idf
             of_nearest = idf @ self.scorer.word_scores(by_vector)
-            shown = np.where(of_nearest >= NEAREST_PASSAGE_SHARE * (idf @ word_scores), by_vector, by_keyword)
+            shown = np.where(
+                of_nearest >= NEAREST_PASSAGE_SHARE * (idf @ word_scores), by_vector, by_keyword
+            )
         return _Passages(word_scores, shown - first)
 
     async def _load(
@@ -115,7 +120,9 @@ class Retrieval:
         needed = depth = _candidates_needed(self.limit)
         while True:
             if embedding:
-                by_vector = await vector_candidates(uow, view, embedding, quantized_index, depth, self.query.mix)
+                by_vector = await vector_candidates(
+                    uow, view, embedding, quantized_index, depth, self.query.mix
+                )
                 lists = [*lists, by_vector]
             interleaved = filter(None, chain(*zip_longest(*lists, self.links)))
             candidates = list({each.id: each for each in interleaved}.values())

@@ -1,8 +1,10 @@
 """Runs one search, from request to response. Start here to follow how search works."""
 
 import asyncio
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
+from typing import NamedTuple
 from uuid import UUID
 
 from cachetools import TTLCache
@@ -17,24 +19,21 @@ from memhouse_models.endpoints import ModelRole
 from memhouse_models.failures import ModelFailure
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_projection.filters import FilterArguments
+from memhouse_projection.search.excerpts import within_budget
+from memhouse_projection.search.index_lag import ReaderLag
 from memhouse_projection.search.quantized_index import QuantizedIndex
 from memhouse_projection.search.query_names import look_up_names
-from memhouse_projection.search.query_parser import parse_query, text_to_embed
+from memhouse_projection.search.query_parser import ParsedQuery, parse_query, text_to_embed
 from memhouse_projection.search.results import read_results
-from memhouse_projection.search.retrieval import Retrieval
+from memhouse_projection.search.retrieval import Ranking, Retrieval
 from memhouse_projection.search.search_view import SearchView
+from memhouse_projection.search.unindexed_candidates import fragments_of
 from memhouse_projection.search.vector_candidates import QueryEmbedding
 from memhouse_rpc.caller import Caller
+from memhouse_rpc.item_filter import ItemFilter, matching_ids
 from memhouse_rpc.read_access import require_read_access
 from memhouse_store.database import Store
-from contextlib import asynccontextmanager
-from memhouse_projection.search.excerpts import within_budget
-from memhouse_projection.search.unindexed_candidates import fragments_of
-from memhouse_projection.search.retrieval import Match
-from memhouse_projection.search.query_parser import ParsedQuery
-from memhouse_projection.search.index_lag import ReaderLag
-from memhouse_rpc.item_filter import ItemFilter, matching_ids
-from memhouse_projection.search.retrieval import Ranking
+from memhouse_store.unit_of_work import UnitOfWork
 
 DEFAULT_LIMIT = 10
 DEFAULT_BUDGET_CHARS = 8000
@@ -87,7 +86,10 @@ class Searcher:
 
         The steps that need no vector run while the query is being embedded.
         """
-        filters, item_filter = FilterArguments.from_request(request), ItemFilter.parse(request.filter)
+        filters, item_filter = (
+            FilterArguments.from_request(request),
+            ItemFilter.parse(request.filter),
+        )
         path, descendants = request.scope_path, request.include_descendants
         begin = partial(
             self._store.unit_of_work, caller.account_id, generic_plans=True, snapshot=True

@@ -1,22 +1,27 @@
 """Candidates among the items that no refresh has indexed yet, found by a substring scan."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
-from memhouse_projection.filters import FILTERS, where_sql
+from memhouse_projection.filters import FILTERS, among_item_ids_sql, where_sql
 from memhouse_projection.indexing.change_feeds import ITEM_TYPES_BY_FEED, unindexed_changes_sql
 from memhouse_projection.indexing.keywords import KEYWORD_INDEX
-from memhouse_projection.items import INDEXED_TEXT, VISIBLE_ITEMS, ItemType, union_of_types
+from memhouse_projection.items import (
+    INDEXED_TEXT,
+    VISIBLE_ITEMS,
+    EntryType,
+    ItemType,
+    entry_type_of,
+    union_of_types,
+)
 from memhouse_projection.language.folding import folded_sql
 from memhouse_projection.search.index_lag import MAX_UNINDEXED
 from memhouse_projection.search.query_words import QueryWord
 from memhouse_projection.search.search_view import SearchView
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
-from memhouse_projection.items import EntryType, entry_type_of
-from memhouse_projection.filters import among_item_ids_sql
 
 # Limits on what is returned for scoring. The items with the query's rarest words are preferred.
 MAX_ITEMS = 300

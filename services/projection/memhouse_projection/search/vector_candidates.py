@@ -10,12 +10,11 @@ from memhouse_models.vector_space import VectorSpace, unit
 from memhouse_projection.binary_quantization import rotate
 from memhouse_projection.filters import AUDIENCE, FILTERS, where_sql
 from memhouse_projection.items import ItemRef
+from memhouse_projection.search.candidate_mix import GROUP_SQL, STRIDE_SQL, CandidateMix
 from memhouse_projection.search.quantized_index import QuantizedIndex
-from memhouse_projection.search.search_view import SearchView
+from memhouse_projection.search.search_view import MAX_EXACT_VECTORS, SearchView
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
-from memhouse_projection.search.candidate_mix import GROUP_SQL, STRIDE_SQL, CandidateMix
-from memhouse_projection.search.search_view import MAX_EXACT_VECTORS
 
 SHORTLIST_FACTOR = 3  # this many times the limit are found by sketch, and then compared exactly
 

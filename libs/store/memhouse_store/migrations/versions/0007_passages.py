@@ -1,11 +1,11 @@
-"""Indexes messages as passages. The SQL in the folder 0006 runs in order."""
+"""Indexes messages as passages. The SQL in the folder 0007 runs in order."""
 
 from pathlib import Path
 
 from memhouse_store.schema import run_script
 
-revision = "0006"
-down_revision = "0005"
+revision = "0007"
+down_revision = "0006"
 
 
 def upgrade() -> None:
