@@ -17,7 +17,7 @@ import aiohttp
 import numpy as np
 
 from benchmarks.chats import load_chats
-from benchmarks.recall import read_chats
+from benchmarks.recall import ENOUGH_FOR_TEN_SOURCES, read_chats
 from memhouse_deploy.embedded.stack import embedded_stack
 from memhouse_deploy.settings import Settings
 from memhouse_projection.search import ranking, retrieval
@@ -42,7 +42,9 @@ async def record_signals(client, chats, labels):
     for chat in chats:
         for question in chat.questions:
             with patch.object(retrieval, "rank", wraps=ranking.rank) as rank:
-                await client.search(question.text, chat.reader, chat.scope)
+                await client.search(
+                    question.text, chat.reader, chat.scope, **ENOUGH_FOR_TEN_SOURCES
+                )
             signals = rank.call_args.args[0]
             sources = [labels.get(str([*item.source_ids, item.id][0])) for item in signals.items]
             recorded.append((chat, question, signals, sources))
@@ -77,7 +79,7 @@ async def main(*paths):
     with TemporaryDirectory() as folder:
         async with client_in_process(Path(folder)) as client:
             recorded = await record_signals(client, chats, await load_chats(client, chats))
-    print(fit(recorded, list(ranking.WEIGHTS)))
+    print(fit(recorded, list(ranking.FITTED_WEIGHTS)))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from memhouse_projection.context.rendering import Reserved, render_context
 from memhouse_projection.context.session_card import session_card
 from memhouse_projection.context.standing_entries import standing_entries
 from memhouse_projection.items import EVERYONE
+from memhouse_projection.result_tags import add_tags
 from memhouse_projection.search.searcher import Searcher
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.item_filter import ItemFilter, matching_ids
@@ -61,8 +62,19 @@ async def get_context(
         item_ids = await matching_ids(uow, access, item_filter) if item_filter else None
         card_reader = await CardReader.open(uow, access, budget // MIN_LINE_CHARS + 1, item_ids)
         cards = await _stored_cards(card_reader, request.session_id)
-    reserved = [Reserved(c.entries, INSTRUCTIONS_SHARE) for c in cards if c.type == INSTRUCTIONS]
-    return render_context(cards, budget, reserved)
+        reserved = [
+            Reserved(c.entries, INSTRUCTIONS_SHARE) for c in cards if c.type == INSTRUCTIONS
+        ]
+        return await _respond(card_reader, cards, budget, reserved)
+
+
+async def _respond(
+    card_reader: CardReader, cards: Sequence[pb.Card], budget: int, reserved: Sequence[Reserved]
+) -> pb.GetContextResponse:
+    response = render_context(cards, budget, reserved)
+    entries = [entry for card in response.cards for entry in card.entries]
+    await add_tags(card_reader.uow, card_reader.access, entries)
+    return response
 
 
 async def _for_query(
@@ -97,9 +109,9 @@ async def _for_query(
                 reserved.append(Reserved(applying, INSTRUCTIONS_SHARE))
             elif card.type in SHARES_WITH_QUERY:
                 reserved.append(Reserved(card.entries, SHARES_WITH_QUERY[card.type]))
-    about_reader = sum(card.type in (INSTRUCTIONS, pb.CARD_TYPE_PROFILE) for card in cards)
-    cards[about_reader:about_reader] = _cards_of_matches(matches)
-    response = render_context(cards, budget, [*reserved, Reserved(matches, 1)])
+        about_reader = sum(card.type in (INSTRUCTIONS, pb.CARD_TYPE_PROFILE) for card in cards)
+        cards[about_reader:about_reader] = _cards_of_matches(matches)
+        response = await _respond(card_reader, cards, budget, [*reserved, Reserved(matches, 1)])
     response.warnings.extend(found.warnings)
     return response
 

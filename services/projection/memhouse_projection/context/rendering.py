@@ -1,7 +1,7 @@
 """Fits cards into a budget of characters, and renders them as text for a prompt."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import chain, zip_longest
 from typing import NamedTuple
@@ -70,6 +70,28 @@ def _dedup_key(entry: pb.CardEntry) -> tuple[str, ...]:
     return entry.text, entry.peer_key, entry.relevant_from, entry.relevant_until
 
 
+def _lines_that_fit(
+    cards: Sequence[pb.Card], card_of: Mapping[str, int], budget: int, parts: Sequence[Reserved]
+) -> dict[str, str]:
+    lines_by_id: dict[str, str] = {}
+    cards_with_heading: set[int] = set()
+    remaining = budget + 2  # the first heading has no empty line above it
+    for entries, share in parts:
+        floor = max(remaining - share * (budget + 2), 0)
+        for entry in entries:
+            if entry.id in lines_by_id or entry.id not in card_of:
+                continue
+            card_index, line = card_of[entry.id], _line(entry)
+            cost = len(line) + 1
+            if card_index not in cards_with_heading:
+                cost += len(_heading(cards[card_index])) + 2
+            if remaining - cost >= floor:
+                remaining -= cost
+                lines_by_id[entry.id] = line
+                cards_with_heading.add(card_index)
+    return lines_by_id
+
+
 def render_context(
     cards: Sequence[pb.Card], budget: int, reserved: Sequence[Reserved]
 ) -> pb.GetContextResponse:
@@ -84,24 +106,8 @@ def render_context(
     for at, queue in enumerate(queues):
         for entry in queue:
             card_of.setdefault(entry.id, at)
-    lines_by_id: dict[str, str] = {}
-    cards_with_heading: set[int] = set()
-    remaining = budget + 2  # the first heading has no empty line above it
     in_turn = Reserved(list(filter(None, chain(*zip_longest(*queues)))), 1)
-    for entries, share in (*reserved, in_turn):
-        floor = max(remaining - share * (budget + 2), 0)
-        for entry in entries:
-            if entry.id in lines_by_id or entry.id not in card_of:
-                continue
-            card_index, line = card_of[entry.id], _line(entry)
-            cost = len(line) + 1
-            if card_index not in cards_with_heading:
-                cost += len(_heading(cards[card_index])) + 2
-            if remaining - cost >= floor:
-                remaining -= cost
-                lines_by_id[entry.id] = line
-                cards_with_heading.add(card_index)
-
+    lines_by_id = _lines_that_fit(cards, card_of, budget, [*reserved, in_turn])
     response, sections = pb.GetContextResponse(truncated=len(lines_by_id) < len(card_of)), []
     for at, card in enumerate(cards):
         kept = [entry for entry in card.entries if entry.id in lines_by_id]

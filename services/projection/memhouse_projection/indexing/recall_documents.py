@@ -13,11 +13,9 @@ from memhouse_dates import find_dates
 from memhouse_projection.filters import FILTERS_WITHOUT_TIME, column_types
 from memhouse_projection.indexing.index import IndexEntry, IndexTable, PerItemIndex
 from memhouse_projection.items import Item
-from memhouse_projection.language.names import names_in
 from memhouse_projection.language.terms import is_english, terms_of
 
 OPENING_CHARS = 2000  # features are computed from this much of a text
-GREETING_CHARS = 12  # a name that starts this early probably follows a greeting
 DAY = timedelta(days=1)
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
@@ -34,7 +32,6 @@ RECALL_DOCUMENTS = IndexTable(
     about_until="timestamptz",
     words="integer",
     asks="boolean",
-    has_names="boolean",
     is_english="boolean",
     has_number="boolean",
     about_self="real",
@@ -48,7 +45,6 @@ class TextFeatures(NamedTuple):
     about_until: datetime | None
     words: int  # how many, without stop words
     asks: bool  # whether it has a question mark
-    has_names: bool
     is_english: bool
     has_number: bool
     about_self: float  # the share of its sentences that are in the first person
@@ -61,23 +57,16 @@ def text_features(
     periods = [(phrase.start, phrase.end) for phrase in find_dates(opening, said_at)]
     if relevant_from:
         periods.append((relevant_from, max(relevant_until or relevant_from, relevant_from + DAY)))
-    # A name after a greeting or a comma is usually the addressee's, and says nothing of the topic.
-    names = (n for n in names_in(opening) if n.certain and not _is_addressee(opening, n.start))
     sentences = [each for each in _SENTENCE_END.split(opening) if each.count(" ") > 2]
     return TextFeatures(
         about_from=min((start for start, _ in periods), default=None),
         about_until=max((end for _, end in periods), default=None),
         words=terms_of(opening)[1],
         asks=any(mark in opening for mark in "?？؟"),
-        has_names=any(names),
         is_english=is_english(opening),
         has_number=any(map(str.isdigit, opening)),
         about_self=fmean(bool(_FIRST_PERSON.search(each)) for each in sentences or [opening]),
     )
-
-
-def _is_addressee(text: str, start: int) -> bool:
-    return text.endswith(", ", 0, start) or start < GREETING_CHARS
 
 
 def _entries(item: Item) -> Iterator[tuple[IndexTable, IndexEntry]]:

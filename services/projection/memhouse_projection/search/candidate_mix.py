@@ -14,7 +14,8 @@ STRIDE_SQL = f"(:strides ::integer[])[{GROUP_SQL} - {EntryType.CHUNK - 1}]"
 
 def groups_of(entry_types: NDArray[np.integer]) -> NDArray[np.uint8]:
     """Each entry's group, as a position in `CandidateMix`."""
-    return (np.maximum(entry_types, EntryType.CHUNK.value) - EntryType.CHUNK.value).astype(np.uint8)
+    first = EntryType.CHUNK.value
+    return np.asarray(np.maximum(entry_types, first) - first, np.uint8)
 
 
 class CandidateMix(NamedTuple):

@@ -47,7 +47,8 @@ SELECT_LATEST_OF_PEERS = Query(
 SELECT_LATEST_MESSAGES = Query(
     ItemRef,
     f"""
-    SELECT id, {EntryType.MESSAGE} AS type FROM unnest(:audiences ::uuid[]) AS s (session), LATERAL (
+    SELECT id, {EntryType.MESSAGE} AS type
+    FROM unnest(:audiences ::uuid[]) AS s (session), LATERAL (
         SELECT id, occurred_at, row_number() OVER (ORDER BY occurred_at DESC, id DESC) AS place
         FROM ingest.messages_for(:reader, :scopes, :as_of)
         WHERE session_id = s.session AND (role <> 'user') = :replies AND {among_item_ids_sql("id")}

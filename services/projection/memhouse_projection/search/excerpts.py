@@ -33,7 +33,7 @@ def excerpt_span(text: str, fragments: Collection[str], max_chars: int) -> tuple
 
 
 def shortened(result: Result, fragments: Collection[str], max_chars: int) -> Result:
-    """A copy with an excerpt of its text. A statement is never cut, as that could change its sense."""
+    """A copy with an excerpt of its text. A statement is never cut: that could change its sense."""
     if result.type == pb.CANDIDATE_TYPE_KNOWLEDGE or len(result.text) <= max_chars:
         return result
     start, end = excerpt_span(result.text, fragments, max_chars)

@@ -43,7 +43,6 @@ class LoadedItem(NamedTuple):
     about_until: datetime | None
     words: int
     asks: bool
-    has_names: bool
     is_english: bool
     has_number: bool
     about_self: float
@@ -105,14 +104,14 @@ SELECT_ITEMS = Query(
         ELSE '{{}}' END AS source_ids,
         -distance AS cosine, coalesce(passage, -1) AS nearest_passage,
         about_self IS NOT NULL AS has_features, about_from, about_until,
-        coalesce(words, 0) AS words, asks IS TRUE AS asks, has_names IS TRUE AS has_names,
+        coalesce(words, 0) AS words, asks IS TRUE AS asks,
         is_english IS TRUE AS is_english, has_number IS TRUE AS has_number,
         coalesce(about_self, 0) AS about_self
     FROM loaded LEFT JOIN LATERAL (
         SELECT {DISTANCE_SQL} AS distance, passage FROM projection.vectors
         WHERE item_id = id AND embedder = :embedder ORDER BY 1 LIMIT 1) nearest ON true
     LEFT JOIN LATERAL (
-        SELECT about_from, about_until, words, asks, has_names, is_english, has_number, about_self
+        SELECT about_from, about_until, words, asks, is_english, has_number, about_self
         FROM projection.recall_documents WHERE item_id = id LIMIT 1) recall ON true
     """,
 )

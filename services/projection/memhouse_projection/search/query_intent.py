@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-_YOU = r"(?:you|u|yuo|ya|the (?:assistant|bot|ai))"
+_YOU = r"(?:you|u|yuo|ya|the\ (?:assistant|bot|ai))"
 _PAST = (
     r"(?:\w+[^e\W]ed|said|told|gave|given|made|wrote|written|sent|put|had|came|found|thought|drew"
     r"|showed|shown|taught|built|chose|brought|broke|laid|took|ran|did|got|were)"
@@ -26,10 +26,17 @@ _OVERVIEW = re.compile(
     r"|(?:in )?(?:what|which|the) (?:order|sequence)(?= (?:did|do|in|that|have|i|we)\b)"
     r"|over time|(?:throughout|across) (?:all )?(?:our|my|the) (?:conversation|chat|session)s?)\b"
 )
-_ABOUT_PAST = re.compile(r"\b(?:did|was|were|had|used to|first|originally|initially|before|ever)\b")
+_ABOUT_PAST = re.compile(r"\b(?:did|was|were|had|used to|at first|originally|initially|ever)\b")
+_PERFECT = re.compile(r"\b(?:has|have) \w+(?: \w+)? (?:\w+(?:ed|en|ght)|done|made|read|met|won)\b")
 _ABOUT_SELF = re.compile(
     r"\b(?:(?:have|am|are) (?:i|we)|(?:is|are|s) (?:my|our)|i (?:said|told|mentioned)"
     r"|(?:wh\w+|how (?:many|much|often|old))(?: \w+){0,3} do (?:i|we))\b"
+)
+_ASKS_FOR_HELP = re.compile(
+    r"\b(?:(?:can|could|would|will) (?:you|u)|pl(?:ease|s|z)|help|should|how (?:do|can|would|to)"
+    r"|what(?: are|'s| is) (?:some|an?|the best)|(?:any|some) (?:good|ideas|tips)|suggest|recommend"
+    r"|i(?:'m| am)? (?:want|need|looking|planning|trying))\b"
+    r"|^(?:write|make|draft|explain|plan|show|find|give|fix|create|compare|book)\b"
 )
 _ASKS_AMOUNT = re.compile(r"\bhow (?:many|much|long|old|often)\b")
 _ASKS_WHEN = re.compile(
@@ -48,14 +55,19 @@ class QueryIntent(NamedTuple):
     asks_amount: bool
     asks_when: bool
 
+    @property
+    def wants_current_value(self) -> bool:
+        return not (self.is_about_past or self.wants_overview or self.is_request)
+
 
 def intent_of(folded_query: str) -> QueryIntent:
     text = folded_query.replace("’", "'")
     wants_reply, wants_overview = bool(_WANTS_REPLY.search(text)), bool(_OVERVIEW.search(text))
-    is_about_past = bool(_ABOUT_PAST.search(text))
     asks_amount, asks_when = bool(_ASKS_AMOUNT.search(text)), bool(_ASKS_WHEN.match(text))
+    # "How many have I read?" asks for the latest count, but "What have I read?" for all of them.
+    is_about_past = bool(_ABOUT_PAST.search(text) or (_PERFECT.search(text) and not asks_amount))
     recalls = wants_reply or wants_overview or is_about_past or asks_amount or asks_when
-    is_request = not (recalls or _ABOUT_SELF.search(text))
+    is_request = bool(_ASKS_FOR_HELP.search(text)) and not (recalls or _ABOUT_SELF.search(text))
     return QueryIntent(
         wants_reply, wants_overview, is_about_past, is_request, asks_amount, asks_when
     )

@@ -20,13 +20,14 @@ MAX_DATES = 4
 YEARS_BACK = 10  # a date with no year is looked for in this many past years
 
 _YEAR = regex.compile(r"\d{4}|'\d\d")
-_TOKEN = regex.compile(r"(?P<word>\w++(?:[-.@]\w++)*+)(?:['’]s\b)? ?")
+_TOKEN = regex.compile(r"(?P<word>\w++(?:[-.@]\w++)*+)(?P<possessive>['’]s\b)? ?")
 # With a person or a date, as in "What did Orla say?", these words are not a topic.
 _GENERIC_WORDS = "say said tell told talk mention discuss happen know anything everything"
 _GENERIC_TERMS = {WordStemmer().stem(word) for word in _GENERIC_WORDS.split()}
 # Nor are these, in "Can you list the order in which I brought things up?".
-_CONVERSATION_WORDS = """can please give list summary summarize summarise sum recap overview
-    order brought bring up thing topic conversation chat session throughout across all only item"""
+_CONVERSATION_WORDS = """can please give list walk summary summarize summarise sum recap overview
+    clear comprehensive order brought bring up different aspect thing topic conversation chat session
+    through throughout across over time based all only item"""
 _CONVERSATION_TERMS = {WordStemmer().stem(word) for word in _CONVERSATION_WORDS.split()}
 _ADVICE_WORDS = "u recommend recommendation suggest suggestion advise advice answer earlier again"
 _ADVICE_TERMS = {WordStemmer().stem(word) for word in _ADVICE_WORDS.split()}
@@ -49,7 +50,7 @@ class ParsedQuery:
 
     @property
     def lists_messages(self) -> bool:
-        """Whether any message may answer it, as with "What did you say?" or "Summarise our chat"."""
+        """Whether any message may answer it, as with "What did you say?" or "Sum up our chat"."""
         is_vague = all(not word.terms.isdisjoint(_ADVICE_TERMS) for word in self.words)
         wants_any = self.intent.wants_reply or self.intent.wants_overview
         return wants_any and is_vague and not (self.people or self.periods)
@@ -65,9 +66,22 @@ class ParsedQuery:
 
 
 def text_to_embed(text: str, names: KnownNames) -> str:
-    """Remove people's names, which would make the query similar to messages that greet them."""
-    rest = _TOKEN.sub(lambda word: "" if folded(word["word"]) in names.people else word[0], text)
-    return rest if any(map(str.isalnum, rest)) else text
+    """Replace the first name of a person with "I", and remove any others.
+
+    People speak of themselves in the first person. With a name, the query would be similar to the
+    messages that greet them.
+    """
+    if intent_of(folded(text)).wants_overview:  # only its topic says what to look for
+        text = " ".join(word.text for word in _topic_of_overview(words_in(text))) or text
+    pronouns = iter([("I ", "my ")] if is_english(text) else [])
+
+    def replacement(token: regex.Match[str]) -> str:
+        if folded(token["word"]) not in names.people:
+            return token[0]
+        return next(pronouns, ("", ""))[bool(token["possessive"])]
+
+    has_topic = any(folded(each["word"]) not in names.people for each in _TOKEN.finditer(text))
+    return _TOKEN.sub(replacement, text) if names.people and has_topic else text
 
 
 def parse_query(text: str, names: KnownNames, now: datetime) -> ParsedQuery:
@@ -90,7 +104,7 @@ def parse_query(text: str, names: KnownNames, now: datetime) -> ParsedQuery:
     if name_words or date_words or intent.wants_overview or intent.wants_reply:
         words = [word for word in words if word.terms.isdisjoint(_GENERIC_TERMS)]
     if intent.wants_overview:
-        words = [word for word in words if word.terms.isdisjoint(_CONVERSATION_TERMS)]
+        words = _topic_of_overview(words)
     return ParsedQuery(
         words=words,
         people=[people[name] for name in sorted(people, key=plain.find)],
@@ -99,6 +113,10 @@ def parse_query(text: str, names: KnownNames, now: datetime) -> ParsedQuery:
         intent=intent,
         is_english=is_english(text),
     )
+
+
+def _topic_of_overview(words: list[QueryWord]) -> list[QueryWord]:
+    return [word for word in words if word.terms.isdisjoint(_GENERIC_TERMS | _CONVERSATION_TERMS)]
 
 
 def _blank_out(text: str, phrases: list[DatePhrase]) -> str:

@@ -12,34 +12,35 @@ from memhouse_projection.search.ranking_signals import Mask, RankingSignals
 from memhouse_projection.search.relevance import relevant_items
 
 # By the name of a property of `RankingSignals`. `python -m benchmarks.fit_ranking` prints these.
-WEIGHTS = {
-    "bm25_with_context": 4.0,
-    "semantic": 3.5,
-    "provenance_gain": 1.2,
-    "answers_question": 1.0,
-    "session_match": 2.5,
-    "exchange_match": 1.5,
+FITTED_WEIGHTS = {
+    "bm25_with_context": 3.0,
+    "semantic": 2.3,
+    "provenance_gain": 2.5,
+    "answers_question": 0.9,
+    "session_match": 1.8,
+    "exchange_match": 0.5,
     "speaker_match": 2.3,
-    "applies_to_request": 2.5,
-    "entity_link": 1.0,
-    "length": 2.0,
+    "applies_to_request": 3.4,
+    "length": 0.6,
     "about_self": 0.7,
-    "has_names": 0.4,
-    "person_match": 2.5,
-    "period_match": 5.0,
-    "answers_when": 1.5,
-    "answers_amount": 1.2,
+    "tells_something": 0.5,
+    "person_match": 2.9,
+    "period_match": 4.2,
+    "answers_when": 1.4,
+    "answers_amount": 0.6,
 }
+# The benchmarks have too few questions that lead from one item to another to fit this one.
+WEIGHTS = FITTED_WEIGHTS | {"entity_link": 1.0}
 TOTAL_WEIGHT = sum(WEIGHTS.values())
-# What an item loses for each better result from its session, in the units of the weights.
-SESSION_PENALTY = 0.3
-OVERVIEW_SESSION_PENALTY = 0.7
+# In an overview, what an item loses for each better one from its session, in the weights' units.
+SESSION_PENALTY = 0.7
 MAX_PENALISED_RESULTS = 4
 
 OTHER_IDENTIFIER_FACTOR = 0.6
 DUPLICATE_FACTOR = 0.5
 WEAK_MATCH_RATIO = 0.35  # a duplicate stays above any item whose match is under this share of its
-SAME_THING_RATIO = 0.75  # two items give a value for one thing if both match about equally well
+# An item is about the same thing as the best one with this share of its words, or its similarity.
+SAME_WORDS_SHARE, SAME_MEANING_SHARE = 0.6, 0.85
 MAX_VALUES = 10  # such items are looked for among this many of the best
 
 Order = list[int]  # positions of items
@@ -61,7 +62,8 @@ def rank(signals: RankingSignals, only_ids: Collection[UUID] | None) -> list[Ran
         relevant &= np.array([item.id in allowed for item in signals.items])
     _prefer_statements(signals, scores, relevant)
     duplicates = _find_duplicates(signals, _best_first(signals, scores, relevant))
-    _spread_over_sessions(signals, scores, _best_first(signals, scores, relevant & ~duplicates))
+    if signals.query.intent.wants_overview:
+        _spread_over_sessions(signals, scores, _best_first(signals, scores, relevant & ~duplicates))
     _demote_duplicates(signals, scores, relevant, duplicates)
     order = _best_first(signals, scores, relevant)
     descending = scores[order].round(6).tolist()
@@ -101,14 +103,13 @@ def _find_duplicates(signals: RankingSignals, order: Order) -> Mask:
 
 
 def _spread_over_sessions(signals: RankingSignals, scores: Scores, order: Order) -> None:
-    """An answer often lies in several sessions, and one session's turns all match alike."""
-    penalty = OVERVIEW_SESSION_PENALTY if signals.query.intent.wants_overview else SESSION_PENALTY
+    """One session's turns all match alike, and would otherwise fill the results."""
     counts: Counter[int] = Counter()
     better = []
     for session in signals.sessions[order].tolist():
         better.append(min(counts[session], MAX_PENALISED_RESULTS))
         counts[session] += 1
-    scores[order] = (scores[order] - np.array(better) * penalty / TOTAL_WEIGHT).clip(0)
+    scores[order] = (scores[order] - np.array(better) * SESSION_PENALTY / TOTAL_WEIGHT).clip(0)
 
 
 def _demote_duplicates(
@@ -121,26 +122,34 @@ def _demote_duplicates(
 
 
 def _latest_value_first(signals: RankingSignals, order: Order, duplicates: Mask) -> Order:
-    """Among one person's best matches for a question about the present, put the latest first."""
-    intent, items = signals.query.intent, signals.items
-    if intent.is_about_past or intent.wants_overview or signals.query.periods or not order:
+    """For a question about the present, put the latest of the values for the same thing first."""
+    if not (order and signals.query.intent.wants_current_value) or signals.query.periods:
         return order
-    match = signals.own_match
-    best = order[0]
-    places = [
-        place
-        for place, at in enumerate(order[:MAX_VALUES])
-        if not duplicates[at]
-        and match[at] >= SAME_THING_RATIO * match[best]
-        and (items[at].peer_id, signals.is_reply[at])
-        == (items[best].peer_id, signals.is_reply[best])
-        and signals.answers_amount[at] >= signals.answers_amount[best]
-    ]
-    latest_first = sorted(
-        (order[p] for p in places), key=lambda at: items[at].said_at, reverse=True
+    is_value = _same_thing_as(signals, order[0]) & ~duplicates
+    places = [place for place, at in enumerate(order[:MAX_VALUES]) if is_value[at]]
+    values = sorted(
+        (order[p] for p in places), key=lambda at: signals.items[at].said_at, reverse=True
     )
-    moved = dict(zip(places, latest_first, strict=True))
+    moved = dict(zip(places, values, strict=True))
     return [moved.get(place, at) for place, at in enumerate(order)]
+
+
+def _same_thing_as(signals: RankingSignals, best: int) -> Mask:
+    """The items from the same person that match the query in the same way as the best one."""
+    has_word, own = signals.word_scores > 0, signals.items[best]
+    weights = signals.idf * signals.is_topic_word * has_word[:, best]
+    same_words = weights @ has_word > SAME_WORDS_SHARE * weights.sum()
+    same_meaning = signals.semantic >= SAME_MEANING_SHARE * signals.semantic[best]
+    is_like = [
+        item.peer_id == own.peer_id and item.has_number >= own.has_number for item in signals.items
+    ]
+    return np.asarray(
+        (same_words | same_meaning)
+        & is_like
+        & (signals.is_reply == signals.is_reply[best])
+        & (signals.tells_something > 0)
+        & (signals.has_identifier >= signals.has_identifier[best])
+    )
 
 
 def _best_first(signals: RankingSignals, scores: Scores, relevant: Mask) -> Order:

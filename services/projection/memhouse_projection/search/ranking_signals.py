@@ -22,7 +22,9 @@ Positions = NDArray[np.intp]  # for each item, the position of a related item, o
 # How much a query's word counts for an item when it is in an adjacent message, or in its source.
 ONE_BEFORE, TWO_BEFORE, ONE_AFTER, TWO_AFTER, IN_SOURCE = 0.9, 0.65, 0.65, 0.45, 0.5
 SIMILARITY_FLOOR = 0.1  # a similarity below this share of the best counts as zero
+FAIR_MATCH = 0.25  # of the best similarity
 FULL_LENGTH_WORDS = 30
+SHORT_QUESTION_WORDS = 5  # without stop words
 ONE_MONTH = timedelta(days=31)
 
 
@@ -149,9 +151,9 @@ class RankingSignals:
 
     @cached_property
     def session_match(self) -> Scores:
-        """The best match in the item's session."""
-        best = np.zeros(len(self.items))
-        np.maximum.at(best, self.sessions, self.own_match)
+        """The best match in the item's session, by a person in the query if it names any."""
+        best, counts = np.zeros(len(self.items)), self.person_match > 0 if self.query.people else 1
+        np.maximum.at(best, self.sessions, self.own_match * counts)
         return best[self.sessions]
 
     @cached_property
@@ -168,85 +170,9 @@ class RankingSignals:
 
     @cached_property
     def applies_to_request(self) -> Scores:
-        """The query asks for help, and the item is an instruction or a preference."""
-        return self.is_standing * float(self.query.intent.is_request and not self.query.people)
-
-    @cached_property
-    def x_standing_sem(self):
-        return self.applies_to_request * self.semantic
-
-    @cached_property
-    def x_instruction(self):
-        return self.applies_to_request * np.array([i.kind == "instruction" for i in self.items])
-
-    @cached_property
-    def x_statement(self):
-        return (self.source >= 0) * 1.0
-
-    @cached_property
-    def x_is_statement(self):
-        return ~self.is_message * 1.0
-
-    @cached_property
-    def x_cos(self):
-        return np.nan_to_num(self.similarity).clip(0)
-
-    @cached_property
-    def x_next(self):
-        return _take(self.semantic, self._next_turn)
-
-    @cached_property
-    def x_prev(self):
-        return _take(self.semantic, self._previous_turn)
-
-    @cached_property
-    def x_sxb(self):
-        return self.semantic * self.bm25_with_context
-
-    @cached_property
-    def x_sessp(self):
-        best = np.zeros(len(self.items))
-        np.maximum.at(
-            best,
-            self.sessions,
-            self.own_match * (self.person_match > 0 if self.query.people else 1),
-        )
-        return best[self.sessions]
-
-    @cached_property
-    def x_ov_facts(self):
-        return (
-            self.query.intent.wants_overview
-            * (self.has_names + np.array([i.has_number for i in self.items]))
-            / 2
-        )
-
-    @cached_property
-    def x_ov_reply(self):
-        return self.query.intent.wants_overview * self.is_reply * 1.0
-
-    @cached_property
-    def x_ov_sem(self):
-        return self.query.intent.wants_overview * self.semantic
-
-    @cached_property
-    def x_cover(self):
-        return (
-            self.idf
-            * self.is_topic_word
-            @ (self.word_scores > 0)
-            / ((self.idf * self.is_topic_word).sum() or 1)
-        )
-
-    @cached_property
-    def x_dated(self):
-        return np.array([bool(i.about_from) for i in self.items], float)
-
-    @cached_property
-    def x_gave(self):
-        gave = np.zeros(len(self.items))
-        gave[self.source[self.source >= 0]] = 1
-        return gave
+        """The query asks for help, and the item is an instruction or a preference on its topic."""
+        is_request = self.query.intent.is_request and not self.query.people
+        return np.asarray(self.is_standing * is_request * (self.semantic / FAIR_MATCH).clip(max=1))
 
     @cached_property
     def entity_link(self) -> Scores:
@@ -316,9 +242,7 @@ class RankingSignals:
         return np.asarray(np.log1p(lengths) / np.log1p(FULL_LENGTH_WORDS))
 
     @cached_property
-    def has_names(self) -> Scores:
-        return np.array([item.has_names for item in self.items], float)
-
-    @cached_property
-    def is_not_question(self) -> Scores:
-        return np.where(self.is_question, 0.0, 1.0)
+    def tells_something(self) -> Scores:
+        """It is more than a short question, such as the same one that the person asked before."""
+        is_short = np.array([item.words <= SHORT_QUESTION_WORDS for item in self.items])
+        return np.where(self.is_question & is_short, 0.0, 1.0)

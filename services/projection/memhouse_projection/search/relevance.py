@@ -6,7 +6,7 @@ from memhouse_projection.search.ranking_signals import Mask, RankingSignals
 
 STRONG_SIMILARITY = 0.3  # a strong match by itself
 MODERATE_SIMILARITY = 0.17  # a strong match together with a keyword, and a weak one without
-FAINT_SIMILARITY = 0.1  # a weak match, if the item has the query's person or period
+FAINT_SIMILARITY = 0.05  # a weak match, if the item has the query's person or period
 # Coverage is the share of the query's words that an item has, weighted by IDF.
 STRONG_COVERAGE = 0.55  # a strong match by itself
 KEYWORD_COVERAGE = 0.25  # counts as a keyword, even if it is made of parts of words
@@ -15,7 +15,7 @@ KEYWORD_COVERAGE = 0.25  # counts as a keyword, even if it is made of parts of w
 def relevant_items(signals: RankingSignals) -> Mask:
     """Weak matches are relevant only if at least one item is a strong match."""
     if signals.query.lists_messages:
-        return signals.is_message & (signals.speaker_match > 0)
+        return np.asarray(signals.is_message & (signals.speaker_match > 0))
     if signals.query.has_no_topic:
         return _of_people_and_periods(signals)
     words, similarity = signals.query.words, signals.trusted_similarity

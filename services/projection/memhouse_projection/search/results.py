@@ -11,7 +11,7 @@ from memhouse.ingest.v1 import ingest_pb2
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_models.passages import PASSAGE_CHARS, passage_spans
 from memhouse_projection.contradictions import add_contradictions
-from memhouse_projection.items import ItemRef, ItemType, visible_item_sql
+from memhouse_projection.items import EntryType, ItemRef, ItemType, visible_item_sql
 from memhouse_projection.search.load_candidates import LoadedItem, id_parameters
 from memhouse_projection.search.retrieval import Match
 from memhouse_projection.search.search_view import SearchView
@@ -81,7 +81,7 @@ async def read_results(
 
     async def load_statements(ids: list[UUID]) -> list[pb.Candidate]:
         allowed = view.filters.item_ids
-        wanted = ids if ItemType.KNOWLEDGE in view.filters.types else []
+        wanted = ids if EntryType.KNOWLEDGE in view.filters.types else []
         rows = await read(
             [
                 ItemRef(each, ItemType.KNOWLEDGE)

@@ -19,6 +19,7 @@ from memhouse_models.endpoints import ModelRole
 from memhouse_models.failures import ModelFailure
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_projection.filters import FilterArguments
+from memhouse_projection.result_tags import add_tags
 from memhouse_projection.search.excerpts import within_budget
 from memhouse_projection.search.index_lag import ReaderLag
 from memhouse_projection.search.quantized_index import QuantizedIndex
@@ -75,6 +76,7 @@ class Searcher:
         async with self.find(request, caller) as found:
             matches = found.ranking.matches[:limit]
             results = await read_results(found.uow, found.view, matches, limit)
+            await add_tags(found.uow, found.view.access, results)
         candidates = within_budget(results, fragments_of(found.query.words), budget)
         return pb.SearchResponse(
             candidates=candidates, warnings=found.warnings, truncated=candidates != results

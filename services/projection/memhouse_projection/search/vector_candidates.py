@@ -27,7 +27,8 @@ def _mixed(passages: str) -> Query[ItemRef]:
         ItemRef,
         f"""
         SELECT id, type FROM (
-            SELECT item_id AS id, type, min(distance) AS distance FROM {passages} GROUP BY 1, 2) item
+            SELECT item_id AS id, type, min(distance) AS distance
+            FROM {passages} GROUP BY 1, 2) item
         ORDER BY row_number() OVER (PARTITION BY {GROUP_SQL} ORDER BY distance, id) * {STRIDE_SQL},
                  distance, id
         LIMIT :limit

@@ -2,7 +2,7 @@
 -- types, and ranking has two more features. Each scope's next refresh therefore goes over its items
 -- again. It replaces their entries in place, so search keeps working, and it reuses the vectors.
 
-ALTER TABLE projection.recall_documents ADD has_number boolean, ADD about_self real;
+ALTER TABLE projection.recall_documents DROP has_names, ADD has_number boolean, ADD about_self real;
 
 DO $$
 DECLARE
