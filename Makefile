@@ -36,12 +36,14 @@ helm-check: install
 	$(BIN)/python -m tests.helm
 
 TURNS = "$(or $(LOCOMO),$(error Name LoCoMo's file: make $@ LOCOMO=locomo10.json))"
+CHATS = "$(or $(BEAM),$(error Name BEAM's file: make $@ BEAM=beam-100k.json.gz))"
 
 bench: install
 	$(BIN)/python -m benchmarks.peers $(TURNS) $(ARGS)
 
 bench-release: install
 	$(BIN)/python -m benchmarks.beside_release $(TURNS)
+	$(BIN)/python -m benchmarks.reads_beside_release $(TURNS) $(CHATS)
 
 bench-growth: install
 	$(BIN)/python -m benchmarks.growth $(TURNS)
@@ -50,7 +52,7 @@ bench-soak: install
 	$(BIN)/python -m benchmarks.soak $(TURNS)
 
 bench-search: install
-	$(BIN)/python -m benchmarks.recall $(TURNS)
+	$(BIN)/python -m benchmarks.recall $(TURNS) $(CHATS)
 	$(BIN)/python -m benchmarks.scale $(TURNS)
 
 bench-dream: install

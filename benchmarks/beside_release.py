@@ -123,6 +123,7 @@ async def main(locomo):
         await compare_accepts("Accept, in a batch", stacks, lambda c, t: c.batch(t), numbered)
 
 
-parser = ArgumentParser(prog="python -m benchmarks.beside_release", description=__doc__)
-parser.add_argument("locomo", type=Path, help="LoCoMo's JSON file")
-uvloop.run(main(parser.parse_args().locomo))
+if __name__ == "__main__":
+    parser = ArgumentParser(prog="python -m benchmarks.beside_release", description=__doc__)
+    parser.add_argument("locomo", type=Path, help="LoCoMo's JSON file")
+    uvloop.run(main(parser.parse_args().locomo))

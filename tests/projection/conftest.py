@@ -8,3 +8,10 @@ async def local_account(account):
     """One whose embedder knows what words mean."""
     await account.admin.call("PUT", "models/embedder", provider="local")
     return account
+
+
+@pytest.fixture
+async def keyless_account(local_account):
+    """One that also extracts with the `local` provider."""
+    await local_account.admin.call("PUT", "models/ingest", provider="local")
+    return local_account

@@ -160,6 +160,7 @@ async def test_a_request_is_held_to_its_limits(idle_account):
         "cards": [],
         "text": "",
         "truncated": False,
+        "warnings": [],
     }
 
 

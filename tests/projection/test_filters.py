@@ -10,7 +10,7 @@ from pgvector import HalfVector
 from memhouse_projection.binary_quantization import SKETCH_BITS
 from memhouse_projection.filters import FILTERS, FilterArguments, where_sql
 from memhouse_projection.indexing.vectors import VECTORS
-from memhouse_projection.items import EVERYONE, ItemType
+from memhouse_projection.items import EVERYONE, EntryType
 from memhouse_projection.search.quantized_index import SELECT_NEW_SKETCHES, ScopeSketches
 from memhouse_store.sql import Query
 
@@ -35,18 +35,20 @@ def random_entry(rng):
         "passage": 0,
         "sketch": rng.randbytes(SKETCH_BITS // 8),
         "embedding": HalfVector([1.0]).to_binary(),
-        "type": rng.choice(list(ItemType)),
+        "type": rng.choice(list(EntryType)),
         "audience": rng.choice(AUDIENCES),
         "since": rng.choice(TIMES),
     }
 
 
-def random_arguments(rng):
+def random_arguments(rng, entries):
+    ids = [entry["item_id"] for entry in entries]
     zone = timezone(timedelta(hours=rng.randint(-11, 12)))
     return FilterArguments(
-        types=rng.sample(list(ItemType), rng.choice([0, 1, 1, 2, 2, 3, 3])),
+        types=rng.sample(list(EntryType), rng.choice([0, 1, 2, 3, 4, 5, 5])),
         audiences=rng.sample(AUDIENCES, rng.choice([0, 1, 20, 200, len(AUDIENCES)])),
         as_of=rng.choice([None, rng.choice(TIMES), rng.choice(TIMES).astimezone(zone)]),
+        item_ids=rng.choice([None, None, [], rng.sample(ids, len(ids) // 2)]),
     )
 
 
@@ -55,6 +57,7 @@ def passes(entry, arguments):
         entry["type"] in arguments.types
         and entry["audience"] in arguments.audiences
         and (arguments.as_of is None or entry["since"] <= arguments.as_of)
+        and (arguments.item_ids is None or entry["item_id"] in arguments.item_ids)
     )
 
 
@@ -71,7 +74,7 @@ async def test_sql_and_numpy_select_the_same_entries(site, idle_account, seed):
             )
             sketches = sketches.extended(new.serial, new.packed)
 
-            for arguments in (random_arguments(rng) for _ in range(40)):
+            for arguments in (random_arguments(rng, entries) for _ in range(40)):
                 in_sql = set(await uow.rows(SELECT_PASSING, **arguments._asdict()))
                 in_numpy = {UUID(bytes=i) for i in sketches.ids[sketches.mask(arguments)].tolist()}
                 expected = {entry["item_id"] for entry in entries if passes(entry, arguments)}
@@ -82,7 +85,7 @@ async def test_sql_and_numpy_select_the_same_entries(site, idle_account, seed):
 
 
 def test_each_filter_has_one_argument():
-    assert sorted(each.parameter for each in FILTERS) == sorted(FilterArguments._fields)
+    assert [*(each.parameter for each in FILTERS), "item_ids"] == list(FilterArguments._fields)
 
 
 async def test_a_vector_is_updated_only_if_a_filtered_column_changes(site, account):

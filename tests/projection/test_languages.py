@@ -38,7 +38,7 @@ FINDS = {
     "The tool is written in C#.": ["c#"],
     "Vitamin C helps.": ["vitamin C"],
     "Write to ops@example.org.": ["ops@example.org"],
-    "We run v1.2.3 here.": ["v1.2.3"],
+    "We use v1.2.3 here.": ["v1.2.3"],
     "We tried v1.3.2 there.": ["v1.3.2"],
     "Never push with --force.": ["--force"],
     "See src/main.py for it.": ["src/main.py", "main.py"],

@@ -18,7 +18,7 @@ async def test_it_is_what_an_agent_would_get_and_is_audited(site, team):
     seen = await preview(team.cleo, "orla", query="bees")
 
     assert seen["search"]["candidates"] == await team.agent.search("bees") != []
-    asked = {"peer_key": "orla", "scope_path": "/team"}
+    asked = {"peer_key": "orla", "scope_path": "/team", "query": "bees"}
     assert seen["context"] == await team.agent.call("POST", "context", **asked)
     assert (await preview(team.cleo, "bram", query="bees"))["search"]["candidates"] == []
     cleo = await site.value("SELECT id FROM ingest.peers WHERE key = 'cleo'")

@@ -26,8 +26,8 @@ _GENERIC_WORDS = "say said tell told talk mention discuss happen know anything e
 _GENERIC_TERMS = {WordStemmer().stem(word) for word in _GENERIC_WORDS.split()}
 # Nor are these, in "Can you list the order in which I brought things up?".
 _CONVERSATION_WORDS = """can please give list walk summary summarize summarise sum recap overview
-    clear comprehensive order brought bring up different aspect thing topic conversation chat session
-    through throughout across over time based all only item"""
+    clear comprehensive order brought bring up different aspect thing topic conversation chat
+    session through throughout across over time based all only item"""
 _CONVERSATION_TERMS = {WordStemmer().stem(word) for word in _CONVERSATION_WORDS.split()}
 _ADVICE_WORDS = "u recommend recommendation suggest suggestion advise advice answer earlier again"
 _ADVICE_TERMS = {WordStemmer().stem(word) for word in _ADVICE_WORDS.split()}

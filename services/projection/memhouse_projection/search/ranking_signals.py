@@ -166,7 +166,7 @@ class RankingSignals:
     @cached_property
     def speaker_match(self) -> Scores:
         """People's words come first, unless the query asks for the assistant's."""
-        return (self.is_reply == self.query.intent.wants_reply).astype(float)
+        return np.asarray(self.is_reply == self.query.intent.wants_reply, float)
 
     @cached_property
     def applies_to_request(self) -> Scores:
@@ -233,7 +233,7 @@ class RankingSignals:
     def about_self(self) -> Scores:
         """People tell their facts in the first person. Statements and chunks need not."""
         shares = [item.about_self for item in self.items]
-        return np.where(self.is_message, shares, 1.0) * ~self.is_reply
+        return np.asarray(np.where(self.is_message, shares, 1.0) * ~self.is_reply)
 
     @cached_property
     def length(self) -> Scores:
