@@ -43,7 +43,9 @@ async def compare_reads(title, stacks, queries, reader, askings):
                 ("with a query", "context", {"query": query}, (1,)),
             ):
                 for at in turns[:: 1 if asking % 2 else -1]:
-                    took = await timed(stacks[at].first_account.call("POST", route, **reader, **fields))
+                    took = await timed(
+                        stacks[at].first_account.call("POST", route, **reader, **fields)
+                    )
                     times[name][at] += [took] * bool(asking)
     report(f"{title}, search", times["search"])
     report(f"{title}, context", times["context"])
@@ -92,7 +94,8 @@ async def filtered(stack, queries, reader):
     for message_id, content in tagged[:QUESTIONS]:
         found = await stack.first_account.call("POST", "search", **asked, query=content)
         hits.append(message_id in [each["id"] for each in found["candidates"]])
-    print(f"With a filter that leaves 1%: {statistics.median(times):.2f} ms, {sum(hits)} of {len(hits)} found")
+    median = statistics.median(times)
+    print(f"With a filter that leaves 1%: {median:.2f} ms, {sum(hits)} of {len(hits)} found")
 
 
 async def main(arguments):

@@ -13,5 +13,5 @@ async def local_account(account):
 @pytest.fixture
 async def keyless_account(local_account):
     """One that also extracts with the `local` provider."""
-    await local_account.admin.call("PUT", "models/ingest", provider="local")
+    await local_account.admin.call("PUT", "models/ingest_extractor", provider="local")
     return local_account

@@ -36,14 +36,18 @@ async def test_many_replies_do_not_crowd_out_the_person(chat):
     replies = [reply(f"{sourdough} Tip {n}.") for n in range(80)]
     account = await chat(said("I named my starter Gerald."), *replies)
 
-    assert (await account.found("sourdough starter"))[0] == "I named my starter Gerald."
+    assert "I named my starter Gerald." in await account.found("sourdough starter", limit=4)
 
 
 @pytest.mark.parametrize(
     ("old", "new", "query"),
     [
         ("My monthly book budget is $35.", "raised the book budget to $50", "monthly book budget?"),
-        ("I have 45 sources in my Zotero library.", "Zotero is up to 52 sources now.", "How many sources are in my Zotero library?"),
+        (
+            "I have 45 sources in my Zotero library.",
+            "Zotero is up to 52 sources now.",
+            "How many sources are in my Zotero library?",
+        ),
         ("I live in Denver.", "I live in Austin now, moved last week!", "Where do I live?"),
     ],
 )

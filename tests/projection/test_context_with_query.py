@@ -7,7 +7,18 @@ from tests.support.client import turn
 
 METRIC = "pls always answer in metric"
 VERSIONS = "Always give versions when I ask about libraries."
-HOBBIES = "chess knitting sailing pottery archery juggling baking cycling rowing fencing".split()
+HOBBIES = [
+    "chess",
+    "knitting",
+    "sailing",
+    "pottery",
+    "archery",
+    "juggling",
+    "baking",
+    "cycling",
+    "rowing",
+    "fencing",
+]
 
 
 async def context(account, query, peer="orla", **fields):
@@ -24,7 +35,11 @@ async def test_it_has_the_profile_passages_and_documents_and_calls_no_chat_model
 ):
     model.claims("I am a nurse.", "Orla is a nurse.")
     advice = "Descale the espresso machine with citric acid."
-    turns = [said("I am a nurse.", "2024-01-01"), said("my espresso tastes sour"), reply(padded(advice))]
+    turns = [
+        said("I am a nurse.", "2024-01-01"),
+        said("my espresso tastes sour"),
+        reply(padded(advice)),
+    ]
     _, _, reply_id = await local_account.batch(turns)
     await local_account.add("The espresso machine's warranty lasts two years.", "manual.txt")
     await site.settle()

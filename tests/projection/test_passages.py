@@ -65,7 +65,10 @@ async def test_a_huge_log_adds_little_to_the_indexes_and_its_odd_lines_are_found
         f"2024-03-01T09:{n % 60:02}:{n % 59:02} INFO request {rng.getrandbits(64):x} took {n} ms"
         for n in range(15_000)
     ]
-    lines[4000], lines[9000] = "FATAL the walrus queue overflowed", "INFO request ERR-4711 took 1 ms"
+    lines[4000], lines[9000] = (
+        "FATAL the walrus queue overflowed",
+        "INFO request ERR-4711 took 1 ms",
+    )
     await account.batch([said("Hello"), reply("\n".join(lines), role="tool")])
     await site.settle()
 

@@ -1,6 +1,5 @@
 """Ranks items by a weighted sum of their signals, and then adjusts the order as a whole."""
 
-from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 from uuid import UUID
@@ -23,18 +22,19 @@ FITTED_WEIGHTS = {
     "applies_to_request": 3.4,
     "length": 0.6,
     "about_self": 0.7,
-    "tells_something": 0.5,
     "person_match": 2.9,
     "period_match": 4.2,
     "answers_when": 1.4,
     "answers_amount": 0.6,
 }
-# The benchmarks have too few questions that lead from one item to another to fit this one.
-WEIGHTS = FITTED_WEIGHTS | {"entity_link": 1.0}
+# The benchmarks cannot fit these. Few of their questions lead from one item to another, and none is
+# itself among the stored messages, as a real question usually is.
+WEIGHTS = FITTED_WEIGHTS | {"entity_link": 1.0, "tells_something": 2.5}
 TOTAL_WEIGHT = sum(WEIGHTS.values())
-# In an overview, what an item loses for each better one from its session, in the weights' units.
-SESSION_PENALTY = 0.7
-MAX_PENALISED_RESULTS = 4
+# What an item loses, in the weights' units, for each better reply if it is a reply itself, and in
+# an overview for each better item of its session.
+CROWDING_PENALTY = 1.0
+MAX_CROWDING = 6
 
 OTHER_IDENTIFIER_FACTOR = 0.6
 DUPLICATE_FACTOR = 0.5
@@ -62,8 +62,7 @@ def rank(signals: RankingSignals, only_ids: Collection[UUID] | None) -> list[Ran
         relevant &= np.array([item.id in allowed for item in signals.items])
     _prefer_statements(signals, scores, relevant)
     duplicates = _find_duplicates(signals, _best_first(signals, scores, relevant))
-    if signals.query.intent.wants_overview:
-        _spread_over_sessions(signals, scores, _best_first(signals, scores, relevant & ~duplicates))
+    _penalise_crowding(signals, scores, _best_first(signals, scores, relevant & ~duplicates))
     _demote_duplicates(signals, scores, relevant, duplicates)
     order = _best_first(signals, scores, relevant)
     descending = scores[order].round(6).tolist()
@@ -102,14 +101,17 @@ def _find_duplicates(signals: RankingSignals, order: Order) -> Mask:
     return duplicates
 
 
-def _spread_over_sessions(signals: RankingSignals, scores: Scores, order: Order) -> None:
-    """One session's turns all match alike, and would otherwise fill the results."""
-    counts: Counter[int] = Counter()
-    better = []
-    for session in signals.sessions[order].tolist():
-        better.append(min(counts[session], MAX_PENALISED_RESULTS))
-        counts[session] += 1
-    scores[order] = (scores[order] - np.array(better) * SESSION_PENALTY / TOTAL_WEIGHT).clip(0)
+def _penalise_crowding(signals: RankingSignals, scores: Scores, order: Order) -> None:
+    """Long replies, or one session's turns, all match alike and would fill the results."""
+    crowding = np.zeros(len(order))
+    if not signals.query.intent.wants_reply:
+        is_reply = signals.is_reply[order]
+        crowding += is_reply * (is_reply.cumsum() - 1)
+    if signals.query.intent.wants_overview:
+        sessions = signals.sessions[order]
+        crowding += np.tril(sessions[:, None] == sessions, -1).sum(axis=1)
+    penalties = crowding.clip(max=MAX_CROWDING) * CROWDING_PENALTY / TOTAL_WEIGHT
+    scores[order] = (scores[order] - penalties).clip(0)
 
 
 def _demote_duplicates(
@@ -137,8 +139,8 @@ def _latest_value_first(signals: RankingSignals, order: Order, duplicates: Mask)
 def _same_thing_as(signals: RankingSignals, best: int) -> Mask:
     """The items from the same person that match the query in the same way as the best one."""
     has_word, own = signals.word_scores > 0, signals.items[best]
-    weights = signals.idf * signals.is_topic_word * has_word[:, best]
-    same_words = weights @ has_word > SAME_WORDS_SHARE * weights.sum()
+    shared = has_word[signals.is_topic_word & has_word[:, best]]
+    same_words = shared.sum(axis=0) >= max(SAME_WORDS_SHARE * len(shared), 1)
     same_meaning = signals.semantic >= SAME_MEANING_SHARE * signals.semantic[best]
     is_like = [
         item.peer_id == own.peer_id and item.has_number >= own.has_number for item in signals.items

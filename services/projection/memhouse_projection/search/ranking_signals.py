@@ -24,6 +24,7 @@ ONE_BEFORE, TWO_BEFORE, ONE_AFTER, TWO_AFTER, IN_SOURCE = 0.9, 0.65, 0.65, 0.45,
 SIMILARITY_FLOOR = 0.1  # a similarity below this share of the best counts as zero
 FAIR_MATCH = 0.25  # of the best similarity
 FULL_LENGTH_WORDS = 30
+SAME_QUESTION_SIMILARITY = 0.9
 SHORT_QUESTION_WORDS = 5  # without stop words
 ONE_MONTH = timedelta(days=31)
 
@@ -243,6 +244,7 @@ class RankingSignals:
 
     @cached_property
     def tells_something(self) -> Scores:
-        """It is more than a short question, such as the same one that the person asked before."""
+        """It is more than a short question, and is not the query itself, stored as a message."""
         is_short = np.array([item.words <= SHORT_QUESTION_WORDS for item in self.items])
-        return np.where(self.is_question & is_short, 0.0, 1.0)
+        is_the_query = self.similarity > SAME_QUESTION_SIMILARITY
+        return np.where(self.is_question & (is_short | is_the_query), 0.0, 1.0)
