@@ -19,6 +19,9 @@ OPENING_CHARS = 2000  # features are computed from this much of a text
 DAY = timedelta(days=1)
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+_QUESTION = re.compile(
+    r"[?？؟]|\A(?:wh(?:at|ere|o|ich|y)|how|when (?:is|do|did|was))\b[^.!\n]*\Z", re.I
+)
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b", re.IGNORECASE)
 
 RECALL_DOCUMENTS = IndexTable(
@@ -44,7 +47,7 @@ class TextFeatures(NamedTuple):
     about_from: datetime | None  # the range that covers the dates in the text, and its valid time
     about_until: datetime | None
     words: int  # how many, without stop words
-    asks: bool  # whether it has a question mark
+    asks: bool  # whether it has a question, which may lack its mark
     is_english: bool
     has_number: bool
     about_self: float  # the share of its sentences that are in the first person
@@ -62,7 +65,7 @@ def text_features(
         about_from=min((start for start, _ in periods), default=None),
         about_until=max((end for _, end in periods), default=None),
         words=terms_of(opening)[1],
-        asks=any(mark in opening for mark in "?？؟"),
+        asks=bool(_QUESTION.search(opening)),
         is_english=is_english(opening),
         has_number=any(map(str.isdigit, opening)),
         about_self=fmean(bool(_FIRST_PERSON.search(each)) for each in sentences or [opening]),

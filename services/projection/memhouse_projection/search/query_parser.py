@@ -56,6 +56,11 @@ class ParsedQuery:
         return wants_any and is_vague and not (self.people or self.periods)
 
     @property
+    def is_other_language(self) -> bool:
+        """False for a query with no letters, which is in no language."""
+        return not self.is_english and any(word.text.isalpha() for word in self.words)
+
+    @property
     def mix(self) -> CandidateMix:
         return CandidateMix(own=3, replies=1) if self.intent.wants_reply else CandidateMix()
 

@@ -12,35 +12,35 @@ from memhouse_projection.search.relevance import relevant_items
 
 # By the name of a property of `RankingSignals`. `python -m benchmarks.fit_ranking` prints these.
 FITTED_WEIGHTS = {
-    "bm25_with_context": 3.0,
-    "semantic": 2.3,
-    "provenance_gain": 2.5,
+    "bm25_with_context": 3.6,
+    "semantic": 2.4,
+    "provenance_gain": 2.4,
     "answers_question": 0.9,
-    "session_match": 1.8,
-    "exchange_match": 0.5,
-    "speaker_match": 2.3,
-    "applies_to_request": 3.4,
-    "length": 0.6,
+    "session_match": 2.3,
+    "exchange_match": 0.4,
+    "speaker_match": 2.2,
+    "applies_to_request": 3.5,
+    "length": 0.8,
     "about_self": 0.7,
-    "person_match": 2.9,
-    "period_match": 4.2,
+    "tells_something": 0.5,
+    "person_match": 2.8,
+    "period_match": 4.1,
     "answers_when": 1.4,
     "answers_amount": 0.6,
 }
-# The benchmarks cannot fit these. Few of their questions lead from one item to another, and none is
-# itself among the stored messages, as a real question usually is.
-WEIGHTS = FITTED_WEIGHTS | {"entity_link": 1.0, "tells_something": 2.5}
+# The benchmarks have too few questions that lead from one item to another to fit this one.
+WEIGHTS = FITTED_WEIGHTS | {"entity_link": 1.0}
 TOTAL_WEIGHT = sum(WEIGHTS.values())
-# What an item loses, in the weights' units, for each better reply if it is a reply itself, and in
-# an overview for each better item of its session.
-CROWDING_PENALTY = 1.0
-MAX_CROWDING = 6
+# What an item loses, in the weights' units, for each better one of its kind.
+REPLY_PENALTY = 0.7
+SESSION_PENALTY = 1.5  # only in an overview
+MAX_PENALTY = 6
 
-OTHER_IDENTIFIER_FACTOR = 0.6
+LOOKALIKE_FACTOR = 0.6  # for an item with another identifier, or that only repeats the question
 DUPLICATE_FACTOR = 0.5
 WEAK_MATCH_RATIO = 0.35  # a duplicate stays above any item whose match is under this share of its
 # An item is about the same thing as the best one with this share of its words, or its similarity.
-SAME_WORDS_SHARE, SAME_MEANING_SHARE = 0.6, 0.85
+SAME_WORDS_SHARE, SAME_MEANING_SHARE = 0.5, 0.85
 MAX_VALUES = 10  # such items are looked for among this many of the best
 
 Order = list[int]  # positions of items
@@ -73,7 +73,8 @@ def rank(signals: RankingSignals, only_ids: Collection[UUID] | None) -> list[Ran
 def _weighted_sum(signals: RankingSignals) -> Scores:
     values = np.array([getattr(signals, name) for name in WEIGHTS])
     scores = np.array(list(WEIGHTS.values())) @ values / TOTAL_WEIGHT
-    return np.asarray(scores * np.where(signals.has_other_identifier, OTHER_IDENTIFIER_FACTOR, 1))
+    is_lookalike = signals.has_other_identifier | signals.repeats_query
+    return np.asarray(scores * np.where(is_lookalike, LOOKALIKE_FACTOR, 1))
 
 
 def _prefer_statements(signals: RankingSignals, scores: Scores, relevant: Mask) -> None:
@@ -103,15 +104,14 @@ def _find_duplicates(signals: RankingSignals, order: Order) -> Mask:
 
 def _penalise_crowding(signals: RankingSignals, scores: Scores, order: Order) -> None:
     """Long replies, or one session's turns, all match alike and would fill the results."""
-    crowding = np.zeros(len(order))
+    penalties = np.zeros(len(order))
     if not signals.query.intent.wants_reply:
         is_reply = signals.is_reply[order]
-        crowding += is_reply * (is_reply.cumsum() - 1)
+        penalties += REPLY_PENALTY * is_reply * (is_reply.cumsum() - 1)
     if signals.query.intent.wants_overview:
         sessions = signals.sessions[order]
-        crowding += np.tril(sessions[:, None] == sessions, -1).sum(axis=1)
-    penalties = crowding.clip(max=MAX_CROWDING) * CROWDING_PENALTY / TOTAL_WEIGHT
-    scores[order] = (scores[order] - penalties).clip(0)
+        penalties += SESSION_PENALTY * np.tril(sessions[:, None] == sessions, -1).sum(axis=1)
+    scores[order] = (scores[order] - penalties.clip(max=MAX_PENALTY) / TOTAL_WEIGHT).clip(0)
 
 
 def _demote_duplicates(

@@ -22,6 +22,7 @@ Positions = NDArray[np.intp]  # for each item, the position of a related item, o
 # How much a query's word counts for an item when it is in an adjacent message, or in its source.
 ONE_BEFORE, TWO_BEFORE, ONE_AFTER, TWO_AFTER, IN_SOURCE = 0.9, 0.65, 0.65, 0.45, 0.5
 SIMILARITY_FLOOR = 0.1  # a similarity below this share of the best counts as zero
+GOOD_KEYWORD_MATCH = 0.4  # of the highest possible BM25 score
 FAIR_MATCH = 0.25  # of the best similarity
 FULL_LENGTH_WORDS = 30
 SAME_QUESTION_SIMILARITY = 0.9
@@ -100,9 +101,14 @@ class RankingSignals:
         """The item has INV-2042, say, where the query has INV-2041."""
         return self.has_any([word.is_pattern for word in self.query.words]) & ~self.has_identifier
 
+    def _keyword_match(self, word_scores: Scores) -> Scores:
+        """Relative to the best, unless even that has little of the query: it is then by chance."""
+        scores = self.idf @ word_scores
+        return np.asarray(scores / (max(scores.max(), GOOD_KEYWORD_MATCH * self.idf.sum()) or 1))
+
     @cached_property
     def bm25(self) -> Scores:
-        return _normalized(self.idf @ self.word_scores)
+        return self._keyword_match(self.word_scores)
 
     @cached_property
     def bm25_with_context(self) -> Scores:
@@ -118,7 +124,7 @@ class RankingSignals:
         ):
             np.maximum(best, weight * nearby, out=best)
         np.maximum(best, IN_SOURCE * _take(best, self.source), out=best)
-        return _normalized(self.idf @ best)
+        return self._keyword_match(best)
 
     @cached_property
     def semantic(self) -> Scores:
@@ -243,8 +249,15 @@ class RankingSignals:
         return np.asarray(np.log1p(lengths) / np.log1p(FULL_LENGTH_WORDS))
 
     @cached_property
+    def repeats_query(self) -> Mask:
+        """It asks what the query asks. Agents often store a question before searching for it."""
+        has_every_word = self.word_scores.all(axis=0)
+        is_no_longer = np.array([item.words <= len(self.query.words) for item in self.items])
+        is_same = (has_every_word & is_no_longer) | (self.similarity > SAME_QUESTION_SIMILARITY)
+        return np.asarray(is_same & self.is_question)
+
+    @cached_property
     def tells_something(self) -> Scores:
-        """It is more than a short question, and is not the query itself, stored as a message."""
+        """It is more than a short question."""
         is_short = np.array([item.words <= SHORT_QUESTION_WORDS for item in self.items])
-        is_the_query = self.similarity > SAME_QUESTION_SIMILARITY
-        return np.where(self.is_question & (is_short | is_the_query), 0.0, 1.0)
+        return np.where((self.is_question & is_short) | self.repeats_query, 0.0, 1.0)

@@ -17,6 +17,7 @@ from memhouse_models.availability import ModelAvailability, read_availability
 from memhouse_models.embedding import EmbeddingClient
 from memhouse_models.endpoints import ModelRole
 from memhouse_models.failures import ModelFailure
+from memhouse_models.local_embedder import MULTILINGUAL_REMEDY
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_projection.filters import FilterArguments
 from memhouse_projection.result_tags import add_tags
@@ -43,6 +44,7 @@ REEMBED_INTERVAL_SECONDS = 60  # between this process's requests to re-embed one
 
 EMBEDDER_FAILED = "The embedder failed ({}), so only keywords were used."
 LACKS_VECTORS = "Vectors are still being made, so for now some items are found by keywords only."
+ENGLISH_ONLY = f"The query is not in English, so it was matched by keywords. {MULTILINGUAL_REMEDY}"
 MISSES_ITEMS = "The keyword index is far behind, so for now some items are not found."
 
 
@@ -161,6 +163,8 @@ def _warnings(
         warnings.append(EMBEDDER_FAILED.format(embedded))
     elif lag.lacks_vectors or _has_other_embedders(view, embedded):
         warnings.append(LACKS_VECTORS)
+    if not isinstance(embedded, str) and embedded.space.english_only and query.is_other_language:
+        warnings.append(ENGLISH_ONLY)
     if lag.misses_items:
         warnings.append(MISSES_ITEMS)
     return warnings
