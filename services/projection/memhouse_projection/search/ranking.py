@@ -12,12 +12,12 @@ from memhouse_projection.search.relevance import relevant_items
 
 # By the name of a property of `RankingSignals`. `python -m benchmarks.fit_ranking` prints these.
 FITTED_WEIGHTS = {
-    "bm25_with_context": 3.6,
+    "bm25_with_context": 3.5,
     "semantic": 2.4,
     "provenance_gain": 2.4,
     "answers_question": 0.9,
-    "session_match": 2.3,
-    "exchange_match": 0.4,
+    "session_match": 2.5,
+    "exchange_match": 0.3,
     "speaker_match": 2.2,
     "applies_to_request": 3.5,
     "length": 0.8,
@@ -25,11 +25,11 @@ FITTED_WEIGHTS = {
     "tells_something": 0.5,
     "person_match": 2.8,
     "period_match": 4.1,
-    "answers_when": 1.4,
+    "answers_when": 1.3,
     "answers_amount": 0.6,
 }
 # The benchmarks have too few questions that lead from one item to another to fit this one.
-WEIGHTS = FITTED_WEIGHTS | {"entity_link": 1.0}
+WEIGHTS = FITTED_WEIGHTS | {"entity_link": 1.5}
 TOTAL_WEIGHT = sum(WEIGHTS.values())
 # What an item loses, in the weights' units, for each better one of its kind.
 REPLY_PENALTY = 0.7

@@ -22,16 +22,14 @@ Positions = NDArray[np.intp]  # for each item, the position of a related item, o
 # How much a query's word counts for an item when it is in an adjacent message, or in its source.
 ONE_BEFORE, TWO_BEFORE, ONE_AFTER, TWO_AFTER, IN_SOURCE = 0.9, 0.65, 0.65, 0.45, 0.5
 SIMILARITY_FLOOR = 0.1  # a similarity below this share of the best counts as zero
+# Matches are measured against the best, or against these if even the best is weaker.
 GOOD_KEYWORD_MATCH = 0.4  # of the highest possible BM25 score
+GOOD_SIMILARITY = 0.4
 FAIR_MATCH = 0.25  # of the best similarity
 FULL_LENGTH_WORDS = 30
 SAME_QUESTION_SIMILARITY = 0.9
 SHORT_QUESTION_WORDS = 5  # without stop words
 ONE_MONTH = timedelta(days=31)
-
-
-def _normalized(scores: Scores) -> Scores:
-    return scores / (scores.max() or 1)
 
 
 def _take(values: NDArray[np.generic], positions: Positions) -> Scores:
@@ -102,9 +100,12 @@ class RankingSignals:
         return self.has_any([word.is_pattern for word in self.query.words]) & ~self.has_identifier
 
     def _keyword_match(self, word_scores: Scores) -> Scores:
-        """Relative to the best, unless even that has little of the query: it is then by chance."""
         scores = self.idf @ word_scores
-        return np.asarray(scores / (max(scores.max(), GOOD_KEYWORD_MATCH * self.idf.sum()) or 1))
+        # The parts of a word that no item has do not make the query longer.
+        counts = word_scores.any(axis=1) | np.array(
+            [w.is_distinctive for w in self.query.words], bool
+        )
+        return np.asarray(scores / (max(scores.max(), GOOD_KEYWORD_MATCH * self.idf @ counts) or 1))
 
     @cached_property
     def bm25(self) -> Scores:
@@ -130,7 +131,8 @@ class RankingSignals:
     def semantic(self) -> Scores:
         """Vector similarity. An item that has no vector yet gets its BM25 score instead."""
         known = np.nan_to_num(self.similarity)
-        near = _normalized(np.maximum(known - SIMILARITY_FLOOR * known.max(), 0))
+        best = max(known.max(), GOOD_SIMILARITY)
+        near = ((known / best - SIMILARITY_FLOOR) / (1 - SIMILARITY_FLOOR)).clip(0)
         return np.where(np.isnan(self.similarity), self.bm25, near)
 
     @cached_property
@@ -238,8 +240,8 @@ class RankingSignals:
 
     @cached_property
     def about_self(self) -> Scores:
-        """People tell their facts in the first person. Statements and chunks need not."""
-        shares = [item.about_self for item in self.items]
+        """People tell their facts in the first person, which is recognised only in English."""
+        shares = [item.about_self if item.is_english else 0.5 for item in self.items]
         return np.asarray(np.where(self.is_message, shares, 1.0) * ~self.is_reply)
 
     @cached_property
