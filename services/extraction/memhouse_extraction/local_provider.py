@@ -28,16 +28,17 @@ SLICE_SECONDS = 0.05
 
 
 async def _download() -> tuple[Path, Path]:
-    """The sensitivity classifier needs the local embedder, whichever one search uses."""
+    """The classifiers need the local embedder, whichever one search uses."""
     return await spacy_model(), await local_embedder.download()
 
 
 def _load(folders: tuple[Path, Path]) -> "LocalExtractor":
     from memhouse_extraction.local import LocalExtractor  # spaCy costs seconds and 100 MB
     from memhouse_extraction.local.sensitivity_classifier import SensitivityClassifier
+    from memhouse_extraction.local.standing_classifier import StandingClassifier
 
-    parser, embedder = folders
-    return LocalExtractor(parser, SensitivityClassifier(local_embedder.load(embedder)))
+    parser, embedder = folders[0], local_embedder.load(folders[1])
+    return LocalExtractor(parser, SensitivityClassifier(embedder), StandingClassifier(embedder))
 
 
 async def load_extractor() -> "LocalExtractor":

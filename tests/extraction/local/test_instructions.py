@@ -27,6 +27,7 @@ INSIDE = {
     "Could you stop apologising?": "Could you stop apologising",
     "Thanks, that worked. Going forward, add type hints.": "Going forward, add type hints",
     "I'm vegan, so never suggest meat.": "never suggest meat",
+    "Always use tabs, but I want spaces in YAML.": "Always use tabs, but I want spaces in YAML",
     "No spoilers. Ever.": "No spoilers",
 }
 NONE = [
@@ -39,6 +40,9 @@ NONE = [
     "Do you have any more exercises?",
     "Should I always use const?",
     "never mind",
+    "Do you always answer in bullet points?",
+    "Can you help me plan the essay?",
+    "I can always use a dictionary if I get stuck.",
     "Never been to Paris.",
     "I always use tabs.",
     "Talk to you soon!",
@@ -102,6 +106,41 @@ def test_in_a_group_advice_to_others_is_no_instruction(extractor, text, count):
 def test_a_preference_is_found_inside_a_longer_sentence(extractor, text, preferences):
     found = accepted(extractor, text)
     assert [each.statement for each in found if each.kind == "preference"] == preferences
+
+
+@pytest.mark.parametrize(
+    ("text", "statement"),
+    [
+        ("I don't wear leather", "Orla does not wear leather."),
+        ("I only buy loose leaf tea.", "Orla only buys loose leaf tea."),
+        ("window seat always", 'Orla said: "window seat always"'),
+        (
+            "Thanks! Rivers over lakes for me, any day.",
+            'Orla said: "Rivers over lakes for me, any day"',
+        ),
+    ],
+)
+def test_a_preference_is_rewritten_or_else_quoted(extractor, text, statement):
+    found = accepted(extractor, text)
+    assert [(each.kind, each.statement) for each in found] == [("preference", statement)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I always forget my umbrella.",
+        "Tom hates cilantro and won't touch seafood.",
+        'Her profile says "window seat always".',
+        "From his profile: window seat always",
+        "> window seat always",
+    ],
+)
+def test_these_give_no_preference(extractor, text):
+    assert all(each.kind != "preference" for each in extractor.extract(window(text)))
+
+
+def test_a_document_gives_no_quoted_preference(extractor):
+    assert extractor.extract(window("window seat always", speaker=None)) == []
 
 
 def test_the_words_around_a_pasted_log_are_read(extractor):

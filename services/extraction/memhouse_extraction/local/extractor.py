@@ -1,7 +1,7 @@
 """Turns an anchor's durable declarative sentences into candidates."""
 
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from memhouse_extraction.candidate import Candidate
@@ -11,21 +11,23 @@ from memhouse_extraction.local.claims import claim
 from memhouse_extraction.local.clauses import clauses
 from memhouse_extraction.local.framing import unframed
 from memhouse_extraction.local.instructions import standing_instructions
-from memhouse_extraction.local.long_messages import sentences_to_read
+from memhouse_extraction.local.long_messages import both_ends, sentences_to_read
 from memhouse_extraction.local.name_masking import mask_names
+from memhouse_extraction.local.own_clauses import OwnClause, own_clauses
 from memhouse_extraction.local.parser import Parser
-from memhouse_extraction.local.preferences import EXPLICIT_PREFERENCE, taste_clauses
+from memhouse_extraction.local.preferences import may_be_preference, preference, rewriting
 from memhouse_extraction.local.presuppositions import presupposed
 from memhouse_extraction.local.screen import worth_parsing
 from memhouse_extraction.local.selection import Findings, is_plain, selected
 from memhouse_extraction.local.sensitivity_classifier import SensitivityClassifier
 from memhouse_extraction.local.sentences import MAX_SENTENCE, Sentence, own_sentences
-from memhouse_extraction.local.strength import STRONG
+from memhouse_extraction.local.standing_classifier import Chances, StandingClassifier
 from memhouse_extraction.local.tree import Word
 from memhouse_extraction.window import Window
 
-RULES_VERSION = 5
+RULES_VERSION = 6
 BATCH = 32  # sentences parsed together, which bounds the parser's memory
+MAX_CLAUSES = 100  # classified in one message
 
 
 class LocalExtractor:
@@ -33,8 +35,11 @@ class LocalExtractor:
 
     name = "spacy-en_core_web_sm"
 
-    def __init__(self, model_folder: Path, classifier: SensitivityClassifier) -> None:
+    def __init__(
+        self, model_folder: Path, classifier: SensitivityClassifier, standing: StandingClassifier
+    ) -> None:
         self._classifier = classifier
+        self._standing = standing
         self._parser = Parser(Path(model_folder))
         self.version = f"{self._parser.model_version}+rules{RULES_VERSION}"
 
@@ -48,7 +53,11 @@ class LocalExtractor:
         if window.anchor.speaker:  # a document comes in sections, which are read whole
             own = list(sentences_to_read(own))
         short = [sentence for sentence in own if len(sentence.text) <= MAX_SENTENCE]
-        instructions = standing_instructions(short, window, self._parser)
+        chances: dict[OwnClause, Chances] = {}
+        for clause in _clauses_to_classify(own, window):
+            chances[clause] = self._standing.classify(clause.text, self._parser)
+            yield None
+        instructions = standing_instructions(chances, window, self._parser)
         yield from instructions
         said = list(filter(None, map(unframed, short)))
         findings: list[Findings] = []
@@ -60,21 +69,28 @@ class LocalExtractor:
         found: dict[str, Candidate] = {}
         for candidate in selected(findings, plain=is_plain(text, findings, len(said))):
             found.setdefault(candidate.statement, candidate)
-        for sentence in filter(worth_parsing, chain.from_iterable(map(taste_clauses, own))):
-            for candidate in self._preferences(sentence, window):
-                if not any(_repeats(candidate, other) for other in found.values()):
-                    found[candidate.statement] = candidate
-            yield None
+        yield from self._add_preferences(found, chances, window)
         for candidate in found.values():
             if not any(_restates(candidate, other) for other in instructions):
                 yield self._classified(candidate, window)
 
-    def _preferences(self, taste: Sentence, window: Window) -> Iterator[Candidate]:
-        (words,) = self._parser.parse([taste])
-        for found in _findings(taste, words, window).claims:
-            is_explicit = EXPLICIT_PREFERENCE.search(found.candidate.span) is not None
-            if found.candidate.kind == "preference" and (is_explicit or found.strength >= STRONG):
-                yield found.candidate
+    def _add_preferences(
+        self, found: dict[str, Candidate], chances: dict[OwnClause, Chances], window: Window
+    ) -> Iterator[None]:
+        for clause, chance in chances.items():
+            if may_be_preference(clause, chance):
+                rewritten = rewriting(clause, found.values()) or self._rewritten(clause, window)
+                if taste := preference(clause, chance, rewritten, window.anchor):
+                    found[taste.statement] = taste
+                yield None
+
+    def _rewritten(self, clause: OwnClause, window: Window) -> Candidate | None:
+        """Reads a clause by itself, as its sentence may be a question or too long to parse."""
+        alone = Sentence(clause.start, clause.text)
+        if not worth_parsing(alone):
+            return None
+        claims = _findings(alone, self._parser.parse([alone])[0], window).claims
+        return rewriting(clause, (each.candidate for each in claims))
 
     def _classified(self, candidate: Candidate, window: Window) -> Candidate:
         """A conversation's statement stays internal only if it is plainly the team's work."""
@@ -87,9 +103,12 @@ class LocalExtractor:
         return candidate.model_copy(update={"sensitivity": "personal"})
 
 
-def _repeats(preference: Candidate, other: Candidate) -> bool:
-    is_same_clause = preference.span in other.span or other.span in preference.span
-    return is_same_clause and other.kind == "preference"
+def _clauses_to_classify(sentences: Sequence[Sentence], window: Window) -> Sequence[OwnClause]:
+    """Only a person's own turn gives an instruction or a quoted preference."""
+    turn = window.anchor
+    if turn.speaker is None or turn.speaker.is_agent or turn.role != "user":
+        return []
+    return both_ends(list(own_clauses(sentences)), MAX_CLAUSES)
 
 
 def _restates(candidate: Candidate, instruction: Candidate) -> bool:

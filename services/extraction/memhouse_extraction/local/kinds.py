@@ -10,7 +10,6 @@ from memhouse_extraction.local.timing import Timing
 from memhouse_extraction.window import Peer
 
 TASTES = LIKING | listed("want wants favorite favourite preferred fan passionate interested rather")
-CHOOSING = listed("sooner refuse avoid stick only")
 ABILITY = listed("speak speaks know knows play plays can ca fluent skilled certified good")
 INTENT = listed("will 'll wo gon plan plans planning intend intends considering thinking")
 TIES = PEOPLE | listed("married engaged reports report")
@@ -30,19 +29,13 @@ def kind(clause: Clause, timing: Timing, at: datetime, about: Peer | None) -> Ki
     intended |= clause.subject.lower in ("plan", "goal") and verb.child("xcomp") is not None
     if going_to or intended or (timing.start and timing.start > at):
         return "plan"
-    if _is_taste(clause, lowered) and not _is_anothers_taste(clause, about):
+    if verb.lower == "tend":
+        lowered |= {deed.lower for deed in verb.having("xcomp")} & LIKING
+    if lowered & TASTES and not _is_anothers_taste(clause, about):
         return "preference"
     if lowered & ABILITY and verb.lower not in ("eat", "drink", "have"):
         return "skill"
     return "relation" if (lowered | {w.lower for w in verb.having("dobj")}) & TIES else "fact"
-
-
-def _is_taste(clause: Clause, core: set[str]) -> bool:
-    verb = clause.verb
-    if verb.lower == "tend":
-        return any(deed.lower in LIKING for deed in verb.having("xcomp"))
-    is_choice = clause.subject.lower == "i" and bool(core & CHOOSING) and verb.lower != "have"
-    return bool(core & TASTES) or is_choice or (clause.negated and verb.lower in ("stand", "mind"))
 
 
 def _is_anothers_taste(clause: Clause, about: Peer | None) -> bool:

@@ -3,8 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import TypeVar
 
 from memhouse_extraction.local.sentences import Sentence
+
+T = TypeVar("T")
 
 MAX_FIRST_PERSON = 300
 MAX_OTHERS = 100
@@ -27,14 +30,14 @@ def sentences_to_read(sentences: Sequence[Sentence]) -> Sequence[Sentence]:
             by_template[NUMBER_OR_ID.sub("0", sentence.text)].append(sentence)
     others = [each for alike in by_template.values() if len(alike) <= MAX_ALIKE for each in alike]
     others.sort(key=lambda sentence: sentence.start)
-    kept = _both_ends(personal, MAX_FIRST_PERSON) + _both_ends(others, MAX_OTHERS)
+    kept = both_ends(personal, MAX_FIRST_PERSON) + both_ends(others, MAX_OTHERS)
     if len(kept) == len(sentences):
         return sentences
     kept.sort(key=lambda sentence: sentence.start)
     return [sentence for sentence in kept if not OPENS_WITH_PRONOUN.match(sentence.text)]
 
 
-def _both_ends(sentences: list[Sentence], count: int) -> list[Sentence]:
-    if len(sentences) <= count:
-        return sentences
-    return sentences[: count // 2] + sentences[-count // 2 :]
+def both_ends(items: list[T], count: int) -> list[T]:
+    if len(items) <= count:
+        return items
+    return items[: count // 2] + items[-count // 2 :]

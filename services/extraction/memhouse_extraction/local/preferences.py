@@ -1,55 +1,52 @@
-"""Cuts a stated taste out of a long sentence or a question, so that it is read by itself."""
+"""Decides how a clause that may state a lasting taste or constraint is kept."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 
-from memhouse_extraction.local.lexicon import LIKING
-from memhouse_extraction.local.screen import CONDITIONS, MAKE_BELIEVE
-from memhouse_extraction.local.sentences import MAX_SENTENCE, Sentence, without_quotations
+from memhouse_extraction.candidate import Candidate
+from memhouse_extraction.local.own_clauses import OwnClause
+from memhouse_extraction.local.screen import CONDITIONS
+from memhouse_extraction.local.standing_classifier import Chances
+from memhouse_extraction.validation.own_words import quoting_candidate
+from memhouse_extraction.window import Turn
 
-TASTE = re.compile(
-    rf"""(?:^|,\ (?:and\ |but\ |so\ )?|\ (?:but|so|and|because|since|although|though)\ |^since\ )
-    (?P<clause>
-      i(?:\ (?:\w+ly|also|always|much|still|just|do|don'?t|do\ not|tend\ to|kinda))*
-      \ (?:{"|".join(sorted(LIKING))}|can'?t\ stand)
-    | i(?:'?d|\ would)\ (?:\w+\ )?(?:rather|sooner|prefer)
-    | i(?:'?m|\ am)\ (?:not\ )?a\ (?:\w+\ )?fan\ of
-    | my\ (?:favou?rite|preferred|preference)
-    )\b""",
-    re.VERBOSE | re.IGNORECASE,
-)
-# "I love the idea" may be small talk, but nobody says these in passing.
-EXPLICIT_PREFERENCE = re.compile(
-    r"\b(?:prefer|rather|sooner|favou?rite|stand\b|dislike|hate)", re.I
-)
-# A new clause: one with its own subject, or a question.
-NEXT_CLAUSE = re.compile(
-    r"""(?:,\ (?:and\ |but\ |so\ )?|\ (?:but|so|and)\ )
-    (?: i | we | it's
-      | (?:can|could|would|will|do|did|have|are|is|should)\ (?:you|u|i|we|there|it|that)
-      | what | how | where | why | any | please | pl[sz] )\b
-    | ,\ (?:so|but|which|considering)\b | \ (?:can|could)\ (?:you|u)\b | \?""",
-    re.VERBOSE | re.IGNORECASE,
-)
-# After one of these, the taste may be only supposed, or somebody else's account of it.
-UNASSERTED = re.compile(
-    r"\b(?:sa(?:ys?|id)|thinks|thought|told|tells|claims?|assumes?|suppose|imagine|pretend)\b",
-    re.IGNORECASE,
-)
+THRESHOLD = 0.85
+MAX_NEITHER = 0.5  # enough if the rewritten statement has a word of liking, such as "prefers"
+
+# A quotation with one of these would make no sense by itself.
+REFERENCE = re.compile(r"^(?:it|that|they)\b|\b(?:t?here|them|this|these|those)\b", re.IGNORECASE)
+FIRST_PERSON = re.compile(r"\b(?:i|im|my|me|we|our|us)\b", re.IGNORECASE)
 
 
-def taste_clauses(sentence: Sentence) -> Iterator[Sentence]:
-    """From "I need a laptop, and I prefer Linux, so what fits?", this gives "I prefer Linux"."""
-    text = without_quotations(sentence.text).replace("’", "'")
-    for taste in TASTE.finditer(text):
-        start = taste.start("clause")
-        before = text[:start]
-        is_supposed = not CONDITIONS.isdisjoint(before.lower().rpartition(", ")[0].split()[:2])
-        is_supposed |= not CONDITIONS.isdisjoint(before.lower().rpartition(", ")[2].split())
-        if is_supposed or UNASSERTED.search(before) or MAKE_BELIEVE.search(text, 0, taste.end()):
-            return
-        following = NEXT_CLAUSE.search(text, taste.end())
-        end = following.start() if following else len(text)
-        is_the_question = sentence.asks and text[end : end + 1] in ("", "?")
-        if end - start <= MAX_SENTENCE and not is_the_question:
-            yield Sentence(sentence.start + start, sentence.text[start:end])
+def may_be_preference(clause: OwnClause, chances: Chances) -> bool:
+    is_supposed = clause.text.lower().split()[0] in CONDITIONS
+    return chances.neither < MAX_NEITHER and not (clause.asks or is_supposed)
+
+
+def rewriting(clause: OwnClause, candidates: Iterable[Candidate]) -> Candidate | None:
+    """The candidate that says what the clause says, if there is one."""
+    matching = [each for each in candidates if _covers(each, clause)]
+    return max(matching, key=lambda each: (each.kind == "preference", len(each.span)), default=None)
+
+
+def preference(
+    clause: OwnClause, chances: Chances, rewritten: Candidate | None, turn: Turn
+) -> Candidate | None:
+    """The rewritten statement as a preference, or the speaker's own words if there is none."""
+    if rewritten and rewritten.kind == "preference":
+        return rewritten
+    if chances.preference < THRESHOLD:
+        return None
+    if rewritten is None:
+        words = turn.text[clause.start : clause.end]
+        return None if REFERENCE.search(words) else quoting_candidate("preference", words, turn)
+    is_dated = rewritten.kind == "event" or rewritten.relevant_from or rewritten.relevant_until
+    if is_dated or not FIRST_PERSON.search(rewritten.span):
+        return None
+    return rewritten.model_copy(update={"kind": "preference"})
+
+
+def _covers(candidate: Candidate, clause: OwnClause) -> bool:
+    if candidate.span not in clause.text:
+        return clause.text in candidate.span
+    return candidate.kind == "preference" or 2 * len(candidate.span) >= len(clause.text)

@@ -57,6 +57,14 @@ def worth_parsing(sentence: Sentence) -> bool:
     return words[0] not in IDLE_OPENERS or LATER_CLAIM.search(prose) is not None
 
 
+def is_english_prose(text: str) -> bool:
+    """Whether it has two words or more, and is neither code nor another language."""
+    prose = re.sub(r"`[^`]*`", "Code", text)
+    written = WORD.findall(PREFIX.sub("", prose))
+    words = [word.lower() for word in written]
+    return len(words) > 1 and _may_be_english(written, words) and not CODE.search(prose)
+
+
 def _may_be_english(written: list[str], words: list[str]) -> bool:
     """Names may be in any language, so capitalised words inside the sentence do not count."""
     plain = [words[0], *(word for word in written[1:] if not word[0].isupper())]

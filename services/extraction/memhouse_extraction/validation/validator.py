@@ -8,8 +8,8 @@ from memhouse_extraction.validation.claim import Claim
 from memhouse_extraction.validation.context import with_context
 from memhouse_extraction.validation.durability import chatter, question, speech_act
 from memhouse_extraction.validation.grounding import grounding
-from memhouse_extraction.validation.instruction import validate_instruction
 from memhouse_extraction.validation.machines import machine
+from memhouse_extraction.validation.own_words import keeps_own_words, validate_own_words
 from memhouse_extraction.validation.prose import first_person, opaque_key
 from memhouse_extraction.validation.readability import is_readable, tidy, without_padding
 from memhouse_extraction.validation.refusal import Refusal
@@ -37,8 +37,8 @@ def validate(candidate: Candidate, window: Window) -> Proposal | Refusal:
     citations = locate(candidate, window)
     if isinstance(citations, Refusal):
         return citations
-    if candidate.kind == "instruction":
-        return validate_instruction(candidate, citations, window)
+    if keeps_own_words(candidate, window):
+        return validate_own_words(candidate, citations, window)
     statement = without_padding(candidate.statement)
     cited = [citation.turn for citation in citations]
     # Two people may type the same words, and each means themselves: every turn is judged alone.

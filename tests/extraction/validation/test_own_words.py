@@ -50,6 +50,14 @@ def test_an_earlier_turn_gives_none():
     assert check("Always be brief.", "Hello.", span="be brief") is Refusal.CONTEXT_ONLY
 
 
+def test_a_quoted_preference_is_private_and_must_be_the_speakers_own():
+    quoted = {"kind": "preference", "statement": 'Orla said: "aisle seat"', "span": "aisle seat"}
+    proposal = check("Never an aisle seat.", **quoted)
+    assert (proposal.kind, proposal.sensitivity) == ("preference", "personal")
+    assert proposal.statement == 'Orla said: "Never an aisle seat"'
+    assert check("> aisle seat", **quoted) is Refusal.QUOTED
+
+
 def test_a_secret_in_it_is_restricted():
     text = "Always log in with the password swordfish99"
     assert check(text, span=text).sensitivity == "restricted"

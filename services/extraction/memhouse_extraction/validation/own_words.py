@@ -1,29 +1,56 @@
-"""Validates a standing instruction. It is stored in its speaker's words, whatever a model wrote."""
+"""Validates a statement that quotes its speaker: any instruction, and some preferences."""
 
 import regex
 
-from memhouse_extraction.candidate import Candidate, Citation, Proposal
+from memhouse_extraction.candidate import Candidate, Citation, Kind, Proposal
 from memhouse_extraction.sensitive_topics import has_secret
 from memhouse_extraction.validation.quotation import is_borrowed
 from memhouse_extraction.validation.readability import is_readable, without_padding
 from memhouse_extraction.validation.refusal import Refusal
-from memhouse_extraction.window import Peer, Window
+from memhouse_extraction.window import Peer, Turn, Window
 
-MAX_INSTRUCTION_LENGTH = 600
+MAX_QUOTATION_LENGTH = 600
 
 _STOP = r"[.!?;,:…](?=\s|$)|[\n。！？；，：—]|\s[-–]+\s"
 _CLAUSE_START = regex.compile(rf"(?ri){_STOP}|\b(?:and|but|so|also|btw)\s|^")
 _CLAUSE_END = regex.compile(rf"{_STOP}|$")
 
 
-def instruction_statement(speaker: Peer, words: str) -> str:
-    return f'{speaker.name or "The user"} asked the assistant: "{without_padding(words)}"'
+def quoting_candidate(kind: Kind, span: str, turn: Turn) -> Candidate:
+    """A candidate that keeps a span of a turn word for word."""
+    return Candidate(
+        statement=_statement(kind, turn.speaker, span),
+        span=span,
+        source_ids=[turn.alias],
+        subject=turn.speaker.key if turn.speaker else None,
+        kind=kind,
+        confidence="stated",
+        sensitivity="personal",
+        target="peer",
+        relevant_from=None,
+        relevant_until=None,
+    )
 
 
-def validate_instruction(
+def keeps_own_words(candidate: Candidate, window: Window) -> bool:
+    """An instruction is stored in its speaker's words, whatever a model wrote."""
+    if candidate.kind == "preference":
+        return candidate.statement == _statement(
+            "preference", window.anchor.speaker, candidate.span
+        )
+    return candidate.kind == "instruction"
+
+
+def _statement(kind: Kind, speaker: Peer | None, words: str) -> str:
+    name = (speaker and speaker.name) or "The user"
+    verb = "asked the assistant" if kind == "instruction" else "said"
+    return f'{name} {verb}: "{without_padding(words)}"'
+
+
+def validate_own_words(
     candidate: Candidate, citations: list[Citation], window: Window
 ) -> Proposal | Refusal:
-    """Only the anchor's speaker can give an instruction, and only to their own assistant."""
+    """Only the anchor's speaker can be quoted, and only in a statement about themselves."""
     turn, speaker = window.anchor, window.anchor.speaker
     span = next((each.span for each in citations if each.turn is turn), None)
     if span is None or speaker is None:
@@ -35,16 +62,16 @@ def validate_instruction(
     if is_borrowed(turn.text, span[0]):
         return Refusal.QUOTED
     start, end = _whole_clauses(turn.text, *span)
-    if end - start > MAX_INSTRUCTION_LENGTH:
+    if end - start > MAX_QUOTATION_LENGTH:
         return Refusal.TOO_LONG
-    statement = instruction_statement(speaker, turn.text[start:end])
+    statement = _statement(candidate.kind, speaker, turn.text[start:end])
     if not is_readable(statement):
         return Refusal.UNREADABLE
     is_secret = candidate.sensitivity == "restricted" or has_secret(statement)
     return Proposal(
         statement=statement,
         subject=speaker,
-        kind="instruction",
+        kind=candidate.kind,
         evidence="direct",
         confidence=1.0,
         sensitivity="restricted" if is_secret else "personal",
