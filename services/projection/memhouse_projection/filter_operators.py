@@ -83,7 +83,8 @@ class OneOf(Filter):
     def sql(self) -> str:
         array = f":{self.parameter} ::{self.column_type.name}[]"
         if self.long_list:
-            return f"{self.column} IN (SELECT unnest({array}))"
+            # IS TRUE keeps it from becoming a join, which may scan the list for every entry.
+            return f"({self.column} IN (SELECT unnest({array}))) IS TRUE"
         return f"{self.column} = ANY ({array})"
 
     def mask(self, column: MemoryColumn, argument: Any) -> NDArray[np.bool]:

@@ -51,9 +51,9 @@ class ParsedQuery:
     @property
     def lists_messages(self) -> bool:
         """Whether any message may answer it, as with "What did you say?" or "Sum up our chat"."""
-        is_vague = all(not word.terms.isdisjoint(_ADVICE_TERMS) for word in self.words)
-        wants_any = self.intent.wants_reply or self.intent.wants_overview
-        return wants_any and is_vague and not (self.people or self.periods)
+        if self.people or self.periods or not (self.intent.wants_reply or self.intent.wants_overview):
+            return False
+        return all(word.terms & _ADVICE_TERMS for word in self.words)
 
     @property
     def is_other_language(self) -> bool:
@@ -78,7 +78,7 @@ def text_to_embed(text: str, names: KnownNames) -> str:
     """
     if intent_of(folded(text)).wants_overview:  # only its topic says what to look for
         text = " ".join(word.text for word in _topic_of_overview(words_in(text))) or text
-    pronouns = iter([("I ", "my ")] if is_english(text) else [])
+    pronouns = iter([("I ", "my ")] if names.people and is_english(text) else [])
 
     def replacement(token: regex.Match[str]) -> str:
         if folded(token["word"]) not in names.people:
