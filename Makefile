@@ -53,6 +53,7 @@ bench-soak: install
 
 bench-search: install
 	$(BIN)/python -m benchmarks.recall $(TURNS) $(CHATS)
+	$(BIN)/python -m benchmarks.languages --splits tuning heldout
 	$(BIN)/python -m benchmarks.scale $(TURNS)
 
 bench-dream: install

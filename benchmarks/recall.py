@@ -1,6 +1,7 @@
 """Search and context quality: python -m benchmarks.recall LOCOMO_JSON [BEAM_JSON]"""
 
 import asyncio
+import json
 import re
 import sys
 from collections import defaultdict
@@ -10,6 +11,7 @@ from statistics import mean, median
 from benchmarks import beam, locomo
 from benchmarks.chats import load_chats
 from benchmarks.stack import Stopwatch, throwaway_stack
+from memhouse_projection.search.query_intent import intent_of
 
 UNRELATED = Path(__file__).with_name("unrelated.txt").read_text().splitlines()
 ENOUGH_FOR_TEN_SOURCES = {"limit": 30, "budget_chars": 100_000}
@@ -69,7 +71,19 @@ async def measure(client, chats, labels):
         )
 
 
+def measure_speaker_intent():
+    lines = (Path(__file__).with_name("recall_cases") / "speakers.jsonl").read_text().splitlines()
+    for split in ("tuning", "heldout"):
+        right = [
+            intent_of(case["query"].lower()).wants_reply == (case["wants"] == "assistant")
+            for case in map(json.loads, lines)
+            if case["split"] == split
+        ]
+        print(f"Whose words a query asks for, {split}: {sum(right)} of {len(right)}")
+
+
 async def main(*paths):
+    measure_speaker_intent()
     chats = read_chats(*paths)
     async with throwaway_stack() as stack:
         client = await stack.account("recall")

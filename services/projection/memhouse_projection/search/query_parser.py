@@ -51,7 +51,11 @@ class ParsedQuery:
     @property
     def lists_messages(self) -> bool:
         """Whether any message may answer it, as with "What did you say?" or "Sum up our chat"."""
-        if self.people or self.periods or not (self.intent.wants_reply or self.intent.wants_overview):
+        if (
+            self.people
+            or self.periods
+            or not (self.intent.wants_reply or self.intent.wants_overview)
+        ):
             return False
         return all(word.terms & _ADVICE_TERMS for word in self.words)
 
