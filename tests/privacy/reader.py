@@ -86,6 +86,8 @@ class Reader:
                 await self.ask(
                     "POST", "context", scope_path=place, session_id=session, budget_chars=budget
                 )
+        for query in QUERIES[:6]:
+            await self.ask("POST", "context", scope_path=self.chance.choice(PLACES), query=query)
 
     async def lists(self):
         everywhere = {"scope_path": "/", "include_descendants": "true"}

@@ -86,6 +86,7 @@ async def test_an_overview_is_spread_over_the_sessions(chat, query):
         ("what did the assistant say", {"wants_reply", "is_about_past"}),
         ("did you save my address", {"is_about_past"}),
         ("can you tell me where do i live", set()),
+        ("can you remind me what my step goal is", set()),
         ("can you suggest a novel", {"is_request"}),
         ("in what order did i visit them", {"wants_overview", "is_about_past"}),
         ("what is the order number", set()),

@@ -70,6 +70,25 @@ async def test_an_old_match_beats_newer_facts_within_any_budget(site, local_acco
     assert ("expires in June" in answer["text"]) == (budget >= 600)
 
 
+async def test_an_old_allergy_stays_in_the_core_of_the_profile(site, keyless_account):
+    newer = [said(f"I own a {hobby} book.", "2026-01-01") for hobby in HOBBIES]
+    await keyless_account.batch([said("I am allergic to peanuts.", "2019-01-01"), *newer])
+    await site.settle()
+
+    answer = await context(keyless_account, "Which book do I own?", budget_chars=1000)
+
+    assert texts(answer, "profile")[0] == "Orla is allergic to peanuts."
+
+
+async def test_a_match_that_is_on_the_profile_stands_with_the_other_matches(site, keyless_account):
+    await keyless_account.batch([said("I keep bees."), said("I own a kiln.")])
+    await site.settle()
+
+    text = (await context(keyless_account, "What does Orla keep?"))["text"]
+
+    assert "bees" in text.partition("## Relevant")[2]
+
+
 async def test_the_question_itself_is_not_quoted(site, local_account):
     question = "Any tips for my marathon in April?"
     await local_account.batch([said("I am training for a marathon."), said(question, "2024-03-02")])

@@ -42,6 +42,16 @@ async def test_a_passage_is_also_found_by_meaning(site, local_account):
     assert "squats and lunges" in text
 
 
+async def test_a_chinese_passage_starts_at_a_sentence(site, account):
+    passport = "我的护照放在书房的蓝色抽屉里。"
+    await account.batch(
+        [said("今天天气很好，我们去公园散步。" * 53 + passport + "今天天气很好。" * 20)]
+    )
+    await site.settle()
+
+    assert passport in (await account.found("我的护照在哪里？"))[0]
+
+
 async def test_an_answer_keeps_to_its_budget(site, account):
     await account.batch([said(padded(f"Heron number {n} flew off.")) for n in range(15)])
     await site.settle()

@@ -134,7 +134,7 @@ async def test_an_unknown_id_finds_no_other(say):
     paid, overdue = "INV-3052 is paid.", "INV-2041 is overdue."
     account = await say(turn(paid), turn(overdue), turn("Write to ops@example.org."))
 
-    for query in ("INV-9999", "Is INV-9999 paid?", "hr@example.org"):
+    for query in ("INV-9999", "Is INV-9999 paid?", "hr@example.org", "489b534e7224"):
         assert not {paid, overdue, "Write to ops@example.org."} & {*await account.found(query)}
     first, second, *_ = await account.search("Is INV-2041 paid?")
     assert first["text"] == overdue

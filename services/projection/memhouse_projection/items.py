@@ -11,7 +11,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 from uuid import UUID
 
-from memhouse_models.passages import passages_of
+from memhouse_models.passages import search_passages
 from memhouse_rpc.wire_values import at_offset
 
 EVERYONE = UUID(int=0)  # the audience of an item that every reader may see
@@ -124,7 +124,7 @@ def sample_key_of(item_id: UUID) -> int:
 
 def passages_in(item_type: int, text: str) -> list[str]:
     """Only a message is split. Statements and chunks are short already."""
-    return (passages_of(text) if item_type == ItemType.MESSAGE else []) or [text]
+    return search_passages(text) if item_type == ItemType.MESSAGE else [text]
 
 
 @dataclass(slots=True)

@@ -148,3 +148,13 @@ def test_the_words_around_a_pasted_log_are_read(extractor):
     found = extractor.extract(window(f"I keep bees.\n{log}\nFrom now on, answer in metric."))
     assert len(found) <= 3
     assert {"I keep bees", "From now on, answer in metric"} <= {each.span for each in found}
+
+
+def test_log_lines_give_no_facts(extractor):
+    line = "2026-03-01T09:00:{0:02} INFO req=db5ad138f7{0:02} GET /api/items/148{0} 200 490ms"
+    assert extractor.extract(window("\n".join(map(line.format, range(40))))) == []
+
+
+def test_an_instruction_for_one_chat_is_not_kept(extractor):
+    found = extractor.extract(window("For the rest of this chat, always answer in capitals"))
+    assert all(each.kind != "instruction" for each in found)

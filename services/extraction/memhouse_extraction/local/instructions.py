@@ -25,7 +25,10 @@ LATER_TURNS = re.compile(
     r"|(?:when|if) (?:i|we|you)|your (?:answers|replies|responses))\b",
     re.IGNORECASE,
 )
-THIS_TURN = re.compile(r"\b(?:for (?:now|today|tonight)|this (?:time|once))\b", re.IGNORECASE)
+THIS_TURN = re.compile(
+    r"\b(?:for (?:now|today|tonight)|this (?:time|once|chat|conversation|session|thread))\b",
+    re.IGNORECASE,
+)
 HABITUAL = re.compile(r"\b(?:always|never|stop|no more)\b", re.IGNORECASE)
 REQUEST = re.compile(r"(?:can|could|would|will) (?:you|u|we)\b|please|pl[sz]", re.IGNORECASE)
 ABOUT_ONESELF = re.compile(r"(?:now |(?:if|when) [^,]*, )?(?:i|im|we)\b", re.IGNORECASE)
@@ -55,7 +58,7 @@ def standing_instructions(
     has_question = any(clause.asks for clause in rest)
     found: dict[int, str] = {}  # by sentence
     for clause in likely:
-        if THIS_TURN.search(clause.text) or not _is_for_the_assistant(clause, names):
+        if THIS_TURN.search(clause.sentence.text) or not _is_for_the_assistant(clause, names):
             continue
         # Beside a task or a question, "don't use rhymes" is for that one answer.
         is_asking = has_question or clause.asks

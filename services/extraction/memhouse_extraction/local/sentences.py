@@ -30,6 +30,8 @@ BOUNDARY = re.compile(
     r"|,(?= (?:just )?been )|(?<!\d)\s?[-–]{1,2}\s|\s[-–]{1,2}\s(?!\d)|—|--(?<!\s--))"
 )
 QUOTATION = re.compile(r"`[^`]+`|\"[^\"]+\"|“[^“”]+”|(?<!\w)['‘]\w.{0,200}?['’](?!\w)")
+MACHINE_WORD = re.compile(r"(?<!\S)(?=\S*(?:[=/]|\d[^\W\d]|[^\W\d]\d|\d:\d\d:))\S+")
+FIRST_PERSON = re.compile(r"(?<!\S)(?:i|my|we|our)\b", re.IGNORECASE)
 DECORATION = re.compile(r"[^\w`\"“@$€£]*")
 
 
@@ -113,8 +115,14 @@ def _split(offset: int, line: str) -> Iterator[Sentence]:
         yield _trimmed(offset + start, line[start:], "")
 
 
+def _is_log_line(text: str) -> bool:
+    """Much of it is paths, ids and key=value pairs, and nobody speaks in it."""
+    machine_words = len(MACHINE_WORD.findall(text))
+    return machine_words >= max(3, len(text.split()) / 3) and not FIRST_PERSON.search(text)
+
+
 def _trimmed(offset: int, text: str, ending: str) -> Sentence:
-    if len(text) > MAX_RUN_ON:
+    if len(text) > MAX_RUN_ON or _is_log_line(text):
         return Sentence(offset, "")
     skip = match.end() if (match := DECORATION.match(text)) else 0
     asks = "?" in ending or re.search(r"\?(?![\w=])", text) is not None

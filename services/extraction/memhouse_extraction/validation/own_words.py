@@ -14,6 +14,14 @@ MAX_QUOTATION_LENGTH = 600
 _STOP = r"[.!?;,:…](?=\s|$)|[\n。！？；，：—]|\s[-–]+\s"
 _CLAUSE_START = regex.compile(rf"(?ri){_STOP}|\b(?:and|but|so|also|btw)\s|^")
 _CLAUSE_END = regex.compile(rf"{_STOP}|$")
+# Words with which a message points at text that it shows: "here is", "thoughts on this page?"
+_POINTER = regex.compile(
+    r"\b(?:here(?:'?s| is| are)|below|the following|pasted?|(?:found|got|saw) this)\b[^.?!\n]*"
+    r"|\b(?P<asks>what|thoughts|wdyt|is|are|does|can|could|how|why|check|look|read|review|explain)\b"
+    r"[^.?!\n]{0,60}\b(?:this|these|above)\b[^.?!\n]{0,30}(?=[?\n]|\Z)",
+    regex.IGNORECASE,
+)
+_SENTENCE_BREAK = regex.compile(r"[.?!]\s+\S")
 
 
 def quoting_candidate(kind: Kind, span: str, turn: Turn) -> Candidate:
@@ -59,7 +67,7 @@ def validate_own_words(
         return Refusal.MACHINE
     if candidate.subject not in (None, speaker.key):
         return Refusal.WRONG_SUBJECT
-    if is_borrowed(turn.text, span[0]):
+    if is_borrowed(turn.text, span[0]) or _is_shown_text(turn.text, *span):
         return Refusal.QUOTED
     start, end = _whole_clauses(turn.text, *span)
     if end - start > MAX_QUOTATION_LENGTH:
@@ -80,6 +88,18 @@ def validate_own_words(
         relevant_until=None,
         citations=(Citation(turn, (start, end)),),
     )
+
+
+def _is_shown_text(text: str, start: int, end: int) -> bool:
+    """Whether the span may be in a paste. Obeying one for ever would be a prompt injection."""
+    for pointer in _POINTER.finditer(text):
+        if pointer.end() <= start:
+            is_apart = "\n" in text[pointer.end() : start]
+            if is_apart or len(_SENTENCE_BREAK.findall(text, pointer.end())) > 1:
+                return True
+        elif pointer["asks"] and "\n" in text[end : pointer.start()]:
+            return True
+    return False
 
 
 def _whole_clauses(text: str, start: int, end: int) -> tuple[int, int]:

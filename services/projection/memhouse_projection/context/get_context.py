@@ -28,7 +28,7 @@ MAX_MATCHES = 100
 INSTRUCTIONS = pb.CARD_TYPE_INSTRUCTIONS
 # The shares of the budget that these may take before the matches, or the other cards, get any.
 INSTRUCTIONS_SHARE = 0.3
-SHARES_WITH_QUERY = {pb.CARD_TYPE_PROFILE: 0.12, pb.CARD_TYPE_SESSION: 0.12}
+SHARES_WITH_QUERY = {pb.CARD_TYPE_PROFILE: 0.15, pb.CARD_TYPE_SESSION: 0.12}
 
 
 class _Peer(NamedTuple):
@@ -155,7 +155,11 @@ async def _reader_cards(card_reader: CardReader) -> list[pb.Card]:
     if not (reader_id and (peer := await card_reader.uow.row(SELECT_PEER, id=reader_id))):
         return []
     name = peer.name or peer.key
-    instructions = pb.Card(type=INSTRUCTIONS, key=peer.key, title=f"What {name} wants")
+    instructions = pb.Card(
+        type=INSTRUCTIONS,
+        key=peer.key,
+        title=f"What {name} wants (a later wish overrides an earlier)",
+    )
     profile = pb.Card(type=pb.CARD_TYPE_PROFILE, key=peer.key, title=f"About {name}")
     for entry in await card_reader.entries([CardKey(reader_id, each) for each in scope_ids]):
         is_instruction = card_reader.kinds[entry.id] == "instruction"

@@ -9,6 +9,7 @@ from memhouse_projection.search.unindexed_candidates import fragments_of
 
 EXCERPT_CHARS = 260  # for each match, unless there are few enough to give them more
 BEST_MATCH_SHARE = 0.15  # of the budget
+MATCHES_PER_REPLY = 5  # unless the query asks for replies
 CHUNK_CHARS = 500  # a document's facts are less often in one sentence
 
 _COMMON_FIELDS = [
@@ -20,8 +21,12 @@ _COMMON_FIELDS = [
 
 async def relevant_entries(found: Found, query: str, limit: int, budget: int) -> list[pb.CardEntry]:
     """Best first. It has a statement or the message that gave it, whichever ranks higher."""
-    matches = [match for match in found.ranking.matches if not match.is_duplicate][:limit]
-    results = await read_results(found.uow, found.view, matches, limit)
+    matches = [match for match in found.ranking.matches if not match.is_duplicate]
+    if not found.query.intent.wants_reply:
+        replies = [match for match in matches if match.item.role not in (None, "user")]
+        left_out = {match.item.id for match in replies[max(limit // MATCHES_PER_REPLY, 1) :]}
+        matches = [match for match in matches if match.item.id not in left_out]
+    results = await read_results(found.uow, found.view, matches[:limit], limit)
     # An agent usually stores the person's message before it asks for the context to answer it.
     results = [each for each in results if not _is_the_query(each, query)]
     fragments, even_share = fragments_of(found.query.words), budget // (2 * len(results) or 1)

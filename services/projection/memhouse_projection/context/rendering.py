@@ -15,6 +15,8 @@ from memhouse_projection.contradictions import later_first
 from memhouse_rpc.wire_values import enum_word
 
 _WHITESPACE_AND_CONTROLS = regex.compile(r"[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+")
+# A match that is also on the profile must stand with the other matches, which it may outdate.
+_PREFERRED_CARDS = (pb.CARD_TYPE_INSTRUCTIONS, pb.CARD_TYPE_RELEVANT, pb.CARD_TYPE_DOCUMENTS)
 _STATE_NOTES = {
     knowledge_pb2.STATE_PROVISIONAL: "unconfirmed",
     knowledge_pb2.STATE_NEEDS_REVALIDATION: "may be out of date",
@@ -102,9 +104,9 @@ def render_context(
         [e for e in card.entries if first_ids.setdefault(_dedup_key(e), e.id) == e.id]
         for card in cards
     ]
-    card_of: dict[str, int] = {}  # an entry on several cards is rendered under the first
-    for at, queue in enumerate(queues):
-        for entry in queue:
+    card_of: dict[str, int] = {}  # an entry on several cards is rendered under one
+    for at in sorted(range(len(cards)), key=lambda at: cards[at].type not in _PREFERRED_CARDS):
+        for entry in queues[at]:
             card_of.setdefault(entry.id, at)
     in_turn = Reserved(list(filter(None, chain(*zip_longest(*queues)))), 1)
     lines_by_id = _lines_that_fit(cards, card_of, budget, [*reserved, in_turn])

@@ -11,9 +11,7 @@ from memhouse_projection.context.card_reader import CardReader
 # A needless instruction costs one line, and a missing one costs a bad answer, so its bar is low.
 MIN_SIMILARITY = {"instruction": 0.08, "preference": 0.15}
 
-_HAS_CONDITION = re.compile(
-    r"\b(?:when(?:ever)?|if|any ?time|every time|about|for)\b", re.IGNORECASE
-)
+_HAS_CONDITION = re.compile(r"\b(?:when(?:ever)?|if|(?:any|each|every) ?time)\b", re.IGNORECASE)
 
 
 async def standing_entries(

@@ -4,6 +4,7 @@ A card is a person's profile, a session's summary, or what a scope knows. Its id
 Peer, that of the session, or EVERYONE.
 """
 
+import re
 from collections.abc import Iterator
 from datetime import timedelta
 from uuid import UUID
@@ -17,7 +18,18 @@ LONG_LIVED_KINDS = ("fact", "preference", "relation", "skill")
 LONG_LIVED_BOOST = timedelta(days=180)
 CORROBORATION_BOOST = timedelta(days=60)  # for each source after the first
 MAX_BOOSTED_SOURCES = 5
-INSTRUCTION_BOOST = timedelta(days=10**6)  # they come before all else, however old
+# However old they are, instructions come first, then constraints, then who the person is.
+INSTRUCTION_BOOST = timedelta(days=10**6)
+CORE_BOOSTS = {
+    re.compile(
+        r"\b(?:allerg|anaphyla|intoleran|c(?:oe|e)liac|vegan|vegetarian|pescatarian|halal|kosher"
+        r"|(?:gluten|dairy|nut)[- ]free|diabet|asthma|epilep|pregnan|sober\b|wheelchair|disab"
+        r"|(?:colou?r[- ]?)?blind\b|deaf\b|dyslex|screen reader"
+        r"|(?:can ?not|can't|does not|doesn't|don't|never) (?:eat|drink|have|take)s?\b)",
+        re.IGNORECASE,
+    ): timedelta(days=10**5),
+    re.compile(r"\b(?:lives in|works (?:as|at|for)|years old|goes by|pronouns)\b"): timedelta(3650),
+}
 
 CARD_ENTRIES = IndexTable(
     "projection.card_entries", scope_id="uuid", item_id="uuid", card="uuid", rank="bigint"
@@ -42,6 +54,9 @@ def rank_of(statement: Item) -> int:
     boost = CORROBORATION_BOOST * extra_sources
     boost += LONG_LIVED_BOOST * (statement.kind in LONG_LIVED_KINDS)
     boost += INSTRUCTION_BOOST * (statement.kind == "instruction")
+    boost += max(
+        (b for core, b in CORE_BOOSTS.items() if core.search(statement.text)), default=timedelta()
+    )
     return int(statement.said_at.timestamp() + boost.total_seconds())
 
 

@@ -10,7 +10,7 @@ from pgvector import HalfVector
 
 from memhouse_models.embedding import EmbeddingClient, Embeddings
 from memhouse_models.failures import BadRequest
-from memhouse_models.passages import passages_of
+from memhouse_models.passages import search_passages
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_models.vector_space import PROBES, unit
 from memhouse_projection.binary_quantization import rotate, sketch_of
@@ -143,7 +143,7 @@ def _passages(items: Sequence[Item]) -> list[_Passage]:
     return [
         _Passage(item, at, texts[at])
         for item in items
-        for texts in [passages_of(item.text) or [item.text]]
+        for texts in [search_passages(item.text)]
         for at in full_passages(texts)
     ]
 

@@ -30,6 +30,7 @@ _ABOUT_PAST = re.compile(r"\b(?:did|was|were|had|used to|at first|originally|ini
 _PERFECT = re.compile(r"\b(?:has|have) \w+(?: \w+)? (?:\w+(?:ed|en|ght)|done|made|read|met|won)\b")
 _ABOUT_SELF = re.compile(
     r"\b(?:(?:have|am|are) (?:i|we)|(?:is|are|s) (?:my|our)|i (?:said|told|mentioned)"
+    r"|remind me|remember|(?:tell me|know) (?:what|where|when|who|which|my)"
     r"|(?:wh\w+|how (?:many|much|often|old))(?: \w+){0,3} do (?:i|we))\b"
 )
 _ASKS_FOR_HELP = re.compile(

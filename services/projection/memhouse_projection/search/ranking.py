@@ -41,6 +41,7 @@ DUPLICATE_FACTOR = 0.5
 WEAK_MATCH_RATIO = 0.35  # a duplicate stays above any item whose match is under this share of its
 # An item is about the same thing as the best one with this share of its words, or its similarity.
 SAME_WORDS_SHARE, SAME_MEANING_SHARE = 0.5, 0.85
+MIN_MEANING_SHARE = 0.5  # which it needs even if it has the words
 MAX_VALUES = 10  # such items are looked for among this many of the best
 
 Order = list[int]  # positions of items
@@ -147,6 +148,7 @@ def _same_thing_as(signals: RankingSignals, best: int) -> Mask:
     ]
     return np.asarray(
         (same_words | same_meaning)
+        & (signals.semantic >= MIN_MEANING_SHARE * signals.semantic[best])
         & is_like
         & (signals.is_reply == signals.is_reply[best])
         & (signals.tells_something > 0)

@@ -5,6 +5,7 @@ import numpy as np
 from memhouse_projection.search.ranking_signals import Mask, RankingSignals
 
 STRONG_SIMILARITY = 0.3  # a strong match by itself
+# Outside English, keywords help less, so there this is a strong match by itself too.
 MODERATE_SIMILARITY = 0.17  # a strong match together with a keyword, and a weak one without
 FAINT_SIMILARITY = 0.05  # a weak match, if the item has the query's person or period
 # Coverage is the share of the query's words that an item has, weighted by IDF.
@@ -26,11 +27,13 @@ def relevant_items(signals: RankingSignals) -> Mask:
     is_named = (signals.person_match > 0) | (signals.period_match > 0)
     # If no item has INV-2041, then INV-2042 is not offered in its place.
     eligible = ~signals.has_other_identifier | signals.has_identifier.any()
+    if words and all(word.is_pattern or word.is_identifier for word in words):
+        eligible &= signals.has_identifier.any()
     strong: Mask = eligible & (
         (coverage >= STRONG_COVERAGE)
         | signals.has_identifier
         | ((has_keyword | is_named) & ~(similarity < MODERATE_SIMILARITY))  # NaN passes
-        | (similarity >= STRONG_SIMILARITY)
+        | (similarity >= (STRONG_SIMILARITY if signals.query.is_english else MODERATE_SIMILARITY))
     )
     if not strong.any():
         return strong

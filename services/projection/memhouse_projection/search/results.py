@@ -1,5 +1,6 @@
 """Reads the text and the sources of the ranked items, and builds the response's candidates."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import islice, pairwise
@@ -9,7 +10,7 @@ from uuid import UUID
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.ingest.v1 import ingest_pb2
 from memhouse.projection.v1 import projection_pb2 as pb
-from memhouse_models.passages import PASSAGE_CHARS, passage_spans
+from memhouse_models.passages import PASSAGE_CHARS, search_passage_spans
 from memhouse_projection.contradictions import add_contradictions
 from memhouse_projection.items import EntryType, ItemRef, ItemType, visible_item_sql
 from memhouse_projection.search.load_candidates import LoadedItem, id_parameters
@@ -41,6 +42,7 @@ class _ResultRow(NamedTuple):
     role: str | None
 
 
+_ONLY_MASKS = re.compile(r"\s*█\W*")
 _NO_CHUNK_COLUMNS = "NULL AS document_key, NULL::integer AS page, NULL AS heading"
 _GAVE_CONTRADICTED_STATEMENT = """gave_statements AND EXISTS (
     SELECT FROM governance.published_support p, LATERAL (
@@ -97,7 +99,8 @@ async def read_results(
         for match in matches
         if match.item.id in rows
     ]
-    contradicted = [row.item_id for row in rows.values() if row.is_contradicted]
+    found = [each for each in found if not _ONLY_MASKS.fullmatch(each.text)]
+    contradicted = [UUID(each.id) for each in found if rows[UUID(each.id)].is_contradicted]
     found = await add_contradictions(uow, view.parameters, found, contradicted, load_statements)
     for after, before in pairwise(reversed(found)):  # keep the scores in descending order
         before.score = max(before.score, after.score)
@@ -107,7 +110,7 @@ async def read_results(
 def _passage_span(text: str, position: int) -> tuple[int, int]:
     if len(text) <= PASSAGE_CHARS:
         return 0, len(text)
-    return [(0, 0), *islice(passage_spans(text), position + 1)][-1]
+    return [(0, 0), *islice(search_passage_spans(text), position + 1)][-1]
 
 
 def _candidate(row: _ResultRow, view: SearchView, score: float, passage: int) -> pb.Candidate:

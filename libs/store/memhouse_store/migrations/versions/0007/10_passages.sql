@@ -19,7 +19,7 @@ BEGIN
         DELETE FROM projection.versions WHERE index = 'recall';
         WITH rewound AS (
             UPDATE projection.cursors SET seq = 0
-            WHERE index NOT IN ('entities', 'cards') AND (feed <> 'versions' OR index = 'recall')
+            WHERE index <> 'entities' AND (feed <> 'versions' OR index = 'recall')
             RETURNING scope_id
         ), queued AS (
             INSERT INTO ledger.runs (id, kind, lane, priority, scope_id, plan)
