@@ -72,7 +72,7 @@ async def many_items(script, size):
             settings |= {f"{role}_provider": "openai", f"{role}_base_url": mock}
         old, new = stacks = await both_stacks(exits, settings)
         reader, numbered = {"peer_key": "reader", "scope_path": "/app"}, enumerate(script)
-        while await new.count("ingest.messages") + await new.count("governance.knowledge") < size:
+        while await new.count("ingest.messages") < size / 2:  # each gives one statement
             turns = [
                 in_team(said) | reader | {"session_id": f"s{number // 20}"}
                 for number, said in islice(numbered, BATCH)

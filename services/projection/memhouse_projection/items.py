@@ -76,6 +76,12 @@ INDEXED_TEXT = {
 _NO_STATEMENT_COLUMNS = """NULL::timestamptz AS relevant_from, NULL::timestamptz AS relevant_until,
     NULL AS kind, NULL AS state, 0 AS corroboration, '{}'::uuid[] AS session_ids,
     '{}'::uuid[] AS said_by"""
+# A person's own conversations are all indexed under that person, so that a search need not list
+# them. A group's, or one that nobody has joined yet, is indexed under its session.
+_MESSAGE_AUDIENCE = """coalesce((
+    SELECT (SELECT peer_id FROM ingest.published_participants WHERE session_id = s.id LIMIT 1)
+    FROM ingest.published_sessions s WHERE s.id = item.session_id AND owner_key <> ''
+), session_id)"""
 # The columns of an `ItemRow`.
 ITEM_COLUMNS = {
     ItemType.KNOWLEDGE: f"""
@@ -87,7 +93,7 @@ ITEM_COLUMNS = {
               WHERE knowledge_id = item.id AND document_id IS NULL) AS session_ids,
         said_by || uploaded_by AS said_by, owner_id, NULL AS role""",
     ItemType.MESSAGE: f"""
-        id, {ItemType.MESSAGE} AS type, content AS text, ARRAY[session_id] AS audience,
+        id, {ItemType.MESSAGE} AS type, content AS text, ARRAY[{_MESSAGE_AUDIENCE}] AS audience,
         speaker_id AS peer_id, occurred_at AS said_at, utc_offset, {_NO_STATEMENT_COLUMNS},
         NULL::uuid AS owner_id, role""",
     ItemType.CHUNK: f"""

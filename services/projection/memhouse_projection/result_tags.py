@@ -24,6 +24,11 @@ def _tagged(table: str, row_id: str) -> str:
                FROM {table} WHERE id = {row_id} AND coalesce(tags, metadata) IS NOT NULL"""
 
 
+def _any_tagged(table: str) -> str:
+    return f"""EXISTS (SELECT FROM {table} WHERE scope_id = ANY (:scopes)
+                       AND (tags IS NOT NULL OR metadata IS NOT NULL))"""
+
+
 _MESSAGES, _VERSIONS = "ingest.published_messages", "ingest.published_versions"
 # Working out what a statement inherits is slow, so it is skipped if no source has anything.
 SELECT_TAGS = Query(
@@ -42,6 +47,7 @@ SELECT_TAGS = Query(
                 OR document_id NOTNULL AND EXISTS ({_tagged(_VERSIONS, "observation_id")} OFFSET 0))
             LIMIT 1)
         LIMIT 1) found
+    WHERE {_any_tagged(_MESSAGES)} OR {_any_tagged(_VERSIONS)}
     """,
 )
 

@@ -41,6 +41,7 @@ SELECT_RECENT_GROUPS = Query(
     f"""
     SELECT session_id AS card, scope_id FROM ingest.published_participants
     WHERE peer_id = :reader AND scope_id = ANY (:scopes)
+      AND EXISTS (SELECT FROM ingest.published_sessions WHERE scope_id = ANY (:scopes) AND is_group)
       AND (SELECT is_group FROM ingest.published_sessions WHERE id = session_id)
     ORDER BY (SELECT max(occurred_at) FROM ingest.published_messages m
               WHERE m.session_id = published_participants.session_id) DESC, session_id DESC

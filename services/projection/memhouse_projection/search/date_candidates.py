@@ -48,12 +48,14 @@ SELECT_LATEST_MESSAGES = Query(
     ItemRef,
     f"""
     SELECT id, {EntryType.MESSAGE} AS type
-    FROM unnest(:audiences ::uuid[]) AS s (session), LATERAL (
+    FROM ingest.published_participants p, LATERAL (
         SELECT id, occurred_at, row_number() OVER (ORDER BY occurred_at DESC, id DESC) AS place
         FROM ingest.messages_for(:reader, :scopes, :as_of)
-        WHERE session_id = s.session AND (role <> 'user') = :replies AND {among_item_ids_sql("id")}
+        WHERE session_id = p.session_id AND (role <> 'user') = :replies
+          AND {among_item_ids_sql("id")}
         ORDER BY occurred_at DESC, id DESC LIMIT :limit) message
-    WHERE {EntryType.MESSAGE} = ANY (:types ::smallint[])
+    WHERE peer_id = :reader AND scope_id = ANY (:scopes)
+      AND {EntryType.MESSAGE} = ANY (:types ::smallint[])
     ORDER BY place, occurred_at DESC LIMIT :limit
     """,
 )

@@ -24,7 +24,7 @@ MAX_EXACT_VECTORS = 2000  # up to this many are all compared with the query
 class IndexStats(NamedTuple):
     """The state of the indexes of the scopes that are searched."""
 
-    audiences: list[UUID]
+    audiences: list[UUID]  # the reader's, apart from sessions that have no entries of their own
     item_count: int  # of the passages in the keyword index that are for those audiences
     total_length: int  # of the same passages, in words
     embedders: list[str]  # those that have a vector index here
@@ -44,12 +44,17 @@ SELECT_INDEX_STATS = Query(
         SELECT {KEYWORDS_LAG_SQL} AS has_unindexed,
                ARRAY(SELECT DISTINCT index FROM projection.cursors
                      WHERE scope_id = ANY (:scopes) AND {IS_VECTOR_INDEX}) AS embedders)
-    SELECT audiences, item_count, total_length, embedders, has_unindexed,
+    SELECT coalesce(:audiences ::uuid[], array_remove(
+               ARRAY['{EVERYONE}', :reader ::uuid] || sessions, NULL)) AS audiences,
+           item_count, total_length, embedders, has_unindexed,
            (has_unindexed AND {KEYWORDS_FAR_BEHIND_SQL}) OR {VECTORS_OVERDUE_SQL} AS is_far_behind
     FROM state, own, LATERAL (
         SELECT coalesce(sum(items), 0)::bigint AS item_count,
-               coalesce(sum(length), 0)::bigint AS total_length
-        FROM projection.totals WHERE scope_id = ANY (:scopes) AND audience = ANY (audiences)) total
+               coalesce(sum(length), 0)::bigint AS total_length,
+               array_agg(audience) FILTER (WHERE audience NOT IN ('{EVERYONE}', :reader))
+                   AS sessions
+        FROM projection.totals WHERE scope_id = ANY (:scopes) AND audience = ANY (own.audiences)
+    ) total
     """,
 )
 

@@ -1,6 +1,7 @@
--- Keywords are now indexed for each passage, replies and standing statements have their own entry
--- types, and ranking has two more features. Each scope's next refresh therefore goes over its items
--- again. It replaces their entries in place, so search keeps working, and it reuses the vectors.
+-- Keywords are now indexed for each passage, a person's own sessions under that person, and replies
+-- and standing statements with their own entry types. Ranking has two more features. Each scope's
+-- next refresh therefore goes over its items again. It replaces their entries in place, so search
+-- keeps working, and it reuses the vectors.
 
 ALTER TABLE projection.recall_documents DROP has_names, ADD has_number boolean, ADD about_self real;
 
@@ -19,7 +20,7 @@ BEGIN
         DELETE FROM projection.versions WHERE index = 'recall';
         WITH rewound AS (
             UPDATE projection.cursors SET seq = 0
-            WHERE index <> 'entities' AND (feed <> 'versions' OR index = 'recall')
+            WHERE feed <> 'versions' OR index = 'recall'
             RETURNING scope_id
         ), queued AS (
             INSERT INTO ledger.runs (id, kind, lane, priority, scope_id, plan)
