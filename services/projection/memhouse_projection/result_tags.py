@@ -30,6 +30,8 @@ def _any_tagged(table: str) -> str:
 
 
 _MESSAGES, _VERSIONS = "ingest.published_messages", "ingest.published_versions"
+# Whether anything in `:scopes` has tags or metadata.
+HAS_TAGS_SQL = f"({_any_tagged(_MESSAGES)} OR {_any_tagged(_VERSIONS)})"
 # Working out what a statement inherits is slow, so it is skipped if no source has anything.
 SELECT_TAGS = Query(
     _Tags,
@@ -47,7 +49,7 @@ SELECT_TAGS = Query(
                 OR document_id NOTNULL AND EXISTS ({_tagged(_VERSIONS, "observation_id")} OFFSET 0))
             LIMIT 1)
         LIMIT 1) found
-    WHERE {_any_tagged(_MESSAGES)} OR {_any_tagged(_VERSIONS)}
+    WHERE {HAS_TAGS_SQL}
     """,
 )
 

@@ -19,7 +19,7 @@ from memhouse_rpc.wire_values import at_offset
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
-MAX_EXPANDED_MESSAGES = 15  # this many candidates bring the two messages before and after them
+MAX_EXPANDED_MESSAGES = 15  # of the candidates, which bring the two messages before and after them
 MAX_SOURCES = 20  # per statement
 
 
@@ -81,12 +81,12 @@ SELECT_ITEMS = Query(
         SELECT item_id AS id, item.*
         FROM unnest(:ids ::uuid[], :id_types ::smallint[]) AS entry (item_id, type),
              {visible_item_sql("entry", _COLUMNS)} item
-        LIMIT :limit
+        LIMIT :limit ::integer
     ), adjacent AS (
         SELECT turn.*, lag(turn.id) OVER (PARTITION BY centre.id
                                           ORDER BY turn.said_at, turn.id) AS previous_id
         FROM (SELECT * FROM candidate WHERE type = {ItemType.MESSAGE}
-              LIMIT {MAX_EXPANDED_MESSAGES}) centre,
+              LIMIT least({MAX_EXPANDED_MESSAGES}, :limit / 3)) centre,
              LATERAL (SELECT centre.*
                       UNION ALL {_adjacent_sql("<", "DESC")}
                       UNION ALL {_adjacent_sql(">", "ASC")}) turn

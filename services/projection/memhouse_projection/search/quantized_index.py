@@ -123,21 +123,20 @@ class ScopeSketches:
         query_words = np.frombuffer(sketch_of(query), np.uint64)
         for words, query_word in zip(self.words, query_words, strict=True):
             distances += np.bitwise_count(words ^ query_word)
-        size = limit * RESCORE_FACTOR
-        near = np.concatenate(
-            [
-                _smallest(np.where(self.groups == group, distances, FILTERED_OUT), size // stride)
-                for group, stride in enumerate(mix)
-            ]
-        )
+        near = _nearest_of_groups(distances, self.groups, limit * RESCORE_FACTOR // np.array(mix))
         bits = np.unpackbits(self.words[:, near].T.copy().view(np.uint8), axis=1)
         return self.ids[near], self.groups[near], bits.astype(np.float32) @ query
 
 
-def _smallest(distances: NDArray[np.uint16], count: int) -> NDArray[np.intp]:
-    """The positions of about this many of the smallest, apart from those that are filtered out."""
-    last = min(count, len(distances) - 1)
-    return np.flatnonzero(distances <= min(np.partition(distances, last)[last], SKETCH_BITS))
+def _nearest_of_groups(
+    distances: NDArray[np.uint16], groups: NDArray[np.uint8], counts: NDArray[np.intp]
+) -> NDArray[np.intp]:
+    """The positions of each group's nearest: at least its count, unless they are filtered out."""
+    bins = 2 * FILTERED_OUT
+    histogram = np.bincount(distances + groups * np.uint16(bins), minlength=bins * len(counts))
+    at_most = histogram.reshape(-1, bins)[:, :FILTERED_OUT].cumsum(axis=1)
+    limits = (at_most < counts[:, None]).sum(axis=1).clip(max=SKETCH_BITS).astype(np.uint16)
+    return np.flatnonzero(distances <= limits.take(groups))
 
 
 class QuantizedIndex:

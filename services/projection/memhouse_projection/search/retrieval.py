@@ -22,7 +22,7 @@ from memhouse_projection.search.search_view import SearchView
 from memhouse_projection.search.vector_candidates import QueryEmbedding, vector_candidates
 from memhouse_store.unit_of_work import UnitOfWork
 
-EXTRA_CANDIDATES = 14
+EXTRA_CANDIDATES = 10
 DEPTH_FACTOR = 8  # each retry asks every index for this many times more candidates
 MAX_DEPTH = 20_000
 # The passage that is nearest by meaning is shown, if it has this share of the best keyword score.

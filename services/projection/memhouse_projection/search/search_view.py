@@ -7,6 +7,7 @@ from uuid import UUID
 from memhouse_projection.filters import FilterArguments
 from memhouse_projection.indexing.vectors import IS_VECTOR_INDEX
 from memhouse_projection.items import EVERYONE
+from memhouse_projection.result_tags import HAS_TAGS_SQL
 from memhouse_projection.search.index_lag import (
     KEYWORDS_FAR_BEHIND_SQL,
     KEYWORDS_LAG_SQL,
@@ -28,6 +29,7 @@ class IndexStats(NamedTuple):
     item_count: int  # of the passages in the keyword index that are for those audiences
     total_length: int  # of the same passages, in words
     embedders: list[str]  # those that have a vector index here
+    has_tags: bool
     has_unindexed: bool  # whether the keyword index lags at all
     is_far_behind: bool  # whether the lag may call for a warning to some reader
 
@@ -39,14 +41,16 @@ SELECT_INDEX_STATS = Query(
     WITH own AS MATERIALIZED (
         SELECT coalesce(:audiences ::uuid[], array_remove(ARRAY['{EVERYONE}', :reader ::uuid], NULL)
             || ARRAY(SELECT session_id FROM ingest.published_participants
-                     WHERE peer_id = :reader AND scope_id = ANY (:scopes))) AS audiences
+                     WHERE peer_id = :reader AND scope_id = ANY (:scopes) AND EXISTS (
+                         SELECT FROM projection.totals WHERE scope_id = ANY (:scopes)
+                            AND audience NOT IN ('{EVERYONE}', :reader)))) AS audiences
     ), state AS MATERIALIZED (
         SELECT {KEYWORDS_LAG_SQL} AS has_unindexed,
                ARRAY(SELECT DISTINCT index FROM projection.cursors
                      WHERE scope_id = ANY (:scopes) AND {IS_VECTOR_INDEX}) AS embedders)
     SELECT coalesce(:audiences ::uuid[], array_remove(
                ARRAY['{EVERYONE}', :reader ::uuid] || sessions, NULL)) AS audiences,
-           item_count, total_length, embedders, has_unindexed,
+           item_count, total_length, embedders, has_unindexed, {HAS_TAGS_SQL} AS has_tags,
            (has_unindexed AND {KEYWORDS_FAR_BEHIND_SQL}) OR {VECTORS_OVERDUE_SQL} AS is_far_behind
     FROM state, own, LATERAL (
         SELECT coalesce(sum(items), 0)::bigint AS item_count,

@@ -78,7 +78,8 @@ class Searcher:
         async with self.find(request, caller) as found:
             matches = found.ranking.matches[:limit]
             results = await read_results(found.uow, found.view, matches, limit)
-            await add_tags(found.uow, found.view.access, results)
+            if found.view.stats.has_tags:
+                await add_tags(found.uow, found.view.access, results)
         candidates = within_budget(results, fragments_of(found.query.words), budget)
         return pb.SearchResponse(
             candidates=candidates, warnings=found.warnings, truncated=candidates != results
