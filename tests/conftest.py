@@ -86,6 +86,12 @@ async def servers(request, tmp_path_factory):
     else:
         started = embedded_servers(tmp_path_factory.mktemp("servers"))
     async with started as found:
+        # No test cuts the power, and creating and dropping a database for each is mostly syncing.
+        await found.execute(
+            "ALTER SYSTEM SET fsync = off",
+            "ALTER SYSTEM SET full_page_writes = off",
+            "SELECT pg_reload_conf()",
+        )
         await found.prepare()
         yield found
 

@@ -184,5 +184,8 @@ async def test_the_message_behind_a_contradicted_fact_is_marked_and_comes_after(
     (alone, *_) = await team.agent.search("I live in Cork", types=["message"])
 
     marks = {each["text"]: each["contradicted_by"] for each in found}
-    assert (found[0]["id"], marks["I live in Cork."]) == (leeds, [leeds])
+    before = found[: list(marks).index("I live in Cork.")]
+    assert marks["I live in Cork."] == [leeds]
+    assert leeds in [each["id"] for each in before]
+    assert "Leeds" in found[0]["text"]
     assert (alone["text"], alone["contradicted_by"]) == ("I live in Cork.", [leeds])

@@ -119,6 +119,7 @@ async def test_retrieval(reader, team):
     await team.states("I keep bees in Galway.", "Orla keeps bees in Galway.")
     await team.agent.extract("Could you draft the swarm report?")
     assert await reader.run()
+    assert "swarm report" in await reader.run()
 
 
 async def test_add_documents(reader, team, handbook, tmp_path):
@@ -169,6 +170,8 @@ async def test_configure_models(reader, site, model, monkeypatch):
     reader.connect(site, account := await site.account())
     await reader.run()
     assert (await account.admin.call("GET", "models"))["roles"][0]["model"] == "m"
+    await reader.run()
+    assert "multilingual" in str(await account.admin.call("GET", "models"))
 
 
 async def test_recover_from_failures(reader, team):

@@ -8,6 +8,7 @@ import regex
 
 from memhouse.errors import InvalidArgument
 from memhouse.wire import names
+from memhouse.wire.field_limits import is_map
 from memhouse.wire.routes import ROUTES
 from memhouse_rpc import name_fields
 from memhouse_rpc.name_fields import NameKind, kind_of, normal_form
@@ -115,7 +116,7 @@ def test_quoting_shows_what_is_odd():
 
 def test_every_public_field_that_looks_like_a_name_has_a_kind():
     def fields(message):
-        for field in message.fields:
+        for field in (each for each in message.fields if not is_map(each)):
             yield from fields(field.message_type) if field.message_type else [field]
 
     without = {

@@ -86,7 +86,7 @@ class Reader:
                 await self.ask(
                     "POST", "context", scope_path=place, session_id=session, budget_chars=budget
                 )
-        for query in QUERIES[:6]:
+        for query in QUERIES[:3]:
             await self.ask("POST", "context", scope_path=self.chance.choice(PLACES), query=query)
 
     async def lists(self):

@@ -237,7 +237,7 @@ MUTATIONS = {
     ),
     "the audience of BM25's totals": (
         "search",
-        in_query(search_view, "SELECT_INDEX_STATS", r"audience = ANY \(audiences\)"),
+        in_query(search_view, "SELECT_INDEX_STATS", r"audience = ANY \(own\.audiences\)"),
     ),
     "the audience of BM25's postings": (
         "search",
