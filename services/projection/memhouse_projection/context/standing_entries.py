@@ -9,7 +9,7 @@ from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_projection.context.card_reader import CardReader
 
 # A needless instruction costs one line, and a missing one costs a bad answer, so its bar is low.
-MIN_SIMILARITY = {"instruction": 0.08, "preference": 0.15}
+MIN_SIMILARITY = {"instruction": 0.08, "preference": 0.1}
 
 _HAS_CONDITION = re.compile(r"\b(?:when(?:ever)?|if|(?:any|each|every) ?time)\b", re.IGNORECASE)
 

@@ -18,8 +18,10 @@ LONG_LIVED_KINDS = ("fact", "preference", "relation", "skill")
 LONG_LIVED_BOOST = timedelta(days=180)
 CORROBORATION_BOOST = timedelta(days=60)  # for each source after the first
 MAX_BOOSTED_SOURCES = 5
-# However old they are, instructions come first, then constraints, then who the person is.
-INSTRUCTION_BOOST = timedelta(days=10**6)
+# However old they are, instructions come first, then constraints, then who the person is and what
+# they prefer.
+DECADE = timedelta(days=3650)
+KIND_BOOSTS = {"instruction": timedelta(days=10**6), "preference": DECADE}
 CORE_BOOSTS = {
     re.compile(
         r"\b(?:allerg|anaphyla|intoleran|c(?:oe|e)liac|vegan|vegetarian|pescatarian|halal|kosher"
@@ -28,7 +30,7 @@ CORE_BOOSTS = {
         r"|(?:can ?not|can't|does not|doesn't|don't|never) (?:eat|drink|have|take)s?\b)",
         re.IGNORECASE,
     ): timedelta(days=10**5),
-    re.compile(r"\b(?:lives in|works (?:as|at|for)|years old|goes by|pronouns)\b"): timedelta(3650),
+    re.compile(r"\b(?:lives in|works (?:as|at|for)|years old|goes by|pronouns)\b"): DECADE,
 }
 
 CARD_ENTRIES = IndexTable(
@@ -53,7 +55,7 @@ def rank_of(statement: Item) -> int:
     extra_sources = min(statement.corroboration, MAX_BOOSTED_SOURCES) - 1
     boost = CORROBORATION_BOOST * extra_sources
     boost += LONG_LIVED_BOOST * (statement.kind in LONG_LIVED_KINDS)
-    boost += INSTRUCTION_BOOST * (statement.kind == "instruction")
+    boost += KIND_BOOSTS.get(statement.kind or "", timedelta())
     boost += max(
         (b for core, b in CORE_BOOSTS.items() if core.search(statement.text)), default=timedelta()
     )
