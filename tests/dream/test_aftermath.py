@@ -181,11 +181,12 @@ async def test_the_message_behind_a_contradicted_fact_is_marked_and_comes_after(
     _, leeds = await moves(team)
 
     found = await team.agent.search("I live in Cork")
-    (alone, *_) = await team.agent.search("I live in Cork", types=["message"])
+    later, alone = await team.agent.search("I live in Cork", types=["message"])
 
     marks = {each["text"]: each["contradicted_by"] for each in found}
     before = found[: list(marks).index("I live in Cork.")]
     assert marks["I live in Cork."] == [leeds]
     assert leeds in [each["id"] for each in before]
     assert "Leeds" in found[0]["text"]
+    assert later["text"] == "I live in Leeds."
     assert (alone["text"], alone["contradicted_by"]) == ("I live in Cork.", [leeds])
