@@ -4,13 +4,14 @@ import json
 from uuid import UUID
 
 from memhouse.governance.v1.filter_pb2 import Filter
+from memhouse.projection.v1.projection_pb2 import Candidate
 from memhouse.wire.json_codec import request_of
+from memhouse.wire.metadata import metadata_from_proto
+from memhouse_projection.items import VISIBLE_ITEMS, ItemType
+from memhouse_projection.result_tags import add_tags
 from memhouse_rpc.item_filter import (
     ItemFilter,
-    chunk_tag_columns,
     matching_ids,
-    message_tag_columns,
-    statement_tag_columns,
 )
 from memhouse_rpc.read_access import ReadAccess
 from memhouse_store.sql import Query
@@ -135,15 +136,19 @@ async def test_search_is_given_the_ids_and_columns_of_all_three_kinds_of_item(te
     access = ReadAccess(orla, {scope: "/home"})
 
     async with site.store("projection").unit_of_work(UUID(team.agent.id)) as uow:
-        for kind, columns, function in [
-            ("message", message_tag_columns, "ingest.messages_for"),
-            ("statement", statement_tag_columns, "governance.knowledge_for"),
-            ("chunk", chunk_tag_columns, "document.chunks_for"),
+        for kind, item_type in [
+            ("message", ItemType.MESSAGE),
+            ("statement", ItemType.KNOWLEDGE),
+            ("chunk", ItemType.CHUNK),
         ]:
-            visible = f"SELECT id, {columns('item')} FROM {function}(:reader, :scopes, NULL) item"
-            sql = f"SELECT json_build_array(id, tags, metadata) FROM ({visible}) visible"
-            rows = await uow.rows(Query(list, sql), reader=orla, scopes=[scope])
-            items |= {UUID(id_): (kind, tags, metadata) for id_, tags, metadata in rows}
+            visible = Query(UUID, f"SELECT id FROM {VISIBLE_ITEMS[item_type]}")
+            ids = await uow.rows(visible, reader=orla, scopes=[scope], as_of=None)
+            results = [Candidate(id=str(each), type=item_type) for each in ids]
+            await add_tags(uow, access, results)
+            items |= {
+                UUID(each.id): (kind, list(each.tags), metadata_from_proto(each.metadata))
+                for each in results
+            }
 
         async def kinds(**conditions):
             ids = await matching_ids(uow, access, ItemFilter.parse(request_of(Filter, conditions)))

@@ -130,26 +130,11 @@ def statement_matches(statement: str, curated: str = NO_SCOPES) -> str:
               AND ({_ANY_TIME} OR {_in_period("source.occurred_at")}) OFFSET 0) END)"""
 
 
-def _stored_columns(table: str, row_id: str) -> str:
-    return ", ".join(
-        f"coalesce((SELECT tagged.{name} FROM {table} tagged WHERE tagged.id = {row_id}), "
-        f"'{empty}') AS {name}"
-        for name, empty in (("tags", "[]"), ("metadata", "{}"))
-    )
-
-
-def message_tag_columns(message: str) -> str:
-    """The columns `tags` (a list) and `metadata` (a dict) of the message with this alias."""
-    return _stored_columns("ingest.published_messages", f"{message}.id")
-
-
-def chunk_tag_columns(chunk: str) -> str:
-    """The same for a chunk, whose row must have `version_id`."""
-    return _stored_columns("ingest.published_versions", f"{chunk}.version_id")
-
-
 def statement_tag_columns(statement: str, curated: str = NO_SCOPES) -> str:
-    """The same for a statement. They cost more, so select them only for rows that are returned."""
+    """The columns `tags` (a list) and `metadata` (a dict) of the statement with this alias.
+
+    They are slow, so select them only for rows that are returned.
+    """
     arguments = f":reader, :scopes, {curated}, {statement}.id"
     return (
         f"governance.tags_for({arguments}) AS tags, "
