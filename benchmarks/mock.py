@@ -1,13 +1,17 @@
-"""One instant model for every system: a fact for each turn, and cheap vectors.
+"""One model for every system: a fact for each turn, and cheap vectors.
 
 python -m benchmarks.mock PORT. It has a process of its own, so that it never waits for the load.
+Under /v1 it answers at once, and repeats the turn's words. Under /slow/v1 it is more like a real
+model: a chat call takes 800 ms, and a fact is reworded, so that memhouse has to verify it.
 """
 
+import asyncio
 import base64
 import json
 import re
 import sys
 import zlib
+from collections import Counter
 from functools import lru_cache
 
 import numpy as np
@@ -15,12 +19,15 @@ import uvloop
 from aiohttp import web
 
 WIDTH = 384
+SLOW_SECONDS = 0.8
 OWNS = re.compile(r"I own (the [a-z]+ [a-z]+ \d+)\.")
 SPOKEN = re.compile(rf"(\w+): {OWNS.pattern}")  # as the peers are given a turn
+COUNTS = web.AppKey("counts", Counter)
 
 
-def for_memhouse(payload):
+def for_memhouse(payload, verb, counts):
     if "claims" in payload:
+        counts["verified_claims"] += len(payload["claims"])
         return {
             "claims": [
                 {"claim_id": c["claim_id"], "verdict": "supported"} for c in payload["claims"]
@@ -29,13 +36,14 @@ def for_memhouse(payload):
     if "anchors" not in payload:
         return {"replacements": []} if "own_statements" in payload else {"edges": []}
     messages = {message["id"]: message for message in payload["messages"]}
-    return {"anchors": [entry_for(messages[each["anchor_id"]]) for each in payload["anchors"]]}
+    anchors = [messages[each["anchor_id"]] for each in payload["anchors"]]
+    return {"anchors": [entry_for(anchor, verb) for anchor in anchors]}
 
 
-def entry_for(anchor):
+def entry_for(anchor, verb):
     candidates = [
         {
-            "statement": f"{anchor['name']} owns {found[1]}.",
+            "statement": f"{anchor['name']} {verb} {found[1]}.",
             "span": found[0],
             "source_ids": [anchor["id"]],
             "subject": anchor["speaker"],
@@ -51,32 +59,35 @@ def entry_for(anchor):
     return {"anchor_id": anchor["id"], "candidates": candidates}
 
 
-def for_mem0(new_messages):
-    return {
-        "memory": [{"text": f"{who} owns {what}."} for who, what in SPOKEN.findall(new_messages)]
-    }
+def for_mem0(new_messages, verb):
+    said = SPOKEN.findall(new_messages)
+    return {"memory": [{"text": f"{who} {verb} {what}."} for who, what in said]}
 
 
-def for_hindsight(text):
+def for_hindsight(text, verb):
     """Its consolidation is told that there is nothing to do, which costs it least."""
     rest = {"when": "N/A", "where": "N/A", "why": "N/A", "fact_type": "world"}
     facts = [
-        {"what": f"{who} owns {what}.", "who": who, "entities": [who], **rest}
+        {"what": f"{who} {verb} {what}.", "who": who, "entities": [who], **rest}
         for who, what in SPOKEN.findall(text)
     ]
     return {"facts": facts} if facts else {"creates": [], "updates": [], "deletes": []}
 
 
 async def chat(request):
-    body = await request.json()
+    body, verb = await request.json(), "owns"
+    if request.path.startswith("/slow/"):
+        verb = "possesses"
+        await asyncio.sleep(SLOW_SECONDS)
+    request.app[COUNTS]["chat_calls"] += 1
     asked = body["messages"][-1]["content"]
     match body["model"]:
         case "for-memhouse":
-            answer = for_memhouse(json.loads(asked))
+            answer = for_memhouse(json.loads(asked), verb, request.app[COUNTS])
         case "for-mem0":
-            answer = for_mem0(asked.rpartition("## New Messages")[2])
+            answer = for_mem0(asked.rpartition("## New Messages")[2], verb)
         case _:
-            answer = for_hindsight(asked)
+            answer = for_hindsight(asked, verb)
     message = {"role": "assistant", "content": json.dumps(answer)}
     return web.json_response(
         {
@@ -112,9 +123,16 @@ async def embeddings(request):
     return web.json_response({"model": "mock", "data": data, "usage": usage})
 
 
+async def counts(request):
+    return web.json_response(request.app[COUNTS])
+
+
 if __name__ == "__main__":
     app = web.Application(client_max_size=2**26)
-    app.router.add_post("/v1/chat/completions", chat)
-    app.router.add_post("/v1/embeddings", embeddings)
+    app[COUNTS] = Counter(chat_calls=0, verified_claims=0)
+    for prefix in ("/v1", "/slow/v1"):
+        app.router.add_post(f"{prefix}/chat/completions", chat)
+        app.router.add_post(f"{prefix}/embeddings", embeddings)
+        app.router.add_get(f"{prefix}/counts", counts)
     listen = {"host": "127.0.0.1", "port": int(sys.argv[1])}
     web.run_app(app, **listen, access_log=None, print=None, loop=uvloop.new_event_loop())

@@ -1,6 +1,7 @@
 """One run of one system, on a new database."""
 
 import asyncio
+import re
 import statistics
 import time
 from itertools import islice
@@ -12,7 +13,11 @@ CLIENTS = 32
 WARM_UP = 10
 BURST_SECONDS = 10
 LONE_MESSAGES = 20
-VECTOR_WAITS = 5
+VECTOR_WAITS = 10
+REFRESH_SECONDS = 10  # the longest that memhouse gathers changes before it indexes them
+STEADY_MESSAGES_A_SECOND = 5  # which every system can keep up with
+STEADY_SEARCHES = 600
+SLOW_LONE_MESSAGES = 5
 
 
 async def until(system, query, is_enough, pause=0.25):
@@ -52,23 +57,41 @@ async def searches(system, script):
     return statistics.median(watch.milliseconds[len(script.questions) :])
 
 
-async def lone_messages(system, script):
+async def searches_beside_ingest(system, script):
+    """Messages are sent by the clock, however long earlier ones take."""
+    watch = Stopwatch()
+
+    async def ask():
+        for at in range(STEADY_SEARCHES):
+            asked = script.questions[at % len(script.questions)]
+            await watch.time(system.search(asked.conversation, asked.reader, asked.text))
+            await asyncio.sleep(0.03)  # so that the fastest system also spans several refreshes
+
+    async with asyncio.TaskGroup() as tasks:
+        asking = tasks.create_task(ask())
+        while not (await asyncio.wait([asking], timeout=1 / STEADY_MESSAGES_A_SECOND))[0]:
+            tasks.create_task(system.accept(next(script)))
+    percentiles = statistics.quantiles(watch.milliseconds, n=100)
+    return {f"search_p{n}": percentiles[n - 1] for n in (50, 95, 99)}
+
+
+async def lone_messages(system, script, messages=LONE_MESSAGES):
     """Each system is told to wait for the fact in its own way, and is then searched once."""
 
     async def round_trip(said):
         await system.remember(said)
         found = await system.search(said.conversation, said.speaker, said.thing)
-        assert any(f"owns {said.thing}" in text for text in found), found
+        assert any(re.search(f"(owns|possesses) {said.thing}", text) for text in found), found
 
     watch = Stopwatch()
-    for said in islice(script, LONE_MESSAGES):
+    for said in islice(script, messages):
         await asyncio.sleep(0.7)
         await watch.time(round_trip(said))
     return watch.median
 
 
 async def vector_waits(system, script):
-    """They are sent at even steps through the ten seconds between two refreshes."""
+    """They are sent at even steps through the time between two of memhouse's refreshes."""
     watch = Stopwatch()
 
     async def stored(said, facts):
@@ -77,7 +100,8 @@ async def vector_waits(system, script):
 
     for step, said in enumerate(islice(script, VECTOR_WAITS)):
         await idle(system)
-        await asyncio.sleep(((step + 0.5) * 10 / VECTOR_WAITS - time.time()) % 10)
+        phase = (step + 0.5) * REFRESH_SECONDS / VECTOR_WAITS
+        await asyncio.sleep((phase - time.time()) % REFRESH_SECONDS)
         await watch.time(stored(said, await system.count(system.FACTS)))
     return watch.median
 
@@ -96,16 +120,32 @@ async def with_memory(system, load, samples):
     return task.result()
 
 
-async def measured(system, script, messages):
-    for said in islice(script, WARM_UP):
+async def warm_up(system, script, messages=WARM_UP):
+    for said in islice(script, messages):
         await system.remember(said)
     await idle(system)
+
+
+async def measured(system, script, messages):
+    await warm_up(system, script)
     figures, samples = {}, []
+    before = await system.bytes_written()
     figures["facts"] = await with_memory(system, backlog(system, script, messages), samples)
     await idle(system)
     await system.database.execute("VACUUM ANALYZE")  # or autovacuum would, at some moment
+    grown = zip(("storage", "wal"), before, await system.bytes_written(), strict=True)
+    figures |= {name: (now - then) / messages / 1000 for name, then, now in grown}
     figures["search"] = await searches(system, script)
     figures["lone"] = await lone_messages(system, script)
     figures["vector"] = await vector_waits(system, script)
+    figures |= await searches_beside_ingest(system, script)
+    await idle(system)
     figures["accepted"] = await with_memory(system, burst(system, script), samples)
     return figures | {"memory": max(samples)}
+
+
+async def measured_with_slow_model(system, script, messages):
+    await warm_up(system, script, 2)
+    figures = {"slow_facts": await backlog(system, script, messages)}
+    await idle(system)
+    return figures | {"slow_lone": await lone_messages(system, script, SLOW_LONE_MESSAGES)}

@@ -47,6 +47,12 @@ class System:
     async def count(self, query):
         return await self.database.fetchval(query)
 
+    async def bytes_written(self):
+        """The size of its tables and indexes, and how much write-ahead log there has been."""
+        return await self.database.fetchrow(
+            "SELECT pg_database_size(current_database()), (pg_current_wal_lsn() - '0/0')::bigint"
+        )
+
     def megabytes(self, *, with_files=True):
         """Resident, in all of its processes but PostgreSQL's. Ours include NATS."""
         main = psutil.Process(self.pid)
