@@ -92,7 +92,8 @@ async def test_every_table_key_and_index_keeps_to_one_account(site):
 async def record_plans(site, monkeypatch):
     """Return a dict that gets the plans of each statement that new connections run, by its SQL.
 
-    It leaves out calls of the functions that cross Accounts, which test_row_security.py lists.
+    It leaves out calls of the functions that cross Accounts, which test_row_security.py lists, and
+    of the routine that finds a key through one of them.
     """
     crossing = await site.value(
         "SELECT string_agg(proname, '|') FROM pg_proc WHERE proowner = 'memhouse_crossing'::regrole"
@@ -108,7 +109,7 @@ async def record_plans(site, monkeypatch):
         plans.setdefault(" ".join(explained["Query Text"].split()), []).append(explained["Plan"])
 
     async def listening(statement, connection, parameters, execute=Statement.execute):
-        if not re.search(rf"\.({crossing})\(", statement.sql):
+        if not re.search(rf"\.({crossing}|api_key)\(", statement.sql):
             connection.add_log_listener(record)
         try:
             return await execute(statement, connection, parameters)

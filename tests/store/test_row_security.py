@@ -1,5 +1,6 @@
 """Walks the catalogue, so that a new table, view or function cannot escape the rules."""
 
+import re
 from uuid import UUID
 
 import asyncpg
@@ -91,6 +92,27 @@ async def test_only_the_named_functions_cross_accounts(site):
         "release_jobs",
         "unclaimed_jobs",
     ]
+
+
+async def test_a_routine_has_no_rights_of_its_own(site):
+    """Anybody may call one, so it must first assume a role, which PostgreSQL checks."""
+    routines = await site.rows("""
+        SELECT proname, prosecdef, prosrc FROM pg_proc
+        WHERE pronamespace = 'routines'::regnamespace AND proname <> 'enter'
+    """)
+
+    assert routines
+    for name, is_definer, source in routines:
+        assert not is_definer, name
+        assert re.search(r"^BEGIN\s+PERFORM routines\.enter\(service, ", source, re.M), name
+
+
+async def test_a_login_cannot_call_a_routine_as_a_service_that_it_may_not_assume(site):
+    async with site.pool.acquire() as connection:
+        await connection.execute("BEGIN; SET LOCAL SESSION AUTHORIZATION memhouse_scaler")
+        with pytest.raises(asyncpg.InsufficientPrivilegeError, match="to set role"):
+            await connection.fetch("SELECT * FROM routines.api_key('admin', '')")
+        await connection.execute("ROLLBACK")
 
 
 async def test_portability_writes_nothing_in_an_account_that_is_in_use(site, idle_account):

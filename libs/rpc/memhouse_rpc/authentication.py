@@ -19,34 +19,21 @@ from memhouse_store.sql import Query
 CACHE_SECONDS = 2  # how long a revoked key or token, or an old grant, may go on working
 
 
-class _KeyMatch(NamedTuple):
-    account_id: UUID
-    credential_id: UUID
-
-
 class _Principal(NamedTuple):
     """An API key or a person."""
 
+    account_id: UUID
     id: UUID
     peer_key: str | None
     pinned: bool
     grants: list[dict[str, Any]]  # each has a scope_path, and a role unless it is a deny
 
 
-FIND_KEY = Query(_KeyMatch, "SELECT account_id, credential_id FROM admin.find_key(:hash)")
-SELECT_KEY = Query(
-    _Principal,
-    "SELECT id, peer_key, pinned, grants FROM admin.published_credentials WHERE id = :id",
-)
-SELECT_KEY_BY_HASH = Query(
-    _Principal,
-    """SELECT id, peer_key, pinned, grants FROM admin.published_credentials
-       WHERE id = (SELECT credential_id FROM admin.find_key(:hash))""",
-)
+SELECT_KEY = Query(_Principal, "SELECT * FROM routines.api_key(:service, :hash)")
 SELECT_PERSON = Query(
     _Principal,
-    """SELECT id, peer_key, true AS pinned, grants FROM admin.published_people
-       WHERE id = :id AND token_series = :series""",
+    """SELECT ledger.account() AS account_id, id, peer_key, true AS pinned, grants
+       FROM admin.published_people WHERE id = :id AND token_series = :series""",
 )
 
 
@@ -79,15 +66,9 @@ class Authenticator:
         return principal
 
     async def _key_caller(self, credential: str, digest: bytes) -> Caller:
-        async with self._store.unit_of_work(None) as uow:
-            found = await uow.row(FIND_KEY, hash=digest)
-        if found is None:
+        if not (keys := await self._store.call(None, SELECT_KEY, hash=digest)):
             raise Unauthenticated(INVALID)
-        async with self._store.unit_of_work(found.account_id) as uow:
-            key = await uow.row(SELECT_KEY, id=found.credential_id)
-        if key is None:
-            raise Unauthenticated(INVALID)
-        caller = _caller_from_grants(f"key:{key.id}", found.account_id, key, is_person=False)
+        caller = _caller_from_grants(f"key:{keys[0].id}", keys[0], is_person=False)
         self._cache[digest] = caller = replace(caller, credential=credential)
         return caller
 
@@ -96,7 +77,7 @@ class Authenticator:
             person = await uow.row(SELECT_PERSON, id=who.person_id, series=who.series)
         if person is None:
             raise Unauthenticated(ENDED)
-        caller = _caller_from_grants(f"person:{person.id}", who.account_id, person, is_person=True)
+        caller = _caller_from_grants(f"person:{person.id}", person, is_person=True)
         self._cache[digest] = caller = replace(caller, person_id=person.id)
         return caller
 
@@ -105,22 +86,11 @@ class RecheckingAuthenticator(Authenticator):
     """Reads a key's or a person's grants at every call, so that a revocation holds at once."""
 
     async def _identify(self, credential: str) -> Caller:
-        digest = hash_key(credential)
-        if not credential.startswith(KEY_PREFIX):
-            self._cache.pop(digest, None)
-            return await super()._identify(credential)
-        if not (known := self._cache.get(digest)):  # which only saves finding the key's Account
-            return await super()._identify(credential)
-        async with self._store.unit_of_work(known.account_id, generic_plans=True) as uow:
-            key = await uow.row(SELECT_KEY_BY_HASH, hash=digest)
-        if key is None:
-            raise Unauthenticated(INVALID)
-        return _caller_from_grants(known.actor, known.account_id, key, is_person=False)
+        self._cache.pop(hash_key(credential), None)
+        return await super()._identify(credential)
 
 
-def _caller_from_grants(
-    actor: str, account_id: UUID, principal: _Principal, *, is_person: bool
-) -> Caller:
+def _caller_from_grants(actor: str, principal: _Principal, *, is_person: bool) -> Caller:
     extra = PERSON_PERMISSIONS if is_person else {}
     allows = tuple(
         Allow(grant["scope_path"], ROLES[grant["role"]].union(extra.get(grant["role"], ())))
@@ -128,4 +98,4 @@ def _caller_from_grants(
         if grant["role"]
     )
     denies = tuple(grant["scope_path"] for grant in principal.grants if not grant["role"])
-    return Caller(actor, account_id, allows, denies, principal.peer_key, principal.pinned)
+    return Caller(actor, principal.account_id, allows, denies, principal.peer_key, principal.pinned)

@@ -1,8 +1,8 @@
 """Opens transactions under one service's database role, for one Account."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from typing import cast
 from uuid import UUID
@@ -11,7 +11,7 @@ from memhouse.errors import StorageFull, Unavailable
 from memhouse_store.clock import Clock, system_clock
 from memhouse_store.connection_guard import holding_connection
 from memhouse_store.pool import Pool, detect_disconnect, is_lost, terminate
-from memhouse_store.sql import Connection
+from memhouse_store.sql import Connection, Query, RowT
 from memhouse_store.unit_of_work import Listeners, UnitOfWork
 
 # Every setting is local to the transaction, so this works behind a pooler and for any login.
@@ -38,14 +38,25 @@ def _is_transient(error: Exception) -> bool:
     return isinstance(error, OSError) or state.startswith(TRANSIENT_SQLSTATES)
 
 
+@contextmanager
+def _reporting_outages() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if getattr(error, "sqlstate", None) == DISK_FULL_SQLSTATE:
+            raise StorageFull("The database's disk is full. Try again later.") from error
+        if _is_transient(error):
+            raise Unavailable("The database is unavailable. Try again.") from error
+        raise
+
+
 @asynccontextmanager
-async def _transaction(pool: Pool, begin: str) -> AsyncIterator[Connection]:
+async def _connection(pool: Pool) -> AsyncIterator[Connection]:
     async with asyncio.timeout(POOL_WAIT_SECONDS):
         pooled = await pool.acquire()
     connection = cast(Connection, pooled)  # the pool's proxy has the same methods
     try:
         with detect_disconnect(connection):
-            await connection.execute(begin)
             yield connection
     except asyncio.CancelledError:
         terminate(connection)  # a statement may still be running
@@ -103,15 +114,19 @@ class Store:
             account=UUID(str(account_id)) if account_id else "",
         )
         begin += INDEX_LOOKUPS * generic_plans + SHARE_ERASURE_LOCK * erasure_lock
-        try:
-            with holding_connection():
-                async with _transaction(self.pool, begin) as connection:
-                    yield UnitOfWork(
-                        connection, account_id, self.signal, self.listeners, self.clock
-                    )
-        except Exception as error:
-            if getattr(error, "sqlstate", None) == DISK_FULL_SQLSTATE:
-                raise StorageFull("The database's disk is full. Try again later.") from error
-            if _is_transient(error):
-                raise Unavailable("The database is unavailable. Try again.") from error
-            raise
+        with _reporting_outages(), holding_connection():
+            async with _connection(self.pool) as connection:
+                await connection.execute(begin)
+                yield UnitOfWork(connection, account_id, self.signal, self.listeners, self.clock)
+
+    async def call(
+        self, account_id: UUID | None, routine: Query[RowT], /, **parameters: object
+    ) -> list[RowT]:
+        """Run a function of the schema `routines` as a whole transaction, in one round trip.
+
+        Its parameters `:service` and `:account` are filled in. It fails as a unit of work does.
+        """
+        parameters |= {"service": self.service, "account": account_id}
+        with _reporting_outages(), holding_connection():
+            async with _connection(self.pool) as connection:
+                return await routine.fetch(connection, parameters)

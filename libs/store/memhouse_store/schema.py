@@ -37,6 +37,13 @@ def run_script(sql: str) -> None:
     adapter.run_async(lambda driver: driver.execute(sql))  # type: ignore[union-attr]
 
 
+def run_folder(revision: str) -> None:
+    """Run the SQL files in a revision's folder, in order, as the owner of the tables."""
+    for script in sorted((MIGRATIONS / "versions" / revision).glob("*.sql")):
+        sql = script.read_text(encoding="utf-8")
+        run_script(f"SET LOCAL ROLE memhouse_owner;\n{sql}\nRESET ROLE;")
+
+
 @cache
 def revisions() -> tuple[str, ...]:
     """The ids of this release's revisions, oldest first."""

@@ -1,14 +1,10 @@
 """Webhooks and their deliveries. The SQL in the folder 0013 runs in order."""
 
-from pathlib import Path
-
-from memhouse_store.schema import run_script
+from memhouse_store.schema import run_folder
 
 revision = "0013"
 down_revision = "0012"
 
 
 def upgrade() -> None:
-    for script in sorted(Path(__file__).with_name(revision).glob("*.sql")):
-        sql = script.read_text(encoding="utf-8")
-        run_script(f"SET LOCAL ROLE memhouse_owner;\n{sql}\nRESET ROLE;")
+    run_folder(revision)

@@ -1,0 +1,10 @@
+"""Search and context. The SQL in the folder 0031 runs in order."""
+
+from memhouse_store.schema import run_folder
+
+revision = "0031"
+down_revision = "0030"
+
+
+def upgrade() -> None:
+    run_folder(revision)
