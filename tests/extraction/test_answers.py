@@ -102,7 +102,7 @@ async def test_null_content_is_a_failure_and_not_an_empty_answer(site, account, 
 
     assert statements((await account.extract(BEES))["knowledge"]) == FACT
     assert await site.rows(
-        "SELECT error_class, repair FROM ledger.usage WHERE role = 'ingest_extractor' ORDER BY id"
+        "SELECT error_class, repair FROM ledger.usage WHERE role = 'ingest_extractor' ORDER BY at"
     ) == [("empty_answer", False), (None, True)]
 
 

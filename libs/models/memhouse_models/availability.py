@@ -1,66 +1,65 @@
-"""Reads an Account's model for a role, and whether its budget or an open circuit blocks calls."""
+"""An Account's choice of models, and whether its budget or an open circuit blocks calls."""
 
+import math
 import time
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
-from memhouse_models.endpoints import ModelChoice, ModelRole, Provider
+from memhouse_models.endpoints import ModelChoice, ModelRole
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
 PERMIT_SECONDS = 0.25
 
-
-class AvailabilityRow(NamedTuple):
-    """Whether calls are allowed, and the Account's model choice, which is all None if unset."""
-
-    is_available: bool
-    provider: Provider | None
-    model: str | None
-    base_url: str | None
-    api_key_ref: str | None
-    context_tokens: int | None
-
-
-BUDGET_SPENT_SQL = "SELECT true FROM admin.published_budget WHERE tokens_today >= daily_tokens"
-_CIRCUIT_OPEN_SQL = "SELECT FROM ledger.circuits WHERE role = :role AND open_until IS NOT NULL"
-SELECT_AVAILABILITY = Query(
-    AvailabilityRow,
-    f"""
-    SELECT NOT EXISTS ({BUDGET_SPENT_SQL}) AND NOT EXISTS ({_CIRCUIT_OPEN_SQL}) AS is_available,
-           provider, model, base_url, api_key_ref, context_tokens
-    FROM (SELECT) one LEFT JOIN admin.published_model_roles ON role = :role
-    """,
-)
+SELECT_AVAILABILITY = Query(dict[str, Any], "SELECT ledger.model_availability()")
+CALL_AVAILABILITY = Query(dict[str, Any], "SELECT routines.model_availability(:service, :account)")
 
 
 @dataclass
 class CallPermit:
-    """Lets one call skip the budget and circuit checks, because they passed a moment ago."""
+    """Lets calls skip the budget and circuit checks, because those were read a moment ago."""
 
     until: float = 0  # on the monotonic clock
+    tokens_left: float = 0  # the meter takes off what each call uses
+    open_roles: Collection[str] = ()
 
-    def use(self) -> bool:
-        """Return whether the permit was still valid. It works only once."""
-        until, self.until = self.until, 0
-        return time.monotonic() < until
+    def allows(self, role: ModelRole) -> bool:
+        return (
+            time.monotonic() < self.until and self.tokens_left > 0 and role not in self.open_roles
+        )
+
+    def revoke(self) -> None:
+        self.until = 0
 
 
 @dataclass(frozen=True, slots=True)
 class ModelAvailability:
-    """An Account's model for one role, and until when a call may skip the checks."""
+    """An Account's models, budget and circuits, as they were read for a call in one role."""
 
-    choice: ModelChoice | None  # None: the deployment's default
-    available_until: float  # on the monotonic clock; 0 if the budget is spent or a circuit is open
+    role: ModelRole
+    choices: Mapping[str, ModelChoice]  # by role; a role with none has the deployment's default
+    tokens_left: float  # today; infinite without a budget
+    open_roles: Collection[str]  # those that have an open circuit
+    read_at: float  # on the monotonic clock
+
+    @classmethod
+    def of(cls, value: Mapping[str, Any], role: ModelRole) -> "ModelAvailability":
+        """Parse what the SQL function `ledger.model_availability` has just returned."""
+        choices = {
+            each["role"]: ModelChoice(**{name: each[name] for name in each if name != "role"})
+            for each in value["choices"]
+        }
+        tokens_left = math.inf if value["tokens_left"] is None else value["tokens_left"]
+        return cls(role, choices, tokens_left, value["open_roles"], time.monotonic())
+
+    @property
+    def choice(self) -> ModelChoice | None:
+        return self.choices.get(self.role)
 
     def permit(self) -> CallPermit:
-        return CallPermit(self.available_until)
+        return CallPermit(self.read_at + PERMIT_SECONDS, self.tokens_left, self.open_roles)
 
 
 async def read_availability(uow: UnitOfWork, role: ModelRole) -> ModelAvailability:
-    row = await uow.one(SELECT_AVAILABILITY, role=role)
-    available_until = time.monotonic() + PERMIT_SECONDS if row.is_available else 0
-    if row.provider is None:
-        return ModelAvailability(None, available_until)
-    choice = ModelChoice(row.provider, row.model, row.base_url, row.api_key_ref, row.context_tokens)
-    return ModelAvailability(choice, available_until)
+    return ModelAvailability.of(await uow.one(SELECT_AVAILABILITY), role)

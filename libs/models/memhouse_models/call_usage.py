@@ -1,7 +1,7 @@
 """The tokens that one model call used, and the call's span and metrics."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -9,6 +9,7 @@ from opentelemetry.trace import SpanKind
 
 from memhouse_models.endpoints import Endpoint
 from memhouse_models.failures import ModelFailure
+from memhouse_models.transport import compact
 from memhouse_telemetry import metrics, tracing
 
 MAX_CALL_TOKENS = 10**9
@@ -22,17 +23,18 @@ class CallUsage:
     input_tokens: int = 0
     output_tokens: int = 0
 
-    def count(self, reported_usage: object, chars_sent: int, chars_received: int = 0) -> None:
+    def count(self, reported_usage: object, sent: object, received: object = "") -> None:
         """Use the counts that the endpoint reported, or else estimate four characters a token."""
-        reported = reported_usage if isinstance(reported_usage, Mapping) else {}
+        reported = reported_usage if isinstance(reported_usage, dict) else {}
 
-        def tokens(name: str, characters: int) -> int:
+        def tokens(name: str, content: object) -> int:
             value = reported.get(name)
-            is_valid = isinstance(value, int) and 0 <= value <= MAX_CALL_TOKENS
-            return int(reported[name]) if is_valid else characters // 4
+            if isinstance(value, int) and 0 <= value <= MAX_CALL_TOKENS:
+                return int(value)
+            return len(content if isinstance(content, str) else compact(content)) // 4
 
-        self.input_tokens = tokens("prompt_tokens", chars_sent)
-        self.output_tokens = tokens("completion_tokens", chars_received)
+        self.input_tokens = tokens("prompt_tokens", sent)
+        self.output_tokens = tokens("completion_tokens", received)
 
 
 @contextmanager

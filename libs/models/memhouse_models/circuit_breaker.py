@@ -13,7 +13,6 @@ from memhouse_models.failures import CallBlocked
 from memhouse_store.database import Store
 from memhouse_store.ids import new_id
 from memhouse_store.sql import Query, Statement
-from memhouse_store.unit_of_work import UnitOfWork
 
 PROBE_LEASE = timedelta(seconds=6)  # renewed until the probe call ends
 PROBE_WAIT_SECONDS = 1
@@ -62,9 +61,6 @@ IS_RUN_FAILING_ALONE = Statement("""
        AND at < (SELECT max(at) FROM lately WHERE error_class IS NULL AND run_id <> :run_id)
     LIMIT 1
 """)
-CLOSE_CIRCUIT = Statement(
-    f"DELETE FROM ledger.circuits WHERE {_CIRCUIT} AND (open_until IS NULL OR probe_id = :probe_id)"
-)
 
 
 @dataclass
@@ -73,6 +69,7 @@ class CircuitBreaker:
 
     After enough transient failures in a row, the circuit opens and blocks calls for a while.
     Then one call is let through as a probe, and its result closes or reopens the circuit.
+    An answer resets it in `ledger.record_calls`, along with the call's usage.
     """
 
     endpoint: Endpoint
@@ -89,16 +86,18 @@ class CircuitBreaker:
             "probe_id": self.probe_id,
         }
 
-    async def admit(self, uow: UnitOfWork) -> None:
+    async def admit(self, store: Store, account_id: UUID) -> None:
         """Raise CallBlocked unless the circuit is closed, or this call becomes its probe."""
-        seconds_open = await uow.row(SELECT_SECONDS_OPEN, **self._parameters)
-        if seconds_open is None:
-            return
-        if seconds_open > 0:
-            raise CallBlocked("circuit_open", seconds_open)
-        self.probe_id = new_id()
-        if not await uow.exists(BEGIN_PROBE, **self._parameters, lease=PROBE_LEASE):
-            raise CallBlocked("circuit_open", PROBE_WAIT_SECONDS)
+        async with store.unit_of_work(account_id) as uow:
+            seconds_open = await uow.row(SELECT_SECONDS_OPEN, **self._parameters)
+            if seconds_open is None:
+                return
+            if seconds_open > 0:
+                raise CallBlocked("circuit_open", seconds_open)
+            self.probe_id = new_id()
+            if not await uow.exists(BEGIN_PROBE, **self._parameters, lease=PROBE_LEASE):
+                raise CallBlocked("circuit_open", PROBE_WAIT_SECONDS)
+            await uow.commit()
 
     @asynccontextmanager
     async def keeping_probe_lease(self, store: Store, account_id: UUID) -> AsyncIterator[None]:
@@ -119,13 +118,12 @@ class CircuitBreaker:
             if renewal:
                 renewal.cancel()
 
-    async def record(self, uow: UnitOfWork, *, transient_failure: bool) -> None:
-        """Count a transient failure toward opening the circuit. Any other result resets it."""
-        if transient_failure:
+    async def count_failure(self, store: Store, account_id: UUID) -> None:
+        """Count a transient failure toward opening the circuit."""
+        async with store.unit_of_work(account_id) as uow:
             if not self.probe_id and await uow.exists(IS_RUN_FAILING_ALONE, **self._parameters):
                 return
             window = timedelta(seconds=self.config.circuit_open_seconds)
             threshold = self.config.circuit_failures
             await uow.execute(COUNT_FAILURE, **self._parameters, window=window, threshold=threshold)
-        else:
-            await uow.execute(CLOSE_CIRCUIT, **self._parameters)
+            await uow.commit()

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import Literal
 
 from memhouse_models.failures import RepairableFailure
@@ -21,7 +22,7 @@ class ModelRole(StrEnum):
     EMBEDDER = "embedder"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Endpoint:
     """The model that serves a role, with all that is needed to call it."""
 
@@ -32,7 +33,7 @@ class Endpoint:
     base_url: str = ""
     api_key: str = field(default="", repr=False)
 
-    @property
+    @cached_property
     def key(self) -> str:
         """Identifies the provider, URL and model in caches and circuits."""
         return hashlib.sha256(f"{self.provider} {self.base_url} {self.model}".encode()).hexdigest()
@@ -63,6 +64,12 @@ class ModelConfig:
     timeout_seconds: float
     circuit_failures: int
     circuit_open_seconds: float
+
+    def endpoint(self, role: ModelRole, choices: Mapping[str, ModelChoice]) -> Endpoint:
+        """The endpoint that serves a role, given all of an Account's choices."""
+        if role is ModelRole.VERIFIER:
+            return self.verifier(choices.get(role), choices.get(ModelRole.INGEST_EXTRACTOR))
+        return self.resolve(role, choices.get(role))
 
     def verifier(self, own: ModelChoice | None, extractor: ModelChoice | None) -> Endpoint:
         """The Account's verifier: its own choice, else the extractor that it chose.

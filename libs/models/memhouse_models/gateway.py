@@ -6,13 +6,13 @@ from uuid import UUID
 
 from cachetools import TTLCache
 
-from memhouse_models.availability import read_availability
+from memhouse_models.availability import CALL_AVAILABILITY, ModelAvailability
 from memhouse_models.call_usage import CallUsage
 from memhouse_models.chat import Completion, Dialect, parse_completion
 from memhouse_models.endpoints import Endpoint, ModelConfig, ModelRole
 from memhouse_models.failures import BadRequest, RepairableFailure
 from memhouse_models.prompt import Prompt
-from memhouse_models.transport import Transport, compact
+from memhouse_models.transport import Transport
 from memhouse_models.usage_meter import CallOrigin, UsageMeter
 from memhouse_store.database import Store
 
@@ -54,7 +54,7 @@ class ChatClient:
                     )
                     if dialect != cached:
                         self._dialects[endpoint.key] = dialect
-                    usage.count(response.get("usage"), len(compact(body)), len(compact(response)))
+                    usage.count(response.get("usage"), body, response)
                     return parse_completion(response, endpoint.model)
             except BadRequest as refusal:
                 if (fallback := dialect.fallback_for(refusal)) is None:
@@ -72,13 +72,12 @@ class ModelGateway:
         self.meter = UsageMeter(store, config)
         self._chat = ChatClient(transport)
 
+    async def availability(self, account_id: UUID, role: ModelRole) -> ModelAvailability:
+        (value,) = await self._store.call(account_id, CALL_AVAILABILITY)
+        return ModelAvailability.of(value, role)
+
     async def endpoint(self, account_id: UUID, role: ModelRole) -> Endpoint:
-        async with self._store.unit_of_work(account_id) as uow:
-            availability = await read_availability(uow, role)
-            if role is ModelRole.VERIFIER:
-                extractor = await read_availability(uow, ModelRole.INGEST_EXTRACTOR)
-                return self.config.verifier(availability.choice, extractor.choice)
-        return self.config.resolve(role, availability.choice)
+        return self.config.endpoint(role, (await self.availability(account_id, role)).choices)
 
     def metered(self, endpoint: Endpoint, origin: CallOrigin) -> Metered:
         return lambda: self.meter.call(endpoint, origin)

@@ -82,7 +82,7 @@ class RemoteEmbedder:
             body = {"model": endpoint.model, "input": batch, **encoding}
             response = await self._transport.post(endpoint, "embeddings", body, None, account_id)
             self._encodings[endpoint.key] = encoding
-            usage.count(response.get("usage"), sum(map(len, batch)))
+            usage.count(response.get("usage"), "".join(batch))
             return _parse_vectors(response, len(batch))
 
 

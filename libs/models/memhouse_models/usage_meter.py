@@ -6,49 +6,26 @@ Usage is written in its own transaction, so it counts even if the caller's work 
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from memhouse.errors import Unavailable
 from memhouse_jobs.leases import Lease
-from memhouse_models.availability import BUDGET_SPENT_SQL, CallPermit
+from memhouse_models.availability import CALL_AVAILABILITY, CallPermit, ModelAvailability
 from memhouse_models.call_usage import CallUsage, instrumented
 from memhouse_models.circuit_breaker import CircuitBreaker
 from memhouse_models.endpoints import Endpoint, ModelConfig
 from memhouse_models.failures import CallBlocked, ModelFailure, TransientFailure
-from memhouse_store.bulk_insert import BulkInsert
 from memhouse_store.connection_guard import refuse_if_connection_held
 from memhouse_store.database import Store
 from memhouse_store.group_commit import GroupCommit
-from memhouse_store.ids import new_id
-from memhouse_store.sql import Statement
+from memhouse_store.sql import Query
 
 BUDGET_WAIT_SECONDS = 20
 FLUSH_INTERVAL_SECONDS = 1
-MAX_CALLS_PER_COMMIT = 500
-
-IS_BUDGET_SPENT = Statement(BUDGET_SPENT_SQL)
-INSERT_USAGE = BulkInsert(
-    "ledger.usage",
-    id="uuid",
-    role="text",
-    provider="text",
-    model="text",
-    prompt_version="text",
-    run_id="uuid",
-    repair="boolean",
-    error_class="text",
-    input_tokens="bigint",
-    output_tokens="bigint",
-    duration_ms="integer",
-)
-ADD_DAILY_TOKENS = Statement("""
-    INSERT INTO ledger.daily_tokens AS d (day, tokens)
-    VALUES ((now() AT TIME ZONE 'UTC')::date, :tokens)
-    ON CONFLICT (account_id, day) DO UPDATE SET tokens = d.tokens + excluded.tokens
-""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,37 +36,36 @@ class CallOrigin:
     run_id: UUID | None = None
     prompt_version: str | None = None
     repair: bool = False  # the call asks the model to correct an earlier answer
-    is_query: bool = False  # it embeds a search query, so its usage may be written later
+    is_query: bool = False  # it embeds a search query, so it goes first, and defers its usage
     clearance: CallPermit = field(default_factory=CallPermit)
+    defers_usage: bool = False  # an answered call is written by the meter's next flush
 
     @classmethod
     def of(cls, lease: Lease) -> "CallOrigin":
         return cls(lease.account_id, lease.run_id)
 
 
-@dataclass(frozen=True, slots=True)
-class _FinishedCall:
-    circuit: CircuitBreaker
-    origin: CallOrigin
-    usage: CallUsage
-    seconds: float
-    failure: ModelFailure | None
+class _FinishedCall(NamedTuple):
+    """One element of each array that `routines.record_calls` takes."""
 
-    @property
-    def usage_row(self) -> dict[str, object]:
-        return {
-            "id": new_id(),
-            "role": self.circuit.endpoint.role,
-            "provider": self.circuit.endpoint.provider,
-            "model": self.usage.model,
-            "prompt_version": self.origin.prompt_version,
-            "run_id": self.origin.run_id,
-            "repair": self.origin.repair,
-            "error_class": self.failure and self.failure.error_class,
-            "input_tokens": self.usage.input_tokens,
-            "output_tokens": self.usage.output_tokens,
-            "duration_ms": int(self.seconds * 1000),
-        }
+    role: str
+    provider: str
+    model: str
+    prompt_version: str | None
+    repair: bool
+    error_class: str | None
+    run_id: UUID | None
+    input_tokens: int
+    output_tokens: int
+    duration_ms: int
+    answered_by: str | None  # the endpoint whose circuit this resets
+    probe_id: UUID | None
+
+
+_COLUMNS = _FinishedCall._fields
+RECORD_CALLS = Query(
+    dict[str, Any], f"SELECT routines.record_calls(:service, :account, :{', :'.join(_COLUMNS)})"
+)
 
 
 class UsageMeter:
@@ -98,8 +74,8 @@ class UsageMeter:
     def __init__(self, store: Store, config: ModelConfig) -> None:
         self._store = store
         self._config = config
-        self._writes = GroupCommit(self._write, lambda _: 1 / MAX_CALLS_PER_COMMIT)
-        self._buffered_queries: defaultdict[UUID, list[_FinishedCall]] = defaultdict(list)
+        self._unwritten: defaultdict[UUID, list[_FinishedCall]] = defaultdict(list)
+        self._flushes = GroupCommit(self._write, lambda _: 0)
 
     @asynccontextmanager
     async def call(self, endpoint: Endpoint, origin: CallOrigin) -> AsyncIterator[CallUsage]:
@@ -107,8 +83,7 @@ class UsageMeter:
         refuse_if_connection_held("A model call")
         account_id = origin.account_id
         circuit = CircuitBreaker(endpoint, self._config, origin.run_id)
-        skips_checks = endpoint.provider == "local" or origin.clearance.use()
-        if not skips_checks:
+        if endpoint.provider != "local" and not origin.clearance.allows(endpoint.role):
             await self._admit(account_id, circuit)
         usage, started = CallUsage(endpoint.model), time.monotonic()
         try:
@@ -116,58 +91,79 @@ class UsageMeter:
                 async with circuit.keeping_probe_lease(self._store, account_id):
                     yield usage
         except ModelFailure as failure:
-            failed = _FinishedCall(circuit, origin, usage, time.monotonic() - started, failure)
-            # The circuit counts consecutive failures, so earlier successes must be written first.
-            in_order = [*self._buffered_queries.pop(account_id, ()), failed]
-            await asyncio.gather(*(self._writes.submit(account_id, each) for each in in_order))
+            origin.clearance.revoke()
+            self._note(circuit, origin, usage, started, failure)
+            # The circuit counts consecutive failures, so earlier answers must be written first.
+            await self.flush(account_id)
+            if isinstance(failure, TransientFailure) and endpoint.provider != "local":
+                await circuit.count_failure(self._store, account_id)
             raise
-        succeeded = _FinishedCall(circuit, origin, usage, time.monotonic() - started, None)
-        if origin.is_query and skips_checks:
-            self._buffered_queries[account_id].append(succeeded)
-        else:
-            await self._writes.submit(account_id, succeeded)
+        origin.clearance.tokens_left -= usage.input_tokens + usage.output_tokens
+        self._note(circuit, origin, usage, started, None)
+        if circuit.probe_id or not (origin.defers_usage or origin.is_query):
+            await self.flush(account_id)
 
-    async def _admit(self, account_id: UUID, circuit: CircuitBreaker) -> None:
-        async with self._store.unit_of_work(account_id) as uow:
-            if await uow.exists(IS_BUDGET_SPENT):
-                raise CallBlocked("budget_spent", BUDGET_WAIT_SECONDS)
-            await circuit.admit(uow)
-            await uow.commit()
+    async def flush(self, account_id: UUID) -> Mapping[str, Any]:
+        """Write the Account's calls so far, and return its availability after them."""
+        return await self._flushes.submit(account_id, None)
 
-    async def _write(self, account_id: UUID, calls: Sequence[_FinishedCall]) -> list[None]:
-        async with self._store.unit_of_work(account_id) as uow:
-            last_succeeded = None  # a second success in a row does not change a circuit
-            for call in calls:
-                circuit, failed = call.circuit, isinstance(call.failure, TransientFailure)
-                affects_circuit = failed or circuit.probe_id or circuit.endpoint != last_succeeded
-                if affects_circuit and circuit.endpoint.provider != "local":
-                    await circuit.record(uow, transient_failure=failed)
-                    last_succeeded = None if failed else circuit.endpoint
-            await uow.insert(INSERT_USAGE, [call.usage_row for call in calls])
-            if tokens := sum(c.usage.input_tokens + c.usage.output_tokens for c in calls):
-                await uow.execute(ADD_DAILY_TOKENS, tokens=tokens)
-            await uow.commit()
-        return [None] * len(calls)
-
-    async def write_queries(self) -> None:
-        """Write the buffered usage of query embeddings every second, until cancelled.
-
-        A query's embedding costs next to nothing, so its search does not wait for a commit.
-        """
+    async def flush_forever(self) -> None:
+        """Write deferred usage every second, and once more when cancelled."""
         try:
             while True:
                 await asyncio.sleep(FLUSH_INTERVAL_SECONDS)
-                await self._flush_queries()
+                await self._flush_all()
         finally:
-            await self._flush_queries()
+            await self._flush_all()
 
-    async def _flush_queries(self) -> None:
-        for account_id in list(self._buffered_queries):
-            if calls := self._buffered_queries.pop(account_id, None):
-                try:
-                    await self._write(account_id, calls)
-                except Unavailable:
-                    self._buffered_queries[account_id][:0] = calls
-                except asyncio.CancelledError:  # the final flush writes them
-                    self._buffered_queries[account_id][:0] = calls
-                    raise
+    write_queries = flush_forever
+
+    async def _flush_all(self) -> None:
+        for account_id in list(self._unwritten):
+            if account_id in self._unwritten:
+                with suppress(Unavailable):
+                    await asyncio.shield(self.flush(account_id))
+
+    async def _admit(self, account_id: UUID, circuit: CircuitBreaker) -> None:
+        role = circuit.endpoint.role
+        availability = ModelAvailability.of(await self.flush(account_id), role)
+        if availability.tokens_left <= 0:
+            raise CallBlocked("budget_spent", BUDGET_WAIT_SECONDS)
+        if role in availability.open_roles:
+            await circuit.admit(self._store, account_id)
+
+    def _note(
+        self,
+        circuit: CircuitBreaker,
+        origin: CallOrigin,
+        usage: CallUsage,
+        started: float,
+        failure: ModelFailure | None,
+    ) -> None:
+        endpoint, is_answered = circuit.endpoint, not isinstance(failure, TransientFailure)
+        self._unwritten[origin.account_id].append(
+            _FinishedCall(
+                endpoint.role,
+                endpoint.provider,
+                usage.model,
+                origin.prompt_version,
+                origin.repair,
+                failure and failure.error_class,
+                origin.run_id,
+                usage.input_tokens,
+                usage.output_tokens,
+                int((time.monotonic() - started) * 1000),
+                endpoint.key if is_answered else None,
+                circuit.probe_id if is_answered else None,
+            )
+        )
+
+    async def _write(self, account_id: UUID, waiting: Sequence[None]) -> list[dict[str, Any]]:
+        if not (calls := self._unwritten.pop(account_id, None)):
+            return await self._store.call(account_id, CALL_AVAILABILITY) * len(waiting)
+        arrays = dict(zip(_COLUMNS, zip(*calls, strict=True), strict=True))
+        try:
+            return await self._store.call(account_id, RECORD_CALLS, **arrays) * len(waiting)
+        except Unavailable:
+            self._unwritten[account_id][:0] = calls
+            raise

@@ -12,7 +12,7 @@ from memhouse_extraction.llm.verifier import Verifier
 from memhouse_extraction.local_provider import LocalProvider
 from memhouse_extraction.result import ExtractionResult
 from memhouse_extraction.window import Window
-from memhouse_models.availability import CallPermit, ModelAvailability
+from memhouse_models.availability import ModelAvailability
 from memhouse_models.endpoints import Endpoint, ModelChoice, ModelRole
 from memhouse_models.failures import ModelFailure
 from memhouse_models.gateway import ModelGateway
@@ -38,17 +38,25 @@ class Extractor:
         self, windows: Sequence[Window], availability: ModelAvailability, origin: CallOrigin
     ) -> ResultsByAnchor:
         """Return a result for every window. A model's failure is in the results, not raised."""
-        origin = replace(origin, clearance=availability.permit())
-        async with self.call_slots.taken_by(origin.account_id):
-            try:
-                results = await self._ask(windows, availability.choice, origin)
-            except ModelFailure as failure:
-                return {
-                    window.anchor.id: ExtractionResult(failure=failure.as_job_failure())
-                    for window in windows
-                }
-            if unverified := [result for result in results.values() if result.unverified]:
-                await self._verify(unverified, replace(origin, clearance=CallPermit()))
+        origin = replace(origin, clearance=availability.permit(), defers_usage=True)
+        try:
+            async with self.call_slots.taken_by(origin.account_id):
+                return await self._extract(windows, availability, origin)
+        finally:
+            await self.gateway.meter.flush(origin.account_id)
+
+    async def _extract(
+        self, windows: Sequence[Window], availability: ModelAvailability, origin: CallOrigin
+    ) -> ResultsByAnchor:
+        try:
+            results = await self._ask(windows, availability.choice, origin)
+        except ModelFailure as failure:
+            return {
+                window.anchor.id: ExtractionResult(failure=failure.as_job_failure())
+                for window in windows
+            }
+        if unverified := [result for result in results.values() if result.unverified]:
+            await self._verify(unverified, availability, origin)
         return results
 
     async def _ask(
@@ -68,11 +76,16 @@ class Extractor:
         await self._excuse_garbling(list(results.values()), endpoint, origin)
         return results
 
-    async def _verify(self, results: Sequence[ExtractionResult], origin: CallOrigin) -> None:
+    async def _verify(
+        self,
+        results: Sequence[ExtractionResult],
+        availability: ModelAvailability,
+        origin: CallOrigin,
+    ) -> None:
         """If the verifier fails, so do these results: nothing is stored unverified, or dropped."""
         endpoint = None
         try:
-            endpoint = await self.gateway.endpoint(origin.account_id, ModelRole.VERIFIER)
+            endpoint = self.gateway.config.endpoint(ModelRole.VERIFIER, availability.choices)
             await Verifier(account_chat(self.gateway, origin), endpoint).settle(results)
         except ModelFailure as failure:
             for result in results:

@@ -55,5 +55,6 @@ async def build(deps: Dependencies, gateway: ModelGateway, config: ExtractionCon
             JobKind.DOCUMENT: documents.run,
             JobKind.DREAM: dreams.run,
             JobKind.VERIFY: verifications.run,
-        }
+        },
+        loops=[gateway.meter.flush_forever],
     )

@@ -5,12 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
-from memhouse_extraction.changes.memory import RECENT_STATEMENTS, Memory, Speaker, read_memories
+from memhouse_extraction.changes.memory import (
+    RECENT_STATEMENTS,
+    Memory,
+    Speaker,
+    StatementRow,
+    memories_of,
+)
 from memhouse_extraction.window import Peer, Turn, Window
-from memhouse_models.availability import ModelAvailability, read_availability
+from memhouse_models.availability import ModelAvailability
 from memhouse_models.endpoints import ModelRole
 from memhouse_rpc.wire_values import at_offset
 from memhouse_store.database import Store
@@ -43,30 +49,21 @@ class PeerRow(NamedTuple):
     name: str | None
 
 
-SELECT_WINDOW_TURNS = Query(
-    TurnRow,
+class _Read(NamedTuple):
+    """The fields of each `TurnRow`, `PeerRow` and `StatementRow`, and the models' availability."""
+
+    turns: list[tuple[Any, ...]]
+    peers: list[tuple[Any, ...]]
+    statements: list[tuple[Any, ...]]
+    availability: dict[str, Any]
+
+
+READ_WINDOWS = Query(
+    _Read,
     """
-    SELECT anchor.id AS anchor_id, turn.*
-    FROM ingest.published_messages anchor, LATERAL (
-        SELECT id, scope_id, session_id, speaker_id, role, content, occurred_at, utc_offset
-        FROM ingest.masked_messages
-        WHERE session_id = anchor.session_id
-          AND (occurred_at, id) <= (anchor.occurred_at, anchor.id)
-        ORDER BY occurred_at DESC, id DESC LIMIT :size) turn
-    WHERE anchor.id = ANY (:ids) AND anchor.extracted_at IS NULL
-    ORDER BY turn.occurred_at, turn.id
-""",
-)
-SELECT_PEOPLE_AND_AGENTS = Query(
-    PeerRow,
-    """
-    SELECT session_id, id, key, name FROM ingest.published_participants, LATERAL (
-        SELECT * FROM ingest.published_peers WHERE id = peer_id AND kind = 'person' LIMIT 1) peer
-    WHERE session_id = ANY (:session_ids)
-    UNION ALL
-    SELECT NULL, id, key, name FROM ingest.published_peers WHERE kind = 'agent'
-    ORDER BY key
-""",
+    SELECT * FROM routines.read_windows(:service, :account, :ids, :size, :recent)
+        AS (turns record[], peers record[], statements record[], availability jsonb)
+    """,
 )
 
 AnchorIds = Sequence[UUID]  # of one session
@@ -85,16 +82,18 @@ class WindowRead:
 async def read_windows(
     store: Store, account_id: UUID, requests: Sequence[AnchorIds]
 ) -> list[WindowRead]:
-    """Read for several runs in one transaction, and return one result for each request."""
-    async with store.unit_of_work(account_id, generic_plans=True) as uow:
-        rows = await uow.rows(SELECT_WINDOW_TURNS, ids=list(chain(*requests)), size=WINDOW_MESSAGES)
-        peers = await uow.rows(
-            SELECT_PEOPLE_AND_AGENTS, session_ids=list({row.session_id for row in rows})
-        )
-        availability = await read_availability(uow, ModelRole.INGEST_EXTRACTOR)
-        speakers = _speakers(rows, peers)
-        times = {row.occurred_at for row in rows if row.id in speakers}
-        memories = await read_memories(uow, {*speakers.values()}, times, RECENT_STATEMENTS)
+    """Read for several runs in one round trip, and return one result for each request."""
+    (read,) = await store.call(
+        account_id,
+        READ_WINDOWS,
+        ids=list(chain(*requests)),
+        size=WINDOW_MESSAGES,
+        recent=RECENT_STATEMENTS,
+    )
+    rows, peers = list(map(TurnRow._make, read.turns)), list(map(PeerRow._make, read.peers))
+    availability = ModelAvailability.of(read.availability, ModelRole.INGEST_EXTRACTOR)
+    speakers = _speakers(rows, peers)
+    memories = memories_of(speakers.values(), map(StatementRow._make, read.statements))
     own_rows = ([row for row in rows if row.anchor_id in ids] for ids in map(frozenset, requests))
     return [
         WindowRead(_windows(each, peers), availability, speakers, memories) for each in own_rows

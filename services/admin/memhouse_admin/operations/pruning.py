@@ -28,9 +28,9 @@ DELETE_OLD_RUNS = Query(
 DELETE_OLD_USAGE = Query(
     UUID,
     """
-    DELETE FROM ledger.usage WHERE id = ANY (ARRAY(
-        SELECT id FROM ledger.usage WHERE at < now() - interval '367 days' LIMIT :size))
-    RETURNING id
+    DELETE FROM ledger.calls WHERE ctid = ANY (ARRAY(
+        SELECT ctid FROM ledger.calls WHERE at < now() - interval '367 days' LIMIT :size))
+    RETURNING account_id
     """,
 )
 DELETE_OLD_DELIVERIES = Query(

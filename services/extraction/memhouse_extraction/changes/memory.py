@@ -1,7 +1,7 @@
 """Reads what a person has said of themselves in a scope, to compare their new words with."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -25,7 +25,9 @@ class Speaker(NamedTuple):
     name: str
 
 
-class _Row(NamedTuple):
+class StatementRow(NamedTuple):
+    """A row of `governance.own_statements`. `routines.read_windows` has the same fields."""
+
     person_id: UUID
     scope_id: UUID
     id: UUID
@@ -44,9 +46,9 @@ class _Row(NamedTuple):
     message_id: UUID | None
 
 
-def _select(condition: str) -> Query[_Row]:
+def _select(condition: str) -> Query[StatementRow]:
     return Query(
-        _Row,
+        StatementRow,
         f"""
         SELECT k.*, CASE WHEN last_said_at = ANY (:times) THEN (
             SELECT observation_id FROM governance.published_support
@@ -94,24 +96,27 @@ async def read_memories(
     speakers: Collection[Speaker],
     times: Collection[datetime],
     limit: int,
-    query: Query[_Row] = SELECT_ONCE_PLACED,
+    query: Query[StatementRow] = SELECT_ONCE_PLACED,
     **parameters: object,
 ) -> Mapping[Speaker, Memory]:
     """`times` are those of the messages that the statements are to be compared with."""
-    found: dict[Speaker, list[OwnStatement]] = defaultdict(list)
-    by_ids = {(speaker.id, speaker.scope_id): speaker for speaker in speakers}
-    people, scopes = (
-        [each.id for each in by_ids.values()],
-        [each.scope_id for each in by_ids.values()],
-    )
+    people, scopes = [each.id for each in speakers], [each.scope_id for each in speakers]
     arguments = {"people": people, "scopes": scopes, "times": list(times), "limit": limit}
-    for row in await uow.rows(query, **arguments, **parameters) if speakers else ():
-        speaker = by_ids[row.person_id, row.scope_id]
-        found[speaker].append(_statement(row, speaker))
-    return {speaker: Memory(found[speaker]) for speaker in speakers}
+    rows = await uow.rows(query, **arguments, **parameters) if speakers else []
+    return memories_of(speakers, rows)
 
 
-def _statement(row: _Row, speaker: Speaker) -> OwnStatement:
+def memories_of(speakers: Iterable[Speaker], rows: Iterable[StatementRow]) -> dict[Speaker, Memory]:
+    by_ids = defaultdict(list)
+    for row in rows:
+        by_ids[row.person_id, row.scope_id].append(row)
+    return {
+        speaker: Memory([_statement(row, speaker) for row in by_ids[speaker.id, speaker.scope_id]])
+        for speaker in set(speakers)
+    }
+
+
+def _statement(row: StatementRow, speaker: Speaker) -> OwnStatement:
     def local(moment: datetime | None) -> datetime | None:
         return moment and at_offset(moment, row.utc_offset)
 

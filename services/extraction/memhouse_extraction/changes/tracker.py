@@ -53,13 +53,14 @@ class ChangeTracker:
                     request, projection_pb2.FindNearMessageResponse, job.token
                 )
                 ids = list(map(UUID, found.knowledge_ids))
-        if not ids:
-            return nearest_to(anchor, recent.statements)
-        async with self.deps.store.unit_of_work(job.caller.account_id) as uow:
-            similar = await memory.read_memories(
-                uow, [speaker], [anchor.at], len(ids), memory.SELECT_BY_ID, ids=ids
-            )
-        return nearest_to(anchor, recent.statements, similar[speaker].statements)
+        similar: Sequence[OwnStatement] = [each for each in recent.statements if each.id in ids]
+        if len(similar) < len(ids):
+            async with self.deps.store.unit_of_work(job.caller.account_id) as uow:
+                by_speaker = await memory.read_memories(
+                    uow, [speaker], [anchor.at], len(ids), memory.SELECT_BY_ID, ids=ids
+                )
+            similar = by_speaker[speaker].statements
+        return nearest_to(anchor, recent.statements, similar)
 
     async def has_earlier_pending(self, account_id: UUID, anchor: Turn, speaker: Speaker) -> bool:
         """Whether something that the speaker said before the anchor has yet to be extracted."""
