@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from memhouse_jobs.kinds import SERIAL_LANES, JobKind, Lane
@@ -13,13 +13,11 @@ from memhouse_store.unit_of_work import UnitOfWork
 from memhouse_telemetry import tracing
 
 JOBS_DUE = "jobs-due"  # the signal that wakes the outbox relay
+# Either of these, a dot and an Account's id, signal that it has a refresh waiting.
+MESSAGES_ACCEPTED = "refresh-for-messages"  # their facts are yet to come
+CHANGED = "refresh-for-changes"
 RERUN_KINDS = [kind for kind in JobKind if kind.spec.reruns]
-# The order in which to lock several runs. A job holds its own run while it queues others: a commit
-# queues the follow-up and refreshes, and the follow-up queues refreshes. So those two come late,
-# and webhooks' runs, which a commit wakes at its very end, come last.
-RUN_LOCK_ORDER = (
-    "CASE kind WHEN 'follow_up' THEN 1 WHEN 'refresh' THEN 2 WHEN 'webhook' THEN 3 ELSE 0 END, id"
-)
+RUN_LOCK_ORDER = "ledger.lock_rank(kind), id"  # in which to lock several runs
 
 
 def debounce_delay(kind: JobKind, now: datetime) -> timedelta:
@@ -29,35 +27,14 @@ def debounce_delay(kind: JobKind, now: datetime) -> timedelta:
     return timedelta(seconds=DEBOUNCE_SECONDS - now.timestamp() % DEBOUNCE_SECONDS)
 
 
-# Enqueueing a run again does nothing, unless its kind reruns.
-# The conflict locks the run even when nothing changes, so no claim comes before this commit.
-ENQUEUE = Statement(f"""
-    WITH wanted AS (
-        SELECT * FROM unnest(:ids ::uuid[], :positions ::bigint[]) AS run (id, template_position)
-        NATURAL JOIN unnest(
-            :kinds ::text[], :lanes ::text[], :priorities ::text[], :scopes ::uuid[],
-            :plans ::text[], :concurrency_keys ::text[], :delays ::interval[], :arguments ::jsonb[],
-            :traceparents ::text[]
-        ) WITH ORDINALITY AS template (
-            kind, lane, priority, scope_id, plan, concurrency_key, delay, arguments, traceparent,
-            template_position)
-    ), opened AS (
-        INSERT INTO ledger.runs AS run (id, kind, lane, priority, scope_id, plan, arguments)
-        SELECT id, kind, lane, priority, scope_id, plan, arguments FROM wanted
-        ORDER BY {RUN_LOCK_ORDER}
-        ON CONFLICT (account_id, id) DO UPDATE
-        SET again = run.state = 'running', finished_at = NULL,
-            outcome = CASE run.state WHEN 'running' THEN run.outcome ELSE '{{}}' END,
-            state = CASE run.state WHEN 'running' THEN 'running' ELSE 'pending' END
-        WHERE run.kind = ANY (:rerun_kinds)
-          AND run.state IN ('running', 'completed') AND NOT run.again
-        RETURNING id, state
-    )
-    INSERT INTO ledger.outbox
-        (run_id, lane, priority, concurrency_key, due_at, first_due_at, traceparent)
-    SELECT id, lane, priority, concurrency_key, now() + delay, now() + delay, traceparent
-    FROM wanted WHERE id IN (SELECT id FROM opened WHERE state = 'pending')
-""")
+ENQUEUE = Statement("SELECT ledger.enqueue(:runs)")
+
+
+class PreparedRuns(NamedTuple):
+    """What a routine needs in order to queue runs."""
+
+    runs: str  # the argument of `ledger.enqueue`
+    topics: set[str]  # to signal after the commit
 
 
 def _concurrency_key(run: Run) -> str | None:
@@ -71,34 +48,44 @@ def _traceparent(run: Run) -> str | None:
     return None if run.kind.spec.debounced else run.traceparent or tracing.traceparent()
 
 
+def _template(run: Run, now: datetime) -> dict[str, Any]:
+    return {
+        "ids": [],
+        "kind": run.kind,
+        "lane": run.kind.spec.lane,
+        "priority": run.priority,
+        "scope_id": run.scope_id and run.scope_id.hex,
+        "plan": run.plan,
+        "arguments": run.arguments,
+        "concurrency_key": _concurrency_key(run),
+        "delay": (run.delay or debounce_delay(run.kind, now)).total_seconds(),
+        "traceparent": _traceparent(run),
+    }
+
+
+def prepare(account_id: UUID, runs: Iterable[Run], now: datetime) -> PreparedRuns:
+    """Encode the runs. Those that differ only in id share a template."""
+    templates: dict[tuple[object, ...], dict[str, Any]] = {}
+    for run_id, run in {run.id.hex: run for run in runs}.items():
+        key = (*run[1:-1], run.arguments and run_id)  # arguments are not hashable
+        if (template := templates.get(key)) is None:
+            template = templates[key] = _template(run, now)
+        template["ids"].append(run_id)
+    topics = {JOBS_DUE for each in templates.values() if not each["delay"]}
+    kinds = {each["kind"] for each in templates.values()}
+    if JobKind.REFRESH in kinds:
+        topics.add(f"{MESSAGES_ACCEPTED if JobKind.EXTRACTION in kinds else CHANGED}.{account_id}")
+    encoded = json.dumps({"rerun_kinds": RERUN_KINDS, "templates": list(templates.values())})
+    return PreparedRuns(encoded, topics)
+
+
 async def enqueue(uow: UnitOfWork, runs: Iterable[Run]) -> None:
-    """Queue the runs. Those that differ only in id are sent as one template, to save encoding."""
-    templates: dict[tuple[object, ...], tuple[int, Run]] = {}
-    positions = {}
-    for run in runs:
-        key = (*run[1:-1], run.arguments and run.id)  # arguments are not hashable
-        positions[run.id], _ = templates.setdefault(key, (len(templates) + 1, run))
-    if not positions:
-        return
-    distinct = [run for _, run in templates.values()]
-    delays = [run.delay or debounce_delay(run.kind, uow.clock()) for run in distinct]
-    await uow.execute(
-        ENQUEUE,
-        ids=list(positions),
-        positions=list(positions.values()),
-        kinds=[run.kind for run in distinct],
-        lanes=[run.kind.spec.lane for run in distinct],
-        priorities=[run.priority for run in distinct],
-        scopes=[run.scope_id for run in distinct],
-        plans=[run.plan for run in distinct],
-        concurrency_keys=[_concurrency_key(run) for run in distinct],
-        delays=delays,
-        rerun_kinds=RERUN_KINDS,
-        arguments=[run.arguments and json.dumps(run.arguments) for run in distinct],
-        traceparents=[_traceparent(run) for run in distinct],
-    )
-    if not all(delays):
-        uow.signal(JOBS_DUE)
+    """Queue the runs. Queueing one again does nothing, unless its kind reruns."""
+    if runs := list(runs):
+        prepared = prepare(uow.account_id, runs, uow.clock())
+        await uow.execute(ENQUEUE, runs=prepared.runs)
+        for topic in prepared.topics:
+            uow.signal(topic)
 
 
 def enqueue_at_commit(uow: UnitOfWork, *runs: Run) -> None:
