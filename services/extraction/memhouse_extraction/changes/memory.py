@@ -100,6 +100,7 @@ async def read_memories(
     **parameters: object,
 ) -> Mapping[Speaker, Memory]:
     """`times` are those of the messages that the statements are to be compared with."""
+    speakers = list(set(speakers))
     people, scopes = [each.id for each in speakers], [each.scope_id for each in speakers]
     arguments = {"people": people, "scopes": scopes, "times": list(times), "limit": limit}
     rows = await uow.rows(query, **arguments, **parameters) if speakers else []
