@@ -198,6 +198,7 @@ ITEM_REFERENCES = {
     "projection.postings": "item_id",
     "projection.vectors": "item_id",
 }
+SEGMENT_TABLES = {"projection.keyword_segments", "projection.keyword_blocks"}
 ITEMS = " UNION ALL ".join(
     f"SELECT account_id, id FROM {table}"
     for table in ("ingest.messages", "ingest.versions", "document.chunks", "governance.knowledge")
@@ -269,19 +270,24 @@ def resurrections(history, stored_names):
 
 
 async def _projection_checksums(db):
-    """A row count and a hash for each table. `serial` is left out: it is only the write order."""
+    """A row count and a hash for each table, without what depends on the order of writes.
+
+    That is `serial`, and how postings are cut into segments, so those are compared unpacked.
+    """
+    tables = {table for (table,) in await db.fetch(ACCOUNT_TABLES, "projection")}
     return {
         table: await db.fetchrow(f"""
             SELECT count(*), sum(hashtextextended((to_jsonb(t) - 'serial')::text, 0)) FROM {table} t
         """)
-        for (table,) in await db.fetch(ACCOUNT_TABLES, "projection")
+        for table in sorted(tables - SEGMENT_TABLES | {"projection.postings"})
     }
 
 
 async def differences_from_rebuild(db, rebuild):
     """A rebuild must give the same projections. Emptying them first proves that it did the work."""
     before = await _projection_checksums(db)
-    await db.execute(f"TRUNCATE {', '.join(before)}")
+    tables = [table for (table,) in await db.fetch(ACCOUNT_TABLES, "projection")]
+    await db.execute(f"TRUNCATE {', '.join(tables)}")
     await rebuild()
     after = await _projection_checksums(db)
     return [

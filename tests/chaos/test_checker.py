@@ -76,9 +76,9 @@ BREAKAGES = {
     "words leak": (
         "apart",
         copy(
-            "projection.postings",
-            "term LIKE 'zq%'",
-            f"account_id = {OTHER_ACCOUNT}, item_id = scope_id",
+            "projection.keyword_segments",
+            "postings::text LIKE '%\"zq%'",
+            f"account_id = {OTHER_ACCOUNT}, items = ''",
         ),
     ),
     "a vector leaks": (

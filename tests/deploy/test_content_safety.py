@@ -32,8 +32,8 @@ HOLD_CONTENT = {
     "ingest.scopes",
     "ingest.sessions",
     "ingest.versions",
+    "projection.keyword_segments",
     "projection.mentions",
-    "projection.postings",
 }
 
 

@@ -18,7 +18,7 @@ import pytest
 from memhouse_ingest import directory_service
 from memhouse_jobs.kinds import Lane
 from memhouse_projection import contradictions, items
-from memhouse_projection.search import keyword_candidates, query_names, search_view
+from memhouse_projection.search import query_names, search_view
 from memhouse_store import ids
 from memhouse_store.sql import Query
 from tests.privacy.generator import (
@@ -242,7 +242,7 @@ MUTATIONS = {
     ),
     "the audience of BM25's postings": (
         "search",
-        in_query(keyword_candidates, "SELECT_POSTINGS", r"audience IN \(SELECT unnest\([^)]*\)\)"),
+        in_function("projection.keyword_postings", r"audience IN \(\w+ \w+\(\w+\)\)|pool = ANY .*"),
     ),
     "the people whom a query can name": (
         "search",

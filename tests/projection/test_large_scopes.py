@@ -9,7 +9,6 @@ from memhouse_models.vector_space import VectorSpace, unit
 from memhouse_projection.binary_quantization import rotate
 from memhouse_projection.search import (
     index_lag,
-    keyword_candidates,
     quantized_index,
     retrieval,
     search_view,
@@ -35,14 +34,11 @@ async def many_messages(site, account, model):
     return texts
 
 
-async def test_sketches_and_samples_find_what_an_exact_search_finds(
-    account, many_messages, monkeypatch
-):
+async def test_sketches_find_what_an_exact_search_finds(account, many_messages, monkeypatch):
     queries = many_messages[:20]
     exact = [(await account.found(query))[0] for query in queries]
 
     use_sketches(monkeypatch)
-    monkeypatch.setattr(keyword_candidates, "MAX_POSTINGS_PER_TERM", 100)
 
     assert [(await account.found(query))[0] for query in queries] == exact
 

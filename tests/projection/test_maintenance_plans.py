@@ -75,7 +75,9 @@ async def test_a_burst_and_its_facts_share_one_run_of_five_stages(site, model):
 async def test_a_refresh_reads_and_writes_only_what_changed(site, account, monkeypatch):
     await account.batch([turn(f"Crate {n} is in Galway") for n in range(40)])
     await site.settle()
-    before = await site.rows("SELECT xmin::text FROM projection.postings WHERE term = 'crate'")
+    before = await site.rows(
+        "SELECT xmin::text FROM projection.keyword_segments WHERE postings ? 'crate'"
+    )
     read, next_page = set(), change_feeds.FeedCursor.next_page
 
     async def watched(*arguments):
@@ -89,7 +91,7 @@ async def test_a_refresh_reads_and_writes_only_what_changed(site, account, monke
 
     assert read == {HIVES, "Orla keeps bees in Galway."}
     assert before == await site.rows(
-        "SELECT xmin::text FROM projection.postings WHERE term = 'crate'"
+        "SELECT xmin::text FROM projection.keyword_segments WHERE postings ? 'crate'"
     )
 
 

@@ -37,11 +37,12 @@ async def test_a_rebuild_gives_the_same_results(site, team, lost):
     await site.settle()
     before = await answers(account)
     tables = [table for table in await site.tables() if table.startswith("projection.")]
-    sizes = [await site.count(table) for table in tables]
+    counted = [table.replace("keyword_segments", "postings") for table in tables]
+    sizes = [await site.count(table) for table in counted]
     if lost:
         await site.pool.execute(f"TRUNCATE document.chunks, {', '.join(tables)}")
     else:
-        await site.pool.execute("UPDATE projection.postings SET term = reverse(term)")
+        await site.pool.execute("UPDATE projection.keyword_segments SET postings = '{}'")
     chats = len(team.model.chats)
 
     await account.admin.call("POST", "operations/rebuild")
@@ -49,7 +50,7 @@ async def test_a_rebuild_gives_the_same_results(site, team, lost):
 
     assert all(before[0][::2])
     assert await answers(account) == before
-    assert [await site.count(table) for table in tables] == sizes
+    assert [await site.count(table) for table in counted] == sizes
     assert len(team.model.chats) == chats
     assert not (await indexes(account))["rebuilding"]
 
@@ -58,12 +59,12 @@ async def test_a_rebuild_leaves_other_accounts_alone(site, account):
     other = await site.account()
     await other.say("I collect maps.")
     await site.settle()
-    written = await site.rows("SELECT xmin::text FROM projection.postings")
+    written = await site.rows("SELECT xmin::text FROM projection.keyword_segments")
 
     await account.admin.call("POST", "operations/rebuild")
     await site.settle()
 
-    assert await site.rows("SELECT xmin::text FROM projection.postings") == written
+    assert await site.rows("SELECT xmin::text FROM projection.keyword_segments") == written
 
 
 async def test_another_embedder_takes_over_in_the_background(site, account, model):

@@ -109,10 +109,10 @@ async def test_a_search_misses_nothing_that_leaves_the_index_meanwhile(site, acc
     await site.settle()
 
     async with site.pool.acquire() as other, other.transaction():
-        await other.execute("LOCK projection.postings")
+        await other.execute("LOCK projection.keyword_segments")
         search = asyncio.create_task(account.found("boiler"))
         await eventually(lambda: site.count("pg_locks WHERE NOT granted"))
-        for table in ("postings", "vectors", "cursors"):
+        for table in ("keyword_segments", "vectors", "cursors"):
             await other.execute(f"DELETE FROM projection.{table}")
 
     assert await search == ["The boiler is broken"]

@@ -162,5 +162,6 @@ async def test_every_hot_query_reads_only_its_own_accounts_rows(site, model, mon
         if index != "ledger.outbox_in_flight" and not keeps_to_one_account(scan, indexes.get(index))
     }
     read = {scan["Relation Name"] for _, scan, _ in scans}
-    assert read >= {"messages", "knowledge", "chunks", "postings", "vectors", "audit_heads", "runs"}
+    assert read >= {"messages", "knowledge", "chunks", "vectors", "audit_heads", "runs"}
+    assert "keyword_segments" in read
     assert not faults, "\n".join(faults)

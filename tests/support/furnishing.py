@@ -40,6 +40,7 @@ async def fill_every_table(site, account, model):
     for row in (
         "ledger.pauses VALUES ($1, 'dream', now())",
         "projection.due_rebuilds VALUES ($1, $1)",
+        "projection.keyword_blocks VALUES ($1, $1, 1, '{}')",
         "document.discards VALUES ($1, $1, '')",
         "governance.stale_spans VALUES ($1, $1, $1, 0, 0)",
         "governance.staged_sections VALUES ($1, $1, 0, '')",

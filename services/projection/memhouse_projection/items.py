@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
-from hashlib import blake2b
 from typing import NamedTuple
 from uuid import UUID
 
@@ -74,8 +73,8 @@ INDEXED_TEXT = {
 }
 
 _NO_STATEMENT_COLUMNS = """NULL::timestamptz AS relevant_from, NULL::timestamptz AS relevant_until,
-    NULL AS kind, NULL AS state, 0 AS corroboration, '{}'::uuid[] AS session_ids,
-    '{}'::uuid[] AS said_by, NULL AS note_by"""
+    NULL AS kind, NULL AS state, 0 AS corroboration, {sessions} AS session_ids,
+    ARRAY[]::uuid[] AS said_by, NULL AS note_by"""
 # A person's own conversations are all indexed under that person, so that a search need not list
 # them. A group's, or one that nobody has joined yet, is indexed under its session.
 _MESSAGE_AUDIENCE = """coalesce((
@@ -94,12 +93,14 @@ ITEM_COLUMNS = {
         said_by || uploaded_by AS said_by, note_by, owner_id, NULL AS role""",
     ItemType.MESSAGE: f"""
         id, {ItemType.MESSAGE} AS type, content AS text, ARRAY[{_MESSAGE_AUDIENCE}] AS audience,
-        speaker_id AS peer_id, occurred_at AS said_at, utc_offset, {_NO_STATEMENT_COLUMNS},
+        speaker_id AS peer_id, occurred_at AS said_at, utc_offset,
+        {_NO_STATEMENT_COLUMNS.format(sessions="ARRAY[session_id]")},
         NULL::uuid AS owner_id, role""",
     ItemType.CHUNK: f"""
         id, {ItemType.CHUNK} AS type, {INDEXED_TEXT[ItemType.CHUNK]} AS text,
         nullif(ARRAY[owner_id], '{{NULL}}') AS audience, NULL::uuid AS peer_id,
-        occurred_at AS said_at, utc_offset, {_NO_STATEMENT_COLUMNS}, owner_id, NULL AS role""",
+        occurred_at AS said_at, utc_offset,
+        {_NO_STATEMENT_COLUMNS.format(sessions="ARRAY[]::uuid[]")}, owner_id, NULL AS role""",
 }
 
 
@@ -118,14 +119,6 @@ def visible_item_sql(entry: str, columns: Mapping[ItemType, str] | None = None) 
         )
     )
     return f"LATERAL ({selects} LIMIT 1)"
-
-
-def sample_key_of(item_id: UUID) -> int:
-    """A hash of the id. Its order is random, which sampling needs.
-
-    `postings.draw` stores this plus the position of the posting's passage in its item.
-    """
-    return int.from_bytes(blake2b(item_id.bytes, digest_size=8).digest(), signed=True)
 
 
 def passages_in(item_type: int, text: str) -> list[str]:
@@ -171,7 +164,7 @@ class Item:
     kind: str | None
     state: str | None
     corroboration: int
-    session_ids: list[UUID]  # the sessions in which a statement was said
+    session_ids: list[UUID]  # the sessions in which a statement or a message was said
     said_by: list[UUID]  # who said or uploaded a statement
     note_by: str | None  # None unless it is a note
     owner_id: UUID | None

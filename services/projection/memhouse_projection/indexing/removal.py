@@ -10,7 +10,7 @@ from memhouse_jobs.runs import MaintenancePlan
 from memhouse_projection.indexing.cards import CARD_INDEX
 from memhouse_projection.indexing.entities import ENTITY_INDEX
 from memhouse_projection.indexing.index import lock_indexes
-from memhouse_projection.indexing.keywords import POSTINGS, delete_postings
+from memhouse_projection.indexing.keywords import DELETE_SEGMENTS_OF_SCOPE, ITEMS, delete_postings
 from memhouse_projection.indexing.recall_documents import RECALL_INDEX
 from memhouse_projection.indexing.vectors import VECTORS
 from memhouse_rpc.caller import Caller
@@ -36,11 +36,11 @@ class _Source(NamedTuple):
 
 
 _TABLES_WITHOUT_TOTALS = [VECTORS, *RECALL_INDEX.tables, *ENTITY_INDEX.tables, *CARD_INDEX.tables]
-_ENTRY_TABLES = [each.table for each in (POSTINGS, *_TABLES_WITHOUT_TOTALS)]
+_ENTRY_TABLES = [each.table for each in (ITEMS, *_TABLES_WITHOUT_TOTALS)]
 DELETE_SCOPE = [
     Statement(f"DELETE FROM {table} WHERE scope_id = :scope_id")
     for table in (*_ENTRY_TABLES, "projection.totals", "projection.versions", "projection.cursors")
-]
+] + [DELETE_SEGMENTS_OF_SCOPE]
 SELECT_SCOPES_OF_ITEMS = Query(
     UUID,
     " UNION ".join(f"SELECT scope_id FROM {t} WHERE item_id = ANY (:ids)" for t in _ENTRY_TABLES)

@@ -7,19 +7,22 @@ from uuid import UUID
 
 import numpy as np
 
-from memhouse_projection.items import ItemRef, sample_key_of
-from memhouse_projection.search.bm25 import Bm25Scorer, SampleKeys, Scores
+from memhouse_projection.items import ItemRef
+from memhouse_projection.search.bm25 import Bm25Scorer, Scores
 from memhouse_projection.search.date_candidates import date_candidates
 from memhouse_projection.search.entity_candidates import EntityLinks, entity_candidates
-from memhouse_projection.search.keyword_candidates import complete_samples, read_postings
+from memhouse_projection.search.keyword_candidates import build_scorer, terms_in
 from memhouse_projection.search.load_candidates import LoadedItem, load_candidates
+from memhouse_projection.search.posting_lists import PassageKeys, item_keys
 from memhouse_projection.search.quantized_index import QuantizedIndex
 from memhouse_projection.search.query_parser import ParsedQuery
 from memhouse_projection.search.ranking import rank
 from memhouse_projection.search.ranking_signals import RankingSignals
 from memhouse_projection.search.relevance import MODERATE_SIMILARITY
 from memhouse_projection.search.search_view import SearchView
+from memhouse_projection.search.unindexed_candidates import fragments_of, unindexed_candidates
 from memhouse_projection.search.vector_candidates import QueryEmbedding, vector_candidates
+from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
 EXTRA_CANDIDATES = 10
@@ -27,6 +30,10 @@ DEPTH_FACTOR = 8  # each retry asks every index for this many times more candida
 MAX_DEPTH = 20_000
 # The passage that is nearest by meaning is shown, if it has this share of the best keyword score.
 NEAREST_PASSAGE_SHARE = 0.7
+
+SELECT_POSTINGS = Query(
+    list[bytes], "SELECT projection.keyword_postings(:scopes, :audiences, :terms)"
+)
 
 
 class Match(NamedTuple):
@@ -47,7 +54,7 @@ class Ranking(NamedTuple):
 
 class _Passages(NamedTuple):
     word_scores: Scores
-    positions: SampleKeys
+    positions: PassageKeys
 
 
 def _candidates_needed(limit: int) -> int:
@@ -70,7 +77,7 @@ class Retrieval:
     async def start(
         cls, uow: UnitOfWork, view: SearchView, query: ParsedQuery, limit: int
     ) -> "Retrieval":
-        scorer = await read_postings(uow, view, query.words)
+        scorer = await _read_postings(uow, view, query)
         lists = await _by_keyword_and_date(uow, view, query, scorer, _candidates_needed(limit))
         return cls(view, query, limit, scorer, lists, await entity_candidates(uow, view, lists[0]))
 
@@ -79,7 +86,7 @@ class Retrieval:
     ) -> Ranking:
         if not (items := await self._load(uow, embedding, quantized_index)):
             return Ranking([], {})
-        passages = await self._match_passages(uow, items)
+        passages = self._match_passages(items)
         space = embedding.space if embedding else None
         signals = RankingSignals(
             items, self.query, passages.word_scores, self.scorer.idf, self.links, space
@@ -93,15 +100,12 @@ class Retrieval:
             {items[at].id: similarity[at] for at in np.flatnonzero(signals.is_standing)},
         )
 
-    async def _match_passages(self, uow: UnitOfWork, items: list[LoadedItem]) -> _Passages:
+    def _match_passages(self, items: list[LoadedItem]) -> _Passages:
         """Score each item by its best passage for the keywords, and choose a passage to show."""
-        first = np.array([sample_key_of(item.id) for item in items])
+        first = item_keys(item.id for item in items)
         by_keyword = self.scorer.best_passages(first)
         nearest = np.array([item.nearest_passage for item in items])
         by_vector = np.where(nearest < 0, by_keyword, first + nearest)
-        await complete_samples(
-            uow, self.view, self.scorer, np.union1d(by_keyword, by_vector).tolist()
-        )
         word_scores = self.scorer.word_scores(by_keyword)
         shown = by_keyword
         if (by_vector != by_keyword).any():
@@ -133,6 +137,16 @@ class Retrieval:
                 return items
             depth *= DEPTH_FACTOR
             lists = await _by_keyword_and_date(uow, view, self.query, self.scorer, depth)
+
+
+async def _read_postings(uow: UnitOfWork, view: SearchView, query: ParsedQuery) -> Bm25Scorer:
+    stats, words = view.stats, query.words
+    fragments = fragments_of(words) if stats.has_unindexed else set()
+    items = await unindexed_candidates(uow, view, fragments) if fragments else []
+    packed = await uow.one(SELECT_POSTINGS, **view.parameters, terms=terms_in(words))
+    return await build_scorer(
+        words, packed, items, view.filters, stats.item_count, stats.total_length
+    )
 
 
 async def _by_keyword_and_date(

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
-from memhouse_projection.filters import FILTERS, among_item_ids_sql, where_sql
+from memhouse_projection.filters import AUDIENCE, VALID_TIME, among_item_ids_sql, where_sql
 from memhouse_projection.indexing.change_feeds import ITEM_TYPES_BY_FEED, unindexed_changes_sql
 from memhouse_projection.indexing.keywords import KEYWORD_INDEX
 from memhouse_projection.items import (
@@ -49,8 +49,8 @@ class UnindexedItem(NamedTuple):
 # A statement is put on the feed again when another person's private statement contradicts it. Its
 # postings are still valid, and counting it twice would reveal that hidden event in the scores.
 _HAS_NO_POSTINGS = f"""(
-    SELECT true FROM (SELECT * FROM projection.postings WHERE item_id = item.id OFFSET 0) p
-    WHERE scope_id = ANY (:scopes) AND {where_sql(FILTERS)} LIMIT 1) IS NULL"""
+    SELECT true FROM (SELECT * FROM projection.keyword_items WHERE item_id = item.id OFFSET 0) p
+    WHERE scope_id = ANY (:scopes) AND {where_sql([AUDIENCE, VALID_TIME])} LIMIT 1) IS NULL"""
 
 
 def _unindexed_items_sql(item_type: ItemType) -> str:
