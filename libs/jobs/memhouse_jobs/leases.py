@@ -3,7 +3,7 @@
 A function that takes a lease raises `LeaseLost` if its attempt is no longer the current one.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from json import dumps
@@ -12,8 +12,9 @@ from uuid import UUID
 
 from memhouse.errors import LeaseLost
 from memhouse_jobs.kinds import JobKind, Lane
-from memhouse_jobs.queue import JOBS_DUE, RUN_LOCK_ORDER, debounce_delay
+from memhouse_jobs.queue import JOBS_DUE, debounce_delay
 from memhouse_jobs.runs import MaintenancePlan, Priority
+from memhouse_store.database import Store
 from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
 from memhouse_store.webhook_events import EventType, WebhookEvent
@@ -77,8 +78,15 @@ class _RunRow:
 
 
 @dataclass(slots=True)
-class _ClaimedRow(_RunRow):
+class ClaimedRun(_RunRow):
+    """A row of the SQL function `ledger.claim`."""
+
     waited: float  # seconds since the job fell due
+
+
+@dataclass(slots=True)
+class _ClaimedRow(ClaimedRun):
+    others_wait: bool  # the relay may now be able to release more of the Account's jobs
 
 
 @dataclass(slots=True)
@@ -89,22 +97,7 @@ class _EndedRow(_RunRow):
 
 CLAIM = Query(
     _ClaimedRow,
-    f"""
-    WITH locked AS MATERIALIZED (
-        SELECT id FROM ledger.runs WHERE id = ANY (:ids) ORDER BY {RUN_LOCK_ORDER} FOR UPDATE
-    ), leased AS (
-        UPDATE ledger.outbox SET state = 'leased', due_at = now() + :duration
-        WHERE run_id = ANY (ARRAY(SELECT id FROM locked)) AND lane = :lane
-          AND (state = 'released' OR (:unreleased AND state = 'waiting'))
-        RETURNING run_id
-    )
-    UPDATE ledger.runs SET state = 'running', attempt = attempt + 1, again = false
-    WHERE id = ANY (ARRAY(SELECT run_id FROM leased))
-    -- The subquery still sees the job as it was before this statement.
-    RETURNING {_CLAIM_COLUMNS},
-        (SELECT extract(epoch FROM now() - due_at)::float FROM ledger.outbox WHERE run_id = id)
-        AS waited
-""",
+    "SELECT * FROM routines.claim(:service, :account, :lane, :ids, :duration, :unreleased)",
 )
 
 _IS_CURRENT = "id = :run_id AND attempt = :attempt AND state = 'running'"
@@ -115,11 +108,8 @@ RENEW = Statement(f"""
     RETURNING run_id
 """)
 
-IS_HELD = Statement(f"""
-    SELECT run_id FROM ledger.outbox
-    WHERE run_id = (SELECT id FROM ledger.runs WHERE {_IS_CURRENT})
-      AND state = 'leased' AND due_at > now()
-""")
+HOLDS_LEASE = Query(bool, "SELECT routines.holds_lease(:service, :account, :run_id, :attempt)")
+IS_HELD = Query(bool, "SELECT ledger.holds_lease(:run_id, :attempt)")
 
 FENCE = Statement(f"SELECT true FROM ledger.runs WHERE {_IS_CURRENT} FOR SHARE")
 
@@ -182,24 +172,7 @@ MOVE_TO_LANE = Statement("""
     UPDATE ledger.runs SET lane = :lane, failures = 0, last_error_class = NULL WHERE id = :run_id
 """)
 
-COMPLETE_EACH = Query(
-    _RunRow,
-    f"""
-    WITH locked AS MATERIALIZED (
-        SELECT id, attempt FROM ledger.runs
-        WHERE id = ANY (:ids) AND state = 'running' ORDER BY {RUN_LOCK_ORDER} FOR UPDATE
-    ), finished AS (
-        DELETE FROM ledger.outbox WHERE state = 'leased' AND due_at > now() AND run_id = ANY (ARRAY(
-            SELECT id FROM locked
-            NATURAL JOIN unnest(:ids ::uuid[], :attempts ::integer[]) AS ours (id, attempt)))
-        RETURNING run_id
-    )
-    UPDATE ledger.runs
-    SET state = 'completed', finished_at = now(), outcome = '{{}}', last_error_class = NULL
-    WHERE id = ANY (ARRAY(TABLE finished))
-    RETURNING {_CLAIM_COLUMNS}
-""",
-)
+COMPLETE_EACH = Query(_RunRow, "SELECT * FROM ledger.complete_runs(:ids, :attempts)")
 
 
 def _claim_of(account_id: UUID, row: _RunRow) -> Claim:
@@ -216,8 +189,18 @@ def _claim_of(account_id: UUID, row: _RunRow) -> Claim:
     )
 
 
+def claims_of(account_id: UUID, rows: Iterable[ClaimedRun]) -> list[Claim]:
+    """The claims that a committed call of `ledger.claim` has made, in the order of their ids."""
+    claims = []
+    for row in sorted(rows, key=lambda row: row.id):
+        metrics.JOB_WAIT_SECONDS.labels(row.lane, row.priority).observe(max(row.waited, 0))
+        claims.append(_claim_of(account_id, row))
+    return claims
+
+
 async def claim(
-    uow: UnitOfWork,
+    store: Store,
+    account_id: UUID,
     lane: Lane,
     run_ids: Sequence[UUID],
     duration: timedelta,
@@ -228,11 +211,12 @@ async def claim(
 
     A run that has moved to another lane is left alone: a stream may deliver a job twice.
     """
-    rows = await uow.rows(CLAIM, lane=lane, ids=run_ids, duration=duration, unreleased=unreleased)
-    for row in rows:
-        metrics.JOB_WAIT_SECONDS.labels(row.lane, row.priority).observe(max(row.waited, 0))
-    uow.signal(JOBS_DUE)  # the relay can now release more of this Account's jobs
-    return sorted((_claim_of(uow.account_id, row) for row in rows), key=lambda c: c.lease.run_id)
+    rows = await store.call(
+        account_id, CLAIM, lane=lane, ids=run_ids, duration=duration, unreleased=unreleased
+    )
+    if any(row.others_wait for row in rows):
+        store.signal(JOBS_DUE)
+    return claims_of(account_id, rows)
 
 
 async def renew(uow: UnitOfWork, lease: Lease, duration: timedelta) -> None:
@@ -241,7 +225,14 @@ async def renew(uow: UnitOfWork, lease: Lease, duration: timedelta) -> None:
 
 
 async def require_held(uow: UnitOfWork, lease: Lease) -> None:
-    if not await uow.exists(IS_HELD, run_id=lease.run_id, attempt=lease.attempt):
+    if not await uow.one(IS_HELD, run_id=lease.run_id, attempt=lease.attempt):
+        raise LeaseLost
+
+
+async def check_held(store: Store, lease: Lease) -> None:
+    """Like `require_held`, in a transaction of its own."""
+    run = {"run_id": lease.run_id, "attempt": lease.attempt}
+    if not all(await store.call(lease.account_id, HOLDS_LEASE, **run)):
         raise LeaseLost
 
 

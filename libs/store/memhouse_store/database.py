@@ -24,7 +24,7 @@ SNAPSHOT = "ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 # For statements that only follow indexes. Planning them anew would take longer than running them.
 INDEX_LOOKUPS = """SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off;
              SET LOCAL enable_bitmapscan = off; SET LOCAL max_parallel_workers_per_gather = 0;"""
-ERASURE_LOCK = "hashtextextended('erasure:' || current_setting('memhouse.account'), 0)"
+ERASURE_LOCK = "ledger.erasure_lock()"
 SHARE_ERASURE_LOCK = f"SELECT pg_advisory_xact_lock_shared({ERASURE_LOCK});"
 
 POOL_WAIT_SECONDS = 10

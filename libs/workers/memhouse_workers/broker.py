@@ -5,6 +5,8 @@ import logging
 import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from contextvars import Context
+from typing import NamedTuple
 
 import nats.errors
 from nats.aio.client import Client
@@ -13,6 +15,7 @@ from nats.js.errors import APIError
 
 from memhouse.errors import Unavailable
 from memhouse_jobs.kinds import Lane
+from memhouse_workers.hand_off import LocalWorker
 from memhouse_workers.nats_client import NatsClient, NatsFiles
 from memhouse_workers.streams import ensure_stream, raise_replicas
 
@@ -32,13 +35,23 @@ def _cause_of(error: Exception) -> str | None:
     return "it refuses the credentials" if "authorization" in str(error).lower() else None
 
 
+class _Listener(NamedTuple):
+    callback: Callable[[str], object]
+    group: str
+
+
 class Broker:
-    """A process's NATS client: JetStream for jobs, and plain publish-subscribe for signals."""
+    """A process's NATS client: JetStream for jobs, and plain publish-subscribe for signals.
+
+    A signal reaches this process's own listeners directly, so NATS does not echo it.
+    """
 
     def __init__(self, client: Client, replicas: int = 1) -> None:
         self.client = client
         self.replicas = replicas  # of each stream
         self.jetstream = client.jetstream(timeout=3)
+        self.local_workers: dict[Lane, LocalWorker] = {}
+        self._listeners: dict[str, list[_Listener]] = {}
         self._unsent: set[str] = set()
         self._sender: asyncio.Task[None] | None = None
 
@@ -64,6 +77,7 @@ class Broker:
             async with asyncio.timeout(CONNECT_TIMEOUT_SECONDS):
                 await client.connect(
                     url.split(","),
+                    no_echo=True,
                     error_cb=note,
                     reconnected_cb=reconnected,
                     ping_interval=5,  # a server that vanishes closes no connection
@@ -92,6 +106,13 @@ class Broker:
 
     def signal(self, topic: str) -> None:
         """Publish in the background. Duplicates are merged, and an outage drops the signal."""
+        prefix, _, token = topic.rpartition(".")
+        listeners = self._listeners.get(topic, []) + self._listeners.get(f"{prefix}.*", [])
+        for listener in listeners:
+            # An empty context keeps the listener out of the signaller's trace.
+            asyncio.get_running_loop().call_soon(listener.callback, token, context=Context())
+            if listener.group:
+                return
         self._unsent.add(topic)
         if self._sender is None or self._sender.done():
             self._sender = asyncio.create_task(self._send())
@@ -105,7 +126,7 @@ class Broker:
 
     @asynccontextmanager
     async def listen(self, topic: str, group: str = "") -> AsyncIterator[asyncio.Event]:
-        """Yield an event that each signal sets. A signal reaches one listener of each `group`."""
+        """Yield an event that each signal sets."""
         event = asyncio.Event()
         async with self.on_signal(topic, lambda _: event.set(), group):
             yield event
@@ -114,15 +135,22 @@ class Broker:
     async def on_signal(
         self, topic: str, callback: Callable[[str], object], group: str = ""
     ) -> AsyncIterator[None]:
-        """Call back with the last token of each signal's topic, which `topic` may give as `*`."""
+        """Call back with the last token of each signal's topic, which `topic` may give as `*`.
+
+        If a topic's listeners share a `group`, a signal reaches only one, in this process if any.
+        """
 
         async def on_message(message: Msg) -> None:
             callback(message.subject.rpartition(".")[2])
 
         subscription = await self.client.subscribe(f"memhouse.signals.{topic}", group, on_message)
+        self._listeners.setdefault(topic, []).append(listener := _Listener(callback, group))
         try:
             yield
         finally:
+            self._listeners[topic].remove(listener)
+            if not self._listeners[topic]:
+                del self._listeners[topic]
             with suppress(*NatsFailure):
                 await subscription.unsubscribe()
 

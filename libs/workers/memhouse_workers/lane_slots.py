@@ -28,6 +28,10 @@ class LaneSlots:
         """The slots that any Account's jobs may take."""
         return max(self._limits[priority] - self._counts.total, 0)
 
+    def can_spare(self, count: int) -> bool:
+        """Whether half of the slots stay free for the stream's jobs if this many are taken."""
+        return self._counts.total + count <= self._limits[Priority.LIVE] // 2
+
     @property
     def is_contended(self) -> bool:
         """Whether jobs may be waiting for a slot, while there is room under the ceiling."""

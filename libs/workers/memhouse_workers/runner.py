@@ -56,10 +56,13 @@ class JobRunner:
     async def claim(
         self, account_id: UUID, lane: Lane, run_ids: Sequence[UUID], *, unreleased: bool = False
     ) -> list[Job]:
-        async with self.store.unit_of_work(account_id, erasure_lock=True) as uow:
-            claims = await leases.claim(uow, lane, run_ids, self.lease, unreleased=unreleased)
-            await uow.commit()
-        return [Job(c, job_caller(c.lease), self.signer.for_job(c.lease)) for c in claims]
+        claims = await leases.claim(
+            self.store, account_id, lane, run_ids, self.lease, unreleased=unreleased
+        )
+        return [self.job_for(claim) for claim in claims]
+
+    def job_for(self, claim: Claim) -> Job:
+        return Job(claim, job_caller(claim.lease), self.signer.for_job(claim.lease))
 
     async def run(self, job: Job, handler: Handler, traceparent: str | None = None) -> None:
         """Run one attempt. If its result cannot be recorded, the lease's expiry retries it."""

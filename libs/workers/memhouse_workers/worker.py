@@ -2,8 +2,9 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import timedelta
 from functools import partial
 from typing import NamedTuple
 from uuid import UUID
@@ -13,7 +14,9 @@ from nats.aio.msg import Msg
 
 from memhouse.errors import Unavailable
 from memhouse_jobs.kinds import JobKind, Lane
+from memhouse_jobs.leases import Claim
 from memhouse_jobs.runs import Priority
+from memhouse_rpc.throttling import HIGH_LOAD_CALLS
 from memhouse_store.polling import wait_for_signal
 from memhouse_store.sql import Query
 from memhouse_telemetry import tracing
@@ -22,7 +25,7 @@ from memhouse_workers.broker import Broker, NatsFailure
 from memhouse_workers.cancellation import cancel_and_wait
 from memhouse_workers.lane_slots import LaneSlots
 from memhouse_workers.pull_consumer import PullConsumer
-from memhouse_workers.runner import Handler, JobRunner
+from memhouse_workers.runner import Handler, Job, JobRunner
 from memhouse_workers.streams import JobMessage
 
 MAX_LOAD_WAIT_SECONDS = 0.75  # how long a busy process may put off taking more jobs
@@ -40,7 +43,7 @@ class UnclaimedJob(NamedTuple):
 
 
 SELECT_UNCLAIMED = Query(
-    UnclaimedJob, "SELECT * FROM ledger.unclaimed_jobs(:lane, :satisfied, :most)"
+    UnclaimedJob, "SELECT * FROM routines.unclaimed_jobs(:service, :lane, :satisfied, :most)"
 )
 
 
@@ -83,15 +86,34 @@ class Worker:
         """Work until cancelled, then drain. Attempts that outlast the drain are requeued."""
         loops = [asyncio.create_task(self._pull(priority)) for priority in Priority]
         loops.append(asyncio.create_task(self._overtake()))
+        self._broker.local_workers[self._lane] = self
         try:
             failed, _ = await asyncio.wait(loops, return_when=asyncio.FIRST_EXCEPTION)
             failed.pop().result()
         finally:
+            del self._broker.local_workers[self._lane]
             await cancel_and_wait(loops, patience=0.5)
             await cancel_and_wait(self._claims, patience=0.5)
             if self._running:
                 await asyncio.wait(self._running, timeout=drain_seconds)
             await cancel_and_wait(self._running, patience=2)
+
+    @contextmanager
+    def spare_slots(self, account_id: UUID, count: int) -> Iterator[timedelta | None]:
+        """See `LocalWorker`."""
+        if self._runner.load.calls >= HIGH_LOAD_CALLS or not self._slots.can_spare(count):
+            yield None
+            return
+        self._slots.add(account_id, Priority.LIVE, count)
+        try:
+            yield self._runner.lease
+        finally:
+            self._release(account_id, Priority.LIVE, count)
+
+    def hand_off(self, claim: Claim, traceparent: str | None) -> asyncio.Task[None]:
+        """See `LocalWorker`."""
+        self._slots.add(claim.lease.account_id, claim.priority, 1)
+        return self._run(self._runner.job_for(claim), claim.priority, traceparent)
 
     async def _pull(self, priority: Priority) -> None:
         consumer = await PullConsumer.open(self._broker, self._lane, priority)
@@ -139,8 +161,9 @@ class Worker:
 
     async def _unclaimed(self) -> list[UnclaimedJob]:
         satisfied, most = self._slots.satisfied(), self._slots.ceiling
-        async with self._runner.store.unit_of_work(None) as uow:
-            return await uow.rows(SELECT_UNCLAIMED, lane=self._lane, satisfied=satisfied, most=most)
+        return await self._runner.store.call(
+            None, SELECT_UNCLAIMED, lane=self._lane, satisfied=satisfied, most=most
+        )
 
     def _reserve_owed(self, jobs: list[UnclaimedJob]) -> dict[UUID, list[_Offer]]:
         offers = defaultdict(list)
@@ -194,21 +217,30 @@ class Worker:
                 async with lock:  # so that blocked claims hold one connection between them
                     jobs = await self._runner.claim(account_id, self._lane, list(by_run))
                 for job in jobs:
-                    offer, handler = by_run[job.run_id], self._handlers[job.claim.lease.kind]
-                    attempt = asyncio.create_task(self._runner.run(job, handler, offer.traceparent))
-                    self._running.add(attempt)
-                    attempt.add_done_callback(partial(self._finished, account_id, offer.priority))
+                    offer = by_run[job.run_id]
+                    self._run(job, offer.priority, offer.traceparent)
                     unused.remove(offer)
             finally:
                 for offer in unused:
                     self._release(account_id, offer.priority)
-            await asyncio.gather(*(offer.remove_from_stream() for offer in offers))
+            for offer in offers:
+                await offer.remove_from_stream()
+
+    def _run(self, job: Job, priority: Priority, traceparent: str | None) -> asyncio.Task[None]:
+        """Start an attempt that has a slot."""
+        lease = job.claim.lease
+        attempt = asyncio.create_task(
+            self._runner.run(job, self._handlers[lease.kind], traceparent)
+        )
+        self._running.add(attempt)
+        attempt.add_done_callback(partial(self._finished, lease.account_id, priority))
+        return attempt
 
     def _finished(self, account_id: UUID, priority: Priority, attempt: asyncio.Task[None]) -> None:
         self._running.discard(attempt)
         self._release(account_id, priority)
         self._note(account_id)
 
-    def _release(self, account_id: UUID, priority: Priority) -> None:
-        self._slots.add(account_id, priority, -1)
+    def _release(self, account_id: UUID, priority: Priority, count: int = 1) -> None:
+        self._slots.add(account_id, priority, -count)
         self._slot_freed.set()

@@ -1,6 +1,7 @@
 """Relays due jobs from the outbox to their lanes' streams. Any number of replicas may run."""
 
 import asyncio
+import itertools
 import logging
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +15,6 @@ from memhouse.errors import Unavailable
 from memhouse_jobs.kinds import Lane
 from memhouse_jobs.queue import JOBS_DUE
 from memhouse_store.database import Store
-from memhouse_store.ids import new_id
 from memhouse_store.polling import wait_for_signal
 from memhouse_store.sql import Query
 from memhouse_telemetry import metrics, tracing
@@ -26,7 +26,9 @@ log = logging.getLogger(__name__)
 
 MAX_UNCLAIMED_JOBS = 16  # for one Account, on one lane, at one priority
 POLL_SECONDS = 0.5
-IDLE_SLEEP_SECONDS = 0.02  # after a pass that found nothing, so that signals cannot make it spin
+# Signals that keep finding nothing to release, as behind a full lane, must not make the relay spin.
+MAX_FUTILE_PASSES = 3
+FUTILE_SLEEP_SECONDS = 0.04
 LOSS_CHECK_SECONDS = 3
 PUBLISH_GRACE = timedelta(seconds=5)  # how long a released job may take to reach its stream
 
@@ -41,8 +43,11 @@ class ReleasedJob(NamedTuple):
     traceparent: str | None
 
 
-RELEASE_JOBS = Query(ReleasedJob, "SELECT * FROM ledger.release_jobs(:share)")
-RECALL_LOST_JOBS = Query(int, "SELECT ledger.recall_lost_jobs(:lane, :held, :grace) AS jobs")
+RELEASE_JOBS = Query(ReleasedJob, "SELECT * FROM routines.release_jobs(:service, :share)")
+LANES_WITH_UNCLAIMED_JOBS = Query(
+    str, "SELECT * FROM routines.lanes_with_unclaimed_jobs(:service, :lanes)"
+)
+RECALL_LOST_JOBS = Query(int, "SELECT routines.recall_lost_jobs(:service, :lane, :held, :grace)")
 
 
 @dataclass(frozen=True)
@@ -54,19 +59,20 @@ class OutboxRelay:
 
     async def release_forever(self) -> None:
         async with self.broker.listen(JOBS_DUE, group="relays") as due:
+            futile_passes = 0
             while True:
-                if not await self.release():
-                    await asyncio.sleep(IDLE_SLEEP_SECONDS)
-                await wait_for_signal(due, POLL_SECONDS)
+                futile_passes = 0 if await self.release() else futile_passes + 1
+                if futile_passes > MAX_FUTILE_PASSES:
+                    await asyncio.sleep(FUTILE_SLEEP_SECONDS)
+                if not await wait_for_signal(due, POLL_SECONDS):
+                    futile_passes = 0
 
     async def release(self) -> int:
         """Publish the due jobs and return their number. `recall_lost` repairs a failed publish."""
         if not self.broker.client.is_connected:
             return 0
         try:
-            async with self.store.unit_of_work(None) as uow:
-                jobs = await uow.rows(RELEASE_JOBS, share=MAX_UNCLAIMED_JOBS)
-                await uow.commit()
+            jobs = await self.store.call(None, RELEASE_JOBS, share=MAX_UNCLAIMED_JOBS)
             for job in jobs:
                 await self._publish(job)
         except (Unavailable, *NatsFailure):
@@ -81,22 +87,24 @@ class OutboxRelay:
             await self.broker.client.publish(
                 streams.subject(Lane(job.lane), job.priority, job.run_id),
                 JobMessage(job.account_id, job.run_id).encode(),
-                headers={"Nats-Msg-Id": str(new_id()), **tracing.headers()},
+                headers=tracing.headers() or None,
             )
 
     async def recall_lost_forever(self) -> None:
-        while True:
+        """Check the lanes that have released jobs. The others take turns, to find a lost stream."""
+        for in_turn in itertools.cycle(Lane):
             with suppress(Unavailable, *NatsFailure):
-                await self.recall_lost()
+                in_use = await self.store.call(None, LANES_WITH_UNCLAIMED_JOBS, lanes=list(Lane))
+                for lane in {in_turn, *map(Lane, in_use)}:
+                    await self.recall_lost(lane)
             await asyncio.sleep(LOSS_CHECK_SECONDS)
 
-    async def recall_lost(self) -> None:
+    async def recall_lost(self, lane: Lane) -> None:
         """Set released jobs that their stream does not hold back to waiting."""
-        for lane in Lane:
-            held = await streams.held_runs(self.broker.jetstream, lane, self.broker.replicas)
-            async with self.store.unit_of_work(None) as uow:
-                lost = await uow.one(RECALL_LOST_JOBS, lane=lane, held=held, grace=PUBLISH_GRACE)
-                await uow.commit()
-            if lost:
-                metrics.RECALLED_JOBS.labels(lane).inc(lost)
-                log.warning("%d lost jobs are relayed again", lost, extra={"lane": lane})
+        held = await streams.held_runs(self.broker.jetstream, lane, self.broker.replicas)
+        (lost,) = await self.store.call(
+            None, RECALL_LOST_JOBS, lane=lane, held=held, grace=PUBLISH_GRACE
+        )
+        if lost:
+            metrics.RECALLED_JOBS.labels(lane).inc(lost)
+            log.warning("%d lost jobs are relayed again", lost, extra={"lane": lane})

@@ -57,7 +57,7 @@ SELECT_RUNS = Query(
             WHERE at BETWEEN r.finished_at - interval '1 minute' AND r.finished_at
               AND run_id = r.id AND error_class = r.last_error_class
             ORDER BY at DESC LIMIT 1) AS failed_role
-    FROM ledger.runs r WHERE state IN ('repairable', 'terminal') AND id > :after
+    FROM ledger.runs r WHERE given_up AND id > :after
     ORDER BY id LIMIT :fetch
     """,
 )

@@ -64,8 +64,7 @@ COUNT_RUNS_BY_LANE = Query(
            count(*) AS runs
     FROM ledger.outbox GROUP BY 1, 2
     UNION ALL
-    SELECT lane, 'failed', count(*) FROM ledger.runs
-    WHERE state IN ('repairable', 'terminal') GROUP BY 1
+    SELECT lane, 'failed', count(*) FROM ledger.runs WHERE given_up GROUP BY 1
     """,
 )
 SELECT_LANE_AGES = Query(
@@ -87,7 +86,7 @@ SELECT_RUNS_TO_REQUEUE = Query(
     UUID,
     """
     SELECT id FROM ledger.runs
-    WHERE state IN ('repairable', 'terminal') AND id > :after
+    WHERE given_up AND id > :after
       AND (cardinality(:ids ::uuid[]) = 0 OR id = ANY (:ids))
       AND :error_class IN ('', last_error_class)
     ORDER BY id LIMIT :fetch
