@@ -14,6 +14,7 @@ from memhouse_rpc.bearer import bearer_credential
 from memhouse_rpc.caller import OPERATOR, PERSON_PERMISSIONS, ROLES, Allow, Caller
 from memhouse_rpc.tokens import ENDED, INVALID, SignedIn, TokenSigner
 from memhouse_store.database import Store
+from memhouse_store.replicas import Position
 from memhouse_store.sql import Query
 
 CACHE_SECONDS = 2  # how long a revoked key or token, or an old grant, may go on working
@@ -27,18 +28,22 @@ class _Principal(NamedTuple):
     peer_key: str | None
     pinned: bool
     grants: list[dict[str, Any]]  # each has a scope_path, and a role unless it is a deny
+    primary_at: Position | None
 
 
-SELECT_KEY = Query(_Principal, "SELECT * FROM routines.api_key(:service, :hash)")
-SELECT_PERSON = Query(
-    _Principal,
-    """SELECT ledger.account() AS account_id, id, peer_key, true AS pinned, grants
-       FROM admin.published_people WHERE id = :id AND token_series = :series""",
-)
+def _lookups(primary_at: str) -> tuple[Query[_Principal], Query[_Principal]]:
+    """The queries for an API key and for a person."""
+    select = f"SELECT *, {primary_at} AS primary_at FROM routines."
+    return (
+        Query(_Principal, select + "api_key(:service, :hash)"),
+        Query(_Principal, select + "person(:service, :account, :id, :series)"),
+    )
 
 
 class Authenticator:
     """Identifies the operator, an API key, a person or a job. Keys and people are cached."""
+
+    _SELECT_KEY, _SELECT_PERSON = _lookups("NULL::record")
 
     def __init__(self, store: Store, signer: TokenSigner, operator_key: str | None) -> None:
         self._store = store
@@ -50,8 +55,7 @@ class Authenticator:
         """Raise `Unauthenticated` for a bad credential, and `LeaseLost` for a stale job token."""
         caller = await self._identify(credential := bearer_credential(authorization))
         if caller.lease and check_lease:
-            async with self._store.unit_of_work(caller.account_id) as uow:
-                await leases.require_held(uow, caller.lease)
+            await leases.check_held(self._store, caller.lease)
         return caller if caller.credential else replace(caller, credential=credential)
 
     async def _identify(self, credential: str) -> Caller:
@@ -66,24 +70,30 @@ class Authenticator:
         return principal
 
     async def _key_caller(self, credential: str, digest: bytes) -> Caller:
-        if not (keys := await self._store.call(None, SELECT_KEY, hash=digest)):
+        if not (keys := await self._store.call(None, self._SELECT_KEY, hash=digest)):
             raise Unauthenticated(INVALID)
         caller = _caller_from_grants(f"key:{keys[0].id}", keys[0], is_person=False)
         self._cache[digest] = caller = replace(caller, credential=credential)
         return caller
 
     async def _person_caller(self, digest: bytes, who: SignedIn) -> Caller:
-        async with self._store.unit_of_work(who.account_id) as uow:
-            person = await uow.row(SELECT_PERSON, id=who.person_id, series=who.series)
-        if person is None:
+        people = await self._store.call(
+            who.account_id, self._SELECT_PERSON, id=who.person_id, series=who.series
+        )
+        if not people:
             raise Unauthenticated(ENDED)
-        caller = _caller_from_grants(f"person:{person.id}", person, is_person=True)
-        self._cache[digest] = caller = replace(caller, person_id=person.id)
+        caller = _caller_from_grants(f"person:{who.person_id}", people[0], is_person=True)
+        self._cache[digest] = caller = replace(caller, person_id=people[0].id)
         return caller
 
 
 class RecheckingAuthenticator(Authenticator):
-    """Reads a key's or a person's grants at every call, so that a revocation holds at once."""
+    """For reads on replicas. It reads the grants at every call, so a revocation holds at once.
+
+    The same round trip reads the primary's position, so the read needs no other there.
+    """
+
+    _SELECT_KEY, _SELECT_PERSON = _lookups("routines.primary_position('projection', account_id)")
 
     async def _identify(self, credential: str) -> Caller:
         self._cache.pop(hash_key(credential), None)
@@ -98,4 +108,12 @@ def _caller_from_grants(actor: str, principal: _Principal, *, is_person: bool) -
         if grant["role"]
     )
     denies = tuple(grant["scope_path"] for grant in principal.grants if not grant["role"])
-    return Caller(actor, principal.account_id, allows, denies, principal.peer_key, principal.pinned)
+    return Caller(
+        actor,
+        principal.account_id,
+        allows,
+        denies,
+        principal.peer_key,
+        principal.pinned,
+        primary_at=principal.primary_at,
+    )

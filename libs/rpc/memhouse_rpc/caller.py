@@ -22,6 +22,7 @@ from memhouse.api.v1.options_pb2 import Permission as PermissionEnum
 from memhouse.errors import PermissionDenied
 from memhouse_jobs.leases import Lease
 from memhouse_store import scopes
+from memhouse_store.replicas import Position
 
 Permission: TypeAlias = "PermissionEnum.ValueType"
 
@@ -74,6 +75,7 @@ class Caller:
     erasure_id: UUID | None = None  # the erasure whose receipt a receipt token may read
     lease: Lease | None = None  # if the caller is a job
     credential: str = field(default="", repr=False)  # to pass along to another service
+    primary_at: Position | None = None  # with replicas, where the primary was at authentication
 
     @property
     def run(self) -> Lease:

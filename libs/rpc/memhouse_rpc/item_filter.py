@@ -15,6 +15,7 @@ from memhouse.governance.v1.filter_pb2 import Filter
 from memhouse_rpc.read_access import ReadAccess
 from memhouse_rpc.stored_tags import UNTAGGED, StoredTags
 from memhouse_rpc.wire_values import enum_word, parse_time
+from memhouse_store.database import Store
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
@@ -239,3 +240,11 @@ async def matching_ids(uow: UnitOfWork, access: ReadAccess, item_filter: ItemFil
         scopes=access.scope_ids,
         **filter_parameters(item_filter),
     )
+
+
+async def read_matching_ids(
+    store: Store, account_id: UUID, access: ReadAccess, item_filter: ItemFilter
+) -> list[UUID]:
+    """`matching_ids`, in a transaction of its own."""
+    async with store.unit_of_work(account_id, generic_plans=True, snapshot=True) as uow:
+        return await matching_ids(uow, access, item_filter)

@@ -6,40 +6,76 @@ from uuid import UUID
 
 from memhouse.api.v1.options_pb2 import PERMISSION_READ
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.scope_access import FOLDED_LINEAGE, folded_lineage
+from memhouse_rpc.scope_access import folded_lineage
 from memhouse_store import scopes
+from memhouse_store.database import Store
+from memhouse_store.read_routine import ReadRoutine
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
 
-class _ScopeRow(NamedTuple):
-    id: UUID | None
-    path: str
-    open: bool  # it is not private, or the reader is a member
-    reader_id: UUID | None  # the same in every row
+class ScopeSelection(NamedTuple):
+    """The scopes that a read asks for. The SQL function `read_access` drops the private ones."""
+
+    reader_key: str | None
+    ids: list[UUID]  # of those scopes at or above its path that the caller's grants cover
+    root_id: UUID | None  # if the root is among them
+    prefix: str | None  # of its descendants, if it asks for them. Grants may not cover them all.
+    # The scopes that may close these, in any spelling. See `folded_lineage`.
+    access_ids: object
+    folded_paths: object
+    folded_prefix: str
+
+    @classmethod
+    def at(
+        cls, caller: Caller, path: str, peer_key: str = "", *, descendants: bool = False
+    ) -> "ScopeSelection":
+        account_id, lineage = caller.account_id, scopes.lineage(path)
+        closing = folded_lineage(account_id, path)
+        return cls(
+            caller.acting_key(peer_key),
+            [scopes.id_of(account_id, p) for p in lineage if caller.may(PERMISSION_READ, p)],
+            scopes.id_of(account_id, scopes.ROOT) if caller.may(PERMISSION_READ) else None,
+            scopes.descendant_prefix(path) if descendants else None,
+            closing["access_ids"],
+            closing["folded_paths"],
+            scopes.descendant_prefix(scopes.fold(path)),
+        )
+
+    @classmethod
+    def required(
+        cls, caller: Caller, scope_path: str, peer_key: str, *, descendants: bool = False
+    ) -> "ScopeSelection":
+        """Like `at`, but the caller's grants must cover the scope itself.
+
+        With `descendants`, one below it will do, so that a read at the root covers all the grants.
+        """
+        path = scopes.parse(scope_path)
+        below = (each.scope_path for each in caller.allows if scopes.covers(path, each.scope_path))
+        if not (descendants and any(caller.may(PERMISSION_READ, each) for each in below)):
+            caller.require(PERMISSION_READ, path)
+        return cls.at(caller, path, peer_key, descendants=descendants)
+
+    def is_granted_to(self, caller: Caller) -> bool:
+        """Whether the caller's grants cover every selected scope, so that none need be dropped."""
+        if self.prefix is None:
+            return True
+        path = self.prefix[:-1] or scopes.ROOT
+        is_denied_below = any(scopes.covers(path, denied) for denied in caller.denies)
+        return caller.may(PERMISSION_READ, path) and not is_denied_below
+
+    def narrowed_to(self, access: "ReadAccess") -> "ScopeSelection":
+        return self._replace(ids=access.scope_ids, prefix=None)
 
 
-# The root has a row even if nothing was written to it, because shared statements are shown there.
-# A row with no id is a private scope that is not itself read, but may close others that fold to
-# the same path, as "/hr " closes "/hr".
-_SCOPES = """
-    SELECT id, path,
-           member_keys IS NULL OR coalesce(:reader_key = ANY (member_keys), false) AS open,
-           (SELECT id FROM ingest.published_peers WHERE key = :reader_key) AS reader_id
-    FROM (SELECT id, path, member_keys FROM ingest.published_scopes WHERE id = ANY (:lineage) {}
-          UNION ALL SELECT :root, '/', NULL
-          UNION ALL SELECT NULL, path, member_keys FROM {} above WHERE member_keys IS NOT NULL
-          {}) s
-"""
-_PRIVATE_BELOW = """
-    UNION ALL SELECT NULL, path, member_keys FROM ingest.published_scope_access
-    WHERE member_keys IS NOT NULL AND starts_with(folded_path, :folded_prefix)
-      AND NOT starts_with(path, :prefix)
-"""
-LINEAGE = Query(_ScopeRow, _SCOPES.format("", FOLDED_LINEAGE, ""))
-WITH_DESCENDANTS = Query(
-    _ScopeRow, _SCOPES.format("OR starts_with(path, :prefix)", FOLDED_LINEAGE, _PRIVATE_BELOW)
-)
+class _AccessRow(NamedTuple):
+    reader_id: UUID | None
+    scope_ids: list[UUID]
+    paths: list[str]
+
+
+SELECT_ACCESS = Query(_AccessRow, "SELECT * FROM ingest.read_access(:selection)")
+READ_ACCESS = ReadRoutine(_AccessRow, "read_access", "selection")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +84,12 @@ class ReadAccess:
 
     reader_id: UUID | None  # with None, only what every reader may see is visible
     paths: dict[UUID, str]  # by scope id
+
+    @classmethod
+    async def read(cls, store: Store, caller: Caller, selection: ScopeSelection) -> "ReadAccess":
+        """In a round trip of its own."""
+        row = await READ_ACCESS.call(store, caller.account_id, selection=selection)
+        return _granted(row, caller, selection)
 
     @property
     def scope_ids(self) -> list[UUID]:
@@ -62,40 +104,24 @@ class ReadAccess:
         return self.paths.get(scope_id, scopes.ROOT)
 
 
+def _granted(row: _AccessRow, caller: Caller, selection: ScopeSelection) -> ReadAccess:
+    paths = dict(zip(row.scope_ids, row.paths, strict=True))
+    if not selection.is_granted_to(caller):
+        paths = {each: path for each, path in paths.items() if caller.may(PERMISSION_READ, path)}
+    return ReadAccess(row.reader_id, paths)
+
+
 async def require_read_access(
     uow: UnitOfWork, caller: Caller, scope_path: str, peer_key: str, *, descendants: bool = False
 ) -> ReadAccess:
-    """Like `read_access_at`, but the caller's grants must cover the scope itself.
-
-    With `descendants`, one below it will do, so that a read at the root covers all of the grants.
-    """
-    path = scopes.parse(scope_path)
-    below = (each.scope_path for each in caller.allows if scopes.covers(path, each.scope_path))
-    if not (descendants and any(caller.may(PERMISSION_READ, each) for each in below)):
-        caller.require(PERMISSION_READ, path)
-    return await read_access_at(uow, caller, path, peer_key, descendants=descendants)
+    """Like `read_access_at`, with the check of `ScopeSelection.required`."""
+    selection = ScopeSelection.required(caller, scope_path, peer_key, descendants=descendants)
+    return _granted(await uow.one(SELECT_ACCESS, selection=selection), caller, selection)
 
 
 async def read_access_at(
     uow: UnitOfWork, caller: Caller, path: str, peer_key: str = "", *, descendants: bool = False
 ) -> ReadAccess:
     """The readable scopes among this one and its ancestors, and optionally its descendants."""
-    lineage = [scopes.id_of(caller.account_id, level) for level in scopes.lineage(path)]
-    rows = await uow.rows(
-        WITH_DESCENDANTS if descendants else LINEAGE,
-        reader_key=caller.acting_key(peer_key),
-        lineage=lineage,
-        root=lineage[-1],
-        prefix=scopes.descendant_prefix(path),
-        folded_prefix=scopes.descendant_prefix(scopes.fold(path)),
-        **folded_lineage(caller.account_id, path),
-    )
-    closed = {scopes.fold(row.path) for row in rows if not row.open}
-    paths = {
-        row.id: row.path
-        for row in rows
-        if row.id
-        and caller.may(PERMISSION_READ, row.path)
-        and closed.isdisjoint(scopes.lineage(scopes.fold(row.path)))
-    }
-    return ReadAccess(rows[0].reader_id, paths)
+    selection = ScopeSelection.at(caller, path, peer_key, descendants=descendants)
+    return _granted(await uow.one(SELECT_ACCESS, selection=selection), caller, selection)

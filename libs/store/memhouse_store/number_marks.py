@@ -15,10 +15,3 @@ def separate_number_marks(text: str) -> str:
         for join in _JOINS:
             text = re.sub(join, r"\1 \2", text)
     return text
-
-
-def separate_number_marks_sql(column: str) -> str:
-    """The SQL expression that does to a column what `separate_number_marks` does to a string."""
-    for join in _JOINS:
-        column = rf"regexp_replace({column}, '{join}', '\1 \2', 'g')"
-    return column

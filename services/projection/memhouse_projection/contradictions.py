@@ -1,14 +1,12 @@
 """Marks the results that contradict each other, and puts the one that was said later first."""
 
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 from uuid import UUID
 
 from memhouse.projection.v1 import projection_pb2 as pb
-from memhouse_store.sql import Query
-from memhouse_store.unit_of_work import UnitOfWork
 
-MAX_CONTRADICTIONS = 10  # per statement
 MAX_HOPS = 3  # from a statement to those that contradict it, and on to those that contradict them
 
 Result = TypeVar("Result", pb.Candidate, pb.CardEntry)
@@ -22,52 +20,30 @@ class Contradiction(NamedTuple):
     is_later: bool  # whether `other_id` was said later
 
 
-# A statement that the reader may not see is left out, since a mark would reveal that it exists.
-# A message is contradicted by the later statements that contradict those extracted from it.
-SELECT_VISIBLE_CONTRADICTIONS = Query(
-    Contradiction,
-    f"""
-    SELECT s.id, rival_id AS other_id, is_later FROM unnest(:ids ::uuid[]) AS s (id), LATERAL (
-        SELECT rival_id, is_later FROM (
-            SELECT rival_id, is_later, last_said_at FROM governance.contradictions
-            WHERE knowledge_id = s.id
-            UNION
-            SELECT rival_id, is_later, last_said_at FROM governance.contradictions
-            WHERE is_later AND knowledge_id = ANY (ARRAY(
-                SELECT knowledge_id FROM governance.published_support WHERE observation_id = s.id))
-        ) r WHERE (
-            SELECT true FROM governance.knowledge_for(:reader, :scopes, :as_of)
-            WHERE id = r.rival_id LIMIT 1)
-        ORDER BY last_said_at DESC, rival_id DESC LIMIT {MAX_CONTRADICTIONS}) other
-    """,
-)
-
-
-async def add_contradictions(
-    uow: UnitOfWork,
-    visibility: Mapping[str, object],
-    results: Sequence[Result],
-    contradicted_ids: Iterable[UUID],
-    load: Callable[[list[UUID]], Awaitable[Sequence[Result]]],
+def add_contradictions(
+    results: list[Result],
+    contradictions: Sequence[Contradiction],
+    result_of: Callable[[UUID], Result | None],
 ) -> list[Result]:
     """Mark the contradicted results, and add the later statements that contradict them.
 
-    `visibility` has the SQL parameters `reader`, `scopes` and `as_of`. `load` reads statements that
-    are not among the results yet.
+    `result_of` gives a statement that is not among the results yet, unless it may not be added.
     """
-    by_id, unmarked = {result.id: result for result in results}, list(contradicted_ids)
+    if not contradictions:
+        return results
+    of_item = defaultdict(list)
+    for each in contradictions:
+        of_item[str(each.id)].append(each)
+    by_id, unmarked = {result.id: result for result in results}, results
     for hops_left in range(MAX_HOPS, -1, -1):
-        if not unmarked:
-            break
-        rows = await uow.rows(SELECT_VISIBLE_CONTRADICTIONS, **visibility, ids=unmarked)
-        for row in rows:
-            result = by_id[str(row.id)]
-            marks = result.contradicted_by if row.is_later else result.contradicts
-            marks.append(str(row.other_id))
-        missing = {row.other_id for row in rows if row.is_later and str(row.other_id) not in by_id}
-        added = await load(sorted(missing)) if missing and hops_left else ()
-        by_id |= {result.id: result for result in added}
-        unmarked = [UUID(result.id) for result in added]
+        missing = set()
+        for result in unmarked:
+            for _, other_id, is_later in of_item[result.id]:
+                (result.contradicted_by if is_later else result.contradicts).append(str(other_id))
+                if is_later and hops_left and str(other_id) not in by_id:
+                    missing.add(other_id)
+        unmarked = [added for added in map(result_of, sorted(missing)) if added is not None]
+        by_id |= {result.id: result for result in unmarked}
     return later_first(results, by_id)
 
 

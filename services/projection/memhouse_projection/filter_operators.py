@@ -1,4 +1,4 @@
-"""The comparisons that a search filter can make, each as SQL and as a NumPy mask.
+"""The comparisons that a search filter can make, as NumPy masks.
 
 PostgreSQL filters most index entries. The in-memory quantized index filters its own with NumPy.
 """
@@ -23,16 +23,14 @@ class ColumnType:
     """An SQL type, and how NumPy reads PostgreSQL's binary format for it."""
 
     name: str
-    send_function: str  # the SQL function that gives a value's binary format
     dtype: str
     encode: Callable[[Any], object]  # from a Python value to what NumPy reads for it
 
 
-SMALLINT_COLUMN = ColumnType("smallint", "int2send", ">i2", int)
-UUID_COLUMN = ColumnType("uuid", "uuid_send", "V16", lambda uuid: uuid.bytes)
+SMALLINT_COLUMN = ColumnType("smallint", ">i2", int)
+UUID_COLUMN = ColumnType("uuid", "V16", lambda uuid: uuid.bytes)
 TIMESTAMP_COLUMN = ColumnType(
     "timestamptz",
-    "timestamptz_send",
     ">i8",
     lambda moment: (moment - POSTGRES_EPOCH) // timedelta(microseconds=1),
 )
@@ -59,14 +57,9 @@ class Filter(ABC):
     value_of: Callable[[Item], object]  # what an item's entries store in the column
     parameter: str
 
-    @property
-    @abstractmethod
-    def sql(self) -> str:
-        """The condition for a WHERE clause."""
-
     @abstractmethod
     def mask(self, column: MemoryColumn, argument: Any) -> NDArray[np.bool]:
-        """Which of the column's entries meet the same condition."""
+        """Which of the column's entries pass."""
 
     @abstractmethod
     def append(self, column: MemoryColumn, values: NDArray[Any]) -> MemoryColumn:
@@ -76,16 +69,6 @@ class Filter(ABC):
 @dataclass(frozen=True)
 class OneOf(Filter):
     """The column equals one of the values in a list."""
-
-    long_list: bool = False  # with a subquery, PostgreSQL hashes the list and does not scan it
-
-    @property
-    def sql(self) -> str:
-        array = f":{self.parameter} ::{self.column_type.name}[]"
-        if self.long_list:
-            # IS TRUE keeps it from becoming a join, which may scan the list for every entry.
-            return f"({self.column} IN (SELECT unnest({array}))) IS TRUE"
-        return f"{self.column} = ANY ({array})"
 
     def mask(self, column: MemoryColumn, argument: Any) -> NDArray[np.bool]:
         values = map(self.column_type.encode, argument)
@@ -103,11 +86,6 @@ class OneOf(Filter):
 @dataclass(frozen=True)
 class AtMost(Filter):
     """The column, an integer or a time, is not above a limit. A limit of None passes everything."""
-
-    @property
-    def sql(self) -> str:
-        limit = f":{self.parameter}"
-        return f"({limit} ::{self.column_type.name} IS NULL OR {self.column} <= {limit})"
 
     def mask(self, column: MemoryColumn, argument: Any) -> NDArray[np.bool]:
         if argument is None:

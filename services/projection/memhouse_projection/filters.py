@@ -1,8 +1,7 @@
-"""The filters that a search applies to index entries. Each is defined here and nowhere else.
+"""The filters that a search applies to index entries.
 
-From `FILTERS` come the columns that the indexes write, the SQL that reads them, and the masks of
-the in-memory quantized index. Filters only choose candidates: the SQL functions in `VISIBLE_ITEMS`
-decide what a reader may see.
+From `FILTERS` come the columns that the indexes write, and the masks of the in-memory quantized
+index. Filters only choose candidates: the SQL function `visible_item` decides what a reader sees.
 
 A request's `filter` needs no column. `memhouse_rpc.item_filter` turns it into the ids of the items
 that match, and every index is then read for those ids alone.
@@ -27,9 +26,7 @@ from memhouse_projection.items import ENTRY_TYPES, EntryType, Item, ItemType
 from memhouse_rpc.wire_values import parse_as_of
 
 TYPE = OneOf("type", SMALLINT_COLUMN, lambda item: item.entry_type, "types")
-AUDIENCE = OneOf(
-    "audience", UUID_COLUMN, lambda item: item.widest_audience, "audiences", long_list=True
-)
+AUDIENCE = OneOf("audience", UUID_COLUMN, lambda item: item.widest_audience, "audiences")
 VALID_TIME = AtMost("since", TIMESTAMP_COLUMN, lambda item: item.since, "as_of")
 
 FILTERS: tuple[Filter, ...] = (TYPE, AUDIENCE, VALID_TIME)
@@ -41,7 +38,7 @@ class FilterArguments(NamedTuple):
     """What one search compares with. The first three are named after a filter's `parameter`."""
 
     types: Sequence[EntryType] = tuple(EntryType)
-    audiences: Sequence[UUID] = ()  # if empty, `SearchView.read` fills in the reader's
+    audiences: Sequence[UUID] = ()  # if empty, SQL finds the reader's
     as_of: datetime | None = None
     item_ids: Sequence[UUID] | None = None  # None is no restriction
 
@@ -51,15 +48,8 @@ class FilterArguments(NamedTuple):
         types = tuple(chain.from_iterable(ENTRY_TYPES[each] for each in wanted))
         return cls(types=types, as_of=parse_as_of(request.as_of))
 
-
-def among_item_ids_sql(column: str) -> str:
-    # With a subquery, PostgreSQL hashes the list and does not scan it.
-    return f"(:item_ids ::uuid[] IS NULL OR {column} IN (SELECT unnest(:item_ids)))"
-
-
-def where_sql(filters: Iterable[Filter]) -> str:
-    """The condition that an index entry passes all of these filters, and is among `item_ids`."""
-    return " AND ".join([*(each.sql for each in filters), among_item_ids_sql("item_id")])
+    def allows(self, item_id: UUID) -> bool:
+        return self.item_ids is None or item_id in self.item_ids
 
 
 def column_types(filters: Iterable[Filter]) -> dict[str, str]:

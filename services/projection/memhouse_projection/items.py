@@ -3,7 +3,7 @@
 This module gives the three one shape, and holds the SQL fragments that read each of them.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
@@ -59,19 +59,6 @@ class ItemRef(NamedTuple):
     type: int  # an `EntryType`
 
 
-# The items that a reader may see. Whatever a read returns, or lets affect a score, comes from here.
-VISIBLE_ITEMS = {
-    ItemType.KNOWLEDGE: "governance.knowledge_for(:reader, :scopes, :as_of)",
-    ItemType.MESSAGE: "ingest.messages_for(:reader, :scopes, :as_of)",
-    ItemType.CHUNK: "document.chunks_for(:reader, :scopes, :as_of)",
-}
-# A chunk from the middle of a section is also found by that section's headings.
-INDEXED_TEXT = {
-    ItemType.KNOWLEDGE: "statement",
-    ItemType.MESSAGE: "content",
-    ItemType.CHUNK: "concat_ws(E'\\n', heading, text)",
-}
-
 _NO_STATEMENT_COLUMNS = """NULL::timestamptz AS relevant_from, NULL::timestamptz AS relevant_until,
     NULL AS kind, NULL AS state, 0 AS corroboration, {sessions} AS session_ids,
     ARRAY[]::uuid[] AS said_by, NULL AS note_by"""
@@ -81,7 +68,7 @@ _MESSAGE_AUDIENCE = """coalesce((
     SELECT (SELECT peer_id FROM ingest.published_participants WHERE session_id = s.id LIMIT 1)
     FROM ingest.published_sessions s WHERE s.id = item.session_id AND owner_key <> ''
 ), session_id)"""
-# The columns of an `ItemRow`.
+# The columns of an `ItemRow`. A chunk from the middle of a section is also found by its headings.
 ITEM_COLUMNS = {
     ItemType.KNOWLEDGE: f"""
         id, {ItemType.KNOWLEDGE} AS type, statement AS text, audience, subject_id AS peer_id,
@@ -97,7 +84,7 @@ ITEM_COLUMNS = {
         {_NO_STATEMENT_COLUMNS.format(sessions="ARRAY[session_id]")},
         NULL::uuid AS owner_id, role""",
     ItemType.CHUNK: f"""
-        id, {ItemType.CHUNK} AS type, {INDEXED_TEXT[ItemType.CHUNK]} AS text,
+        id, {ItemType.CHUNK} AS type, concat_ws(E'\\n', heading, text) AS text,
         nullif(ARRAY[owner_id], '{{NULL}}') AS audience, NULL::uuid AS peer_id,
         occurred_at AS said_at, utc_offset,
         {_NO_STATEMENT_COLUMNS.format(sessions="ARRAY[]::uuid[]")}, owner_id, NULL AS role""",
@@ -107,18 +94,6 @@ ITEM_COLUMNS = {
 def union_of_types(select: Callable[[ItemType], str], types: Iterable[ItemType] = ItemType) -> str:
     """SQL for the UNION ALL of one SELECT for each item type."""
     return " UNION ALL ".join(f"({select(item_type)})" for item_type in types)
-
-
-def visible_item_sql(entry: str, columns: Mapping[ItemType, str] | None = None) -> str:
-    """A FROM item for what `entry.item_id` and `entry.type` name, if the reader may see that."""
-    selects = union_of_types(
-        lambda item_type: (
-            f"""SELECT {columns[item_type] if columns else ""} FROM {VISIBLE_ITEMS[item_type]} item
-                WHERE {entry}.type IN ({", ".join(map(str, ENTRY_TYPES[item_type]))})
-                  AND id = {entry}.item_id"""
-        )
-    )
-    return f"LATERAL ({selects} LIMIT 1)"
 
 
 def passages_in(item_type: int, text: str) -> list[str]:

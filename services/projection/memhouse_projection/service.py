@@ -47,7 +47,10 @@ class ProjectionService:
 
     async def Search(self, request: pb.SearchRequest, caller: Caller) -> pb.SearchResponse:
         return await self.replicas.read(
-            self.store, caller.account_id, lambda db: self.searcher.search(db, request, caller)
+            self.store,
+            caller.account_id,
+            lambda db: self.searcher.search(db, request, caller),
+            caller.primary_at,
         )
 
     async def GetContext(
@@ -57,6 +60,7 @@ class ProjectionService:
             self.store,
             caller.account_id,
             lambda db: get_context(db, self.searcher, request, caller),
+            caller.primary_at,
         )
 
     async def PreviewReader(
@@ -138,5 +142,5 @@ async def build(deps: Dependencies, gateway: ModelGateway) -> Service:
             JobKind.REEMBED: maintenance.reembed,
             JobKind.REBUILD: maintenance.rebuild,
         },
-        loops=[partial(quantized_index.evict_forever, deps.broker), gateway.meter.write_queries],
+        loops=[partial(quantized_index.evict_forever, deps.broker), gateway.meter.flush_forever],
     )

@@ -4,183 +4,67 @@ The card index stores only ids. Each statement's text and visibility are read no
 been withdrawn is never returned.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from uuid import UUID
 
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.projection.v1 import projection_pb2 as pb
+from memhouse_projection.context.card_rows import CardKey, UnindexedStatement
 from memhouse_projection.contradictions import add_contradictions
-from memhouse_projection.filters import among_item_ids_sql
-from memhouse_projection.indexing.cards import CARD_INDEX, cards_of, rank_of
-from memhouse_projection.indexing.change_feeds import changed_item_sql, unindexed_changes_sql
-from memhouse_projection.items import EVERYONE, Item, ItemRow
+from memhouse_projection.indexing.cards import cards_of, rank_of
+from memhouse_projection.item_reader import ItemRows, StatementRow
+from memhouse_projection.items import EVERYONE, Item, ItemRow, ItemType
+from memhouse_projection.search.search_view import SearchView
 from memhouse_rpc.knowledge_message import subject_key_for
-from memhouse_rpc.read_access import ReadAccess
 from memhouse_rpc.wire_values import enum_number, format_time
-from memhouse_store.audit import ChangeFeed
-from memhouse_store.sql import Query
-from memhouse_store.unit_of_work import UnitOfWork
-
-MAX_UNINDEXED_CHANGES = 1000  # per scope. The latest are read directly, before any refresh.
 
 
-class CardKey(NamedTuple):
-    """Identifies a card in the card index."""
-
-    card: UUID  # a Peer's id, a session's id, or EVERYONE
-    scope_id: UUID
-
-
-@dataclass(slots=True)
-class _UnindexedRow(ItemRow):
-    scope_id: UUID
-    hidden: bool
-
-
-class _StatementRow(NamedTuple):
-    id: UUID
-    statement: str
-    subject_key: str | None
-    key_shown_to: list[UUID] | None
-    state: str
-    kind: str
-    support: str
-    note_by: str | None
-    author_key: str | None
-    said_at: datetime
-    last_said_at: datetime | None
-    utc_offset: int
-    relevant_from: datetime | None
-    relevant_until: datetime | None
-    source_message_ids: list[UUID]
-    document_ids: list[UUID]
-    has_rivals: bool  # whether another statement contradicts it
-
-
-_UNINDEXED_CHANGES = unindexed_changes_sql(
-    "s.id",
-    f"'{ChangeFeed.KNOWLEDGE}'",
-    f"'{CARD_INDEX.name}'",
-    f"ORDER BY seq DESC LIMIT {MAX_UNINDEXED_CHANGES}",
-)
-SELECT_UNINDEXED = Query(
-    _UnindexedRow,
-    f"""
-    SELECT changed.scope_id, item.* FROM (
-        SELECT DISTINCT s.id AS scope_id, resource_id
-        FROM unnest(:scopes ::uuid[]) AS s (id), {_UNINDEXED_CHANGES}) changed,
-    LATERAL ({changed_item_sql(ChangeFeed.KNOWLEDGE, "changed.scope_id", "resource_id")}
-             LIMIT 1) item
-    WHERE {among_item_ids_sql("resource_id")}
-    """,
-)
-_VISIBLE_STATEMENT = f"""LATERAL (
-    SELECT {", ".join(_StatementRow._fields)}
-    FROM governance.knowledge_for(:reader, :scopes, NULL) WHERE id = item_id LIMIT 1) statement"""
-# Merges the cards' indexed entries with the unindexed statements in `ids` and `ranks`.
-SELECT_CARD_STATEMENTS = Query(
-    _StatementRow,
-    f"""
-    SELECT * FROM (
-        SELECT listed.* FROM unnest(:cards ::uuid[], :card_scopes ::uuid[]) AS c (card, id),
-        LATERAL (
-            SELECT rank, statement.* FROM (
-                SELECT rank, item_id FROM projection.card_entries
-                WHERE scope_id = c.id AND card = c.card AND {among_item_ids_sql("item_id")}
-                ORDER BY rank DESC, item_id DESC OFFSET 0) e,
-            {_VISIBLE_STATEMENT} LIMIT :limit) listed
-        UNION ALL
-        SELECT rank, statement.* FROM (
-            SELECT * FROM unnest(:ranks ::bigint[], :ids ::uuid[]) AS e (rank, item_id)
-            ORDER BY rank DESC, item_id DESC LIMIT :limit) e, {_VISIBLE_STATEMENT}
-    ) entry ORDER BY rank DESC, id DESC
-    """,
-)
-SELECT_STATEMENTS = Query(
-    _StatementRow,
-    f"""
-    SELECT statement.* FROM unnest(:ids ::uuid[]) AS named (item_id), {_VISIBLE_STATEMENT}
-    WHERE {among_item_ids_sql("item_id")}
-    """,
-)
-
-
-@dataclass(frozen=True)
 class CardReader:
-    """Reads cards for one request. It includes statements that no refresh has indexed yet."""
+    """Lists the cards of one request. It includes statements that no refresh has indexed yet."""
 
-    uow: UnitOfWork
-    access: ReadAccess
-    unindexed: Sequence[tuple[UUID, Item]]  # each with the id of the scope whose feed names it
-    max_entries: int
-    item_ids: Sequence[UUID] | None  # those that match the request's filter, if it has one
-    kinds: dict[str, str] = field(default_factory=dict)  # of the statements read so far, by id
+    def __init__(self, view: SearchView, rows: ItemRows, max_entries: int) -> None:
+        assert rows.cards
+        self.view, self.rows = view, rows.cards
+        self.kinds: dict[str, str] = {}  # of the statements listed so far, by id
+        self._max_entries, self._contradictions = max_entries, rows.contradictions
+        self._statements = {row.id: row for row in rows.statements}
+        self._ranked: dict[tuple[UUID, UUID], list[tuple[int, UUID]]] = defaultdict(list)
+        for card, scope_id, rank, item_id in self.rows.entries:
+            self._ranked[card, scope_id].append((rank, item_id))
+        for new in self.rows.unindexed:
+            statement = _item(new, self._statements[new.id])
+            for card in cards_of(statement):
+                self._ranked[card, new.scope_id].append((rank_of(statement), new.id))
 
-    @classmethod
-    async def open(
-        cls, uow: UnitOfWork, access: ReadAccess, max_entries: int, item_ids: Sequence[UUID] | None
-    ) -> "CardReader":
-        rows = await uow.rows(SELECT_UNINDEXED, scopes=access.scope_ids, item_ids=item_ids)
-        unindexed = [(row.scope_id, Item.from_row(row)) for row in rows if not row.hidden]
-        return cls(uow, access, unindexed, max_entries, item_ids)
+    def statements(self, ids: Iterable[UUID]) -> list[pb.CardEntry]:
+        """Those of these statements that were read, and pass the filter, in the same order."""
+        wanted = filter(self.view.filters.allows, ids)
+        return self._entries([each for each in wanted if each in self._statements])
 
-    async def statements(self, ids: Sequence[UUID]) -> list[pb.CardEntry]:
-        """Those of these statements that the reader may see, in the same order."""
-        reader = {"reader": self.access.reader_id, "scopes": self.access.scope_ids, "as_of": None}
-        rows = await self.uow.rows(SELECT_STATEMENTS, **reader, ids=ids, item_ids=self.item_ids)
-        return await self._with_contradictions(rows, reader)
+    def entries(self, keys: Sequence[CardKey]) -> list[pb.CardEntry]:
+        """The statements of these cards as one list, best first."""
+        ranked = sorted((entry for key in keys for entry in self._ranked[key]), reverse=True)
+        ids = list(dict.fromkeys(item_id for _, item_id in ranked))[: self._max_entries]
+        return self._entries(ids, for_everyone=any(key.card == EVERYONE for key in keys))
 
-    async def entries(self, keys: Sequence[CardKey]) -> list[pb.CardEntry]:
-        """The statements of these cards as one list, best first.
+    def _entries(self, ids: Sequence[UUID], *, for_everyone: bool = False) -> list[pb.CardEntry]:
+        def contradicting(statement_id: UUID) -> pb.CardEntry | None:
+            row = self._statements.get(statement_id)
+            if not (row and self.view.filters.allows(row.id)):
+                return None
+            return self._entry(row) if row.is_for_everyone or not for_everyone else None
 
-        A scope's card is read without a reader, so it has only what every reader may see.
-        """
-        wanted = set(keys)
-        unindexed = [
-            statement
-            for scope_id, statement in self.unindexed
-            if any((card, scope_id) in wanted for card in cards_of(statement))
-        ]
-        reader = {"reader": self.access.reader_id, "scopes": self.access.scope_ids, "as_of": None}
-        is_scope_card = any(key.card == EVERYONE for key in keys)
-        visibility = (reader | {"reader": None}) if is_scope_card else reader
-        rows = await self.uow.rows(
-            SELECT_CARD_STATEMENTS,
-            **visibility,
-            cards=[key.card for key in keys],
-            card_scopes=[key.scope_id for key in keys],
-            ids=[statement.id for statement in unindexed],
-            ranks=[rank_of(statement) for statement in unindexed],
-            limit=self.max_entries,
-            item_ids=self.item_ids,
-        )
-        rows = list({row.id: row for row in rows}.values())[: self.max_entries]
-        return await self._with_contradictions(rows, visibility)
+        entries = [self._entry(self._statements[each]) for each in ids]
+        return add_contradictions(entries, self._contradictions, contradicting)
 
-    async def _with_contradictions(
-        self, rows: Sequence[_StatementRow], visibility: Mapping[str, object]
-    ) -> list[pb.CardEntry]:
-        async def load(ids: list[UUID]) -> list[pb.CardEntry]:
-            others = await self.uow.rows(
-                SELECT_STATEMENTS, **visibility, ids=ids, item_ids=self.item_ids
-            )
-            return [self._entry(row) for row in others]
-
-        entries = [self._entry(row) for row in rows]
-        contradicted = [row.id for row in rows if row.has_rivals]
-        reader = {**visibility, "reader": self.access.reader_id}
-        return await add_contradictions(self.uow, reader, entries, contradicted, load)
-
-    def _entry(self, row: _StatementRow) -> pb.CardEntry:
-        self.kinds[str(row.id)] = row.kind
+    def _entry(self, row: StatementRow) -> pb.CardEntry:
+        self.kinds[statement_id := str(row.id)] = row.kind
         return pb.CardEntry(
             type=pb.CANDIDATE_TYPE_KNOWLEDGE,
-            id=str(row.id),
+            id=statement_id,
             text=row.statement,
-            peer_key=subject_key_for(row, self.access.reader_id),
+            peer_key=subject_key_for(row, self.view.access.reader_id),
             said_at=format_time(row.said_at, row.utc_offset) or "",
             last_said_at=format_time(row.last_said_at, row.utc_offset),
             relevant_from=format_time(row.relevant_from, row.utc_offset),
@@ -192,3 +76,27 @@ class CardReader:
             source_message_ids=map(str, row.source_message_ids),
             source_document_ids=map(str, row.document_ids),
         )
+
+
+def _item(new: UnindexedStatement, row: StatementRow) -> Item:
+    return Item.from_row(
+        ItemRow(
+            id=row.id,
+            type=ItemType.KNOWLEDGE,
+            text=row.statement,
+            audience=new.audience,
+            peer_id=new.peer_id,
+            said_at=row.said_at,
+            utc_offset=row.utc_offset,
+            relevant_from=row.relevant_from,
+            relevant_until=row.relevant_until,
+            kind=row.kind,
+            state=row.state,
+            corroboration=new.corroboration,
+            session_ids=new.session_ids,
+            said_by=new.said_by,
+            note_by=row.note_by,
+            owner_id=new.owner_id,
+            role=None,
+        )
+    )

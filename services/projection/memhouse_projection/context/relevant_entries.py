@@ -3,7 +3,7 @@
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_models.passages import PASSAGE_CHARS
 from memhouse_projection.search.excerpts import shortened
-from memhouse_projection.search.results import read_results
+from memhouse_projection.search.retrieval import Match
 from memhouse_projection.search.searcher import Found
 from memhouse_projection.search.unindexed_candidates import fragments_of
 
@@ -19,14 +19,19 @@ _COMMON_FIELDS = [
 ]
 
 
-async def relevant_entries(found: Found, query: str, limit: int, budget: int) -> list[pb.CardEntry]:
+def matches_to_show(found: Found, limit: int) -> list[Match]:
     """Best first. It has a statement or the message that gave it, whichever ranks higher."""
     matches = [match for match in found.ranking.matches if not match.is_duplicate]
     if not found.query.intent.wants_reply:
         replies = [match for match in matches if match.item.role not in (None, "user")]
         left_out = {match.item.id for match in replies[max(limit // MATCHES_PER_REPLY, 1) :]}
         matches = [match for match in matches if match.item.id not in left_out]
-    results = await read_results(found.uow, found.view, matches[:limit], limit)
+    return matches[:limit]
+
+
+def relevant_entries(
+    found: Found, results: list[pb.Candidate], query: str, budget: int
+) -> list[pb.CardEntry]:
     # An agent usually stores the person's message before it asks for the context to answer it.
     results = [each for each in results if not _is_the_query(each, query)]
     fragments, even_share = fragments_of(found.query.words), budget // (2 * len(results) or 1)

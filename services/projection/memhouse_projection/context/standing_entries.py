@@ -14,7 +14,7 @@ MIN_SIMILARITY = {"instruction": 0.08, "preference": 0.1}
 _HAS_CONDITION = re.compile(r"\b(?:when(?:ever)?|if|(?:any|each|every) ?time)\b", re.IGNORECASE)
 
 
-async def standing_entries(
+def standing_entries(
     card_reader: CardReader,
     reader_key: str,
     instructions: Sequence[pb.CardEntry],
@@ -27,10 +27,10 @@ async def standing_entries(
     nearest_first = sorted(similarity, key=similarity.__getitem__, reverse=True)
     near = [
         entry
-        for entry in (await card_reader.statements(nearest_first) if similarity else ())
+        for entry in card_reader.statements(nearest_first)
         if entry.peer_key == reader_key
         and similarity.get(UUID(entry.id), 1) >= MIN_SIMILARITY.get(card_reader.kinds[entry.id], 0)
     ]
-    new_ids = {str(statement.id) for _, statement in card_reader.unindexed}
+    new_ids = {str(statement.id) for statement in card_reader.rows.unindexed}
     always = [e for e in instructions if e.id in new_ids or not _HAS_CONDITION.search(e.text)]
     return list({e.id: e for e in chain(*zip_longest(near, always)) if e}.values())

@@ -1,10 +1,10 @@
-"""Folds away case, accents and character width. The Python and SQL versions must agree."""
+"""Folds away case, accents and character width. The SQL function `folded` must agree with this."""
 
 import re
 import unicodedata
 
-from memhouse_store.combining_marks import limit_combining_marks, limit_combining_marks_sql
-from memhouse_store.number_marks import separate_number_marks, separate_number_marks_sql
+from memhouse_store.combining_marks import limit_combining_marks
+from memhouse_store.number_marks import separate_number_marks
 
 # Removed: accents, and the vowel points of Hebrew and Arabic. й is a letter, so it keeps its breve.
 # Soft hyphens, joiners and direction marks are removed too, so that they do not split a word.
@@ -24,17 +24,3 @@ def folded(text: str) -> str:
     prepared = separate_number_marks(limit_combining_marks(text))
     bare = _ACCENT.sub("", unicodedata.normalize("NFKD", prepared))
     return unicodedata.normalize("NFC", bare).lower().translate(_TRANSLATION)
-
-
-def folded_sql(column: str) -> str:
-    """An SQL expression that does to a column what `folded` does to a string."""
-    decomposed = f"normalize({separate_number_marks_sql(limit_combining_marks_sql(column))}, NFKD)"
-    bare = f"regexp_replace({decomposed}, '{_ACCENTS}', '', 'g')"
-    lowered = f"lower(normalize({bare}, NFC) COLLATE pg_c_utf8)"
-    for ligature, letters in _LIGATURES.items():
-        lowered = f"replace({lowered}, '{ligature}', '{letters}')"
-    return (
-        f"CASE WHEN octet_length({column}) = length({column}) "
-        f"THEN lower({column} COLLATE pg_c_utf8) "
-        f"ELSE translate({lowered}, '{_UNDECOMPOSABLE}', '{_REPLACEMENTS}') END"
-    )

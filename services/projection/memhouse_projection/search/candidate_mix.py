@@ -7,10 +7,6 @@ from numpy.typing import NDArray
 
 from memhouse_projection.items import EntryType
 
-# An entry's group and its stride, from its column `type` and `CandidateMix.parameters`.
-GROUP_SQL = f"greatest(type, {EntryType.CHUNK})"
-STRIDE_SQL = f"(:strides ::integer[])[{GROUP_SQL} - {EntryType.CHUNK - 1}]"
-
 
 def groups_of(entry_types: NDArray[np.integer]) -> NDArray[np.uint8]:
     """Each entry's group, as a position in `CandidateMix`."""
@@ -24,10 +20,6 @@ class CandidateMix(NamedTuple):
     own: int = 1  # people's messages, other statements, and chunks
     replies: int = 5
     standing: int = 4
-
-    @property
-    def parameters(self) -> dict[str, object]:
-        return {"strides": list(self)}
 
     def order(self, groups: NDArray[np.uint8]) -> NDArray[np.intp]:
         """The mixed order of entries that are in these groups, and are sorted best first."""

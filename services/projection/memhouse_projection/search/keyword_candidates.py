@@ -31,16 +31,17 @@ def terms_in(words: Sequence[QueryWord]) -> list[str]:
 
 async def build_scorer(
     words: Sequence[QueryWord],
+    terms: Sequence[str],
     packed: PackedPostings,
     unindexed: Sequence[UnindexedItem],
     filters: FilterArguments,
     item_count: int,
     total_length: int,
 ) -> Bm25Scorer:
-    """The last two are the index's totals for the reader's audiences."""
+    """`packed` has the postings of `terms`. The last two are the totals of the reader's audiences."""
 
     def build() -> Bm25Scorer:
-        terms, postings, lengths = terms_in(words), packed, list[int]()
+        postings, lengths = packed, list[int]()
         if unindexed:
             fragments = fragments_of(words)
             items = [_tokenize(item, terms, fragments) for item in unindexed]

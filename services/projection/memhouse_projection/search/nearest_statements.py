@@ -1,25 +1,32 @@
 """Finds the statements that are most similar to others, or to a message, for a model to compare."""
 
+from dataclasses import replace
 from itertools import chain, zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_jobs.leases import Lease
+from memhouse_models.availability import ModelAvailability
 from memhouse_models.embedding import EmbeddingClient, Embeddings
+from memhouse_models.endpoints import ModelRole
 from memhouse_models.passages import PASSAGE_CHARS
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_projection.filters import FilterArguments
-from memhouse_projection.items import ENTRY_TYPES, EVERYONE, ItemType
+from memhouse_projection.items import ENTRY_TYPES, EVERYONE, ItemRef, ItemType
 from memhouse_projection.search.candidate_mix import CandidateMix
 from memhouse_projection.search.quantized_index import QuantizedIndex
 from memhouse_projection.search.search_view import SearchView
-from memhouse_projection.search.vector_candidates import QueryEmbedding, vector_candidates
+from memhouse_projection.search.vector_candidates import (
+    MAX_EXACT_VECTORS,
+    QueryEmbedding,
+    VectorSearch,
+)
 from memhouse_rpc.read_access import ReadAccess
 from memhouse_rpc.wire_values import parse_id
 from memhouse_store.database import Store
+from memhouse_store.read_routine import ReadRoutine
 from memhouse_store.sql import Query
-from memhouse_store.unit_of_work import UnitOfWork
 
 
 class _StatementRow(NamedTuple):
@@ -27,12 +34,13 @@ class _StatementRow(NamedTuple):
     scope_id: UUID
     statement: str
     owner_id: UUID | None
+    availability: dict[str, Any]  # of the Account's models
 
 
 SELECT_STATEMENTS = Query(
     _StatementRow,
     """
-    SELECT id, scope_id, statement, owner_id
+    SELECT id, scope_id, statement, owner_id, (SELECT ledger.model_availability()) AS availability
     FROM governance.published_knowledge
     WHERE id = ANY (:ids) AND scope_id = (SELECT scope_id FROM ledger.runs WHERE id = :run_id)
     ORDER BY id
@@ -42,10 +50,13 @@ SELECT_STATEMENTS = Query(
 SELECT_MESSAGE = Query(
     _StatementRow,
     f"""
-    SELECT id, scope_id, left(content, {PASSAGE_CHARS}) AS statement, speaker_id AS owner_id
+    SELECT id, scope_id, left(content, {PASSAGE_CHARS}) AS statement, speaker_id AS owner_id,
+           ledger.model_availability() AS availability
     FROM ingest.masked_messages WHERE id = :id
     """,
 )
+SKETCHED_SCOPES = ReadRoutine(list[UUID], "sketched_scopes", "view", "max_exact")
+NEAREST_ITEMS = ReadRoutine(list[ItemRef], "nearest_items", "view", "meaning", "size")
 
 
 async def find_neighbours(
@@ -92,33 +103,31 @@ async def _nearest(
     rows: list[_StatementRow],
     limit: int,
 ) -> list[list[UUID]]:
-    origin = CallOrigin.of(lease)
-    endpoint = await embedding.endpoint(origin)
-    embeddings = await embedding.embed(endpoint, [row.statement for row in rows], origin)
-    views: dict[UUID | None, SearchView] = {}  # by owner
+    availability = ModelAvailability.of(rows[0].availability, ModelRole.EMBEDDER)
+    origin = replace(CallOrigin.of(lease), clearance=availability.permit(), defers_usage=True)
+    texts = [row.statement for row in rows]
+    embeddings = await embedding.embed(embedding.resolve(availability.choice), texts, origin)
+    searches: dict[UUID | None, VectorSearch] = {}  # by owner
     lists = []
-    async with store.unit_of_work(lease.account_id, generic_plans=True, snapshot=True) as uow:
-        for row, vectors in zip(rows, embeddings.vectors, strict=True):
-            if row.owner_id not in views:
-                views[row.owner_id] = await _owner_view(uow, row)
-            query = QueryEmbedding.of(Embeddings(embeddings.space, [vectors]))
-            found = await vector_candidates(
-                uow,
-                views[row.owner_id],
-                query,
-                quantized_index,
-                limit + 1,
-                CandidateMix(standing=1),
-            )
-            lists.append([each.id for each in found if each.id != row.id][:limit])
+    for row, vectors in zip(rows, embeddings.vectors, strict=True):
+        if not (search := searches.get(row.owner_id)):
+            search = searches[row.owner_id] = await _among_own(store, quantized_index, lease, row)
+        query = QueryEmbedding.of(Embeddings(embeddings.space, [vectors]))
+        meaning = await search.argument(query, limit + 1, CandidateMix(standing=1))
+        found = await search.view.call(NEAREST_ITEMS, meaning=meaning, size=limit + 1)
+        lists.append([each.id for each in found if each.id != row.id][:limit])
     return lists
 
 
-async def _owner_view(uow: UnitOfWork, row: _StatementRow) -> SearchView:
+async def _among_own(
+    store: Store, quantized_index: QuantizedIndex, lease: Lease, row: _StatementRow
+) -> VectorSearch:
     """A statement is compared only with shared statements, and with those of its own owner."""
     audiences = [*filter(None, {EVERYONE, row.owner_id})]
     filters = FilterArguments(types=ENTRY_TYPES[ItemType.KNOWLEDGE], audiences=audiences)
-    return await SearchView.read(uow, ReadAccess(None, {row.scope_id: ""}), filters)
+    view = SearchView(store, lease.account_id, ReadAccess(None, {row.scope_id: ""}), filters)
+    sketched = await view.call(SKETCHED_SCOPES, max_exact=MAX_EXACT_VECTORS)
+    return VectorSearch(view, quantized_index, sketched, {})
 
 
 def _neighbour(neighbour_id: UUID, of_id: UUID) -> pb.Neighbour:

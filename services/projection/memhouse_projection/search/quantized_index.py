@@ -5,7 +5,7 @@ Each scope has its own sketches, so no other scope or Account can lower its reca
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import reduce
@@ -25,8 +25,7 @@ from memhouse_projection.indexing.removal import VECTORS_DROPPED
 from memhouse_projection.search.candidate_mix import CandidateMix, groups_of
 from memhouse_projection.search.search_view import SearchView
 from memhouse_store.ids import as_uuid
-from memhouse_store.sql import Query
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_store.read_routine import ReadRoutine
 from memhouse_workers.broker import Broker
 
 MAX_CACHE_BYTES = 2**28
@@ -44,25 +43,23 @@ ROW = np.dtype(
 )
 
 
-class _NewSketches(NamedTuple):
+class SketchCursor(NamedTuple):
+    """How far a scope's sketches have been loaded."""
+
+    scope_id: UUID
+    embedder: str
+    serial: int
+
+
+class NewSketches(NamedTuple):
+    """A scope's sketches after a cursor."""
+
     scope_id: UUID
     serial: int  # the highest among them
     packed: bytes  # an array of `ROW`
 
 
-_FILTER_COLUMNS = " || ".join(f"{f.column_type.send_function}({f.column})" for f in FILTERS)
-SELECT_NEW_SKETCHES = Query(
-    _NewSketches,
-    f"""
-    SELECT s.id AS scope_id, serial, packed
-    FROM unnest(:scopes ::uuid[], :serials ::bigint[]) AS s (id, after), LATERAL (
-        SELECT max(serial) AS serial,
-               string_agg(sketch || uuid_send(item_id) || {_FILTER_COLUMNS}, '') AS packed
-        FROM projection.vectors
-        WHERE scope_id = s.id AND embedder = :embedder AND serial > after) newer
-    WHERE packed IS NOT NULL
-    """,
-)
+READ_NEW_SKETCHES = ReadRoutine(list[NewSketches], "new_sketches", "cursors", "scopes")
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,6 +136,13 @@ def _nearest_of_groups(
     return np.flatnonzero(distances <= limits.take(groups))
 
 
+SketchesByScope = dict[UUID, ScopeSketches]
+
+
+def cursors_of(scopes: SketchesByScope) -> list[SketchCursor]:
+    return [SketchCursor(scope_id, each.embedder, each.serial) for scope_id, each in scopes.items()]
+
+
 class QuantizedIndex:
     """This process's cache of scopes' sketches. A search first loads those that are new."""
 
@@ -150,37 +154,33 @@ class QuantizedIndex:
         )
         self._account_locks: WeakValueDictionary[UUID, asyncio.Lock] = WeakValueDictionary()
 
-    async def nearest(
-        self,
-        uow: UnitOfWork,
-        view: SearchView,
-        embedder: str,
-        rotated_query: Vector,
-        limit: int,
-        mix: CandidateMix,
-    ) -> list[UUID]:
-        async with self._account_locks.setdefault(uow.account_id, asyncio.Lock()):
-            scopes = await self._load(uow, view.access.scope_ids, embedder)
-        return await asyncio.to_thread(_nearest, scopes, rotated_query, view.filters, limit, mix)
+    def cached(self, scope_ids: Iterable[UUID]) -> SketchesByScope:
+        """For a search to ask what is newer, and then to call `extend`."""
+        if not self._cache.currsize:
+            return {}
+        return {each: sketches for each in scope_ids if (sketches := self._cache.get(each))}
 
-    async def _load(
-        self, uow: UnitOfWork, scope_ids: Sequence[UUID], embedder: str
-    ) -> list[ScopeSketches]:
-        by_scope = {}
-        for scope_id in scope_ids:
-            if not (sketches := self._cache.get(scope_id)) or sketches.embedder != embedder:
-                sketches = self._cache[scope_id] = ScopeSketches(embedder)
-            by_scope[scope_id] = sketches
-        serials = [sketches.serial for sketches in by_scope.values()]
-        for scope_id, serial, packed in await uow.rows(
-            SELECT_NEW_SKETCHES, scopes=scope_ids, serials=serials, embedder=embedder
-        ):
-            before = by_scope[scope_id]
-            by_scope[scope_id] = before.extended(serial, packed)
-            if self._cache.get(scope_id) is before:  # else it was evicted during the query
+    def extend(self, before: SketchesByScope, new: Iterable[NewSketches]) -> SketchesByScope:
+        after = dict(before)
+        for scope_id, serial, packed in new:
+            after[scope_id] = before[scope_id].extended(serial, packed)
+            if self._cache.get(scope_id) is before[scope_id]:  # else it was evicted or extended
                 with suppress(ValueError):  # raised if this one scope exceeds the cache's size
-                    self._cache[scope_id] = by_scope[scope_id]
-        return [sketches for sketches in by_scope.values() if sketches.serial]
+                    self._cache[scope_id] = after[scope_id]
+        return after
+
+    async def load(
+        self, view: SearchView, scope_ids: Sequence[UUID], embedder: str
+    ) -> SketchesByScope:
+        """Bring these scopes up to date, in a round trip of its own."""
+        async with self._account_locks.setdefault(view.account_id, asyncio.Lock()):
+            before = {}
+            for scope_id in scope_ids:
+                if not (sketches := self._cache.get(scope_id)) or sketches.embedder != embedder:
+                    sketches = self._cache[scope_id] = ScopeSketches(embedder)
+                before[scope_id] = sketches
+            new = await view.call(READ_NEW_SKETCHES, cursors=cursors_of(before), scopes=scope_ids)
+            return self.extend(before, new)
 
     async def evict_forever(self, broker: Broker) -> None:
         """Evict a scope when some of its vectors are deleted, or when its time is up."""
@@ -192,16 +192,15 @@ class QuantizedIndex:
                 self._cache.expire()
 
 
-def _nearest(
+def nearest_by_sketch(
     scopes: Sequence[ScopeSketches],
     query: Vector,
     filters: FilterArguments,
     limit: int,
     mix: CandidateMix,
 ) -> list[UUID]:
-    if not scopes:
+    if not (found := [each.nearest(query, filters, limit, mix) for each in scopes if each.serial]):
         return []
-    found = [sketches.nearest(query, filters, limit, mix) for sketches in scopes]
     ids, groups, similarities = (np.concatenate(column) for column in zip(*found, strict=True))
     best = np.argsort(-similarities, kind="stable")
     best = best[mix.order(groups[best])][:limit]

@@ -37,6 +37,8 @@ _ADVICE_TERMS = {WordStemmer().stem(word) for word in _ADVICE_WORDS.split()}
 class ParsedQuery:
     """A search query as retrieval and ranking use it."""
 
+    text: str
+    dates: list[DatePhrase]
     words: list[QueryWord]
     people: list[set[UUID]]  # for each name, in the query's order, the Peers that it may mean
     periods: list[Period]
@@ -74,15 +76,19 @@ class ParsedQuery:
         return bool(self.people or self.periods) and all(w.is_name or w.is_date for w in self.words)
 
 
-def text_to_embed(text: str, names: KnownNames) -> str:
+def text_to_embed(query: ParsedQuery, names: KnownNames) -> str:
     """Replace the first name of a person with "I", and remove any others.
 
     People speak of themselves in the first person. With a name, the query would be similar to the
     messages that greet them.
     """
-    if intent_of(folded(text)).wants_overview:  # only its topic says what to look for
+    text = query.text
+    if query.intent.wants_overview:  # only its topic says what to look for
         text = " ".join(word.text for word in _topic_of_overview(words_in(text))) or text
-    pronouns = iter([("I ", "my ")] if names.people and is_english(text) else [])
+    if not names.people:
+        return text
+    english = query.is_english if text == query.text else is_english(text)
+    pronouns = iter([("I ", "my ")] if english else [])
 
     def replacement(token: regex.Match[str]) -> str:
         if folded(token["word"]) not in names.people:
@@ -90,38 +96,55 @@ def text_to_embed(text: str, names: KnownNames) -> str:
         return next(pronouns, ("", ""))[bool(token["possessive"])]
 
     has_topic = any(folded(each["word"]) not in names.people for each in _TOKEN.finditer(text))
-    return _TOKEN.sub(replacement, text) if names.people and has_topic else text
+    return _TOKEN.sub(replacement, text) if has_topic else text
 
 
-def parse_query(text: str, names: KnownNames, now: datetime) -> ParsedQuery:
-    plain = folded(text)
-    phrases = find_dates(text, now)[:MAX_DATES]
-    # A word such as May is a name only if the query also has it outside a date.
-    date_words = {w.text for phrase in phrases for w in words_in(text[slice(*phrase.span)])}
-    other_words = words_of(folded(_blank_out(text, phrases)))
-    people = {n: ids for n, ids in names.people.items() if n not in date_words or n in other_words}
-    name_words = {*people, *(word.text for name in people for word in words_in(name))}
-    words = [
-        replace(
-            _with_aliases(word, names),
-            is_name=word.text in name_words,
-            is_date=word.text in date_words,
-        )
-        for word in words_in(text)
-    ]
-    intent = intent_of(plain)
-    if name_words or date_words or intent.wants_overview or intent.wants_reply:
-        words = [word for word in words if word.terms.isdisjoint(_GENERIC_TERMS)]
+def parse_query(text: str, now: datetime) -> ParsedQuery:
+    """Without its names, which have to be looked up. `with_names` adds them."""
+    phrases, words, intent = (
+        find_dates(text, now)[:MAX_DATES],
+        words_in(text),
+        intent_of(folded(text)),
+    )
+    if date_words := _words_of_dates(text, phrases):
+        words = [replace(word, is_date=word.text in date_words) for word in words]
+    if date_words or intent.wants_overview or intent.wants_reply:
+        words = _without_generic(words)
     if intent.wants_overview:
         words = _topic_of_overview(words)
     return ParsedQuery(
+        text=text,
+        dates=phrases,
         words=words,
-        people=[people[name] for name in sorted(people, key=plain.find)],
+        people=[],
         periods=[period for phrase in phrases for period in _periods(phrase, text)],
         has_year=bool(_YEAR.search(text)),
         intent=intent,
         is_english=is_english(text),
     )
+
+
+def with_names(query: ParsedQuery, names: KnownNames) -> ParsedQuery:
+    text, words, people = query.text, query.words, names.people
+    if names.aliases:
+        words = [_with_aliases(word, names) for word in words]
+    if people and query.dates:  # a word such as May is a name only if it is also outside a date
+        date_words = _words_of_dates(text, query.dates)
+        other_words = words_of(folded(_blank_out(text, query.dates)))
+        people = {n: ids for n, ids in people.items() if n not in date_words or n in other_words}
+    if name_words := {*people, *(word.text for name in people for word in words_in(name))}:
+        named = [replace(w, is_name=True) if w.text in name_words else w for w in words]
+        words = _without_generic(named)
+    in_order = sorted(people, key=folded(text).find)
+    return replace(query, words=words, people=[people[name] for name in in_order])
+
+
+def _words_of_dates(text: str, phrases: list[DatePhrase]) -> set[str]:
+    return {word.text for phrase in phrases for word in words_in(text[slice(*phrase.span)])}
+
+
+def _without_generic(words: list[QueryWord]) -> list[QueryWord]:
+    return [word for word in words if word.terms.isdisjoint(_GENERIC_TERMS)]
 
 
 def _topic_of_overview(words: list[QueryWord]) -> list[QueryWord]:

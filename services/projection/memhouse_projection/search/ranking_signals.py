@@ -11,9 +11,7 @@ from numpy.typing import NDArray
 from memhouse_models.vector_space import VectorSpace
 from memhouse_projection.items import STANDING_KINDS, ItemType
 from memhouse_projection.search.bm25 import Scores
-from memhouse_projection.search.date_candidates import REPORTING_DELAY
-from memhouse_projection.search.entity_candidates import EntityLinks
-from memhouse_projection.search.load_candidates import LoadedItem
+from memhouse_projection.search.load_candidates import REPORTING_DELAY, EntityLink, LoadedItem
 from memhouse_projection.search.query_parser import ParsedQuery
 
 Mask = NDArray[np.bool]
@@ -49,7 +47,7 @@ class RankingSignals:
         query: ParsedQuery,
         word_scores: Scores,
         idf: Scores,
-        links: EntityLinks,
+        links: Sequence[EntityLink],
         space: VectorSpace | None,
     ) -> None:
         self.items, self.query, self._links = items, query, links
@@ -187,9 +185,9 @@ class RankingSignals:
     def entity_link(self) -> Scores:
         """The score of a match that shares a name with the item, and lacks a word that it has."""
         scores = np.zeros(len(self.items))
-        for item, origin_ids in self._links.items():
-            at = self._position(item.id)
-            for origin in map(self._position, origin_ids):
+        for link in self._links:
+            at = self._position(link.id)
+            for origin in map(self._position, link.origin_ids):
                 added_words = self.word_scores[:, at] * (self.word_scores[:, origin] == 0)
                 if at >= 0 and origin >= 0 and added_words.any():
                     scores[at] = max(scores[at], self.bm25[origin])

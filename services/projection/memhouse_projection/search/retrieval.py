@@ -1,7 +1,6 @@
 """Merges the candidates from every index, loads those that are visible, and ranks them."""
 
 from dataclasses import dataclass
-from itertools import chain, zip_longest
 from typing import NamedTuple
 from uuid import UUID
 
@@ -9,31 +8,20 @@ import numpy as np
 
 from memhouse_projection.items import ItemRef
 from memhouse_projection.search.bm25 import Bm25Scorer, Scores
-from memhouse_projection.search.date_candidates import date_candidates
-from memhouse_projection.search.entity_candidates import EntityLinks, entity_candidates
-from memhouse_projection.search.keyword_candidates import build_scorer, terms_in
-from memhouse_projection.search.load_candidates import LoadedItem, load_candidates
+from memhouse_projection.search.load_candidates import Candidates, LoadedItem, load_candidates
 from memhouse_projection.search.posting_lists import PassageKeys, item_keys
-from memhouse_projection.search.quantized_index import QuantizedIndex
 from memhouse_projection.search.query_parser import ParsedQuery
 from memhouse_projection.search.ranking import rank
 from memhouse_projection.search.ranking_signals import RankingSignals
 from memhouse_projection.search.relevance import MODERATE_SIMILARITY
 from memhouse_projection.search.search_view import SearchView
-from memhouse_projection.search.unindexed_candidates import fragments_of, unindexed_candidates
-from memhouse_projection.search.vector_candidates import QueryEmbedding, vector_candidates
-from memhouse_store.sql import Query
-from memhouse_store.unit_of_work import UnitOfWork
+from memhouse_projection.search.vector_candidates import QueryEmbedding, VectorSearch
 
 EXTRA_CANDIDATES = 10
 DEPTH_FACTOR = 8  # each retry asks every index for this many times more candidates
 MAX_DEPTH = 20_000
 # The passage that is nearest by meaning is shown, if it has this share of the best keyword score.
 NEAREST_PASSAGE_SHARE = 0.7
-
-SELECT_POSTINGS = Query(
-    list[bytes], "SELECT projection.keyword_postings(:scopes, :audiences, :terms)"
-)
 
 
 class Match(NamedTuple):
@@ -43,6 +31,10 @@ class Match(NamedTuple):
     score: float
     passage: int  # the position of the passage that matched
     is_duplicate: bool  # its source, or a statement from it, ranks higher
+
+    @property
+    def ref(self) -> ItemRef:
+        return ItemRef(self.item.id, self.item.type)
 
 
 class Ranking(NamedTuple):
@@ -62,34 +54,27 @@ def _candidates_needed(limit: int) -> int:
     return EXTRA_CANDIDATES + 2 * limit
 
 
-@dataclass(frozen=True)
+@dataclass
 class Retrieval:
-    """A retrieval in two steps: `start` needs no vector, so it runs while the query is embedded."""
+    """Making one needs no vector, so that is done while the query is embedded."""
 
     view: SearchView
     query: ParsedQuery
     limit: int
     scorer: Bm25Scorer
-    candidate_lists: list[list[ItemRef]]  # by keyword, and by date
-    links: EntityLinks
+    vectors: VectorSearch
 
-    @classmethod
-    async def start(
-        cls, uow: UnitOfWork, view: SearchView, query: ParsedQuery, limit: int
-    ) -> "Retrieval":
-        scorer = await _read_postings(uow, view, query)
-        lists = await _by_keyword_and_date(uow, view, query, scorer, _candidates_needed(limit))
-        return cls(view, query, limit, scorer, lists, await entity_candidates(uow, view, lists[0]))
+    def __post_init__(self) -> None:
+        self._keyword_matches = self._by_keyword(_candidates_needed(self.limit))
 
-    async def finish(
-        self, uow: UnitOfWork, embedding: QueryEmbedding | None, quantized_index: QuantizedIndex
-    ) -> Ranking:
-        if not (items := await self._load(uow, embedding, quantized_index)):
+    async def rank(self, embedding: QueryEmbedding | None) -> Ranking:
+        candidates = await self._load(embedding)
+        if not (items := candidates.items):
             return Ranking([], {})
         passages = self._match_passages(items)
         space = embedding.space if embedding else None
         signals = RankingSignals(
-            items, self.query, passages.word_scores, self.scorer.idf, self.links, space
+            items, self.query, passages.word_scores, self.scorer.idf, candidates.links, space
         )
         ranked = rank(signals, self.view.filters.item_ids)
         positions = passages.positions.tolist()
@@ -116,41 +101,21 @@ class Retrieval:
             )
         return _Passages(word_scores, shown - first)
 
-    async def _load(
-        self, uow: UnitOfWork, embedding: QueryEmbedding | None, quantized_index: QuantizedIndex
-    ) -> list[LoadedItem]:
+    def _by_keyword(self, depth: int) -> list[ItemRef]:
+        """With a date, there are more, since its items that are among them come first."""
+        return self.scorer.top(depth * (DEPTH_FACTOR if self.query.periods else 1), self.query.mix)
+
+    async def _load(self, embedding: QueryEmbedding | None) -> Candidates:
         """If too few candidates are visible to the reader, ask the indexes for more."""
-        view, lists = self.view, self.candidate_lists
+        query, matches = self.query, self._keyword_matches
         needed = depth = _candidates_needed(self.limit)
         while True:
-            if embedding:
-                by_vector = await vector_candidates(
-                    uow, view, embedding, quantized_index, depth, self.query.mix
-                )
-                lists = [*lists, by_vector]
-            interleaved = filter(None, chain(*zip_longest(*lists, self.links)))
-            candidates = list({each.id: each for each in interleaved}.values())
-            items = await load_candidates(uow, view, candidates, embedding, needed)
-            visible = sum(item.is_candidate for item in items)
-            exhausted = all(len(each) < depth for each in lists) or depth * DEPTH_FACTOR > MAX_DEPTH
-            if visible == needed or exhausted:
-                return items
+            meaning = (
+                await self.vectors.argument(embedding, depth, query.mix) if embedding else None
+            )
+            found = await load_candidates(self.view, query, matches, meaning, depth, needed)
+            visible = sum(item.is_candidate for item in found.items)
+            if visible == needed or found.is_exhausted or depth * DEPTH_FACTOR > MAX_DEPTH:
+                return found
             depth *= DEPTH_FACTOR
-            lists = await _by_keyword_and_date(uow, view, self.query, self.scorer, depth)
-
-
-async def _read_postings(uow: UnitOfWork, view: SearchView, query: ParsedQuery) -> Bm25Scorer:
-    stats, words = view.stats, query.words
-    fragments = fragments_of(words) if stats.has_unindexed else set()
-    items = await unindexed_candidates(uow, view, fragments) if fragments else []
-    packed = await uow.one(SELECT_POSTINGS, **view.parameters, terms=terms_in(words))
-    return await build_scorer(
-        words, packed, items, view.filters, stats.item_count, stats.total_length
-    )
-
-
-async def _by_keyword_and_date(
-    uow: UnitOfWork, view: SearchView, query: ParsedQuery, scorer: Bm25Scorer, depth: int
-) -> list[list[ItemRef]]:
-    matches = scorer.top(depth * DEPTH_FACTOR if query.periods else depth, query.mix)
-    return [matches[:depth], await date_candidates(uow, view, query, matches, depth)]
+            matches = self._by_keyword(depth)

@@ -1,8 +1,9 @@
-"""Runs one search, from request to response. Start here to follow how search works."""
+"""Runs one search, from request to response. Start here to follow how search works.
+
+It makes three round trips to the database: `begin_search`, `load_candidates` and `read_items`.
+"""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from typing import NamedTuple
 from uuid import UUID
@@ -13,30 +14,35 @@ from memhouse.errors import Unavailable
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_jobs import queue, runs
 from memhouse_jobs.kinds import JobKind
-from memhouse_models.availability import ModelAvailability, read_availability
+from memhouse_models.availability import ModelAvailability
 from memhouse_models.embedding import EmbeddingClient
 from memhouse_models.endpoints import ModelRole
 from memhouse_models.failures import ModelFailure
 from memhouse_models.local_embedder import MULTILINGUAL_REMEDY
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_projection.filters import FilterArguments
-from memhouse_projection.result_tags import add_tags
+from memhouse_projection.item_reader import read_items
 from memhouse_projection.search.excerpts import within_budget
 from memhouse_projection.search.highlights import highlights_in
-from memhouse_projection.search.index_lag import ReaderLag
-from memhouse_projection.search.quantized_index import QuantizedIndex
-from memhouse_projection.search.query_names import look_up_names
-from memhouse_projection.search.query_parser import ParsedQuery, parse_query, text_to_embed
-from memhouse_projection.search.results import read_results
+from memhouse_projection.search.keyword_candidates import build_scorer, terms_in
+from memhouse_projection.search.quantized_index import QuantizedIndex, cursors_of
+from memhouse_projection.search.query_names import KnownNames
+from memhouse_projection.search.query_parser import (
+    ParsedQuery,
+    parse_query,
+    text_to_embed,
+    with_names,
+)
+from memhouse_projection.search.results import results_of
 from memhouse_projection.search.retrieval import Ranking, Retrieval
+from memhouse_projection.search.search_start import SearchStart, begin_search
 from memhouse_projection.search.search_view import SearchView
 from memhouse_projection.search.unindexed_candidates import fragments_of
-from memhouse_projection.search.vector_candidates import QueryEmbedding
+from memhouse_projection.search.vector_candidates import QueryEmbedding, VectorSearch
 from memhouse_rpc.caller import Caller
-from memhouse_rpc.item_filter import ItemFilter, matching_ids
-from memhouse_rpc.read_access import require_read_access
+from memhouse_rpc.item_filter import ItemFilter, read_matching_ids
+from memhouse_rpc.read_access import ReadAccess, ScopeSelection
 from memhouse_store.database import Store
-from memhouse_store.unit_of_work import UnitOfWork
 
 DEFAULT_LIMIT = 10
 DEFAULT_BUDGET_CHARS = 8000
@@ -52,7 +58,6 @@ MISSES_ITEMS = "The keyword index is far behind, so for now some items are not f
 class Found(NamedTuple):
     """A search's ranked matches, whose text has yet to be read."""
 
-    uow: UnitOfWork
     view: SearchView
     query: ParsedQuery
     ranking: Ranking
@@ -78,11 +83,11 @@ class Searcher:
     ) -> pb.SearchResponse:
         limit = request.limit or DEFAULT_LIMIT
         budget = request.budget_chars if request.HasField("budget_chars") else DEFAULT_BUDGET_CHARS
-        async with self.find(store, request, caller) as found:
-            matches = found.ranking.matches[:limit]
-            results = await read_results(found.uow, found.view, matches, limit)
-            if found.view.stats.has_tags:
-                await add_tags(found.uow, found.view.access, results)
+        found = await self.find(store, request, caller)
+        matches, results = found.ranking.matches[:limit], []
+        if matches:
+            rows = await read_items(found.view, [match.ref for match in matches])
+            results = results_of(found.view, matches, rows, limit)
         candidates = within_budget(results, fragments_of(found.query.words), budget)
         response = pb.SearchResponse(
             candidates=candidates, warnings=found.warnings, truncated=candidates != results
@@ -92,46 +97,42 @@ class Searcher:
                 each.highlights.extend(highlights_in(each.text, found.query.words))
         return response
 
-    @asynccontextmanager
-    async def find(
-        self, store: Store, request: pb.SearchRequest, caller: Caller
-    ) -> AsyncIterator[Found]:
-        """Rank the matches, and keep the transaction open for the caller to read them.
+    async def find(self, store: Store, request: pb.SearchRequest, caller: Caller) -> Found:
+        """Rank the matches. No connection is held between the round trips."""
+        account_id = caller.account_id
+        selection, filters = await _selection_and_filters(store, request, caller)
+        query = parse_query(request.query, filters.as_of or store.clock())
+        cached = self._quantized_index.cached(selection.ids)
+        begin = partial(begin_search, store, account_id, selection, filters)
+        start = await begin(query, terms := terms_in(query.words), cursors_of(cached))
 
-        The steps that need no vector run while the query is being embedded.
-        """
-        filters, item_filter = (
-            FilterArguments.from_request(request),
-            ItemFilter.parse(request.filter),
+        names = KnownNames.of(start.names, start.names_of_aliases)
+        availability = ModelAvailability.of(start.availability, ModelRole.EMBEDDER)
+        call = self._start_embedding(text_to_embed(query, names), availability, account_id)
+        await asyncio.sleep(0)  # so that the embedder works meanwhile
+        query = with_names(query, names)
+        if names.aliases and not set(terms).issuperset(terms_in(query.words)):
+            start = await begin(query, terms := terms_in(query.words), cursors_of(cached))
+
+        access = ReadAccess(start.reader_id, dict(zip(start.scope_ids, start.paths, strict=True)))
+        view = SearchView(store, account_id, access, filters._replace(audiences=start.audiences))
+        cached = {each: cached[each] for each in start.sketched_scopes if each in cached}
+        sketches = self._quantized_index.extend(cached, start.new_sketches)
+        vectors = VectorSearch(view, self._quantized_index, start.sketched_scopes, sketches)
+        totals = start.item_count, start.total_length
+        scorer = await build_scorer(
+            query.words, terms, start.postings, start.unindexed, view.filters, *totals
         )
-        path, descendants = request.scope_path, request.include_descendants
-        begin = partial(store.unit_of_work, caller.account_id, generic_plans=True, snapshot=True)
-        async with AsyncExitStack() as transaction:
-            uow = await transaction.enter_async_context(begin())
-            access = await require_read_access(
-                uow, caller, path, request.peer_key, descendants=descendants
-            )
-            names = await look_up_names(uow, access, filters.as_of, request.query)
-            availability = await read_availability(uow, ModelRole.EMBEDDER)
-            call = self._start_embedding(
-                text_to_embed(request.query, names), availability, caller.account_id
-            )
-            if item_filter:
-                filters = filters._replace(item_ids=await matching_ids(uow, access, item_filter))
-            view = await SearchView.read(uow, access, filters)
-            query = parse_query(request.query, names, filters.as_of or uow.clock())
-            retrieval = await Retrieval.start(uow, view, query, request.limit or DEFAULT_LIMIT)
-            if not call.done():  # give the connection back while waiting for the embedder
-                await transaction.aclose()
-                await asyncio.wait([call], timeout=EMBEDDER_TIMEOUT_SECONDS)
-                uow = await transaction.enter_async_context(begin())
-            embedded = call.result() if call.done() else "provider_timeout"
-            embedding = None if isinstance(embedded, str) else embedded
-            ranking = await retrieval.finish(uow, embedding, self._quantized_index)
-            warnings = _warnings(view, query, embedded, await view.reader_lag(uow))
-            yield Found(uow, view, query, ranking, warnings)
+        retrieval = Retrieval(view, query, request.limit or DEFAULT_LIMIT, scorer, vectors)
+
+        if not call.done():
+            await asyncio.wait([call], timeout=EMBEDDER_TIMEOUT_SECONDS)
+        embedded = call.result() if call.done() else "provider_timeout"
+        embedding = None if isinstance(embedded, str) else embedded
+        ranking, warnings = await retrieval.rank(embedding), _warnings(start, query, embedded)
         if embedding and LACKS_VECTORS in warnings:
-            await self._request_reembedding(caller.account_id, embedding.space.identity)
+            await self._request_reembedding(account_id, embedding.space.identity)
+        return Found(view, query, ranking, warnings)
 
     def _start_embedding(
         self, text: str, availability: ModelAvailability, account_id: UUID
@@ -163,20 +164,35 @@ class Searcher:
                 await uow.commit()
 
 
-def _warnings(
-    view: SearchView, query: ParsedQuery, embedded: QueryEmbedding | str, lag: ReaderLag
-) -> list[str]:
+async def _selection_and_filters(
+    store: Store, request: pb.SearchRequest, caller: Caller
+) -> tuple[ScopeSelection, FilterArguments]:
+    """Only a `filter`, or grants that cover some descendants and not others, need the database."""
+    filters, item_filter = FilterArguments.from_request(request), ItemFilter.parse(request.filter)
+    selection = ScopeSelection.required(
+        caller, request.scope_path, request.peer_key, descendants=request.include_descendants
+    )
+    if not item_filter and selection.is_granted_to(caller):
+        return selection, filters
+    access = await ReadAccess.read(store, caller, selection)
+    if item_filter:
+        item_ids = await read_matching_ids(store, caller.account_id, access, item_filter)
+        filters = filters._replace(item_ids=item_ids)
+    return selection.narrowed_to(access), filters
+
+
+def _warnings(start: SearchStart, query: ParsedQuery, embedded: QueryEmbedding | str) -> list[str]:
     warnings = []
     if isinstance(embedded, str):
         warnings.append(EMBEDDER_FAILED.format(embedded))
-    elif lag.lacks_vectors or _has_other_embedders(view, embedded):
+    elif start.lacks_vectors or _has_other_embedders(start, embedded):
         warnings.append(LACKS_VECTORS)
     if not isinstance(embedded, str) and embedded.space.english_only and query.is_other_language:
         warnings.append(ENGLISH_ONLY)
-    if lag.misses_items:
+    if start.misses_items:
         warnings.append(MISSES_ITEMS)
     return warnings
 
 
-def _has_other_embedders(view: SearchView, embedding: QueryEmbedding) -> bool:
-    return bool(view.stats.item_count and set(view.stats.embedders) - {embedding.space.identity})
+def _has_other_embedders(start: SearchStart, embedding: QueryEmbedding) -> bool:
+    return bool(start.item_count and set(start.embedders) - {embedding.space.identity})

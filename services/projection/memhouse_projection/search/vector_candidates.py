@@ -1,6 +1,9 @@
 """Candidates whose vectors are nearest to the query's: exactly, or by sketch in a large scope."""
 
+import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
+from uuid import UUID
 
 from pgvector import HalfVector
 
@@ -8,45 +11,16 @@ from memhouse_models.embedding import Embeddings
 from memhouse_models.local_embedder import Vector
 from memhouse_models.vector_space import VectorSpace, unit
 from memhouse_projection.binary_quantization import rotate
-from memhouse_projection.filters import AUDIENCE, FILTERS, where_sql
-from memhouse_projection.items import ItemRef
-from memhouse_projection.search.candidate_mix import GROUP_SQL, STRIDE_SQL, CandidateMix
-from memhouse_projection.search.quantized_index import QuantizedIndex
-from memhouse_projection.search.search_view import MAX_EXACT_VECTORS, SearchView
-from memhouse_store.sql import Query
-from memhouse_store.unit_of_work import UnitOfWork
-
-SHORTLIST_FACTOR = 3  # this many times the limit are found by sketch, and then compared exactly
-
-DISTANCE_SQL = (
-    "projection.negative_inner_product(embedding, (SELECT :vector ::projection.embedding))"
+from memhouse_projection.search.candidate_mix import CandidateMix
+from memhouse_projection.search.quantized_index import (
+    QuantizedIndex,
+    SketchesByScope,
+    nearest_by_sketch,
 )
+from memhouse_projection.search.search_view import SearchView
 
-
-def _mixed(passages: str) -> Query[ItemRef]:
-    """Rank the items by their nearest passage, and mix their groups as `CandidateMix` does."""
-    return Query(
-        ItemRef,
-        f"""
-        SELECT id, type FROM (
-            SELECT item_id AS id, type, min(distance) AS distance
-            FROM {passages} GROUP BY 1, 2) item
-        ORDER BY row_number() OVER (PARTITION BY {GROUP_SQL} ORDER BY distance, id) * {STRIDE_SQL},
-                 distance, id
-        LIMIT :limit
-        """,
-    )
-
-
-# The audiences are joined and not filtered, so that others' vectors are never read.
-SELECT_NEAREST = _mixed(f"""unnest(:audiences ::uuid[]) AS own (id), LATERAL (
-    SELECT item_id, type, {DISTANCE_SQL} AS distance FROM projection.vectors
-    WHERE audience = own.id AND scope_id = ANY (:scopes) AND embedder = :embedder
-      AND {where_sql(each for each in FILTERS if each is not AUDIENCE)} OFFSET 0) v""")
-SELECT_NEAREST_OF_SHORTLIST = _mixed(f"""unnest(:ids ::uuid[]) AS shortlist (id), LATERAL (
-    SELECT item_id, type, {DISTANCE_SQL} AS distance FROM projection.vectors
-    WHERE item_id = shortlist.id AND embedder = :embedder
-      AND type = ANY (:types ::smallint[]) OFFSET 0) v""")
+MAX_EXACT_VECTORS = 2000  # if the reader has no more, all are compared with the query
+SHORTLIST_FACTOR = 3  # this many times the limit are found by sketch, and then compared exactly
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,32 +29,49 @@ class QueryEmbedding:
 
     space: VectorSpace
     vector: Vector
-    parameters: dict[str, object]  # `embedder` and `vector`, for SQL
 
     @classmethod
     def of(cls, embeddings: Embeddings) -> "QueryEmbedding":
-        space, passages = embeddings.space, embeddings.vectors[0]
-        vector = unit(sum(passages[1:], passages[0]))
-        packed = HalfVector(vector).to_binary()
-        return cls(space, vector, {"embedder": space.identity, "vector": packed})
+        passages = embeddings.vectors[0]
+        return cls(embeddings.space, unit(sum(passages[1:], passages[0])))
 
 
-async def vector_candidates(
-    uow: UnitOfWork,
-    view: SearchView,
-    query: QueryEmbedding,
-    quantized_index: QuantizedIndex,
-    limit: int,
-    mix: CandidateMix,
-) -> list[ItemRef]:
-    parameters = view.parameters | query.parameters | mix.parameters
-    ids = view.filters.item_ids
-    if view.is_small:
-        return await uow.rows(SELECT_NEAREST, **parameters, limit=limit)
-    if ids is None or len(ids) > MAX_EXACT_VECTORS:
-        embedder, rotated = query.space.identity, rotate(query.vector, query.space)
-        size = limit * SHORTLIST_FACTOR
-        ids = await quantized_index.nearest(uow, view, embedder, rotated, size, mix)
-    return await uow.rows(
-        SELECT_NEAREST_OF_SHORTLIST, **parameters, ids=list(set(ids)), limit=limit
-    )
+@dataclass(frozen=True)
+class VectorSearch:
+    """Tells the SQL function `nearest_items` which vectors to compare with a query's."""
+
+    view: SearchView
+    quantized_index: QuantizedIndex
+    sketched_scopes: Sequence[UUID]
+    sketches: SketchesByScope  # those that this search has brought up to date
+
+    async def argument(
+        self, query: QueryEmbedding, limit: int, mix: CandidateMix
+    ) -> dict[str, object]:
+        """As SQL's `routines.vector_query`."""
+        exact_scopes, shortlist = self.view.access.scope_ids, self.view.filters.item_ids
+        if not self.sketched_scopes:
+            shortlist = []
+        elif shortlist is not None and len(shortlist) <= MAX_EXACT_VECTORS:
+            exact_scopes = []
+        else:
+            exact_scopes = list(set(exact_scopes).difference(self.sketched_scopes))
+            shortlist = await self._by_sketch(query, limit * SHORTLIST_FACTOR, mix)
+        return {
+            "embedder": query.space.identity,
+            "vector": HalfVector(query.vector).to_binary(),
+            "strides": list(mix),
+            "exact_scopes": exact_scopes,
+            "shortlist": list(set(shortlist)),
+        }
+
+    async def _by_sketch(self, query: QueryEmbedding, limit: int, mix: CandidateMix) -> list[UUID]:
+        embedder = query.space.identity
+        loaded = {scope_id for scope_id, each in self.sketches.items() if each.embedder == embedder}
+        if missing := [each for each in self.sketched_scopes if each not in loaded]:
+            self.sketches.update(await self.quantized_index.load(self.view, missing, embedder))
+        scopes = [self.sketches[each] for each in self.sketched_scopes]
+        rotated = rotate(query.vector, query.space)
+        return await asyncio.to_thread(
+            nearest_by_sketch, scopes, rotated, self.view.filters, limit, mix
+        )

@@ -1,0 +1,86 @@
+-- Candidates by meaning.
+
+-- The condition holds for every row. Only the query for new sketches states it, so no other can
+-- choose this index, and read the vectors of all of a scope's readers.
+DROP INDEX projection.vectors_in_order;
+CREATE INDEX vectors_in_order ON projection.vectors (scope_id, embedder, serial) WHERE serial > 0;
+
+CREATE TYPE routines.item_ref AS (id uuid, type smallint);
+CREATE TYPE routines.index_totals AS (
+    audiences uuid[], item_count bigint, total_length bigint,
+    indexed_scopes uuid[], sketched_scopes uuid[]);
+CREATE TYPE routines.sketch_cursor AS (scope_id uuid, embedder text, serial bigint);
+CREATE TYPE routines.new_sketches AS (scope_id uuid, serial bigint, packed bytea);
+CREATE TYPE routines.vector_query AS (
+    embedder text, vector projection.embedding, strides integer[],
+    exact_scopes uuid[], shortlist uuid[]);
+
+-- The totals affect scores and the choice of algorithm, so they count only the reader's audiences.
+-- Unless `v` names them, those are everyone, the reader, and each of the reader's sessions that has
+-- entries of its own. Above `max_exact` passages, each scope with a tenth of that is sketched.
+CREATE FUNCTION projection.index_totals(v routines.search_view, max_exact integer)
+RETURNS routines.index_totals LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    own uuid[] := coalesce(
+        v.audiences, array_remove(ARRAY['00000000-0000-0000-0000-000000000000', v.reader], NULL));
+    result routines.index_totals;
+BEGIN
+    WITH total AS MATERIALIZED (
+        SELECT scope_id, audience, items, length FROM projection.totals
+        WHERE scope_id = ANY (v.scopes) AND audience = ANY (own || ARRAY(
+            SELECT session_id FROM ingest.published_participants
+            WHERE v.audiences IS NULL AND peer_id = v.reader AND scope_id = ANY (v.scopes))))
+    SELECT own || ARRAY(SELECT audience FROM total WHERE audience <> ALL (own)),
+           coalesce(sum(items), 0), coalesce(sum(length), 0), coalesce(array_agg(scope_id), '{}'),
+           coalesce(CASE WHEN sum(items) > max_exact
+                    THEN array_agg(scope_id) FILTER (WHERE items > max_exact / 10) END, '{}')
+    INTO result
+    FROM (SELECT scope_id, sum(items) AS items, sum(length) AS length FROM total GROUP BY 1) scope;
+    RETURN result;
+END $$;
+
+-- `packed` is an array of `ROW` in quantized_index.py.
+CREATE FUNCTION projection.new_sketches(cursors routines.sketch_cursor[], scopes uuid[])
+RETURNS routines.new_sketches[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT ROW(c.scope_id, newer.serial, packed)::routines.new_sketches
+        FROM unnest(cursors) c, LATERAL (
+            SELECT max(serial) AS serial,
+                   string_agg(sketch || uuid_send(item_id) || int2send(type) || uuid_send(audience)
+                              || timestamptz_send(since), '') AS packed
+            FROM projection.vectors
+            WHERE scope_id = c.scope_id AND embedder = c.embedder AND serial > c.serial
+              AND serial > 0) newer
+        WHERE c.scope_id = ANY (scopes) AND packed IS NOT NULL);
+END $$;
+
+-- Ranks items by their nearest passage, and mixes their groups as `CandidateMix` does.
+CREATE FUNCTION projection.nearest_items(v routines.search_view, q routines.vector_query, size integer)
+RETURNS routines.item_ref[] LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    -- Variables, because a field is found again for each row.
+    target projection.embedding := q.vector;
+    strides integer[] := q.strides;
+BEGIN
+    RETURN ARRAY(
+        SELECT ROW(id, type)::routines.item_ref FROM (
+            SELECT item_id AS id, type, min(distance) AS distance FROM (
+                SELECT item_id, type, projection.negative_inner_product(embedding, target) AS distance
+                FROM projection.vectors
+                WHERE audience = ANY (v.audiences) AND scope_id = ANY (q.exact_scopes)
+                  AND embedder = q.embedder AND type = ANY (v.types)
+                  AND (v.as_of IS NULL OR since <= v.as_of)
+                  AND (v.item_ids IS NULL OR item_id IN (SELECT unnest(v.item_ids)))
+                UNION ALL
+                SELECT passage.* FROM unnest(q.shortlist) AS listed (id), LATERAL (
+                    SELECT item_id, type, projection.negative_inner_product(embedding, target)
+                    FROM projection.vectors
+                    WHERE item_id = listed.id AND embedder = q.embedder AND type = ANY (v.types)
+                    OFFSET 0) passage
+            ) passage GROUP BY 1, 2) item
+        ORDER BY row_number() OVER (PARTITION BY greatest(type, 3) ORDER BY distance, id)
+                     * strides[greatest(type, 3) - 2],
+                 distance, id
+        LIMIT size);
+END $$;
