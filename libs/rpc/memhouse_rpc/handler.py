@@ -3,10 +3,10 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager, suppress
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import grpc
 from google.protobuf.message import DecodeError, Message
@@ -30,6 +30,7 @@ DRAIN_SECONDS = 5
 
 Context = grpc.aio.ServicerContext[bytes, bytes]
 Metadata = Mapping[str, Any]
+Result = TypeVar("Result")
 
 
 @asynccontextmanager
@@ -81,6 +82,7 @@ class RpcHandler:
         disks: DiskGuard,
     ) -> None:
         self.method = method
+        self._name = method.descriptor.name
         self.use_case = use_case
         self._authenticator = authenticator
         self._normaliser = Normaliser(method, store)
@@ -106,34 +108,39 @@ class RpcHandler:
 
     async def call_unary(self, body: bytes, metadata: Metadata) -> bytes:
         """Serve a unary call, whether it came over gRPC or directly from this process."""
-        async with self._call_scope(metadata, len(body)) as caller:
+
+        async def respond(caller: Caller) -> bytes:
             response: Message = await self.use_case(await self._request(body, caller), caller)
             return response.SerializeToString()
+
+        return await self._serve(respond, metadata, len(body))
 
     async def _unary_unary(self, body: bytes, context: Context) -> bytes:
         async with _abort_on_error(context) as metadata:
             return await self.call_unary(body, metadata)
 
     async def _stream_unary(self, bodies: AsyncIterator[bytes], context: Context) -> bytes:
-        async with (
-            _abort_stream_on_error(context) as metadata,
-            self._call_scope(metadata) as caller,
-        ):
+        async def respond(caller: Caller) -> bytes:
             response: Message = await self.use_case(self._requests(bodies, caller), caller)
             return response.SerializeToString()
 
+        async with _abort_stream_on_error(context) as metadata:
+            return await self._serve(respond, metadata)
+
     async def _unary_stream(self, body: bytes, context: Context) -> None:
-        async with _abort_on_error(context) as metadata, self._call_scope(metadata) as caller:
-            await _write_responses(
-                self.use_case(await self._request(body, caller), caller), context
-            )
+        async def respond(caller: Caller) -> None:
+            request = await self._request(body, caller)
+            await _write_responses(self.use_case(request, caller), context)
+
+        async with _abort_on_error(context) as metadata:
+            await self._serve(respond, metadata)
 
     async def _stream_stream(self, bodies: AsyncIterator[bytes], context: Context) -> None:
-        async with (
-            _abort_stream_on_error(context) as metadata,
-            self._call_scope(metadata) as caller,
-        ):
+        async def respond(caller: Caller) -> None:
             await _write_responses(self.use_case(self._requests(bodies, caller), caller), context)
+
+        async with _abort_stream_on_error(context) as metadata:
+            await self._serve(respond, metadata)
 
     async def _request(self, body: bytes, caller: Caller) -> Message:
         request = self._parse(body)
@@ -167,25 +174,25 @@ class RpcHandler:
         caller.require_any(self.method.call.allow)
         return caller
 
-    @asynccontextmanager
-    async def _call_scope(self, metadata: Metadata, size: int = 0) -> AsyncIterator[Caller]:
+    async def _serve(
+        self, respond: Callable[[Caller], Awaitable[Result]], metadata: Metadata, size: int = 0
+    ) -> Result:
         """Authorise the call and apply its limits and deadline, within its span and metrics."""
-        name, started, code = self.method.descriptor.name, time.perf_counter(), "cancelled"
-        with tracing.span(name, SpanKind.SERVER, metadata.get(tracing.HEADER)) as span:
+        started, code = time.perf_counter(), "cancelled"
+        with tracing.span(self._name, SpanKind.SERVER, metadata.get(tracing.HEADER)) as span:
             span.set_attributes({"rpc.system.name": "grpc", "rpc.method": self.method.path[1:]})
             try:
                 async with asyncio.timeout(self.method.timeout):
                     caller = await self._authorise(metadata.get("authorization", ""))
                     with self._slots.taken_by(caller.actor), self._load.track(size):
-                        yield caller
+                        result = await respond(caller)
                 code = "ok"
-                return
+                return result
             except Exception as error:
                 failure = self._public_error(error)
                 tracing.fail(span, code := failure.code)
             finally:
-                metrics.RPCS.labels(name, code).inc()
-                metrics.RPC_SECONDS.labels(name).observe(time.perf_counter() - started)
+                metrics.record_rpc(self._name, code, time.perf_counter() - started)
         raise failure
 
     def _public_error(self, error: Exception) -> errors.MemhouseError:
@@ -193,5 +200,5 @@ class RpcHandler:
             return error
         if isinstance(error, TimeoutError):
             return errors.DeadlineExceeded(f"The call took over {self.method.timeout} seconds.")
-        log.error("A call failed", exc_info=error, extra={"method": self.method.descriptor.name})
+        log.error("A call failed", exc_info=error, extra={"method": self._name})
         return errors.MemhouseError("The call failed inside the service. See its log.")

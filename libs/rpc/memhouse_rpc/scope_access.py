@@ -11,13 +11,8 @@ from memhouse_store.unit_of_work import UnitOfWork
 
 IS_RUN_OF_SCOPE = Statement("SELECT FROM ledger.runs WHERE id = :id AND scope_id = :scope_id")
 # The scopes at or above a path, in any spelling. It takes the values of `folded_lineage`.
-FOLDED_LINEAGE = """(
-    SELECT * FROM ingest.published_scope_access WHERE id = ANY (:access_ids)
-    UNION ALL
-    SELECT * FROM ingest.published_scope_access
-    WHERE folded_path <> path AND folded_path = ANY (:folded_paths))
-"""
-IS_CLOSED = Statement(f"SELECT FROM {FOLDED_LINEAGE} s WHERE :key <> ALL (member_keys) LIMIT 1")
+FOLDED_LINEAGE = "ingest.folded_lineage(:access_ids, :folded_paths)"
+IS_CLOSED = Statement("SELECT WHERE ingest.is_closed_to(:key, :access_ids, :folded_paths)")
 
 
 def folded_lineage(account_id: UUID, scope_path: str) -> dict[str, object]:

@@ -1,5 +1,8 @@
 """Every Prometheus metric. Labels come from fixed sets, and never name an Account."""
 
+from functools import cache
+from typing import TypeVar
+
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -55,3 +58,21 @@ MODEL_TOKENS = Counter("memhouse_model_tokens", "Tokens spent.", ["role", "direc
 WEBHOOK_ATTEMPTS = Counter(
     "memhouse_webhook_attempts", "Tries to deliver an event, by error class or ok.", ["outcome"]
 )
+
+Metric = TypeVar("Metric", Counter, Histogram)
+
+
+@cache
+def _series(metric: Metric, *labels: object) -> Metric:
+    """`labels` takes a lock and converts its values each time."""
+    return metric.labels(*labels)
+
+
+def record_request(route: str, status: int, seconds: float) -> None:
+    _series(HTTP_REQUESTS, route, status).inc()
+    _series(HTTP_SECONDS, route).observe(seconds)
+
+
+def record_rpc(method: str, code: str, seconds: float) -> None:
+    _series(RPCS, method, code).inc()
+    _series(RPC_SECONDS, method).observe(seconds)

@@ -42,6 +42,10 @@ def exporting(exporter: "SpanExporter", service_name: str) -> Iterator[None]:
         provider.shutdown()
 
 
+def is_on() -> bool:
+    return _tracer is not None
+
+
 def span(
     name: str, kind: SpanKind = SpanKind.INTERNAL, parent: str | None = None
 ) -> AbstractContextManager[Span]:

@@ -1,5 +1,6 @@
 """Lets a call wait for a run to end."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
@@ -20,9 +21,19 @@ async def long_poll(
     seconds: float,
     read: Callable[[], Awaitable[Result]],
     is_final: Callable[[Result], bool],
+    attempt: asyncio.Task[None] | None = None,
 ) -> Result:
-    """Repeat `read` until its result `is_final` or the time is up, and return the last result."""
+    """Repeat `read` until its result `is_final` or the time is up, and return the last result.
+
+    If the run's `attempt` is given, it is waited for first, so that one read is mostly enough.
+    """
     deadline = time.monotonic() + seconds
+    if attempt and seconds:
+        await asyncio.wait([attempt], timeout=min(seconds, POLL_SECONDS))
+    if not seconds or (attempt and attempt.done()):
+        result = await read()
+        if is_final(result) or not seconds:
+            return result
     async with broker.listen(leases.ended_topic(run_id)) as ended:
         while True:
             result, left = await read(), deadline - time.monotonic()

@@ -8,6 +8,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from functools import cache
 
+from pydantic_core import to_json as json_bytes
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
@@ -21,6 +22,7 @@ from memhouse.wire.routes import ROUTES, RestRoute
 from memhouse_gateway import openapi, secret_fields, stream_responses, uploads
 from memhouse_gateway.console import routing
 from memhouse_gateway.error_responses import error_response
+from memhouse_gateway.exact_routes import ExactRoutesMiddleware
 from memhouse_gateway.lingering_close import LingeringCloseMiddleware
 from memhouse_gateway.mcp import endpoint
 from memhouse_gateway.request_parsing import parse_request
@@ -57,7 +59,8 @@ async def _call_rpc(
         # Take a slot only after reading the body, or slow callers with any key could hold them all.
         with slots.taken_by(credential):
             response = await channels.call(*arguments)
-    return JSONResponse({"data": to_json(response)}, route.status)
+    body = json_bytes({"data": to_json(response)}, inf_nan_mode="null")
+    return Response(body, route.status, media_type=JSONResponse.media_type)
 
 
 def _endpoint(route: RestRoute, channels: Channels, slots: ConcurrencyLimit) -> Endpoint:
@@ -106,21 +109,24 @@ def build(channels: Channels, account: str | None, max_calls: int) -> Starlette:
     async def openapi_document(_: Request) -> Response:
         return JSONResponse(document())
 
+    rest = [
+        Route(r.pattern, _endpoint(r, channels, ConcurrencyLimit(max_calls)), methods=[r.verb])
+        for r in ROUTES
+    ]
     return Starlette(
         routes=[
-            *(
-                Route(
-                    r.pattern, _endpoint(r, channels, ConcurrencyLimit(max_calls)), methods=[r.verb]
-                )
-                for r in ROUTES
-            ),
+            *rest,
             Route("/api/health", health),
             Route("/api/ready", ready),
             Route(openapi.PATH, openapi_document),
             Route(endpoint.PATH, mcp, methods=["POST"]),
             *routing.routes(channels, account),
         ],
-        middleware=[Middleware(LingeringCloseMiddleware), Middleware(TelemetryMiddleware)],
+        middleware=[
+            Middleware(LingeringCloseMiddleware),
+            Middleware(TelemetryMiddleware),
+            Middleware(ExactRoutesMiddleware, rest),
+        ],
         exception_handlers={HTTPException: _no_route},
         lifespan=lambda _: mcp.sessions.run(),
     )

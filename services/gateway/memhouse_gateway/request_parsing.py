@@ -15,6 +15,9 @@ from memhouse.wire.routes import RestRoute
 from memhouse.wire.sizes import body_too_large, max_body_bytes
 from memhouse_gateway import secret_fields
 
+# The service checks every request. Checking a long one here too spares it what gRPC cannot carry.
+LONG_REQUEST_BYTES = 64 * 2**10
+
 
 async def _read_body(request: Request, message: Descriptor) -> bytearray:
     """Stop reading as soon as the body is too long for any valid request."""
@@ -76,17 +79,18 @@ def parse_text_field(message: Descriptor, name: str, text: str) -> Json:
 
 
 async def parse_request(request: Request, route: RestRoute) -> Message:
-    """Merge the JSON body, the query and the path, each overriding the one before, and validate."""
+    """Merge the JSON body, the query and the path, each overriding the one before."""
     message = route.method.request()
     descriptor = field_limits.descriptor_of(message)
-    secret_fields.check_url(request, descriptor)
+    query = request.query_params.multi_items() if request.scope["query_string"] else []
+    secret_fields.check_url(query, descriptor)
     if secrets := secret_fields.from_headers(request, descriptor):
         from_json(secrets, message)
     if route.has_body:
         body = _parse_json(await _read_body(request, descriptor))
         from_json(normalise_request(route.method.descriptor.name, body), message)
-    for name, text in (*request.query_params.multi_items(), *request.path_params.items()):
+    for name, text in (*query, *request.path_params.items()):
         from_json(parse_text_field(descriptor, name, text), message)
-    # The service checks again. This spares it a request that may be too large for gRPC.
-    field_limits.enforce(message)
+    if message.ByteSize() > LONG_REQUEST_BYTES:
+        field_limits.enforce(message)
     return message

@@ -3,7 +3,7 @@
 A secret field has the option `debug_redact`. Where a route has no body, it comes in a header.
 """
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing
 from functools import cache
 from typing import Any
@@ -26,8 +26,8 @@ def secret_headers(message: Descriptor) -> dict[str, str]:
     return {name: f"Memhouse-{name.title()}" for name in secret}
 
 
-def check_url(request: Request, message: Descriptor) -> None:
-    for name, text in request.query_params.multi_items():
+def check_url(query: Iterable[tuple[str, str]], message: Descriptor) -> None:
+    for name, text in query:
         if name in secret_headers(message):
             raise InvalidArgument(f"{name} is a secret, and must not be in the URL.", name)
         # An unset shell variable must not turn an encrypted export into a clear one.

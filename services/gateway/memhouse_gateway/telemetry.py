@@ -30,18 +30,18 @@ class TelemetryMiddleware:
             status = message.get("status", status)
             await send(message)
 
-        parent = Headers(scope=scope).get(tracing.HEADER)
+        parent = Headers(scope=scope).get(tracing.HEADER) if tracing.is_on() else None
         with tracing.span("HTTP", SpanKind.SERVER, parent) as span:
             try:
                 await self._app(scope, receive, note_status)
             finally:
                 route = _route(scope)
-                span.update_name(route)
-                span.set_attribute("http.response.status_code", status)
-                if status >= 500:
-                    tracing.fail(span, str(status))
-                metrics.HTTP_REQUESTS.labels(route, status).inc()
-                metrics.HTTP_SECONDS.labels(route).observe(time.perf_counter() - started)
+                if span.is_recording():
+                    span.update_name(route)
+                    span.set_attribute("http.response.status_code", status)
+                    if status >= 500:
+                        tracing.fail(span, str(status))
+                metrics.record_request(route, status, time.perf_counter() - started)
         return None
 
 

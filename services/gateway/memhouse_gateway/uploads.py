@@ -91,7 +91,9 @@ async def parse_upload(request: Request, request_type: type[Message]) -> AsyncIt
     kind, options = parse_options_header(request.headers.get("content-type"))
     if kind != b"multipart/form-data" or b"boundary" not in options:
         raise InvalidArgument(f"The body must be multipart/form-data, with a part {FILE}.", FILE)
-    secret_fields.check_url(request, field_limits.descriptor_of(request_type()))
+    secret_fields.check_url(
+        request.query_params.multi_items(), field_limits.descriptor_of(request_type())
+    )
     try:
         form = _MultipartReader(request_type, options[b"boundary"])
         for name, text in request.query_params.multi_items():

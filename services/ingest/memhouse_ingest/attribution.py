@@ -6,7 +6,6 @@ from dataclasses import replace
 from memhouse_ingest import peers
 from memhouse_ingest.peers import Peer
 from memhouse_ingest.turns import Turn
-from memhouse_store.unit_of_work import UnitOfWork
 
 # The text of each warning code that is stored with a message.
 WARNINGS = {
@@ -61,11 +60,7 @@ def warning_for(turn: Turn, peer: Peer | None) -> str | None:
     return None if peer.name else "no_name"
 
 
-async def resolve_peers(uow: UnitOfWork, turns: Sequence[Turn]) -> dict[str, Peer]:
-    """Return, by key, the speakers (created if new) and the addressees who are already Peers."""
-    keys = {turn.peer_key for turn in turns} | {t.with_peer_key for t in turns if t.with_peer_key}
-    known = await peers.find(uow, keys)
+def resolve_peers(turns: Sequence[Turn], known: Mapping[str, Peer]) -> dict[str, Peer]:
+    """Like `peers_after`, but a credential may not create its own Peer again."""
     peers.require_not_erased((turn.peer_key for turn in turns if turn.is_callers_own), known)
-    wanted = peers_after(turns, known)
-    changed = {key: peer for key, peer in wanted.items() if peer != known.get(key)}
-    return known | await peers.save(uow, changed)
+    return peers_after(turns, known)

@@ -10,8 +10,6 @@ from uuid import UUID
 
 from memhouse.errors import Conflict
 from memhouse_ingest.turns import Turn
-from memhouse_store.sql import Query
-from memhouse_store.unit_of_work import UnitOfWork
 
 
 class StoredRequest(NamedTuple):
@@ -23,14 +21,9 @@ class StoredRequest(NamedTuple):
     warning: str | None
 
 
-SELECT_STORED_REQUESTS = Query(
-    StoredRequest,
-    """
-    SELECT request_id, request_hash, id, warning FROM ingest.messages WHERE request_id = ANY (:ids)
-    UNION ALL
-    SELECT source, NULL, observation_id, 'erased' FROM ingest.erased_among(NULL, :ids)
-    """,
-)
+def request_ids_of(turns: Sequence[Turn]) -> set[str]:
+    """The ids under which the turns may have been stored before."""
+    return {each for turn in turns for each in (turn.request_id, turn.stored_request_id) if each}
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,11 +43,9 @@ def _has_same_body(turn: Turn, stored_hash: bytes | None) -> bool:
     return stored_hash in (None, turn.request_hash(), turn.request_hash(addressed=False))
 
 
-async def find_replays(uow: UnitOfWork, turns: Sequence[Turn]) -> Replays:
+def find_replays(turns: Sequence[Turn], stored: Sequence[StoredRequest]) -> Replays:
     """Compare the turns with stored messages, and with earlier turns among themselves."""
     with_id = [turn for turn in turns if turn.request_id]
-    ids = {each for turn in with_id for each in (turn.request_id, turn.stored_request_id)}
-    stored = await uow.rows(SELECT_STORED_REQUESTS, ids=list(ids)) if with_id else []
     first_use: dict[str | None, tuple[UUID, bytes | None]] = {
         row.request_id: (row.id, row.request_hash) for row in stored
     }

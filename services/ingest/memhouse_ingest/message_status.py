@@ -1,5 +1,7 @@
 """Reports how far a message's extraction has come, and the knowledge that it gave."""
 
+import asyncio
+from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 from uuid import UUID
@@ -70,13 +72,25 @@ SELECT_SUPPORTED_KNOWLEDGE = Query(
 
 
 async def get_status(
-    deps: Dependencies, request: pb.GetIngestStatusRequest, caller: Caller
+    deps: Dependencies,
+    request: pb.GetIngestStatusRequest,
+    caller: Caller,
+    attempts: Mapping[tuple[str, UUID], asyncio.Task[None]],
 ) -> pb.GetIngestStatusResponse:
-    """Return the status, waiting up to `request.wait` while it is pending."""
+    """Return the status, waiting up to `request.wait` while it is pending.
+
+    `attempts` are running in this process. Only their senders learn of them, by having to wait.
+    """
     message_id = parse_id(request.message_id, "message")
     read = partial(_read_status, deps.store, message_id, request.peer_key, caller)
+    attempt = attempts.get((caller.actor, message_id))
     return await long_poll(
-        deps.broker, message_id, request.wait, read, lambda a: a.status != pb.STATUS_PENDING
+        deps.broker,
+        message_id,
+        request.wait,
+        read,
+        lambda a: a.status != pb.STATUS_PENDING,
+        attempt,
     )
 
 

@@ -1,16 +1,16 @@
 """The ingest service's RPCs and loops."""
 
 from collections.abc import Iterable
-from functools import partial
 
 from memhouse.api.v1.options_pb2 import PERMISSION_ADMINISTER
 from memhouse.errors import PermissionDenied
 from memhouse.ingest.v1 import ingest_pb2 as pb
 from memhouse_ingest.accept_members import accept_members
-from memhouse_ingest.accept_messages import AcceptedMessage, Submission, accept_messages
+from memhouse_ingest.accept_messages import AcceptedMessage, MessageAcceptor, batch_weight
 from memhouse_ingest.accept_version import accept_version
 from memhouse_ingest.attribution import REPLY_WARNINGS, WARNINGS
 from memhouse_ingest.directory_service import DirectoryService
+from memhouse_ingest.message_rows import Submission
 from memhouse_ingest.message_status import get_status
 from memhouse_ingest.outbox_relay import OutboxRelay
 from memhouse_ingest.restore_version import reread_documents, restore_version
@@ -31,7 +31,8 @@ class IngestService:
 
     def __init__(self, deps: Dependencies) -> None:
         self._deps = deps
-        self._commits = GroupCommit(partial(accept_messages, deps.store), Submission.batch_weight)
+        self._acceptor = MessageAcceptor(deps.store, deps.broker.local_workers)
+        self._commits = GroupCommit(self._acceptor.accept, batch_weight)
 
     async def Ingest(self, request: pb.IngestRequest, caller: Caller) -> pb.IngestResponse:
         accepted = await self._submit(
@@ -71,7 +72,7 @@ class IngestService:
     async def GetIngestStatus(
         self, request: pb.GetIngestStatusRequest, caller: Caller
     ) -> pb.GetIngestStatusResponse:
-        return await get_status(self._deps, request, caller)
+        return await get_status(self._deps, request, caller, self._acceptor.attempts)
 
     async def AcceptVersion(
         self, request: pb.AcceptVersionRequest, caller: Caller

@@ -12,6 +12,8 @@ from memhouse.errors import InvalidArgument
 from memhouse_ingest.peers import Peer
 from memhouse_ingest.turns import Turn
 
+SessionName = tuple[str, str]  # a scope's path, and the request's `session_id`
+
 
 class SessionAddress(NamedTuple):
     """What a turn says about its session. `key` is the request's `session_id`."""
@@ -23,23 +25,23 @@ class SessionAddress(NamedTuple):
     is_reply: bool  # an assistant's turn for that person, which may go to a group that they are in
 
     @property
+    def name(self) -> SessionName:
+        return self.scope_path, self.key
+
+    @property
     def is_key_only(self) -> bool:
         return not (self.owner_key or self.is_group)
 
 
 class Session(NamedTuple):
-    """A stored session that matches an address."""
+    """One of the sessions that have a name. At most one has no owner."""
 
     id: UUID
     scope_id: UUID
-    key: str
     owner_key: str
     is_group: bool
-    has_addressee: bool  # it is a group, and the address's `owner_key` is a participant
-    # It is unclaimed, but a person has their own session with this key. Its turns were probably
-    # meant for that person, so nobody else may claim it.
-    has_owned_sibling: bool
-    in_shared_scope: bool
+    has_participants: bool = False
+    participant_keys: frozenset[str] = frozenset()  # only those that the turns mention
 
     @property
     def is_unclaimed(self) -> bool:
@@ -98,20 +100,20 @@ def participant_for(
 
 
 def choose_session(
-    address: SessionAddress, sessions: Sequence[Session], field_prefix: str
+    address: SessionAddress, by_owner: Mapping[str, Session], field_prefix: str
 ) -> Session | None:
     """Pick among the sessions with the address's key. None if one must be created or claimed."""
+    group = ownerless if (ownerless := by_owner.get("")) and ownerless.is_group else None
     if address.is_group:
-        return next((each for each in sessions if each.is_group), None)
+        return group
     if address.owner_key:
-        own = (each for each in sessions if each.owner_key == address.owner_key)
-        joined = (each for each in sessions if address.is_reply and each.has_addressee)
-        return next(own, None) or next(joined, None)
-    if len(sessions) > 1:
+        has_joined = group and address.is_reply and address.owner_key in group.participant_keys
+        return by_owner.get(address.owner_key) or (group if has_joined else None)
+    if len(by_owner) > 1:
         field = f"{field_prefix}with_peer_key"
         raise InvalidArgument(
             f"{field} is required: several conversations have this session_id. "
             "Name the person whose conversation it is, or set group.",
             field,
         )
-    return next(iter(sessions), None)
+    return next(iter(by_owner.values()), None)

@@ -4,16 +4,17 @@ Protobuf's own mapping spells enums and 64-bit numbers otherwise, and quotes inp
 """
 
 import re
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 from typing import Any, TypeVar
 
-from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
 
 from memhouse.errors import InvalidArgument
 from memhouse.wire.enums import numbers, words
 from memhouse.wire.field_limits import (
+    Limits,
     descriptor_of,
     enforce,
     enforce_count,
@@ -33,25 +34,44 @@ FIELD_NAME = re.compile(r"[a-z][A-Za-z_-]{0,30}")  # safe to quote; others may b
 def to_json(message: Message) -> dict[str, Any]:
     """Convert a message to JSON values. Every field is present, and an unset optional is None."""
     result: dict[str, Any] = {}
-    for limits in limits_of(message.DESCRIPTOR):
-        field, value = limits.field, getattr(message, limits.name)
-        if limits.is_list:
-            result[limits.name] = [_value_to_json(field, item) for item in value]
-        elif limits.is_metadata:
-            result[limits.name] = metadata_from_proto(value)
-        elif field.is_repeated:
-            result[limits.name] = dict(sorted(value.items()))
-        elif field.has_presence and not message.HasField(limits.name):
-            result[limits.name] = None
+    for name, is_optional, convert in _writers(message.DESCRIPTOR):
+        if is_optional and not message.HasField(name):
+            result[name] = None
         else:
-            result[limits.name] = _value_to_json(field, value)
+            result[name] = convert(getattr(message, name)) if convert else getattr(message, name)
     return result
 
 
-def _value_to_json(field: FieldDescriptor, value: Any) -> Any:
+Converter = Callable[[Any], Any] | None  # None if the value is JSON as it is
+
+
+@cache
+def _writers(message: Descriptor) -> tuple[tuple[str, bool, Converter], ...]:
+    """Each field's name, whether it may be unset, and its converter."""
+    return tuple((f.name, f.field.has_presence, _converter(f)) for f in limits_of(message))
+
+
+def _converter(limits: Limits) -> Converter:
+    field = limits.field
+    if limits.is_metadata:
+        return lambda entries: metadata_from_proto(entries) if entries else {}
+    if is_map(field):
+        return lambda entries: dict(sorted(entries.items()))
+    convert: Converter = to_json if field.message_type else None
     if field.enum_type:
-        return words(field.enum_type).get(value)
-    return to_json(value) if field.message_type else value
+        convert = words(field.enum_type).get
+    return partial(_list_to_json, convert) if limits.is_list else convert
+
+
+def _list_to_json(convert: Converter, items: Any) -> list[Any]:
+    return list(map(convert, items[:])) if convert else list(items[:])
+
+
+@cache
+def _text_fields(message: Descriptor) -> frozenset[str]:
+    return frozenset(
+        f.name for f in message.fields if f.type == f.TYPE_STRING and not f.is_repeated
+    )
 
 
 def from_json(source: object, into: Message, field_path: str = "") -> None:
@@ -60,8 +80,13 @@ def from_json(source: object, into: Message, field_path: str = "") -> None:
         raise InvalidArgument(
             f"{field_path or 'The body'} must be a JSON object.", field_path or None
         )
-    fields = descriptor_of(into).fields_by_name
+    descriptor = descriptor_of(into)
+    text_fields = _text_fields(descriptor)
     for name, value in source.items():
+        if name in text_fields and isinstance(value, str):  # the fast path, for most fields
+            setattr(into, name, replace_surrogates(value))
+            continue
+        fields = descriptor.fields_by_name
         field = fields.get(name)
         if field is None or not _has_json_form(field):
             shown = name if FIELD_NAME.fullmatch(name) else None
@@ -69,9 +94,7 @@ def from_json(source: object, into: Message, field_path: str = "") -> None:
                 f"{shown or 'One name'} is not a field here. The fields are {', '.join(fields)}.",
                 shown,
             )
-        if isinstance(value, str) and field.type == field.TYPE_STRING and not field.is_repeated:
-            setattr(into, name, replace_surrogates(value))  # the fast path, for most fields
-        elif value is not None:
+        if value is not None:
             _set_field(into, field, value, f"{field_path}.{name}" if field_path else name)
 
 
