@@ -18,6 +18,9 @@ BYTES_PER_CALL = 8 * 2**10  # a request counts as one more call for each this ma
 SAMPLE_SECONDS = 0.125
 # The share of time on the CPU below which calls are mostly waiting, as for a model.
 BUSY_CPU_SHARE = 0.2
+LULL_SECONDS = 0.01  # longer than a nearby client takes from one answer to its next request
+LULL_SAMPLES = 10
+FULL_CPU_SHARE = 0.6  # above this, a process has no room for work that can wait
 
 
 class RateLimit:
@@ -82,6 +85,13 @@ class ConcurrencyLimit:
                 del self._held[holder]
 
 
+async def _cpu_share(seconds: float) -> float:
+    """The share of the next `seconds` that the event loop spends on the CPU."""
+    cpu_before, before = time.thread_time(), time.monotonic()
+    await asyncio.sleep(seconds)
+    return (time.thread_time() - cpu_before) / max(time.monotonic() - before, seconds)
+
+
 @dataclass
 class LoadGauge:
     """Counts the calls in progress in this process, so that background work can yield to them."""
@@ -101,11 +111,19 @@ class LoadGauge:
     async def give_way(self, max_seconds: float) -> None:
         """Wait while many calls keep the event loop busy, but no longer than `max_seconds`."""
         for _ in range(int(max_seconds / SAMPLE_SECONDS)):
-            if self.calls < HIGH_LOAD_CALLS:
+            if self.calls < HIGH_LOAD_CALLS or await _cpu_share(SAMPLE_SECONDS) < BUSY_CPU_SHARE:
                 return
-            cpu_before = time.thread_time()
-            await asyncio.sleep(SAMPLE_SECONDS)
-            if time.thread_time() - cpu_before < BUSY_CPU_SHARE * SAMPLE_SECONDS:
+
+    async def wait_for_room(self) -> None:
+        """Wait for a lull with no call in progress, or else until the event loop has time to spare.
+
+        The lull lets a request that follows straight on another's answer go first.
+        """
+        for _ in range(LULL_SAMPLES):
+            if await _cpu_share(LULL_SECONDS) < BUSY_CPU_SHARE and not self.calls:
+                return
+        while True:
+            if await _cpu_share(SAMPLE_SECONDS) < FULL_CPU_SHARE:
                 return
 
 

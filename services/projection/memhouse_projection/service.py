@@ -14,6 +14,7 @@ from memhouse_projection.ask.service import AskService
 from memhouse_projection.context.get_context import get_context
 from memhouse_projection.conversations.service import ConversationService
 from memhouse_projection.indexing.document_versions import index_version
+from memhouse_projection.indexing.idle_refresh import IdleRefresher
 from memhouse_projection.indexing.index_status import list_indexes
 from memhouse_projection.indexing.keywords import KEYWORD_INDEX
 from memhouse_projection.indexing.rebuild import IndexMaintenance, request_rebuild
@@ -121,12 +122,13 @@ class ProjectionService:
         return pb.ReindexResponse()
 
 
-async def build(deps: Dependencies, gateway: ModelGateway) -> Service:
+async def build(deps: Dependencies, gateway: ModelGateway, *, when_idle: bool = False) -> Service:
     """Wire up the service, once for each process."""
     store, embedding, quantized_index = deps.store, EmbeddingClient(gateway), QuantizedIndex()
     await embedding.warm_up()
     searcher = Searcher(store, embedding, quantized_index)
-    maintenance = IndexMaintenance(deps, embedding)
+    maintenance, load = IndexMaintenance(deps, embedding), deps.runner.load
+    early = [IdleRefresher(store, deps.broker, load).run_forever] * when_idle
     return Service(
         servicers=[
             ConversationService(store),
@@ -134,9 +136,13 @@ async def build(deps: Dependencies, gateway: ModelGateway) -> Service:
             AskService(deps.channels, gateway, store.clock),
         ],
         handlers={
-            JobKind.REFRESH: RefreshRunner(store, embedding, deps.runner.load).run,
+            JobKind.REFRESH: RefreshRunner(store, embedding, load, deps.runner.lease).run,
             JobKind.REEMBED: maintenance.reembed,
             JobKind.REBUILD: maintenance.rebuild,
         },
-        loops=[partial(quantized_index.evict_forever, deps.broker), gateway.meter.write_queries],
+        loops=[
+            *early,
+            partial(quantized_index.evict_forever, deps.broker),
+            gateway.meter.write_queries,
+        ],
     )

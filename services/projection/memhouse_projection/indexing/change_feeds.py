@@ -1,19 +1,24 @@
-"""Reads a scope's change feeds, and keeps each index's cursor in each of them.
+"""Reads the change feeds of scopes, and the items that they name.
 
 The view `ledger.arrivals` lists the changes: the audit entries that name a `ChangeFeed`. Their
 `seq` is in commit order, so a cursor cannot skip a change that commits late.
 """
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 from typing import NamedTuple
 from uuid import UUID
 
-from memhouse.errors import LeaseLost
+from memhouse_projection.indexing.index import ItemsByScope
 from memhouse_projection.items import ITEM_COLUMNS, Item, ItemRow, ItemType, union_of_types
 from memhouse_store.audit import ChangeFeed
-from memhouse_store.sql import Query, Statement
+from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
+PAGE_CHANGES = 500  # which a page's ranges share
+MIN_RANGE_CHANGES = 8
 MAX_PAGE_BYTES = 2**18  # of text. A page ends with the item that reaches this.
 
 # The feeds whose changes name items. Those of the third feed name document versions.
@@ -64,9 +69,33 @@ def changed_item_sql(feed: ChangeFeed, scope_id: str, item_id: str) -> str:
     )
 
 
-class Change(NamedTuple):
-    """An entry of a change feed. It names an item or a document version."""
+class FeedRange(NamedTuple):
+    """The changes of one feed after a position, and the indexes that are at that position."""
 
+    scope_id: UUID
+    feed: ChangeFeed
+    after: int
+    indexes: tuple[str, ...]
+
+
+class FeedEntry(NamedTuple):
+    """Names an item or a document version that has changed."""
+
+    range: FeedRange
+    resource_id: UUID
+    seq: int  # an index that has this entry and those before it has reached this position
+
+
+class Change(NamedTuple):
+    """A `FeedEntry` with its item in its current state, or None if that was deleted."""
+
+    range: FeedRange
+    item: Item | None
+    seq: int
+
+
+class _EntryRow(NamedTuple):
+    ordinal: int  # of its range, from 1
     seq: int
     resource_id: UUID
 
@@ -78,105 +107,75 @@ class _PageRow(ItemRow):
     fills_page: bool
 
 
-class _FeedHead(NamedTuple):
-    feed: str
-    seq: int
-
-
-class _CursorRow(NamedTuple):
-    feed: str
-    index_name: str
-    seq: int
-
-
-SELECT_NEXT_CHANGES = Query(
-    Change,
-    f"""
-    SELECT seq, resource_id
-    FROM {unindexed_changes_sql(":scope_id", ":feed", ":index", "ORDER BY seq LIMIT :size")}
-    ORDER BY seq
-    """,
-)
-SELECT_CHANGED_ITEMS = {
-    feed: Query(
-        _PageRow,
-        f"""
-        SELECT *, total_bytes >= {MAX_PAGE_BYTES} AS fills_page FROM (
-            SELECT item.*, ordinal,
-                   sum(octet_length(item.text)) OVER (ORDER BY ordinal) AS total_bytes
-            FROM unnest(:ids ::uuid[]) WITH ORDINALITY AS change (resource_id, ordinal),
-                 LATERAL ({changed_item_sql(feed, ":scope_id", "resource_id")} LIMIT 1) item
-        ) page WHERE total_bytes - octet_length(text) < {MAX_PAGE_BYTES} ORDER BY ordinal
-        """,
-    )
-    for feed in ITEM_TYPES_BY_FEED
-}
-UPSERT_CURSOR = Statement("""
-    INSERT INTO projection.cursors (scope_id, feed, index, seq)
-    VALUES (:scope_id, :feed, :index, :seq)
-    ON CONFLICT (scope_id, feed, index, account_id) DO UPDATE SET seq = excluded.seq
-""")
-SELECT_FEED_HEADS = Query(
-    _FeedHead,
+SELECT_ENTRIES = Query(
+    _EntryRow,
     """
-    SELECT feed, coalesce((SELECT max(seq) FROM ledger.arrivals a
-                           WHERE a.scope_id = :scope_id AND a.feed = each.feed), 0) AS seq
-    FROM unnest(:feeds ::text[]) AS each (feed)
+    SELECT ordinal, seq, resource_id
+    FROM unnest(:scope_ids ::uuid[], :feeds ::text[], :afters ::bigint[])
+             WITH ORDINALITY AS r (scope_id, feed, after, ordinal),
+         LATERAL (SELECT seq, resource_id FROM ledger.arrivals a
+                  WHERE a.scope_id = r.scope_id AND a.feed = r.feed AND a.seq > r.after
+                  ORDER BY seq LIMIT :size) entry
+    ORDER BY ordinal, seq
     """,
 )
-SELECT_CURSORS = Query(
-    _CursorRow,
-    "SELECT feed, index AS index_name, seq FROM projection.cursors WHERE scope_id = :scope_id",
+_CHANGED_ITEM = " UNION ALL ".join(
+    f"""(SELECT * FROM ({changed_item_sql(feed, "changed_in", "resource_id")}) item
+         WHERE in_feed = '{feed}')"""
+    for feed in ITEM_TYPES_BY_FEED
+)
+SELECT_CHANGED_ITEMS = Query(
+    _PageRow,
+    f"""
+    SELECT *, total_bytes >= {MAX_PAGE_BYTES} AS fills_page FROM (
+        SELECT item.*, ordinal, sum(octet_length(item.text)) OVER (ORDER BY ordinal) AS total_bytes
+        FROM unnest(:ids ::uuid[], :scope_ids ::uuid[], :feeds ::text[])
+                 WITH ORDINALITY AS change (resource_id, changed_in, in_feed, ordinal),
+             LATERAL ({_CHANGED_ITEM} LIMIT 1) item
+    ) page WHERE total_bytes - octet_length(text) < {MAX_PAGE_BYTES} ORDER BY ordinal
+    """,
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Backlog:
-    """A scope's feeds and cursors when a refresh began. A later change queues another refresh."""
+async def read_changes(uow: UnitOfWork, ranges: Sequence[FeedRange]) -> list[FeedEntry]:
+    """The next entries of each range. The ranges take turns, so a long one holds up no other.
 
-    heads: dict[str, int]  # the last `seq` of each feed
-    cursors: dict[tuple[str, str], int]  # by feed and index
+    What changed several times is listed once, at its first change. A reader may stop anywhere.
+    """
+    scope_ids, feeds, afters, _ = zip(*ranges, strict=True)
+    size = max(PAGE_CHANGES // len(ranges), MIN_RANGE_CHANGES)
+    rows = await uow.rows(
+        SELECT_ENTRIES, scope_ids=scope_ids, feeds=feeds, afters=afters, size=size
+    )
+    reached: list[dict[UUID, int]] = [{} for _ in ranges]
+    for ordinal, seq, resource_id in rows:
+        seqs = reached[ordinal - 1]
+        seqs[next(reversed(seqs)) if resource_id in seqs else resource_id] = seq
+    by_range = (
+        [FeedEntry(feed_range, *entry) for entry in seqs.items()]
+        for feed_range, seqs in zip(ranges, reached, strict=True)
+    )
+    return list(filter(None, chain.from_iterable(zip_longest(*by_range))))
 
-    @classmethod
-    async def read(cls, uow: UnitOfWork, scope_id: UUID) -> "Backlog":
-        heads = await uow.rows(SELECT_FEED_HEADS, scope_id=scope_id, feeds=list(ChangeFeed))
-        cursors = await uow.rows(SELECT_CURSORS, scope_id=scope_id)
-        return cls(dict(heads), {(feed, index): seq for feed, index, seq in cursors})
 
-    def has_changes(self, feed: ChangeFeed, index: str) -> bool:
-        return self.cursors.get((feed, index), 0) < self.heads[feed]
+async def read_page(uow: UnitOfWork, ranges: Sequence[FeedRange]) -> list[Change]:
+    """Like `read_changes`, with the items."""
+    entries = await read_changes(uow, ranges)
+    rows = await uow.rows(
+        SELECT_CHANGED_ITEMS,
+        ids=[each.resource_id for each in entries],
+        scope_ids=[each.range.scope_id for each in entries],
+        feeds=[each.range.feed for each in entries],
+    )
+    if rows and rows[-1].fills_page:
+        del entries[rows[-1].ordinal :]
+    items = {row.ordinal: Item.from_row(row, hidden=row.hidden) for row in rows}
+    return [Change(each.range, items.get(n), each.seq) for n, each in enumerate(entries, 1)]
 
-    @property
-    def index_names(self) -> set[str]:
-        return {index for _, index in self.cursors}
 
-
-@dataclass(frozen=True, slots=True)
-class FeedCursor:
-    """One index's position in one feed. Only the scope's refresh moves it, and one runs at once."""
-
-    scope_id: UUID
-    feed: ChangeFeed
-    index: str
-
-    @property
-    def _key(self) -> dict[str, object]:
-        return {"scope_id": self.scope_id, "feed": self.feed, "index": self.index}
-
-    async def next_changes(self, uow: UnitOfWork, size: int) -> list[Change]:
-        """Call this only while the backlog has changes for the index."""
-        if not (changes := await uow.rows(SELECT_NEXT_CHANGES, **self._key, size=size)):
-            raise LeaseLost  # only a later attempt of this run can have moved the cursor past them
-        return changes
-
-    async def next_page(self, uow: UnitOfWork, size: int) -> tuple[int, list[Item]]:
-        """Return the `seq` at which the page ends, and its items in their current state."""
-        changes = await self.next_changes(uow, size)
-        ids = [change.resource_id for change in changes]
-        rows = await uow.rows(SELECT_CHANGED_ITEMS[self.feed], ids=ids, scope_id=self.scope_id)
-        last = changes[rows[-1].ordinal - 1] if rows and rows[-1].fills_page else changes[-1]
-        items = {row.id: Item.from_row(row, hidden=row.hidden) for row in rows}
-        return last.seq, list(items.values())
-
-    async def advance(self, uow: UnitOfWork, seq: int) -> None:
-        await uow.execute(UPSERT_CURSOR, **self._key, seq=seq)
+def by_scope(changes: Iterable[Change]) -> ItemsByScope:
+    items = defaultdict(list)
+    for each in changes:
+        if each.item:
+            items[each.range.scope_id].append(each.item)
+    return items

@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from functools import partial
+from typing import Protocol, TypeVar
 from uuid import UUID
 
 from memhouse_projection.filters import column_values
@@ -12,8 +13,16 @@ from memhouse_store.bulk_insert import BulkInsert
 from memhouse_store.sql import Statement
 from memhouse_store.unit_of_work import UnitOfWork
 
+MAX_INLINE_CHARS = 3000  # so little text takes less time to index than to hand to a thread
+
+T = TypeVar("T")
+ItemsByScope = Mapping[UUID, Sequence[Item]]  # a statement may be in the root scope as well
 IndexEntry = dict[str, object]  # one row of an index's table, by column
 IndexWrite = Callable[[UnitOfWork], Awaitable[None]]
+
+# IS TRUE makes it a hash lookup, and leaves the index on `item_id` as the only way in.
+AMONG_ITEM_KEYS = """item_id = ANY (:ids) AND ((item_id, scope_id) IN (
+    SELECT * FROM unnest(:ids ::uuid[], :scope_ids ::uuid[]))) IS TRUE"""
 
 
 class Index(Protocol):
@@ -34,13 +43,27 @@ class Index(Protocol):
 
 
 class IndexTable(BulkInsert):
-    """A table of index entries: its bulk insert, and a statement that deletes items' entries."""
+    """A table of index entries: its bulk insert, and statements that delete items' entries."""
 
     def __init__(self, table: str, then: str = "", **columns: str) -> None:
         super().__init__(table, then, **columns)
         self.delete_items = Statement(
             f"DELETE FROM {table} WHERE item_id = ANY (:ids) AND scope_id = :scope_id"
         )
+        self.delete_page = Statement(f"DELETE FROM {table} WHERE {AMONG_ITEM_KEYS}")
+
+
+def item_keys(page: ItemsByScope) -> dict[str, list[UUID]]:
+    """The parameters of `AMONG_ITEM_KEYS`."""
+    return {
+        "ids": [item.id for items in page.values() for item in items],
+        "scope_ids": [scope_id for scope_id, items in page.items() for _ in items],
+    }
+
+
+async def computed(function: Callable[[], T], characters: int) -> T:
+    """Call a function that works through this much text. Much of it is left to a thread."""
+    return function() if characters <= MAX_INLINE_CHARS else await asyncio.to_thread(function)
 
 
 def common_values(scope_id: UUID, item: Item) -> IndexEntry:
@@ -48,9 +71,9 @@ def common_values(scope_id: UUID, item: Item) -> IndexEntry:
     return {"scope_id": scope_id, "item_id": item.id} | column_values(item)
 
 
-async def lock_indexes(uow: UnitOfWork, scope_id: UUID) -> None:
+async def lock_indexes(uow: UnitOfWork, *scope_ids: UUID) -> None:
     """Take the lock that every writer of a scope's entries, cursors and totals holds."""
-    await uow.lock(f"indexes:{scope_id}")
+    await uow.lock(*(f"indexes:{scope_id}" for scope_id in sorted(scope_ids)))
 
 
 @dataclass(frozen=True)
@@ -63,7 +86,8 @@ class PerItemIndex:
     page_size: int = 500
 
     async def prepare(self, scope_id: UUID, items: Sequence[Item]) -> IndexWrite:
-        entries = await asyncio.to_thread(self._entries, scope_id, items)
+        characters = sum(len(item.text) for item in items)
+        entries = await computed(partial(self.entries, {scope_id: items}), characters)
 
         async def write(uow: UnitOfWork) -> None:
             ids = [item.id for item in items]
@@ -73,12 +97,11 @@ class PerItemIndex:
 
         return write
 
-    def _entries(
-        self, scope_id: UUID, items: Sequence[Item]
-    ) -> Mapping[IndexTable, list[IndexEntry]]:
+    def entries(self, page: ItemsByScope) -> Mapping[IndexTable, list[IndexEntry]]:
         entries: dict[IndexTable, list[IndexEntry]] = {table: [] for table in self.tables}
-        for item in items:
-            common = common_values(scope_id, item)
-            for table, entry in self.entries_of(item) if item.audience else ():
-                entries[table].append(common | entry)
+        for scope_id, items in page.items():
+            for item in items:
+                common = common_values(scope_id, item)
+                for table, entry in self.entries_of(item) if item.audience else ():
+                    entries[table].append(common | entry)
         return entries

@@ -1,8 +1,9 @@
 """The vector index. Each embedder has its own, since their vectors cannot be compared."""
 
-import asyncio
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 from uuid import UUID
 
@@ -15,7 +16,16 @@ from memhouse_models.usage_meter import CallOrigin
 from memhouse_models.vector_space import PROBES, unit
 from memhouse_projection.binary_quantization import rotate, sketch_of
 from memhouse_projection.filters import FILTERS, column_types
-from memhouse_projection.indexing.index import IndexEntry, IndexTable, IndexWrite, common_values
+from memhouse_projection.indexing.index import (
+    AMONG_ITEM_KEYS,
+    IndexEntry,
+    IndexTable,
+    IndexWrite,
+    ItemsByScope,
+    common_values,
+    computed,
+    item_keys,
+)
 from memhouse_projection.indexing.long_messages import full_passages
 from memhouse_projection.items import Item
 from memhouse_store.database import Store
@@ -37,11 +47,20 @@ VECTORS = IndexTable(
     sketch="bytea",
     embedding="projection.embedding",
 )
+
+
+class ItemKey(NamedTuple):
+    """An item in one scope's indexes."""
+
+    scope_id: UUID
+    item_id: UUID
+
+
 SELECT_EMBEDDED = Query(
-    UUID,
-    """
-    SELECT DISTINCT item_id FROM projection.vectors
-    WHERE item_id = ANY (:ids) AND embedder = :embedder AND scope_id = :scope_id
+    ItemKey,
+    f"""
+    SELECT DISTINCT scope_id, item_id FROM projection.vectors
+    WHERE {AMONG_ITEM_KEYS} AND embedder = :embedder
     """,
 )
 _COLUMNS = ", ".join(each.column for each in FILTERS)
@@ -50,8 +69,8 @@ _OLD, _NEW = (", ".join(f"{row}.{each.column}" for each in FILTERS) for row in (
 # The new serial makes the in-memory quantized index load the row again.
 UPDATE_FILTER_COLUMNS = Statement(f"""
     UPDATE projection.vectors v SET ({_COLUMNS}) = ({_NEW}), serial = DEFAULT
-    FROM unnest(:ids ::uuid[], {_ARRAYS}) AS item (id, {_COLUMNS})
-    WHERE item_id = item.id AND item_id = ANY (:ids) AND scope_id = :scope_id
+    FROM unnest(:ids ::uuid[], :scope_ids ::uuid[], {_ARRAYS}) AS item (id, in_scope, {_COLUMNS})
+    WHERE item_id = item.id AND item_id = ANY (:ids) AND (scope_id = in_scope) IS TRUE
       AND ({_OLD}) IS DISTINCT FROM ({_NEW})
 """)
 DELETE_OTHER_EMBEDDERS = Statement(f"""
@@ -66,6 +85,7 @@ DELETE_OTHER_EMBEDDERS = Statement(f"""
 
 
 class _Passage(NamedTuple):
+    scope_id: UUID
     item: Item
     position: int
     text: str
@@ -89,23 +109,30 @@ class VectorIndex:
         return cls((await embedding.space(origin)).identity, store, embedding, origin)
 
     async def prepare(self, scope_id: UUID, items: Sequence[Item]) -> IndexWrite:
-        """A statement's words never change, so one that has its vectors keeps them."""
-        readable = [item for item in items if item.audience]
         async with self.store.unit_of_work(self.origin.account_id) as uow:
-            ids = [item.id for item in readable]
-            rows = await uow.rows(SELECT_EMBEDDED, ids=ids, embedder=self.name, scope_id=scope_id)
-        embedded_ids = set(rows)
-        new = [item for item in readable if item.id not in embedded_ids]
-        entries = await self._embed(scope_id, await asyncio.to_thread(_passages, new))
-        embedded = [item for item in readable if item.id in embedded_ids]
+            present = await self.present(uow, {scope_id: items})
+        return await self.prepare_page({scope_id: items}, present)
+
+    async def present(self, uow: UnitOfWork, page: ItemsByScope) -> set[ItemKey]:
+        """The items that have their vectors already."""
+        return set(await uow.rows(SELECT_EMBEDDED, **item_keys(page), embedder=self.name))
+
+    async def prepare_page(self, page: ItemsByScope, present: Container[ItemKey]) -> IndexWrite:
+        """A statement's words never change, so one that has its vectors keeps them."""
+        hidden, kept, new = (defaultdict[UUID, list[Item]](list) for _ in range(3))
+        for scope_id, items in page.items():
+            for item in items:
+                readable = kept if ItemKey(scope_id, item.id) in present else new
+                (readable if item.audience else hidden)[scope_id].append(item)
+        characters = sum(len(item.text) for items in new.values() for item in items)
+        entries = await self._embed(await computed(partial(_passages, new), characters))
 
         async def write(uow: UnitOfWork) -> None:
-            if hidden := [item.id for item in items if not item.audience]:
-                await uow.execute(VECTORS.delete_items, ids=hidden, scope_id=scope_id)
-            if embedded:
-                columns = {each.column: list(map(each.value_of, embedded)) for each in FILTERS}
-                ids = [item.id for item in embedded]
-                await uow.execute(UPDATE_FILTER_COLUMNS, ids=ids, scope_id=scope_id, **columns)
+            if hidden:
+                await uow.execute(VECTORS.delete_page, **item_keys(hidden))
+            if items := [item for items in kept.values() for item in items]:
+                columns = {each.column: list(map(each.value_of, items)) for each in FILTERS}
+                await uow.execute(UPDATE_FILTER_COLUMNS, **item_keys(kept), **columns)
             await uow.insert(VECTORS, entries)
 
         return write
@@ -117,7 +144,7 @@ class VectorIndex:
         """Raise unless the embedder works, and the Account still uses it."""
         await self._call_embedder(PROBES[:1])
 
-    async def _embed(self, scope_id: UUID, passages: Sequence[_Passage]) -> list[IndexEntry]:
+    async def _embed(self, passages: Sequence[_Passage]) -> list[IndexEntry]:
         """Bisect a refused batch, so that only the texts that the embedder refuses are skipped."""
         if not passages:
             return []
@@ -127,9 +154,10 @@ class VectorIndex:
             await self.check_embedder()
             if not (half := len(passages) // 2):
                 return []
-            first = await self._embed(scope_id, passages[:half])
-            return first + await self._embed(scope_id, passages[half:])
-        return await asyncio.to_thread(_entries, scope_id, passages, embeddings)
+            first = await self._embed(passages[:half])
+            return first + await self._embed(passages[half:])
+        characters = sum(len(passage.text) for passage in passages)
+        return await computed(partial(_entries, passages, embeddings), characters)
 
     async def _call_embedder(self, texts: Sequence[str]) -> Embeddings:
         endpoint = await self.embedding.endpoint(self.origin)
@@ -139,23 +167,22 @@ class VectorIndex:
         return embeddings
 
 
-def _passages(items: Sequence[Item]) -> list[_Passage]:
+def _passages(page: ItemsByScope) -> list[_Passage]:
     return [
-        _Passage(item, at, texts[at])
+        _Passage(scope_id, item, at, texts[at])
+        for scope_id, items in page.items()
         for item in items
         for texts in [search_passages(item.text)]
         for at in full_passages(texts)
     ]
 
 
-def _entries(
-    scope_id: UUID, passages: Sequence[_Passage], embeddings: Embeddings
-) -> list[IndexEntry]:
+def _entries(passages: Sequence[_Passage], embeddings: Embeddings) -> list[IndexEntry]:
     # An endpoint with a small input limit gives several vectors for one passage.
     vectors = [unit(sum(parts[1:], parts[0])) for parts in embeddings.vectors]
     return [
         {
-            **common_values(scope_id, passage.item),
+            **common_values(passage.scope_id, passage.item),
             "embedder": embeddings.space.identity,
             "passage": passage.position,
             "sketch": sketch_of(rotate(vector, embeddings.space)),
