@@ -120,9 +120,10 @@ async def test_a_slow_embedder_holds_up_only_its_own_account(site, model, stall,
     await site.start(lanes=["projection"], drain_seconds=0.01)
     model.on_embed = stall
     hog, other = await site.account(), await site.account()
-    await hog.batch([turn(f"{SLOW} note", scope_path=f"/{n}", session_id=f"{n}") for n in range(6)])
-    await site.skip_delays()
-    await eventually(lambda: stall.held == 2)
+    for n in range(1, 7):  # one by one, or a single job would claim them all
+        await hog.say(f"{SLOW} note", scope_path=f"/{n}", session_id=f"{n}")
+        await site.skip_delays()
+        await eventually(lambda n=n: stall.held == min(n, 2))
 
     await other.say("I keep bees.")
     await site.skip_delays()

@@ -4,11 +4,8 @@ from uuid import UUID
 
 import pytest
 
-from memhouse_projection.indexing.change_feeds import (
-    SELECT_FEED_HEADS,
-    SELECT_NEXT_CHANGES,
-    FeedCursor,
-)
+from memhouse_projection.indexing.backlog import SELECT_FEEDS
+from memhouse_projection.indexing.change_feeds import SELECT_ENTRIES, FeedRange, read_changes
 from memhouse_store.audit import AuditEntry, ChangeFeed
 from memhouse_store.sql import Query
 
@@ -49,18 +46,17 @@ async def test_a_feed_is_read_from_its_index_and_not_from_the_whole_chain(site, 
     await site.pool.execute("ANALYZE ledger.audit_entries")
 
     async with store.unit_of_work(account_id) as uow:
-        changes = await FeedCursor(scope_id, feed, "keywords").next_changes(uow, 3)
-        for query in (SELECT_NEXT_CHANGES, SELECT_FEED_HEADS):
+        changes = await read_changes(uow, [FeedRange(scope_id, feed, 0, ("keywords",))])
+        for query in (SELECT_ENTRIES, SELECT_FEEDS):
             plan = await uow.rows(
                 Query(str, f"EXPLAIN {query.sql}"),
-                scope_id=scope_id,
-                feed=feed,
+                scope_ids=[scope_id],
                 feeds=[feed],
-                index="keywords",
+                afters=[0],
                 size=3,
             )
             scans = [line for line in plan if "on audit_entries" in line]
             assert scans
             assert all("using audit_arrivals" in line for line in scans), plan
 
-    assert [change.resource_id.int for change in changes] == [0, 100, 200]
+    assert [change.resource_id.int for change in changes] == list(range(0, 3000, 100))

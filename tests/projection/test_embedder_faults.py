@@ -31,10 +31,7 @@ async def test_a_corrected_setting_takes_up_all_that_the_wrong_one_stopped(site,
 
 async def test_the_other_indexes_finish_without_it(site, account, model, monkeypatch):
     monkeypatch.setattr(refresh, "TIME_SLICE_SECONDS", 0.001)
-    next_page = change_feeds.FeedCursor.next_page
-    monkeypatch.setattr(
-        change_feeds.FeedCursor, "next_page", lambda self, uow, _: next_page(self, uow, 10)
-    )
+    monkeypatch.setattr(change_feeds, "PAGE_CHANGES", 10)
     model.on_embed = lambda _: error(401)
 
     await account.batch([turn(f"Crate {n}") for n in range(50)])

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from memhouse_projection.indexing import change_feeds
+from memhouse_projection.indexing import refresh
 from tests.admin.test_recovery import AGE, reconcile
 from tests.support.client import refusal, turn
 from tests.support.model import error
@@ -52,42 +52,31 @@ async def test_a_burst_and_its_facts_share_one_run_of_five_stages(site, model):
     account = await site.account()
     await account.batch([turn(HIVES), *(turn(f"Note {n}") for n in range(30))])
     await site.settle("ingest")
-    await site.pool.execute("""
-        CREATE TABLE public.moves (at serial, index text, feed text);
-        CREATE FUNCTION public.note() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER AS $$
-        BEGIN INSERT INTO public.moves (index, feed) VALUES (NEW.index, NEW.feed);
-              RETURN NEW; END $$;
-        CREATE TRIGGER note AFTER INSERT ON projection.cursors
-        FOR EACH ROW EXECUTE FUNCTION public.note()
-    """)
 
     await site.start(["projection"])
     await site.settle("projection")
 
     assert await outcomes(site, "/team") == [FULL]
-    assert await site.rows("SELECT split_part(index, ':', 1), feed FROM moves ORDER BY at") == [
-        *((index, feed) for feed in ("sources", "knowledge") for index in ("keywords", "openai")),
-        *((index, feed) for index in ("recall", "entities") for feed in ("sources", "knowledge")),
-        ("cards", "knowledge"),
-    ]
+    assert await entries(site, "/team") == [True] * 5
+    assert await site.count("ledger.runs WHERE kind = 'refresh' AND attempt = 1") == 1
 
 
 async def test_a_refresh_reads_and_writes_only_what_changed(site, account, monkeypatch):
     await account.batch([turn(f"Crate {n} is in Galway") for n in range(40)])
     await site.settle()
     before = await site.rows("SELECT xmin::text FROM projection.postings WHERE term = 'crate'")
-    read, next_page = set(), change_feeds.FeedCursor.next_page
+    read, read_page = [], refresh.read_page
 
     async def watched(*arguments):
-        seq, items = await next_page(*arguments)
-        read.update(item.text for item in items)
-        return seq, items
+        page = await read_page(*arguments)
+        read.extend(change.item.text for change in page)
+        return page
 
-    monkeypatch.setattr(change_feeds.FeedCursor, "next_page", watched)
+    monkeypatch.setattr(refresh, "read_page", watched)
     await account.extract(HIVES)
     await site.settle()
 
-    assert read == {HIVES, "Orla keeps bees in Galway."}
+    assert set(read) == {HIVES, "Orla keeps bees in Galway."}
     assert before == await site.rows(
         "SELECT xmin::text FROM projection.postings WHERE term = 'crate'"
     )

@@ -1,4 +1,4 @@
-"""Keeps each index's cursor in each feed of a scope, and finds what the indexes have yet to read."""
+"""Keeps each index's cursor in each of a scope's feeds, and finds what is left to read."""
 
 from collections import defaultdict
 from collections.abc import Collection, Container, Mapping

@@ -30,7 +30,7 @@ from memhouse_projection.indexing.change_feeds import (
     read_changes,
     read_page,
 )
-from memhouse_projection.indexing.document_versions import index_versions
+from memhouse_projection.indexing.document_versions import index_version
 from memhouse_projection.indexing.index import Index, IndexWrite, computed, lock_indexes
 from memhouse_projection.indexing.refresh_batch import RefreshBatch
 from memhouse_projection.indexing.removal import unindex_scope
@@ -175,9 +175,9 @@ class _RefreshAttempt:
             self.failure = failure
         return []
 
-    async def _embedded(self, timeout: float | None) -> list[_Update]:
+    async def _embedded(self, seconds: float | None) -> list[_Update]:
         """What the embedder has finished, if it does so in time."""
-        if not (self.embedding and (await asyncio.wait([self.embedding], timeout=timeout))[0]):
+        if not (self.embedding and (await asyncio.wait([self.embedding], timeout=seconds))[0]):
             return []
         finished, self.embedding = self.embedding, None
         return finished.result()
@@ -233,7 +233,8 @@ class _RefreshAttempt:
                     entries = await read_changes(uow, [r for r in ranges if r.indexes == names])
                 del entries[MAX_VERSIONS:]
             version_ids, due = [e.resource_id for e in entries], [indexes[name] for name in names]
-            if not await index_versions(self.batch.store, self.batch.lease, version_ids, due):
+            step = partial(index_version, self.batch.store, self.batch.lease)
+            if not any([await step(each, index) for each in version_ids for index in due]):
                 await self._write([_Update(None, _positions(entries, name)) for name in names])
                 entries = []
 
