@@ -54,7 +54,7 @@ class IdleRefresher:
                 now = time.monotonic()
                 for account_id in [each for each, at in self._wanted_at.items() if at <= now]:
                     del self._wanted_at[account_id]
-                    await self._expedite(account_id)
+                    await self.expedite(account_id)
                 await asyncio.sleep(REST_SECONDS)
 
     def _want(self, seconds: float, account: str) -> None:
@@ -70,7 +70,7 @@ class IdleRefresher:
         while (seconds := min(self._wanted_at.values()) - time.monotonic()) > 0:
             await wait_for_signal(self._changed, seconds)
 
-    async def _expedite(self, account_id: UUID) -> None:
+    async def expedite(self, account_id: UUID) -> None:
         with suppress(Unavailable):
             (is_due,) = await self.store.call(
                 account_id, EXPEDITE, backlog=BACKLOG_JOBS, backfill_delay=BACKFILL_DELAY
