@@ -1,0 +1,90 @@
+"""The CPU that a message costs when each user has a scope, and when all share one.
+
+    python -m benchmarks.many_scopes LOCOMO_FILE [USERS]
+
+Every user has a private session, and sends two or three messages, in turn with the others. The CPU
+is that of all of the stack's processes, until the last fact has its vector. It includes what they
+use while idle, and not the mock model's.
+"""
+
+import asyncio
+import sys
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+import psutil
+
+from benchmarks.peers.measures import idle, send
+from benchmarks.peers.systems import Memhouse, mock_model
+from benchmarks.script import Script
+
+USERS = 300
+TRICKLE_MESSAGES_A_SECOND = 5
+TRICKLE_SHARE = 10  # the trickle has one user for this many of the backlog's
+LAYOUTS = {"one scope": "/{load}", "a scope each": "/{load}-users/{user}"}
+
+
+class PrivateSessions(Memhouse):
+    @staticmethod
+    def fields(said):
+        return said
+
+
+def messages(script, layout, load, users):
+    senders = [*range(users), *range(users), *range(0, users, 2)]
+    for number, said in zip(senders, islice(script, len(senders)), strict=True):
+        user = f"{load}-{number}"
+        yield {
+            "scope_path": LAYOUTS[layout].format(load=load, user=user),
+            "session_id": "chat",
+            "peer_key": user,
+            "peer_name": said.speaker,
+            "content": said.text,
+        }
+
+
+async def trickle(system, turns):
+    async with asyncio.TaskGroup() as tasks:
+        for turn in turns:
+            tasks.create_task(system.accept(turn))
+            await asyncio.sleep(1 / TRICKLE_MESSAGES_A_SECOND)
+
+
+def cpu_seconds(system):
+    """By program. A process that has ended counts toward its parent."""
+    main, used = psutil.Process(system.pid), Counter()
+    for process in (main, *main.children(recursive=True)):
+        used[process.name()] += sum(process.cpu_times()[:4])
+    return used
+
+
+async def cpu_a_message(system, load, turns):
+    """In milliseconds, by program."""
+    facts, before = await system.count(system.FACTS), cpu_seconds(system)
+    await load(system, iter(turns))
+    await idle(system)
+    used = cpu_seconds(system) - before
+    assert await system.count(system.FACTS) == facts + len(turns)
+    return {name: seconds * 1000 / len(turns) for name, seconds in used.items()}
+
+
+async def main(path, users=USERS):
+    script = Script(Path(path))
+    loads = {"backlog": (send, int(users)), "trickle": (trickle, int(users) // TRICKLE_SHARE)}
+    async with mock_model() as mock, PrivateSessions.started(mock) as system:
+        for number, layout in enumerate(LAYOUTS):
+            await cpu_a_message(system, send, list(messages(script, layout, f"warm{number}", 20)))
+        for name, (load, count) in loads.items():
+            totals = []
+            for number, layout in enumerate(LAYOUTS):
+                turns = list(messages(script, layout, f"{name}{number}", count))
+                used = await cpu_a_message(system, load, turns)
+                totals.append(sum(used.values()))
+                parts = ", ".join(f"{program} {ms:.1f}" for program, ms in used.items())
+                print(f"{name}, {layout}: {totals[-1]:.1f} ms a message ({parts})", flush=True)
+            print(f"{name}: {totals[1] / totals[0]:.2f} times the CPU", flush=True)
+
+
+if __name__ == "__main__":
+    asyncio.run(main(*sys.argv[1:]))
