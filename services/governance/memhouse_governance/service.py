@@ -7,8 +7,8 @@ from functools import partial
 from memhouse.governance.v1 import dream_pb2
 from memhouse.governance.v1 import governance_pb2 as pb
 from memhouse_governance.commit import document_commit
-from memhouse_governance.commit.message_commit import MessageCommitter, MessageExtraction
-from memhouse_governance.commit.staleness import StaleComparison
+from memhouse_governance.commit.message_commit import MessageCommitter
+from memhouse_governance.commit.message_locks import MessageExtraction, StaleComparison
 from memhouse_governance.dream.idle_trigger import dream_when_idle
 from memhouse_governance.dream.pass_commit import commit_pass
 from memhouse_governance.erasure.purge import PurgeJob

@@ -1,7 +1,8 @@
 """Stores proposals, merges repeats with what is there, and passes them through the gates."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from operator import attrgetter
 from uuid import UUID
 
@@ -9,46 +10,25 @@ from memhouse_governance.changes.said_again import release_identities
 from memhouse_governance.commit.ownership import assign_owners
 from memhouse_governance.commit.proposals import Proposal
 from memhouse_governance.gates.gatekeeper import Gatekeeper
-from memhouse_governance.gates.rules import load_rules_by_path
+from memhouse_governance.gates.rules import ScopeRules, load_rules_by_path
 from memhouse_governance.gates.successors import propagate_support
+from memhouse_governance.journal.draft_journal import DraftJournal
 from memhouse_governance.journal.journal import Journal
-from memhouse_governance.knowledge.producer import PRODUCER_COLUMNS, producer_values
-from memhouse_governance.knowledge.rows import INSERTED_COLUMNS, StoredKnowledge
+from memhouse_governance.journal.tables import PROVENANCE_COLUMNS, TEXT_COLUMNS
+from memhouse_governance.knowledge.producer import producer_values
 from memhouse_governance.knowledge.statement import Knowledge, merge_support
 from memhouse_governance.knowledge.states import State
 from memhouse_jobs.runs import RefreshBucket
 from memhouse_store.bulk_insert import BulkInsert
 from memhouse_store.unit_of_work import UnitOfWork
 
-PROPOSAL_COLUMNS = {
-    "identity": "bytea",
-    "statement": "text",
-    "relevant_from": "timestamptz",
-    "relevant_until": "timestamptz",
-    "utc_offset": "integer",
-    "update_cue": "text",
-}
-KNOWLEDGE_COLUMNS = INSERTED_COLUMNS | {"expires_at": "timestamptz"}  # a note may bring its own
-# The update also locks and returns a statement that is already there.
-UPSERT_STATEMENTS = BulkInsert(
-    "governance.knowledge AS k",
-    "ON CONFLICT (identity, account_id) "
-    "DO UPDATE SET update_cue = coalesce(excluded.update_cue, k.update_cue)",
-    **PROPOSAL_COLUMNS,
-    **KNOWLEDGE_COLUMNS,
-).returning(StoredKnowledge, "k.*")
 UPSERT_PROVENANCE = BulkInsert(
     "governance.provenance AS p",
     "ON CONFLICT (account_id, knowledge_id, observation_id) DO UPDATE "
     "SET span_start = excluded.span_start, span_end = excluded.span_end, basis = 'extracted' "
     "WHERE (p.span_start IS NULL OR p.basis IN ('merged', 'repeated')) "
     "AND excluded.span_start IS NOT NULL",
-    knowledge_id="uuid",
-    observation_id="uuid",
-    document_id="uuid",
-    span_start="integer",
-    span_end="integer",
-    **PRODUCER_COLUMNS,
+    **PROVENANCE_COLUMNS,
 ).returning(UUID, "knowledge_id")
 
 
@@ -67,10 +47,14 @@ class BatchConflict(Exception):
     """Two observations in one batch affect the same statement, so they must commit separately."""
 
 
-async def store_proposals(uow: UnitOfWork, given: Sequence[ObservationProposals]) -> list[UUID]:
+async def store_proposals(
+    uow: UnitOfWork,
+    given: Sequence[ObservationProposals],
+    rules: Mapping[str, ScopeRules] | None = None,
+) -> list[UUID]:
     """Store the proposals, run the gates, and return the ids of their statements.
 
-    The caller holds their scopes' locks.
+    The caller holds their scopes' locks. It may have read the `rules` of their paths already.
     """
     owned = await assign_owners(uow, [each.proposals for each in given])
     observations = [
@@ -80,24 +64,62 @@ async def store_proposals(uow: UnitOfWork, given: Sequence[ObservationProposals]
     proposals = sorted((p for o in observations for p in o.proposals), key=attrgetter("identity"))
     if len({proposal.identity for proposal in proposals}) < len(proposals):
         raise BatchConflict
-    rules = await load_rules_by_path(uow, {each.scope_path for each in observations})
-    stored = await _insert_or_lock(uow, proposals)
+    rules = rules or await load_rules_by_path(uow, {each.scope_path for each in observations})
+    stored = await _insert_or_lock(uow, observations, proposals, rules)
+    new_ids = [each.knowledge.id for each in proposals if each.identity not in stored]
+    if not (repeats := [each for each in proposals if each.identity in stored]):
+        return new_ids
     if len(observations) > 1 and any(k.is_input or k.replaced_by for k in stored.values()):
         raise BatchConflict
-    if await release_identities(uow, [(stored[p.identity], p.knowledge) for p in proposals]):
-        return await store_proposals(uow, given)
-    with_new_source = await _add_provenance(uow, proposals, stored)
+    if await release_identities(uow, [(stored[p.identity], p.knowledge) for p in repeats]):
+        unstored = {p.knowledge.id for p in chain(*owned) if p.identity in stored}
+        rest = [
+            replace(each, proposals=[p for p in each.proposals if p.knowledge.id in unstored])
+            for each in given
+        ]
+        return new_ids + await store_proposals(uow, rest, rules)
+    rows = [row for p in repeats for row in _provenance(p, stored[p.identity].id)]
+    # A proposal with no new source is a replay, or comes from an overlapping window.
+    with_new_source = set(await uow.insert_returning(UPSERT_PROVENANCE, rows))
     journal = Journal(uow, observations[0].actor)
+    supported = {identity: k for identity, k in stored.items() if k.id in with_new_source}
+    await _pass_gates(journal, observations, supported, rules)
+    await journal.flush()
+    return new_ids + [each.id for each in stored.values()]
+
+
+async def _insert_or_lock(
+    uow: UnitOfWork,
+    observations: Sequence[ObservationProposals],
+    proposals: Sequence[Proposal],
+    rules: Mapping[str, ScopeRules],
+) -> dict[bytes, Knowledge]:
+    """Store the new ones in their final state. Return the statements that the others repeat.
+
+    The proposals are sorted by identity, which is the order in which rows are locked.
+    """
+    drafts = DraftJournal(uow, observations[0].actor)
+    await _pass_gates(drafts, observations, {p.identity: p.knowledge for p in proposals}, rules)
+    texts = [
+        {name: getattr(each, name) for name in TEXT_COLUMNS} | {"id": each.knowledge.id}
+        for each in proposals
+    ]
+    provenance = [row for each in proposals for row in _provenance(each, each.knowledge.id)]
+    return await drafts.insert(texts, provenance)
+
+
+async def _pass_gates(
+    journal: Journal,
+    observations: Sequence[ObservationProposals],
+    statements: Mapping[bytes, Knowledge],
+    rules: Mapping[str, ScopeRules],
+) -> None:
+    """Add each proposal's support to the statement with its identity, if that is among these."""
     for observation in observations:
         journal.attribute_to(observation.actor, observation.refresh_bucket)
         gatekeeper = Gatekeeper(journal, rules[observation.scope_path])
-        # A proposal with no new source is a replay, or comes from an overlapping window.
-        new = [
-            (k, p) for p in observation.proposals if (k := stored[p.identity]).id in with_new_source
-        ]
+        new = [(k, p) for p in observation.proposals if (k := statements.get(p.identity))]
         await _add_support(gatekeeper, observation.id, new)
-    await journal.flush()
-    return [each.id for each in stored.values()]
 
 
 async def _add_support(
@@ -129,33 +151,15 @@ def _merge_repeats(proposals: Sequence[Proposal]) -> list[Proposal]:
     return list(by_identity.values())
 
 
-async def _insert_or_lock(uow: UnitOfWork, proposals: Sequence[Proposal]) -> dict[bytes, Knowledge]:
-    """The proposals are sorted by identity, which is the order in which rows are locked."""
-    rows = [
-        {name: getattr(proposal, name) for name in PROPOSAL_COLUMNS}
-        | {name: getattr(proposal.knowledge, name) for name in KNOWLEDGE_COLUMNS}
-        for proposal in proposals
-    ]
-    return {
-        row.identity: row.to_knowledge()
-        for row in await uow.insert_returning(UPSERT_STATEMENTS, rows)
-    }
-
-
-async def _add_provenance(
-    uow: UnitOfWork, proposals: Sequence[Proposal], stored: dict[bytes, Knowledge]
-) -> set[UUID]:
-    """Return the ids of the statements that gained a source."""
-    rows = [
-        producer_values(proposal.producer)
-        | {
-            "knowledge_id": stored[proposal.identity].id,
+def _provenance(proposal: Proposal, knowledge_id: UUID) -> list[dict[str, object]]:
+    return [
+        {
+            **producer_values(proposal.producer),
+            "knowledge_id": knowledge_id,
             "observation_id": source_id,
             "document_id": proposal.document_id,
             "span_start": span and span[0],
             "span_end": span and span[1],
         }
-        for proposal in proposals
         for source_id, span in proposal.citations.items()
     ]
-    return set(await uow.insert_returning(UPSERT_PROVENANCE, rows))

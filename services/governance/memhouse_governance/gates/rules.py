@@ -1,7 +1,7 @@
 """Loads the gate rules that are in force at a scope."""
 
 from collections import ChainMap, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 from uuid import UUID
@@ -17,14 +17,19 @@ REVIEW = Rule()
 _RuleFields = tuple[GateAMode, Evidence, GateBMode, int, int | None, int | None, bool, UUID]
 
 
-class _RulesInForce(NamedTuple):
+RuleRow = tuple[UUID | None, str, str, _RuleFields]  # after scope, target and sensitivity
+
+
+class RulesInForce(NamedTuple):
+    """An Account's consent policy, and at least those of its rules that reach some scopes."""
+
     automatic_consent: bool
-    rules: list[tuple[UUID | None, str, str, _RuleFields]]  # after scope, target and sensitivity
+    rules: list[RuleRow]
 
 
 # One row, so that the consent policy comes in the same round trip even where there is no rule.
 SELECT_RULES_IN_FORCE = Query(
-    _RulesInForce,
+    RulesInForce,
     """
     SELECT EXISTS (SELECT FROM governance.automatic_consent) AS automatic_consent, ARRAY(
         SELECT (scope_id, target, sensitivity,
@@ -48,22 +53,31 @@ class ScopeRules:
         return self.by_target_and_sensitivity.get((knowledge.target, knowledge.sensitivity), REVIEW)
 
 
-async def load_rules_by_path(uow: UnitOfWork, paths: Collection[str]) -> dict[str, ScopeRules]:
+def _lineage_ids(account_id: UUID, path: str) -> list[UUID]:
+    return [scopes.id_of(account_id, level) for level in scopes.lineage(path)]
+
+
+def rules_by_path(
+    account_id: UUID, in_force: RulesInForce, paths: Iterable[str]
+) -> dict[str, ScopeRules]:
     """The nearest scope's rule applies, else the Account's, else review at both gates."""
-    lineages = {
-        path: [scopes.id_of(uow.account_id, level) for level in scopes.lineage(path)]
-        for path in paths
-    }
-    in_force = await uow.one(SELECT_RULES_IN_FORCE, scope_ids=list(set().union(*lineages.values())))
     written_at: dict[UUID | None, dict[tuple[str, str], Rule]] = defaultdict(dict)
     for scope_id, target, sensitivity, rule_fields in in_force.rules:
         written_at[scope_id][target, sensitivity] = Rule(*rule_fields)
-    return {
-        path: ScopeRules(
-            ChainMap(*(written_at[level] for level in (*lineage, None))), in_force.automatic_consent
-        )
-        for path, lineage in lineages.items()
-    }
+    has_scope_rules = any(written_at)
+
+    def at(path: str) -> ScopeRules:
+        levels = (*(_lineage_ids(account_id, path) if has_scope_rules else ()), None)
+        rules = ChainMap(*(written_at[level] for level in levels))
+        return ScopeRules(rules, in_force.automatic_consent)
+
+    return {path: at(path) for path in paths}
+
+
+async def load_rules_by_path(uow: UnitOfWork, paths: Collection[str]) -> dict[str, ScopeRules]:
+    scope_ids = {each for path in paths for each in _lineage_ids(uow.account_id, path)}
+    in_force = await uow.one(SELECT_RULES_IN_FORCE, scope_ids=list(scope_ids))
+    return rules_by_path(uow.account_id, in_force, paths)
 
 
 async def load_rules(uow: UnitOfWork, scope_path: str) -> ScopeRules:

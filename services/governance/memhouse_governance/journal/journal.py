@@ -1,6 +1,6 @@
 """Collects a transaction's changes to statements in memory, and writes them together."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any
 from uuid import UUID
@@ -49,6 +49,7 @@ class Journal:
         self._actor = actor
         self._refresh_bucket = refresh_bucket or RefreshBucket(MaintenancePlan.CURRENT, self.now)
         self._in_dream_pass = in_dream_pass
+        self._append_audit: Callable[[AuditEntry], None] = uow.audit
         self._audited: dict[UUID, tuple[str, RefreshBucket]] = {}
         self._changed: dict[UUID, Knowledge] = {}
         self._decisions: list[dict[str, Any]] = []
@@ -110,9 +111,9 @@ class Journal:
                 "revision": knowledge.revision + 1,
             }
         )
-        decided = self.set_state(
-            replace(knowledge, target=target), decision.state, "decision", decision_id
-        )
+        if target != knowledge.target:
+            knowledge = replace(knowledge, target=target)
+        decided = self.set_state(knowledge, decision.state, "decision", decision_id)
         detail = {**summary, "decision_id": decision_id, "state": decided.state}
         return self.record_change(decided, "decided", detail)
 
@@ -138,30 +139,46 @@ class Journal:
             }
         )
         alters_question = knowledge.subject_id and QUESTIONED & ({knowledge.state} ^ {state})
-        if alters_question or knowledge.set_key or knowledge.has_rivals:
-            knowledge = replace(knowledge, follow_up=True)
-        if state is not State.SUPERSEDED:
-            knowledge = replace(knowledge, outdated_by=None, outdated_at=None)
-        if state not in PLACED:
-            knowledge = replace(knowledge, examined=False)
-        return self.stage(replace(knowledge, state=state, revision=knowledge.revision + 1))
+        follow_up = bool(alters_question or knowledge.set_key or knowledge.has_rivals)
+        is_superseded = state is State.SUPERSEDED
+        return self.stage(
+            replace(
+                knowledge,
+                state=state,
+                revision=knowledge.revision + 1,
+                follow_up=knowledge.follow_up or follow_up,
+                outdated_by=knowledge.outdated_by if is_superseded else None,
+                outdated_at=knowledge.outdated_at if is_superseded else None,
+                examined=knowledge.examined and state in PLACED,
+            )
+        )
 
     async def flush(self) -> None:
         """Write the pending changes and what follows from them. The journal can be used again."""
         if input_ids := [k.id for k in self._changed.values() if k.is_input]:
             await self._update_derived(input_ids)
-        changed = [self._with_mask_reason(self._with_shared_in(k)) for k in self._changed.values()]
-        if changed:
-            for_dream = {k.id for k in changed if self._is_change_for_dream(k)}
-            await tables.update_statements(self.uow, changed, for_dream)
-        await self.uow.insert(tables.INSERT_DECISIONS, self._decisions)
-        await self.uow.insert(tables.INSERT_LIFECYCLE_EVENTS, self._events)
-        for knowledge in changed:
+        if changes := self._final_changes():
+            await tables.update_statements(self.uow, changes)
+            self._announce(changes.statements)
+
+    def _final_changes(self) -> tables.Changes | None:
+        changed = [_with_mask_reason(self._with_shared_in(k)) for k in self._changed.values()]
+        for_dream = {k.id for k in changed if self._is_change_for_dream(k)}
+        return (
+            tables.Changes(changed, for_dream, self._decisions, self._events) if changed else None
+        )
+
+    def _announce(self, written: Sequence[Knowledge]) -> None:
+        """Queue what follows from these statements' changes, and forget all that was pending."""
+        for knowledge in written:
+            # The words of its sources are masked, or shown again, when this transaction commits.
+            if knowledge.mask_reason or self._changed[knowledge.id].mask_reason:
+                update_masks_at_commit(self.uow, knowledge.id)
             if knowledge.id in self._audited:
                 self._queue_refresh(knowledge, *self._audited[knowledge.id])
         before = {event["knowledge_id"]: event["from_state"] for event in reversed(self._events)}
-        emit_at_commit(self.uow, (StateChange(before.get(k.id, k.state), k) for k in changed))
-        if any(knowledge.follow_up for knowledge in changed):
+        emit_at_commit(self.uow, (StateChange(before.get(k.id, k.state), k) for k in written))
+        if any(knowledge.follow_up for knowledge in written):
             queue_follow_up(self.uow)
         self._audited, self._changed, self._decisions, self._events = {}, {}, [], []
 
@@ -201,13 +218,6 @@ class Journal:
             return replace(knowledge, shared_in=scopes.id_of(self.uow.account_id, scopes.ROOT))
         return knowledge
 
-    def _with_mask_reason(self, knowledge: Knowledge) -> Knowledge:
-        """The words of its sources are masked, or shown again, when this transaction commits."""
-        reason = mask_reason(knowledge)
-        if reason or knowledge.mask_reason:
-            update_masks_at_commit(self.uow, knowledge.id)
-        return replace(knowledge, mask_reason=reason)
-
     def _queue_refresh(self, knowledge: Knowledge, actor: str, bucket: RefreshBucket) -> None:
         """A refresh finds changes by its scope's audit entries, so the root needs its own entry."""
         if knowledge.shared_in and knowledge.shared_in != knowledge.scope_id:
@@ -220,6 +230,11 @@ class Journal:
         self, actor: str, action: str, knowledge_id: UUID, scope_id: UUID, detail: Detail
     ) -> None:
         action = f"knowledge.{action}"
-        self.uow.audit(
+        self._append_audit(
             AuditEntry(actor, action, knowledge_id, scope_id, detail, ChangeFeed.KNOWLEDGE)
         )
+
+
+def _with_mask_reason(knowledge: Knowledge) -> Knowledge:
+    reason = mask_reason(knowledge)
+    return knowledge if reason == knowledge.mask_reason else replace(knowledge, mask_reason=reason)

@@ -1,14 +1,16 @@
-"""The SQL with which a journal locks and updates statements, and appends their history."""
+"""The SQL with which a journal locks and writes statements, and appends their history."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple
 from uuid import UUID
 
-from memhouse_governance.knowledge.rows import ARRAY_COLUMNS, StoredKnowledge
+from memhouse_governance.knowledge.producer import PRODUCER_COLUMNS
+from memhouse_governance.knowledge.rows import ARRAY_COLUMNS, INSERTED_COLUMNS, StoredKnowledge
 from memhouse_governance.knowledge.statement import Knowledge
 from memhouse_jobs.dream_runs import latest_change
-from memhouse_store.bulk_insert import BulkInsert
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
@@ -22,6 +24,52 @@ class ScopeChanged(NamedTuple):
     since_begin: timedelta  # from the start of the transaction, which a run's delay counts from
 
 
+class Changes(NamedTuple):
+    """Statements in their final form, and the rows of their history that lead there."""
+
+    statements: Sequence[Knowledge]
+    for_dream: Collection[UUID]  # these are marked for their scope's next dream pass
+    decisions: Sequence[Mapping[str, Any]]
+    events: Sequence[Mapping[str, Any]]
+
+
+@dataclass(slots=True)
+class _UpsertedRow(StoredKnowledge):
+    changed_at: datetime | None
+    since_begin: timedelta | None
+
+
+class _Rows:
+    """Rows that a statement takes as one array for each column, under names of their own."""
+
+    def __init__(self, prefix: str, **columns: str) -> None:
+        self._parameters = {name: f"{prefix}_{name}" for name in columns}
+        self.names = ", ".join(columns)
+        # Unlike `FROM unnest(...)`, this copies no array into a table first.
+        self.select = "SELECT " + ", ".join(
+            f"unnest(:{prefix}_{name} ::{kind}[]) AS {name}" for name, kind in columns.items()
+        )
+
+    def arrays(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+        return {each: [row[name] for row in rows] for name, each in self._parameters.items()}
+
+
+TEXT_COLUMNS = {
+    "identity": "bytea",
+    "statement": "text",
+    "relevant_from": "timestamptz",
+    "relevant_until": "timestamptz",
+    "utc_offset": "integer",
+    "update_cue": "text",
+}
+PROVENANCE_COLUMNS = {
+    "knowledge_id": "uuid",
+    "observation_id": "uuid",
+    "document_id": "uuid",
+    "span_start": "integer",
+    "span_end": "integer",
+    **PRODUCER_COLUMNS,
+}
 UPDATED_COLUMNS = {
     "state": "text",
     "target": "text",
@@ -55,33 +103,13 @@ _NEXT_CHANGED_AT = f"""(
     FROM unnest(:dream_scope_ids ::uuid[]) AS s (id), LATERAL (
         ({latest_change("s.id")}) UNION ALL
         SELECT changed_at, knowledge_id FROM governance.watermarks WHERE scope_id = s.id) latest)"""
-UPDATE_STATEMENTS = Query(
-    ScopeChanged,
-    f"""
-    WITH updated AS (
-        UPDATE governance.knowledge k
-        SET {", ".join(f"{name} = u.{name}" for name in UPDATED_COLUMNS)},
-            {", ".join(f"{name} = u.{name} ::{kind}[]" for name, kind in ARRAY_COLUMNS.items())},
-            changed_at = CASE WHEN u.for_dream THEN {_NEXT_CHANGED_AT} ELSE k.changed_at END
-        FROM unnest(
-            :id ::uuid[], :for_dream ::boolean[],
-            {", ".join(f":{name} ::{kind}[]" for name, kind in UPDATED_COLUMNS.items())},
-            {", ".join(f":{name} ::text[]" for name in ARRAY_COLUMNS)}
-        ) AS u (id, for_dream, {", ".join([*UPDATED_COLUMNS, *ARRAY_COLUMNS])})
-        WHERE k.id = u.id AND k.id = ANY (:id)
-        RETURNING for_dream, k.scope_id, k.changed_at, k.id)
-    SELECT DISTINCT ON (scope_id)
-           scope_id, changed_at, id AS knowledge_id, changed_at - now() AS since_begin
-    FROM updated WHERE for_dream ORDER BY scope_id, id DESC
-    """,
-)
-# Every writer locks rows in the order of their identities, which prevents deadlocks.
-LOCK_STATEMENTS = Query(
-    StoredKnowledge,
-    "SELECT * FROM governance.knowledge WHERE id = ANY (:ids) ORDER BY identity FOR UPDATE",
-)
-INSERT_DECISIONS = BulkInsert(
-    "governance.decisions",
+_SETS = dict.fromkeys(ARRAY_COLUMNS, "text")
+_NEW_COLUMNS = INSERTED_COLUMNS | UPDATED_COLUMNS
+_UPDATED = _Rows("k", id="uuid", for_dream="boolean", **UPDATED_COLUMNS, **_SETS)
+_NEW = _Rows("k", for_dream="boolean", **TEXT_COLUMNS, **_NEW_COLUMNS, **_SETS)
+_PROVENANCE = _Rows("p", **PROVENANCE_COLUMNS)
+_DECISIONS = _Rows(
+    "d",
     knowledge_id="uuid",
     id="uuid",
     gate="text",
@@ -93,8 +121,8 @@ INSERT_DECISIONS = BulkInsert(
     note="text",
     revision="integer",
 )
-INSERT_LIFECYCLE_EVENTS = BulkInsert(
-    "governance.lifecycle_events",
+_EVENTS = _Rows(
+    "e",
     knowledge_id="uuid",
     id="uuid",
     from_state="text",
@@ -105,19 +133,105 @@ INSERT_LIFECYCLE_EVENTS = BulkInsert(
 )
 
 
-async def update_statements(
-    uow: UnitOfWork, statements: Sequence[Knowledge], for_dream: Collection[UUID]
-) -> None:
-    """Write their rows. Those in `for_dream` are marked for the scope's next dream pass."""
-    events = await uow.rows(
-        UPDATE_STATEMENTS,
-        **{name: [getattr(k, name) for k in statements] for name in ("id", *UPDATED_COLUMNS)},
-        **{name: [_array_literal(getattr(k, name)) for k in statements] for name in ARRAY_COLUMNS},
-        for_dream=[k.id in for_dream for k in statements],
-        dream_scope_ids=list({k.scope_id for k in statements if k.id in for_dream}),
-    )
-    for event in events:
+def _append(table: str, rows: _Rows, condition: str = "true") -> str:
+    return f"""{table} AS (
+        INSERT INTO governance.{table} ({rows.names})
+        SELECT * FROM ({rows.select}) given WHERE {condition})"""
+
+
+UPDATE_STATEMENTS = Query(
+    ScopeChanged,
+    f"""
+    WITH updated AS (
+        UPDATE governance.knowledge k
+        SET {", ".join(f"{name} = u.{name}" for name in UPDATED_COLUMNS)},
+            {", ".join(f"{name} = u.{name} ::{kind}[]" for name, kind in ARRAY_COLUMNS.items())},
+            changed_at = CASE WHEN u.for_dream THEN {_NEXT_CHANGED_AT} ELSE k.changed_at END
+        FROM ({_UPDATED.select}) u
+        WHERE k.id = u.id AND k.id = ANY (:k_id)
+        RETURNING for_dream, k.scope_id, k.changed_at, k.id
+    ), {_append("decisions", _DECISIONS)}, {_append("lifecycle_events", _EVENTS)}
+    SELECT DISTINCT ON (scope_id)
+           scope_id, changed_at, id AS knowledge_id, changed_at - now() AS since_begin
+    FROM updated WHERE for_dream ORDER BY scope_id, id DESC
+    """,
+)
+# A row that is already there keeps its own id. IS TRUE has the ids hashed, and not joined.
+_IS_NEW = "(knowledge_id IN (SELECT id FROM upserted)) IS TRUE"
+# The update also locks and returns a statement that is already there.
+INSERT_STATEMENTS = Query(
+    _UpsertedRow,
+    f"""
+    WITH upserted AS (
+        INSERT INTO governance.knowledge AS k (
+            {", ".join([*TEXT_COLUMNS, *_NEW_COLUMNS, *ARRAY_COLUMNS])}, changed_at)
+        SELECT {", ".join([*TEXT_COLUMNS, *_NEW_COLUMNS])},
+               {", ".join(f"{name} ::{kind}[]" for name, kind in ARRAY_COLUMNS.items())},
+               CASE WHEN for_dream THEN {_NEXT_CHANGED_AT} END
+        FROM ({_NEW.select}) given
+        ON CONFLICT (identity, account_id)
+        DO UPDATE SET update_cue = coalesce(excluded.update_cue, k.update_cue)
+        RETURNING k.*
+    ), {_append("provenance", _PROVENANCE, _IS_NEW)}, {_append("decisions", _DECISIONS, _IS_NEW)},
+    {_append("lifecycle_events", _EVENTS, _IS_NEW)}
+    SELECT *, changed_at - now() AS since_begin FROM upserted
+    """,
+)
+# Every writer locks rows in the order of their identities, which prevents deadlocks.
+LOCK_STATEMENTS = Query(
+    StoredKnowledge,
+    "SELECT * FROM governance.knowledge WHERE id = ANY (:ids) ORDER BY identity FOR UPDATE",
+)
+
+
+async def update_statements(uow: UnitOfWork, changes: Changes) -> None:
+    rows = [_row(each, ("id", *UPDATED_COLUMNS), changes) for each in changes.statements]
+    for event in await uow.rows(UPDATE_STATEMENTS, **_UPDATED.arrays(rows), **_history(changes)):
         uow.publish(event)
+
+
+async def insert_statements(
+    uow: UnitOfWork,
+    changes: Changes,
+    texts: Sequence[Mapping[str, Any]],
+    provenance: Sequence[Mapping[str, Any]],
+) -> dict[bytes, Knowledge]:
+    """Write those whose identity is free. Lock the statements that have the others', and return them.
+
+    `texts` has each one's id and `TEXT_COLUMNS`, sorted by identity.
+    """
+    by_id = {each.id: each for each in changes.statements}
+    rows = [_row(by_id[text["id"]], _NEW_COLUMNS, changes) | dict(text) for text in texts]
+    upserted = await uow.rows(
+        INSERT_STATEMENTS,
+        **_NEW.arrays(rows),
+        **_PROVENANCE.arrays(provenance),
+        **_history(changes),
+    )
+    last_changes = {
+        row.scope_id: ScopeChanged(row.scope_id, row.changed_at, row.id, row.since_begin)
+        for row in sorted(upserted, key=attrgetter("id"))
+        if row.id in by_id and row.changed_at and row.since_begin is not None
+    }
+    for event in last_changes.values():
+        uow.publish(event)
+    return {row.identity: row.to_knowledge() for row in upserted if row.id not in by_id}
+
+
+def _row(knowledge: Knowledge, columns: Iterable[str], changes: Changes) -> dict[str, Any]:
+    row = {name: getattr(knowledge, name) for name in columns}
+    row |= {name: _array_literal(getattr(knowledge, name)) for name in ARRAY_COLUMNS}
+    return row | {"for_dream": knowledge.id in changes.for_dream}
+
+
+def _history(changes: Changes) -> dict[str, list[Any]]:
+    return {
+        **_DECISIONS.arrays(changes.decisions),
+        **_EVENTS.arrays(changes.events),
+        "dream_scope_ids": list(
+            {k.scope_id for k in changes.statements if k.id in changes.for_dream}
+        ),
+    }
 
 
 def _array_literal(members: frozenset[UUID | str]) -> str:
