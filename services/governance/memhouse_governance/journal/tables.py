@@ -196,7 +196,7 @@ async def insert_statements(
     texts: Sequence[Mapping[str, Any]],
     provenance: Sequence[Mapping[str, Any]],
 ) -> dict[bytes, Knowledge]:
-    """Write those whose identity is free. Lock the statements that have the others', and return them.
+    """Write those whose identity is free. Lock and return the statements that have the others'.
 
     `texts` has each one's id and `TEXT_COLUMNS`, sorted by identity.
     """

@@ -77,7 +77,7 @@ BEGIN
                         expire_days, auto_supersede, id))
                FROM governance.rules  -- a superset, from which gates/rules.py chooses
                WHERE cited.paths IS NOT NULL AND retired_at IS NULL
-                 AND (scope_id IS NULL OR EXISTS (
+                 AND (scope_path IS NULL OR EXISTS (
                      SELECT FROM unnest(cited.paths) path WHERE starts_with(path, scope_path))))
     INTO result;
     RETURN result;
