@@ -8,7 +8,9 @@ from uuid import uuid4
 
 import pytest
 
+from memhouse_ingest import accept_messages, turn_context
 from memhouse_jobs import runs
+from memhouse_store.sql import Statement
 from tests.support.client import Refused, refusal, turn
 
 
@@ -104,3 +106,41 @@ async def test_waiting_requests_share_a_commit_in_which_a_bad_one_fails_alone(si
     assert await site.value("SELECT count(DISTINCT xmin::text) FROM ingest.messages") < 59
     [chain] = (await idle_account.admin.call("POST", "audit/verify"))["chains"]
     assert chain["broken_entry"] is None
+
+
+async def test_an_accept_takes_two_round_trips_whatever_it_creates(idle_account, monkeypatch):
+    turns = [
+        turn("Hello", f"user-{n}", scope_path=f"/users/{n}", request_id=f"{n}") for n in range(20)
+    ]
+    execute, sent = Statement.execute, []
+
+    def counting(statement, connection, parameters):
+        if asyncio.current_task().get_coro().__qualname__ == "GroupCommit._commit":
+            sent.append(statement)
+        return execute(statement, connection, parameters)
+
+    monkeypatch.setattr(Statement, "execute", counting)
+    await idle_account.batch(turns)
+
+    assert sent == [turn_context.READ_CONTEXT, accept_messages.ACCEPT_MESSAGES]
+
+
+async def test_what_changes_between_the_read_and_the_write_is_read_again(
+    site, idle_account, monkeypatch
+):
+    """Another person claims the session that the first turn was about to claim."""
+    await idle_account.batch([turn("Be brief.", None, role="system", session_id="s")])
+
+    async def overtaken(*arguments):
+        context = await turn_context.read_context(*arguments)
+        monkeypatch.undo()
+        await idle_account.say("Second", "cato", session_id="s")
+        return context
+
+    monkeypatch.setattr(accept_messages, "read_context", overtaken)
+    await idle_account.say("First", "orla", session_id="s")
+
+    assert await site.rows("""
+        SELECT content, owner_key FROM ingest.messages m JOIN ingest.sessions s ON s.id = session_id
+        ORDER BY 1
+    """) == [("Be brief.", "cato"), ("First", "orla"), ("Second", "cato")]

@@ -12,6 +12,8 @@ from memhouse_store.sql import MAX_CACHED_STATEMENTS, Connection
 
 Pool: TypeAlias = "asyncpg.Pool[asyncpg.Record]"
 
+IDLE_SECONDS = 60  # each connection keeps about 12 MB of plans and catalogue in PostgreSQL
+
 VECTORS_SCHEMA = """
     SELECT nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace
     WHERE extname = 'vector'
@@ -78,6 +80,7 @@ async def open_pool(url: str, size: int, *, prepared_statements: bool = True) ->
         min_size=0,
         max_size=size,
         max_queries=2**62,  # a connection keeps its plans for as long as it is in use
+        max_inactive_connection_lifetime=IDLE_SECONDS,
         connect=connect,
         init=_initialise,
         reset=_skip_reset,
