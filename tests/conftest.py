@@ -11,7 +11,6 @@ from contextlib import AsyncExitStack
 import pytest
 
 from memhouse_admin.identity import passwords
-from memhouse_cli.main import ALLOCATIONS_PER_COLLECTION
 from tests.support import suites
 from tests.support.browser import chromium, pages_of
 from tests.support.deployment import deployment_on
@@ -35,7 +34,6 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     """Keep the developer's own settings out of the tests, and apply `--transport`."""
-    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     for name in [name for name in os.environ if name.startswith("MEMHOUSE_")]:
         if name not in ("MEMHOUSE_CACHE_DIR", "MEMHOUSE_PROGRAMS_DIR"):
             del os.environ[name]

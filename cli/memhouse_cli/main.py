@@ -23,11 +23,15 @@ LIBRARY_ENVIRONMENT = {
 ALLOCATIONS_PER_COLLECTION = 50_000
 
 
-def main() -> int | str | None:
-    """Return what `sys.exit` takes: an exit code, or an error message for exit code 1."""
+def configure_process() -> None:
     gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     for name, value in LIBRARY_ENVIRONMENT.items():
         os.environ.setdefault(name, value)
+
+
+def main() -> int | str | None:
+    """Return what `sys.exit` takes: an exit code, or an error message for exit code 1."""
+    configure_process()
     try:
         parsed: Invocation | int | None = memhouse(prog_name="memhouse", standalone_mode=False)
     except click.UsageError as error:

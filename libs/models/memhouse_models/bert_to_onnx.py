@@ -7,10 +7,11 @@ import json
 from pathlib import Path
 
 import numpy as np
-import onnx
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
+
+from memhouse_models import onnx_format
+from memhouse_models.onnx_format import FLOAT, INT64
 
 RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's fused operators
 INPUTS = ("input_ids", "attention_mask", "token_type_ids")
@@ -22,20 +23,20 @@ class _Graph:
     """Collects nodes and weights. Each method returns the name of the value that it adds."""
 
     def __init__(self, weights: safe_open, config: dict[str, float]) -> None:
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[TensorProto] = []
+        self.nodes: list[bytes] = []
+        self.constants: list[bytes] = []
         self._weights = weights
         self._config = config
 
     def node(self, operator: str, *inputs: str, domain: str = "", **attributes: float) -> str:
         output = f"value{len(self.nodes)}"
-        node = helper.make_node(operator, inputs, [output], None, None, domain, None, **attributes)
-        self.nodes.append(node)
+        self.nodes.append(onnx_format.node(operator, inputs, output, domain, attributes))
         return output
 
     def constant(self, values: NDArray[np.generic]) -> str:
-        self.constants.append(numpy_helper.from_array(values, f"constant{len(self.constants)}"))
-        return self.constants[-1].name
+        name = f"constant{len(self.constants)}"
+        self.constants.append(onnx_format.tensor(name, values))
+        return name
 
     def weight(self, name: str) -> str:
         return self.constant(self._weights.get_tensor(name))
@@ -65,7 +66,7 @@ class _Graph:
     def embeddings(self) -> str:
         integers, scales = self.quantised("embeddings.word_embeddings.weight")
         rows = self.node("Gather", self.constant(integers), "input_ids")
-        rows = self.node("Cast", rows, to=TensorProto.FLOAT)
+        rows = self.node("Cast", rows, to=FLOAT)
         rows = self.node("Sub", rows, self.constant(np.array(ZERO_POINT, np.float32)))
         scale = self.node("Gather", self.constant(scales[:, None]), "input_ids")
         # The mask is all ones, so its running sum counts the positions.
@@ -99,12 +100,9 @@ def convert(weights: Path, config_file: Path, destination: Path) -> None:
         value = graph.embeddings()
         for number in range(config["num_hidden_layers"]):
             value = graph.layer(value, f"encoder.layer.{number}")
-    inputs = [helper.make_tensor_value_info(n, TensorProto.INT64, [1, "tokens"]) for n in INPUTS]
-    output = helper.make_tensor_value_info(value, TensorProto.FLOAT, None)
-    model = helper.make_model(
-        helper.make_graph(graph.nodes, "bert", inputs, [output], graph.constants),
-        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME, 1)],
-        ir_version=8,
-    )
+    inputs = [onnx_format.value_info(name, INT64, [1, "tokens"]) for name in INPUTS]
+    outputs, opsets = [onnx_format.value_info(value, FLOAT)], {"": 17, RUNTIME: 1}
     destination.parent.mkdir(exist_ok=True)
-    onnx.save(model, destination)
+    destination.write_bytes(
+        onnx_format.model(graph.nodes, graph.constants, inputs, outputs, opsets)
+    )

@@ -39,7 +39,7 @@ async def _download() -> tuple[Path, Path]:
 
 
 def _load(folders: tuple[Path, Path]) -> "LocalExtractor":
-    from memhouse_extraction.local import LocalExtractor  # spaCy costs seconds and 100 MB
+    from memhouse_extraction.local import LocalExtractor
     from memhouse_extraction.local.sensitivity_classifier import SensitivityClassifier
 
     parser, embedder = folders[0], local_embedder.load(folders[1])

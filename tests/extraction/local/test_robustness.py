@@ -1,8 +1,5 @@
 """Large and malformed messages, and what the extractor costs before it is used."""
 
-import subprocess
-import sys
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -31,8 +28,3 @@ def test_no_sentence_is_lost_between_batches(extractor):
 @given(st.lists(st.sampled_from(SCRAPS.split()), max_size=14).map(" ".join) | st.text())
 def test_any_text_gives_exact_spans(extractor, text):
     assert all(fact.span and fact.span in text for fact in extractor.extract(window(text)))
-
-
-def test_importing_the_package_does_not_import_spacy():
-    script = "import sys, memhouse_extraction.local; print('spacy' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

@@ -1,21 +1,16 @@
-"""Runs spaCy's tagger and dependency parser over sentences that are already cut."""
+"""Tags and parses sentences that are already cut."""
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from itertools import chain, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.mending import as_parsed, clipped_verbs, stand_in
 from memhouse_extraction.local.sentences import Sentence
+from memhouse_extraction.local.spacy_model.pipeline import Dictionary, Pipeline
 from memhouse_extraction.local.tree import Word
 
-if TYPE_CHECKING:
-    from spacy.tokens import Doc
-
-UNUSED = ["ner", "senter", "lemmatizer", "attribute_ruler"]
 # Inline code, addresses and hyphenated words are one word each, and are never rewritten.
 UNBROKEN = re.compile(r"`[^`]+`|[$€£#@]?\b\w+(?:[-/@.+_:]+\w+)+\+*|[#@]\w+|\b\w+[+#]+")
 CHUNK = re.compile(r"\S+")
@@ -29,35 +24,24 @@ READS = re.compile(r"^[Ii] (?:\w+ly |always |often )?read (?:a lot of |lots of )
 
 
 class Parser:
-    """A loaded spaCy pipeline and its dictionary."""
+    """The loaded spaCy model and its dictionary."""
 
     def __init__(self, model_folder: Path) -> None:
-        import spacy
-        from spacy.lookups import Lookups
-
-        self._nlp = spacy.load(model_folder, exclude=UNUSED)
-        self.model_version = str(self._nlp.meta["version"])
-        tables = Lookups().from_disk(model_folder / "lemmatizer" / "lookups")
-        self._verbs = frozenset(tables.get_table("lemma_index")["verb"])
-        self._dictionary = frozenset(chain.from_iterable(tables.get_table("lemma_index").values()))
-        irregular = tables.get_table("lemma_exc")["verb"]
+        self._pipeline = Pipeline(model_folder)
+        self.model_version = self._pipeline.version
+        base_forms, verbs, irregular = Dictionary.read(model_folder)
+        self._verbs = frozenset(verbs)
+        self._dictionary = frozenset(chain.from_iterable(base_forms))
         self._pasts = frozenset(form for form in irregular if form[-1] != "s") - self._verbs
         self._presents = self._verbs - frozenset(irregular) - UNCHANGING
-        # spaCy's own cache is off inside a memory zone. This one lasts for a call of `parse`.
-        self._tokens = lru_cache(maxsize=4096)(self._tokenize)
 
     def parse(self, sentences: Sequence[Sentence]) -> list[list[Word]]:
-        # Outside a memory zone, spaCy would keep every word that it has ever seen.
-        with self._nlp.memory_zone():
-            parsed = [self._words(sentence) for sentence in sentences]
-            self._tokens.cache_clear()  # or users' words would outlast an erasure
-            certain = {word: "is" for words in parsed for word in clipped_verbs(words)}
-            self._annotate(parsed, certain)
-            misread = [(words, fix) for words in parsed if (fix := stand_in(words))]
-            if misread:
-                self._annotate(
-                    [words for words, _ in misread], certain | dict(fix for _, fix in misread)
-                )
+        parsed = [self._words(sentence) for sentence in sentences]
+        for words in parsed:
+            certain = dict.fromkeys(clipped_verbs(words), "is")
+            self._annotate(words, certain)
+            if fix := stand_in(words):
+                self._annotate(words, certain | dict([fix]))
         return parsed
 
     def knows(self, word: str) -> bool:
@@ -82,33 +66,39 @@ class Parser:
             text = text[0].lower() + text[1:]
         masked = UNBROKEN.sub(lambda match: "x" * len(match[0]), text)
         for chunk in CHUNK.finditer(masked, sentence.replaced):
-            for offset, length in self._tokens(chunk[0]):
-                start = chunk.start() + offset
-                pieces.append((text[start : start + length], start, start + length))
+            start = chunk.start()
+            for token in self._tokenize(chunk[0]):
+                pieces.append((text[start : start + len(token)], start, start + len(token)))
+                start += len(token)
         pieces.append((".", len(text), len(text)))
         return [
             Word(piece, piece.lower(), index, sentence.start + start, sentence.start + end)
             for index, (piece, start, end) in enumerate(pieces)
         ]
 
-    def _tokenize(self, chunk: str) -> tuple[tuple[int, int], ...]:
+    def _tokenize(self, chunk: str) -> list[str]:
         if chunk.lower() == "wifes":  # no plural, so it is "wife's"
-            return (0, len(chunk) - 1), (len(chunk) - 1, 1)
-        return tuple((token.idx, len(token)) for token in self._nlp.tokenizer(chunk))
+            return [chunk[:-1], chunk[-1]]
+        return self._pipeline.tokenizer.split(chunk)
 
-    def _annotate(self, sentences: list[list[Word]], stand_ins: Mapping[Word, str]) -> None:
-        docs = (self._doc(words, stand_ins) for words in sentences)
-        for words, doc in zip(sentences, self._nlp.pipe(docs), strict=True):
-            for word in words:
-                word.children = []
-            for word, token in zip(words, doc, strict=True):
-                word.tag, word.dep = self._tag(word, words, token.tag_), token.dep_
-                word.doubles_as_verb = not self._verbs.isdisjoint(
-                    (word.lower, word.lower.removesuffix("s"))
-                )
-                word.head = None if token.head.i == token.i else words[token.head.i]
-                if word.head:
-                    word.head.children.append(word)
+    def _annotate(self, words: list[Word], stand_ins: Mapping[Word, str]) -> None:
+        texts = [stand_ins.get(word) or as_parsed(word) for word in words]
+        spaces = [
+            word.end < after.start or word.start == word.end or text != word.text
+            for (word, after), text in zip(pairwise(words), texts, strict=False)
+        ]
+        for word in words:
+            word.children = []
+        for word, found in zip(
+            words, self._pipeline.annotate(texts, [*spaces, False]), strict=True
+        ):
+            word.tag, word.dep = self._tag(word, words, found.tag), found.dep
+            word.doubles_as_verb = not self._verbs.isdisjoint(
+                (word.lower, word.lower.removesuffix("s"))
+            )
+            word.head = None if found.head is None else words[found.head]
+            if word.head:
+                word.head.children.append(word)
 
     def _tag(self, word: Word, words: list[Word], guess: str) -> str:
         """A present-tense verb gets an ending, so one that the dictionary doubts must not."""
@@ -128,17 +118,6 @@ class Parser:
             return "VBD"
         past = word.lower in self._pasts or word.lower.endswith("ed")
         return "VBD" if past and word.lower not in self._verbs else guess
-
-    def _doc(self, words: list[Word], stand_ins: Mapping[Word, str]) -> "Doc":
-        from spacy.tokens import Doc
-
-        texts = [stand_ins.get(word) or as_parsed(word) for word in words]
-        spaces = [
-            word.end < after.start or word.start == word.end or text != word.text
-            for (word, after), text in zip(pairwise(words), texts, strict=False)
-        ]
-        starts: list[bool | int | None] = [word.index == 0 for word in words]
-        return Doc(self._nlp.vocab, words=texts, spaces=[*spaces, False], sent_starts=starts)
 
 
 def _is_capitalised(word: Word, words: list[Word]) -> bool:

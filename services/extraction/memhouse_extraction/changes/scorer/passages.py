@@ -38,7 +38,7 @@ def passages(text: str) -> Iterator[Span]:
 
 
 def _telling_parts(text: str) -> Iterator[Span]:
-    # Importing `local` loads spaCy, which a deployment with a language model never needs.
+    # Importing `local` loads all its rules, which a deployment with a language model never needs.
     from memhouse_extraction.local.sentences import own_sentences
 
     for sentence in own_sentences(text):
