@@ -20,7 +20,7 @@ from tests.support.commands import up
 
 ROOT = Path(__file__).parents[1]
 MB = 1_000_000
-IDLE_SECONDS = 30
+IDLE_SECONDS = 75  # by then, parser processes and spare database connections have closed
 STARTS = 3
 PEOPLE = 20
 REMARKS = (

@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 import asyncpg
-from sqlalchemy import exc
 
 from memhouse.errors import Unavailable
 from memhouse_deploy.failures import CommandFailed, ServerUnavailable
@@ -26,8 +25,7 @@ CLOSE_TIMEOUT_SECONDS = 3
 
 
 def _cause(error: Exception) -> str:
-    cause = error.orig if isinstance(error, exc.DBAPIError) else error
-    message = str(cause).partition("\nDETAIL:")[0]  # the detail can quote a row
+    message = str(error).partition("\nDETAIL:")[0]  # the detail can quote a row
     return " ".join(message.split()).rstrip(".") or "no answer"
 
 
@@ -151,7 +149,7 @@ async def migrate(settings: Settings) -> None:
                 "MEMHOUSE_DATABASE_URL leads to a pooler in transaction mode: "
                 "give `migrate` a direct URL."
             ) from None
-        except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, exc.DBAPIError) as error:
+        except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
             raise CommandFailed(
                 f"The migration failed, and is safe to run again: {_cause(error)}."
             ) from None

@@ -12,6 +12,7 @@ from google.protobuf.message import Message
 
 from memhouse_deploy import connections, wiring
 from memhouse_deploy.disk_space import waiting_for_room, watched_folders
+from memhouse_deploy.idle_memory import release_when_idle
 from memhouse_deploy.listening import listen
 from memhouse_deploy.model_config import model_config
 from memhouse_deploy.readiness import Readiness
@@ -144,6 +145,7 @@ async def _start_services(
     stack.push_async_callback(server.stop, settings.drain_seconds)
     readiness = Readiness(settings, store, broker, health)
     loops += [readiness.probe_forever, readiness.report_forever, disks.measure_forever]
+    loops.append(release_when_idle)
     tasks = [asyncio.create_task(_restart_on_failure(each)) for each in loops]
     stack.push_async_callback(cancel_and_wait, tasks, patience=settings.drain_seconds + 3)
     return process

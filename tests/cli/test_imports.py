@@ -37,3 +37,14 @@ async def test_no_commands_module_imports_a_server():
     assert "grpc" in loaded
     # `backfill` checks scope paths with the store's module, which uses the driver's UUID class.
     assert loaded & (SERVER_LIBRARIES | SERVICE_PACKAGES) <= {"asyncpg"}
+
+
+async def test_a_server_imports_what_few_starts_need_only_when_it_is_needed():
+    services = [f"memhouse_{name}.service" for name in SERVICES if name != "gateway"]
+    loaded = await modules_after(
+        "import memhouse_deploy.embedded.stack, memhouse_deploy.blob_store, memhouse_gateway.app, "
+        f"memhouse_extraction.local, {', '.join(services)}"
+    )
+
+    assert "starlette" in loaded
+    assert loaded.isdisjoint({"sqlalchemy", "alembic", "mcp", "minio", "spacy", "rattler", "PIL"})

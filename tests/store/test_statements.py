@@ -12,6 +12,7 @@ from uuid import UUID
 
 import asyncpg
 import pytest
+from sqlalchemy import make_url, text
 
 from memhouse_store.sql import Query, Statement, field_names
 from tests.support.sql_checks import DECLARED
@@ -83,6 +84,10 @@ async def test_every_statement_prepares_and_returns_its_row_type(site):
 
     assert len(DECLARED) > 300
     assert not faults, "\n".join(faults)
+    dialect = make_url("postgresql+asyncpg://").get_dialect()(paramstyle="numeric_dollar")
+    for _, statement in DECLARED:  # parameters are read as SQLAlchemy reads them
+        expected = text(statement.sql).compile(dialect=dialect)
+        assert statement.compiled == (expected.string, expected.positiontup or [])
 
 
 class RunRow(NamedTuple):

@@ -61,7 +61,9 @@ async def database(servers):
 
 def test_the_revisions_are_one_chain():
     """With two heads, `migrate` would apply only one of them."""
-    assert len(ScriptDirectory(str(schema.MIGRATIONS)).get_heads()) == 1
+    scripts = ScriptDirectory(str(schema.MIGRATIONS))
+    assert len(scripts.get_heads()) == 1
+    assert [each.revision for each in scripts.walk_revisions()] == [*reversed(schema.revisions())]
 
 
 async def test_a_waiting_migrator_does_not_block_a_concurrent_index(database, tmp_path):

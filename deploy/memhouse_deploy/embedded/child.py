@@ -102,12 +102,12 @@ class Child:
                 start_new_session=True,  # Ctrl-C must not reach it before the services have drained
                 **self.identity,
             )
-        for _ in range(START_SECONDS * 20):
+        for _ in range(START_SECONDS * 50):
             if await self.answers():
                 return
             if self.process.poll() is not None:
                 break
-            await asyncio.sleep(0.05)
+            await asyncio.sleep(0.02)
         require_room_to_start(self.folder)
         cause = last_line(self.log_file.read_bytes()[logged_before:].decode(errors="replace"))
         raise CommandFailed(f"{self.title} did not start: {cause}.")

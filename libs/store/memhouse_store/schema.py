@@ -1,20 +1,16 @@
-"""Runs the Alembic migrations, and checks that the database is at the newest revision."""
+"""Runs the Alembic migrations, and checks that the database is at the newest revision.
+
+Most starts have nothing to migrate, so only a migration imports Alembic and SQLAlchemy.
+"""
 
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from alembic import command, op
-from alembic.config import Config
-from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, NullPool
-from sqlalchemy.ext.asyncio import create_async_engine
-
 from memhouse_store import migration_lock, migration_setup, release_fence
 from memhouse_store.database import Store
 from memhouse_store.database_url import DatabaseUrl
-from memhouse_store.sql import Connection as DriverConnection
-from memhouse_store.sql import Query
+from memhouse_store.sql import Connection, Query
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 STORED_REVISION = Query(str, "SELECT version_num FROM alembic_version")
@@ -30,6 +26,8 @@ class NewerDatabase(Exception):
 
 def run_script(sql: str) -> None:
     """Run several statements in a migration. A prepared statement can hold only one."""
+    from alembic import op
+
     connection = op.get_bind()
     # SQLAlchemy sends BEGIN with its first statement. Without one, the script would commit alone.
     connection.exec_driver_sql("SELECT")
@@ -46,9 +44,8 @@ def run_folder(revision: str) -> None:
 
 @cache
 def revisions() -> tuple[str, ...]:
-    """The ids of this release's revisions, oldest first."""
-    newest_first = [script.revision for script in ScriptDirectory(str(MIGRATIONS)).walk_revisions()]
-    return tuple(reversed(newest_first))
+    """The ids of this release's revisions, oldest first. A file's name begins with its id."""
+    return tuple(sorted(path.name[:4] for path in MIGRATIONS.glob("versions/[0-9]*.py")))
 
 
 def _require_known(revision: str) -> str:
@@ -57,18 +54,12 @@ def _require_known(revision: str) -> str:
     return revision
 
 
-async def _stored_revision(connection: DriverConnection) -> str | None:
+async def _stored_revision(connection: Connection) -> str | None:
     async with connection.transaction():  # pins a pooler to one backend
         if not await connection.fetchval("SELECT to_regclass('alembic_version') IS NOT NULL"):
             return None
         found = await connection.fetchval(STORED_REVISION.sql)
     return _require_known(found) if found else None
-
-
-def _upgrade(connection: Connection, target: str) -> None:
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    command.upgrade(config, target)
 
 
 async def migrate(
@@ -77,9 +68,6 @@ async def migrate(
     """Commit each revision up to `target`, by default the newest. `report` gets progress lines."""
     target = target or revisions()[-1]
     driver = await DatabaseUrl.parse(url).connect(statement_cache_size=0)
-
-    async def locked_connection() -> DriverConnection:
-        return driver
 
     try:
         if await _stored_revision(driver) == target:
@@ -95,14 +83,9 @@ async def migrate(
         await migration_setup.prepare(driver, is_new=not stored)
         if stored == revisions()[0]:  # release 0.1.0 may still be running on it
             await driver.execute(release_fence.INSTALL)
-        engine = create_async_engine(
-            "postgresql+asyncpg://",
-            async_creator=locked_connection,
-            poolclass=NullPool,
-            hide_parameters=True,
-        )
-        async with engine.connect() as connection:
-            await connection.run_sync(_upgrade, target)
+        from memhouse_store.migration_runner import upgrade
+
+        await upgrade(driver, MIGRATIONS, target)
     finally:
         driver.terminate()  # which releases the lock
 

@@ -1,24 +1,25 @@
-"""SQL statements with typed rows. SQLAlchemy compiles each once, and asyncpg runs it.
+"""SQL statements with typed rows. Parameters have names, as in SQLAlchemy, and asyncpg runs them.
 
 Declare every statement at module level: a test prepares them all against the migrated schema, and
 checks each row type against the columns that PostgreSQL describes.
 """
 
 import dataclasses
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 from operator import itemgetter
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import asyncpg
-from sqlalchemy import make_url, text
 
 MAX_CACHED_STATEMENTS = 1000
 
 Connection: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
 RowT = TypeVar("RowT", covariant=True)
 
-_DIALECT = make_url("postgresql+asyncpg://").get_dialect()(paramstyle="numeric_dollar")  # type: ignore[call-arg]
+# A cast's `::` is no parameter, and neither is an escaped `\:`.
+PARAMETER = re.compile(r"(?<![:\w\\]):(\w+)(?![:\w])")
 
 
 class Statement:
@@ -30,8 +31,9 @@ class Statement:
     @cached_property
     def compiled(self) -> tuple[str, list[str]]:
         """The SQL with numbered parameters, and the parameters' names in that order."""
-        compiled = text(self.sql).compile(dialect=_DIALECT)
-        return compiled.string, compiled.positiontup or []
+        names = [*dict.fromkeys(PARAMETER.findall(self.sql))]
+        numbered = PARAMETER.sub(lambda match: f"${names.index(match[1]) + 1}", self.sql)
+        return numbered.replace("\\:", ":"), names
 
     async def execute(
         self, connection: Connection, parameters: Mapping[str, object]

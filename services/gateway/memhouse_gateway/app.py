@@ -122,5 +122,5 @@ def build(channels: Channels, account: str | None, max_calls: int) -> Starlette:
         ],
         middleware=[Middleware(LingeringCloseMiddleware), Middleware(TelemetryMiddleware)],
         exception_handlers={HTTPException: _no_route},
-        lifespan=lambda _: mcp.sessions.run(),
+        lifespan=lambda _: mcp.running(),
     )

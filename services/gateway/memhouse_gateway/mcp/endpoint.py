@@ -1,15 +1,20 @@
-"""MCP over HTTP. It keeps no state, so any replica can answer any request."""
+"""MCP over HTTP. It keeps no state, so any replica can answer any request.
 
+The MCP SDK takes a second to import and 25 MB to keep, so the first MCP client loads it.
+"""
+
+import asyncio
+import importlib
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import partial
 
 from cachetools import TTLCache
-from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from memhouse.errors import InvalidArgument, MemhouseError, PermissionDenied
 from memhouse_gateway.error_responses import error_response
-from memhouse_gateway.mcp import server
 from memhouse_gateway.mcp.connection import McpConnection
 from memhouse_rpc.bearer import bearer_credential
 from memhouse_rpc.channels import Channels
@@ -28,12 +33,39 @@ class McpEndpoint:
         self._verified: TTLCache[tuple[str, str, str | None], bool] = TTLCache(
             1000, VERIFIED_TTL_SECONDS
         )
-        self.sessions = StreamableHTTPSessionManager(
+        self._is_wanted = asyncio.Event()
+        self._handler = asyncio.Future[ASGIApp]()
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """It answers requests for the length of this block."""
+        task = asyncio.create_task(self._run_once_wanted())
+        try:
+            yield
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
+
+    async def _run_once_wanted(self) -> None:
+        await self._is_wanted.wait()
+        try:
+            await asyncio.to_thread(importlib.import_module, "memhouse_gateway.mcp.server")
+        except Exception as error:  # or the requests would wait for ever
+            self._handler.set_exception(error)
+            return
+        from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+        from memhouse_gateway.mcp import server
+
+        sessions = StreamableHTTPSessionManager(
             server.build(lambda context: self._link(context.request)),
             json_response=True,
             stateless=True,
             max_request_body_size=MAX_BODY_BYTES,
         )
+        async with sessions.run():
+            self._handler.set_result(sessions.handle_request)
+            await asyncio.Event().wait()
 
     def _link(self, request: Request | None) -> McpConnection:
         assert request is not None
@@ -65,4 +97,6 @@ class McpEndpoint:
         except MemhouseError as error:
             await error_response(error)(scope, receive, send)
         else:
-            await self.sessions.handle_request(scope, receive, send)
+            self._is_wanted.set()
+            handle = await asyncio.shield(self._handler)
+            await handle(scope, receive, send)
