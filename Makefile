@@ -5,7 +5,7 @@ TYPESCRIPT := libs/typescript
 NPM_INSTALLED := $(TYPESCRIPT)/node_modules/.package-lock.json
 AXE_INSTALLED := tests/console/node_modules/.package-lock.json
 
-.PHONY: install demo test test-quick test-thorough test-oldest-postgresql chaos chaos-part helm-check eval bench bench-release bench-growth bench-soak bench-search bench-dream bench-fairness bench-portability bench-fidelity lint protos docs lock
+.PHONY: install demo test test-quick test-thorough test-oldest-postgresql chaos chaos-part helm-check eval bench bench-release bench-growth bench-soak bench-scopes bench-footprint bench-search bench-dream bench-fairness bench-portability bench-fidelity lint protos docs lock
 
 install: $(INSTALLED)
 
@@ -72,6 +72,7 @@ CHATS = "$(or $(BEAM),$(error Name BEAM's file: make $@ BEAM=beam-100k.json.gz))
 
 bench: install
 	$(BIN)/python -m benchmarks.peers $(TURNS) $(ARGS)
+	$(if $(BEAM),$(BIN)/python -m benchmarks.local_chats $(CHATS))
 
 bench-release: install
 	$(BIN)/python -m benchmarks.beside_release $(TURNS)
@@ -82,6 +83,12 @@ bench-growth: install
 
 bench-soak: install
 	$(BIN)/python -m benchmarks.soak $(TURNS)
+
+bench-scopes: install
+	$(BIN)/python -m benchmarks.many_scopes $(TURNS)
+
+bench-footprint: install
+	$(BIN)/python -m benchmarks.footprint $(ARGS)
 
 bench-search: install
 	$(BIN)/python -m benchmarks.recall $(TURNS) $(CHATS)

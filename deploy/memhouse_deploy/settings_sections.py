@@ -135,6 +135,9 @@ class WorkerSettings(Section, title="Background work"):
     """Extractions at once in a process. [Sharing](../concepts/fairness.md) can triple it."""
     lease_seconds: Annotated[Seconds, Field(ge=1)] = 20
     """How long a dead worker's job waits before another worker takes it over."""
+    refresh_when_idle: bool = True
+    """Index what is new at once while the projection service has room. Otherwise it waits for the
+    end of its ten-second interval. See [indexing](../concepts/retrieval.md#indexing)."""
     experimental_extraction_batching: bool = False
     """Extract from several live messages in one model call, as from a backfill's. See
     [batching](../concepts/extraction.md#batching)."""

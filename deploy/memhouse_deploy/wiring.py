@@ -86,7 +86,7 @@ async def build(deps: Dependencies, models: ModelGateway, settings: Settings) ->
         case "projection":
             from memhouse_projection import service as projection
 
-            return await projection.build(deps, models)
+            return await projection.build(deps, models, when_idle=settings.refresh_when_idle)
         case "portability":
             from memhouse_portability import service as portability
 

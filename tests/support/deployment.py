@@ -48,6 +48,7 @@ async def deployment_on(servers, model, stack, folder):
         "operator_key": OPERATOR_KEY,
         "grpc_listen": "127.0.0.1:0",
         "drain_seconds": 3,
+        "refresh_when_idle": False,  # a test decides when indexing happens, as with `settle`
         "blob_dir": folder / "blobs",
         **model.settings,
     }
