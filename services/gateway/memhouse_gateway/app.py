@@ -128,5 +128,5 @@ def build(channels: Channels, account: str | None, max_calls: int) -> Starlette:
             Middleware(ExactRoutesMiddleware, rest),
         ],
         exception_handlers={HTTPException: _no_route},
-        lifespan=lambda _: mcp.sessions.run(),
+        lifespan=lambda _: mcp.running(),
     )
