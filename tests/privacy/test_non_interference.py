@@ -17,8 +17,7 @@ import pytest
 
 from memhouse_ingest import directory_service
 from memhouse_jobs.kinds import Lane
-from memhouse_projection import contradictions, items
-from memhouse_projection.search import query_names, search_view
+from memhouse_projection import items
 from memhouse_store import ids
 from memhouse_store.sql import Query
 from tests.privacy.generator import (
@@ -222,7 +221,7 @@ MUTATIONS = {
     ),
     "a group's members": (
         "lists",
-        in_function("governance.knowledge_for", r"ingest\.takes_part\([^)]*\)"),
+        in_function("governance.knowledge_for", r"p\.peer_id = \w+\.reader"),
     ),
     "a withheld statement's owner": (
         "lists",
@@ -238,7 +237,7 @@ MUTATIONS = {
     ),
     "the audience of BM25's totals": (
         "search",
-        in_query(search_view, "SELECT_INDEX_STATS", r"audience = ANY \(own\.audiences\)"),
+        in_function("projection.index_totals", r"audience = ANY \(own [^;]*?v\.scopes\)\)\)"),
     ),
     "the audience of BM25's postings": (
         "search",
@@ -246,11 +245,11 @@ MUTATIONS = {
     ),
     "the people whom a query can name": (
         "search",
-        in_query(query_names, "SELECT_NAME_MATCHES", r"ingest\.takes_part\([^)]*\)"),
+        in_function("projection.name_matches", r"own\.peer_id = v\.reader"),
     ),
     "the rivals that leave a mark": (
         "context",
-        in_query(contradictions, "SELECT_VISIBLE_CONTRADICTIONS", r"id = r\.rival_id"),
+        in_function("projection.contradictions_of", r"id = r\.rival_id"),
     ),
     "the scopes that are listed": (
         "scopes",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memhouse_projection.search import search_view, vector_candidates
+from memhouse_projection.search import vector_candidates
 from tests.support.chats import reply, said
 
 WORK = {"tags": ["work", "q1"], "metadata": {"ticket": 7}}
@@ -60,8 +60,7 @@ async def test_results_carry_their_tags(account):
 @pytest.mark.parametrize("max_exact", [1, 10])
 async def test_a_rare_tag_loses_nothing_among_better_matches(site, monkeypatch, max_exact):
     """With 1 the tagged items are found by their sketches, and with 10 by their whole vectors."""
-    for module in (search_view, vector_candidates):
-        monkeypatch.setattr(module, "MAX_EXACT_VECTORS", max_exact)
+    monkeypatch.setattr(vector_candidates, "MAX_EXACT_VECTORS", max_exact)
     await site.start()
     account = await site.account()
     await account.admin.call("PUT", "models/embedder", provider="local")

@@ -7,14 +7,14 @@ from memhouse.governance.v1.filter_pb2 import Filter
 from memhouse.projection.v1.projection_pb2 import Candidate
 from memhouse.wire.json_codec import request_of
 from memhouse.wire.metadata import metadata_from_proto
-from memhouse_projection.items import VISIBLE_ITEMS, ItemType
-from memhouse_projection.result_tags import add_tags
+from memhouse_projection.items import ItemType
+from memhouse_projection.result_tags import add_tags, read_tags
+from memhouse_projection.search.search_view import SearchView
 from memhouse_rpc.item_filter import (
     ItemFilter,
     matching_ids,
 )
 from memhouse_rpc.read_access import ReadAccess
-from memhouse_store.sql import Query
 from tests.support.archives import exported, forged, imported, packed, send, unpacked
 from tests.support.client import refusal, statements
 from tests.support.deployment import deployment_on
@@ -135,20 +135,21 @@ async def test_search_is_given_the_ids_and_columns_of_all_three_kinds_of_item(te
     """)
     access = ReadAccess(orla, {scope: "/home"})
 
-    async with site.store("projection").unit_of_work(UUID(team.agent.id)) as uow:
-        for kind, item_type in [
-            ("message", ItemType.MESSAGE),
-            ("statement", ItemType.KNOWLEDGE),
-            ("chunk", ItemType.CHUNK),
-        ]:
-            visible = Query(UUID, f"SELECT id FROM {VISIBLE_ITEMS[item_type]}")
-            ids = await uow.rows(visible, reader=orla, scopes=[scope], as_of=None)
-            results = [Candidate(id=str(each), type=item_type) for each in ids]
-            await add_tags(uow, access, results)
-            items |= {
-                UUID(each.id): (kind, list(each.tags), metadata_from_proto(each.metadata))
-                for each in results
-            }
+    view = SearchView(site.store("projection"), UUID(team.agent.id), access)
+    for kind, item_type, function in [
+        ("message", ItemType.MESSAGE, "ingest.messages_for"),
+        ("statement", ItemType.KNOWLEDGE, "governance.knowledge_for"),
+        ("chunk", ItemType.CHUNK, "document.chunks_for"),
+    ]:
+        rows = await site.rows(f"SELECT id FROM {function}($1, $2, NULL)", orla, [scope])
+        results = [Candidate(id=str(each), type=item_type) for (each,) in rows]
+        add_tags(results, await read_tags(view, results))
+        items |= {
+            UUID(each.id): (kind, list(each.tags), metadata_from_proto(each.metadata))
+            for each in results
+        }
+
+    async with view.store.unit_of_work(view.account_id) as uow:
 
         async def kinds(**conditions):
             ids = await matching_ids(uow, access, ItemFilter.parse(request_of(Filter, conditions)))

@@ -1,11 +1,13 @@
 """Turns a bearer credential into a caller."""
 
+import asyncio
 import hmac
+import time
+from collections.abc import Callable, Coroutine
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 from uuid import UUID
-
-from cachetools import TTLCache
 
 from memhouse.errors import Unauthenticated
 from memhouse_jobs import leases
@@ -18,6 +20,9 @@ from memhouse_store.replicas import Position
 from memhouse_store.sql import Query
 
 CACHE_SECONDS = 2  # how long a revoked key or token, or an old grant, may go on working
+MAX_CACHED = 10_000
+
+_LookUp = Callable[[], Coroutine[Any, Any, Caller]]
 
 
 class _Principal(NamedTuple):
@@ -31,7 +36,7 @@ class _Principal(NamedTuple):
     primary_at: Position | None
 
 
-def _lookups(primary_at: str) -> tuple[Query[_Principal], Query[_Principal]]:
+def _queries(primary_at: str) -> tuple[Query[_Principal], Query[_Principal]]:
     """The queries for an API key and for a person."""
     select = f"SELECT *, {primary_at} AS primary_at FROM routines."
     return (
@@ -43,13 +48,13 @@ def _lookups(primary_at: str) -> tuple[Query[_Principal], Query[_Principal]]:
 class Authenticator:
     """Identifies the operator, an API key, a person or a job. Keys and people are cached."""
 
-    _SELECT_KEY, _SELECT_PERSON = _lookups("NULL::record")
+    _SELECT_KEY, _SELECT_PERSON = _queries("NULL::record")
 
     def __init__(self, store: Store, signer: TokenSigner, operator_key: str | None) -> None:
         self._store = store
         self._signer = signer
         self._operator_hash = hash_key(operator_key) if operator_key else b""
-        self._cache: TTLCache[bytes, Caller] = TTLCache(10_000, CACHE_SECONDS)
+        self._lookups: dict[bytes, tuple[float, asyncio.Task[Caller]]] = {}  # with their expiry
 
     async def caller(self, authorization: str, *, check_lease: bool = True) -> Caller:
         """Raise `Unauthenticated` for a bad credential, and `LeaseLost` for a stale job token."""
@@ -63,28 +68,41 @@ class Authenticator:
         if hmac.compare_digest(digest, self._operator_hash):
             return OPERATOR
         if credential.startswith(KEY_PREFIX):
-            return self._cache.get(digest) or await self._key_caller(credential, digest)
+            return await self._cached(digest, partial(self._key_caller, credential, digest))
         principal = self._signer.verify(credential)
         if isinstance(principal, SignedIn):
-            return self._cache.get(digest) or await self._person_caller(digest, principal)
+            return await self._cached(digest, partial(self._person_caller, principal))
         return principal
+
+    async def _cached(self, digest: bytes, look_up: _LookUp) -> Caller:
+        """Concurrent calls with one credential share a lookup. A failed one is not kept."""
+        expiry, task = self._lookups.get(digest, (0, None))
+        if task is None or expiry <= time.monotonic():
+            if len(self._lookups) >= MAX_CACHED:
+                self._lookups.clear()
+            task = asyncio.create_task(look_up())
+            self._lookups[digest] = time.monotonic() + CACHE_SECONDS, task
+            task.add_done_callback(partial(self._forget_failure, digest))
+        return task.result() if task.done() else await asyncio.shield(task)
+
+    def _forget_failure(self, digest: bytes, task: asyncio.Task[Caller]) -> None:
+        if task.cancelled() or task.exception():
+            self._lookups.pop(digest, None)
 
     async def _key_caller(self, credential: str, digest: bytes) -> Caller:
         if not (keys := await self._store.call(None, self._SELECT_KEY, hash=digest)):
             raise Unauthenticated(INVALID)
         caller = _caller_from_grants(f"key:{keys[0].id}", keys[0], is_person=False)
-        self._cache[digest] = caller = replace(caller, credential=credential)
-        return caller
+        return replace(caller, credential=credential)
 
-    async def _person_caller(self, digest: bytes, who: SignedIn) -> Caller:
+    async def _person_caller(self, who: SignedIn) -> Caller:
         people = await self._store.call(
             who.account_id, self._SELECT_PERSON, id=who.person_id, series=who.series
         )
         if not people:
             raise Unauthenticated(ENDED)
         caller = _caller_from_grants(f"person:{who.person_id}", people[0], is_person=True)
-        self._cache[digest] = caller = replace(caller, person_id=people[0].id)
-        return caller
+        return replace(caller, person_id=people[0].id)
 
 
 class RecheckingAuthenticator(Authenticator):
@@ -93,11 +111,10 @@ class RecheckingAuthenticator(Authenticator):
     The same round trip reads the primary's position, so the read needs no other there.
     """
 
-    _SELECT_KEY, _SELECT_PERSON = _lookups("routines.primary_position('projection', account_id)")
+    _SELECT_KEY, _SELECT_PERSON = _queries("routines.primary_position('projection', account_id)")
 
-    async def _identify(self, credential: str) -> Caller:
-        self._cache.pop(hash_key(credential), None)
-        return await super()._identify(credential)
+    async def _cached(self, digest: bytes, look_up: _LookUp) -> Caller:
+        return await look_up()
 
 
 def _caller_from_grants(actor: str, principal: _Principal, *, is_person: bool) -> Caller:

@@ -38,7 +38,7 @@ async def build_scorer(
     item_count: int,
     total_length: int,
 ) -> Bm25Scorer:
-    """`packed` has the postings of `terms`. The last two are the totals of the reader's audiences."""
+    """`packed` has the postings of `terms`. The last two are the reader's totals."""
 
     def build() -> Bm25Scorer:
         postings, lengths = packed, list[int]()

@@ -18,7 +18,8 @@ from cachetools import TLRUCache
 from numpy.typing import NDArray
 
 from memhouse_models.local_embedder import Vector
-from memhouse_projection.binary_quantization import SKETCH_BITS, sketch_of
+from memhouse_models.vector_space import VectorSpace
+from memhouse_projection.binary_quantization import SKETCH_BITS, rotate, sketch_of
 from memhouse_projection.filter_operators import MemoryColumn
 from memhouse_projection.filters import FILTERS, FilterArguments
 from memhouse_projection.indexing.removal import VECTORS_DROPPED
@@ -34,13 +35,8 @@ RESCORE_FACTOR = 5  # this many times the limit are scored again, against the un
 
 SKETCH_WORDS = SKETCH_BITS // 64
 FILTERED_OUT = SKETCH_BITS + 1  # further than any Hamming distance
-ROW = np.dtype(
-    [
-        ("sketch", "u8", SKETCH_WORDS),
-        ("id", "V16"),
-        *((each.column, each.column_type.dtype) for each in FILTERS),
-    ]
-)
+_ENTRY = [("id", "V16"), *((each.column, each.column_type.dtype) for each in FILTERS)]
+ROW = np.dtype([("sketch", "u8", SKETCH_WORDS), *_ENTRY])
 
 
 class SketchCursor(NamedTuple):
@@ -57,6 +53,19 @@ class NewSketches(NamedTuple):
     scope_id: UUID
     serial: int  # the highest among them
     packed: bytes  # an array of `ROW`
+    unsketched: bytes  # the same, with each vector in place of a sketch that is not stored
+
+    def rows(self, space: VectorSpace) -> NDArray[np.void]:
+        rows = np.frombuffer(self.packed, ROW)
+        if not self.unsketched:
+            return rows
+        halfvec = [("header", "V4"), ("vector", ">f2", (space.width,))]
+        given = np.frombuffer(self.unsketched, np.dtype([*halfvec, *_ENTRY]))
+        made = np.empty(len(given), ROW)
+        made["sketch"] = sketch_of(rotate(given["vector"].astype(np.float32), space))
+        for name, _ in _ENTRY:
+            made[name] = given[name]
+        return np.concatenate([made, rows], dtype=ROW)
 
 
 READ_NEW_SKETCHES = ReadRoutine(list[NewSketches], "new_sketches", "cursors", "scopes")
@@ -69,7 +78,7 @@ class ScopeSketches:
     Entries are only appended. A stale one wastes a candidate, which is dropped when it is loaded.
     """
 
-    embedder: str
+    space: VectorSpace
     expires_at: float = field(default_factory=lambda: time.monotonic() + TTL_SECONDS)
     serial: int = 0
     # Row n has the nth 64 bits of every sketch, so that the scan reads memory in order.
@@ -80,11 +89,11 @@ class ScopeSketches:
     filter_columns: Sequence[MemoryColumn] = (MemoryColumn(),) * len(FILTERS)
     groups: NDArray[np.uint8] = field(default_factory=lambda: np.empty(0, np.uint8))
 
-    def extended(self, serial: int, packed: bytes) -> "ScopeSketches":
-        rows = np.frombuffer(packed, ROW)
+    def extended(self, new: NewSketches) -> "ScopeSketches":
+        rows = new.rows(self.space)
         return replace(
             self,
-            serial=serial,
+            serial=new.serial,
             words=np.ascontiguousarray(np.hstack([self.words, rows["sketch"].T])),
             ids=np.concatenate([self.ids, rows["id"]]),
             groups=np.concatenate([self.groups, groups_of(rows["type"])]),
@@ -117,8 +126,7 @@ class ScopeSketches:
     ) -> tuple[NDArray[np.void], NDArray[np.uint8], Vector]:
         """Each group's nearest by Hamming distance: ids, groups and estimated similarities."""
         distances = ~self.mask(filters) * np.uint16(FILTERED_OUT)
-        query_words = np.frombuffer(sketch_of(query), np.uint64)
-        for words, query_word in zip(self.words, query_words, strict=True):
+        for words, query_word in zip(self.words, sketch_of(query), strict=True):
             distances += np.bitwise_count(words ^ query_word)
         near = _nearest_of_groups(distances, self.groups, limit * RESCORE_FACTOR // np.array(mix))
         bits = np.unpackbits(self.words[:, near].T.copy().view(np.uint8), axis=1)
@@ -140,7 +148,7 @@ SketchesByScope = dict[UUID, ScopeSketches]
 
 
 def cursors_of(scopes: SketchesByScope) -> list[SketchCursor]:
-    return [SketchCursor(scope_id, each.embedder, each.serial) for scope_id, each in scopes.items()]
+    return [SketchCursor(at, each.space.identity, each.serial) for at, each in scopes.items()]
 
 
 class QuantizedIndex:
@@ -158,29 +166,35 @@ class QuantizedIndex:
         """For a search to ask what is newer, and then to call `extend`."""
         if not self._cache.currsize:
             return {}
-        return {each: sketches for each in scope_ids if (sketches := self._cache.get(each))}
+        return {
+            each: sketches
+            for each in scope_ids
+            if (sketches := self._cache.get(each)) and sketches.serial
+        }
 
-    def extend(self, before: SketchesByScope, new: Iterable[NewSketches]) -> SketchesByScope:
+    async def extend(self, before: SketchesByScope, new: Iterable[NewSketches]) -> SketchesByScope:
         after = dict(before)
-        for scope_id, serial, packed in new:
-            after[scope_id] = before[scope_id].extended(serial, packed)
+        for each in new:
+            scope_id = each.scope_id
+            after[scope_id] = await asyncio.to_thread(before[scope_id].extended, each)
             if self._cache.get(scope_id) is before[scope_id]:  # else it was evicted or extended
                 with suppress(ValueError):  # raised if this one scope exceeds the cache's size
                     self._cache[scope_id] = after[scope_id]
         return after
 
     async def load(
-        self, view: SearchView, scope_ids: Sequence[UUID], embedder: str
+        self, view: SearchView, scope_ids: Sequence[UUID], space: VectorSpace
     ) -> SketchesByScope:
         """Bring these scopes up to date, in a round trip of its own."""
         async with self._account_locks.setdefault(view.account_id, asyncio.Lock()):
             before = {}
             for scope_id in scope_ids:
-                if not (sketches := self._cache.get(scope_id)) or sketches.embedder != embedder:
-                    sketches = self._cache[scope_id] = ScopeSketches(embedder)
+                sketches = self._cache.get(scope_id)
+                if not sketches or sketches.space.identity != space.identity:
+                    sketches = self._cache[scope_id] = ScopeSketches(space)
                 before[scope_id] = sketches
             new = await view.call(READ_NEW_SKETCHES, cursors=cursors_of(before), scopes=scope_ids)
-            return self.extend(before, new)
+            return await self.extend(before, new)
 
     async def evict_forever(self, broker: Broker) -> None:
         """Evict a scope when some of its vectors are deleted, or when its time is up."""

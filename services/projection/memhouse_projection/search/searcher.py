@@ -117,7 +117,7 @@ class Searcher:
         access = ReadAccess(start.reader_id, dict(zip(start.scope_ids, start.paths, strict=True)))
         view = SearchView(store, account_id, access, filters._replace(audiences=start.audiences))
         cached = {each: cached[each] for each in start.sketched_scopes if each in cached}
-        sketches = self._quantized_index.extend(cached, start.new_sketches)
+        sketches = await self._quantized_index.extend(cached, start.new_sketches)
         vectors = VectorSearch(view, self._quantized_index, start.sketched_scopes, sketches)
         totals = start.item_count, start.total_length
         scorer = await build_scorer(

@@ -67,9 +67,9 @@ class VectorSearch:
 
     async def _by_sketch(self, query: QueryEmbedding, limit: int, mix: CandidateMix) -> list[UUID]:
         embedder = query.space.identity
-        loaded = {scope_id for scope_id, each in self.sketches.items() if each.embedder == embedder}
+        loaded = {at for at, each in self.sketches.items() if each.space.identity == embedder}
         if missing := [each for each in self.sketched_scopes if each not in loaded]:
-            self.sketches.update(await self.quantized_index.load(self.view, missing, embedder))
+            self.sketches.update(await self.quantized_index.load(self.view, missing, query.space))
         scopes = [self.sketches[each] for each in self.sketched_scopes]
         rotated = rotate(query.vector, query.space)
         return await asyncio.to_thread(

@@ -21,10 +21,7 @@ BEGIN
     SELECT jsonb_object_agg(rtrim(folded_path, '/'), true),
            (SELECT id FROM ingest.peers WHERE key = s.reader_key)
     INTO closed, access.reader_id
-    FROM (SELECT folded_path, member_keys FROM ingest.scopes WHERE id = ANY (s.access_ids)
-          UNION ALL
-          SELECT folded_path, member_keys FROM ingest.scopes
-          WHERE folded_path <> path AND folded_path = ANY (s.folded_paths)
+    FROM (SELECT folded_path, member_keys FROM ingest.folded_lineage(s.access_ids, s.folded_paths)
           UNION ALL
           SELECT folded_path, member_keys FROM ingest.scopes
           WHERE s.prefix IS NOT NULL AND starts_with(folded_path, s.folded_prefix)) scope

@@ -1,16 +1,29 @@
--- Candidates by meaning.
+-- Smaller rows and indexes for vectors, and candidates by meaning.
 
+-- What a vector stores of its embedder's identity.
+CREATE FUNCTION projection.embedder_key(identity text) RETURNS integer LANGUAGE sql STABLE
+RETURN ('x' || left(encode(sha256(convert_to(identity, 'UTF8')), 'hex'), 8))::bit(32)::integer;
+
+CREATE FUNCTION projection.embedding_bytes(embedding halfvec) RETURNS bytea LANGUAGE sql IMMUTABLE
+RETURN halfvec_send(embedding);
+
+-- There is no unique key: every writer holds its scope's lock. `sketch` is empty in a small scope.
+DROP INDEX projection.vectors_in_order, projection.vectors_by_audience;
+ALTER TABLE projection.vectors DROP CONSTRAINT vectors_pkey,
+    ALTER embedder TYPE integer USING projection.embedder_key(embedder),
+    ALTER embedding SET STATISTICS 0, ALTER sketch SET STATISTICS 0;
+CREATE INDEX vectors_of_item ON projection.vectors (item_id);
+CREATE INDEX vectors_by_audience ON projection.vectors (scope_id, audience);
 -- The condition holds for every row. Only the query for new sketches states it, so no other can
 -- choose this index, and read the vectors of all of a scope's readers.
-DROP INDEX projection.vectors_in_order;
-CREATE INDEX vectors_in_order ON projection.vectors (scope_id, embedder, serial) WHERE serial > 0;
+CREATE INDEX vectors_in_order ON projection.vectors (scope_id, serial) WHERE serial > 0;
 
 CREATE TYPE routines.item_ref AS (id uuid, type smallint);
 CREATE TYPE routines.index_totals AS (
     audiences uuid[], item_count bigint, total_length bigint,
     indexed_scopes uuid[], sketched_scopes uuid[]);
 CREATE TYPE routines.sketch_cursor AS (scope_id uuid, embedder text, serial bigint);
-CREATE TYPE routines.new_sketches AS (scope_id uuid, serial bigint, packed bytea);
+CREATE TYPE routines.new_sketches AS (scope_id uuid, serial bigint, packed bytea, unsketched bytea);
 CREATE TYPE routines.vector_query AS (
     embedder text, vector projection.embedding, strides integer[],
     exact_scopes uuid[], shortlist uuid[]);
@@ -39,20 +52,23 @@ BEGIN
     RETURN result;
 END $$;
 
--- `packed` is an array of `ROW` in quantized_index.py.
 CREATE FUNCTION projection.new_sketches(cursors routines.sketch_cursor[], scopes uuid[])
 RETURNS routines.new_sketches[] LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
-        SELECT ROW(c.scope_id, newer.serial, packed)::routines.new_sketches
+        SELECT ROW(c.scope_id, newer.serial, packed, unsketched)::routines.new_sketches
         FROM unnest(cursors) c, LATERAL (
             SELECT max(serial) AS serial,
-                   string_agg(sketch || uuid_send(item_id) || int2send(type) || uuid_send(audience)
-                              || timestamptz_send(since), '') AS packed
-            FROM projection.vectors
-            WHERE scope_id = c.scope_id AND embedder = c.embedder AND serial > c.serial
-              AND serial > 0) newer
-        WHERE c.scope_id = ANY (scopes) AND packed IS NOT NULL);
+                   coalesce(string_agg(sketch || entry, '') FILTER (WHERE sketch <> ''), '') AS packed,
+                   coalesce(string_agg(projection.embedding_bytes(embedding) || entry, '')
+                            FILTER (WHERE sketch = ''), '') AS unsketched
+            FROM (SELECT serial, sketch, embedding, uuid_send(item_id) || int2send(type)
+                         || uuid_send(audience) || timestamptz_send(since) AS entry
+                  FROM projection.vectors
+                  WHERE scope_id = c.scope_id AND serial > c.serial AND serial > 0
+                    AND embedder = (SELECT projection.embedder_key(c.embedder))
+                  ORDER BY serial) vector) newer
+        WHERE c.scope_id = ANY (scopes) AND newer.serial IS NOT NULL);
 END $$;
 
 -- Ranks items by their nearest passage, and mixes their groups as `CandidateMix` does.
@@ -62,6 +78,7 @@ DECLARE
     -- Variables, because a field is found again for each row.
     target projection.embedding := q.vector;
     strides integer[] := q.strides;
+    key integer := projection.embedder_key(q.embedder);
 BEGIN
     RETURN ARRAY(
         SELECT ROW(id, type)::routines.item_ref FROM (
@@ -69,14 +86,14 @@ BEGIN
                 SELECT item_id, type, projection.negative_inner_product(embedding, target) AS distance
                 FROM projection.vectors
                 WHERE audience = ANY (v.audiences) AND scope_id = ANY (q.exact_scopes)
-                  AND embedder = q.embedder AND type = ANY (v.types)
+                  AND embedder = key AND type = ANY (v.types)
                   AND (v.as_of IS NULL OR since <= v.as_of)
                   AND (v.item_ids IS NULL OR item_id IN (SELECT unnest(v.item_ids)))
                 UNION ALL
                 SELECT passage.* FROM unnest(q.shortlist) AS listed (id), LATERAL (
                     SELECT item_id, type, projection.negative_inner_product(embedding, target)
                     FROM projection.vectors
-                    WHERE item_id = listed.id AND embedder = q.embedder AND type = ANY (v.types)
+                    WHERE item_id = listed.id AND embedder = key AND type = ANY (v.types)
                     OFFSET 0) passage
             ) passage GROUP BY 1, 2) item
         ORDER BY row_number() OVER (PARTITION BY greatest(type, 3) ORDER BY distance, id)

@@ -163,14 +163,14 @@ BEGIN
     v.audiences := totals.audiences;
     -- Of many scopes, keep those in which the reader has entries, or may be about to get some.
     IF cardinality(v.scopes) > q.many_scopes THEN
-        SELECT CASE WHEN bool_or(kind = 'rebuild') THEN watched
+        SELECT CASE WHEN bool_or(kind <> 'refresh') THEN watched
                     ELSE coalesce(array_agg(scope_id), '{}') END
         INTO watched
         FROM (SELECT run.* FROM ledger.outbox, LATERAL (
                   SELECT kind, scope_id FROM ledger.runs WHERE id = run_id LIMIT 1) run
               WHERE lane IN ('projection', 'portability')
               UNION ALL SELECT kind, scope_id FROM ledger.runs WHERE given_up) unfinished
-        WHERE kind IN ('refresh', 'rebuild');
+        WHERE kind IN ('refresh', 'rebuild', 'restore');
         SELECT coalesce(array_agg(id), '{}'), coalesce(array_agg(path), '{}'),
                coalesce(array_agg(id) FILTER (WHERE id IN (
                    SELECT unnest(watched || totals.indexed_scopes[:q.many_scopes]))), '{}')

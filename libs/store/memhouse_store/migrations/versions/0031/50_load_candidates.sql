@@ -99,6 +99,7 @@ CREATE FUNCTION projection.load_candidates(
 DECLARE
     by_date routines.item_ref[] := '{}';
     by_vector routines.item_ref[] := '{}';
+    key integer := projection.embedder_key(meaning.embedder);
     unindexed routines.item_ref[];
     r routines.candidates := ROW('{}', '{}', '{}', false);
 BEGIN
@@ -160,7 +161,7 @@ BEGIN
     INTO r.items, unindexed
     FROM loaded LEFT JOIN LATERAL (
         SELECT projection.negative_inner_product(embedding, meaning.vector) AS distance, passage
-        FROM projection.vectors WHERE item_id = id AND embedder = meaning.embedder
+        FROM projection.vectors WHERE item_id = id AND embedder = key
         ORDER BY 1 LIMIT 1) nearest ON true
     LEFT JOIN LATERAL (
         SELECT about_from, about_until, words, asks, is_english, has_number, about_self

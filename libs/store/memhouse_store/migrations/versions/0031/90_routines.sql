@@ -100,5 +100,5 @@ GRANT EXECUTE ON FUNCTION
     projection.begin_search, projection.date_candidates, projection.recall_entries,
     projection.entity_links, projection.load_candidates, projection.read_statements,
     projection.contradictions_of, projection.has_tags, projection.tags_of, projection.read_cards,
-    projection.read_items
+    projection.read_items, projection.embedder_key, projection.embedding_bytes
 TO memhouse_projection;
