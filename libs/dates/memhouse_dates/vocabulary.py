@@ -11,10 +11,19 @@ from memhouse_dates.period import Precision
 
 _Meaning = TypeVar("_Meaning")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]")
+_WORD_BYTES = bytes(
+    ord(char.lower() if char.isascii() and (char.isalnum() or char == "_") else " ")
+    for char in map(chr, range(256))
+)
 
 
 def _words(meanings: Mapping[_Meaning, str]) -> dict[str, _Meaning]:
     return {word: meaning for meaning, words in meanings.items() for word in words.split("/")}
+
+
+def ascii_words(text: str) -> list[bytes]:
+    """The words of an ASCII text in lower case, as `\\w+` finds them, but ten times as fast."""
+    return text.encode().translate(_WORD_BYTES).split()
 
 
 def longest_first(words: Iterable[str]) -> str:

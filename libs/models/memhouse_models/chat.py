@@ -8,7 +8,6 @@ from typing import Any
 from memhouse_models.failures import BadRequest, TransientFailure, UnusableAnswer
 from memhouse_models.prompt import Prompt
 from memhouse_models.provider_errors import classify_embedded
-from memhouse_models.transport import compact
 
 # Gemini adds its reason, as in "content_filter: PROHIBITED_CONTENT".
 REFUSAL_REASONS = ("content_filter", "refusal")
@@ -38,7 +37,7 @@ class Dialect:
             "model": model,
             "messages": [
                 {"role": "system", "content": prompt.instructions},
-                {"role": "user", "content": compact(prompt.payload)},
+                {"role": "user", "content": prompt.payload_json},
             ],
         }
         if self.temperature:

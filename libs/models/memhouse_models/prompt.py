@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from memhouse_models.transport import compact
 
@@ -18,7 +19,7 @@ def estimate_tokens(text: str) -> int:
     return len(_PIECE.findall(text)) + (other_bytes + 1) // 2
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Prompt:
     """What one chat call asks: instructions, input, and the JSON schema of the answer."""
 
@@ -28,9 +29,13 @@ class Prompt:
     output_tokens: int
     deadline: float | None = None  # on the event loop's monotonic clock
 
-    @property
+    @cached_property
+    def payload_json(self) -> str:
+        return compact(self.payload)
+
+    @cached_property
     def text(self) -> str:
-        return self.instructions + compact(self.schema) + compact(self.payload)
+        return self.instructions + compact(self.schema) + self.payload_json
 
     @property
     def estimated_tokens(self) -> int:

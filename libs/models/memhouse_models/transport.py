@@ -12,6 +12,7 @@ from uuid import UUID
 
 import aiohttp
 from cachetools import LRUCache
+from pydantic_core import PydanticSerializationError, to_json
 
 from memhouse_models.concurrency_limit import ConcurrencyLimit
 from memhouse_models.endpoint_urls import key_header, request_url
@@ -31,7 +32,10 @@ GATEWAY_TIMEOUTS = (504, 524)  # a reverse proxy in front of the server stopped 
 
 def compact(value: object) -> str:
     """JSON with no spaces and no ASCII escapes, as it is sent to a model."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    try:
+        return to_json(value).decode()
+    except PydanticSerializationError:  # a lone surrogate, which is refused when it is sent
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def retry_after(header: str, now: datetime) -> float:

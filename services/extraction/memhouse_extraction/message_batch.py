@@ -126,9 +126,12 @@ class MessageBatch:
             if await self.tracker.has_earlier_pending(self.origin.account_id, anchor, speaker):
                 by_score.quote_unstated(each.window, each.result)
         has_update = leading or any(p.cue for each in messages for p in each.result.proposals)
-        if forgetting or correcting or has_update or _may_miss_later_updates(known, messages):
+        if forgetting or correcting or has_update:
             await self.tracker.take_turn(speaker, until_committed)
             known = await self.tracker.read_all(self.origin.account_id, speaker, messages)
+        elif _may_miss_later_updates(known, messages):
+            account_id = self.origin.account_id
+            known = await self.tracker.with_later_updates(account_id, speaker, known, messages)
         for message in forgetting:
             await asyncio.to_thread(message.find_forgettings, known)
             if self._endpoint.provider != "local" and _has_unseen_earlier(known, message):

@@ -13,8 +13,10 @@ UpdateCue = Literal[
     "flagged",  # a model or the scorer says that it may, and the rules alone must not decide
 ]
 
+_NO_MESSAGE = UUID(int=0)
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(slots=True, eq=False)  # not frozen, which would triple the cost of reading a memory
 class OwnStatement:
     """A statement as it is compared with its speaker's others."""
 
@@ -37,7 +39,7 @@ class OwnStatement:
     @property
     def order(self) -> tuple[datetime, UUID]:
         """Sorts a speaker's statements from the earliest word to the latest."""
-        return self.said_at, self.message_id or UUID(int=0)
+        return self.said_at, self.message_id or _NO_MESSAGE
 
     @property
     def was_placed(self) -> bool:

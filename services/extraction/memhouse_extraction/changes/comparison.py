@@ -85,6 +85,8 @@ def possible_pairs(
     """Each pair with a new statement in which the later has a cue, and the earlier still held."""
     for number, statement in enumerate(new):
         for other in (*new[:number], *others):
+            if not (statement.cue or other.cue):
+                continue
             earlier, later = pair = Replacement.between(other, statement)
             is_apart = earlier.order != later.order and earlier.text != later.text
             if later.cue and earlier.held_at(later.said_at) and is_apart and later.was_placed:

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta, timezone
+from functools import lru_cache
 from typing import NamedTuple
 from uuid import UUID
 
 from memhouse_extraction.own_statement import OwnStatement, UpdateCue
-from memhouse_rpc.wire_values import at_offset
 from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
 
@@ -63,6 +63,9 @@ def _select(condition: str) -> Query[StatementRow]:
 
 SELECT_ONCE_PLACED = _select("changed_at IS NOT NULL")
 SELECT_IN_ANY_STATE = _select("true")
+SELECT_UPDATES_SINCE = _select(
+    "changed_at <= :through AND update_cue IS NOT NULL AND last_said_at >= :said_at"
+)
 SELECT_BY_ID = _select("id = ANY (:ids)")
 HAS_EARLIER_MESSAGE_PENDING = Statement(f"""
     SELECT true FROM ledger.outbox job JOIN ledger.runs r ON r.id = job.run_id, LATERAL (
@@ -117,10 +120,13 @@ def memories_of(speakers: Iterable[Speaker], rows: Iterable[StatementRow]) -> di
     }
 
 
-def _statement(row: StatementRow, speaker: Speaker) -> OwnStatement:
-    def local(moment: datetime | None) -> datetime | None:
-        return moment and at_offset(moment, row.utc_offset)
+@lru_cache
+def _zone(utc_offset: int) -> timezone:
+    return timezone(timedelta(seconds=utc_offset))
 
+
+def _statement(row: StatementRow, speaker: Speaker) -> OwnStatement:
+    zone = _zone(row.utc_offset)
     return OwnStatement(
         id=row.id,
         message_id=row.message_id,
@@ -129,9 +135,9 @@ def _statement(row: StatementRow, speaker: Speaker) -> OwnStatement:
         is_about_speaker=row.subject_id is not None,
         kind=row.kind,
         sensitivity=row.sensitivity,
-        said_at=at_offset(row.last_said_at, row.utc_offset),
-        relevant_from=local(row.relevant_from),
-        relevant_until=local(row.relevant_until),
+        said_at=row.last_said_at.astimezone(zone),
+        relevant_from=row.relevant_from and row.relevant_from.astimezone(zone),
+        relevant_until=row.relevant_until and row.relevant_until.astimezone(zone),
         cue=row.update_cue,
         is_current=row.is_placed,
         outdated_at=row.outdated_at,

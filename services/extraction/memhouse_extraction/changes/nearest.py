@@ -23,8 +23,11 @@ def nearest_to(
 ) -> list[OwnStatement]:
     """Those `similar` in meaning, those that share a topic with the anchor, and the latest."""
     showable = [each for each in recent if can_be_shown(each, anchor)]
-    topics = rules.topics_of(both_ends(anchor.text)) if showable else frozenset()
-    shared = {each: len(topics & rules.topics_of(each.text)) for each in showable}
+    texts = [each.text for each in showable]
+    counts = (
+        rules.count_shared_topics(rules.topics_of(both_ends(anchor.text)), texts) if texts else []
+    )
+    shared = dict(zip(showable, counts, strict=True))
     related = sorted(filter(shared.__getitem__, showable), key=shared.__getitem__, reverse=True)
     latest = showable if len(showable) <= MAX_SHOWN else showable[:MAX_UNRELATED]
     in_order = [*(each for each in similar if can_be_shown(each, anchor)), *related, *latest]

@@ -91,6 +91,23 @@ class ChangeTracker:
             found = await memory.read_memories(uow, [speaker], times, memory.MAX_STATEMENTS, query)
         return found[speaker]
 
+    async def with_later_updates(
+        self, account_id: UUID, speaker: Speaker, recent: Memory, messages: Sequence[Extracted]
+    ) -> Memory:
+        """The recent statements, and any other that may replace what these older messages say."""
+        times = [message.window.anchor.at for message in messages]
+        query, bounds = (
+            memory.SELECT_UPDATES_SINCE,
+            {"through": recent.through, "said_at": min(times)},
+        )
+        async with self.deps.store.unit_of_work(account_id, generic_plans=True) as uow:
+            found = await memory.read_memories(
+                uow, [speaker], times, memory.MAX_STATEMENTS, query, **bounds
+            )
+        known = {each.id for each in recent.statements}
+        others = (each for each in found[speaker].statements if each.id not in known)
+        return Memory([*recent.statements, *others])
+
     async def compare(
         self, messages: Sequence[Extracted], known: Memory, extractor: Endpoint, origin: CallOrigin
     ) -> None:

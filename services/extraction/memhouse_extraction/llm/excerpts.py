@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import regex
 
-from memhouse_dates.vocabulary import SHORT_WEEKDAYS, WEEKDAYS, any_of
+from memhouse_dates.vocabulary import SHORT_WEEKDAYS, WEEKDAYS, any_of, ascii_words
 from memhouse_extraction.own_statement import OwnStatement
 from memhouse_extraction.window import Span, Turn
 
@@ -14,9 +14,9 @@ ENDING_CHARS = 900  # where a reply asks its question
 MIN_PASSAGE_CHARS = 200
 
 _WEEKDAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_NEEDS_THE_WEEKDAY = regex.compile(
-    rf"(?i){any_of([*WEEKDAYS, *SHORT_WEEKDAYS, 'week', 'weekend'])}"
-)
+_WEEKDAY_WORDS = [*WEEKDAYS, *SHORT_WEEKDAYS, "week", "weekend"]
+_NEEDS_THE_WEEKDAY = regex.compile(rf"(?i){any_of(_WEEKDAY_WORDS)}")
+_ASCII_WEEKDAY_WORDS = frozenset(word.encode() for word in _WEEKDAY_WORDS)
 _BREAKS = [regex.compile(mark) for mark in (r"\n\s*\n", r"[.!?]\s|[\n。！？]", r"\s")]
 
 
@@ -28,7 +28,8 @@ def showing(turn: Turn, spans: Iterable[Span]) -> Turn:
             merged[-1] = merged[-1][0], max(end, merged[-1][1])
         else:
             merged.append((start, end))
-    return replace(turn, shown=None if merged == [(0, len(turn.text))] else tuple(merged))
+    shown = None if merged == [(0, len(turn.text))] else tuple(merged)
+    return turn if shown == turn.shown else replace(turn, shown=shown)
 
 
 def ends_of(turn: Turn) -> list[Span]:
@@ -49,12 +50,16 @@ def halves(text: str, passage: Span) -> list[Span]:
     return [(start, middle), (middle, end)]
 
 
+def _needs_the_weekday(text: str) -> bool:
+    """Models often get the weekday of a date wrong."""
+    if text.isascii():
+        return not _ASCII_WEEKDAY_WORDS.isdisjoint(ascii_words(text))
+    return _NEEDS_THE_WEEKDAY.search(text) is not None
+
+
 def message_json(turn: Turn) -> dict[str, object]:
     text = turn.excerpt
-    # Models often get the weekday of a date wrong.
-    weekday = (
-        {"weekday": _WEEKDAY_NAMES[turn.at.weekday()]} if _NEEDS_THE_WEEKDAY.search(text) else {}
-    )
+    weekday = {"weekday": _WEEKDAY_NAMES[turn.at.weekday()]} if _needs_the_weekday(text) else {}
     return {
         "id": turn.alias,
         "speaker": turn.speaker and turn.speaker.key,

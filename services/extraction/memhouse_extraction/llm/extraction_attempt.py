@@ -16,6 +16,7 @@ from memhouse_models.chat import Completion
 from memhouse_models.endpoints import Endpoint
 from memhouse_models.failures import BadRequest, ModelFailure, UnusableAnswer
 from memhouse_models.json_answers import json_object
+from memhouse_models.prompt import Prompt
 from memhouse_workers.job_failures import GiveUp, LimitedRetry
 
 MAX_INLINE_CHARS = 4000  # up to this, validating costs less than handing over to a thread
@@ -40,6 +41,7 @@ class ExtractionAttempt:
         self._endpoint = endpoint
         self._prompts = prompts
         self._calls: deque[Call] = deque()
+        self._first_prompt: Prompt | None = None  # if planning has built it
         self._results: dict[UUID, ExtractionResult] = defaultdict(ExtractionResult)
 
     async def extract(self, windows: Sequence[Window]) -> dict[UUID, ExtractionResult]:
@@ -62,19 +64,25 @@ class ExtractionAttempt:
         return {window.anchor.id: self._results[window.anchor.id] for window in windows}
 
     def _plan(self, windows: Sequence[Window]) -> None:
+        whole = [Reading.of(window) for window in windows]
+        if whole and (prompt := self._prompts.prompt_for_all(whole)):
+            self._calls.append(whole)
+            self._first_prompt = prompt
+            return
         readings = []
-        for window in windows:
-            if passages := self._prompts.passages(Reading.of(window)):
+        for reading in whole:
+            if passages := self._prompts.passages(reading):
                 readings += passages
             else:
-                self._results[window.anchor.id].abandon(GiveUp("oversized"))
+                self._result(reading).abandon(GiveUp("oversized"))
         self._calls.extend(self._prompts.pack(readings))
 
     def _result(self, reading: Reading) -> ExtractionResult:
         return self._results[reading.window.anchor.id]
 
     async def _ask(self, call: Call) -> None:
-        prompt, version = self._prompts.prompt(call), self._prompts.contract.version
+        prompt, self._first_prompt = self._first_prompt or self._prompts.prompt(call), None
+        version = self._prompts.contract.version
         try:
             completion = await self._chat(
                 self._endpoint, prompt, version, repair=call[0].repairs > 0

@@ -77,6 +77,11 @@ class PromptBuilder:
         reserve += OUTPUT_TOKENS_PER_SIBLING * (len(readings) - 1)
         return Prompt(self.contract.instructions, _payload(readings), self.contract.schema, reserve)
 
+    def prompt_for_all(self, readings: Sequence[Reading]) -> Prompt | None:
+        """The one prompt that asks about them all, if nothing needs to be split or left out."""
+        prompt = self.prompt(readings)
+        return prompt if prompt.surely_fits(self.context_tokens) else None
+
     def fits_alone(self, reading: Reading) -> bool:
         """Whether it fits, if need be without its earlier turns and known statements."""
         bare = replace(reading)

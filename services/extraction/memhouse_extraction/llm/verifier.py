@@ -61,7 +61,8 @@ def verification_prompt(claims: Sequence[Claim], endpoint: Endpoint) -> Prompt:
     turns: dict[tuple[UUID, str], Turn] = {}
     shown: dict[tuple[UUID, str], list[Span]] = defaultdict(list)
     for turn, spans in (part for claim in claims for part in _parts_to_show(claim)):
-        turns.setdefault((turn.id, turn.text), replace(turn, alias=f"m{len(turns) + 1}"))
+        if (turn.id, turn.text) not in turns:
+            turns[turn.id, turn.text] = replace(turn, alias=f"m{len(turns) + 1}")
         shown[turn.id, turn.text] += spans
     payload = {
         "messages": [message_json(showing(turn, shown[key])) for key, turn in turns.items()],
@@ -96,7 +97,8 @@ class Verifier:
         """Whether each is supported. The `local` provider has no model, and confirms nothing."""
         if self.endpoint.provider == "local":
             return [False] * len(claims)
-        return [verdict for group in self._groups(claims) for verdict in await self._ask(group)]
+        calls = self._calls(claims)
+        return [verdict for group, prompt in calls for verdict in await self._ask(group, 0, prompt)]
 
     async def settle(self, results: Sequence[ExtractionResult]) -> None:
         """Judge the unverified claims of all these results together."""
@@ -106,19 +108,24 @@ class Verifier:
 
     def prompts(self, claims: Sequence[Claim]) -> list[Prompt]:
         """The requests that `judge` makes, if every answer is usable."""
-        return [verification_prompt(group, self.endpoint) for group in self._groups(claims)]
+        return [prompt for _, prompt in self._calls(claims)]
 
-    def _groups(self, claims: Sequence[Claim]) -> list[Sequence[Claim]]:
+    def _calls(self, claims: Sequence[Claim]) -> list[tuple[Sequence[Claim], Prompt]]:
         if not claims:
             return []
         prompt = verification_prompt(claims, self.endpoint)
         can_answer = len(claims) * OUTPUT_TOKENS_PER_CLAIM <= prompt.output_tokens
         if can_answer and prompt.fits(self.endpoint.context_tokens):
-            return [claims]
-        return [group for part in _smaller(claims) for group in self._groups(part)] or [claims]
+            return [(claims, prompt)]
+        calls = [call for part in _smaller(claims) for call in self._calls(part)]
+        return calls or [(claims, prompt)]
 
-    async def _ask(self, claims: Sequence[Claim], repairs: int = 0) -> list[bool]:
-        prompt = replace(verification_prompt(claims, self.endpoint), deadline=self.deadline)
+    async def _ask(
+        self, claims: Sequence[Claim], repairs: int = 0, prompt: Prompt | None = None
+    ) -> list[bool]:
+        prompt = prompt or verification_prompt(claims, self.endpoint)
+        if self.deadline is not None:
+            prompt = replace(prompt, deadline=self.deadline)
         ids = [f"c{number}" for number in range(1, len(claims) + 1)]
         try:
             completion = await self.chat(self.endpoint, prompt, PROMPT_VERSION, repair=repairs > 0)

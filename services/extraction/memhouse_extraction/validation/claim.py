@@ -1,5 +1,6 @@
 """A statement set beside the text that should support it. The checks all read this."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -56,6 +57,22 @@ class Claim:
         peers = sorted(self.window.subjects, key=lambda peer: peer != self.speaker)
         found = mentions(self.text, peers, inflected=not self.is_all_english)
         return [each for each in found if not each.start or not self.is_in_a_date(each.start)]
+
+    @cached_property
+    def source_dates(self) -> list[list[DatePhrase]]:
+        """The dates in each of `sources`, resolved against the time of its own turn."""
+        return [find_dates(text, turn.at) for turn, text in self.sources]
+
+    @property
+    def name_spans(self) -> list[Span]:
+        return [(mention.start, mention.end) for mention in self.people]
+
+    def blanked(self, spans: Iterable[Span], filler: str = " ") -> str:
+        """The statement, with the filler in place of each character in these spans."""
+        characters = list(self.text)
+        for start, end in spans:
+            characters[start:end] = [filler] * len(characters[start:end])
+        return "".join(characters)
 
     def names(self, peer: Peer | None) -> bool:
         return any(mention.peer == peer for mention in self.people)

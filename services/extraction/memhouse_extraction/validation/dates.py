@@ -1,7 +1,7 @@
 """Refuses a date that does not follow from the source, or is more precise than the source."""
 
 from datetime import timedelta
-from itertools import pairwise, product
+from itertools import chain, pairwise, product
 
 import regex
 
@@ -26,13 +26,13 @@ _ADJACENT = len(" from ")
 
 def source_dates(claim: Claim) -> list[DatePhrase]:
     """The dates in the cited text, each resolved against the time of its own turn."""
-    return [phrase for turn, text in claim.sources for phrase in find_dates(text, turn.at)]
+    return list(chain(*claim.source_dates))
 
 
 def has_unread_time(claim: Claim) -> bool:
     """Whether the source may tell a time in words that are not resolved here, such as "tmrw"."""
-    for turn, text in claim.sources:
-        spans = [phrase.span for phrase in find_dates(text, turn.at)]
+    for (_, text), phrases in zip(claim.sources, claim.source_dates, strict=True):
+        spans = [phrase.span for phrase in phrases]
         is_compound = any(b[0] - a[1] <= _ADJACENT for a, b in pairwise(spans))  # Friday next week
         words = (word.start() for word in _TIME_WORD.finditer(text))
         is_unread = any(all(not start <= at < end for start, end in spans) for at in words)

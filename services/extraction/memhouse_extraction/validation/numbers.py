@@ -64,11 +64,9 @@ def _has_other_unit(claim: Claim) -> bool:
 
 def _stated(claim: Claim) -> Iterator[Readings]:
     """The numbers of the statement, apart from those of its dates and of people's names."""
-    rest = "".join(
-        " " if claim.is_in_a_date(at) or claim.is_in_a_name(at) else char
-        for at, char in enumerate(claim.text)
-    )
-    if has_unread_time(claim) or source_dates(claim):  # working out a time is for the verifier
+    rest = claim.blanked([*(each.span for each in claim.dates), *claim.name_spans])
+    # Working out a time is for the verifier.
+    if _TIME_AMOUNT.search(rest) and (source_dates(claim) or has_unread_time(claim)):
         rest = _TIME_AMOUNT.sub("", rest)
     for match in _DIGITS.finditer(rest):
         if not rest.startswith(":00", match.start() - 1):

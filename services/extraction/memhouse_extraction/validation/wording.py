@@ -38,7 +38,7 @@ _MIN_KEY_LENGTH = 3  # a key such as "2" or "a" is in too many sentences to mean
 def forbidden_form(claim: Claim) -> Refusal | None:
     if _QUESTION.search(claim.text):
         return Refusal.QUESTION
-    if is_pleasantry("".join(c for at, c in enumerate(claim.text) if not claim.is_in_a_name(at))):
+    if is_pleasantry(claim.blanked(claim.name_spans, "")):
         return Refusal.CHATTER
     return machine(claim) or _first_person(claim) or _opaque_key(claim) or _speech_act(claim)
 

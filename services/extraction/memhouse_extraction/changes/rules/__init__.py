@@ -7,10 +7,15 @@ from memhouse_extraction.changes.rules.corrections import corrected, is_bare_cor
 from memhouse_extraction.changes.rules.cues import cue_of, is_news
 from memhouse_extraction.changes.rules.forget import forget_requests, forget_targets
 from memhouse_extraction.changes.rules.replacement import replacements_among
-from memhouse_extraction.changes.rules.topics import may_tell_of_a_change, topics_of
+from memhouse_extraction.changes.rules.topics import (
+    count_shared_topics,
+    may_tell_of_a_change,
+    topics_of,
+)
 
 __all__ = [
     "corrected",
+    "count_shared_topics",
     "cue_of",
     "forget_requests",
     "forget_targets",

@@ -1,7 +1,7 @@
 """Decides which of a speaker's earlier statements their later ones replace."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cache, cached_property
 from typing import Literal
@@ -12,7 +12,7 @@ from memhouse_extraction.changes.rules.cues import needs_context
 from memhouse_extraction.changes.rules.instructions import instruction_in, withdraws
 from memhouse_extraction.changes.rules.reading import Reading, read
 from memhouse_extraction.changes.rules.terms import names_in, terms
-from memhouse_extraction.changes.rules.topics import topics_of
+from memhouse_extraction.changes.rules.topics import count_shared_topics, topics_of
 from memhouse_extraction.own_statement import OwnStatement, Replacement
 
 # "My dog died" replaces what was said of a dog only if there is just one that it can mean.
@@ -26,7 +26,6 @@ class _Parsed:
 
     def __init__(self, statement: OwnStatement) -> None:
         self.statement = statement
-        # Most pairs share no topic, and need not be parsed.
         self.topics = topics_of(statement.text) - terms(statement.speaker_name)
         self.instruction = instruction_in(statement.text)
 
@@ -47,7 +46,7 @@ def replacements_among(pairs: Iterable[Replacement]) -> list[Replacement]:
     """The pairs in which the later statement replaces the earlier."""
     parse = cache(_Parsed)
     found, doubtful = [], defaultdict(list)
-    for pair in pairs:
+    for pair in _with_shared_topics(list(pairs), parse):
         match _match(parse(pair.later), parse(pair.earlier)):
             case "certain":
                 found.append(pair)
@@ -59,6 +58,20 @@ def replacements_among(pairs: Iterable[Replacement]) -> list[Replacement]:
         if len(rivals) == 1 or (names and frozenset.intersection(*names)):
             found += rivals
     return found
+
+
+def _with_shared_topics(
+    pairs: Sequence[Replacement], parse: Callable[[OwnStatement], _Parsed]
+) -> list[Replacement]:
+    """Drop most of a long memory in one pass, before any of it is parsed."""
+    by_later, unrelated = defaultdict(list), set[Replacement]()
+    for pair in pairs:
+        by_later[pair.later].append(pair)
+    for later, own in by_later.items():
+        if not parse(later).instruction:
+            counts = count_shared_topics(parse(later).topics, [pair.earlier.text for pair in own])
+            unrelated.update(pair for pair, count in zip(own, counts, strict=True) if not count)
+    return [pair for pair in pairs if pair not in unrelated]
 
 
 def _match(later: _Parsed, earlier: _Parsed) -> Match | None:

@@ -1,6 +1,8 @@
 """Reduces words to terms, so that inflections and close synonyms compare as equal."""
 
 import re
+from collections.abc import Iterable
+from itertools import chain
 
 from memhouse_extraction.validation.words import folded, listed
 
@@ -27,13 +29,25 @@ _SYNONYMS = {
 }
 
 
+def _term(word: str) -> str:
+    """Empty for a stop word."""
+    word = _SYNONYMS.get(word, word)
+    return "" if word in _STOP_WORDS else _ENDING.sub("", word)
+
+
 def terms_in_order(text: str) -> list[str]:
-    words = (_SYNONYMS.get(word, word) for word in _WORD.findall(folded(text)))
-    return [_ENDING.sub("", word) for word in words if word not in _STOP_WORDS]
+    return list(filter(None, map(_term, _WORD.findall(folded(text)))))
 
 
 def terms(text: str) -> frozenset[str]:
     return frozenset(terms_in_order(text))
+
+
+def terms_of_each(texts: Iterable[str]) -> list[frozenset[str]]:
+    """`terms` of many texts. A word that several have is reduced only once."""
+    words_by_text = [_WORD.findall(folded(text)) for text in texts]
+    reduced = {word: _term(word) for word in set(chain(*words_by_text))}
+    return [frozenset(map(reduced.__getitem__, words)) - {""} for words in words_by_text]
 
 
 def names_in(text: str) -> frozenset[str]:

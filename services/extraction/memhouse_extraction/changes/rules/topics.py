@@ -1,6 +1,9 @@
 """Loose tests that choose which statements are worth comparing with a message."""
 
-from memhouse_extraction.changes.rules.terms import pattern, terms
+import re
+from collections.abc import Sequence
+
+from memhouse_extraction.changes.rules.terms import pattern, terms, terms_of_each
 
 _TOPICS = {
     "home": """live living move relocate emigrate settled based resides resident home address rents
@@ -24,9 +27,12 @@ _TOPICS = {
     "choice": "switched upgraded over use prefers",
 }
 _TERMS_BY_TOPIC = {f"#{topic}": terms(words) for topic, words in _TOPICS.items()}
-_AN_AGE = pattern(r"(?:is|am|i['’]?m) (?:now )?\d\d?")
-_A_PLACE = pattern(r"(?:is|am|i['’]?m) (?:now |back )?in")
-_A_ROLE = pattern(r"(?:is|am|i['’]?m) (?:now )?(?:an?|the)")
+_SHAPES = {
+    "#age": pattern(r"(?:is|am|i['’]?m) (?:now )?\d\d?"),
+    "#home": pattern(r"(?:is|am|i['’]?m) (?:now |back )?in"),
+    "#work": pattern(r"(?:is|am|i['’]?m) (?:now )?(?:an?|the)"),
+    "#name": re.compile(" (?:called|named|goes by) "),
+}
 _CHANGE = pattern(
     """now|nowadays|these days|any ?more|no (?:longer|more)|instead|new|again|actually|meant?|wrong
     typo|correction|sorry|oops|mov(?:ed|ing)|relocated|settled|switch\\w*|chang\\w+|quit|left|sold
@@ -45,10 +51,19 @@ def may_tell_of_a_change(text: str) -> bool:
 def topics_of(text: str) -> frozenset[str]:
     """The terms of a message or a statement, and the attributes that it touches."""
     found = terms(text)
-    topics = {topic for topic, words in _TERMS_BY_TOPIC.items() if not words.isdisjoint(found)}
-    for topic, shape in (("#age", _AN_AGE), ("#work", _A_ROLE), ("#home", _A_PLACE)):
-        if shape.search(text):
-            topics.add(topic)
-    if " called " in text or " named " in text or " goes by " in text:
-        topics.add("#name")
-    return found | topics
+    return found | {topic for topic in _TERMS_BY_TOPIC if _touches(topic, text, found)}
+
+
+def count_shared_topics(own: frozenset[str], others: Sequence[str]) -> list[int]:
+    """How many of these topics each text has. It is several times faster than `topics_of`."""
+    attributes = own & _TERMS_BY_TOPIC.keys()
+    return [
+        len(own & found) + sum(_touches(topic, other, found) for topic in attributes)
+        for other, found in zip(others, terms_of_each(others), strict=True)
+    ]
+
+
+def _touches(topic: str, text: str, its_terms: frozenset[str]) -> bool:
+    if not _TERMS_BY_TOPIC[topic].isdisjoint(its_terms):
+        return True
+    return topic in _SHAPES and _SHAPES[topic].search(text) is not None

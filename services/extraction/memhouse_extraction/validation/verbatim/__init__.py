@@ -44,4 +44,4 @@ def is_verbatim(
 
 def is_meant(turn: Turn, span: Span, window: Window, *, cautious: bool) -> bool:
     """Whether nothing around these words shows them to be quoted, played or taken back."""
-    return is_sincere(turn, span, window) and not (cautious and invites_doubt(turn, span, window))
+    return not (cautious and invites_doubt(turn, span, window)) and is_sincere(turn, span, window)

@@ -77,7 +77,7 @@ class Alignment:
             return
         if word == stated or self._agrees(first, i, stated) or self._writes_out(i, stated):
             yield i + 1, j + 1, is_named
-        if j or not self.cautious:
+        if (j or not self.cautious) and self._dates[1]:
             yield from ((*ends, is_named) for ends in self._after_same_date(i, j))
 
     def _agrees(self, first: int, i: int, stated: str) -> bool:
@@ -106,9 +106,12 @@ class Alignment:
     @cached_property
     def _dates(self) -> tuple[dict[int, tuple[DatePhrase, int]], ...]:
         """The sentence's date phrases, and the statement's."""
-        said = _dates_by_token(self.turn.text, self.sentence, self.said, self.turn.at)
-        whole = (0, len(self.statement))
-        return said, _dates_by_token(self.statement, whole, self.stated, self.turn.at)
+        stated = _dates_by_token(
+            self.statement, (0, len(self.statement)), self.stated, self.turn.at
+        )
+        return stated and _dates_by_token(
+            self.turn.text, self.sentence, self.said, self.turn.at
+        ), stated
 
     def _after_same_date(self, i: int, j: int) -> Iterator[tuple[int, int]]:
         """The ends of a date phrase and of the calendar date that the statement has for it."""

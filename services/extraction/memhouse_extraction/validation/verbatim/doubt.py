@@ -4,7 +4,8 @@ There is no end to the ways of framing a sentence or of taking it back. So every
 words must be of a few plain kinds, and none of it may be talk about words.
 """
 
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import chain, pairwise
 
 import regex
 
@@ -42,11 +43,12 @@ _REQUEST = regex.compile(r"(?i)\W*(?:please|give|suggest|recommend|help|any)\b")
 
 
 def _is_plain(sentence: str) -> bool:
-    if _ABOUT_WORDS.search(sentence) or not is_english(sentence):
-        return False
-    return is_pleasantry(sentence) or bool(
-        _PLAIN_STATEMENT.match(sentence) or _PLAIN_QUESTION.match(sentence)
+    has_plain_form = (
+        is_pleasantry(sentence)
+        or _PLAIN_STATEMENT.match(sentence)
+        or _PLAIN_QUESTION.match(sentence)
     )
+    return bool(has_plain_form) and not _ABOUT_WORDS.search(sentence) and is_english(sentence)
 
 
 def _sentences(text: str) -> list[str]:
@@ -59,12 +61,20 @@ def invites_doubt(turn: Turn, span: Span, window: Window) -> bool:
     rest, *after = _sentences(turn.text[span[1] : span[1] + REACH])
     if turn.speaker is None:
         return any(map(_ABOUT_WORDS.search, [*before[-1:], *after[:1]]))
-    for each in window.before(turn):  # a reply sets a frame at its end
-        sentences = list(filter(str.strip, _sentences(both_ends(each.text))))
-        before += {"user": sentences, "assistant": sentences[-1:]}.get(each.role, [])
-    after = [each for each in after if not _REQUEST.match(each) or _ABOUT_WORDS.search(each)]
+    others = chain(
+        before,
+        (each for each in after if not _REQUEST.match(each) or _ABOUT_WORDS.search(each)),
+        _earlier_sentences(turn, window),
+    )
     return bool(
-        not all(map(_is_plain, before + after))
+        not all(map(_is_plain, others))
         or _ABOUT_WORDS.search(lead + rest)
         or _WRY.search(turn.text, max(0, span[0] - 80), span[1] + 80)
     )
+
+
+def _earlier_sentences(turn: Turn, window: Window) -> Iterator[str]:
+    """Those of earlier turns that may set a frame. A reply sets one at its end."""
+    for each in window.before(turn):
+        sentences = list(filter(str.strip, _sentences(both_ends(each.text))))
+        yield from {"user": sentences, "assistant": sentences[-1:]}.get(each.role, [])

@@ -70,7 +70,7 @@ BEGIN
         LIMIT 1;
     END IF;
 
-    SELECT refusal, completed.messages, coalesce(cited.sources, '{}'),
+    SELECT refusal, coalesce(completed.messages, '{}'), coalesce(cited.sources, '{}'),
            EXISTS (SELECT FROM governance.automatic_consent), ARRAY(
                SELECT (scope_id, target, sensitivity,
                        (gate_a, minimum_evidence, gate_b, minimum_corroboration, revalidate_days,
