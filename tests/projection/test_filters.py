@@ -36,7 +36,6 @@ AUDIENCES = [EVERYONE, *(UUID(int=n << 64) for n in range(1, 400))]
 def random_entry(rng):
     return {
         "scope_id": SCOPE_ID,
-        "embedder": EMBEDDER,
         "item_id": UUID(int=rng.getrandbits(128)),
         "passage": 0,
         "sketch": rng.randbytes(64),
@@ -80,14 +79,14 @@ async def test_sql_and_numpy_select_the_same_entries(site, idle_account, seed):
             )
         async with store.unit_of_work(account_id) as uow:
             for _ in ("once", "again"):
-                await uow.execute(INSERT_VECTORS, **VECTORS.arrays(batch))
+                await uow.execute(INSERT_VECTORS, **VECTORS.arrays(batch), embedder=EMBEDDER)
             await uow.commit()
         sketches = (await index.load(everything, [SCOPE_ID], QUERY.space))[SCOPE_ID]
 
         for arguments in (random_arguments(rng, entries) for _ in range(40)):
             view = replace(everything, filters=arguments)
-            meaning = await VectorSearch(view, index, [], {}).argument(QUERY, 1, CandidateMix())
-            in_sql = {each.id for each in await view.call(NEAREST_ITEMS, meaning=meaning, size=999)}
+            given = await VectorSearch(view, index, [], {}).arguments(QUERY, 1, CandidateMix())
+            in_sql = {each.id for each in await view.call(NEAREST_ITEMS, **given, size=999)}
             in_numpy = {UUID(bytes=i) for i in sketches.ids[sketches.mask(arguments)].tolist()}
             expected = {entry["item_id"] for entry in entries if passes(entry, arguments)}
             assert in_sql == in_numpy == expected, arguments

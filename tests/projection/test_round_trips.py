@@ -43,7 +43,7 @@ async def test_a_search_takes_three_and_a_context_no_more(site, model, trips, mo
 
     monkeypatch.setattr(vector_candidates, "MAX_EXACT_VECTORS", 0)
     await account.say("Bees make honey.", tags=["hobby"])
-    await site.settle("ingest", "projection")
+    await site.settle("projection")
     assert await counted("search", query="bees") == SEARCH
     assert await counted("context") == ["read_access", "read_items", "read_tags"]
 
@@ -59,7 +59,7 @@ async def test_a_read_over_many_scopes_finds_the_same(site, model, monkeypatch):
     )
     await account.say("A new crate", scope_path="/team/orla/new")
     assert await site.count("projection.keyword_items") == len(said)
-    grants = listed_grants([("/team", "reader"), ("/team/orla/1", None)])
+    grants = listed_grants([("/team", "reader"), ("/team/orla/1", "deny")])
     made = await account.admin.call("POST", "keys", name="narrow", grants=grants)
 
     async def paths(client):

@@ -40,7 +40,6 @@ IS_VECTOR_INDEX = "index LIKE '%:%'"
 VECTORS = IndexTable(
     "projection.vectors",
     scope_id="uuid",
-    embedder="text",
     item_id="uuid",
     passage="integer",
     **column_types(FILTERS),
@@ -70,10 +69,10 @@ _OLD, _NEW = (", ".join(f"{row}.{each.column}" for each in FILTERS) for row in (
 # sketches: few reads need them, and those can make them. One with 200 audiences counts as large.
 INSERT_VECTORS = Statement(f"""
     WITH new AS (
-        SELECT DISTINCT ON (item_id, scope_id, passage) *, projection.embedder_key(identity) AS key
-        FROM unnest(:scope_id ::uuid[], :embedder ::text[], :item_id ::uuid[], :passage ::integer[],
+        SELECT DISTINCT ON (item_id, scope_id, passage) *, projection.embedder_key(:embedder) AS key
+        FROM unnest(:scope_id ::uuid[], :item_id ::uuid[], :passage ::integer[],
                     {_ARRAYS}, :sketch ::bytea[], :embedding ::projection.embedding[])
-            AS given (scope_id, identity, item_id, passage, {_COLUMNS}, sketch, embedding)
+            AS given (scope_id, item_id, passage, {_COLUMNS}, sketch, embedding)
     ), large AS (
         SELECT scope_id FROM (SELECT DISTINCT scope_id FROM new) scope WHERE 2000 <= (
             SELECT sum(items + 10) FROM (SELECT items FROM projection.totals
@@ -156,7 +155,7 @@ class VectorIndex:
                 columns = {each.column: list(map(each.value_of, items)) for each in FILTERS}
                 await uow.execute(UPDATE_FILTER_COLUMNS, **item_keys(kept), **columns)
             if entries:
-                await uow.execute(INSERT_VECTORS, **VECTORS.arrays(entries))
+                await uow.execute(INSERT_VECTORS, **VECTORS.arrays(entries), embedder=self.name)
 
         return write
 
@@ -207,7 +206,6 @@ def _entries(passages: Sequence[_Passage], embeddings: Embeddings) -> list[Index
     return [
         {
             **common_values(passage.scope_id, passage.item),
-            "embedder": embeddings.space.identity,
             "passage": passage.position,
             "sketch": sketch.tobytes(),
             "embedding": HalfVector(vector).to_binary(),

@@ -66,14 +66,14 @@ class Candidates(NamedTuple):
     is_exhausted: bool  # no index has more
 
 
-LOAD_CANDIDATES = ReadRoutine(Candidates, "load_candidates", "view", "request", "meaning")
+LOAD_CANDIDATES = ReadRoutine(Candidates, "load_candidates", "view", "request", "meaning", "vector")
 
 
 async def load_candidates(
     view: SearchView,
     query: ParsedQuery,
     keyword_matches: Sequence[ItemRef],
-    meaning: Mapping[str, object] | None,
+    by_vector: Mapping[str, object],
     depth: int,
     needed: int,
 ) -> Candidates:
@@ -85,7 +85,7 @@ async def load_candidates(
         "needed": needed,
         "opening_chars": OPENING_CHARS,
     }
-    found = await view.call(LOAD_CANDIDATES, request=request, meaning=meaning)
+    found = await view.call(LOAD_CANDIDATES, request=request, **by_vector)
     if not found.openings:
         return found
     items = {item.id: item for item in found.items}

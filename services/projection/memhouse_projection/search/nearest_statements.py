@@ -26,7 +26,6 @@ from memhouse_rpc.read_access import ReadAccess
 from memhouse_rpc.wire_values import parse_id
 from memhouse_store.database import Store
 from memhouse_store.read_routine import ReadRoutine
-from memhouse_store.sql import Query
 
 
 class _StatementRow(NamedTuple):
@@ -34,29 +33,16 @@ class _StatementRow(NamedTuple):
     scope_id: UUID
     statement: str
     owner_id: UUID | None
+
+
+class _Compared(NamedTuple):
+    statements: list[_StatementRow]
     availability: dict[str, Any]  # of the Account's models
 
 
-SELECT_STATEMENTS = Query(
-    _StatementRow,
-    """
-    SELECT id, scope_id, statement, owner_id, (SELECT ledger.model_availability()) AS availability
-    FROM governance.published_knowledge
-    WHERE id = ANY (:ids) AND scope_id = (SELECT scope_id FROM ledger.runs WHERE id = :run_id)
-    ORDER BY id
-    """,
-)
-# A message is read like a statement that its speaker owns.
-SELECT_MESSAGE = Query(
-    _StatementRow,
-    f"""
-    SELECT id, scope_id, left(content, {PASSAGE_CHARS}) AS statement, speaker_id AS owner_id,
-           ledger.model_availability() AS availability
-    FROM ingest.masked_messages WHERE id = :id
-    """,
-)
+TEXTS_TO_COMPARE = ReadRoutine(_Compared, "texts_to_compare", "run_id", "ids", "max_chars")
 SKETCHED_SCOPES = ReadRoutine(list[UUID], "sketched_scopes", "view", "max_exact")
-NEAREST_ITEMS = ReadRoutine(list[ItemRef], "nearest_items", "view", "meaning", "size")
+NEAREST_ITEMS = ReadRoutine(list[ItemRef], "nearest_items", "view", "meaning", "vector", "size")
 
 
 async def find_neighbours(
@@ -71,13 +57,8 @@ async def find_neighbours(
     The given statements are embedded here, because they may not be indexed yet.
     """
     ids = [parse_id(each, "statement") for each in request.knowledge_ids]
-    async with store.unit_of_work(lease.account_id, generic_plans=True) as uow:
-        if not (rows := await uow.rows(SELECT_STATEMENTS, ids=ids, run_id=lease.run_id)):
-            return []
-    nearest = await _nearest(store, embedding, quantized_index, lease, rows, request.limit)
-    lists = [
-        [_neighbour(each, row.id) for each in ids] for row, ids in zip(rows, nearest, strict=True)
-    ]
+    nearest = await _nearest(store, embedding, quantized_index, lease, ids, request.limit)
+    lists = [[_neighbour(each, of_id) for each in found] for of_id, found in nearest.items()]
     return list(filter(None, chain(*zip_longest(*lists))))
 
 
@@ -89,10 +70,8 @@ async def find_near_message(
     limit: int,
 ) -> list[UUID]:
     """The statements nearest to the start of the run's message."""
-    async with store.unit_of_work(lease.account_id, generic_plans=True) as uow:
-        if not (rows := await uow.rows(SELECT_MESSAGE, id=lease.run_id)):
-            return []
-    return (await _nearest(store, embedding, quantized_index, lease, rows, limit))[0]
+    nearest = await _nearest(store, embedding, quantized_index, lease, None, limit)
+    return nearest.get(lease.run_id, [])
 
 
 async def _nearest(
@@ -100,23 +79,29 @@ async def _nearest(
     embedding: EmbeddingClient,
     quantized_index: QuantizedIndex,
     lease: Lease,
-    rows: list[_StatementRow],
+    ids: list[UUID] | None,
     limit: int,
-) -> list[list[UUID]]:
-    availability = ModelAvailability.of(rows[0].availability, ModelRole.EMBEDDER)
+) -> dict[UUID, list[UUID]]:
+    """For each of these statements, or with None for the run's message."""
+    rows, models = await TEXTS_TO_COMPARE.call(
+        store, lease.account_id, run_id=lease.run_id, ids=ids, max_chars=PASSAGE_CHARS
+    )
+    if not rows:
+        return {}
+    availability = ModelAvailability.of(models, ModelRole.EMBEDDER)
     origin = replace(CallOrigin.of(lease), clearance=availability.permit(), defers_usage=True)
     texts = [row.statement for row in rows]
     embeddings = await embedding.embed(embedding.resolve(availability.choice), texts, origin)
     searches: dict[UUID | None, VectorSearch] = {}  # by owner
-    lists = []
+    nearest = {}
     for row, vectors in zip(rows, embeddings.vectors, strict=True):
         if not (search := searches.get(row.owner_id)):
             search = searches[row.owner_id] = await _among_own(store, quantized_index, lease, row)
         query = QueryEmbedding.of(Embeddings(embeddings.space, [vectors]))
-        meaning = await search.argument(query, limit + 1, CandidateMix(standing=1))
-        found = await search.view.call(NEAREST_ITEMS, meaning=meaning, size=limit + 1)
-        lists.append([each.id for each in found if each.id != row.id][:limit])
-    return lists
+        by_vector = await search.arguments(query, limit + 1, CandidateMix(standing=1))
+        found = await search.view.call(NEAREST_ITEMS, **by_vector, size=limit + 1)
+        nearest[row.id] = [each.id for each in found if each.id != row.id][:limit]
+    return nearest
 
 
 async def _among_own(

@@ -15,7 +15,7 @@ from memhouse_projection.search.ranking import rank
 from memhouse_projection.search.ranking_signals import RankingSignals
 from memhouse_projection.search.relevance import MODERATE_SIMILARITY
 from memhouse_projection.search.search_view import SearchView
-from memhouse_projection.search.vector_candidates import QueryEmbedding, VectorSearch
+from memhouse_projection.search.vector_candidates import NO_VECTOR, QueryEmbedding, VectorSearch
 
 EXTRA_CANDIDATES = 10
 DEPTH_FACTOR = 8  # each retry asks every index for this many times more candidates
@@ -110,10 +110,10 @@ class Retrieval:
         query, matches = self.query, self._keyword_matches
         needed = depth = _candidates_needed(self.limit)
         while True:
-            meaning = (
-                await self.vectors.argument(embedding, depth, query.mix) if embedding else None
-            )
-            found = await load_candidates(self.view, query, matches, meaning, depth, needed)
+            by_vector = NO_VECTOR
+            if embedding:
+                by_vector = await self.vectors.arguments(embedding, depth, query.mix)
+            found = await load_candidates(self.view, query, matches, by_vector, depth, needed)
             visible = sum(item.is_candidate for item in found.items)
             if visible == needed or found.is_exhausted or depth * DEPTH_FACTOR > MAX_DEPTH:
                 return found

@@ -21,6 +21,7 @@ from memhouse_projection.search.search_view import SearchView
 
 MAX_EXACT_VECTORS = 2000  # if the reader has no more, all are compared with the query
 SHORTLIST_FACTOR = 3  # this many times the limit are found by sketch, and then compared exactly
+NO_VECTOR: dict[str, object] = {"meaning": None, "vector": None}
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,10 +46,10 @@ class VectorSearch:
     sketched_scopes: Sequence[UUID]
     sketches: SketchesByScope  # those that this search has brought up to date
 
-    async def argument(
+    async def arguments(
         self, query: QueryEmbedding, limit: int, mix: CandidateMix
     ) -> dict[str, object]:
-        """As SQL's `routines.vector_query`."""
+        """The parameters `meaning`, which is a `routines.vector_query`, and `vector`."""
         exact_scopes, shortlist = self.view.access.scope_ids, self.view.filters.item_ids
         if not self.sketched_scopes:
             shortlist = []
@@ -57,13 +58,13 @@ class VectorSearch:
         else:
             exact_scopes = list(set(exact_scopes).difference(self.sketched_scopes))
             shortlist = await self._by_sketch(query, limit * SHORTLIST_FACTOR, mix)
-        return {
+        meaning = {
             "embedder": query.space.identity,
-            "vector": HalfVector(query.vector).to_binary(),
             "strides": list(mix),
             "exact_scopes": exact_scopes,
             "shortlist": list(set(shortlist)),
         }
+        return {"meaning": meaning, "vector": HalfVector(query.vector).to_binary()}
 
     async def _by_sketch(self, query: QueryEmbedding, limit: int, mix: CandidateMix) -> list[UUID]:
         embedder = query.space.identity

@@ -25,8 +25,7 @@ CREATE TYPE routines.index_totals AS (
 CREATE TYPE routines.sketch_cursor AS (scope_id uuid, embedder text, serial bigint);
 CREATE TYPE routines.new_sketches AS (scope_id uuid, serial bigint, packed bytea, unsketched bytea);
 CREATE TYPE routines.vector_query AS (
-    embedder text, vector projection.embedding, strides integer[],
-    exact_scopes uuid[], shortlist uuid[]);
+    embedder text, strides integer[], exact_scopes uuid[], shortlist uuid[]);
 
 -- The totals affect scores and the choice of algorithm, so they count only the reader's audiences.
 -- Unless `v` names them, those are everyone, the reader, and each of the reader's sessions that has
@@ -72,11 +71,10 @@ BEGIN
 END $$;
 
 -- Ranks items by their nearest passage, and mixes their groups as `CandidateMix` does.
-CREATE FUNCTION projection.nearest_items(v routines.search_view, q routines.vector_query, size integer)
-RETURNS routines.item_ref[] LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION projection.nearest_items(
+    v routines.search_view, q routines.vector_query, target projection.embedding, size integer
+) RETURNS routines.item_ref[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    -- Variables, because a field is found again for each row.
-    target projection.embedding := q.vector;
     strides integer[] := q.strides;
     key integer := projection.embedder_key(q.embedder);
 BEGIN
@@ -100,4 +98,24 @@ BEGIN
                      * strides[greatest(type, 3) - 2],
                  distance, id
         LIMIT size);
+END $$;
+
+CREATE TYPE routines.compared_text AS (id uuid, scope_id uuid, statement text, owner_id uuid);
+CREATE TYPE routines.compared_texts AS (statements routines.compared_text[], availability jsonb);
+
+-- Those of the statements that are in the run's scope. Without ids, it is the run's message, read
+-- like a statement that its speaker owns.
+CREATE FUNCTION projection.texts_to_compare(run_id uuid, ids uuid[], max_chars integer)
+RETURNS routines.compared_text[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF ids IS NULL THEN
+        RETURN ARRAY(
+            SELECT ROW(id, scope_id, left(content, max_chars), speaker_id)::routines.compared_text
+            FROM ingest.masked_messages WHERE id = run_id);
+    END IF;
+    RETURN ARRAY(
+        SELECT ROW(id, scope_id, statement, owner_id)::routines.compared_text
+        FROM governance.published_knowledge
+        WHERE id = ANY (ids) AND scope_id = (SELECT scope_id FROM ledger.runs WHERE id = run_id)
+        ORDER BY id);
 END $$;

@@ -70,8 +70,8 @@ BEGIN
                  LATERAL (SELECT DISTINCT name FROM projection.mentions
                           WHERE item_id = origin.id AND certain ORDER BY name LIMIT 8) own,
                  LATERAL (SELECT item_id, type FROM projection.mentions
-                          WHERE scope_id = ANY (v.scopes) AND name = own.name AND type = ANY (v.types)
-                            AND (audience IN (SELECT unnest(v.audiences))) IS TRUE
+                          WHERE scope_id = ANY (v.scopes) AND name = own.name
+                            AND audience = ANY (v.audiences) AND type = ANY (v.types)
                             AND (v.item_ids IS NULL OR item_id IN (SELECT unnest(v.item_ids)))
                           LIMIT 9) other) link
         WHERE mentions <= 8 AND item_id <> origin_id GROUP BY item_id, type ORDER BY item_id);
@@ -94,7 +94,8 @@ CREATE TYPE routines.candidates AS (
     is_exhausted boolean);
 
 CREATE FUNCTION projection.load_candidates(
-    v routines.search_view, q routines.candidate_request, meaning routines.vector_query
+    v routines.search_view, q routines.candidate_request, meaning routines.vector_query,
+    target projection.embedding
 ) RETURNS routines.candidates LANGUAGE plpgsql STABLE AS $$
 DECLARE
     by_date routines.item_ref[] := '{}';
@@ -106,8 +107,8 @@ BEGIN
     IF (q.dates).starts IS NOT NULL THEN
         by_date := projection.date_candidates(v, q.dates, q.depth);
     END IF;
-    IF meaning.vector IS NOT NULL THEN
-        by_vector := projection.nearest_items(v, meaning, q.depth);
+    IF target IS NOT NULL THEN
+        by_vector := projection.nearest_items(v, meaning, target, q.depth);
     END IF;
     IF cardinality(q.by_keyword) > 0 THEN
         r.links := projection.entity_links(v, (q.by_keyword)[:3]);
@@ -160,7 +161,7 @@ BEGIN
            array_agg(ROW(id, type)::routines.item_ref) FILTER (WHERE about_self IS NULL)
     INTO r.items, unindexed
     FROM loaded LEFT JOIN LATERAL (
-        SELECT projection.negative_inner_product(embedding, meaning.vector) AS distance, passage
+        SELECT projection.negative_inner_product(embedding, target) AS distance, passage
         FROM projection.vectors WHERE item_id = id AND embedder = key
         ORDER BY 1 LIMIT 1) nearest ON true
     LEFT JOIN LATERAL (

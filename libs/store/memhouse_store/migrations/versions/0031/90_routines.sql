@@ -35,12 +35,13 @@ END $$;
 
 CREATE FUNCTION routines.load_candidates(
     service text, account uuid, primary_at routines.wal_position,
-    v routines.search_view, q routines.candidate_request, meaning routines.vector_query
+    v routines.search_view, q routines.candidate_request, meaning routines.vector_query,
+    target projection.embedding
 ) RETURNS routines.candidates LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM routines.enter(service, account);
     PERFORM projection.begin_read(primary_at);
-    RETURN projection.load_candidates(v, q, meaning);
+    RETURN projection.load_candidates(v, q, meaning, target);
 END $$;
 
 CREATE FUNCTION routines.read_items(
@@ -85,12 +86,22 @@ END $$;
 
 CREATE FUNCTION routines.nearest_items(
     service text, account uuid, primary_at routines.wal_position,
-    v routines.search_view, q routines.vector_query, size integer
+    v routines.search_view, q routines.vector_query, target projection.embedding, size integer
 ) RETURNS routines.item_ref[] LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM routines.enter(service, account);
     PERFORM projection.begin_read(primary_at);
-    RETURN projection.nearest_items(v, q, size);
+    RETURN projection.nearest_items(v, q, target, size);
+END $$;
+
+CREATE FUNCTION routines.texts_to_compare(
+    service text, account uuid, primary_at routines.wal_position,
+    run_id uuid, ids uuid[], max_chars integer
+) RETURNS routines.compared_texts LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM routines.enter(service, account);
+    PERFORM projection.begin_read(primary_at);
+    RETURN ROW(projection.texts_to_compare(run_id, ids, max_chars), ledger.model_availability());
 END $$;
 
 GRANT EXECUTE ON FUNCTION
@@ -100,5 +111,6 @@ GRANT EXECUTE ON FUNCTION
     projection.begin_search, projection.date_candidates, projection.recall_entries,
     projection.entity_links, projection.load_candidates, projection.read_statements,
     projection.contradictions_of, projection.has_tags, projection.tags_of, projection.read_cards,
-    projection.read_items, projection.embedder_key, projection.embedding_bytes
+    projection.read_items, projection.embedder_key, projection.embedding_bytes,
+    projection.texts_to_compare
 TO memhouse_projection;
