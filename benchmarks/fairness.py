@@ -6,11 +6,9 @@ are measured in turn, so that whatever else the machine does slows both alike.
 
 import asyncio
 import json
-import time
 from statistics import median
 
 from benchmarks.stack import Stopwatch, throwaway_stack
-from memhouse_jobs.runs import DEBOUNCE_SECONDS
 from tests.support.client import turn
 from tests.support.model import ScriptedModel
 
@@ -73,24 +71,20 @@ async def lane_of(account, name):
     return next(each for each in lanes if each["name"] == name)
 
 
-async def until_next_refresh():
-    await asyncio.sleep(DEBOUNCE_SECONDS - time.time() % DEBOUNCE_SECONDS)
-
-
 async def measure(title, probes, busy):
     facts, vectors = [Stopwatch() for _ in probes], [Stopwatch() for _ in probes]
     held = []
-    await until_next_refresh()
     for _ in range(ROUNDS):
         for _ in range(FACTS_PER_ROUND):
             for watch, probe in zip(facts, probes, strict=True):
                 await watch.time(probe.fact())
             held.append(probes[0].provider.slow_chats)
-        await until_next_refresh()
-        await asyncio.gather(*(w.time(p.indexed()) for w, p in zip(vectors, probes, strict=True)))
+        for watch, probe in zip(vectors, probes, strict=True):
+            await probe.fact()
+            await watch.time(probe.indexed())
     pending = (await lane_of(busy, "ingest"))["pending"]
     print(f"{title}\n  its slow chat calls in flight: median {median(held)}. Left: {pending:,}")
-    for name, (idle, beside) in (("fact", facts), ("vector, after its refresh is due", vectors)):
+    for name, (idle, beside) in (("fact", facts), ("vector, after its fact", vectors)):
         ratio = median(beside.milliseconds) / median(idle.milliseconds)
         print(f"  {name}: {ratio:.2f} times\n    idle: {idle}\n    beside: {beside}", flush=True)
 

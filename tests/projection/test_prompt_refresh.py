@@ -95,7 +95,7 @@ async def test_a_backlog_is_left_to_share_its_delayed_refresh(site, idle_account
 
 async def test_a_process_has_no_room_while_its_loop_is_busy(monkeypatch):
     monkeypatch.setattr(throttling, "SAMPLE_SECONDS", 0.001)
-    monkeypatch.setattr(throttling, "LULL_SECONDS", 0.001)
+    monkeypatch.setattr(throttling, "MAX_TICKS", 5)
     monkeypatch.setattr(time, "thread_time", lambda: time.monotonic() * 100)
     waiting = asyncio.create_task(throttling.LoadGauge().wait_for_room())
 

@@ -18,8 +18,10 @@ BYTES_PER_CALL = 8 * 2**10  # a request counts as one more call for each this ma
 SAMPLE_SECONDS = 0.125
 # The share of time on the CPU below which calls are mostly waiting, as for a model.
 BUSY_CPU_SHARE = 0.2
-LULL_SECONDS = 0.01  # longer than a nearby client takes from one answer to its next request
-LULL_SAMPLES = 10
+# A lull is a few quiet ticks in a row: longer than a nearby client takes to send its next request.
+TICK_SECONDS = 0.002
+LULL_TICKS = 3
+MAX_TICKS = 50
 FULL_CPU_SHARE = 0.6  # above this, a process has no room for work that can wait
 
 
@@ -119,8 +121,10 @@ class LoadGauge:
 
         The lull lets a request that follows straight on another's answer go first.
         """
-        for _ in range(LULL_SAMPLES):
-            if await _cpu_share(LULL_SECONDS) < BUSY_CPU_SHARE and not self.calls:
+        quiet = 0
+        for _ in range(MAX_TICKS):
+            is_quiet = await _cpu_share(TICK_SECONDS) < BUSY_CPU_SHARE and not self.calls
+            if (quiet := (quiet + 1) * is_quiet) == LULL_TICKS:
                 return
         while True:
             if await _cpu_share(SAMPLE_SECONDS) < FULL_CPU_SHARE:

@@ -122,7 +122,7 @@ class ProjectionService:
         return pb.ReindexResponse()
 
 
-async def build(deps: Dependencies, gateway: ModelGateway, *, when_idle: bool = False) -> Service:
+async def build(deps: Dependencies, gateway: ModelGateway, *, when_idle: bool) -> Service:
     """Wire up the service, once for each process."""
     store, embedding, quantized_index = deps.store, EmbeddingClient(gateway), QuantizedIndex()
     await embedding.warm_up()

@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 from uuid import UUID
 
 from pgvector import HalfVector
 
+from memhouse_models.availability import CALL_AVAILABILITY, ModelAvailability
 from memhouse_models.embedding import EmbeddingClient, Embeddings
+from memhouse_models.endpoints import ModelRole
 from memhouse_models.failures import BadRequest
 from memhouse_models.passages import search_passages
 from memhouse_models.usage_meter import CallOrigin
@@ -160,8 +162,11 @@ class VectorIndex:
         return await computed(partial(_entries, passages, embeddings), characters)
 
     async def _call_embedder(self, texts: Sequence[str]) -> Embeddings:
-        endpoint = await self.embedding.endpoint(self.origin)
-        embeddings = await self.embedding.embed(endpoint, texts, self.origin)
+        (value,) = await self.store.call(self.origin.account_id, CALL_AVAILABILITY)
+        availability = ModelAvailability.of(value, ModelRole.EMBEDDER)
+        endpoint = self.embedding.resolve(availability.choice)
+        origin = replace(self.origin, clearance=availability.permit())
+        embeddings = await self.embedding.embed(endpoint, texts, origin)
         if embeddings.space.identity != self.name:
             raise Snooze(0)  # the embedder has just changed, so retry with the new one's index
         return embeddings
