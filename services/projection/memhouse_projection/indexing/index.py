@@ -20,9 +20,9 @@ ItemsByScope = Mapping[UUID, Sequence[Item]]  # a statement may be in the root s
 IndexEntry = dict[str, object]  # one row of an index's table, by column
 IndexWrite = Callable[[UnitOfWork], Awaitable[None]]
 
-# IS TRUE makes it a hash lookup, and leaves the index on `item_id` as the only way in.
-AMONG_ITEM_KEYS = """item_id = ANY (:ids) AND ((item_id, scope_id) IN (
-    SELECT * FROM unnest(:ids ::uuid[], :scope_ids ::uuid[]))) IS TRUE"""
+# IS TRUE makes the check of the pairs a hash lookup.
+AMONG_ITEM_KEYS = """item_id = ANY (:ids) AND scope_id = ANY (:scope_ids) AND (
+    (item_id, scope_id) IN (SELECT * FROM unnest(:ids ::uuid[], :scope_ids ::uuid[]))) IS TRUE"""
 
 
 class Index(Protocol):

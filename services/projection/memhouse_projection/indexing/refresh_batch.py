@@ -35,7 +35,7 @@ _HELD = """
 FENCE = Query(UUID, f"{_HELD} FOR KEY SHARE")
 RENEW = Statement(f"""
     UPDATE ledger.outbox SET due_at = now() + :duration
-    WHERE run_id = ANY (ARRAY({FENCE.sql})) AND state = 'leased'
+    WHERE run_id = ANY (ARRAY({FENCE.sql})) AND (state = 'leased') IS TRUE
 """)
 # A run without an outcome goes on at once, and one that was queued again meanwhile after the delay.
 # The result is whether the Account has a job waiting in the lane.
@@ -62,9 +62,10 @@ END_ATTEMPTS = Query(
                 AS result (goes_on))
         WHERE run_id = ANY (ARRAY(SELECT id FROM ended WHERE state = 'pending'))
     )
-    SELECT EXISTS (SELECT FROM ended WHERE state = 'pending') OR EXISTS (
-        SELECT FROM ledger.outbox
-        WHERE state = 'waiting' AND lane = 'projection' AND priority IN ('live', 'backfill'))
+    SELECT EXISTS (SELECT FROM ended WHERE state = 'pending') OR (
+        SELECT true FROM ledger.outbox
+        WHERE state = 'waiting' AND lane = 'projection' AND priority IN ('live', 'backfill')
+        ORDER BY priority LIMIT 1) IS TRUE
     """,
 )
 

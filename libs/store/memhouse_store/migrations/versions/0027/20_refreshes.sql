@@ -2,6 +2,7 @@
 
 -- The Account's jobs that may start early, or are about to start. A refresh that waits after a
 -- failure is left to wait. One that may fail every time runs alone, so that it fails no other.
+-- Here and below, ORDER BY and IS TRUE steer a plan that was made on an empty table to its index.
 CREATE VIEW ledger.startable_refreshes AS
 SELECT job.run_id, job.priority, job.state, job.due_at, job.concurrency_key
 FROM ledger.outbox job
@@ -9,9 +10,9 @@ WHERE job.lane = 'projection'
   AND (SELECT kind = 'refresh' AND failures = 0
               AND (last_error_class IS NULL OR job.due_at <= now())
        FROM ledger.runs WHERE id = job.run_id)
-  AND (job.state = 'released' OR (
-      SELECT false FROM ledger.outbox other
-      WHERE other.concurrency_key = job.concurrency_key AND other.state <> 'waiting') IS NULL);
+  AND (job.state = 'released' OR (job.concurrency_key = ANY (ARRAY(
+      SELECT concurrency_key FROM ledger.outbox
+      WHERE state IN ('released', 'leased') AND lane = 'projection' ORDER BY state))) IS NOT TRUE);
 GRANT SELECT ON ledger.startable_refreshes TO memhouse_projection;
 
 -- Makes one of the Account's refreshes due, and returns whether it did. Behind a `backlog` of live
@@ -39,7 +40,7 @@ BEGIN
     UPDATE ledger.outbox SET due_at = due, first_due_at = least(first_due_at, due)
     WHERE run_id = (
         SELECT run_id FROM ledger.outbox
-        WHERE state = 'waiting' AND due_at > due AND run_id = (
+        WHERE (state = 'waiting' AND due_at > due) IS TRUE AND run_id = (
             SELECT run_id FROM ledger.startable_refreshes
             WHERE state = 'waiting' AND priority = 'live' ORDER BY due_at LIMIT 1)
         FOR UPDATE SKIP LOCKED);
