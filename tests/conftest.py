@@ -1,6 +1,6 @@
 """The options and fixtures that all tests share.
 
-Real PostgreSQL and NATS run once for each pytest process, and each test gets a fresh deployment
+Real PostgreSQL and NATS run once for each pytest process, and each test gets an empty deployment
 on them. Only the model is faked. tests/support has the classes behind these fixtures.
 """
 
@@ -13,6 +13,7 @@ import pytest
 from memhouse_admin.identity import passwords
 from tests.support import suites
 from tests.support.browser import chromium, pages_of
+from tests.support.databases import ReusedDatabase
 from tests.support.deployment import deployment_on
 from tests.support.model import ScriptedModel
 from tests.support.s3 import minio_server, new_bucket
@@ -150,11 +151,22 @@ def quick_passwords(monkeypatch):
     monkeypatch.setattr(passwords, "MEMORY_KIB", 64)
 
 
+@pytest.fixture(scope="session")
+async def reused_database(servers):
+    yield (database := ReusedDatabase(servers))
+    await database.drop()
+
+
 @pytest.fixture
-async def site(servers, model, tmp_path, quick_passwords, service_transport):
+async def site(
+    request, servers, reused_database, model, tmp_path, quick_passwords, service_transport
+):
     """An empty, migrated deployment on which nothing runs yet."""
     async with AsyncExitStack() as stack:
-        yield await deployment_on(servers, model, stack, tmp_path)
+        database = None
+        if not _from_root(request.path, request.config).startswith(suites.NEW_DATABASE):
+            database = await stack.enter_async_context(reused_database.borrowed())
+        yield await deployment_on(servers, model, stack, tmp_path, database)
         model.release()
 
 

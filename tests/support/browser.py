@@ -8,7 +8,7 @@ from playwright.async_api import async_playwright, expect
 
 from tests.support.team import PASSWORD
 
-PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
+PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",

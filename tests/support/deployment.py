@@ -5,7 +5,6 @@ import secrets
 from contextlib import AsyncExitStack, suppress
 
 import aiohttp
-import asyncpg
 from nats.js.errors import NotFoundError
 
 from memhouse_deploy import process, rest
@@ -14,11 +13,10 @@ from memhouse_jobs.kinds import Lane
 from memhouse_jobs.queue import JOBS_DUE
 from memhouse_jobs.runs import Priority
 from memhouse_store.database import Store
-from memhouse_store.pool import open_pool
 from memhouse_workers.broker import Broker
 from memhouse_workers.streams import ensure_stream, stream_name
 from tests.support.client import Client
-from tests.support.servers import LOGIN, TEMPLATE
+from tests.support.databases import Database
 from tests.support.waiting import eventually
 
 OPERATOR_KEY = "operator-" * 4
@@ -33,16 +31,15 @@ CREATE_FAILING_TRIGGER = """
 """
 
 
-async def deployment_on(servers, model, stack, folder):
-    """Make a migrated database and empty streams. `stack` closes all that the deployment opens."""
-    name = f"test_{secrets.token_hex(4)}"
-    await servers.execute(f"CREATE DATABASE {name} TEMPLATE {TEMPLATE} STRATEGY file_copy")
-    stack.push_async_callback(servers.execute, f"DROP DATABASE {name} WITH (FORCE)")
-    pool = await stack.enter_async_context(asyncpg.create_pool(servers.url(name), min_size=1))
+async def deployment_on(servers, model, stack, folder, database=None):
+    """Make empty streams, and by default a new database. `stack` closes all that this opens."""
+    if not database:
+        database = await Database(servers).create()
+        stack.push_async_callback(database.drop)
     broker = await Broker.connect(servers.nats_url)
     stack.push_async_callback(broker.close)
     settings = {
-        "database_url": servers.url(name, LOGIN),
+        "database_url": database.url,
         "nats_url": servers.nats_url,
         "signing_key": SIGNING_KEY,
         "operator_key": OPERATOR_KEY,
@@ -52,10 +49,9 @@ async def deployment_on(servers, model, stack, folder):
         "blob_dir": folder / "blobs",
         **model.settings,
     }
-    deployment = Deployment(stack, settings, pool, broker)
+    deployment = Deployment(stack, settings, database.pool, broker)
     deployment.http = await stack.enter_async_context(aiohttp.ClientSession())
-    deployment.service_pool = await open_pool(settings["database_url"], 10)
-    stack.callback(deployment.service_pool.terminate)
+    deployment.service_pool = database.service_pool
     await _renew_used_streams(broker.jetstream)
     return deployment
 

@@ -43,6 +43,8 @@ class Servers:
         await self.execute(f"CREATE DATABASE {TEMPLATE}")
         await schema.migrate(self.url(TEMPLATE))
         await self.execute(
+            "SET scram_iterations = 1",  # or each new connection spends 10 ms on its password
+            f"ALTER ROLE CURRENT_USER PASSWORD '{PASSWORD}'",
             f"CREATE ROLE {LOGIN} LOGIN NOINHERIT PASSWORD '{PASSWORD}'",
             *(f"GRANT memhouse_{service} TO {LOGIN}" for service in GRPC_SERVICES),
         )

@@ -23,6 +23,20 @@ BOTH_TRANSPORTS = (
     "tests/telemetry/test_signals.py",  # traces and metrics
 )
 
+# Each test here gets a new database, as it looks at connections, plans or PostgreSQL's statistics.
+# The others share one, which is emptied between them (tests/support/databases.py).
+NEW_DATABASE = (
+    "tests/chaos/",
+    "tests/deploy/",
+    "tests/managed/",
+    "tests/projection/test_change_feeds.py",
+    "tests/projection/test_maintenance_plans.py",
+    "tests/store/",
+    "tests/telemetry/",
+    "tests/upgrade/",
+    "tests/webhooks/test_delivery.py",
+)
+
 # The only files whose quick tests use PostgreSQL and NATS.
 QUICK_WITH_SERVERS = ("tests/end_to_end/test_scenarios.py", "tests/store/test_statements.py")
 
