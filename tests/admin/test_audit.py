@@ -5,16 +5,27 @@ from uuid import UUID
 import asyncpg
 import pytest
 
+from memhouse_admin.verification import audit_check
 from memhouse_deploy.settings import GRPC_SERVICES
+from memhouse_store.audit import AuditEntry, ChangeFeed
 from memhouse_store.sql import Statement
 from tests.support.client import refusal
 
+# Entries 3 and 4 are in one batch, and the others have rows.
+BATCH = "UPDATE ledger.audit_batches SET "
 SWAP = """
-    UPDATE ledger.audit_entries SET seq = -seq WHERE seq IN (3, 4);
-    UPDATE ledger.audit_entries SET seq = 7 + seq WHERE seq < 0
+    UPDATE ledger.audit_rows SET seq = -seq WHERE seq IN (5, 6);
+    UPDATE ledger.audit_rows SET seq = 11 + seq WHERE seq < 0
+"""
+HIDE_ACCEPTANCE = r"""
+    WITH moved AS (DELETE FROM ledger.audit_rows WHERE seq = 5 RETURNING *)
+    INSERT INTO ledger.audit_batches
+    SELECT account_id, 4, at, '{1}', hash,
+           concat_ws(E'\n', actor, action, resource_id, scope_id, detail)
+    FROM moved
 """
 CUT = """
-    DELETE FROM ledger.audit_entries WHERE seq > 4;
+    DELETE FROM ledger.audit_rows WHERE seq > 4;
     UPDATE ledger.audit_heads
     SET (seq, hash) = (SELECT seq, hash FROM ledger.audit_entries WHERE seq = 4)
 """
@@ -36,14 +47,19 @@ async def verify_chain(account, *heads):
     ("tampering", "broken_entry"),
     [
         ("SELECT 1", None),
-        ("UPDATE ledger.audit_entries SET actor = 'other' WHERE seq = 3", 3),
-        ("UPDATE ledger.audit_entries SET detail = '{}' WHERE seq >= 5", 5),
-        ("UPDATE ledger.audit_entries SET at = at + interval '1 microsecond' WHERE seq = 2", 2),
-        ("DELETE FROM ledger.audit_entries WHERE seq = 4", 4),
-        ("DELETE FROM ledger.audit_entries WHERE seq = 6", 6),
-        (SWAP, 3),
+        ("UPDATE ledger.audit_rows SET actor = 'other' WHERE seq = 5", 5),
+        (BATCH + r"bodies = regexp_replace(bodies, '\x1e', E'\x1eother')", 4),
+        (BATCH + "bodies = 'nonsense', hashes = ''", 3),
+        ("UPDATE ledger.audit_rows SET detail = '{}' WHERE seq >= 5", 5),
+        (BATCH + "at = at + interval '1 microsecond'", 3),
+        (BATCH + "offsets = offsets[:1]", 4),
+        (BATCH + "offsets = '{3, 2}'", 3),
+        (BATCH + "offsets = '{2, 3, 6}'", 7),
+        (HIDE_ACCEPTANCE, 5),
+        ("DELETE FROM ledger.audit_rows WHERE seq = 6", 6),
+        (SWAP, 5),
         ("UPDATE ledger.audit_heads SET hash = ''", 6),
-        ("TRUNCATE ledger.audit_entries, ledger.audit_heads", 1),
+        ("TRUNCATE ledger.audit_rows, ledger.audit_batches, ledger.audit_heads", 1),
     ],
 )
 async def test_tampering(site, idle_account, tampering, broken_entry):
@@ -54,6 +70,30 @@ async def test_tampering(site, idle_account, tampering, broken_entry):
 
     chain = await verify_chain(idle_account)
     assert (chain["broken_entry"], chain["entry_count"]) == (broken_entry, (broken_entry or 7) - 1)
+
+
+async def test_batched_entries_read_back_as_they_were_given(site, idle_account, monkeypatch):
+    monkeypatch.setattr(audit_check, "PAGE_SIZE", 7)
+    actors = ["run:1", 'it\'s \\ "$1", {ü}', "NULL"]
+    given = [
+        AuditEntry(
+            actors[n % 3], "any", UUID(int=n // 10), UUID(int=1) if n % 2 else None, {"n": n}
+        )
+        for n in range(100)
+    ]
+    async with site.store("admin").unit_of_work(UUID(idle_account.id)) as uow:
+        for entry in given:
+            uow.audit(entry._replace(feed=entry.scope_id and ChangeFeed.KNOWLEDGE))
+        await uow.commit()
+
+    assert await site.rows("""
+        SELECT actor, action, resource_id, scope_id, detail::text FROM ledger.audit_entries
+        WHERE seq > 4 ORDER BY seq
+    """) == [(*entry[:4], entry.detail_json()) for entry in given]
+    assert await site.count("ledger.arrivals") == 10
+    assert await site.count("ledger.audit_rows WHERE seq > 4") == 11
+    chain = await verify_chain(idle_account)
+    assert (chain["broken_entry"], chain["entry_count"]) == (None, 104)
 
 
 async def test_the_operator_verifies_every_account(site, idle_account):
@@ -89,7 +129,7 @@ async def test_a_head_that_cannot_be_checked_is_refused(site, idle_account):
 
 async def test_no_service_can_do_more_than_append(site, idle_account):
     for store in map(site.store, GRPC_SERVICES):
-        for table in ("ledger.audit_entries", "ledger.audit_heads"):
+        for table in ("ledger.audit_rows", "ledger.audit_batches", "ledger.audit_heads"):
             for statement in (
                 f"INSERT INTO {table} DEFAULT VALUES",
                 f"UPDATE {table} SET seq = 0",

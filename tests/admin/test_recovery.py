@@ -12,7 +12,7 @@ AGE = """
     UPDATE ingest.messages SET created_at = created_at - interval '2 days';
     UPDATE ledger.runs SET created_at = created_at - interval '2 days',
                            finished_at = finished_at - interval '2 days';
-    UPDATE ledger.audit_entries SET at = at - interval '2 days'
+    UPDATE ledger.audit_rows SET at = at - interval '2 days'
 """
 LOSE_JOBS = "DELETE FROM ledger.outbox WHERE lane IN ('ingest', 'projection');"
 LOSE_RUNS = f"{LOSE_JOBS} DELETE FROM ledger.runs WHERE scope_id IS NOT NULL;"

@@ -67,11 +67,14 @@ BREAKAGES = {
     ),
     "a change is undone": ("current", "UPDATE governance.knowledge SET state = 'active'"),
     "a run is stuck": ("unstuck", f"UPDATE ledger.runs SET state = 'running' WHERE id = {MESSAGE}"),
-    "an entry is edited": ("chained", "UPDATE ledger.audit_entries SET actor = '' WHERE seq = 5"),
+    "an entry is edited": ("chained", "UPDATE ledger.audit_batches SET bodies = 'x' || bodies"),
     "a chain's tail is cut": (
         "chained",
-        """DELETE FROM ledger.audit_entries
-           WHERE (account_id, seq) IN (SELECT account_id, seq FROM ledger.audit_heads)""",
+        """DELETE FROM ledger.audit_rows
+           WHERE (account_id, seq) IN (SELECT account_id, seq FROM ledger.audit_heads);
+           DELETE FROM ledger.audit_batches
+           WHERE (account_id, seq + offsets[cardinality(offsets)])
+              IN (SELECT account_id, seq FROM ledger.audit_heads)""",
     ),
     "words leak": (
         "apart",

@@ -95,7 +95,7 @@ async def test_a_failed_run_is_requeued_and_the_chain_is_checked(console, team):
 
     await team.site.pool.execute("""
         SET LOCAL session_replication_role = replica;
-        UPDATE ledger.audit_entries SET actor = 'somebody' WHERE seq = 2
+        UPDATE ledger.audit_rows SET actor = 'somebody' WHERE seq = 2
     """)
     await press(page, "Check the audit chain")
     await shows(page, "Entry 2 is the first")

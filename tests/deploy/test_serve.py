@@ -69,7 +69,7 @@ async def test_operations_from_the_terminal(site, account, model):
         memhouse("operations", "lanes", "--json", **settings),
         memhouse("operations", "failed", **settings),
     )
-    await site.pool.execute("UPDATE ledger.audit_entries SET actor = '' WHERE seq = 2")
+    await site.pool.execute("UPDATE ledger.audit_rows SET actor = '' WHERE seq = 2")
     requeue, reconcile, audit = await asyncio.gather(
         memhouse("operations", "requeue", **settings),
         memhouse("operations", "reconcile", **settings),

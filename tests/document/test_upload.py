@@ -64,7 +64,7 @@ async def test_uploads_that_race_make_one_version(idle_account):
 
 @pytest.mark.parametrize(
     "table",
-    ["ingest.documents", "ingest.versions", "ledger.runs", "ledger.outbox", "ledger.audit_entries"],
+    ["ingest.documents", "ingest.versions", "ledger.runs", "ledger.outbox", "ledger.audit_rows"],
 )
 async def test_a_failure_at_any_step_leaves_only_the_bytes(site, idle_account, table):
     await site.break_writes(table)

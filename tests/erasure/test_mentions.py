@@ -92,7 +92,7 @@ async def test_no_words_are_shown_unless_that_is_recorded(site, idle_account):
     await idle_account.say("Hello", session_id="own")
     await idle_account.say(SAID, "bram")
     erasure_id = await erase_orla(idle_account.admin)
-    await site.break_writes("ledger.audit_entries")
+    await site.break_writes("ledger.audit_rows")
 
     assert (await refusal(mentions(idle_account.admin, erasure_id))).status == 500
 

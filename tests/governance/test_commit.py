@@ -90,7 +90,7 @@ async def test_a_fact_commits_with_its_provenance_decisions_and_history(site, ac
         ("governance.provenance", "INSERT"),
         ("governance.decisions", "INSERT"),
         ("governance.lifecycle_events", "INSERT"),
-        ("ledger.audit_entries", "INSERT"),
+        ("ledger.audit_rows", "INSERT"),
     ],
 )
 async def test_a_failed_commit_leaves_only_its_usage_and_is_retried(

@@ -46,7 +46,7 @@ async def test_a_message_commits_with_its_audit_entry_runs_and_jobs(site, idle_a
         ("ledger.runs", "NEW.kind = 'refresh'"),
         ("ledger.outbox", "NEW.lane = 'ingest'"),
         ("ledger.outbox", "NEW.lane = 'projection'"),
-        ("ledger.audit_entries", "true"),
+        ("ledger.audit_rows", "true"),
     ],
 )
 async def test_a_failure_at_any_step_leaves_nothing(site, idle_account, table, when):

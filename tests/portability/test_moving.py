@@ -85,16 +85,17 @@ async def test_it_gives_the_same_knowledge_and_explanations_there(
 async def test_the_import_restores_each_audit_entrys_change_feed(site, model, next_deployment):
     replica = await site.start()
     team, _ = await build_history(site, model)
-    feeds = "SELECT seq, action, feed FROM ledger.audit_entries ORDER BY seq"
-    before = await site.rows(feeds)
+    feeds = "SELECT scope_id, resource_id, feed, at FROM ledger.arrivals"
+    before = {*await site.rows(feeds)}
     archive = await exported(team.agent)
     there = await next_deployment(replica)
     await there.start()
 
     await imported(there, archive)
 
-    assert (await there.rows(feeds))[: len(before)] == before
-    assert {feed for _, _, feed in before} == {None, *ChangeFeed}
+    latest = max(at for *_, at in before)
+    assert {*await there.rows(f"{feeds} WHERE at <= $1", latest)} == before
+    assert {feed for _, _, feed, _ in before} == {*ChangeFeed}
 
 
 async def test_an_archive_holds_nothing_derived_secret_or_erased(site, model):
@@ -280,12 +281,17 @@ async def test_every_durable_column_is_in_the_format(site):
         SELECT c.oid::regclass::text, attname FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
         WHERE obj_description(c.oid) = 'durable' AND attnum > 0 AND attgenerated = ''
           AND NOT attisdropped AND c.oid <> 'document.blobs'::regclass
+          AND c.oid <> 'ledger.audit_batches'::regclass  -- exported through `audit_entries`
     """)
 
-    archived = {(kind.table, kind.column(name)) for kind in RECORD_KINDS for name in kind.fields}
+    archived = {
+        (kind.imported_into or kind.table, kind.column(name))
+        for kind in RECORD_KINDS
+        for name in kind.fields
+    }
     left_out = {*durable} - archived
     assert left_out == {
         ("admin.accounts", "ready"),
         ("ingest.versions", "blob_id"),
-        ("ledger.audit_entries", "feed"),
+        ("ledger.audit_rows", "feed"),
     }

@@ -43,7 +43,7 @@ async def test_a_feed_is_read_from_its_index_and_not_from_the_whole_chain(site, 
                 AuditEntry("test", "any", UUID(int=n), scope_id, feed=None if n % 100 else feed)
             )
         await uow.commit()
-    await site.pool.execute("ANALYZE ledger.audit_entries")
+    await site.pool.execute("ANALYZE ledger.audit_rows")
 
     async with store.unit_of_work(account_id) as uow:
         changes = await read_changes(uow, [FeedRange(scope_id, feed, 0, ("keywords",))])
@@ -55,7 +55,7 @@ async def test_a_feed_is_read_from_its_index_and_not_from_the_whole_chain(site, 
                 afters=[0],
                 size=3,
             )
-            scans = [line for line in plan if "on audit_entries" in line]
+            scans = [line for line in plan if "on audit_rows" in line]
             assert scans
             assert all("using audit_arrivals" in line for line in scans), plan
 

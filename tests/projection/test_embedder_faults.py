@@ -46,7 +46,7 @@ async def test_search_warns_of_overdue_vectors_and_has_them_made(site, account, 
     model.on_embed = lambda _: error(401)
     await account.say("I collect maps.")
     await site.settle()
-    await site.pool.execute("UPDATE ledger.audit_entries SET at = at - interval '2 minutes'")
+    await site.pool.execute("UPDATE ledger.audit_rows SET at = at - interval '2 minutes'")
     model.on_embed = lambda _: None
 
     for peer, expected in (("bram", []), ("orla", [LACKS_VECTORS]), ("orla", [])):

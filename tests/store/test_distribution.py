@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from memhouse_jobs.kinds import Lane
 from memhouse_store.sql import Statement
+from memhouse_store.unit_of_work import UnitOfWork
 from tests.store.test_row_security import OURS, RELATIONS
 
 CROSS_ACCOUNTS = {
@@ -108,6 +109,14 @@ async def record_plans(site, monkeypatch):
         explained = json.loads(message.message.partition("plan:\n")[2])
         plans.setdefault(" ".join(explained["Query Text"].split()), []).append(explained["Plan"])
 
+    async def committing(uow, commit=UnitOfWork.commit):
+        connection = uow._connection
+        connection.add_log_listener(record)
+        try:
+            await commit(uow)
+        finally:
+            connection.remove_log_listener(record)
+
     async def listening(statement, connection, parameters, execute=Statement.execute):
         if not re.search(rf"\.({crossing}|api_key)\(", statement.sql):
             connection.add_log_listener(record)
@@ -117,6 +126,7 @@ async def record_plans(site, monkeypatch):
             connection.remove_log_listener(record)
 
     monkeypatch.setattr(Statement, "execute", listening)
+    monkeypatch.setattr(UnitOfWork, "commit", committing)
     return plans
 
 

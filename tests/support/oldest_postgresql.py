@@ -8,6 +8,7 @@ from memhouse_deploy.connections import MIN_POSTGRESQL_VERSION as OLDEST
 from memhouse_deploy.embedded import postgres
 from memhouse_models.downloads import conda_environment
 
+postgres.OPTIONS.pop("io_method")  # new in version 18
 postgres.programs = partial(
     conda_environment,
     f"postgresql-{OLDEST}",

@@ -17,7 +17,7 @@ async def test_what_a_release_stored_is_on_its_feed(upgraded, kind, feed):
     last_of_release = max(entry["seq"] for entry in records(files, "audit_entries"))
 
     on_feed = await upgraded.stack.rows(
-        "SELECT resource_id::text FROM ledger.audit_entries WHERE feed = $1 AND arrival <= $2",
+        "SELECT resource_id::text FROM ledger.audit_rows WHERE feed = $1 AND arrival <= $2",
         feed,
         last_of_release,
     )

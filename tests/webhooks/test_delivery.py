@@ -3,6 +3,7 @@
 import ssl
 from uuid import UUID, uuid4
 
+import asyncpg
 import pytest
 import trustme
 from prometheus_client import REGISTRY
@@ -15,7 +16,6 @@ from memhouse_admin.webhooks import deliveries, delivery_job, retry_policy, send
 from memhouse_admin.webhooks.webhook_service import MAX_WEBHOOKS
 from memhouse_cli.commands.admin.webhook_warnings import webhook_warnings
 from memhouse_store.sql import Query
-from memhouse_store.unit_of_work import UnitOfWork
 from memhouse_store.webhook_events import EventType, WebhookEvent
 from tests.support.archives import unpacked
 from tests.support.client import refusal
@@ -177,13 +177,13 @@ async def test_a_batch_reads_no_more_of_a_backlog_than_it_sends(site, account, r
 async def test_an_account_without_webhooks_makes_no_call_and_no_row_for_events(
     site, account, monkeypatch
 ):
-    calls, execute = [], UnitOfWork.execute
+    calls, execute = [], asyncpg.Connection.execute
 
-    async def recording(uow, statement, /, **parameters):
-        calls.append(statement.sql)
-        await execute(uow, statement, **parameters)
+    def recording(connection, sql, *rest, **options):
+        calls.append(sql)
+        return execute(connection, sql, *rest, **options)
 
-    monkeypatch.setattr(UnitOfWork, "execute", recording)
+    monkeypatch.setattr(asyncpg.Connection, "execute", recording)
     await account.extract("Hello")
     await account.remember("Lock the shed.", "orla")
 

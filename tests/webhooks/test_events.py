@@ -203,7 +203,7 @@ async def test_an_endpoint_gets_only_its_own_accounts_events_of_its_own_types(
 
 
 async def test_an_event_commits_with_its_cause_or_not_at_all(site, account, receiver):
-    for table in ("ledger.audit_entries", "admin.webhook_deliveries"):
+    for table in ("ledger.audit_rows", "admin.webhook_deliveries"):
         await site.break_writes(table, f"NEW.account_id = '{account.id}'")
         refused = await refusal(account.remember("Lock the shed.", "orla"))
         await site.mend_writes()

@@ -27,7 +27,10 @@ OPTIONS = {
     "unix_socket_directories": "",
     "checkpoint_warning": "0",  # its advice is to let the write-ahead log grow
     "random_page_cost": "1.1",
+    "wal_compression": "lz4",  # of the whole pages that are logged after each checkpoint
     "autovacuum_naptime": "5s",  # a new table is soon analysed, and the outbox is kept small
+    "io_method": "sync",  # as before version 18. The default keeps three more processes.
+    "max_logical_replication_workers": "0",  # nothing subscribes, so its launcher need not run
     "log_checkpoints": "off",
     "log_error_verbosity": "terse",  # an error's detail can quote a row
     "log_min_error_statement": "panic",

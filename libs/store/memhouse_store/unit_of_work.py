@@ -1,8 +1,11 @@
 """One transaction for one Account. It rolls back unless it is committed."""
 
+import re
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 from uuid import UUID
+
+from pydantic_core import to_json
 
 from memhouse_store.audit import AuditEntry, detail_json
 from memhouse_store.bulk_insert import BulkInsert, BulkInsertReturning
@@ -28,6 +31,21 @@ _QUEUE_EVENTS = "admin.queue_events(:event_ids, :event_types, :event_details)"
 QUEUE_EVENTS = Statement(f"SELECT {_QUEUE_EVENTS}")
 # One statement, so that events cost no round trip. FROM runs first, which keeps the lock order.
 QUEUE_EVENTS_AND_APPEND_AUDIT = Statement(f"{APPEND_AUDIT.sql} FROM {_QUEUE_EVENTS}")
+
+
+def _with_arrays(statement: Statement, /, **arrays: Sequence[str | None]) -> str:
+    """Its SQL with a literal for each parameter, since a script of two statements can have none.
+
+    This is only for audit entries and events, which hold ids and the product's own words. JSON
+    quotes such strings as an array does.
+    """
+    sql, names = statement.compiled
+
+    def literal(parameter: re.Match[str]) -> str:
+        elements = to_json(arrays[names[int(parameter[1]) - 1]]).decode()[1:-1]
+        return "E'{" + elements.replace("\\", "\\\\").replace("'", "''") + "}'"
+
+    return re.sub(r"\$(\d+)", literal, sql)
 
 
 class UnitOfWork:
@@ -136,25 +154,27 @@ class UnitOfWork:
     async def commit(self) -> None:
         for writer, items in self._collected.items():
             await writer(self, items)
-        events = {
-            "event_ids": [new_id() for _ in self._events],
+        events: dict[str, Sequence[str | None]] = {
+            "event_ids": [str(new_id()) for _ in self._events],
             "event_types": [event.type for event in self._events],
             "event_details": [detail_json(event.data) for event in self._events],
         }
+        script = ""
         if entries := self._audit_entries:
-            await self.execute(
+            script = _with_arrays(
                 QUEUE_EVENTS_AND_APPEND_AUDIT if self._events else APPEND_AUDIT,
                 **events,
                 actors=[entry.actor for entry in entries],
                 actions=[entry.action for entry in entries],
-                resource_ids=[entry.resource_id for entry in entries],
-                scope_ids=[entry.scope_id for entry in entries],
+                resource_ids=[str(entry.resource_id) for entry in entries],
+                scope_ids=[entry.scope_id and str(entry.scope_id) for entry in entries],
                 details=self._audit_details,
                 feeds=[entry.feed for entry in entries],
             )
         elif self._events:
-            await self.execute(QUEUE_EVENTS, **events)
-        if await self._connection.execute("COMMIT") != "COMMIT":
+            script = _with_arrays(QUEUE_EVENTS, **events)
+        # In one message, so that the chain's head is not held while this process does other work.
+        if await self._connection.execute(f"{script}; COMMIT".removeprefix("; ")) != "COMMIT":
             raise RuntimeError("A statement had failed, so the commit was a rollback.")
         for topic in self._topics:
             self._signal(topic)

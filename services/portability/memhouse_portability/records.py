@@ -34,6 +34,7 @@ class RecordKind:
     renamed: Mapping[str, str] = field(default_factory=dict)
     since_version: int = 1  # of the format
     exported_if: str = "true"  # an SQL condition on a row
+    imported_into: str = ""  # if `table` is a view
 
     @property
     def name(self) -> str:
@@ -78,7 +79,7 @@ class RecordKind:
                          json_populate_record(NULL::{self.table}, element) r"""
         values = {self.column(n): sql.format(self._value(n)) for n, (_, sql) in self.fields.items()}
         values |= self.import_values
-        return f"""INSERT INTO {self.table} ({", ".join(values)})
+        return f"""INSERT INTO {self.imported_into or self.table} ({", ".join(values)})
                    SELECT {", ".join(values.values())} FROM {source}"""
 
     def _value(self, field_name: str) -> str:
@@ -103,6 +104,7 @@ AUDIT_ENTRIES = RecordKind(
     "seq",
     "seq at actor action resource_id scope_id detail:text hash:hex",
     {"feed": FEED_BY_ACTION},
+    imported_into="ledger.audit_rows",
 )
 AUDIT_HEAD = RecordKind("ledger.audit_heads", "account_id", "seq hash:hex")
 MESSAGES = RecordKind(

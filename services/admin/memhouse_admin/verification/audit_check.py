@@ -13,6 +13,7 @@ from memhouse_store.database import Store
 from memhouse_store.sql import Query
 
 PAGE_SIZE = 2000
+BATCH_SPAN = 32  # a row of `audit_batches` holds some of this many entries after its own number
 HEAD_PATTERN = re.compile(
     r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}):([0-9]{1,18}):([0-9a-f]{64})"
 )
@@ -34,28 +35,34 @@ class AuditEntryRow(NamedTuple):
     account_id: UUID
     seq: int
     micros: int
-    actor: str
-    action: str
-    resource_id: UUID
-    scope_id: str
-    detail: str
+    body: str  # the actor, action, resource, scope and detail, joined by newlines
     hash: bytes
 
 
 SELECT_CHAIN_END = Query(
     ChainEnd,
-    """
+    f"""
     SELECT coalesce((SELECT seq FROM ledger.audit_heads), 0) AS head_seq,
            coalesce((SELECT hash FROM ledger.audit_heads), '') AS head_hash,
-           coalesce((SELECT max(seq) FROM ledger.audit_entries), 0) AS last_seq
+           greatest(0, (SELECT max(seq) FROM ledger.audit_rows), (
+               SELECT max(seq) FROM ledger.batched_audit_entries
+               WHERE batch_seq >= (SELECT max(seq) FROM ledger.audit_batches) - {BATCH_SPAN})
+           ) AS last_seq
     """,
 )
+# An acceptance that was moved into a batch counts as missing: the content check reads only rows.
 SELECT_ENTRY_PAGE = Query(
     AuditEntryRow,
-    """
-    SELECT account_id, seq, (extract(epoch FROM at) * 1000000)::bigint AS micros, actor, action,
-           resource_id, coalesce(scope_id::text, '') AS scope_id, detail::text, hash
-    FROM ledger.audit_entries WHERE seq > :after AND seq <= :until ORDER BY seq LIMIT :size
+    rf"""
+    SELECT account_id, seq, (extract(epoch FROM at) * 1000000)::bigint AS micros, body, hash FROM (
+        SELECT account_id, seq, at, concat_ws(E'\n', actor, action, resource_id,
+                                              coalesce(scope_id::text, ''), detail) AS body, hash
+        FROM ledger.audit_rows
+        UNION ALL
+        SELECT account_id, seq, at, body, hash FROM ledger.batched_audit_entries
+        WHERE batch_seq > :after ::bigint - {BATCH_SPAN} AND batch_seq < :until
+          AND split_part(body, E'\n', 2) NOT LIKE '%.accepted'
+    ) entry WHERE seq > :after AND seq <= :until ORDER BY seq
     """,
 )
 
@@ -94,9 +101,8 @@ async def verify_chain(store: Store, account_id: UUID, earlier: Sequence[Head]) 
 
     while verified < end.head_seq:
         async with store.unit_of_work(account_id) as uow:
-            entries = await uow.rows(
-                SELECT_ENTRY_PAGE, after=verified, until=end.head_seq, size=PAGE_SIZE
-            )
+            until = min(verified + PAGE_SIZE, end.head_seq)
+            entries = await uow.rows(SELECT_ENTRY_PAGE, after=verified, until=until)
         if not entries:
             return chain(verified + 1)
         for entry in entries:

@@ -1,0 +1,8 @@
+-- These tables need no key: whoever writes an item's entries holds its scope's lock, and deletes
+-- the old ones first. Their keys were as large as their rows.
+
+ALTER TABLE projection.recall_documents DROP CONSTRAINT recall_documents_pkey;
+CREATE INDEX recall_of_item ON projection.recall_documents (item_id);
+
+ALTER TABLE projection.mentions DROP CONSTRAINT mentions_pkey;
+CREATE INDEX mentions_by_name ON projection.mentions (scope_id, name, audience);
