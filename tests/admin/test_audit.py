@@ -90,7 +90,7 @@ async def test_batched_entries_read_back_as_they_were_given(site, idle_account, 
         SELECT actor, action, resource_id, scope_id, detail::text FROM ledger.audit_entries
         WHERE seq > 4 ORDER BY seq
     """) == [(*entry[:4], entry.detail_json()) for entry in given]
-    assert await site.count("ledger.arrivals") == 10
+    assert await site.count("ledger.audit_rows WHERE feed IS NOT NULL") == 10
     assert await site.count("ledger.audit_rows WHERE seq > 4") == 11
     chain = await verify_chain(idle_account)
     assert (chain["broken_entry"], chain["entry_count"]) == (None, 104)

@@ -85,7 +85,7 @@ async def test_it_gives_the_same_knowledge_and_explanations_there(
 async def test_the_import_restores_each_audit_entrys_change_feed(site, model, next_deployment):
     replica = await site.start()
     team, _ = await build_history(site, model)
-    feeds = "SELECT scope_id, resource_id, feed, at FROM ledger.arrivals"
+    feeds = "SELECT scope_id, resource_id, feed, at FROM ledger.audit_rows WHERE feed IS NOT NULL"
     before = {*await site.rows(feeds)}
     archive = await exported(team.agent)
     there = await next_deployment(replica)
@@ -94,7 +94,7 @@ async def test_the_import_restores_each_audit_entrys_change_feed(site, model, ne
     await imported(there, archive)
 
     latest = max(at for *_, at in before)
-    assert {*await there.rows(f"{feeds} WHERE at <= $1", latest)} == before
+    assert {*await there.rows(f"{feeds} AND at <= $1", latest)} == before
     assert {feed for _, _, feed, _ in before} == {*ChangeFeed}
 
 

@@ -6,3 +6,6 @@ CREATE INDEX recall_of_item ON projection.recall_documents (item_id);
 
 ALTER TABLE projection.mentions DROP CONSTRAINT mentions_pkey;
 CREATE INDEX mentions_by_name ON projection.mentions (scope_id, name, audience);
+
+ALTER TABLE projection.card_entries DROP CONSTRAINT card_entries_pkey;
+CREATE INDEX card_entries_by_rank ON projection.card_entries (scope_id, card, rank, item_id);
