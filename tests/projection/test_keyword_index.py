@@ -102,7 +102,9 @@ async def test_it_holds_exactly_what_was_indexed_and_scores_it_by_bm25(site, ind
 
     words, as_of = words_in(f"the {WORDS[0]} {WORDS[30]} {WORDS[59]}"), START + timedelta(days=7)
     packed = await read(site, [ORLA, CHOIR], terms_in(words))
-    scorer = await build_scorer(words, packed, [], FilterArguments(as_of=as_of), 500, 5000)
+    scorer = await build_scorer(
+        words, terms_in(words), packed, [], FilterArguments(as_of=as_of), 500, 5000
+    )
     visible = {
         (item.id, at): (terms, length)
         for _, audience, item, at, terms, length in passages

@@ -15,6 +15,7 @@ from memhouse_rpc.item_filter import (
     matching_ids,
 )
 from memhouse_rpc.read_access import ReadAccess
+from memhouse_store.sql import Query
 from tests.support.archives import exported, forged, imported, packed, send, unpacked
 from tests.support.client import refusal, statements
 from tests.support.deployment import deployment_on
@@ -141,8 +142,10 @@ async def test_search_is_given_the_ids_and_columns_of_all_three_kinds_of_item(te
         ("statement", ItemType.KNOWLEDGE, "governance.knowledge_for"),
         ("chunk", ItemType.CHUNK, "document.chunks_for"),
     ]:
-        rows = await site.rows(f"SELECT id FROM {function}($1, $2, NULL)", orla, [scope])
-        results = [Candidate(id=str(each), type=item_type) for (each,) in rows]
+        async with view.store.unit_of_work(view.account_id) as uow:
+            visible = Query(UUID, f"SELECT id FROM {function}(:reader, :scopes, NULL)")
+            ids = await uow.rows(visible, **view.argument)
+        results = [Candidate(id=str(each), type=item_type) for each in ids]
         add_tags(results, await read_tags(view, results))
         items |= {
             UUID(each.id): (kind, list(each.tags), metadata_from_proto(each.metadata))
