@@ -1,12 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+RUNNABLE := .venv/runnable
 TYPESCRIPT := libs/typescript
 NPM_INSTALLED := $(TYPESCRIPT)/node_modules/.package-lock.json
 AXE_INSTALLED := tests/console/node_modules/.package-lock.json
 
 .PHONY: install demo test test-quick test-thorough test-oldest-postgresql chaos chaos-part helm-check eval bench bench-release bench-growth bench-soak bench-scopes bench-footprint bench-search bench-dream bench-fairness bench-portability bench-fidelity lint protos docs lock
 
+# With the development tools.
 install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml requirements.lock
@@ -14,6 +16,14 @@ $(INSTALLED): pyproject.toml requirements.lock
 	$(BIN)/pip install --quiet --constraint requirements.lock uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --requirement requirements.lock
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --no-build-isolation --editable .
+	@touch $@ $(RUNNABLE)
+
+# Only what the product needs. uv is several times faster than pip, but need not stay.
+$(RUNNABLE): pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint requirements.lock --upgrade --target .venv/uv uv
+	.venv/uv/bin/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint requirements.lock --editable .
+	rm -r .venv/uv
 	@touch $@
 
 $(NPM_INSTALLED): $(TYPESCRIPT)/package.json $(TYPESCRIPT)/package-lock.json
@@ -28,7 +38,7 @@ $(AXE_INSTALLED): tests/console/package.json tests/console/package-lock.json
 test: $(if $(shell command -v npm),$(NPM_INSTALLED) $(AXE_INSTALLED))
 lint protos: $(NPM_INSTALLED)
 
-demo: install
+demo: $(RUNNABLE)
 	$(BIN)/memhouse demo
 
 test: install

@@ -51,8 +51,9 @@ def measure_install(folder):
         ["make", "demo"], cwd=clone, env=os.environ | places, check=True, stdout=subprocess.DEVNULL
     )
     source = [clone / name for name in ("libs", "services", "deploy", "cli")]
+    subprocess.run([sys.executable, "-m", "compileall", "-q", *source], check=True)
     environment, own = megabytes_on_disk(clone / ".venv"), megabytes_on_disk(*source)
-    print(f"Install: {environment + own:.0f} MB, of which memhouse's own source is {own:.0f} MB")
+    print(f"Install: {environment + own:.0f} MB, of which its own code is {own:.0f} MB")
     print(f"First-run downloads: {megabytes_on_disk(cache, programs):.0f} MB on disk")
 
 

@@ -13,7 +13,7 @@ services:
   postgres:
     image: pgvector/pgvector:pg18
     # An error's detail can quote a row.
-    command: [postgres, -c, log_error_verbosity=terse, -c, log_min_error_statement=panic, -c, max_wal_size=256MB]
+    command: [postgres, -c, log_error_verbosity=terse, -c, log_min_error_statement=panic, -c, max_wal_size=256MB, -c, wal_compression=lz4]
     environment:
       POSTGRES_DB: memhouse
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?docs/how-to/deploy.md says how to make deploy/.env}

@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
-from pydantic_settings import NoDecode
 
 
 def _must_be(expected: str, is_valid: Callable[[str], object]) -> AfterValidator:
@@ -43,7 +42,6 @@ DatabaseUrl = Annotated[
 # One URL may list several hosts with commas, so only a comma before a scheme separates two URLs.
 DatabaseUrls = Annotated[
     tuple[DatabaseUrl, ...],
-    NoDecode,
     BeforeValidator(
         lambda v: re.split(r",\s*(?=\w+://)", v.strip(", \n")) if isinstance(v, str) else v
     ),
@@ -59,7 +57,6 @@ Key = Annotated[str, _must_be("printable ASCII", lambda k: k.isascii() and k.isp
 Secret = Annotated[Key, Field(min_length=32)]
 CommaSeparated = Annotated[
     frozenset[str],
-    NoDecode,
     BeforeValidator(lambda v: {*map(str.strip, v.split(","))} - {""} if isinstance(v, str) else v),
 ]
 OcrLanguages = Annotated[

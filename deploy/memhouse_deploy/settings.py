@@ -3,7 +3,7 @@
 import difflib
 import logging
 import os
-from typing import Self
+from typing import Any, Self
 
 from pydantic import ValidationError, model_validator
 
@@ -43,6 +43,12 @@ class Settings(
     sections.CommandLineSettings,
 ):
     """All the settings, with the checks that involve more than one of them."""
+
+    def __init__(self, **chosen: Any) -> None:
+        """What is not chosen comes from the environment, in which an empty value is unset."""
+        found = {name.upper(): value for name, value in os.environ.items() if value}
+        named = {name: found.get(variable(name)) for name in type(self).model_fields}
+        super().__init__(**{name: value for name, value in named.items() if value} | chosen)
 
     @model_validator(mode="after")
     def _check_combinations(self) -> Self:

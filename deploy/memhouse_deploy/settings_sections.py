@@ -7,8 +7,7 @@ their links are relative to that page.
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from memhouse_deploy.setting_types import (
     Address,
@@ -29,12 +28,13 @@ from memhouse_deploy.setting_types import (
 PREFIX = "MEMHOUSE_"
 
 
-class Section(BaseSettings):
+class Section(BaseModel):
     """The settings of one topic. The field `blob_dir` is the variable MEMHOUSE_BLOB_DIR."""
 
-    model_config = SettingsConfigDict(
-        env_prefix=PREFIX,
-        env_ignore_empty=True,
+    model_config = ConfigDict(
+        extra="forbid",
+        validate_default=True,
+        protected_namespaces=(),
         frozen=True,
         hide_input_in_errors=True,
         defer_build=True,  # or every command would build a validator for each section at start

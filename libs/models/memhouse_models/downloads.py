@@ -1,5 +1,6 @@
 """First-run downloads: where they are kept, and fetching them from conda-forge."""
 
+import asyncio
 import os
 import shutil
 import sys
@@ -8,6 +9,8 @@ from pathlib import Path
 
 import platformdirs
 from filelock import AsyncFileLock
+
+from memhouse_models.conda_client import import_client
 
 CHANNEL = "conda-forge"
 SPACY_MODEL = "spacy-model-en_core_web_sm=3.8"
@@ -83,6 +86,7 @@ async def conda_environment(name: str, title: str, *specs: str, root: Path | Non
     """Install programs with their dependencies, and return the folder of their executables."""
 
     async def fetch(folder: Path) -> None:
+        await asyncio.to_thread(import_client, cache_dir())
         import rattler
 
         progress = sys.stderr.isatty()
@@ -117,9 +121,10 @@ def installed_tesseract() -> Path | None:
 
 
 async def spacy_model() -> Path:
-    """Return the folder that `spacy.load` takes."""
+    """Return the folder that has the model's config.cfg."""
 
     async def fetch(folder: Path) -> None:
+        await asyncio.to_thread(import_client, cache_dir())
         import rattler
         from rattler.package_streaming import download_and_extract
 
