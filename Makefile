@@ -19,10 +19,12 @@ $(INSTALLED): pyproject.toml requirements.lock
 	@touch $@ $(RUNNABLE)
 
 # Only what the product needs. uv is several times faster than pip, but need not stay.
+# Nor need setuptools, which only Python 3.11 puts into a new environment.
 $(RUNNABLE): pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint requirements.lock --upgrade --target .venv/uv uv
 	.venv/uv/bin/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint requirements.lock --editable .
+	.venv/uv/bin/uv pip uninstall --quiet --python $(BIN)/python setuptools
 	rm -r .venv/uv
 	@touch $@
 
