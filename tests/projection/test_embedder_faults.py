@@ -1,6 +1,6 @@
 """An embedder's fault holds up the vectors alone, and only while it lasts."""
 
-from memhouse_projection.indexing import change_feeds, refresh
+from memhouse_projection.indexing import refresh
 from memhouse_projection.search.searcher import LACKS_VECTORS
 from tests.projection.test_rebuild import indexes
 from tests.support.client import turn
@@ -31,7 +31,7 @@ async def test_a_corrected_setting_takes_up_all_that_the_wrong_one_stopped(site,
 
 async def test_the_other_indexes_finish_without_it(site, account, model, monkeypatch):
     monkeypatch.setattr(refresh, "TIME_SLICE_SECONDS", 0.001)
-    monkeypatch.setattr(change_feeds, "PAGE_CHANGES", 10)
+    monkeypatch.setattr(refresh, "PAGE_CHANGES", 10)
     model.on_embed = lambda _: error(401)
 
     await account.batch([turn(f"Crate {n}") for n in range(50)])

@@ -130,7 +130,7 @@ async def test_many_scopes_take_no_more_statements_or_calls_than_one(site, model
 
 
 async def test_a_hanging_embedder_holds_back_only_the_vectors(site, model, monkeypatch):
-    monkeypatch.setattr("memhouse_projection.indexing.change_feeds.PAGE_CHANGES", 10)
+    monkeypatch.setattr(refresh, "PAGE_CHANGES", 10)
     monkeypatch.setattr(refresh, "TIME_SLICE_SECONDS", 0)
     await site.start(lanes=())
     worker = await site.start(["projection"], drain_seconds=0.01, lease_seconds=1)

@@ -153,7 +153,7 @@ async def test_background_work_waits_only_under_a_busy_load_and_not_for_ever(
     async def sleep(seconds):
         slept.append(seconds)
 
-    clock = SimpleNamespace(thread_time=lambda: sum(slept) * busy_share)
+    clock = SimpleNamespace(thread_time=lambda: sum(slept) * busy_share, monotonic=lambda: 0)
     monkeypatch.setattr(throttling, "time", clock)
     monkeypatch.setattr(throttling, "asyncio", SimpleNamespace(sleep=sleep))
     load = throttling.LoadGauge()
@@ -167,7 +167,8 @@ async def test_background_work_waits_only_under_a_busy_load_and_not_for_ever(
 
 async def test_background_work_resumes_as_soon_as_the_load_drops(monkeypatch):
     samples = count()
-    monkeypatch.setattr(throttling, "time", SimpleNamespace(thread_time=samples.__next__))
+    clock = SimpleNamespace(thread_time=samples.__next__, monotonic=lambda: 0)
+    monkeypatch.setattr(throttling, "time", clock)
     load = throttling.LoadGauge()
     with load.track(2**16):
         waiting = asyncio.create_task(load.give_way(1))

@@ -16,6 +16,7 @@ MAX_TRACKED_CREDENTIALS = 100_000
 HIGH_LOAD_CALLS = 8
 BYTES_PER_CALL = 8 * 2**10  # a request counts as one more call for each this many bytes
 SAMPLE_SECONDS = 0.125
+CROWD_SECONDS = 0.1  # calls that share a commit end together, and their senders are soon back
 # The share of time on the CPU below which calls are mostly waiting, as for a model.
 BUSY_CPU_SHARE = 0.2
 # A lull is a few quiet ticks in a row: longer than a nearby client takes to send its next request.
@@ -99,11 +100,18 @@ class LoadGauge:
     """Counts the calls in progress in this process, so that background work can yield to them."""
 
     calls: int = 0
+    crowded_until: float = 0  # on the monotonic clock
+
+    @property
+    def is_high(self) -> bool:
+        return self.calls >= HIGH_LOAD_CALLS or time.monotonic() < self.crowded_until
 
     @contextmanager
     def track(self, request_bytes: int) -> Iterator[None]:
         """Count a call during the block. A large request, such as a batch, counts as many."""
         weight = 1 + request_bytes // BYTES_PER_CALL
+        if self.calls + 1 >= HIGH_LOAD_CALLS:
+            self.crowded_until = time.monotonic() + CROWD_SECONDS
         self.calls += weight
         try:
             yield
@@ -113,7 +121,7 @@ class LoadGauge:
     async def give_way(self, max_seconds: float) -> None:
         """Wait while many calls keep the event loop busy, but no longer than `max_seconds`."""
         for _ in range(int(max_seconds / SAMPLE_SECONDS)):
-            if self.calls < HIGH_LOAD_CALLS or await _cpu_share(SAMPLE_SECONDS) < BUSY_CPU_SHARE:
+            if not self.is_high or await _cpu_share(SAMPLE_SECONDS) < BUSY_CPU_SHARE:
                 return
 
     async def wait_for_room(self) -> None:
@@ -127,7 +135,8 @@ class LoadGauge:
             if (quiet := (quiet + 1) * is_quiet) == LULL_TICKS:
                 return
         while True:
-            if await _cpu_share(SAMPLE_SECONDS) < FULL_CPU_SHARE:
+            share = await _cpu_share(SAMPLE_SECONDS)
+            if share < (BUSY_CPU_SHARE if self.is_high else FULL_CPU_SHARE):
                 return
 
 

@@ -17,8 +17,7 @@ from memhouse_store.audit import ChangeFeed
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
-PAGE_CHANGES = 500  # which a page's ranges share
-MIN_RANGE_CHANGES = 8
+MIN_RANGE_CHANGES = 4  # that a page takes of each range, however many share it
 MAX_PAGE_BYTES = 2**18  # of text. A page ends with the item that reaches this.
 
 # The feeds whose changes name items. Those of the third feed name document versions.
@@ -137,13 +136,13 @@ SELECT_CHANGED_ITEMS = Query(
 )
 
 
-async def read_changes(uow: UnitOfWork, ranges: Sequence[FeedRange]) -> list[FeedEntry]:
-    """The next entries of each range. The ranges take turns, so a long one holds up no other.
+async def read_changes(uow: UnitOfWork, ranges: Sequence[FeedRange], most: int) -> list[FeedEntry]:
+    """About `most` of the next entries. The ranges take turns, so a long one holds up no other.
 
     What changed several times is listed once, at its first change. A reader may stop anywhere.
     """
     scope_ids, feeds, afters, _ = zip(*ranges, strict=True)
-    size = max(PAGE_CHANGES // len(ranges), MIN_RANGE_CHANGES)
+    size = max(most // len(ranges), MIN_RANGE_CHANGES)
     rows = await uow.rows(
         SELECT_ENTRIES, scope_ids=scope_ids, feeds=feeds, afters=afters, size=size
     )
@@ -158,9 +157,9 @@ async def read_changes(uow: UnitOfWork, ranges: Sequence[FeedRange]) -> list[Fee
     return list(filter(None, chain.from_iterable(zip_longest(*by_range))))
 
 
-async def read_page(uow: UnitOfWork, ranges: Sequence[FeedRange]) -> list[Change]:
+async def read_page(uow: UnitOfWork, ranges: Sequence[FeedRange], most: int) -> list[Change]:
     """Like `read_changes`, with the items."""
-    entries = await read_changes(uow, ranges)
+    entries = await read_changes(uow, ranges, most)
     rows = await uow.rows(
         SELECT_CHANGED_ITEMS,
         ids=[each.resource_id for each in entries],

@@ -48,6 +48,8 @@ MAX_YIELD_SECONDS = 3  # how long a refresh pauses at most while the process is 
 TIME_SLICE_SECONDS = 4  # for each part of an attempt, so that other jobs are not starved
 EMBEDDER_WAIT_SECONDS = 0.05  # then a page is written without its vectors
 EMBEDDING_SLICE_SECONDS = 1  # then the vectors so far are written, and the rest is read again
+PAGE_CHANGES = 500
+PAGE_CHANGES_UNDER_LOAD = 160  # computing a page's entries slows the process's calls
 MAX_PART_CHARS = 48_000  # that are embedded in one go
 MAX_VERSIONS = 100  # that are indexed together
 
@@ -199,8 +201,9 @@ class _RefreshAttempt:
                 return
 
     async def _index_page(self, ranges: Sequence[FeedRange], vectors: VectorIndex | None) -> None:
+        size = PAGE_CHANGES_UNDER_LOAD if self.load.is_high else PAGE_CHANGES
         async with self._transaction() as uow:
-            page = await read_page(uow, ranges)
+            page = await read_page(uow, ranges, size)
             to_embed = [each for each in page if vectors and vectors.name in each.range.indexes]
             present = await vectors.present(uow, by_scope(to_embed)) if vectors else set()
         if vectors and to_embed:
@@ -229,9 +232,9 @@ class _RefreshAttempt:
                 if not (ranges := self.backlog.version_ranges(indexes)):
                     return
                 names = ranges[0].indexes
+                alike = [each for each in ranges if each.indexes == names]
                 async with self._transaction() as uow:
-                    entries = await read_changes(uow, [r for r in ranges if r.indexes == names])
-                del entries[MAX_VERSIONS:]
+                    entries = await read_changes(uow, alike, MAX_VERSIONS)
             version_ids, due = [e.resource_id for e in entries], [indexes[name] for name in names]
             step = partial(index_version, self.batch.store, self.batch.lease)
             if not any([await step(each, index) for each in version_ids for index in due]):
