@@ -1,10 +1,11 @@
 """The CPU that a message costs when each user has a scope, and when all share one.
 
-    python -m benchmarks.many_scopes LOCOMO_FILE [USERS]
+    python -m benchmarks.many_scopes LOCOMO_FILE [USERS [ROUNDS]]
 
 Every user has a private session, and sends two or three messages, in turn with the others. The CPU
 is that of all of the stack's processes, until the last fact has its vector. It includes what they
-use while idle, and not the mock model's.
+use while idle, and not the mock model's. The layouts take turns, and the ratio is the median of the
+rounds, since the hourly schedule may add its own work to one.
 """
 
 import asyncio
@@ -12,6 +13,7 @@ import sys
 from collections import Counter
 from itertools import islice
 from pathlib import Path
+from statistics import median
 
 import psutil
 
@@ -20,6 +22,7 @@ from benchmarks.peers.systems import Memhouse, mock_model
 from benchmarks.script import Script
 
 USERS = 300
+ROUNDS = 3
 TRICKLE_MESSAGES_A_SECOND = 5
 TRICKLE_SHARE = 10  # the trickle has one user for this many of the backlog's
 LAYOUTS = {"one scope": "/{load}", "a scope each": "/{load}-users/{user}"}
@@ -69,21 +72,26 @@ async def cpu_a_message(system, load, turns):
     return {name: seconds * 1000 / len(turns) for name, seconds in used.items()}
 
 
-async def main(path, users=USERS):
+async def ratio(system, script, name, load, users):
+    totals = []
+    for number, layout in enumerate(LAYOUTS):
+        turns = list(messages(script, layout, f"{name}-{number}", users))
+        used = await cpu_a_message(system, load, turns)
+        totals.append(sum(used.values()))
+        parts = ", ".join(f"{program} {ms:.1f}" for program, ms in used.items())
+        print(f"{name}, {layout}: {totals[-1]:.1f} ms a message ({parts})", flush=True)
+    return totals[1] / totals[0]
+
+
+async def main(path, users=USERS, rounds=ROUNDS):
     script = Script(Path(path))
     loads = {"backlog": (send, int(users)), "trickle": (trickle, int(users) // TRICKLE_SHARE)}
     async with mock_model() as mock, PrivateSessions.started(mock) as system:
         for number, layout in enumerate(LAYOUTS):
             await cpu_a_message(system, send, list(messages(script, layout, f"warm{number}", 20)))
-        for name, (load, count) in loads.items():
-            totals = []
-            for number, layout in enumerate(LAYOUTS):
-                turns = list(messages(script, layout, f"{name}{number}", count))
-                used = await cpu_a_message(system, load, turns)
-                totals.append(sum(used.values()))
-                parts = ", ".join(f"{program} {ms:.1f}" for program, ms in used.items())
-                print(f"{name}, {layout}: {totals[-1]:.1f} ms a message ({parts})", flush=True)
-            print(f"{name}: {totals[1] / totals[0]:.2f} times the CPU", flush=True)
+        for name, load in loads.items():
+            ratios = [await ratio(system, script, f"{name}{n}", *load) for n in range(int(rounds))]
+            print(f"{name}: a scope each takes {median(ratios):.2f} times the CPU", flush=True)
 
 
 if __name__ == "__main__":

@@ -39,9 +39,8 @@ async def test_a_feed_is_read_from_its_index_and_not_from_the_whole_chain(site, 
     store, account_id = site.store("projection"), UUID(str(idle_account.id))
     async with store.unit_of_work(account_id) as uow:
         for n in range(3000):
-            uow.audit(
-                AuditEntry("test", "any", UUID(int=n), scope_id, feed=None if n % 100 else feed)
-            )
+            changed_in = UUID(int=2) if n % 100 else scope_id
+            uow.audit(AuditEntry("test", "any", UUID(int=n), changed_in, feed=feed))
         await uow.commit()
     await site.pool.execute("ANALYZE ledger.audit_rows")
 
