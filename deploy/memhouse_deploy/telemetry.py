@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-import prometheus_client
-
 from memhouse_deploy.failures import cannot_listen
 from memhouse_deploy.settings import Settings
-from memhouse_telemetry import tracing
+from memhouse_telemetry import metrics, tracing
 from memhouse_telemetry.span_export import configured_exporter
 
 
@@ -17,11 +15,9 @@ def exporting(settings: Settings, service_name: str) -> Iterator[None]:
         if settings.metrics_listen:
             host, _, port = settings.metrics_listen.rpartition(":")
             try:
-                server, _ = prometheus_client.start_http_server(int(port), host.strip("[]"))
+                stack.enter_context(metrics.serving(host.strip("[]"), int(port)))
             except OSError:
                 raise cannot_listen(settings.metrics_listen, "metrics_listen") from None
-            stack.callback(server.server_close)
-            stack.callback(server.shutdown)
         if exporter := configured_exporter(settings.otlp_url):
             stack.enter_context(tracing.exporting(exporter, service_name))
         yield

@@ -172,8 +172,6 @@ MOVE_TO_LANE = Statement("""
     UPDATE ledger.runs SET lane = :lane, failures = 0, last_error_class = NULL WHERE id = :run_id
 """)
 
-COMPLETE_EACH = Query(_RunRow, "SELECT * FROM ledger.complete_runs(:ids, :attempts)")
-
 
 def _claim_of(account_id: UUID, row: _RunRow) -> Claim:
     lease = Lease(account_id, row.id, row.attempt, JobKind(row.kind))
@@ -265,18 +263,6 @@ async def save_outcome(uow: UnitOfWork, lease: Lease, outcome: Outcome) -> None:
 async def complete(uow: UnitOfWork, lease: Lease, outcome: Outcome) -> Claim:
     """Complete the run. Call this first in the transaction of its results, to fence them."""
     return await _end_attempt(uow, lease, "completed", outcome=outcome)
-
-
-async def complete_each(uow: UnitOfWork, leases: Sequence[Lease]) -> list[Claim]:
-    """Like `complete`, for runs of kinds that never rerun. Every lease must still be held."""
-    ids = [lease.run_id for lease in leases]
-    rows = await uow.rows(COMPLETE_EACH, ids=ids, attempts=[lease.attempt for lease in leases])
-    if len(rows) < len(leases):
-        raise LeaseLost
-    for run_id in ids:
-        uow.signal(ended_topic(run_id))
-    claims = {row.id: _claim_of(uow.account_id, row) for row in rows}
-    return [claims[run_id] for run_id in ids]
 
 
 async def checkpoint(uow: UnitOfWork, lease: Lease, outcome: Outcome) -> None:

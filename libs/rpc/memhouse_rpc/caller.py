@@ -94,12 +94,13 @@ class Caller:
         return self.account
 
     def may(self, permission: Permission, scope_path: str = scopes.ROOT) -> bool:
-        if any(scopes.covers(denied, scope_path) for denied in self.denies):
-            return False
-        return any(
-            permission in allow.permissions and scopes.covers(allow.scope_path, scope_path)
-            for allow in self.allows
-        )
+        for denied in self.denies:
+            if scopes.covers(denied, scope_path):
+                return False
+        for allow in self.allows:
+            if permission in allow.permissions and scopes.covers(allow.scope_path, scope_path):
+                return True
+        return False
 
     def may_somewhere(self, permission: Permission) -> bool:
         """Whether the caller has the permission in at least one scope."""

@@ -1,4 +1,4 @@
-"""Signs and verifies the JWTs of jobs, signed-in people, and single-purpose callers."""
+"""Signs and verifies the tokens of jobs, and the JWTs of people and single-purpose callers."""
 
 import hmac
 from dataclasses import dataclass
@@ -12,8 +12,10 @@ from memhouse_jobs.kinds import JobKind
 from memhouse_jobs.leases import Lease
 from memhouse_rpc.caller import Caller, exporter, job_caller, provisioner, receipt_reader
 from memhouse_store.clock import Clock, system_clock
+from memhouse_store.ids import as_uuid
 
 ALGORITHM = "HS256"
+JOB_PREFIX = "job."
 INVALID = "The credential is not valid."
 ENDED = "The token has been ended. Sign in again."
 INTERNAL_TOKEN_LIFETIME = timedelta(minutes=2)
@@ -37,15 +39,23 @@ class TokenSigner:
         self._clock = clock
 
     def for_job(self, lease: Lease) -> str:
-        """The token has no expiry of its own: it is good while the lease is held."""
-        claims = {
-            "use": "job",
-            "account": str(lease.account_id),
-            "run": str(lease.run_id),
-            "attempt": lease.attempt,
-            "kind": lease.kind,
-        }
-        return jwt.encode(claims, self._key, ALGORITHM)
+        """The token has no expiry of its own: it is good while the lease is held.
+
+        It is no JWT, which would take ten times as long to make and to check for every message.
+        """
+        claims = f"{JOB_PREFIX}{lease.account_id}.{lease.run_id}.{lease.attempt}.{lease.kind}"
+        return f"{claims}.{self._job_signature(claims)}"
+
+    def _job_signature(self, claims: str) -> str:
+        # The prefix keeps it apart from JWTs' signatures, keyed hashes and webhooks' secrets.
+        return hmac.digest(self._key.encode(), b"\2" + claims.encode(), "sha256").hex()
+
+    def _verify_job(self, token: str) -> Caller:
+        claims, _, signature = token.rpartition(".")
+        if not hmac.compare_digest(signature.encode(), self._job_signature(claims).encode()):
+            raise Unauthenticated(INVALID)
+        _, account_id, run_id, attempt, kind = claims.split(".")
+        return job_caller(Lease(as_uuid(account_id), as_uuid(run_id), int(attempt), JobKind(kind)))
 
     def for_provisioning(self, account_id: UUID) -> str:
         expiry = self._clock() + INTERNAL_TOKEN_LIFETIME
@@ -77,6 +87,8 @@ class TokenSigner:
         return hmac.digest(self._key.encode(), b"\1" + seed, "sha256")
 
     def verify(self, token: str) -> Caller | SignedIn:
+        if token.startswith(JOB_PREFIX):
+            return self._verify_job(token)
         try:
             claims = jwt.decode(token, self._key, [ALGORITHM])
         except jwt.ExpiredSignatureError:
@@ -85,11 +97,6 @@ class TokenSigner:
             raise Unauthenticated(INVALID) from None
         account_id = UUID(claims["account"])
         match claims["use"]:
-            case "job":
-                run_id = UUID(claims["run"])
-                return job_caller(
-                    Lease(account_id, run_id, claims["attempt"], JobKind(claims["kind"]))
-                )
             case "provisioning":
                 return provisioner(account_id)
             case "export":

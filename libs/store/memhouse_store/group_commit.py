@@ -14,7 +14,7 @@ from memhouse_store.polling import wait_for_signal
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Pending = tuple[Item, asyncio.Future[Result]]
+Pending = tuple[Item, asyncio.Future[Result], float]  # the last is its weight
 
 # Iterations of the event loop that a group waits for more items: in all, and since the last one.
 MAX_LOOP_ITERATIONS = 50
@@ -66,8 +66,9 @@ class GroupCommit(Generic[Item, Result]):
             self._writers.add(writer)
             writer.add_done_callback(self._writers.discard)
         queue, next_may_begin = self._queues[account_id]
-        queue.append((item, result := asyncio.get_running_loop().create_future()))
-        if self._weight(item) >= 1:
+        result, weight = asyncio.get_running_loop().create_future(), self._weight(item)
+        queue.append((item, result, weight))
+        if weight >= 1:
             next_may_begin.set()
         return result
 
@@ -80,34 +81,34 @@ class GroupCommit(Generic[Item, Result]):
                 group = self._take_group(queue)
                 commits.append(asyncio.create_task(self._commit(account_id, group)))
                 commits[-1].add_done_callback(lambda _: next_may_begin.set())
-            if not queue or self._weight(queue[0][0]) < 1 or len(commits) == 2:
+            if not queue or queue[0][2] < 1 or len(commits) == 2:
                 await wait_for_signal(next_may_begin, SLOW_COMMIT_SECONDS)
         del self._queues[account_id]
 
     def _take_group(self, queue: deque[Pending[Item, Result]]) -> list[Pending[Item, Result]]:
         group, filled = [], 0.0
         while queue and filled < 1:
-            item, result = queue.popleft()
+            _, result, weight = pending = queue.popleft()
             if not result.cancelled():
-                group.append((item, result))
-                filled += self._weight(item)
+                group.append(pending)
+                filled += weight
         return group
 
     async def _commit(self, account_id: UUID, group: list[Pending[Item, Result]]) -> None:
         if not group:
             return
         try:
-            values = await self._write(account_id, [item for item, _ in group])
+            values = await self._write(account_id, [item for item, _, _ in group])
         except Exception as error:
             if len(group) > 1 and not _is_outage(error):
                 # Halving finds the bad item, which then fails alone.
                 await self._commit(account_id, group[: len(group) // 2])
                 await self._commit(account_id, group[len(group) // 2 :])
                 return
-            for _, result in group:
+            for _, result, _ in group:
                 if not result.done():
                     result.set_exception(error)
         else:
-            for (_, result), value in zip(group, values, strict=True):
+            for (_, result, _), value in zip(group, values, strict=True):
                 if not result.done():
                     result.set_result(value)

@@ -62,6 +62,8 @@ def _fold_levels(path: str) -> str:
 
 def covers(ancestor: str, path: str) -> bool:
     """Whether `path` is at or below `ancestor`, however either is spelled (see `fold`)."""
+    if ancestor == ROOT:
+        return True
     ancestor, path = fold(ancestor), fold(path)
     return path == ancestor or path.startswith(descendant_prefix(ancestor))
 

@@ -1,9 +1,9 @@
 """Every Prometheus metric. Labels come from fixed sets, and never name an Account."""
 
-from functools import cache
-from typing import TypeVar
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics, start_http_server
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -59,20 +59,30 @@ WEBHOOK_ATTEMPTS = Counter(
     "memhouse_webhook_attempts", "Tries to deliver an event, by error class or ok.", ["outcome"]
 )
 
-Metric = TypeVar("Metric", Counter, Histogram)
+_is_served = False
 
 
-@cache
-def _series(metric: Metric, *labels: object) -> Metric:
-    """`labels` takes a lock and converts its values each time."""
-    return metric.labels(*labels)
+@contextmanager
+def serving(host: str, port: int) -> Iterator[None]:
+    """Answer scrapes. Only then are requests and calls recorded, which slows the short ones."""
+    global _is_served
+    server, _ = start_http_server(port, host)
+    _is_served = True
+    try:
+        yield
+    finally:
+        _is_served = False
+        server.shutdown()
+        server.server_close()
 
 
 def record_request(route: str, status: int, seconds: float) -> None:
-    _series(HTTP_REQUESTS, route, status).inc()
-    _series(HTTP_SECONDS, route).observe(seconds)
+    if _is_served:
+        HTTP_REQUESTS.labels(route, status).inc()
+        HTTP_SECONDS.labels(route).observe(seconds)
 
 
 def record_rpc(method: str, code: str, seconds: float) -> None:
-    _series(RPCS, method, code).inc()
-    _series(RPC_SECONDS, method).observe(seconds)
+    if _is_served:
+        RPCS.labels(method, code).inc()
+        RPC_SECONDS.labels(method).observe(seconds)

@@ -11,10 +11,10 @@ from functools import cache
 from pydantic_core import to_json as json_bytes
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
-from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
+from starlette.types import ASGIApp
 
 from memhouse import errors
 from memhouse.wire.json_codec import to_json
@@ -25,7 +25,7 @@ from memhouse_gateway.error_responses import error_response
 from memhouse_gateway.exact_routes import ExactRoutesMiddleware
 from memhouse_gateway.lingering_close import LingeringCloseMiddleware
 from memhouse_gateway.mcp import endpoint
-from memhouse_gateway.request_parsing import parse_request
+from memhouse_gateway.request_parsing import header, parse_request
 from memhouse_gateway.telemetry import TelemetryMiddleware
 from memhouse_rpc.bearer import bearer_credential
 from memhouse_rpc.channels import Channels
@@ -39,7 +39,7 @@ Endpoint = Callable[[Request], Awaitable[Response]]
 async def _call_rpc(
     route: RestRoute, channels: Channels, slots: ConcurrencyLimit, request: Request
 ) -> Response:
-    method, authorization = route.method, request.headers.get("authorization", "")
+    method, authorization = route.method, header(request, b"authorization")
     credential = "" if method.is_public else bearer_credential(authorization)
     if method.descriptor.client_streaming:
         messages = uploads.parse_upload(request, method.request)
@@ -90,7 +90,7 @@ async def _no_route(_: Request, error: Exception) -> Response:
     return error_response(errors.NotFound(f"There is no such route. {openapi.PATH} lists them."))
 
 
-def build(channels: Channels, account: str | None, max_calls: int) -> Starlette:
+def build(channels: Channels, account: str | None, max_calls: int) -> ASGIApp:
     """Build the app.
 
     `account` prefills the console's sign-in form. `max_calls` limits the concurrent calls of each
@@ -113,7 +113,7 @@ def build(channels: Channels, account: str | None, max_calls: int) -> Starlette:
         Route(r.pattern, _endpoint(r, channels, ConcurrencyLimit(max_calls)), methods=[r.verb])
         for r in ROUTES
     ]
-    return Starlette(
+    app = Starlette(
         routes=[
             *rest,
             Route("/api/health", health),
@@ -122,11 +122,7 @@ def build(channels: Channels, account: str | None, max_calls: int) -> Starlette:
             Route(endpoint.PATH, mcp, methods=["POST"]),
             *routing.routes(channels, account),
         ],
-        middleware=[
-            Middleware(LingeringCloseMiddleware),
-            Middleware(TelemetryMiddleware),
-            Middleware(ExactRoutesMiddleware, rest),
-        ],
         exception_handlers={HTTPException: _no_route},
         lifespan=lambda _: mcp.running(),
     )
+    return LingeringCloseMiddleware(TelemetryMiddleware(ExactRoutesMiddleware(app, rest)))

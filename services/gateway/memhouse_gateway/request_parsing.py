@@ -1,10 +1,12 @@
 """Turns an HTTP request into its RPC's message."""
 
 import json
+from functools import cache
 
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
-from starlette.requests import Request
+from pydantic_core import from_json as json_value
+from starlette.requests import ClientDisconnect, Request
 
 from memhouse.errors import InvalidArgument
 from memhouse.wire import field_limits
@@ -19,22 +21,39 @@ from memhouse_gateway import secret_fields
 LONG_REQUEST_BYTES = 64 * 2**10
 
 
+def header(request: Request, name: bytes) -> str:
+    """The first value of a header, by its name in lower case. `request.headers` is slower."""
+    for each, value in request.scope["headers"]:
+        if each == name:
+            return str(value, "latin-1")
+    return ""
+
+
+@cache
+def _max_body_bytes(message: Descriptor) -> int:
+    return max_body_bytes(field_limits.max_bytes_by_field(message))
+
+
 async def _read_body(request: Request, message: Descriptor) -> bytearray:
     """Stop reading as soon as the body is too long for any valid request."""
-    limits = field_limits.max_bytes_by_field(message)
-    max_bytes = max_body_bytes(limits)
-    body = bytearray()
-    if int(request.headers.get("content-length", 0)) <= max_bytes:
-        async for part in request.stream():
-            body += part
-            if len(body) > max_bytes:
-                break
-        else:
+    max_bytes, body = _max_body_bytes(message), bytearray()
+    is_too_long = int(header(request, b"content-length") or 0) > max_bytes
+    while not is_too_long:
+        part = await request.receive()
+        if part["type"] == "http.disconnect":
+            raise ClientDisconnect
+        body += part.get("body", b"")
+        is_too_long = len(body) > max_bytes
+        if not (is_too_long or part.get("more_body")):
             return body
-    raise body_too_large(limits)
+    raise body_too_large(field_limits.max_bytes_by_field(message))
 
 
 def _parse_json(body: bytearray) -> object:
+    try:
+        return json_value(body, cache_strings=False)  # a cache would keep users' text
+    except ValueError:
+        pass  # the slower parser also takes lone surrogates, and its errors quote nothing
     try:
         return json.loads(body) if body.strip() else {}
     except json.JSONDecodeError as error:
@@ -84,8 +103,8 @@ async def parse_request(request: Request, route: RestRoute) -> Message:
     descriptor = field_limits.descriptor_of(message)
     query = request.query_params.multi_items() if request.scope["query_string"] else []
     secret_fields.check_url(query, descriptor)
-    if secrets := secret_fields.from_headers(request, descriptor):
-        from_json(secrets, message)
+    if secret_fields.secret_headers(descriptor):
+        from_json(secret_fields.from_headers(request, descriptor), message)
     if route.has_body:
         body = _parse_json(await _read_body(request, descriptor))
         from_json(normalise_request(route.method.descriptor.name, body), message)

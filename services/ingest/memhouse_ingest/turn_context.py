@@ -64,7 +64,9 @@ async def read_context(store: Store, account_id: UUID, turns: Sequence[Turn]) ->
     people = _people_by_session(turns)
     wanted, names = _wanted(account_id, turns, people), list(people)
     (found,) = await store.call(account_id, READ_CONTEXT, wanted=wanted)
-    peers, session_rows, requests, closed = (rows or () for rows in from_json(found))
+    peers, session_rows, requests, closed = (
+        rows or () for rows in from_json(found, cache_strings=False)
+    )
     sessions: dict[SessionName, dict[str, Session]] = {name: {} for name in names}
     for place, session_id, owner_key, is_group, has_participants, keys in session_rows:
         scope_id = scopes.id_of(account_id, names[place][0])

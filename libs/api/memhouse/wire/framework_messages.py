@@ -72,7 +72,8 @@ def normalise_request(rpc: str, body: Any) -> Any:
     """Normalise the messages in the JSON of an Ingest or an IngestBatch. Others pass unchanged."""
     match rpc, body:
         case "Ingest", dict():
-            _limit_parts([body], "content")
+            if not _is_plain(body):
+                _limit_parts([body], "content")
             turn, content = normalise_message(body), body.get("content", body.get("parts", []))
             # Alone, a user's blank or null is a mistake. In a batch it must not cost the others.
             is_blank = isinstance(content, str | None) and not turn["content"].strip()
@@ -101,14 +102,17 @@ def _limit_parts(messages: list[Any], field: str) -> None:
         raise InvalidArgument(f"{field} may have at most {MAX_PARTS} parts and tool calls.", field)
 
 
+def _is_plain(message: Fields) -> bool:
+    return isinstance(message.get("content"), str) and TURN_FIELDS.issuperset(message)
+
+
 def normalise_message(message: Fields, prefix: str = "", *, any_keys: bool = False) -> Json:
     """Return the turn, with one of the `STORED_ROLES` and with its content as a string.
 
     An unknown key stays in it, for validation to refuse: ignoring a `user_id` would pool users.
     With `any_keys`, only a key that looks like a misspelling of one of ours stays.
     """
-    is_plain = isinstance(message.get("content"), str) and TURN_FIELDS.issuperset(message)
-    if is_plain and message.get("role") in (None, *STORED_ROLES):
+    if _is_plain(message) and message.get("role") in (None, *STORED_ROLES):
         return dict(message)
     message = _unwrapped(message)
     role = _declared_role(message, prefix)
