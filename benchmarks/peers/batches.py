@@ -1,4 +1,4 @@
-"""Batches of 500 by gRPC, and pgbench running the same statements on the same kind of stack."""
+"""Batches of 500 by gRPC, and pgbench calling the same routine on the same kind of stack."""
 
 import asyncio
 import re
@@ -7,20 +7,40 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from uuid import UUID
 
 from benchmarks.peers.measures import idle
 from memhouse.ingest.v1 import ingest_pb2 as pb
 from memhouse_deploy.embedded.postgres import programs
-from memhouse_ingest.accept_messages import INSERT_MESSAGES
-from memhouse_jobs.queue import ENQUEUE
+from memhouse_ingest.message_rows import MessageRows, Submission
+from memhouse_ingest.turn_context import read_context
+from memhouse_ingest.turns import parse_turns
+from memhouse_jobs.runs import MaintenancePlan, Priority
+from memhouse_rpc.caller import ROLES, Allow, Caller
 from memhouse_rpc.channels import Channels
-from memhouse_store.database import BEGIN, SHARE_ERASURE_LOCK
-from memhouse_store.unit_of_work import APPEND_AUDIT
+from memhouse_store.database import Store
+from memhouse_store.pool import open_pool
 from tests.support.commands import run
 
 SIZE = 500
 BATCHES = 200
 CLIENTS = 4  # so that some batches are being read while others commit
+
+# The ids in the stored arguments begin with this, and each transaction gives them a new beginning.
+ID_PREFIX = "ffffffff-ffff-7fff-bfff-"
+CREATE_ARGUMENTS = """
+    CREATE TABLE accept_arguments (
+        account uuid, wanted jsonb, expected text, directory jsonb, scopes jsonb,
+        messages text STORAGE EXTERNAL, runs text STORAGE EXTERNAL, audit text STORAGE EXTERNAL)
+"""
+ACCEPT = f"""
+    SELECT left(uuidv7()::text, {len(ID_PREFIX)}) AS prefix \\gset
+    SELECT FROM accept_arguments, routines.accept_messages(
+        'ingest', account, wanted, expected, directory, scopes,
+        replace(messages, '{ID_PREFIX}', :prefix)::json, now(),
+        replace(runs, '{ID_PREFIX.replace("-", "")}', replace(:prefix, '-', ''))::jsonb,
+        replace(audit, '{ID_PREFIX}', :prefix)::json, NULL);
+"""
 
 
 async def by_grpc(system, script):
@@ -42,56 +62,39 @@ async def by_grpc(system, script):
     return rate
 
 
-async def by_pgbench(system, script):
-    """It makes only the ids: it finds no Peer or session, joins no refresh, hashes no text."""
-    await system.remember(next(script))
-    await idle(system)
-    first = await system.database.fetchrow("SELECT * FROM ingest.messages")
-    detail = await system.database.fetchval(
-        "SELECT detail::text FROM ledger.audit_entries WHERE action = 'message.accepted'"
-    )
-    same_in_every_row = {
-        **{name: value for name, value in first.items() if name not in ("id", "content")},
-        "scope_ids": first["scope_id"],
-        "salt": f"\\x{first['salt'].hex()}",
-        "positions": 1,
-        "actors": f"key:{first['id']}",
-        "actions": "message.accepted",
-        "details": detail,
-        "feeds": "sources",
-    }
-    columns = {
-        name: [None if v is None else str(v)] * SIZE for name, v in same_in_every_row.items()
-    }
-    template = {"kinds": "extraction", "lanes": "ingest", "priorities": "live", "delays": "0"}
-    template |= {
-        "plans": "current-v1",
-        "concurrency_keys": None,
-        "arguments": None,
-        "traceparents": None,
-    }
-    template["rerun_kinds"] = "refresh"
-    columns |= {name: [value] for name, value in template.items()}
-    columns["scopes"] = [str(first["scope_id"])]
-    columns["utc_offset"] = ["0"] * SIZE
-    columns["content"] = [said.text for said in islice(script, SIZE)]
-    literal = "SELECT $1::text[]::text"
-    variables = [f"-D{n}={await system.database.fetchval(literal, c)}" for n, c in columns.items()]
-    begin = BEGIN.format(mode="", service="ingest", account=first["account_id"])
-    statements = [
-        f"SELECT array_agg(uuidv7()) AS id FROM generate_series(1, {SIZE}) \\gset",
-        begin + SHARE_ERASURE_LOCK,
-        *(
-            re.sub(r":(ids|resource_ids)\b", ":id", each.sql) + ";"
-            for each in (INSERT_MESSAGES, ENQUEUE, APPEND_AUDIT)
-        ),
-        "COMMIT;",
+async def store_arguments(system, script):
+    """Those of one batch, whose Peers and sessions exist."""
+    request = pb.IngestBatchRequest(messages=map(system.fields, islice(script, SIZE)))
+    channels = Channels(system.client_file["grpc"])
+    await channels.call(request, pb.IngestBatchResponse, system.key)
+    await channels.close()
+    account_id = await system.database.fetchval("SELECT account_id FROM ingest.messages LIMIT 1")
+    caller = Caller(f"key:{account_id}", account_id, (Allow("/", ROLES["member"]),))
+    turns = [
+        turn._replace(id=UUID(f"{ID_PREFIX}{at:012x}"))
+        for at, turn in enumerate(parse_turns(request.messages, caller, may_differ=False))
     ]
+    async with await open_pool(system.client_file["database_url"], 1) as pool:
+        store = Store(pool, "ingest", print)
+        context = await read_context(store, account_id, turns)
+    submission = Submission(caller.actor, turns, Priority.LIVE, MaintenancePlan.CURRENT, None)
+    arguments = MessageRows(account_id, [(submission, turns)], context, store.clock()).arguments()
+    del arguments["accepted_at"]
+    await system.database.execute(CREATE_ARGUMENTS)
+    await system.database.copy_records_to_table(
+        "accept_arguments", records=[(account_id, *arguments.values())]
+    )
+
+
+async def by_pgbench(system, script):
+    """It sends only a prefix for the ids: it validates, routes, hashes and encodes nothing."""
+    await store_arguments(system, script)
+    await idle(system)
     with TemporaryDirectory() as folder:
-        (file := Path(folder) / "accept.sql").write_text("\n".join(statements))
+        (file := Path(folder) / "accept.sql").write_text(ACCEPT)
         ended = await run(
             await programs() / "pgbench",
-            *("--no-vacuum", "--protocol=prepared", f"--file={file}", *variables),
+            *("--no-vacuum", "--protocol=prepared", f"--file={file}"),
             *(f"--client={CLIENTS}", f"--transactions={BATCHES // CLIENTS}"),
             system.client_file["database_url"],
         )
