@@ -13,11 +13,12 @@ from difflib import unified_diff
 from hashlib import blake2b
 from uuid import UUID
 
+import numpy as np
 import pytest
 
 from memhouse_ingest import directory_service
 from memhouse_jobs.kinds import Lane
-from memhouse_projection import items
+from memhouse_projection.search import posting_lists
 from memhouse_store import ids
 from memhouse_store.sql import Query
 from tests.privacy.generator import (
@@ -103,17 +104,21 @@ async def twins(site, model, monkeypatch):
     twins, drawn = Twins(site, *worlds), {}
 
     # Ties are broken by ids and by their hashes, which are chance. Both get the same chance.
-    def hash_of_its_name(item_id, **size):
-        """Only a chunk is indexed while its own step lasts, and so before it has a name."""
+    def hash_of_its_name(item_id):
+        """Only a chunk is found while its own step lasts, and so before it has a name."""
         names = (world.names.get(UUID(bytes=item_id)) for world in worlds)
         name = next(filter(None, names), f"chunk of {twins.living.steps[-1]}")
-        return blake2b(drawn.setdefault(item_id, name).encode(), **size)
+        return blake2b(drawn.setdefault(item_id, name).encode(), digest_size=8).digest()
+
+    def keys_of(item_ids):
+        hashes = b"".join(map(hash_of_its_name, item_ids.tolist()))
+        return np.frombuffer(hashes, np.int64) & -posting_lists.MAX_PASSAGES
 
     def beside_its_version(version_id, position):
         assert position == "0"
         return UUID(int=version_id.int + 1)
 
-    monkeypatch.setattr(items, "blake2b", hash_of_its_name)
+    monkeypatch.setattr(posting_lists, "_keys_of", keys_of)
     monkeypatch.setattr(ids, "uuid5", beside_its_version)
     await site.pool.execute(PART_AFTER_ITS_ORIGINAL)
     return twins
