@@ -1,8 +1,8 @@
 """Stops calls to a failing provider. Its state is in the ledger, so every replica shares it."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
@@ -99,8 +99,8 @@ class CircuitBreaker:
                 raise CallBlocked("circuit_open", PROBE_WAIT_SECONDS)
             await uow.commit()
 
-    @asynccontextmanager
-    async def keeping_probe_lease(self, store: Store, account_id: UUID) -> AsyncIterator[None]:
+    @contextmanager
+    def keeping_probe_lease(self, store: Store, account_id: UUID) -> Iterator[None]:
         """If this call is the probe, renew its lease while the block runs."""
 
         async def renew() -> None:

@@ -9,7 +9,7 @@ like any other until it answers. The limit therefore starts wide open, and two r
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -56,7 +56,7 @@ class ConcurrencyLimit:
     ) -> AsyncIterator[None]:
         """Wait for a turn. A call with a deadline goes first, and is blocked if that passes."""
         try:
-            async with asyncio.timeout_at(deadline):
+            async with nullcontext() if deadline is None else asyncio.timeout_at(deadline):
                 await self._slots.acquire(account_id, urgent=deadline is not None)
         except TimeoutError:
             raise CallBlocked("provider_busy", BUSY_WAIT_SECONDS) from None

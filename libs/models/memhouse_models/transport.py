@@ -3,6 +3,7 @@
 import asyncio
 import json
 import ssl
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from email.utils import parsedate_to_datetime
@@ -88,7 +89,7 @@ class Transport:
         route = self._route(endpoint, path)
         try:
             async with (
-                asyncio.timeout_at(deadline),
+                nullcontext() if deadline is None else asyncio.timeout_at(deadline),
                 route.concurrency.timed(),
                 self._connections.taken_by(account_id),
             ):

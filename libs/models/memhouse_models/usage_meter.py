@@ -88,7 +88,7 @@ class UsageMeter:
         usage, started = CallUsage(endpoint.model), time.monotonic()
         try:
             with instrumented(endpoint, usage):
-                async with circuit.keeping_probe_lease(self._store, account_id):
+                with circuit.keeping_probe_lease(self._store, account_id):
                     yield usage
         except ModelFailure as failure:
             origin.clearance.revoke()

@@ -1,7 +1,8 @@
 """One thing that a person has said of themselves or their own affairs, stored or only proposed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
+from operator import attrgetter
 from typing import Literal, NamedTuple
 from uuid import UUID
 
@@ -45,9 +46,15 @@ class OwnStatement:
     def was_placed(self) -> bool:
         return self.is_current or self.outdated_at is not None
 
+    def with_alias(self, alias: str) -> "OwnStatement":
+        return OwnStatement(*_FIELDS_BEFORE_ALIAS(self), alias)
+
     def held_at(self, moment: datetime) -> bool:
         """Whether it holds now, or was outdated only after that moment."""
         return self.is_current or (self.outdated_at is not None and self.outdated_at > moment)
+
+
+_FIELDS_BEFORE_ALIAS = attrgetter(*(field.name for field in fields(OwnStatement)[:-1]))
 
 
 class Replacement(NamedTuple):

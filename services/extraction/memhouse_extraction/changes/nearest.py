@@ -46,7 +46,7 @@ def with_known(
     """Give each window its nearest statements. One has the same alias in all of them."""
     distinct = {each.id: each for shown in nearest for each in shown}.values()
     oldest_first = sorted(distinct, key=attrgetter("said_at", "text"))
-    aliased = {s.id: replace(s, alias=f"k{number}") for number, s in enumerate(oldest_first, 1)}
+    aliased = {s.id: s.with_alias(f"k{number}") for number, s in enumerate(oldest_first, 1)}
     return [
         replace(window, known=tuple(aliased[each.id] for each in shown))
         for window, shown in zip(windows, nearest, strict=True)

@@ -1,7 +1,7 @@
 """Asks a model which statements replace each other, where extraction did not see both."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import compress
 from operator import attrgetter
 
@@ -40,7 +40,7 @@ class ChangeFinder:
         """The replacements that involve a new statement."""
         ordered = sorted([*new, *others], key=attrgetter("order"))
         by_alias = {f"k{number}": each for number, each in enumerate(ordered, 1)}
-        payload = {"own_statements": [known_json(replace(s, alias=a)) for a, s in by_alias.items()]}
+        payload = {"own_statements": [known_json(s.with_alias(a)) for a, s in by_alias.items()]}
         prompt = Prompt(INSTRUCTIONS, payload, SCHEMA, self.extractor.reserve(OUTPUT_TOKENS))
         if others[1:] and not prompt.fits(self.extractor.context_tokens):
             halves = others[: len(others) // 2], others[len(others) // 2 :]

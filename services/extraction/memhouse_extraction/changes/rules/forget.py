@@ -40,6 +40,8 @@ _REQUEST = re.compile(
     rf"(?=[.!?,;\n]|$|{_NEXT_CLAUSE})",
     re.IGNORECASE,
 )
+# Every request has one of these. Looking for them first is many times faster.
+_ANY_VERB = re.compile(rf"forget|remember|pretend|storing|{_DELETE}|{_KEEP}")
 _FROM_MEMORY = pattern(
     """(?:from|out of|in) (?:(?:your|ur) (?:memory|memories|records|notes)|memory$|my profile
     what (?:you|u) (?:know|remember)(?: about me)?)"""
@@ -109,6 +111,8 @@ def forget_requests(window: Window) -> list[Span]:
     anchor = window.anchor
     is_persons = anchor.speaker and not anchor.speaker.is_agent and anchor.role == "user"
     if not is_persons or len(anchor.text) > MAX_MESSAGE_LENGTH:
+        return []
+    if not _ANY_VERB.search(anchor.text.casefold()):
         return []
     clear = (each.span("request") for each in _REQUEST.finditer(anchor.text) if _is_clear(each))
     spans = islice(clear, MAX_REQUESTS)
