@@ -87,9 +87,9 @@ class UsageMeter:
             await self._admit(account_id, circuit)
         usage, started = CallUsage(endpoint.model), time.monotonic()
         try:
-            with instrumented(endpoint, usage):
-                with circuit.keeping_probe_lease(self._store, account_id):
-                    yield usage
+            probing = circuit.keeping_probe_lease(self._store, account_id)
+            with instrumented(endpoint, usage), probing:
+                yield usage
         except ModelFailure as failure:
             origin.clearance.revoke()
             self._note(circuit, origin, usage, started, failure)

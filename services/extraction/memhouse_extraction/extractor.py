@@ -1,9 +1,11 @@
 """Extracts proposals from windows with the Account's provider, and has them verified."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass, replace
 from uuid import UUID
 
+from memhouse_extraction.changes.early_verdicts import Foreseen, foreseen_replacements, judge_early
 from memhouse_extraction.llm.chat import account_chat
 from memhouse_extraction.llm.contract import Contract
 from memhouse_extraction.llm.extraction_attempt import ExtractionAttempt
@@ -21,6 +23,13 @@ from memhouse_models.usage_meter import CallOrigin
 from memhouse_store.fair_slots import FairSlots
 
 ResultsByAnchor = dict[UUID, ExtractionResult]
+
+
+async def _beside(*calls: Awaitable[None]) -> None:
+    """Run them at once. All end before a failure is raised, so that each paid call is metered."""
+    for outcome in await asyncio.gather(*calls, return_exceptions=True):
+        if isinstance(outcome, BaseException):
+            raise outcome
 
 
 @dataclass(frozen=True)
@@ -56,7 +65,8 @@ class Extractor:
                 for window in windows
             }
         if unverified := [result for result in results.values() if result.unverified]:
-            await self._verify(unverified, availability, origin)
+            foreseen = [p for w in windows for p in foreseen_replacements(w, results[w.anchor.id])]
+            await self._verify(unverified, foreseen, availability, origin)
         return results
 
     async def _ask(
@@ -79,6 +89,7 @@ class Extractor:
     async def _verify(
         self,
         results: Sequence[ExtractionResult],
+        foreseen: Sequence[Foreseen],
         availability: ModelAvailability,
         origin: CallOrigin,
     ) -> None:
@@ -86,7 +97,11 @@ class Extractor:
         endpoint = None
         try:
             endpoint = self.gateway.config.endpoint(ModelRole.VERIFIER, availability.choices)
-            await Verifier(account_chat(self.gateway, origin), endpoint).settle(results)
+            verifier = Verifier(account_chat(self.gateway, origin), endpoint)
+            if foreseen and endpoint.provider != "local":
+                await _beside(verifier.settle(results), judge_early(verifier, foreseen))
+            else:
+                await verifier.settle(results)
         except ModelFailure as failure:
             for result in results:
                 result.abandon(failure.as_job_failure())

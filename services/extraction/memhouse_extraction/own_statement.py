@@ -63,6 +63,10 @@ class Replacement(NamedTuple):
     earlier: OwnStatement
     later: OwnStatement
 
+    @property
+    def texts(self) -> tuple[str, str]:
+        return self.earlier.text, self.later.text
+
     @classmethod
     def between(cls, one: OwnStatement, other: OwnStatement) -> "Replacement":
         return cls(one, other) if one.order <= other.order else cls(other, one)

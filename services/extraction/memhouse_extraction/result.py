@@ -70,6 +70,7 @@ class ExtractionResult:
     forget_requests: list[Span] = field(default_factory=list)  # with or without a target
     leads: list[Lead] = field(default_factory=list)  # only from the `local` provider
     unverified: list[Unverified] = field(default_factory=list)
+    early_verdicts: dict[tuple[str, str], bool] = field(default_factory=dict)  # by a pair's texts
     problems: list[dict[str, str]] = field(default_factory=list)  # to send in the next repair
     failure: JobFailure | None = None
     _refused: dict[str, str] = field(default_factory=dict)  # each distinct candidate's reason
@@ -97,7 +98,7 @@ class ExtractionResult:
         self.unverified += _nominations(checked, window)
 
     @property
-    def _all_proposals(self) -> list[Proposal]:
+    def all_proposals(self) -> list[Proposal]:
         pending = [each.finding for each in self.unverified if isinstance(each.finding, Proposal)]
         return [*self.proposals, *pending]
 
@@ -110,7 +111,7 @@ class ExtractionResult:
                 self.unverified += [
                     Unverified(forgetting_claim(each, window), each) for each in asked
                 ]
-        refusals, earlier = [], set(map(_dedup_key, self._all_proposals))
+        refusals, earlier = [], set(map(_dedup_key, self.all_proposals))
         for fields in answer.candidates:
             try:
                 checked = contract.validate(fields, window)
@@ -144,7 +145,7 @@ class ExtractionResult:
         self.unverified += passage.unverified
         self.forget_requests += passage.forget_requests
         self._refused |= passage._refused
-        is_usable = passage._had_well_formed_answer or passage._all_proposals
+        is_usable = passage._had_well_formed_answer or passage.all_proposals
         if passage.failure and not is_usable:
             self.abandon(passage.failure)
 

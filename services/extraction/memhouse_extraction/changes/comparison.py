@@ -103,10 +103,6 @@ async def replacements_by_rule(
     return find() if is_small else await asyncio.to_thread(find)
 
 
-def _key(pair: Replacement) -> tuple[str, str]:
-    return pair.earlier.text, pair.later.text
-
-
 def _may_be_scored(messages: Sequence[Extracted], memory: Memory) -> bool:
     """Whether one has a lead, or arrives after a later statement that may replace something."""
     first = min(each.window.anchor.at for each in messages)
@@ -150,15 +146,18 @@ async def compare(
     see: the other messages, and what was stored since they were last compared.
     """
     new = [statement for message in messages for statement in message.statements]
-    settled = {_key(pair) for message in messages for pair in message.result.replacements}
+    settled = {pair.texts for message in messages for pair in message.result.replacements}
     found = [
-        p for p in await replacements_by_rule(new, memory.statements) if _key(p) not in settled
+        p for p in await replacements_by_rule(new, memory.statements) if p.texts not in settled
     ]
     if scorer and (found or _may_be_scored(messages, memory)):
         found = await asyncio.to_thread(_with_scorer, found, messages, memory, scorer)
     if get_finder:
-        if found:
-            found = await confirm_by_rule((await get_finder()).verifier, found)
+        verdicts = {k: v for each in messages for k, v in each.result.early_verdicts.items()}
+        unjudged = [pair for pair in found if pair.texts not in verdicts]
+        found = [pair for pair in found if verdicts.get(pair.texts)]
+        if unjudged:
+            found += await confirm_by_rule((await get_finder()).verifier, unjudged)
         seen = messages[0].compared_through
         unseen = [
             s for s in memory.statements if s.changed_at and (not seen or s.changed_at > seen)
