@@ -167,6 +167,39 @@ async def test_a_correction_in_the_first_person_is_quoted_and_can_be_replaced(ac
     assert await current(account) == [AUSTIN]
 
 
+async def test_the_rules_replacement_is_verified_beside_the_claim_and_not_after_it(account, model):
+    await say(account, DENVER, JANUARY)
+    model.claims("Home is Austin for me.", AUSTIN, changes=True)
+    model.chats.clear()
+
+    async def answer_only_when_both_are_asked(body):
+        if "claims" in payload_of(body):
+            await eventually(lambda: len(model.chats) == 3)
+
+    model.on_chat = answer_only_when_both_are_asked
+    await account.extract("Home is Austin for me.", **on(MARCH))
+
+    assert (await current(account), len(model.chats)) == ([AUSTIN], 3)
+
+
+async def test_a_late_message_is_replaced_by_an_update_that_is_no_longer_recent(
+    site, account, model
+):
+    model.claims("I keep bees.", "Orla keeps bees.")
+    model.claims("I no longer keep bees.", "Orla no longer keeps bees.")
+    await account.extract("I no longer keep bees.", **on(FEBRUARY))
+    boats = [f"I own boat {number}." for number in range(60)]
+    for text in boats:
+        model.claims(text, text.replace("I own", "Orla owns"))
+    await account.extract(" ".join(boats), session_id="b", **on(MARCH))
+
+    await account.extract("I keep bees.", session_id="c", **on(JANUARY))
+
+    assert await site.rows(
+        "SELECT state FROM governance.knowledge WHERE statement = 'Orla keeps bees.'"
+    ) == [("superseded",)]
+
+
 async def test_the_verifier_can_overrule_the_rules(account, model):
     model.confirms_replacements = False
     await say(account, DENVER, JANUARY)

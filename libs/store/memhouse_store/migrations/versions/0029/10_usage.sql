@@ -39,7 +39,7 @@ DECLARE
 BEGIN
     RESET ROLE;
     SET LOCAL ROLE memhouse_crossing;
-    accounts := ARRAY(SELECT admin.account_ids());
+    accounts := ARRAY(SELECT account_id FROM admin.accounts);
     RESET ROLE;
     SET LOCAL ROLE memhouse_owner;
     FOREACH account IN ARRAY accounts LOOP

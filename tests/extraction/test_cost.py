@@ -1,0 +1,32 @@
+"""What one message costs between its claim and its commit: statements and row versions."""
+
+from memhouse_models import availability, usage_meter
+from memhouse_store.sql import Statement
+from tests.support.sql_checks import DECLARED
+
+CYCLE, COMMUTES = "I cycle to the office.", "Orla commutes by bike."
+COUNTED = ("memhouse_extraction", "memhouse_models", "memhouse_governance")
+
+
+async def test_a_verified_fact_takes_five_statements_and_one_row_version(site, model, monkeypatch):
+    monkeypatch.setattr(availability, "PERMIT_SECONDS", 600)
+    monkeypatch.setattr(usage_meter, "FLUSH_INTERVAL_SECONDS", 600)
+    await site.start(lanes=["ingest"])
+    account = await site.account()
+    model.claims(CYCLE, COMMUTES)
+    modules, run = {statement: module for module, statement in DECLARED}, []
+
+    async def noting(statement, connection, parameters, execute=Statement.execute):
+        if modules.get(statement, "").startswith(COUNTED):
+            run.append(modules[statement].rpartition(".")[2])
+        return await execute(statement, connection, parameters)
+
+    monkeypatch.setattr(Statement, "execute", noting)
+    await site.break_writes("governance.knowledge", event="UPDATE")
+
+    status = await account.extract(CYCLE)
+
+    assert [each["support"] for each in status["knowledge"]] == ["verified"]
+    # Only a shared scope, such as this one, needs the statement in `ownership`.
+    assert run == ["window_reader", "usage_meter", "message_locks", "ownership", "tables"]
+    assert await site.count("ledger.usage WHERE run_id = $1", status["message_id"]) == 2
