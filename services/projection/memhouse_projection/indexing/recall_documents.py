@@ -13,7 +13,7 @@ from memhouse_dates import find_dates
 from memhouse_projection.filters import FILTERS_WITHOUT_TIME, column_types
 from memhouse_projection.indexing.index import IndexEntry, IndexTable, PerItemIndex
 from memhouse_projection.items import Item
-from memhouse_projection.language.terms import is_english, terms_of
+from memhouse_projection.language.terms import is_english, length_of
 
 OPENING_CHARS = 2000  # features are computed from this much of a text
 DAY = timedelta(days=1)
@@ -64,7 +64,7 @@ def text_features(
     return TextFeatures(
         about_from=min((start for start, _ in periods), default=None),
         about_until=max((end for _, end in periods), default=None),
-        words=terms_of(opening)[1],
+        words=length_of(opening),
         asks=bool(_QUESTION.search(opening)),
         is_english=is_english(opening),
         has_number=any(map(str.isdigit, opening)),

@@ -1,5 +1,6 @@
 """Detects a language by its function words, and stems words. All words here are folded."""
 
+import re
 from collections.abc import Collection
 from functools import partial
 
@@ -40,19 +41,26 @@ _SCRIPTS = regex.compile(
     r"|(?P<hy>\p{Armenian})|(?P<ta>\p{Tamil})"
 )
 _NOT_LATIN = regex.compile(r"[\p{L}--\p{Latin}]", regex.V1)
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 # No cache, because it would keep users' words in memory after an erasure.
 _stemmer = partial(Stemmer.Stemmer, maxCacheSize=0)
 
 
 def languages_of(words: Collection[str]) -> list[str]:
     """The languages with the most function words among these words. English wins a tie."""
-    counts = {code: len(known.intersection(words)) for code, known in FUNCTION_WORDS.items()}
+    distinct = set(words)
+    counts = {code: len(known & distinct) for code, known in FUNCTION_WORDS.items()}
     highest = max(counts.values())
     return [ENGLISH] if counts[ENGLISH] == highest else [c for c in counts if counts[c] == highest]
 
 
+def non_ascii(text: str) -> str:
+    """Its other characters. Looking up their Unicode properties alone saves most of the time."""
+    return "" if text.isascii() else "".join(_NOT_ASCII.findall(text))
+
+
 def is_latin(text: str) -> bool:
-    return text.isascii() or not _NOT_LATIN.search(text)
+    return text.isascii() or not _NOT_LATIN.search(non_ascii(text))
 
 
 class WordStemmer:
@@ -66,11 +74,19 @@ class WordStemmer:
         script = None if word.isascii() else _SCRIPTS.match(word)
         return self._stem(word, (script and script.lastgroup) or ENGLISH)
 
+    def stem_all(self, words: list[str]) -> list[str]:
+        if not "".join(words).isascii():
+            return list(map(self.stem, words))
+        return list(self._stemmer_for(ENGLISH).stemWords(words))
+
     def tagged_stem(self, word: str, language: str) -> str:
         """The stem with its language as a prefix, so it matches only texts in that language."""
         return f"{language} {self._stem(word, language)}"
 
     def _stem(self, word: str, language: str) -> str:
+        return str(self._stemmer_for(language).stemWord(word)) or word
+
+    def _stemmer_for(self, language: str) -> Stemmer.Stemmer:
         if language not in self._stemmers:
             self._stemmers[language] = _stemmer(language)
-        return str(self._stemmers[language].stemWord(word)) or word
+        return self._stemmers[language]

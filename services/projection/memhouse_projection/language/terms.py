@@ -1,5 +1,6 @@
 """Turns text into the terms that keyword search matches."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
@@ -14,6 +15,7 @@ from memhouse_projection.language.languages import (
     WordStemmer,
     is_latin,
     languages_of,
+    non_ascii,
 )
 
 MAX_TERM_CHARS = 64
@@ -22,6 +24,8 @@ STOP_WORDS = FUNCTION_WORDS[ENGLISH]
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
 _LETTERS = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}][[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}--\ufe0f]*+"
 _WORD = regex.compile(_LETTERS, regex.V1)
+_ASCII_WORD = re.compile("[a-zA-Z0-9]+")  # several times quicker, where it finds the same
+_WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}\p{M}]")
 _UNSPACED_RUN = regex.compile(f"{_UNSPACED}+")
 _GRAPHEME = regex.compile(r"\X")
 # INV-2041, a@b.org and v1.2; C++ and C#; #ops, --force, .NET and $5; -> and &&; an emoji.
@@ -34,16 +38,19 @@ _IDENTIFIER = regex.compile(
 _NOT_ALPHANUMERIC = regex.compile(r"[\W_]")
 _NUMBER = regex.compile(r"\d+")
 _ACRONYM = regex.compile(r"\b[A-Z]{2,3}\b")
+_TWO_CAPITALS = re.compile("[A-Z][A-Z]")
 
 
 def words_of(folded_text: str) -> list[str]:
     """The words in scripts that are written with spaces."""
-    return [word[:MAX_TERM_CHARS] for word in _WORD.findall(folded_text)]
+    pattern = _WORD if _WORD_CHARACTER.search(non_ascii(folded_text)) else _ASCII_WORD
+    return [word[:MAX_TERM_CHARS] for word in pattern.findall(folded_text)]
 
 
 def unspaced_runs_of(folded_text: str) -> list[list[str]]:
     """The characters of each stretch of a script that is written without spaces."""
-    runs = [] if folded_text.isascii() else _UNSPACED_RUN.findall(folded_text)
+    has_any = _UNSPACED_RUN.search(non_ascii(folded_text))
+    runs = _UNSPACED_RUN.findall(folded_text) if has_any else []
     return [[each[:MAX_TERM_CHARS] for each in _GRAPHEME.findall(run)] for run in runs]
 
 
@@ -53,7 +60,9 @@ def bigrams_of(run: list[str]) -> list[str]:
 
 def identifiers_of(folded_text: str) -> Iterator[list[str]]:
     """The spellings of each token whose punctuation matters: INV-2041 is also inv2041."""
-    for match in _IDENTIFIER.finditer(folded_text):
+    # The pattern is slow, so it is spared the plain words.
+    tokens = [each for each in folded_text.split(" ") if not each.rstrip(",.:;?!").isalnum()]
+    for match in _IDENTIFIER.finditer(" ".join(tokens)):
         identifier = (match[0] + (match[1] or ""))[:MAX_TERM_CHARS]
         joined = _NOT_ALPHANUMERIC.sub("", identifier)
         is_joinable = identifier[0].isalpha() and identifier[-1].isalnum()
@@ -70,8 +79,20 @@ def identifier_pattern(identifier: str) -> str | None:
 
 def content_words(text: str, words: list[str]) -> list[str]:
     """Drop stop words. IT, US and WHO stay, unless the whole text is in capitals."""
-    acronyms = set() if text.isupper() and len(words) > 1 else set(_ACRONYM.findall(text))
-    return [word for word in words if word not in STOP_WORDS or word.upper() in acronyms]
+    dropped = STOP_WORDS
+    if _TWO_CAPITALS.search(text) and not (text.isupper() and len(words) > 1):
+        dropped = STOP_WORDS.difference(map(str.lower, _ACRONYM.findall(text)))
+    return [word for word in words if word not in dropped]
+
+
+def length_of(text: str) -> int:
+    """The length that `terms_of` gives, without the cost of the terms."""
+    plain = folded(text)
+    return _length(content_words(text, words_of(plain)), unspaced_runs_of(plain))
+
+
+def _length(content: list[str], runs: list[list[str]]) -> int:
+    return max(len(content) + sum(map(len, runs)), 1)
 
 
 def terms_of(text: str) -> tuple[Counter[str], int]:
@@ -82,16 +103,17 @@ def terms_of(text: str) -> tuple[Counter[str], int]:
     plain, stemmer = folded(text), WordStemmer()
     words = words_of(plain)
     content = content_words(text, words)
-    terms = Counter(map(stemmer.stem, content))
+    terms = Counter(stemmer.stem_all(content))
     for language in set(languages_of(words)).intersection(LATIN_LANGUAGES):
         stemmable = (w for w in content if w not in FUNCTION_WORDS[language] and is_stemmable(w))
         terms.update(stemmer.tagged_stem(word, language) for word in stemmable)
     for spellings in identifiers_of(plain):
-        terms.update(filter(None, [*spellings, identifier_pattern(spellings[0])]))
+        for term in filter(None, [*spellings, identifier_pattern(spellings[0])]):
+            terms[term] += 1
     runs = unspaced_runs_of(plain)
     for run in runs:
         terms.update([*run, *bigrams_of(run)])
-    return terms, max(len(content) + sum(map(len, runs)), 1)
+    return terms, _length(content, runs)
 
 
 def located_terms(text: str) -> Iterator[tuple[int, int, set[str]]]:
