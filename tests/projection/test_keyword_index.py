@@ -14,6 +14,7 @@ from memhouse_projection.indexing import keyword_segments
 from memhouse_projection.indexing.keywords import delete_postings, keyword_write
 from memhouse_projection.items import EntryType, Item, ItemType, passages_in
 from memhouse_projection.language.terms import terms_of
+from memhouse_projection.search import segment_cache
 from memhouse_projection.search.bm25 import K1, B
 from memhouse_projection.search.candidate_mix import CandidateMix
 from memhouse_projection.search.keyword_candidates import build_scorer, terms_in
@@ -25,7 +26,9 @@ from memhouse_store.sql import Query
 ACCOUNT, SCOPE, ROOT, ORLA, BRAM, CHOIR, CLUB = (UUID(int=n) for n in range(1, 8))
 WORDS = [a + b + c for a in "bdfgk" for b in ("ar", "ol", "um", "ix") for c in ("ak", "ot", "up")]
 START = datetime(2026, 3, 1, tzinfo=UTC)
-POSTINGS = Query(list[bytes], "SELECT projection.keyword_postings(:scopes, :audiences, :terms)")
+POSTINGS = Query(
+    list[bytes], "SELECT projection.keyword_postings(:scopes, :audiences, :terms, :cached)"
+)
 
 
 def message(text, *audience, day=0):
@@ -41,9 +44,10 @@ async def index(site, page):
         await uow.commit()
 
 
-async def read(site, audiences, terms):
+async def read(site, audiences, terms, cached=()):
     async with site.store("projection").unit_of_work(ACCOUNT) as uow:
-        return await uow.one(POSTINGS, scopes=[SCOPE, ROOT], audiences=audiences, terms=terms)
+        asked = {"audiences": audiences, "terms": terms, "cached": [*cached]}
+        return await uow.one(POSTINGS, scopes=[SCOPE, ROOT], **asked)
 
 
 def passages_of(item):
@@ -132,6 +136,22 @@ async def test_a_search_reads_nothing_of_other_people_or_of_groups_without_its_r
 
     assert before
     assert await read(site, [ORLA, CHOIR], ["crate"]) == before
+
+
+async def test_a_second_search_reads_no_large_segments_items_again(site):
+    for size in (2, 600, 3, 700, 1):
+        await index(
+            site, {SCOPE: [message("A box " + "crate" * (n < 3), ORLA) for n in range(size)]}
+        )
+    cache, whole = segment_cache.SegmentCache(), await read(site, [ORLA], ["crate"])
+    assert cache.complete(whole, {}) == whole
+
+    cached = cache.tables_in([SCOPE, ROOT])
+    second = await read(site, [ORLA], ["crate"], cached)
+
+    assert sum(map(len, second)) < 1000 < sum(map(len, whole))
+    assert cache.complete(second, cached) == whole
+    assert not cache.tables_in([ROOT])
 
 
 async def test_an_unchanged_item_is_not_written_again_and_a_removed_one_leaves_no_row(site):

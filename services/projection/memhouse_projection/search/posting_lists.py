@@ -23,9 +23,11 @@ MAX_PASSAGES = 4096  # of one item
 
 PassageKeys = NDArray[np.int64]  # for each passage, its item's key plus its position
 Positions = NDArray[np.intp]
-# Six parts: the sizes of each segment's next three and of its last; whether each of its audiences
-# is wanted; its items; its passages' lengths; each list's term and size; and the lists.
+# Six parts, each with something of every segment: its `HEADER`; whether each of its audiences is
+# wanted; its items; its passages' lengths; each posting list's term and size; and the lists.
 PackedPostings = Sequence[bytes]
+# The sizes are the bytes that the segment has in the second, third, fourth and sixth part.
+HEADER = np.dtype([("sizes", ">i4", 4), ("id", "V16"), ("scope_id", "V16")])
 
 _UNITS = np.array([1, ITEM.itemsize, LENGTH.itemsize, POSTING_CHARS])
 _HALVES = np.dtype([("high", "<u8"), ("low", "<u8")])
@@ -62,9 +64,9 @@ def with_segment(packed: PackedPostings, segment: Segment, terms: Sequence[str])
     lists = {at: segment.postings[t] for at, t in enumerate(terms) if t in segment.postings}
     is_wanted, joined = b"\x01" * len(segment.audiences), "".join(lists.values()).encode()
     parts = [is_wanted, segment.items.tobytes(), segment.lengths.tobytes()]
-    sizes = np.array([*map(len, parts), len(joined)], ">i4").tobytes()
-    headers = np.array([(at, len(each)) for at, each in lists.items()], ">i4").tobytes()
-    added = [sizes, *parts, headers, joined]
+    header = np.array(([*map(len, parts), len(joined)], b"", b""), HEADER).tobytes()
+    list_sizes = np.array([(at, len(each)) for at, each in lists.items()], ">i4").tobytes()
+    added = [header, *parts, list_sizes, joined]
     return [b"".join(both) for both in zip(packed, added, strict=True)] if packed else added
 
 
@@ -83,25 +85,26 @@ def _passes(items: NDArray[np.void], filters: FilterArguments) -> NDArray[np.boo
 
 def unpack_postings(packed: PackedPostings, filters: FilterArguments) -> Postings:
     """A passage that several segments hold, for two audiences or in two scopes, counts once."""
-    sizes, is_wanted, all_items, all_lengths, headers, lists = packed or [b""] * 6
-    counts = np.frombuffer(sizes, ">i4").reshape(-1, len(_UNITS)) // _UNITS
+    headers, is_wanted, all_items, all_lengths, list_sizes, lists = packed or [b""] * 6
+    counts = np.frombuffer(headers, HEADER)["sizes"] // _UNITS
     audience_counts, item_counts, passage_counts, posting_counts = counts.T
     items, lengths = np.frombuffer(all_items, ITEM), np.frombuffer(all_lengths, LENGTH)
     postings = np.frombuffer(b64decode(lists), POSTING)
-    term_of_list, list_chars = np.frombuffer(headers, ">i4").reshape(-1, 2).T.astype(np.intp)
+    term_of_list, list_chars = np.frombuffer(list_sizes, ">i4").reshape(-1, 2).T.astype(np.intp)
 
     # Items and passages are numbered through all the segments.
     passage = postings["passage"] + np.repeat(_starts(passage_counts), posting_counts)
     has_term = np.zeros(len(lengths), np.bool)
     has_term[passage] = True
     matched = np.flatnonzero(has_term)
-    passages_of_item = items["passages"].astype(np.intp)
-    item = np.repeat(np.arange(len(items)), passages_of_item)[matched]
+    item_ends = items["passages"].cumsum(dtype=np.int32)
+    item = item_ends.searchsorted(matched.astype(np.int32), "right")
     found = items.take(item)
-    audience = found["audience"] + np.repeat(_starts(audience_counts), item_counts)[item]
+    segment = item_counts.cumsum().searchsorted(item, "right")
+    audience = found["audience"] + _starts(audience_counts)[segment]
     shown = np.flatnonzero(np.frombuffer(is_wanted, np.bool)[audience] & _passes(found, filters))
 
-    positions = matched - _starts(passages_of_item)[item]
+    positions = matched - item_ends[item] + found["passages"]
     keys = (_keys_of(found["id"]) + positions)[shown]
     order = keys.argsort()
     is_first = np.ones(len(keys), np.bool)
@@ -109,7 +112,7 @@ def unpack_postings(packed: PackedPostings, filters: FilterArguments) -> Posting
     order = order[is_first]
     chosen = shown[order]
 
-    column = np.full(len(lengths), -1)
+    column = np.full(len(lengths), -1, np.int32)
     column[matched[chosen]] = np.arange(len(chosen))
     kept = np.flatnonzero(column[passage] >= 0)
     passage = passage[kept]
@@ -118,7 +121,7 @@ def unpack_postings(packed: PackedPostings, filters: FilterArguments) -> Posting
         found["id"][chosen],
         found["type"][chosen],
         np.repeat(term_of_list, list_chars // POSTING_CHARS)[kept],
-        column[passage],
+        column[passage].astype(np.intp),
         postings["frequency"][kept],
         lengths[passage],
     )

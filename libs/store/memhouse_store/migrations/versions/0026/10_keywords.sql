@@ -50,9 +50,10 @@ GRANT SELECT, INSERT, DELETE
     TO memhouse_projection;
 
 -- The postings of some terms, with the items of each segment that has any and is for one of the
--- audiences. search/posting_lists.py unpacks the result.
-CREATE FUNCTION projection.keyword_postings(scopes uuid[], wanted uuid[], terms text[])
-RETURNS bytea[] LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan
+-- audiences, unless the caller has them already. search/posting_lists.py unpacks the result.
+CREATE FUNCTION projection.keyword_postings(
+    scopes uuid[], wanted uuid[], terms text[], cached_segments uuid[] DEFAULT '{}'
+) RETURNS bytea[] LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
 BEGIN
     RETURN (
@@ -63,8 +64,11 @@ BEGIN
                  LATERAL (SELECT sha256(convert_to(term, 'UTF8')) AS digest) d)
         SELECT array_remove(ARRAY[
             string_agg(int4send(length(is_wanted)) || int4send(length(items))
-                       || int4send(length(lengths)) || int4send(octet_length(found.lists)), ''),
-            string_agg(is_wanted, ''), string_agg(items, ''), string_agg(lengths, ''),
+                       || int4send(length(lengths)) || int4send(octet_length(found.lists))
+                       || uuid_send(id) || uuid_send(scope_id), ''),
+            string_agg(is_wanted, ''),
+            string_agg(CASE WHEN id IN (SELECT unnest(cached_segments)) THEN '' ELSE items END, ''),
+            string_agg(CASE WHEN id IN (SELECT unnest(cached_segments)) THEN '' ELSE lengths END, ''),
             string_agg(found.headers, ''), textsend(string_agg(found.lists, ''))], NULL)
         FROM projection.keyword_segments s, LATERAL (
             SELECT string_agg(boolsend(audience IN (SELECT unnest(wanted))), '') AS is_wanted
