@@ -39,14 +39,13 @@ async def test_a_feed_is_read_from_its_index_and_not_from_the_whole_chain(site, 
     store, account_id = site.store("projection"), UUID(str(idle_account.id))
     async with store.unit_of_work(account_id) as uow:
         for n in range(3000):
-            uow.audit(
-                AuditEntry("test", "any", UUID(int=n), scope_id, feed=None if n % 100 else feed)
-            )
+            changed_in = UUID(int=2) if n % 100 else scope_id
+            uow.audit(AuditEntry("test", "any", UUID(int=n), changed_in, feed=feed))
         await uow.commit()
     await site.pool.execute("ANALYZE ledger.audit_rows")
 
     async with store.unit_of_work(account_id) as uow:
-        changes = await read_changes(uow, [FeedRange(scope_id, feed, 0, ("keywords",))])
+        changes = await read_changes(uow, [FeedRange(scope_id, feed, 0, ("keywords",))], 3)
         for query in (SELECT_ENTRIES, SELECT_FEEDS):
             plan = await uow.rows(
                 Query(str, f"EXPLAIN {query.sql}"),
@@ -59,4 +58,4 @@ async def test_a_feed_is_read_from_its_index_and_not_from_the_whole_chain(site, 
             assert scans
             assert all("using audit_arrivals" in line for line in scans), plan
 
-    assert [change.resource_id.int for change in changes] == list(range(0, 3000, 100))
+    assert [change.resource_id.int for change in changes] == [0, 100, 200]
