@@ -44,4 +44,6 @@ def main() -> int | str | None:
 
     from memhouse_cli.runner import run
 
-    return run(parsed)
+    outcome = run(parsed)
+    gc.freeze()  # or the interpreter would walk every object several times as it exits
+    return outcome

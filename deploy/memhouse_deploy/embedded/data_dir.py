@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import filelock
 import platformdirs
 
 from memhouse_deploy.failures import CommandFailed
@@ -77,6 +76,8 @@ class DataDir:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
+        import filelock  # every command imports this module, and few lock
+
         lock = filelock.FileLock(self.lock_file, timeout=1)
         try:
             self.path.mkdir(0o700, parents=True, exist_ok=True)

@@ -54,6 +54,13 @@ def _blaming_a_full_disk(data: DataDir) -> Iterator[None]:
         raise
 
 
+async def _start_together(children: list[Child]) -> None:
+    """Fail only when no start is still under way, so that none outlives the clean-up."""
+    for outcome in await asyncio.gather(*map(Child.start, children), return_exceptions=True):
+        if outcome:
+            raise outcome
+
+
 @asynccontextmanager
 async def embedded_stack(settings: Settings, port: int) -> AsyncIterator[Stack]:
     data = DataDir.of(settings)
@@ -70,7 +77,7 @@ async def embedded_stack(settings: Settings, port: int) -> AsyncIterator[Stack]:
         children = [await nats.server(), await postgres.server()]
         for child in children:
             stack.push_async_callback(child.stop)
-            await child.start()
+        await _start_together(children)
         await postgres.create_database()
         shared = {
             "database_url": postgres.url(),

@@ -8,9 +8,6 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 import platformdirs
-from filelock import AsyncFileLock
-
-from memhouse_models.conda_client import import_client
 
 CHANNEL = "conda-forge"
 SPACY_MODEL = "spacy-model-en_core_web_sm=3.8"
@@ -63,6 +60,8 @@ async def cached(
     folder = (root or cache_dir()) / name
     if is_installed(folder):
         return folder
+    from filelock import AsyncFileLock  # every command imports this module, and few download
+
     umask = os.umask(0o022)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -82,11 +81,17 @@ async def cached(
     return folder
 
 
+async def _import_rattler() -> None:
+    from memhouse_models.conda_client import import_client
+
+    await asyncio.to_thread(import_client, cache_dir())
+
+
 async def conda_environment(name: str, title: str, *specs: str, root: Path | None = None) -> Path:
     """Install programs with their dependencies, and return the folder of their executables."""
 
     async def fetch(folder: Path) -> None:
-        await asyncio.to_thread(import_client, cache_dir())
+        await _import_rattler()
         import rattler
 
         progress = sys.stderr.isatty()
@@ -124,7 +129,7 @@ async def spacy_model() -> Path:
     """Return the folder that has the model's config.cfg."""
 
     async def fetch(folder: Path) -> None:
-        await asyncio.to_thread(import_client, cache_dir())
+        await _import_rattler()
         import rattler
         from rattler.package_streaming import download_and_extract
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from itertools import chain, pairwise
 from pathlib import Path
 
+import numpy as np
+
 from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.mending import as_parsed, clipped_verbs, stand_in
 from memhouse_extraction.local.sentences import Sentence
@@ -31,7 +33,8 @@ class Parser:
         self.model_version = self._pipeline.version
         base_forms, verbs, irregular = Dictionary.read(model_folder)
         self._verbs = frozenset(verbs)
-        self._dictionary = frozenset(chain.from_iterable(base_forms))
+        # A set of these 83,000 words would take 10 MB, and their sorted 64-bit hashes take 1.
+        self._dictionary = np.sort(np.fromiter(map(hash, chain(*base_forms)), np.int64))
         self._pasts = frozenset(form for form in irregular if form[-1] != "s") - self._verbs
         self._presents = self._verbs - frozenset(irregular) - UNCHANGING
 
@@ -47,7 +50,9 @@ class Parser:
     def knows(self, word: str) -> bool:
         """Whether the dictionary has this lower-case word, or its singular."""
         singulars = (word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word))
-        return not self._dictionary.isdisjoint((word, *singulars))
+        hashes = [*map(hash, (word, *singulars))]
+        nearest = self._dictionary.take(self._dictionary.searchsorted(hashes), mode="clip")
+        return bool((nearest == hashes).any())
 
     def is_base_verb(self, word: str) -> bool:
         """Whether the dictionary has this lower-case word as a verb's base form."""
