@@ -48,9 +48,10 @@ async def begin_search(
     account_id: UUID,
     selection: ScopeSelection,
     filters: FilterArguments,
+    sketch_cursors: Sequence[SketchCursor],
+    cached_segments: Sequence[UUID],
     query: ParsedQuery,
     terms: Sequence[str],
-    sketch_cursors: Sequence[SketchCursor],
 ) -> SearchStart:
     request = {
         "as_of": filters.as_of,
@@ -60,6 +61,7 @@ async def begin_search(
         "terms": terms,
         "fragments": list(fragments_of(query.words)),
         "sketch_cursors": sketch_cursors,
+        "cached_segments": cached_segments,
         "max_exact": vector_candidates.MAX_EXACT_VECTORS,
         "max_unindexed": MAX_UNINDEXED,
         "many_scopes": MANY_SCOPES,

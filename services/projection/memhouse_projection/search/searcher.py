@@ -37,6 +37,7 @@ from memhouse_projection.search.results import results_of
 from memhouse_projection.search.retrieval import Ranking, Retrieval
 from memhouse_projection.search.search_start import SearchStart, begin_search
 from memhouse_projection.search.search_view import SearchView
+from memhouse_projection.search.segment_cache import SegmentCache
 from memhouse_projection.search.unindexed_candidates import fragments_of
 from memhouse_projection.search.vector_candidates import QueryEmbedding, VectorSearch
 from memhouse_rpc.caller import Caller
@@ -73,6 +74,7 @@ class Searcher:
         self._primary = primary  # for writes: a search may be given a replica to read
         self._embedding = embedding
         self._quantized_index = quantized_index
+        self._segments = SegmentCache()
         self._embed_tasks: set[asyncio.Task[QueryEmbedding | str]] = set()
         self._reembed_requested: TTLCache[tuple[UUID, str], bool] = TTLCache(
             10_000, REEMBED_INTERVAL_SECONDS
@@ -103,25 +105,30 @@ class Searcher:
         selection, filters = await _selection_and_filters(store, request, caller)
         query = parse_query(request.query, filters.as_of or store.clock())
         cached = self._quantized_index.cached(selection.ids)
-        begin = partial(begin_search, store, account_id, selection, filters)
-        start = await begin(query, terms := terms_in(query.words), cursors_of(cached))
+        tables = self._segments.tables_in(selection.ids)
+        begin = partial(
+            begin_search, store, account_id, selection, filters, cursors_of(cached), [*tables]
+        )
+        start = await begin(query, terms := terms_in(query.words))
 
         names = KnownNames.of(start.names, start.names_of_aliases)
         availability = ModelAvailability.of(start.availability, ModelRole.EMBEDDER)
         call = self._start_embedding(text_to_embed(query, names), availability, account_id)
-        await asyncio.sleep(0)  # so that the embedder works meanwhile
+        for _ in range(2):  # one turn of the loop builds its request, and the next sends it
+            await asyncio.sleep(0)
         query = with_names(query, names)
         if names.aliases and not set(terms).issuperset(terms_in(query.words)):
-            start = await begin(query, terms := terms_in(query.words), cursors_of(cached))
+            start = await begin(query, terms := terms_in(query.words))
 
         access = ReadAccess(start.reader_id, dict(zip(start.scope_ids, start.paths, strict=True)))
         view = SearchView(store, account_id, access, filters._replace(audiences=start.audiences))
         cached = {each: cached[each] for each in start.sketched_scopes if each in cached}
         sketches = await self._quantized_index.extend(cached, start.new_sketches)
         vectors = VectorSearch(view, self._quantized_index, start.sketched_scopes, sketches)
+        postings = self._segments.complete(start.postings, tables)
         totals = start.item_count, start.total_length
         scorer = await build_scorer(
-            query.words, terms, start.postings, start.unindexed, view.filters, *totals
+            query.words, terms, postings, start.unindexed, view.filters, *totals
         )
         retrieval = Retrieval(view, query, request.limit or DEFAULT_LIMIT, scorer, vectors)
 

@@ -138,7 +138,7 @@ CREATE INDEX outbox_indexing ON ledger.outbox (account_id) WHERE lane IN ('proje
 CREATE TYPE routines.search_request AS (
     as_of timestamptz, types smallint[], item_ids uuid[],
     name_words text[], name_phrases text[], lower_case text[],
-    terms text[], fragments text[], sketch_cursors routines.sketch_cursor[],
+    terms text[], fragments text[], sketch_cursors routines.sketch_cursor[], cached_segments uuid[],
     max_exact integer, max_unindexed integer, many_scopes integer);
 CREATE TYPE routines.search_start AS (
     reader_id uuid, scope_ids uuid[], paths text[], availability jsonb,
@@ -209,7 +209,8 @@ BEGIN
     r.names_of_aliases := CASE WHEN aliases IS NULL THEN '{}'
         ELSE projection.name_matches(v, aliases, aliases, q.lower_case) END;
 
-    r.postings := projection.keyword_postings(totals.indexed_scopes, v.audiences, q.terms);
+    r.postings := projection.keyword_postings(
+        totals.indexed_scopes, v.audiences, q.terms, q.cached_segments);
     r.new_sketches := CASE WHEN totals.sketched_scopes = '{}' THEN '{}'
         ELSE projection.new_sketches(q.sketch_cursors, totals.sketched_scopes) END;
     r.availability := ledger.model_availability();

@@ -148,7 +148,7 @@ BEGIN
                bool_or(is_candidate) AS is_candidate, any_value(previous_id) AS previous_id
         FROM (SELECT *, NULL::uuid AS previous_id, true AS is_candidate FROM candidate
               UNION ALL SELECT *, false FROM adjacent) each
-        GROUP BY 1, 2, 3, 4, 5, 6, 7)
+        GROUP BY 1, 2, 3, 4, 5, 6, 7 ORDER BY 1)  -- ranking takes a statement's last source
     SELECT coalesce(array_agg(ROW(
                id, type, session_id, peer_id, said_at, role, kind, is_candidate, previous_id,
                CASE WHEN type = 1 THEN ARRAY(
