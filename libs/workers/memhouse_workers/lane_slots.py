@@ -28,9 +28,12 @@ class LaneSlots:
         """The slots that any Account's jobs may take."""
         return max(self._limits[priority] - self._counts.total, 0)
 
+    def half(self, priority: Priority) -> int:
+        return self._limits[priority] // 2
+
     def can_spare(self, count: int) -> bool:
         """Whether half of the slots stay free for the stream's jobs if this many are taken."""
-        return self._counts.total + count <= self._limits[Priority.LIVE] // 2
+        return self._counts.total + count <= self.half(Priority.LIVE)
 
     @property
     def is_contended(self) -> bool:

@@ -1,6 +1,7 @@
 """The worker loop of one lane."""
 
 import asyncio
+import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -16,7 +17,6 @@ from memhouse.errors import Unavailable
 from memhouse_jobs.kinds import JobKind, Lane
 from memhouse_jobs.leases import Claim
 from memhouse_jobs.runs import Priority
-from memhouse_rpc.throttling import HIGH_LOAD_CALLS
 from memhouse_store.polling import wait_for_signal
 from memhouse_store.sql import Query
 from memhouse_telemetry import tracing
@@ -30,6 +30,8 @@ from memhouse_workers.streams import JobMessage
 
 MAX_LOAD_WAIT_SECONDS = 0.75  # how long a busy process may put off taking more jobs
 SLOW_CLAIM_SECONDS = 0.1  # then the worker goes on without it: it may be waiting for an erasure
+GATHER_STEP_SECONDS = 0.01
+MAX_GATHER_STEPS = 10
 POLL_SECONDS = 1  # for unclaimed jobs whose signal was lost, while the lane is full
 
 
@@ -101,7 +103,7 @@ class Worker:
     @contextmanager
     def spare_slots(self, account_id: UUID, count: int) -> Iterator[timedelta | None]:
         """See `LocalWorker`."""
-        if self._runner.load.calls >= HIGH_LOAD_CALLS or not self._slots.can_spare(count):
+        if self._runner.load.is_high or not self._slots.can_spare(count):
             yield None
             return
         self._slots.add(account_id, Priority.LIVE, count)
@@ -120,20 +122,39 @@ class Worker:
         try:
             while True:
                 await self._runner.load.give_way(MAX_LOAD_WAIT_SECONDS)
-                messages = await consumer.next(await self._free_slots(priority))
+                wanted = await self._free_slots(priority)
+                messages = await consumer.next(wanted)
+                may_be_backlog = len(messages) >= wanted
                 # The other priority may have taken some of the slots meanwhile.
                 while messages:
                     free = await self._free_slots(priority)
                     await self._start(self._reserve_delivered(messages[:free], priority))
                     messages = messages[free:]
+                if may_be_backlog:
+                    await self._gather_slots(priority)
         finally:
             await consumer.close()
 
-    async def _free_slots(self, priority: Priority) -> int:
-        while not (free := self._slots.free(priority)):
+    async def _free_slots(self, priority: Priority, at_least: int = 1) -> int:
+        while (free := self._slots.free(priority)) < at_least:
             self._slot_freed.clear()
             await self._slot_freed.wait()
         return free
+
+    async def _gather_slots(self, priority: Priority) -> None:
+        """Wait for half of the slots, since jobs that start together share their transactions.
+
+        That delays nothing while the event loop is busy anyway, so it ends once the loop is not.
+        """
+        await self._free_slots(priority)
+        for _ in range(MAX_GATHER_STEPS):
+            cpu_before = time.thread_time()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(GATHER_STEP_SECONDS):
+                    await self._free_slots(priority, self._slots.half(priority))
+                    return
+            if time.thread_time() - cpu_before < GATHER_STEP_SECONDS / 2:
+                return
 
     def _reserve_delivered(
         self, messages: list[Msg], priority: Priority
