@@ -91,12 +91,18 @@ class OutboxRelay:
             )
 
     async def recall_lost_forever(self) -> None:
-        """Check the lanes that have released jobs. The others take turns, to find a lost stream."""
+        """Check the lanes that have released jobs.
+
+        So that a lost stream is made again, all are checked after a reconnection, and else in turn.
+        """
+        checked = self.broker.client.stats["reconnects"]
         for in_turn in itertools.cycle(Lane):
             with suppress(Unavailable, *NatsFailure):
+                reconnects = self.broker.client.stats["reconnects"]
                 in_use = await self.store.call(None, LANES_WITH_UNCLAIMED_JOBS, lanes=list(Lane))
-                for lane in {in_turn, *map(Lane, in_use)}:
+                for lane in {in_turn, *map(Lane, in_use)} if reconnects == checked else Lane:
                     await self.recall_lost(lane)
+                checked = reconnects
             await asyncio.sleep(LOSS_CHECK_SECONDS)
 
     async def recall_lost(self, lane: Lane) -> None:
