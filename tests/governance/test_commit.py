@@ -89,7 +89,6 @@ async def test_a_fact_commits_with_its_provenance_decisions_and_history(site, ac
         ("governance.knowledge", "INSERT"),
         ("governance.provenance", "INSERT"),
         ("governance.decisions", "INSERT"),
-        ("governance.lifecycle_events", "INSERT"),
         ("ledger.audit_rows", "INSERT"),
     ],
 )

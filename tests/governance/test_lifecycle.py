@@ -47,7 +47,7 @@ async def test_a_sweep_that_fails_midway_is_taken_up_again(team):
     await team.rule("peer", "internal", expire_days=1)
     bees = await team.bees()
     await team.pass_days(2)
-    await team.site.break_writes("governance.lifecycle_events")
+    await team.site.break_writes("governance.state_changes")
     await team.sweep()
     assert await team.state(bees) == "active"
 

@@ -292,6 +292,8 @@ async def test_every_durable_column_is_in_the_format(site):
     left_out = {*durable} - archived
     assert left_out == {
         ("admin.accounts", "ready"),
+        # These three are exported through `lifecycle_events`.
+        *(("governance.decisions", name) for name in ("event_id", "state_before", "state_after")),
         ("ingest.versions", "blob_id"),
         ("ledger.audit_rows", "feed"),
     }

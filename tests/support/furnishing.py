@@ -42,6 +42,7 @@ async def fill_every_table(site, account, model):
         "projection.due_rebuilds VALUES ($1, $1)",
         "projection.keyword_blocks VALUES ($1, $1, 1, '{}')",
         "document.discards VALUES ($1, $1, '')",
+        "governance.state_changes VALUES ($1, $1, $1, 'active', 'expired', 'date', 1)",
         "governance.stale_spans VALUES ($1, $1, $1, 0, 0)",
         "governance.staged_sections VALUES ($1, $1, 0, '')",
     ):

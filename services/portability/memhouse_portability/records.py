@@ -234,6 +234,7 @@ RECORD_KINDS = (
         "governance.lifecycle_events",
         "knowledge_id, id",
         "knowledge_id id from_state to_state cause revision decision_id at",
+        imported_into="governance.state_changes",
     ),
     RecordKind(
         "governance.questions",

@@ -120,6 +120,9 @@ _DECISIONS = _Rows(
     actor="text",
     note="text",
     revision="integer",
+    event_id="uuid",
+    state_before="text",
+    state_after="text",
 )
 _EVENTS = _Rows(
     "e",
@@ -150,7 +153,7 @@ UPDATE_STATEMENTS = Query(
         FROM ({_UPDATED.select}) u
         WHERE k.id = u.id AND k.id = ANY (:k_id)
         RETURNING for_dream, k.scope_id, k.changed_at, k.id
-    ), {_append("decisions", _DECISIONS)}, {_append("lifecycle_events", _EVENTS)}
+    ), {_append("decisions", _DECISIONS)}, {_append("state_changes", _EVENTS)}
     SELECT DISTINCT ON (scope_id)
            scope_id, changed_at, id AS knowledge_id, changed_at - now() AS since_begin
     FROM updated WHERE for_dream ORDER BY scope_id, id DESC
@@ -173,7 +176,7 @@ INSERT_STATEMENTS = Query(
         DO UPDATE SET update_cue = coalesce(excluded.update_cue, k.update_cue)
         RETURNING k.*
     ), {_append("provenance", _PROVENANCE, _IS_NEW)}, {_append("decisions", _DECISIONS, _IS_NEW)},
-    {_append("lifecycle_events", _EVENTS, _IS_NEW)}
+    {_append("state_changes", _EVENTS, _IS_NEW)}
     SELECT *, changed_at - now() AS since_begin FROM upserted
     """,
 )
@@ -225,9 +228,18 @@ def _row(knowledge: Knowledge, columns: Iterable[str], changes: Changes) -> dict
 
 
 def _history(changes: Changes) -> dict[str, list[Any]]:
+    """A decision's lifecycle event goes into its row. The view `lifecycle_events` has them all."""
+    events = {
+        e["decision_id"]: {
+            "event_id": e["id"],
+            "state_before": e["from_state"],
+            "state_after": e["to_state"],
+        }
+        for e in changes.events
+    }
     return {
-        **_DECISIONS.arrays(changes.decisions),
-        **_EVENTS.arrays(changes.events),
+        **_DECISIONS.arrays([{**each, **events[each["id"]]} for each in changes.decisions]),
+        **_EVENTS.arrays([each for each in changes.events if not each["decision_id"]]),
         "dream_scope_ids": list(
             {k.scope_id for k in changes.statements if k.id in changes.for_dream}
         ),
