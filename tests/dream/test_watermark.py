@@ -72,7 +72,7 @@ async def test_a_change_that_commits_late_is_not_passed_over(site, model, team):
         CREATE FUNCTION public.held() RETURNS trigger LANGUAGE plpgsql
         AS $$ BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NEW; END $$;
         GRANT EXECUTE ON FUNCTION public.held TO PUBLIC;
-        CREATE TRIGGER held AFTER UPDATE ON governance.knowledge FOR EACH ROW
+        CREATE TRIGGER held AFTER INSERT OR UPDATE ON governance.knowledge FOR EACH ROW
         WHEN (NEW.statement ~ 'Cork' AND NEW.changed_at IS NOT NULL) EXECUTE FUNCTION public.held()
     """)
     waiting = """pg_locks JOIN pg_database d ON d.oid = database
