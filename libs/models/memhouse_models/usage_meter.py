@@ -148,7 +148,7 @@ class UsageMeter:
                 usage.model,
                 origin.prompt_version,
                 origin.repair,
-                failure and failure.error_class,
+                failure.error_class if failure else None,
                 origin.run_id,
                 usage.input_tokens,
                 usage.output_tokens,

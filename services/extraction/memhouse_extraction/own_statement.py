@@ -47,14 +47,17 @@ class OwnStatement:
         return self.is_current or self.outdated_at is not None
 
     def with_alias(self, alias: str) -> "OwnStatement":
-        return OwnStatement(*_FIELDS_BEFORE_ALIAS(self), alias)
+        """As `dataclasses.replace` would, but faster: each message needs twenty."""
+        copy = OwnStatement(*_ALL_FIELDS(self))
+        copy.alias = alias
+        return copy
 
     def held_at(self, moment: datetime) -> bool:
         """Whether it holds now, or was outdated only after that moment."""
         return self.is_current or (self.outdated_at is not None and self.outdated_at > moment)
 
 
-_FIELDS_BEFORE_ALIAS = attrgetter(*(field.name for field in fields(OwnStatement)[:-1]))
+_ALL_FIELDS = attrgetter(*(field.name for field in fields(OwnStatement)))
 
 
 class Replacement(NamedTuple):
