@@ -1,12 +1,10 @@
 """How often a search and a context go to the database, counted at the driver."""
 
-from dataclasses import replace
-
 import pytest
 
 from memhouse_projection.search import search_start, vector_candidates
 from memhouse_rpc import authentication
-from tests.support.client import listed_grants, turn
+from tests.support.client import turn
 from tests.support.round_trips import round_trips_of_reads
 
 SEARCH = ["begin_search", "load_candidates", "read_items"]
@@ -59,14 +57,12 @@ async def test_a_read_over_many_scopes_finds_the_same(site, model, monkeypatch):
     )
     await account.say("A new crate", scope_path="/team/orla/new")
     assert await site.count("projection.keyword_items") == len(said)
-    grants = listed_grants([("/team", "reader"), ("/team/orla/1", "deny")])
-    made = await account.admin.call("POST", "keys", name="narrow", grants=grants)
 
     async def paths(client):
         found = await client.search("crate", include_descendants=True)
         return [(each["scope_path"].removeprefix("/team/orla/"), each["score"]) for each in found]
 
-    clients = account, replace(account, key=made["api_key"])
+    clients = account, await account.with_key(("/team", "reader"), ("/team/orla/1", "deny"))
     before = [await paths(each) for each in clients]
     monkeypatch.setattr(search_start, "MANY_SCOPES", 1)
 

@@ -76,24 +76,33 @@ CREATE FUNCTION projection.nearest_items(
 ) RETURNS routines.item_ref[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
     strides integer[] := q.strides;
+    -- Variables are quicker than fields, in a condition on each row.
+    types smallint[] := v.types;
+    as_of timestamptz := v.as_of;
+    item_ids uuid[] := v.item_ids;
     key integer := projection.embedder_key(q.embedder);
 BEGIN
     RETURN ARRAY(
+        WITH compared AS (
+            SELECT item_id, type, passage,
+                   projection.negative_inner_product(embedding, target) AS distance
+            FROM projection.vectors
+            WHERE audience = ANY (v.audiences) AND scope_id = ANY (q.exact_scopes)
+              AND embedder = key AND type = ANY (types) AND (as_of IS NULL OR since <= as_of)
+              AND (item_ids IS NULL OR item_id IN (SELECT unnest(item_ids)))
+            UNION ALL
+            SELECT listed.* FROM unnest(q.shortlist) id, LATERAL (
+                SELECT item_id, type, passage, projection.negative_inner_product(embedding, target)
+                FROM projection.vectors WHERE item_id = id AND embedder = key AND type = ANY (types)
+                OFFSET 0) listed
+        ), placed AS (  -- grouping by item is slow, so the first passages that cannot win go first
+            SELECT *, row_number() OVER (
+                PARTITION BY CASE passage WHEN 0 THEN greatest(type, 3) END ORDER BY distance, item_id
+                ROWS CURRENT ROW) AS place
+            FROM (TABLE compared OFFSET 0) compared)
         SELECT ROW(id, type)::routines.item_ref FROM (
-            SELECT item_id AS id, type, min(distance) AS distance FROM (
-                SELECT item_id, type, projection.negative_inner_product(embedding, target) AS distance
-                FROM projection.vectors
-                WHERE audience = ANY (v.audiences) AND scope_id = ANY (q.exact_scopes)
-                  AND embedder = key AND type = ANY (v.types)
-                  AND (v.as_of IS NULL OR since <= v.as_of)
-                  AND (v.item_ids IS NULL OR item_id IN (SELECT unnest(v.item_ids)))
-                UNION ALL
-                SELECT passage.* FROM unnest(q.shortlist) AS listed (id), LATERAL (
-                    SELECT item_id, type, projection.negative_inner_product(embedding, target)
-                    FROM projection.vectors
-                    WHERE item_id = listed.id AND embedder = key AND type = ANY (v.types)
-                    OFFSET 0) passage
-            ) passage GROUP BY 1, 2) item
+            SELECT item_id AS id, type, min(distance) AS distance FROM placed
+            WHERE passage > 0 OR place <= 2 * size GROUP BY 1, 2) item  -- one may be in two scopes
         ORDER BY row_number() OVER (PARTITION BY greatest(type, 3) ORDER BY distance, id)
                      * strides[greatest(type, 3) - 2],
                  distance, id
