@@ -24,7 +24,7 @@ class ScopeSelection(NamedTuple):
     # The scopes that may close these, in any spelling. See `folded_lineage`.
     access_ids: object
     folded_paths: object
-    folded_prefix: str
+    folded_prefix: str | None
 
     @classmethod
     def at(
@@ -39,7 +39,7 @@ class ScopeSelection(NamedTuple):
             scopes.descendant_prefix(path) if descendants else None,
             closing["access_ids"],
             closing["folded_paths"],
-            scopes.descendant_prefix(scopes.fold(path)),
+            scopes.descendant_prefix(scopes.fold(path)) if descendants else None,
         )
 
     @classmethod

@@ -15,7 +15,7 @@ from memhouse_store.database import Store
 from memhouse_store.read_routine import ReadRoutine
 
 MAX_UNINDEXED = 20_000  # per feed. A search reads this many of the latest changes directly.
-MANY_SCOPES = 64  # of more, only those with entries for the reader or a pending refresh are read
+MANY_SCOPES = 64  # of more, only those that the reader uses, or that await a refresh, are read
 
 
 class SearchStart(NamedTuple):

@@ -6,6 +6,8 @@ CREATE TYPE routines.scope_selection AS (
     access_ids uuid[], folded_paths text[], folded_prefix text);
 CREATE TYPE routines.read_access AS (reader_id uuid, scope_ids uuid[], paths text[]);
 
+CREATE INDEX private_scopes ON ingest.scopes (account_id) WHERE member_keys IS NOT NULL;
+
 -- The selected scopes, but for those at or below a private scope of which the reader is no member.
 -- Paths are compared folded, so "/hr " closes "/hr". The root is listed even if nothing was written
 -- to it, because shared statements are shown there.
@@ -24,7 +26,8 @@ BEGIN
     FROM (SELECT folded_path, member_keys FROM ingest.folded_lineage(s.access_ids, s.folded_paths)
           UNION ALL
           SELECT folded_path, member_keys FROM ingest.scopes
-          WHERE s.prefix IS NOT NULL AND starts_with(folded_path, s.folded_prefix)) scope
+          WHERE s.folded_prefix IS NOT NULL AND member_keys IS NOT NULL
+            AND starts_with(folded_path, s.folded_prefix)) scope
     WHERE member_keys IS NOT NULL AND (s.reader_key = ANY (member_keys)) IS NOT TRUE;
 
     SELECT coalesce(array_agg(id), '{}'), coalesce(array_agg(path), '{}')

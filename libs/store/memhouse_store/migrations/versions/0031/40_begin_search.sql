@@ -21,8 +21,12 @@ BEGIN
                     SELECT true FROM ingest.published_participants own
                     WHERE own.session_id = p.session_id AND own.peer_id = v.reader LIMIT 1)
                 UNION ALL
-                SELECT FROM governance.knowledge_for(v.reader, v.scopes, v.as_of)
-                WHERE subject_id = peer.id LIMIT 1) known
+                SELECT FROM (
+                    SELECT id FROM governance.published_knowledge WHERE subject_id = peer.id
+                      AND (shared_in IS NOT NULL OR scope_id IN (SELECT unnest(v.scopes))) OFFSET 0) about,
+                LATERAL (SELECT FROM governance.knowledge_for(v.reader, v.scopes, v.as_of) k
+                         WHERE k.id = about.id LIMIT 1) visible
+                LIMIT 1) known
             WHERE word = phrase AND NOT (is_surname AND phrase = ANY (lower_case))
             LIMIT max_matches) peer),
         ARRAY(SELECT DISTINCT name FROM projection.aliases
@@ -131,9 +135,38 @@ BEGIN
     RETURN coalesce(matches, '{}');
 END $$;
 
--- A change commits together with its scope's refresh, so these runs name every scope whose keyword
--- index is behind. Only a rebuild, as after an import, has yet to queue the refreshes of some.
 CREATE INDEX outbox_indexing ON ledger.outbox (account_id) WHERE lane IN ('projection', 'portability');
+
+-- A change commits together with its scope's refresh, so these include every scope whose keyword
+-- index is behind. It is NULL while a rebuild or an import has yet to queue some refreshes.
+CREATE FUNCTION projection.scopes_being_indexed() RETURNS uuid[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        SELECT CASE WHEN bool_or(kind <> 'refresh') THEN NULL ELSE coalesce(array_agg(scope_id), '{}') END
+        FROM (SELECT run.* FROM ledger.outbox, LATERAL (
+                  SELECT kind, scope_id FROM ledger.runs WHERE id = run_id LIMIT 1) run
+              WHERE lane IN ('projection', 'portability')
+              UNION ALL SELECT kind, scope_id FROM ledger.runs WHERE given_up) unfinished
+        WHERE kind IN ('refresh', 'rebuild', 'restore'));
+END $$;
+
+-- The condition holds for every row, and keeps other queries from choosing this index.
+CREATE INDEX totals_by_audience ON projection.totals (audience, account_id) WHERE audience <> scope_id;
+
+-- Those of the selected descendants that have entries or sessions for the reader, or are pending.
+CREATE FUNCTION projection.descendants_in_use(s routines.scope_selection, pending uuid[])
+RETURNS uuid[] LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    reader uuid := (SELECT id FROM ingest.published_peers WHERE key = s.reader_key);
+BEGIN
+    RETURN ARRAY(
+        SELECT id FROM ingest.published_scopes WHERE starts_with(path, s.prefix) AND id = ANY (ARRAY(
+            SELECT scope_id FROM projection.totals
+            WHERE audience = ANY (ARRAY['00000000-0000-0000-0000-000000000000', reader])
+              AND audience <> scope_id
+            UNION ALL SELECT scope_id FROM ingest.published_participants WHERE peer_id = reader
+        ) || pending));
+END $$;
 
 CREATE TYPE routines.search_request AS (
     as_of timestamptz, types smallint[], item_ids uuid[],
@@ -151,35 +184,37 @@ CREATE TYPE routines.search_start AS (
 CREATE FUNCTION projection.begin_search(selection routines.scope_selection, q routines.search_request)
 RETURNS routines.search_start LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    access routines.read_access := ingest.read_access(selection);
-    v routines.search_view := ROW(access.reader_id, access.scope_ids, q.as_of, q.types, NULL, q.item_ids);
-    totals routines.index_totals := projection.index_totals(v, q.max_exact);
-    watched uuid[] := v.scopes;  -- the scopes whose lag is checked
+    access routines.read_access;
+    v routines.search_view;
+    totals routines.index_totals;
+    pending uuid[];
+    watched uuid[];  -- the scopes whose lag is checked
     keyword_lags projection.feed_lag[];
     vector_lags projection.feed_lag[];
     aliases text[];
     r routines.search_start;
 BEGIN
-    v.audiences := totals.audiences;
-    -- Of many scopes, keep those in which the reader has entries, or may be about to get some.
-    IF cardinality(v.scopes) > q.many_scopes THEN
-        SELECT CASE WHEN bool_or(kind <> 'refresh') THEN watched
-                    ELSE coalesce(array_agg(scope_id), '{}') END
-        INTO watched
-        FROM (SELECT run.* FROM ledger.outbox, LATERAL (
-                  SELECT kind, scope_id FROM ledger.runs WHERE id = run_id LIMIT 1) run
-              WHERE lane IN ('projection', 'portability')
-              UNION ALL SELECT kind, scope_id FROM ledger.runs WHERE given_up) unfinished
-        WHERE kind IN ('refresh', 'rebuild', 'restore');
-        SELECT coalesce(array_agg(id), '{}'), coalesce(array_agg(path), '{}'),
-               coalesce(array_agg(id) FILTER (WHERE id IN (
-                   SELECT unnest(watched || totals.indexed_scopes[:q.many_scopes]))), '{}')
-        INTO access.scope_ids, access.paths, watched
-        FROM (SELECT unnest(access.scope_ids) AS id, unnest(access.paths) AS path) scope
-        WHERE (id IN (SELECT unnest(watched || totals.indexed_scopes))) IS TRUE;
-        v.scopes := access.scope_ids;
+    IF selection.prefix IS NOT NULL OR cardinality(selection.ids) > q.many_scopes THEN
+        pending := projection.scopes_being_indexed();
     END IF;
+    IF pending IS NOT NULL AND selection.prefix IS NOT NULL THEN
+        IF EXISTS (SELECT FROM ingest.published_scopes WHERE starts_with(path, selection.prefix)
+                   OFFSET q.many_scopes) THEN
+            selection.ids := selection.ids || projection.descendants_in_use(selection, pending);
+            selection.prefix := NULL;
+        END IF;
+    END IF;
+    access := ingest.read_access(selection);
+    v := ROW(access.reader_id, access.scope_ids, q.as_of, q.types, NULL, q.item_ids);
+    totals := projection.index_totals(v, q.max_exact);
+    v.audiences := totals.audiences;
 
+    watched := v.scopes;
+    IF pending IS NOT NULL AND cardinality(watched) > q.many_scopes THEN
+        watched := ARRAY(
+            (SELECT unnest(watched) INTERSECT SELECT unnest(pending))
+            UNION (SELECT unnest(totals.indexed_scopes) ORDER BY 1 LIMIT q.many_scopes));
+    END IF;
     -- A vector index is named after its embedder, and no other index's name has a colon.
     SELECT coalesce(array_agg(DISTINCT embedder) FILTER (WHERE embedder IS NOT NULL), '{}'),
            array_agg(ROW(id, feed, keywords)::projection.feed_lag) FILTER (WHERE keywords < head),
