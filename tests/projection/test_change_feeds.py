@@ -45,7 +45,7 @@ async def test_a_feed_is_read_from_its_index_and_not_from_the_whole_chain(site, 
     await site.pool.execute("ANALYZE ledger.audit_rows")
 
     async with store.unit_of_work(account_id) as uow:
-        changes = await read_changes(uow, [FeedRange(scope_id, feed, 0, ("keywords",))], 3)
+        changes = await read_changes(uow, [FeedRange(scope_id, feed, 0, ("keywords",))], 4)
         for query in (SELECT_ENTRIES, SELECT_FEEDS):
             plan = await uow.rows(
                 Query(str, f"EXPLAIN {query.sql}"),
@@ -58,4 +58,4 @@ async def test_a_feed_is_read_from_its_index_and_not_from_the_whole_chain(site, 
             assert scans
             assert all("using audit_arrivals" in line for line in scans), plan
 
-    assert [change.resource_id.int for change in changes] == [0, 100, 200]
+    assert [change.resource_id.int for change in changes] == [0, 100, 200, 300]

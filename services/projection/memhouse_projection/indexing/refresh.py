@@ -31,7 +31,13 @@ from memhouse_projection.indexing.change_feeds import (
     read_page,
 )
 from memhouse_projection.indexing.document_versions import index_version
-from memhouse_projection.indexing.index import Index, IndexWrite, computed, lock_indexes
+from memhouse_projection.indexing.index import (
+    Index,
+    IndexWrite,
+    ItemsByScope,
+    computed,
+    lock_indexes,
+)
 from memhouse_projection.indexing.refresh_batch import RefreshBatch
 from memhouse_projection.indexing.removal import unindex_scope
 from memhouse_projection.indexing.stages import STAGES, STAGES_BY_PLAN
@@ -288,7 +294,8 @@ def _positions(changes: Sequence[Change | FeedEntry], index: str) -> dict[Cursor
 
 
 async def _text_updates(page: Sequence[Change]) -> list[_Update]:
-    pages, positions = {}, {}
+    pages: dict[str, ItemsByScope] = {}
+    positions: dict[Cursor, int] = {}
     for name in _TEXT_INDEXES:
         if changes := [each for each in page if name in each.range.indexes]:
             pages[name] = by_scope(changes)
