@@ -1,21 +1,27 @@
 """Each search filter selects the same index entries in SQL and in NumPy."""
 
 import random
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone
 from uuid import UUID
 
+import numpy as np
 import pytest
 from pgvector import HalfVector
 
-from memhouse_projection.binary_quantization import SKETCH_BITS
-from memhouse_projection.filters import FILTERS, FilterArguments, where_sql
-from memhouse_projection.indexing.vectors import VECTORS
+from memhouse_models.vector_space import VectorSpace
+from memhouse_projection.filters import FILTERS, FilterArguments
+from memhouse_projection.indexing.vectors import INSERT_VECTORS, VECTORS
 from memhouse_projection.items import EVERYONE, EntryType
-from memhouse_projection.search.quantized_index import SELECT_NEW_SKETCHES, ScopeSketches
-from memhouse_store.sql import Query
+from memhouse_projection.search.candidate_mix import CandidateMix
+from memhouse_projection.search.nearest_statements import NEAREST_ITEMS
+from memhouse_projection.search.quantized_index import QuantizedIndex
+from memhouse_projection.search.search_view import SearchView
+from memhouse_projection.search.vector_candidates import QueryEmbedding, VectorSearch
+from memhouse_rpc.read_access import ReadAccess
 
-SELECT_PASSING = Query(UUID, f"SELECT item_id FROM projection.vectors WHERE {where_sql(FILTERS)}")
 SCOPE_ID, EMBEDDER = UUID(int=1), "test:embedder"
+QUERY = QueryEmbedding(VectorSpace(EMBEDDER, np.zeros(1), 0, False), np.ones(1))
 MICROSECOND = timedelta(microseconds=1)
 # One microsecond apart, around PostgreSQL's epoch and Unix's, and far from both.
 TIMES = [
@@ -30,10 +36,9 @@ AUDIENCES = [EVERYONE, *(UUID(int=n << 64) for n in range(1, 400))]
 def random_entry(rng):
     return {
         "scope_id": SCOPE_ID,
-        "embedder": EMBEDDER,
         "item_id": UUID(int=rng.getrandbits(128)),
         "passage": 0,
-        "sketch": rng.randbytes(SKETCH_BITS // 8),
+        "sketch": rng.randbytes(64),
         "embedding": HalfVector([1.0]).to_binary(),
         "type": rng.choice(list(EntryType)),
         "audience": rng.choice(AUDIENCES),
@@ -46,7 +51,7 @@ def random_arguments(rng, entries):
     zone = timezone(timedelta(hours=rng.randint(-11, 12)))
     return FilterArguments(
         types=rng.sample(list(EntryType), rng.choice([0, 1, 2, 3, 4, 5, 5])),
-        audiences=rng.sample(AUDIENCES, rng.choice([0, 1, 20, 200, len(AUDIENCES)])),
+        audiences=rng.sample(AUDIENCES, rng.choice([1, 20, 200, len(AUDIENCES)])),
         as_of=rng.choice([None, rng.choice(TIMES), rng.choice(TIMES).astimezone(zone)]),
         item_ids=rng.choice([None, None, [], rng.sample(ids, len(ids) // 2)]),
     )
@@ -63,24 +68,32 @@ def passes(entry, arguments):
 
 @pytest.mark.parametrize("seed", [1, 2])
 async def test_sql_and_numpy_select_the_same_entries(site, idle_account, seed):
-    rng, entries, sketches = random.Random(seed), [], ScopeSketches(EMBEDDER)
-    counts = set()
-    async with site.store("projection").unit_of_work(UUID(str(idle_account.id))) as uow:
-        for batch_size in (1, 100, 700):
-            entries += (batch := [random_entry(rng) for _ in range(batch_size)])
-            await uow.insert(VECTORS, batch)
-            new = await uow.one(
-                SELECT_NEW_SKETCHES, scopes=[SCOPE_ID], serials=[sketches.serial], embedder=EMBEDDER
+    rng, entries, index, counts = random.Random(seed), [], QuantizedIndex(), set()
+    store, account_id = site.store("projection"), UUID(str(idle_account.id))
+    everything = SearchView(store, account_id, ReadAccess(None, {SCOPE_ID: "/"}))
+    for batch_size in (1, 100, 700):
+        entries += (batch := [random_entry(rng) for _ in range(batch_size)])
+        if batch_size == 700:  # the scope is now so large that its sketches are stored
+            await site.pool.execute(
+                "INSERT INTO projection.totals VALUES ($1, $2, $2, 2000, 0)", account_id, SCOPE_ID
             )
-            sketches = sketches.extended(new.serial, new.packed)
+        async with store.unit_of_work(account_id) as uow:
+            for _ in ("once", "again"):
+                await uow.execute(INSERT_VECTORS, **VECTORS.arrays(batch), embedder=EMBEDDER)
+            await uow.commit()
+        sketches = (await index.load(everything, [SCOPE_ID], QUERY.space))[SCOPE_ID]
 
-            for arguments in (random_arguments(rng, entries) for _ in range(40)):
-                in_sql = set(await uow.rows(SELECT_PASSING, **arguments._asdict()))
-                in_numpy = {UUID(bytes=i) for i in sketches.ids[sketches.mask(arguments)].tolist()}
-                expected = {entry["item_id"] for entry in entries if passes(entry, arguments)}
-                assert in_sql == in_numpy == expected, arguments
-                counts.add(len(expected))
+        for arguments in (random_arguments(rng, entries) for _ in range(40)):
+            view = replace(everything, filters=arguments)
+            given = await VectorSearch(view, index, [], {}).arguments(QUERY, 1, CandidateMix())
+            in_sql = {each.id for each in await view.call(NEAREST_ITEMS, **given, size=999)}
+            in_numpy = {UUID(bytes=i) for i in sketches.ids[sketches.mask(arguments)].tolist()}
+            expected = {entry["item_id"] for entry in entries if passes(entry, arguments)}
+            assert in_sql == in_numpy == expected, arguments
+            counts.add(len(expected))
 
+    stored = "SELECT length(sketch), count(*) FROM projection.vectors GROUP BY 1 ORDER BY 1"
+    assert await site.rows(stored) == [(0, 101), (64, 700)]
     assert len(counts) > 10, "The arguments should select many different sets."
 
 

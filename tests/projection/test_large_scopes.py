@@ -8,13 +8,12 @@ import pytest
 from memhouse_models.vector_space import VectorSpace, unit
 from memhouse_projection.binary_quantization import rotate
 from memhouse_projection.search import (
-    index_lag,
     quantized_index,
     retrieval,
-    search_view,
+    search_start,
     searcher,
+    vector_candidates,
 )
-from memhouse_store.sql import Query
 from tests.support.client import turn
 from tests.support.waiting import eventually
 
@@ -22,7 +21,7 @@ WORDS = [a + b for a in ("bar", "cor", "dul", "fen", "gav") for b in ("ak", "im"
 
 
 def use_sketches(monkeypatch):
-    monkeypatch.setattr(search_view, "MAX_EXACT_VECTORS", -1)
+    monkeypatch.setattr(vector_candidates, "MAX_EXACT_VECTORS", -1)
 
 
 @pytest.fixture
@@ -81,13 +80,13 @@ async def test_sketches_give_only_the_readers_own_items(site, local_account, mod
         [turn(f"{query} {n}", "bram", session_id="chat", scope_path="/home") for n in range(60)]
     )
     await site.settle()
-    candidates, nearest = [], quantized_index.QuantizedIndex.nearest
+    candidates, nearest = [], quantized_index.nearest_by_sketch
 
-    async def watched(*arguments):
-        candidates.extend(found := await nearest(*arguments))
+    def watched(*arguments):
+        candidates.extend(found := nearest(*arguments))
         return found
 
-    monkeypatch.setattr(quantized_index.QuantizedIndex, "nearest", watched)
+    monkeypatch.setattr(vector_candidates, "nearest_by_sketch", watched)
 
     assert await account.search(query, scope_path="/home") == before
     assert sorted(each["type"] for each in before) == ["chunk", "knowledge", "message"]
@@ -96,13 +95,13 @@ async def test_sketches_give_only_the_readers_own_items(site, local_account, mod
 
 async def test_sketches_follow_new_items_and_forget_erased_ones(site, account, monkeypatch):
     use_sketches(monkeypatch)
-    caches, nearest = set(), quantized_index.QuantizedIndex.nearest
+    caches, load = set(), quantized_index.QuantizedIndex.load
 
     def watched(self, *arguments):
         caches.add(self)
-        return nearest(self, *arguments)
+        return load(self, *arguments)
 
-    monkeypatch.setattr(quantized_index.QuantizedIndex, "nearest", watched)
+    monkeypatch.setattr(quantized_index.QuantizedIndex, "load", watched)
     await account.admin.call("PUT", "models/embedder", provider="local")
     await account.say("The invoice is overdue.")
     await site.settle()
@@ -135,16 +134,16 @@ async def test_nothing_later_than_as_of_is_a_candidate(
     await site.settle()
     if not few_vectors:
         use_sketches(monkeypatch)
-    candidates, load_candidates = [], retrieval.load_candidates
+    rounds, load_candidates = [], retrieval.load_candidates
 
-    def watched(uow, view, items, *rest):
-        candidates.extend(items)
-        return load_candidates(uow, view, items, *rest)
+    async def watched(*arguments):
+        rounds.append(found := await load_candidates(*arguments))
+        return found
 
     monkeypatch.setattr(retrieval, "load_candidates", watched)
 
     assert await account.found("crate", as_of="2021-01-01") == ["An old crate"]
-    assert len(candidates) == 1
+    assert [each.is_exhausted for each in rounds] == [True]  # no index gave the 300 later ones
 
 
 async def test_a_backlog_too_long_to_search_gives_a_warning(idle_account, monkeypatch):
@@ -152,10 +151,7 @@ async def test_a_backlog_too_long_to_search_gives_a_warning(idle_account, monkey
         asked = {"query": "crate", "scope_path": "/team", "peer_key": peer}
         return (await idle_account.call("POST", "search", **asked))["warnings"]
 
-    for name in ("SELECT_INDEX_STATS", "SELECT_READER_LAG"):
-        query = getattr(search_view, name)
-        lowered = query.sql.replace(f"OFFSET {index_lag.MAX_UNINDEXED}", "OFFSET 2")
-        monkeypatch.setattr(search_view, name, Query(query.row_type, lowered))
+    monkeypatch.setattr(search_start, "MAX_UNINDEXED", 2)
     for expected in ([], [], [searcher.MISSES_ITEMS]):
         await idle_account.say("A crate")
         assert (await warnings("orla"), await warnings("bram")) == (expected, [])

@@ -92,9 +92,9 @@ async def test_another_embedder_takes_over_in_the_background(site, account, mode
     await site.settle()
     answer = await account.call("POST", "search", query="77", scope_path="/team", peer_key="orla")
     assert ((await indexes(account))["vectors"], answer["warnings"]) == ((100, 100), [])
-    assert await site.rows("SELECT DISTINCT embedder FROM projection.vectors") == [
-        ("openai:other:64",)
-    ]
+    assert await site.rows("SELECT DISTINCT embedder FROM projection.vectors") == await site.rows(
+        "SELECT projection.embedder_key('openai:other:64')"
+    )
 
 
 async def test_a_search_alone_starts_the_work_for_a_new_width(site, account, model):

@@ -5,6 +5,7 @@ import os
 import shutil
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
+from urllib.parse import urlsplit
 from uuid import UUID
 
 import pytest
@@ -16,7 +17,7 @@ from memhouse_deploy.embedded.child import free_port
 from memhouse_deploy.embedded.nats import Nats
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import SERVICES, Settings
-from memhouse_projection.search import quantized_index, search_view
+from memhouse_projection.search import quantized_index, vector_candidates
 from memhouse_rpc import authentication
 from memhouse_store import replicas
 from memhouse_store.audit import AuditEntry
@@ -28,6 +29,7 @@ from tests.chaos.servers import pgbouncer
 from tests.support.client import Client, listed_grants, refusal
 from tests.support.deployment import Deployment, deployment_on
 from tests.support.model import ScriptedModel
+from tests.support.round_trips import round_trips_of_reads
 from tests.support.servers import LOGIN, PASSWORD, TEMPLATE
 from tests.support.standby import Node
 from tests.support.waiting import eventually
@@ -63,6 +65,7 @@ class Cluster:
     model: ScriptedModel
     writer: Client  # through a process that knows of no replica
     reader: Client  # through another, which does
+    trips: list
 
     def url(self, node):
         return node.servers.url(self.database, LOGIN)
@@ -74,6 +77,7 @@ async def running(tmp_path_factory):
     async with AsyncExitStack() as stack:
         patch = stack.enter_context(pytest.MonkeyPatch.context())
         patch.setattr(authentication, "CACHE_SECONDS", 600)
+        trips = round_trips_of_reads(patch)
         model = await stack.enter_async_context(ScriptedModel())
         primary, nats = (
             await Node(stack, folder / "primary").start(),
@@ -91,7 +95,7 @@ async def running(tmp_path_factory):
         second = await site.start(SERVICES, lanes=(), database_replica_urls=url)
         writer = await site.account()
         yield Cluster(
-            primary, standby, database, site, model, writer, replace(writer, url=second.url)
+            primary, standby, database, site, model, writer, replace(writer, url=second.url), trips
         )
 
 
@@ -151,10 +155,40 @@ async def test_a_paused_replica_never_hides_a_completed_message(cluster):
     assert "Orla keeps bees." in (await from_the_replica(cluster, "Who keeps bees?"))[1]
 
 
+async def test_a_read_on_a_replica_costs_the_primary_one_round_trip(cluster):
+    await states(cluster, "hens")
+    await cluster.site.settle()
+
+    async def on_replica():
+        outcomes = Outcomes()
+        cluster.trips.clear()
+        assert await cluster.reader.search("hens")
+        return outcomes.new() == {"ok"}
+
+    await eventually(on_replica)
+    primary, standby = (urlsplit(cluster.url(n)).port for n in (cluster.primary, cluster.standby))
+
+    assert cluster.trips == [
+        (primary, "api_key"),
+        *((standby, each) for each in ("begin_search", "load_candidates", "read_items")),
+    ]
+
+
+async def test_a_search_gives_up_a_frozen_replica(cluster, monkeypatch):
+    await from_the_replica(cluster, "bees")
+    monkeypatch.setattr(replicas, "TRANSACTION_SECONDS", 0.2)
+    outcomes = Outcomes()
+
+    with cluster.standby.frozen():
+        await cluster.reader.search("bees")
+
+    assert outcomes.new() == {"unavailable"}
+
+
 @pytest.mark.parametrize("removal", ["erased", "forgotten", "unshared"])
 async def test_a_paused_replica_never_shows_what_was_taken_away(cluster, monkeypatch, removal):
     # As in a large scope, the reading process caches sketches. It also misses their eviction.
-    monkeypatch.setattr(search_view, "MAX_EXACT_VECTORS", 0)
+    monkeypatch.setattr(vector_candidates, "MAX_EXACT_VECTORS", 0)
     monkeypatch.setattr(quantized_index.TLRUCache, "pop", lambda *_: None)
     thing = {"erased": "goats", "forgotten": "ferrets", "unshared": "llamas"}[removal]
     writer, peer = cluster.writer, "ben" if removal == "unshared" else "orla"

@@ -7,8 +7,9 @@ from memhouse.governance.v1.filter_pb2 import Filter
 from memhouse.projection.v1.projection_pb2 import Candidate
 from memhouse.wire.json_codec import request_of
 from memhouse.wire.metadata import metadata_from_proto
-from memhouse_projection.items import VISIBLE_ITEMS, ItemType
-from memhouse_projection.result_tags import add_tags
+from memhouse_projection.items import ItemType
+from memhouse_projection.result_tags import add_tags, read_tags
+from memhouse_projection.search.search_view import SearchView
 from memhouse_rpc.item_filter import (
     ItemFilter,
     matching_ids,
@@ -135,20 +136,23 @@ async def test_search_is_given_the_ids_and_columns_of_all_three_kinds_of_item(te
     """)
     access = ReadAccess(orla, {scope: "/home"})
 
-    async with site.store("projection").unit_of_work(UUID(team.agent.id)) as uow:
-        for kind, item_type in [
-            ("message", ItemType.MESSAGE),
-            ("statement", ItemType.KNOWLEDGE),
-            ("chunk", ItemType.CHUNK),
-        ]:
-            visible = Query(UUID, f"SELECT id FROM {VISIBLE_ITEMS[item_type]}")
-            ids = await uow.rows(visible, reader=orla, scopes=[scope], as_of=None)
-            results = [Candidate(id=str(each), type=item_type) for each in ids]
-            await add_tags(uow, access, results)
-            items |= {
-                UUID(each.id): (kind, list(each.tags), metadata_from_proto(each.metadata))
-                for each in results
-            }
+    view = SearchView(site.store("projection"), UUID(team.agent.id), access)
+    for kind, item_type, function in [
+        ("message", ItemType.MESSAGE, "ingest.messages_for"),
+        ("statement", ItemType.KNOWLEDGE, "governance.knowledge_for"),
+        ("chunk", ItemType.CHUNK, "document.chunks_for"),
+    ]:
+        async with view.store.unit_of_work(view.account_id) as uow:
+            visible = Query(UUID, f"SELECT id FROM {function}(:reader, :scopes, NULL)")
+            ids = await uow.rows(visible, **view.argument)
+        results = [Candidate(id=str(each), type=item_type) for each in ids]
+        add_tags(results, await read_tags(view, results))
+        items |= {
+            UUID(each.id): (kind, list(each.tags), metadata_from_proto(each.metadata))
+            for each in results
+        }
+
+    async with view.store.unit_of_work(view.account_id) as uow:
 
         async def kinds(**conditions):
             ids = await matching_ids(uow, access, ItemFilter.parse(request_of(Filter, conditions)))

@@ -48,7 +48,10 @@ class ProjectionService:
 
     async def Search(self, request: pb.SearchRequest, caller: Caller) -> pb.SearchResponse:
         return await self.replicas.read(
-            self.store, caller.account_id, lambda db: self.searcher.search(db, request, caller)
+            self.store,
+            caller.account_id,
+            lambda db: self.searcher.search(db, request, caller),
+            caller.primary_at,
         )
 
     async def GetContext(
@@ -58,6 +61,7 @@ class ProjectionService:
             self.store,
             caller.account_id,
             lambda db: get_context(db, self.searcher, request, caller),
+            caller.primary_at,
         )
 
     async def PreviewReader(
@@ -143,6 +147,6 @@ async def build(deps: Dependencies, gateway: ModelGateway, *, when_idle: bool) -
         loops=[
             *early,
             partial(quantized_index.evict_forever, deps.broker),
-            gateway.meter.write_queries,
+            gateway.meter.flush_forever,
         ],
     )
