@@ -79,7 +79,7 @@ async def test_another_embedder_takes_over_in_the_background(site, account, mode
 
     model.on_embed = one_page_only
     await account.admin.call("PUT", "models/embedder", provider="openai", model="other")
-    await eventually(lambda: sum(calls) > 64)
+    await eventually(lambda: site.count("ledger.runs WHERE last_error_class = 'rate_limited'"))
     calls.clear()
 
     under_way = await indexes(account)

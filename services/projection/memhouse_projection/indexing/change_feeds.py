@@ -32,24 +32,6 @@ _ALL_ITEMS = {
 }
 
 
-def cursor_sql(scope_id: str, feed: str, index: str) -> str:
-    """A FROM item with one row, whose column `reached` is the last `seq` that the index has."""
-    return f"""LATERAL (SELECT coalesce(max(seq), 0) AS reached FROM projection.cursors c
-               WHERE c.scope_id = {scope_id} AND c.feed = {feed} AND c.index = {index}) position"""
-
-
-def unindexed_changes_sql(scope_id: str, feed: str, index: str, order_and_limit: str) -> str:
-    """FROM items for the changes after an index's cursor.
-
-    The cursor is joined and is not a subquery, because under row-level security PostgreSQL uses a
-    B-tree only for a comparison with a plain value.
-    """
-    return f"""{cursor_sql(scope_id, feed, index)}, LATERAL (
-        SELECT seq, at, resource_id FROM ledger.arrivals a
-        WHERE a.scope_id = {scope_id} AND a.feed = {feed} AND a.seq > reached
-        {order_and_limit}) change"""
-
-
 def changed_item_sql(feed: ChangeFeed, scope_id: str, item_id: str) -> str:
     """A SELECT of the item that a change names. It has no row if the item was deleted.
 

@@ -9,7 +9,6 @@ from memhouse_jobs.kinds import JobKind
 from memhouse_models.embedding import EmbeddingClient
 from memhouse_models.failures import ModelFailure, RepairableFailure
 from memhouse_models.usage_meter import CallOrigin
-from memhouse_projection.indexing.change_feeds import cursor_sql
 from memhouse_projection.indexing.rebuild import ALL_SCOPES
 from memhouse_projection.indexing.stages import STAGES_BY_PLAN
 from memhouse_store import scopes
@@ -42,7 +41,8 @@ SELECT_PROGRESS = Query(
         FROM {ALL_SCOPES} s,
              unnest(:plans ::text[], :feeds ::text[], :names ::text[], :indexes ::text[])
                  AS k (plan, feed, name, index),
-             {cursor_sql("s.id", "k.feed", "k.index")}
+             LATERAL (SELECT coalesce(max(seq), 0) AS reached FROM projection.cursors c
+                      WHERE c.scope_id = s.id AND c.feed = k.feed AND c.index = k.index) position
         WHERE k.plan = {runs.latest_plan("s.id")}
     ), changed AS (
         SELECT scope_id AS id, feed, max(seq) AS seq FROM ledger.arrivals
