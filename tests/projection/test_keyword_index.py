@@ -154,6 +154,20 @@ async def test_a_second_search_reads_no_large_segments_items_again(site):
     assert not cache.tables_in([ROOT])
 
 
+async def test_a_posting_takes_a_few_bytes(site):
+    draw = random.Random(1)
+    await index(
+        site, {SCOPE: [message(" ".join(draw.sample(WORDS, 40)), ORLA) for _ in range(200)]}
+    )
+
+    sizes = [
+        await site.value(f"SELECT sum(pg_column_size(t.*)) FROM projection.keyword_{table} t")
+        for table in ("items", "segments", "blocks")
+    ]
+
+    assert sum(sizes) < 9 * 40 * 200
+
+
 async def test_an_unchanged_item_is_not_written_again_and_a_removed_one_leaves_no_row(site):
     item, rows = message("A crate", ORLA), "SELECT xmin::text FROM projection.keyword_segments"
     await index(site, {SCOPE: [item]})
