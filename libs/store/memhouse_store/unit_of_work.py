@@ -167,7 +167,7 @@ class UnitOfWork:
                 actors=[entry.actor for entry in entries],
                 actions=[entry.action for entry in entries],
                 resource_ids=[str(entry.resource_id) for entry in entries],
-                scope_ids=[entry.scope_id and str(entry.scope_id) for entry in entries],
+                scope_ids=[str(entry.scope_id) if entry.scope_id else None for entry in entries],
                 details=self._audit_details,
                 feeds=[entry.feed for entry in entries],
             )
