@@ -39,7 +39,7 @@ async def load(client, turns, unreadable=0):
     for at in range(0, len(turns), 1000):
         ids += await client.batch(turns[at : at + 1000])
     while True:
-        await asyncio.sleep(1)
+        await asyncio.sleep(0.25)
         lanes = (await client.admin.call("GET", "operations/lanes"))["lanes"]
         assert sum(lane["failed"] for lane in lanes) <= unreadable, lanes
         if not any(lane["pending"] or lane["running"] for lane in lanes):
