@@ -82,6 +82,7 @@ POLICY = [
     (runs("import"), "WriteBlob"),
     ({"provisioner"}, "EnsurePeer ApplyPreset"),
     (runs("extraction"), "CommitExtraction FindNearMessage"),
+    (runs("sync"), "AcceptVersions"),
     (runs("document"), "IndexVersion StageSection CommitVersion"),
     (holders("admin"), "Dream ListDreams GetDream ListCircuits CheckNames"),
     (runs("dream"), "FindNeighbours CommitPass"),

@@ -32,7 +32,7 @@ SERIAL_LANES = (Lane.PORTABILITY, Lane.RECONCILER)  # one job at a time in the w
 class JobSpec:
     """What the queue, and the authorisation of a job's calls, know about one kind of run."""
 
-    lane: Lane  # where the run starts; `leases.hand_over` can move it to another
+    lane: Lane  # where the run starts; `hand_over_each` can move it to another
     permission: "pb.Permission.ValueType"  # the only one that the job's token carries
     reruns: bool = False  # queueing a running or completed run makes it run once more
     one_per_scope: bool = False  # a scope's runs of this kind never overlap

@@ -4,35 +4,34 @@ The extraction service takes the run from there, on the `ingest` lane. Readers s
 after governance has committed the version.
 """
 
-import hashlib
-import json
-from collections.abc import Awaitable
-from contextlib import aclosing
-from dataclasses import dataclass
+import asyncio
+from collections.abc import Awaitable, Iterator
+from contextlib import aclosing, contextmanager
+from functools import partial
 from typing import NamedTuple
 from uuid import UUID
 
 from memhouse.api.v1.options_pb2 import PERMISSION_PROCESS
 from memhouse.errors import DataLoss
 from memhouse_blobs.store import Blob, BlobStore
-from memhouse_document.containers.unpacker import Unpacker
+from memhouse_document.containers.unpacker import Unpacker, may_be_container
 from memhouse_document.parsing.errors import OCR_NOT_INSTALLED, TERMINAL_CAUSES, ParseError
 from memhouse_document.parsing.pool import ParserPool
-from memhouse_document.parsing.unread import UnreadPage
-from memhouse_jobs import leases, queue, runs
-from memhouse_jobs.kinds import JobKind, Lane
+from memhouse_document.stored_parses import CHUNKS_PER_STATEMENT, Parse, ParseWriter
+from memhouse_jobs import leases
+from memhouse_jobs.kinds import Lane
+from memhouse_jobs.lease_batches import hand_over_each
 from memhouse_jobs.leases import Lease
+from memhouse_jobs.runs import Priority
 from memhouse_models import downloads
 from memhouse_rpc.wire_values import Page
-from memhouse_sensitivity.topics import has_secret
-from memhouse_store.bulk_insert import BulkInsert
-from memhouse_store.database import Store
-from memhouse_store.ids import chunk_id
 from memhouse_store.sql import Query, Statement
 from memhouse_workers.job_failures import GiveUp, JobFailure, LimitedRetry, Retry
-from memhouse_workers.runner import Job
+from memhouse_workers.runner import Job, JobRunner
 
-CHUNKS_PER_TRANSACTION = 500
+# A backfill's job also takes this many waiting files of at most this size.
+MAX_SIBLINGS = 31
+MAX_SIBLING_BYTES = 2**16
 
 
 class VersionFile(NamedTuple):
@@ -46,13 +45,25 @@ class VersionFile(NamedTuple):
     is_current: bool
 
 
-SELECT_IF_UNPARSED = Query(
+SELECT_UNPARSED = Query(
     VersionFile,
     """
     SELECT id, blob_id, hash, size, file_name, state = 'current' AS is_current
     FROM ingest.published_versions v
-    WHERE id = :id AND state IN ('pending', 'current')
-      AND NOT EXISTS (SELECT FROM document.parses WHERE version_id = v.id)
+    WHERE id = ANY (:ids) AND (state IN ('pending', 'current')) IS TRUE
+      AND (SELECT true FROM document.parses WHERE version_id = v.id) IS NULL
+    """,
+)
+# A run that has been tried before is left to a job of its own, since its file may be the cause.
+SELECT_SIBLINGS = Query(
+    UUID,
+    f"""
+    SELECT run_id FROM (
+        SELECT run_id FROM ledger.outbox
+        WHERE lane = '{Lane.PARSE}' AND priority = '{Priority.BACKFILL}' AND state = 'waiting'
+          AND due_at <= now() ORDER BY due_at, run_id LIMIT {MAX_SIBLINGS}) next
+    WHERE (SELECT attempt FROM ledger.runs WHERE id = run_id) = 0
+      AND (SELECT size FROM ingest.published_versions WHERE id = run_id) <= {MAX_SIBLING_BYTES}
     """,
 )
 SELECT_WITH_MISSING_CHUNKS = Query(
@@ -65,66 +76,69 @@ SELECT_WITH_MISSING_CHUNKS = Query(
     ORDER BY id LIMIT :fetch
     """,
 )
-# An interrupted attempt's chunks are overwritten: another parser release may have made them.
-UPSERT_CHUNKS = BulkInsert(
-    "document.chunks",
-    "ON CONFLICT (account_id, id) DO UPDATE SET (section, start, page, heading, text, ocr, "
-    "may_hold_secret) = (excluded.section, excluded.start, excluded.page, excluded.heading, "
-    "excluded.text, excluded.ocr, excluded.may_hold_secret)",
-    id="uuid",
-    version_id="uuid",
-    position="integer",
-    section="integer",
-    start="bigint",
-    page="integer",
-    heading="text",
-    text="text",
-    ocr="boolean",
-    may_hold_secret="boolean",
-)
-# Offsets into the version's former text mean nothing in another. True if it had any.
-UNANCHOR_IF_CHANGED = Query(
-    bool,
-    """
-    SELECT governance.unanchor(:id)
-    WHERE NOT EXISTS (SELECT FROM document.parses WHERE version_id = :id AND digest = :digest)
-    """,
-)
 RECORD_FAILED_RESTORE = Statement("""
     INSERT INTO document.parses (version_id, chunks, sections, error_class)
     VALUES (:id, 0, 0, :error_class)
     ON CONFLICT (account_id, version_id) DO UPDATE SET error_class = excluded.error_class
 """)
-FINISH_PARSE = Statement("""
-    WITH surplus AS (DELETE FROM document.chunks WHERE version_id = :id AND position >= :chunks)
-    INSERT INTO document.parses (version_id, chunks, sections, unread_pages, digest)
-    VALUES (:id, :chunks, :sections, :unread ::text::jsonb, :digest)
-    ON CONFLICT (account_id, version_id) DO UPDATE
-    SET (chunks, sections, unread_pages, digest, error_class) =
-        (excluded.chunks, excluded.sections, excluded.unread_pages, excluded.digest, NULL)
-""")
 
 
-@dataclass(frozen=True)
 class VersionParser:
     """Parses versions into stored chunks: for a document's run, and again for a rebuild."""
 
-    store: Store
-    blobs: BlobStore
-    parsers: ParserPool
-    unpacker: Unpacker
+    def __init__(
+        self, runner: JobRunner, blobs: BlobStore, parsers: ParserPool, unpacker: Unpacker
+    ) -> None:
+        self._runner = runner
+        self._store = runner.store
+        self._blobs = blobs
+        self._parsers = parsers
+        self._unpacker = unpacker
+        self._writer = ParseWriter(runner.store)
 
     async def run(self, job: Job) -> None:
+        """Small files of a backfill are parsed one after another, in this job's worker slot."""
         job.require(PERMISSION_PROCESS)
+        siblings = await self._claim_siblings(job)
+        versions = asyncio.ensure_future(self._read([job, *siblings]))
+        run_one = partial(self._run_one, versions, asyncio.Lock())
+        try:
+            # The leader comes last, because the slot is free as soon as its attempt has ended.
+            await asyncio.gather(*(self._runner.run(each, run_one) for each in siblings))
+            await run_one(job)
+        finally:
+            versions.cancel()
+
+    async def _claim_siblings(self, job: Job) -> list[Job]:
+        if job.claim.priority is Priority.LIVE or job.claim.failures:
+            return []
+        account_id = job.caller.account_id
+        async with self._store.unit_of_work(account_id) as uow:
+            ids = await uow.rows(SELECT_SIBLINGS)
+        return await self._runner.claim(account_id, Lane.PARSE, ids, unreleased=True) if ids else []
+
+    async def _read(self, jobs: list[Job]) -> dict[UUID, VersionFile]:
+        async with self._store.unit_of_work(jobs[0].caller.account_id) as uow:
+            rows = await uow.rows(SELECT_UNPARSED, ids=[job.run_id for job in jobs])
+        return {row.id: row for row in rows}
+
+    async def _run_one(
+        self, versions: Awaitable[dict[UUID, VersionFile]], turn: asyncio.Lock, job: Job
+    ) -> None:
         lease = job.claim.lease
-        async with self.store.unit_of_work(lease.account_id) as uow:
-            version = await uow.row(SELECT_IF_UNPARSED, id=lease.run_id)
-        if version and (failure := await self._try_parse(lease, version)):
-            raise failure
-        if failure := await self._failure_of(self.unpacker.unpack(job)):
-            raise failure
-        async with self.store.unit_of_work(lease.account_id) as uow:
-            await leases.hand_over(uow, lease, Lane.INGEST)
+        if version := (await asyncio.shield(versions)).get(job.run_id):
+            async with turn:
+                with _as_job_failures():
+                    parse = await self._parse(lease, version)
+            parse.hands_over = not may_be_container(version.file_name, version.size, parse.chunks)
+            await self._writer.finish(parse)
+            if parse.hands_over:
+                return
+        async with turn:
+            with _as_job_failures():
+                await self._unpacker.unpack(job)
+        async with self._store.unit_of_work(lease.account_id) as uow:
+            await hand_over_each(uow, [lease], Lane.INGEST)
             await uow.commit()
 
     async def restore_next(self, lease: Lease, page_token: str) -> tuple[str, JobFailure | None]:
@@ -133,87 +147,57 @@ class VersionParser:
         A version with all its chunks is left alone: provenance and masks hold offsets into them.
         """
         page = Page(1, page_token)
-        async with self.store.unit_of_work(lease.account_id) as uow:
+        async with self._store.unit_of_work(lease.account_id) as uow:
             found = await uow.rows(SELECT_WITH_MISSING_CHUNKS, after=page.after, fetch=page.fetch)
-        failure = await self._try_parse(lease, found[0]) if found else None
-        if failure:
-            async with self.store.unit_of_work(lease.account_id) as uow:
+        try:
+            if found:
+                with _as_job_failures():
+                    await self._writer.finish(await self._parse(lease, found[0]))
+        except JobFailure as failure:
+            async with self._store.unit_of_work(lease.account_id) as uow:
                 await leases.fence(uow, lease)
                 await uow.execute(
                     RECORD_FAILED_RESTORE, id=found[0].id, error_class=failure.error_class
                 )
                 await uow.commit()
-        return page.next_token(found), failure
+            return page.next_token(found), failure
+        return page.next_token(found), None
 
-    async def _try_parse(self, lease: Lease, version: VersionFile) -> JobFailure | None:
-        return await self._failure_of(self._parse_with_ocr_if_needed(lease, version))
-
-    async def _failure_of(self, step: Awaitable[None]) -> JobFailure | None:
+    async def _parse(self, lease: Lease, version: VersionFile) -> Parse:
+        """Install the OCR program if the file turns out to need it."""
         try:
-            await step
-        except downloads.DownloadError:
-            return Retry("ocr_download_failed")
-        except DataLoss:
-            return GiveUp("blob_damaged")
-        except ParseError as error:
-            if error.cause == "parser_crashed":  # it may have been killed, so try again
-                return LimitedRetry(error.cause, "repairable")
-            return GiveUp(
-                error.cause, "terminal" if error.cause in TERMINAL_CAUSES else "repairable"
-            )
-        return None
-
-    async def _parse_with_ocr_if_needed(self, lease: Lease, version: VersionFile) -> None:
-        try:
-            await self._parse(lease, version)
+            return await self._read_chunks(lease, version)
         except ParseError as error:
             if error.cause != OCR_NOT_INSTALLED:
                 raise
             await downloads.tesseract()
-            await self._parse(lease, version)
+            return await self._read_chunks(lease, version)
 
-    async def _parse(self, lease: Lease, version: VersionFile) -> None:
-        account_id = lease.account_id
-        content = self.blobs.read(Blob(account_id, version.hash, version.blob_id))
-        rows: list[dict[str, object]] = []
-        unread: list[dict[str, object]] = []
-        count = sections = 0
-        digest = hashlib.sha256()
+    async def _read_chunks(self, lease: Lease, version: VersionFile) -> Parse:
+        account_id, parse = lease.account_id, Parse(lease, version.id)
+        content = self._blobs.read(Blob(account_id, version.hash, version.blob_id))
         async with aclosing(
-            self.parsers.chunks(content, version.size, version.file_name, account_id)
+            self._parsers.chunks(content, version.size, version.file_name, account_id)
         ) as chunks:
             async for chunk in chunks:
-                if isinstance(chunk, UnreadPage):
-                    unread.append({"page": chunk.page, "reason": chunk.reason})
-                    continue
-                keys = {
-                    "id": chunk_id(version.id, count),
-                    "version_id": version.id,
-                    "position": count,
-                }
-                may_hold_secret = has_secret(f"{chunk.heading or ''}\n{chunk.text}")
-                rows.append(chunk._asdict() | keys | {"may_hold_secret": may_hold_secret})
-                count, sections = count + 1, chunk.section + 1
-                digest.update(json.dumps([chunk.start, chunk.heading, chunk.text]).encode())
+                parse.add(chunk)
                 # A current version's chunks are visible at once, so they commit with its masks.
-                if len(rows) == CHUNKS_PER_TRANSACTION and not version.is_current:
-                    async with self.store.unit_of_work(account_id) as uow:
-                        await leases.fence(uow, lease)
-                        await uow.insert(UPSERT_CHUNKS, rows)
-                        await uow.commit()
-                    rows = []
-        async with self.store.unit_of_work(account_id) as uow:
-            await leases.fence(uow, lease)
-            for at in range(0, len(rows), CHUNKS_PER_TRANSACTION):
-                await uow.insert(UPSERT_CHUNKS, rows[at : at + CHUNKS_PER_TRANSACTION])
-            if await uow.row(UNANCHOR_IF_CHANGED, id=version.id, digest=digest.digest()):
-                queue.enqueue_at_commit(uow, runs.singleton(account_id, JobKind.FOLLOW_UP))
-            await uow.execute(
-                FINISH_PARSE,
-                id=version.id,
-                chunks=count,
-                sections=sections,
-                unread=json.dumps(unread),
-                digest=digest.digest(),
-            )
-            await uow.commit()
+                if len(parse.unsaved) == CHUNKS_PER_STATEMENT and not version.is_current:
+                    await self._writer.save_chunks(parse)
+        return parse
+
+
+@contextmanager
+def _as_job_failures() -> Iterator[None]:
+    try:
+        yield
+    except downloads.DownloadError:
+        raise Retry("ocr_download_failed") from None
+    except DataLoss:
+        raise GiveUp("blob_damaged") from None
+    except ParseError as error:
+        if error.cause == "parser_crashed":  # it may have been killed, so try again
+            raise LimitedRetry(error.cause, "repairable") from None
+        raise GiveUp(
+            error.cause, "terminal" if error.cause in TERMINAL_CAUSES else "repairable"
+        ) from None

@@ -137,7 +137,7 @@ def build(
     deps: Dependencies, blobs: BlobStore, limits: ParseLimits, allowlist: Allowlist
 ) -> Service:
     store, parsers, submitter = deps.store, ParserPool(limits), VersionSubmitter(deps, blobs)
-    parser = VersionParser(store, blobs, parsers, Unpacker(submitter, limits))
+    parser = VersionParser(deps.runner, blobs, parsers, Unpacker(submitter, limits))
     collector = GarbageCollector(store, blobs)
     return Service(
         servicers=[

@@ -32,7 +32,10 @@ async def spooled(pieces: AsyncIterator[bytes]) -> AsyncIterator[Spool]:
                 raise TooLarge(f"A document may hold at most 100 MiB ({MAX_BYTES} bytes).", "file")
             digest.update(piece)
             try:
-                await asyncio.to_thread(file.write, piece)
+                if size <= IN_MEMORY_BYTES:
+                    file.write(piece)
+                else:
+                    await asyncio.to_thread(file.write, piece)
             except OSError as error:
                 raise Unavailable("The server has no room for the upload. Try again.") from error
         yield Spool(file, size, digest.digest())

@@ -7,6 +7,7 @@ from functools import partial
 from memhouse.governance.v1 import dream_pb2
 from memhouse.governance.v1 import governance_pb2 as pb
 from memhouse_governance.commit import document_commit
+from memhouse_governance.commit.document_commit import VersionCommit, VersionCommitter
 from memhouse_governance.commit.message_commit import MessageCommitter
 from memhouse_governance.commit.message_locks import MessageExtraction, StaleComparison
 from memhouse_governance.dream.idle_trigger import dream_when_idle
@@ -39,6 +40,7 @@ class GovernanceService:
 
     store: Store
     message_committer: MessageCommitter
+    version_committer: VersionCommitter
 
     async def ListKnowledge(
         self, request: pb.ListKnowledgeRequest, caller: Caller
@@ -74,11 +76,7 @@ class GovernanceService:
     async def CommitVersion(
         self, request: pb.CommitVersionRequest, caller: Caller
     ) -> pb.CommitVersionResponse:
-        if request.HasField("last_section"):  # stored first, so that it outlives a failed commit
-            await self.StageSection(request.last_section, caller)
-        async with self.store.unit_of_work(caller.account_id) as uow:
-            await document_commit.commit_version(uow, caller.run, caller.actor)
-            await uow.commit()
+        await self.version_committer.commit(VersionCommit(caller.run, caller.actor, request))
         return pb.CommitVersionResponse()
 
     async def WithdrawDocument(
@@ -124,7 +122,7 @@ def build(deps: Dependencies, questions_per_day: int, dream_after: timedelta | N
     store, sweeps = deps.store, LifecycleSweeps(deps.store)
     return Service(
         servicers=[
-            GovernanceService(store, MessageCommitter(store)),
+            GovernanceService(store, MessageCommitter(deps.store), VersionCommitter(deps.store)),
             DreamService(store),
             VerificationService(store),
             ReviewService(store),

@@ -14,7 +14,7 @@ from memhouse_ingest.versions import (
     LOCK_DOCUMENT,
     SELECT_NEWEST_VERSION,
     StoredVersion,
-    add_version,
+    add_versions,
     replace_tags,
     select_version,
 )
@@ -128,7 +128,7 @@ class _MemberWriter:
             elif newest.state != "deleted":
                 await replace_tags(self.uow, newest, version.tagged, self.actor)
                 return
-        await add_version(self.uow, version, self.priority, self.actor)
+        await add_versions(self.uow, [version], self.priority, self.actor)
 
 
 def _key(container: _Container, file: pb.UnpackedFile) -> str:

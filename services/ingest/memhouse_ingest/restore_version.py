@@ -14,7 +14,7 @@ from memhouse_ingest.versions import (
     LOCK_DOCUMENT,
     SELECT_NEWEST_VERSION,
     StoredVersion,
-    add_version,
+    add_versions,
     select_version,
 )
 from memhouse_jobs.runs import Priority
@@ -66,7 +66,7 @@ async def _restore(
     uow: UnitOfWork, version: StoredVersion, number: int, priority: Priority, actor: str
 ) -> UUID:
     restored = replace(version.copy(number), restored_from=version.number)
-    version_id = await add_version(uow, restored, priority, actor)
+    (version_id,) = await add_versions(uow, [restored], priority, actor)
     detail = {"document_id": version.document_id, "restored_from": version.id}
     uow.audit(AuditEntry(actor, "version.restored", version_id, version.scope_id, detail))
     return version_id

@@ -8,7 +8,7 @@ from memhouse.errors import PermissionDenied
 from memhouse.ingest.v1 import ingest_pb2 as pb
 from memhouse_ingest.accept_members import accept_members
 from memhouse_ingest.accept_messages import AcceptedMessage, Submission, accept_messages
-from memhouse_ingest.accept_version import accept_version
+from memhouse_ingest.accept_version import accept_versions
 from memhouse_ingest.attribution import REPLY_WARNINGS, WARNINGS
 from memhouse_ingest.directory_service import DirectoryService
 from memhouse_ingest.message_status import get_status
@@ -77,9 +77,17 @@ class IngestService:
         self, request: pb.AcceptVersionRequest, caller: Caller
     ) -> pb.AcceptVersionResponse:
         async with self._deps.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
-            response = await accept_version(uow, request, caller)
+            (response,) = await accept_versions(uow, [request], caller)
             await uow.commit()
         return response
+
+    async def AcceptVersions(
+        self, request: pb.AcceptVersionsRequest, caller: Caller
+    ) -> pb.AcceptVersionsResponse:
+        async with self._deps.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
+            responses = await accept_versions(uow, request.versions, caller)
+            await uow.commit()
+        return pb.AcceptVersionsResponse(versions=responses)
 
     async def AcceptMembers(
         self, request: pb.AcceptMembersRequest, caller: Caller

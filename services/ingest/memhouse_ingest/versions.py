@@ -3,6 +3,7 @@
 import hashlib
 import json
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from memhouse_jobs import queue, runs
 from memhouse_jobs.runs import MaintenancePlan, Priority
 from memhouse_rpc.stored_tags import StoredTags
 from memhouse_store.audit import AuditEntry
+from memhouse_store.bulk_insert import BulkInsert
 from memhouse_store.ids import new_id
 from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
@@ -99,14 +101,32 @@ def select_version(condition: str, order_by: str = "number DESC") -> Query[Store
 
 
 SELECT_NEWEST_VERSION = select_version("document_id = :document_id")
+SELECT_NEWEST_VERSIONS = Query(
+    StoredVersion,
+    f"""
+    SELECT newest.* FROM unnest(:document_ids ::uuid[]) AS wanted (document),
+        LATERAL ({select_version("document_id = wanted.document").sql}) newest
+    """,
+)
 LOCK_DOCUMENT = Statement("SELECT FROM ingest.documents WHERE id = :id FOR NO KEY UPDATE")
-INSERT_VERSION = Statement("""
-    INSERT INTO ingest.versions (id, document_id, number, scope_id, blob_id, hash, size, file_name,
-                                 uploader_id, salt, occurred_at, utc_offset, tags, metadata,
-                                 restored_from)
-    VALUES (:id, :document_id, :number, :scope_id, :blob_id, :hash, :size, :file_name,
-            :uploader_id, :salt, :occurred_at, :utc_offset, :tags, :metadata, :restored_from)
-""")
+INSERT_VERSIONS = BulkInsert(
+    "ingest.versions",
+    id="uuid",
+    document_id="uuid",
+    number="integer",
+    scope_id="uuid",
+    blob_id="uuid",
+    hash="bytea",
+    size="bigint",
+    file_name="text",
+    uploader_id="uuid",
+    salt="bytea",
+    occurred_at="timestamptz",
+    utc_offset="integer",
+    tags="jsonb",
+    metadata="jsonb",
+    restored_from="integer",
+)
 _REPLACE_TAGS = """
     UPDATE ingest.versions SET tags = :tags, metadata = :metadata
     WHERE {} AND (tags, metadata) IS DISTINCT FROM (:tags ::jsonb, :metadata ::jsonb) RETURNING id
@@ -120,24 +140,27 @@ REPLACE_MEMBERS_TAGS = Query(
 )
 
 
-async def add_version(uow: UnitOfWork, version: NewVersion, priority: Priority, actor: str) -> UUID:
-    """Store the version with its run and its audit entry, and return its id."""
-    version_id, salt = new_id(), secrets.token_bytes(16)
+async def add_versions(
+    uow: UnitOfWork, versions: Sequence[NewVersion], priority: Priority, actor: str
+) -> list[UUID]:
+    """Store the versions with their runs and their audit entries, and return their ids."""
+    ids, rows = [new_id() for _ in versions], []
+    for version_id, version in zip(ids, versions, strict=True):
+        salt = secrets.token_bytes(16)
+        rows.append({"id": version_id, "salt": salt} | vars(version) | version.tagged._asdict())
+        run = runs.document(version_id, version.scope_id, MaintenancePlan.CURRENT, priority)
+        queue.enqueue_at_commit(uow, run)
+        detail = {
+            "document_id": version.document_id,
+            "uploader_peer_id": version.uploader_id,
+            "content_hash": hashlib.sha256(salt + version.hash).digest(),
+        }
+        uow.audit(AuditEntry(actor, "version.accepted", version_id, version.scope_id, detail))
     try:
-        await uow.execute(
-            INSERT_VERSION, id=version_id, salt=salt, **vars(version), **version.tagged._asdict()
-        )
+        await uow.insert(INSERT_VERSIONS, rows)
     except IntegrityConstraintViolationError:
         raise InvalidArgument("These bytes are not stored. Upload them again.", "blob_id") from None
-    run = runs.document(version_id, version.scope_id, MaintenancePlan.CURRENT, priority)
-    queue.enqueue_at_commit(uow, run)
-    detail = {
-        "document_id": version.document_id,
-        "uploader_peer_id": version.uploader_id,
-        "content_hash": hashlib.sha256(salt + version.hash).digest(),
-    }
-    uow.audit(AuditEntry(actor, "version.accepted", version_id, version.scope_id, detail))
-    return version_id
+    return ids
 
 
 async def replace_tags(

@@ -1,6 +1,5 @@
 """The projection service's RPC handlers, and its job handlers on the `projection` lane."""
 
-import time
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,18 +8,15 @@ from memhouse_jobs.kinds import JobKind
 from memhouse_models.embedding import EmbeddingClient
 from memhouse_models.failures import ModelFailure
 from memhouse_models.gateway import ModelGateway
-from memhouse_models.usage_meter import CallOrigin
 from memhouse_projection.ask.service import AskService
 from memhouse_projection.context.get_context import get_context
 from memhouse_projection.conversations.service import ConversationService
-from memhouse_projection.indexing.document_versions import index_version
 from memhouse_projection.indexing.idle_refresh import IdleRefresher
 from memhouse_projection.indexing.index_status import list_indexes
-from memhouse_projection.indexing.keywords import KEYWORD_INDEX
+from memhouse_projection.indexing.pending_versions import PendingVersionIndexer
 from memhouse_projection.indexing.rebuild import IndexMaintenance, request_rebuild
 from memhouse_projection.indexing.refresh import RefreshRunner
 from memhouse_projection.indexing.removal import unindex_erased, unindex_masked
-from memhouse_projection.indexing.vectors import VectorIndex
 from memhouse_projection.reader_preview import preview_reader
 from memhouse_projection.search.nearest_statements import find_near_message, find_neighbours
 from memhouse_projection.search.quantized_index import QuantizedIndex
@@ -30,10 +26,7 @@ from memhouse_rpc.wire_values import parse_id
 from memhouse_store.database import Store
 from memhouse_store.replicas import ReplicaSet
 from memhouse_workers.failure_protos import to_message
-from memhouse_workers.job_failures import Snooze
 from memhouse_workers.service import Dependencies, Service
-
-INDEX_VERSION_SECONDS = 60  # then the caller frees its worker slot, and calls again later
 
 
 @dataclass(frozen=True)
@@ -45,6 +38,7 @@ class ProjectionService:
     quantized_index: QuantizedIndex
     searcher: Searcher
     replicas: ReplicaSet
+    pending_versions: PendingVersionIndexer
 
     async def Search(self, request: pb.SearchRequest, caller: Caller) -> pb.SearchResponse:
         return await self.replicas.read(
@@ -98,18 +92,7 @@ class ProjectionService:
     async def IndexVersion(
         self, request: pb.IndexVersionRequest, caller: Caller
     ) -> pb.IndexVersionResponse:
-        step = partial(index_version, self.store, caller.run, caller.run.run_id)
-        deadline, more = time.monotonic() + INDEX_VERSION_SECONDS, True
-        try:
-            while more and time.monotonic() < deadline:
-                more = await step(KEYWORD_INDEX) or await step(
-                    await VectorIndex.current(self.store, self.embedding, CallOrigin.of(caller.run))
-                )
-        except ModelFailure as failure:
-            return pb.IndexVersionResponse(setback=to_message(failure.as_job_failure()))
-        except Snooze as snooze:
-            return pb.IndexVersionResponse(setback=to_message(snooze))
-        return pb.IndexVersionResponse(done=not more)
+        return await self.pending_versions.index(caller.run, is_small=request.is_small)
 
     async def PurgeIndexes(
         self, request: pb.PurgeIndexesRequest, caller: Caller
@@ -132,7 +115,14 @@ async def build(deps: Dependencies, gateway: ModelGateway, *, when_idle: bool = 
     return Service(
         servicers=[
             ConversationService(store),
-            ProjectionService(store, embedding, quantized_index, searcher, deps.replicas),
+            ProjectionService(
+                store,
+                embedding,
+                quantized_index,
+                searcher,
+                deps.replicas,
+                PendingVersionIndexer(store, embedding),
+            ),
             AskService(deps.channels, gateway, store.clock),
         ],
         handlers={

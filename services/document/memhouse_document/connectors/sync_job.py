@@ -1,15 +1,13 @@
 """A connector's sync: list a page of files, submit each, and only then advance the cursor."""
 
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from uuid import UUID
 
 from memhouse.api.v1.options_pb2 import PERMISSION_SYNC
-from memhouse.errors import Conflict, InvalidArgument, TooLarge
+from memhouse.errors import InvalidArgument
 from memhouse.governance.v1 import governance_pb2
-from memhouse.ingest.v1 import ingest_pb2
-from memhouse.wire.metadata import metadata_to_proto
+from memhouse_document.connectors.file_submission import FileSubmission
 from memhouse_document.connectors.registry import UnsupportedKind, opener_of
 from memhouse_document.connectors.source import (
     File,
@@ -22,7 +20,7 @@ from memhouse_document.connectors.source import (
 from memhouse_document.connectors.source_threads import in_source_thread
 from memhouse_document.connectors.stored_memos import StoredMemos
 from memhouse_document.connectors.sync_state import SELECT_UNPAUSED_CONNECTOR, FileResult, SyncState
-from memhouse_document.spool import MAX_BYTES, spooled
+from memhouse_document.spool import MAX_BYTES
 from memhouse_document.submission import VersionSubmitter
 from memhouse_jobs.leases import Outcome
 from memhouse_rpc.allowlist import Allowlist, NotAllowed
@@ -73,12 +71,6 @@ def _listing_failure(error: OSError | NotAllowed) -> str:
         return "source_denied"
     missing = isinstance(error, FileNotFoundError | NotADirectoryError)
     return "source_missing" if missing else "source_unavailable"
-
-
-async def _read_in_thread(source: Source, file: File) -> AsyncIterator[bytes]:
-    pieces = filter(None, await in_source_thread(source.pieces, file))
-    while piece := await in_source_thread(next, pieces, b""):
-        yield piece
 
 
 @dataclass(frozen=True)
@@ -150,45 +142,12 @@ class SyncRunner:
                 prepared = await in_source_thread(source.prepare, wanted)
             except (OSError, NotAllowed) as error:
                 return _listing_failure(error)
-            overridden = await state.overridden(prepared)
-            for file in prepared:
-                results[file.path] = await self._submit(
-                    job, source, state, file, overridden.get(file.path)
-                )
+            results |= await FileSubmission(self.submitter, job, source, state).submit(prepared)
         # A cursor may hold its file's path, so it never rests on an erased file.
         last = next((file for file in reversed(files) if file.error_class != "erased"), None)
         cursor = await in_source_thread(source.cursor_after, last) if last else None
         await state.advance(results, cursor, page.has_gap)
         return None
-
-    async def _submit(
-        self, job: Job, source: Source, state: SyncState, file: File, overridden_hash: bytes | None
-    ) -> FileResult:
-        version = ingest_pb2.AcceptVersionRequest(
-            scope_path=state.connector.scope_path,
-            key=state.key_prefix + file.path,
-            file_name=file.file_name or file.path,
-            occurred_at=file.modified_at.isoformat() if file.modified_at else "",
-            priority=ingest_pb2.PRIORITY_BACKFILL,
-            tags=state.connector.tags,
-            metadata=metadata_to_proto(state.connector.metadata),
-        )
-        try:
-            async with spooled(_read_in_thread(source, file)) as spool:
-                if spool.hash == overridden_hash:  # a person's change stays until the bytes change
-                    return FileResult(file.fingerprint)
-                stored = await self.submitter.submit(
-                    job.caller.account_id, spool, version, job.token
-                )
-        except TooLarge:
-            return FileResult(file.fingerprint, "too_large")
-        except Conflict:
-            return FileResult(file.fingerprint, "erased")
-        except SourceError as error:
-            return FileResult(file.fingerprint, error.error_class)
-        except (OSError, NotAllowed):
-            return FileResult(None, "unreadable")
-        return FileResult(file.fingerprint, version_id=UUID(stored.version_id))
 
     async def _delete_missing(self, job: Job, state: SyncState) -> None:
         await state.hold_if_empty()

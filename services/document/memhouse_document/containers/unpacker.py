@@ -48,6 +48,10 @@ SELECT_IF_NOT_UNPACKED = Query(
 )
 
 
+def may_be_container(file_name: str, size: int, chunks: int | None) -> bool:
+    return size > 0 and (not chunks or PurePosixPath(file_name).suffix.lower() in CONTAINER_ENDINGS)
+
+
 async def _pieces(child: ParserProcess, size: int) -> AsyncIterator[bytes]:
     while size and (piece := await child.output.read(min(size, IN_MEMORY_BYTES))):
         size -= len(piece)
@@ -66,10 +70,7 @@ class Unpacker:
         deps, account_id = self.submitter.deps, job.caller.account_id
         async with deps.store.unit_of_work(account_id) as uow:
             version = await uow.row(SELECT_IF_NOT_UNPACKED, id=job.run_id)
-        if version is None or (
-            version.chunks
-            and PurePosixPath(version.file_name).suffix.lower() not in CONTAINER_ENDINGS
-        ):
+        if version is None or not may_be_container(version.file_name, version.size, version.chunks):
             return
         request = ingest_pb2.AcceptMembersRequest()
         try:

@@ -1,19 +1,28 @@
-"""Stages the sections of a document version, commits them together, and deletes documents."""
+"""Stages the sections of a document version, commits them together, and deletes documents.
+
+Small versions that are ready together share a transaction. If that fails, they are retried apart.
+"""
 
 import json
-from collections import Counter
-from collections.abc import AsyncIterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 from uuid import UUID
 
-from memhouse.errors import InvalidArgument
+from memhouse.errors import InvalidArgument, Unavailable
 from memhouse.governance.v1 import governance_pb2 as pb
-from memhouse_governance.commit.proposals import Source, parse_proposals
-from memhouse_governance.commit.store_proposals import ObservationProposals, store_proposals
+from memhouse_governance.commit.proposals import Proposal, Source, parse_proposals
+from memhouse_governance.commit.store_proposals import (
+    BatchConflict,
+    ObservationProposals,
+    store_proposals,
+)
 from memhouse_governance.journal.retraction import withdraw_support
 from memhouse_governance.knowledge.scope_lock import lock_scope
-from memhouse_governance.masking.later_versions import carry_redactions
+from memhouse_governance.masking.later_versions import CarriedRedactions, carry_redactions
 from memhouse_jobs import leases, queue
 from memhouse_jobs.leases import Lease
 from memhouse_jobs.runs import MaintenancePlan, RefreshBucket
@@ -21,11 +30,14 @@ from memhouse_rpc.caller import Caller
 from memhouse_rpc.scope_access import may_write
 from memhouse_rpc.wire_values import not_found, parse_id
 from memhouse_store.audit import AuditEntry, ChangeFeed
+from memhouse_store.database import Store
+from memhouse_store.group_commit import GroupCommit
 from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
 from memhouse_store.webhook_events import EventType, WebhookEvent
 
 SECTION_BATCH_SIZE = 50
+MAX_PROPOSALS_PER_GROUP = 200
 
 
 class _StagedSection(NamedTuple):
@@ -35,12 +47,23 @@ class _StagedSection(NamedTuple):
 
 @dataclass(slots=True)
 class _Version(Source):
-    is_fully_staged: bool | None  # None if it has not been parsed
+    id: UUID
+    sections: int | None  # None if it has not been parsed
+    staged: list[int]  # the numbers of sections
+    has_relatives: bool  # its document has other versions, or a container
 
 
 class _StateChange(NamedTuple):
     """A version that has become current, superseded or deleted."""
 
+    version_id: UUID
+    new_state: str
+
+
+class _CommittedChange(NamedTuple):
+    """The same, and the version whose commit has caused it."""
+
+    committed_id: UUID
     version_id: UUID
     new_state: str
 
@@ -65,22 +88,40 @@ SELECT_STAGED_PAGE = Query(
     WHERE version_id = :id AND section > :after ORDER BY section LIMIT :size
     """,
 )
-DELETE_STAGED = Statement("DELETE FROM governance.staged_sections WHERE version_id = :id")
-SELECT_VERSION = Query(
+DELETE_STAGED = Statement("DELETE FROM governance.staged_sections WHERE version_id = ANY (:ids)")
+# In the order in which their documents are locked.
+SELECT_VERSIONS = Query(
     _Version,
     """
-    SELECT scope_id, document_id, uploader_id, occurred_at, utc_offset,
+    SELECT v.id, scope_id, document_id, uploader_id, occurred_at, utc_offset, owner_id,
            'user' AS role, NULL::uuid AS speaker_id, false AS shared,
-           (SELECT owner_id FROM ingest.published_documents d WHERE d.id = document_id),
            (SELECT path FROM ingest.published_scopes s WHERE s.id = scope_id) AS scope_path,
-           (SELECT sections FROM document.published_parses WHERE version_id = :id)
-               = (SELECT count(*) FROM governance.staged_sections WHERE version_id = :id)
-               AS is_fully_staged
-    FROM ingest.published_versions WHERE id = :id
+           (SELECT sections FROM document.published_parses WHERE version_id = v.id),
+           ARRAY(SELECT section FROM governance.staged_sections WHERE version_id = v.id) AS staged,
+           coalesce((SELECT true FROM ingest.published_versions other
+                     WHERE other.document_id = v.document_id AND other.id <> v.id LIMIT 1),
+                    (SELECT true FROM ingest.published_members WHERE id = v.document_id LIMIT 1),
+                    false) AS has_relatives
+    FROM ingest.published_versions v, LATERAL (
+        SELECT key, owner_id FROM ingest.published_documents WHERE id = v.document_id LIMIT 1) d
+    WHERE v.id = ANY (:ids) ORDER BY key COLLATE "C", document_id
     """,
 )
-MAKE_VERSION_CURRENT = Query(
-    _StateChange, "SELECT * FROM ingest.stamp_version(:id, :attempts, :refused ::jsonb)"
+MAKE_VERSIONS_CURRENT = Query(
+    _CommittedChange,
+    """
+    SELECT id AS committed_id, change.*
+    FROM unnest(:ids ::uuid[], :attempts ::integer[], :refused ::jsonb[])
+        AS version (id, attempts, refused), ingest.stamp_version(id, attempts, refused) change
+    """,
+)
+TOMBSTONE_MEMBERS_DROPPED_BY = Query(
+    _CommittedChange,
+    """
+    SELECT id AS committed_id, change.*
+    FROM unnest(:ids ::uuid[], :document_ids ::uuid[]) AS version (id, document_id),
+        ingest.tombstone_dropped_members(document_id) change
+    """,
 )
 SELECT_DOCUMENT = Query(
     _Document,
@@ -110,55 +151,164 @@ async def stage_section(uow: UnitOfWork, lease: Lease, request: pb.StageSectionR
     )
 
 
-async def _staged_batches(
-    uow: UnitOfWork, version_id: UUID
+@dataclass(frozen=True, slots=True)
+class VersionCommit:
+    """A run's request to commit its version."""
+
+    lease: Lease
+    actor: str
+    request: pb.CommitVersionRequest
+
+    def batch_weight(self) -> float:
+        """The fraction of a group commit that this fills."""
+        return (1 + len(self.request.last_section.extraction.proposals)) / MAX_PROPOSALS_PER_GROUP
+
+    def unstaged(self, version: _Version) -> list[pb.CommitExtractionRequest]:
+        """The request's own section, unless that is staged too."""
+        last = self.request.last_section
+        is_new = self.request.HasField("last_section") and last.section not in version.staged
+        return [last.extraction] if is_new else []
+
+
+class VersionCommitter:
+    """Commits versions, grouping an Account's small ones into one transaction."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._groups = GroupCommit(partial(_commit, store), VersionCommit.batch_weight)
+
+    async def commit(self, commit: VersionCommit) -> None:
+        lease, request = commit.lease, commit.request
+        try:
+            if request.is_small:
+                await self._groups.submit(lease.account_id, commit)
+            else:
+                await _commit(self._store, lease.account_id, [commit])
+        except Exception:
+            if request.HasField("last_section"):  # so that the retry does not pay for it again
+                with suppress(Unavailable):
+                    async with self._store.unit_of_work(lease.account_id) as uow:
+                        await stage_section(uow, lease, request.last_section)
+                        await uow.commit()
+            raise
+
+
+async def _commit(store: Store, account_id: UUID, group: Sequence[VersionCommit]) -> list[None]:
+    """Complete the runs, make their versions current, and store all of their sections' proposals.
+
+    If a version was deleted or superseded meanwhile, its sections are only dropped.
+    """
+    commits = {each.lease.run_id: each for each in group}
+    async with store.unit_of_work(account_id, generic_plans=True) as uow:
+        completed = await leases.complete_each(uow, [each.lease for each in group])
+        claims = {claim.lease.run_id: claim for claim in completed}
+        versions = await uow.rows(SELECT_VERSIONS, ids=list(commits))
+        if len(group) > 1 and len({version.document_id for version in versions}) < len(group):
+            raise BatchConflict
+        changes = await _make_current(uow, versions, commits, claims)
+        current = [version for version in versions if version.id in changes]
+        for scope_id in sorted({version.scope_id for version in current}):
+            await lock_scope(uow, scope_id, exclusive=True)
+        buckets = {
+            run_id: RefreshBucket(claim.plan or MaintenancePlan.CURRENT, uow.clock())
+            for run_id, claim in claims.items()
+        }
+        # Add the new support before withdrawing the old: what both versions say stays placed.
+        await _store_sections(uow, current, commits, buckets)
+        for each in current:
+            actor = commits[each.id].actor
+            await _apply_state_changes(
+                uow, actor, each.scope_id, buckets[each.id], changes[each.id]
+            )
+            uow.emit(WebhookEvent(EventType.DOCUMENT_DONE, {"version_id": each.id}))
+        if staged_ids := [version.id for version in versions if version.staged]:
+            await uow.execute(DELETE_STAGED, ids=staged_ids)
+        await uow.commit()
+    return [None] * len(group)
+
+
+async def _section_batches(
+    uow: UnitOfWork, version: _Version, commit: VersionCommit
 ) -> AsyncIterator[list[pb.CommitExtractionRequest]]:
     after = -1
-    while rows := await uow.rows(
-        SELECT_STAGED_PAGE, id=version_id, after=after, size=SECTION_BATCH_SIZE
+    while after < max(version.staged, default=-1) and (
+        rows := await uow.rows(
+            SELECT_STAGED_PAGE, id=version.id, after=after, size=SECTION_BATCH_SIZE
+        )
     ):
         yield [pb.CommitExtractionRequest.FromString(row.extraction) for row in rows]
         after = rows[-1].section
+    yield commit.unstaged(version)
 
 
-async def commit_version(uow: UnitOfWork, lease: Lease, actor: str) -> None:
-    """Complete the run, make the version current, and store all of its sections' proposals.
+async def _make_current(
+    uow: UnitOfWork,
+    versions: Sequence[_Version],
+    commits: Mapping[UUID, VersionCommit],
+    claims: Mapping[UUID, leases.Claim],
+) -> dict[UUID, list[_StateChange]]:
+    """Return the changes of state that each version has caused, if it was still pending."""
+    refused: dict[UUID, Counter[str]] = {version.id: Counter() for version in versions}
+    for version in versions:
+        async for sections in _section_batches(uow, version, commits[version.id]):
+            for section in sections:
+                refused[version.id].update(dict(section.refused))
+    rows = await uow.rows(
+        MAKE_VERSIONS_CURRENT,
+        ids=list(refused),
+        attempts=[claims[version_id].attempt_count for version_id in refused],
+        refused=list(map(json.dumps, refused.values())),
+    )
+    current = [each for each in versions if any(row.committed_id == each.id for row in rows)]
+    if any(v.sections != len(v.staged) + len(commits[v.id].unstaged(v)) for v in current):
+        raise InvalidArgument("The version has sections that are not staged.")
+    if current:
+        rows += await uow.rows(
+            TOMBSTONE_MEMBERS_DROPPED_BY,
+            ids=[version.id for version in current],
+            document_ids=[version.document_id for version in current],
+        )
+    changes = defaultdict(list)
+    for row in rows:
+        changes[row.committed_id].append(_StateChange(row.version_id, row.new_state))
+    return changes
 
-    If the version was deleted or superseded meanwhile, its sections are only dropped.
-    """
-    claim, version_id = await leases.complete(uow, lease, {}), lease.run_id
-    refused: Counter[str] = Counter()
-    async for sections in _staged_batches(uow, version_id):
-        for section in sections:
-            refused.update(dict(section.refused))
-    outcome = {"attempts": claim.attempt_count, "refused": json.dumps(refused)}
-    if changes := await uow.rows(MAKE_VERSION_CURRENT, id=version_id, **outcome):
-        version = await uow.one(SELECT_VERSION, id=version_id)
-        if not version.is_fully_staged:
-            raise InvalidArgument("The version has sections that are not staged.")
-        changes += await uow.rows(TOMBSTONE_DROPPED_MEMBERS, id=version.document_id)
-        await lock_scope(uow, version.scope_id, exclusive=True)
-        redactions = await carry_redactions(uow, version_id)
-        refresh_bucket = RefreshBucket(claim.plan or MaintenancePlan.CURRENT, uow.clock())
-        # Add the new support before withdrawing the old: what both versions say stays placed.
-        async for sections in _staged_batches(uow, version_id):
-            proposals = [p for s in sections for p in parse_proposals(s, {version_id: version})]
+
+async def _store_sections(
+    uow: UnitOfWork,
+    versions: Sequence[_Version],
+    commits: Mapping[UUID, VersionCommit],
+    buckets: Mapping[UUID, RefreshBucket],
+) -> None:
+    """Versions are stored together until two say the same, as files with one footer do."""
+    waiting: list[ObservationProposals] = []
+    for version in versions:
+        commit, redactions = commits[version.id], CarriedRedactions()
+        if version.has_relatives:
+            redactions = await carry_redactions(uow, version.id)
+        async for sections in _section_batches(uow, version, commit):
             proposals = [
                 p
-                for p in proposals
+                for section in sections
+                for p in parse_proposals(section, {version.id: version})
                 if not redactions.are_restated_by(p.statement, p.citations.values())
             ]
-            await store_proposals(
-                uow,
-                [
+            if waiting and (version.staged or _repeats(proposals, waiting)):
+                await store_proposals(uow, waiting)
+                waiting = []
+            if proposals:
+                waiting.append(
                     ObservationProposals(
-                        version_id, actor, version.scope_path, proposals, refresh_bucket
+                        version.id, commit.actor, version.scope_path, proposals, buckets[version.id]
                     )
-                ],
-            )
-        await _apply_state_changes(uow, actor, version.scope_id, refresh_bucket, changes)
-        uow.emit(WebhookEvent(EventType.DOCUMENT_DONE, {"version_id": version_id}))
-    await uow.execute(DELETE_STAGED, id=version_id)
+                )
+    if waiting:
+        await store_proposals(uow, waiting)
+
+
+def _repeats(proposals: Sequence[Proposal], others: Sequence[ObservationProposals]) -> bool:
+    said = {proposal.statement for each in others for proposal in each.proposals}
+    return any(proposal.statement in said for proposal in proposals)
 
 
 async def withdraw_document(uow: UnitOfWork, raw_id: str, caller: Caller) -> int:
@@ -201,10 +351,11 @@ async def _apply_state_changes(
                 actor, "version.settled", each.version_id, scope_id, detail, ChangeFeed.VERSIONS
             )
         )
-    tombstones = [each.version_id for each in changes if each.new_state != "current"]
+    queue.enqueue_at_commit(uow, refresh_bucket.refresh(scope_id))
+    if not (tombstones := [each.version_id for each in changes if each.new_state != "current"]):
+        return 0
     retracted = await withdraw_support(uow, actor, tombstones)
     # A tombstone's failed run is queued once more. It then only deletes the sections it had staged.
     if failed_ids := await uow.rows(SELECT_FAILED_RUNS, ids=tombstones):
         await queue.requeue(uow, failed_ids)
-    queue.enqueue_at_commit(uow, refresh_bucket.refresh(scope_id))
     return retracted

@@ -375,6 +375,9 @@ class CommitVersionRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     LAST_SECTION_FIELD_NUMBER: _builtins.int
+    IS_SMALL_FIELD_NUMBER: _builtins.int
+    is_small: _builtins.bool
+    """The version has at most one section, so it may share a transaction with others."""
     @_builtins.property
     def last_section(self) -> Global___StageSectionRequest:
         """The section that was extracted last, which needs no StageSection call."""
@@ -383,10 +386,11 @@ class CommitVersionRequest(_message.Message):
         self,
         *,
         last_section: Global___StageSectionRequest | None = ...,
+        is_small: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["last_section", b"last_section"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["last_section", b"last_section"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["is_small", b"is_small", "last_section", b"last_section"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

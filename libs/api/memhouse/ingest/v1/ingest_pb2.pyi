@@ -585,6 +585,50 @@ class AcceptVersionResponse(_message.Message):
 Global___AcceptVersionResponse: _TypeAlias = AcceptVersionResponse  # noqa: Y015
 
 @_typing.final
+class AcceptVersionsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSIONS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def versions(self) -> _containers.RepeatedCompositeFieldContainer[Global___AcceptVersionRequest]:
+        """Their keys differ. All have the first one's scope_path, peer_key, priority and shared."""
+
+    def __init__(
+        self,
+        *,
+        versions: _abc.Iterable[Global___AcceptVersionRequest] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["versions", b"versions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AcceptVersionsRequest: _TypeAlias = AcceptVersionsRequest  # noqa: Y015
+
+@_typing.final
+class AcceptVersionsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSIONS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def versions(self) -> _containers.RepeatedCompositeFieldContainer[Global___AcceptVersionResponse]:
+        """In the order of the request."""
+
+    def __init__(
+        self,
+        *,
+        versions: _abc.Iterable[Global___AcceptVersionResponse] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["versions", b"versions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AcceptVersionsResponse: _TypeAlias = AcceptVersionsResponse  # noqa: Y015
+
+@_typing.final
 class UnpackedFile(_message.Message):
     """A file inside a ZIP file or an email. It is either stored as a blob, or skipped."""
 

@@ -55,6 +55,11 @@ class IngestServiceStub:
                 request_serializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionRequest.SerializeToString,
                 response_deserializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionResponse.FromString,
                 _registered_method=True)
+        self.AcceptVersions = channel.unary_unary(
+                '/memhouse.ingest.v1.IngestService/AcceptVersions',
+                request_serializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionsRequest.SerializeToString,
+                response_deserializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionsResponse.FromString,
+                _registered_method=True)
         self.AcceptMembers = channel.unary_unary(
                 '/memhouse.ingest.v1.IngestService/AcceptMembers',
                 request_serializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptMembersRequest.SerializeToString,
@@ -99,6 +104,13 @@ class IngestServiceServicer:
 
     def AcceptVersion(self, request, context):
         """Records a blob that the document service has stored as a document's next version.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AcceptVersions(self, request, context):
+        """The same for several files of a connector, in one transaction. If one is refused, all are.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -149,6 +161,11 @@ def add_IngestServiceServicer_to_server(servicer, server):
                     servicer.AcceptVersion,
                     request_deserializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionRequest.FromString,
                     response_serializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionResponse.SerializeToString,
+            ),
+            'AcceptVersions': grpc.unary_unary_rpc_method_handler(
+                    servicer.AcceptVersions,
+                    request_deserializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionsRequest.FromString,
+                    response_serializer=memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionsResponse.SerializeToString,
             ),
             'AcceptMembers': grpc.unary_unary_rpc_method_handler(
                     servicer.AcceptMembers,
@@ -275,6 +292,33 @@ class IngestService:
             '/memhouse.ingest.v1.IngestService/AcceptVersion',
             memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionRequest.SerializeToString,
             memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AcceptVersions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memhouse.ingest.v1.IngestService/AcceptVersions',
+            memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionsRequest.SerializeToString,
+            memhouse_dot_ingest_dot_v1_dot_ingest__pb2.AcceptVersionsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -41,6 +41,8 @@ class IngestServiceStub:
     """Returns the status of a message's extraction, and the knowledge extracted from it."""
     AcceptVersion: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.AcceptVersionRequest, _ingest_pb2.AcceptVersionResponse]
     """Records a blob that the document service has stored as a document's next version."""
+    AcceptVersions: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.AcceptVersionsRequest, _ingest_pb2.AcceptVersionsResponse]
+    """The same for several files of a connector, in one transaction. If one is refused, all are."""
     AcceptMembers: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.AcceptMembersRequest, _ingest_pb2.AcceptMembersResponse]
     """Records the files inside the calling run's version, a ZIP file or an email, as documents."""
     RestoreVersion: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.RestoreVersionRequest, _ingest_pb2.RestoreVersionResponse]
@@ -65,6 +67,8 @@ class IngestServiceAsyncStub(IngestServiceStub):
     """Returns the status of a message's extraction, and the knowledge extracted from it."""
     AcceptVersion: _aio.UnaryUnaryMultiCallable[_ingest_pb2.AcceptVersionRequest, _ingest_pb2.AcceptVersionResponse]  # type: ignore[assignment]
     """Records a blob that the document service has stored as a document's next version."""
+    AcceptVersions: _aio.UnaryUnaryMultiCallable[_ingest_pb2.AcceptVersionsRequest, _ingest_pb2.AcceptVersionsResponse]  # type: ignore[assignment]
+    """The same for several files of a connector, in one transaction. If one is refused, all are."""
     AcceptMembers: _aio.UnaryUnaryMultiCallable[_ingest_pb2.AcceptMembersRequest, _ingest_pb2.AcceptMembersResponse]  # type: ignore[assignment]
     """Records the files inside the calling run's version, a ZIP file or an email, as documents."""
     RestoreVersion: _aio.UnaryUnaryMultiCallable[_ingest_pb2.RestoreVersionRequest, _ingest_pb2.RestoreVersionResponse]  # type: ignore[assignment]
@@ -110,6 +114,14 @@ class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_pb2.AcceptVersionResponse, _abc.Awaitable[_ingest_pb2.AcceptVersionResponse]]:
         """Records a blob that the document service has stored as a document's next version."""
+
+    @_abc_1.abstractmethod
+    def AcceptVersions(
+        self,
+        request: _ingest_pb2.AcceptVersionsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ingest_pb2.AcceptVersionsResponse, _abc.Awaitable[_ingest_pb2.AcceptVersionsResponse]]:
+        """The same for several files of a connector, in one transaction. If one is refused, all are."""
 
     @_abc_1.abstractmethod
     def AcceptMembers(

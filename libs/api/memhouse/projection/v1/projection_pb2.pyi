@@ -908,12 +908,17 @@ Global___ListIndexesResponse: _TypeAlias = ListIndexesResponse  # noqa: Y015
 class IndexVersionRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    IS_SMALL_FIELD_NUMBER: _builtins.int
+    is_small: _builtins.bool
+    """The version has at most one section, so it may share a transaction with others."""
     def __init__(
         self,
+        *,
+        is_small: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["is_small", b"is_small"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
