@@ -115,8 +115,8 @@ async def test_a_document_that_fails_costs_the_other_vectors_once(
     await account.add("The depot is shut.")
     await site.settle()
     await site.pool.execute("TRUNCATE document.chunks")
-    failing = AsyncMock(return_value=LimitedRetry("parser_timeout", "repairable"))
-    monkeypatch.setattr(VersionParser, "_try_parse", failing)
+    failing = AsyncMock(side_effect=LimitedRetry("parser_timeout", "repairable"))
+    monkeypatch.setattr(VersionParser, "_parse", failing)
     model.embeddings.clear()
 
     await account.admin.call("POST", "operations/rebuild")

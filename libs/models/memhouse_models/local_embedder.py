@@ -12,10 +12,12 @@ import cachetools
 import numpy as np
 from numpy.typing import NDArray
 
+from memhouse_models.abridging import Abridger
 from memhouse_models.downloads import cached
 from memhouse_models.failures import RepairableFailure
 
 WEIGHTS = "onnx/model_quantized.onnx"
+MIN_ABRIDGED_TOKENS = 32
 MULTILINGUAL_REMEDY = (
     "To search other languages by meaning, set MEMHOUSE_EMBEDDING_MODEL=multilingual and restart, "
     'or PUT {"provider": "local", "model": "multilingual"} to /api/v1/models/embedder.'
@@ -93,6 +95,7 @@ class LocalEmbedder:
 
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         tokenizer.padding, tokenizer.truncation = None, None
+        self._abridger = Abridger(folder / "tokenizer.json") if model.english_only else None
         self._tokenizer = tokenizer.compile()
         self._max_tokens = model.max_tokens
         options = onnxruntime.SessionOptions()
@@ -105,13 +108,27 @@ class LocalEmbedder:
         # One at a time: in a quantised batch, a text's vector would depend on its neighbours.
         return [self.embed_tokens(passage).mean(axis=0) for passage in passages]
 
+    def embed_abridged(self, passage: str) -> Vector:
+        """A vector of its content words, each weighted by its count. It lies in the same space."""
+        opening, *tokens, closing = self._tokenizer.encode(passage).ids
+        if self._abridger and len(tokens) > MIN_ABRIDGED_TOKENS:
+            kept, counts = self._abridger.abridge(tokens)
+            if 0 < len(kept) <= self._max_tokens - 2:
+                weights = np.array([1, *counts, 1], np.float32)
+                vector: Vector = (
+                    weights / weights.sum() @ self._token_vectors([opening, *kept, closing])
+                )
+                return vector
+        return self.embed([passage])[0]
+
     def embed_tokens(self, passage: str) -> NDArray[np.float32]:
         """A vector for each token. A long passage is read in equal parts."""
         opening, *tokens, closing = self._tokenizer.encode(passage).ids
-        count = math.ceil(len(tokens) / (self._max_tokens - 2)) or 1
+        if len(tokens) <= self._max_tokens - 2:
+            return self._token_vectors([opening, *tokens, closing])
+        count = math.ceil(len(tokens) / (self._max_tokens - 2))
         parts = np.array_split(np.array(tokens, dtype=np.int64), count)
-        by_token = [self._token_vectors([opening, *part, closing]) for part in parts]
-        return np.concatenate(by_token)
+        return np.concatenate([self._token_vectors([opening, *part, closing]) for part in parts])
 
     def _token_vectors(self, tokens: list[int]) -> NDArray[np.float32]:
         ids = np.array([tokens], dtype=np.int64)

@@ -6,7 +6,7 @@ A sentence is never cut, so no condition, exception or "not just" is parted from
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 
 from memhouse_extraction.candidate import Candidate
@@ -16,6 +16,7 @@ from memhouse_extraction.local.document_sentences import ProseSentence, prose_se
 from memhouse_extraction.local.facts import FactReader
 from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.parser import Parser
+from memhouse_extraction.local.references import surely_leans_on_others
 from memhouse_extraction.local.sentences import MAX_SENTENCE, Sentence, own_sentences
 from memhouse_extraction.local.specificity import is_exact
 from memhouse_extraction.local.text_classifier import TextClassifier
@@ -56,19 +57,34 @@ def document_facts(
             found |= {each.candidate.statement: each.candidate for each in reader.claims(fragment)}
             yield None
     secrets = [each.span for each in found.values() if each.sensitivity == "restricted"]
+    unread = (p for p in prose_sentences(text) if not any(s in p.sentence.text for s in secrets))
+    found |= yield from _worthwhile(unread, window, parser, worth)
+    yield from found.values()
+
+
+def _worthwhile(
+    sentences: Iterable[ProseSentence], window: Window, parser: Parser, worth: TextClassifier
+) -> Generator[None, None, dict[str, Candidate]]:
+    """Judging a sentence is slow, so it is done only if that can change what is kept."""
     margins: dict[Sentence, float] = {}
-    for prose in prose_sentences(text):
-        is_read = any(span in prose.sentence.text for span in secrets)
-        if not is_read and (margin := _margin(prose, worth)) >= 0:
+    unjudged = []  # these give no fact, and only count toward the share that passes
+    for prose in sentences:
+        if surely_leans_on_others(prose.sentence.text, window.anchor.at):
+            unjudged.append(prose)
+        elif (margin := _margin(prose, worth)) >= 0:
             margins[prose.sentence] = margin
         yield None
-    is_discursive = len(margins) < FACTUAL_SHARE * len(FULL_STOP.findall(text))
+    stated: list[tuple[Candidate, bool]] = []  # and whether it holds up amid discussion
     for (sentence, margin), words in zip(margins.items(), parser.parse([*margins]), strict=True):
         clause = _whole_clause(words)
-        is_kept = clause and (not is_discursive or margin >= _margin_amid_discussion(clause))
-        if clause and is_kept and (stated := claim(clause, sentence, window, is_wanted=True)):
-            found[stated.candidate.statement] = stated.candidate
-    yield from found.values()
+        if clause and (whole := claim(clause, sentence, window, is_wanted=True)):
+            stated.append((whole.candidate, margin >= _margin_amid_discussion(clause)))
+    lacking = FACTUAL_SHARE * len(FULL_STOP.findall(window.anchor.text)) - len(margins)
+    if not all(is_clear for _, is_clear in stated):
+        while 0 < lacking <= len(unjudged):
+            lacking -= _margin(unjudged.pop(), worth) >= 0
+            yield None
+    return {each.statement: each for each, is_clear in stated if is_clear or lacking <= 0}
 
 
 def _margin(prose: ProseSentence, worth: TextClassifier) -> float:

@@ -1,7 +1,6 @@
 """Turns an anchor's durable declarative sentences into candidates."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from pathlib import Path
 
 from memhouse_extraction.candidate import Candidate
@@ -39,7 +38,9 @@ class LocalExtractor:
         self._standing = StandingClassifier(embedder)
         self.change_scorer = ChangeModel(embedder)
         self._durability = TextClassifier(durability.WEIGHTS_FILE, embedder)
-        self._make_believe = TextClassifier(make_believe.WEIGHTS_FILE, embedder)
+        self._make_believe = make_believe.MakeBelieveDetector(
+            TextClassifier(make_believe.WEIGHTS_FILE, embedder)
+        )
         self._worth = TextClassifier(document_facts.WEIGHTS_FILE, embedder)
         self._parser = Parser(Path(model_folder))
         self.version = f"{self._parser.model_version}+rules{RULES_VERSION}"
@@ -77,22 +78,22 @@ class LocalExtractor:
         found = {claim.candidate.statement: claim.candidate for claim in kept}
         yield from self._add_preferences(found, chances, window)
         of_a_team = {claim.candidate.statement for claim in kept if claim.team}
-        log_odds = cache(self._make_believe.log_odds)
         for statement, candidate in found.items():
             # A secret is masked only if it is extracted, so a guess that it is play cannot drop it.
-            is_played = candidate.sensitivity != "restricted" and make_believe.is_make_believe(
-                candidate.span, window, log_odds
+            is_played = (
+                candidate.sensitivity != "restricted"
+                and self._make_believe.is_make_believe(candidate.span, window)
             )
             if not (is_played or any(_restates(candidate, other) for other in instructions)):
                 yield self._classified(candidate, window, is_of_a_team=statement in of_a_team)
 
     def leads(self, window: Window) -> list[Lead]:
         """The passages that may tell of a change, whether or not they gave a candidate."""
-        text, log_odds = window.anchor.text, cache(self._make_believe.log_odds)
+        text = window.anchor.text
         return [
             lead
             for lead in leads_in(window, self.change_scorer)
-            if not make_believe.is_make_believe(text[slice(*lead.span)], window, log_odds)
+            if not self._make_believe.is_make_believe(text[slice(*lead.span)], window)
         ]
 
     def _add_preferences(

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Collection
+from datetime import datetime
 
+from memhouse_dates import find_dates
 from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.lexicon import DECREES, PEOPLE, PETS, SURROUNDINGS, VAGUE_NOUNS
@@ -12,6 +14,7 @@ NEVER_RESOLVED = listed(
     """you your yours yourself u ur ya y' y'all this these those here such same mine ours theirs
     hers similar latter former above below attached following"""
 )
+ADDRESSEES = listed("you your yours yourself")
 THINGS = listed("it its itself")
 GROUPS = listed("they them their themselves 'em em")
 PERSONS = listed("he him his she her himself herself")
@@ -39,6 +42,19 @@ def is_self_contained(clause: Clause, dates: Collection[Word]) -> bool:
         for word in words
         if word not in dates
     )
+
+
+def surely_leans_on_others(sentence: str, at: datetime) -> bool:
+    """Whether its words alone show that it is not self-contained, which saves parsing it."""
+    words = [word.rstrip(",") for word in sentence.lower().split()]
+    if not ADDRESSEES.isdisjoint(words):
+        return True
+    if words[0] in ("this", "these", "those"):
+        is_set_phrase = "days" in words or not SURROUNDINGS.isdisjoint(
+            re.findall(r"\w+", sentence.lower())
+        )
+        return not is_set_phrase and not find_dates(sentence, at)
+    return words[0] in (THINGS | GROUPS | PERSONS) - {"they"} and not sentence.startswith("IT")
 
 
 def _is_in_a_set_phrase(word: Word, clause: Clause) -> bool:

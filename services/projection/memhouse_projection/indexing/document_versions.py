@@ -103,7 +103,7 @@ async def index_versions(
     async with store.unit_of_work(account_id, generic_plans=True) as uow:
         await fence_each(uow, leases)
         await uow.lock(*page)
-        await _lock_scopes(uow, [each.scope_id for each in steps])
+        await lock_indexes(uow, *{each.scope_id for each in steps})
         if not steps.keys() <= set(await uow.rows(SELECT_PROGRESS, **keys)):
             return True  # another run has changed one of them
         reached = [
@@ -141,18 +141,9 @@ async def _prepare(
     ]
 
 
-async def _lock_scopes(uow: UnitOfWork, scope_ids: Sequence[UUID]) -> None:
-    for scope_id in sorted(set(scope_ids)):
-        await lock_indexes(uow, scope_id)
-
-
 async def _unindex(uow: UnitOfWork, version_ids: Sequence[UUID]) -> None:
     """All the locks come first, to keep their order."""
     await uow.lock(*version_ids)
-    await _lock_scopes(uow, await uow.rows(SELECT_INDEXED_SCOPES, ids=version_ids))
+    await lock_indexes(uow, *await uow.rows(SELECT_INDEXED_SCOPES, ids=version_ids))
     for version_id in version_ids:
         await unindex_version(uow, version_id)
-
-
-async def index_version(store: Store, lease: Lease, version_id: UUID, index: Index) -> bool:
-    return await index_versions(store, [lease], [version_id], [index])

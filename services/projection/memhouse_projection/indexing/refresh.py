@@ -30,7 +30,7 @@ from memhouse_projection.indexing.change_feeds import (
     read_changes,
     read_page,
 )
-from memhouse_projection.indexing.document_versions import index_version
+from memhouse_projection.indexing.document_versions import index_versions
 from memhouse_projection.indexing.index import Index, IndexWrite, computed, lock_indexes
 from memhouse_projection.indexing.refresh_batch import RefreshBatch
 from memhouse_projection.indexing.removal import unindex_scope
@@ -233,8 +233,8 @@ class _RefreshAttempt:
                     entries = await read_changes(uow, [r for r in ranges if r.indexes == names])
                 del entries[MAX_VERSIONS:]
             version_ids, due = [e.resource_id for e in entries], [indexes[name] for name in names]
-            step = partial(index_version, self.batch.store, self.batch.lease)
-            if not any([await step(each, index) for each in version_ids for index in due]):
+            leases = [claim.lease for claim in self.batch.claims.values()]
+            if not await index_versions(self.batch.store, leases, version_ids, due):
                 await self._write([_Update(None, _positions(entries, name)) for name in names])
                 entries = []
 

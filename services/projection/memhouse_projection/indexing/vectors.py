@@ -9,9 +9,10 @@ from uuid import UUID
 
 from pgvector import HalfVector
 
+from memhouse_models.abridging import is_code
 from memhouse_models.embedding import EmbeddingClient, Embeddings
 from memhouse_models.failures import BadRequest
-from memhouse_models.passages import search_passages
+from memhouse_models.passages import PASSAGE_CHARS, search_passages
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_models.vector_space import PROBES, unit
 from memhouse_projection.binary_quantization import rotate, sketch_of
@@ -27,7 +28,7 @@ from memhouse_projection.indexing.index import (
     item_keys,
 )
 from memhouse_projection.indexing.long_messages import full_passages
-from memhouse_projection.items import Item
+from memhouse_projection.items import EntryType, Item
 from memhouse_store.database import Store
 from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
@@ -90,6 +91,12 @@ class _Passage(NamedTuple):
     position: int
     text: str
 
+    @property
+    def may_be_abridged(self) -> bool:
+        """What a person writes in prose, a short message and a document are read in full."""
+        is_long = self.item.role is not None and len(self.item.text) > PASSAGE_CHARS
+        return is_long and (self.item.entry_type is EntryType.REPLY or is_code(self.text))
+
 
 @dataclass(frozen=True)
 class VectorIndex:
@@ -148,8 +155,9 @@ class VectorIndex:
         """Bisect a refused batch, so that only the texts that the embedder refuses are skipped."""
         if not passages:
             return []
+        abridged = {at for at, passage in enumerate(passages) if passage.may_be_abridged}
         try:
-            embeddings = await self._call_embedder([passage.text for passage in passages])
+            embeddings = await self._call_embedder([each.text for each in passages], abridged)
         except BadRequest:
             await self.check_embedder()
             if not (half := len(passages) // 2):
@@ -159,9 +167,11 @@ class VectorIndex:
         characters = sum(len(passage.text) for passage in passages)
         return await computed(partial(_entries, passages, embeddings), characters)
 
-    async def _call_embedder(self, texts: Sequence[str]) -> Embeddings:
+    async def _call_embedder(
+        self, texts: Sequence[str], abridged: Container[int] = ()
+    ) -> Embeddings:
         endpoint = await self.embedding.endpoint(self.origin)
-        embeddings = await self.embedding.embed(endpoint, texts, self.origin)
+        embeddings = await self.embedding.embed(endpoint, texts, self.origin, abridged)
         if embeddings.space.identity != self.name:
             raise Snooze(0)  # the embedder has just changed, so retry with the new one's index
         return embeddings
