@@ -95,7 +95,7 @@ async def test_a_backlog_is_left_to_share_its_delayed_refresh(site, idle_account
 
 async def test_a_process_has_no_room_while_its_loop_is_busy(monkeypatch):
     monkeypatch.setattr(throttling, "SAMPLE_SECONDS", 0.001)
-    monkeypatch.setattr(throttling, "LULL_SECONDS", 0.001)
+    monkeypatch.setattr(throttling, "MAX_TICKS", 5)
     monkeypatch.setattr(time, "thread_time", lambda: time.monotonic() * 100)
     waiting = asyncio.create_task(throttling.LoadGauge().wait_for_room())
 
@@ -130,7 +130,7 @@ async def test_many_scopes_take_no_more_statements_or_calls_than_one(site, model
 
 
 async def test_a_hanging_embedder_holds_back_only_the_vectors(site, model, monkeypatch):
-    monkeypatch.setattr("memhouse_projection.indexing.change_feeds.PAGE_CHANGES", 10)
+    monkeypatch.setattr(refresh, "PAGE_CHANGES", 10)
     monkeypatch.setattr(refresh, "TIME_SLICE_SECONDS", 0)
     await site.start(lanes=())
     worker = await site.start(["projection"], drain_seconds=0.01, lease_seconds=1)
