@@ -1,5 +1,8 @@
 """The English and the multilingual local embedder, and choosing between them."""
 
+from unittest.mock import Mock
+
+import numpy as np
 import pytest
 
 from memhouse_cli.commands.admin.language_warning import language_warning
@@ -57,3 +60,35 @@ def test_one_setting_chooses_it_for_the_deployment():
     config = model_config(Settings(embedding_model="multilingual"))
     endpoint = config.defaults[ModelRole.EMBEDDER]
     assert (endpoint.provider, endpoint.model) == ("local", "multilingual")
+
+
+REPLIES = {
+    "How do I keep my sourdough starter alive?": """### Feeding Schedule
+- **Flour and water**: You should feed it with equal weights of flour and water once a day.
+- **Storage**: If you bake less often, you can keep the jar in the fridge, and feed it weekly.""",
+    "What did you say about tyre pressure?": """### Before You Ride
+- **Pump**: You should inflate both of the wheels to the value that is printed on the sidewall.
+- **Brakes**: If the pads are worn, you can replace them at home, and it only takes an hour.""",
+}
+
+
+async def test_an_abridged_reply_is_found_from_half_of_its_tokens(monkeypatch):
+    embedder = local_embedder.load(await local_embedder.download())
+    queries = np.array([*map(unit, embedder.embed([*REPLIES]))])
+    read = Mock(wraps=embedder._token_vectors)
+    monkeypatch.setattr(embedder, "_token_vectors", read)
+
+    whole = np.array([*map(unit, embedder.embed([*REPLIES.values()]))])
+    abridged = np.array([unit(embedder.embed_abridged(each)) for each in REPLIES.values()])
+
+    tokens = [len(call.args[0]) for call in read.call_args_list]
+    assert sum(tokens[2:]) < sum(tokens[:2]) / 2
+    assert (queries @ abridged.T).argmax(axis=1).tolist() == [0, 1]
+    assert (whole * abridged).sum(axis=1).min() > 0.7
+
+
+@pytest.mark.parametrize("text", ["It is not on Monday.", "*** " * 40, "x1y2z3q4 " * 5 + "é" * 700])
+async def test_any_text_can_be_abridged(text):
+    embedder = local_embedder.load(await local_embedder.download())
+
+    assert unit(embedder.embed_abridged(text)) @ unit(embedder.embed([text])[0]) > 0.7

@@ -85,10 +85,8 @@ class StoredVersion(NamedTuple):
         return self.uploader_key if is_replaced else None
 
 
-def select_version(condition: str, order_by: str = "number DESC") -> Query[StoredVersion]:
-    return Query(
-        StoredVersion,
-        f"""
+def _version_sql(condition: str, order_by: str = "number DESC") -> str:
+    return f"""
         SELECT id, document_id, number, scope_id, blob_id, hash, size, file_name, uploader_id,
                occurred_at, utc_offset, tags, metadata, restored_from, state,
                (SELECT key FROM ingest.peers WHERE id = v.uploader_id) AS uploader_key,
@@ -96,8 +94,11 @@ def select_version(condition: str, order_by: str = "number DESC") -> Query[Store
                    SELECT FROM ledger.runs WHERE id = v.id AND state IN ('repairable', 'terminal')
                ) AS is_in_progress
         FROM ingest.versions v WHERE {condition} ORDER BY {order_by} LIMIT 1
-        """,
-    )
+    """
+
+
+def select_version(condition: str, order_by: str = "number DESC") -> Query[StoredVersion]:
+    return Query(StoredVersion, _version_sql(condition, order_by))
 
 
 SELECT_NEWEST_VERSION = select_version("document_id = :document_id")
@@ -105,7 +106,7 @@ SELECT_NEWEST_VERSIONS = Query(
     StoredVersion,
     f"""
     SELECT newest.* FROM unnest(:document_ids ::uuid[]) AS wanted (document),
-        LATERAL ({select_version("document_id = wanted.document").sql}) newest
+        LATERAL ({_version_sql("document_id = wanted.document")}) newest
     """,
 )
 LOCK_DOCUMENT = Statement("SELECT FROM ingest.documents WHERE id = :id FOR NO KEY UPDATE")

@@ -1,6 +1,7 @@
 """The local extractor keeps a document's plain facts, as whole sentences, and little else."""
 
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 
@@ -83,3 +84,12 @@ def test_relative_dates_need_the_documents_own_date(extractor):
 )
 def test_a_secret_is_found_outside_prose_too(extractor, text):
     assert {each.sensitivity for each in candidates(extractor, text)} == {"restricted"}
+
+
+def test_a_sentence_that_cannot_stand_alone_is_not_embedded(extractor, monkeypatch):
+    judge = Mock(wraps=extractor._worth.log_odds)
+    monkeypatch.setattr(extractor._worth, "log_odds", judge)
+    text = f"{FACTS[3]} It makes 40 vans a week. You must wear a badge there. This saves time."
+
+    assert facts(extractor, text) == [FACTS[3]]
+    assert judge.call_count == 1
