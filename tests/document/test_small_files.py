@@ -34,7 +34,7 @@ async def test_a_syncs_files_share_transactions_and_fail_alone(site, model, fold
     async def has_committed_the_rest():
         return (await statuses())["completed"] == FILES - 1
 
-    await eventually(has_committed_the_rest, 60)
+    await eventually(has_committed_the_rest, 30)
     assert await transactions(site, "document.parses") < FILES * 3 / 4
     assert await site.rows(
         "SELECT file_name FROM ingest.versions WHERE state = 'pending' ORDER BY 1"

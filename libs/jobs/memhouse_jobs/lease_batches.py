@@ -1,17 +1,29 @@
-"""Fences and hands over several runs at once, for jobs that share a transaction.
+"""Fences, hands over and completes several runs at once, for jobs that share a transaction.
 
 If any of the leases is lost, `LeaseLost` is raised for all.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
 from uuid import UUID
 
 from memhouse.errors import LeaseLost
 from memhouse_jobs.kinds import Lane
-from memhouse_jobs.leases import Lease
+from memhouse_jobs.leases import Lease, ended_topic
 from memhouse_jobs.queue import JOBS_DUE, RUN_LOCK_ORDER
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
+
+Row = TypeVar("Row")
+
+
+class CompletedRun(NamedTuple):
+    """What a commit needs to know about a run that it has completed."""
+
+    id: UUID
+    plan: str | None
+    attempt_count: int
+
 
 _ARE_CURRENT = """id = ANY (:ids) AND (
     state = 'running' AND attempt = (:attempts ::integer[])[array_position(:ids, id)]) IS TRUE"""
@@ -30,14 +42,19 @@ HAND_OVER_EACH = Query(
     WHERE run_id = ANY (ARRAY(TABLE run)) RETURNING run_id
     """,
 )
+COMPLETE_EACH = Query(
+    CompletedRun, "SELECT id, plan, attempt_count FROM ledger.complete_runs(:ids, :attempts)"
+)
 
 
 async def _for_each(
-    uow: UnitOfWork, query: Query[UUID], leases: Sequence[Lease], **parameters: object
-) -> None:
+    uow: UnitOfWork, query: Query[Row], leases: Sequence[Lease], **parameters: object
+) -> list[Row]:
     ids, attempts = [each.run_id for each in leases], [each.attempt for each in leases]
-    if len(await uow.rows(query, ids=ids, attempts=attempts, **parameters)) < len(set(leases)):
+    rows = await uow.rows(query, ids=ids, attempts=attempts, **parameters)
+    if len(rows) < len(set(leases)):
         raise LeaseLost
+    return rows
 
 
 async def fence_each(uow: UnitOfWork, leases: Sequence[Lease]) -> None:
@@ -52,3 +69,11 @@ async def hand_over_each(uow: UnitOfWork, leases: Sequence[Lease], lane: Lane) -
     """
     await _for_each(uow, HAND_OVER_EACH, leases, lane=lane)
     uow.signal(JOBS_DUE)
+
+
+async def complete_each(uow: UnitOfWork, leases: Sequence[Lease]) -> dict[UUID, CompletedRun]:
+    """Complete runs of a kind that never reruns. Call this first, to fence their results."""
+    completed = await _for_each(uow, COMPLETE_EACH, leases)
+    for run in completed:
+        uow.signal(ended_topic(run.id))
+    return {run.id: run for run in completed}

@@ -100,6 +100,7 @@ class LocalEmbedder:
         self._max_tokens = model.max_tokens
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
+        options.enable_cpu_mem_arena = False  # it would keep 15 MB for ever, and is no faster
         self._session = onnxruntime.InferenceSession(
             folder / WEIGHTS, options, ["CPUExecutionProvider"]
         )

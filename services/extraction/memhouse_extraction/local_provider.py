@@ -76,7 +76,7 @@ class LocalProvider:
 
     def __init__(self) -> None:
         self.extractor = LazyModel(_download, _load)
-        self._thread = ThreadPoolExecutor(1, "local-extractor")  # the parser is not thread-safe
+        self._thread = ThreadPoolExecutor(1, "local-extractor")  # the extractor is not thread-safe
         self._turns = FairSlots(QUEUED_SLICES)
 
     async def extract(

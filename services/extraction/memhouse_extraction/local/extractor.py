@@ -27,7 +27,7 @@ MAX_CLAUSES = 100  # classified in one message
 
 
 class LocalExtractor:
-    """Not thread-safe: spaCy's vocabulary changes while it parses."""
+    """Not thread-safe, because of its cache of make-believe scores."""
 
     name = "spacy-en_core_web_sm"
 

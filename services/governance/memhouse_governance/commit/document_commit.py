@@ -23,7 +23,8 @@ from memhouse_governance.commit.store_proposals import (
 from memhouse_governance.journal.retraction import withdraw_support
 from memhouse_governance.knowledge.scope_lock import lock_scope
 from memhouse_governance.masking.later_versions import CarriedRedactions, carry_redactions
-from memhouse_jobs import leases, queue
+from memhouse_jobs import queue
+from memhouse_jobs.lease_batches import CompletedRun, complete_each
 from memhouse_jobs.leases import Lease
 from memhouse_jobs.runs import MaintenancePlan, RefreshBucket
 from memhouse_rpc.caller import Caller
@@ -200,18 +201,17 @@ async def _commit(store: Store, account_id: UUID, group: Sequence[VersionCommit]
     """
     commits = {each.lease.run_id: each for each in group}
     async with store.unit_of_work(account_id, generic_plans=True) as uow:
-        completed = await leases.complete_each(uow, [each.lease for each in group])
-        claims = {claim.lease.run_id: claim for claim in completed}
+        runs = await complete_each(uow, [each.lease for each in group])
         versions = await uow.rows(SELECT_VERSIONS, ids=list(commits))
         if len(group) > 1 and len({version.document_id for version in versions}) < len(group):
             raise BatchConflict
-        changes = await _make_current(uow, versions, commits, claims)
+        changes = await _make_current(uow, versions, commits, runs)
         current = [version for version in versions if version.id in changes]
         for scope_id in sorted({version.scope_id for version in current}):
             await lock_scope(uow, scope_id, exclusive=True)
         buckets = {
-            run_id: RefreshBucket(claim.plan or MaintenancePlan.CURRENT, uow.clock())
-            for run_id, claim in claims.items()
+            run_id: RefreshBucket(MaintenancePlan(run.plan or MaintenancePlan.CURRENT), uow.clock())
+            for run_id, run in runs.items()
         }
         # Add the new support before withdrawing the old: what both versions say stays placed.
         await _store_sections(uow, current, commits, buckets)
@@ -245,7 +245,7 @@ async def _make_current(
     uow: UnitOfWork,
     versions: Sequence[_Version],
     commits: Mapping[UUID, VersionCommit],
-    claims: Mapping[UUID, leases.Claim],
+    runs: Mapping[UUID, CompletedRun],
 ) -> dict[UUID, list[_StateChange]]:
     """Return the changes of state that each version has caused, if it was still pending."""
     refused: dict[UUID, Counter[str]] = {version.id: Counter() for version in versions}
@@ -256,7 +256,7 @@ async def _make_current(
     rows = await uow.rows(
         MAKE_VERSIONS_CURRENT,
         ids=list(refused),
-        attempts=[claims[version_id].attempt_count for version_id in refused],
+        attempts=[runs[version_id].attempt_count for version_id in refused],
         refused=list(map(json.dumps, refused.values())),
     )
     current = [each for each in versions if any(row.committed_id == each.id for row in rows)]
