@@ -5,7 +5,7 @@ from itertools import filterfalse
 import pytest
 
 from memhouse_projection.indexing.recall_documents import OPENING_CHARS
-from memhouse_projection.language.folding import folded, folded_sql
+from memhouse_projection.language.folding import folded
 from memhouse_projection.language.languages import is_latin
 from memhouse_projection.language.names import aliases_in, names_in, speaker_aliases_in
 from memhouse_projection.language.terms import terms_of
@@ -81,7 +81,7 @@ def test_the_longest_message_is_read_whatever_it_repeats(unit):
 async def test_a_long_run_of_marks_is_cut_before_it_is_normalised(site, marks):
     text = f"Œ{marks * 200} Łódź"
 
-    assert await site.value(f"SELECT {folded_sql('$1::text')}", text) == folded(text)
+    assert await site.value("SELECT projection.folded($1)", text) == folded(text)
     assert len(folded(text)) <= len("oe lodz") + LONGEST_RUN
 
 

@@ -87,9 +87,9 @@ class UsageMeter:
             await self._admit(account_id, circuit)
         usage, started = CallUsage(endpoint.model), time.monotonic()
         try:
-            with instrumented(endpoint, usage):
-                async with circuit.keeping_probe_lease(self._store, account_id):
-                    yield usage
+            probing = circuit.keeping_probe_lease(self._store, account_id)
+            with instrumented(endpoint, usage), probing:
+                yield usage
         except ModelFailure as failure:
             origin.clearance.revoke()
             self._note(circuit, origin, usage, started, failure)
@@ -148,7 +148,7 @@ class UsageMeter:
                 usage.model,
                 origin.prompt_version,
                 origin.repair,
-                failure and failure.error_class,
+                failure.error_class if failure else None,
                 origin.run_id,
                 usage.input_tokens,
                 usage.output_tokens,

@@ -1,7 +1,8 @@
 """One thing that a person has said of themselves or their own affairs, stored or only proposed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
+from operator import attrgetter
 from typing import Literal, NamedTuple
 from uuid import UUID
 
@@ -45,9 +46,18 @@ class OwnStatement:
     def was_placed(self) -> bool:
         return self.is_current or self.outdated_at is not None
 
+    def with_alias(self, alias: str) -> "OwnStatement":
+        """As `dataclasses.replace` would, but faster: each message needs twenty."""
+        copy = OwnStatement(*_ALL_FIELDS(self))
+        copy.alias = alias
+        return copy
+
     def held_at(self, moment: datetime) -> bool:
         """Whether it holds now, or was outdated only after that moment."""
         return self.is_current or (self.outdated_at is not None and self.outdated_at > moment)
+
+
+_ALL_FIELDS = attrgetter(*(field.name for field in fields(OwnStatement)))
 
 
 class Replacement(NamedTuple):
@@ -55,6 +65,10 @@ class Replacement(NamedTuple):
 
     earlier: OwnStatement
     later: OwnStatement
+
+    @property
+    def texts(self) -> tuple[str, str]:
+        return self.earlier.text, self.later.text
 
     @classmethod
     def between(cls, one: OwnStatement, other: OwnStatement) -> "Replacement":
