@@ -153,7 +153,7 @@ class VersionParser:
             if found:
                 with _as_job_failures():
                     await self._writer.finish(await self._parse(lease, found[0]))
-        except JobFailure as failure:
+        except (GiveUp, LimitedRetry, Retry) as failure:
             async with self._store.unit_of_work(lease.account_id) as uow:
                 await leases.fence(uow, lease)
                 await uow.execute(
