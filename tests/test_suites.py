@@ -6,9 +6,11 @@ from memhouse_deploy.settings import Settings
 from tests.support import suites
 
 
-@pytest.mark.parametrize("path", [*suites.BOTH_TRANSPORTS, *suites.QUICK_WITH_SERVERS])
+@pytest.mark.parametrize(
+    "path", [*suites.BOTH_TRANSPORTS, *suites.QUICK_WITH_SERVERS, *suites.NEW_DATABASE]
+)
 def test_a_listed_file_exists(path, pytestconfig):
-    assert (pytestconfig.rootpath / path).is_file(), "Update tests/support/suites.py."
+    assert (pytestconfig.rootpath / path).exists(), "Update tests/support/suites.py."
 
 
 @pytest.mark.both_transports

@@ -77,4 +77,5 @@ async def test_neither_sees_or_changes_anything_of_the_others(site, model):
     await north.ada.erase(peer_key="orla")
     assert await signed_in(south.ada, "bram", PASSWORD)
     assert await south.orla.found("hello")
-    assert await site.count("pg_stat_activity WHERE usename = 'memhouse_tests'") == 1
+    ours = "pg_stat_activity WHERE usename = 'memhouse_tests' AND datname = current_database()"
+    assert await site.count(ours) == 1
