@@ -24,7 +24,6 @@ DERIVED_FROM_AN_ID = {
     "governance.decisions_with_notes": "An actor is a person's or a key's id, as text.",
     "governance.knowledge_by_dedup_key": "The key is a hash that covers the scope's id.",
     "governance.knowledge_in_set": "The key is a hash that covers the scope's id.",
-    "projection.vectors_by_audience": "The audience, which may be everyone, comes with a scope.",
 }
 AUTO_EXPLAIN = {
     "session_preload_libraries": "auto_explain",
