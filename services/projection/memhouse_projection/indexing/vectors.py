@@ -7,13 +7,15 @@ from functools import partial
 from typing import NamedTuple
 from uuid import UUID
 
+import numpy as np
 from pgvector import HalfVector
 
+from memhouse_models.abridging import is_code
 from memhouse_models.availability import CALL_AVAILABILITY, ModelAvailability
 from memhouse_models.embedding import EmbeddingClient, Embeddings
 from memhouse_models.endpoints import ModelRole
 from memhouse_models.failures import BadRequest
-from memhouse_models.passages import search_passages
+from memhouse_models.passages import PASSAGE_CHARS, search_passages
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_models.vector_space import PROBES, unit
 from memhouse_projection.binary_quantization import rotate, sketch_of
@@ -29,7 +31,7 @@ from memhouse_projection.indexing.index import (
     item_keys,
 )
 from memhouse_projection.indexing.long_messages import full_passages
-from memhouse_projection.items import Item
+from memhouse_projection.items import EntryType, Item
 from memhouse_store.database import Store
 from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
@@ -40,9 +42,7 @@ IS_VECTOR_INDEX = "index LIKE '%:%'"
 
 VECTORS = IndexTable(
     "projection.vectors",
-    "ON CONFLICT DO NOTHING",
     scope_id="uuid",
-    embedder="text",
     item_id="uuid",
     passage="integer",
     **column_types(FILTERS),
@@ -62,12 +62,33 @@ SELECT_EMBEDDED = Query(
     ItemKey,
     f"""
     SELECT DISTINCT scope_id, item_id FROM projection.vectors
-    WHERE {AMONG_ITEM_KEYS} AND embedder = :embedder
+    WHERE {AMONG_ITEM_KEYS} AND embedder = (SELECT projection.embedder_key(:embedder))
     """,
 )
 _COLUMNS = ", ".join(each.column for each in FILTERS)
 _ARRAYS = ", ".join(f":{each.column} ::{each.column_type.name}[]" for each in FILTERS)
 _OLD, _NEW = (", ".join(f"{row}.{each.column}" for each in FILTERS) for row in ("v", "item"))
+# Another attempt may have written some since they were found missing. A small scope stores no
+# sketches: few reads need them, and those can make them. One with 200 audiences counts as large.
+INSERT_VECTORS = Statement(f"""
+    WITH new AS (
+        SELECT DISTINCT ON (item_id, scope_id, passage) *, projection.embedder_key(:embedder) AS key
+        FROM unnest(:scope_id ::uuid[], :item_id ::uuid[], :passage ::integer[],
+                    {_ARRAYS}, :sketch ::bytea[], :embedding ::projection.embedding[])
+            AS given (scope_id, item_id, passage, {_COLUMNS}, sketch, embedding)
+    ), large AS (
+        SELECT scope_id FROM (SELECT DISTINCT scope_id FROM new) scope WHERE 2000 <= (
+            SELECT sum(items + 10) FROM (SELECT items FROM projection.totals
+                                         WHERE scope_id = scope.scope_id LIMIT 200) total))
+    INSERT INTO projection.vectors (
+        scope_id, embedder, item_id, passage, {_COLUMNS}, sketch, embedding)
+    SELECT scope_id, key, item_id, passage, {_COLUMNS},
+           CASE WHEN scope_id IN (TABLE large) THEN sketch ELSE '' END, embedding
+    FROM new WHERE (
+        SELECT true FROM projection.vectors v WHERE v.item_id = new.item_id
+          AND (v.scope_id = new.scope_id) IS TRUE AND v.embedder = key AND v.passage = new.passage
+        LIMIT 1) IS NULL
+""")
 # The new serial makes the in-memory quantized index load the row again.
 UPDATE_FILTER_COLUMNS = Statement(f"""
     UPDATE projection.vectors v SET ({_COLUMNS}) = ({_NEW}), serial = DEFAULT
@@ -82,7 +103,8 @@ DELETE_OTHER_EMBEDDERS = Statement(f"""
     ), versions AS (
         DELETE FROM projection.versions WHERE scope_id = :scope_id AND index IN (TABLE retired))
     DELETE FROM projection.vectors
-    WHERE scope_id = :scope_id AND embedder = ANY (ARRAY(TABLE retired))
+    WHERE scope_id = :scope_id AND EXISTS (TABLE retired)
+      AND embedder = ANY (ARRAY(SELECT projection.embedder_key(index) FROM retired))
 """)
 
 
@@ -91,6 +113,12 @@ class _Passage(NamedTuple):
     item: Item
     position: int
     text: str
+
+    @property
+    def may_be_abridged(self) -> bool:
+        """What a person writes in prose, a short message and a document are read in full."""
+        is_long = self.item.role is not None and len(self.item.text) > PASSAGE_CHARS
+        return is_long and (self.item.entry_type is EntryType.REPLY or is_code(self.text))
 
 
 @dataclass(frozen=True)
@@ -135,7 +163,8 @@ class VectorIndex:
             if items := [item for items in kept.values() for item in items]:
                 columns = {each.column: list(map(each.value_of, items)) for each in FILTERS}
                 await uow.execute(UPDATE_FILTER_COLUMNS, **item_keys(kept), **columns)
-            await uow.insert(VECTORS, entries)
+            if entries:
+                await uow.execute(INSERT_VECTORS, **VECTORS.arrays(entries), embedder=self.name)
 
         return write
 
@@ -150,8 +179,9 @@ class VectorIndex:
         """Bisect a refused batch, so that only the texts that the embedder refuses are skipped."""
         if not passages:
             return []
+        abridged = {at for at, passage in enumerate(passages) if passage.may_be_abridged}
         try:
-            embeddings = await self._call_embedder([passage.text for passage in passages])
+            embeddings = await self._call_embedder([each.text for each in passages], abridged)
         except BadRequest:
             await self.check_embedder()
             if not (half := len(passages) // 2):
@@ -161,12 +191,14 @@ class VectorIndex:
         characters = sum(len(passage.text) for passage in passages)
         return await computed(partial(_entries, passages, embeddings), characters)
 
-    async def _call_embedder(self, texts: Sequence[str]) -> Embeddings:
+    async def _call_embedder(
+        self, texts: Sequence[str], abridged: Container[int] = ()
+    ) -> Embeddings:
         (value,) = await self.store.call(self.origin.account_id, CALL_AVAILABILITY)
         availability = ModelAvailability.of(value, ModelRole.EMBEDDER)
         endpoint = self.embedding.resolve(availability.choice)
         origin = replace(self.origin, clearance=availability.permit())
-        embeddings = await self.embedding.embed(endpoint, texts, origin)
+        embeddings = await self.embedding.embed(endpoint, texts, origin, abridged)
         if embeddings.space.identity != self.name:
             raise Snooze(0)  # the embedder has just changed, so retry with the new one's index
         return embeddings
@@ -184,14 +216,14 @@ def _passages(page: ItemsByScope) -> list[_Passage]:
 
 def _entries(passages: Sequence[_Passage], embeddings: Embeddings) -> list[IndexEntry]:
     # An endpoint with a small input limit gives several vectors for one passage.
-    vectors = [unit(sum(parts[1:], parts[0])) for parts in embeddings.vectors]
+    vectors = np.array([unit(sum(each[1:], each[0])) for each in embeddings.vectors], np.float16)
+    sketches = sketch_of(rotate(vectors.astype(np.float32), embeddings.space))
     return [
         {
             **common_values(passage.scope_id, passage.item),
-            "embedder": embeddings.space.identity,
             "passage": passage.position,
-            "sketch": sketch_of(rotate(vector, embeddings.space)),
+            "sketch": sketch.tobytes(),
             "embedding": HalfVector(vector).to_binary(),
         }
-        for passage, vector in zip(passages, vectors, strict=True)
+        for passage, vector, sketch in zip(passages, vectors, sketches, strict=True)
     ]

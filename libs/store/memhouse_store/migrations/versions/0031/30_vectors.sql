@@ -1,0 +1,121 @@
+-- Smaller rows and indexes for vectors, and candidates by meaning.
+
+-- What a vector stores of its embedder's identity.
+CREATE FUNCTION projection.embedder_key(identity text) RETURNS integer LANGUAGE sql STABLE
+RETURN ('x' || left(encode(sha256(convert_to(identity, 'UTF8')), 'hex'), 8))::bit(32)::integer;
+
+CREATE FUNCTION projection.embedding_bytes(embedding halfvec) RETURNS bytea LANGUAGE sql IMMUTABLE
+RETURN halfvec_send(embedding);
+
+-- There is no unique key: every writer holds its scope's lock. `sketch` is empty in a small scope.
+DROP INDEX projection.vectors_in_order, projection.vectors_by_audience;
+ALTER TABLE projection.vectors DROP CONSTRAINT vectors_pkey,
+    ALTER embedder TYPE integer USING projection.embedder_key(embedder),
+    ALTER embedding SET STATISTICS 0, ALTER sketch SET STATISTICS 0;
+CREATE INDEX vectors_of_item ON projection.vectors (item_id);
+CREATE INDEX vectors_by_audience ON projection.vectors (scope_id, audience);
+-- The condition holds for every row. Only the query for new sketches states it, so no other can
+-- choose this index, and read the vectors of all of a scope's readers.
+CREATE INDEX vectors_in_order ON projection.vectors (scope_id, serial) WHERE serial > 0;
+
+CREATE TYPE routines.item_ref AS (id uuid, type smallint);
+CREATE TYPE routines.index_totals AS (
+    audiences uuid[], item_count bigint, total_length bigint,
+    indexed_scopes uuid[], sketched_scopes uuid[]);
+CREATE TYPE routines.sketch_cursor AS (scope_id uuid, embedder text, serial bigint);
+CREATE TYPE routines.new_sketches AS (scope_id uuid, serial bigint, packed bytea, unsketched bytea);
+CREATE TYPE routines.vector_query AS (
+    embedder text, strides integer[], exact_scopes uuid[], shortlist uuid[]);
+
+-- The totals affect scores and the choice of algorithm, so they count only the reader's audiences.
+-- Unless `v` names them, those are everyone, the reader, and each of the reader's sessions that has
+-- entries of its own. Above `max_exact` passages, each scope with a tenth of that is sketched.
+CREATE FUNCTION projection.index_totals(v routines.search_view, max_exact integer)
+RETURNS routines.index_totals LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    own uuid[] := coalesce(
+        v.audiences, array_remove(ARRAY['00000000-0000-0000-0000-000000000000', v.reader], NULL));
+    result routines.index_totals;
+BEGIN
+    WITH total AS MATERIALIZED (
+        SELECT scope_id, audience, items, length FROM projection.totals
+        WHERE scope_id = ANY (v.scopes) AND audience = ANY (own || ARRAY(
+            SELECT session_id FROM ingest.published_participants
+            WHERE v.audiences IS NULL AND peer_id = v.reader AND scope_id = ANY (v.scopes))))
+    SELECT own || ARRAY(SELECT audience FROM total WHERE audience <> ALL (own)),
+           coalesce(sum(items), 0), coalesce(sum(length), 0), coalesce(array_agg(scope_id), '{}'),
+           coalesce(CASE WHEN sum(items) > max_exact
+                    THEN array_agg(scope_id) FILTER (WHERE items > max_exact / 10) END, '{}')
+    INTO result
+    FROM (SELECT scope_id, sum(items) AS items, sum(length) AS length FROM total GROUP BY 1) scope;
+    RETURN result;
+END $$;
+
+CREATE FUNCTION projection.new_sketches(cursors routines.sketch_cursor[], scopes uuid[])
+RETURNS routines.new_sketches[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT ROW(c.scope_id, newer.serial, packed, unsketched)::routines.new_sketches
+        FROM unnest(cursors) c, LATERAL (
+            SELECT max(serial) AS serial,
+                   coalesce(string_agg(sketch || entry, '') FILTER (WHERE sketch <> ''), '') AS packed,
+                   coalesce(string_agg(projection.embedding_bytes(embedding) || entry, '')
+                            FILTER (WHERE sketch = ''), '') AS unsketched
+            FROM (SELECT serial, sketch, embedding, uuid_send(item_id) || int2send(type)
+                         || uuid_send(audience) || timestamptz_send(since) AS entry
+                  FROM projection.vectors
+                  WHERE scope_id = c.scope_id AND serial > c.serial AND serial > 0
+                    AND embedder = (SELECT projection.embedder_key(c.embedder))
+                  ORDER BY serial) vector) newer
+        WHERE c.scope_id = ANY (scopes) AND newer.serial IS NOT NULL);
+END $$;
+
+-- Ranks items by their nearest passage, and mixes their groups as `CandidateMix` does.
+CREATE FUNCTION projection.nearest_items(
+    v routines.search_view, q routines.vector_query, target projection.embedding, size integer
+) RETURNS routines.item_ref[] LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    strides integer[] := q.strides;
+    key integer := projection.embedder_key(q.embedder);
+BEGIN
+    RETURN ARRAY(
+        SELECT ROW(id, type)::routines.item_ref FROM (
+            SELECT item_id AS id, type, min(distance) AS distance FROM (
+                SELECT item_id, type, projection.negative_inner_product(embedding, target) AS distance
+                FROM projection.vectors
+                WHERE audience = ANY (v.audiences) AND scope_id = ANY (q.exact_scopes)
+                  AND embedder = key AND type = ANY (v.types)
+                  AND (v.as_of IS NULL OR since <= v.as_of)
+                  AND (v.item_ids IS NULL OR item_id IN (SELECT unnest(v.item_ids)))
+                UNION ALL
+                SELECT passage.* FROM unnest(q.shortlist) AS listed (id), LATERAL (
+                    SELECT item_id, type, projection.negative_inner_product(embedding, target)
+                    FROM projection.vectors
+                    WHERE item_id = listed.id AND embedder = key AND type = ANY (v.types)
+                    OFFSET 0) passage
+            ) passage GROUP BY 1, 2) item
+        ORDER BY row_number() OVER (PARTITION BY greatest(type, 3) ORDER BY distance, id)
+                     * strides[greatest(type, 3) - 2],
+                 distance, id
+        LIMIT size);
+END $$;
+
+CREATE TYPE routines.compared_text AS (id uuid, scope_id uuid, statement text, owner_id uuid);
+CREATE TYPE routines.compared_texts AS (statements routines.compared_text[], availability jsonb);
+
+-- Those of the statements that are in the run's scope. Without ids, it is the run's message, read
+-- like a statement that its speaker owns.
+CREATE FUNCTION projection.texts_to_compare(run_id uuid, ids uuid[], max_chars integer)
+RETURNS routines.compared_text[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF ids IS NULL THEN
+        RETURN ARRAY(
+            SELECT ROW(id, scope_id, left(content, max_chars), speaker_id)::routines.compared_text
+            FROM ingest.masked_messages WHERE id = run_id);
+    END IF;
+    RETURN ARRAY(
+        SELECT ROW(id, scope_id, statement, owner_id)::routines.compared_text
+        FROM governance.published_knowledge
+        WHERE id = ANY (ids) AND scope_id = (SELECT scope_id FROM ledger.runs WHERE id = run_id)
+        ORDER BY id);
+END $$;
