@@ -79,6 +79,8 @@ async def test_another_embedder_takes_over_in_the_background(site, account, mode
 
     model.on_embed = one_page_only
     await account.admin.call("PUT", "models/embedder", provider="openai", model="other")
+    await eventually(lambda: site.count("ledger.runs WHERE priority = 'backfill'"))
+    await site.skip_delays()
     await eventually(lambda: site.count("ledger.runs WHERE last_error_class = 'rate_limited'"))
     calls.clear()
 
@@ -115,8 +117,8 @@ async def test_a_document_that_fails_costs_the_other_vectors_once(
     await account.add("The depot is shut.")
     await site.settle()
     await site.pool.execute("TRUNCATE document.chunks")
-    failing = AsyncMock(return_value=LimitedRetry("parser_timeout", "repairable"))
-    monkeypatch.setattr(VersionParser, "_try_parse", failing)
+    failing = AsyncMock(side_effect=LimitedRetry("parser_timeout", "repairable"))
+    monkeypatch.setattr(VersionParser, "_parse", failing)
     model.embeddings.clear()
 
     await account.admin.call("POST", "operations/rebuild")
