@@ -2,7 +2,7 @@
 
 import asyncio
 
-from memhouse_ingest import message_status
+from memhouse_ingest.message_status import StatusReader
 from memhouse_jobs.kinds import Lane
 from memhouse_workers.streams import stream_name
 from tests.support.client import turn
@@ -19,8 +19,8 @@ async def attempts(site, message_id):
 
 async def test_the_job_skips_the_stream_and_its_status_is_read_once(site, model, monkeypatch):
     await site.start(lanes=["ingest"])
-    account, read, reads = await site.account(), message_status._read_status, []
-    monkeypatch.setattr(message_status, "_read_status", lambda *a: reads.append(a) or read(*a))
+    account, read, reads = await site.account(), StatusReader._row, []
+    monkeypatch.setattr(StatusReader, "_row", lambda each: reads.append(each) or read(each))
     monkeypatch.setattr("memhouse_workers.long_poll.POLL_SECONDS", 60)
     model.hold()
     message_id = await account.say("A note")

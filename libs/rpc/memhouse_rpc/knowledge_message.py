@@ -55,13 +55,15 @@ class KnowledgeRow:
     outdated_at: datetime | None
 
 
-class _Inherited(NamedTuple):
+class Inherited(NamedTuple):
+    """What a statement has from the sources that its reader may see."""
+
     tags: list[str]
     metadata: Metadata
 
 
 SELECT_INHERITED = Query(
-    _Inherited,
+    Inherited,
     f"""
     SELECT {statement_tag_columns("k", ":curated")}
     FROM unnest(:ids ::uuid[]) WITH ORDINALITY AS k (id, place) ORDER BY place
@@ -99,10 +101,10 @@ async def knowledge_messages(
         scopes=access.scope_ids,
         curated=curated,
     )
-    return [_message(row, each, access) for row, each in zip(rows, inherited, strict=True)]
+    return [knowledge_message(row, each, access) for row, each in zip(rows, inherited, strict=True)]
 
 
-def _message(row: KnowledgeRow, inherited: _Inherited, access: ReadAccess) -> pb.Knowledge:
+def knowledge_message(row: KnowledgeRow, inherited: Inherited, access: ReadAccess) -> pb.Knowledge:
     awaits = {pb.AWAITED_REVIEW: row.awaits_review, pb.AWAITED_CONSENT: row.awaits_consent}
     return pb.Knowledge(
         id=str(row.id),

@@ -58,14 +58,20 @@ class AcceptedMessage(NamedTuple):
     differs: bool  # it is a replay whose body is not the original's
 
 
+class HandedOff(NamedTuple):
+    """A message whose first attempt is running in this process."""
+
+    attempt: asyncio.Task[None]
+    scope_path: str
+
+
 @dataclass(frozen=True)
 class MessageAcceptor:
     """Commits messages, and hands their jobs to this process's worker if that is idle."""
 
     store: Store
     workers: Mapping[Lane, LocalWorker]
-    # The attempts that were handed off and still run, by the actor and the id of their message.
-    attempts: dict[tuple[str, UUID], asyncio.Task[None]] = field(default_factory=dict)
+    handed_off: dict[tuple[str, UUID], HandedOff] = field(default_factory=dict)  # by actor and id
 
     async def accept(
         self, account_id: UUID, submissions: Sequence[Submission]
@@ -106,18 +112,18 @@ class MessageAcceptor:
             arguments = rows.arguments()
             claimed = await self.store.call(account_id, ACCEPT_MESSAGES, **arguments, lease=lease)
             if worker and claimed:
-                senders = {turn.id: submission for submission, turns in new for turn in turns}
+                sent = {turn.id: (submission, turn) for submission, turns in new for turn in turns}
                 for claim in leases.claims_of(account_id, claimed):
-                    sender = senders[claim.lease.run_id]
-                    attempt = worker.hand_off(claim, sender.traceparent)
-                    self._remember((sender.actor, claim.lease.run_id), attempt)
+                    submission, turn = sent[claim.lease.run_id]
+                    attempt = worker.hand_off(claim, submission.traceparent)
+                    self._remember((submission.actor, turn.id), HandedOff(attempt, turn.scope_path))
         for topic in rows.runs.topics - ({JOBS_DUE} if claimed else set()):
             self.store.signal(topic)
         metrics.MESSAGES.inc(count)
 
-    def _remember(self, key: tuple[str, UUID], attempt: asyncio.Task[None]) -> None:
-        self.attempts[key] = attempt
-        attempt.add_done_callback(lambda _: self.attempts.pop(key))
+    def _remember(self, key: tuple[str, UUID], message: HandedOff) -> None:
+        self.handed_off[key] = message
+        message.attempt.add_done_callback(lambda _: self.handed_off.pop(key))
 
 
 def _new_turns(submissions: Sequence[Submission], replayed: Mapping[UUID, UUID]) -> NewTurns:

@@ -72,7 +72,7 @@ class IngestService:
     async def GetIngestStatus(
         self, request: pb.GetIngestStatusRequest, caller: Caller
     ) -> pb.GetIngestStatusResponse:
-        return await get_status(self._deps, request, caller, self._acceptor.attempts)
+        return await get_status(self._deps, request, caller, self._acceptor.handed_off)
 
     async def AcceptVersion(
         self, request: pb.AcceptVersionRequest, caller: Caller
