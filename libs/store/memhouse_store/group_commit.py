@@ -19,6 +19,7 @@ Pending = tuple[Item, asyncio.Future[Result], float]  # the last is its weight
 # Iterations of the event loop that a group waits for more items: in all, and since the last one.
 MAX_LOOP_ITERATIONS = 50
 IDLE_LOOP_ITERATIONS = 8
+LONE_LOOP_ITERATIONS = 3  # for an item that is still alone
 SLOW_COMMIT_SECONDS = 0.25  # after this long, a second commit starts beside the first
 
 
@@ -28,7 +29,7 @@ async def _wait_while_growing(queue: Sized) -> None:
     for _ in range(MAX_LOOP_ITERATIONS):
         await asyncio.sleep(0)
         size, idle = len(queue), (idle + 1) * (len(queue) == size)
-        if idle == IDLE_LOOP_ITERATIONS:
+        if idle == (IDLE_LOOP_ITERATIONS if size > 1 else LONE_LOOP_ITERATIONS):
             return
 
 
