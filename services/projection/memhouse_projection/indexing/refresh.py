@@ -30,8 +30,14 @@ from memhouse_projection.indexing.change_feeds import (
     read_changes,
     read_page,
 )
-from memhouse_projection.indexing.document_versions import index_version
-from memhouse_projection.indexing.index import Index, IndexWrite, computed, lock_indexes
+from memhouse_projection.indexing.document_versions import index_versions
+from memhouse_projection.indexing.index import (
+    Index,
+    IndexWrite,
+    ItemsByScope,
+    computed,
+    lock_indexes,
+)
 from memhouse_projection.indexing.refresh_batch import RefreshBatch
 from memhouse_projection.indexing.removal import unindex_scope
 from memhouse_projection.indexing.stages import STAGES, STAGES_BY_PLAN
@@ -236,8 +242,8 @@ class _RefreshAttempt:
                 async with self._transaction() as uow:
                     entries = await read_changes(uow, alike, MAX_VERSIONS)
             version_ids, due = [e.resource_id for e in entries], [indexes[name] for name in names]
-            step = partial(index_version, self.batch.store, self.batch.lease)
-            if not any([await step(each, index) for each in version_ids for index in due]):
+            leases = [claim.lease for claim in self.batch.claims.values()]
+            if not await index_versions(self.batch.store, leases, version_ids, due):
                 await self._write([_Update(None, _positions(entries, name)) for name in names])
                 entries = []
 
@@ -288,7 +294,8 @@ def _positions(changes: Sequence[Change | FeedEntry], index: str) -> dict[Cursor
 
 
 async def _text_updates(page: Sequence[Change]) -> list[_Update]:
-    pages, positions = {}, {}
+    pages: dict[str, ItemsByScope] = {}
+    positions: dict[Cursor, int] = {}
     for name in _TEXT_INDEXES:
         if changes := [each for each in page if name in each.range.indexes]:
             pages[name] = by_scope(changes)
