@@ -26,7 +26,7 @@ class ReadRoutine(Query[RowT]):
     async def fetch(self, connection: Connection, parameters: Mapping[str, object]) -> list[RowT]:
         (record,) = await self.execute(connection, parameters)
         row_type: type = self.row_type
-        value = record if field_names(row_type) else record[0]
+        value: Any = record if field_names(row_type) else record[0]
         return [convert(value) if (convert := _converter(row_type)) else value]
 
     async def call(self, store: Store, account_id: UUID, /, **parameters: object) -> RowT:

@@ -14,6 +14,8 @@ from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_projection.contradictions import later_first
 from memhouse_rpc.wire_values import enum_word
 
+DATE_CHARS, SOURCE_CHARS = len("-  (said 2026-03-01)"), len("; message ") + 36
+
 _FIRST_PERSON = regex.compile(r"(?i)^(?:i|im|my|we|our)\b")
 _WHITESPACE_AND_CONTROLS = regex.compile(r"[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+")
 # A match that is also on the profile must stand with the other matches, which it may outdate.
@@ -83,6 +85,15 @@ def _line(entry: pb.CardEntry) -> str:
     return f"- {words} ({'; '.join(filter(None, notes))})"
 
 
+def _least_chars(entry: pb.CardEntry) -> int:
+    """A lower bound on the length of its line, which is far quicker to compute."""
+    return (
+        sum(map(len, entry.text.split())) * entry.text.isprintable()
+        + SOURCE_CHARS * bool(entry.source_message_ids)
+        + DATE_CHARS
+    )
+
+
 def _dedup_key(entry: pb.CardEntry) -> tuple[str, ...]:
     """Only active statements that nothing contradicts can be duplicates. Notes never are."""
     is_plain = entry.state == knowledge_pb2.STATE_ACTIVE
@@ -101,6 +112,8 @@ def _lines_that_fit(
         floor = max(remaining - share * (budget + 2), 0)
         for entry in entries:
             if entry.id in lines_by_id or entry.id not in card_of:
+                continue
+            if remaining - floor < _least_chars(entry):
                 continue
             card_index, line = card_of[entry.id], _line(entry)
             cost = len(line) + 1

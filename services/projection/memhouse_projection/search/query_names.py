@@ -51,7 +51,7 @@ def _by_name(matches: Iterable[NameMatch]) -> KnownNames:
     return found
 
 
-def possible_names(query: str) -> dict[str, list[str]]:
+def possible_names(query: str) -> dict[str, object]:
     """The words that may name a Peer, and the phrases that may have an alias, for SQL."""
     plain = folded(query)
     words = words_of(plain)[:MAX_QUERY_WORDS]
@@ -69,7 +69,7 @@ def possible_names(query: str) -> dict[str, list[str]]:
     ]
     return {
         "name_words": [*{*content_words(query, words), *content_words(query, keys), *unspaced}],
-        "name_phrases": [*phrases],
+        "name_phrases": "\n".join(phrases),  # a long list is slow to send
         # Many surnames are also ordinary words, so one in lower case is not taken for a name.
         "lower_case": [
             folded(word) for word in words_of(query)[:MAX_QUERY_WORDS] if word.islower()

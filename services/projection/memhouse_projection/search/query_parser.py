@@ -132,11 +132,16 @@ def with_names(query: ParsedQuery, names: KnownNames) -> ParsedQuery:
         date_words = _words_of_dates(text, query.dates)
         other_words = words_of(folded(_blank_out(text, query.dates)))
         people = {n: ids for n, ids in people.items() if n not in date_words or n in other_words}
-    if name_words := {*people, *(word.text for name in people for word in words_in(name))}:
+    parts = (word.text for name in people if not _is_one_word(name) for word in words_in(name))
+    if name_words := {*people, *parts}:
         named = [replace(w, is_name=True) if w.text in name_words else w for w in words]
         words = _without_generic(named)
     in_order = sorted(people, key=folded(text).find)
     return replace(query, words=words, people=[people[name] for name in in_order])
+
+
+def _is_one_word(name: str) -> bool:
+    return name.isascii() and name.isalpha()
 
 
 def _words_of_dates(text: str, phrases: list[DatePhrase]) -> set[str]:

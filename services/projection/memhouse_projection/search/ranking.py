@@ -61,10 +61,14 @@ def rank(signals: RankingSignals, only_ids: Collection[UUID] | None) -> list[Ran
     if only_ids is not None:  # the neighbours of a match were loaded too
         allowed = set(only_ids)
         relevant &= np.array([item.id in allowed for item in signals.items])
+    if not relevant.any():
+        return []
     _prefer_statements(signals, scores, relevant)
     duplicates = _find_duplicates(signals, _best_first(signals, scores, relevant))
-    _penalise_crowding(signals, scores, _best_first(signals, scores, relevant & ~duplicates))
-    _demote_duplicates(signals, scores, relevant, duplicates)
+    if signals.is_reply.any() or signals.query.intent.wants_overview:
+        _penalise_crowding(signals, scores, _best_first(signals, scores, relevant & ~duplicates))
+    if duplicates.any():
+        _demote_duplicates(signals, scores, relevant, duplicates)
     order = _best_first(signals, scores, relevant)
     descending = scores[order].round(6).tolist()
     order = _latest_value_first(signals, order, duplicates)
@@ -83,7 +87,7 @@ def _prefer_statements(signals: RankingSignals, scores: Scores, relevant: Mask) 
     has_word, source = (signals.word_scores > 0)[signals.is_topic_word], signals.source
     has_same_words = (has_word | ~has_word[:, source]).all(axis=0)
     matches_as_well = has_same_words & (signals.semantic >= signals.semantic[source])
-    for at in np.flatnonzero(relevant & (source >= 0) & matches_as_well):
+    for at in (relevant & (source >= 0) & matches_as_well).nonzero()[0].tolist():
         if scores[at] < scores[source[at]]:
             scores[[at, source[at]]] = scores[[source[at], at]]
 
@@ -158,9 +162,6 @@ def _same_thing_as(signals: RankingSignals, best: int) -> Mask:
 
 def _best_first(signals: RankingSignals, scores: Scores, relevant: Mask) -> Order:
     """The positions of the relevant items. The newer item wins a tie."""
-    items, rounded = signals.items, scores.round(6).tolist()
-    return sorted(
-        np.flatnonzero(relevant).tolist(),
-        key=lambda at: (rounded[at], items[at].said_at, items[at].id),
-        reverse=True,
-    )
+    positions = signals.newest_first[relevant[signals.newest_first]]
+    order: Order = positions[(-scores[positions].round(6)).argsort(kind="stable")].tolist()
+    return order

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 from functools import cached_property
+from itertools import count
 from uuid import UUID
 
 import numpy as np
@@ -30,9 +31,9 @@ SHORT_QUESTION_WORDS = 5  # without stop words
 ONE_MONTH = timedelta(days=31)
 
 
-def _take(values: NDArray[np.generic], positions: Positions) -> Scores:
+def _take(values: Scores, positions: Positions) -> Scores:
     """The related items' values, and 0 where there is no related item."""
-    return np.where(positions >= 0, values[..., positions], 0)
+    return np.asarray(values.take(positions, axis=-1) * (positions >= 0))
 
 
 class RankingSignals:
@@ -52,21 +53,27 @@ class RankingSignals:
     ) -> None:
         self.items, self.query, self._links = items, query, links
         self.word_scores, self.idf = word_scores, idf
-        self._positions: dict[UUID | None, int] = {item.id: at for at, item in enumerate(items)}
-        self.is_message = np.array([item.type == ItemType.MESSAGE for item in items])
+        column = self._column = dict(zip(LoadedItem._fields, zip(*items, strict=True), strict=True))
+        self._positions: dict[UUID | None, int] = dict(zip(column["id"], count(), strict=False))
+        self._zeros = np.zeros(len(items))
+        self.is_message = np.array(column["type"]) == ItemType.MESSAGE.value
         self.is_topic_word = np.array([not word.is_name for word in query.words], bool)
-        self.is_question = np.array([item.asks for item in items]) & self.is_message
-        self.is_reply = np.array([item.role not in (None, "user") for item in items])
-        self.is_standing = np.array([item.kind in STANDING_KINDS for item in items])
-        cosines = np.array([item.cosine for item in items], float)
+        self.is_question = np.array(column["asks"]) & self.is_message
+        self.is_reply = np.array([role not in (None, "user") for role in column["role"]])
+        self.is_standing = np.array([kind in STANDING_KINDS for kind in column["kind"]])
+        self._words = np.array(column["words"])
+        cosines = np.array(column["cosine"], float)
         self.similarity = space.similarity(cosines) if space else cosines  # NaN with no vector
         self._english_only = space is not None and space.english_only
 
         # The positions of each message's previous and next message, and of each statement's source.
-        self.previous = np.array([self._position(item.previous_id) for item in items])
-        self.next = np.full(len(items), -1)
-        self.next[self.previous[self.previous >= 0]] = np.flatnonzero(self.previous >= 0)
-        self.source = np.array([max(map(self._position, i.source_ids), default=-1) for i in items])
+        position = self._positions.get
+        self.previous = np.array([position(each, -1) for each in column["previous_id"]])
+        self.next, has_previous = np.full(len(items), -1), (self.previous >= 0).nonzero()[0]
+        self.next[self.previous[has_previous]] = has_previous
+        self.source = np.array(
+            [max(map(self._position, ids)) if ids else -1 for ids in column["source_ids"]]
+        )
         # The same, but only between two messages of people. A long reply has almost every word.
         self._previous_turn, self._next_turn = (
             np.where(self.is_reply | self.is_reply[other], -1, other)
@@ -78,6 +85,8 @@ class RankingSignals:
 
     def has_any(self, words: Sequence[bool]) -> Mask:
         """Which items have any of the selected words of the query."""
+        if not any(words):
+            return np.zeros(len(self.items), bool)
         return np.asarray(self.word_scores[np.array(words, bool)].any(axis=0))
 
     @cached_property
@@ -87,6 +96,14 @@ class RankingSignals:
             return self.similarity
         readable = [self.query.is_english and item.is_english for item in self.items]
         return np.where(readable, self.similarity, np.nan)
+
+    @cached_property
+    def newest_first(self) -> Positions:
+        """The items' positions, in the order that breaks a tie."""
+        keys = list(
+            zip(self._column["said_at"], (each.bytes for each in self._column["id"]), strict=True)
+        )
+        return np.array(sorted(range(len(keys)), key=keys.__getitem__, reverse=True))
 
     @cached_property
     def has_identifier(self) -> Mask:
@@ -128,10 +145,11 @@ class RankingSignals:
     @cached_property
     def semantic(self) -> Scores:
         """Vector similarity. An item that has no vector yet gets its BM25 score instead."""
-        known = np.nan_to_num(self.similarity)
+        has_none = np.isnan(self.similarity)
+        known = np.where(has_none, 0, self.similarity)
         best = max(known.max(), GOOD_SIMILARITY)
-        near = ((known / best - SIMILARITY_FLOOR) / (1 - SIMILARITY_FLOOR)).clip(0)
-        return np.where(np.isnan(self.similarity), self.bm25, near)
+        near = np.maximum((known / best - SIMILARITY_FLOOR) / (1 - SIMILARITY_FLOOR), 0)
+        return np.where(has_none, self.bm25, near)
 
     @cached_property
     def provenance_gain(self) -> Scores:
@@ -178,8 +196,9 @@ class RankingSignals:
     @cached_property
     def applies_to_request(self) -> Scores:
         """The query asks for help, and the item is an instruction or a preference on its topic."""
-        is_request = self.query.intent.is_request and not self.query.people
-        return np.asarray(self.is_standing * is_request * (self.semantic / FAIR_MATCH).clip(max=1))
+        if not self.query.intent.is_request or self.query.people:
+            return self._zeros
+        return np.asarray(self.is_standing * np.minimum(self.semantic / FAIR_MATCH, 1))
 
     @cached_property
     def entity_link(self) -> Scores:
@@ -188,8 +207,9 @@ class RankingSignals:
         for link in self._links:
             at = self._position(link.id)
             for origin in map(self._position, link.origin_ids):
-                added_words = self.word_scores[:, at] * (self.word_scores[:, origin] == 0)
-                if at >= 0 and origin >= 0 and added_words.any():
+                if at < 0 or origin < 0:
+                    continue
+                if self.word_scores[:, at] @ (self.word_scores[:, origin] == 0):
                     scores[at] = max(scores[at], self.bm25[origin])
         return scores
 
@@ -202,8 +222,9 @@ class RankingSignals:
         """
         people, everybody = self.query.people, self.query.peer_ids
         if not people:
-            return np.zeros(len(self.items))
-        own = [(i.peer_id in everybody) / 2 + (i.peer_id in people[0]) / 2 for i in self.items]
+            return self._zeros
+        shares = dict.fromkeys(everybody, 0.5) | dict.fromkeys(people[0], 1.0)
+        own = [shares.get(peer_id, 0.0) for peer_id in self._column["peer_id"]]
         mentions = self.word_scores[~self.is_topic_word].any(axis=0)
         return np.asarray(np.maximum(own, mentions * np.where(self.is_message, 0, 0.9)))
 
@@ -211,7 +232,7 @@ class RankingSignals:
     def period_match(self) -> Scores:
         """The item was said in or just after a period in the query, or names a date in it."""
         if not self.query.periods:
-            return np.zeros(len(self.items))
+            return self._zeros
         return np.array([self._period_match(item) for item in self.items])
 
     def _period_match(self, item: LoadedItem) -> float:
@@ -227,14 +248,18 @@ class RankingSignals:
     @cached_property
     def answers_when(self) -> Scores:
         """The query asks when, and the item has a date."""
-        return np.array(
-            [self.query.intent.asks_when and bool(i.about_from) for i in self.items], float
-        )
+        if not self.query.intent.asks_when:
+            return self._zeros
+        return np.array([each is not None for each in self._column["about_from"]], float)
 
     @cached_property
     def answers_amount(self) -> Scores:
         """The query asks how many or how much, and the item has a number."""
-        return np.array([self.query.intent.asks_amount and i.has_number for i in self.items], float)
+        return (
+            np.array(self._column["has_number"], float)
+            if self.query.intent.asks_amount
+            else self._zeros
+        )
 
     @cached_property
     def about_self(self) -> Scores:
@@ -245,19 +270,19 @@ class RankingSignals:
     @cached_property
     def length(self) -> Scores:
         """A long text is more likely to hold an answer than a short one."""
-        lengths = np.minimum([item.words for item in self.items], FULL_LENGTH_WORDS)
+        lengths = np.minimum(self._words, FULL_LENGTH_WORDS)
         return np.asarray(np.log1p(lengths) / np.log1p(FULL_LENGTH_WORDS))
 
     @cached_property
     def repeats_query(self) -> Mask:
         """It asks what the query asks. Agents often store a question before searching for it."""
         has_every_word = self.word_scores.all(axis=0)
-        is_no_longer = np.array([item.words <= len(self.query.words) for item in self.items])
+        is_no_longer = self._words <= len(self.query.words)
         is_same = (has_every_word & is_no_longer) | (self.similarity > SAME_QUESTION_SIMILARITY)
         return np.asarray(is_same & self.is_question)
 
     @cached_property
     def tells_something(self) -> Scores:
         """It is more than a short question."""
-        is_short = np.array([item.words <= SHORT_QUESTION_WORDS for item in self.items])
+        is_short = self._words <= SHORT_QUESTION_WORDS
         return np.where((self.is_question & is_short) | self.repeats_query, 0.0, 1.0)

@@ -78,12 +78,12 @@ class Retrieval:
         )
         ranked = rank(signals, self.view.filters.item_ids)
         positions = passages.positions.tolist()
+        matches = [Match(items[at], score, positions[at], repeats) for at, score, repeats in ranked]
+        if not (standing := signals.is_standing.nonzero()[0].tolist()):
+            return Ranking(matches, {})
         # An item with one of the query's words is at least moderately similar, even with no vector.
         similarity = np.fmax(signals.trusted_similarity, MODERATE_SIMILARITY * (signals.bm25 > 0))
-        return Ranking(
-            [Match(items[at], score, positions[at], repeats) for at, score, repeats in ranked],
-            {items[at].id: similarity[at] for at in np.flatnonzero(signals.is_standing)},
-        )
+        return Ranking(matches, {items[at].id: similarity[at] for at in standing})
 
     def _match_passages(self, items: list[LoadedItem]) -> _Passages:
         """Score each item by its best passage for the keywords, and choose a passage to show."""

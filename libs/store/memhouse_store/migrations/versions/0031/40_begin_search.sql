@@ -9,29 +9,36 @@ CREATE FUNCTION projection.name_matches(
     v routines.search_view, words text[], phrases text[], lower_case text[]
 ) RETURNS routines.name_match[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    max_matches CONSTANT integer := 20;  -- for each name
+    max_aliases CONSTANT integer := 20;  -- of one name
     matches routines.name_match[];
+    others routines.name_match[];
     aliased text[];
 BEGIN
-    SELECT ARRAY(
-        SELECT ROW(phrase, NULL, id)::routines.name_match FROM unnest(words) phrase, LATERAL (
-            SELECT id FROM ingest.peer_names peer, LATERAL (
-                SELECT FROM ingest.published_participants p
-                WHERE peer_id = peer.id AND scope_id = ANY (v.scopes) AND (
-                    SELECT true FROM ingest.published_participants own
-                    WHERE own.session_id = p.session_id AND own.peer_id = v.reader LIMIT 1)
-                UNION ALL
+    SELECT array_agg(ROW(phrase, NULL, id)::routines.name_match) FILTER (WHERE shares_session),
+           array_agg(ROW(phrase, NULL, id)::routines.name_match) FILTER (WHERE shares_session IS NULL),
+           ARRAY(SELECT DISTINCT name FROM projection.aliases
+                 WHERE scope_id = ANY (v.scopes) AND name = ANY (phrases))
+    INTO matches, others, aliased
+    FROM unnest(words) phrase, LATERAL (
+        SELECT id, (
+            SELECT true FROM ingest.published_participants p
+            WHERE peer_id = peer.id AND scope_id = ANY (v.scopes) AND (
+                SELECT true FROM ingest.published_participants own
+                WHERE own.session_id = p.session_id AND own.peer_id = v.reader LIMIT 1)
+            LIMIT 1) AS shares_session
+        FROM ingest.peer_names peer
+        WHERE word = phrase AND NOT (is_surname AND phrase = ANY (lower_case)) OFFSET 0) named;
+    matches := coalesce(matches, '{}');
+    IF others IS NOT NULL THEN
+        matches := matches || ARRAY(
+            SELECT other FROM unnest(others) other, LATERAL (
                 SELECT FROM (
-                    SELECT id FROM governance.published_knowledge WHERE subject_id = peer.id
+                    SELECT id FROM governance.published_knowledge WHERE subject_id = other.peer_id
                       AND (shared_in IS NOT NULL OR scope_id IN (SELECT unnest(v.scopes))) OFFSET 0) about,
                 LATERAL (SELECT FROM governance.knowledge_for(v.reader, v.scopes, v.as_of) k
                          WHERE k.id = about.id LIMIT 1) visible
-                LIMIT 1) known
-            WHERE word = phrase AND NOT (is_surname AND phrase = ANY (lower_case))
-            LIMIT max_matches) peer),
-        ARRAY(SELECT DISTINCT name FROM projection.aliases
-              WHERE scope_id = ANY (v.scopes) AND name = ANY (phrases))
-    INTO matches, aliased;
+                LIMIT 1) known);
+    END IF;
     IF aliased = '{}' THEN
         RETURN matches;
     END IF;
@@ -44,7 +51,7 @@ BEGIN
             LATERAL (SELECT FROM unnest(ids, types) AS entry (id, type), LATERAL (
                 SELECT FROM projection.visible_item(v.reader, v.scopes, v.as_of, id, entry.type)
                 LIMIT 1) item LIMIT 1) visible
-            LIMIT max_matches) link);
+            LIMIT max_aliases) link);
 END $$;
 
 -- A feed in which one of a scope's indexes is behind, and the last `seq` that the index has.
@@ -170,7 +177,7 @@ END $$;
 
 CREATE TYPE routines.search_request AS (
     as_of timestamptz, types smallint[], item_ids uuid[],
-    name_words text[], name_phrases text[], lower_case text[],
+    name_words text[], name_phrases text, lower_case text[],
     terms text[], fragments text[], sketch_cursors routines.sketch_cursor[], cached_segments uuid[],
     max_exact integer, max_unindexed integer, many_scopes integer);
 CREATE TYPE routines.search_start AS (
@@ -237,7 +244,8 @@ BEGIN
         ELSE projection.unindexed_matches(v, keyword_lags, q.max_unindexed, q.fragments) END;
 
     -- Follow one more link: an alias may be a Peer's name, or have its own alias.
-    r.names := projection.name_matches(v, q.name_words, q.name_phrases, q.lower_case);
+    r.names := projection.name_matches(
+        v, q.name_words, string_to_array(q.name_phrases, E'\n'), q.lower_case);
     IF r.names <> '{}' THEN
         SELECT array_agg(alias) INTO aliases FROM unnest(r.names) WHERE alias IS NOT NULL;
     END IF;
