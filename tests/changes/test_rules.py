@@ -268,3 +268,17 @@ def test_a_message_shares_a_topic_with_what_it_may_change(row):
 
     assert rules.may_tell_of_a_change(message)
     assert rules.topics_of(message) & rules.topics_of(statement)
+
+
+def test_counting_shared_topics_agrees_with_listing_them():
+    texts = [
+        "Orla is 34 and loves her puppies.",
+        "Orla likes a dog called Rex, and is in Köln.",
+        "I'm a nurse, studying and stopping at the flat",
+        "Orla studied, stops, and rents an apartment.",
+        "",
+    ]
+
+    for topics in map(rules.topics_of, texts):
+        expected = [len(topics & rules.topics_of(each)) for each in texts]
+        assert rules.count_shared_topics(topics, texts) == expected

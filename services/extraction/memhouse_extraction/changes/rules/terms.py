@@ -10,6 +10,7 @@ _WORD = re.compile(r"[^\W_]+")
 _ENDING = re.compile(
     r"(?<=\w{3})(?:(?<=([bdgmnprt]))\1(?:ing|ed)|(?<![aeou])ying|ing|ie[sd]|e[sd]|(?<!s)s|e|(?<![aeou])y)$"
 )
+_KEPT_LETTERS = 3  # no ending is cut from a word's first letters
 _STOP_WORDS = listed(
     """a an the their his her its my our your this that these those s is are am be been being do
     does did doing to of in on at for from with by as into about and or not no any some all it them
@@ -43,11 +44,17 @@ def terms(text: str) -> frozenset[str]:
     return frozenset(terms_in_order(text))
 
 
-def terms_of_each(texts: Iterable[str]) -> list[frozenset[str]]:
-    """`terms` of many texts. A word that several have is reduced only once."""
+def terms_among(wanted: frozenset[str], texts: Iterable[str]) -> list[frozenset[str]]:
+    """Which of the wanted terms each text has. A word that several have is reduced only once."""
     words_by_text = [_WORD.findall(folded(text)) for text in texts]
-    reduced = {word: _term(word) for word in set(chain(*words_by_text))}
-    return [frozenset(map(reduced.__getitem__, words)) - {""} for words in words_by_text]
+    openings = {term[:_KEPT_LETTERS] for term in wanted}
+    found = {
+        word: term
+        for word in set(chain(*words_by_text))
+        if (word[:_KEPT_LETTERS] in openings or word in _SYNONYMS)
+        and (term := _term(word)) in wanted
+    }
+    return [frozenset(map(found.__getitem__, found.keys() & words)) for words in words_by_text]
 
 
 def names_in(text: str) -> frozenset[str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from memhouse_extraction.changes.rules.terms import pattern, terms, terms_of_each
+from memhouse_extraction.changes.rules.terms import pattern, terms, terms_among
 
 _TOPICS = {
     "home": """live living move relocate emigrate settled based resides resident home address rents
@@ -57,9 +57,10 @@ def topics_of(text: str) -> frozenset[str]:
 def count_shared_topics(own: frozenset[str], others: Sequence[str]) -> list[int]:
     """How many of these topics each text has. It is several times faster than `topics_of`."""
     attributes = own & _TERMS_BY_TOPIC.keys()
+    wanted = own.union(*map(_TERMS_BY_TOPIC.__getitem__, attributes))
     return [
         len(own & found) + sum(_touches(topic, other, found) for topic in attributes)
-        for other, found in zip(others, terms_of_each(others), strict=True)
+        for other, found in zip(others, terms_among(wanted, others), strict=True)
     ]
 
 

@@ -7,7 +7,7 @@ statement goes to the verifier. So every doubt counts against it.
 from memhouse_extraction.validation.verbatim import clauses
 from memhouse_extraction.validation.verbatim.alignment import Alignment
 from memhouse_extraction.validation.verbatim.answers import restates_answer
-from memhouse_extraction.validation.verbatim.doubt import invites_doubt
+from memhouse_extraction.validation.verbatim.doubt import follows_a_doubt, invites_doubt
 from memhouse_extraction.validation.verbatim.openings import clause_starts
 from memhouse_extraction.validation.verbatim.sincerity import is_sincere
 from memhouse_extraction.validation.words import is_english
@@ -23,6 +23,8 @@ def is_verbatim(
     the caller vouches for what takes a parser to tell: that the words are English, where a clause
     ends, which word is a verb, and who a dropped subject or a pronoun is.
     """
+    if cautious and follows_a_doubt(turn, window):  # the commonest case, and the cheapest to tell
+        return False
     sentence = clauses.sentence_around(turn.text, span)
     if sentence is None or (cautious and not is_english(turn.text[slice(*sentence)])):
         return False

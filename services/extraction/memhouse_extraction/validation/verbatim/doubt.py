@@ -5,7 +5,7 @@ words must be of a few plain kinds, and none of it may be talk about words.
 """
 
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import regex
 
@@ -61,16 +61,18 @@ def invites_doubt(turn: Turn, span: Span, window: Window) -> bool:
     rest, *after = _sentences(turn.text[span[1] : span[1] + REACH])
     if turn.speaker is None:
         return any(map(_ABOUT_WORDS.search, [*before[-1:], *after[:1]]))
-    others = chain(
-        before,
-        (each for each in after if not _REQUEST.match(each) or _ABOUT_WORDS.search(each)),
-        _earlier_sentences(turn, window),
-    )
+    after = [each for each in after if not _REQUEST.match(each) or _ABOUT_WORDS.search(each)]
     return bool(
-        not all(map(_is_plain, others))
+        not all(map(_is_plain, before + after))
         or _ABOUT_WORDS.search(lead + rest)
         or _WRY.search(turn.text, max(0, span[0] - 80), span[1] + 80)
+        or follows_a_doubt(turn, window)
     )
+
+
+def follows_a_doubt(turn: Turn, window: Window) -> bool:
+    """Whether an earlier turn puts all of this one's words in doubt."""
+    return bool(turn.speaker) and not all(map(_is_plain, _earlier_sentences(turn, window)))
 
 
 def _earlier_sentences(turn: Turn, window: Window) -> Iterator[str]:
