@@ -190,4 +190,4 @@ async def test_a_new_embedder_takes_up_old_chunks(site, account, model):
 
     assert await site.rows(
         "SELECT embedder FROM projection.vectors JOIN document.chunks ON id = item_id"
-    ) == [("openai:other:64",)]
+    ) == await site.rows("SELECT projection.embedder_key('openai:other:64')")

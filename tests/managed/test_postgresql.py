@@ -14,7 +14,6 @@ from memhouse_deploy import connections
 from memhouse_deploy.embedded.postgres import Postgres
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import GRPC_SERVICES, Settings
-from memhouse_projection.search.vector_candidates import DISTANCE_SQL
 from memhouse_store.database_url import DatabaseUrl, InvalidParameter
 from tests.support.certificates import certificates
 from tests.support.servers import PASSWORD, Servers
@@ -84,10 +83,10 @@ async def test_an_owner_migrates_and_search_works_with_pgvector_elsewhere(
 
         assert "Orla keeps bees." in str(found)
         ran = [row[0] for row in await pool.fetch("SELECT query FROM pg_stat_statements")]
-        assert any("negative_inner_product(embedding" in sql for sql in ran)
+        assert any("routines.load_candidates(" in sql for sql in ran)
         grants = [sql for sql in ran if sql.startswith("GRANT memhouse_owner TO")]
         assert grants == ["GRANT memhouse_owner TO tenant WITH SET TRUE, INHERIT TRUE"]
-        distance = DISTANCE_SQL.replace(":vector", "'[1]'")
+        distance = "projection.negative_inner_product(embedding, '[1]')"
         plan = await pool.fetch(f"EXPLAIN VERBOSE SELECT {distance} FROM projection.vectors")
         assert "<#>" in str([row[0] for row in plan])  # the function was inlined
 

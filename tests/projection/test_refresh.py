@@ -84,9 +84,10 @@ async def test_widths_never_mix_and_a_new_one_is_embedded_again(site, account, m
     await site.settle()
 
     assert await site.rows("""
-        SELECT embedder, vector_dims(embedding), count(*) FROM projection.vectors
+        SELECT embedder = projection.embedder_key('openai:hashed-words:8'), vector_dims(embedding),
+               count(*) FROM projection.vectors
         GROUP BY 1, 2 ORDER BY 2
-    """) == [("openai:hashed-words:8", 8, 2)]
+    """) == [(True, 8, 2)]
 
 
 async def test_a_failing_embedder_delays_only_the_vectors(site, account, model):

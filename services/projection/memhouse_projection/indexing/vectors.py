@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 from uuid import UUID
 
+import numpy as np
 from pgvector import HalfVector
 
 from memhouse_models.availability import CALL_AVAILABILITY, ModelAvailability
@@ -40,9 +41,7 @@ IS_VECTOR_INDEX = "index LIKE '%:%'"
 
 VECTORS = IndexTable(
     "projection.vectors",
-    "ON CONFLICT DO NOTHING",
     scope_id="uuid",
-    embedder="text",
     item_id="uuid",
     passage="integer",
     **column_types(FILTERS),
@@ -62,12 +61,33 @@ SELECT_EMBEDDED = Query(
     ItemKey,
     f"""
     SELECT DISTINCT scope_id, item_id FROM projection.vectors
-    WHERE {AMONG_ITEM_KEYS} AND embedder = :embedder
+    WHERE {AMONG_ITEM_KEYS} AND embedder = (SELECT projection.embedder_key(:embedder))
     """,
 )
 _COLUMNS = ", ".join(each.column for each in FILTERS)
 _ARRAYS = ", ".join(f":{each.column} ::{each.column_type.name}[]" for each in FILTERS)
 _OLD, _NEW = (", ".join(f"{row}.{each.column}" for each in FILTERS) for row in ("v", "item"))
+# Another attempt may have written some since they were found missing. A small scope stores no
+# sketches: few reads need them, and those can make them. One with 200 audiences counts as large.
+INSERT_VECTORS = Statement(f"""
+    WITH new AS (
+        SELECT DISTINCT ON (item_id, scope_id, passage) *, projection.embedder_key(:embedder) AS key
+        FROM unnest(:scope_id ::uuid[], :item_id ::uuid[], :passage ::integer[],
+                    {_ARRAYS}, :sketch ::bytea[], :embedding ::projection.embedding[])
+            AS given (scope_id, item_id, passage, {_COLUMNS}, sketch, embedding)
+    ), large AS (
+        SELECT scope_id FROM (SELECT DISTINCT scope_id FROM new) scope WHERE 2000 <= (
+            SELECT sum(items + 10) FROM (SELECT items FROM projection.totals
+                                         WHERE scope_id = scope.scope_id LIMIT 200) total))
+    INSERT INTO projection.vectors (
+        scope_id, embedder, item_id, passage, {_COLUMNS}, sketch, embedding)
+    SELECT scope_id, key, item_id, passage, {_COLUMNS},
+           CASE WHEN scope_id IN (TABLE large) THEN sketch ELSE '' END, embedding
+    FROM new WHERE (
+        SELECT true FROM projection.vectors v WHERE v.item_id = new.item_id
+          AND (v.scope_id = new.scope_id) IS TRUE AND v.embedder = key AND v.passage = new.passage
+        LIMIT 1) IS NULL
+""")
 # The new serial makes the in-memory quantized index load the row again.
 UPDATE_FILTER_COLUMNS = Statement(f"""
     UPDATE projection.vectors v SET ({_COLUMNS}) = ({_NEW}), serial = DEFAULT
@@ -82,7 +102,8 @@ DELETE_OTHER_EMBEDDERS = Statement(f"""
     ), versions AS (
         DELETE FROM projection.versions WHERE scope_id = :scope_id AND index IN (TABLE retired))
     DELETE FROM projection.vectors
-    WHERE scope_id = :scope_id AND embedder = ANY (ARRAY(TABLE retired))
+    WHERE scope_id = :scope_id AND EXISTS (TABLE retired)
+      AND embedder = ANY (ARRAY(SELECT projection.embedder_key(index) FROM retired))
 """)
 
 
@@ -135,7 +156,8 @@ class VectorIndex:
             if items := [item for items in kept.values() for item in items]:
                 columns = {each.column: list(map(each.value_of, items)) for each in FILTERS}
                 await uow.execute(UPDATE_FILTER_COLUMNS, **item_keys(kept), **columns)
-            await uow.insert(VECTORS, entries)
+            if entries:
+                await uow.execute(INSERT_VECTORS, **VECTORS.arrays(entries), embedder=self.name)
 
         return write
 
@@ -184,14 +206,14 @@ def _passages(page: ItemsByScope) -> list[_Passage]:
 
 def _entries(passages: Sequence[_Passage], embeddings: Embeddings) -> list[IndexEntry]:
     # An endpoint with a small input limit gives several vectors for one passage.
-    vectors = [unit(sum(parts[1:], parts[0])) for parts in embeddings.vectors]
+    vectors = np.array([unit(sum(each[1:], each[0])) for each in embeddings.vectors], np.float16)
+    sketches = sketch_of(rotate(vectors.astype(np.float32), embeddings.space))
     return [
         {
             **common_values(passage.scope_id, passage.item),
-            "embedder": embeddings.space.identity,
             "passage": passage.position,
-            "sketch": sketch_of(rotate(vector, embeddings.space)),
+            "sketch": sketch.tobytes(),
             "embedding": HalfVector(vector).to_binary(),
         }
-        for passage, vector in zip(passages, vectors, strict=True)
+        for passage, vector, sketch in zip(passages, vectors, sketches, strict=True)
     ]
