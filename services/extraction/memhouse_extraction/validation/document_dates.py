@@ -40,7 +40,8 @@ def usable_dates(text: str, turn: Turn) -> list[DatePhrase]:
 def without_false_dates(claim: Claim, dated: Dated) -> Dated | Refusal:
     """Refuse a statement that has such a date in its words, and drop one from its valid time."""
     turn = claim.turn
-    if not turn.is_document:
+    has_a_date = claim.dates or dated.start or dated.end or dated.statement != claim.text
+    if not (turn.is_document and has_a_date):
         return dated
     usable = usable_dates(claim.near_span, turn)
     unusable = [each for each in find_dates(claim.near_span, turn.at) if each not in usable]
