@@ -116,8 +116,6 @@ class UsageMeter:
         finally:
             await self._flush_all()
 
-    write_queries = flush_forever
-
     async def _flush_all(self) -> None:
         for account_id in list(self._unwritten):
             if account_id in self._unwritten:

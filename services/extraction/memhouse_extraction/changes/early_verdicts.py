@@ -10,7 +10,6 @@ from memhouse_extraction.llm.claims import replacement_claim
 from memhouse_extraction.llm.verifier import Verifier
 from memhouse_extraction.own_statement import Replacement
 from memhouse_extraction.result import ExtractionResult
-from memhouse_extraction.validation.claim import both_ends
 from memhouse_extraction.window import Window
 from memhouse_models.failures import ModelFailure
 
@@ -18,12 +17,12 @@ Foreseen = tuple[ExtractionResult, Replacement]
 
 
 def foreseen_replacements(window: Window, result: ExtractionResult) -> list[Foreseen]:
-    """What the rules will find among the known statements, if all of the claims are confirmed."""
-    if not (window.known and result.unverified):
-        return []
+    """What the rules will find among the known statements, if all of the claims are confirmed.
+
+    They are tried only if the extractor says that something changes.
+    """
     proposals = result.all_proposals
-    is_flagged = any(each.cue for each in proposals)
-    if not (is_flagged or rules.may_tell_of_a_change(both_ends(window.anchor.text))):
+    if not (window.known and result.unverified and any(each.cue for each in proposals)):
         return []
     new = list(filter(None, (as_own(with_cue(each, window, ()), window) for each in proposals)))
     nominated = {found.texts for _, found in result.unverified if isinstance(found, Replacement)}

@@ -43,6 +43,9 @@ def numbers(claim: Claim) -> Refusal | None:
         return None
     if _has_other_unit(claim):
         return Refusal.UNSUPPORTED_NUMBER
+    in_span = set().union(*map(_readings, _DIGITS.finditer(claim.near_span)))
+    if all(readings & in_span for readings in stated):  # as most are, which spares reading words
+        return None
     given = _given(claim)
     if all(readings & given for readings in stated) or _TO_WORK_OUT.search(claim.said):
         return None
@@ -55,10 +58,13 @@ def numbers(claim: Claim) -> Refusal | None:
 
 def _has_other_unit(claim: Claim) -> bool:
     """Whether it swaps one currency for another, or a.m. for p.m."""
-    stated, said = ({m.lastgroup for m in _CURRENCY.finditer(t)} for t in (claim.text, claim.said))
-    if stated and said and stated.isdisjoint(said):
-        return True
-    times, said_times = (set(_HOUR.findall(text.lower())) for text in (claim.text, claim.said))
+    if stated := {match.lastgroup for match in _CURRENCY.finditer(claim.text)}:
+        said = {match.lastgroup for match in _CURRENCY.finditer(claim.said)}
+        if said and stated.isdisjoint(said):
+            return True
+    if not (times := set(_HOUR.findall(claim.text.lower()))):
+        return False
+    said_times = set(_HOUR.findall(claim.said.lower()))
     return bool({hour for hour, _ in times - said_times} & {hour for hour, _ in said_times})
 
 
