@@ -167,11 +167,6 @@ END_ATTEMPT = Query(
 """,
 )
 
-MOVE_TO_LANE = Statement("""
-    WITH job AS (UPDATE ledger.outbox SET lane = :lane, first_due_at = now() WHERE run_id = :run_id)
-    UPDATE ledger.runs SET lane = :lane, failures = 0, last_error_class = NULL WHERE id = :run_id
-""")
-
 
 def _claim_of(account_id: UUID, row: _RunRow) -> Claim:
     lease = Lease(account_id, row.id, row.attempt, JobKind(row.kind))
@@ -268,12 +263,6 @@ async def complete(uow: UnitOfWork, lease: Lease, outcome: Outcome) -> Claim:
 async def checkpoint(uow: UnitOfWork, lease: Lease, outcome: Outcome) -> None:
     """Save progress, and queue the run behind the others. This cancels one failed attempt."""
     await _end_attempt(uow, lease, "pending", snoozes=1, failures=-1, outcome=outcome)
-
-
-async def hand_over(uow: UnitOfWork, lease: Lease, lane: Lane) -> None:
-    """End the attempt, and queue the run on another lane, with its failed attempts forgotten."""
-    await _end_attempt(uow, lease, "pending", snoozes=1)
-    await uow.execute(MOVE_TO_LANE, run_id=lease.run_id, lane=lane)
 
 
 async def retry(uow: UnitOfWork, lease: Lease, error_class: str, delay: timedelta) -> None:

@@ -7,7 +7,7 @@ from asyncpg.pgproto import pgproto
 from uuid_utils import uuid7
 
 # asyncpg's UUID subclass is several times quicker to make, to hash and to send.
-as_uuid: Callable[[bytes | str], UUID] = pgproto.UUID
+as_uuid: Callable[[bytes | str], UUID] = pgproto.UUID  # type: ignore[assignment]
 
 
 def new_id() -> UUID:
