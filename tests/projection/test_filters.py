@@ -120,3 +120,23 @@ async def test_a_vector_is_updated_only_if_a_filtered_column_changes(site, accou
 
     assert new_serial > serial  # so the quantized index loads it again
     assert new_since == since
+
+
+async def test_one_items_many_near_passages_crowd_out_no_other(site, idle_account):
+    rng, store, account_id = random.Random(1), site.store("projection"), UUID(str(idle_account.id))
+    common = {"type": EntryType.MESSAGE, "audience": EVERYONE}
+    long, *short = (
+        random_entry(rng) | common | {"embedding": HalfVector([similarity]).to_binary()}
+        for similarity in (0.9, 0.8, 0.7, 0.6)
+    )
+    entries = [*(long | {"passage": at} for at in range(48)), *short]
+    async with store.unit_of_work(account_id) as uow:
+        await uow.execute(INSERT_VECTORS, **VECTORS.arrays(entries), embedder=EMBEDDER)
+        await uow.commit()
+    access, filters = ReadAccess(None, {SCOPE_ID: "/"}), FilterArguments(audiences=[EVERYONE])
+    view = SearchView(store, account_id, access, filters)
+    given = await VectorSearch(view, QuantizedIndex(), [], {}).arguments(QUERY, 3, CandidateMix())
+
+    found = await view.call(NEAREST_ITEMS, **given, size=3)
+
+    assert [each.id for each in found] == [each["item_id"] for each in (long, *short[:2])]

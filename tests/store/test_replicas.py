@@ -158,6 +158,7 @@ async def test_a_paused_replica_never_hides_a_completed_message(cluster):
 async def test_a_read_on_a_replica_costs_the_primary_one_round_trip(cluster):
     await states(cluster, "hens")
     await cluster.site.settle()
+    await from_the_replica(cluster, "hens")  # a new connection first sets up its codecs
 
     async def on_replica():
         outcomes = Outcomes()

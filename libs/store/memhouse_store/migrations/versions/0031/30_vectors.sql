@@ -13,7 +13,7 @@ ALTER TABLE projection.vectors DROP CONSTRAINT vectors_pkey,
     ALTER embedder TYPE integer USING projection.embedder_key(embedder),
     ALTER embedding SET STATISTICS 0, ALTER sketch SET STATISTICS 0;
 CREATE INDEX vectors_of_item ON projection.vectors (item_id);
-CREATE INDEX vectors_by_audience ON projection.vectors (scope_id, audience);
+CREATE INDEX vectors_by_audience ON projection.vectors (scope_id, audience, type);
 -- The condition holds for every row. Only the query for new sketches states it, so no other can
 -- choose this index, and read the vectors of all of a scope's readers.
 CREATE INDEX vectors_in_order ON projection.vectors (scope_id, serial) WHERE serial > 0;
@@ -80,33 +80,45 @@ DECLARE
     types smallint[] := v.types;
     as_of timestamptz := v.as_of;
     item_ids uuid[] := v.item_ids;
+    passages bigint := 2 * size;
+    nearest routines.item_ref[];
+    is_short boolean;
     key integer := projection.embedder_key(q.embedder);
 BEGIN
-    RETURN ARRAY(
-        WITH compared AS (
-            SELECT item_id, type, passage,
-                   projection.negative_inner_product(embedding, target) AS distance
-            FROM projection.vectors
-            WHERE audience = ANY (v.audiences) AND scope_id = ANY (q.exact_scopes)
-              AND embedder = key AND type = ANY (types) AND (as_of IS NULL OR since <= as_of)
-              AND (item_ids IS NULL OR item_id IN (SELECT unnest(item_ids)))
-            UNION ALL
-            SELECT listed.* FROM unnest(q.shortlist) id, LATERAL (
-                SELECT item_id, type, passage, projection.negative_inner_product(embedding, target)
-                FROM projection.vectors WHERE item_id = id AND embedder = key AND type = ANY (types)
-                OFFSET 0) listed
-        ), placed AS (  -- grouping by item is slow, so the first passages that cannot win go first
-            SELECT *, row_number() OVER (
-                PARTITION BY CASE passage WHEN 0 THEN greatest(type, 3) END ORDER BY distance, item_id
-                ROWS CURRENT ROW) AS place
-            FROM (TABLE compared OFFSET 0) compared)
-        SELECT ROW(id, type)::routines.item_ref FROM (
-            SELECT item_id AS id, type, min(distance) AS distance FROM placed
-            WHERE passage > 0 OR place <= 2 * size GROUP BY 1, 2) item  -- one may be in two scopes
-        ORDER BY row_number() OVER (PARTITION BY greatest(type, 3) ORDER BY distance, id)
-                     * strides[greatest(type, 3) - 2],
-                 distance, id
-        LIMIT size);
+    -- Keeping only each group's nearest passages is far quicker than sorting them all. If those are
+    -- of too few items, as with long messages, it tries again with more.
+    LOOP
+        WITH exact AS MATERIALIZED (
+            SELECT near.* FROM (VALUES (1, 3), (4, 4), (5, 5)) AS grouped (low, high), LATERAL (
+                SELECT item_id, type, projection.negative_inner_product(embedding, target) AS distance
+                FROM projection.vectors
+                WHERE audience = ANY (v.audiences) AND scope_id = ANY (q.exact_scopes)
+                  AND type BETWEEN low AND high AND (type = ANY (types)) IS TRUE AND embedder = key
+                  AND (as_of IS NULL OR since <= as_of)
+                  AND (item_ids IS NULL OR item_id IN (SELECT unnest(item_ids)))
+                ORDER BY 3, 1 LIMIT passages) near)
+        SELECT ARRAY(
+            SELECT ROW(id, type)::routines.item_ref FROM (
+                SELECT item_id AS id, type, min(distance) AS distance FROM (
+                    TABLE exact
+                    UNION ALL
+                    SELECT listed.* FROM unnest(q.shortlist) id, LATERAL (
+                        SELECT item_id, type, projection.negative_inner_product(embedding, target)
+                        FROM projection.vectors
+                        WHERE item_id = id AND embedder = key AND (type = ANY (types)) IS TRUE
+                        OFFSET 0) listed
+                ) passage GROUP BY 1, 2) item
+            ORDER BY row_number() OVER (PARTITION BY greatest(type, 3) ORDER BY distance, id)
+                         * strides[greatest(type, 3) - 2],
+                     distance, id
+            LIMIT size),
+            EXISTS (SELECT FROM exact GROUP BY greatest(type, 3)
+                    HAVING count(*) = passages AND count(DISTINCT item_id) < size)
+        INTO nearest, is_short;
+        EXIT WHEN NOT is_short;
+        passages := 8 * passages;
+    END LOOP;
+    RETURN nearest;
 END $$;
 
 CREATE TYPE routines.compared_text AS (id uuid, scope_id uuid, statement text, owner_id uuid);
