@@ -71,7 +71,7 @@ def _worthwhile(
     for prose in sentences:
         if surely_leans_on_others(prose.sentence.text, window.anchor.at):
             unjudged.append(prose)
-        elif (margin := _margin(prose, worth)) >= 0:
+        elif (margin := _margin(prose, window, worth)) >= 0:
             margins[prose.sentence] = margin
         yield None
     stated: list[tuple[Candidate, bool]] = []  # and whether it holds up amid discussion
@@ -82,17 +82,17 @@ def _worthwhile(
     lacking = FACTUAL_SHARE * len(FULL_STOP.findall(window.anchor.text)) - len(margins)
     if not all(is_clear for _, is_clear in stated):
         while 0 < lacking <= len(unjudged):
-            lacking -= _margin(unjudged.pop(), worth) >= 0
+            lacking -= _margin(unjudged.pop(), window, worth) >= 0
             yield None
     return {each.statement: each for each, is_clear in stated if is_clear or lacking <= 0}
 
 
-def _margin(prose: ProseSentence, worth: TextClassifier) -> float:
+def _margin(prose: ProseSentence, window: Window, worth: TextClassifier) -> float:
     """By how much its log-odds exceed those that it needs."""
     text = prose.sentence.text
     if has_secret(text):
         return math.inf
-    (log_odds,) = worth.log_odds(generalised(text))
+    (log_odds,) = worth.log_odds_in(window.anchor.id, generalised(text))
     needed = PER_EXTRA_WORD * max(0, len(text.split()) - BRIEF)
     return log_odds - needed - (0 if prose.has_stop else WITHOUT_STOP)
 

@@ -27,7 +27,7 @@ MAX_CLAUSES = 100  # classified in one message
 
 
 class LocalExtractor:
-    """Not thread-safe, because of its cache of make-believe scores."""
+    """Not thread-safe, because of its classifiers' caches."""
 
     name = "spacy-en_core_web_sm"
 
@@ -38,9 +38,7 @@ class LocalExtractor:
         self._standing = StandingClassifier(embedder)
         self.change_scorer = ChangeModel(embedder)
         self._durability = TextClassifier(durability.WEIGHTS_FILE, embedder)
-        self._make_believe = make_believe.MakeBelieveDetector(
-            TextClassifier(make_believe.WEIGHTS_FILE, embedder)
-        )
+        self._make_believe = TextClassifier(make_believe.WEIGHTS_FILE, embedder)
         self._worth = TextClassifier(document_facts.WEIGHTS_FILE, embedder)
         self._parser = Parser(Path(model_folder))
         self.version = f"{self._parser.model_version}+rules{RULES_VERSION}"
@@ -80,9 +78,8 @@ class LocalExtractor:
         of_a_team = {claim.candidate.statement for claim in kept if claim.team}
         for statement, candidate in found.items():
             # A secret is masked only if it is extracted, so a guess that it is play cannot drop it.
-            is_played = (
-                candidate.sensitivity != "restricted"
-                and self._make_believe.is_make_believe(candidate.span, window)
+            is_played = candidate.sensitivity != "restricted" and make_believe.is_make_believe(
+                candidate.span, window, self._make_believe
             )
             if not (is_played or any(_restates(candidate, other) for other in instructions)):
                 yield self._classified(candidate, window, is_of_a_team=statement in of_a_team)
@@ -93,7 +90,7 @@ class LocalExtractor:
         return [
             lead
             for lead in leads_in(window, self.change_scorer)
-            if not self._make_believe.is_make_believe(text[slice(*lead.span)], window)
+            if not make_believe.is_make_believe(text[slice(*lead.span)], window, self._make_believe)
         ]
 
     def _add_preferences(

@@ -2,11 +2,15 @@
 
 import json
 from pathlib import Path
+from uuid import UUID
 
 import numpy as np
+from cachetools import LRUCache
 
 from memhouse_extraction.local.standing_classifier import embedding, feature_value, wording_features
 from memhouse_models.local_embedder import LocalEmbedder
+
+CACHED_TEXTS = 2000
 
 
 class TextClassifier:
@@ -16,6 +20,14 @@ class TextClassifier:
         fitted = json.loads(weights_file.read_text())
         self._embedder, self._wording = embedder, fitted["wording"]
         self._embedding = np.array(fitted["embedding"])
+        # By source and hash, so that it holds no text, and serves no other message or document.
+        self._scores: LRUCache[tuple[UUID, int], list[float]] = LRUCache(CACHED_TEXTS)
+
+    def log_odds_in(self, source_id: UUID, text: str) -> list[float]:
+        """Like `log_odds`, but a text of one message or document is scored only once."""
+        if (key := (source_id, hash(text))) not in self._scores:
+            self._scores[key] = self.log_odds(text)
+        return self._scores[key]
 
     def log_odds(self, text: str) -> list[float]:
         """Of each class but the last, against the last."""
