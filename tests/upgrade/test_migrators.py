@@ -117,7 +117,7 @@ async def test_an_index_that_was_finished_is_not_built_again(database):
     built = await database.pool.fetchval(INDEX_ID)
     await database.pool.execute("UPDATE alembic_version SET version_num = '0002'")
 
-    await schema.migrate(database.url)
+    await schema.migrate(database.url, "0003")
 
     assert await database.pool.fetchval(INDEX_ID) == built
 

@@ -13,10 +13,11 @@ FIRST_SEED = 8  # each feature's table has the next one
 Ids = NDArray[np.uint64]
 
 
-def _mix(state: Ids) -> Ids:
-    state = (state ^ state >> 33) * 0xFF51AFD7ED558CCD
-    state = (state ^ state >> 33) * 0xC4CEB9FE1A85EC53
-    return state ^ state >> 33
+def _mix(state: Ids) -> None:
+    for multiplier in (0xFF51AFD7ED558CCD, 0xC4CEB9FE1A85EC53):
+        state ^= state >> 33
+        state *= multiplier
+    state ^= state >> 33
 
 
 def _four_hashes(ids: Ids, seeds: Ids) -> NDArray[np.uint32]:
@@ -24,7 +25,8 @@ def _four_hashes(ids: Ids, seeds: Ids) -> NDArray[np.uint32]:
     first = ids * 0x87C37B91114253D5
     first = (first << 31 | first >> 33) * 0x4CF5AD432745937F
     first = (first ^ seeds ^ 8) + (seeds ^ 8)
-    halves = _mix(np.stack((first, first + (seeds ^ 8)), axis=-1))
+    halves: Ids = np.stack((first, first + (seeds ^ 8)), axis=-1)
+    _mix(halves)
     halves[..., 0] += halves[..., 1]
     halves[..., 1] += halves[..., 0]
     return halves.view(np.uint32)

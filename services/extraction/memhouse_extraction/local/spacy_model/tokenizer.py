@@ -67,10 +67,10 @@ class Tokenizer:
         chosen, seen = [], set[int]()
         for span in sorted(spans, key=len, reverse=True):
             if seen.isdisjoint((span[0], span[-1])):
-                chosen.append(slice(span.start, span.stop))
+                chosen.append((span.start, span.stop))
             seen.update(span)
-        for place in sorted(chosen, reverse=True):
-            tokens[place] = self._exceptions["".join(tokens[place])]
+        for start, end in sorted(chosen, reverse=True):
+            tokens[start:end] = self._exceptions["".join(tokens[start:end])]
         return tokens
 
 
