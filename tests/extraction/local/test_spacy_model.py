@@ -2,7 +2,6 @@
 
 import json
 import random
-import re
 from pathlib import Path
 
 import pytest
@@ -28,14 +27,17 @@ async def pipelines():
 
 
 def sentences():
-    """Chat, prose with code in it, and words that spaCy treats specially."""
+    """Chat, lines of documents, and words that spaCy treats specially."""
     lines = (ROOT / "benchmarks/sensitivity_cases/tuning.jsonl").read_text("utf-8").splitlines()
     chat = [json.loads(line)["text"] for line in lines]
-    prose = re.split(r"(?<=\.)\s", (ROOT / "docs/architecture.md").read_text("utf-8"))
+    cases = (ROOT / "benchmarks/document_facts_cases").glob("*.txt")
+    prose = [
+        line for path in sorted(cases) for line in path.read_text("utf-8").splitlines() if line
+    ]
     special = [f"I saw the {word} there" for word in [*BASE_NORMS, "agent", "number", "debacle"]]
     return [
         *chat[::3],
-        *prose[::2],
+        *prose[::4],
         *special,
         "Which shelf did you say that she put it on?",
         "y" * 120,
