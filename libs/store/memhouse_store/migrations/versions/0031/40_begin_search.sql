@@ -9,25 +9,36 @@ CREATE FUNCTION projection.name_matches(
     v routines.search_view, words text[], phrases text[], lower_case text[]
 ) RETURNS routines.name_match[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    max_matches CONSTANT integer := 20;  -- for each name
+    max_aliases CONSTANT integer := 20;  -- of one name
     matches routines.name_match[];
+    others routines.name_match[];
     aliased text[];
 BEGIN
-    SELECT ARRAY(
-        SELECT ROW(phrase, NULL, id)::routines.name_match FROM unnest(words) phrase, LATERAL (
-            SELECT id FROM ingest.peer_names peer, LATERAL (
-                SELECT FROM ingest.published_participants p
-                WHERE peer_id = peer.id AND scope_id = ANY (v.scopes) AND (
-                    SELECT true FROM ingest.published_participants own
-                    WHERE own.session_id = p.session_id AND own.peer_id = v.reader LIMIT 1)
-                UNION ALL
-                SELECT FROM governance.knowledge_for(v.reader, v.scopes, v.as_of)
-                WHERE subject_id = peer.id LIMIT 1) known
-            WHERE word = phrase AND NOT (is_surname AND phrase = ANY (lower_case))
-            LIMIT max_matches) peer),
-        ARRAY(SELECT DISTINCT name FROM projection.aliases
-              WHERE scope_id = ANY (v.scopes) AND name = ANY (phrases))
-    INTO matches, aliased;
+    SELECT array_agg(ROW(phrase, NULL, id)::routines.name_match) FILTER (WHERE shares_session),
+           array_agg(ROW(phrase, NULL, id)::routines.name_match) FILTER (WHERE shares_session IS NULL),
+           ARRAY(SELECT DISTINCT name FROM projection.aliases
+                 WHERE scope_id = ANY (v.scopes) AND name = ANY (phrases))
+    INTO matches, others, aliased
+    FROM unnest(words) phrase, LATERAL (
+        SELECT id, (
+            SELECT true FROM ingest.published_participants p
+            WHERE peer_id = peer.id AND scope_id = ANY (v.scopes) AND (
+                SELECT true FROM ingest.published_participants own
+                WHERE own.session_id = p.session_id AND own.peer_id = v.reader LIMIT 1)
+            LIMIT 1) AS shares_session
+        FROM ingest.peer_names peer
+        WHERE word = phrase AND NOT (is_surname AND phrase = ANY (lower_case)) OFFSET 0) named;
+    matches := coalesce(matches, '{}');
+    IF others IS NOT NULL THEN
+        matches := matches || ARRAY(
+            SELECT other FROM unnest(others) other, LATERAL (
+                SELECT FROM (
+                    SELECT id FROM governance.published_knowledge WHERE subject_id = other.peer_id
+                      AND (shared_in IS NOT NULL OR scope_id IN (SELECT unnest(v.scopes))) OFFSET 0) about,
+                LATERAL (SELECT FROM governance.knowledge_for(v.reader, v.scopes, v.as_of) k
+                         WHERE k.id = about.id LIMIT 1) visible
+                LIMIT 1) known);
+    END IF;
     IF aliased = '{}' THEN
         RETURN matches;
     END IF;
@@ -40,7 +51,7 @@ BEGIN
             LATERAL (SELECT FROM unnest(ids, types) AS entry (id, type), LATERAL (
                 SELECT FROM projection.visible_item(v.reader, v.scopes, v.as_of, id, entry.type)
                 LIMIT 1) item LIMIT 1) visible
-            LIMIT max_matches) link);
+            LIMIT max_aliases) link);
 END $$;
 
 -- A feed in which one of a scope's indexes is behind, and the last `seq` that the index has.
@@ -131,13 +142,42 @@ BEGIN
     RETURN coalesce(matches, '{}');
 END $$;
 
--- A change commits together with its scope's refresh, so these runs name every scope whose keyword
--- index is behind. Only a rebuild, as after an import, has yet to queue the refreshes of some.
 CREATE INDEX outbox_indexing ON ledger.outbox (account_id) WHERE lane IN ('projection', 'portability');
+
+-- A change commits together with its scope's refresh, so these include every scope whose keyword
+-- index is behind. It is NULL while a rebuild or an import has yet to queue some refreshes.
+CREATE FUNCTION projection.scopes_being_indexed() RETURNS uuid[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        SELECT CASE WHEN bool_or(kind <> 'refresh') THEN NULL ELSE coalesce(array_agg(scope_id), '{}') END
+        FROM (SELECT run.* FROM ledger.outbox, LATERAL (
+                  SELECT kind, scope_id FROM ledger.runs WHERE id = run_id LIMIT 1) run
+              WHERE lane IN ('projection', 'portability')
+              UNION ALL SELECT kind, scope_id FROM ledger.runs WHERE given_up) unfinished
+        WHERE kind IN ('refresh', 'rebuild', 'restore'));
+END $$;
+
+-- The condition holds for every row, and keeps other queries from choosing this index.
+CREATE INDEX totals_by_audience ON projection.totals (audience, account_id) WHERE audience <> scope_id;
+
+-- Those of the selected descendants that have entries or sessions for the reader, or are pending.
+CREATE FUNCTION projection.descendants_in_use(s routines.scope_selection, pending uuid[])
+RETURNS uuid[] LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    reader uuid := (SELECT id FROM ingest.published_peers WHERE key = s.reader_key);
+BEGIN
+    RETURN ARRAY(
+        SELECT id FROM ingest.published_scopes WHERE starts_with(path, s.prefix) AND id = ANY (ARRAY(
+            SELECT scope_id FROM projection.totals
+            WHERE audience = ANY (ARRAY['00000000-0000-0000-0000-000000000000', reader])
+              AND audience <> scope_id
+            UNION ALL SELECT scope_id FROM ingest.published_participants WHERE peer_id = reader
+        ) || pending));
+END $$;
 
 CREATE TYPE routines.search_request AS (
     as_of timestamptz, types smallint[], item_ids uuid[],
-    name_words text[], name_phrases text[], lower_case text[],
+    name_words text[], name_phrases text, lower_case text[],
     terms text[], fragments text[], sketch_cursors routines.sketch_cursor[], cached_segments uuid[],
     max_exact integer, max_unindexed integer, many_scopes integer);
 CREATE TYPE routines.search_start AS (
@@ -151,35 +191,37 @@ CREATE TYPE routines.search_start AS (
 CREATE FUNCTION projection.begin_search(selection routines.scope_selection, q routines.search_request)
 RETURNS routines.search_start LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    access routines.read_access := ingest.read_access(selection);
-    v routines.search_view := ROW(access.reader_id, access.scope_ids, q.as_of, q.types, NULL, q.item_ids);
-    totals routines.index_totals := projection.index_totals(v, q.max_exact);
-    watched uuid[] := v.scopes;  -- the scopes whose lag is checked
+    access routines.read_access;
+    v routines.search_view;
+    totals routines.index_totals;
+    pending uuid[];
+    watched uuid[];  -- the scopes whose lag is checked
     keyword_lags projection.feed_lag[];
     vector_lags projection.feed_lag[];
     aliases text[];
     r routines.search_start;
 BEGIN
-    v.audiences := totals.audiences;
-    -- Of many scopes, keep those in which the reader has entries, or may be about to get some.
-    IF cardinality(v.scopes) > q.many_scopes THEN
-        SELECT CASE WHEN bool_or(kind <> 'refresh') THEN watched
-                    ELSE coalesce(array_agg(scope_id), '{}') END
-        INTO watched
-        FROM (SELECT run.* FROM ledger.outbox, LATERAL (
-                  SELECT kind, scope_id FROM ledger.runs WHERE id = run_id LIMIT 1) run
-              WHERE lane IN ('projection', 'portability')
-              UNION ALL SELECT kind, scope_id FROM ledger.runs WHERE given_up) unfinished
-        WHERE kind IN ('refresh', 'rebuild', 'restore');
-        SELECT coalesce(array_agg(id), '{}'), coalesce(array_agg(path), '{}'),
-               coalesce(array_agg(id) FILTER (WHERE id IN (
-                   SELECT unnest(watched || totals.indexed_scopes[:q.many_scopes]))), '{}')
-        INTO access.scope_ids, access.paths, watched
-        FROM (SELECT unnest(access.scope_ids) AS id, unnest(access.paths) AS path) scope
-        WHERE (id IN (SELECT unnest(watched || totals.indexed_scopes))) IS TRUE;
-        v.scopes := access.scope_ids;
+    IF selection.prefix IS NOT NULL OR cardinality(selection.ids) > q.many_scopes THEN
+        pending := projection.scopes_being_indexed();
     END IF;
+    IF pending IS NOT NULL AND selection.prefix IS NOT NULL THEN
+        IF EXISTS (SELECT FROM ingest.published_scopes WHERE starts_with(path, selection.prefix)
+                   OFFSET q.many_scopes) THEN
+            selection.ids := selection.ids || projection.descendants_in_use(selection, pending);
+            selection.prefix := NULL;
+        END IF;
+    END IF;
+    access := ingest.read_access(selection);
+    v := ROW(access.reader_id, access.scope_ids, q.as_of, q.types, NULL, q.item_ids);
+    totals := projection.index_totals(v, q.max_exact);
+    v.audiences := totals.audiences;
 
+    watched := v.scopes;
+    IF pending IS NOT NULL AND cardinality(watched) > q.many_scopes THEN
+        watched := ARRAY(
+            (SELECT unnest(watched) INTERSECT SELECT unnest(pending))
+            UNION (SELECT unnest(totals.indexed_scopes) ORDER BY 1 LIMIT q.many_scopes));
+    END IF;
     -- A vector index is named after its embedder, and no other index's name has a colon.
     SELECT coalesce(array_agg(DISTINCT embedder) FILTER (WHERE embedder IS NOT NULL), '{}'),
            array_agg(ROW(id, feed, keywords)::projection.feed_lag) FILTER (WHERE keywords < head),
@@ -202,7 +244,8 @@ BEGIN
         ELSE projection.unindexed_matches(v, keyword_lags, q.max_unindexed, q.fragments) END;
 
     -- Follow one more link: an alias may be a Peer's name, or have its own alias.
-    r.names := projection.name_matches(v, q.name_words, q.name_phrases, q.lower_case);
+    r.names := projection.name_matches(
+        v, q.name_words, string_to_array(q.name_phrases, E'\n'), q.lower_case);
     IF r.names <> '{}' THEN
         SELECT array_agg(alias) INTO aliases FROM unnest(r.names) WHERE alias IS NOT NULL;
     END IF;
