@@ -2,7 +2,7 @@
 
 python -m benchmarks.mock PORT. It has a process of its own, so that it never waits for the load.
 Under /v1 it answers at once, and repeats the turn's words. Under /slow/v1 it is more like a real
-model: a chat call takes 800 ms, and a fact is reworded, so that memhouse has to verify it.
+model: a chat call takes 800 ms, and a fact is reworded, so that only a verifier can confirm it.
 """
 
 import asyncio

@@ -7,25 +7,22 @@ import time
 from itertools import islice
 
 from benchmarks.stack import Stopwatch
-from tests.support.waiting import eventually
 
 CLIENTS = 32
 WARM_UP = 10
 BURST_SECONDS = 10
 LONE_MESSAGES = 20
-VECTOR_WAITS = 10
-REFRESH_SECONDS = 10  # the longest that memhouse gathers changes before it indexes them
 STEADY_MESSAGES_A_SECOND = 5  # which every system can keep up with
 STEADY_SEARCHES = 600
 SLOW_LONE_MESSAGES = 5
 
 
 async def until(system, query, is_enough, pause=0.25):
-    async def reached():
-        await asyncio.sleep(pause)
-        return is_enough(await system.count(query))
-
-    await eventually(reached, 3600)
+    async with asyncio.timeout(3600):
+        while True:
+            if is_enough(await system.count(query)):
+                return
+            await asyncio.sleep(pause)
 
 
 async def idle(system):
@@ -91,17 +88,15 @@ async def lone_messages(system, script, messages=LONE_MESSAGES):
 
 
 async def vector_waits(system, script):
-    """They are sent at even steps through the time between two of memhouse's refreshes."""
     watch = Stopwatch()
 
     async def stored(said, facts):
         await system.remember(said)
-        await until(system, system.FACTS, lambda now: now > facts, pause=0)
+        await until(system, system.FACTS, lambda now: now > facts, pause=0.005)
 
-    for step, said in enumerate(islice(script, VECTOR_WAITS)):
+    for said in islice(script, LONE_MESSAGES):
         await idle(system)
-        phase = (step + 0.5) * REFRESH_SECONDS / VECTOR_WAITS
-        await asyncio.sleep((phase - time.time()) % REFRESH_SECONDS)
+        await asyncio.sleep(0.7)
         await watch.time(stored(said, await system.count(system.FACTS)))
     return watch.median
 
