@@ -1,7 +1,7 @@
 """Cuts a passage down to its distinct content words, for the English local embedder.
 
 A long reply is mostly markup, function words and repeats. Without them it has about a quarter of
-the tokens, and its vector finds it about as well.
+the tokens, and its vector finds it almost as well.
 """
 
 import json
@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 CODE_SYMBOLS = '(){}[]<>=_/\\:;"`'
-MIN_CODE_SHARE = 0.05  # of a passage's characters; in prose it is about 0.005
+MIN_CODE_SHARE = 0.05  # of a passage's characters
 
 # The single letters and pairs are what is left of "it's", "don't" and "we'll".
 _FUNCTION_WORDS = """a about also an and any are as at be been being but by can could d did do does
