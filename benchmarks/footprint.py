@@ -117,7 +117,8 @@ async def use(client):
     await asyncio.gather(*(search(client, person) for person in range(PEOPLE)))
 
 
-async def measure_stack(folder):
+async def measure_used_stack(folder, title):
+    print(title)
     async with up(folder) as (server, client):
         await use(client)
         report_memory("Just after use", server)
@@ -125,6 +126,9 @@ async def measure_stack(folder):
         report_memory(f"Idle for {IDLE_SECONDS} s after use", server)
         first, second = [await search(client) * 1000 for _ in range(2)]
         print(f"The next search takes {first:.0f} ms, and the one after it {second:.0f} ms")
+
+
+async def measure_starts(folder):
     ready, answered = [], []
     for number in range(STARTS):
         started = time.perf_counter()
@@ -136,6 +140,12 @@ async def measure_stack(folder):
                 report_memory("Just after a later start and its first search", server)
     for title, seconds in (("is ready", ready), ("has answered a search", answered)):
         print(f"A later start {title} after {statistics.median(seconds):.1f} s (median)")
+
+
+async def measure_stack(folder):
+    await measure_used_stack(folder, "A first start, which also loads what migrates the database")
+    await measure_starts(folder)
+    await measure_used_stack(folder, "A later start")
 
 
 if __name__ == "__main__":
