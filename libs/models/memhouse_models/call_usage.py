@@ -4,8 +4,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 
 from opentelemetry.trace import SpanKind
+from prometheus_client import Counter, Histogram
 
 from memhouse_models.endpoints import Endpoint
 from memhouse_models.failures import ModelFailure
@@ -37,6 +39,17 @@ class CallUsage:
         self.output_tokens = tokens("completion_tokens", received)
 
 
+@cache
+def _series(role: str, provider: str, outcome: str) -> tuple[Counter, Counter, Counter, Histogram]:
+    """Finding a series by its labels costs more than recording in it."""
+    return (
+        metrics.MODEL_TOKENS.labels(role, "input"),
+        metrics.MODEL_TOKENS.labels(role, "output"),
+        metrics.MODEL_CALLS.labels(role, provider, outcome),
+        metrics.MODEL_SECONDS.labels(role),
+    )
+
+
 @contextmanager
 def instrumented(endpoint: Endpoint, usage: CallUsage) -> Iterator[None]:
     """Trace and measure a call. The model's name is left out: an Account may have chosen it."""
@@ -50,11 +63,10 @@ def instrumented(endpoint: Endpoint, usage: CallUsage) -> Iterator[None]:
             raise
         finally:
             span.set_attribute("gen_ai.provider.name", endpoint.provider)
-            for direction, tokens in (
-                ("input", usage.input_tokens),
-                ("output", usage.output_tokens),
-            ):
-                span.set_attribute(f"gen_ai.usage.{direction}_tokens", tokens)
-                metrics.MODEL_TOKENS.labels(role, direction).inc(tokens)
-            metrics.MODEL_CALLS.labels(role, endpoint.provider, outcome).inc()
-            metrics.MODEL_SECONDS.labels(role).observe(time.perf_counter() - started)
+            span.set_attribute("gen_ai.usage.input_tokens", usage.input_tokens)
+            span.set_attribute("gen_ai.usage.output_tokens", usage.output_tokens)
+            tokens_in, tokens_out, calls, seconds = _series(role, endpoint.provider, outcome)
+            tokens_in.inc(usage.input_tokens)
+            tokens_out.inc(usage.output_tokens)
+            calls.inc()
+            seconds.observe(time.perf_counter() - started)

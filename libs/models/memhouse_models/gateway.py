@@ -18,6 +18,7 @@ from memhouse_store.database import Store
 
 CHAT_PATH = "chat/completions"
 DIALECT_TTL_SECONDS = 600  # then it is tested again: a refusal may have had another cause
+FULL_DIALECT = Dialect()
 
 # Wraps one HTTP request or local call: checks budget and circuit before it, and records its usage.
 Metered = Callable[[], AbstractAsyncContextManager[CallUsage]]
@@ -44,7 +45,7 @@ class ChatClient:
     async def _complete(
         self, endpoint: Endpoint, prompt: Prompt, metered: Metered, account_id: UUID | None
     ) -> Completion:
-        cached = dialect = self._dialects.get(endpoint.key, Dialect())
+        cached = dialect = self._dialects.get(endpoint.key, FULL_DIALECT)
         while True:
             body = dialect.body(endpoint.model, prompt)
             try:
@@ -52,7 +53,7 @@ class ChatClient:
                     response = await self._transport.post(
                         endpoint, CHAT_PATH, body, prompt.deadline, account_id
                     )
-                    if dialect != cached:
+                    if dialect is not cached:
                         self._dialects[endpoint.key] = dialect
                     usage.count(response.get("usage"), body, response)
                     return parse_completion(response, endpoint.model)

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from pydantic_core import to_json
+
 from memhouse_models.transport import compact
 
 MARGIN_TOKENS = 512  # for the tokens that the endpoint's chat template adds
@@ -44,7 +46,8 @@ class Prompt:
 
     def surely_fits(self, context_tokens: int) -> bool:
         """By `utf8-bytes-v1`: a byte counts as a token, which no tokenizer exceeds."""
-        return len(self.text.encode()) <= self.room(context_tokens)
+        fixed = len(self.instructions.encode()) + len(to_json(self.schema))
+        return fixed + len(self.payload_json.encode()) <= self.room(context_tokens)
 
     def fits(self, context_tokens: int) -> bool:
         """By a realistic count, for an input that would otherwise have to be split."""

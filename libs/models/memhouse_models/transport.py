@@ -109,8 +109,8 @@ class Transport:
     async def _send(self, route: _Route, api_key: str, body: object) -> str:
         async with self._session.post(
             route.url,
-            data=compact(body).encode(),
-            headers={"Content-Type": "application/json", **key_header(route.url, api_key)},
+            data=aiohttp.BytesPayload(to_json(body), content_type="application/json"),
+            headers=key_header(route.url, api_key),
             allow_redirects=False,  # a redirect would lead to a host that nobody configured
             proxy=route.proxy,
             ssl=route.tls,

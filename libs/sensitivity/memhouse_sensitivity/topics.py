@@ -121,12 +121,13 @@ PERSONAL_DETAILS = r"""
 """
 
 TOPICS = "|".join([HEALTH, MONEY, BELIEFS, IDENTITY, HOME, FAMILY, LEGAL, CAREER])
-SECRET = re.compile(rf"\b(?:{SECRETS})\b", re.VERBOSE | re.IGNORECASE)
+_START = r"\b(?=[\w'])"  # so that the alternatives are not tried again at the end of each word
+SECRET = re.compile(rf"{_START}(?:{SECRETS})\b", re.VERBOSE | re.IGNORECASE)
 HARMLESS = re.compile(rf"\b(?:{ABOUT_SECRETS})\b", re.VERBOSE | re.IGNORECASE)
 SECRET_SHAPE = re.compile(SECRET_SHAPES, re.VERBOSE)
-SENSITIVE_TOPIC = re.compile(rf"\b(?:{TOPICS})\b", re.VERBOSE | re.IGNORECASE)
+SENSITIVE_TOPIC = re.compile(rf"{_START}(?:{TOPICS})\b", re.VERBOSE | re.IGNORECASE)
 PRIVATE_MATTER = re.compile(
-    rf"\b(?:{TOPICS}|{RELATIVES}|{CONDUCT}|{PERSONAL_DETAILS})\b", re.VERBOSE | re.IGNORECASE
+    rf"{_START}(?:{TOPICS}|{RELATIVES}|{CONDUCT}|{PERSONAL_DETAILS})\b", re.VERBOSE | re.IGNORECASE
 )
 
 

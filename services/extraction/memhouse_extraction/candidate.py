@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from memhouse_extraction.own_statement import OwnStatement, UpdateCue
 from memhouse_extraction.window import Peer, Span, Turn
@@ -35,7 +35,7 @@ class Candidate(BaseModel):
     relevant_until: str | None
     # Some servers ignore the schema, so these may be missing.
     changes: bool = False
-    replaces: list[str] = []
+    replaces: list[str] = Field(default_factory=list)
     restates: str | None = None
 
 

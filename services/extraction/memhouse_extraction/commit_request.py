@@ -1,7 +1,6 @@
 """Puts an extraction's result into a request for governance, the only writer of knowledge."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from uuid import UUID
 
 from memhouse.governance.v1 import change_pb2, explanation_pb2, knowledge_pb2
@@ -44,7 +43,7 @@ def _ref(statement: OwnStatement) -> change_pb2.StatementRef:
 
 def commit_request(result: ExtractionResult, offset: int = 0) -> pb.CommitExtractionRequest:
     """`offset` is where the anchor's text starts in its observation."""
-    producer = asdict(result.producer) if result.producer else {}
+    producer = result.producer._asdict() if result.producer else {}
     return pb.CommitExtractionRequest(
         proposals=[_proposal(proposal, offset) for proposal in result.proposals],
         producer=explanation_pb2.Producer(pipeline_version=PIPELINE_VERSION, **producer),

@@ -28,8 +28,7 @@ STOP_WORDS = frozenset({"a", "an", "the", "is", "are", "has", "have", "been"})
 BROKEN = frozenset({Refusal.MALFORMED, Refusal.UNREADABLE})
 
 
-@dataclass(frozen=True, slots=True)
-class Producer:
+class Producer(NamedTuple):
     """The model and prompt that made a proposal, as its provenance records them."""
 
     provider: str

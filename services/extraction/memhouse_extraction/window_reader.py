@@ -50,11 +50,11 @@ class PeerRow(NamedTuple):
 
 
 class _Read(NamedTuple):
-    """The fields of each `TurnRow`, `PeerRow` and `StatementRow`, and the models' availability."""
+    """The fields of each `TurnRow` and `PeerRow`, the statements, and the models' availability."""
 
     turns: list[tuple[Any, ...]]
     peers: list[tuple[Any, ...]]
-    statements: list[tuple[Any, ...]]
+    statements: list[StatementRow]  # the driver's records, which are read by position
     availability: dict[str, Any]
 
 
@@ -62,7 +62,7 @@ READ_WINDOWS = Query(
     _Read,
     """
     SELECT * FROM routines.read_windows(:service, :account, :ids, :size, :recent)
-        AS (turns record[], peers record[], statements record[], availability jsonb)
+        AS (turns record[], peers record[], statements routines.own_statement[], availability jsonb)
     """,
 )
 
@@ -93,7 +93,7 @@ async def read_windows(
     rows, peers = list(map(TurnRow._make, read.turns)), list(map(PeerRow._make, read.peers))
     availability = ModelAvailability.of(read.availability, ModelRole.INGEST_EXTRACTOR)
     speakers = _speakers(rows, peers)
-    memories = memories_of(speakers.values(), map(StatementRow._make, read.statements))
+    memories = memories_of(speakers.values(), read.statements)
     own_rows = ([row for row in rows if row.anchor_id in ids] for ids in map(frozenset, requests))
     return [
         WindowRead(_windows(each, peers), availability, speakers, memories) for each in own_rows

@@ -26,7 +26,7 @@ class Speaker(NamedTuple):
 
 
 class StatementRow(NamedTuple):
-    """A row of `governance.own_statements`. `routines.read_windows` has the same fields."""
+    """A row of `governance.own_statements`, and the SQL type `routines.own_statement`."""
 
     person_id: UUID
     scope_id: UUID
@@ -111,9 +111,9 @@ async def read_memories(
 
 
 def memories_of(speakers: Iterable[Speaker], rows: Iterable[StatementRow]) -> dict[Speaker, Memory]:
-    by_ids = defaultdict(list)
+    by_ids: dict[tuple[UUID, UUID], list[StatementRow]] = defaultdict(list)
     for row in rows:
-        by_ids[row.person_id, row.scope_id].append(row)
+        by_ids[row[:2]].append(row)
     return {
         speaker: Memory([_statement(row, speaker) for row in by_ids[speaker.id, speaker.scope_id]])
         for speaker in set(speakers)
@@ -126,20 +126,23 @@ def _zone(utc_offset: int) -> timezone:
 
 
 def _statement(row: StatementRow, speaker: Speaker) -> OwnStatement:
-    zone = _zone(row.utc_offset)
+    """Fields go by position, which halves the time: each message reads sixty of these."""
+    id_, subject_id, text, kind, sensitivity, start, end, utc_offset = row[2:10]
+    said_at, changed_at, cue, outdated_at, is_placed, message_id = row[10:]
+    zone = _zone(utc_offset)
     return OwnStatement(
-        id=row.id,
-        message_id=row.message_id,
-        text=row.statement,
-        speaker_name=speaker.name,
-        is_about_speaker=row.subject_id is not None,
-        kind=row.kind,
-        sensitivity=row.sensitivity,
-        said_at=row.last_said_at.astimezone(zone),
-        relevant_from=row.relevant_from and row.relevant_from.astimezone(zone),
-        relevant_until=row.relevant_until and row.relevant_until.astimezone(zone),
-        cue=row.update_cue,
-        is_current=row.is_placed,
-        outdated_at=row.outdated_at,
-        changed_at=row.changed_at,
+        id_,
+        message_id,
+        text,
+        speaker.name,
+        subject_id is not None,
+        kind,
+        sensitivity,
+        said_at.astimezone(zone),
+        start and start.astimezone(zone),
+        end and end.astimezone(zone),
+        cue,
+        is_placed,
+        outdated_at,
+        changed_at,
     )

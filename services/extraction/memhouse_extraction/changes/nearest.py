@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from operator import attrgetter
 
 from memhouse_extraction.changes import rules
@@ -28,7 +29,7 @@ def nearest_to(
         rules.count_shared_topics(rules.topics_of(both_ends(anchor.text)), texts) if texts else []
     )
     shared = dict(zip(showable, counts, strict=True))
-    related = sorted(filter(shared.__getitem__, showable), key=shared.__getitem__, reverse=True)
+    related = sorted(compress(showable, counts), key=shared.__getitem__, reverse=True)[:MAX_SHOWN]
     latest = showable if len(showable) <= MAX_SHOWN else showable[:MAX_UNRELATED]
     in_order = [*(each for each in similar if can_be_shown(each, anchor)), *related, *latest]
     return list({each.id: each for each in in_order}.values())[:MAX_SHOWN]

@@ -51,12 +51,14 @@ def with_cue(proposal: Proposal, window: Window, leads: Iterable[Span]) -> Propo
         return proposal
     said = window.anchor.text[max(0, span[0] - AROUND_SPAN_CHARS) : span[1] + AROUND_SPAN_CHARS]
     cue = "flagged" if any(is_said_in(proposal, each, window) for each in leads) else proposal.cue
-    return replace(proposal, cue=rules.cue_of(own, said) or cue)
+    cue = rules.cue_of(own, said) or cue
+    return proposal if cue == proposal.cue else replace(proposal, cue=cue)
 
 
 def with_nominations(proposal: Proposal, candidate: Candidate, window: Window) -> Proposal:
     """Add the known statements that the model says it replaces or restates."""
-    if as_own(proposal, window) is None:
+    is_nominated = candidate.changes or candidate.replaces or candidate.restates is not None
+    if not is_nominated or as_own(proposal, window) is None:
         return proposal
     others = [each for each in window.known if each.text != proposal.statement]
     if replaced := tuple(each for each in others if each.alias in candidate.replaces):

@@ -1,6 +1,7 @@
 """Chooses the parts of a long message that a model is sent, and renders messages for a prompt."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import regex
@@ -17,11 +18,14 @@ _WEEKDAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Satur
 _WEEKDAY_WORDS = [*WEEKDAYS, *SHORT_WEEKDAYS, "week", "weekend"]
 _NEEDS_THE_WEEKDAY = regex.compile(rf"(?i){any_of(_WEEKDAY_WORDS)}")
 _ASCII_WEEKDAY_WORDS = frozenset(word.encode() for word in _WEEKDAY_WORDS)
+_TYPOGRAPHY = re.compile("[‘’“”–—…\U0001f300-\U0001faff]")  # and emoji: none is part of a word
 _BREAKS = [regex.compile(mark) for mark in (r"\n\s*\n", r"[.!?]\s|[\n。！？]", r"\s")]
 
 
-def showing(turn: Turn, spans: Iterable[Span]) -> Turn:
+def showing(turn: Turn, spans: Sequence[Span]) -> Turn:
     """The turn with only these parts shown. They may overlap, and reach past its ends."""
+    if turn.shown is None and (0, len(turn.text)) in spans:
+        return turn
     merged: list[Span] = []
     for start, end in sorted((max(0, start), min(end, len(turn.text))) for start, end in spans):
         if merged and start <= merged[-1][1]:
@@ -34,6 +38,8 @@ def showing(turn: Turn, spans: Iterable[Span]) -> Turn:
 
 def ends_of(turn: Turn) -> list[Span]:
     """What is shown of a turn that is only context."""
+    if len(turn.text) <= OPENING_CHARS + ENDING_CHARS:
+        return [(0, len(turn.text))]
     return [(0, OPENING_CHARS), (len(turn.text) - ENDING_CHARS, len(turn.text))]
 
 
@@ -52,6 +58,8 @@ def halves(text: str, passage: Span) -> list[Span]:
 
 def _needs_the_weekday(text: str) -> bool:
     """Models often get the weekday of a date wrong."""
+    if not text.isascii():
+        text = _TYPOGRAPHY.sub(" ", text)
     if text.isascii():
         return not _ASCII_WEEKDAY_WORDS.isdisjoint(ascii_words(text))
     return _NEEDS_THE_WEEKDAY.search(text) is not None

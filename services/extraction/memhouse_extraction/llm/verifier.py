@@ -61,9 +61,10 @@ def verification_prompt(claims: Sequence[Claim], endpoint: Endpoint) -> Prompt:
     turns: dict[tuple[UUID, str], Turn] = {}
     shown: dict[tuple[UUID, str], list[Span]] = defaultdict(list)
     for turn, spans in (part for claim in claims for part in _parts_to_show(claim)):
-        if (turn.id, turn.text) not in turns:
-            turns[turn.id, turn.text] = replace(turn, alias=f"m{len(turns) + 1}")
-        shown[turn.id, turn.text] += spans
+        if (key := (turn.id, turn.text)) not in turns:
+            alias = f"m{len(turns) + 1}"
+            turns[key] = turn if turn.alias == alias else replace(turn, alias=alias)
+        shown[key] += spans
     payload = {
         "messages": [message_json(showing(turn, shown[key])) for key, turn in turns.items()],
         "claims": [

@@ -24,6 +24,10 @@ class Mention(NamedTuple):
     end: int
 
 
+def _is_unspaced(name: str) -> bool:
+    return not name.isascii() and _HAS_NO_SPACES.search(name) is not None
+
+
 def name_forms(name: str) -> list[str]:
     """The ways to call somebody of this name, longest first: in full, or by a part of it."""
     parts = name.split()
@@ -31,10 +35,10 @@ def name_forms(name: str) -> list[str]:
     forms = {name, " ".join(parts[first:]), *parts[first : first + 1]}
     if first:
         forms.add(" ".join([*parts[:first], parts[-1]]))  # Dr. Smith
-    if _HAS_NO_SPACES.search(name):
+    if _is_unspaced(name):
         forms |= {"".join(parts), *parts}
-    if _FAMILY_NAME_FIRST.fullmatch(name):
-        forms |= {name[:2], name[-2:]}
+        if _FAMILY_NAME_FIRST.fullmatch(name):
+            forms |= {name[:2], name[-2:]}
     return sorted(filter(str.strip, forms), key=len, reverse=True)
 
 
@@ -57,7 +61,7 @@ def mentions(text: str, peers: Iterable[Peer], *, inflected: bool) -> list[Menti
 
 
 def _places(text: str, name: str, *, inflected: bool) -> Iterable[tuple[int, int]]:
-    if _HAS_NO_SPACES.search(name):
+    if _is_unspaced(name):
         return ((start, start + len(name)) for start in _offsets(text, name))
     stem = name.rstrip("aаяйьς") if inflected and len(name) > _MAX_CASE_ENDING else name
     words = _words_opening(text, stem, _MAX_CASE_ENDING * inflected)

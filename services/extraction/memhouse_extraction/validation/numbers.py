@@ -21,6 +21,8 @@ _DIGITS = regex.compile(
     r"(?P<digits>\d+(?:[.,]\d+|[ \u00a0\u202f]\d{3}(?!\d))*)"
     rf"(?: ?(?P<scale>(?i:{'|'.join(_SCALES)})))?"
 )
+_NO_DIGIT = regex.compile(r"\D")
+_DIGIT_RUN = regex.compile(r"\d{1,9}")
 # These stand for numbers that take some working out, which is left to the verifier.
 _TO_WORK_OUT = regex.compile(
     r"(?i)\b(?:half|quarter|third|dozen|decade|century|fortnight|noon|midnight|triplets|grand"
@@ -89,7 +91,7 @@ def _given(claim: Claim) -> Readings:
         values += [*run, combine(run)]
     given: Readings = {*map(Decimal, values)}
     for match in _DIGITS.finditer(claim.said):
-        given |= _readings(match) | {Decimal(part) for part in regex.findall(r"\d{1,9}", match[0])}
+        given |= _readings(match) | {Decimal(part) for part in _DIGIT_RUN.findall(match[0])}
     if _CLOCK.search(claim.text) or _CLOCK.search(claim.said):
         given |= {hour + shift for hour in given for shift in (-12, 12)}
     return given
@@ -103,7 +105,9 @@ def _spelled_runs(words: list[str], table: Mapping[str, int]) -> Iterator[list[i
 
 def _readings(match: regex.Match[str]) -> Readings:
     """What "1,500" or "1.5k" may mean: its marks may group digits, or start the decimals."""
-    *groups, last = regex.split(r"\D", ascii_digits(match["digits"]))
+    if match[0].isdecimal():
+        return {Decimal(match[0])}
+    *groups, last = _NO_DIGIT.split(ascii_digits(match["digits"]))
     values = [f"{''.join(groups)}.{last}"] if groups else []
     if not groups or len(last) == len("000"):
         values.append("".join([*groups, last]))

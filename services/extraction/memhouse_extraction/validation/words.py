@@ -11,6 +11,8 @@ UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}"  # words run 
 SPACED_LETTER = rf"[[\p{{L}}\p{{M}}\d_]--[{UNSPACED}]]"
 
 _WORD = regex.compile(r"[\p{L}\p{M}\d]+")
+# A table for `bytes.translate` that lowers ASCII letters, keeps digits and blanks the rest.
+_ASCII_WORDS = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256)).lower()
 # A letter of another script, or an accented word that is no name.
 _NOT_ENGLISH = regex.compile(r"(?V1)[\p{L}--\p{Latin}]|\b(?=\p{Ll})\w*?[\p{L}--\p{ASCII}]")
 
@@ -44,12 +46,14 @@ def folded(text: str) -> str:
 
 
 def words_of(text: str) -> list[str]:
+    if text.isascii():  # ten times as fast
+        return text.encode().translate(_ASCII_WORDS).decode().split()
     return list(_WORD.findall(text.lower()))
 
 
 def is_english(text: str) -> bool:
     """True unless the text has more signs of another language than of English."""
     words = words_of(text)
-    foreign = sum(word in _FOREIGN_FUNCTION_WORDS for word in words)
+    foreign = sum(map(_FOREIGN_FUNCTION_WORDS.__contains__, words))
     foreign += 0 if text.isascii() else len(_NOT_ENGLISH.findall(text))
-    return foreign <= sum(word in ENGLISH_FUNCTION_WORDS for word in words)
+    return not foreign or foreign <= sum(map(ENGLISH_FUNCTION_WORDS.__contains__, words))

@@ -41,7 +41,7 @@ _REQUEST = re.compile(
     re.IGNORECASE,
 )
 # Every request has one of these. Looking for them first is many times faster.
-_ANY_VERB = re.compile(rf"forget|remember|pretend|storing|{_DELETE}|{_KEEP}")
+_VERBS = ["forget", "remember", "pretend", "storing", *re.findall(r"\w+", _DELETE + _KEEP)]
 _FROM_MEMORY = pattern(
     """(?:from|out of|in) (?:(?:your|ur) (?:memory|memories|records|notes)|memory$|my profile
     what (?:you|u) (?:know|remember)(?: about me)?)"""
@@ -112,7 +112,7 @@ def forget_requests(window: Window) -> list[Span]:
     is_persons = anchor.speaker and not anchor.speaker.is_agent and anchor.role == "user"
     if not is_persons or len(anchor.text) > MAX_MESSAGE_LENGTH:
         return []
-    if not _ANY_VERB.search(anchor.text.casefold()):
+    if not any(map(anchor.text.casefold().__contains__, _VERBS)):
         return []
     clear = (each.span("request") for each in _REQUEST.finditer(anchor.text) if _is_clear(each))
     spans = islice(clear, MAX_REQUESTS)

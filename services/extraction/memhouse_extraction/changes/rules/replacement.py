@@ -26,12 +26,17 @@ class _Parsed:
 
     def __init__(self, statement: OwnStatement) -> None:
         self.statement = statement
-        self.topics = topics_of(statement.text) - terms(statement.speaker_name)
         self.instruction = instruction_in(statement.text)
 
     @cached_property
     def reading(self) -> Reading:
         return read(self.statement)
+
+    @cached_property
+    def can_replace(self) -> bool:
+        reading = self.reading
+        is_unconfirmed = needs_context(reading) and self.statement.cue != "change"
+        return reading.holder is not None and reading.is_actual and not is_unconfirmed
 
     @cached_property
     def attributes(self) -> list[Attribute]:
@@ -69,7 +74,8 @@ def _with_shared_topics(
         by_later[pair.later].append(pair)
     for later, own in by_later.items():
         if not parse(later).instruction:
-            counts = count_shared_topics(parse(later).topics, [pair.earlier.text for pair in own])
+            topics = topics_of(later.text) - terms(later.speaker_name)
+            counts = count_shared_topics(topics, [pair.earlier.text for pair in own])
             unrelated.update(pair for pair, count in zip(own, counts, strict=True) if not count)
     return [pair for pair in pairs if pair not in unrelated]
 
@@ -78,7 +84,7 @@ def _match(later: _Parsed, earlier: _Parsed) -> Match | None:
     if later.instruction or earlier.instruction:
         both = later.instruction and earlier.instruction
         return "certain" if both and withdraws(later.instruction or "", both) else None
-    if later.topics.isdisjoint(earlier.topics) or not _are_comparable(later, earlier):
+    if not _are_comparable(later, earlier):
         return None
     new, old = later.reading, earlier.reading
     if old.is_past and later.statement.cue != "correction" and not _gives_current_value(earlier):
@@ -114,9 +120,8 @@ def _match_values(later: _Parsed, earlier: _Parsed) -> Match | None:
 
 
 def _are_comparable(later: _Parsed, earlier: _Parsed) -> bool:
-    new, old = later.reading, earlier.reading
-    if new.holder is None or old.holder is None or old.is_compound:
+    new = later.reading
+    if not later.can_replace:  # so the earlier one need not be read
         return False
-    is_history = _is_before(new, earlier.statement.said_at - LATE_NEWS)
-    is_unconfirmed = needs_context(new) and later.statement.cue != "change"
-    return new.is_actual and not is_history and not is_unconfirmed
+    old, said_at = earlier.reading, earlier.statement.said_at
+    return not (old.holder is None or old.is_compound or _is_before(new, said_at - LATE_NEWS))

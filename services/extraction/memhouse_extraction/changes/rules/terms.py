@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable
 from itertools import chain
 
-from memhouse_extraction.validation.words import folded, listed
+from memhouse_extraction.validation.words import folded, listed, words_of
 
 _WORD = re.compile(r"[^\W_]+")
 _ENDING = re.compile(
     r"(?<=\w{3})(?:(?<=([bdgmnprt]))\1(?:ing|ed)|(?<![aeou])ying|ing|ie[sd]|e[sd]|(?<!s)s|e|(?<![aeou])y)$"
 )
+_LAST_LETTERS = ("ing", "ed", "s", "e", "y")  # of every ending
+_LONGEST_ENDING = 4
 _KEPT_LETTERS = 3  # no ending is cut from a word's first letters
 _STOP_WORDS = listed(
     """a an the their his her its my our your this that these those s is are am be been being do
@@ -33,11 +35,18 @@ _SYNONYMS = {
 def _term(word: str) -> str:
     """Empty for a stop word."""
     word = _SYNONYMS.get(word, word)
-    return "" if word in _STOP_WORDS else _ENDING.sub("", word)
+    if word in _STOP_WORDS:
+        return ""
+    ending = word.endswith(_LAST_LETTERS) and _ENDING.search(word, len(word) - _LONGEST_ENDING)
+    return word[: ending.start()] if ending else word
+
+
+def _folded_words(text: str) -> list[str]:
+    return words_of(text) if text.isascii() else _WORD.findall(folded(text))
 
 
 def terms_in_order(text: str) -> list[str]:
-    return list(filter(None, map(_term, _WORD.findall(folded(text)))))
+    return list(filter(None, map(_term, _folded_words(text))))
 
 
 def terms(text: str) -> frozenset[str]:
@@ -46,7 +55,7 @@ def terms(text: str) -> frozenset[str]:
 
 def terms_among(wanted: frozenset[str], texts: Iterable[str]) -> list[frozenset[str]]:
     """Which of the wanted terms each text has. A word that several have is reduced only once."""
-    words_by_text = [_WORD.findall(folded(text)) for text in texts]
+    words_by_text = list(map(_folded_words, texts))
     openings = {term[:_KEPT_LETTERS] for term in wanted}
     found = {
         word: term
@@ -54,7 +63,7 @@ def terms_among(wanted: frozenset[str], texts: Iterable[str]) -> list[frozenset[
         if (word[:_KEPT_LETTERS] in openings or word in _SYNONYMS)
         and (term := _term(word)) in wanted
     }
-    return [frozenset(map(found.__getitem__, found.keys() & words)) for words in words_by_text]
+    return [frozenset(filter(None, map(found.get, words))) for words in words_by_text]
 
 
 def names_in(text: str) -> frozenset[str]:

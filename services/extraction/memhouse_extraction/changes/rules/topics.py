@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
+from operator import add
 
 from memhouse_extraction.changes.rules.terms import pattern, terms, terms_among
 
@@ -58,10 +60,12 @@ def count_shared_topics(own: frozenset[str], others: Sequence[str]) -> list[int]
     """How many of these topics each text has. It is several times faster than `topics_of`."""
     attributes = own & _TERMS_BY_TOPIC.keys()
     wanted = own.union(*map(_TERMS_BY_TOPIC.__getitem__, attributes))
-    return [
-        len(own & found) + sum(_touches(topic, other, found) for topic in attributes)
-        for other, found in zip(others, terms_among(wanted, others), strict=True)
-    ]
+    terms_by_text = terms_among(wanted, others)
+    counts = [len(own & found) for found in terms_by_text]
+    for topic in attributes:
+        touched = map(partial(_touches, topic), others, terms_by_text)
+        counts = list(map(add, counts, touched))
+    return counts
 
 
 def _touches(topic: str, text: str, its_terms: frozenset[str]) -> bool:

@@ -1,3 +1,10 @@
+-- The driver decodes a named type several times faster than a record, and a read has hundreds.
+CREATE TYPE routines.own_statement AS (
+    person_id uuid, scope_id uuid, id uuid, subject_id uuid, statement text, kind text,
+    sensitivity text, relevant_from timestamptz, relevant_until timestamptz, utc_offset integer,
+    last_said_at timestamptz, changed_at timestamptz, update_cue text, outdated_at timestamptz,
+    is_placed boolean, message_id uuid);
+
 -- All that extraction reads before its model call, for several messages (anchors) at once.
 -- The arrays' fields are those of the row types in window_reader.py and changes/memory.py.
 CREATE FUNCTION routines.read_windows(
@@ -33,7 +40,7 @@ BEGIN
                 relevant_until, utc_offset, last_said_at, changed_at, update_cue, outdated_at,
                 is_placed, CASE WHEN last_said_at = ANY (times) THEN (
                     SELECT observation_id FROM governance.published_support
-                    WHERE knowledge_id = k.id ORDER BY 1 DESC LIMIT 1) END)
+                    WHERE knowledge_id = k.id ORDER BY 1 DESC LIMIT 1) END)::routines.own_statement
         FROM (SELECT speaker_id, scope_id, array_agg(occurred_at) AS times FROM anchor
               WHERE role = 'user' GROUP BY 1, 2) speaker, LATERAL (
             SELECT * FROM governance.own_statements
