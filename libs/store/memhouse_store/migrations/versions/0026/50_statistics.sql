@@ -21,3 +21,22 @@ BEGIN
         END IF;
     END LOOP;
 END $$;
+
+-- Each ANALYZE writes a column's histogram again, which takes up to 2 kB at the default size. These
+-- are looked up by equality, paged through or only shown, so ten buckets plan them as well.
+ALTER TABLE ingest.messages ALTER id SET STATISTICS 10, ALTER created_at SET STATISTICS 10,
+    ALTER extracted_at SET STATISTICS 10;
+ALTER TABLE governance.knowledge ALTER id SET STATISTICS 10, ALTER identity SET STATISTICS 10,
+    ALTER created_at SET STATISTICS 10;
+ALTER TABLE governance.provenance ALTER knowledge_id SET STATISTICS 10,
+    ALTER observation_id SET STATISTICS 10, ALTER created_at SET STATISTICS 10;
+ALTER TABLE governance.decisions ALTER knowledge_id SET STATISTICS 10, ALTER id SET STATISTICS 10,
+    ALTER event_id SET STATISTICS 10, ALTER actor SET STATISTICS 10, ALTER at SET STATISTICS 10;
+ALTER TABLE ledger.audit_rows ALTER resource_id SET STATISTICS 10;
+ALTER TABLE ledger.runs ALTER id SET STATISTICS 10;
+ALTER TABLE ledger.outbox ALTER run_id SET STATISTICS 10;
+ALTER TABLE projection.vectors ALTER item_id SET STATISTICS 10;
+ALTER TABLE projection.recall_documents ALTER item_id SET STATISTICS 10,
+    ALTER since SET STATISTICS 10;
+ALTER TABLE projection.mentions ALTER item_id SET STATISTICS 10;
+ALTER TABLE projection.card_entries ALTER item_id SET STATISTICS 10;
