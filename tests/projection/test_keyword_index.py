@@ -99,6 +99,11 @@ async def test_it_holds_exactly_what_was_indexed_and_scores_it_by_bm25(site, ind
     totals = await site.rows("SELECT scope_id, audience, items, length FROM projection.totals")
     assert {row[:2]: row[2] for row in totals} == Counter(each[:2] for each in passages)
     assert sum(row[3] for row in totals) == sum(each[5] for each in passages)
+    entries = "SELECT DISTINCT scope_id, item_id, audience, since FROM projection."
+    assert {*await site.rows(entries + "keyword_items")} == {*await site.rows(entries + "postings")}
+    assert await site.count("projection.recall_documents") == sum(
+        bool(item.audience) for item in indexed.values()
+    )
     assert await site.count("projection.keyword_segments") < 50
     assert await site.count("projection.keyword_blocks") == await site.value(
         "SELECT sum(blocks - 1) FROM projection.keyword_segments"

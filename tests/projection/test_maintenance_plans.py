@@ -138,8 +138,9 @@ async def test_reconciliation_neither_repairs_an_omission_nor_widens_a_repair(si
     assert (await reconcile(site, account))["scopes"] == 0
 
     await site.pool.execute("""
-        TRUNCATE projection.recall_documents, projection.mentions;
-        DELETE FROM projection.cursors WHERE index IN ('recall', 'entities')
+        TRUNCATE projection.recall_documents, projection.keyword_segments, projection.totals,
+                 projection.mentions;
+        DELETE FROM projection.cursors WHERE index IN ('keywords', 'entities')
     """)
     assert (await reconcile(site, account))["scopes"] == 2
     await site.settle()

@@ -30,7 +30,7 @@ AUDIENCE = OneOf("audience", UUID_COLUMN, lambda item: item.widest_audience, "au
 VALID_TIME = AtMost("since", TIMESTAMP_COLUMN, lambda item: item.since, "as_of")
 
 FILTERS: tuple[Filter, ...] = (TYPE, AUDIENCE, VALID_TIME)
-# For the tables `recall_documents` and `mentions`, which have no `since` column.
+# For the table `mentions`, which has no `since` column.
 FILTERS_WITHOUT_TIME = tuple(each for each in FILTERS if each is not VALID_TIME)
 
 

@@ -98,8 +98,7 @@ SELECT_STALE_SCOPES = Query(
                          LATERAL (SELECT {runs.latest_plan("s.id")} AS plan OFFSET 0) latest
     WHERE EXISTS (
         SELECT FROM (VALUES ('sources'), ('versions'), ('knowledge')) AS arrival (feed),
-                    (VALUES ('keywords'), ('%:%'), ('recall'), ('entities'), ('cards'))
-                        AS kept (index)
+                    (VALUES ('keywords'), ('%:%'), ('entities'), ('cards')) AS kept (index)
         WHERE (kept.index <> 'cards' OR arrival.feed = 'knowledge')
           AND (kept.index NOT IN ('entities', 'cards') OR plan <> '{MaintenancePlan.MINIMAL}')
           AND now() - :age ::interval > (

@@ -79,7 +79,8 @@ class Backlog:
             if row.head:
                 backlog.heads[scope_id, feed] = row.head
                 stages = [each for each in STAGES_BY_PLAN[plans[scope_id]] if feed in each.feeds]
-                backlog.wanted += [Cursor(scope_id, feed, each.index.name) for each in stages]
+                names = dict.fromkeys(each.index.name for each in stages)
+                backlog.wanted += [Cursor(scope_id, feed, name) for name in names]
         return backlog
 
     def add_vector_index(self, name: str) -> None:

@@ -100,10 +100,10 @@ async def list_indexes(
     except ModelFailure as error:
         embedder_failure = _Failure(error.error_class, isinstance(error, RepairableFailure))
     cursors = [
-        (plan, feed, name, embedder if name == VECTORS else name)
+        (plan, feed, name, embedder if name == VECTORS else stage.index.name)
         for plan, stages in STAGES_BY_PLAN.items()
         for stage in stages
-        for name in (stage.index.name, *[VECTORS] * stage.embeds)
+        for name in (stage.part or stage.index.name, *[VECTORS] * stage.embeds)
         for feed in stage.feeds
     ]
     plans, feeds, names, indexes = zip(*cursors, strict=True)

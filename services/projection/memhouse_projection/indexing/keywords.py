@@ -3,6 +3,8 @@
 A write adds one segment to each *pool* that it touches. A pool is a scope's segments for one
 audience, so a search reads nothing of other people's. Group sessions are the exception: they share
 one pool, because a reader may be in thousands of them.
+
+The same write replaces the items' recall documents, which say what is in the segments.
 """
 
 import asyncio
@@ -16,7 +18,7 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
-from memhouse_projection.indexing.index import IndexWrite
+from memhouse_projection.indexing.index import IndexWrite, item_keys
 from memhouse_projection.indexing.keyword_segments import (
     ITEM,
     MERGE_FACTOR,
@@ -26,8 +28,9 @@ from memhouse_projection.indexing.keyword_segments import (
     microseconds_of,
 )
 from memhouse_projection.indexing.long_messages import passage_terms
+from memhouse_projection.indexing.recall_documents import RECALL_DOCUMENTS, recall_document
 from memhouse_projection.items import Item, passages_in
-from memhouse_store.bulk_insert import BulkInsert
+from memhouse_store.bulk_insert import array_literal
 from memhouse_store.ids import new_id
 from memhouse_store.sql import Query, Statement
 from memhouse_store.unit_of_work import UnitOfWork
@@ -74,20 +77,18 @@ class _StoredSegment(NamedTuple):
         return Segment.unpack(self.audiences, self.items, self.lengths, self.blocks)
 
 
-ITEMS = BulkInsert(
-    "projection.keyword_items",
-    scope_id="uuid",
-    item_id="uuid",
-    audience="uuid",
-    since="timestamptz",
-    fingerprint="bigint",
-)
-SELECT_ENTRIES = Query(
+# It returns the entries that the items have in the segments.
+DELETE_DOCUMENTS = Query(
     _Entry,
     """
-    SELECT entry.* FROM unnest(:scopes ::uuid[], :ids ::uuid[]) AS item (scope, id), LATERAL (
-        SELECT scope_id, item_id, audience, fingerprint FROM projection.keyword_items
-        WHERE item_id = id AND scope_id = scope OFFSET 0) entry
+    WITH deleted AS (
+        DELETE FROM projection.recall_documents
+        WHERE item_id = ANY (:ids) AND (item_id, scope_id) IN (
+            SELECT * FROM unnest(:ids ::uuid[], :scope_ids ::uuid[])) IS TRUE
+        RETURNING *)
+    SELECT scope_id, item_id, unnest(coalesce(keyword_audiences, ARRAY[audience])) AS audience,
+           fingerprint
+    FROM deleted WHERE fingerprint IS NOT NULL
     """,
 )
 _INSERT_SEGMENTS = """
@@ -119,7 +120,7 @@ INSERT_SEGMENTS = Statement(f"WITH {_INSERT_SEGMENTS} SELECT")
 INSERT_ITEMS = Query(
     _SegmentKey,
     f"""
-    WITH entries AS ({ITEMS.sql}), {_INSERT_SEGMENTS}
+    WITH documents AS ({RECALL_DOCUMENTS.sql}), {_INSERT_SEGMENTS}
     SELECT scope_id, pool, unnest(ids[1:{MERGE_FACTOR}]) AS id
     FROM unnest(:scopes, :pools) AS p (scope_id, pool), LATERAL (
         SELECT array_agg(id) AS ids FROM projection.keyword_segments
@@ -141,17 +142,12 @@ TAKE_SEGMENTS = Query(
     ) b USING (id) ORDER BY id
     """,
 )
-# It returns the items of every segment that may hold the entries.
-DELETE_ENTRIES = Query(
+SELECT_SEGMENTS_OF_AUDIENCES = Query(
     _SegmentItems,
     f"""
-    WITH deleted AS (
-        DELETE FROM projection.keyword_items
-        WHERE item_id = ANY (:ids) AND (scope_id, item_id, audience) IN (
-            SELECT * FROM unnest(:scopes ::uuid[], :ids, :audiences ::uuid[])) IS TRUE
-        RETURNING scope_id, audience)
     SELECT segment.* FROM (
-        SELECT scope_id, array_agg(DISTINCT audience) AS wanted FROM deleted GROUP BY 1
+        SELECT scope_id, array_agg(DISTINCT audience) AS wanted
+        FROM unnest(:scopes ::uuid[], :audiences ::uuid[]) AS entry (scope_id, audience) GROUP BY 1
     ) d, LATERAL (
         SELECT scope_id, pool, id, audiences, items FROM projection.keyword_segments
         WHERE scope_id = d.scope_id AND pool = ANY (wanted || '{GROUPS}'::uuid)
@@ -184,7 +180,7 @@ def _arrays(
     for (scope_id, pool), segment in segments:
         segment_id, blocks = new_id(), segment.blocks()
         add(scopes=scope_id, pools=pool, ids=segment_id, tiers=segment.tier)
-        add(audiences=f"{{{','.join(map(str, segment.audiences))}}}")
+        add(audiences=array_literal(segment.audiences))
         add(items=segment.items.tobytes(), lengths=segment.lengths.tobytes())
         add(block_counts=len(blocks), first_blocks=blocks[0])
         for number, block in enumerate(blocks[1:], 1):
@@ -221,7 +217,7 @@ def _merged(stored: Sequence[_StoredSegment]) -> Arrays:
 
 async def _remove(uow: UnitOfWork, entries: Collection[_Entry]) -> None:
     """Write each segment that holds one of them again, so that none of their terms is left."""
-    scopes, ids, audiences, _ = zip(*entries, strict=True)
+    scopes, _, audiences, _ = zip(*entries, strict=True)
     ids_by_audience: defaultdict[Pool, set[bytes]] = defaultdict(set)
     for entry in entries:
         ids_by_audience[entry.scope_id, entry.audience].add(entry.item_id.bytes)
@@ -237,14 +233,16 @@ async def _remove(uow: UnitOfWork, entries: Collection[_Entry]) -> None:
         kept = [(pool, segment.only(~gone)) for pool, segment, gone in parts if not gone.all()]
         return _arrays(kept, [(pool, segment.only(gone)) for pool, segment, gone in parts], -1)
 
-    segments = await uow.rows(DELETE_ENTRIES, scopes=scopes, ids=ids, audiences=audiences)
+    segments = await uow.rows(SELECT_SEGMENTS_OF_AUDIENCES, scopes=scopes, audiences=audiences)
     holding = await asyncio.to_thread(lambda: [s for s in segments if is_removed(s).any()])
     await _rewrite(uow, holding, remainders)
     await uow.execute(DELETE_EMPTY_TOTALS, scopes=[*{*scopes}], audiences=[*{*audiences}])
 
 
 async def delete_postings(uow: UnitOfWork, scope_id: UUID, item_ids: Sequence[UUID]) -> None:
-    if entries := await uow.rows(SELECT_ENTRIES, scopes=[scope_id] * len(item_ids), ids=item_ids):
+    """Their recall documents are deleted too."""
+    scope_ids = [scope_id] * len(item_ids)
+    if entries := await uow.rows(DELETE_DOCUMENTS, ids=item_ids, scope_ids=scope_ids):
         await _remove(uow, entries)
 
 
@@ -265,14 +263,11 @@ def _insertion(entries: Mapping[_Entry, tuple[UUID, TokenizedItem]]) -> Arrays:
     for entry, (pool, item) in entries.items():
         pools[entry.scope_id, pool].append(item)
     segments = [(pool, Segment.build(items)) for pool, items in pools.items()]
-    rows = [entry._asdict() | {"since": item.since} for entry, (_, item) in entries.items()]
-    return _arrays(segments, segments) | ITEMS.arrays(rows)
+    return _arrays(segments, segments)
 
 
 def keyword_write(page: Mapping[UUID, Sequence[Item]]) -> IndexWrite:
     """Tokenize each scope's items, and return a write that replaces their postings."""
-    scopes = [scope_id for scope_id, items in page.items() for _ in items]
-    ids = [item.id for items in page.values() for item in items]
     wanted = {
         _Entry(scope_id, each.id, each.audience, each.fingerprint): (pool, each)
         for scope_id, items in page.items()
@@ -280,15 +275,24 @@ def keyword_write(page: Mapping[UUID, Sequence[Item]]) -> IndexWrite:
         for pool, each in _tokenize(item)
     }
     insertion = _insertion(wanted)
+    fingerprints = {(entry.scope_id, entry.item_id): entry.fingerprint for entry in wanted}
+    documents = [
+        recall_document(scope_id, item, fingerprints.get((scope_id, item.id)))
+        for scope_id, items in page.items()
+        for item in items
+        if item.audience
+    ]
+    document_arrays = RECALL_DOCUMENTS.arrays(documents)
 
     async def write(uow: UnitOfWork) -> None:
-        stored = set(await uow.rows(SELECT_ENTRIES, scopes=scopes, ids=ids))
+        stored = set(await uow.rows(DELETE_DOCUMENTS, **item_keys(page)))
         if outdated := stored - wanted.keys():
             await _remove(uow, outdated)
-        if not (new := {entry: each for entry, each in wanted.items() if entry not in stored}):
+        if not documents:
             return
+        new = {entry: each for entry, each in wanted.items() if entry not in stored}
         arrays = insertion if len(new) == len(wanted) else await asyncio.to_thread(_insertion, new)
-        if full_tiers := await uow.rows(INSERT_ITEMS, **arrays):
+        if full_tiers := await uow.rows(INSERT_ITEMS, **arrays, **document_arrays):
             await _rewrite(uow, full_tiers, _merged)
 
     return write

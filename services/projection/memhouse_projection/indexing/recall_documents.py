@@ -1,19 +1,21 @@
 """Recall documents: one row for each item, with what ranking needs besides its words and vector.
 
 That is who it is from or about, when it was said, and some features of its text. It holds no text.
+The keyword index writes these rows, and records in them which postings each item has.
 """
 
 import re
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 from statistics import fmean
 from typing import NamedTuple
+from uuid import UUID
 
 from memhouse_dates import find_dates
-from memhouse_projection.filters import FILTERS_WITHOUT_TIME, column_types
-from memhouse_projection.indexing.index import IndexEntry, IndexTable, PerItemIndex
+from memhouse_projection.filters import FILTERS, column_types
+from memhouse_projection.indexing.index import IndexEntry, IndexTable, common_values
 from memhouse_projection.items import Item
 from memhouse_projection.language.terms import is_english, length_of
+from memhouse_store.bulk_insert import array_literal
 
 OPENING_CHARS = 2000  # features are computed from this much of a text
 DAY = timedelta(days=1)
@@ -28,7 +30,7 @@ RECALL_DOCUMENTS = IndexTable(
     "projection.recall_documents",
     scope_id="uuid",
     item_id="uuid",
-    **column_types(FILTERS_WITHOUT_TIME),
+    **column_types(FILTERS),
     peer_id="uuid",
     said_at="timestamptz",
     about_from="timestamptz",
@@ -38,6 +40,8 @@ RECALL_DOCUMENTS = IndexTable(
     is_english="boolean",
     has_number="boolean",
     about_self="real",
+    fingerprint="bigint",
+    keyword_audiences="uuid[]",
 )
 
 
@@ -72,9 +76,15 @@ def text_features(
     )
 
 
-def _entries(item: Item) -> Iterator[tuple[IndexTable, IndexEntry]]:
+def recall_document(scope_id: UUID, item: Item, fingerprint: int | None) -> IndexEntry:
+    """`fingerprint` is that of the item's postings, if it has any."""
     features = text_features(item.text, item.said_at, item.relevant_from, item.relevant_until)
-    yield RECALL_DOCUMENTS, {"peer_id": item.peer_id, "said_at": item.said_at} | features._asdict()
-
-
-RECALL_INDEX = PerItemIndex("recall", [RECALL_DOCUMENTS], _entries)
+    has_others = item.audience != {item.widest_audience}
+    return {
+        **common_values(scope_id, item),
+        **features._asdict(),
+        "peer_id": item.peer_id,
+        "said_at": item.said_at,
+        "fingerprint": fingerprint,
+        "keyword_audiences": array_literal(sorted(item.audience)) if has_others else None,
+    }

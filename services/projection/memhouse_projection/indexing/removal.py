@@ -10,8 +10,8 @@ from memhouse_jobs.runs import MaintenancePlan
 from memhouse_projection.indexing.cards import CARD_INDEX
 from memhouse_projection.indexing.entities import ENTITY_INDEX
 from memhouse_projection.indexing.index import lock_indexes
-from memhouse_projection.indexing.keywords import DELETE_SEGMENTS_OF_SCOPE, ITEMS, delete_postings
-from memhouse_projection.indexing.recall_documents import RECALL_INDEX
+from memhouse_projection.indexing.keywords import DELETE_SEGMENTS_OF_SCOPE, delete_postings
+from memhouse_projection.indexing.recall_documents import RECALL_DOCUMENTS
 from memhouse_projection.indexing.vectors import VECTORS
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.wire_values import Page
@@ -35,8 +35,8 @@ class _Source(NamedTuple):
     scope_id: UUID
 
 
-_TABLES_WITHOUT_TOTALS = [VECTORS, *RECALL_INDEX.tables, *ENTITY_INDEX.tables, *CARD_INDEX.tables]
-_ENTRY_TABLES = [each.table for each in (ITEMS, *_TABLES_WITHOUT_TOTALS)]
+_TABLES_WITHOUT_TOTALS = [VECTORS, *ENTITY_INDEX.tables, *CARD_INDEX.tables]
+_ENTRY_TABLES = [each.table for each in (RECALL_DOCUMENTS, *_TABLES_WITHOUT_TOTALS)]
 DELETE_SCOPE = [
     Statement(f"DELETE FROM {table} WHERE scope_id = :scope_id")
     for table in (*_ENTRY_TABLES, "projection.totals", "projection.versions", "projection.cursors")

@@ -7,11 +7,10 @@ from memhouse_projection.indexing.cards import CARD_INDEX
 from memhouse_projection.indexing.entities import ENTITY_INDEX
 from memhouse_projection.indexing.index import IndexWrite, ItemsByScope, item_keys
 from memhouse_projection.indexing.keywords import KEYWORD_INDEX, keyword_write
-from memhouse_projection.indexing.recall_documents import RECALL_INDEX
 from memhouse_store.sql import Statement
 from memhouse_store.unit_of_work import UnitOfWork
 
-_INDEXES = (RECALL_INDEX, ENTITY_INDEX, CARD_INDEX)
+_INDEXES = (ENTITY_INDEX, CARD_INDEX)
 _TABLES = [table for index in _INDEXES for table in index.tables]
 
 

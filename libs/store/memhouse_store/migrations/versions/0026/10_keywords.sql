@@ -3,18 +3,21 @@
 
 DROP TABLE projection.postings;
 
--- Which items are indexed, for which audiences.
-CREATE TABLE projection.keyword_items (
-    account_id uuid NOT NULL,
-    scope_id uuid NOT NULL,
-    item_id uuid NOT NULL,
-    audience uuid NOT NULL,
-    since timestamptz NOT NULL,
-    fingerprint bigint NOT NULL  -- of what was indexed, so that an unchanged item is left alone
-);
-CREATE INDEX keyword_items_by_id ON projection.keyword_items (item_id);
-ALTER TABLE projection.keyword_items ALTER fingerprint SET STATISTICS 0;
-CALL ledger.protect('projection.keyword_items', 'rebuildable');
+-- An item's recall document is now written with its postings, and says what those are.
+TRUNCATE projection.recall_documents;
+ALTER TABLE projection.recall_documents
+    ADD since timestamptz NOT NULL,
+    ADD fingerprint bigint,  -- of what was indexed, or null if the item has no terms
+    ADD keyword_audiences uuid[];  -- null if `audience` is the only one
+ALTER TABLE projection.recall_documents ALTER fingerprint SET STATISTICS 0;
+
+-- Which items have postings, for which audiences.
+CREATE VIEW projection.keyword_items WITH (security_invoker) AS
+SELECT account_id, scope_id, item_id, listed.audience, since, fingerprint
+FROM projection.recall_documents r,
+     unnest(coalesce(keyword_audiences, ARRAY[r.audience])) AS listed (audience)
+WHERE fingerprint IS NOT NULL;
+GRANT SELECT ON projection.keyword_items TO memhouse_projection;
 
 -- A segment is a small inverted index that never changes. Its `pool` is its only audience, or else
 -- the greatest id, for a segment that a scope's group sessions share.
@@ -45,8 +48,7 @@ CREATE INDEX keyword_blocks_in_segment ON projection.keyword_blocks (segment_id,
 ALTER TABLE projection.keyword_blocks ALTER postings SET STATISTICS 0;
 CALL ledger.protect('projection.keyword_blocks', 'rebuildable');
 
-GRANT SELECT, INSERT, DELETE
-    ON projection.keyword_items, projection.keyword_segments, projection.keyword_blocks
+GRANT SELECT, INSERT, DELETE ON projection.keyword_segments, projection.keyword_blocks
     TO memhouse_projection;
 
 -- The postings of some terms, with the items of each segment that has any and is for one of the
@@ -126,7 +128,8 @@ BEGIN
     FOREACH account IN ARRAY accounts LOOP
         PERFORM set_config('memhouse.account', account::text, true);
         DELETE FROM projection.totals;
-        DELETE FROM projection.versions WHERE index = 'keywords';
+        DELETE FROM projection.versions WHERE index IN ('keywords', 'recall');
+        DELETE FROM projection.cursors WHERE index = 'recall';
         WITH rewound AS (
             UPDATE projection.cursors SET seq = 0 WHERE index = 'keywords' RETURNING scope_id
         ), queued AS (
