@@ -1,8 +1,11 @@
 """Small files share transactions on their way, and each still succeeds or fails alone."""
 
+import asyncio
 from collections import Counter
 
+from memhouse_document import parse_job
 from memhouse_document.connectors.file_submission import BATCH_FILES
+from memhouse_document.parsing.pool import ParserProcess
 from tests.support.connectors import connect, synced
 from tests.support.waiting import eventually
 
@@ -43,3 +46,28 @@ async def test_a_syncs_files_share_transactions_and_fail_alone(site, model, fold
         "SELECT statement, cardinality(document_ids) FROM governance.knowledge"
     ) == [(FOOTER, FILES - 1)]
     await eventually(lambda: site.count("governance.staged_sections"))  # kept for its retry
+
+
+async def test_a_slow_file_does_not_keep_the_others_of_its_job(site, folder, allowed, monkeypatch):
+    parsing = []
+
+    async def hang(process, header, content):
+        parsing.append(header["name"])
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(ParserProcess, "send", hang)
+    monkeypatch.setattr(parse_job, "TIME_SLICE_SECONDS", 0.2)
+    await site.start(lanes=("connector",), drain_seconds=0.01, **allowed)
+    account = await site.account()
+    for number in range(BATCH_FILES):
+        folder.write(f"{number:02}.txt", f"Depot {number}")
+    await connect(account, folder)
+
+    async def only_it_and_the_leader_are_held():
+        runs = "ledger.runs WHERE kind = 'document' AND"
+        return await site.count(f"{runs} snoozes > 0") and (
+            await site.count(f"{runs} state = 'running'") == 2
+        )
+
+    await eventually(only_it_and_the_leader_are_held, 10)
+    await eventually(lambda: len(parsing) == 1)

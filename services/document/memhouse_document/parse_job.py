@@ -5,8 +5,8 @@ after governance has committed the version.
 """
 
 import asyncio
-from collections.abc import Awaitable, Iterator
-from contextlib import aclosing, contextmanager
+from collections.abc import AsyncIterator, Awaitable, Iterator
+from contextlib import aclosing, asynccontextmanager, contextmanager
 from functools import partial
 from typing import NamedTuple
 from uuid import UUID
@@ -26,12 +26,13 @@ from memhouse_jobs.runs import Priority
 from memhouse_models import downloads
 from memhouse_rpc.wire_values import Page
 from memhouse_store.sql import Query, Statement
-from memhouse_workers.job_failures import GiveUp, JobFailure, LimitedRetry, Retry
+from memhouse_workers.job_failures import GiveUp, JobFailure, LimitedRetry, Retry, Snooze
 from memhouse_workers.runner import Job, JobRunner
 
 # A backfill's job also takes this many waiting files of at most this size.
 MAX_SIBLINGS = 31
 MAX_SIBLING_BYTES = 2**16
+TIME_SLICE_SECONDS = 10  # then those that still wait for their turn go back to the queue
 
 
 class VersionFile(NamedTuple):
@@ -101,11 +102,12 @@ class VersionParser:
         job.require(PERMISSION_PROCESS)
         siblings = await self._claim_siblings(job)
         versions = asyncio.ensure_future(self._read([job, *siblings]))
-        run_one = partial(self._run_one, versions, asyncio.Lock())
+        deadline, lock = asyncio.get_running_loop().time() + TIME_SLICE_SECONDS, asyncio.Lock()
+        run_sibling = partial(self._run_one, versions, lock, deadline)
         try:
             # The leader comes last, because the slot is free as soon as its attempt has ended.
-            await asyncio.gather(*(self._runner.run(each, run_one) for each in siblings))
-            await run_one(job)
+            await asyncio.gather(*(self._runner.run(each, run_sibling) for each in siblings))
+            await self._run_one(versions, lock, None, job)
         finally:
             versions.cancel()
 
@@ -123,18 +125,22 @@ class VersionParser:
         return {row.id: row for row in rows}
 
     async def _run_one(
-        self, versions: Awaitable[dict[UUID, VersionFile]], turn: asyncio.Lock, job: Job
+        self,
+        versions: Awaitable[dict[UUID, VersionFile]],
+        lock: asyncio.Lock,
+        deadline: float | None,
+        job: Job,
     ) -> None:
         lease = job.claim.lease
         if version := (await asyncio.shield(versions)).get(job.run_id):
-            async with turn:
+            async with _turn(lock, deadline):
                 with _as_job_failures():
                     parse = await self._parse(lease, version)
             parse.hands_over = not may_be_container(version.file_name, version.size, parse.chunks)
             await self._writer.finish(parse)
             if parse.hands_over:
                 return
-        async with turn:
+        async with _turn(lock, deadline):
             with _as_job_failures():
                 await self._unpacker.unpack(job)
         async with self._store.unit_of_work(lease.account_id) as uow:
@@ -185,6 +191,20 @@ class VersionParser:
                 if len(parse.unsaved) == CHUNKS_PER_STATEMENT and not version.is_current:
                     await self._writer.save_chunks(parse)
         return parse
+
+
+@asynccontextmanager
+async def _turn(lock: asyncio.Lock, deadline: float | None) -> AsyncIterator[None]:
+    """Hold the lock. A run that does not get it by the deadline is left to another job."""
+    try:
+        async with asyncio.timeout_at(deadline):
+            await lock.acquire()
+    except TimeoutError:
+        raise Snooze(0) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @contextmanager
