@@ -169,6 +169,16 @@ async def test_a_section_that_is_always_cut_off_never_completes_in_part(site, ac
     assert await account.knowledge() == []
 
 
+async def test_an_embedders_outage_does_not_make_bad_answers_repeat_for_ever(site, account, model):
+    model.on_embed = lambda body: error(503)
+    model.on_chat = lambda body: completion("{", "length") if ROUNDUP in str(body) else None
+    await account.upload(ROUNDUP)
+
+    await eventually(lambda: site.count("ledger.runs WHERE last_error_class IS NOT NULL"))
+
+    assert await site.count("ledger.runs WHERE kind = 'document' AND failures > 0") == 1
+
+
 async def test_a_version_waits_for_its_embedder(site, account, model):
     model.on_embed = lambda body: error(503)
     uploaded = await account.upload(ROUNDUP)

@@ -33,7 +33,7 @@ from memhouse_models.usage_meter import CallOrigin
 from memhouse_rpc.wire_values import at_offset
 from memhouse_store.group_commit import GroupCommit
 from memhouse_workers.failure_protos import raise_if_set
-from memhouse_workers.job_failures import GiveUp, LimitedRetry, Snooze, is_last_try
+from memhouse_workers.job_failures import GiveUp, LimitedRetry, Retry, Snooze, is_last_try
 from memhouse_workers.runner import Job
 from memhouse_workers.service import Dependencies
 
@@ -83,8 +83,8 @@ class DocumentPipeline:
 
 
 def _raise_first(errors: Sequence[BaseException]) -> None:
-    """A snooze sorts last, so that it cannot hide a failure that counts against the run."""
-    for error in sorted(errors, key=lambda error: isinstance(error, Snooze)):
+    """Neither a retry nor a snooze may hide a failure that counts against the run."""
+    for error in sorted(errors, key=lambda e: (isinstance(e, Snooze), isinstance(e, Retry))):
         raise error
 
 
