@@ -3,7 +3,7 @@
 from memhouse_store.schema import run_folder
 
 revision = "0031"
-down_revision = "0030"
+down_revision = "0029"
 
 
 def upgrade() -> None:
