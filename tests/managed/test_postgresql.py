@@ -91,6 +91,18 @@ async def test_an_owner_migrates_and_search_works_with_pgvector_elsewhere(
         assert "<#>" in str([row[0] for row in plan])  # the function was inlined
 
 
+async def test_a_publication_of_all_tables_forbids_no_delete(site):
+    """Providers make one for change capture, and for an upgrade without downtime."""
+    tables = await site.tables()
+    async with site.pool.acquire() as connection:
+        await connection.execute("BEGIN; CREATE PUBLICATION everything FOR ALL TABLES")
+        try:
+            for table in tables:
+                assert await connection.execute(f"DELETE FROM {table} WHERE false") == "DELETE 0"
+        finally:
+            await connection.execute("ROLLBACK")
+
+
 async def test_the_system_authorities_check_the_certificate_and_its_name(
     hosted, files, monkeypatch
 ):
