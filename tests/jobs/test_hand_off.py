@@ -2,9 +2,13 @@
 
 import asyncio
 
+import pytest
+
+from memhouse_deploy.settings import GRPC_SERVICES
 from memhouse_ingest.message_status import StatusReader
 from memhouse_jobs.kinds import Lane
 from memhouse_workers.streams import stream_name
+from memhouse_workers.worker import Worker
 from tests.support.client import turn
 from tests.support.waiting import eventually
 
@@ -64,3 +68,41 @@ async def test_it_overtakes_no_pause_and_no_earlier_job(site):
     await account.batch([turn("Third")], priority="backfill")
     await site.settle("ingest")
     assert await published(site) == 3
+
+
+@pytest.mark.parametrize("priority", ["live", "backfill"])
+async def test_a_stopping_worker_waits_for_a_claim_in_flight(site, model, monkeypatch, priority):
+    """A live job is claimed by its accept, and any other by the worker."""
+    stopping, pull = asyncio.Event(), Worker._pull
+
+    async def pulling(worker, priority):
+        try:
+            await pull(worker, priority)
+        finally:
+            stopping.set()
+
+    monkeypatch.setattr(Worker, "_pull", pulling)
+    replica = await site.start(GRPC_SERVICES, ["ingest"], drain_seconds=60)
+    await site.start(["gateway"])
+    account = await site.account()
+    await site.pool.execute("""
+        CREATE FUNCTION public.pause() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NEW; END';
+        GRANT EXECUTE ON FUNCTION public.pause TO PUBLIC;
+        CREATE TRIGGER pause BEFORE UPDATE ON ledger.runs FOR EACH ROW
+        EXECUTE FUNCTION public.pause()
+    """)
+    model.hold()
+    async with site.pool.acquire() as blocker, blocker.transaction():
+        await blocker.execute("SELECT pg_advisory_xact_lock(1)")
+        accept = asyncio.create_task(account.batch([turn("A note")], priority=priority))
+        await eventually(lambda: site.count("pg_locks WHERE objid = 1 AND NOT granted"))
+        stopped = asyncio.create_task(replica.aclose())
+        await stopping.wait()
+    [message_id] = await accept
+    await asyncio.wait([stopped], timeout=0.2)
+    model.release()
+    await stopped
+
+    run = "SELECT state, attempt FROM ledger.runs WHERE id = $1"
+    assert await site.rows(run, message_id) == [("completed", 1)]

@@ -79,6 +79,7 @@ class Worker:
         self._slots = LaneSlots(limit)
         self._running: set[asyncio.Task[None]] = set()
         self._claims: set[asyncio.Task[None]] = set()
+        self._accepts: set[asyncio.Future[None]] = set()  # those that may hand off a job
         self._claim_locks: WeakValueDictionary[UUID, asyncio.Lock] = WeakValueDictionary()
         self._slot_freed = asyncio.Event()
         self._maybe_waiting: set[UUID] = set()  # Accounts that may have unclaimed jobs
@@ -95,10 +96,16 @@ class Worker:
         finally:
             del self._broker.local_workers[self._lane]
             await cancel_and_wait(loops, patience=0.5)
-            await cancel_and_wait(self._claims, patience=0.5)
-            if self._running:
-                await asyncio.wait(self._running, timeout=drain_seconds)
-            await cancel_and_wait(self._running, patience=2)
+            await self._drain(time.monotonic() + drain_seconds)
+
+    async def _drain(self, deadline: float) -> None:
+        """A claim that has been sent commits even if it is cancelled, so it is waited for too."""
+        if claiming := self._claims | self._accepts:
+            await asyncio.wait(claiming, timeout=deadline - time.monotonic())
+        await cancel_and_wait(self._claims, patience=0.5)
+        if self._running:
+            await asyncio.wait(self._running, timeout=deadline - time.monotonic())
+        await cancel_and_wait(self._running, patience=2)
 
     @contextmanager
     def spare_slots(self, account_id: UUID, count: int) -> Iterator[timedelta | None]:
@@ -107,9 +114,12 @@ class Worker:
             yield None
             return
         self._slots.add(account_id, Priority.LIVE, count)
+        self._accepts.add(ended := asyncio.get_running_loop().create_future())
         try:
             yield self._runner.lease
         finally:
+            self._accepts.remove(ended)
+            ended.set_result(None)
             self._release(account_id, Priority.LIVE, count)
 
     def hand_off(self, claim: Claim, traceparent: str | None) -> asyncio.Task[None]:
