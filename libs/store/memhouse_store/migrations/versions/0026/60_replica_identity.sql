@@ -4,7 +4,6 @@
 ALTER TABLE projection.aliases REPLICA IDENTITY FULL;
 ALTER TABLE projection.card_entries REPLICA IDENTITY FULL;
 ALTER TABLE projection.keyword_blocks REPLICA IDENTITY FULL;
-ALTER TABLE projection.keyword_items REPLICA IDENTITY FULL;
 ALTER TABLE projection.keyword_segments REPLICA IDENTITY FULL;
 ALTER TABLE projection.mentions REPLICA IDENTITY FULL;
 ALTER TABLE projection.recall_documents REPLICA IDENTITY FULL;
