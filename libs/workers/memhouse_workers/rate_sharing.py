@@ -6,7 +6,6 @@ bucket then goes into debt, so the rate still holds over time. Without NATS, eac
 
 import asyncio
 import json
-import secrets
 from contextlib import suppress
 
 from nats.aio.msg import Msg
@@ -15,24 +14,22 @@ from memhouse_rpc.throttling import RateLimit
 from memhouse_store.clock import system_clock
 from memhouse_workers.broker import Broker, NatsFailure
 
-SUBJECT = "memhouse.signals.calls"  # followed by the sender's id
+SUBJECT = "memhouse.signals.calls"  # the broker's connection is not sent its own messages
 REPORT_SECONDS = 0.05
 CREDENTIALS_PER_REPORT = 2000  # far below NATS's limit on a message's size
 
 
 async def share_rate_limit(limit: RateLimit, broker: Broker) -> None:
     """Until cancelled, report this process's calls, and charge the others' to its buckets."""
-    own_subject = f"{SUBJECT}.{secrets.token_hex(8)}"
 
     async def charge(report: Msg) -> None:
-        if report.subject != own_subject:
-            # A process that was paused must not charge all that it missed as if it were new.
-            sent_at, counts = json.loads(report.data)
-            seconds_ago = max(system_clock().timestamp() - sent_at, 0)
-            for actor, calls in counts:
-                limit.charge(actor, calls, seconds_ago)
+        # A process that was paused must not charge all that it missed as if it were new.
+        sent_at, counts = json.loads(report.data)
+        seconds_ago = max(system_clock().timestamp() - sent_at, 0)
+        for actor, calls in counts:
+            limit.charge(actor, calls, seconds_ago)
 
-    subscription = await broker.client.subscribe(f"{SUBJECT}.*", cb=charge)
+    subscription = await broker.client.subscribe(SUBJECT, cb=charge)
     try:
         while True:
             calls = list((await limit.unreported_calls()).items())
@@ -40,7 +37,7 @@ async def share_rate_limit(limit: RateLimit, broker: Broker) -> None:
                 while calls and broker.client.is_connected:
                     counts, calls = calls[:CREDENTIALS_PER_REPORT], calls[CREDENTIALS_PER_REPORT:]
                     report = json.dumps([system_clock().timestamp(), counts])
-                    await broker.client.publish(own_subject, report.encode())
+                    await broker.client.publish(SUBJECT, report.encode())
             await asyncio.sleep(REPORT_SECONDS)
     finally:
         with suppress(*NatsFailure):
