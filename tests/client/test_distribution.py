@@ -6,6 +6,7 @@ import shutil
 import sys
 import sysconfig
 import tomllib
+from unittest.mock import ANY
 
 import pytest
 from uv import find_uv_bin
@@ -134,5 +135,5 @@ def test_the_two_distributions_agree():
     extras = dict(client["optional-dependencies"])
     assert client["version"] == server["version"]
     assert set(extras.pop("grpc")) <= set(server["dependencies"])
-    assert extras == server.get("optional-dependencies", {})
+    assert extras | {"conda": ANY} == server["optional-dependencies"]
     assert client.get("scripts", {}).items() <= server["scripts"].items()
