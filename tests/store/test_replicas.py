@@ -266,7 +266,7 @@ async def reading(stack, cluster, *urls, primary=None, size=2, **options):
 
         return replica_set.read(store, account_id, is_on_replica)
 
-    read.primary = store
+    read.primary, read.replicas = store, replica_set
     return read
 
 
@@ -287,6 +287,18 @@ async def test_with_no_replica_a_read_sends_nothing_more():
 
     unusable = object()
     assert await ReplicaSet().read(unusable, UUID(int=1), work) is unusable
+
+
+async def test_a_replica_is_read_whatever_its_default_isolation_level(cluster, stack):
+    url = f"{cluster.url(cluster.standby)}&default_transaction_isolation=serializable"
+    read, account_id = await reading(stack, cluster, url), UUID(cluster.writer.id)
+
+    async def routine(store):
+        await quantized_index.READ_NEW_SKETCHES.call(store, account_id, cursors=[], scopes=[])
+        return store is not read.primary
+
+    await eventually(read)
+    await eventually(lambda: read.replicas.read(read.primary, account_id, routine))
 
 
 async def test_a_read_that_a_recovery_conflict_cancels_is_answered_by_the_primary(cluster, stack):

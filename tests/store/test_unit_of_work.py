@@ -76,3 +76,19 @@ async def test_a_connection_whose_end_has_been_announced_is_lost(site):
         told_so(uow)  # its reads are done, so they stand
     with pytest.raises(Unavailable):
         await write()
+
+
+async def test_transactions_are_read_committed_whatever_the_servers_default(site):
+    database = await site.value("SELECT current_database()")
+    await site.pool.execute(
+        f"ALTER DATABASE {database} SET default_transaction_isolation = 'repeatable read'"
+    )
+    store, account_id = site.store("admin"), uuid4()
+    level = "current_setting('transaction_isolation')"
+    insert = "INSERT INTO admin.accounts (name) VALUES ('a') RETURNING name"
+
+    async with store.unit_of_work(None) as uow:
+        assert await uow.one(Query(str, f"SELECT {level}")) == "read committed"
+    assert await store.call(None, Query(str, f"SELECT {level}")) == ["read committed"]
+    await store.call(account_id, Query(str, insert))
+    assert await site.count("admin.accounts") == 1

@@ -10,7 +10,13 @@ from uuid import UUID
 from memhouse.errors import StorageFull, Unavailable
 from memhouse_store.clock import Clock, system_clock
 from memhouse_store.connection_guard import holding_connection
-from memhouse_store.pool import Pool, detect_disconnect, is_lost, terminate
+from memhouse_store.pool import (
+    Pool,
+    defaults_to_read_committed,
+    detect_disconnect,
+    is_lost,
+    terminate,
+)
 from memhouse_store.sql import Connection, Query, RowT
 from memhouse_store.unit_of_work import Listeners, UnitOfWork
 
@@ -20,6 +26,9 @@ from memhouse_store.unit_of_work import Listeners, UnitOfWork
 BEGIN = """BEGIN {mode}; SET LOCAL ROLE memhouse_{service};
            SET LOCAL memhouse.account = '{account}'; SET LOCAL memhouse.checks_schema = on;
            SET LOCAL idle_in_transaction_session_timeout = '15s'; SET LOCAL jit = off;"""
+# Whatever the server's default. At a higher level, a statement would not see what was committed
+# while its transaction waited for a lock, and so an erasure could miss a message.
+READ_COMMITTED = "ISOLATION LEVEL READ COMMITTED"
 SNAPSHOT = "ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 # For statements that only follow indexes. Planning them anew would take longer than running them.
 INDEX_LOOKUPS = """SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off;
@@ -90,6 +99,11 @@ class Store:
     clock: Clock = system_clock
     preamble: str = ""  # SQL that is sent with each BEGIN, and runs before it
 
+    def begin(self, account_id: UUID | None, mode: str = READ_COMMITTED) -> str:
+        """A script without parameters takes one round trip. No value in it comes from a user."""
+        account = UUID(str(account_id)) if account_id else ""
+        return BEGIN.format(mode=mode, service=self.service, account=account)
+
     @asynccontextmanager
     async def unit_of_work(
         self,
@@ -107,12 +121,7 @@ class Store:
 
         Raises `Unavailable` for any failure that a retry may cure.
         """
-        # A script without parameters takes one round trip. No value in it comes from a user.
-        begin = self.preamble + BEGIN.format(
-            mode=SNAPSHOT * snapshot,
-            service=self.service,
-            account=UUID(str(account_id)) if account_id else "",
-        )
+        begin = self.preamble + self.begin(account_id, SNAPSHOT if snapshot else READ_COMMITTED)
         begin += INDEX_LOOKUPS * generic_plans + SHARE_ERASURE_LOCK * erasure_lock
         with _reporting_outages(), holding_connection():
             async with _connection(self.pool) as connection:
@@ -129,4 +138,10 @@ class Store:
         parameters |= {"service": self.service, "account": account_id}
         with _reporting_outages(), holding_connection():
             async with _connection(self.pool) as connection:
-                return await routine.fetch(connection, parameters)
+                if defaults_to_read_committed(connection):
+                    return await routine.fetch(connection, parameters)
+                # A function cannot set the level, and a pooler would not keep a session's setting.
+                await connection.execute(self.begin(account_id))
+                rows = await routine.fetch(connection, parameters)
+                await connection.execute("COMMIT")
+                return rows

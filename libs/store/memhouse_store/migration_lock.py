@@ -14,11 +14,12 @@ TRY_LOCK = "SELECT pg_try_advisory_lock(hashtext('memhouse.migrate'))"
 RETRY_SECONDS = 0.2
 
 # The first four make PostgreSQL end the session of a migrator that was killed or cut off. The
-# rest override limits that may be set on the login, which a long migration would exceed.
+# next override limits that may be set on the login, which a long migration would exceed.
 SESSION_SETTINGS = """
     SET client_connection_check_interval = '1s';
     SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
     SET statement_timeout = 0; SET transaction_timeout = 0; SET lock_timeout = 0;
+    SET default_transaction_isolation = 'read committed';
 """
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import asyncpg
 
@@ -18,6 +18,19 @@ VECTORS_SCHEMA = """
     SELECT nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace
     WHERE extname = 'vector'
 """
+SHOW_ISOLATION = "SHOW default_transaction_isolation"
+
+
+class _PooledConnection(asyncpg.Connection):  # type: ignore[type-arg]
+    """A connection that knows whether the server's default isolation level is READ COMMITTED."""
+
+    __slots__ = ("defaults_to_read_committed",)
+    defaults_to_read_committed: bool
+
+
+def defaults_to_read_committed(connection: Connection) -> bool:
+    """Whether a lone statement runs at that level. It is read on connecting."""
+    return cast(_PooledConnection, connection).defaults_to_read_committed
 
 
 def is_lost(connection: Connection) -> bool:
@@ -49,20 +62,21 @@ def detect_disconnect(connection: Connection) -> Iterator[None]:
 
 async def _initialise(connection: Connection) -> None:
     with detect_disconnect(connection):
-        await _set_codecs(connection)
+        # It pins a pooler to one backend. A standby refuses a default level of SERIALIZABLE.
+        async with connection.transaction(isolation="read_committed"):
+            is_default = await connection.fetchval(SHOW_ISOLATION) == "read committed"
+            cast(_PooledConnection, connection).defaults_to_read_committed = is_default
+            await _set_codecs(connection)
 
 
 async def _set_codecs(connection: Connection) -> None:
     """JSON is sent as text and read as objects. A vector is sent in pgvector's binary form."""
-    async with connection.transaction():  # pins a pooler to one backend
-        if schema := await connection.fetchval(VECTORS_SCHEMA):  # none before the first migration
-            await connection.set_type_codec(
-                "halfvec", schema=schema, encoder=bytes, decoder=bytes, format="binary"
-            )
-        for name in ("json", "jsonb"):
-            await connection.set_type_codec(
-                name, schema="pg_catalog", encoder=str, decoder=json.loads
-            )
+    if schema := await connection.fetchval(VECTORS_SCHEMA):  # none before the first migration
+        await connection.set_type_codec(
+            "halfvec", schema=schema, encoder=bytes, decoder=bytes, format="binary"
+        )
+    for name in ("json", "jsonb"):
+        await connection.set_type_codec(name, schema="pg_catalog", encoder=str, decoder=json.loads)
 
 
 async def _skip_reset(_: Connection) -> None:
@@ -82,6 +96,7 @@ async def open_pool(url: str, size: int, *, prepared_statements: bool = True) ->
         max_queries=2**62,  # a connection keeps its plans for as long as it is in use
         max_inactive_connection_lifetime=IDLE_SECONDS,
         connect=connect,
+        connection_class=_PooledConnection,
         init=_initialise,
         reset=_skip_reset,
         statement_cache_size=MAX_CACHED_STATEMENTS * prepared_statements,

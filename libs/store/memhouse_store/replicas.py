@@ -15,7 +15,7 @@ from uuid import UUID
 import asyncpg
 
 from memhouse.errors import Unavailable
-from memhouse_store.database import BEGIN, Store
+from memhouse_store.database import Store
 from memhouse_store.pool import Pool
 from memhouse_store.sql import Query, RowT, Statement
 from memhouse_store.unit_of_work import UnitOfWork
@@ -192,9 +192,6 @@ async def _at_position_of(
     position = position or (await primary.call(account_id, SELECT_POSITION))[0].position
     if position is None:
         raise _ReplicaFailed from asyncpg.InsufficientPrivilegeError()
-    begin = BEGIN.format(
-        mode="ISOLATION LEVEL READ COMMITTED", service=primary.service, account=account_id
-    )
     *numbers, audit_hash = position
     check = AWAIT_REPLAY.format(*numbers, audit_hash.hex())
     return _ReplicaStore(
@@ -202,6 +199,6 @@ async def _at_position_of(
         primary.service,
         primary.signal,
         clock=primary.clock,
-        preamble=begin + check,
+        preamble=primary.begin(account_id) + check,
         primary_at=position,
     )
