@@ -68,3 +68,9 @@ async def test_a_read_over_many_scopes_finds_the_same(site, model, monkeypatch):
 
     assert [await paths(each) for each in clients] == before
     assert [sorted(dict(each)) for each in before] == [["0", "1", "2", "new"], ["0", "2", "new"]]
+
+    await site.pool.execute("""
+        WITH job AS (DELETE FROM ledger.outbox WHERE lane = 'projection' RETURNING run_id)
+        UPDATE ledger.runs SET state = 'terminal' WHERE id IN (TABLE job)
+    """)
+    assert [await paths(each) for each in clients] == before, "A refresh was given up."

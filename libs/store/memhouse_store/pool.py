@@ -21,7 +21,7 @@ VECTORS_SCHEMA = """
 SHOW_ISOLATION = "SHOW default_transaction_isolation"
 
 
-class _PooledConnection(asyncpg.Connection):  # type: ignore[type-arg]
+class _PooledConnection(asyncpg.Connection):
     """A connection that knows whether the server's default isolation level is READ COMMITTED."""
 
     __slots__ = ("defaults_to_read_committed",)

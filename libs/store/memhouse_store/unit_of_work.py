@@ -23,7 +23,6 @@ Listeners = Mapping[type, Callable[["UnitOfWork", Any], None]]
 _EACH_NAME = "(hashtextextended(name, 0)) FROM unnest(:names ::text[]) name"
 LOCK_EXCLUSIVE = Statement(f"SELECT pg_advisory_xact_lock{_EACH_NAME}")
 LOCK_SHARED = Statement(f"SELECT pg_advisory_xact_lock_shared{_EACH_NAME}")
-TRY_LOCK_SHARED = Query(bool, f"SELECT pg_try_advisory_xact_lock_shared{_EACH_NAME}")
 APPEND_AUDIT = Statement(
     "SELECT ledger.append_audit(:actors, :actions, :resource_ids, :scope_ids, :details, :feeds)"
 )
@@ -124,10 +123,6 @@ class UnitOfWork:
     async def lock(self, *names: UUID | str, shared: bool = False) -> None:
         """Take an advisory lock on each name, in the given order, until the transaction ends."""
         await self.execute(LOCK_SHARED if shared else LOCK_EXCLUSIVE, names=list(map(str, names)))
-
-    async def try_lock_shared(self, *names: UUID | str) -> bool:
-        """Take shared advisory locks without waiting, and return whether all were granted."""
-        return all(await self.rows(TRY_LOCK_SHARED, names=list(map(str, names))))
 
     def audit(self, entry: AuditEntry) -> None:
         """Append the entry at commit, so that the audit chain's head is the last lock taken."""
