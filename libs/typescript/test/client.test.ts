@@ -243,7 +243,7 @@ test("mistakes that the types catch are also refused when run", async () => {
     // @ts-expect-error: an RPC that downloads
     () => memory.call("ExportAccount"),
     // @ts-expect-error: a required field is missing
-    () => memory.call("CreateKey"),
+    () => memory.call("Search"),
   ]) {
     await assert.rejects(call, errors.InvalidArgument);
   }

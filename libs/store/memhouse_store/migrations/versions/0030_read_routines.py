@@ -1,8 +1,8 @@
-"""Search and context. The SQL in the folder 0031 runs in order."""
+"""Search and context. The SQL in the folder 0030 runs in order."""
 
 from memhouse_store.schema import run_folder
 
-revision = "0031"
+revision = "0030"
 down_revision = "0029"
 
 
