@@ -1,9 +1,10 @@
 """The files in a ZIP file or an email are documents, which follow their container through life."""
 
+from memhouse_document.containers.unpacker import Unpacker
 from tests.document.test_upload import content_of, stored_files
 from tests.support.archives import exported, imported
 from tests.support.client import refusal, statements
-from tests.support.containers import email, zipped
+from tests.support.containers import email, outlook, zipped
 from tests.support.deployment import deployment_on
 from tests.support.waiting import eventually
 
@@ -121,6 +122,21 @@ async def test_a_synced_archive_is_unpacked_once_despite_a_failure(site, folder)
     assert await keys(account, "bram") == ["f/a.zip", "f/a.zip/lease.txt", "f/a.zip/rent.txt"]
     assert await site.count("ingest.versions WHERE state = 'current'") == 3
     assert await site.count("ingest.versions") == len(stored_files(site)) == 3
+
+
+async def test_a_files_content_decides_whether_it_is_unpacked(account, monkeypatch):
+    unpack, unpacked = Unpacker.unpack, []
+
+    async def recording(unpacker, job):
+        unpacked.append(str(job.run_id))
+        await unpack(unpacker, job)
+
+    monkeypatch.setattr(Unpacker, "unpack", recording)
+    await account.document(await account.upload(LEASE, "README"))
+    mail = await account.upload(outlook("Rent", ("rent.txt", RENT.encode())), "mail.bak")
+
+    assert outcomes(await account.document(mail)) == {"mail.bak/rent.txt": "completed"}
+    assert unpacked == [mail["version_id"]]
 
 
 async def test_an_erasure_counts_every_container_around_the_file(account):

@@ -14,7 +14,7 @@ from uuid import UUID
 from memhouse.api.v1.options_pb2 import PERMISSION_PROCESS
 from memhouse.errors import DataLoss
 from memhouse_blobs.store import Blob, BlobStore
-from memhouse_document.containers.unpacker import Unpacker, may_be_container
+from memhouse_document.containers.unpacker import Unpacker
 from memhouse_document.parsing.errors import OCR_NOT_INSTALLED, TERMINAL_CAUSES, ParseError
 from memhouse_document.parsing.pool import ParserPool
 from memhouse_document.stored_parses import CHUNKS_PER_STATEMENT, Parse, ParseWriter
@@ -136,7 +136,7 @@ class VersionParser:
             async with _turn(lock, deadline):
                 with _as_job_failures():
                     parse = await self._parse(lease, version)
-            parse.hands_over = not may_be_container(version.file_name, version.size, parse.chunks)
+            parse.hands_over = not parse.is_container
             await self._writer.finish(parse)
             if parse.hands_over:
                 return

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from memhouse_document.parsing.chunking import Chunk
+from memhouse_document.parsing.pool import Container, Finding
 from memhouse_document.parsing.unread import UnreadPage
 from memhouse_jobs import queue, runs
 from memhouse_jobs.kinds import JobKind, Lane
@@ -73,8 +73,12 @@ class Parse:
     unread: list[dict[str, object]] = field(default_factory=list)
     digest: "hashlib._Hash" = field(default_factory=hashlib.sha256)
     hands_over: bool = False  # storing it also queues its run for extraction
+    is_container: bool = False
 
-    def add(self, chunk: Chunk | UnreadPage) -> None:
+    def add(self, chunk: Finding) -> None:
+        if isinstance(chunk, Container):
+            self.is_container = True
+            return
         if isinstance(chunk, UnreadPage):
             self.unread.append({"page": chunk.page, "reason": chunk.reason})
             return

@@ -7,7 +7,6 @@ crash it starts again, and nothing is doubled.
 import asyncio
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import NamedTuple
 from uuid import UUID
 
@@ -21,16 +20,12 @@ from memhouse_document.submission import VersionSubmitter
 from memhouse_store.sql import Query
 from memhouse_workers.runner import Job
 
-# Only the child process can tell for sure. A ZIP file under another ending gives no chunks.
-CONTAINER_ENDINGS = (".zip", ".eml", ".msg", "")
-
 
 class _Version(NamedTuple):
     blob_id: UUID
     hash: bytes
     size: int
     file_name: str
-    chunks: int | None
     depth: int  # of the files inside it
 
 
@@ -38,7 +33,6 @@ SELECT_IF_NOT_UNPACKED = Query(
     _Version,
     """
     SELECT blob_id, hash, size, file_name,
-           (SELECT chunks FROM document.parses WHERE version_id = v.id),
            (WITH RECURSIVE outward (id) AS (
                 SELECT v.document_id
                 UNION SELECT container_id FROM ingest.published_members JOIN outward USING (id))
@@ -46,10 +40,6 @@ SELECT_IF_NOT_UNPACKED = Query(
     FROM ingest.published_versions v WHERE id = :id AND state = 'pending' AND members IS NULL
     """,
 )
-
-
-def may_be_container(file_name: str, size: int, chunks: int | None) -> bool:
-    return size > 0 and (not chunks or PurePosixPath(file_name).suffix.lower() in CONTAINER_ENDINGS)
 
 
 async def _pieces(child: ParserProcess, size: int) -> AsyncIterator[bytes]:
@@ -70,7 +60,7 @@ class Unpacker:
         deps, account_id = self.submitter.deps, job.caller.account_id
         async with deps.store.unit_of_work(account_id) as uow:
             version = await uow.row(SELECT_IF_NOT_UNPACKED, id=job.run_id)
-        if version is None or not may_be_container(version.file_name, version.size, version.chunks):
+        if version is None:
             return
         request = ingest_pb2.AcceptMembersRequest()
         try:

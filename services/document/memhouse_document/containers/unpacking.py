@@ -13,7 +13,7 @@ from memhouse.wire.names import clean
 from memhouse_document.containers import limits
 from memhouse_document.containers.entries import Entry, Skipped
 from memhouse_document.parsing.errors import ParseError
-from memhouse_document.parsing.formats import Format, format_of
+from memhouse_document.parsing.formats import Format, format_of, is_container
 
 # Each module has `entries(content: bytes) -> Iterator[Entry]`, and is imported on first use.
 READERS = {Format.ZIP: "zip_entries", Format.EML: "eml_entries", Format.MSG: "msg_entries"}
@@ -88,7 +88,7 @@ def _take(entry: Entry, path: str, depth: int, budget: _Budget) -> bytes:
         raise Skipped("empty")
     if _is_unsupported(content, kind := format_of(content, path)):
         raise Skipped("unsupported")
-    if kind in READERS:
+    if is_container(content, path):
         _charge_for_contents(content, kind, depth + 1, budget)
     return content
 
@@ -131,8 +131,9 @@ def unpack(content: bytes, file_name: str, depth: int = 1) -> Iterator[Unpacked]
 
     A ZIP file that yields nothing usable raises `ParseError`, so it replaces no good version.
     """
-    if (kind := format_of(content, file_name)) not in READERS:
+    if not is_container(content, file_name):
         return
+    kind = format_of(content, file_name)
     allowed = max(limits.ALWAYS_ALLOWED_BYTES, limits.MAX_EXPANSION * len(content))
     budget = _Budget(limits.MAX_FILES, min(allowed, limits.MAX_TOTAL_BYTES))
     reasons = set()

@@ -73,6 +73,9 @@ TEXT_FORMATS = frozenset(
     | {Format.NOTEBOOK, Format.TEXT}
 )
 
+CONTAINER_FORMATS = frozenset({Format.ZIP, Format.EML, Format.MSG})
+
+ZIP_SIGNATURES = (b"PK\3\4", b"PK\5\6")
 # Each of these has a byte that text never has. A PDF's signature has none, so it needs an object.
 IMAGE = re.compile(
     rb"\x89PNG\r\n\x1a|\xff\xd8\xff|II[*+]\0|MM\0[*+]|BM.{4}\0{4}|RIFF.{4}WEBPVP8.{4}[\0-\x08]"
@@ -117,10 +120,17 @@ def _ole_format(content: bytes) -> Format | None:
         return next((kind for name, kind in OLE_STREAMS.items() if storage.exists(name)), None)
 
 
+def is_container(content: bytes, file_name: str) -> bool:
+    """Whether the files inside it become documents. Those of a saved web page (.mht) do not."""
+    is_named_so = file_name.lower().endswith((".zip", ".eml", ".msg"))
+    is_packed = content.startswith((*ZIP_SIGNATURES, olefile.MAGIC))
+    return (is_named_so or is_packed) and format_of(content, file_name) in CONTAINER_FORMATS
+
+
 def format_of(content: bytes, file_name: str) -> Format:
     """A signature at the very start outranks the name. One further on is only a mention."""
     named = BY_ENDING.get(PurePosixPath(file_name).suffix.lower(), Format.OTHER)
-    is_zip = content.startswith((b"PK\3\4", b"PK\5\6"))
+    is_zip = content.startswith(ZIP_SIGNATURES)
     if is_zip or content.startswith(olefile.MAGIC):
         try:
             found = _zip_format(content) if is_zip else _ole_format(content)

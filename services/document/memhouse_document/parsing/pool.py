@@ -37,6 +37,13 @@ class ParseLimits:
     ocr_languages: tuple[str, ...] = ("eng",)
 
 
+class Container:
+    """A parser's answer that the file is a ZIP file or an email, which is still to be unpacked."""
+
+
+Finding = Chunk | UnreadPage | Container
+
+
 class ParserProcess:
     """One child process. worker.py describes what is sent each way."""
 
@@ -50,7 +57,7 @@ class ParserProcess:
     async def start(cls, module: str = "memhouse_document.parsing.worker") -> "ParserProcess":
         command = (sys.executable, "-P", "-m", module)
         # It parses untrusted files, so it inherits none of this process's secrets.
-        environment = {"PYTHONPATH": os.pathsep.join(sys.path), "ORT_DISABLE_TELEMETRY": "1"}
+        environment = {"PYTHONPATH": os.pathsep.join(sys.path)}
         process = await asyncio.create_subprocess_exec(
             *command,
             stdin=PIPE,
@@ -76,9 +83,11 @@ class ParserProcess:
                 self.input.write(piece)
                 await self.input.drain()
 
-    async def read_answer(self) -> Chunk | UnreadPage | str | None:
-        """The next chunk or unread page; or at the end None, or the cause of a failure."""
+    async def read_answer(self) -> Finding | str | None:
+        """The next finding; or at the end None, or the cause of a failure."""
         found = await self.read_line()
+        if found is True:
+            return Container()
         if isinstance(found, dict):
             return UnreadPage("", **found)
         return Chunk(*found) if isinstance(found, list) else found
@@ -116,7 +125,7 @@ class ParserPool:
 
     async def chunks(
         self, content: AsyncIterator[bytes], size: int, name: str, account_id: UUID | None = None
-    ) -> AsyncGenerator[Chunk | UnreadPage, None]:
+    ) -> AsyncGenerator[Finding, None]:
         refuse_if_connection_held("A parser call")
         async with self._slots.taken_by(account_id):
             self._idle = [each for each in self._idle if each.process.returncode is None]
@@ -124,7 +133,7 @@ class ParserPool:
             watcher = asyncio.create_task(parser.watch_memory(self._limits.memory_bytes))
             try:
                 await parser.send(self._header(name, size), content)
-                while isinstance(answer := await parser.read_answer(), Chunk | UnreadPage):
+                while isinstance(answer := await parser.read_answer(), Finding):
                     yield answer
             except BaseException:
                 await parser.stop()

@@ -1,8 +1,8 @@
 """A parser's child process. It parses the files that it reads from stdin, until stdin closes.
 
 In: a JSON line with the name, the size, the seconds allowed and the OCR settings, then the bytes.
-Out: JSON lines. An array for each chunk, an object for each page that was not read in full, and
-then null or the cause of failure.
+Out: JSON lines. An array for each chunk, an object for each page that was not read in full, true
+if the file is a container, and then null or the cause of failure.
 """
 
 import json
@@ -14,6 +14,7 @@ from pathlib import Path
 from memhouse_document.parsing.chunking import chunks_of
 from memhouse_document.parsing.errors import ParseError
 from memhouse_document.parsing.file_reader import read_blocks
+from memhouse_document.parsing.formats import is_container
 from memhouse_document.parsing.ocr_settings import OcrSettings, current_ocr
 from memhouse_document.parsing.unread import UnreadPage
 
@@ -26,7 +27,8 @@ def _answers(content: bytes, name: str) -> list[object]:
     except RecursionError:  # nested hundreds deep
         return ["oversized"]
     unread = [{"page": b.page, "reason": b.reason} for b in blocks if isinstance(b, UnreadPage)]
-    return [*chunks_of(b for b in blocks if not isinstance(b, UnreadPage)), *unread, None]
+    chunks = chunks_of(b for b in blocks if not isinstance(b, UnreadPage))
+    return [*chunks, *unread, *([True] if is_container(content, name) else []), None]
 
 
 def main() -> None:
