@@ -1,6 +1,7 @@
 """The Git source, on local repositories and over HTTPS."""
 
 import base64
+import random
 import ssl
 from contextlib import closing
 from pathlib import Path
@@ -11,6 +12,7 @@ import trustme
 
 from memhouse.errors import InvalidArgument
 from memhouse_document.connectors import git as git_source
+from memhouse_document.connectors import git_program
 from memhouse_document.connectors.git import open_git
 from memhouse_document.connectors.source import SourceConfig, SourceContext, SourceError
 from memhouse_rpc.allowlist import Allowlist, NotAllowed
@@ -138,6 +140,32 @@ def test_only_the_wanted_blobs_are_fetched_and_each_has_its_commits_date(
     assert new.modified_at.isoformat() == "2021-03-04T09:00:00-05:00"
     assert future.modified_at.year < 2090
     assert not Path(clone).exists()
+
+
+def test_a_clone_and_a_listing_have_limits_on_their_size(repository, remote, monkeypatch):
+    repository.commit({"large.txt": random.Random(1).randbytes(2**17).hex(), "small.txt": "Heron"})
+    monkeypatch.setattr(git_program, "MAX_CLONE_BYTES", 2**16)
+    with closing(remote.open()) as source:
+        large, small = source.files(None)
+        source.prepare([small])
+        with pytest.raises(SourceError, match="source_too_large"):
+            source.prepare([large])
+
+    monkeypatch.setattr(git_program, "MAX_OUTPUT_BYTES", 200)
+    repository.commit({f"{number}.txt": "Egret" for number in range(3)})
+    with pytest.raises(SourceError, match="source_too_large"):
+        paths(local(repository.root))
+
+
+def test_git_is_stopped_while_it_writes_past_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(git_program, "MAX_CLONE_BYTES", 10)
+    monkeypatch.setattr(git_program, "TIMEOUT_SECONDS", 5)
+    download = f"!echo a long download > {tmp_path}/pack; sleep 3; touch {tmp_path}/finished"
+    git = git_program.Git(settings={"alias.download": download})
+    git.clone = tmp_path
+    with pytest.raises(SourceError, match="source_too_large"):
+        git.output("download")
+    assert not (tmp_path / "finished").exists()
 
 
 def test_a_remote_failure_has_its_class_and_no_redirect_is_followed(repository, remote):

@@ -174,6 +174,7 @@ class RemoteGitSource(GitSource):
         folder = self._cleanup.enter_context(
             TemporaryDirectory(prefix="memhouse-git-", ignore_cleanup_errors=True)
         )
+        self._git.clone = Path(folder)
         branch = [f"--branch={self._options.branch}"] if self._options.branch else []
         self._git.output(
             *("clone", "--quiet", "--bare", "--template=", "--no-tags", "--depth=1"),

@@ -5,13 +5,19 @@ import re
 import signal
 import subprocess
 import threading
+import time
 from collections.abc import Generator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
+from pathlib import Path
 from tempfile import TemporaryFile
 
 from memhouse_blobs.store import PIECE_BYTES
+from memhouse_document.connectors.source import SourceError
 
 TIMEOUT_SECONDS = 600
+WATCH_SECONDS = 0.1
+MAX_CLONE_BYTES = 2 * 2**30
+MAX_OUTPUT_BYTES = 256 * 2**20  # a small repository can list one tree a billion times
 SETTINGS = {
     "core.hooksPath": os.devnull,
     "core.fsmonitor": "false",
@@ -33,6 +39,7 @@ class Git:
     """Runs commands one at a time. `protocol` is the only one that they may use."""
 
     def __init__(self, protocol: str = "none", settings: Mapping[str, str] | None = None) -> None:
+        self.clone: Path | None = None  # the folder that commands download to, if any
         self._running: subprocess.Popen[bytes] | None = None
         self._stopped = False
         everything = SETTINGS | dict(settings or {})
@@ -54,7 +61,15 @@ class Git:
             }
 
     def output(self, *arguments: str) -> bytes:
-        return b"".join(self.stream(*arguments))
+        output = bytearray()
+        with closing(self.stream(*arguments)) as pieces:
+            for piece in pieces:
+                output += piece
+                if len(output) > MAX_OUTPUT_BYTES:
+                    raise SourceError("source_too_large")
+        if self._is_clone_too_large():
+            raise SourceError("source_too_large")
+        return bytes(output)
 
     def stream(self, *arguments: str) -> Generator[bytes, None, None]:
         """Git's own messages name paths and addresses, so an error carries none of them."""
@@ -74,16 +89,35 @@ class Git:
         ):
             assert process.stdout
             self._running = process
-            (timer := threading.Timer(TIMEOUT_SECONDS, _kill, [process])).start()
+            ended = threading.Event()
+            threading.Thread(target=self._watch, args=[process, ended]).start()
             try:
                 while piece := process.stdout.read(PIECE_BYTES):
                     yield piece
                 if process.wait():
+                    if self._is_clone_too_large():
+                        raise SourceError("source_too_large")
                     messages.seek(0)
                     raise _error_of(messages.read(2**16))
             finally:
-                timer.cancel()
+                ended.set()
                 _kill(process)
+
+    def _watch(self, process: subprocess.Popen[bytes], ended: threading.Event) -> None:
+        """Git has no limit of its own on a command's time, or on what a fetch writes."""
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        while not ended.wait(WATCH_SECONDS):
+            if time.monotonic() > deadline or self._is_clone_too_large():
+                _kill(process)
+                return
+
+    def _is_clone_too_large(self) -> bool:
+        size = 0
+        for folder, _, names in os.walk(self.clone) if self.clone else ():
+            for name in names:
+                with suppress(FileNotFoundError):  # Git has just renamed it
+                    size += Path(folder, name).stat().st_size
+        return size > MAX_CLONE_BYTES
 
     def stop(self) -> None:
         self._stopped = True
