@@ -2,10 +2,14 @@
 
 import json
 from functools import partial
+from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 
+from memhouse.errors import Overloaded, Unavailable
 from memhouse.wire.json_codec import to_json
+from memhouse_cli.commands.transfer import backfill_calls
 from memhouse_history.entries import Choices, Said
 from memhouse_history.format_detection import history_at
 from memhouse_models.transport import compact
@@ -212,6 +216,18 @@ async def test_an_interrupted_run_goes_on_and_a_bad_record_fails_alone(
     assert [bad["place"] for bad in report["bad_records"]] == ["history.jsonl, line 4"]
     stored = await site.rows("SELECT content FROM ingest.messages ORDER BY occurred_at, id")
     assert stored == [(each["content"],) for each in turns]
+
+
+async def test_a_first_call_waits_for_a_busy_server_but_not_for_an_absent_one(monkeypatch):
+    monkeypatch.setattr(backfill_calls, "RETRY_DELAYS_SECONDS", [0.001])
+
+    def first_call(failure):
+        channels = SimpleNamespace(call=AsyncMock(side_effect=[failure, "stored"]))
+        return backfill_calls.RetryingCaller(channels, "key").call(None, None)
+
+    assert await first_call(Overloaded("Busy")) == "stored"
+    with pytest.raises(Unavailable):
+        await first_call(Unavailable("Absent"))
 
 
 async def test_a_dry_run_sends_nothing_and_foretells_the_prompts(

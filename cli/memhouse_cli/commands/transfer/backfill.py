@@ -215,10 +215,9 @@ async def _send(history: History, report: BackfillReport, settings: Settings) ->
         sharer = ScopeSharer(settings, report)
         try:
             if history.sets_up_scopes:
-                await sender.read_scopes()
-                sharer.note_existing(
-                    await fetch_all(settings, "api_key", ListScopesRequest, "scopes")
-                )
+                listed = await fetch_all(settings, "api_key", ListScopesRequest, "scopes")
+                sender.note_existing(listed)
+                sharer.note_existing(listed)
         except PermissionDenied:
             raise CommandFailed(
                 "Only an admin can make its scopes shared or private, so nothing was sent. "

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from google.protobuf.message import Message
 
-from memhouse.errors import DeadlineExceeded, RateLimited, Unavailable
+from memhouse.errors import DeadlineExceeded, Overloaded, RateLimited, Unavailable
 from memhouse_rpc.channels import Channels
 
 RETRY_DELAYS_SECONDS = (0.5, 1, 2, 4, 8, 15, 30)
@@ -24,14 +24,15 @@ class RetryingCaller:
 
     async def call(self, request: Message, response_type: type[Response]) -> Response:
         """Retry through an outage, but fail at once if the service has never answered."""
-        delays = iter(RETRY_DELAYS_SECONDS if self._has_answered else ())
+        delays = iter(RETRY_DELAYS_SECONDS)
         while True:
             try:
                 response = await self.channels.call(request, response_type, self.credential)
             except (Unavailable, DeadlineExceeded, RateLimited) as error:
+                self._has_answered |= isinstance(error, RateLimited | Overloaded)
                 if isinstance(error, RateLimited):
                     await asyncio.sleep(error.retry_after)
-                elif delay := next(delays, None):
+                elif self._has_answered and (delay := next(delays, None)):
                     await asyncio.sleep(delay)
                 else:
                     raise

@@ -1,11 +1,13 @@
 """Sends messages in order, in batches. Each has a request id, so any call is safe to repeat."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from memhouse.errors import InvalidArgument
 from memhouse.ingest.v1 import directory_pb2, ingest_pb2
 from memhouse.wire import names
+from memhouse.wire.json_codec import Json
 from memhouse_cli.commands.transfer.backfill_calls import RetryingCaller
 from memhouse_cli.commands.transfer.backfill_report import BackfillReport
 from memhouse_history.entries import BadRecord, PrivateScope, Said, sendable, sendable_path
@@ -35,18 +37,12 @@ class BatchSender:
     _in_use: set[str] = field(default_factory=set)
     _skipped_scopes: set[str] = field(default_factory=set)
 
-    async def read_scopes(self) -> None:
-        request = directory_pb2.ListScopesRequest(page_size=1000)
-        while True:
-            page = await self.caller.call(request, directory_pb2.ListScopesResponse)
-            for scope in page.scopes:
-                self._in_use.update(scopes.lineage(path := scopes.fold(scope.scope_path)))
-                if scope.private:
-                    members = {*scope.member_keys}
-                    self._members[path] = members & self._members.get(path, members)
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+    def note_existing(self, listed: Iterable[Json]) -> None:
+        for scope in listed:
+            self._in_use.update(scopes.lineage(path := scopes.fold(scope["scope_path"])))
+            if scope["private"]:
+                members = {*scope["member_keys"]}
+                self._members[path] = members & self._members.get(path, members)
 
     async def make_private(self, scope: PrivateScope) -> None:
         """Make a new scope private. Skip the messages of an existing one that outsiders can read.
