@@ -1,9 +1,8 @@
 """The options with which exports are encrypted and archives decrypted, on this machine."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -16,7 +15,8 @@ from memhouse_deploy.failures import CommandFailed
 
 MAX_KEY_FILE_BYTES = 2**20
 
-_ENCRYPTING = (
+# The options whose values `chosen_encryptor` takes.
+encrypting = options.all_of(
     click.option(
         "--passphrase",
         "ask_passphrase",
@@ -48,13 +48,6 @@ identities = click.option(
     metavar="FILE",
     help="Decrypt with the age or SSH private key in this file.",
 )
-
-
-def encrypting(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options whose values `chosen_encryptor` takes."""
-    for option in reversed(_ENCRYPTING):
-        function = option(function)
-    return function
 
 
 def chosen_encryptor(

@@ -1,6 +1,7 @@
 """Options and value types that several commands share. Each option is a decorator."""
 
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -20,6 +21,11 @@ STATES = (
     *("proposed", "active", "provisional", "held", "rejected", "needs_revalidation"),
     *("contested", "superseded", "expired", "stale", "redacted", "retracted"),
 )
+
+
+def all_of(*options: Decorator) -> Decorator:
+    """One decorator that adds these options, in this order."""
+    return lambda function: reduce(lambda inner, option: option(inner), reversed(options), function)
 
 
 def suggest(*values: str) -> Completer:

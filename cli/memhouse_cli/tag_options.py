@@ -4,13 +4,12 @@ Each set of options reaches its command as one argument, which is JSON as the AP
 """
 
 from collections.abc import Callable, Sequence
-from functools import reduce
 from typing import Any
 
 import click
 
 from memhouse.wire.metadata import Metadata, parse_scalar
-from memhouse_cli.options import Decorator, suggest
+from memhouse_cli.options import Decorator, all_of, suggest
 
 ROLES = ("user", "assistant", "system", "tool")
 KINDS = ("fact", "preference", "relation", "skill", "plan", "event", "instruction")
@@ -61,14 +60,10 @@ def _tag_and_meta(argument: str, tag_help: str, meta_help: str) -> list[Decorato
     ]
 
 
-def _all_of(options: list[Decorator]) -> Decorator:
-    return lambda function: reduce(lambda inner, option: option(inner), reversed(options), function)
-
-
 def tagging(what: str) -> Decorator:
     """`--tag` and `--meta`, as the argument `tagged`: the fields to add to a request."""
-    return _all_of(
-        _tag_and_meta(
+    return all_of(
+        *_tag_and_meta(
             "tagged",
             f"A tag for {what}. Can be repeated.",
             f"Metadata for {what}. 7 and true keep their types, unless they are in double quotes. "
@@ -106,4 +101,4 @@ def filtering(
         option("since", "--since", "TIME", "Only from this time or later, in ISO 8601."),
         option("until", "--until", "TIME", "Only from this time or earlier."),
     ]
-    return _all_of(options)
+    return all_of(*options)

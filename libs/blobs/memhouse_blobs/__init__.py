@@ -1,1 +1,1 @@
-"""Blob storage for documents' original bytes, in a local folder or an S3 bucket."""
+"""Blob storage in a local folder or an S3 bucket, and the encryption of exports."""

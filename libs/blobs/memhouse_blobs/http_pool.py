@@ -1,4 +1,4 @@
-"""The HTTP connections to S3 and to AWS's token service."""
+"""The HTTP connections to S3, to AWS's token service and to a web connector's site."""
 
 import os
 from typing import Any
@@ -10,13 +10,18 @@ from memhouse_models.proxies import proxy_for
 
 
 def http_pool(url: str, retries: urllib3.Retry | bool, read_seconds: float) -> urllib3.PoolManager:
+    """Connections to S3 or to the token service."""
+    return proxied_pool(
+        url,
+        maxsize=10,
+        retries=retries,
+        timeout=urllib3.Timeout(connect=5, read=read_seconds),
+        ca_certs=os.environ.get("AWS_CA_BUNDLE") or None,  # by default, the system's
+    )
+
+
+def proxied_pool(url: str, **options: Any) -> urllib3.PoolManager:
     """Connections to the URL's server, through the environment's proxy if it has one."""
-    options: dict[str, Any] = {
-        "maxsize": 10,
-        "retries": retries,
-        "timeout": urllib3.Timeout(connect=5, read=read_seconds),
-        "ca_certs": os.environ.get("AWS_CA_BUNDLE") or None,  # by default, the system's
-    }
     if not (proxy := proxy_for(url)):
         return urllib3.PoolManager(**options)
     try:

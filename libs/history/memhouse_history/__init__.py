@@ -1,1 +1,1 @@
-"""Reads other systems' chat exports as messages to ingest."""
+"""Reads other systems' exports: chats as messages, and memories as notes."""

@@ -16,17 +16,15 @@ from memhouse_history.entries import (
     PrivateScope,
     fingerprint,
     message_entry,
+    own_scope_path,
 )
 from memhouse_history.json_records import Record
 from memhouse_history.markdown_text import without_markdown
 from memhouse_history.openai_messages import Part, text_of
 
 ASSISTANT = "chatgpt"
-TEXT_CONTENT_TYPES = (
-    None,
-    "text",
-    "multimodal_text",
-)  # the rest are tools' calls, thoughts and settings
+# The other types are tools' calls, thoughts and settings.
+TEXT_CONTENT_TYPES = (None, "text", "multimodal_text")
 
 Seconds = Annotated[float, Field(ge=0, lt=2**37)]
 
@@ -86,8 +84,7 @@ class ChatGptReader:
 
     def __init__(self, choices: Choices) -> None:
         self._choices, key = choices, choices.person["peer_key"]
-        # A private scope's path outlasts an erasure, so it does not hold the person's key.
-        self._scope_path = choices.scope_path or f"/chatgpt/{fingerprint(key)[:8]}"
+        self._scope_path = choices.scope_path or own_scope_path("/chatgpt", key)
         own = PrivateScope("This export", self._scope_path, frozenset({key}))
         self.private_scope = None if choices.scope_path else own
 

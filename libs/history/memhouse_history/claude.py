@@ -19,6 +19,7 @@ from memhouse_history.entries import (
     PrivateScope,
     fingerprint,
     message_entry,
+    own_scope_path,
 )
 from memhouse_history.json_records import Record
 from memhouse_history.markdown_text import without_markdown
@@ -121,8 +122,7 @@ class ClaudeReader:
             return
         person = yield from self._accounts.person_of(conversation.account)
         key = person["peer_key"]
-        # A private scope's path outlasts an erasure, so it does not hold the person's key.
-        path = self._choices.scope_path or f"/claude/{fingerprint(key)[:8]}"
+        path = self._choices.scope_path or own_scope_path("/claude", key)
         if not self._choices.scope_path and path not in self._private_paths:
             self._private_paths.add(path)
             yield PrivateScope("This export", path, frozenset({key}))

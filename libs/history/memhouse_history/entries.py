@@ -166,6 +166,11 @@ def with_tags(entry: Entry, extra: IngestRequest) -> Entry:
     return entry
 
 
+def own_scope_path(root: str, peer_key: str) -> str:
+    """A private scope's path outlasts an erasure, so it does not hold the person's key."""
+    return f"{root}/{fingerprint(peer_key)[:8]}"
+
+
 def fingerprint(*parts: object) -> str:
     """Hash values for a request id. Changing this would store old histories a second time."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
+from memhouse.wire.framework_messages import ROLES
 from memhouse_history.entries import (
     BadRecord,
     Choices,
@@ -18,7 +19,6 @@ from memhouse_history.json_records import Record
 from memhouse_store import scopes
 
 ASSISTANT = "assistant"
-ROLE_ALIASES = {"developer": "system", "function": "tool"}
 
 
 class Part(BaseModel):
@@ -55,9 +55,7 @@ class OpenAiMessagesReader:
         self.default_addressee = choices.key_of(choices.person["peer_key"])
         self._session_counts: Counter[str] = Counter()
         self._array = 0
-        self._pending_messages: list[
-            tuple[str, object]
-        ] = []  # the messages of the array being read
+        self._pending_messages: list[tuple[str, object]] = []  # of the array being read
 
     @staticmethod
     def recognises(value: object) -> bool:
@@ -107,8 +105,7 @@ class OpenAiMessagesReader:
 
     def _speaker(self, message: Message) -> dict[str, str]:
         if message.role != "user":
-            role = ROLE_ALIASES.get(message.role, message.role)
-            return {"role": role, "peer_key": ASSISTANT}
+            return {"role": ROLES[message.role], "peer_key": ASSISTANT}
         if not message.name:
             return {"role": "user", **self._choices.person}
         name = message.name.replace("_", " ")

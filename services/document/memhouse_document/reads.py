@@ -1,4 +1,4 @@
-"""Reads documents for a caller: one document's status, a page of documents, a file to download."""
+"""Reads documents for a caller: one document's status, or a page of documents."""
 
 from datetime import datetime
 from pathlib import PureWindowsPath

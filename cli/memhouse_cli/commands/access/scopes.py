@@ -1,9 +1,7 @@
 """`scope`: lists scopes, limits them to members, and shares the facts that are said in them."""
 
 import sys
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import click
 
@@ -38,17 +36,16 @@ group = Group(
     "scope", help="List scopes (paths such as /support), share them, and make them private."
 )
 path_argument = click.argument("path", help="The scope, such as /support.")
-
-
-def sharing_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The options of `share` and `unshare`."""
-    include_past = click.option(
+sharing_options = options.all_of(
+    click.option(
         "--include-past",
         is_flag=True,
         help="Also apply it to what has already been said. It shows a count and asks first.",
-    )
-    preview = click.option("--preview", is_flag=True, help="Only count what would change.")
-    return include_past(preview(options.yes(options.as_json(function))))
+    ),
+    click.option("--preview", is_flag=True, help="Only count what would change."),
+    options.yes,
+    options.as_json,
+)
 
 
 @group.command("list")

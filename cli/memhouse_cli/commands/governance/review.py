@@ -1,7 +1,6 @@
 """`review`: a curator's queue, and the decisions that they make on it."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import click
 
@@ -36,18 +35,16 @@ group = Group(
 ids_argument = click.argument(
     "ids", nargs=-1, required=True, metavar="ID...", help="The statements' ids."
 )
-
-
-def decision_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The options that every decision takes."""
-    note = click.option("--note", help="Your reason, which is kept with the decision.")
-    revision = click.option(
+decision_options = options.all_of(
+    click.option("--note", help="Your reason, which is kept with the decision."),
+    click.option(
         "--revision",
         type=int,
         metavar="N",
         help="The revision at which you saw the statement. Needed if it is not in the queue.",
-    )
-    return note(revision(options.as_json(function)))
+    ),
+    options.as_json,
+)
 
 
 @group.command("list")

@@ -1,7 +1,5 @@
 """`connector`: manages the connectors that sync documents from a source."""
 
-from collections.abc import Callable
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +27,7 @@ group = Group(
 name_argument = click.argument("name", help="The connector's name.")
 wait_option = options.wait(60, "for the sync to finish")
 
-SETTING_OPTIONS = [
+setting_options = options.all_of(
     click.option(
         "--every",
         "interval_seconds",
@@ -66,11 +64,7 @@ SETTING_OPTIONS = [
     ),
     click.option("--region", metavar="REGION", help="The bucket's region."),
     tag_options.tagging("every document that it syncs"),
-]
-
-
-def setting_options(command: Callable[..., Any]) -> Any:
-    return reduce(lambda inner, option: option(inner), reversed(SETTING_OPTIONS), command)
+)
 
 
 @group.command("list")

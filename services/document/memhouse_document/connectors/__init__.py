@@ -1,1 +1,1 @@
-"""Connectors, which keep a scope's documents in sync with a folder or an S3 bucket."""
+"""Connectors, which keep a scope's documents in sync with a source, such as a folder or a site."""

@@ -52,4 +52,4 @@ def read_blocks(content: bytes, file_name: str) -> list[Block]:
     blocks: list[Block] = import_module(f"{__package__}.{READERS[kind]}").read(content)
     if not blocks and kind in TEXT_FORMATS:
         raise ParseError("empty")
-    return list(blocks)
+    return blocks

@@ -5,15 +5,14 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from email.message import Message
-from urllib.parse import unquote
 
 import urllib3
 from protego import Protego
 from yarl import URL
 
+from memhouse_blobs.http_pool import proxied_pool
 from memhouse_document.connectors.source import SourceContext, SourceError
 from memhouse_document.connectors.web.urls import normalise
-from memhouse_models.proxies import proxy_for
 from memhouse_models.transport import retry_after
 from memhouse_models.trusted_certificates import tls_context
 from memhouse_rpc.allowlist import NotAllowed
@@ -134,14 +133,7 @@ class Fetcher:
     def _pool(self, url: URL) -> urllib3.PoolManager:
         if (origin := url.origin()) not in self._pools:
             tls = tls_context() if url.scheme == "https" else None
-            if proxy := proxy_for(str(url)):
-                login = unquote(urllib3.util.parse_url(proxy).auth or "")
-                headers = urllib3.make_headers(proxy_basic_auth=login or None)
-                self._pools[origin] = urllib3.ProxyManager(
-                    proxy, proxy_headers=headers, ssl_context=tls
-                )
-            else:
-                self._pools[origin] = urllib3.PoolManager(ssl_context=tls)
+            self._pools[origin] = proxied_pool(str(url), ssl_context=tls)
         return self._pools[origin]
 
     def close(self) -> None:

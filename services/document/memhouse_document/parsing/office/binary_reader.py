@@ -13,6 +13,7 @@ from memhouse_document.parsing.office.doc_styles import with_direct_formatting
 from memhouse_document.parsing.office.grid import Grid
 from memhouse_document.parsing.office.package import ENCRYPTED_OFFICE, damage_as_corrupt
 from memhouse_document.parsing.office.runs import (
+    SHIFTS,
     Run,
     all_bold,
     cell_text,
@@ -23,7 +24,6 @@ from memhouse_document.parsing.office.runs import (
     slide_blocks,
 )
 
-SHIFTS = {"superscript": 1, "subscript": -1}
 MARGINS = ("header", "footer", "first_page_header", "first_page_footer")
 
 Node = dict[str, Any]  # of the library's tree, in which what is absent may be null

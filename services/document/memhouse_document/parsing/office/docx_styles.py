@@ -5,11 +5,10 @@ from xml.etree.ElementTree import Element
 
 from memhouse_document.parsing.office.numbering import count_item, numeral
 from memhouse_document.parsing.office.package import attribute, is_on
-from memhouse_document.parsing.office.runs import Run, effect_of
+from memhouse_document.parsing.office.runs import SHIFTS, Run, effect_of
 
 NUMERALS = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I"}
 NUMERALS |= {"decimalZero": "01"}
-SHIFTS = {"superscript": 1, "subscript": -1}
 MARK_CHARS = 6  # longer text that is moved off the line is only being aligned
 
 Properties = dict[str, Element]

@@ -11,6 +11,7 @@ from memhouse_document.parsing.errors import ParseError
 from memhouse_document.parsing.superscripts import subscript, superscript
 
 NOT_CALCULATED = "(not calculated)"  # follows a formula that has no stored result
+SHIFTS = {"superscript": 1, "subscript": -1}  # for `effect_of`, by Office's names
 # The Symbol font's signs that belong to a number, by their code in that font.
 SYMBOLS = {0x2D: "−", 0x6D: "µ", 0x57: "Ω", 0xA3: "≤", 0xB0: "°", 0xB1: "±", 0xB3: "≥", 0xB4: "×"}
 SYMBOLS |= {0xB8: "÷", 0xB9: "≠", 0xBB: "≈", 0xD7: "·", 0x44: "Δ", 0x61: "α", 0x62: "β", 0x70: "π"}

@@ -12,12 +12,18 @@ from memhouse_document.parsing.office.date_formats import EPOCH
 from memhouse_document.parsing.office.grid import Grid
 from memhouse_document.parsing.office.number_formats import BUILT_IN, shown_number, shown_text
 from memhouse_document.parsing.office.package import Package, attribute, damage_as_corrupt, is_on
-from memhouse_document.parsing.office.runs import NOT_CALCULATED, Effect, Run, effect_of, text_of
+from memhouse_document.parsing.office.runs import (
+    NOT_CALCULATED,
+    SHIFTS,
+    Effect,
+    Run,
+    effect_of,
+    text_of,
+)
 from memhouse_document.parsing.office.sheet_layout import sheet_blocks
 
 ESCAPE = re.compile("_x((?![dD][89a-fA-F])[0-9a-fA-F]{4})_")
 FORMULA_RESULT = re.compile(rb"</(?:\w+:)?f>\s*<(?:\w+:)?v>(?!0?<)")  # other than 0
-SHIFTS = {"superscript": 1, "subscript": -1}
 
 RichText = list[tuple[str, Effect | None]]  # a run with no font of its own has the cell's
 

@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 from memhouse_document.parsing.blocks import Block
 from memhouse_document.parsing.decoding import declared_charset, decode
 from memhouse_document.parsing.errors import ParseError
+from memhouse_document.parsing.office.package import UNPACKED_BYTES
 from memhouse_document.parsing.text.html import html_blocks
 
-UNPACKED_BYTES = 2**30
 ENCRYPTION = "META-INF/encryption.xml"
 
 
