@@ -95,7 +95,8 @@ async def list_rules(settings: Settings, scope: str | None, retired: bool, as_js
 @click.option(
     "--auto-supersede",
     is_flag=True,
-    help="Let a person's later words replace their own earlier ones without review.",
+    help="If dream-time finds that a person has contradicted their own earlier statement, "
+    "replace it without review.",
 )
 @click.option(
     "--replaces-version",
