@@ -6,11 +6,12 @@ from contextlib import suppress
 from unittest.mock import ANY
 from uuid import UUID
 
+from memhouse_ingest import outbox_relay
 from memhouse_ingest.outbox_relay import MAX_UNCLAIMED_JOBS
 from memhouse_jobs import queue, runs
 from memhouse_jobs.kinds import JobKind, Lane
 from memhouse_workers.pull_consumer import PullConsumer
-from memhouse_workers.streams import LIMITS, held_runs, stream_name
+from memhouse_workers.streams import LIMITS, held_runs, stream_name, subject
 from tests.support.client import turn
 from tests.support.waiting import eventually
 
@@ -52,6 +53,24 @@ async def test_a_wiped_jetstream_loses_nothing(site, idle_account):
     await site.settle("ingest")
 
     assert await site.count("ingest.messages WHERE extracted_at IS NOT NULL") == 5
+
+
+async def test_a_stream_that_delivers_nothing_is_bypassed(site, model, monkeypatch, caplog):
+    monkeypatch.setattr(outbox_relay, "LOSS_CHECK_SECONDS", 0.2)
+    await site.start(lanes=[])
+    jetstream, stream = site.broker.jetstream, stream_name(Lane.INGEST)
+    await jetstream.delete_consumer(stream, "live")
+    await jetstream.add_consumer(
+        stream, durable_name="live", filter_subject=subject(Lane.INGEST, "nothing")
+    )
+    await (await site.account()).batch(notes(40))
+
+    await site.start(["extraction"])
+    await site.settle("ingest")
+
+    assert sorted(anchors(model)) == sorted(note["content"] for note in notes(40))
+    assert len(await held_runs(jetstream, Lane.INGEST)) == 40
+    assert "NATS delivers no jobs" in caplog.text
 
 
 async def test_a_lane_keeps_to_its_limit(site, model):

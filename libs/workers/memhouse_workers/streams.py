@@ -65,6 +65,11 @@ def released_topic(lane: Lane | str, account_id: UUID | str = "*") -> str:
     return f"released.{lane}.{account_id}"
 
 
+def overdue_topic(lane: Lane) -> str:
+    """The signal that the lane has had released jobs, which no worker took, for some seconds."""
+    return f"overdue.{lane}"
+
+
 async def ensure_stream(jetstream: JetStreamContext, lane: Lane, replicas: int) -> None:
     """Make what is missing of the lane's stream and its consumers. What exists is not changed."""
     try:

@@ -26,6 +26,7 @@ from memhouse_workers.cancellation import cancel_and_wait
 from memhouse_workers.lane_slots import LaneSlots
 from memhouse_workers.pull_consumer import PullConsumer
 from memhouse_workers.runner import Handler, Job, JobRunner
+from memhouse_workers.stall_detector import StallDetector
 from memhouse_workers.streams import JobMessage
 
 MAX_LOAD_WAIT_SECONDS = 0.75  # how long a busy process may put off taking more jobs
@@ -55,13 +56,14 @@ class _Offer(NamedTuple):
     run_id: UUID
     priority: Priority
     traceparent: str | None
-    remove_from_stream: Callable[[], Awaitable[None]]
+    remove_from_stream: Callable[[], Awaitable[None]] | None
 
 
 class Worker:
     """Runs a lane's jobs in the stream's order, `limit` at once.
 
-    While the lane is full, Accounts with less than their share overtake the stream.
+    While the lane is full, Accounts with less than their share overtake the stream. While the
+    stream is stalled, all jobs do.
     """
 
     def __init__(
@@ -84,6 +86,7 @@ class Worker:
         self._slot_freed = asyncio.Event()
         self._maybe_waiting: set[UUID] = set()  # Accounts that may have unclaimed jobs
         self._may_overtake = asyncio.Event()
+        self._stalls = StallDetector(lane)
 
     async def run(self, drain_seconds: float) -> None:
         """Work until cancelled, then drain. Attempts that outlast the drain are requeued."""
@@ -134,6 +137,7 @@ class Worker:
                 await self._runner.load.give_way(MAX_LOAD_WAIT_SECONDS)
                 wanted = await self._free_slots(priority)
                 messages = await consumer.next(wanted)
+                self._stalls.note_pull(priority, delivered=bool(messages))
                 may_be_backlog = len(messages) >= wanted
                 # The other priority may have taken some of the slots meanwhile.
                 while messages:
@@ -180,29 +184,39 @@ class Worker:
 
     async def _overtake(self) -> None:
         """Take jobs from the outbox, since a stream cannot be read past another Account's."""
-        topic = streams.released_topic(self._lane)
-        async with self._broker.on_signal(topic, lambda token: self._note(UUID(token))):
+        released, overdue = streams.released_topic(self._lane), streams.overdue_topic(self._lane)
+        async with (
+            self._broker.on_signal(released, lambda token: self._note(UUID(token))),
+            self._broker.on_signal(overdue, lambda _: self._note_overdue()),
+        ):
             while True:
                 await wait_for_signal(self._may_overtake, POLL_SECONDS)
-                if self._slots.is_contended:
+                if self._slots.is_contended or self._stalls.needs_outbox:
                     await self._runner.load.give_way(MAX_LOAD_WAIT_SECONDS)
                     self._maybe_waiting.clear()
                     with suppress(Unavailable):
                         await self._start(self._reserve_owed(await self._unclaimed()))
 
     async def _unclaimed(self) -> list[UnclaimedJob]:
-        satisfied, most = self._slots.satisfied(), self._slots.ceiling
-        return await self._runner.store.call(
-            None, SELECT_UNCLAIMED, lane=self._lane, satisfied=satisfied, most=most
+        satisfied = [] if self._stalls.needs_outbox else self._slots.satisfied()
+        jobs = await self._runner.store.call(
+            None, SELECT_UNCLAIMED, lane=self._lane, satisfied=satisfied, most=self._slots.ceiling
         )
+        self._stalls.note_unclaimed(Priority(job.priority) for job in jobs)
+        return jobs
 
     def _reserve_owed(self, jobs: list[UnclaimedJob]) -> dict[UUID, list[_Offer]]:
         offers = defaultdict(list)
         for job in jobs:
-            if self._slots.owed(job.account_id, priority := Priority(job.priority)):
+            priority = Priority(job.priority)
+            if priority in self._stalls.stalled and self._slots.free(priority):
+                remove = None  # its delivery will show that the stall is over
+            elif self._slots.is_contended and self._slots.owed(job.account_id, priority):
                 remove = partial(self._delete, streams.subject(self._lane, priority, job.run_id))
-                offers[job.account_id].append(_Offer(job.run_id, priority, job.traceparent, remove))
-                self._slots.add(job.account_id, priority, 1)
+            else:
+                continue
+            offers[job.account_id].append(_Offer(job.run_id, priority, job.traceparent, remove))
+            self._slots.add(job.account_id, priority, 1)
         return offers
 
     async def _delete(self, subject: str) -> None:
@@ -220,10 +234,15 @@ class Worker:
         self._maybe_waiting.add(account_id)
         self._wake_if_owed()
 
+    def _note_overdue(self) -> None:
+        self._stalls.note_overdue(filter(self._slots.free, Priority))
+        self._wake_if_owed()
+
     def _wake_if_owed(self) -> None:
         """A lone Account is never owed a slot, so its backlog costs no query here."""
-        if self._slots.is_contended and any(
-            self._slots.owed(each, Priority.LIVE) for each in self._maybe_waiting
+        if self._stalls.needs_outbox or (
+            self._slots.is_contended
+            and any(self._slots.owed(each, Priority.LIVE) for each in self._maybe_waiting)
         ):
             self._may_overtake.set()
 
@@ -255,7 +274,8 @@ class Worker:
                 for offer in unused:
                     self._release(account_id, offer.priority)
             for offer in offers:
-                await offer.remove_from_stream()
+                if offer.remove_from_stream:
+                    await offer.remove_from_stream()
 
     def _run(self, job: Job, priority: Priority, traceparent: str | None) -> asyncio.Task[None]:
         """Start an attempt that has a slot."""

@@ -96,11 +96,15 @@ class OutboxRelay:
         So that a lost stream is made again, all are checked after a reconnection, and else in turn.
         """
         checked = self.broker.client.stats["reconnects"]
+        in_use: set[Lane] = set()
         for in_turn in itertools.cycle(Lane):
             with suppress(Unavailable, *NatsFailure):
                 reconnects = self.broker.client.stats["reconnects"]
-                in_use = await self.store.call(None, LANES_WITH_UNCLAIMED_JOBS, lanes=list(Lane))
-                for lane in {in_turn, *map(Lane, in_use)} if reconnects == checked else Lane:
+                names = await self.store.call(None, LANES_WITH_UNCLAIMED_JOBS, lanes=list(Lane))
+                before, in_use = in_use, set(map(Lane, names))
+                for lane in before & in_use:
+                    self.broker.signal(streams.overdue_topic(lane))
+                for lane in {in_turn, *in_use} if reconnects == checked else Lane:
                     await self.recall_lost(lane)
                 checked = reconnects
             await asyncio.sleep(LOSS_CHECK_SECONDS)
