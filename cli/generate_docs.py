@@ -80,7 +80,7 @@ def _command_blocks(name: str, parent: click.Context) -> Iterator[str]:
 
 
 def commands_page() -> str:
-    root = click.Context(memhouse, info_name="memhouse")
+    root = click.Context(memhouse, info_name="memhouse", **memhouse.context_settings)
     blocks = [COMMANDS_INTRODUCTION]
     for title, entries in SECTIONS.items():
         index = [(f"[`{name}`](#memhouse-{name})", e.summary) for name, e in entries.items()]
