@@ -94,18 +94,14 @@ OPTIONAL_PARAMETERS = re.compile(
 )
 
 
-def classify(status: int, body: str, retry_seconds: float = 0) -> ModelFailure:
-    """The failure that an HTTP error response stands for."""
-    return _failure(status, body, retry_seconds)
-
-
 def classify_embedded(error: object) -> ModelFailure:
     """The failure that the `error` field of a 200 stands for. Its `code` may be a status."""
     code = str(error.get("code")) if isinstance(error, dict) else ""
-    return _failure(int(code) if re.fullmatch("[45][0-9][0-9]", code) else 200, error, 0)
+    return classify(int(code) if re.fullmatch("[45][0-9][0-9]", code) else 200, error)
 
 
-def _failure(status: int, error: object, retry_seconds: float) -> ModelFailure:
+def classify(status: int, error: object, retry_seconds: float = 0) -> ModelFailure:
+    """The failure that an error stands for. `error` is a response's body, or a part of one."""
     fields = list(_text_fields("error", error, MAX_DEPTH))
     codes = (text for name, text in fields if name in CODE_FIELDS)
     message = "\n".join(text for name, text in fields if name in MESSAGE_FIELDS)[:MAX_MESSAGE_CHARS]

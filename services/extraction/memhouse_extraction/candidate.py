@@ -38,6 +38,15 @@ class Candidate(BaseModel):
     replaces: list[str] = Field(default_factory=list)
     restates: str | None = None
 
+    @property
+    def is_secret(self) -> bool:
+        """A secret is masked only if it is extracted.
+
+        So the `local` provider never drops one for its grammar, its worth or a guess that it is
+        make-believe.
+        """
+        return self.sensitivity == "restricted"
+
 
 @dataclass(frozen=True, slots=True)
 class Citation:

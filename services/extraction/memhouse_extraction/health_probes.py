@@ -3,7 +3,6 @@
 from datetime import UTC, datetime
 from uuid import UUID
 
-from memhouse_extraction.candidate import Citation
 from memhouse_extraction.llm.claims import Claim
 from memhouse_extraction.llm.compact_contract import COMPACT
 from memhouse_extraction.llm.contract import FULL
@@ -22,7 +21,7 @@ _SPEAKER = Peer(UUID(int=1), "orla", "Orla")
 _TEXT = "I cycle to the office."
 _TURN = Turn(UUID(int=2), "m1", _SPEAKER, "user", datetime(2026, 3, 2, 9, tzinfo=UTC), _TEXT)
 _WINDOW = Window((_TURN,), (_SPEAKER,), frozenset())
-_CLAIM = Claim("Orla commutes by bike.", (Citation(_TURN, (0, len(_TEXT))),), _WINDOW)
+_CLAIM = Claim.citing_all("Orla commutes by bike.", _WINDOW)
 # What the smallest passage of a long message needs beyond the sample, at three characters a token.
 _PASSAGE_TOKENS = (OPENING_CHARS + 3 * MIN_PASSAGE_CHARS) // 3
 

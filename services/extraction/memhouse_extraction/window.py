@@ -36,6 +36,11 @@ class Turn:
     is_dated: bool = True  # False if `at` is only the time of a document's upload
 
     @property
+    def is_from_a_person(self) -> bool:
+        """Whether it is a person's own turn, and not an agent's, a tool's or a document."""
+        return self.speaker is not None and not self.speaker.is_agent and self.role == "user"
+
+    @property
     def excerpt(self) -> str:
         """The text that a model is sent, with a mark wherever something is left out."""
         if self.shown is None:

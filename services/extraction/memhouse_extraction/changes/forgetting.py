@@ -15,7 +15,7 @@ def forget_nominations(
     Only a person's own words in the anchor count: never a document's, nor a quotation's.
     """
     anchor = window.anchor
-    if anchor.speaker is None or anchor.speaker.is_agent or anchor.role != "user":
+    if not anchor.is_from_a_person:
         return
     earlier = [each for each in window.known if each.order < (anchor.at, anchor.id)]
     for entry in entries:

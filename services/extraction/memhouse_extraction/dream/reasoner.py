@@ -42,9 +42,8 @@ class Operation(Generic[Item]):
     instructions: str
     schema: Schema
     render: Callable[[StatementsByAlias], list[dict[str, object]]]
-    validate: Callable[
-        [object, StatementsByAlias], Item
-    ]  # raises Invalid, or pydantic's ValidationError
+    # Raises InvalidItem, or pydantic's ValidationError.
+    validate: Callable[[object, StatementsByAlias], Item]
 
 
 @dataclass

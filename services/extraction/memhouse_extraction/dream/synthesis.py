@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict
 
-from memhouse_extraction.candidate import Citation, ClaimKind, Sensitivity
+from memhouse_extraction.candidate import ClaimKind, Sensitivity
 from memhouse_extraction.dream.reasoner import InvalidItem, Operation, StatementsByAlias
 from memhouse_extraction.dream.relations import Rationale
 from memhouse_extraction.dream.working_set import WorkingStatement
@@ -58,9 +58,7 @@ class Deduction(NamedTuple):
     @property
     def claim(self) -> Claim:
         """For the verifier, which is shown its inputs as one text."""
-        window = self.premises.window
-        whole = Citation(window.anchor, (0, len(window.anchor.text)))
-        return Claim(self.statement, (whole,), window)
+        return Claim.citing_all(self.statement, self.premises.window)
 
 
 def has_two_sources(statements: Sequence[WorkingStatement]) -> bool:

@@ -17,6 +17,12 @@ class Claim:
     window: Window
     is_narrowed: bool = False  # only the cited words are shown, as the rest did not get through
 
+    @classmethod
+    def citing_all(cls, statement: str, window: Window) -> "Claim":
+        """A claim that rests on the whole of the window's anchor."""
+        anchor = window.anchor
+        return cls(statement, (Citation(anchor, (0, len(anchor.text))),), window)
+
 
 def _ended(earlier: OwnStatement) -> str:
     day = earlier.said_at.date()
@@ -29,7 +35,7 @@ def replacement_claim(replacement: Replacement) -> Claim:
     speaker = Peer(uuid4(), "speaker", later.speaker_name)
     turn = Turn(uuid4(), "m1", speaker, "user", later.said_at, later.text)
     window = Window((turn,), (speaker,), frozenset())
-    return Claim(_ended(replacement.earlier), (Citation(turn, (0, len(turn.text))),), window)
+    return Claim.citing_all(_ended(replacement.earlier), window)
 
 
 def proposed_replacement_claim(

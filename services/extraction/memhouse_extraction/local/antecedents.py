@@ -3,10 +3,9 @@
 import re
 from dataclasses import replace
 
-from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.lexicon import PEOPLE, PETS
 from memhouse_extraction.local.sentences import Sentence, without_quotations
-from memhouse_extraction.local.timing import MONTHS
+from memhouse_extraction.validation.words import ANY_MONTH, listed
 
 REACH = 200  # characters before the pronoun
 
@@ -20,7 +19,7 @@ NAME_AS_SUBJECT = re.compile(
 # Anybody else who may be meant: a name, unless it is a place or a time, or a word for a person.
 OTHER = re.compile(
     rf"(?<=[a-z,] )(?<!\bin )(?<!\bat )(?<!\bon )(?<!from )"
-    rf"(?!{MONTHS.replace(' ', '|')})[A-Z][a-z]+"
+    rf"(?!{ANY_MONTH})[A-Z][a-z]+"
     r"|\b(?:man|woman|guy|lady|girl|boy|doctor|vet|teacher|someone|ex|character|client|student)\b"
 )
 

@@ -1,8 +1,8 @@
 """Tells a claim from a guess, a wish or a report of speech."""
 
 from memhouse_extraction.local.clauses import Clause
-from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.lexicon import SINGULAR, UNASSERTING
+from memhouse_extraction.validation.words import listed
 
 UNSURE = listed("would could might may 'd d maybe perhaps probably hopefully possibly ideally")
 INTENTIONS = listed("hope hoping thinking agreed")

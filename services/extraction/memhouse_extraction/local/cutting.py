@@ -11,12 +11,12 @@ from typing import Literal
 
 from memhouse_extraction.local.clauses import Clause, main_clause
 from memhouse_extraction.local.dropped_subjects import ADVERB, dropped_subject, self_description
-from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.lexicon import PEOPLE, PETS
 from memhouse_extraction.local.parser import Parser
 from memhouse_extraction.local.pieces import FRONTED, Piece, pieces
 from memhouse_extraction.local.sentences import Sentence
 from memhouse_extraction.local.tails import NEGATION
+from memhouse_extraction.validation.words import listed
 
 MAX_PIECES = 24  # in one sentence, since each may cost a parse
 

@@ -14,13 +14,13 @@ from memhouse_extraction.local.claims import claim
 from memhouse_extraction.local.clauses import Clause
 from memhouse_extraction.local.document_sentences import ProseSentence, prose_sentences
 from memhouse_extraction.local.facts import FactReader
-from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.parser import Parser
 from memhouse_extraction.local.references import surely_leans_on_others
 from memhouse_extraction.local.sentences import MAX_SENTENCE, Sentence, own_sentences
 from memhouse_extraction.local.specificity import is_exact
 from memhouse_extraction.local.text_classifier import TextClassifier
 from memhouse_extraction.local.tree import AUXILIARIES, FINITE, SUBJECTS, Word
+from memhouse_extraction.validation.words import listed
 from memhouse_extraction.window import Window
 from memhouse_sensitivity.topics import has_secret
 
@@ -51,12 +51,12 @@ def document_facts(
     """None marks a place where other work may take a turn."""
     text = window.anchor.text
     found: dict[str, Candidate] = {}
-    # A secret is masked only if it is extracted, so it is looked for in fragments and rows too.
+    # Secrets are looked for in fragments and rows too: see `Candidate.is_secret`.
     for fragment in own_sentences(text):
         if len(fragment.text) <= MAX_SENTENCE and has_secret(fragment.text):
             found |= {each.candidate.statement: each.candidate for each in reader.claims(fragment)}
             yield None
-    secrets = [each.span for each in found.values() if each.sensitivity == "restricted"]
+    secrets = [each.span for each in found.values() if each.is_secret]
     unread = (p for p in prose_sentences(text) if not any(s in p.sentence.text for s in secrets))
     found |= yield from _worthwhile(unread, window, parser, worth)
     yield from found.values()

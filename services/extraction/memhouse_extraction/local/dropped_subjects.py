@@ -5,9 +5,9 @@ A bare verb may as well be an order, and a bare noun a topic, so only known shap
 
 import re
 
-from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.lexicon import IDENTITIES, PEOPLE, PETS, TRADES
 from memhouse_extraction.local.parser import Parser
+from memhouse_extraction.validation.words import listed
 
 ADVERB = (
     r"(?:just|finally|recently|also|still|currently|now|already|only|always|never|usually|mostly"

@@ -3,13 +3,13 @@
 import re
 from pathlib import Path
 
-from memhouse_extraction.local.timing import MONTHS
+from memhouse_extraction.validation.words import ANY_MONTH
 from memhouse_extraction.window import Window
 
 WEIGHTS_FILE = Path(__file__).with_name("durability_weights.json")
 BRIEF = 80  # characters
 # "Today" becomes a date in any remark, so a date must not count for its precision.
-DATE = re.compile(rf" (?:on|in) (?:the \w+ of )?(?:\d+ )?(?:{MONTHS.replace(' ', '|')}) \d{{4}}")
+DATE = re.compile(rf" (?:on|in) (?:the \w+ of )?(?:\d+ )?(?:{ANY_MONTH}) \d{{4}}")
 
 
 def threshold(window: Window, *, is_news: bool) -> float:

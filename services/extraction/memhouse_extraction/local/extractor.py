@@ -40,7 +40,7 @@ class LocalExtractor:
         self._durability = TextClassifier(durability.WEIGHTS_FILE, embedder)
         self._make_believe = TextClassifier(make_believe.WEIGHTS_FILE, embedder)
         self._worth = TextClassifier(document_facts.WEIGHTS_FILE, embedder)
-        self._parser = Parser(Path(model_folder))
+        self._parser = Parser(model_folder)
         self.version = f"{self._parser.model_version}+rules{RULES_VERSION}"
 
     def extract(self, window: Window) -> list[Candidate]:
@@ -77,8 +77,7 @@ class LocalExtractor:
         yield from self._add_preferences(found, chances, window)
         of_a_team = {claim.candidate.statement for claim in kept if claim.team}
         for statement, candidate in found.items():
-            # A secret is masked only if it is extracted, so a guess that it is play cannot drop it.
-            is_played = candidate.sensitivity != "restricted" and make_believe.is_make_believe(
+            is_played = not candidate.is_secret and make_believe.is_make_believe(
                 candidate.span, window, self._make_believe
             )
             if not (is_played or any(_restates(candidate, other) for other in instructions)):
@@ -126,8 +125,7 @@ class LocalExtractor:
 
 def _clauses_to_classify(sentences: Sequence[Sentence], window: Window) -> Sequence[OwnClause]:
     """Only a person's own turn gives an instruction or a quoted preference."""
-    turn = window.anchor
-    if turn.speaker is None or turn.speaker.is_agent or turn.role != "user":
+    if not window.anchor.is_from_a_person:
         return []
     return both_ends(list(own_clauses(sentences)), MAX_CLAUSES)
 

@@ -96,9 +96,9 @@ class FactReader:
         for part in shortenings(said, whole) if whole and not is_document else [said]:
             clause = main_clause(self._cutter.parse(part))
             if found := clause and claim(clause, part, self._window, is_wanted=is_wanted):
-                masked = mask_participants(found.candidate.statement, self._names)
-                if is_document or has_secret(masked):  # a secret is masked only if it is extracted
+                if is_document or found.candidate.is_secret:
                     return found
+                masked = mask_participants(found.candidate.statement, self._names)
                 if is_well_formed(masked, self._parser):
                     return found if is_wanted or self._will_last(masked, found) else None
         return None

@@ -2,6 +2,8 @@
 
 import re
 
+from memhouse_extraction.validation.words import listed
+
 IRREGULAR = {"am": "is", "are": "is", "have": "has", "were": "was", "be": "is"}
 
 
@@ -11,10 +13,6 @@ def third_person(verb: str) -> str:
     if re.search(r"[^aeiou]y$", verb):
         return verb[:-1] + "ies"
     return verb + ("es" if re.search(r"(s|x|z|ch|sh|[^aeiou]o)$", verb) else "s")
-
-
-def listed(words: str) -> frozenset[str]:
-    return frozenset(words.split())
 
 
 def nouns(words: str) -> frozenset[str]:

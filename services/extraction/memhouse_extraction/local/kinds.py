@@ -4,9 +4,9 @@ from datetime import datetime
 
 from memhouse_extraction.candidate import Kind
 from memhouse_extraction.local.clauses import Clause
-from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.lexicon import LIKING, PEOPLE
 from memhouse_extraction.local.timing import Timing
+from memhouse_extraction.validation.words import listed
 from memhouse_extraction.window import Peer
 
 TASTES = LIKING | listed("want wants favorite favourite preferred fan passionate interested rather")

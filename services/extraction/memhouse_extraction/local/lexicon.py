@@ -1,6 +1,7 @@
 """Word classes that tell a lasting claim from small talk."""
 
-from memhouse_extraction.local.inflection import listed, nouns, verbs
+from memhouse_extraction.local.inflection import nouns, verbs
+from memhouse_extraction.validation.words import listed
 
 SINGULAR = listed("i me my myself")
 PLURAL = listed("we us our ourselves")

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from memhouse_extraction.local.inflection import listed, nouns
+from memhouse_extraction.local.inflection import nouns
 from memhouse_extraction.local.lexicon import WORK
 from memhouse_extraction.local.parser import Parser
 from memhouse_extraction.local.sentences import Sentence
 from memhouse_extraction.local.tree import SUBJECTS
+from memhouse_extraction.validation.words import listed
 
 PLACEHOLDER = "Sam"
 PLACEHOLDERS = re.compile(rf"\b{PLACEHOLDER}(?:\.? {PLACEHOLDER})+\b")

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from memhouse_extraction.local.inflection import listed
-from memhouse_extraction.local.mending import as_parsed, clipped_verbs, stand_in
+from memhouse_extraction.local.parse_repairs import as_parsed, clipped_verbs, stand_in
 from memhouse_extraction.local.sentences import Sentence
 from memhouse_extraction.local.spacy_model.pipeline import Dictionary, Pipeline
 from memhouse_extraction.local.tree import Word
+from memhouse_extraction.validation.words import listed
 
 # Inline code, addresses and hyphenated words are one word each, and are never rewritten.
 UNBROKEN = re.compile(r"`[^`]+`|[$€£#@]?\b\w+(?:[-/@.+_:]+\w+)+\+*|[#@]\w+|\b\w+[+#]+")

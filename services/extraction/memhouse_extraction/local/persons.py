@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 
 from memhouse_extraction.local.clauses import Clause
-from memhouse_extraction.local.inflection import listed, third_person
+from memhouse_extraction.local.inflection import third_person
 from memhouse_extraction.local.lexicon import HOUSEHOLD, PEOPLE, PLURAL, SINGULAR, WORK, WORK_VERBS
 from memhouse_extraction.local.prose import CLIPPED
 from memhouse_extraction.local.tree import SUBJECTS, Word
 from memhouse_extraction.validation.verbatim.alignment import ADVERBS
+from memhouse_extraction.validation.words import listed
 from memhouse_extraction.window import Peer, Window
 
 # In "I line dance", the first word is no verb, though it looks like one.

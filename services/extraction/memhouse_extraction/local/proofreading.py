@@ -7,12 +7,13 @@ import re
 from itertools import pairwise
 
 from memhouse_extraction.local.clauses import Clause, main_clause
-from memhouse_extraction.local.inflection import listed, verbs
+from memhouse_extraction.local.inflection import verbs
 from memhouse_extraction.local.lexicon import REPORTING
 from memhouse_extraction.local.name_masking import PLACEHOLDER
 from memhouse_extraction.local.parser import Parser
 from memhouse_extraction.local.sentences import Sentence
 from memhouse_extraction.local.tree import AUXILIARIES, FINITE, SUBJECTS, Word
+from memhouse_extraction.validation.words import listed
 
 # "Sam volunteers" reads as a noun phrase, and "he volunteers" cannot.
 SPEAKER = re.compile(rf"(^|, |^(?:After|Since|As of|These) [\w ]+? ){PLACEHOLDER}(?= (?!and ))")

@@ -6,9 +6,9 @@ from datetime import datetime
 
 from memhouse_dates import find_dates
 from memhouse_extraction.local.clauses import Clause
-from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.lexicon import DECREES, PEOPLE, PETS, SURROUNDINGS, VAGUE_NOUNS
 from memhouse_extraction.local.tree import Word
+from memhouse_extraction.validation.words import listed
 
 NEVER_RESOLVED = listed(
     """you your yours yourself u ur ya y' y'all this these those here such same mine ours theirs

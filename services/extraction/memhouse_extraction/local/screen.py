@@ -3,9 +3,9 @@
 import re
 from itertools import product
 
-from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.lexicon import DECREES, SURROUNDINGS
 from memhouse_extraction.local.sentences import Sentence
+from memhouse_extraction.validation.words import listed
 
 WORD = re.compile(r"[^\W_]+")
 FIRST_PERSON = listed("i im ive my me we our us")

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Collection, Iterable
 
-from memhouse_extraction.local.inflection import listed, nouns
+from memhouse_extraction.local.inflection import nouns
 from memhouse_extraction.local.lexicon import LIGHT_VERBS, MOODS, PEOPLE, VAGUE_NOUNS, WORK
 from memhouse_extraction.local.tree import AUXILIARIES, Word
+from memhouse_extraction.validation.words import listed
 
 # "The beach" needs no introduction, unlike "the book".
 FAMILIAR = nouns(

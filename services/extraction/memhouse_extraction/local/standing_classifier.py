@@ -4,7 +4,6 @@
 """
 
 import json
-import math
 import re
 from collections.abc import Mapping
 from itertools import pairwise
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 
 from memhouse_extraction.local.parser import Parser
 from memhouse_extraction.local.sentences import QUOTATION, Sentence
+from memhouse_extraction.regression import feature_value, softmax
 from memhouse_models.local_embedder import LocalEmbedder, Vector
 from memhouse_models.vector_space import unit
 
@@ -64,19 +64,8 @@ def parse_features(text: str, parser: Parser) -> set[str]:
     return features
 
 
-def feature_value(features: set[str]) -> float:
-    """Less in a long clause, or many weak signs would add up to a certainty."""
-    return 4 / math.sqrt(len(features))
-
-
 def embedding(text: str, embedder: LocalEmbedder) -> Vector:
     return unit(embedder.embed([text])[0])
-
-
-def softmax(scores: Scores) -> Scores:
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    chances: Scores = odds / odds.sum(axis=-1, keepdims=True)
-    return chances
 
 
 class StandingClassifier:

@@ -7,7 +7,8 @@ from uuid import UUID
 import numpy as np
 from cachetools import LRUCache
 
-from memhouse_extraction.local.standing_classifier import embedding, feature_value, wording_features
+from memhouse_extraction.local.standing_classifier import embedding, wording_features
+from memhouse_extraction.regression import feature_value
 from memhouse_models.local_embedder import LocalEmbedder
 
 CACHED_TEXTS = 2000

@@ -6,14 +6,13 @@ from datetime import datetime, timedelta
 
 from memhouse_dates import DatePhrase
 from memhouse_extraction.local.clauses import Clause
-from memhouse_extraction.local.inflection import listed
-from memhouse_extraction.local.readings import is_recurring, suited
+from memhouse_extraction.local.date_readings import is_recurring, suited
 from memhouse_extraction.local.sentences import Sentence
 from memhouse_extraction.local.tree import Word
 from memhouse_extraction.validation.document_dates import usable_dates
+from memhouse_extraction.validation.words import MONTH_NAMES, listed
 from memhouse_extraction.window import Turn
 
-MONTHS = "January February March April May June July August September October November December"
 SEASONS = ("winter", "spring", "summer", "autumn")
 PREPOSITIONS = listed(
     "since by until til till through from before after for of to around between and"
@@ -107,7 +106,7 @@ def _apply(found: Timing, phrase: DatePhrase, words: list[Word], clause: Clause)
 
 def _period(phrase: DatePhrase) -> str:
     start = phrase.start
-    month = f"{MONTHS.split()[start.month - 1]} {start.year}"
+    month = f"{MONTH_NAMES[start.month - 1]} {start.year}"
     match phrase.precision:
         case "day":
             return f"{start.day} {month}"

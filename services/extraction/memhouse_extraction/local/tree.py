@@ -1,4 +1,4 @@
-"""A parsed sentence as plain objects, which outlive the parser's memory for it."""
+"""The words of a parsed sentence, each with its head and its children."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field

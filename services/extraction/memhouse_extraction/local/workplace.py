@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection
 
 from memhouse_extraction.local.clauses import Clause
-from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.lexicon import MILESTONES, PEOPLE, WORK
 from memhouse_extraction.local.specificity import is_exact, is_vague, total, weight
 from memhouse_extraction.local.tree import Word
+from memhouse_extraction.validation.words import listed
 
 REACH = 2000  # characters
 PERSONAL = re.compile(r"\b(?:i|im|my)\b", re.IGNORECASE)

@@ -122,8 +122,7 @@ async def read_deduction(uow: UnitOfWork, deduction: Unchecked, *, preview: bool
         return None
     said_at = max(at_offset(row.said_at, row.utc_offset) for row in inputs)
     window = Premises([row.statement for row in inputs], None, said_at, others=()).window
-    whole = Citation(window.anchor, (0, len(window.anchor.text)))
-    return Claim(deduction.statement, (whole,), window)
+    return Claim.citing_all(deduction.statement, window)
 
 
 async def _message_claim(

@@ -8,7 +8,8 @@ from uuid import UUID
 from memhouse_extraction.validation.claim import Claim
 from memhouse_extraction.validation.readability import is_readable, tidy, without_padding
 from memhouse_extraction.validation.refusal import REPAIR_ADVICE, Refusal
-from memhouse_extraction.validation.validator import MAX_STATEMENT_LENGTH, forbidden_form, untraced
+from memhouse_extraction.validation.validator import MAX_STATEMENT_LENGTH, untraced
+from memhouse_extraction.validation.wording import forbidden_form
 from memhouse_extraction.validation.words import ENGLISH_FUNCTION_WORDS, words_of
 from memhouse_extraction.window import Peer, Turn, Window
 

@@ -43,8 +43,9 @@ def validate_own_words(
         return Refusal.MACHINE
     if candidate.subject not in (None, speaker.key):
         return Refusal.WRONG_SUBJECT
-    is_secret = candidate.sensitivity == "restricted"
-    return quoted_proposal(candidate.kind, span, window, is_secret=is_secret, cautious=cautious)
+    return quoted_proposal(
+        candidate.kind, span, window, is_secret=candidate.is_secret, cautious=cautious
+    )
 
 
 def quoted_proposal(

@@ -16,7 +16,7 @@ from memhouse_extraction.validation.spans import locate
 from memhouse_extraction.validation.subject import resolve_subject
 from memhouse_extraction.validation.valid_time import valid_time
 from memhouse_extraction.validation.verbatim import is_verbatim
-from memhouse_extraction.validation.wording import forbidden_form as forbidden_form
+from memhouse_extraction.validation.wording import forbidden_form
 from memhouse_extraction.window import Window
 
 MAX_STATEMENT_LENGTH = 1000

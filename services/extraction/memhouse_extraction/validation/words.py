@@ -7,6 +7,9 @@ import regex
 from memhouse_store.combining_marks import limit_combining_marks
 from memhouse_store.number_marks import separate_number_marks
 
+ANY_MONTH = "January|February|March|April|May|June|July|August|September|October|November|December"
+MONTH_NAMES = ANY_MONTH.split("|")
+
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}"  # words run on, or take particles
 SPACED_LETTER = rf"[[\p{{L}}\p{{M}}\d_]--[{UNSPACED}]]"
 

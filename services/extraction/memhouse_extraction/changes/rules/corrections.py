@@ -50,8 +50,7 @@ class _Correction(NamedTuple):
 
 
 def _correction_in(turn: Turn) -> _Correction | None:
-    is_persons = turn.speaker and not turn.speaker.is_agent and turn.role == "user"
-    if not is_persons or len(turn.text) > MAX_LENGTH or "?" in turn.text:
+    if not turn.is_from_a_person or len(turn.text) > MAX_LENGTH or "?" in turn.text:
         return None
     for match in filter(None, (form.match(turn.text) for form in _FORMS)):
         parts = match.groupdict()

@@ -109,8 +109,7 @@ _SUBJECTS = [
 def forget_requests(window: Window) -> list[Span]:
     """Where the anchor's speaker, in their own words, asks to have something forgotten."""
     anchor = window.anchor
-    is_persons = anchor.speaker and not anchor.speaker.is_agent and anchor.role == "user"
-    if not is_persons or len(anchor.text) > MAX_MESSAGE_LENGTH:
+    if not anchor.is_from_a_person or len(anchor.text) > MAX_MESSAGE_LENGTH:
         return []
     if not any(map(anchor.text.casefold().__contains__, _VERBS)):
         return []

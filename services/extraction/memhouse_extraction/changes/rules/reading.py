@@ -8,9 +8,9 @@ from memhouse_extraction.changes.rules.first_person import in_third_person
 from memhouse_extraction.changes.rules.implied_subject import with_subject
 from memhouse_extraction.changes.rules.terms import names_in, pattern, terms, terms_in_order
 from memhouse_extraction.own_statement import OwnStatement
+from memhouse_extraction.validation.words import ANY_MONTH, MONTH_NAMES
 
 MAX_LENGTH = 300  # a longer statement says too much to be replaced whole
-MONTHS = "January|February|March|April|May|June|July|August|September|October|November|December"
 
 CHANGE_WORDS = pattern(
     """now(?! that)|nowadays|these days|any ?more|no longer|instead|as of|again|permanently|for good
@@ -42,7 +42,7 @@ _FILLER = pattern(
 _DATE = re.compile(
     rf"(?<!\bis)(?<!\bare)(?<!born)(?:^|,? )(?P<word>(?i:on|in|for|as of|since|around))"
     r"(?: the (?:week|weekend) of)?"
-    rf"(?: (?P<day>\d\d?))?(?: (?P<month>{MONTHS}))? (?P<year>(?:19|20)\d\d)\b"
+    rf"(?: (?P<day>\d\d?))?(?: (?P<month>{ANY_MONTH}))? (?P<year>(?:19|20)\d\d)\b"
 )
 _OPENING = re.compile(r"^(?:(?:oops|sorry|ok|so|well|no|but|and|after the \w+)\b,? |, )+", re.I)
 # Other ways to say what the rules read in one form.
@@ -157,7 +157,7 @@ def read(statement: OwnStatement) -> Reading:
     text = text.replace("can't", "can not").replace("n't", " not")
     dated = None
     if date := _DATE.search(text):
-        month = MONTHS.split("|").index(date["month"]) + 1 if date["month"] else 12
+        month = MONTH_NAMES.index(date["month"]) + 1 if date["month"] else 12
         text, dated = _DATE.sub("", text), (int(date["year"]), month)
     text = " ".join(_FILLER.sub("", text).split()).replace(" ,", ",").rstrip(",")
     text = _OPENING.sub("", text)

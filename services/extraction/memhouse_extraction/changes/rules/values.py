@@ -3,21 +3,22 @@
 import re
 from typing import Literal
 
-from memhouse_extraction.changes.rules.reading import MONTHS
+from memhouse_dates.numerals import NUMBER_WORDS
 from memhouse_extraction.changes.rules.terms import pattern, terms
+from memhouse_extraction.validation.words import ANY_MONTH
 
 ValueType = Literal["email", "day", "time", "number", "colour", "name", "words"]
 
-_NUMBER_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+_SMALL_NUMBERS = {word: str(n) for word, n in NUMBER_WORDS["en"].items() if 1 <= n <= 10}
 _DIGITS = r"\d(?:[\d,.:-]*\d)?"
 SHAPES: dict[ValueType, re.Pattern[str]] = {
     "email": pattern(r"[\w.+-]{1,64}[@＠][\w.-]{1,64}\w"),
     "day": pattern(
-        rf"""(?:mon|tues|wednes|thurs|fri|satur|sun)days?|(?:{MONTHS}) \d\d?(?:st|nd|rd|th)?
-        \d\d?(?:st|nd|rd|th)? (?:of )?(?:{MONTHS})(?: \d{{4}})?|(?-i:{MONTHS})"""
+        rf"""(?:mon|tues|wednes|thurs|fri|satur|sun)days?|(?:{ANY_MONTH}) \d\d?(?:st|nd|rd|th)?
+        \d\d?(?:st|nd|rd|th)? (?:of )?(?:{ANY_MONTH})(?: \d{{4}})?|(?-i:{ANY_MONTH})"""
     ),
     "time": pattern(r"\d\d?(?::\d\d)? ?[ap]m|\d\d?:\d\d"),
-    "number": pattern(rf"(?<![a-z]-){_DIGITS}(?:k|kg|lbs?|mg|mcg|cm)?|{'|'.join(_NUMBER_WORDS)}"),
+    "number": pattern(rf"(?<![a-z]-){_DIGITS}(?:k|kg|lbs?|mg|mcg|cm)?|{'|'.join(_SMALL_NUMBERS)}"),
     "colour": pattern(
         "red|blue|green|black|white|gr[ae]y|brown|blonde?|pink|purple|yellow|orange|silver|ginger"
     ),
@@ -38,7 +39,7 @@ def type_of(value: str) -> ValueType:
 
 def _numbers(value: str) -> set[str]:
     found = (each.lower().replace(",", "") for each in SHAPES["number"].findall(value))
-    digits = (str(_NUMBER_WORDS.index(n) + 1) if n in _NUMBER_WORDS else n for n in found)
+    digits = (_SMALL_NUMBERS.get(n, n) for n in found)
     return {re.sub(r"\D", "", re.sub(r"k$", "000", each)) for each in digits}
 
 

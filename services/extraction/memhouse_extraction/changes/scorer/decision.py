@@ -50,8 +50,7 @@ def wording_of(statement: OwnStatement) -> Wording:
 def leads_in(window: Window, model: ChangeModel) -> list[Lead]:
     """Only what a person sincerely says in their own turn counts."""
     anchor = window.anchor
-    is_persons = anchor.speaker and not anchor.speaker.is_agent and anchor.role == "user"
-    if not is_persons or len(anchor.text) > MAX_MESSAGE_LENGTH:
+    if not anchor.is_from_a_person or len(anchor.text) > MAX_MESSAGE_LENGTH:
         return []
     said = {span: Wording(anchor.text[slice(*span)]) for span in passages(anchor.text)}
     likeliest = nlargest(MAX_PASSAGES, said, key=lambda span: model.screen(said[span]))

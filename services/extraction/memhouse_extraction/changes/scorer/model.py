@@ -11,24 +11,14 @@ import numpy as np
 
 from memhouse_extraction.changes.scorer.features import Analysis, Embedded, pair_features
 from memhouse_extraction.changes.scorer.wording import Wording
+from memhouse_extraction.regression import feature_value, softmax
 from memhouse_models.local_embedder import LocalEmbedder, Vector
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
 
-def feature_value(features: set[str]) -> float:
-    """Less in a long text, or many weak signs would add up to a certainty."""
-    return 4 / math.sqrt(len(features) or 1)
-
-
 def _total(weights: Mapping[str, float], features: set[str]) -> float:
     return feature_value(features) * sum(weights.get(name, 0) for name in sorted(features))
-
-
-def _softmax(scores: Vector) -> Vector:
-    odds = np.exp(scores - scores.max())
-    chances: Vector = odds / odds.sum()
-    return chances
 
 
 class ChangeModel:
@@ -55,7 +45,7 @@ class ChangeModel:
         change = _total(self._change_words, wording.ngrams)
         change += float(embedded.whole @ self._change_embedding)
         slots = self._slot_scores(wording) + embedded.whole @ self._slot_embedding
-        return Analysis(wording, embedded, change, _softmax(slots))
+        return Analysis(wording, embedded, change, softmax(slots))
 
     def _slot_scores(self, wording: Wording) -> Vector:
         known = sorted(wording.stems & self._slot_words.keys())
@@ -69,7 +59,7 @@ class ChangeModel:
         def nearness(index: int) -> float:
             old = earlier[index]
             shared = len(content.intersection(old.content)) / math.sqrt(len(old.content) or 1)
-            return shared + float(np.sqrt(_softmax(self._slot_scores(old)) * later.slots).sum())
+            return shared + float(np.sqrt(softmax(self._slot_scores(old)) * later.slots).sum())
 
         return nlargest(count, range(len(earlier)), key=nearness)
 

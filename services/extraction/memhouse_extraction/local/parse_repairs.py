@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from memhouse_extraction.local.inflection import listed
 from memhouse_extraction.local.tree import FINITE, SUBJECTS, Word
+from memhouse_extraction.validation.words import listed
 
 # What the parser is shown in place of a clipped word.
 SPELLINGS = dict(

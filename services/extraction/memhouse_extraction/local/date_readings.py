@@ -6,9 +6,10 @@ from datetime import datetime
 
 from memhouse_dates import DatePhrase, Tense
 from memhouse_extraction.local.clauses import Clause
-from memhouse_extraction.local.inflection import listed, verbs
+from memhouse_extraction.local.inflection import verbs
 from memhouse_extraction.local.specificity import RECURRENCES
 from memhouse_extraction.local.tree import Word
+from memhouse_extraction.validation.words import listed
 
 ANCHORED = re.compile(
     r"\b(?:\d{4}|last|next|this|past|coming|ago|back|yesterday|today|tonight|tomorrow|now)\b"
