@@ -219,6 +219,7 @@ async def test_dream_time_catches_up_on_stored_statements(site, account, model, 
     await say(account, new, MARCH)
     await site.pool.execute("UPDATE governance.knowledge SET update_cue = NULL")
     model.forget_doubts()
+    model.confirms_replacements = True
     model.relates(new, "contradicts", old)
     chosen = {"model": "scripted"} if provider == "openai" else {}
     await account.admin.call("PUT", "models/dream_reasoner", provider=provider, **chosen)
@@ -227,6 +228,18 @@ async def test_dream_time_catches_up_on_stored_statements(site, account, model, 
     await site.settle()
 
     assert await current(account) == [new]
+
+
+async def test_a_local_dream_reasoner_does_not_overrule_the_verifier(site, account, model):
+    model.confirms_replacements = False
+    await account.admin.call("PUT", "models/dream_reasoner", provider="local")
+    await say(account, DENVER, JANUARY)
+    await say(account, AUSTIN, MARCH)
+
+    await account.admin.call("POST", "operations/dream", force=True)
+    await site.settle()
+
+    assert await current(account) == [AUSTIN, DENVER]
 
 
 async def test_only_the_speakers_own_statements_are_shown_or_replaced(account, model):

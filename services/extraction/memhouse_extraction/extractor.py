@@ -98,7 +98,7 @@ class Extractor:
         try:
             endpoint = self.gateway.config.endpoint(ModelRole.VERIFIER, availability.choices)
             verifier = Verifier(account_chat(self.gateway, origin), endpoint)
-            if foreseen and endpoint.provider != "local":
+            if foreseen and verifier.has_model:
                 await _beside(verifier.settle(results), judge_early(verifier, foreseen))
             else:
                 await verifier.settle(results)

@@ -10,8 +10,9 @@ from memhouse_extraction.changes import by_score, rules
 from memhouse_extraction.changes.memory import Memory
 from memhouse_extraction.changes.proposals import as_own, is_said_in, with_cue
 from memhouse_extraction.changes.scorer.model import ChangeModel
-from memhouse_extraction.llm.change_finder import ChangeFinder, confirm_by_rule
+from memhouse_extraction.llm.change_finder import ChangeFinder, confirmed
 from memhouse_extraction.llm.claims import forgetting_claim
+from memhouse_extraction.llm.verifier import Verifier
 from memhouse_extraction.own_statement import Forgetting, OwnStatement, Replacement
 from memhouse_extraction.result import ExtractionResult
 from memhouse_extraction.window import Window
@@ -53,16 +54,16 @@ class Extracted:
         earlier = [each for each in memory.statements if each.order < (anchor.at, anchor.id)]
         for span in rules.forget_requests(self.window):
             targets = rules.forget_targets(anchor.text[slice(*span)], earlier, self.window)
-            confirmed = {each.statement.id for each in result.forgettings}
+            settled = {each.statement.id for each in result.forgettings}
             self.forgettings_by_rule += [
-                Forgetting(t, span) for t in targets if t.id not in confirmed
+                Forgetting(t, span) for t in targets if t.id not in settled
             ]
 
     async def confirm_forgettings(self, get_finder: GetFinder | None) -> None:
         """If there is a verifier, it decides: "forget my salary" may only set it aside."""
         asked, self.forgettings_by_rule = self.forgettings_by_rule, []
         verifier = (await get_finder()).verifier if asked and get_finder else None
-        if verifier and verifier.endpoint.provider != "local":
+        if verifier and verifier.has_model:
             claims = [forgetting_claim(each, self.window) for each in asked]
             asked = list(compress(asked, await verifier.judge(claims)))
         self.result.forgettings += asked
@@ -114,7 +115,7 @@ def _with_scorer(
     by_rule: list[Replacement], messages: Sequence[Extracted], memory: Memory, scorer: ChangeModel
 ) -> list[Replacement]:
     """The rules' matches that the scorer lets stand, and its own."""
-    found = without_flagged(by_rule)
+    found = _without_flagged(by_rule)
     for each in messages:
         found = by_score.unless_vetoed(found, each.window, each.result, scorer)
     for each in sorted(messages, key=lambda each: (each.window.anchor.at, each.window.anchor.id)):
@@ -129,9 +130,14 @@ def _with_scorer(
     return found
 
 
-def without_flagged(by_rule: Sequence[Replacement]) -> list[Replacement]:
+def _without_flagged(by_rule: Sequence[Replacement]) -> list[Replacement]:
     """The rules' matches that need nobody to confirm them."""
     return [pair for pair in by_rule if pair.later.cue != "flagged"]
+
+
+async def confirm_by_rule(verifier: Verifier, pairs: Sequence[Replacement]) -> list[Replacement]:
+    """Of what the rules found, what the verifier agrees with. It knows that Soho is in London."""
+    return await confirmed(verifier, pairs) if verifier.has_model else _without_flagged(pairs)
 
 
 async def compare(

@@ -14,14 +14,13 @@ from memhouse_extraction.changes.comparison import Extracted, compare
 from memhouse_extraction.changes.memory import Memory, Speaker
 from memhouse_extraction.changes.nearest import MAX_SHOWN, nearest_to
 from memhouse_extraction.llm.change_finder import ChangeFinder
-from memhouse_extraction.llm.chat import account_chat
-from memhouse_extraction.llm.verifier import Verifier
+from memhouse_extraction.llm.verifier import account_verifier
 from memhouse_extraction.local_provider import LocalProvider
 from memhouse_extraction.own_statement import OwnStatement
 from memhouse_extraction.validation.claim import both_ends
 from memhouse_extraction.validation.words import is_english
 from memhouse_extraction.window import Turn
-from memhouse_models.endpoints import Endpoint, ModelRole
+from memhouse_models.endpoints import Endpoint
 from memhouse_models.gateway import ModelGateway
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_workers.runner import Job
@@ -112,8 +111,7 @@ class ChangeTracker:
         self, messages: Sequence[Extracted], known: Memory, extractor: Endpoint, origin: CallOrigin
     ) -> None:
         async def get_finder() -> ChangeFinder:
-            endpoint = await self.gateway.endpoint(origin.account_id, ModelRole.VERIFIER)
-            return ChangeFinder(extractor, Verifier(account_chat(self.gateway, origin), endpoint))
+            return ChangeFinder(extractor, await account_verifier(self.gateway, origin))
 
         if extractor.provider == "local":
             await compare(messages, known, None, await self.local.change_scorer())

@@ -28,8 +28,7 @@ from memhouse_extraction.dream.working_set import (
     read_related,
     read_statements,
 )
-from memhouse_extraction.llm.chat import account_chat
-from memhouse_extraction.llm.verifier import Verifier
+from memhouse_extraction.llm.verifier import account_verifier
 from memhouse_jobs import leases
 from memhouse_jobs.dream_runs import ChangeCursor, DreamTrigger
 from memhouse_jobs.leases import Outcome
@@ -98,10 +97,9 @@ class DreamRunner:
     async def _add_replacements(
         self, job: Job, delta_ids: list[UUID], request: pb.CommitPassRequest, deadline: float
     ) -> None:
-        origin, verifier = CallOrigin.of(job.claim.lease), None
-        if not request.needs_model:
-            endpoint = await self.gateway.endpoint(origin.account_id, ModelRole.VERIFIER)
-            verifier = Verifier(account_chat(self.gateway, origin), endpoint, deadline)
+        """The verifier decides even if the reasoner is `local`: it may have refused them before."""
+        origin = CallOrigin.of(job.claim.lease)
+        verifier = await account_verifier(self.gateway, origin, deadline)
         contradictions = [
             Contradiction(UUID(edge.from_id), UUID(edge.to_id))
             for edge in request.edges
@@ -236,9 +234,7 @@ async def _verified(reasoner: Reasoner, deductions: list[Deduction]) -> list[Ded
     """Those that the verifier finds to follow from their inputs."""
     if not deductions:
         return []
-    gateway, origin = reasoner.gateway, reasoner.origin
-    endpoint = await gateway.endpoint(origin.account_id, ModelRole.VERIFIER)
-    verifier = Verifier(account_chat(gateway, origin), endpoint, reasoner.deadline)
+    verifier = await account_verifier(reasoner.gateway, reasoner.origin, reasoner.deadline)
     return list(compress(deductions, await verifier.judge([each.claim for each in deductions])))
 
 

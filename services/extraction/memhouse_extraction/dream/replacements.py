@@ -10,9 +10,8 @@ from typing import NamedTuple
 from uuid import UUID
 
 from memhouse_extraction.changes import memory, rules
-from memhouse_extraction.changes.comparison import replacements_by_rule, without_flagged
+from memhouse_extraction.changes.comparison import confirm_by_rule, replacements_by_rule
 from memhouse_extraction.changes.memory import Speaker
-from memhouse_extraction.llm.change_finder import confirmed
 from memhouse_extraction.llm.verifier import Verifier
 from memhouse_extraction.own_statement import OwnStatement, Replacement
 from memhouse_store.database import Store
@@ -48,10 +47,12 @@ async def find_replacements(
     account_id: UUID,
     delta_ids: Collection[UUID],
     new_contradictions: Sequence[Contradiction],
-    verifier: Verifier | None,
+    verifier: Verifier,
 ) -> list[Replacement]:
     async with store.unit_of_work(account_id, generic_plans=True) as uow:
-        stored = await uow.rows(SELECT_CONTRADICTIONS, ids=list(delta_ids)) if verifier else []
+        stored = []
+        if verifier.has_model:
+            stored = await uow.rows(SELECT_CONTRADICTIONS, ids=list(delta_ids))
         contradictions = {*new_contradictions, *stored}
         ids = list({*delta_ids, *(end for pair in contradictions for end in pair)})
         speakers = await uow.rows(SELECT_SPEAKERS, ids=ids)
@@ -71,12 +72,10 @@ async def find_replacements(
             new_ids = {each.id for each in new}
             others = [each for each in memories[speaker].statements if each.id not in new_ids]
             by_rule = await replacements_by_rule(new, others)
-        if verifier and verifier.endpoint.provider != "local":
-            # One call for each person, so that no prompt has two people's statements.
-            pairs = by_rule + _own_pairs(involved[speaker].statements, contradictions, by_rule)
-            found += await confirmed(verifier, pairs)
-        else:
-            found += without_flagged(by_rule)
+        own = involved[speaker].statements
+        contradicting = _own_pairs(own, contradictions, by_rule) if verifier.has_model else []
+        # One call for each person, so that no prompt has two people's statements.
+        found += await confirm_by_rule(verifier, by_rule + contradicting)
     return found
 
 

@@ -57,13 +57,6 @@ class ChangeFinder:
             return []
 
 
-async def confirm_by_rule(verifier: Verifier, pairs: Sequence[Replacement]) -> list[Replacement]:
-    """Of what the rules found, what the verifier agrees with. It knows that Soho is in London."""
-    if verifier.endpoint.provider == "local":
-        return list(pairs)
-    return await confirmed(verifier, pairs)
-
-
 async def confirmed(verifier: Verifier, pairs: Sequence[Replacement]) -> list[Replacement]:
     return list(compress(pairs, await verifier.judge(list(map(replacement_claim, pairs)))))
 

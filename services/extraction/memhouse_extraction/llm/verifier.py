@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from uuid import UUID
 
-from memhouse_extraction.llm.chat import Chat
+from memhouse_extraction.llm.chat import Chat, account_chat
 from memhouse_extraction.llm.claims import Claim
 from memhouse_extraction.llm.excerpts import OPENING_CHARS, ends_of, message_json, showing
 from memhouse_extraction.result import MAX_REPAIRS, ExtractionResult
 from memhouse_extraction.window import Span, Turn
-from memhouse_models.endpoints import Endpoint
+from memhouse_models.endpoints import Endpoint, ModelRole
 from memhouse_models.failures import BadRequest, UnusableAnswer
+from memhouse_models.gateway import ModelGateway
 from memhouse_models.prompt import Prompt
+from memhouse_models.usage_meter import CallOrigin
 from memhouse_models.verdicts import VERDICTS_SCHEMA, verdicts_in
 
 PROMPT_VERSION = "verify-2"
@@ -94,9 +96,13 @@ class Verifier:
     endpoint: Endpoint
     deadline: float | None = None  # on the event loop's clock
 
+    @property
+    def has_model(self) -> bool:
+        return self.endpoint.provider != "local"
+
     async def judge(self, claims: Sequence[Claim]) -> list[bool]:
         """Whether each is supported. The `local` provider has no model, and confirms nothing."""
-        if self.endpoint.provider == "local":
+        if not self.has_model:
             return [False] * len(claims)
         calls = self._calls(claims)
         return [verdict for group, prompt in calls for verdict in await self._ask(group, 0, prompt)]
@@ -144,3 +150,11 @@ class Verifier:
             groups = _smaller(claims) if claims[1:] else [claims]
             return [verdict for group in groups for verdict in await self._ask(group, repairs + 1)]
         return [verdicts[claim_id] for claim_id in ids]
+
+
+async def account_verifier(
+    gateway: ModelGateway, origin: CallOrigin, deadline: float | None = None
+) -> Verifier:
+    """The Account's verifier, whose calls count against its budget and circuits."""
+    endpoint = await gateway.endpoint(origin.account_id, ModelRole.VERIFIER)
+    return Verifier(account_chat(gateway, origin), endpoint, deadline)
