@@ -57,7 +57,7 @@ async def test_bounded_passes_resume_inside_a_microsecond(model, team_with):
 
 
 async def test_a_small_context_takes_a_smaller_delta(model, team):
-    small = {"provider": "openai", "model": "small", "context_tokens": 4800}
+    small = {"provider": "openai", "model": "small", "context_tokens": 2800}
     await team.ada.call("PUT", "models/dream_reasoner", **small)
     statements = await in_one_microsecond(team)
 

@@ -42,7 +42,7 @@ from memhouse_workers.job_failures import GiveUp, LimitedRetry, Snooze, is_last_
 from memhouse_workers.runner import Job
 from memhouse_workers.service import Dependencies
 
-PROMPT_BYTES = 2200  # the instructions, the schema and a short repair
+PROMPT_TOKENS = 900  # the instructions, the schema and a short repair
 DELTA_DIVISOR_PER_FAILURE = 4
 MAX_OWNERS = 4  # in one pass: each needs separate model calls, all within the pass's deadline
 
@@ -144,10 +144,10 @@ class DreamRunner:
         output_tokens = endpoint.reserve(self.output_tokens)
         origin = CallOrigin.of(job.claim.lease)
         reasoner = Reasoner(self.gateway, endpoint, origin, output_tokens, deadline)
-        max_bytes = endpoint.context_tokens - output_tokens - MARGIN_TOKENS - PROMPT_BYTES
+        max_tokens = endpoint.context_tokens - output_tokens - MARGIN_TOKENS - PROMPT_TOKENS
         try:
             async with asyncio.timeout_at(deadline):
-                delta, sets = await self._working_sets(job, scope_id, delta, max_bytes)
+                delta, sets = await self._working_sets(job, scope_id, delta, max_tokens)
             request.working_set_ids.extend(dict.fromkeys(str(each.id) for each in chain(*sets)))
             for statements in sets:
                 await _find_relations(reasoner, statements, request)
@@ -165,7 +165,7 @@ class DreamRunner:
         return delta
 
     async def _working_sets(
-        self, job: Job, scope_id: UUID, delta: list[Change], max_bytes: int
+        self, job: Job, scope_id: UUID, delta: list[Change], max_tokens: int
     ) -> tuple[list[Change], list[list[WorkingStatement]]]:
         """Return the part of the delta that fits, and one working set for each owner in it.
 
@@ -176,7 +176,7 @@ class DreamRunner:
         async with store.unit_of_work(account_id, generic_plans=True) as uow:
             unseen = [change.id for change in delta if not change.examined]
             candidates = await read_statements(uow, scope_id, unseen, is_new=True)
-        taken = _group_by_owner(candidates, max_bytes // 2)
+        taken = _group_by_owner(candidates, max_tokens // 2)
         if candidates and not taken:
             raise GiveUp("oversized")
         sets = []
@@ -184,19 +184,19 @@ class DreamRunner:
             nearest = await find_nearest(self.deps.channels, job, new)
             async with store.unit_of_work(account_id, generic_plans=True) as uow:
                 related = await read_related(uow, scope_id, new, nearest)
-            sets.append(fit_to_size([*new, *related], max_bytes)[: self.limits.max_working_set])
+            sets.append(fit_to_size([*new, *related], max_tokens)[: self.limits.max_working_set])
         left_out = {each.id for each in candidates[sum(map(len, taken.values())) :]}
         return list(takewhile(lambda change: change.id not in left_out, delta)), sets
 
 
 def _group_by_owner(
-    statements: Sequence[WorkingStatement], max_bytes: int
+    statements: Sequence[WorkingStatement], max_tokens: int
 ) -> dict[UUID | None, list[WorkingStatement]]:
     """Group statements in order, until there are too many owners or a group is too large."""
     taken: dict[UUID | None, list[WorkingStatement]] = {}
     for each in statements:
         own = [*taken.get(each.owner_id, ()), each]
-        if len({*taken, each.owner_id}) > MAX_OWNERS or sum(k.size for k in own) > max_bytes:
+        if len({*taken, each.owner_id}) > MAX_OWNERS or sum(k.tokens for k in own) > max_tokens:
             break
         taken[each.owner_id] = own
     return taken

@@ -9,6 +9,7 @@ from uuid import UUID
 
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_extraction.window import Peer
+from memhouse_models.prompt import estimate_tokens
 from memhouse_models.transport import compact
 from memhouse_rpc.channels import Channels
 from memhouse_rpc.wire_values import at_offset, format_time
@@ -24,7 +25,7 @@ NEIGHBOURS_PER_STATEMENT = 8
 MAX_RECENT_PER_SUBJECT = 20
 MAX_RECENT_PER_OWNER = 500
 MAX_SOURCES = 5
-OVERHEAD_BYTES = 100  # for a statement's alias and its sources' aliases
+OVERHEAD_TOKENS = 35  # for a statement's alias and its sources' aliases
 
 
 class StatementRow(NamedTuple):
@@ -132,9 +133,9 @@ class WorkingStatement:
         return {name: value for name, value in fields.items() if value}
 
     @property
-    def size(self) -> int:
-        """The bytes that it takes in a prompt."""
-        return len(compact(self.prompt_fields).encode()) + OVERHEAD_BYTES
+    def tokens(self) -> int:
+        """About how many tokens it takes in a prompt."""
+        return estimate_tokens(compact(self.prompt_fields)) + OVERHEAD_TOKENS
 
 
 async def read_statements(
@@ -144,9 +145,9 @@ async def read_statements(
     return [WorkingStatement.of(row, is_new=is_new) for row in rows]
 
 
-def fit_to_size(statements: Sequence[WorkingStatement], max_bytes: int) -> list[WorkingStatement]:
-    """The longest prefix of the statements that fits in `max_bytes`."""
-    return [each for each in statements if (max_bytes := max_bytes - each.size) >= 0]
+def fit_to_size(statements: Sequence[WorkingStatement], max_tokens: int) -> list[WorkingStatement]:
+    """The longest prefix of the statements that fits in `max_tokens`."""
+    return [each for each in statements if (max_tokens := max_tokens - each.tokens) >= 0]
 
 
 async def find_nearest(channels: Channels, job: Job, new: Sequence[WorkingStatement]) -> list[UUID]:
