@@ -7,6 +7,7 @@ from uuid import uuid4
 import pytest
 
 from memhouse_extraction.changes import rules
+from memhouse_extraction.changes.proposals import in_known_words
 from memhouse_extraction.window import Peer, Turn, Window
 from tests.changes.test_rules import MAY, own, rows
 from tests.support.client import statements
@@ -71,6 +72,25 @@ def test_a_mended_statement_keeps_its_labels():
     assert (mistaken, proposal.sensitivity, proposal.kind) == (known, "restricted", "fact")
     assert (proposal.support, proposal.cue) == ("verbatim", "correction")
     assert proposal.citations[0].span == (0, len(said.anchor.text))
+
+
+@pytest.mark.parametrize(("days_before", "label"), [(0, "internal"), (3, "personal")])
+def test_a_statement_from_another_conversation_is_mended_in_private(days_before, label):
+    said_at = MAY - timedelta(days_before)
+    known = replace(own("D leads the billing team"), sensitivity="internal", said_at=said_at)
+
+    [(proposal, _)] = rules.corrected(window("Hi all", "oops, payroll not billing"), [known])
+
+    assert proposal.sensitivity == label
+
+
+def test_a_restated_secret_stays_restricted():
+    known = replace(own("D's door opens with 4417"), sensitivity="restricted")
+    [(proposal, _)] = rules.corrected(window("I said so.", "typo, 4471"), [known])
+
+    restated = in_known_words(replace(proposal, sensitivity="internal"), known)
+
+    assert restated.sensitivity == "restricted"
 
 
 KNOWN = {

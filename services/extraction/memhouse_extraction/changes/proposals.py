@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import cast
 
-from memhouse_extraction.candidate import Candidate, Kind, Proposal
+from memhouse_extraction.candidate import Candidate, Kind, Proposal, Sensitivity
 from memhouse_extraction.changes import rules
 from memhouse_extraction.own_statement import OwnStatement
 from memhouse_extraction.validation.deduction import Premises, adds_details
@@ -82,11 +82,12 @@ def _can_stand_for(known: OwnStatement, proposal: Proposal) -> bool:
 
 def in_known_words(proposal: Proposal, known: OwnStatement) -> Proposal:
     """The proposal as a repeat of the known statement, to which it then only adds a source."""
+    is_private = known.sensitivity in ("personal", "restricted")
     return replace(
         proposal,
         statement=known.text,
         kind=cast(Kind, known.kind),
-        sensitivity="personal" if known.sensitivity == "personal" else proposal.sensitivity,
+        sensitivity=cast(Sensitivity, known.sensitivity) if is_private else proposal.sensitivity,
         relevant_from=known.relevant_from,
         relevant_until=known.relevant_until,
         support="verified",

@@ -105,7 +105,7 @@ def corrected(window: Window, known: list[OwnStatement]) -> list[tuple[Proposal,
         kind=cast(Kind, mistaken.kind),
         evidence="direct",
         confidence=1.0,
-        sensitivity="restricted" if has_secret(text) else cast(Sensitivity, mistaken.sensitivity),
+        sensitivity=_sensitivity(text, mistaken, window),
         target="peer" if mistaken.is_about_speaker else "scope",
         relevant_from=mistaken.relevant_from,
         relevant_until=mistaken.relevant_until,
@@ -114,6 +114,14 @@ def corrected(window: Window, known: list[OwnStatement]) -> list[tuple[Proposal,
         cue="correction",
     )
     return [(proposal, mistaken)]
+
+
+def _sensitivity(text: str, mistaken: OwnStatement, window: Window) -> Sensitivity:
+    """Words from another conversation must not reach this one's readers through a correction."""
+    if has_secret(text) or mistaken.sensitivity == "restricted":
+        return "restricted"
+    own_times = {turn.at for turn in window.turns[:-1] if turn.speaker == window.anchor.speaker}
+    return cast(Sensitivity, mistaken.sensitivity) if mistaken.said_at in own_times else "personal"
 
 
 def _mistakes(correction: _Correction, statement: OwnStatement) -> list[Span]:
