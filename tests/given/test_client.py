@@ -16,8 +16,6 @@ async def test_a_note_from_start_to_end(site, account):
                 ["ops"],
             )
             assert [each.ending for each in memory.history(note.id)] == ["corrected", None]
-            memory.forget(note.id)  # the earlier wording alone
-            assert [each.id for each in memory.knowledge()] == [new.id]
             assert not memory.forget(new.id).kept_for_others
             assert list(memory.knowledge()) == []
 

@@ -84,6 +84,20 @@ async def test_a_forgotten_statement_leaves_every_read_and_index(team):
     assert "Orla has a pet named Pipkin." in statements(await account.knowledge())
 
 
+async def test_forgetting_a_corrected_statement_is_refused_and_names_the_latest_wording(team):
+    account, old = team.agent, await allergy(team)
+    second = await account.correct(old, CASHEWS)
+    last = await account.correct(second["id"], "Orla is allergic to walnuts.")
+
+    for earlier in (old, second["id"]):
+        refused = await refusal(account.forget(earlier))
+        assert (refused.status, last["id"] in str(refused)) == (409, True)
+    assert len(await account.history(old)) == 3
+
+    assert await account.forget(last["id"]) == await account.forget(old)
+    assert (await refusal(account.history(old))).status == 404
+
+
 async def test_a_person_takes_away_only_their_own_say(team):
     account = team.agent
     for scope_path in ("/team", "/group"):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from uuid import UUID
 
+from memhouse.errors import Conflict
 from memhouse.governance.v1 import change_pb2 as pb
 from memhouse_governance.changes.echoing_notes import echoing_notes
 from memhouse_governance.changes.own_part import has_say_in, own_part
@@ -12,6 +13,7 @@ from memhouse_governance.journal.journal import Journal
 from memhouse_governance.knowledge.decision import Decision
 from memhouse_governance.knowledge.inputs import derived_from
 from memhouse_governance.knowledge.rows import load_texts
+from memhouse_governance.knowledge.statement import Knowledge
 from memhouse_governance.knowledge.states import State
 from memhouse_rpc.wire_values import parse_id
 from memhouse_store.sql import Query, Statement
@@ -56,7 +58,37 @@ SELECT_WORDINGS = Query(
     SELECT id FROM wordings
     """,
 )
+# The latest wording of a statement, if a correction leads to it.
+SELECT_LATEST_CORRECTION = Query(
+    UUID,
+    """
+    WITH RECURSIVE later AS (
+        SELECT id, replaced_by, succession, false AS is_correction
+        FROM governance.knowledge WHERE id = :id
+        UNION
+        SELECT k.*, is_correction OR w.succession IS NOT DISTINCT FROM 'corrected'
+        FROM later w, LATERAL (
+            SELECT id, replaced_by, succession FROM governance.knowledge
+            WHERE id = w.replaced_by OFFSET 0) k)
+    SELECT id FROM later WHERE is_correction AND replaced_by IS NULL
+    """,
+)
 FORGET = Decision(None, "forget", "subject", State.REDACTED)
+
+
+async def require_uncorrected(journal: Journal, knowledge: Knowledge, peer_id: UUID) -> None:
+    """Refuse an id whose correction would stay, since its caller would take the fact to be gone."""
+    if not knowledge.replaced_by:
+        return
+    for each in await journal.lock(
+        await journal.uow.rows(SELECT_LATEST_CORRECTION, id=knowledge.id)
+    ):
+        if has_say_in(each, peer_id) and not each.forgotten_at:
+            raise Conflict(
+                f"It has been corrected, so nothing was forgotten. Forget {each.id} instead, "
+                "which takes its earlier wordings too.",
+                "knowledge_id",
+            )
 
 
 async def forget(

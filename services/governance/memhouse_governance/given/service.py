@@ -6,7 +6,7 @@ from uuid import UUID
 from memhouse.errors import Conflict
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse.governance.v1 import memory_pb2 as pb
-from memhouse_governance.changes.forgetting import forget
+from memhouse_governance.changes.forgetting import forget, require_uncorrected
 from memhouse_governance.changes.own_part import is_wholly_of
 from memhouse_governance.given.backfill_notes import backfill_notes
 from memhouse_governance.given.correct import correct
@@ -52,6 +52,7 @@ class MemoryService:
         async with self.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
             own = await lock_own_statement(uow, caller, request.knowledge_id, request.peer_key)
             knowledge = own.knowledge
+            await require_uncorrected(own.journal, knowledge, own.peer_id)
             if not knowledge.forgotten_at:
                 message = GivenMessage(
                     "forgetting",
