@@ -1,12 +1,16 @@
 """What an erasure takes, what it leaves, and who may ask for it."""
 
+import asyncio
 import json
+from uuid import UUID
 
 import pytest
 
 from memhouse_governance.erasure.dependent_statements import repeats_erased_words
+from memhouse_jobs import queue
 from tests.support.client import refusal, statements, turn
 from tests.support.team import signed_in
+from tests.support.waiting import eventually
 
 RELEASES = "Releases ship on Tuesdays."
 
@@ -35,6 +39,24 @@ async def test_a_preview_changes_nothing_and_counts_what_the_receipt_lists(team)
     assert counted(preview) == counted(receipt) == {"sessions": 1, "messages": 1, "knowledge": 1}
     assert {message_id, bees} < {item["id"] for item in receipt["erased"]}
     assert (await refusal(team.ada.erase(message_id=message_id))).status == 404
+
+
+async def test_it_takes_turns_with_a_requeue_of_the_same_runs(site, idle_account):
+    ids = sorted([await idle_account.say(text) for text in ("One", "Two")])
+    await site.rows("DELETE FROM ledger.outbox WHERE run_id::text = ANY ($1)", ids)
+    for each in reversed(ids):  # so that a scan of the table meets the later one first
+        await site.rows("UPDATE ledger.runs SET state = 'terminal' WHERE id = $1", each)
+    blocked = "pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()"
+
+    store = site.store("admin")
+    async with asyncio.TaskGroup() as tasks, store.unit_of_work(UUID(idle_account.id)) as uow:
+        await queue.requeue(uow, [UUID(ids[0])])
+        tasks.create_task(idle_account.admin.call("POST", "erasures", peer_key="orla"))
+        await eventually(lambda: site.count(blocked))
+        await queue.requeue(uow, [UUID(ids[1])])
+        await uow.commit()
+
+    assert await site.rows("SELECT FROM ledger.outbox WHERE run_id::text = ANY ($1)", ids) == []
 
 
 async def test_it_leaves_reads_at_once_and_completes_when_its_lane_is_worked(site):

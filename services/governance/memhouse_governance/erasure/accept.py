@@ -66,9 +66,12 @@ DELETIONS = [
         # Another document's section about the person is extracted again, without them.
         """DELETE FROM governance.staged_sections WHERE version_id = ANY (:version)
            OR position(convert_to(:person_id ::uuid::text, 'UTF8') IN extraction) > 0""",
+        # Runs are locked in order, and before their jobs, or this could deadlock with a requeue.
+        f"""UPDATE ledger.runs SET state = 'completed', finished_at = now(), last_error_class = NULL
+            WHERE id = ANY (ARRAY(
+                SELECT id FROM ledger.runs WHERE id = ANY (:observations) AND state <> 'completed'
+                ORDER BY {queue.RUN_LOCK_ORDER} FOR UPDATE))""",
         "DELETE FROM ledger.outbox WHERE run_id = ANY (:observations)",
-        """UPDATE ledger.runs SET state = 'completed', finished_at = now(), last_error_class = NULL
-           WHERE id = ANY (:observations) AND state <> 'completed'""",
         "SELECT ingest.erase_from_containers(:version, :document)",
         "SELECT ingest.erase(:message, :session, :version, :document, :person_id)",
     )
