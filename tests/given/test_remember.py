@@ -116,7 +116,7 @@ async def test_a_backfill_gives_each_note_its_own_outcome(site, idle_account):
         "stored_before": [note(1, "Dated.")],
         "stored": [note(2, "Twice."), note(3, "Twice."), note(4, "Mine.", scope_path="/team")],
         "differs": [note(2, "Once."), note(1, "Dated.", occurred_at="2025-01-01")],
-        "inactive": [note(5, "The password is hunter2!x")],
+        "inactive": [note(5, "The password is hunter2!x"), note(9, "Over.") | {"expires_at": at}],
         "refused": [note(6, "Closed.", scope_path="/hr"), note(7, "Pooled.", peer_key=agent)],
     }
     sent = [each for group in notes.values() for each in group]
@@ -125,6 +125,7 @@ async def test_a_backfill_gives_each_note_its_own_outcome(site, idle_account):
     assert (await account.history(dated["id"]))[0]["valid_from"] == at
     assert [r["outcome"] for r in results] == [name for name in notes for _ in notes[name]]
     found = {each["statement"]: each for each in await account.knowledge("orla", "/home")}
+    assert "Over." not in found
     assert len(found["Twice."]["source_message_ids"]) == 2
     assert await account.knowledge("bram", "/team") == []
     pinned = await account.with_key(("/", "member"), peer_key="bram", pinned=True)

@@ -130,7 +130,10 @@ async def _add_support(
         before = journal.apply_dates(stored)
         action = "proposed" if before.state is State.PROPOSED else "merged"
         journal.record_change(before, action, {"observation_id": observation_id})
-        supported.append((gatekeeper.add_support(before, proposal.knowledge), proposal.knowledge))
+        after = gatekeeper.add_support(before, proposal.knowledge)
+        if before.state is State.PROPOSED and before.expires_at:  # placing it drops a past date
+            after = journal.apply_dates(journal.stage(replace(after, expires_at=before.expires_at)))
+        supported.append((after, proposal.knowledge))
     # This comes last, because a successor may be among the proposals too.
     for knowledge, support in supported:
         await propagate_support(gatekeeper, knowledge, support)
