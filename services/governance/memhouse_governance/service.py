@@ -122,7 +122,7 @@ def build(deps: Dependencies, questions_per_day: int, dream_after: timedelta | N
     store, sweeps = deps.store, LifecycleSweeps(deps.store)
     return Service(
         servicers=[
-            GovernanceService(store, MessageCommitter(deps.store), VersionCommitter(deps.store)),
+            GovernanceService(store, MessageCommitter(store), VersionCommitter(store)),
             DreamService(store),
             VerificationService(store),
             ReviewService(store),

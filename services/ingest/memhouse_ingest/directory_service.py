@@ -23,12 +23,6 @@ from memhouse_store.unit_of_work import UnitOfWork
 MAX_MEMBERS = 10_000
 
 
-class MembersRow(NamedTuple):
-    """The members of a private scope."""
-
-    member_keys: list[str]
-
-
 class ScopeIdRow(NamedTuple):
     """A scope's id, as a row that `Page` can make a token from."""
 
@@ -79,7 +73,7 @@ SET_SCOPE_MEMBERS = Statement("""
     ON CONFLICT (account_id, id) DO UPDATE SET member_keys = excluded.member_keys
 """)
 LOCK_SCOPE_MEMBERS = Query(
-    MembersRow,
+    list[str],
     "SELECT member_keys FROM ingest.scopes WHERE id = :id AND member_keys IS NOT NULL FOR UPDATE",
 )
 IS_SCOPE_PRIVATE = Statement(
@@ -133,7 +127,7 @@ async def _change_members(
     members = await uow.row(LOCK_SCOPE_MEMBERS, id=scope_id)
     if members is None:
         raise Conflict("This scope is not private, so it has no members.", "scope_path")
-    keys = sorted({*members.member_keys, *request.add_member_keys} - {*request.remove_member_keys})
+    keys = sorted({*members, *request.add_member_keys} - {*request.remove_member_keys})
     if len(keys) > MAX_MEMBERS:
         raise InvalidArgument(f"A scope has at most {MAX_MEMBERS:,} members.", "add_member_keys")
     return keys

@@ -8,14 +8,13 @@ from uuid import UUID
 
 from memhouse.governance.v1 import change_pb2 as pb
 from memhouse.governance.v1.explanation_pb2 import Producer
+from memhouse_governance.changes.contradiction_edges import add_edge_unless_dismissed
 from memhouse_governance.journal.journal import Journal
 from memhouse_governance.knowledge.decision import Decision
 from memhouse_governance.knowledge.identity import normalised
-from memhouse_governance.knowledge.producer import PRODUCER_COLUMNS, producer_values
 from memhouse_governance.knowledge.statement import Knowledge
 from memhouse_governance.knowledge.states import PLACED, State
 from memhouse_rpc.wire_values import parse_id
-from memhouse_store.bulk_insert import BulkInsert
 from memhouse_store.sql import Query
 
 
@@ -39,16 +38,6 @@ SELECT_OWN = Query(
         WHERE observation_id = ANY (:message_ids)))
     """,
 )
-# The update changes nothing. No row comes back if somebody has decided that both statements hold.
-UPSERT_CONTRADICTION = BulkInsert(
-    "governance.edges AS e",
-    "ON CONFLICT (from_id, to_id, relation, account_id) DO UPDATE SET dismissed_at = NULL "
-    "WHERE e.dismissed_at IS NULL",
-    from_id="uuid",
-    to_id="uuid",
-    relation="text",
-    **PRODUCER_COLUMNS,
-).returning(UUID, "from_id")
 
 
 def _resolve(ref: pb.StatementRef, rows: Sequence[_OwnStatement]) -> _OwnStatement | None:
@@ -87,11 +76,7 @@ async def _apply(
     earlier, later = locked[earlier_id], locked[row.id]
     if earlier.last_said_at > later.last_said_at or not _has_held(earlier):
         return False
-    from_id, to_id = sorted(locked)
-    edge = {"from_id": from_id, "to_id": to_id, "relation": "contradicts"}
-    if not await journal.uow.insert_returning(
-        UPSERT_CONTRADICTION, [edge | producer_values(producer)]
-    ):
+    if not await add_edge_unless_dismissed(journal, earlier, later, producer):
         return False
     journal.stage(replace(later, has_rivals=True))
     earlier = replace(earlier, has_rivals=True)

@@ -87,8 +87,10 @@ async def _store_group(
             )
     if any(observation.proposals for observation in observations):
         await store_proposals(uow, observations, locked.rules)
-    if observations and each.changes_others:  # so it is the only one
-        await _change_others(Journal(uow, each.actor, bucket), anchor, each.request)
+    if group[0].changes_others and observations:  # such an extraction commits alone
+        (only,) = observations
+        journal = Journal(uow, only.actor, only.refresh_bucket)
+        await _change_others(journal, locked.sources[only.id], group[0].request)
 
 
 async def _change_others(

@@ -12,10 +12,9 @@ from memhouse.governance.v1.explanation_pb2 import Producer
 from memhouse_governance.knowledge.identity import shared_identity
 from memhouse_governance.knowledge.statement import Knowledge
 from memhouse_governance.knowledge.states import State
+from memhouse_governance.masking.echo import Span
 from memhouse_rpc.wire_values import enum_word, offset_seconds, parse_id, parse_time
 from memhouse_store.ids import new_id
-
-Span = tuple[int, int]
 
 
 @dataclass(slots=True)

@@ -10,6 +10,7 @@ from uuid import UUID
 from memhouse.errors import InvalidArgument
 from memhouse.governance.v1 import dream_pb2 as pb
 from memhouse.governance.v1 import explanation_pb2
+from memhouse_governance.changes.contradiction_edges import EDGE_COLUMNS
 from memhouse_governance.changes.replacements import apply_replacements
 from memhouse_governance.dream.aggregates import update_aggregates
 from memhouse_governance.dream.consolidation import consolidate, store_keys
@@ -18,7 +19,7 @@ from memhouse_governance.dream.deductions import add_deduction
 from memhouse_governance.gates.gatekeeper import Gatekeeper
 from memhouse_governance.gates.rules import load_rules
 from memhouse_governance.journal.journal import Journal
-from memhouse_governance.knowledge.producer import PRODUCER_COLUMNS, producer_values
+from memhouse_governance.knowledge.producer import producer_values
 from memhouse_governance.knowledge.rows import StatementText, load_texts
 from memhouse_governance.knowledge.scope_lock import lock_scope
 from memhouse_governance.knowledge.statement import Knowledge
@@ -61,14 +62,9 @@ ADVANCE_WATERMARK = Statement("""
     SET changed_at = excluded.changed_at, knowledge_id = excluded.knowledge_id,
         is_partial = excluded.is_partial, passed_at = now()
 """)
-INSERT_EDGES = BulkInsert(
-    "governance.edges",
-    "ON CONFLICT DO NOTHING",
-    from_id="uuid",
-    to_id="uuid",
-    relation="text",
-    **PRODUCER_COLUMNS,
-).returning(_Edge, "from_id, to_id, relation")
+INSERT_EDGES = BulkInsert("governance.edges", "ON CONFLICT DO NOTHING", **EDGE_COLUMNS).returning(
+    _Edge, "from_id, to_id, relation"
+)
 
 
 def _ids(values: Iterable[str]) -> list[UUID]:

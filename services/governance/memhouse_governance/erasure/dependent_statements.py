@@ -10,14 +10,13 @@ from uuid import UUID
 
 import regex
 
+from memhouse_governance.masking.echo import WORD
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
 STATEMENT_BATCH_SIZE = 100
 STEM_LETTERS = 4
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
-_WORD = regex.compile(rf"{_UNSPACED}|[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]+", regex.V1)
 _COMMON = regex.compile(
     r"about|also|been|does|from|have|into|than|that|their|them|they|this|were|what|when|will|with"
 )
@@ -52,7 +51,7 @@ SELECT_SOURCES = Query(
 
 
 def _stems(texts: Iterable[str]) -> set[str]:
-    return {word.casefold()[:STEM_LETTERS] for each in texts for word in _WORD.findall(each)}
+    return {word.casefold()[:STEM_LETTERS] for each in texts for word in WORD.findall(each)}
 
 
 def repeats_erased_words(
@@ -65,7 +64,7 @@ def repeats_erased_words(
     """
     remaining, in_context = _stems(left), _stems(context)
     erased = in_context | _stems(support)
-    for word in _WORD.findall(statement):
+    for word in WORD.findall(statement):
         stem = word.casefold()[:STEM_LETTERS]
         if stem in remaining or stem not in erased or _COMMON.fullmatch(word.casefold()):
             continue

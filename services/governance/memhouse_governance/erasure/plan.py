@@ -152,10 +152,9 @@ async def plan_erasure(uow: UnitOfWork, target: ErasureTarget) -> ErasurePlan:
         SELECT_STILL_SUPPORTED, ids=[c.id for c in citing], lost=[c.lost for c in citing]
     )
     derived = await ids(SELECT_DERIVED, ids=[c.id for c in citing])  # erased only with an input
-    kept = {*supported} - await find_dependent_statements(uow, supported, set(messages)) | {
-        *derived
-    }
-    erased = about | {c.id for c in citing} - kept
+    dependent = await find_dependent_statements(uow, supported, set(messages))
+    kept = (set(supported) - dependent) | set(derived)
+    erased = about | ({c.id for c in citing} - kept)
     erased.update(await derived_from(uow, erased))
     items = {
         "person": [target.id] * is_person,

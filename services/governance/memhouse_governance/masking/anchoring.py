@@ -10,10 +10,9 @@ from typing import NamedTuple
 from uuid import UUID
 
 from memhouse_governance.masking.documents import (
-    CHUNK_BATCH_SIZE,
-    SELECT_CHUNKS_PAGE,
     WHOLE_VERSION,
     Chunk,
+    chunk_pages,
     mask_in_documents,
 )
 from memhouse_governance.masking.later_versions import carry_redactions
@@ -77,14 +76,7 @@ async def anchor_next_version(uow: UnitOfWork) -> bool:
     if (version_id := await uow.row(SELECT_NEXT_VERSION)) is None:
         return False
     stale = await uow.rows(TAKE_STALE_SPANS, id=version_id)
-    chunks: list[Chunk] = []
-    while page := await uow.rows(
-        SELECT_CHUNKS_PAGE,
-        id=version_id,
-        after=chunks[-1].start if chunks else -1,
-        size=CHUNK_BATCH_SIZE,
-    ):
-        chunks += page
+    chunks = [chunk async for page in chunk_pages(uow, version_id) for chunk in page]
     placed = await asyncio.to_thread(_place, stale, chunks)
     quotes = {each.knowledge_id: p.quote for each, p in placed.items()}
     await uow.execute(

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
@@ -46,6 +46,16 @@ SELECT_CHUNKS_PAGE = Query(
     WHERE version_id = :id AND start > :after ORDER BY start LIMIT :size
     """,
 )
+
+
+async def chunk_pages(uow: UnitOfWork, version_id: UUID) -> AsyncIterator[list[Chunk]]:
+    """A version's chunks, in order."""
+    after = -1
+    while page := await uow.rows(
+        SELECT_CHUNKS_PAGE, id=version_id, after=after, size=CHUNK_BATCH_SIZE
+    ):
+        yield page
+        after = page[-1].start
 
 
 class _EchoFinder:
@@ -109,9 +119,6 @@ async def mask_in_documents(uow: UnitOfWork, statements: Collection[MaskedStatem
         headings = await uow.rows(
             SELECT_HEADINGS_ABOVE, id=version_id, ids=[k.id for k in supported], starts=starts
         )
-        finder, after = _EchoFinder(version_id, supported, headings), -1
-        while chunks := await uow.rows(
-            SELECT_CHUNKS_PAGE, id=version_id, after=after, size=CHUNK_BATCH_SIZE
-        ):
+        finder = _EchoFinder(version_id, supported, headings)
+        async for chunks in chunk_pages(uow, version_id):
             await add_masks(uow, await asyncio.to_thread(finder.masks_in, chunks))
-            after = chunks[-1].start

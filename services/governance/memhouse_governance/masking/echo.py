@@ -11,7 +11,7 @@ STEM_LETTERS = 5
 ECHO_THRESHOLDS = {"redacted": 1 / 3, "secret": 0.6, "disputed": 0.6}
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
-_WORD = regex.compile(rf"{_UNSPACED}|[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]+", regex.V1)
+WORD = regex.compile(rf"{_UNSPACED}|[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]+", regex.V1)
 _SENTENCE = regex.compile(r"\S(?:[^\n.!?。！？]++|[.!?]++(?=\S))*+[.!?。！？]*+")
 # An amount is the same however it is written: 140k, 140,000 or 140000.
 _DIGIT_GROUP = regex.compile(r"(?<=\d),(?=\d{3}\b)")
@@ -32,7 +32,7 @@ Span = tuple[int, int]
 def stems_of(text: str) -> frozenset[str]:
     """A word with a digit stays whole. Any other is cut, so "allergy" matches "allergic"."""
     stems = set()
-    for word in _WORD.findall(_THOUSANDS.sub("000", _DIGIT_GROUP.sub("", text))):
+    for word in WORD.findall(_THOUSANDS.sub("000", _DIGIT_GROUP.sub("", text))):
         lower = word.casefold()
         if not word.isalpha():
             stems.update([] if _YEAR.fullmatch(word) else [lower])

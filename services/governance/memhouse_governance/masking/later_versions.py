@@ -12,12 +12,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from memhouse_governance.knowledge.follow_up_queue import queue_follow_up
-from memhouse_governance.masking.documents import (
-    CHUNK_BATCH_SIZE,
-    HEADING_SEPARATOR,
-    SELECT_CHUNKS_PAGE,
-    Chunk,
-)
+from memhouse_governance.masking.documents import HEADING_SEPARATOR, Chunk, chunk_pages
 from memhouse_governance.masking.echo import EchoPattern, Span, sentences_of, stems_of
 from memhouse_governance.masking.masked_statements import Mask, add_masks
 from memhouse_store.sql import Query
@@ -137,12 +132,9 @@ async def carry_redactions(uow: UnitOfWork, version_id: UUID) -> CarriedRedactio
     """Mask in this version the words that were redacted or forgotten in any other."""
     if not (redactions := await uow.rows(SELECT_REDACTIONS, id=version_id)):
         return CarriedRedactions()
-    search, after = _Search({stems for each in redactions for stems in _wanted(each)}), -1
-    while chunks := await uow.rows(
-        SELECT_CHUNKS_PAGE, id=version_id, after=after, size=CHUNK_BATCH_SIZE
-    ):
+    search = _Search({stems for each in redactions for stems in _wanted(each)})
+    async for chunks in chunk_pages(uow, version_id):
         await asyncio.to_thread(search.read, chunks)
-        after = chunks[-1].start
     masks = {
         Mask(version_id, *place, each.knowledge_id, "redacted"): EchoPattern.of(
             each.statement or each.words or "", [], "redacted"

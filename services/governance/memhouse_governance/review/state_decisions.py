@@ -6,9 +6,7 @@ from datetime import datetime, timedelta
 from memhouse.api.v1.options_pb2 import PERMISSION_CURATE
 from memhouse.errors import Conflict, InvalidArgument, PermissionDenied
 from memhouse.governance.v1 import knowledge_pb2
-from memhouse_governance.dream.contradictions import (
-    dismiss_contradictions,
-)
+from memhouse_governance.dream.contradictions import dismiss_contradictions
 from memhouse_governance.gates.policy import lacks_consent
 from memhouse_governance.knowledge.statement import TARGETS, Knowledge
 from memhouse_governance.knowledge.states import PLACED, State

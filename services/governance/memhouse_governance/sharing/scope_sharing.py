@@ -35,7 +35,7 @@ class _SharedCopy(NamedTuple):
     identity: bytes
     id: UUID
     is_shown: bool
-    is_retracted: bool  # or else forgotten or corrected, which binds nobody else either
+    is_ended: bool  # retracted, forgotten or corrected: it does not keep the same words private
 
 
 SET_SHARING = Query(list[UUID], "SELECT ingest.set_sharing(:id, :path, :shared)")
@@ -68,7 +68,7 @@ SELECT_SHARED_COPIES = Query(
     _SharedCopy,
     f"""
     SELECT identity, id, {_IS_PLACED} AND sensitivity IN ('public', 'internal') AS is_shown,
-           state = 'retracted' OR {IS_ENDED_BY_SPEAKER} AS is_retracted
+           state = 'retracted' OR {IS_ENDED_BY_SPEAKER} AS is_ended
     FROM governance.knowledge k WHERE identity = ANY (:identities)
 """,
 )
@@ -132,7 +132,7 @@ async def _share(journal: Journal, ids: Sequence[UUID]) -> int:
     kept_private = await must_stay_private(uow, list(chain(*owned_identities.values())))
     copies = await uow.rows(SELECT_SHARED_COPIES, identities=list(identities.values()))
     survivors = {copy.identity: copy.id for copy in copies if copy.is_shown}
-    withheld = {copy.identity for copy in copies if not (copy.is_shown or copy.is_retracted)}
+    withheld = {copy.identity for copy in copies if not (copy.is_shown or copy.is_ended)}
     first, duplicates, kept = [], [], 0
     for each in sorted(await journal.lock(ids), key=lambda k: (k.state in PLACED, k.id)):
         identity, is_placed = identities[each.id], each.state in PLACED
@@ -149,8 +149,8 @@ async def _share(journal: Journal, ids: Sequence[UUID]) -> int:
             survivors[identity] = each.id
         else:
             withheld.add(identity)
-    retracted = [copy.id for copy in copies if copy.is_retracted]
-    await uow.execute(RELEASE_IDENTITIES, ids=retracted + [each.id for each in duplicates])
+    ended = [copy.id for copy in copies if copy.is_ended]
+    await uow.execute(RELEASE_IDENTITIES, ids=ended + [each.id for each in duplicates])
     await uow.execute(SET_IDENTITIES, ids=first, identities=[identities[each] for each in first])
     for each in duplicates:
         gatekeeper = await Gatekeeper.for_scope(journal, each.scope_id)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from uuid import UUID
 
 from memhouse_governance.knowledge.fact_events import emit_split_off
+from memhouse_governance.knowledge.follow_up_queue import queue_follow_up
 from memhouse_jobs import queue, runs
-from memhouse_jobs.kinds import JobKind
 from memhouse_store.audit import AuditEntry, ChangeFeed
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
@@ -47,9 +47,7 @@ async def unshare(
             uow.audit(
                 AuditEntry(actor, "knowledge.unshared", row.id, scope_id, feed=ChangeFeed.KNOWLEDGE)
             )
-    queue.enqueue_at_commit(
-        uow,
-        runs.singleton(uow.account_id, JobKind.FOLLOW_UP),
-        *(runs.refresh(scope_id, runs.MaintenancePlan.CURRENT, now) for scope_id in scope_ids),
-    )
+    queue_follow_up(uow)
+    for scope_id in scope_ids:
+        queue.enqueue_at_commit(uow, runs.refresh(scope_id, runs.MaintenancePlan.CURRENT, now))
     return changed
