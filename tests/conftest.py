@@ -163,10 +163,12 @@ async def site(
 ):
     """An empty, migrated deployment on which nothing runs yet."""
     async with AsyncExitStack() as stack:
-        database = None
-        if not _from_root(request.path, request.config).startswith(suites.NEW_DATABASE):
+        path, database = _from_root(request.path, request.config), None
+        if not path.startswith(suites.NEW_DATABASE):
             database = await stack.enter_async_context(reused_database.borrowed())
-        yield await deployment_on(servers, model, stack, tmp_path, database)
+        deployment = await deployment_on(servers, model, stack, tmp_path, database)
+        deployment.settings["refresh_when_idle"] = path.startswith(suites.REFRESH_WHEN_IDLE)
+        yield deployment
         model.release()
 
 

@@ -7,7 +7,11 @@ from tests.support import suites
 
 
 @pytest.mark.parametrize(
-    "path", [*suites.BOTH_TRANSPORTS, *suites.QUICK_WITH_SERVERS, *suites.NEW_DATABASE]
+    "path",
+    suites.BOTH_TRANSPORTS
+    + suites.QUICK_WITH_SERVERS
+    + suites.NEW_DATABASE
+    + suites.REFRESH_WHEN_IDLE,
 )
 def test_a_listed_file_exists(path, pytestconfig):
     assert (pytestconfig.rootpath / path).exists(), "Update tests/support/suites.py."

@@ -45,7 +45,7 @@ async def deployment_on(servers, model, stack, folder, database=None):
         "operator_key": OPERATOR_KEY,
         "grpc_listen": "127.0.0.1:0",
         "drain_seconds": 3,
-        "refresh_when_idle": False,  # a test decides when indexing happens, as with `settle`
+        "refresh_when_idle": False,  # but see `suites.REFRESH_WHEN_IDLE`
         "blob_dir": folder / "blobs",
         **model.settings,
     }

@@ -1,4 +1,4 @@
-"""Which tests run over both transports, and which make up the quick and thorough runs."""
+"""Which tests get which set-up, and which make up the quick and thorough runs."""
 
 import inspect
 import re
@@ -35,6 +35,19 @@ NEW_DATABASE = (
     "tests/telemetry/",
     "tests/upgrade/",
     "tests/webhooks/test_delivery.py",
+)
+
+# Here what is new is indexed at once, as by default. Elsewhere the indexes lag until a test calls
+# `settle`, or the refresh's interval ends.
+REFRESH_WHEN_IDLE = (
+    "tests/chaos/",
+    "tests/conversations/",
+    "tests/erasure/",
+    "tests/given/",
+    "tests/privacy/test_audience.py",
+    "tests/privacy/test_masking.py",
+    "tests/privacy/test_sessions.py",
+    "tests/privacy/test_shared_scopes.py",
 )
 
 # The only files whose quick tests use PostgreSQL and NATS.
