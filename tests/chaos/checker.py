@@ -129,12 +129,14 @@ async def duplicates(db, history):
     return found
 
 
+# Reading the view of postings unpacks every segment, so a query does that only once.
 OUTCOMES = """
+    WITH has_postings AS MATERIALIZED (SELECT DISTINCT item_id FROM projection.postings)
     SELECT account_id, statement, CASE
         WHEN forgotten_at IS NULL THEN coalesce(succession, CASE
             WHEN state = 'superseded' AND outdated_by IS NOT NULL THEN 'replaced' END, state)
         WHEN state <> 'redacted' OR EXISTS (
-            SELECT FROM projection.postings WHERE item_id = k.id
+            SELECT FROM has_postings WHERE item_id = k.id
             UNION ALL SELECT FROM projection.vectors WHERE item_id = k.id
             UNION ALL SELECT FROM governance.provenance p
             WHERE knowledge_id = k.id AND span_start IS NOT NULL AND NOT EXISTS (
@@ -232,7 +234,8 @@ async def leaks_between_accounts(db, history, stored_names):
             leaks.append(f"{table} holds {name}, a word of another Account, for {account_id}")
     for table, column in ITEM_REFERENCES.items():
         if await db.fetchval(f"""
-            SELECT true FROM {table} t JOIN ({ITEMS}) item ON item.id = t.{column}
+            WITH t AS MATERIALIZED (SELECT DISTINCT account_id, {column} FROM {table})
+            SELECT true FROM t JOIN ({ITEMS}) item ON item.id = t.{column}
             WHERE item.account_id <> t.account_id LIMIT 1
         """):
             leaks.append(f"{table} names another Account's item")
