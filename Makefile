@@ -6,7 +6,7 @@ TYPESCRIPT := libs/typescript
 NPM_INSTALLED := $(TYPESCRIPT)/node_modules/.package-lock.json
 AXE_INSTALLED := tests/console/node_modules/.package-lock.json
 
-.PHONY: install demo test test-quick test-thorough test-oldest-postgresql chaos chaos-part helm-check eval bench bench-release bench-growth bench-soak bench-scopes bench-footprint bench-search bench-dream bench-fairness bench-portability bench-fidelity lint protos docs lock
+.PHONY: install demo test test-quick test-thorough test-oldest-postgresql chaos chaos-part helm-check eval bench bench-release bench-growth bench-soak bench-scopes bench-descendants bench-sketches bench-footprint bench-search bench-dream bench-fairness bench-portability bench-fidelity lint protos docs lock
 
 # With the development tools.
 install: $(INSTALLED)
@@ -99,6 +99,12 @@ bench-soak: install
 bench-scopes: install
 	$(BIN)/python -m benchmarks.many_scopes $(TURNS)
 
+bench-descendants: install
+	$(BIN)/python -m benchmarks.descendants $(TURNS)
+
+bench-sketches: install
+	$(BIN)/python -m benchmarks.sketches $(TURNS)
+
 bench-footprint: install
 	$(BIN)/python -m benchmarks.footprint $(ARGS)
 
@@ -137,6 +143,6 @@ protos: install
 docs: install
 	$(BIN)/python cli/generate_docs.py
 
-lock:
+lock: install
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--group dev pyproject.toml --output-file requirements.lock

@@ -9,7 +9,7 @@ from itertools import cycle
 from pathlib import Path
 
 from benchmarks import locomo
-from benchmarks.peers.systems import mock_model
+from benchmarks.peers.systems import mock_model, mock_settings
 from benchmarks.stack import Stopwatch, load, throwaway_stack
 from tests.support.client import turn
 
@@ -46,14 +46,10 @@ async def measure(client, conversations):
 
 async def main(path):
     conversations = locomo.read(path)
-    async with mock_model() as mock:
-        models = {"model_ingest": "for-memhouse", "embedding_model": "mock"}
-        for role in ("model", "embedding"):
-            models |= {f"{role}_provider": "openai", f"{role}_base_url": mock}
-        async with throwaway_stack(**models) as stack:
-            client = await stack.account("projects")
-            await fill(client, conversations)
-            await measure(client, conversations)
+    async with mock_model() as mock, throwaway_stack(**mock_settings(mock)) as stack:
+        client = await stack.account("projects")
+        await fill(client, conversations)
+        await measure(client, conversations)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,15 @@
 """How long one Account waits for a fact and a vector while another fills the lanes.
 
 python -m benchmarks.fairness. Two stacks run side by side, and only one has the busy Account. They
-are measured in turn, so that whatever else the machine does slows both alike.
+are measured in turn, so that whatever else the machine does slows both alike. Both times begin
+with the request.
 """
 
 import asyncio
 import json
 from statistics import median
+
+import asyncpg
 
 from benchmarks.stack import Stopwatch, throwaway_stack
 from tests.support.client import turn
@@ -18,6 +21,7 @@ BACKLOG = 100_000
 ROUNDS = 5
 FACTS_PER_ROUND = 6
 SCOPES = 8
+HAS_VECTOR = "SELECT EXISTS (SELECT FROM projection.vectors WHERE item_id = $1)"
 
 
 class Provider(ScriptedModel):
@@ -47,8 +51,8 @@ class Provider(ScriptedModel):
 class Probe:
     """A quiet Account. Each fact is from a new person, so that every one costs the same."""
 
-    def __init__(self, client, provider):
-        self.client, self.provider, self.said = client, provider, 0
+    def __init__(self, client, database, provider):
+        self.client, self.database, self.provider, self.said = client, database, provider, 0
 
     async def fact(self):
         self.said += 1
@@ -57,13 +61,13 @@ class Probe:
         self.provider.claims("I keep bees.", f"{peer.title()} keeps bees.")
         status = await self.client.extract("I keep bees.", peer, session_id=peer)
         assert (status["status"], status["refused"]) == ("completed", {}), status
+        return status["knowledge"][0]["id"]
 
-    async def indexed(self):
-        while True:
-            lane = await lane_of(self.client, "projection")
-            if not lane["pending"] and not lane["running"]:
-                return
-            await asyncio.sleep(0.02)
+    async def vector(self):
+        """Store a fact, and wait until it has its vector."""
+        fact_id = await self.fact()
+        while not await self.database.fetchval(HAS_VECTOR, fact_id):  # noqa: ASYNC110
+            await asyncio.sleep(0.005)
 
 
 async def lane_of(account, name):
@@ -80,11 +84,10 @@ async def measure(title, probes, busy):
                 await watch.time(probe.fact())
             held.append(probes[0].provider.slow_chats)
         for watch, probe in zip(vectors, probes, strict=True):
-            await probe.fact()
-            await watch.time(probe.indexed())
+            await watch.time(probe.vector())
     pending = (await lane_of(busy, "ingest"))["pending"]
     print(f"{title}\n  its slow chat calls in flight: median {median(held)}. Left: {pending:,}")
-    for name, (idle, beside) in (("fact", facts), ("vector, after its fact", vectors)):
+    for name, (idle, beside) in (("fact", facts), ("vector", vectors)):
         ratio = median(beside.milliseconds) / median(idle.milliseconds)
         print(f"  {name}: {ratio:.2f} times\n    idle: {idle}\n    beside: {beside}", flush=True)
 
@@ -104,8 +107,13 @@ async def main():
         Provider() as provider,
         throwaway_stack(**provider.settings) as idle,
         throwaway_stack(**provider.settings) as shared,
+        asyncpg.create_pool(idle.database_url, min_size=1) as idle_database,
+        asyncpg.create_pool(shared.database_url, min_size=1) as shared_database,
     ):
-        probes = [Probe(await stack.account("quiet"), provider) for stack in (idle, shared)]
+        probes = [
+            Probe(await idle.account("quiet"), idle_database, provider),
+            Probe(await shared.account("quiet"), shared_database, provider),
+        ]
         for probe in probes * 3:
             await probe.fact()
         busy = await shared.account("busy")

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from memhouse_rpc.channels import Channels
 from tests.support.client import Client
 from tests.support.commands import client_file, up
 
@@ -16,7 +15,7 @@ from tests.support.commands import client_file, up
 @dataclass
 class Stack:
     operator: Client
-    channels: Channels
+    database_url: str
 
     async def account(self, name):
         made = await self.operator.call("POST", "accounts", name=name)
@@ -28,9 +27,7 @@ async def throwaway_stack(**settings):
     with TemporaryDirectory() as folder:
         async with up(Path(folder), **settings) as (_, first):
             found = client_file(Path(folder))
-            channels = Channels(found["grpc"])
-            yield Stack(replace(first, key=found["operator_key"]), channels)
-            await channels.close()
+            yield Stack(replace(first, key=found["operator_key"]), found["database_url"])
 
 
 async def load(client, turns, unreadable=0):
@@ -38,12 +35,18 @@ async def load(client, turns, unreadable=0):
     ids = []
     for at in range(0, len(turns), 1000):
         ids += await client.batch(turns[at : at + 1000])
+    await until_idle(client, unreadable)
+    return ids
+
+
+async def until_idle(client, unreadable=0):
+    """Wait until no lane has work left. Only the runs of `unreadable` files may have failed."""
     while True:
         await asyncio.sleep(0.25)
         lanes = (await client.admin.call("GET", "operations/lanes"))["lanes"]
         assert sum(lane["failed"] for lane in lanes) <= unreadable, lanes
         if not any(lane["pending"] or lane["running"] for lane in lanes):
-            return ids
+            return
 
 
 class Stopwatch:

@@ -1,4 +1,7 @@
-"""memhouse, Hindsight and Mem0, one after another: the median of three runs."""
+"""memhouse, Hindsight and Mem0, one after another: the median of three runs.
+
+The part `release` gives the latest release the same backlog.
+"""
 
 import statistics
 import sys
@@ -10,8 +13,8 @@ from pathlib import Path
 import uvloop
 
 from benchmarks.peers import batches
-from benchmarks.peers.measures import measured, measured_with_slow_model
-from benchmarks.peers.systems import Hindsight, Mem0, Memhouse, mock_model
+from benchmarks.peers.measures import measured, measured_backlog, measured_with_slow_model
+from benchmarks.peers.systems import Hindsight, LatestRelease, Mem0, Memhouse, mock_model
 from benchmarks.script import Script
 
 SYSTEMS = {kind.__name__.lower(): kind for kind in (Memhouse, Hindsight, Mem0)}
@@ -62,7 +65,20 @@ async def in_batches(mock, options):
                 yield name, {"batches": await way(system, Script(options.locomo))}
 
 
-PARTS = {"instant": with_instant_model, "slow": with_slow_model, "batches": in_batches}
+async def on_latest_release(mock, options):
+    if "memhouse" in options.only:
+        async with LatestRelease.started(mock) as system:
+            figures = await measured_backlog(system, Script(options.locomo), options.messages)
+            del figures["memory"]  # the others' includes a burst of requests
+            yield "release", figures
+
+
+PARTS = {
+    "instant": with_instant_model,
+    "release": on_latest_release,
+    "slow": with_slow_model,
+    "batches": in_batches,
+}
 
 
 async def main(options):
@@ -78,7 +94,10 @@ async def main(options):
             continue
         medians = {name: statistics.median(runs) for name, runs in found[measure].items()}
         line = ", ".join(f"{name} {median:,.1f}" for name, median in medians.items())
-        if (ours := medians.pop("memhouse", None)) and medians:
+        ours, released = medians.pop("memhouse", None), medians.pop("release", None)
+        if ours and released:
+            line += f"; {ours / released:.2f} times the release's"
+        if ours and medians:
             line += f"; {ours / best(medians.values()):.2f} times the best other's"
         print(f"{title}: {line}")
 

@@ -62,7 +62,7 @@ async def searches_beside_ingest(system, script):
         for at in range(STEADY_SEARCHES):
             asked = script.questions[at % len(script.questions)]
             await watch.time(system.search(asked.conversation, asked.reader, asked.text))
-            await asyncio.sleep(0.03)  # so that the fastest system also spans several refreshes
+            await asyncio.sleep(0.03)  # so that the fastest system also meets many messages
 
     async with asyncio.TaskGroup() as tasks:
         asking = tasks.create_task(ask())
@@ -121,15 +121,21 @@ async def warm_up(system, script, messages=WARM_UP):
     await idle(system)
 
 
-async def measured(system, script, messages):
+async def measured_backlog(system, script, messages):
+    """Its speed and the most memory that it takes, and what each message adds to the disk."""
     await warm_up(system, script)
-    figures, samples = {}, []
-    before = await system.bytes_written()
-    figures["facts"] = await with_memory(system, backlog(system, script, messages), samples)
+    before, samples = await system.bytes_written(), []
+    facts = await with_memory(system, backlog(system, script, messages), samples)
     await idle(system)
     await system.database.execute("VACUUM ANALYZE")  # or autovacuum would, at some moment
     grown = zip(("storage", "wal"), before, await system.bytes_written(), strict=True)
-    figures |= {name: (now - then) / messages / 1000 for name, then, now in grown}
+    kilobytes = {name: (now - then) / messages / 1000 for name, then, now in grown}
+    return {"facts": facts, "memory": max(samples, default=0), **kilobytes}
+
+
+async def measured(system, script, messages):
+    figures = await measured_backlog(system, script, messages)
+    samples = [figures["memory"]]
     figures["search"] = await searches(system, script)
     figures["lone"] = await lone_messages(system, script)
     figures["vector"] = await vector_waits(system, script)

@@ -1,4 +1,4 @@
-"""The three systems, each behind the same few calls, and each on its default settings."""
+"""The systems to compare, each behind the same few calls, and on its default settings."""
 
 import asyncio
 import json
@@ -19,6 +19,7 @@ from memhouse_deploy.embedded.postgres import Postgres
 from memhouse_models.downloads import DownloadError, cached, spacy_model
 from tests.support.commands import client_file, run, up
 from tests.support.waiting import eventually
+from tests.upgrade.releases import RELEASES, installed
 
 OFFLINE = {
     **dict.fromkeys(("DO_NOT_TRACK", "ORT_DISABLE_TELEMETRY"), "1"),
@@ -71,17 +72,17 @@ async def connected(kind, url, key, database_url, pid):
 
 
 class Memhouse(System):
-    FACTS = """SELECT count(*) FROM projection.vectors WHERE type = 1"""
+    FACTS = "SELECT count(*) FROM projection.vectors WHERE type = 1"
     UNFINISHED = "SELECT count(*) FROM (SELECT FROM ledger.outbox LIMIT 1000) some_jobs"
 
     @classmethod
     @asynccontextmanager
-    async def started(cls, mock, **more):
-        models = {"model_ingest": "for-memhouse", "embedding_model": "mock"}
-        for role in ("model", "embedding"):
-            models |= {f"{role}_provider": "openai", f"{role}_base_url": mock}
+    async def started(cls, mock, release=None, **more):
         with TemporaryDirectory() as folder:
-            async with up(Path(folder), **models, **more) as (process, client):
+            async with up(Path(folder), release, **mock_settings(mock), **more) as (
+                process,
+                client,
+            ):
                 found = client_file(Path(folder))
                 place = (client.url, client.key, found["database_url"], process.pid)
                 async with connected(cls, *place) as system:
@@ -110,6 +111,19 @@ class Memhouse(System):
         asked = {"scope_path": f"/{conversation}", "peer_key": reader.lower(), "query": query}
         found = await self.call("POST", "/api/v1/search", asked)
         return [each["text"] for each in found["data"]["candidates"]]
+
+
+class LatestRelease(Memhouse):
+    @classmethod
+    @asynccontextmanager
+    async def started(cls, mock):
+        async with super().started(mock, await installed(RELEASES[-1])) as system:
+            yield system
+
+    @staticmethod
+    def fields(said):
+        """It has no `group`: it makes one of any session id that two people use."""
+        return {name: value for name, value in Memhouse.fields(said).items() if name != "group"}
 
 
 class Hindsight(System):
@@ -221,6 +235,14 @@ async def peer(kind, command, variables):
                 server.process.kill()  # it need not finish its backlog
             await server.stop()
             await database.stop()
+
+
+def mock_settings(url):
+    """The settings that point memhouse's chat model and embedder at the mock."""
+    settings = {"model_ingest": "for-memhouse", "embedding_model": "mock"}
+    for role in ("model", "embedding"):
+        settings |= {f"{role}_provider": "openai", f"{role}_base_url": url}
+    return settings
 
 
 @asynccontextmanager

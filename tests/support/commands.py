@@ -40,11 +40,16 @@ async def memhouse(*arguments, typed="", **settings):
 
 
 @asynccontextmanager
-async def started(log, ready, *arguments, **settings):
-    """Yield the process once it has printed `ready`. All of its output goes to `log`."""
+async def started(log, ready, *arguments, release=None, **settings):
+    """Yield the process once it has printed `ready`. All of its output goes to `log`.
+
+    With a `release`, it is that release's command.
+    """
+    program = (release.program,) if release else MEMHOUSE
+    variables = (release.environment if release else environment)(settings)
     with log.open("wb") as output:
         process = await asyncio.create_subprocess_exec(
-            *MEMHOUSE, *arguments, env=environment(settings), stdout=output, stderr=output
+            *program, *arguments, env=variables, stdout=output, stderr=output
         )
     try:
         await eventually(lambda: ready in log.read_text() or process.returncode is not None, 240)
@@ -57,11 +62,11 @@ async def started(log, ready, *arguments, **settings):
 
 
 @asynccontextmanager
-async def up(folder, **settings):
+async def up(folder, release=None, **settings):
     """Yield the process, and a client for its first Account."""
     arguments = ("up", "--data-dir", str(folder / "data"), "--port", "0")
     async with (
-        started(folder / "up.log", "is ready", *arguments, **settings) as process,
+        started(folder / "up.log", "is ready", *arguments, release=release, **settings) as process,
         aiohttp.ClientSession() as http,
     ):
         found = client_file(folder)
