@@ -43,6 +43,8 @@ async def test_a_newcomers_first_minutes(tmp_path):
         )
 
         assert "Extractor: local" in printed
+        loaded = " ".join(each.path for each in psutil.Process(process.pid).memory_maps())
+        assert ("asyncpg" in loaded, "sqlalchemy" in loaded) == (True, False)  # a child migrated
         assert ("memhouse sign-in" in printed, signed_in.code) == (True, 0)
         assert "Bram lives in Oslo." in said.out
         assert "Orla keeps bees." in found.out

@@ -10,11 +10,12 @@ import asyncpg
 
 from memhouse.admin.v1 import admin_pb2
 from memhouse.errors import Unavailable
-from memhouse_deploy import connections, process, rest
+from memhouse_deploy import process, rest
 from memhouse_deploy.embedded.ballast import adjust_ballast, keep_ballast
 from memhouse_deploy.embedded.child import Child, require_room_to_start
 from memhouse_deploy.embedded.data_dir import OF_FIRST_ACCOUNT, DataDir
 from memhouse_deploy.embedded.log_files import keep_bounded
+from memhouse_deploy.embedded.migration import migrate
 from memhouse_deploy.embedded.nats import Nats
 from memhouse_deploy.embedded.postgres import Postgres
 from memhouse_deploy.embedded.stack_process import ProcessRecord
@@ -85,7 +86,7 @@ async def embedded_stack(settings: Settings, port: int) -> AsyncIterator[Stack]:
             "signing_key": secret["signing_key"],
             "operator_key": secret["operator_key"],
         }
-        await connections.migrate(settings.model_copy(update=shared))
+        await migrate(settings.model_copy(update=shared))
         own = {
             "database_url": await postgres.create_service_login(secret["service_password"]),
             "database_disk": data.path / "postgres",
