@@ -117,6 +117,10 @@ def test_the_guarded_rpcs_exist():
     assert DISKS_BY_RPC.keys() <= BY_NAME.keys()
 
 
+def test_every_rpc_that_accepts_messages_or_files_is_guarded():
+    assert {rpc for rpc in BY_NAME if rpc.startswith(("Accept", "Ingest"))} <= DISKS_BY_RPC.keys()
+
+
 @pytest.mark.parametrize(("total", "most"), [(200, "32MB"), (2000, "100MB"), (10**6, "256MB")])
 def test_the_write_ahead_log_is_sized_to_the_disk(tmp_path, disk, total, most):
     disk.total = total * MIB

@@ -28,7 +28,7 @@ DISKS_BY_RPC: Mapping[str, tuple[Disk, ...]] = {
     **dict.fromkeys(("RestoreVersion", "RereadDocuments", "Rebuild"), DATABASE),
     **dict.fromkeys(("UploadDocument", "ImportAccount"), BOTH),
     # Steps of long jobs, which may have begun while there was room.
-    **dict.fromkeys(("AcceptVersion", "AcceptMembers", "WriteBlob"), BOTH),
+    **dict.fromkeys(("AcceptVersion", "AcceptVersions", "AcceptMembers", "WriteBlob"), BOTH),
     "IndexVersion": DATABASE,
 }
 
