@@ -24,7 +24,6 @@ RETURNED_MESSAGES = """
     governance.v1.EraseResponse governance.v1.GetErasureResponse governance.v1.SharingCounts
     governance.v1.ForgetResponse governance.v1.HistoryEntry
     admin.v1.CreateWebhookResponse admin.v1.RotateWebhookSecretResponse admin.v1.WebhookDelivery
-    ingest.v1.Peer
     document.v1.UploadDocumentResponse document.v1.GetDocumentResponse document.v1.Document
     document.v1.DeleteDocumentResponse document.v1.Chunk
 """

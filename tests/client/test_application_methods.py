@@ -46,6 +46,21 @@ async def test_files_are_downloaded_by_each_kind_of_client(idle_account, connect
         assert "I keep bees." in [json.loads(line).get("content") for line in export.splitlines()]
 
 
+async def test_lists_are_narrowed_and_a_document_is_read_again(account, connect):
+    orla, admin = connect(account.key, peer_key="orla"), connect(account.admin_key)
+    note = await orla.remember("Lock the shed.")
+    upload = await orla.add_document(b"# Bees\n\nHum.\n\n# Goats\n\nBleat.\n", key="a.md")
+    await orla.wait(upload)
+
+    assert [entry.knowledge.id for entry in await listed(orla.timeline())] == [note.id]
+    assert [each.id for each in await listed(orla.knowledge(contains="shed"))] == [note.id]
+    assert await listed(orla.knowledge(contains="barn", as_of="2001-01-01")) == []
+    *_, last = await listed(orla.chunks(upload.document_id))
+    assert await listed(orla.chunks(upload.document_id, from_chunk_id=last.id)) == [last]
+    assert await admin.reread_documents(preview=True) == 1
+    assert (await orla.restore_document(upload.document_id)).status == "accepted"
+
+
 async def test_an_application_manages_its_users(idle_account, connect):
     admin = connect(idle_account.admin_key, scope_path="/app")
 

@@ -17,7 +17,7 @@ import {
   requireSeconds,
 } from "./validation.js";
 
-const PAGE_SIZE = 500;
+const PAGE_SIZE = 200; // the most that every list allows
 const READY: Route = {
   verb: "GET",
   path: "/api/ready",

@@ -31,6 +31,7 @@ test("what a person says is found, explained, corrected and forgotten, by them a
   const corrected = await memory.correct(fact.id, "Orla keeps hens.");
   const history = (await memory.history(corrected.id)).map((entry) => entry.knowledge);
   assert.deepEqual(statements(history), ["Orla keeps bees.", "Orla keeps hens."]);
+  assert.ok((await all(memory.timeline())).some((entry) => entry.knowledge.id === corrected.id));
   await memory.forget(corrected.id);
   assert.deepEqual(await all(memory.knowledge()), []);
 });

@@ -15,7 +15,7 @@ from memhouse.wire.addressees import Envelope, with_addressees
 from memhouse.wire.json_values import Json
 from memhouse.wire.tls import Tls
 
-PAGE_SIZE = 500
+PAGE_SIZE = 200  # the most that every list allows
 
 
 def refuse_empty(**given: object) -> None:

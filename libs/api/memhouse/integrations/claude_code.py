@@ -20,8 +20,7 @@ from memhouse.integrations.claude_code_transcript import latest_prompts, looks_g
 from memhouse.integrations.connection import Connection, Pending, require_id
 from memhouse.integrations.conversation import Conversation
 from memhouse.integrations.times import now
-
-Json = dict[str, Any]
+from memhouse.wire.json_values import Json
 
 START_BUDGET_CHARS = 4000
 PROMPT_BUDGET_CHARS = 1500  # each prompt's block stays in the agent's context

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from memhouse.errors import InvalidArgument
 from memhouse.wire.content_parts import Fields, fields_of
-from memhouse.wire.framework_messages import ROLES, TURN_FIELDS, Json, normalise_message
+from memhouse.wire.framework_messages import ROLES, TURN_FIELDS, normalise_message
+from memhouse.wire.json_values import Json
 
 
 def conversation_turns(messages: object, defaults: Json, *, keep_system: bool) -> list[Json]:

@@ -21,8 +21,7 @@ from memhouse.wire.content_parts import (
     result_text,
     type_of,
 )
-
-Json = dict[str, Any]
+from memhouse.wire.json_values import Json
 
 MAX_MESSAGES = 1000  # as IngestBatchRequest declares
 MAX_PARTS = 50_000  # in one request, so that reading them stays quick

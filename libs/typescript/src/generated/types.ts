@@ -774,7 +774,7 @@ export interface BackfillNote {
    */
   updated_at?: string;
   /**
-   * When a new note is to expire. A time that has passed is ignored.
+   * When a new note is to expire. With a time that has passed, it is stored as expired.
    */
   expires_at?: string;
 }

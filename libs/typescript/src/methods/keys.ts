@@ -42,7 +42,7 @@ export abstract class KeyMethods extends WebhookMethods {
     return this.request("RotateKey", options, { key_id });
   }
 
-  /** Revokes a key, on every replica within 5 seconds. */
+  /** Revokes a key, on every replica within 2 seconds. */
   async revokeKey(key_id: string, options: Options<"RevokeKey", "key_id"> = {}): Promise<void> {
     await this.request("RevokeKey", options, { key_id });
   }

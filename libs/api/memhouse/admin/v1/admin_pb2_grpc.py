@@ -112,7 +112,7 @@ class AdminServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RevokeKey(self, request, context):
-        """Revokes a key, on every replica within 5 seconds. The last admin cannot be revoked.
+        """Revokes a key, on every replica within 2 seconds. The last admin cannot be revoked.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

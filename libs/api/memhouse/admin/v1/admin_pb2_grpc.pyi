@@ -44,7 +44,7 @@ class AdminServiceStub:
     RotateKey: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RotateKeyRequest, _admin_pb2.RotateKeyResponse]
     """Gives a key a new secret, which is shown only in this response. The old secret is revoked."""
     RevokeKey: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RevokeKeyRequest, _admin_pb2.RevokeKeyResponse]
-    """Revokes a key, on every replica within 5 seconds. The last admin cannot be revoked."""
+    """Revokes a key, on every replica within 2 seconds. The last admin cannot be revoked."""
     VerifyAudit: _grpc.UnaryUnaryMultiCallable[_admin_pb2.VerifyAuditRequest, _admin_pb2.VerifyAuditResponse]
     """Recomputes the caller's audit chain, or every Account's for the operator, and checks the stored
     messages and document versions against it.
@@ -66,7 +66,7 @@ class AdminServiceAsyncStub(AdminServiceStub):
     RotateKey: _aio.UnaryUnaryMultiCallable[_admin_pb2.RotateKeyRequest, _admin_pb2.RotateKeyResponse]  # type: ignore[assignment]
     """Gives a key a new secret, which is shown only in this response. The old secret is revoked."""
     RevokeKey: _aio.UnaryUnaryMultiCallable[_admin_pb2.RevokeKeyRequest, _admin_pb2.RevokeKeyResponse]  # type: ignore[assignment]
-    """Revokes a key, on every replica within 5 seconds. The last admin cannot be revoked."""
+    """Revokes a key, on every replica within 2 seconds. The last admin cannot be revoked."""
     VerifyAudit: _aio.UnaryUnaryMultiCallable[_admin_pb2.VerifyAuditRequest, _admin_pb2.VerifyAuditResponse]  # type: ignore[assignment]
     """Recomputes the caller's audit chain, or every Account's for the operator, and checks the stored
     messages and document versions against it.
@@ -121,7 +121,7 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _admin_pb2.RevokeKeyRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.RevokeKeyResponse, _abc.Awaitable[_admin_pb2.RevokeKeyResponse]]:
-        """Revokes a key, on every replica within 5 seconds. The last admin cannot be revoked."""
+        """Revokes a key, on every replica within 2 seconds. The last admin cannot be revoked."""
 
     @_abc_1.abstractmethod
     def VerifyAudit(

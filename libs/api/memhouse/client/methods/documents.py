@@ -12,7 +12,7 @@ from memhouse.client.base_client import BaseClient
 from memhouse.client.conversion import to_dataclass
 from memhouse.client.results import Uploaded
 from memhouse.errors import InvalidArgument
-from memhouse.wire.json_values import Scalar
+from memhouse.wire.json_values import Json, Scalar
 
 
 class DocumentMethods(BaseClient):
@@ -71,18 +71,25 @@ class DocumentMethods(BaseClient):
             yield to_dataclass(answers.Document, item)
 
     async def document(
-        self, document_id: str, *, peer_key: str | None = None
+        self, document_id: str, *, peer_key: str | None = None, check_downloads: bool = False
     ) -> answers.GetDocumentResponse:
-        """Return a document's status, its versions and its statements, without waiting."""
-        fields = {"document_id": document_id, "peer_key": self._reader(peer_key)}
+        """Return a document's status, its versions and its statements, without waiting.
+
+        check_downloads: give a `download_refusal` for each version that the reader cannot download.
+        """
+        fields: Json = {"document_id": document_id, "peer_key": self._reader(peer_key)}
+        fields |= {"check_downloads": check_downloads or None}
         return to_dataclass(answers.GetDocumentResponse, await self._call("GetDocument", fields))
 
     async def chunks(
-        self, document_id: str, *, peer_key: str | None = None
+        self, document_id: str, *, peer_key: str | None = None, from_chunk_id: str | None = None
     ) -> AsyncIterator[answers.Chunk]:
-        """Iterate over a document's text as search has it: in chunks, and masked."""
+        """Iterate over a document's text as search has it: in chunks, and masked.
+
+        from_chunk_id: start at this chunk, such as one that a search found.
+        """
         fields = {"document_id": document_id, "peer_key": self._reader(peer_key)}
-        async for item in self._paginate("ListChunks", fields):
+        async for item in self._paginate("ListChunks", fields | {"from_chunk_id": from_chunk_id}):
             yield to_dataclass(answers.Chunk, item)
 
     async def download_document(

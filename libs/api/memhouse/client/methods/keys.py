@@ -63,5 +63,5 @@ class KeyMethods(BaseClient):
         return to_dataclass(answers.RotateKeyResponse, response)
 
     async def revoke_key(self, key_id: str) -> None:
-        """Revoke a key, on every replica within 5 seconds."""
+        """Revoke a key, on every replica within 2 seconds."""
         await self._call("RevokeKey", {"key_id": key_id})

@@ -84,14 +84,20 @@ class MessageMethods(BaseClient):
         return to_dataclass(Said, turn | await self._call("Ingest", turn))
 
     async def ingest_batch(
-        self, messages: Iterable[Turn], *, priority: Literal["live", "backfill"] = "live"
+        self,
+        messages: Iterable[Turn],
+        *,
+        priority: Literal["live", "backfill"] = "live",
+        skip_stored: bool = False,
     ) -> answers.IngestBatchResponse:
         """Store up to 1,000 messages, all or none.
 
         A turn that is not a user's is for the nearest user of its scope and session in the batch.
+        skip_stored: a request id that was used with another body is no conflict, and is skipped.
         """
         batch = normalise_request("IngestBatch", {"messages": [dict(each) for each in messages]})
-        fields = {"messages": self._prepare_turns(batch["messages"]), "priority": priority}
+        fields: Json = {"messages": self._prepare_turns(batch["messages"]), "priority": priority}
+        fields |= {"skip_stored": skip_stored or None}
         return to_dataclass(answers.IngestBatchResponse, await self._call("IngestBatch", fields))
 
     async def sessions(
@@ -102,9 +108,14 @@ class MessageMethods(BaseClient):
         include_descendants: bool = False,
         filter: Filter | None = None,  # noqa: A002 (the API's name)
         newest_first: bool = False,
+        speaker_peer_key: str | None = None,
     ) -> AsyncIterator[answers.Session]:
-        """Iterate over the reader's sessions. With a filter, over those with a matching message."""
+        """Iterate over the reader's sessions. With a filter, over those with a matching message.
+
+        speaker_peer_key: only those in which this Peer has spoken.
+        """
         fields = self._scope_and_peer(scope_path, peer_key) | {"filter": filter}
+        fields |= {"speaker_peer_key": speaker_peer_key}
         fields |= {"include_descendants": include_descendants, "newest_first": newest_first}
         async for item in self._paginate("ListSessions", fields):
             yield to_dataclass(answers.Session, item)

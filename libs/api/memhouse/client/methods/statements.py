@@ -104,10 +104,16 @@ class StatementMethods(BaseClient):
         state: str | None = None,
         include_descendants: bool = False,
         filter: Filter | None = None,  # noqa: A002 (the API's name)
+        contains: str | None = None,
+        as_of: Time | None = None,
     ) -> AsyncIterator[answers.Knowledge]:
-        """Iterate over the statements that the reader may see, oldest first."""
+        """Iterate over the statements that the reader may see, oldest first.
+
+        contains: only those that have each of these words.
+        as_of: those that were valid at that time. It does not go with `state`.
+        """
         fields = self._scope_and_peer(scope_path, peer_key) | {"filter": filter}
-        fields |= {"include_descendants": include_descendants}
+        fields |= {"include_descendants": include_descendants, "contains": contains, "as_of": as_of}
         async for item in self._paginate("ListKnowledge", fields | {"state": state}):
             yield to_dataclass(answers.Knowledge, item)
 

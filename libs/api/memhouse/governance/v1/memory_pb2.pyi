@@ -204,7 +204,7 @@ class BackfillNote(_message.Message):
     updated_at: _builtins.str
     """When it was last rewritten. Only words that are said after that can replace it."""
     expires_at: _builtins.str
-    """When a new note is to expire. A time that has passed is ignored."""
+    """When a new note is to expire. With a time that has passed, it is stored as expired."""
     @_builtins.property
     def note(self) -> Global___RememberRequest:
         """Its request_id is required."""
