@@ -54,3 +54,12 @@ async def test_the_last_admin_key_goes_too_since_an_admin_can_sign_in(ada):
     await ada.call("DELETE", f"keys/{first_admin_key['id']}")
 
     assert await ada.call("DELETE", "people/orla") == {"revoked_key_count": 1}
+
+
+async def test_a_refused_change_of_a_key_creates_no_peer(ada):
+    key_id = (await ada.call("GET", "keys"))["keys"][0]["id"]
+    change = {"peer_key": "orla", "grants": [{"scope_path": "team", "role": "member"}]}
+
+    assert (await refusal(ada.call("PATCH", f"keys/{key_id}", **change))).status == 400
+
+    assert "orla" not in [peer["peer_key"] for peer in (await ada.call("GET", "peers"))["peers"]]

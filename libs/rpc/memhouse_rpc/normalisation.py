@@ -8,7 +8,6 @@ normal form costs a query.
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from uuid import UUID
 
 from google.protobuf.message import Message
 
@@ -17,13 +16,11 @@ from memhouse.errors import InvalidArgument
 from memhouse.wire import field_limits, names
 from memhouse.wire.catalogue import Method
 from memhouse_rpc import stored_names
+from memhouse_rpc.account_lookup import find_account
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.name_fields import NameKind, UnnormalisedField, normal_form, unnormalised_fields
 from memhouse_rpc.stored_names import Spellings
 from memhouse_store.database import Store
-from memhouse_store.sql import Query
-
-FIND_ACCOUNT = Query(UUID, "SELECT id FROM admin.find_account(:name) AS id WHERE id IS NOT NULL")
 
 # These never fall back to the normal form. Once "bram " is gone, a retry would remove "bram".
 DELETING_RPCS = frozenset({"Erase", "DeletePerson"})
@@ -91,11 +88,13 @@ class Normaliser:
     ) -> Spellings:
         kind = values[0].kind
         if kind is NameKind.ACCOUNT:
-            return [v.sent if await self._account_id(v.sent) else None for v in values]
+            return [v.sent if await find_account(self.store, v.sent) else None for v in values]
         if kind is NameKind.LABEL:
             return [None] * len(values)
         # Sign-in and the operator have no Account but the one that the request names.
-        account_id = caller.account or await self._account_id(getattr(request, "account", ""))
+        account_id = caller.account or await find_account(
+            self.store, getattr(request, "account", "")
+        )
         async with self.store.unit_of_work(account_id) as uow:
             if kind is NameKind.SCOPE:
                 return await stored_names.stored_ancestors(uow, caller, values)
@@ -104,10 +103,6 @@ class Normaliser:
             return await stored_names.stored_in_scopes(
                 uow, caller, values, for_deletion=self._deletes
             )
-
-    async def _account_id(self, name: str) -> UUID | None:
-        async with self.store.unit_of_work(None) as uow:
-            return await uow.row(FIND_ACCOUNT, name=name)
 
     @property
     def _deletes(self) -> bool:

@@ -10,13 +10,11 @@ from memhouse_store.sql import Statement
 from memhouse_store.unit_of_work import UnitOfWork
 
 IS_RUN_OF_SCOPE = Statement("SELECT FROM ledger.runs WHERE id = :id AND scope_id = :scope_id")
-# The scopes at or above a path, in any spelling. It takes the values of `folded_lineage`.
-FOLDED_LINEAGE = "ingest.folded_lineage(:access_ids, :folded_paths)"
 IS_CLOSED = Statement("SELECT WHERE ingest.is_closed_to(:key, :access_ids, :folded_paths)")
 
 
 def folded_lineage(account_id: UUID, scope_path: str) -> dict[str, object]:
-    """The parameters of `FOLDED_LINEAGE`."""
+    """The SQL parameters that find the scopes at or above a path, in any spelling."""
     folded = scopes.lineage(scopes.fold(scope_path))
     ids = [scopes.id_of(account_id, path) for path in {*folded, *scopes.lineage(scope_path)}]
     return {"access_ids": ids, "folded_paths": folded}

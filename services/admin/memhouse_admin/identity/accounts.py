@@ -9,6 +9,7 @@ from memhouse.admin.v1 import admin_pb2 as pb
 from memhouse.errors import Conflict
 from memhouse.governance.v1 import governance_pb2
 from memhouse.ingest.v1 import directory_pb2
+from memhouse_rpc.account_lookup import find_account
 from memhouse_rpc.api_keys import FIRST_KEYS, add_first_keys
 from memhouse_store.audit import AuditEntry
 from memhouse_store.database import Store
@@ -16,7 +17,6 @@ from memhouse_store.ids import new_id
 from memhouse_store.sql import Query, Statement
 from memhouse_workers.service import Dependencies
 
-SELECT_ACCOUNT_ID = Query(UUID, "SELECT id FROM admin.find_account(:name) id WHERE id IS NOT NULL")
 SELECT_ACCOUNT_IDS = Query(UUID, "SELECT admin.account_ids()")
 INSERT_ACCOUNT = Statement(
     "INSERT INTO admin.accounts (name) VALUES (:name) ON CONFLICT DO NOTHING"
@@ -27,11 +27,6 @@ MARK_READY = Statement("UPDATE admin.accounts SET ready = true WHERE NOT ready R
 
 def _name_taken() -> Conflict:
     return Conflict("An Account with this name already exists.", "name")
-
-
-async def find_account(store: Store, name: str) -> UUID | None:
-    async with store.unit_of_work(None) as uow:
-        return await uow.row(SELECT_ACCOUNT_ID, name=name)
 
 
 async def ensure_peer(

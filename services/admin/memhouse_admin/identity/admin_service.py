@@ -42,6 +42,7 @@ class AdminService:
 
     async def UpdateKey(self, request: pb.UpdateKeyRequest, caller: Caller) -> pb.UpdateKeyResponse:
         # Checked here as well, so that a refusal leaves no Peer behind.
+        parse_grants(request.grants)
         async with self.deps.store.unit_of_work(caller.account_id) as uow:
             stored = await keys.lock_unrevoked_key(uow, request.key_id, request.version)
         pinned = request.pinned if request.HasField("pinned") else stored.pinned

@@ -9,7 +9,7 @@ from uuid import UUID
 from memhouse.admin.v1 import people_pb2 as pb
 from memhouse.api.v1.options_pb2 import Permission
 from memhouse.errors import Conflict, PermissionDenied, Unauthenticated
-from memhouse_admin.identity.accounts import ensure_peer, find_account
+from memhouse_admin.identity.accounts import ensure_peer
 from memhouse_admin.identity.grants import (
     ADMIN_AT_ROOT,
     LOCK_ACCOUNT,
@@ -21,6 +21,7 @@ from memhouse_admin.identity.grants import (
 from memhouse_admin.identity.keys import revoke_pinned_keys
 from memhouse_admin.identity.sign_in import PasswordAuthenticator
 from memhouse_admin.identity.versions import require_version, version_of
+from memhouse_rpc.account_lookup import find_account
 from memhouse_rpc.caller import Caller
 from memhouse_rpc.tokens import ENDED
 from memhouse_rpc.wire_values import Page, not_found

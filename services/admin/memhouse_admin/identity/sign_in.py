@@ -9,8 +9,8 @@ from uuid import UUID
 
 from memhouse.admin.v1 import people_pb2 as pb
 from memhouse.errors import RateLimited, Unauthenticated
-from memhouse_admin.identity.accounts import find_account
 from memhouse_admin.identity.passwords import PasswordHasher
+from memhouse_rpc.account_lookup import find_account
 from memhouse_rpc.tokens import SignedIn, TokenSigner
 from memhouse_store.audit import AuditEntry
 from memhouse_store.database import Store

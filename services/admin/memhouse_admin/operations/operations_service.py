@@ -146,7 +146,7 @@ class OperationsService:
         ids = [parse_id(run_id, "run") for run_id in request.run_ids]
         after, requeued = UUID(int=0), 0
         while True:
-            async with self.store.unit_of_work(caller.account_id) as uow:
+            async with self.store.unit_of_work(caller.account_id, erasure_lock=True) as uow:
                 failed = await uow.rows(
                     SELECT_RUNS_TO_REQUEUE,
                     after=after,

@@ -179,7 +179,7 @@ class Reconciler:
         job.require(PERMISSION_RECONCILE)
         account_id, outcome = job.caller.account_id, {}
         for name, repair in REPAIRS.items():
-            async with self.store.unit_of_work(account_id) as uow:
+            async with self.store.unit_of_work(account_id, erasure_lock=True) as uow:
                 outcome[name] = await repair(uow)
                 await uow.commit()
         return outcome | {"pruned": await prune(self.store, account_id)}

@@ -10,7 +10,6 @@ from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
 RETRY_BATCH_SIZE = 5000
-HIGHEST_ID = UUID(int=2**128 - 1)
 
 SELECT_PAGE = Query(
     Delivery,
@@ -53,13 +52,13 @@ def delivery_message(row: Delivery) -> pb.WebhookDelivery:
 async def list_deliveries(
     uow: UnitOfWork, webhook_id: UUID, request: pb.ListWebhookDeliveriesRequest
 ) -> pb.ListWebhookDeliveriesResponse:
-    page = Page(request.page_size, request.page_token)
+    page = Page(request.page_size, request.page_token, descending=True)
     status = enum_word(pb.DeliveryStatus, request.status)
     rows = await uow.rows(
         SELECT_PAGE,
         id=webhook_id,
         statuses=[status] if status else list(numbers(pb.DeliveryStatus.DESCRIPTOR)),
-        before=page.after if request.page_token else HIGHEST_ID,
+        before=page.after,
         fetch=page.fetch,
     )
     return pb.ListWebhookDeliveriesResponse(
