@@ -50,7 +50,7 @@ model:
 embedding:
   provider: local
   baseUrl: ""
-  model: ""
+  model: ""  # with local: english, or multilingual if your image has downloaded it
   secret: ""  # api-key
 
 tls:
@@ -61,7 +61,7 @@ tls:
   mutual: true
 
 rateLimit:
-  perSecond: 100  # for each credential, on each replica; 0 for no limit
+  perSecond: 100  # for each credential, across all replicas; 0 for no limit
   burst: 200
 
 drainSeconds: 25

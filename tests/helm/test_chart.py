@@ -76,6 +76,13 @@ async def test_only_the_projection_service_is_given_the_replicas():
     } == {"memhouse-projection": "replicas"}
 
 
+async def test_the_local_embedder_can_be_the_multilingual_one():
+    manifests = await rendered(VALUES["least"], "--set=embedding.model=multilingual")
+
+    variables = container_of(of_kind(manifests, "Deployment")["memhouse-projection"])["env"]
+    assert {"name": "MEMHOUSE_EMBEDDING_MODEL", "value": "multilingual"} in variables
+
+
 async def test_only_the_pods_that_use_the_bucket_have_its_role():
     manifests = await rendered(VALUES["unusual"], "--set=defaults.serviceAccountName=others")
     pods = of_kind(manifests, "Deployment") | of_kind(manifests, "Job")
@@ -125,6 +132,7 @@ async def test_an_autoscaled_lane_leaves_its_replicas_to_keda():
         ("lanes.dream.autoscaling.min=3,lanes.dream.autoscaling.max=2", "above its max"),
         ("model.provider=openai", "baseUrl"),
         ("model.provider=", "model.provider"),
+        ("embedding.model=vectors", "english or multilingual"),
         ("blobs.url=", "blobs.url"),
         ("nats.mutual=true", "nats.tlsSecret"),
         ("settings.MEMHOUSE_MODEL_API_KEY=secret", "MEMHOUSE_MODEL_API_KEY"),

@@ -78,7 +78,7 @@
 
 {{- if has $service (list "projection" "admin") }}
 {{- with $values.embedding }}
-{{- if and (eq .provider "local") (or .baseUrl .model .secret) }}{{ fail "With embedding.provider local, leave the other embedding values empty." }}{{ end }}
+{{- if and (eq .provider "local") (or .baseUrl .secret (not (has .model (list "" "english" "multilingual")))) }}{{ fail "With embedding.provider local, embedding.model is english or multilingual, and the other embedding values are empty." }}{{ end }}
 {{- if .secret }}{{ include "memhouse.secret" (list "MEMHOUSE_EMBEDDING_API_KEY" .secret "api-key") }}{{ end }}
 {{- $_ := mergeOverwrite $plain (dict
   "MEMHOUSE_EMBEDDING_PROVIDER" .provider
