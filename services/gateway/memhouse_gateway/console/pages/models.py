@@ -1,15 +1,12 @@
 """Each role's model, the daily budget, and token usage over time."""
 
-from collections import Counter, defaultdict
-from datetime import UTC, date, timedelta
-
 from memhouse.wire.json_codec import Json
 from memhouse_gateway.console.outcome import Outcome, tone_of
 from memhouse_gateway.console.page_request import Action, Page, PageRequest, Redirect, submit_action
+from memhouse_gateway.console.usage_totals import daily_totals, totals_by
 
 PERIODS = ("7", "30", "90", "366")
 DEFAULT_PERIOD = "30"
-COUNTS = ("calls", "failures", "input_tokens", "output_tokens")
 # Each role's name and purpose, in plain words.
 ROLES = {
     "ingest_extractor": ("Extraction", "Draws facts from messages and documents, and answers."),
@@ -17,23 +14,6 @@ ROLES = {
     "dream_reasoner": ("Reasoning", "Finds contradictions and deductions in the background."),
     "embedder": ("Search", "Turns text into vectors, for search by meaning."),
 }
-
-
-def _sums(usage: list[Json], *columns: str) -> dict[tuple[str, ...], Counter[str]]:
-    sums: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
-    for row in usage:
-        sums[tuple(row[column] for column in columns)].update({n: row[n] for n in COUNTS})
-    return sums
-
-
-def _usage_by_day(usage: list[Json], today: date, count: int) -> list[Json]:
-    sums, days = _sums(usage, "day"), []
-    for back in reversed(range(count)):
-        day = today - timedelta(days=back)
-        counts = {name: sums[(str(day),)][name] for name in COUNTS}
-        tokens = counts["input_tokens"] + counts["output_tokens"]
-        days.append({"label": f"{day.day} {day:%b}", "tokens": tokens} | counts)
-    return days
 
 
 async def models(page_request: PageRequest) -> Json:
@@ -46,8 +26,8 @@ async def models(page_request: PageRequest) -> Json:
         "chosen": {each["role"]: each for each in listed["roles"]},
         "defaults": {each["role"]: each for each in listed["defaults"]},
         "periods": PERIODS,
-        "days": _usage_by_day(usage["usage"], page_request.clock().astimezone(UTC).date(), days),
-        "by_model": sorted(_sums(usage["usage"], "role", "provider", "model").items()),
+        "days": daily_totals(usage["usage"], page_request.clock(), days),
+        "by_model": sorted(totals_by(usage["usage"], "role", "provider", "model").items()),
     }
 
 

@@ -1,28 +1,14 @@
 """Lanes, failed runs, circuits, token use, unchecked statements and the audit check."""
 
-from datetime import UTC, date, timedelta
-
 from memhouse.errors import InvalidArgument
 from memhouse.wire.json_codec import Json
 from memhouse_gateway.console.page_request import Action, Page, PageRequest, Redirect, submit_action
 from memhouse_gateway.console.rendering import pluralise
+from memhouse_gateway.console.usage_totals import daily_totals
 
 USAGE_DAYS = 30
 PREVIEW_WAIT_SECONDS = 5
-USAGE_FIELDS = ("input_tokens", "output_tokens", "calls")
 NO_HEAD = "That is no head of this Account's chain. Paste one whole, as an earlier check showed it."
-
-
-def _usage_by_day(usage: list[Json], today: date) -> list[Json]:
-    days = [today - timedelta(days=back) for back in reversed(range(USAGE_DAYS))]
-    return [
-        {"label": f"{day.day} {day:%b}", "tokens": sums["input_tokens"] + sums["output_tokens"]}
-        | sums
-        for day in days
-        for sums in [
-            {n: sum(row[n] for row in usage if row["day"] == str(day)) for n in USAGE_FIELDS}
-        ]
-    ]
 
 
 async def operations(page_request: PageRequest) -> Json:
@@ -35,7 +21,7 @@ async def operations(page_request: PageRequest) -> Json:
         **await page_request.call("ListCircuits"),
         **await page_request.list_page("ListFailedRuns", include_sources=True),
         **usage,
-        "days": _usage_by_day(usage["usage"], page_request.clock().astimezone(UTC).date()),
+        "days": daily_totals(usage["usage"], page_request.clock(), USAGE_DAYS),
     }
 
 

@@ -95,7 +95,7 @@ KEY_ACTIONS: dict[str, Action] = {
     "create": create_key,
     "update": update_key,
     "rotate": rotate_key,
-    "revoke": submit_action("RevokeKey", "The key is revoked. It stops within 5 seconds."),
+    "revoke": submit_action("RevokeKey", "The key is revoked. It stops within 2 seconds."),
 }
 
 PAGES = [
