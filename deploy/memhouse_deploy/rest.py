@@ -46,7 +46,7 @@ class _Server(uvicorn.Server):
 async def serving(
     listener: socket.socket, channels: Channels, settings: Settings
 ) -> AsyncIterator[None]:
-    from memhouse_gateway import app  # it loads the MCP SDK, which a worker does not need
+    from memhouse_gateway import app  # a process without the gateway need not load it
 
     config = uvicorn.Config(
         app.build(channels, settings.account, settings.max_calls),

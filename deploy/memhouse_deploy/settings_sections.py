@@ -214,7 +214,7 @@ class ServerSettings(Section, title="Servers and addresses"):
     ingest_address: Address | None = None
     """`HOST:PORT` of the ingest service, if it runs in another process."""
     extraction_address: Address | None = None
-    """`HOST:PORT` of the extraction service, if it runs in another process."""
+    """`HOST:PORT` of the extraction service. It answers only health checks, so this is optional."""
     governance_address: Address | None = None
     """`HOST:PORT` of the governance service, if it runs in another process."""
     document_address: Address | None = None
