@@ -35,6 +35,12 @@ def blocks_of(page):
     return [(language, textwrap.dedent(text)) for language, text in found]
 
 
+# Each page that has code blocks, by the name of its test.
+PAGES = {
+    f"test_{page.stem.replace('-', '_')}": page for page in DOCS.rglob("*.md") if blocks_of(page)
+}
+
+
 class Reader:
     """Runs one page's code blocks in order. `swaps` maps example hosts and secrets to real ones."""
 
