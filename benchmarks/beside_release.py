@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import uvloop
 
-from benchmarks.peers.systems import mock_model
+from benchmarks.peers.systems import mock_model, mock_settings
 from benchmarks.script import Script
 from tests.support.waiting import eventually
 from tests.upgrade.releases import RELEASES, installed
@@ -40,6 +40,14 @@ def of_user(number, said):
     user = f"user-{number % USERS}"
     session = f"{user}-{number // USERS // 5}"
     return in_team(said) | {"scope_path": "/app", "peer_key": user, "session_id": session}
+
+
+async def both_stacks(exits, settings):
+    folder, release = Path(exits.enter_context(TemporaryDirectory())), await installed(RELEASES[-1])
+    return [
+        await exits.enter_async_context(running_up(folder / name, settings, version))
+        for name, version in (("release", release), ("today", None))
+    ]
 
 
 async def idle(stacks):
@@ -92,17 +100,10 @@ async def compare_accepts(title, stacks, send, numbered):
 
 
 async def main(locomo):
-    script, release = Script(locomo), await installed(RELEASES[-1])
+    script = Script(locomo)
     async with AsyncExitStack() as exits:
         mock = await exits.enter_async_context(mock_model())
-        settings = {"model_ingest": "for-memhouse", "embedding_model": "mock"}
-        for role in ("model", "embedding"):
-            settings |= {f"{role}_provider": "openai", f"{role}_base_url": mock}
-        folder = Path(exits.enter_context(TemporaryDirectory()))
-        old, new = stacks = [
-            await exits.enter_async_context(running_up(folder / name, settings, version))
-            for name, version in (("release", release), ("today", None))
-        ]
+        old, new = stacks = await both_stacks(exits, mock_settings(mock))
         await new.first_account.share("/team")
         team, numbered = list(map(in_team, islice(script, STORED))), enumerate(script)
         users = [of_user(*each) for each in islice(numbered, STORED)]

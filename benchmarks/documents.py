@@ -11,6 +11,7 @@ from types import SimpleNamespace
 
 import psutil
 
+from benchmarks.stack import until_idle
 from tests.support.commands import up
 from tests.support.connectors import connect, sync, synced
 from tests.support.files import pdf
@@ -91,15 +92,10 @@ async def time_syncs():
             )
             path.write_text(f"Depot {n} stocks rope.")
 
-        async def is_idle():
-            await asyncio.sleep(1)
-            lanes = (await client.admin.call("GET", "operations/lanes"))["lanes"]
-            return not any(lane["pending"] or lane["running"] for lane in lanes)
-
         started = time.monotonic()
         source = SimpleNamespace(fields={"kind": "folder", "location": str(folder / "files")})
         await connect(client, source, interval_seconds=86_400)
-        await eventually(is_idle, 3600)
+        await until_idle(client)
         files = (await synced(client))["connector"]["file_count"]
         print(f"First sync and indexing of {files} files: {time.monotonic() - started:.0f} s")
         audit = await client.admin.call("POST", "audit/verify")

@@ -16,6 +16,7 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
+from benchmarks.stack import until_idle
 from tests.support.commands import up
 
 ROOT = Path(__file__).parents[1]
@@ -108,12 +109,7 @@ async def use(client):
     """Twenty people write at once, a document is added, and then they all search at once."""
     await asyncio.gather(*(converse(client, person) for person in range(PEOPLE)))
     await client.upload((ROOT / "docs" / "architecture.md").read_bytes(), "architecture.md")
-    while True:
-        await asyncio.sleep(1)
-        lanes = (await client.admin.call("GET", "operations/lanes"))["lanes"]
-        assert not any(lane["failed"] for lane in lanes), lanes
-        if not any(lane["pending"] or lane["running"] for lane in lanes):
-            break
+    await until_idle(client)
     await asyncio.gather(*(search(client, person) for person in range(PEOPLE)))
 
 

@@ -7,25 +7,13 @@ its keywords and vectors are indexed, and no lane has work left.
 import asyncio
 import sys
 import time
-from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import psutil
-
 from benchmarks import beam
 from benchmarks.chats import load_chats
+from benchmarks.stack import cpu_seconds
 from tests.support.commands import up
-
-
-def cpu_seconds(pid):
-    """Of a stack's processes, by program. A child that has ended counts for its parent."""
-    server, seconds = psutil.Process(pid), Counter()
-    for process in (server, *server.children(recursive=True)):
-        with suppress(psutil.NoSuchProcess):
-            seconds[process.name()] += sum(process.cpu_times()[:4])
-    return seconds
 
 
 async def measure(pid, client, chats):

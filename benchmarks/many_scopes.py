@@ -10,16 +10,14 @@ rounds, since the hourly schedule may add its own work to one.
 
 import asyncio
 import sys
-from collections import Counter
 from itertools import islice
 from pathlib import Path
 from statistics import median
 
-import psutil
-
 from benchmarks.peers.measures import idle, send
 from benchmarks.peers.systems import Memhouse, mock_model
 from benchmarks.script import Script
+from benchmarks.stack import cpu_seconds
 
 USERS = 300
 ROUNDS = 3
@@ -54,20 +52,12 @@ async def trickle(system, turns):
             await asyncio.sleep(1 / TRICKLE_MESSAGES_A_SECOND)
 
 
-def cpu_seconds(system):
-    """By program. A process that has ended counts toward its parent."""
-    main, used = psutil.Process(system.pid), Counter()
-    for process in (main, *main.children(recursive=True)):
-        used[process.name()] += sum(process.cpu_times()[:4])
-    return used
-
-
 async def cpu_a_message(system, load, turns):
     """In milliseconds, by program."""
-    facts, before = await system.count(system.FACTS), cpu_seconds(system)
+    facts, before = await system.count(system.FACTS), cpu_seconds(system.pid)
     await load(system, iter(turns))
     await idle(system)
-    used = cpu_seconds(system) - before
+    used = cpu_seconds(system.pid) - before
     assert await system.count(system.FACTS) == facts + len(turns)
     return {name: seconds * 1000 / len(turns) for name, seconds in used.items()}
 

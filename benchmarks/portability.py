@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from benchmarks.dream import PEOPLE, Listener
-from benchmarks.stack import load
+from benchmarks.stack import load, until_idle
 from tests.support.client import turn
 from tests.support.commands import memhouse, up
 
@@ -80,7 +80,7 @@ async def export_and_import(messages, folder, settings):
     async with up(destination, **settings) as (server, client):
         made = await measure("import", server, command(destination, "import", archive))
         imported = replace(client, admin_key=made["admin_key"])
-        await measure("rebuild", server, load(imported, [], unreadable=messages // 100))
+        await measure("rebuild", server, until_idle(imported, unreadable=messages // 100))
     counts = saved["contents"]["counts"]
     print(
         f"  {counts['knowledge']:,} statements, {sum(counts.values()):,} records, "

@@ -6,27 +6,16 @@ from argparse import ArgumentParser
 from contextlib import AsyncExitStack
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import uvloop
 
 from benchmarks import beam
-from benchmarks.beside_release import idle, in_team, report, timed
-from benchmarks.peers.systems import mock_model
+from benchmarks.beside_release import both_stacks, idle, in_team, report, timed
+from benchmarks.peers.systems import mock_model, mock_settings
 from benchmarks.script import Script
-from tests.upgrade.releases import RELEASES, installed
-from tests.upgrade.stack import running_up
 
 BATCH = 1000
 QUESTIONS = 150
-
-
-async def both_stacks(exits, settings):
-    folder, release = Path(exits.enter_context(TemporaryDirectory())), await installed(RELEASES[-1])
-    return [
-        await exits.enter_async_context(running_up(folder / name, settings, version))
-        for name, version in (("release", release), ("today", None))
-    ]
 
 
 async def compare_reads(title, stacks, queries, reader, askings):
@@ -67,10 +56,7 @@ async def many_items(script, size):
     """LoCoMo's turns, repeated in one scope that one reader sees whole, with a mock model."""
     async with AsyncExitStack() as exits:
         mock = await exits.enter_async_context(mock_model())
-        settings = {"model_ingest": "for-memhouse", "embedding_model": "mock"}
-        for role in ("model", "embedding"):
-            settings |= {f"{role}_provider": "openai", f"{role}_base_url": mock}
-        old, new = stacks = await both_stacks(exits, settings)
+        old, new = stacks = await both_stacks(exits, mock_settings(mock))
         reader, numbered = {"peer_key": "reader", "scope_path": "/app"}, enumerate(script)
         while await new.count("ingest.messages") < size / 2:  # each gives one statement
             turns = [

@@ -18,7 +18,7 @@ import psutil
 import uvloop
 
 from benchmarks.beside_release import idle, of_user
-from benchmarks.peers.systems import mock_model
+from benchmarks.peers.systems import mock_model, mock_settings
 from benchmarks.script import Script
 from memhouse_models.chat import Dialect
 from memhouse_models.endpoints import Endpoint, ModelRole
@@ -76,12 +76,9 @@ async def compare_clients(url):
 
 
 async def measure_pipeline(url, locomo):
-    settings = {"model_ingest": "for-memhouse", "embedding_model": "mock"}
-    for role in ("model", "embedding"):
-        settings |= {f"{role}_provider": "openai", f"{role}_base_url": url}
     turns = [of_user(*each) for each in enumerate(islice(Script(locomo), MESSAGES))]
     with TemporaryDirectory() as folder:
-        async with running_up(Path(folder), settings) as stack:
+        async with running_up(Path(folder), mock_settings(url)) as stack:
             (up,) = (child for child in psutil.Process().children() if "up" in child.cmdline())
             before = sum(up.cpu_times()[:2])
             for at in range(0, MESSAGES, BATCH):

@@ -3,10 +3,13 @@
 import asyncio
 import statistics
 import time
-from contextlib import asynccontextmanager
+from collections import Counter
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import psutil
 
 from tests.support.client import Client
 from tests.support.commands import client_file, up
@@ -49,6 +52,15 @@ async def until_idle(client, unreadable=0):
             return
 
 
+def cpu_seconds(pid):
+    """Of a stack's processes, by program. A child that has ended counts for its parent."""
+    server, seconds = psutil.Process(pid), Counter()
+    for process in (server, *server.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            seconds[process.name()] += sum(process.cpu_times()[:4])
+    return seconds
+
+
 class Stopwatch:
     def __init__(self):
         self.milliseconds = []
@@ -64,7 +76,7 @@ class Stopwatch:
         return statistics.median(self.milliseconds)
 
     def __str__(self):
-        p95 = statistics.quantiles(self.milliseconds, n=20)[-1]
+        p95 = statistics.quantiles(self.milliseconds, n=20, method="inclusive")[-1]
         return (
             f"median {self.median:.1f} ms, p95 {p95:.1f} ms, most {max(self.milliseconds):.0f} ms"
         )
