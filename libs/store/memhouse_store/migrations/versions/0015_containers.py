@@ -3,18 +3,15 @@
 The SQL commits before the index is built, so all of it can run again after an interruption.
 """
 
-from pathlib import Path
-
 from memhouse_store.concurrent_index import create_index_concurrently
-from memhouse_store.schema import run_script
+from memhouse_store.schema import run_folder
 
 revision = "0015"
 down_revision = "0014"
 
 
 def upgrade() -> None:
-    sql = (Path(__file__).with_name(revision) / "10_containers.sql").read_text(encoding="utf-8")
-    run_script(f"SET LOCAL ROLE memhouse_owner;\n{sql}\nRESET ROLE;")
+    run_folder(revision)
     create_index_concurrently(
         "documents_in_container", "ingest.documents", "(container_id) WHERE container_id NOTNULL"
     )

@@ -1,4 +1,4 @@
-"""Lets a replica be compared with its primary, and keeps three indexes' lookups to one Account.
+"""Lets a replica be compared with its primary, and keeps two indexes' lookups to one Account.
 
 The SQL commits before the indexes are built, so all of it can run again after an interruption.
 """
@@ -21,7 +21,6 @@ SQL = """
 INDEXES = [
     ("ingest.peers_by_first_name", "peers_with_first_name", "ingest.peers", "first_name"),
     ("ingest.peers_by_last_name", "peers_with_last_name", "ingest.peers", "last_name"),
-    ("ingest.versions_by_date", "versions_of_date", "ingest.versions", "occurred_at, created_at"),
 ]
 
 

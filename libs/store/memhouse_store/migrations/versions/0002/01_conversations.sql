@@ -55,14 +55,6 @@ RETURN (
     LIMIT 1);
 GRANT EXECUTE ON FUNCTION ingest.session_of TO memhouse_governance, memhouse_projection;
 
--- The user's turn that an assistant's or a tool's turn follows.
-CREATE FUNCTION ingest.answered_turn(session uuid, said_at timestamptz, reply uuid) RETURNS uuid
-LANGUAGE sql STABLE
-RETURN (SELECT id FROM ingest.published_messages
-        WHERE session_id = session AND role = 'user' AND (occurred_at, id) < (said_at, reply)
-        ORDER BY occurred_at DESC, id DESC LIMIT 1);
-GRANT EXECUTE ON FUNCTION ingest.answered_turn TO memhouse_governance;
-
 -- The nearest declaration holds. With none, a scope is not shared.
 CREATE FUNCTION ingest.is_shared(scope_path text) RETURNS boolean
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog
@@ -90,15 +82,7 @@ BEGIN
                  WHERE starts_with(folded_path || '/', prefix)
                    AND ingest.is_shared(path) = is_wanted);
 END $$;
-
--- For a declaration that reaches back: what is still to be extracted follows it too.
-CREATE FUNCTION ingest.set_pending_sharing(scope_ids uuid[], is_wanted boolean) RETURNS void
-LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog
-BEGIN ATOMIC
-    UPDATE ingest.messages SET shared = is_wanted
-    WHERE extracted_at IS NULL AND scope_id = ANY (scope_ids) AND shared <> is_wanted;
-END;
-GRANT EXECUTE ON FUNCTION ingest.set_sharing, ingest.set_pending_sharing TO memhouse_governance;
+GRANT EXECUTE ON FUNCTION ingest.set_sharing TO memhouse_governance;
 
 -- Governance calls this in its commit. It fails if the message is gone. Its new name keeps a
 -- replica of release 0.1.0 from committing statements that have no owner.

@@ -105,7 +105,8 @@ END;
 
 -- Returns every statement that it changed or made. The caller has their scopes to itself, and
 -- queues those scopes' refreshes and a follow-up, which runs the gates and forms the sets again.
-CREATE FUNCTION governance.unshare(ids uuid[], speaker uuid, actor text) RETURNS uuid[]
+-- It appends the audit entries at its commit, so as not to hold the chain's head meanwhile.
+CREATE FUNCTION governance.unshare_statements(ids uuid[], speaker uuid) RETURNS uuid[]
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog AS $$
 DECLARE
     k governance.knowledge;
@@ -165,7 +166,17 @@ BEGIN
         PERFORM governance.set_owner(k.id, k.identity, owners[1]);
         changed := array_append(changed, k.id);
     END LOOP;
+    RETURN changed;
+END $$;
+GRANT EXECUTE ON FUNCTION governance.unshare_statements TO memhouse_governance;
 
+-- The same, with the audit entries. That locks the chain's head at once, so it is only for the
+-- upgrade and for an import, whose Account has no other writer.
+CREATE FUNCTION governance.unshare(ids uuid[], speaker uuid, actor text) RETURNS uuid[]
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog AS $$
+DECLARE
+    changed uuid[] := governance.unshare_statements(ids, speaker);
+BEGIN
     FOR low IN 1 .. cardinality(changed) BY 5000 LOOP
         PERFORM ledger.append_audit(
             array_agg(actor), array_agg('knowledge.unshared'::text), array_agg(part.id),
@@ -177,4 +188,3 @@ BEGIN
     END LOOP;
     RETURN changed;
 END $$;
-GRANT EXECUTE ON FUNCTION governance.unshare TO memhouse_governance;

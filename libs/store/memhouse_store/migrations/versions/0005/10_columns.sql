@@ -18,10 +18,11 @@ FROM ingest.versions;
 
 -- For a declaration of sharing that reaches back: what is still to be extracted follows it, and so
 -- do the tags and metadata that statements inherit.
-CREATE OR REPLACE FUNCTION ingest.set_pending_sharing(scope_ids uuid[], is_wanted boolean)
+CREATE FUNCTION ingest.set_pending_sharing(scope_ids uuid[], is_wanted boolean)
 RETURNS void LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog
 BEGIN ATOMIC
     UPDATE ingest.messages SET shared = is_wanted
     WHERE (extracted_at IS NULL OR tags IS NOT NULL OR metadata IS NOT NULL)
       AND scope_id = ANY (scope_ids) AND shared <> is_wanted;
 END;
+GRANT EXECUTE ON FUNCTION ingest.set_pending_sharing TO memhouse_governance;

@@ -19,12 +19,13 @@ SELECT id, scope_id, session_id, speaker_id, role, occurred_at, utc_offset, gave
 FROM ingest.published_messages WHERE purpose IS NULL;
 
 -- The user's turn that an assistant's or a tool's turn follows.
-CREATE OR REPLACE FUNCTION ingest.answered_turn(session uuid, said_at timestamptz, reply uuid)
+CREATE FUNCTION ingest.answered_turn(session uuid, said_at timestamptz, reply uuid)
 RETURNS uuid LANGUAGE sql STABLE
 RETURN (SELECT id FROM ingest.published_messages
         WHERE session_id = session AND role = 'user' AND (occurred_at, id) < (said_at, reply)
           AND purpose IS NULL
         ORDER BY occurred_at DESC, id DESC LIMIT 1);
+GRANT EXECUTE ON FUNCTION ingest.answered_turn TO memhouse_governance;
 
 -- Governance calls the rest, to store such a message in the same transaction as its statement.
 

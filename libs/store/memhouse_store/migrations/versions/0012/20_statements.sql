@@ -11,9 +11,11 @@ ALTER TABLE governance.knowledge
         CHECK (succession IN ('edited', 'merged', 'consolidated', 'corrected')) NOT VALID;
 GRANT UPDATE (forgotten_at) ON governance.knowledge TO memhouse_governance;
 
+-- What a person has said of themselves or their own affairs, which their later words may replace.
 -- Of the notes, it has only a person's own that are one short line. A longer one says several
 -- things, and would be lost whole when one of them changed.
-CREATE OR REPLACE VIEW governance.own_statements AS
+-- `person_id` is a CASE, because row-level security keeps an index from serving a coalesce.
+CREATE VIEW governance.own_statements AS
 SELECT id, scope_id, CASE WHEN subject_id IS NULL THEN owner_id ELSE subject_id END AS person_id,
        subject_id, statement, kind, sensitivity, relevant_from, relevant_until, utc_offset, said_at,
        last_said_at, changed_at, update_cue, outdated_at,
@@ -22,13 +24,15 @@ FROM governance.knowledge
 WHERE derivation IS NULL AND state <> 'redacted' AND coalesce(subject_id, owner_id) = ANY (said_by)
   AND (note_by IS NULL
        OR note_by = 'person' AND length(statement) <= 200 AND strpos(statement, E'\n') = 0);
+GRANT SELECT ON governance.own_statements TO memhouse_extraction, memhouse_governance;
 
 -- A part is known to its speaker by the id of the statement that it came from.
-CREATE OR REPLACE VIEW governance.published_forgettings AS
+CREATE VIEW governance.published_forgettings AS
 SELECT observation_id,
        (SELECT coalesce(split_from, id) FROM governance.knowledge WHERE id = p.knowledge_id)
            AS knowledge_id
 FROM governance.provenance p WHERE basis = 'forgotten';
+GRANT SELECT ON governance.published_forgettings TO memhouse_ingest;
 
 -- Moves one speaker's sources to a private copy of a statement, and returns the copy's id. The
 -- statement must have other sources too.

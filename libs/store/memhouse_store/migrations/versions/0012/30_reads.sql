@@ -1,5 +1,6 @@
--- Adds notes' authors to what reads select from, and leaves a forgotten statement out of every
--- record. PostgreSQL expands `*` when a view or a function is created, so each is created again.
+-- Adds `support` and notes' authors to what reads select from, and leaves a forgotten statement out
+-- of every record. PostgreSQL expands `*` when a view or a function is created, so each is created
+-- again.
 
 -- `state` follows the dates at once. The sweeps only record what has happened.
 CREATE OR REPLACE VIEW governance.published_knowledge AS
@@ -58,6 +59,8 @@ SELECT id, scope_id, subject_id, statement, kind, relevant_from, relevant_until,
     support, forgotten_at, note_by, author_key
 FROM governance.published_knowledge;
 
+-- A group's members are looked up within the query, because a call of `ingest.takes_part` for each
+-- row would cost more than all the rest.
 CREATE OR REPLACE FUNCTION governance.knowledge_for(
     reader uuid, scopes uuid[], as_of timestamptz
 ) RETURNS SETOF governance.addressed_knowledge LANGUAGE sql STABLE
@@ -73,7 +76,9 @@ BEGIN ATOMIC
           WHEN k.audience IS NULL OR reader = ANY (k.audience) THEN true
           -- What is left is a group's, or somebody else's.
           WHEN k.owner_id = ANY (k.said_by || k.uploaded_by) THEN false
-          ELSE k.audience = ARRAY[k.owner_id] AND ingest.takes_part(reader, k.owner_id)
+          ELSE k.audience = ARRAY[k.owner_id] AND (
+              SELECT true FROM ingest.published_participants p
+              WHERE p.session_id = k.owner_id AND p.peer_id = reader LIMIT 1) IS TRUE
       END
       AND (as_of IS NULL OR (coalesce(k.relevant_from, k.said_at) <= as_of
                              AND as_of <= coalesce(k.relevant_until, 'infinity')

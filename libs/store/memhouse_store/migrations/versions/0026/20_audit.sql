@@ -40,10 +40,12 @@ FROM ledger.batched_audit_entries;
 GRANT SELECT ON ledger.audit_batches, ledger.batched_audit_entries, ledger.audit_entries
     TO memhouse_admin, memhouse_portability;
 
+DROP FUNCTION ledger.append_audit;
+
 -- The only way to write the chain. The head stays locked until the commit, so an Account's
 -- entries become visible in the order of their numbers. The feed is not hashed, and of the entries
 -- that put one resource on one feed, only the first keeps it.
-CREATE OR REPLACE FUNCTION ledger.append_audit(
+CREATE FUNCTION ledger.append_audit(
     actors text[], actions text[], resource_ids uuid[], scope_ids uuid[], details text[],
     feeds text[]
 ) RETURNS void LANGUAGE plpgsql SECURITY DEFINER
@@ -95,4 +97,23 @@ BEGIN
         FROM entry, LATERAL (SELECT (n - 1) / 32 * 32 AS start) batch
         WHERE NOT has_row GROUP BY start)
     UPDATE ledger.audit_heads SET seq = head.seq + cardinality(digests), hash = head.hash;
+END $$;
+GRANT EXECUTE ON FUNCTION ledger.append_audit TO memhouse_service;
+
+-- As in revision 0002, but it names the entries' feed.
+CREATE OR REPLACE FUNCTION governance.unshare(ids uuid[], speaker uuid, actor text) RETURNS uuid[]
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog AS $$
+DECLARE
+    changed uuid[] := governance.unshare_statements(ids, speaker);
+BEGIN
+    FOR low IN 1 .. cardinality(changed) BY 5000 LOOP
+        PERFORM ledger.append_audit(
+            array_agg(actor), array_agg('knowledge.unshared'::text), array_agg(part.id),
+            array_agg(part.scope), array_agg('{}'::text), array_agg('knowledge'::text))
+        FROM unnest(changed[low:low + 4999]) AS page (id), LATERAL (
+            SELECT id, scope FROM governance.knowledge,
+                LATERAL (SELECT scope_id UNION SELECT shared_in) s (scope)
+            WHERE id = page.id AND scope IS NOT NULL OFFSET 0) part;
+    END LOOP;
+    RETURN changed;
 END $$;

@@ -5,7 +5,11 @@ ALTER TABLE ledger.runs
     SET (fillfactor = 80),
     ADD given_up boolean NOT NULL GENERATED ALWAYS AS (state IN ('repairable', 'terminal')) STORED;
 CREATE INDEX runs_failed ON ledger.runs (account_id, id) WHERE given_up;
+
+-- The deployment's gauges follow that column, and now count failing and disabled webhooks too.
 GRANT SELECT (given_up) ON ledger.runs TO memhouse_crossing;
+GRANT SELECT (state, failing_since) ON admin.webhooks TO memhouse_crossing;
+CREATE POLICY crossing ON admin.webhooks TO memhouse_crossing USING (true);
 
 GRANT CREATE ON SCHEMA ledger TO memhouse_crossing;
 RESET ROLE;

@@ -48,34 +48,6 @@ BEGIN
 END $$;
 GRANT EXECUTE ON FUNCTION ingest.read_access TO memhouse_service;
 
--- The rule is unchanged. A group's members are now looked up within the query, because a call of
--- `ingest.takes_part` for each row cost more than all the rest.
-CREATE OR REPLACE FUNCTION governance.knowledge_for(
-    reader uuid, scopes uuid[], as_of timestamptz
-) RETURNS SETOF governance.addressed_knowledge LANGUAGE sql STABLE
-BEGIN ATOMIC
-    SELECT * FROM governance.addressed_knowledge k
-    WHERE (k.scope_id = ANY (scopes) OR k.shared_in = ANY (scopes))
-      AND CASE
-          -- At account level it is shown at the root too, but never outside a private scope.
-          WHEN k.scope_id <> ALL (scopes)
-               AND (k.target <> 'account' OR ingest.is_private(k.scope_id)) THEN false
-          WHEN k.state IN ('expired', 'superseded')
-               AND (as_of < least(k.expires_at, k.outdated_at)) IS NOT TRUE THEN false
-          WHEN k.audience IS NULL OR reader = ANY (k.audience) THEN true
-          -- What is left is a group's, or somebody else's.
-          WHEN k.owner_id = ANY (k.said_by || k.uploaded_by) THEN false
-          ELSE k.audience = ARRAY[k.owner_id] AND (
-              SELECT true FROM ingest.published_participants p
-              WHERE p.session_id = k.owner_id AND p.peer_id = reader LIMIT 1) IS TRUE
-      END
-      AND (as_of IS NULL OR (coalesce(k.relevant_from, k.said_at) <= as_of
-                             AND as_of <= coalesce(k.relevant_until, 'infinity')
-                             AND NOT (k.has_rivals AND governance.had_given_way(
-                                 k.id, coalesce(k.relevant_from, k.said_at),
-                                 k.outdated_at IS NOT NULL, as_of))));
-END;
-
 -- The item that an index entry names, if the reader may see it. `entry_type` is an `EntryType`, and
 -- `type` an `ItemType`. It is inlined, so a query pays only for the columns that it selects.
 -- A chunk from the middle of a section is also found by that section's headings.
