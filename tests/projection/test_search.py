@@ -1,10 +1,13 @@
 """Search by keywords and by meaning."""
 
+from unittest.mock import AsyncMock
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memhouse_models.passages import passages_of
 from memhouse_projection.language.folding import folded
+from memhouse_projection.search import search_start, searcher
 from memhouse_projection.search.query_words import words_in
 from memhouse_projection.search.unindexed_candidates import fragments_of
 from tests.projection.test_languages import FINDS
@@ -100,3 +103,29 @@ async def test_a_private_scopes_statement_sways_no_score_outside_it(site, team):
 
     await close(True)
     assert await team.agent.search("layoffs picnic", "bram") == before
+
+
+async def test_chunks_are_found_or_warned_of_while_their_index_is_empty(site, account, monkeypatch):
+    """As after an upgrade or an import, and during a rebuild."""
+    await account.upload("The depot is shut.", peer_key="orla")
+    await site.settle()
+
+    async def search(peer="orla"):
+        asked = {"query": "depot", "scope_path": "/team", "peer_key": peer}
+        answer = await account.call("POST", "search", **asked)
+        return [each["text"] for each in answer["candidates"]], answer["warnings"]
+
+    monkeypatch.setattr(searcher.Searcher, "_request_reembedding", AsyncMock())
+    monkeypatch.setattr(search_start, "MAX_UNINDEXED", 0)
+    await site.pool.execute("DELETE FROM projection.cursors")  # only its refresh is outstanding
+    await site.pool.execute("UPDATE ledger.audit_rows SET at = at - interval '2 minutes'")
+    assert await search() == (["The depot is shut."], [])
+
+    tables = [table for table in await site.tables() if table.startswith("projection.")]
+    await site.pool.execute(f"TRUNCATE {', '.join(tables)}")
+    assert await search() == ([], [searcher.LACKS_VECTORS, searcher.MISSES_ITEMS])
+    assert await search("bram") == ([], [])
+
+    monkeypatch.setattr(search_start, "MAX_UNINDEXED", 10)
+    assert await search() == (["The depot is shut."], [searcher.LACKS_VECTORS])
+    assert await search("bram") == ([], [])

@@ -65,12 +65,34 @@ BEGIN ATOMIC
     WHERE a.scope_id = (lag).scope_id AND a.feed = (lag).feed AND a.seq > (lag).reached;
 END;
 
+-- The changes of the feed `versions` name document versions, which are indexed before their commit.
+-- So a lag there means missing chunks only after an upgrade, an import, a rebuild or a change of
+-- embedder. These are the chunks that no index with such a name has, the latest version's first.
+CREATE FUNCTION projection.unindexed_chunks(
+    lag projection.feed_lag, index_pattern text, before timestamptz, skip integer, most integer
+) RETURNS uuid[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT chunk.id FROM (
+            SELECT at, resource_id FROM projection.changes_after(lag)
+            ORDER BY seq DESC LIMIT skip + most) change,
+        LATERAL (
+            SELECT c.id FROM document.published_chunks c
+            WHERE at < before AND c.version_id = resource_id AND c.position >= (
+                      SELECT coalesce(max(chunks), 0) FROM projection.versions
+                      WHERE version_id = resource_id AND index LIKE index_pattern)
+              AND (SELECT state = 'current' FROM ingest.published_versions WHERE id = resource_id)
+            ORDER BY c.position OFFSET 0) chunk
+        OFFSET skip LIMIT most);
+END $$;
+
 -- The `EntryType`s of the items that a feed names.
 CREATE FUNCTION projection.types_on_feed(feed text) RETURNS smallint[] LANGUAGE sql IMMUTABLE
 RETURN CASE feed WHEN 'knowledge' THEN '{1}'::smallint[] ELSE '{2,3}' END;
 
 -- Whether a lag affects the reader. Only their items count, or a warning would reveal that others
--- exist. It checks 5,000 changes of each feed: the oldest, or else those before the latest `skip`.
+-- exist. It checks 5,000 changes of each feed: for vectors, those from `before` a time, and for
+-- keywords, those before the latest `skip`.
 CREATE FUNCTION projection.lag_affects(
     v routines.search_view, lags projection.feed_lag[], skip integer, before timestamptz
 ) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
@@ -79,7 +101,10 @@ DECLARE
     ids uuid[];
 BEGIN
     FOREACH lag IN ARRAY lags LOOP
-        IF skip IS NULL THEN
+        IF lag.feed = 'versions' THEN
+            ids := CASE WHEN skip IS NULL THEN projection.unindexed_chunks(lag, '%:%', before, 0, 5000)
+                        ELSE projection.unindexed_chunks(lag, 'keywords', 'infinity', skip, 5000) END;
+        ELSIF skip IS NULL THEN
             ids := ARRAY(SELECT resource_id FROM (
                 SELECT * FROM projection.changes_after(lag) ORDER BY seq LIMIT 5000) oldest
                 WHERE at < before);
@@ -111,13 +136,17 @@ DECLARE
 BEGIN
     WITH unindexed AS MATERIALIZED (
         SELECT id, item.*, projection.folded(text) AS folded FROM (
-            SELECT DISTINCT resource_id AS id, lag.feed FROM unnest(lags) lag, LATERAL (
-                SELECT resource_id FROM projection.changes_after(lag)
-                ORDER BY seq DESC LIMIT max_changes) latest
+            SELECT DISTINCT resource_id AS id, projection.types_on_feed(lag.feed) AS entry_types
+            FROM unnest(lags) lag, LATERAL (
+                (SELECT resource_id FROM projection.changes_after(lag) WHERE lag.feed <> 'versions'
+                 ORDER BY seq DESC LIMIT max_changes)
+                UNION ALL
+                SELECT unnest(projection.unindexed_chunks(lag, 'keywords', 'infinity', 0, max_changes))
+                WHERE lag.feed = 'versions') latest
             WHERE v.item_ids IS NULL OR resource_id IN (SELECT unnest(v.item_ids))) change,
         LATERAL (
             SELECT type, left(text, 16384) AS text, role, kind
-            FROM unnest(projection.types_on_feed(feed)) entry_type, LATERAL (
+            FROM unnest(entry_types) entry_type, LATERAL (
                 SELECT type, text, role, kind
                 FROM projection.visible_item(v.reader, v.scopes, v.as_of, id, entry_type) LIMIT 1) seen
             WHERE entry_type = ANY (v.types) LIMIT 1) item
@@ -229,7 +258,7 @@ BEGIN
     INTO r.embedders, keyword_lags, vector_lags
     FROM (SELECT id, f.feed, keywords, vectors, embedder, (
               SELECT seq FROM ledger.arrivals a WHERE a.scope_id = id AND a.feed = f.feed
-                AND f.feed <> 'versions' ORDER BY seq DESC LIMIT 1) AS head
+                ORDER BY seq DESC LIMIT 1) AS head
           FROM unnest(watched) id, unnest('{sources,knowledge,versions}'::text[]) AS f (feed), LATERAL (
               SELECT coalesce(max(seq) FILTER (WHERE index = 'keywords'), 0) AS keywords,
                      coalesce(min(seq) FILTER (WHERE index LIKE '%:%'), 0) AS vectors,

@@ -112,5 +112,6 @@ GRANT EXECUTE ON FUNCTION
     projection.entity_links, projection.load_candidates, projection.read_statements,
     projection.contradictions_of, projection.has_tags, projection.tags_of, projection.read_cards,
     projection.read_items, projection.embedder_key, projection.embedding_bytes,
-    projection.texts_to_compare, projection.scopes_being_indexed, projection.descendants_in_use
+    projection.texts_to_compare, projection.scopes_being_indexed, projection.descendants_in_use,
+    projection.unindexed_chunks
 TO memhouse_projection;
