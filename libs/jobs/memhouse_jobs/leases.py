@@ -49,7 +49,7 @@ class Claim:
     priority: Priority
     scope_id: UUID | None
     plan: MaintenancePlan | None
-    attempt_count: int  # attempts so far, including this one and excluding snoozes
+    attempt_count: int  # attempts since the run last completed, with this one and no snoozes
     failures: int  # failed attempts that count toward giving up
 
 
@@ -141,7 +141,7 @@ SAVE_OUTCOME = Statement(
 )
 
 # Without a new outcome, the previous one is kept. A run that was queued again during the attempt
-# goes back to pending.
+# goes back to pending. If the attempt completed, its attempts and failures are then counted anew.
 END_ATTEMPT = Query(
     _EndedRow,
     f"""
@@ -149,7 +149,10 @@ END_ATTEMPT = Query(
         UPDATE ledger.runs
         SET state = CASE WHEN again THEN 'pending' ELSE :state END,
             finished_at = CASE WHEN NOT again AND :state <> 'pending' THEN now() END,
-            snoozes = snoozes + :snoozes, failures = greatest(failures + :failures, 0),
+            snoozes = CASE WHEN again AND :state = 'completed' THEN attempt
+                           ELSE snoozes + :snoozes END,
+            failures = CASE WHEN again AND :state = 'completed' THEN 0
+                            ELSE greatest(failures + :failures, 0) END,
             outcome = coalesce(:outcome ::jsonb, outcome),
             last_error_class = CASE WHEN :state <> 'completed'
                                     THEN coalesce(:error_class, last_error_class) END

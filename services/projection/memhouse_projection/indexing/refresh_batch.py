@@ -43,10 +43,13 @@ END_ATTEMPTS = Query(
     bool,
     f"""
     WITH ended AS (
-        UPDATE ledger.runs run SET (state, finished_at, outcome, snoozes, last_error_class) = (
+        UPDATE ledger.runs run
+        SET (state, finished_at, outcome, snoozes, failures, last_error_class) = (
             SELECT CASE WHEN again OR new IS NULL THEN 'pending' ELSE 'completed' END,
                    CASE WHEN NOT again AND new IS NOT NULL THEN now() END,
-                   coalesce(new, outcome), snoozes + (new IS NULL)::integer,
+                   coalesce(new, outcome),
+                   CASE WHEN new IS NULL THEN snoozes + 1 WHEN again THEN attempt ELSE snoozes END,
+                   CASE WHEN new IS NULL THEN failures ELSE 0 END,
                    CASE WHEN new IS NULL THEN last_error_class END
             FROM (SELECT (:outcomes ::jsonb[])[array_position(:ids, run.id)]) AS result (new))
         WHERE id = ANY (ARRAY({_HELD} FOR UPDATE))

@@ -60,7 +60,8 @@ BEGIN
     WITH opened AS (
         INSERT INTO ledger.runs AS run (id, kind, lane, priority, arguments)
         SELECT id, 'webhook', 'webhook', 'live', '{}' FROM unnest(ids) id ORDER BY id
-        ON CONFLICT (account_id, id) DO UPDATE SET state = 'pending', failures = 0, finished_at = NULL
+        ON CONFLICT (account_id, id) DO UPDATE
+        SET state = 'pending', snoozes = run.attempt, failures = 0, finished_at = NULL
         WHERE run.state NOT IN ('pending', 'running')
         RETURNING id)
     INSERT INTO ledger.outbox (run_id, lane, priority, due_at)

@@ -29,6 +29,9 @@ BEGIN
         ORDER BY ledger.lock_rank(kind), id
         ON CONFLICT (account_id, id) DO UPDATE
         SET again = run.state = 'running', finished_at = NULL,
+            -- New work inherits neither the backoff nor the failures of what was completed.
+            snoozes = CASE run.state WHEN 'running' THEN run.snoozes ELSE run.attempt END,
+            failures = CASE run.state WHEN 'running' THEN run.failures ELSE 0 END,
             outcome = CASE run.state WHEN 'running' THEN run.outcome ELSE '{}' END,
             state = CASE run.state WHEN 'running' THEN 'running' ELSE 'pending' END
         WHERE rerun_kinds ? run.kind AND run.state IN ('running', 'completed') AND NOT run.again
