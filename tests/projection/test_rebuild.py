@@ -5,7 +5,6 @@ from unittest.mock import AsyncMock
 import pytest
 
 from memhouse_document.parse_job import VersionParser
-from memhouse_models.vector_space import PROBES
 from memhouse_workers.job_failures import LimitedRetry
 from tests.support.client import turn
 from tests.support.model import error
@@ -70,19 +69,22 @@ async def test_a_rebuild_leaves_other_accounts_alone(site, account):
 async def test_another_embedder_takes_over_in_the_background(site, account, model):
     await account.batch([turn(f"Crate {n} holds maps") for n in range(100)])
     await site.settle()
-    calls = []
+    embedded, quota = [], 64
 
-    def one_page_only(body):
-        if set(body["input"]).isdisjoint(PROBES) and len(body["input"]) > 1:
-            calls.append(len(body["input"]))
-        return error(429, headers={"Retry-After": "60"}) if sum(calls) > 64 else None
+    def within_quota(body):
+        """However often the refresh tries, it gets no more than the quota."""
+        texts = [text for text in body["input"] if text.startswith("Crate")]
+        if len(embedded) + len(texts) > quota:
+            return error(429, headers={"Retry-After": "60"})
+        return embedded.extend(texts)
 
-    model.on_embed = one_page_only
+    async def is_rate_limited():
+        await site.skip_delays()
+        return await site.count("ledger.runs WHERE last_error_class = 'rate_limited'")
+
+    model.on_embed = within_quota
     await account.admin.call("PUT", "models/embedder", provider="openai", model="other")
-    await eventually(lambda: site.count("ledger.runs WHERE priority = 'backfill'"))
-    await site.skip_delays()
-    await eventually(lambda: site.count("ledger.runs WHERE last_error_class = 'rate_limited'"))
-    calls.clear()
+    await eventually(is_rate_limited)
 
     under_way = await indexes(account)
     answer = await account.call("POST", "search", query="77", scope_path="/team", peer_key="orla")
@@ -91,6 +93,7 @@ async def test_another_embedder_takes_over_in_the_background(site, account, mode
     assert answer["candidates"][0]["text"] == "Crate 77 holds maps"
     assert "keywords" in answer["warnings"][0]
 
+    quota = 100  # so nothing may be embedded twice
     await site.settle()
     answer = await account.call("POST", "search", query="77", scope_path="/team", peer_key="orla")
     assert ((await indexes(account))["vectors"], answer["warnings"]) == ((100, 100), [])
