@@ -3,7 +3,6 @@
 This module gives the three one shape, and holds the SQL fragments that read each of them.
 """
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
@@ -89,11 +88,6 @@ ITEM_COLUMNS = {
         occurred_at AS said_at, utc_offset,
         {_NO_STATEMENT_COLUMNS.format(sessions="ARRAY[]::uuid[]")}, owner_id, NULL AS role""",
 }
-
-
-def union_of_types(select: Callable[[ItemType], str], types: Iterable[ItemType] = ItemType) -> str:
-    """SQL for the UNION ALL of one SELECT for each item type."""
-    return " UNION ALL ".join(f"({select(item_type)})" for item_type in types)
 
 
 def passages_in(item_type: int, text: str) -> list[str]:

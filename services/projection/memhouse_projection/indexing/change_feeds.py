@@ -12,7 +12,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from memhouse_projection.indexing.index import ItemsByScope
-from memhouse_projection.items import ITEM_COLUMNS, Item, ItemRow, ItemType, union_of_types
+from memhouse_projection.items import ITEM_COLUMNS, Item, ItemRow, ItemType
 from memhouse_store.audit import ChangeFeed
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
@@ -32,21 +32,19 @@ _ALL_ITEMS = {
 }
 
 
-def changed_item_sql(feed: ChangeFeed, scope_id: str, item_id: str) -> str:
-    """A SELECT of the item that a change names. It has no row if the item was deleted.
+def _changed_item_sql(feed: ChangeFeed) -> str:
+    """A SELECT of the item that a change of this feed names. It has no row if that was deleted.
 
     The root scope's feed also names statements of other scopes. One that the root does not show is
     `hidden`, so that it cannot affect a score there.
     """
     hidden = "false"
     if feed is ChangeFeed.KNOWLEDGE:
-        hidden = f"scope_id <> {scope_id} AND (target <> 'account' OR ingest.is_private(scope_id))"
-    return union_of_types(
-        lambda item_type: (
-            f"""SELECT {ITEM_COLUMNS[item_type]}, {hidden} AS hidden
-                FROM {_ALL_ITEMS[item_type]} item WHERE id = {item_id}"""
-        ),
-        ITEM_TYPES_BY_FEED[feed],
+        hidden = "scope_id <> changed_in AND (target <> 'account' OR ingest.is_private(scope_id))"
+    return " UNION ALL ".join(
+        f"""(SELECT {ITEM_COLUMNS[item_type]}, {hidden} AS hidden
+             FROM {_ALL_ITEMS[item_type]} item WHERE id = resource_id)"""
+        for item_type in ITEM_TYPES_BY_FEED[feed]
     )
 
 
@@ -101,8 +99,7 @@ SELECT_ENTRIES = Query(
     """,
 )
 _CHANGED_ITEM = " UNION ALL ".join(
-    f"""(SELECT * FROM ({changed_item_sql(feed, "changed_in", "resource_id")}) item
-         WHERE in_feed = '{feed}')"""
+    f"(SELECT * FROM ({_changed_item_sql(feed)}) item WHERE in_feed = '{feed}')"
     for feed in ITEM_TYPES_BY_FEED
 )
 SELECT_CHANGED_ITEMS = Query(

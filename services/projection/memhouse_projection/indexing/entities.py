@@ -13,7 +13,6 @@ MAX_CHARS = 40_000  # of an item, in which names are looked for
 _COMMON_COLUMNS = {"scope_id": "uuid", "item_id": "uuid"}
 MENTIONS = IndexTable(
     "projection.mentions",
-    "",
     **_COMMON_COLUMNS,
     **column_types(FILTERS_WITHOUT_TIME),
     name="text",
@@ -21,7 +20,6 @@ MENTIONS = IndexTable(
 )
 ALIASES = IndexTable(
     "projection.aliases",
-    "",
     **_COMMON_COLUMNS,
     type="smallint",
     name="text",

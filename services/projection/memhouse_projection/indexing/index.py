@@ -45,8 +45,8 @@ class Index(Protocol):
 class IndexTable(BulkInsert):
     """A table of index entries: its bulk insert, and statements that delete items' entries."""
 
-    def __init__(self, table: str, then: str = "", **columns: str) -> None:
-        super().__init__(table, then, **columns)
+    def __init__(self, table: str, **columns: str) -> None:
+        super().__init__(table, "", **columns)
         self.delete_items = Statement(
             f"DELETE FROM {table} WHERE item_id = ANY (:ids) AND scope_id = :scope_id"
         )

@@ -55,11 +55,10 @@ SELECT_PROGRESS = Query(
 SELECT_FAILURE = Query(
     _Failure,
     """
-    SELECT last_error_class AS error_class, state IN ('repairable', 'terminal') AS failed
+    SELECT last_error_class AS error_class, given_up AS failed
     FROM ledger.runs r
     WHERE id = ANY (ARRAY(SELECT run_id FROM ledger.outbox WHERE lane = 'projection'
-                          UNION ALL
-                          SELECT id FROM ledger.runs WHERE state IN ('repairable', 'terminal')))
+                          UNION ALL SELECT id FROM ledger.runs WHERE given_up))
       AND lane = 'projection' AND last_error_class IS NOT NULL
       AND NOT EXISTS (SELECT FROM ledger.runs later WHERE later.kind = 'refresh'
                       AND later.scope_id = r.scope_id AND later.created_at > r.created_at)

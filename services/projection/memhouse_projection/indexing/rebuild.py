@@ -50,7 +50,8 @@ SELECT_BLOCKED_REFRESHES = Query(
     UUID,
     """
     SELECT id FROM ledger.runs
-    WHERE kind = 'refresh' AND state = 'repairable' AND last_error_class <> 'internal_error'
+    WHERE given_up AND kind = 'refresh' AND state = 'repairable'
+      AND last_error_class <> 'internal_error'
 """,
 )
 SELECT_SCOPES_TO_REEMBED = Query(

@@ -8,14 +8,11 @@ from memhouse_store.number_marks import separate_number_marks
 
 # Removed: accents, and the vowel points of Hebrew and Arabic. й is a letter, so it keeps its breve.
 # Soft hyphens, joiners and direction marks are removed too, so that they do not split a word.
-_ACCENTS = (
+_ACCENT = re.compile(
     r"(?<![иИ])[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u0652\u00ad\u200c-\u200f\ufeff]"
 )
-_ACCENT = re.compile(_ACCENTS)
 # Letters that Unicode does not decompose, and what people type for them.
-_UNDECOMPOSABLE, _REPLACEMENTS = "ςłıøđħ", "σliodh"
-_LIGATURES = {"ß": "ss", "æ": "ae", "œ": "oe"}
-_TRANSLATION = str.maketrans(_UNDECOMPOSABLE, _REPLACEMENTS) | str.maketrans(_LIGATURES)
+_TRANSLATION = str.maketrans("ςłıøđħ", "σliodh") | str.maketrans({"ß": "ss", "æ": "ae", "œ": "oe"})
 
 
 def folded(text: str) -> str:
