@@ -14,7 +14,7 @@ from memhouse_rpc.read_access import ScopeSelection
 from memhouse_store.database import Store
 from memhouse_store.read_routine import ReadRoutine
 
-MAX_UNINDEXED = 20_000  # per feed. A search reads this many of the latest items directly.
+MAX_UNINDEXED = 20_000  # per feed. A search reads this many directly, or a tenth if chunks.
 MANY_SCOPES = 64  # of more, only those that the reader uses, or that await a refresh, are read
 
 

@@ -92,7 +92,7 @@ RETURN CASE feed WHEN 'knowledge' THEN '{1}'::smallint[] ELSE '{2,3}' END;
 
 -- Whether a lag affects the reader. Only their items count, or a warning would reveal that others
 -- exist. It checks 5,000 changes of each feed: for vectors, those from `before` a time, and for
--- keywords, those before the latest `skip`.
+-- keywords, those that `unindexed_matches` does not read when its `max_changes` is `skip`.
 CREATE FUNCTION projection.lag_affects(
     v routines.search_view, lags projection.feed_lag[], skip integer, before timestamptz
 ) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
@@ -103,7 +103,7 @@ BEGIN
     FOREACH lag IN ARRAY lags LOOP
         IF lag.feed = 'versions' THEN
             ids := CASE WHEN skip IS NULL THEN projection.unindexed_chunks(lag, '%:%', before, 0, 5000)
-                        ELSE projection.unindexed_chunks(lag, 'keywords', 'infinity', skip, 5000) END;
+                ELSE projection.unindexed_chunks(lag, 'keywords', 'infinity', skip / 10, 5000) END;
         ELSIF skip IS NULL THEN
             ids := ARRAY(SELECT resource_id FROM (
                 SELECT * FROM projection.changes_after(lag) ORDER BY seq LIMIT 5000) oldest
@@ -128,6 +128,7 @@ CREATE TYPE routines.unindexed_item AS (
 
 -- The items that are not in the keyword index yet and have one of the fragments: at most 300, with
 -- 128 KiB in all, and those with the rarest fragments first. Only an item's start is searched.
+-- It reads a tenth as many chunks as other items, since nearly all of them are long.
 CREATE FUNCTION projection.unindexed_matches(
     v routines.search_view, lags projection.feed_lag[], max_changes integer, fragments text[]
 ) RETURNS routines.unindexed_item[] LANGUAGE plpgsql STABLE AS $$
@@ -141,7 +142,8 @@ BEGIN
                 (SELECT resource_id FROM projection.changes_after(lag) WHERE lag.feed <> 'versions'
                  ORDER BY seq DESC LIMIT max_changes)
                 UNION ALL
-                SELECT unnest(projection.unindexed_chunks(lag, 'keywords', 'infinity', 0, max_changes))
+                SELECT unnest(projection.unindexed_chunks(
+                    lag, 'keywords', 'infinity', 0, max_changes / 10))
                 WHERE lag.feed = 'versions') latest
             WHERE v.item_ids IS NULL OR resource_id IN (SELECT unnest(v.item_ids))) change,
         LATERAL (
