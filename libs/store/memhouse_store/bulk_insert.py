@@ -7,7 +7,8 @@ from uuid import UUID
 from memhouse_store.sql import Query, RowT, Statement
 
 
-def array_literal(ids: Iterable[UUID]) -> str:
+def array_literal(ids: Iterable[UUID | str]) -> str:
+    """Nothing is quoted, so it takes only ids and the product's own words."""
     return "{" + ",".join(map(str, ids)) + "}"
 
 

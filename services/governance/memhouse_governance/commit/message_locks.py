@@ -15,6 +15,7 @@ from memhouse_governance.commit.store_proposals import BatchConflict
 from memhouse_governance.gates.rules import RuleRow, RulesInForce, ScopeRules, rules_by_path
 from memhouse_jobs.leases import Lease, ended_topic
 from memhouse_rpc.wire_values import parse_id, parse_time
+from memhouse_store.bulk_insert import array_literal
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
@@ -135,7 +136,7 @@ async def lock_messages(
         has_proposals=[bool(each.request.proposals) for each in group],
         has_updates=[each.has_update for each in group],
         compared_through=[each.compared_through for each in group],
-        siblings=["{" + ",".join(map(str, each.sibling_ids)) + "}" for each in group],
+        siblings=[array_literal(each.sibling_ids) for each in group],
         writer_ids=[each.lease.run_id for each in writers],
         cited_ids=[source for each in writers for source in each.cited_ids],
         scope_lock=scope_lock,

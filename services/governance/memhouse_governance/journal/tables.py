@@ -11,6 +11,7 @@ from memhouse_governance.knowledge.producer import PRODUCER_COLUMNS
 from memhouse_governance.knowledge.rows import ARRAY_COLUMNS, INSERTED_COLUMNS, StoredKnowledge
 from memhouse_governance.knowledge.statement import Knowledge
 from memhouse_jobs.dream_runs import latest_change
+from memhouse_store.bulk_insert import array_literal
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
@@ -223,7 +224,8 @@ async def insert_statements(
 
 def _row(knowledge: Knowledge, columns: Iterable[str], changes: Changes) -> dict[str, Any]:
     row = {name: getattr(knowledge, name) for name in columns}
-    row |= {name: _array_literal(getattr(knowledge, name)) for name in ARRAY_COLUMNS}
+    for name in ARRAY_COLUMNS:
+        row[name] = array_literal(sorted(map(str, getattr(knowledge, name))))
     return row | {"for_dream": knowledge.id in changes.for_dream}
 
 
@@ -244,8 +246,3 @@ def _history(changes: Changes) -> dict[str, list[Any]]:
             {k.scope_id for k in changes.statements if k.id in changes.for_dream}
         ),
     }
-
-
-def _array_literal(members: frozenset[UUID | str]) -> str:
-    """Each row's array is sent as text, because `unnest` would flatten an array of arrays."""
-    return "{" + ",".join(sorted(map(str, members))) + "}"
