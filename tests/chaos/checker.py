@@ -275,28 +275,39 @@ def resurrections(history, stored_names):
 async def _projection_checksums(db):
     """A row count and a hash for each table, without what depends on the order of writes.
 
-    That is `serial`, and how postings are cut into segments, so those are compared unpacked.
+    That is `serial`; whether a vector has a sketch, which it has if its scope was large by then;
+    and how postings are cut into segments, so those are compared unpacked.
     """
     tables = {table for (table,) in await db.fetch(ACCOUNT_TABLES, "projection")}
     return {
         table: await db.fetchrow(f"""
-            SELECT count(*), sum(hashtextextended((to_jsonb(t) - 'serial')::text, 0)) FROM {table} t
+            SELECT count(*), sum(hashtextextended((to_jsonb(t) - 'serial' - 'sketch')::text, 0))
+            FROM {table} t
         """)
         for table in sorted(tables - SEGMENT_TABLES | {"projection.postings"})
     }
 
 
+async def _sketches(db):
+    query = "SELECT (scope_id, item_id, passage), sketch FROM projection.vectors WHERE sketch <> ''"
+    return dict(await db.fetch(query))
+
+
 async def differences_from_rebuild(db, rebuild):
     """A rebuild must give the same projections. Emptying them first proves that it did the work."""
-    before = await _projection_checksums(db)
+    before, old_sketches = await _projection_checksums(db), await _sketches(db)
     tables = [table for (table,) in await db.fetch(ACCOUNT_TABLES, "projection")]
     await db.execute(f"TRUNCATE {', '.join(tables)}")
     await rebuild()
-    after = await _projection_checksums(db)
+    after, sketches = await _projection_checksums(db), await _sketches(db)
     return [
         f"{table} differs from a rebuild: {before[table][0]} rows, and then {after[table][0]}"
         for table in before
         if before[table] != after[table]
+    ] + [
+        f"the sketch of {key} differs from a rebuild"
+        for key, sketch in old_sketches.items()
+        if sketches.get(key, sketch) != sketch
     ]
 
 
