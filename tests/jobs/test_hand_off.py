@@ -1,4 +1,4 @@
-"""An idle process starts a message's job without the relay, and only if nothing is ahead of it."""
+"""A message's job starts without the relay, if its Account has a slot and no earlier job."""
 
 import asyncio
 
@@ -68,6 +68,22 @@ async def test_it_overtakes_no_pause_and_no_earlier_job(site):
     await account.batch([turn("Third")], priority="backfill")
     await site.settle("ingest")
     assert await published(site) == 3
+
+
+async def test_another_accounts_backlog_does_not_send_it_the_long_way(site, model):
+    await site.start(lanes=["ingest"])
+    busy, quiet = await site.account(), await site.account()
+    model.hold()
+    await busy.batch([turn(f"Note {n}") for n in range(12)])
+    await eventually(lambda: len(model.chats) == 10)
+    last = await published(site)
+
+    assert await attempts(site, await quiet.say("A note")) == 1
+    assert await attempts(site, await busy.say("A note")) == 0
+
+    model.release()
+    await site.settle("ingest")
+    assert await published(site) == last + 1
 
 
 @pytest.mark.parametrize("priority", ["live", "backfill"])

@@ -14,10 +14,11 @@ from memhouse_jobs.kinds import Lane
 from memhouse_models.vector_space import PROBES
 from memhouse_projection.indexing import idle_refresh, refresh
 from memhouse_projection.indexing.refresh_batch import RefreshBatch
-from memhouse_rpc import throttling
+from memhouse_rpc import load_gauge
 from memhouse_rpc.tokens import TokenSigner
 from memhouse_store.sql import Statement
 from memhouse_workers.runner import JobRunner
+from memhouse_workers.streams import stream_name
 from tests.support.client import turn
 from tests.support.deployment import SIGNING_KEY
 from tests.support.waiting import eventually
@@ -80,9 +81,27 @@ async def test_each_turn_of_a_chat_is_found_by_meaning_before_its_refresh_is_due
     answered.set()
 
 
+async def test_a_quiet_account_waits_for_no_room_that_another_takes_up(site, model, monkeypatch):
+    monkeypatch.setattr(load_gauge.LoadGauge, "wait_for_room", lambda _: asyncio.Event().wait())
+    monkeypatch.setattr(load_gauge.LoadGauge, "is_high", True)
+    monkeypatch.setattr(load_gauge.RecentWork, "_decay", lambda _: None)
+    model.claims(HIVES, FACT)
+    await site.start(refresh_when_idle=True)
+    busy, quiet = await site.account(), await site.account()
+    await busy.batch([turn("Lorem ipsum. " * 8000, "helper", role="assistant")] * 4)
+
+    await quiet.say(HIVES)
+
+    vectors = "projection.vectors WHERE account_id = $1"
+    await eventually(lambda: site.count(vectors, quiet.id))
+    assert await site.count(vectors, busy.id) == 0
+    stream = await site.broker.jetstream.stream_info(stream_name(Lane.PROJECTION))
+    assert stream.state.last_seq == 0
+
+
 async def test_a_backlog_is_left_to_share_its_delayed_refresh(site, idle_account):
     store, account_id = site.store("projection"), UUID(idle_account.id)
-    refresher = idle_refresh.IdleRefresher(store, site.broker, throttling.LoadGauge())
+    refresher = idle_refresh.IdleRefresher(store, site.broker, load_gauge.LoadGauge())
     await idle_account.batch([turn(f"Note {n}") for n in range(50)])
 
     await refresher.expedite(account_id)
@@ -94,10 +113,10 @@ async def test_a_backlog_is_left_to_share_its_delayed_refresh(site, idle_account
 
 
 async def test_a_process_has_no_room_while_its_loop_is_busy(monkeypatch):
-    monkeypatch.setattr(throttling, "SAMPLE_SECONDS", 0.001)
-    monkeypatch.setattr(throttling, "MAX_TICKS", 5)
+    monkeypatch.setattr(load_gauge, "SAMPLE_SECONDS", 0.001)
+    monkeypatch.setattr(load_gauge, "MAX_TICKS", 5)
     monkeypatch.setattr(time, "thread_time", lambda: time.monotonic() * 100)
-    waiting = asyncio.create_task(throttling.LoadGauge().wait_for_room())
+    waiting = asyncio.create_task(load_gauge.LoadGauge().wait_for_room())
 
     assert not (await asyncio.wait([waiting], timeout=0.1))[0]
 

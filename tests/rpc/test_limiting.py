@@ -2,14 +2,11 @@
 
 import asyncio
 from dataclasses import replace
-from itertools import count
-from types import SimpleNamespace
 
 import pytest
 
 from memhouse import AsyncClient
 from memhouse.errors import Overloaded, RateLimited
-from memhouse_rpc import throttling
 from memhouse_rpc.throttling import RateLimit
 from tests.support.client import refusal, turn
 from tests.support.commands import memhouse
@@ -140,40 +137,3 @@ async def test_a_command_waits_out_a_rate_limit(site, tmp_path):
     ended = await memhouse("add", str(folder), **settings)
 
     assert (ended.code, ended.out.count("completed")) == (0, 3), ended.err
-
-
-@pytest.mark.parametrize(
-    ("request_bytes", "busy_share", "samples"), [(100, 1, 0), (2**16, 0, 1), (2**16, 1, 4)]
-)
-async def test_background_work_waits_only_under_a_busy_load_and_not_for_ever(
-    monkeypatch, request_bytes, busy_share, samples
-):
-    slept = []
-
-    async def sleep(seconds):
-        slept.append(seconds)
-
-    clock = SimpleNamespace(thread_time=lambda: sum(slept) * busy_share, monotonic=lambda: 0)
-    monkeypatch.setattr(throttling, "time", clock)
-    monkeypatch.setattr(throttling, "asyncio", SimpleNamespace(sleep=sleep))
-    load = throttling.LoadGauge()
-
-    with load.track(request_bytes):
-        await load.give_way(4 * throttling.SAMPLE_SECONDS)
-    await load.give_way(60)
-
-    assert len(slept) == samples
-
-
-async def test_background_work_resumes_as_soon_as_the_load_drops(monkeypatch):
-    samples = count()
-    clock = SimpleNamespace(thread_time=samples.__next__, monotonic=lambda: 0)
-    monkeypatch.setattr(throttling, "time", clock)
-    load = throttling.LoadGauge()
-    with load.track(2**16):
-        waiting = asyncio.create_task(load.give_way(1))
-        await asyncio.sleep(0)
-
-    await waiting
-
-    assert next(samples) == 2

@@ -19,8 +19,9 @@ from memhouse_rpc import release_mark
 from memhouse_rpc.authentication import Authenticator
 from memhouse_rpc.caller import ANONYMOUS, Caller
 from memhouse_rpc.disk_guard import DISKS_BY_RPC, DiskGuard
+from memhouse_rpc.load_gauge import LoadGauge
 from memhouse_rpc.normalisation import Normaliser
-from memhouse_rpc.throttling import CallLimits, ConcurrencyLimit, LoadGauge
+from memhouse_rpc.throttling import CallLimits, ConcurrencyLimit
 from memhouse_store.database import Store
 from memhouse_telemetry import metrics, tracing
 
@@ -184,7 +185,7 @@ class RpcHandler:
             try:
                 async with asyncio.timeout(self.method.timeout):
                     caller = await self._authorise(metadata.get("authorization", ""))
-                    with self._slots.taken_by(caller.actor), self._load.track(size):
+                    with self._slots.taken_by(caller.actor), self._load.track(size, caller.account):
                         result = await respond(caller)
                 code = "ok"
                 return result

@@ -1,7 +1,7 @@
-"""The short cut from an accept to an idle worker in the same process.
+"""The short cut to a worker in the same process.
 
-The transaction that queues a job also claims it, so the job skips the relay and its stream. It is
-an ordinary lease: if the process dies, the lease expires and the relay delivers the job.
+The transaction that queues a job, or makes it due, also claims it, so the job skips the relay and
+its stream. It is an ordinary lease: if the process dies, it expires and the relay delivers the job.
 """
 
 import asyncio
@@ -19,7 +19,8 @@ class LocalWorker(Protocol):
     def spare_slots(self, account_id: UUID, count: int) -> AbstractContextManager[timedelta | None]:
         """Hold slots for live jobs during the block, and yield the length of their leases.
 
-        It yields None, and holds nothing, unless the lane and the process are nearly idle.
+        It yields None, and holds nothing, if the lane and the process are busy, unless that is
+        other Accounts' doing.
         """
 
     def hand_off(self, claim: Claim, traceparent: str | None) -> asyncio.Task[None]:

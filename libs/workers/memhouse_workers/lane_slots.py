@@ -31,9 +31,16 @@ class LaneSlots:
     def half(self, priority: Priority) -> int:
         return self._limits[priority] // 2
 
-    def can_spare(self, count: int) -> bool:
-        """Whether half of the slots stay free for the stream's jobs if this many are taken."""
-        return self._counts.total + count <= self.half(Priority.LIVE)
+    def can_spare(self, account_id: UUID, count: int) -> bool:
+        """Whether the Account may start this many live jobs ahead of those in the stream.
+
+        Either half of the slots stay free, or it is owed them. The last slots under the ceiling are
+        left to the Accounts that wait for their turns.
+        """
+        if self._counts.total + count <= self.half(Priority.LIVE):
+            return True
+        spare = self.headroom - self._limits[Priority.LIVE]
+        return count <= min(self.owed(account_id, Priority.LIVE), spare)
 
     @property
     def is_contended(self) -> bool:

@@ -13,7 +13,7 @@ from memhouse_jobs import leases
 from memhouse_jobs.kinds import Lane
 from memhouse_jobs.leases import Claim, Outcome
 from memhouse_rpc.caller import Caller, Permission, job_caller
-from memhouse_rpc.throttling import LoadGauge
+from memhouse_rpc.load_gauge import LoadGauge
 from memhouse_rpc.tokens import TokenSigner
 from memhouse_store.database import Store
 from memhouse_workers import job_failures
@@ -66,6 +66,7 @@ class JobRunner:
 
     async def run(self, job: Job, handler: Handler, traceparent: str | None = None) -> None:
         """Run one attempt. If its result cannot be recorded, the lease's expiry retries it."""
+        self.load.recent.add(job.claim.lease.account_id)
         with (
             observe_attempt(job.claim.lease, traceparent) as report,
             suppress(LeaseLost, Unavailable),

@@ -81,7 +81,7 @@ class Worker:
         self._slots = LaneSlots(limit)
         self._running: set[asyncio.Task[None]] = set()
         self._claims: set[asyncio.Task[None]] = set()
-        self._accepts: set[asyncio.Future[None]] = set()  # those that may hand off a job
+        self._hand_offs: set[asyncio.Future[None]] = set()  # transactions that may hand off a job
         self._claim_locks: WeakValueDictionary[UUID, asyncio.Lock] = WeakValueDictionary()
         self._slot_freed = asyncio.Event()
         self._maybe_waiting: set[UUID] = set()  # Accounts that may have unclaimed jobs
@@ -103,7 +103,7 @@ class Worker:
 
     async def _drain(self, deadline: float) -> None:
         """A claim that has been sent commits even if it is cancelled, so it is waited for too."""
-        if claiming := self._claims | self._accepts:
+        if claiming := self._claims | self._hand_offs:
             await asyncio.wait(claiming, timeout=deadline - time.monotonic())
         await cancel_and_wait(self._claims, patience=0.5)
         if self._running:
@@ -113,15 +113,15 @@ class Worker:
     @contextmanager
     def spare_slots(self, account_id: UUID, count: int) -> Iterator[timedelta | None]:
         """See `LocalWorker`."""
-        if self._runner.load.is_high or not self._slots.can_spare(count):
+        if self._runner.load.holds_back(account_id) or not self._slots.can_spare(account_id, count):
             yield None
             return
         self._slots.add(account_id, Priority.LIVE, count)
-        self._accepts.add(ended := asyncio.get_running_loop().create_future())
+        self._hand_offs.add(ended := asyncio.get_running_loop().create_future())
         try:
             yield self._runner.lease
         finally:
-            self._accepts.remove(ended)
+            self._hand_offs.remove(ended)
             ended.set_result(None)
             self._release(account_id, Priority.LIVE, count)
 

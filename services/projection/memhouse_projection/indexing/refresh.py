@@ -43,7 +43,7 @@ from memhouse_projection.indexing.removal import unindex_scope
 from memhouse_projection.indexing.stages import STAGES, STAGES_BY_PLAN
 from memhouse_projection.indexing.text_indexes import text_write
 from memhouse_projection.indexing.vectors import ItemKey, VectorIndex
-from memhouse_rpc.throttling import LoadGauge
+from memhouse_rpc.load_gauge import LoadGauge
 from memhouse_store.database import Store
 from memhouse_store.sql import Statement
 from memhouse_store.unit_of_work import UnitOfWork
@@ -89,7 +89,7 @@ class RefreshRunner:
 
     async def run(self, job: Job) -> None:
         job.require(PERMISSION_INDEX)
-        await self.load.give_way(MAX_YIELD_SECONDS)
+        await self.load.give_way(MAX_YIELD_SECONDS, job.claim.lease.account_id)
         async with RefreshBatch.around(self.store, job.claim, self.lease) as batch:
             plans = {
                 scope_id: MaintenancePlan(c.plan or "") for scope_id, c in batch.claims.items()
@@ -199,7 +199,8 @@ class _RefreshAttempt:
             vectors = None if self.embedding or self.failure else self.vectors
             names = [*_TEXT_INDEXES, vectors.name] if vectors else _TEXT_INDEXES
             if ranges := self.backlog.item_ranges(names):
-                await self.load.give_way(MAX_YIELD_SECONDS if number else 0)
+                if number:
+                    await self.load.give_way(MAX_YIELD_SECONDS, self.batch.lease.account_id)
                 await self._index_page(ranges, vectors)
             elif self.embedding:
                 await self._write(await self._embedded(None))

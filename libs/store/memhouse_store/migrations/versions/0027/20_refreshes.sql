@@ -15,26 +15,50 @@ WHERE job.lane = 'projection'
       WHERE state IN ('released', 'leased') AND lane = 'projection' ORDER BY state))) IS NOT TRUE);
 GRANT SELECT ON ledger.startable_refreshes TO memhouse_projection;
 
--- Makes one of the Account's refreshes due, and returns whether it did. Behind a `backlog` of live
--- messages it does nothing, and behind one of backfill it leaves `backfill_delay` to gather changes.
+-- How long the Account's refreshes should still gather changes. Behind a `backlog` of live messages
+-- it is null: they wait until they are due. Behind one of backfill, it is `backfill_delay`.
+CREATE FUNCTION ledger.refresh_delay(backlog integer, backfill_delay interval) RETURNS interval
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        SELECT CASE WHEN bool_or(name = 'live') IS NOT TRUE THEN backfill_delay * count(*) END
+        FROM unnest('{live,backfill}'::text[]) name, LATERAL (
+            SELECT FROM ledger.outbox
+            WHERE state = 'waiting' AND lane = 'ingest' AND priority = name AND due_at <= now()
+            ORDER BY due_at OFFSET backlog LIMIT 1) job);
+END $$;
+GRANT EXECUTE ON FUNCTION ledger.refresh_delay TO memhouse_projection;
+
+-- Claims one of the Account's refreshes, if it need not wait and no job is ahead of it.
+CREATE FUNCTION routines.claim_early_refresh(
+    service text, account uuid, backlog integer, backfill_delay interval, duration interval
+) RETURNS TABLE (
+    traceparent text, id uuid, attempt integer, kind text, lane text, priority text, scope_id uuid,
+    plan text, failures integer, attempt_count integer, waited float
+) LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off AS $$
+BEGIN
+    PERFORM routines.enter(service, account);
+    IF ledger.refresh_delay(backlog, backfill_delay) = '0' AND ledger.is_next_in('projection') THEN
+        RETURN QUERY
+        SELECT (SELECT job.traceparent FROM ledger.outbox job WHERE job.run_id = run.id), run.*
+        FROM routines.claim_more_refreshes(service, account, 'live', 1, duration) run;
+    END IF;
+END $$;
+
+-- Makes one of the Account's refreshes due earlier, and returns whether it did.
 CREATE FUNCTION routines.expedite_refresh(
     service text, account uuid, backlog integer, backfill_delay interval
 ) RETURNS boolean LANGUAGE plpgsql
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off AS $$
 DECLARE
-    behind text[];
     due timestamptz;
 BEGIN
     PERFORM routines.enter(service, account);
-    behind := ARRAY(
-        SELECT name FROM unnest('{live,backfill}'::text[]) name, LATERAL (
-            SELECT FROM ledger.outbox
-            WHERE state = 'waiting' AND lane = 'ingest' AND priority = name AND due_at <= now()
-            ORDER BY due_at OFFSET backlog LIMIT 1) job);
-    IF 'live' = ANY (behind) THEN
+    due := now() + ledger.refresh_delay(backlog, backfill_delay);
+    IF due IS NULL THEN
         RETURN false;
     END IF;
-    due := now() + backfill_delay * cardinality(behind);
     -- If a crash undoes this, the refresh starts when it was first due.
     SET LOCAL synchronous_commit = off;
     UPDATE ledger.outbox SET due_at = due, first_due_at = least(first_due_at, due)

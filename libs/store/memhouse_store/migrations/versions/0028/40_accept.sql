@@ -114,15 +114,16 @@ BEGIN
     END IF;
 END $$;
 
--- Whether a new live job would be the next that a worker of the lane gets, and could start now.
+-- Whether a new live job would be the Account's next in the lane, and could start now.
 CREATE FUNCTION ledger.is_next_in(of_lane text) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN NOT EXISTS (SELECT FROM ledger.pauses WHERE lane = of_lane AND until > now())
-       AND NOT EXISTS (SELECT FROM ledger.unclaimed_jobs(of_lane, '{}', 1))
+       AND (SELECT true FROM ledger.outbox WHERE state = 'released' AND lane = of_lane
+            ORDER BY state LIMIT 1) IS NULL
        AND NOT ledger.has_waiting_jobs(of_lane, 'live');
 END $$;
-GRANT EXECUTE ON FUNCTION ingest.turn_context, ingest.add_directory_rows, ledger.is_next_in
-    TO memhouse_ingest;
+GRANT EXECUTE ON FUNCTION ingest.turn_context, ingest.add_directory_rows TO memhouse_ingest;
+GRANT EXECUTE ON FUNCTION ledger.is_next_in TO memhouse_ingest, memhouse_projection;
 
 CREATE FUNCTION routines.turn_context(service text, account uuid, wanted jsonb) RETURNS text
 LANGUAGE plpgsql STABLE
