@@ -22,6 +22,7 @@ from memhouse_deploy.embedded.stack_process import ProcessRecord
 from memhouse_deploy.failures import CommandFailed
 from memhouse_deploy.settings import SERVICES, Settings
 from memhouse_rpc.channels import Channels
+from memhouse_store.concurrently import finish_all
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,7 @@ def _blaming_a_full_disk(data: DataDir) -> Iterator[None]:
 
 async def _start_together(children: list[Child]) -> None:
     """Fail only when no start is still under way, so that none outlives the clean-up."""
-    for outcome in await asyncio.gather(*map(Child.start, children), return_exceptions=True):
-        if outcome:
-            raise outcome
+    await finish_all(*map(Child.start, children))
 
 
 @asynccontextmanager

@@ -90,7 +90,15 @@ async def enqueue(uow: UnitOfWork, runs: Iterable[Run]) -> None:
 
 def enqueue_at_commit(uow: UnitOfWork, *runs: Run) -> None:
     """Queue the runs together with the transaction's others, so that all are locked in order."""
-    uow.collect(enqueue, runs)
+    if runs:
+        uow.collect(_enqueue_with_commit, runs)
+
+
+async def _enqueue_with_commit(uow: UnitOfWork, runs: list[Run]) -> None:
+    prepared = prepare(uow.account_id, runs, uow.clock())
+    uow.send_with_commit(ENQUEUE, runs=prepared.runs)
+    for topic in prepared.topics:
+        uow.signal(topic)
 
 
 class _ReopenedRun(NamedTuple):

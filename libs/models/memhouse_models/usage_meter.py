@@ -6,7 +6,7 @@ Usage is written in its own transaction, so it counts even if the caller's work 
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -103,9 +103,9 @@ class UsageMeter:
         if circuit.probe_id or not (origin.defers_usage or origin.is_query):
             await self.flush(account_id)
 
-    async def flush(self, account_id: UUID) -> Mapping[str, Any]:
-        """Write the Account's calls so far, and return its availability after them."""
-        return await self._flushes.submit(account_id, None)
+    def flush(self, account_id: UUID) -> asyncio.Future[dict[str, Any]]:
+        """Start to write the Account's calls so far. The result is its availability after them."""
+        return self._flushes.submit(account_id, None)
 
     async def flush_forever(self) -> None:
         """Write deferred usage every second, and once more when cancelled."""

@@ -26,25 +26,23 @@ LOCK_SHARED = Statement(f"SELECT pg_advisory_xact_lock_shared{_EACH_NAME}")
 APPEND_AUDIT = Statement(
     "SELECT ledger.append_audit(:actors, :actions, :resource_ids, :scope_ids, :details, :feeds)"
 )
-_QUEUE_EVENTS = "admin.queue_events(:event_ids, :event_types, :event_details)"
-QUEUE_EVENTS = Statement(f"SELECT {_QUEUE_EVENTS}")
-# One statement, so that events cost no round trip. FROM runs first, which keeps the lock order.
-QUEUE_EVENTS_AND_APPEND_AUDIT = Statement(f"{APPEND_AUDIT.sql} FROM {_QUEUE_EVENTS}")
+QUEUE_EVENTS = Statement("SELECT admin.queue_events(:ids, :types, :details)")
 
 
-def _with_arrays(statement: Statement, /, **arrays: Sequence[str | None]) -> str:
-    """Its SQL with a literal for each parameter, since a script of two statements can have none.
-
-    This is only for audit entries and events, which hold ids and the product's own words. JSON
-    quotes such strings as an array does.
-    """
+def _with_literals(statement: Statement, parameters: Mapping[str, str]) -> str:
+    """Its SQL with each parameter quoted in place, since a script of statements can have none."""
     sql, names = statement.compiled
 
     def literal(parameter: re.Match[str]) -> str:
-        elements = to_json(arrays[names[int(parameter[1]) - 1]]).decode()[1:-1]
-        return "E'{" + elements.replace("\\", "\\\\").replace("'", "''") + "}'"
+        value = parameters[names[int(parameter[1]) - 1]]
+        return "E'" + value.replace("\\", "\\\\").replace("'", "''") + "'"
 
     return re.sub(r"\$(\d+)", literal, sql)
+
+
+def _array(elements: Sequence[UUID | str | None]) -> str:
+    """JSON quotes ids and the product's own words as an array does."""
+    return "{" + to_json(elements).decode()[1:-1] + "}"
 
 
 class UnitOfWork:
@@ -71,6 +69,7 @@ class UnitOfWork:
         self._events: list[WebhookEvent] = []
         self._topics: set[str] = set()
         self._collected: dict[Writer[Any], list[Any]] = {}
+        self._final_statements: list[str] = []
 
     @property
     def account_id(self) -> UUID:
@@ -137,6 +136,13 @@ class UnitOfWork:
         """Defer a write until commit. The writer gets all items, so it can lock them in order."""
         self._collected.setdefault(writer, []).extend(items)
 
+    def send_with_commit(self, statement: Statement, /, **parameters: str) -> None:
+        """Run it in the commit's round trip, after the collected writes and before the audit.
+
+        Its parameters become literals, so they must not hold users' text.
+        """
+        self._final_statements.append(_with_literals(statement, parameters))
+
     def publish(self, event: object) -> None:
         """Call the store's listener for this type of event, if any, within this transaction."""
         if listener := self._listeners.get(type(event)):
@@ -149,27 +155,29 @@ class UnitOfWork:
     async def commit(self) -> None:
         for writer, items in self._collected.items():
             await writer(self, items)
-        events: dict[str, Sequence[str | None]] = {
-            "event_ids": [str(new_id()) for _ in self._events],
-            "event_types": [event.type for event in self._events],
-            "event_details": [detail_json(event.data) for event in self._events],
-        }
-        script = ""
-        if entries := self._audit_entries:
-            script = _with_arrays(
-                QUEUE_EVENTS_AND_APPEND_AUDIT if self._events else APPEND_AUDIT,
-                **events,
-                actors=[entry.actor for entry in entries],
-                actions=[entry.action for entry in entries],
-                resource_ids=[str(entry.resource_id) for entry in entries],
-                scope_ids=[str(entry.scope_id) if entry.scope_id else None for entry in entries],
-                details=self._audit_details,
-                feeds=[entry.feed for entry in entries],
-            )
-        elif self._events:
-            script = _with_arrays(QUEUE_EVENTS, **events)
+        self._send_events_and_audit()
         # In one message, so that the chain's head is not held while this process does other work.
-        if await self._connection.execute(f"{script}; COMMIT".removeprefix("; ")) != "COMMIT":
+        script = "; ".join([*self._final_statements, "COMMIT"])
+        if await self._connection.execute(script) != "COMMIT":
             raise RuntimeError("A statement had failed, so the commit was a rollback.")
         for topic in self._topics:
             self._signal(topic)
+
+    def _send_events_and_audit(self) -> None:
+        if events := self._events:
+            self.send_with_commit(
+                QUEUE_EVENTS,
+                ids=_array([new_id() for _ in events]),
+                types=_array([event.type for event in events]),
+                details=_array([detail_json(event.data) for event in events]),
+            )
+        if entries := self._audit_entries:
+            self.send_with_commit(
+                APPEND_AUDIT,
+                actors=_array([entry.actor for entry in entries]),
+                actions=_array([entry.action for entry in entries]),
+                resource_ids=_array([entry.resource_id for entry in entries]),
+                scope_ids=_array([entry.scope_id for entry in entries]),
+                details=_array(self._audit_details),
+                feeds=_array([entry.feed for entry in entries]),
+            )

@@ -1,6 +1,5 @@
 """Submits files: stores their bytes, and only then has the ingest service record the versions."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from memhouse_blobs.store import Blob, BlobStore
 from memhouse_document.garbage_collection import GarbageCollector
 from memhouse_document.spool import Spool
 from memhouse_jobs import queue
+from memhouse_store.concurrently import finish_all
 from memhouse_store.sql import Query, Statement
 from memhouse_workers.service import Dependencies
 
@@ -64,9 +64,7 @@ class VersionSubmitter:
             for spool in unwritten:
                 await self.blobs.put(blobs[spool.hash], spool.file, spool.size)
 
-        writers = [write() for _ in range(CONCURRENT_WRITES)]
-        for error in filter(None, await asyncio.gather(*writers, return_exceptions=True)):
-            raise error
+        await finish_all(*(write() for _ in range(CONCURRENT_WRITES)))
         return blobs
 
     async def submit(

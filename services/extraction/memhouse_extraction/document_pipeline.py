@@ -5,7 +5,6 @@ step stores what it has finished, so a later attempt pays only for the rest. Rea
 before the commit.
 """
 
-import asyncio
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -31,6 +30,7 @@ from memhouse_models.availability import ModelAvailability, read_availability
 from memhouse_models.endpoints import ModelRole
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_rpc.wire_values import at_offset
+from memhouse_store.concurrently import failures_of
 from memhouse_store.group_commit import GroupCommit
 from memhouse_workers.failure_protos import raise_if_set
 from memhouse_workers.job_failures import GiveUp, LimitedRetry, Retry, Snooze, is_last_try
@@ -62,8 +62,7 @@ class DocumentPipeline:
                 await uow.commit()
             return
         sections = _SectionExtraction(self._deps, self._extractor, job, read, deadline)
-        steps = self._index(job, read.version), sections.extract_all()
-        errors = [error for error in await asyncio.gather(*steps, return_exceptions=True) if error]
+        errors = await failures_of(self._index(job, read.version), sections.extract_all())
         if errors and sections.last_section:
             await sections.stage(sections.last_section)
         _raise_first(errors)
@@ -108,8 +107,7 @@ class _SectionExtraction:
         """
         numbers = iter(self.read.version.sections)
         tasks = [self._extract_each(numbers) for _ in range(CONCURRENT_SECTIONS)]
-        errors = [error for error in await asyncio.gather(*tasks, return_exceptions=True) if error]
-        _raise_first([*errors, *self.failures])
+        _raise_first([*await failures_of(*tasks), *self.failures])
 
     async def stage(self, section: ExtractedSection) -> None:
         await self.deps.channels.call(section, governance_pb2.StageSectionResponse, self.job.token)
@@ -146,7 +144,8 @@ class _SectionExtraction:
         turn = replace(turn, is_document=True, is_dated=version.is_dated)
         window = Window((turn,), directory.named_in(turn.text), directory.agent_keys)
         origin = CallOrigin(account_id, version_id)
-        result = (await self.extractor.extract([window], availability, origin))[version_id]
+        async with self.extractor.extracted([window], availability, origin) as results:
+            result = results[version_id]
         failure = result.failure
         if isinstance(failure, GiveUp) and failure.error_class == "refused":
             # A content filter costs this section's facts, and not the rest of the document.

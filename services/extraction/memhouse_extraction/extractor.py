@@ -1,10 +1,11 @@
 """Extracts proposals from windows with the Account's provider, and has them verified."""
 
-import asyncio
-from collections.abc import Awaitable, Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from uuid import UUID
 
+from memhouse.errors import Unavailable
 from memhouse_extraction.changes.early_verdicts import Foreseen, foreseen_replacements, judge_early
 from memhouse_extraction.llm.chat import account_chat
 from memhouse_extraction.llm.contract import Contract
@@ -20,16 +21,10 @@ from memhouse_models.failures import ModelFailure
 from memhouse_models.gateway import ModelGateway
 from memhouse_models.health_checks import GARBLED_ERROR_CLASSES, rule_out_garbling
 from memhouse_models.usage_meter import CallOrigin
+from memhouse_store.concurrently import finish_all
 from memhouse_store.fair_slots import FairSlots
 
 ResultsByAnchor = dict[UUID, ExtractionResult]
-
-
-async def _beside(*calls: Awaitable[None]) -> None:
-    """Run them at once. All end before a failure is raised, so that each paid call is metered."""
-    for outcome in await asyncio.gather(*calls, return_exceptions=True):
-        if isinstance(outcome, BaseException):
-            raise outcome
 
 
 @dataclass(frozen=True)
@@ -43,16 +38,24 @@ class Extractor:
     # Limits the process's model calls. Job slots would not: one document makes several at once.
     call_slots: FairSlots
 
-    async def extract(
+    @asynccontextmanager
+    async def extracted(
         self, windows: Sequence[Window], availability: ModelAvailability, origin: CallOrigin
-    ) -> ResultsByAnchor:
-        """Return a result for every window. A model's failure is in the results, not raised."""
+    ) -> AsyncIterator[ResultsByAnchor]:
+        """Yield a result for every window. A model's failure is in the results, not raised.
+
+        The calls' usage is written while the block runs, and the block's end waits for that.
+        """
         origin = replace(origin, clearance=availability.permit(), defers_usage=True)
+        written = None
         try:
             async with self.call_slots.taken_by(origin.account_id):
-                return await self._extract(windows, availability, origin)
+                results = await self._extract(windows, availability, origin)
+            written = self.gateway.meter.flush(origin.account_id)
+            yield results
         finally:
-            await self.gateway.meter.flush(origin.account_id)
+            with suppress(Unavailable):  # the meter keeps the calls for its next flush
+                await (written or self.gateway.meter.flush(origin.account_id))
 
     async def _extract(
         self, windows: Sequence[Window], availability: ModelAvailability, origin: CallOrigin
@@ -99,7 +102,8 @@ class Extractor:
             endpoint = self.gateway.config.endpoint(ModelRole.VERIFIER, availability.choices)
             verifier = Verifier(account_chat(self.gateway, origin), endpoint)
             if foreseen and verifier.has_model:
-                await _beside(verifier.settle(results), judge_early(verifier, foreseen))
+                # Both end before a failure is raised, so that each paid call is metered.
+                await finish_all(verifier.settle(results), judge_early(verifier, foreseen))
             else:
                 await verifier.settle(results)
         except ModelFailure as failure:

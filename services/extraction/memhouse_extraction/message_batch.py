@@ -58,7 +58,7 @@ class MessageBatch:
         worth = [w for w in windows if w.anchor.role == "user" and not is_small_talk(w)]
         try:
             if worth := [window for window in worth if not await self._postpone(window)]:
-                await self._extract(worth)
+                await self._extract(worth, until_committed)
                 for speaker, messages in sorted(self._by_speaker(worth).items()):
                     await self._compare(speaker, messages, until_committed)
         except ModelFailure as failure:
@@ -96,11 +96,13 @@ class MessageBatch:
             self.jobs[anchor.id], anchor, speaker, self._recent(window)
         )
 
-    async def _extract(self, windows: Sequence[Window]) -> None:
+    async def _extract(self, windows: Sequence[Window], until_committed: AsyncExitStack) -> None:
         if self._endpoint.provider != "local" and self.extractor.contract.shows_known:
             nearest = [await self._nearest(window) for window in windows]
             windows = with_known(windows, nearest)
-        results = await self.extractor.extract(windows, self.read.availability, self.origin)
+        results = await until_committed.enter_async_context(
+            self.extractor.extracted(windows, self.read.availability, self.origin)
+        )
         for window in windows:
             extracted = Extracted(window, results[window.anchor.id], self._recent(window).through)
             self._messages[window.anchor.id] = extracted

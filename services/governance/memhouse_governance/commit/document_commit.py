@@ -14,7 +14,7 @@ from uuid import UUID
 
 from memhouse.errors import InvalidArgument, Unavailable
 from memhouse.governance.v1 import governance_pb2 as pb
-from memhouse_governance.commit.proposals import Proposal, Source, parse_proposals
+from memhouse_governance.commit.proposals import Proposal, Source, group_share, parse_proposals
 from memhouse_governance.commit.store_proposals import (
     BatchConflict,
     ObservationProposals,
@@ -38,7 +38,6 @@ from memhouse_store.unit_of_work import UnitOfWork
 from memhouse_store.webhook_events import EventType, WebhookEvent
 
 SECTION_BATCH_SIZE = 50
-MAX_PROPOSALS_PER_GROUP = 200
 
 
 class _StagedSection(NamedTuple):
@@ -162,7 +161,7 @@ class VersionCommit:
 
     def batch_weight(self) -> float:
         """The fraction of a group commit that this fills."""
-        return (1 + len(self.request.last_section.extraction.proposals)) / MAX_PROPOSALS_PER_GROUP
+        return group_share(self.request.last_section.extraction)
 
     def unstaged(self, version: _Version) -> list[pb.CommitExtractionRequest]:
         """The request's own section, unless that is staged too."""

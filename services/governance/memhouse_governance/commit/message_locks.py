@@ -10,7 +10,7 @@ from uuid import UUID
 
 from memhouse.errors import LeaseLost
 from memhouse.governance.v1 import governance_pb2 as pb
-from memhouse_governance.commit.proposals import Source
+from memhouse_governance.commit.proposals import Source, group_share
 from memhouse_governance.commit.store_proposals import BatchConflict
 from memhouse_governance.gates.rules import RuleRow, RulesInForce, ScopeRules, rules_by_path
 from memhouse_jobs.leases import Lease, ended_topic
@@ -19,7 +19,6 @@ from memhouse_store.bulk_insert import array_literal
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
-MAX_PROPOSALS_PER_GROUP = 200
 NEVER = datetime.fromtimestamp(0, UTC)
 
 ScopeLock = Literal["try", "shared", "exclusive"]
@@ -42,8 +41,7 @@ class MessageExtraction:
     request: pb.CommitExtractionRequest
 
     def batch_weight(self) -> float:
-        """The fraction of a group commit that this fills."""
-        return (1 + len(self.request.proposals)) / MAX_PROPOSALS_PER_GROUP
+        return group_share(self.request)
 
     @property
     def changes_others(self) -> bool:

@@ -16,6 +16,8 @@ from memhouse_governance.masking.echo import Span
 from memhouse_rpc.wire_values import enum_word, offset_seconds, parse_id, parse_time
 from memhouse_store.ids import new_id
 
+MAX_PROPOSALS_PER_GROUP = 200
+
 
 @dataclass(slots=True)
 class Source:
@@ -52,6 +54,11 @@ class Proposal:
     source_owner_id: UUID | None  # the owner of the session or the document that it is from
     in_shared_scope: bool
     knowledge: Knowledge  # the statement as it would be with no other support
+
+
+def group_share(request: pb.CommitExtractionRequest) -> float:
+    """The fraction of a group commit that these proposals fill."""
+    return (1 + len(request.proposals)) / MAX_PROPOSALS_PER_GROUP
 
 
 def parse_proposals(request: pb.CommitExtractionRequest, sources: Sources) -> list[Proposal]:
