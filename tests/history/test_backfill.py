@@ -150,6 +150,17 @@ async def test_replies_follow_their_person_where_people_use_one_session_id(
     assert stored == [(each["content"], each["content"].split()[1]) for each in own]
 
 
+async def test_two_people_who_got_the_same_reply_in_one_session_id_both_keep_it(
+    idle_account, backfill, tmp_path
+):
+    chat = [{"content": "Hi", "session_id": "s"}, {"content": "Hello", "role": "assistant"}]
+    (path := tmp_path / "chat.jsonl").write_text(lines(*chat))
+
+    for peer in ("orla", "bram"):
+        _, report = await backfill(path, idle_account, "--session=s", f"--peer={peer}")
+        assert report["stored"] == 2
+
+
 async def test_a_history_stored_with_no_group_and_no_addressee_is_the_same_history(
     site, idle_account, backfill, tmp_path
 ):

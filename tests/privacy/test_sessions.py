@@ -141,7 +141,7 @@ async def test_a_request_id_does_not_repeat_a_reply_to_somebody_else(account):
     first = await reply(account, with_peer_key="ines", request_id="1")
 
     assert await reply(account, with_peer_key="ines", request_id="1") == first
-    assert (await refusal(reply(account, with_peer_key="kofi", request_id="1"))).status == 409
+    assert await reply(account, with_peer_key="kofi", request_id="1") != first
 
 
 async def test_erasing_a_person_takes_the_replies_to_them(site, account):

@@ -79,8 +79,8 @@ async def read_context(store: Store, account_id: UUID, turns: Sequence[Turn]) ->
         {key: Peer(as_uuid(peer_id), key, name, kind) for peer_id, key, name, kind in peers},
         sessions,
         [
-            StoredRequest(request_id, digest and bytes.fromhex(digest), as_uuid(id_), warning)
-            for request_id, digest, id_, warning in requests
+            StoredRequest(request_id, digest and bytes.fromhex(digest), as_uuid(id_), *rest)
+            for request_id, digest, id_, *rest in requests
         ],
         {(key, path) for key, path in closed},
     )

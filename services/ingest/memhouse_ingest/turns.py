@@ -45,11 +45,23 @@ class Turn(NamedTuple):
         return not self.content or self.content.isspace()
 
     @property
+    def person_key(self) -> str:
+        """The person who speaks in it, or to whom it replies, as far as the request says."""
+        is_own = self.pinned or (self.role == "user" and self.peer_key_given)
+        return self.peer_key if is_own else self.with_peer_key or self.peer_key
+
+    @property
     def stored_request_id(self) -> str | None:
-        """A pinned caller's ids get a prefix, so they neither match nor reveal anyone else's."""
-        if self.pinned and self.request_id:
-            return f"{self.peer_key}\n{self.request_id}"
-        return self.request_id
+        """Each person has their own ids, which neither match nor reveal anyone else's.
+
+        A group's resent history is the exception, as it may since have been mapped to other keys.
+        """
+        is_group_history = self.group and self.may_differ and not self.pinned
+        return self.request_id and self.request_id_of("" if is_group_history else self.person_key)
+
+    def request_id_of(self, peer_key: str) -> str:
+        """Its request id among that Peer's. The key is hashed, since the row may outlive them."""
+        return f"{hashlib.sha256(peer_key.encode()).hexdigest()[:16]}\n{self.request_id}"
 
     def request_hash(self, *, addressed: bool = True) -> bytes | None:
         """The hash that tells a retry from another message with the same `request_id`.

@@ -30,13 +30,15 @@ DECLARE
 BEGIN
     IF wanted ? 'request_ids' THEN
         request_ids := ARRAY(SELECT jsonb_array_elements_text(wanted -> 'request_ids'));
-        SELECT json_agg(json_build_array(request_id, encode(request_hash, 'hex'), id, warning)
+        SELECT json_agg(json_build_array(
+                            request_id, encode(request_hash, 'hex'), id, warning,
+                            (SELECT owner_key FROM ingest.sessions s WHERE s.id = session_id))
                         ORDER BY request_id, request_hash)
         INTO requests
-        FROM (SELECT request_id, request_hash, id, warning FROM ingest.messages
+        FROM (SELECT request_id, request_hash, id, warning, session_id FROM ingest.messages
               WHERE request_id = ANY (request_ids)
               UNION ALL
-              SELECT source, NULL, observation_id, 'erased'
+              SELECT source, NULL, observation_id, 'erased', NULL
               FROM ingest.erased_among(NULL, request_ids)) used;
     END IF;
     IF wanted ? 'pinned' THEN
