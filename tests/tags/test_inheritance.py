@@ -96,6 +96,23 @@ async def test_a_statement_matches_if_one_of_its_sources_does(team):
         assert await listed(team, "bram", **conditions) == []
 
 
+async def test_a_date_alone_includes_all_of_that_day(team):
+    account, day = team.agent, "2024-05-03"
+    await team.states("I keep bees.", BEES, place={"occurred_at": f"{day}T15:00:00Z"})
+
+    for asked, expected in [
+        ({"filter": {"since": day, "until": day}}, [BEES]),
+        ({"filter": {"since": f"{day}T12:00", "until": day}}, [BEES]),
+        ({"filter": {"until": f"{day}T00:00"}}, []),
+        ({"filter": {"until": "2024-05-02"}}, []),
+        ({"as_of": day}, [BEES]),
+        ({"as_of": "2024-05-02"}, []),
+    ]:
+        query = {n: json.dumps(value) if n == "filter" else value for n, value in asked.items()}
+        assert statements(await account.knowledge(**query)) == expected, asked
+        assert await account.found("bees", types=["knowledge"], **asked) == expected, asked
+
+
 async def test_a_query_string_takes_json_or_dotted_names_and_filters_before_paging(team):
     await furnish(team)
 

@@ -14,7 +14,7 @@ from memhouse.governance.v1 import knowledge_pb2
 from memhouse.governance.v1.filter_pb2 import Filter
 from memhouse_rpc.read_access import ReadAccess
 from memhouse_rpc.stored_tags import UNTAGGED, StoredTags
-from memhouse_rpc.wire_values import enum_word, parse_time
+from memhouse_rpc.wire_values import enum_word, parse_end_time, parse_time
 from memhouse_store.database import Store
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
@@ -39,7 +39,7 @@ class ItemFilter:
         if not message.ByteSize():
             return None
         since = parse_time(message.since, "filter.since")
-        until = parse_time(message.until, "filter.until")
+        until = parse_end_time(message.until, "filter.until")
         if since and until and since > until:
             raise InvalidArgument("filter.since must not be after filter.until.", "filter.since")
         return cls(

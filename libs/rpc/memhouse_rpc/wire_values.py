@@ -63,12 +63,16 @@ def parse_time(value: str, field: str) -> datetime | None:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def parse_as_of(value: str) -> datetime | None:
-    """A date alone is the end of that day, so that it includes what was said during it."""
-    moment = parse_time(value, "as_of")
+def parse_end_time(value: str, field: str) -> datetime | None:
+    """Parse an inclusive upper bound. A date alone is the end of that day, in UTC."""
+    moment = parse_time(value, field)
     if moment and len(value) <= len("2026-03-01") and "T" not in value.upper():
         return datetime.combine(moment, time.max, UTC)
     return moment
+
+
+def parse_as_of(value: str) -> datetime | None:
+    return parse_end_time(value, "as_of")
 
 
 def offset_seconds(moment: datetime) -> int:

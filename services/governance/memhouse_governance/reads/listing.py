@@ -8,7 +8,7 @@ from memhouse_rpc.caller import Caller
 from memhouse_rpc.item_filter import ItemFilter, filter_parameters, matching_ids
 from memhouse_rpc.knowledge_message import KnowledgeRow
 from memhouse_rpc.read_access import require_read_access
-from memhouse_rpc.wire_values import Page, enum_word, parse_time
+from memhouse_rpc.wire_values import Page, enum_word, parse_as_of
 from memhouse_store.sql import Query
 from memhouse_store.unit_of_work import UnitOfWork
 
@@ -27,7 +27,7 @@ async def list_knowledge(
     uow: UnitOfWork, request: pb.ListKnowledgeRequest, caller: Caller
 ) -> pb.ListKnowledgeResponse:
     page = Page(request.page_size, request.page_token)
-    as_of = parse_time(request.as_of, "as_of")
+    as_of = parse_as_of(request.as_of)
     if as_of and request.state:
         raise InvalidArgument("as_of lists what was in use, so it cannot go with state.", "as_of")
     access = await require_read_access(

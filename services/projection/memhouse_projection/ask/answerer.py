@@ -16,7 +16,7 @@ from memhouse_models.transport import compact
 from memhouse_projection.ask.evidence import FIELDS_EXPLAINED, Evidence, Sentence, interleaved
 from memhouse_projection.ask.model_calls import OUTPUT_TOKENS, ModelCalls
 from memhouse_projection.ask.reader_memory import ReaderMemory
-from memhouse_rpc.wire_values import parse_time
+from memhouse_rpc.wire_values import parse_as_of
 
 PROMPT_VERSION = "ask-1"
 MAX_ROUNDS = 3
@@ -169,7 +169,7 @@ def _searches(answer: dict[str, Any], present: datetime) -> list[Search]:
     searches = []
     for entry in answer["searches"]:
         try:
-            as_of = parse_time(str(entry.get("as_of") or ""), "as_of")
+            as_of = parse_as_of(str(entry.get("as_of") or ""))
         except InvalidArgument:
             as_of = None
         if query := entry["query"].strip()[:MAX_QUERY_CHARS]:

@@ -85,9 +85,9 @@ class Filter(_message.Message):
     kind: _knowledge_pb2.Kind.ValueType
     """It is a statement of this kind. That leaves no messages or documents."""
     since: _builtins.str
-    """It was said at or after this time, in ISO 8601. A date alone is its midnight in UTC."""
+    """It was said at or after this time, in ISO 8601. A date alone is the start of that day in UTC."""
     until: _builtins.str
-    """It was said at or before this time."""
+    """It was said at or before this time. A date alone is the end of that day in UTC."""
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """It has all of these tags."""
