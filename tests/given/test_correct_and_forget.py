@@ -21,6 +21,25 @@ async def allergy(team, **place):
     )
 
 
+async def test_a_new_wording_expires_when_the_old_one_would_have(team):
+    account, expires_at = team.agent, "2999-01-01T00:00:00+00:00"
+    note = {"request_id": "1", "text": "In room 4.", "peer_key": "orla", "scope_path": "/team"}
+    await account.call(
+        "POST", "remember/backfill", notes=[{"note": note, "expires_at": expires_at}]
+    )
+    (old,) = await account.knowledge()
+    corrected = await account.correct(old["id"], "In room 5.")
+    await team.orla_does("contest", corrected["id"])
+
+    await team.decide(corrected["id"], "edit", statement="In room 6.", approve=True)
+
+    (edited,) = await account.knowledge()
+    assert (corrected["expires_at"], edited["expires_at"]) == (expires_at, expires_at)
+    await team.site.pool.execute("UPDATE governance.knowledge SET expires_at = '2020-01-01'")
+    renewed = await account.correct(edited["id"], "In room 7.")
+    assert (renewed["state"], renewed["expires_at"]) == ("active", None)
+
+
 async def test_a_correction_takes_the_place_of_the_old_wording(team):
     account, old = team.agent, await allergy(team, **on("2026-01-10"), tags=["food"])
 

@@ -82,6 +82,8 @@ async def correct(own: OwnStatement, typed: str, caller: Caller) -> UUID:
         old.note_by,
         is_shared,
         await _tags_of(part, own),
+        # Correcting a statement that has expired says it anew.
+        expires_at=old.expires_at if old.expires_at and old.expires_at > journal.now else None,
     )
     # The old row is ended first, so that it gives up its identity if only letter case changes.
     ended = replace(part, approved_target=None, deferred_until=None, succession="corrected")

@@ -31,11 +31,11 @@ INSERT_SUCCESSOR = Query(
     INSERT INTO governance.knowledge (
         id, identity, statement, sensitivity, support, scope_id, subject_id, kind, relevant_from,
         relevant_until, utc_offset, target, evidence, confidence, said_at, last_said_at,
-        withdrawn_consents, owner_id, note_by)
+        withdrawn_consents, owner_id, note_by, expires_at)
     SELECT :new_id, :identity, :statement, :sensitivity,
            CASE WHEN statement = :statement THEN support ELSE 'given' END, scope_id, subject_id,
            kind, :relevant_from, :relevant_until, utc_offset, target, evidence, confidence, said_at,
-           last_said_at, withdrawn_consents, owner_id, note_by
+           last_said_at, withdrawn_consents, owner_id, note_by, expires_at
     FROM governance.knowledge WHERE id = :id
     ON CONFLICT DO NOTHING RETURNING *
     """,
