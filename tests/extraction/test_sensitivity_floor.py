@@ -1,4 +1,4 @@
-"""A model's label is raised to personal where a conversation plainly tells a private matter."""
+"""A model's label is raised where a statement plainly tells a secret or a private matter."""
 
 import pytest
 
@@ -6,10 +6,10 @@ from memhouse_extraction.llm.contract import FULL
 from tests.extraction.local.builders import window
 
 
-def label(statement, claimed="internal", **options):
+def label(statement, claimed="internal", said=None, **options):
     fields = {
         "statement": statement,
-        "span": statement,
+        "span": said or statement,
         "source_ids": ["m1"],
         "subject": None,
         "kind": "fact",
@@ -19,7 +19,7 @@ def label(statement, claimed="internal", **options):
         "relevant_from": None,
         "relevant_until": None,
     }
-    return FULL.validate(fields, window(statement, **options)).sensitivity
+    return FULL.validate(fields, window(said or statement, **options)).sensitivity
 
 
 @pytest.mark.parametrize("claimed", ["public", "internal"])
@@ -34,7 +34,7 @@ def label(statement, claimed="internal", **options):
         "Dana complained about Tom.",
         "Émile earns 90k.",
         "The new hire has epilepsy.",
-        "Wren's password is hunter2.",
+        "Wren forgot their password.",
     ],
 )
 def test_a_private_matter_is_raised(statement, claimed):
@@ -66,3 +66,51 @@ def test_a_label_is_never_lowered(statement, claimed):
 
 def test_a_document_keeps_the_models_label():
     assert label("Wren is on a performance improvement plan.", speaker=None) == "internal"
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "Wren's password is hunter2.",
+        "The wifi password is sunshine.",
+        "The passphrase is correct horse battery staple.",
+        "The password for the staging database is swordfish.",
+        "The root password was changed to tangerine.",
+        "The admin password is expired2024.",
+        "The door code is 4711.",
+        "Wren’s PIN is 1984.",
+        "The API key: `abcdefgh`.",
+        "The token is a81f3c.",
+        "Staging accepts the password hunter2 on weekdays.",
+        "Wren uses hunter2 as the wifi password.",
+        "Billing uses sk-live-abcdefghijkl.",
+        "Staging is at postgres://app:tangerine@db/app.",
+        "The company card is 4111 1111 1111 1111.",
+    ],
+)
+def test_a_secret_is_restricted_whoever_tells_it(statement):
+    assert {label(statement, claimed) for claimed in ("internal", "personal")} == {"restricted"}
+    assert label(statement, speaker=None) == "restricted"
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "The API key is passed in a header.",
+        "The password is in the vault.",
+        "A password is required for staging.",
+        "Passwords are at least 12 characters long.",
+        "Access tokens are valid for 3600 seconds.",
+        "The auth service issues refresh tokens to clients.",
+        "The key is consistency.",
+        "The fix is in commit 3f786850e387550fdab836ed7e6dc881de23001b.",
+    ],
+)
+def test_talk_of_a_secret_is_not_one(statement):
+    assert label(statement, speaker=None) == "internal"
+
+
+def test_a_secret_that_only_the_supporting_words_have_is_restricted():
+    said = "The wifi has a new password: hunter2"
+
+    assert label("The wifi has a new password.", said=said) == "restricted"
