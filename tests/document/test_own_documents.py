@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from memhouse_extraction.document_subjects import PeerDirectory
 from tests.document.test_upload import content_of, stored_files
 from tests.support.client import refusal, statements, turn
 
@@ -88,8 +89,35 @@ async def test_the_model_is_told_of_no_other_peer(site, account, model):
     await added(account, "Orla shares the flat with Bram.", "orla", shared="true")
 
     assert own["anchors"][0]["subjects"] == ["orla"]
-    assert not [word for word in ("u-417", "Zielinski") if word in json.dumps(own)]
-    assert sorted(model.payloads[-1]["anchors"][0]["subjects"]) == ["orla", "u-417"]
+    assert not [word for word in ("u-417", "Zielinski") if word in json.dumps(model.payloads)]
+    assert model.payloads[-1]["anchors"][0]["subjects"] == ["orla", "Bram"]
+
+
+async def test_a_shared_document_reads_and_offers_only_whom_it_clearly_names(
+    site, idle_account, model, monkeypatch
+):
+    names = ["Will Okafor", "Tom Reyes", "José Núñez", "Dr. Ada Smith", "王小明", "Cato Lind"]
+    names += ["Maria Garcia", *(f"Maria N{n}" for n in range(30))]
+    names += [f"M{n} Garcia" for n in range(30)]
+    await idle_account.batch([turn("Hi", f"u-{n}", peer_name=name) for n, name in enumerate(names)])
+    await site.pool.execute("DELETE FROM ledger.outbox")
+    read, build = [], PeerDirectory.__init__
+    monkeypatch.setattr(
+        PeerDirectory,
+        "__init__",
+        lambda self, rows, *rest: build(self, rows, *rest) or read.extend(rows),
+    )
+    said = "Maria Garcia leads the depot."
+    model.claims(said, said, subject="Maria Garcia", target="peer")
+    text = f"{said} Maria will ask Tom Baker, José's team and Dr. Smith. 请问王小明在吗。"
+    await site.start()
+
+    await idle_account.add(text, peer_key="u-5", shared="true")
+
+    (offered,) = [each["anchors"][0]["subjects"] for each in model.payloads if "anchors" in each]
+    assert offered == ["Maria Garcia", "José", "Dr. Smith", "王小明"]
+    assert [each["subject_key"] for each in await idle_account.knowledge("u-6")] == ["u-6"]
+    assert len(read) < 15
 
 
 async def test_two_peoples_documents_with_one_key_are_separate(account):

@@ -22,12 +22,13 @@ from memhouse_extraction.document_reader import (
     VersionRead,
     read_versions,
 )
+from memhouse_extraction.document_subjects import PeerDirectory
 from memhouse_extraction.extractor import Extractor
 from memhouse_extraction.validation import Refusal
 from memhouse_extraction.window import Turn, Window
 from memhouse_jobs.kinds import Lane
 from memhouse_jobs.lease_batches import hand_over_each
-from memhouse_models.availability import ModelAvailability, read_availability
+from memhouse_models.availability import read_availability
 from memhouse_models.endpoints import ModelRole
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_rpc.wire_values import at_offset
@@ -126,19 +127,21 @@ class _SectionExtraction:
             else:
                 await self.stage(section)
 
-    async def _section(self, number: int) -> tuple[Section | None, ModelAvailability]:
+    async def _section(self, number: int) -> tuple[Section | None, VersionRead]:
         version = self.read.version
         if version.start is not None and version.text is not None:
-            return Section(version.start, version.text), self.read.availability
+            return Section(version.start, version.text), self.read
         async with self.deps.store.unit_of_work(self.job.caller.account_id) as uow:
-            section = await uow.row(SELECT_SECTION, id=self.job.run_id, section=number)
-            return section, await read_availability(uow, ModelRole.INGEST_EXTRACTOR)
+            if not (section := await uow.row(SELECT_SECTION, id=self.job.run_id, section=number)):
+                return None, self.read
+            directory = await PeerDirectory.read(uow, version.owner_id, section.text)
+            availability = await read_availability(uow, ModelRole.INGEST_EXTRACTOR)
+        return section, VersionRead(version, directory, availability)
 
     async def _extract(self, number: int) -> ExtractedSection | None:
         """Return None if this section failed, or if the version has been replaced or deleted."""
         version_id, account_id = self.job.run_id, self.job.caller.account_id
-        version, directory = self.read.version, self.read.directory
-        section, availability = await self._section(number)
+        section, (version, directory, availability) = await self._section(number)
         if section is None:
             return None
         written_at = at_offset(version.occurred_at, version.utc_offset)

@@ -37,7 +37,7 @@ class Section(NamedTuple):
 
 
 class VersionRead(NamedTuple):
-    """A version, the people whom it may name, and the Account's extractor."""
+    """A version, the people whom its `text` may name, and the Account's extractor."""
 
     version: PendingVersion
     directory: PeerDirectory
@@ -85,8 +85,10 @@ async def read_versions(
     async with store.unit_of_work(account_id, generic_plans=True) as uow:
         await fence_each(uow, leases)  # an erasure may have deleted a version
         rows = await uow.rows(SELECT_VERSIONS, ids=[lease.run_id for lease in leases])
-        owner_ids = {row.owner_id for row in rows}
-        directories = {each: await PeerDirectory.read(uow, each) for each in owner_ids}
+        directories = {}
+        for owner_id in {row.owner_id for row in rows}:
+            text = "\n".join(row.text or "" for row in rows if row.owner_id == owner_id)
+            directories[owner_id] = await PeerDirectory.read(uow, owner_id, text)
         availability = await read_availability(uow, ModelRole.INGEST_EXTRACTOR)
     reads = {row.id: VersionRead(row, directories[row.owner_id], availability) for row in rows}
     return [reads[lease.run_id] for lease in leases]

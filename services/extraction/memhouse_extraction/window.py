@@ -20,6 +20,22 @@ class Peer:
     name: str | None
     is_agent: bool = False
 
+    @property
+    def offered_as(self) -> str:
+        """What a prompt calls them among the possible subjects."""
+        return self.key
+
+
+@dataclass(frozen=True, slots=True)
+class NamedPeer(Peer):
+    """A person whom a shared document names. A model is told `alias`, and never their key."""
+
+    alias: str = ""
+
+    @property
+    def offered_as(self) -> str:
+        return self.alias
+
 
 @dataclass(frozen=True, slots=True)
 class Turn:

@@ -18,13 +18,13 @@ MAX_SUBJECTS = 20  # in a larger session, the model is offered only those whom t
 
 def _offered_subjects(window: Window) -> list[str]:
     if len(window.subjects) <= MAX_SUBJECTS:
-        return [peer.key for peer in window.subjects]
+        return [peer.offered_as for peer in window.subjects]
     speakers = {turn.speaker for turn in window.turns}
     words = {
         word.strip(",.:;!?@").removesuffix("'s") for t in window.turns for word in t.excerpt.split()
     }
     return [
-        peer.key
+        peer.offered_as
         for peer in window.subjects
         if peer in speakers or not words.isdisjoint([peer.key, *(peer.name or "").split()])
     ]

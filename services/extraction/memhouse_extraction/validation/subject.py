@@ -17,7 +17,7 @@ _BEFORE_THE_SUBJECT = regex.compile(r"(?:[^,]{1,40}, |\W*)")  # such as "As of M
 
 def resolve_subject(claim: Claim, key: str | None) -> Peer | Refusal | None:
     """A participant, None for the scope, or why there can be no subject."""
-    chosen = next((peer for peer in claim.window.subjects if peer.key == key), None)
+    chosen = next((p for p in claim.window.subjects if key in (p.offered_as, p.key)), None)
     first = claim.people[0] if claim.people else None
     is_leading = first and _BEFORE_THE_SUBJECT.fullmatch(claim.text, 0, first.start)
     leading = first.peer if first and is_leading else None

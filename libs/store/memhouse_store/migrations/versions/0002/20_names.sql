@@ -29,6 +29,24 @@ BEGIN ATOMIC
 END;
 GRANT EXECUTE ON FUNCTION ingest.peer_names_among TO memhouse_service;
 
+-- People whose first or last name is among the words, which are spelt as by `ingest.name_part`.
+-- Thousands may share a name, and two of them are enough to show that it alone names nobody.
+CREATE FUNCTION ingest.people_named(words text[]) RETURNS SETOF uuid
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog
+BEGIN ATOMIC
+    SELECT named.id FROM unnest(words) word, LATERAL (
+        (SELECT id FROM ingest.peers
+         WHERE first_name = word AND kind = 'person' AND name IS NOT NULL LIMIT 2)
+        UNION ALL
+        (SELECT id FROM ingest.peers
+         WHERE last_name = word AND kind = 'person' AND name IS NOT NULL LIMIT 2)
+        UNION ALL
+        (SELECT id FROM ingest.peers
+         WHERE last_name = word AND kind = 'person' AND first_name <> word
+           AND array_position(words, first_name) IS NOT NULL LIMIT 20)) named;
+END;
+GRANT EXECUTE ON FUNCTION ingest.people_named TO memhouse_extraction;
+
 -- For `memhouse doctor`: every name that may be odd, and what holds it.
 CREATE VIEW admin.unfolded_names AS
 SELECT * FROM (
