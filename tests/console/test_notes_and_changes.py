@@ -14,6 +14,7 @@ async def test_a_person_and_a_curator_change_statements(console, team):
     await press(page, "Save")
     await follow(page, "The hives are sold.")
     await shows(page, "A note by orla")
+    old_wording = page.url
     await button(page, "Correct").click()
     await fill(page, {"As it should be": "The hives are empty."})
     await press(page, "Save")
@@ -26,6 +27,13 @@ async def test_a_person_and_a_curator_change_statements(console, team):
     await press(curators, "Mark it")
     assert await team.state(bees) == "superseded"
 
+    new_wording = page.url
+    await page.goto(old_wording)
+    await shows(page, "superseded")
+    await expect(button(page, "Forget")).to_have_count(0)
+    await page.goto(f"/console/knowledge/{bees}")
+    await expect(button(page, "Forget")).to_be_visible()
+    await page.goto(new_wording)
     await button(page, "Forget").click()
     await press(page, "Forget it")
     await shows(page, "Orla keeps bees.")

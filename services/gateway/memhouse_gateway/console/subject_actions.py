@@ -53,6 +53,8 @@ def offered_actions(
     # Rewording what others read needs the right to write in its scope.
     may_reword = not shared or page_request.writes_in(knowledge["scope_path"])
     is_correctable = state in CORRECTABLE_STATES and not knowledge["derivation"]
+    # A corrected, edited or merged wording is forgotten through the statement that took its place.
+    is_reworded = state == "superseded" and not knowledge["outdated_at"]
     return SubjectActions(
         is_subject=subject == me,
         consent=subject == me and is_live and (is_sensitive or not shared),
@@ -61,5 +63,5 @@ def offered_actions(
         contest=(is_theirs or names_them) and is_live,
         redact=is_theirs and state != "redacted",
         correct=has_say and is_correctable and may_reword,
-        forget=has_say,
+        forget=has_say and not is_reworded,
     )

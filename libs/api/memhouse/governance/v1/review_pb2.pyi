@@ -503,7 +503,9 @@ class SetRuleRequest(_message.Message):
     replaces_version: _builtins.int
     """If set, the call fails unless this is the version in force. 0 means that there is no rule yet."""
     auto_supersede: _builtins.bool
-    """Let a person's later direct statement supersede their own earlier one without review."""
+    """If dream-time finds that a person has contradicted their own earlier statement, supersede it
+    without review.
+    """
     def __init__(
         self,
         *,
