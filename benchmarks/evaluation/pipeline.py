@@ -58,11 +58,13 @@ class Pipeline:
     async def change_scorer(self):
         return await self._local.change_scorer() if self.extractor.provider == "local" else None
 
+    def validate(self, candidate, window):
+        return validate(candidate, window, cautious=self.verifier.provider != "local")
+
     async def judge(self, candidate, window):
         """What becomes of a candidate that an extractor wrote."""
         result = ExtractionResult()
-        cautious = self.verifier.provider != "local"
-        result.add(candidate, validate(candidate, window, cautious=cautious), window)
+        result.add(candidate, self.validate(candidate, window), window)
         return await self._verified(result)
 
     async def _verified(self, result):

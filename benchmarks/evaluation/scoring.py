@@ -75,7 +75,10 @@ async def score_verification(pipeline, cases):
             scores.count("Faithful statements kept", supports, told)
         else:
             scores.count("False statements refused", not supports, told)
-            scores.count("False statements not taken as verbatim", supports != ["verbatim"])
+            window = window_of(case)
+            checked = pipeline.validate(_candidate(case, window), window)
+            is_taken = getattr(checked, "support", None)  # without asking the verifier
+            scores.count("False statements not taken as verbatim", not is_taken)
     return scores
 
 

@@ -55,6 +55,6 @@ def source_line(source: Json) -> str:
         source["withdrawn"] and "withdrawn",
         source["basis"] != "extracted" and source["basis"],
     ]
-    unseen = "words that you may not read" if source["span"] else "context only"
+    unseen = "context only" if source["only_context"] else "words that you may not read"
     words = f"“{source['words']}”" if source["words"] else f"({unseen})"
     return printable(f"{words} {', '.join(filter(None, parts))}")

@@ -21,6 +21,17 @@ async def test_every_read_shows_it(team):
     assert (await team.agent.explain(bees, "orla"))["knowledge"]["support"] == "verbatim"
 
 
+async def test_words_that_needed_the_verifier_only_for_their_context_are_verbatim(team):
+    wish = "Always answer in metric"
+    team.model.claims("I keep bees.", BEES)
+    team.model.claims(wish, wish, kind="instruction")
+
+    status = await team.agent.extract(f"My therapist said to tell you. I keep bees. {wish}.")
+
+    assert [each["support"] for each in status["knowledge"]] == ["verbatim"] * 2
+    assert len(team.model.payloads[-1]["claims"]) == 2
+
+
 async def test_only_an_edit_of_the_wording_is_given(team):
     await team.rule("peer", "internal", gate_b="review")
     await team.rule("peer", "public", gate_b="review")

@@ -99,7 +99,7 @@ class Step:
     session: str = ""  # or a document's key
     group: bool = False  # or whether a document is shared
     text: str = ""
-    aside: str = ""  # the private end of a message that is in both histories
+    aside: str = ""  # the private start and end of a message that is in both histories
     facts: tuple = ()
     of: "Step | None" = None
     fields: dict = field(default_factory=dict)  # more of its request

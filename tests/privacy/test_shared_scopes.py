@@ -304,3 +304,25 @@ async def test_a_redaction_outlasts_unsharing_and_sharing(team):
     team.model.claims("Orla keeps bees.", "Orla keeps bees.", subject="orla", target="scope")
     await team.agent.extract("Orla keeps bees.", "bram")
     assert statements(await team.agent.knowledge("cleo")) == []
+
+
+async def test_others_learn_nothing_of_what_was_said_around_a_shared_statement(team):
+    account, words = team.agent, "I own the billing service"
+    await account.share("/office")
+    team.model.claims(words, "Orla owns the billing service.", source_ids=["m1", "m2"])
+    await account.say("My therapist says I should tell you.", **at())
+    aside = "ugh i cried all night"
+    status = await account.extract(f"{aside} {words} {aside}", **at())
+    (fact,) = await account.knowledge("bram", "/office")
+
+    (found,) = await account.search("billing", "bram", "/office")
+    others, own = [await account.explain(fact["id"], peer) for peer in ("bram", "orla")]
+    (entry,) = await account.history(fact["id"], "bram")
+
+    for shown in (fact, found):
+        assert shown["support"] == "verbatim"
+        assert shown["source_message_ids"] == [status["message_id"]]
+    for sources in (others["sources"], entry["sources"]):
+        assert [(s["message_id"], s["span"]) for s in sources] == [(status["message_id"], None)]
+    assert (others["source_count"], own["source_count"]) == (1, 2)
+    assert [s["span"] for s in own["sources"]] == [{"start": 22, "end": 47}, None]

@@ -139,9 +139,7 @@ class World:
             at = bisect_right(self.clock, moment - days * DAY, key=lambda each: each[0])
             return f"<{days} days from {self.clock[at - 1][1]}>"
 
-        # Whether a sentence needs the verifier depends on the rest of its message, an aside too.
-        text = json.dumps(answer).replace('"support": "verified"', '"support": "verbatim"')
-        return json.loads(TIME.sub(step, ID.sub(name, text)))
+        return json.loads(TIME.sub(step, ID.sub(name, json.dumps(answer))))
 
     def id_of(self, step, name):
         """Where the step was left out, its ids are ones that never existed."""
@@ -170,7 +168,7 @@ class World:
 
     async def _turn(self, step, caller, **fields):
         place = {"scope_path": step.scope, "session_id": step.session, "group": step.group}
-        content = f"{step.text} {step.aside}".strip() if self.whole else step.text
+        content = f"{step.aside} {step.text} {step.aside}".strip() if self.whole else step.text
         fields |= {"content": content, "occurred_at": step.at, **step.fields}
         return await caller.call("POST", "ingest", **place, **fields)
 

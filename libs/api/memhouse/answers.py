@@ -53,7 +53,7 @@ class Knowledge:
     corroboration: int
     """The number of independent sources."""
     source_message_ids: list[str]
-    """The messages that support it, then those cited only as context."""
+    """The messages that support it, then, unless it is shared, those cited only as context."""
     created_at: str
     source_document_ids: list[str]
     """The documents whose current versions support it."""
@@ -497,7 +497,7 @@ class Source:
     version_id: str | None
     basis: Literal['extracted', 'merged', 'confirmed', 'repeated', 'derived', 'forgotten']
     span: Span | None
-    """None when the source is only context."""
+    """None when the source is only context, or the reader may not read it."""
     withdrawn: bool
     """Its version was superseded or deleted, so it no longer counts."""
     producer: Producer | None
@@ -516,6 +516,9 @@ class Source:
     tags: list[str]
     """This and the next are empty unless the statement inherits them for this reader."""
     metadata: dict[str, str | int | float | bool]
+    only_context: bool
+    """It does not itself support the statement. Such a source is listed only for those who may read
+    it."""
 
 
 @dataclass(frozen=True)
@@ -541,7 +544,8 @@ class Rule:
     retired_at: str | None
     """None while it is in force."""
     auto_supersede: bool
-    """Whether a person's later words supersede their own earlier ones without review."""
+    """Whether a person's earlier statement is superseded without review if dream-time finds that
+    they have contradicted it."""
 
 
 @dataclass(frozen=True)
@@ -601,7 +605,7 @@ class Explanation:
     sources: list[Source]
     """At most 100: supporting sources before those that are only context, and oldest first."""
     source_count: int
-    """How many sources it has in all."""
+    """How many sources would be listed without that limit."""
     decisions: list[Decision]
     history: list[LifecycleEvent]
     replaces: list[str]

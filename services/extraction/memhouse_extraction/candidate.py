@@ -71,6 +71,7 @@ class Proposal:
     relevant_until: datetime | None
     citations: tuple[Citation, ...]
     support: Support | None  # None until the verifier confirms it
+    is_restatement: bool = False  # so once the verifier confirms it, it is `verbatim`
     cue: UpdateCue | None = None
     # What a model says of the speaker's known statements. The verifier has yet to confirm it.
     replaces: tuple[OwnStatement, ...] = ()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from memhouse_extraction.candidate import Proposal
+from memhouse_extraction.candidate import Proposal, Support
 from memhouse_extraction.changes.forgetting import forget_nominations
 from memhouse_extraction.changes.proposals import as_own, in_known_words
 from memhouse_extraction.changes.scorer.decision import Lead
@@ -159,7 +159,8 @@ class ExtractionResult:
                 if isinstance(finding, Proposal):
                     self._refused[claim.statement] = Refusal.UNSUPPORTED.value
             elif isinstance(finding, Proposal):
-                self.proposals.append(replace(finding, support="verified"))
+                support: Support = "verbatim" if finding.is_restatement else "verified"
+                self.proposals.append(replace(finding, support=support))
             elif isinstance(finding, Restatement):
                 own_words = finding.proposal.statement
                 others = [each for each in self.proposals if each.statement != own_words]

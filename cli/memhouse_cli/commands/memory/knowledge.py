@@ -92,7 +92,7 @@ def _print_explanation(explanation: Json) -> None:
     for source in sources:
         print(f"  {source_line(source)}")
         print_tags(source, 4)
-        if source["producer"] and source["span"]:
+        if source["producer"] and not source["only_context"]:
             print(f"    {_producer_line(source['producer'])}")
     print("Decisions")
     for decision in explanation["decisions"]:

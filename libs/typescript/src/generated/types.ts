@@ -548,11 +548,11 @@ export interface Filter {
    */
   kind?: "fact" | "preference" | "relation" | "skill" | "plan" | "event" | "instruction";
   /**
-   * It was said at or after this time, in ISO 8601. A date alone is its midnight in UTC.
+   * It was said at or after this time, in ISO 8601. A date alone is the start of that day in UTC.
    */
   since?: string;
   /**
-   * It was said at or before this time.
+   * It was said at or before this time. A date alone is the end of that day in UTC.
    */
   until?: string;
 }
@@ -1001,7 +1001,7 @@ export interface SetRuleRequest {
    */
   replaces_version?: number | null;
   /**
-   * Let a person's later direct statement supersede their own earlier one without review.
+   * If dream-time finds that a person has contradicted their own earlier statement, supersede it without review.
    */
   auto_supersede?: boolean;
 }
@@ -1705,7 +1705,7 @@ export interface Knowledge {
    */
   corroboration: number;
   /**
-   * The messages that support it, then those cited only as context.
+   * The messages that support it, then, unless it is shared, those cited only as context.
    */
   source_message_ids: string[];
   created_at: string;
@@ -2163,7 +2163,7 @@ export interface Explanation {
    */
   sources: Source[];
   /**
-   * How many sources it has in all.
+   * How many sources would be listed without that limit.
    */
   source_count: number;
   decisions: Decision[];
@@ -2199,7 +2199,7 @@ export interface Source {
   version_id: string | null;
   basis: "extracted" | "merged" | "confirmed" | "repeated" | "derived" | "forgotten";
   /**
-   * Null when the source is only context.
+   * Null when the source is only context, or the reader may not read it.
    */
   span: Span | null;
   /**
@@ -2230,6 +2230,10 @@ export interface Source {
   metadata: {
     [k: string]: string | number | boolean;
   };
+  /**
+   * It does not itself support the statement. Such a source is listed only for those who may read it.
+   */
+  only_context: boolean;
 }
 export interface Span {
   start: number;
@@ -2300,7 +2304,7 @@ export interface Rule {
    */
   retired_at: string | null;
   /**
-   * Whether a person's later words supersede their own earlier ones without review.
+   * Whether a person's earlier statement is superseded without review if dream-time finds that they have contradicted it.
    */
   auto_supersede: boolean;
 }

@@ -16,7 +16,7 @@ from memhouse_extraction.stored_verification.claims import (
 )
 from memhouse_extraction.stored_verification.unchecked import MAX_SOURCES, Source, Unchecked
 from memhouse_extraction.stored_verification.verdicts import judge
-from memhouse_extraction.validation import is_verbatim
+from memhouse_extraction.validation import is_restatement, is_verbatim
 from memhouse_jobs import leases
 from memhouse_store.sql import Statement
 from memhouse_store.unit_of_work import UnitOfWork
@@ -32,6 +32,11 @@ IS_SHARE_SPENT = Statement(
 )
 
 Case = tuple[Unchecked, Source]
+
+
+def _has_sources_words(claim: Claim) -> bool:
+    turn, span = claim.citations[0].turn, claim.citations[0].span
+    return span is not None and is_restatement(claim.statement, turn, span, claim.window)
 
 
 @dataclass
@@ -86,7 +91,8 @@ class PageCheck:
         )
         for each, is_supported in zip(asked, verdicts, strict=True):
             if is_supported:
-                verified.append(each.id)
+                is_as_said = not each.is_deduction and _has_sources_words(claims[each.id])
+                (verbatim if is_as_said else verified).append(each.id)
             elif is_supported is not None and not has_masked_words(claims[each.id]):
                 self._refusals[each.id] += 1
                 if self._refusals[each.id] >= len(each.sources) and not each.has_more_sources:

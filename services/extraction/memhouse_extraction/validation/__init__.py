@@ -2,6 +2,13 @@
 
 from memhouse_extraction.validation.refusal import Refusal
 from memhouse_extraction.validation.validator import MAX_SPAN_LENGTH, MAX_STATEMENT_LENGTH, validate
-from memhouse_extraction.validation.verbatim import is_verbatim
+from memhouse_extraction.validation.verbatim import is_restatement, is_verbatim
 
-__all__ = ["MAX_SPAN_LENGTH", "MAX_STATEMENT_LENGTH", "Refusal", "is_verbatim", "validate"]
+__all__ = [
+    "MAX_SPAN_LENGTH",
+    "MAX_STATEMENT_LENGTH",
+    "Refusal",
+    "is_restatement",
+    "is_verbatim",
+    "validate",
+]

@@ -73,6 +73,7 @@ def quoted_proposal(
         relevant_until=None,
         citations=(Citation(turn, (start, end)),),
         support="verbatim" if is_meant(turn, (start, end), window, cautious=cautious) else None,
+        is_restatement=True,
     )
 
 

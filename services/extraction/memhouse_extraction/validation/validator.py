@@ -15,7 +15,7 @@ from memhouse_extraction.validation.refusal import Refusal
 from memhouse_extraction.validation.spans import locate
 from memhouse_extraction.validation.subject import resolve_subject
 from memhouse_extraction.validation.valid_time import valid_time
-from memhouse_extraction.validation.verbatim import is_verbatim
+from memhouse_extraction.validation.verbatim import is_restatement, is_verbatim
 from memhouse_extraction.validation.wording import forbidden_form
 from memhouse_extraction.window import Window
 
@@ -101,6 +101,8 @@ def _judge(claim: Claim, candidate: Candidate, *, cautious: bool) -> Proposal | 
         relevant_until=dated.end,
         citations=tuple(Citation(t, claim.span if t is claim.turn else None) for t in cited),
         support="verbatim" if verbatim else None,
+        is_restatement=verbatim
+        or (cautious and is_restatement(claim.text, claim.turn, claim.span, claim.window)),
     )
 
 

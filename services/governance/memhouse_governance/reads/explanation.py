@@ -9,7 +9,7 @@ from memhouse.governance.v1 import explanation_pb2 as pb
 from memhouse.governance.v1 import knowledge_pb2
 from memhouse_governance.gates.rule_management import SELECT_RULES, rule_message
 from memhouse_governance.knowledge.producer import ProducerRow
-from memhouse_governance.reads.sources import load_sources
+from memhouse_governance.reads.sources import count_sources, load_sources
 from memhouse_governance.reads.visibility import VISIBLE_KNOWLEDGE, PublishedKnowledge, Viewer
 from memhouse_rpc.wire_values import enum_number, format_id, format_time
 from memhouse_store.sql import Query
@@ -42,7 +42,6 @@ class _EventRow(NamedTuple):
 
 class _Links(NamedTuple):
     replaces: list[UUID]
-    sources: int
     inputs: list[UUID]
 
 
@@ -76,7 +75,6 @@ SELECT_LINKS = Query(
     """
     SELECT ARRAY(SELECT id FROM governance.knowledge
                  WHERE replaced_by = :id AND forgotten_at IS NULL ORDER BY id) AS replaces,
-           (SELECT count(*) FROM governance.provenance WHERE knowledge_id = :id) AS sources,
            ARRAY(SELECT input_id FROM governance.inputs WHERE knowledge_id = :id ORDER BY 1)
                AS inputs
 """,
@@ -98,7 +96,7 @@ async def explain(uow: UnitOfWork, statement: PublishedKnowledge, viewer: Viewer
     return pb.Explanation(
         knowledge=knowledge,
         sources=sources[statement.id],
-        source_count=links.sources,
+        source_count=await count_sources(uow, statement, viewer),
         decisions=await _decisions(uow, statement, viewer),
         history=map(_event, await uow.rows(SELECT_HISTORY, id=statement.id)),
         replaces=map(str, links.replaces),

@@ -219,6 +219,7 @@ class Source(_message.Message):
     AFTER_FIELD_NUMBER: _builtins.int
     TAGS_FIELD_NUMBER: _builtins.int
     METADATA_FIELD_NUMBER: _builtins.int
+    ONLY_CONTEXT_FIELD_NUMBER: _builtins.int
     message_id: _builtins.str
     """Either this is set, or the next two are."""
     document_id: _builtins.str
@@ -237,9 +238,11 @@ class Source(_message.Message):
     because the statement awaits their review.
     """
     after: _builtins.str
+    only_context: _builtins.bool
+    """It does not itself support the statement. Such a source is listed only for those who may read it."""
     @_builtins.property
     def span(self) -> Global___Span:
-        """Null when the source is only context."""
+        """Null when the source is only context, or the reader may not read it."""
 
     @_builtins.property
     def producer(self) -> Global___Producer:
@@ -270,10 +273,11 @@ class Source(_message.Message):
         after: _builtins.str | None = ...,
         tags: _abc.Iterable[_builtins.str] | None = ...,
         metadata: _abc.Mapping[_builtins.str, _metadata_pb2.MetadataValue] | None = ...,
+        only_context: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_after", b"_after", "_before", b"_before", "_document_id", b"_document_id", "_document_key", b"_document_key", "_message_id", b"_message_id", "_page", b"_page", "_producer", b"_producer", "_said_at", b"_said_at", "_span", b"_span", "_speaker_key", b"_speaker_key", "_version_id", b"_version_id", "_words", b"_words", "after", b"after", "before", b"before", "document_id", b"document_id", "document_key", b"document_key", "message_id", b"message_id", "page", b"page", "producer", b"producer", "said_at", b"said_at", "span", b"span", "speaker_key", b"speaker_key", "version_id", b"version_id", "words", b"words"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after", b"_after", "_before", b"_before", "_document_id", b"_document_id", "_document_key", b"_document_key", "_message_id", b"_message_id", "_page", b"_page", "_producer", b"_producer", "_said_at", b"_said_at", "_span", b"_span", "_speaker_key", b"_speaker_key", "_version_id", b"_version_id", "_words", b"_words", "after", b"after", "basis", b"basis", "before", b"before", "document_id", b"document_id", "document_key", b"document_key", "message_id", b"message_id", "metadata", b"metadata", "page", b"page", "producer", b"producer", "said_at", b"said_at", "span", b"span", "speaker_key", b"speaker_key", "tags", b"tags", "version_id", b"version_id", "withdrawn", b"withdrawn", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after", b"_after", "_before", b"_before", "_document_id", b"_document_id", "_document_key", b"_document_key", "_message_id", b"_message_id", "_page", b"_page", "_producer", b"_producer", "_said_at", b"_said_at", "_span", b"_span", "_speaker_key", b"_speaker_key", "_version_id", b"_version_id", "_words", b"_words", "after", b"after", "basis", b"basis", "before", b"before", "document_id", b"document_id", "document_key", b"document_key", "message_id", b"message_id", "metadata", b"metadata", "only_context", b"only_context", "page", b"page", "producer", b"producer", "said_at", b"said_at", "span", b"span", "speaker_key", b"speaker_key", "tags", b"tags", "version_id", b"version_id", "withdrawn", b"withdrawn", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__after: _TypeAlias = _typing.Literal["after"]  # noqa: Y015
     _WhichOneofArgType__after: _TypeAlias = _typing.Literal["_after", b"_after"]  # noqa: Y015
@@ -366,7 +370,9 @@ class Rule(_message.Message):
     retired_at: _builtins.str
     """Null while it is in force."""
     auto_supersede: _builtins.bool
-    """Whether a person's later words supersede their own earlier ones without review."""
+    """Whether a person's earlier statement is superseded without review if dream-time finds that
+    they have contradicted it.
+    """
     def __init__(
         self,
         *,
@@ -578,7 +584,7 @@ class Explanation(_message.Message):
     INPUT_IDS_FIELD_NUMBER: _builtins.int
     OUTDATED_BY_FIELD_NUMBER: _builtins.int
     source_count: _builtins.int
-    """How many sources it has in all."""
+    """How many sources would be listed without that limit."""
     replaced_by: _builtins.str
     outdated_by: _builtins.str
     """The later statement that superseded it."""

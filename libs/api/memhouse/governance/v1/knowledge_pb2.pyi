@@ -202,7 +202,7 @@ class _SupportEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Support.Value
     DESCRIPTOR: _descriptor.EnumDescriptor
     SUPPORT_UNSPECIFIED: _Support.ValueType  # 0
     SUPPORT_VERBATIM: _Support.ValueType  # 1
-    """It restates a whole sentence or clause. Only person, agreement and resolved dates differ."""
+    """It restates a sentence or a clause. Only person, agreement and resolved dates differ."""
     SUPPORT_VERIFIED: _Support.ValueType  # 2
     """A model that saw only the source and the statement found that it follows."""
     SUPPORT_GIVEN: _Support.ValueType  # 3
@@ -215,7 +215,7 @@ class Support(_Support, metaclass=_SupportEnumTypeWrapper):
 
 SUPPORT_UNSPECIFIED: Support.ValueType  # 0
 SUPPORT_VERBATIM: Support.ValueType  # 1
-"""It restates a whole sentence or clause. Only person, agreement and resolved dates differ."""
+"""It restates a sentence or a clause. Only person, agreement and resolved dates differ."""
 SUPPORT_VERIFIED: Support.ValueType  # 2
 """A model that saw only the source and the statement found that it follows."""
 SUPPORT_GIVEN: Support.ValueType  # 3
@@ -348,7 +348,7 @@ class Knowledge(_message.Message):
     """Whose note it is: the person, the agent, or the person whose assistant wrote it."""
     @_builtins.property
     def source_message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The messages that support it, then those cited only as context."""
+        """The messages that support it, then, unless it is shared, those cited only as context."""
 
     @_builtins.property
     def source_document_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:

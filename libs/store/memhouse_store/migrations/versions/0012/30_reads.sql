@@ -27,6 +27,8 @@ SELECT k.id, k.scope_id, k.subject_id, k.statement, k.kind, k.relevant_from, k.r
        (SELECT key FROM ingest.published_peers WHERE id = k.subject_id) AS subject_key,
        ARRAY(SELECT observation_id FROM governance.provenance
              WHERE knowledge_id = k.id AND document_id IS NULL
+               -- The turns that are only its context stay within their conversation.
+               AND (span_start IS NOT NULL OR (k.owner_id IS NOT NULL AND k.target = 'peer'))
              ORDER BY span_start IS NULL, observation_id) AS source_message_ids,
        k.owner_id,
        k.target <> 'peer' OR (k.owner_id IS NULL AND k.sensitivity IN ('public', 'internal'))
