@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from memhouse_governance.commit import message_commit
 from tests.support.client import statements, turn
 from tests.support.dreams import on
 from tests.support.model import payload_of
@@ -103,6 +104,33 @@ async def test_messages_that_are_extracted_together_are_compared(
 
     assert await current(account) == [new]
     assert sum("anchors" in each for each in model.payloads) == 2
+
+
+async def test_a_stale_message_costs_its_group_one_more_transaction(site, account, monkeypatch):
+    all_extracted, arrivals, sizes = asyncio.Event(), [], []
+
+    async def holding(committer, extraction, commit=message_commit.MessageCommitter.commit):
+        if not extraction.request.proposals or extraction.request.proposals[0].statement != AUSTIN:
+            arrivals.append(extraction)
+            await all_extracted.wait()
+        return await commit(committer, extraction)
+
+    def counting(uow, group, scope_lock, lock=message_commit.lock_messages):
+        sizes.append(len(group))
+        return lock(uow, group, scope_lock)
+
+    monkeypatch.setattr(message_commit.MessageCommitter, "commit", holding)
+    others = [turn("Hello", f"user-{n}", session_id=f"s{n}") for n in range(7)]
+    await account.batch([saying(DENVER, JANUARY, session_id="a"), *others])
+    await eventually(lambda: len(arrivals) == 8)
+    await account.extract(SAID[AUSTIN], session_id="b", **on(MARCH))
+    monkeypatch.setattr(message_commit, "lock_messages", counting)
+
+    all_extracted.set()
+    await site.settle("ingest")
+
+    assert sizes == [8, 7, 1]
+    assert await current(account) == [AUSTIN]
 
 
 @PAIRS

@@ -3,9 +3,10 @@
 from memhouse_models import availability, usage_meter
 from memhouse_store.sql import Statement
 from tests.support.sql_checks import DECLARED
+from tests.support.waiting import eventually
 
 CYCLE, COMMUTES = "I cycle to the office.", "Orla commutes by bike."
-COUNTED = ("memhouse_extraction", "memhouse_models", "memhouse_governance")
+COUNTED = ("memhouse_extraction", "memhouse_models", "memhouse_governance", "memhouse_jobs.queue")
 
 
 async def test_a_verified_fact_takes_five_statements_and_one_row_version(site, model, monkeypatch):
@@ -30,3 +31,17 @@ async def test_a_verified_fact_takes_five_statements_and_one_row_version(site, m
     # Only a shared scope, such as this one, needs the statement in `ownership`.
     assert run == ["window_reader", "usage_meter", "message_locks", "ownership", "tables"]
     assert await site.count("ledger.usage WHERE run_id = $1", status["message_id"]) == 2
+
+
+async def test_a_commit_does_not_wait_for_the_write_of_its_usage(site, model, monkeypatch):
+    monkeypatch.setattr(availability, "PERMIT_SECONDS", 600)
+    await site.start(lanes=["ingest"])
+    account = await site.account()
+    model.claims(CYCLE, COMMUTES)
+    async with site.pool.acquire() as holder, holder.transaction():
+        await holder.execute("LOCK ledger.calls IN SHARE MODE")
+        message_id = await account.say(CYCLE)
+        await eventually(lambda: site.count("governance.knowledge"))
+
+    calls = "SELECT count(*) = 2 FROM ledger.usage WHERE run_id = $1"
+    await eventually(lambda: site.value(calls, message_id))

@@ -20,6 +20,16 @@ async def test_it_rolls_back_unless_committed(site):
     assert await site.count("admin.accounts") == 0
 
 
+async def test_what_is_sent_with_the_commit_arrives_unchanged(site):
+    name = "\\'); SELECT 1 / 0; -- $1 \\1 :name é\\"
+
+    async with site.store("admin").unit_of_work(uuid4()) as uow:
+        uow.send_with_commit(Statement("INSERT INTO admin.accounts (name) VALUES (:n)"), n=name)
+        await uow.commit()
+
+    assert await site.value("SELECT name FROM admin.accounts") == name
+
+
 async def test_it_refuses_a_grpc_call_and_a_second_connection(site):
     store = site.store("admin")
 

@@ -9,7 +9,7 @@ from memhouse.governance.v1 import governance_pb2 as pb
 from memhouse_governance.commit import document_commit
 from memhouse_governance.commit.document_commit import VersionCommit, VersionCommitter
 from memhouse_governance.commit.message_commit import MessageCommitter
-from memhouse_governance.commit.message_locks import MessageExtraction, StaleComparison
+from memhouse_governance.commit.message_locks import MessageExtraction
 from memhouse_governance.dream.idle_trigger import dream_when_idle
 from memhouse_governance.dream.pass_commit import commit_pass
 from memhouse_governance.erasure.purge import PurgeJob
@@ -57,13 +57,9 @@ class GovernanceService:
     async def CommitExtraction(
         self, request: pb.CommitExtractionRequest, caller: Caller
     ) -> pb.CommitExtractionResponse:
-        try:
-            await self.message_committer.commit(
-                MessageExtraction(caller.run, caller.actor, request)
-            )
-        except StaleComparison:
-            return pb.CommitExtractionResponse(is_stale=True)
-        return pb.CommitExtractionResponse()
+        extraction = MessageExtraction(caller.run, caller.actor, request)
+        is_committed = await self.message_committer.commit(extraction)
+        return pb.CommitExtractionResponse(is_stale=not is_committed)
 
     async def StageSection(
         self, request: pb.StageSectionRequest, caller: Caller

@@ -17,6 +17,7 @@ from memhouse_governance.commit.message_locks import (
     MessageSource,
     ScopeLock,
     ScopeLocked,
+    StaleComparison,
     lock_messages,
 )
 from memhouse_governance.commit.proposals import parse_proposals
@@ -38,14 +39,17 @@ class MessageCommitter:
         self._commit = partial(_commit, store)
         self._groups = GroupCommit(self._commit, MessageExtraction.batch_weight)
 
-    async def commit(self, extraction: MessageExtraction) -> None:
-        """If its scope is locked, it waits in a transaction of its own, so as to delay no group."""
+    async def commit(self, extraction: MessageExtraction) -> bool:
+        """False if it is stale: it must be compared with its speaker's statements again.
+
+        If its scope is locked, it waits in a transaction of its own, so as to delay no group.
+        """
         if not extraction.changes_others:
             with suppress(ScopeLocked):
                 return await self._groups.submit(extraction.lease.account_id, extraction)
         scope_lock: ScopeLock = "exclusive" if extraction.changes_others else "shared"
-        await self._commit(extraction.lease.account_id, [extraction], scope_lock)
-        return None
+        (is_committed,) = await self._commit(extraction.lease.account_id, [extraction], scope_lock)
+        return is_committed
 
 
 async def _commit(
@@ -53,7 +57,21 @@ async def _commit(
     account_id: UUID,
     group: Sequence[MessageExtraction],
     scope_lock: ScopeLock = "try",
-) -> list[None]:
+) -> list[bool]:
+    """Commit all but the stale ones, and return whether each was committed."""
+    stale: set[UUID] = set()
+    while current := [each for each in group if each.lease.run_id not in stale]:
+        try:
+            await _commit_all(store, account_id, current, scope_lock)
+            break
+        except StaleComparison as found:
+            stale.update(found.message_ids)
+    return [each.lease.run_id not in stale for each in group]
+
+
+async def _commit_all(
+    store: Store, account_id: UUID, group: Sequence[MessageExtraction], scope_lock: ScopeLock
+) -> None:
     async with store.unit_of_work(account_id, generic_plans=True) as uow:
         locked = await lock_messages(uow, group, scope_lock)
         await _store_group(uow, group, locked)
@@ -66,7 +84,6 @@ async def _commit(
             uow.audit(AuditEntry(each.actor, "message.extracted", run_id, scope_id, counts))
             uow.emit(WebhookEvent(EventType.MESSAGE_DONE, {"message_id": run_id}))
         await uow.commit()
-    return [None] * len(group)
 
 
 async def _store_group(

@@ -25,7 +25,10 @@ ScopeLock = Literal["try", "shared", "exclusive"]
 
 
 class StaleComparison(Exception):
-    """The speaker has a new statement that may replace, or be replaced by, the message's."""
+    """These messages' speakers have new statements that may replace, or be replaced by, theirs."""
+
+    def __init__(self, message_ids: Sequence[UUID]) -> None:
+        self.message_ids = message_ids
 
 
 class ScopeLocked(Exception):
@@ -102,6 +105,7 @@ class LockedMessages(NamedTuple):
 
 class _Begun(NamedTuple):
     refusal: str | None
+    stale_ids: list[UUID] | None
     messages: list[tuple[Any, ...]]  # the fields of each `CompletedMessage`
     sources: list[tuple[Any, ...]]  # and of each `MessageSource`
     automatic_consent: bool
@@ -114,17 +118,20 @@ BEGIN_COMMIT = Query(
     SELECT * FROM governance.begin_message_commit(
         :ids, :attempts, :refused, :has_proposals, :has_updates, :compared_through, :siblings,
         :writer_ids, :cited_ids, :scope_lock
-    ) AS (refusal text, messages record[], sources record[], automatic_consent boolean,
-          rules record[])
+    ) AS (refusal text, stale_ids uuid[], messages record[], sources record[],
+          automatic_consent boolean, rules record[])
     """,
 )
-REFUSALS = {"lease_lost": LeaseLost, "scope_locked": ScopeLocked, "stale": StaleComparison}
+REFUSALS = {"lease_lost": LeaseLost, "scope_locked": ScopeLocked}
 
 
 async def lock_messages(
     uow: UnitOfWork, group: Sequence[MessageExtraction], scope_lock: ScopeLock
 ) -> LockedMessages:
-    """Complete the runs, and lock the scopes and speakers. Raises one of `REFUSALS`."""
+    """Complete the runs, and lock the scopes and speakers.
+
+    Raises `StaleComparison`, or one of `REFUSALS`.
+    """
     writers = [each for each in group if each.writes_statements]
     begun = await uow.one(
         BEGIN_COMMIT,
@@ -141,6 +148,8 @@ async def lock_messages(
     )
     if begun.refusal:
         raise REFUSALS[begun.refusal]
+    if begun.stale_ids:
+        raise StaleComparison(begun.stale_ids)
     sources = {each.id: each for each in (MessageSource(*row) for row in begun.sources)}
     _require_compared_together(writers, sources)
     for each in group:

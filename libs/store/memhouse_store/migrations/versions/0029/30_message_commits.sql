@@ -1,6 +1,7 @@
 -- The first half of committing some messages' extractions. It completes their runs, marks them as
 -- extracted, takes the locks in order, and reads what the gates decide by. The result's fields are
--- those of `_Begun` in commit/message_locks.py. After a refusal, the transaction must roll back.
+-- those of `_Begun` in commit/message_locks.py. After a refusal, or if a message is stale, the
+-- transaction must roll back.
 CREATE FUNCTION governance.begin_message_commit(
     -- These have an element for each message.
     ids uuid[], attempts integer[], refused jsonb[], has_proposals boolean[],
@@ -16,6 +17,7 @@ DECLARE
     completed record;
     cited record;
     refusal text;
+    stale_ids uuid[];
     result record;
 BEGIN
     SELECT count(*) AS runs, array_agg((id, run.scope_id, plan, accepted_at, is_users)) AS messages
@@ -55,7 +57,7 @@ BEGIN
     -- statement of a pair can replace the other, and only if it has an `update_cue`.
     IF refusal IS NULL AND cited.speaker_keys IS NOT NULL THEN
         PERFORM pg_advisory_xact_lock(unnest(cited.speaker_keys));  -- DISTINCT has sorted them
-        SELECT 'stale' INTO refusal FROM generate_subscripts(ids, 1) n, LATERAL (
+        SELECT array_agg(ids[n]) INTO stale_ids FROM generate_subscripts(ids, 1) n, LATERAL (
             SELECT speaker_id, scope_id, occurred_at FROM ingest.published_messages
             WHERE id = ids[n] LIMIT 1) m, LATERAL (
             SELECT FROM governance.own_statements k
@@ -66,11 +68,10 @@ BEGIN
               AND NOT EXISTS (
                   SELECT FROM governance.provenance
                   WHERE knowledge_id = k.id AND observation_id = ANY (siblings[n]::uuid[]))
-            LIMIT 1) unseen
-        LIMIT 1;
+            LIMIT 1) unseen;
     END IF;
 
-    SELECT refusal, coalesce(completed.messages, '{}'), coalesce(cited.sources, '{}'),
+    SELECT refusal, stale_ids, coalesce(completed.messages, '{}'), coalesce(cited.sources, '{}'),
            EXISTS (SELECT FROM governance.automatic_consent), ARRAY(
                SELECT (scope_id, target, sensitivity,
                        (gate_a, minimum_evidence, gate_b, minimum_corroboration, revalidate_days,
