@@ -106,7 +106,10 @@ async def test_messages_that_are_extracted_together_are_compared(
     assert sum("anchors" in each for each in model.payloads) == 2
 
 
-async def test_a_stale_message_costs_its_group_one_more_transaction(site, account, monkeypatch):
+async def test_a_stale_message_costs_its_group_one_more_transaction(
+    site, account, model, monkeypatch
+):
+    model.claims("I keep bees.", "Orla keeps bees.")
     all_extracted, arrivals, sizes = asyncio.Event(), [], []
 
     async def holding(committer, extraction, commit=message_commit.MessageCommitter.commit):
@@ -121,7 +124,7 @@ async def test_a_stale_message_costs_its_group_one_more_transaction(site, accoun
 
     monkeypatch.setattr(message_commit.MessageCommitter, "commit", holding)
     others = [turn("Hello", f"user-{n}", session_id=f"s{n}") for n in range(7)]
-    await account.batch([saying(DENVER, JANUARY, session_id="a"), *others])
+    await account.batch([turn("I keep bees.", **on(JANUARY)), *others])
     await eventually(lambda: len(arrivals) == 8)
     await account.extract(SAID[AUSTIN], session_id="b", **on(MARCH))
     monkeypatch.setattr(message_commit, "lock_messages", counting)
@@ -130,7 +133,7 @@ async def test_a_stale_message_costs_its_group_one_more_transaction(site, accoun
     await site.settle("ingest")
 
     assert sizes == [8, 7, 1]
-    assert await current(account) == [AUSTIN]
+    assert sorted(await current(account)) == ["Orla keeps bees.", AUSTIN]
 
 
 @PAIRS
