@@ -88,7 +88,7 @@ async def test_a_fact_commits_with_its_provenance_decisions_and_history(site, ac
         ("ingest.messages", "UPDATE"),
         ("governance.knowledge", "INSERT"),
         ("governance.provenance", "INSERT"),
-        ("governance.decisions", "INSERT"),
+        ("governance.admissions", "INSERT"),
         ("ledger.audit_rows", "INSERT"),
     ],
 )

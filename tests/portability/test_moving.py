@@ -282,6 +282,7 @@ async def test_every_durable_column_is_in_the_format(site):
         WHERE obj_description(c.oid) = 'durable' AND attnum > 0 AND attgenerated = ''
           AND NOT attisdropped AND c.oid <> 'document.blobs'::regclass
           AND c.oid <> 'ledger.audit_batches'::regclass  -- exported through `audit_entries`
+          AND c.oid <> 'governance.admissions'::regclass  -- and this through `decisions`
     """)
 
     archived = {
@@ -293,7 +294,7 @@ async def test_every_durable_column_is_in_the_format(site):
     assert left_out == {
         ("admin.accounts", "ready"),
         # These three are exported through `lifecycle_events`.
-        *(("governance.decisions", name) for name in ("event_id", "state_before", "state_after")),
+        *(("governance.decision_rows", n) for n in ("event_id", "state_before", "state_after")),
         ("ingest.versions", "blob_id"),
         ("ledger.audit_rows", "feed"),
     }

@@ -229,6 +229,7 @@ RECORD_KINDS = (
         "governance.decisions",
         "knowledge_id, id",
         "knowledge_id id gate verdict reason target rule_id actor note revision at",
+        imported_into="governance.decision_rows",
     ),
     RecordKind(
         "governance.lifecycle_events",

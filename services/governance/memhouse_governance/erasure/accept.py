@@ -61,7 +61,7 @@ DELETIONS = [
         "DELETE FROM governance.knowledge WHERE id = ANY (:knowledge)",
         "DELETE FROM governance.masks WHERE observation_id = ANY (:observations)",
         "DELETE FROM governance.stale_spans WHERE version_id = ANY (:version)",
-        """UPDATE governance.decisions SET note = NULL WHERE note IS NOT NULL
+        """UPDATE governance.decision_rows SET note = NULL WHERE note IS NOT NULL
            AND (knowledge_id = ANY (:knowledge) OR actor = 'person:' || :person_id ::uuid)""",
         # Another document's section about the person is extracted again, without them.
         """DELETE FROM governance.staged_sections WHERE version_id = ANY (:version)

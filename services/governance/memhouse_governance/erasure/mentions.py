@@ -54,7 +54,7 @@ SELECT_MENTIONS = Query(
 """,
 )
 DELETE_NOTES = Statement("""
-    UPDATE governance.decisions SET note = NULL
+    UPDATE governance.decision_rows SET note = NULL
     WHERE note IS NOT NULL AND normalize(note) COLLATE pg_c_utf8 ~* :pattern
 """)
 DELETE_REFERENCES = Statement("""

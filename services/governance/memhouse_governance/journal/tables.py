@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from memhouse_governance.journal.admissions import ADMISSION_COLUMNS, split_admissions
 from memhouse_governance.knowledge.producer import PRODUCER_COLUMNS
 from memhouse_governance.knowledge.rows import ARRAY_COLUMNS, INSERTED_COLUMNS, StoredKnowledge
 from memhouse_governance.knowledge.statement import Knowledge
@@ -125,6 +126,7 @@ _DECISIONS = _Rows(
     state_before="text",
     state_after="text",
 )
+_ADMISSIONS = _Rows("a", **ADMISSION_COLUMNS)
 _EVENTS = _Rows(
     "e",
     knowledge_id="uuid",
@@ -143,6 +145,11 @@ def _append(table: str, rows: _Rows, condition: str = "true") -> str:
         SELECT * FROM ({rows.select}) given WHERE {condition})"""
 
 
+def _append_history(condition: str = "true") -> str:
+    tables = {"admissions": _ADMISSIONS, "decision_rows": _DECISIONS, "state_changes": _EVENTS}
+    return ", ".join(_append(table, rows, condition) for table, rows in tables.items())
+
+
 UPDATE_STATEMENTS = Query(
     ScopeChanged,
     f"""
@@ -154,7 +161,7 @@ UPDATE_STATEMENTS = Query(
         FROM ({_UPDATED.select}) u
         WHERE k.id = u.id AND k.id = ANY (:k_id)
         RETURNING for_dream, k.scope_id, k.changed_at, k.id
-    ), {_append("decisions", _DECISIONS)}, {_append("state_changes", _EVENTS)}
+    ), {_append_history()}
     SELECT DISTINCT ON (scope_id)
            scope_id, changed_at, id AS knowledge_id, changed_at - now() AS since_begin
     FROM updated WHERE for_dream ORDER BY scope_id, id DESC
@@ -176,8 +183,7 @@ INSERT_STATEMENTS = Query(
         ON CONFLICT (identity, account_id)
         DO UPDATE SET update_cue = coalesce(excluded.update_cue, k.update_cue)
         RETURNING k.*
-    ), {_append("provenance", _PROVENANCE, _IS_NEW)}, {_append("decisions", _DECISIONS, _IS_NEW)},
-    {_append("state_changes", _EVENTS, _IS_NEW)}
+    ), {_append("provenance", _PROVENANCE, _IS_NEW)}, {_append_history(_IS_NEW)}
     SELECT *, changed_at - now() AS since_begin FROM upserted
     """,
 )
@@ -239,8 +245,10 @@ def _history(changes: Changes) -> dict[str, list[Any]]:
         }
         for e in changes.events
     }
+    admissions, decisions = split_admissions([{**d, **events[d["id"]]} for d in changes.decisions])
     return {
-        **_DECISIONS.arrays([{**each, **events[each["id"]]} for each in changes.decisions]),
+        **_ADMISSIONS.arrays(admissions),
+        **_DECISIONS.arrays(decisions),
         **_EVENTS.arrays([each for each in changes.events if not each["decision_id"]]),
         "dream_scope_ids": list(
             {k.scope_id for k in changes.statements if k.id in changes.for_dream}

@@ -30,8 +30,12 @@ ALTER TABLE governance.knowledge ALTER id SET STATISTICS 10, ALTER identity SET 
     ALTER created_at SET STATISTICS 10;
 ALTER TABLE governance.provenance ALTER knowledge_id SET STATISTICS 10,
     ALTER observation_id SET STATISTICS 10, ALTER created_at SET STATISTICS 10;
-ALTER TABLE governance.decisions ALTER knowledge_id SET STATISTICS 10, ALTER id SET STATISTICS 10,
-    ALTER event_id SET STATISTICS 10, ALTER actor SET STATISTICS 10, ALTER at SET STATISTICS 10;
+ALTER TABLE governance.decision_rows ALTER knowledge_id SET STATISTICS 10,
+    ALTER id SET STATISTICS 10, ALTER event_id SET STATISTICS 10, ALTER actor SET STATISTICS 10,
+    ALTER at SET STATISTICS 10;
+ALTER TABLE governance.admissions ALTER knowledge_id SET STATISTICS 10, ALTER at SET STATISTICS 0,
+    ALTER run_id SET STATISTICS 0, ALTER keep_id SET STATISTICS 0, ALTER place_id SET STATISTICS 0,
+    ALTER keep_event_id SET STATISTICS 10, ALTER place_event_id SET STATISTICS 10;
 ALTER TABLE ledger.audit_rows ALTER resource_id SET STATISTICS 10;
 ALTER TABLE ledger.runs ALTER id SET STATISTICS 10;
 ALTER TABLE ledger.outbox ALTER run_id SET STATISTICS 10;
@@ -40,3 +44,18 @@ ALTER TABLE projection.recall_documents ALTER item_id SET STATISTICS 10,
     ALTER since SET STATISTICS 10;
 ALTER TABLE projection.mentions ALTER item_id SET STATISTICS 10;
 ALTER TABLE projection.card_entries ALTER item_id SET STATISTICS 10;
+
+-- These grow with every message, and their values are spread alike from day to day. Each ANALYZE
+-- also has every connection plan its queries again, so one is run only when a table has doubled.
+DO $$
+DECLARE
+    tbl regclass;
+BEGIN
+    FOREACH tbl IN ARRAY '{
+        ingest.messages, governance.knowledge, governance.provenance, governance.admissions,
+        ledger.audit_rows, ledger.audit_batches, ledger.runs, projection.vectors,
+        projection.recall_documents, projection.mentions, projection.card_entries}'::regclass[]
+    LOOP
+        EXECUTE format('ALTER TABLE %s SET (autovacuum_analyze_scale_factor = 1)', tbl);
+    END LOOP;
+END $$;
