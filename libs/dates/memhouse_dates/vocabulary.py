@@ -11,19 +11,17 @@ from memhouse_dates.period import Precision
 
 _Meaning = TypeVar("_Meaning")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]")
-_WORD_BYTES = bytes(
-    ord(char.lower() if char.isascii() and (char.isalnum() or char == "_") else " ")
-    for char in map(chr, range(256))
-)
+# A table for `bytes.translate` that lowers ASCII letters, keeps digits and blanks the rest.
+_WORD_BYTES = bytes(byte if bytes([byte]).isalnum() else 32 for byte in range(256)).lower()
 
 
 def _words(meanings: Mapping[_Meaning, str]) -> dict[str, _Meaning]:
     return {word: meaning for meaning, words in meanings.items() for word in words.split("/")}
 
 
-def ascii_words(text: str) -> list[bytes]:
-    """The words of an ASCII text in lower case, as `\\w+` finds them, but ten times as fast."""
-    return text.encode().translate(_WORD_BYTES).split()
+def ascii_words(text: str) -> list[str]:
+    """The runs of ASCII letters and digits, in lower case. A regex is ten times slower."""
+    return text.encode("ascii", "replace").translate(_WORD_BYTES).decode().split()
 
 
 def longest_first(words: Iterable[str]) -> str:

@@ -15,9 +15,8 @@ ENDING_CHARS = 900  # where a reply asks its question
 MIN_PASSAGE_CHARS = 200
 
 _WEEKDAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_WEEKDAY_WORDS = [*WEEKDAYS, *SHORT_WEEKDAYS, "week", "weekend"]
+_WEEKDAY_WORDS = {*WEEKDAYS, *SHORT_WEEKDAYS, "week", "weekend"}
 _NEEDS_THE_WEEKDAY = regex.compile(rf"(?i){any_of(_WEEKDAY_WORDS)}")
-_ASCII_WEEKDAY_WORDS = frozenset(word.encode() for word in _WEEKDAY_WORDS)
 _TYPOGRAPHY = re.compile("[‘’“”–—…\U0001f300-\U0001faff]")  # and emoji: none is part of a word
 _BREAKS = [regex.compile(mark) for mark in (r"\n\s*\n", r"[.!?]\s|[\n。！？]", r"\s")]
 
@@ -60,8 +59,8 @@ def _needs_the_weekday(text: str) -> bool:
     """Models often get the weekday of a date wrong."""
     if not text.isascii():
         text = _TYPOGRAPHY.sub(" ", text)
-    if text.isascii():
-        return not _ASCII_WEEKDAY_WORDS.isdisjoint(ascii_words(text))
+    if text.isascii() and _WEEKDAY_WORDS.isdisjoint(ascii_words(text)):
+        return False
     return _NEEDS_THE_WEEKDAY.search(text) is not None
 
 

@@ -4,6 +4,7 @@ import unicodedata
 
 import regex
 
+from memhouse_dates.vocabulary import ascii_words
 from memhouse_store.combining_marks import limit_combining_marks
 from memhouse_store.number_marks import separate_number_marks
 
@@ -14,8 +15,6 @@ UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}"  # words run 
 SPACED_LETTER = rf"[[\p{{L}}\p{{M}}\d_]--[{UNSPACED}]]"
 
 _WORD = regex.compile(r"[\p{L}\p{M}\d]+")
-# A table for `bytes.translate` that lowers ASCII letters, keeps digits and blanks the rest.
-_ASCII_WORDS = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256)).lower()
 # A letter of another script, or an accented word that is no name.
 _NOT_ENGLISH = regex.compile(r"(?V1)[\p{L}--\p{Latin}]|\b(?=\p{Ll})\w*?[\p{L}--\p{ASCII}]")
 
@@ -49,9 +48,7 @@ def folded(text: str) -> str:
 
 
 def words_of(text: str) -> list[str]:
-    if text.isascii():  # ten times as fast
-        return text.encode().translate(_ASCII_WORDS).decode().split()
-    return list(_WORD.findall(text.lower()))
+    return ascii_words(text) if text.isascii() else list(_WORD.findall(text.lower()))
 
 
 def is_english(text: str) -> bool:

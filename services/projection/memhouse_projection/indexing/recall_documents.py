@@ -6,7 +6,6 @@ The keyword index writes these rows, and records in them which postings each ite
 
 import re
 from datetime import datetime, timedelta
-from statistics import fmean
 from typing import NamedTuple
 from uuid import UUID
 
@@ -65,6 +64,7 @@ def text_features(
     if relevant_from:
         periods.append((relevant_from, max(relevant_until or relevant_from, relevant_from + DAY)))
     sentences = [each for each in _SENTENCE_END.split(opening) if each.count(" ") > 2]
+    in_first_person = [bool(_FIRST_PERSON.search(each)) for each in sentences or [opening]]
     return TextFeatures(
         about_from=min((start for start, _ in periods), default=None),
         about_until=max((end for _, end in periods), default=None),
@@ -72,7 +72,7 @@ def text_features(
         asks=bool(_QUESTION.search(opening)),
         is_english=is_english(opening),
         has_number=any(map(str.isdigit, opening)),
-        about_self=fmean(bool(_FIRST_PERSON.search(each)) for each in sentences or [opening]),
+        about_self=sum(in_first_person) / len(in_first_person),
     )
 
 

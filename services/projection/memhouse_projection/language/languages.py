@@ -33,6 +33,7 @@ _FUNCTION_WORDS = {
         она они по с у что это я""",
 }
 FUNCTION_WORDS = {code: frozenset(words.split()) for code, words in _FUNCTION_WORDS.items()}
+_NOT_ENGLISH = frozenset[str]().union(*FUNCTION_WORDS.values()) - FUNCTION_WORDS[ENGLISH]
 # These share English's script, so a single word does not show which language it is in.
 LATIN_LANGUAGES = ("de", "es", "fr", "it", "nl", "pt", "sv")
 
@@ -48,6 +49,8 @@ _stemmer = partial(Stemmer.Stemmer, maxCacheSize=0)
 
 def languages_of(words: Collection[str]) -> list[str]:
     """The languages with the most function words among these words. English wins a tie."""
+    if _NOT_ENGLISH.isdisjoint(words):
+        return [ENGLISH]
     distinct = set(words)
     counts = {code: len(known & distinct) for code, known in FUNCTION_WORDS.items()}
     highest = max(counts.values())

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import regex
 
+from memhouse_dates.vocabulary import ascii_words
 from memhouse_projection.language.folding import folded
 from memhouse_projection.language.languages import (
     ENGLISH,
@@ -24,7 +25,6 @@ STOP_WORDS = FUNCTION_WORDS[ENGLISH]
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
 _LETTERS = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}][[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}--\ufe0f]*+"
 _WORD = regex.compile(_LETTERS, regex.V1)
-_ASCII_WORD = re.compile("[a-zA-Z0-9]+")  # several times quicker, where it finds the same
 _WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}\p{M}]")
 _UNSPACED_RUN = regex.compile(f"{_UNSPACED}+")
 _GRAPHEME = regex.compile(r"\X")
@@ -43,14 +43,16 @@ _TWO_CAPITALS = re.compile("[A-Z][A-Z]")
 
 def words_of(folded_text: str) -> list[str]:
     """The words in scripts that are written with spaces."""
-    pattern = _WORD if _WORD_CHARACTER.search(non_ascii(folded_text)) else _ASCII_WORD
-    return [word[:MAX_TERM_CHARS] for word in pattern.findall(folded_text)]
+    is_ascii = folded_text.isascii() or not _WORD_CHARACTER.search(non_ascii(folded_text))
+    words = ascii_words(folded_text) if is_ascii else _WORD.findall(folded_text)
+    return [word[:MAX_TERM_CHARS] for word in words]
 
 
 def unspaced_runs_of(folded_text: str) -> list[list[str]]:
     """The characters of each stretch of a script that is written without spaces."""
-    has_any = _UNSPACED_RUN.search(non_ascii(folded_text))
-    runs = _UNSPACED_RUN.findall(folded_text) if has_any else []
+    if folded_text.isascii() or not _UNSPACED_RUN.search(non_ascii(folded_text)):
+        return []
+    runs = _UNSPACED_RUN.findall(folded_text)
     return [[each[:MAX_TERM_CHARS] for each in _GRAPHEME.findall(run)] for run in runs]
 
 
