@@ -10,6 +10,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from memhouse_models import local_embedder
+from memhouse_models.availability import ModelAvailability
 from memhouse_models.endpoints import Endpoint, ModelChoice, ModelRole
 from memhouse_models.failures import TransientFailure
 from memhouse_models.gateway import ModelGateway
@@ -61,15 +62,15 @@ class EmbeddingClient:
         if default.provider == "local":
             await self._local[model_named(default.model)].warm_up()
 
-    async def endpoint(self, origin: CallOrigin) -> Endpoint:
-        return await self._gateway.endpoint(origin.account_id, ModelRole.EMBEDDER)
+    async def availability(self, account_id: UUID) -> ModelAvailability:
+        return await self._gateway.availability(account_id, ModelRole.EMBEDDER)
 
     def resolve(self, choice: ModelChoice | None) -> Endpoint:
         return self._gateway.config.resolve(ModelRole.EMBEDDER, choice)
 
     async def space(self, origin: CallOrigin) -> VectorSpace:
         """The vector space of the Account's embedder. It is measured on first use, and cached."""
-        endpoint = await self.endpoint(origin)
+        endpoint = await self._gateway.endpoint(origin.account_id, ModelRole.EMBEDDER)
         return self._spaces.get(endpoint.key) or await self._measure_space(endpoint, origin)
 
     async def embed(

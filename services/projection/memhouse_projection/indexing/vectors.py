@@ -11,9 +11,7 @@ import numpy as np
 from pgvector import HalfVector
 
 from memhouse_models.abridging import is_code
-from memhouse_models.availability import CALL_AVAILABILITY, ModelAvailability
 from memhouse_models.embedding import EmbeddingClient, Embeddings
-from memhouse_models.endpoints import ModelRole
 from memhouse_models.failures import BadRequest
 from memhouse_models.passages import PASSAGE_CHARS, search_passages
 from memhouse_models.usage_meter import CallOrigin
@@ -70,6 +68,7 @@ _ARRAYS = ", ".join(f":{each.column} ::{each.column_type.name}[]" for each in FI
 _OLD, _NEW = (", ".join(f"{row}.{each.column}" for each in FILTERS) for row in ("v", "item"))
 # Another attempt may have written some since they were found missing. A small scope stores no
 # sketches: few reads need them, and those can make them. One with 200 audiences counts as large.
+# The rows share one serial, which its index then stores once, and lie together as a search scans.
 INSERT_VECTORS = Statement(f"""
     WITH new AS (
         SELECT DISTINCT ON (item_id, scope_id, passage) *, projection.embedder_key(:embedder) AS key
@@ -81,13 +80,16 @@ INSERT_VECTORS = Statement(f"""
             SELECT sum(items + 10) FROM (SELECT items FROM projection.totals
                                          WHERE scope_id = scope.scope_id LIMIT 200) total))
     INSERT INTO projection.vectors (
-        scope_id, embedder, item_id, passage, {_COLUMNS}, sketch, embedding)
+        scope_id, embedder, item_id, passage, {_COLUMNS}, serial, sketch, embedding)
+    OVERRIDING SYSTEM VALUE
     SELECT scope_id, key, item_id, passage, {_COLUMNS},
+           (SELECT nextval('projection.vectors_serial_seq')),
            CASE WHEN scope_id IN (TABLE large) THEN sketch ELSE '' END, embedding
     FROM new WHERE (
         SELECT true FROM projection.vectors v WHERE v.item_id = new.item_id
           AND (v.scope_id = new.scope_id) IS TRUE AND v.embedder = key AND v.passage = new.passage
         LIMIT 1) IS NULL
+    ORDER BY scope_id, audience, type
 """)
 # The new serial makes the in-memory quantized index load the row again.
 UPDATE_FILTER_COLUMNS = Statement(f"""
@@ -194,8 +196,7 @@ class VectorIndex:
     async def _call_embedder(
         self, texts: Sequence[str], abridged: Container[int] = ()
     ) -> Embeddings:
-        (value,) = await self.store.call(self.origin.account_id, CALL_AVAILABILITY)
-        availability = ModelAvailability.of(value, ModelRole.EMBEDDER)
+        availability = await self.embedding.availability(self.origin.account_id)
         endpoint = self.embedding.resolve(availability.choice)
         origin = replace(self.origin, clearance=availability.permit())
         embeddings = await self.embedding.embed(endpoint, texts, origin, abridged)

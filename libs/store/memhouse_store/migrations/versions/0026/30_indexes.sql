@@ -9,3 +9,6 @@ CREATE INDEX mentions_by_name ON projection.mentions (scope_id, name, audience);
 
 ALTER TABLE projection.card_entries DROP CONSTRAINT card_entries_pkey;
 CREATE INDEX card_entries_by_rank ON projection.card_entries (scope_id, card, rank, item_id);
+
+-- The vectors of one write share a serial, so their writer draws it.
+GRANT USAGE ON SEQUENCE projection.vectors_serial_seq TO memhouse_projection;
