@@ -87,7 +87,7 @@ async def measure_pipeline(url, locomo):
             spent = (sum(up.cpu_times()[:2]) - before) * 1000 / MESSAGES
             print(f"The pipeline, without PostgreSQL and NATS: {spent:.2f} ms of CPU a message")
             for role, calls in await stack.rows(
-                "SELECT role, count(*) FROM ledger.usage GROUP BY 1"
+                "SELECT role, sum(calls)::bigint FROM ledger.daily_usage GROUP BY 1"
             ):
                 print(f"  {role}: {calls / MESSAGES:.3f} calls a message")
 

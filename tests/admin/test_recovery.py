@@ -151,11 +151,11 @@ async def test_pruning_keeps_replay_safety_status_and_the_latest_plan(site, acco
 async def test_usage_is_kept_for_as_long_as_it_can_be_reported(site, account):
     for text, days in (("One", 2), ("Two", 366)):
         await account.extract(text)
-        await site.pool.execute(f"UPDATE ledger.calls SET at = at - interval '{days} days'")
+        await site.pool.execute(f"UPDATE ledger.daily_usage SET day = day - {days}")
 
     await reconcile(site, account)
 
-    assert await site.count("ledger.usage WHERE role = 'ingest_extractor'") == 1
+    assert await site.model_calls("ingest_extractor") == 1
 
 
 async def test_a_lost_erasure_and_a_lost_follow_up_are_found(site, model):

@@ -69,7 +69,7 @@ async def test_each_sentence_is_verified_against_what_it_cites(site, account, mo
     assert verified["messages"][0].items() >= speaker.items()
     assert not [body for body in model.chats if "hives" in body["messages"][0]["content"]]
     assert await site.count("ingest.messages WHERE account_id = $1", account.id) == 3
-    usage = "SELECT role, prompt_version FROM ledger.usage WHERE account_id = $1"
+    usage = "SELECT role, prompt_version FROM ledger.daily_usage WHERE account_id = $1"
     assert {("ingest_extractor", "ask-1"), ("verifier", "verify-answer-1")} <= {
         *await site.rows(usage, account.id)
     }

@@ -25,12 +25,9 @@ IN_THE_DARK = ("review", "operations", "dialog")
 HOSTILE = '"><img src=x onerror=alert(1)>{{7*7}}</textarea><script>alert(2)</script>' + "W" * 80
 
 USAGE = """
-    WITH kind AS (
-        INSERT INTO ledger.call_kinds (account_id, id, role, provider, model, repair)
-        VALUES ($1, 1, 'ingest_extractor', 'openai', 'a-model', false))
-    INSERT INTO ledger.calls (account_id, at, kind_id, duration_ms, input_tokens, output_tokens)
-    SELECT $1, now() - day * interval '1 day', 1, 1,
-           (40 + day * 37 % 50) * 1000, (5 + day * 13 % 9) * 1000
+    INSERT INTO ledger.daily_usage
+    SELECT $1, current_date - day, 'ingest_extractor', 'openai', 'a-model', NULL, false, NULL, 1,
+           (40 + day * 37 % 50) * 1000, (5 + day * 13 % 9) * 1000, now() - day * interval '1 day'
     FROM generate_series(1, 29) day
 """
 # What a keyboard or a screen reader could not use, and what does not fit.

@@ -118,15 +118,12 @@ async def test_nothing_shows_before_the_commit_and_a_retry_pays_for_nothing_twic
 
     assert await site.count("projection.vectors") > 0
     assert await account.search("depot rope") == []
-    paid = (
-        len(model.chats),
-        await site.count("ledger.usage WHERE run_id = $1", uploaded["version_id"]),
-    )
+    paid = len(model.chats), await site.model_calls()
 
     await site.mend_writes()
     await site.settle("ingest")
     assert len((await account.document(uploaded))["knowledge"]) == 3
-    assert paid == (3, await site.count("ledger.usage WHERE run_id = $1", uploaded["version_id"]))
+    assert paid == (3, await site.model_calls())
 
 
 async def test_a_retry_asks_only_about_unfinished_sections(site, account, model):

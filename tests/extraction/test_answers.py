@@ -102,8 +102,9 @@ async def test_null_content_is_a_failure_and_not_an_empty_answer(site, account, 
 
     assert statements((await account.extract(BEES))["knowledge"]) == FACT
     assert await site.rows(
-        "SELECT error_class, repair FROM ledger.usage WHERE role = 'ingest_extractor' ORDER BY at"
-    ) == [("empty_answer", False), (None, True)]
+        """SELECT error_class, repair, calls FROM ledger.daily_usage
+           WHERE role = 'ingest_extractor' ORDER BY last_at"""
+    ) == [("empty_answer", False, 1), (None, True, 1)]
 
 
 async def test_a_repair_is_told_what_was_wrong(account, model):

@@ -29,4 +29,4 @@ async def test_a_verified_fact_takes_five_statements_and_one_row_version(site, m
     assert [each["support"] for each in status["knowledge"]] == ["verified"]
     # Only a shared scope, such as this one, needs the statement in `ownership`.
     assert run == ["window_reader", "usage_meter", "message_locks", "ownership", "tables"]
-    assert await site.count("ledger.usage WHERE run_id = $1", status["message_id"]) == 2
+    assert await site.model_calls("ingest_extractor", "verifier") == 2

@@ -132,5 +132,5 @@ async def test_the_compact_contract_derives_what_it_does_not_ask(site, model):
     assert "sensitivity" not in json.dumps(model.chats[0])
     assert await site.rows("""
         SELECT prompt_version FROM governance.provenance
-        UNION SELECT prompt_version FROM ledger.usage WHERE role = 'ingest_extractor'
+        UNION SELECT prompt_version FROM ledger.daily_usage WHERE role = 'ingest_extractor'
     """) == [("extract-compact-exp-1",)]

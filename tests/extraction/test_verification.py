@@ -40,7 +40,7 @@ async def test_the_verifier_sees_only_the_source_and_the_claim(site, account, mo
         }
     ]
     assert supports(status) == {COMMUTES: "verified"}
-    usage = "SELECT model, prompt_version FROM ledger.usage WHERE role = 'verifier'"
+    usage = "SELECT model, prompt_version FROM ledger.daily_usage WHERE role = 'verifier'"
     assert await site.rows(usage) == [("scripted", "verify-2")]
 
 

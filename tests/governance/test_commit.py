@@ -103,7 +103,7 @@ async def test_a_failed_commit_leaves_only_its_usage_and_is_retried(
     assert (await account.set_back(message_id))["status"] == "pending"
     assert await site.count("governance.knowledge") == 0
     assert await site.count("ingest.messages WHERE extracted_at IS NOT NULL") == 0
-    assert await site.count("ledger.usage WHERE run_id = $1", message_id) >= 1
+    assert await site.model_calls("ingest_extractor") >= 1
 
     await site.mend_writes()
     await site.settle("ingest")
@@ -117,6 +117,7 @@ async def test_concurrent_duplicates_make_one_statement_with_every_source(accoun
     [fact] = await account.knowledge()
     assert (fact["source_message_ids"], fact["corroboration"]) == (ids, 1)
     assert await site.count("governance.decisions") == 2
+    assert await site.count("governance.decision_rows") == 0  # both are in one admission
 
 
 async def test_an_overlapping_window_adds_nothing(site, account, model):

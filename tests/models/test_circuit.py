@@ -54,7 +54,7 @@ async def test_while_open_it_makes_no_call_and_keeps_its_window(site, opened, mo
             await call()
 
     assert (model.chats, await site.value(WINDOW)) == ([], window)
-    assert await site.count("ledger.usage") == 5
+    assert await site.model_calls() == 5
 
 
 async def test_other_accounts_and_roles_go_on(opened):

@@ -118,9 +118,9 @@ async def test_a_querys_usage_is_written_later_and_at_the_latest_by_a_stop(site)
     replica = await site.start(lanes=())
     account = await site.account()
     await account.search("bees")  # the first also measures the embedder
-    await eventually(lambda: site.value("SELECT count(*) = 2 FROM ledger.usage"))
+    await eventually(lambda: site.value("SELECT sum(calls) = 2 FROM ledger.daily_usage"))
 
     await account.search("goats")
     await replica.aclose()
 
-    assert await site.count("ledger.usage") == 3
+    assert await site.model_calls() == 3

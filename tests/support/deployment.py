@@ -125,6 +125,11 @@ class Deployment:
         """Count rows. `rows` is the SQL after FROM: a table, and perhaps a WHERE clause."""
         return await self.value(f"SELECT count(*) FROM {rows}", *arguments)
 
+    async def model_calls(self, *roles):
+        """How many calls the usage ledger has: in these roles, or else in all."""
+        total = "SELECT coalesce(sum(calls), 0) FROM ledger.daily_usage"
+        return await self.value(f"{total} WHERE role = ANY ($1) OR $1 = '{{}}'", roles)
+
     async def tables(self):
         """The qualified name of each of the product's tables."""
         found = await self.rows("""

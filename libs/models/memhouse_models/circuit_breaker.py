@@ -53,12 +53,12 @@ COUNT_FAILURE = Statement("""
         open_until = CASE WHEN c.failures + 1 >= :threshold THEN now() + :window END
     WHERE c.open_until IS NULL OR c.probe_id = :probe_id
 """)
-# The provider has answered other runs since this one first failed, so the run's input is at fault.
+# The provider has answered since this run first failed, so the run's input is at fault.
 IS_RUN_FAILING_ALONE = Statement("""
-    WITH lately AS NOT MATERIALIZED (
-        SELECT * FROM ledger.usage WHERE role = :role AND at > now() - interval '5 minutes')
-    SELECT true FROM lately WHERE run_id = :run_id AND error_class IS NOT NULL
-       AND at < (SELECT max(at) FROM lately WHERE error_class IS NULL AND run_id <> :run_id)
+    SELECT true FROM ledger.failed_calls
+    WHERE run_id = :run_id AND role = :role AND at > now() - interval '5 minutes' AND at < (
+        SELECT max(last_at) FROM ledger.daily_usage
+        WHERE day >= (now() AT TIME ZONE 'UTC')::date - 1 AND role = :role AND error_class IS NULL)
     LIMIT 1
 """)
 

@@ -4,7 +4,6 @@ Usage is written in its own transaction, so it counts even if the caller's work 
 """
 
 import asyncio
-import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -57,7 +56,6 @@ class _FinishedCall(NamedTuple):
     run_id: UUID | None
     input_tokens: int
     output_tokens: int
-    duration_ms: int
     answered_by: str | None  # the endpoint whose circuit this resets
     probe_id: UUID | None
 
@@ -85,21 +83,21 @@ class UsageMeter:
         circuit = CircuitBreaker(endpoint, self._config, origin.run_id)
         if endpoint.provider != "local" and not origin.clearance.allows(endpoint.role):
             await self._admit(account_id, circuit)
-        usage, started = CallUsage(endpoint.model), time.monotonic()
+        usage = CallUsage(endpoint.model)
         try:
             probing = circuit.keeping_probe_lease(self._store, account_id)
             with instrumented(endpoint, usage), probing:
                 yield usage
         except ModelFailure as failure:
             origin.clearance.revoke()
-            self._note(circuit, origin, usage, started, failure)
+            self._note(circuit, origin, usage, failure)
             # The circuit counts consecutive failures, so earlier answers must be written first.
             await self.flush(account_id)
             if isinstance(failure, TransientFailure) and endpoint.provider != "local":
                 await circuit.count_failure(self._store, account_id)
             raise
         origin.clearance.tokens_left -= usage.input_tokens + usage.output_tokens
-        self._note(circuit, origin, usage, started, None)
+        self._note(circuit, origin, usage, None)
         if circuit.probe_id or not (origin.defers_usage or origin.is_query):
             await self.flush(account_id)
 
@@ -135,7 +133,6 @@ class UsageMeter:
         circuit: CircuitBreaker,
         origin: CallOrigin,
         usage: CallUsage,
-        started: float,
         failure: ModelFailure | None,
     ) -> None:
         endpoint, is_answered = circuit.endpoint, not isinstance(failure, TransientFailure)
@@ -150,7 +147,6 @@ class UsageMeter:
                 origin.run_id,
                 usage.input_tokens,
                 usage.output_tokens,
-                int((time.monotonic() - started) * 1000),
                 endpoint.key if is_answered else None,
                 circuit.probe_id if is_answered else None,
             )

@@ -35,12 +35,11 @@ class BudgetRow(NamedTuple):
 SELECT_DAILY_USAGE = Query(
     UsageRow,
     """
-    SELECT to_char(at AT TIME ZONE 'UTC', 'YYYY-MM-DD') AS day, role, provider, model,
-           prompt_version, count(*) AS calls, count(*) FILTER (WHERE repair) AS repairs,
-           count(error_class) AS failures, sum(input_tokens)::bigint AS input_tokens,
-           sum(output_tokens)::bigint AS output_tokens
-    FROM ledger.usage
-    WHERE at >= date_trunc('day', now(), 'UTC') - make_interval(hours => 24 * (:days - 1))
+    SELECT to_char(day, 'YYYY-MM-DD') AS day, role, provider, model, prompt_version,
+           sum(calls)::bigint AS calls, sum(calls * repair::integer)::bigint AS repairs,
+           sum(calls * (error_class IS NOT NULL)::integer)::bigint AS failures,
+           sum(input_tokens)::bigint AS input_tokens, sum(output_tokens)::bigint AS output_tokens
+    FROM ledger.daily_usage WHERE day > (now() AT TIME ZONE 'UTC')::date - :days ::integer
     GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5
     """,
 )

@@ -53,7 +53,7 @@ SELECT_RUNS = Query(
     """
     SELECT id, kind, lane, state, attempt - snoozes AS attempt_count, finished_at,
            coalesce(last_error_class, '') AS error_class,
-           (SELECT role FROM ledger.usage
+           (SELECT role FROM ledger.failed_calls
             WHERE at BETWEEN r.finished_at - interval '1 minute' AND r.finished_at
               AND run_id = r.id AND error_class = r.last_error_class
             ORDER BY at DESC LIMIT 1) AS failed_role
@@ -81,8 +81,8 @@ SELECT_FAILED_CALLS = Query(
     _CallRow,
     """
     SELECT latest.* FROM unnest(:roles ::text[]) AS wanted (role), LATERAL (
-        SELECT role, model, error_class, at FROM ledger.usage
-        WHERE role = wanted.role ORDER BY at DESC LIMIT 1) latest
+        SELECT role, model, error_class, last_at AS at FROM ledger.daily_usage
+        WHERE role = wanted.role ORDER BY day DESC, last_at DESC, error_class LIMIT 1) latest
     WHERE error_class IS NOT NULL
     """,
 )

@@ -25,14 +25,17 @@ DELETE_OLD_RUNS = Query(
     RETURNING id
     """,
 )
-DELETE_OLD_USAGE = Query(
-    UUID,
-    """
-    DELETE FROM ledger.calls WHERE ctid = ANY (ARRAY(
-        SELECT ctid FROM ledger.calls WHERE at < now() - interval '367 days' LIMIT :size))
-    RETURNING account_id
-    """,
-)
+DELETE_OLD_USAGE = [
+    Query(
+        UUID,
+        f"""
+        DELETE FROM {table} WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM {table} WHERE {column} < current_date - 367 LIMIT :size))
+        RETURNING account_id
+        """,
+    )
+    for table, column in (("ledger.daily_usage", "day"), ("ledger.failed_calls", "at"))
+]
 DELETE_OLD_DELIVERIES = Query(
     UUID,
     """
@@ -52,7 +55,7 @@ DELETE_OLD_DELIVERIES = Query(
 async def prune(store: Store, account_id: UUID) -> int:
     """Delete in batches, each in its own transaction. Return the number of rows deleted."""
     pruned = 0
-    for delete in (DELETE_OLD_RUNS, DELETE_OLD_USAGE, DELETE_OLD_DELIVERIES):
+    for delete in (DELETE_OLD_RUNS, *DELETE_OLD_USAGE, DELETE_OLD_DELIVERIES):
         deleted = DELETE_BATCH_SIZE
         while deleted == DELETE_BATCH_SIZE:
             async with store.unit_of_work(account_id) as uow:

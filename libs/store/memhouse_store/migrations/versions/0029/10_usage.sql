@@ -1,36 +1,39 @@
--- Model calls are recorded in narrow rows. What many calls have in common is stored once.
+-- Usage is reported by the day, so model calls are now added up as they are recorded.
 
-CREATE TABLE ledger.call_kinds (
-    account_id uuid,
-    id bigint,  -- a hash of the other columns, so that recording a call needs no lookup
+CREATE TABLE ledger.daily_usage (
+    account_id uuid NOT NULL,
+    day date NOT NULL,  -- in UTC
     role text NOT NULL,
     provider text NOT NULL,
     model text NOT NULL,
     prompt_version text,
     repair boolean NOT NULL,
     error_class text,
-    PRIMARY KEY (account_id, id)
+    calls bigint NOT NULL,
+    input_tokens bigint NOT NULL,
+    output_tokens bigint NOT NULL,
+    last_at timestamptz NOT NULL,
+    CONSTRAINT daily_usage_key UNIQUE NULLS NOT DISTINCT (
+        account_id, day, role, provider, model, prompt_version, repair, error_class)
 );
-CALL ledger.protect('ledger.call_kinds', 'local');
+CALL ledger.protect('ledger.daily_usage', 'local');
 
-CREATE TABLE ledger.calls (
+-- A run's failed call is also listed here.
+CREATE TABLE ledger.failed_calls (
     account_id uuid NOT NULL,
     at timestamptz NOT NULL DEFAULT now(),
-    kind_id bigint NOT NULL,
-    run_id uuid,
-    input_tokens integer NOT NULL,
-    output_tokens integer NOT NULL,
-    duration_ms integer NOT NULL
+    run_id uuid NOT NULL,
+    role text NOT NULL,
+    error_class text NOT NULL
 );
-ALTER TABLE ledger.calls REPLICA IDENTITY FULL;  -- with no key, a publication would forbid pruning
-CREATE INDEX calls_by_time ON ledger.calls (account_id, at);
-CALL ledger.protect('ledger.calls', 'local');
-GRANT DELETE ON ledger.calls TO memhouse_admin;
+CREATE INDEX failed_calls_by_time ON ledger.failed_calls (account_id, at);
+CALL ledger.protect('ledger.failed_calls', 'local');
 
-CREATE FUNCTION ledger.call_kind_id(
-    role text, provider text, model text, prompt_version text, repair boolean, error_class text
-) RETURNS bigint LANGUAGE sql STABLE
-RETURN hashtextextended(ROW(role, provider, model, prompt_version, repair, error_class)::text, 0);
+-- With no primary key, a publication would forbid updates and pruning.
+ALTER TABLE ledger.daily_usage REPLICA IDENTITY FULL;
+ALTER TABLE ledger.failed_calls REPLICA IDENTITY FULL;
+GRANT SELECT ON ledger.daily_usage, ledger.failed_calls TO memhouse_service;
+GRANT DELETE ON ledger.daily_usage, ledger.failed_calls TO memhouse_admin;
 
 DO $$
 DECLARE
@@ -44,27 +47,23 @@ BEGIN
     SET LOCAL ROLE memhouse_owner;
     FOREACH account IN ARRAY accounts LOOP
         PERFORM set_config('memhouse.account', account::text, true);
-        INSERT INTO ledger.call_kinds (
-            id, role, provider, model, prompt_version, repair, error_class)
-        SELECT DISTINCT
-               ledger.call_kind_id(role, provider, model, prompt_version, repair, error_class),
-               role, provider, model, prompt_version, repair, error_class
-        FROM ledger.usage;
-        INSERT INTO ledger.calls (at, kind_id, run_id, input_tokens, output_tokens, duration_ms)
-        SELECT at, ledger.call_kind_id(role, provider, model, prompt_version, repair, error_class),
-               run_id, least(input_tokens, 1e9), least(output_tokens, 1e9), duration_ms
-        FROM ledger.usage ORDER BY at;
+        INSERT INTO ledger.daily_usage
+        SELECT account_id, (at AT TIME ZONE 'UTC')::date, role, provider, model, prompt_version,
+               repair, error_class, count(*), sum(input_tokens), sum(output_tokens), max(at)
+        FROM ledger.usage GROUP BY 1, 2, 3, 4, 5, 6, 7, 8;
+        INSERT INTO ledger.failed_calls
+        SELECT account_id, at, run_id, role, error_class FROM ledger.usage
+        WHERE error_class IS NOT NULL AND run_id IS NOT NULL;
     END LOOP;
     PERFORM set_config('memhouse.account', '', true);
 END $$;
-DROP TABLE ledger.usage;
 
-CREATE VIEW ledger.usage WITH (security_invoker) AS
-SELECT account_id, at, role, provider, model, prompt_version, run_id, repair, error_class,
-       input_tokens, output_tokens, duration_ms
-FROM ledger.calls JOIN ledger.call_kinds kind USING (account_id) WHERE kind.id = kind_id;
-GRANT SELECT ON ledger.usage, ledger.calls, ledger.call_kinds TO memhouse_service;
-REVOKE INSERT, UPDATE ON ledger.daily_tokens FROM memhouse_service;
+CREATE OR REPLACE VIEW admin.published_budget AS
+SELECT a.daily_tokens,
+       (SELECT coalesce(sum(input_tokens + output_tokens), 0)::bigint FROM ledger.daily_usage
+        WHERE day = (now() AT TIME ZONE 'UTC')::date) AS tokens_today
+FROM admin.accounts a;
+DROP TABLE ledger.usage, ledger.daily_tokens;
 
 -- All that decides whether, and where, the Account's models may be called. `ModelAvailability`
 -- parses it. This and the next are SECURITY DEFINER so that all services share their cached plans.
@@ -82,7 +81,7 @@ GRANT EXECUTE ON FUNCTION ledger.model_availability TO memhouse_service;
 -- and resets that circuit. Only its probe closes an open one.
 CREATE FUNCTION ledger.record_calls(
     roles text[], providers text[], models text[], prompt_versions text[], repairs boolean[],
-    error_classes text[], run_ids uuid[], inputs integer[], outputs integer[], durations integer[],
+    error_classes text[], run_ids uuid[], inputs integer[], outputs integer[],
     answered_by text[], probe_ids uuid[]
 ) RETURNS void LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog SET plan_cache_mode = force_generic_plan AS $$
@@ -91,25 +90,24 @@ BEGIN
     WHERE (role, endpoint) IN (SELECT unnest(roles), unnest(answered_by))
       AND (open_until IS NULL OR probe_id = ANY (probe_ids));
     WITH made AS MATERIALIZED (
-        SELECT *, ledger.call_kind_id(role, provider, model, version, repair, error_class) AS kind_id
-        FROM (SELECT unnest(roles) AS role, unnest(providers) AS provider, unnest(models) AS model,
-                     unnest(prompt_versions) AS version, unnest(repairs) AS repair,
-                     unnest(error_classes) AS error_class, unnest(run_ids) AS run_id,
-                     unnest(inputs) AS input_tokens, unnest(outputs) AS output_tokens,
-                     unnest(durations) AS duration_ms) given
-    ), kinds AS (
-        INSERT INTO ledger.call_kinds (
-            id, role, provider, model, prompt_version, repair, error_class)
-        SELECT DISTINCT ON (kind_id) kind_id, role, provider, model, version, repair, error_class
-        FROM made ORDER BY kind_id ON CONFLICT DO NOTHING
-    ), calls AS (
-        INSERT INTO ledger.calls (kind_id, run_id, input_tokens, output_tokens, duration_ms)
-        SELECT kind_id, run_id, input_tokens, output_tokens, duration_ms FROM made
-    )
-    INSERT INTO ledger.daily_tokens AS d (day, tokens)
-    SELECT (now() AT TIME ZONE 'UTC')::date, sum(input_tokens + output_tokens) FROM made
-    HAVING sum(input_tokens + output_tokens) > 0
-    ON CONFLICT (account_id, day) DO UPDATE SET tokens = d.tokens + excluded.tokens;
+        SELECT unnest(roles) AS role, unnest(providers) AS provider, unnest(models) AS model,
+               unnest(prompt_versions) AS version, unnest(repairs) AS repair,
+               unnest(error_classes) AS error_class, unnest(run_ids) AS run_id,
+               unnest(inputs) AS input_tokens, unnest(outputs) AS output_tokens
+    ), failed AS (
+        INSERT INTO ledger.failed_calls (run_id, role, error_class)
+        SELECT run_id, role, error_class FROM made
+        WHERE error_class IS NOT NULL AND run_id IS NOT NULL)
+    INSERT INTO ledger.daily_usage AS d (
+        role, provider, model, prompt_version, repair, error_class,
+        day, calls, input_tokens, output_tokens, last_at)
+    SELECT role, provider, model, version, repair, error_class,
+           (now() AT TIME ZONE 'UTC')::date, count(*), sum(input_tokens), sum(output_tokens), now()
+    FROM made GROUP BY 1, 2, 3, 4, 5, 6 ORDER BY 1, 2, 3, 4, 5, 6  -- the rows' lock order
+    ON CONFLICT ON CONSTRAINT daily_usage_key DO UPDATE
+    SET calls = d.calls + excluded.calls, input_tokens = d.input_tokens + excluded.input_tokens,
+        output_tokens = d.output_tokens + excluded.output_tokens,
+        last_at = greatest(d.last_at, excluded.last_at);
 END $$;
 GRANT EXECUTE ON FUNCTION ledger.record_calls TO memhouse_service;
 
@@ -125,12 +123,12 @@ END $$;
 CREATE FUNCTION routines.record_calls(
     service text, account uuid,
     roles text[], providers text[], models text[], prompt_versions text[], repairs boolean[],
-    error_classes text[], run_ids uuid[], inputs integer[], outputs integer[], durations integer[],
+    error_classes text[], run_ids uuid[], inputs integer[], outputs integer[],
     answered_by text[], probe_ids uuid[]
 ) RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM routines.enter(service, account), set_config('synchronous_commit', 'off', true);
     PERFORM ledger.record_calls(roles, providers, models, prompt_versions, repairs, error_classes,
-                                run_ids, inputs, outputs, durations, answered_by, probe_ids);
+                                run_ids, inputs, outputs, answered_by, probe_ids);
     RETURN ledger.model_availability();
 END $$;
