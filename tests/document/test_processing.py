@@ -118,12 +118,17 @@ async def test_nothing_shows_before_the_commit_and_a_retry_pays_for_nothing_twic
 
     assert await site.count("projection.vectors") > 0
     assert await account.search("depot rope") == []
-    paid = len(model.chats), await site.model_calls()
+
+    async def paid():
+        chunks = sum("Nothing much" in text for body in model.embeddings for text in body["input"])
+        return len(model.chats), await site.model_calls("ingest_extractor"), chunks
+
+    assert (before := await paid())[:2] == (3, 3)
 
     await site.mend_writes()
     await site.settle("ingest")
     assert len((await account.document(uploaded))["knowledge"]) == 3
-    assert paid == (3, await site.model_calls())
+    assert await paid() == before
 
 
 async def test_a_retry_asks_only_about_unfinished_sections(site, account, model):
