@@ -1,6 +1,7 @@
 """One JetStream stream for each lane. A stream only delivers: PostgreSQL holds the truth."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -87,6 +88,19 @@ async def ensure_stream(jetstream: JetStreamContext, lane: Lane, replicas: int) 
                 ack_wait=ACK_WAIT_SECONDS,
             )
             await jetstream.add_consumer(stream_name(lane), consumer)
+
+
+async def recreate_consumer(
+    jetstream: JetStreamContext, lane: Lane, priority: Priority, replicas: int
+) -> None:
+    """Replace a consumer with one that starts at the stream's first job.
+
+    Several workers may do so at once. A work queue keeps its messages meanwhile, and a job that is
+    delivered twice is claimed once. If this is interrupted, `held_runs` adds the consumer.
+    """
+    with suppress(NotFoundError):
+        await jetstream.delete_consumer(stream_name(lane), priority)
+    await ensure_stream(jetstream, lane, replicas)
 
 
 async def _add_stream(jetstream: JetStreamContext, lane: Lane, replicas: int) -> None:
