@@ -7,6 +7,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from memhouse_rpc.hosts import parse_entry
+
 
 def _must_be(expected: str, is_valid: Callable[[str], object]) -> AfterValidator:
     """The error says what was expected and never quotes the value, which may be a secret."""
@@ -55,9 +57,15 @@ NatsUrls = Annotated[
 Address = Annotated[str, _must_be("HOST:PORT", _is_host_and_port)]
 Key = Annotated[str, _must_be("printable ASCII", lambda k: k.isascii() and k.isprintable())]
 Secret = Annotated[Key, Field(min_length=32)]
-CommaSeparated = Annotated[
-    frozenset[str],
-    BeforeValidator(lambda v: {*map(str.strip, v.split(","))} - {""} if isinstance(v, str) else v),
+_SPLIT_AT_COMMAS = BeforeValidator(
+    lambda v: {*map(str.strip, v.split(","))} - {""} if isinstance(v, str) else v
+)
+CommaSeparated = Annotated[frozenset[str], _SPLIT_AT_COMMAS]
+Hosts = Annotated[
+    frozenset[
+        Annotated[str, _must_be("HOST or HOST:PORT, with no scheme, path or wildcard", parse_entry)]
+    ],
+    _SPLIT_AT_COMMAS,
 ]
 OcrLanguages = Annotated[
     str,

@@ -16,6 +16,7 @@ from memhouse_deploy.setting_types import (
     DatabaseUrl,
     DatabaseUrls,
     Delay,
+    Hosts,
     HttpUrl,
     Key,
     NatsUrls,
@@ -85,8 +86,9 @@ class AllowlistSettings(Section, title="What Accounts may name"):
 
     allowed_folders: CommaSeparated = frozenset()
     """Folders that may be read, each with everything below it."""
-    allowed_hosts: CommaSeparated = frozenset()
-    """Hosts that may be called, each as `host` or `host:port`."""
+    allowed_hosts: Hosts = frozenset()
+    """Hosts that may be called, each as `host` for any port, or as `host:port`. Write an IPv6
+    address in brackets."""
     allowed_secrets: CommaSeparated = frozenset()
     """Secrets that may be referred to, each as `env:NAME` or `file:PATH`."""
 

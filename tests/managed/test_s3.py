@@ -132,6 +132,7 @@ def test_missing_credentials_are_reported_at_start(monkeypatch):
         ("s3.eu-west-1.amazonaws.com/my.files", "s3.eu-west-1.amazonaws.com"),
         ("my.files.s3.eu-west-1.amazonaws.com", "s3.eu-west-1.amazonaws.com"),
         ("my.files.s3.amazonaws.com", "s3.amazonaws.com"),
+        ("my.files.S3.AmazonAWS.com:443", "s3.amazonaws.com"),
         ("my.files.s3-fips.us-east-1.amazonaws.com", "s3-fips.us-east-1.amazonaws.com"),
         ("bucket.vpce-1.s3.r.vpce.amazonaws.com/my.files", "bucket.vpce-1.s3.r.vpce.amazonaws.com"),
         ("my.files.bucket.vpce-1.s3.r.vpce.amazonaws.com", "bucket.vpce-1.s3.r.vpce.amazonaws.com"),

@@ -48,7 +48,8 @@ def locate(url: str, *, virtual_hosted: bool = False) -> tuple[str, str, str]:
     """Split a URL into its server, its bucket and its folder."""
     parts = urlsplit(url)
     path = unquote(parts.path).strip("/")
-    if aws := AWS_VIRTUAL_HOST.fullmatch(parts.netloc):
+    default_port = ":443" if parts.scheme == "https" else ":80"
+    if aws := AWS_VIRTUAL_HOST.fullmatch(parts.netloc.lower().removesuffix(default_port)):
         server, bucket = aws[2], aws[1]
     elif virtual_hosted:
         bucket, _, server = parts.netloc.partition(".")

@@ -3,10 +3,12 @@
 import os
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from memhouse.errors import InvalidArgument
+from memhouse_rpc.hosts import Host, host_of, parse_entry
 
 REMEDIES = {
     "folder_not_allowed": "must be an absolute path within MEMHOUSE_ALLOWED_FOLDERS",
@@ -30,6 +32,11 @@ class NotAllowed(Exception):
         return InvalidArgument(f"{self.field} {REMEDIES[self.error_class]}.", self.field)
 
 
+@cache
+def _parsed(entries: frozenset[str]) -> set[Host]:
+    return {host for entry in entries for host in parse_entry(entry)}
+
+
 @dataclass(frozen=True, slots=True)
 class Allowlist:
     """Each method checks one value, and raises `NotAllowed` with the name of its `field`."""
@@ -47,16 +54,15 @@ class Allowlist:
         return real
 
     def url(self, url: str, field: str) -> str:
-        try:
-            parts = urlsplit(url)
-            names = {parts.hostname, f"{parts.hostname}:{parts.port}"}
-        except ValueError:
-            raise NotAllowed("host_not_allowed", field) from None
-        has_extras = "@" in parts.netloc or parts.fragment
-        plain = not has_extras and ALLOWED_QUERY.fullmatch(parts.query)
-        if not plain or parts.scheme not in ("http", "https") or self.hosts.isdisjoint(names):
+        if not (host := host_of(url)) or not self._has(host):
+            raise NotAllowed("host_not_allowed", field)
+        parts = urlsplit(url)
+        if "@" in parts.netloc or parts.fragment or not ALLOWED_QUERY.fullmatch(parts.query):
             raise NotAllowed("host_not_allowed", field)
         return url
+
+    def _has(self, host: Host) -> bool:
+        return not _parsed(self.hosts).isdisjoint((host, Host(host.name, None)))
 
     def reference(self, reference: str, field: str) -> str:
         """Check a reference to a secret, without reading the secret."""

@@ -18,11 +18,18 @@ from memhouse_gateway.error_responses import error_response
 from memhouse_gateway.mcp.connection import McpConnection
 from memhouse_rpc.bearer import bearer_credential
 from memhouse_rpc.channels import Channels
+from memhouse_rpc.hosts import host_of
 
 PATH = "/mcp"
 PARAMETERS = ("scope_path", "peer_key", "peer_name", "session_id", "group")
 MAX_BODY_BYTES = 7 * 2**20  # a message of 1 MiB, with every byte escaped
 VERIFIED_TTL_SECONDS = 60
+
+
+def _is_same_site(origin: str, host_header: str) -> bool:
+    """TLS may end at a proxy, so only the origin tells which port the header leaves out."""
+    site, scheme = host_of(origin), origin.partition(":")[0]
+    return site is not None and site == host_of(f"{scheme}://{host_header}")
 
 
 class McpEndpoint:
@@ -84,7 +91,7 @@ class McpEndpoint:
     async def _check_connection(self, request: Request) -> None:
         """Refuse a wrong key or scope at connection time. Each tool's RPC is still authorised."""
         origin = request.headers.get("origin")
-        if origin and origin.partition("://")[2] != request.headers.get("host"):
+        if origin and not _is_same_site(origin, request.headers.get("host", "")):
             raise PermissionDenied("A web page of another site cannot call this.")
         link = self._link(request)
         if (cache_key := (link.credential, link.scope_path, link.peer_key)) not in self._verified:
