@@ -74,9 +74,9 @@ async def store_arguments(system, script):
         turn._replace(id=UUID(f"{ID_PREFIX}{at:012x}"))
         for at, turn in enumerate(parse_turns(request.messages, caller, may_differ=False))
     ]
-    async with await open_pool(system.client_file["database_url"], 1) as pool:
-        store = Store(pool, "ingest", print)
-        context = await read_context(store, account_id, turns)
+    store = Store(await open_pool(system.client_file["database_url"], 1), "ingest", print)
+    context = await read_context(store, account_id, turns)
+    await store.pool.close()
     submission = Submission(caller.actor, turns, Priority.LIVE, MaintenancePlan.CURRENT, None)
     arguments = MessageRows(account_id, [(submission, turns)], context, store.clock()).arguments()
     del arguments["accepted_at"]

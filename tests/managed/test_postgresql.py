@@ -44,8 +44,8 @@ async def hosted(tmp_path_factory, files):
 
 
 async def answer(url, query="SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()"):
-    async with connections.postgresql(Settings(database_url=url)) as pool:
-        return await pool.fetchval(query)
+    async with connections.postgresql(Settings(database_url=url)) as pool, pool.acquire() as lent:
+        return await lent.fetchval(query)
 
 
 async def test_an_owner_migrates_and_search_works_with_pgvector_elsewhere(

@@ -3,6 +3,7 @@
 from uuid import uuid4
 
 import pytest
+from asyncpg import InterfaceError
 
 from memhouse.errors import Unavailable
 from memhouse.projection.v1 import projection_pb2
@@ -18,6 +19,15 @@ async def test_it_rolls_back_unless_committed(site):
         await uow.execute(Statement("INSERT INTO admin.accounts (name) VALUES ('a')"))
 
     assert await site.count("admin.accounts") == 0
+
+
+async def test_it_cannot_reach_its_connection_once_it_has_ended(site):
+    async with site.store("admin").unit_of_work(uuid4()) as ended:
+        pass
+
+    async with site.store("admin").unit_of_work(uuid4()):
+        with pytest.raises(InterfaceError, match="has ended"):
+            await ended.one(Query(int, "SELECT 1"))
 
 
 async def test_it_refuses_a_grpc_call_and_a_second_connection(site):

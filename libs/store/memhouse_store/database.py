@@ -1,22 +1,17 @@
 """Opens transactions under one service's database role, for one Account."""
 
-import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
-from typing import cast
+from typing import Any, cast
 from uuid import UUID
+
+from asyncpg import InterfaceError
 
 from memhouse.errors import StorageFull, Unavailable
 from memhouse_store.clock import Clock, system_clock
 from memhouse_store.connection_guard import holding_connection
-from memhouse_store.pool import (
-    Pool,
-    defaults_to_read_committed,
-    detect_disconnect,
-    is_lost,
-    terminate,
-)
+from memhouse_store.pool import Pool, defaults_to_read_committed
 from memhouse_store.sql import Connection, Query, RowT
 from memhouse_store.unit_of_work import Listeners, UnitOfWork
 
@@ -59,33 +54,22 @@ def _reporting_outages() -> Iterator[None]:
         raise
 
 
-@asynccontextmanager
-async def _connection(pool: Pool) -> AsyncIterator[Connection]:
-    async with asyncio.timeout(POOL_WAIT_SECONDS):
-        pooled = await pool.acquire()
-    connection = cast(Connection, pooled)  # the pool's proxy has the same methods
-    try:
-        with detect_disconnect(connection):
-            yield connection
-    except asyncio.CancelledError:
-        terminate(connection)  # a statement may still be running
-        raise
-    finally:
-        try:
-            await _roll_back(connection)
-        finally:
-            await pool.release(pooled)
+class _Revocable:
+    """A unit of work's connection. After its block, that may be serving another Account."""
 
+    def __init__(self, connection: Connection) -> None:
+        self._connection: Connection | None = connection
 
-async def _roll_back(connection: Connection) -> None:
-    """No connection goes back to the pool inside a transaction."""
-    try:
-        if not is_lost(connection) and connection.is_in_transaction():
-            await connection.execute("ROLLBACK")
-    except BaseException as error:
-        terminate(connection)  # which rolls back as well
-        if not isinstance(error, Exception):
-            raise
+    def __getattr__(self, name: str) -> Any:
+        if self._connection is None:
+            raise InterfaceError("The unit of work has ended.")
+        return getattr(self._connection, name)
+
+    def __enter__(self) -> Connection:
+        return cast(Connection, self)
+
+    def __exit__(self, *_: object) -> None:
+        self._connection = None
 
 
 @dataclass(frozen=True)
@@ -124,9 +108,10 @@ class Store:
         begin = self.preamble + self.begin(account_id, SNAPSHOT if snapshot else READ_COMMITTED)
         begin += INDEX_LOOKUPS * generic_plans + SHARE_ERASURE_LOCK * erasure_lock
         with _reporting_outages(), holding_connection():
-            async with _connection(self.pool) as connection:
+            async with self.pool.acquire(POOL_WAIT_SECONDS) as connection:
                 await connection.execute(begin)
-                yield UnitOfWork(connection, account_id, self.signal, self.listeners, self.clock)
+                with _Revocable(connection) as lent:
+                    yield UnitOfWork(lent, account_id, self.signal, self.listeners, self.clock)
 
     async def call(
         self, account_id: UUID | None, routine: Query[RowT], /, **parameters: object
@@ -137,7 +122,7 @@ class Store:
         """
         parameters |= {"service": self.service, "account": account_id}
         with _reporting_outages(), holding_connection():
-            async with _connection(self.pool) as connection:
+            async with self.pool.acquire(POOL_WAIT_SECONDS) as connection:
                 if defaults_to_read_committed(connection):
                     return await routine.fetch(connection, parameters)
                 # A function cannot set the level, and a pooler would not keep a session's setting.
