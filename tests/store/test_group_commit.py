@@ -66,6 +66,18 @@ async def test_a_slow_commit_is_overtaken(writes):
     assert await slow == "slowslow"
 
 
+async def test_the_next_group_is_begun_before_the_last_one_is_answered(writes):
+    slow = writes.commits.submit(ACCOUNT, "slow")
+    await writes.begun.wait()
+    following = writes.all_of([1, 2])
+
+    writes.released.set()
+    await slow
+
+    assert writes.groups == [(ACCOUNT, "slow"), (ACCOUNT, 1, 2)]
+    assert await following == [2, 4]
+
+
 async def test_an_item_whose_caller_has_left_is_not_written(writes):
     writes.commits.submit(ACCOUNT, 1).cancel()
 
