@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 import uvicorn
 
 from memhouse_deploy.failures import CommandFailed
+from memhouse_deploy.http_protocol import HttpProtocol
 from memhouse_deploy.settings import Settings
 from memhouse_rpc.channels import Channels
 
@@ -50,7 +51,8 @@ async def serving(
 
     config = uvicorn.Config(
         app.build(channels, settings.account, settings.max_calls),
-        http="httptools",
+        http=HttpProtocol,
+        interface="asgi3",
         ws="none",
         lifespan="on",
         log_config=None,

@@ -84,6 +84,7 @@ class RpcHandler:
     ) -> None:
         self.method = method
         self._name = method.descriptor.name
+        self._span_attributes = {"rpc.system.name": "grpc", "rpc.method": method.path[1:]}
         self.use_case = use_case
         self._authenticator = authenticator
         self._normaliser = Normaliser(method, store)
@@ -107,14 +108,14 @@ class RpcHandler:
             return grpc.unary_stream_rpc_method_handler(self._unary_stream)
         return grpc.unary_unary_rpc_method_handler(self._unary_unary)
 
-    async def call_unary(self, body: bytes, metadata: Metadata) -> bytes:
+    def call_unary(self, body: bytes, metadata: Metadata) -> Awaitable[bytes]:
         """Serve a unary call, whether it came over gRPC or directly from this process."""
 
         async def respond(caller: Caller) -> bytes:
             response: Message = await self.use_case(await self._request(body, caller), caller)
             return response.SerializeToString()
 
-        return await self._serve(respond, metadata, len(body))
+        return self._serve(respond, metadata, len(body))
 
     async def _unary_unary(self, body: bytes, context: Context) -> bytes:
         async with _abort_on_error(context) as metadata:
@@ -181,7 +182,7 @@ class RpcHandler:
         """Authorise the call and apply its limits and deadline, within its span and metrics."""
         started, code = time.perf_counter(), "cancelled"
         with tracing.span(self._name, SpanKind.SERVER, metadata.get(tracing.HEADER)) as span:
-            span.set_attributes({"rpc.system.name": "grpc", "rpc.method": self.method.path[1:]})
+            span.set_attributes(self._span_attributes)
             try:
                 async with asyncio.timeout(self.method.timeout):
                     caller = await self._authorise(metadata.get("authorization", ""))

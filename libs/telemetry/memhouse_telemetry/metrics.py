@@ -76,6 +76,10 @@ def serving(host: str, port: int) -> Iterator[None]:
         server.server_close()
 
 
+def are_served() -> bool:
+    return _is_served
+
+
 def record_request(route: str, status: int, seconds: float) -> None:
     if _is_served:
         HTTP_REQUESTS.labels(route, status).inc()

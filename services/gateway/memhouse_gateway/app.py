@@ -8,6 +8,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from functools import cache
 
+from google.protobuf.message import Message
 from pydantic_core import to_json as json_bytes
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -36,37 +37,49 @@ log = logging.getLogger(__name__)
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
-async def _call_rpc(
-    route: RestRoute, channels: Channels, slots: ConcurrencyLimit, request: Request
+class _DataResponse(Response):
+    """An RPC's response, as `{"data": ...}`."""
+
+    def __init__(self, message: Message, status: int) -> None:
+        self.status_code, self.background = status, None
+        self.body = json_bytes({"data": to_json(message)}, inf_nan_mode="null")
+        self.raw_headers = [
+            (b"content-length", b"%d" % len(self.body)),
+            (b"content-type", b"application/json"),
+        ]
+
+
+async def _call_streaming(
+    route: RestRoute, channels: Channels, request: Request, credential: str
 ) -> Response:
-    method, authorization = route.method, header(request, b"authorization")
-    credential = "" if method.is_public else bearer_credential(authorization)
-    if method.descriptor.client_streaming:
-        messages = uploads.parse_upload(request, method.request)
-        stream_arguments = (method.request, messages, method.response, credential)
-        if method.descriptor.server_streaming:
-            wants_ndjson = stream_responses.NDJSON in request.headers.get("accept", "")
-            respond = (
-                stream_responses.all_as_ndjson if wants_ndjson else stream_responses.last_as_json
-            )
-            return await respond(channels.exchange(*stream_arguments))
-        response = await channels.send(*stream_arguments)
-    else:
-        arguments = (await parse_request(request, route), method.response, credential)
-        if method.descriptor.server_streaming:
-            parts = secret_fields.encrypted_as_asked(arguments[0], channels.receive(*arguments))
-            return await stream_responses.download(parts)
-        # Take a slot only after reading the body, or slow callers with any key could hold them all.
-        with slots.taken_by(credential):
-            response = await channels.call(*arguments)
-    body = json_bytes({"data": to_json(response)}, inf_nan_mode="null")
-    return Response(body, route.status, media_type=JSONResponse.media_type)
+    method = route.method
+    if not method.descriptor.client_streaming:
+        asked = await parse_request(request, route)
+        parts = channels.receive(asked, method.response, credential)
+        return await stream_responses.download(secret_fields.encrypted_as_asked(asked, parts))
+    messages = uploads.parse_upload(request, method.request)
+    arguments = (method.request, messages, method.response, credential)
+    if not method.descriptor.server_streaming:
+        return _DataResponse(await channels.send(*arguments), route.status)
+    wants_ndjson = stream_responses.NDJSON in request.headers.get("accept", "")
+    respond = stream_responses.all_as_ndjson if wants_ndjson else stream_responses.last_as_json
+    return await respond(channels.exchange(*arguments))
 
 
 def _endpoint(route: RestRoute, channels: Channels, slots: ConcurrencyLimit) -> Endpoint:
+    method, is_public, status = route.method, route.method.is_public, route.status
+    is_streaming = method.descriptor.client_streaming or method.descriptor.server_streaming
+
     async def handle(request: Request) -> Response:
         try:
-            return await _call_rpc(route, channels, slots, request)
+            credential = "" if is_public else bearer_credential(header(request, b"authorization"))
+            if is_streaming:
+                return await _call_streaming(route, channels, request, credential)
+            asked = await parse_request(request, route)
+            # Only after reading the body, or slow callers with any key could hold every slot.
+            with slots.taken_by(credential):
+                answer = await channels.call(asked, method.response, credential)
+            return _DataResponse(answer, status)
         except errors.MemhouseError as error:
             return error_response(error)
         except asyncio.CancelledError:  # the server is stopping, and has waited long enough

@@ -1,6 +1,7 @@
 """Lets a client finish sending a request that has already been refused."""
 
 import asyncio
+from collections.abc import Awaitable
 from contextlib import suppress
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -19,9 +20,9 @@ class LingeringCloseMiddleware:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
         if scope["type"] != "http":
-            return await self._app(scope, receive, send)
+            return self._app(scope, receive, send)
         has_more, is_error = True, False
 
         async def note_end() -> Message:
@@ -30,21 +31,23 @@ class LingeringCloseMiddleware:
             has_more = message.get("more_body", False)
             return message
 
-        async def discard_rest() -> None:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(MAX_SECONDS):
-                    while has_more:
-                        async with asyncio.timeout(IDLE_SECONDS):
-                            await note_end()
-
-        async def linger(message: Message) -> None:
+        def linger(message: Message) -> Awaitable[None]:
             nonlocal is_error
             if message["type"] == "http.response.start":
                 is_error = message["status"] >= 400
             elif is_error and has_more and not message.get("more_body"):
-                await send({**message, "more_body": True})
-                await discard_rest()
-                message = {"type": "http.response.body"}
-            await send(message)
+                return _end_after_request(message, receive, send)
+            return send(message)
 
-        return await self._app(scope, note_end, linger)
+        return self._app(scope, note_end, linger)
+
+
+async def _end_after_request(last: Message, receive: Receive, send: Send) -> None:
+    await send({**last, "more_body": True})
+    with suppress(TimeoutError):
+        async with asyncio.timeout(MAX_SECONDS):
+            has_more = True
+            while has_more:
+                async with asyncio.timeout(IDLE_SECONDS):
+                    has_more = (await receive()).get("more_body", False)
+    await send({"type": "http.response.body"})

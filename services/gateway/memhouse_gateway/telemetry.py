@@ -1,6 +1,7 @@
 """Tracing and metrics for HTTP requests."""
 
 import time
+from collections.abc import Awaitable
 
 from opentelemetry.trace import SpanKind
 from starlette.datastructures import Headers
@@ -20,9 +21,13 @@ class TelemetryMiddleware:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["path"] in PROBES:
-            return await self._app(scope, receive, send)
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        is_on = tracing.is_on() or metrics.are_served()
+        if is_on and scope["type"] == "http" and scope["path"] not in PROBES:
+            return self._observe(scope, receive, send)
+        return self._app(scope, receive, send)
+
+    async def _observe(self, scope: Scope, receive: Receive, send: Send) -> None:
         started, status = time.perf_counter(), 500
 
         async def note_status(message: Message) -> None:
@@ -42,7 +47,6 @@ class TelemetryMiddleware:
                     if status >= 500:
                         tracing.fail(span, str(status))
                 metrics.record_request(route, status, time.perf_counter() - started)
-        return None
 
 
 def _route(scope: Scope) -> str:

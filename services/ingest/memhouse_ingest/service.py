@@ -1,6 +1,6 @@
 """The ingest service's RPCs and loops."""
 
-from collections.abc import Iterable
+from collections.abc import Awaitable, Iterable
 
 from memhouse.api.v1.options_pb2 import PERMISSION_ADMINISTER
 from memhouse.errors import PermissionDenied
@@ -63,11 +63,11 @@ class IngestService:
             differing_positions=[at for at, each in enumerate(accepted) if each.differs],
         )
 
-    async def _submit(
+    def _submit(
         self, caller: Caller, turns: list[Turn], priority: Priority, plan: MaintenancePlan
-    ) -> list[AcceptedMessage]:
+    ) -> Awaitable[list[AcceptedMessage]]:
         submission = Submission(caller.actor, turns, priority, plan, traceparent())
-        return await self._commits.submit(caller.account_id, submission)
+        return self._commits.submit(caller.account_id, submission)
 
     async def GetIngestStatus(
         self, request: pb.GetIngestStatusRequest, caller: Caller

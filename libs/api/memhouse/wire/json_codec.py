@@ -6,7 +6,7 @@ Protobuf's own mapping spells enums and 64-bit numbers otherwise, and quotes inp
 import re
 from collections.abc import Callable, Mapping
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
@@ -33,28 +33,46 @@ FIELD_NAME = re.compile(r"[a-z][A-Za-z_-]{0,30}")  # safe to quote; others may b
 
 def to_json(message: Message) -> dict[str, Any]:
     """Convert a message to JSON values. Every field is present, and an unset optional is None."""
-    result: dict[str, Any] = {}
-    for name, is_optional, convert in _writers(message.DESCRIPTOR):
-        if is_optional and not message.HasField(name):
-            result[name] = None
-        else:
-            result[name] = convert(getattr(message, name)) if convert else getattr(message, name)
+    defaults, containers, writers = _layout(message.DESCRIPTOR)
+    result = defaults.copy()
+    for name, new in containers:
+        result[name] = new()
+    for field, value in message.ListFields():  # most fields are unset, and reading one is slow
+        name, convert = writers[field]
+        result[name] = convert(value) if convert else value
     return result
 
 
 Converter = Callable[[Any], Any] | None  # None if the value is JSON as it is
 
 
+class _Layout(NamedTuple):
+    """How to write one type of message."""
+
+    defaults: dict[str, Any]  # of every field, in order
+    containers: list[tuple[str, type]]  # the lists and maps, which no two results may share
+    writers: dict[FieldDescriptor, tuple[str, Converter]]
+
+
 @cache
-def _writers(message: Descriptor) -> tuple[tuple[str, bool, Converter], ...]:
-    """Each field's name, whether it may be unset, and its converter."""
-    return tuple((f.name, f.field.has_presence, _converter(f)) for f in limits_of(message))
+def _layout(message: Descriptor) -> _Layout:
+    fields = limits_of(message)
+    return _Layout(
+        {f.name: _default(f.field) for f in fields},
+        [(f.name, list if f.is_list else dict) for f in fields if f.field.is_repeated],
+        {f.field: (f.name, _converter(f)) for f in fields},
+    )
+
+
+def _default(field: FieldDescriptor) -> object:
+    """An enum's zero has no word."""
+    return None if field.has_presence or field.enum_type else field.default_value
 
 
 def _converter(limits: Limits) -> Converter:
     field = limits.field
     if limits.is_metadata:
-        return lambda entries: metadata_from_proto(entries) if entries else {}
+        return metadata_from_proto
     if is_map(field):
         return lambda entries: dict(sorted(entries.items()))
     convert: Converter = to_json if field.message_type else None
