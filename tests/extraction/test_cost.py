@@ -30,7 +30,7 @@ async def test_a_verified_fact_takes_five_statements_and_one_row_version(site, m
     assert [each["support"] for each in status["knowledge"]] == ["verified"]
     # Only a shared scope, such as this one, needs the statement in `ownership`.
     assert run == ["window_reader", "usage_meter", "message_locks", "ownership", "tables"]
-    assert await site.count("ledger.usage WHERE run_id = $1", status["message_id"]) == 2
+    assert await site.model_calls("ingest_extractor", "verifier") == 2
 
 
 async def test_a_commit_does_not_wait_for_the_write_of_its_usage(site, model, monkeypatch):
@@ -39,9 +39,8 @@ async def test_a_commit_does_not_wait_for_the_write_of_its_usage(site, model, mo
     account = await site.account()
     model.claims(CYCLE, COMMUTES)
     async with site.pool.acquire() as holder, holder.transaction():
-        await holder.execute("LOCK ledger.calls IN SHARE MODE")
-        message_id = await account.say(CYCLE)
+        await holder.execute("LOCK ledger.daily_usage IN SHARE MODE")
+        await account.say(CYCLE)
         await eventually(lambda: site.count("governance.knowledge"))
 
-    calls = "SELECT count(*) = 2 FROM ledger.usage WHERE run_id = $1"
-    await eventually(lambda: site.value(calls, message_id))
+    await eventually(lambda: site.value("SELECT sum(calls) = 2 FROM ledger.daily_usage"))
