@@ -21,6 +21,7 @@ from benchmarks.recall import ENOUGH_FOR_TEN_SOURCES, read_chats
 from memhouse_deploy.embedded.stack import embedded_stack
 from memhouse_deploy.settings import Settings
 from memhouse_projection.search import ranking, retrieval
+from memhouse_store.ids import as_uuid
 from tests.support.client import Client
 
 L2_PENALTY = 3e-4
@@ -46,7 +47,8 @@ async def record_signals(client, chats, labels):
                     question.text, chat.reader, chat.scope, **ENOUGH_FOR_TEN_SOURCES
                 )
             signals = rank.call_args.args[0]
-            sources = [labels.get(str([*item.source_ids, item.id][0])) for item in signals.items]
+            first = {s.id: s.source_ids[0] for s in signals.statements if s.source_ids}
+            sources = [labels.get(str(first.get(each, each))) for each in map(as_uuid, signals.ids)]
             recorded.append((chat, question, signals, sources))
     return recorded
 

@@ -18,7 +18,7 @@ import pytest
 
 from memhouse_ingest import directory_service
 from memhouse_jobs.kinds import Lane
-from memhouse_projection.search import posting_lists
+from memhouse_projection.search import posting_lists, retrieval
 from memhouse_store import ids
 from memhouse_store.sql import Query
 from tests.privacy.generator import (
@@ -118,7 +118,8 @@ async def twins(site, model, monkeypatch):
         assert position == "0"
         return UUID(int=version_id.int + 1)
 
-    monkeypatch.setattr(posting_lists, "_keys_of", keys_of)
+    for module in (posting_lists, retrieval):
+        monkeypatch.setattr(module, "item_keys", keys_of)
     monkeypatch.setattr(ids, "uuid5", beside_its_version)
     await site.pool.execute(PART_AFTER_ITS_ORIGINAL)
     return twins

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
+import numpy as np
 import pytest
 
 from memhouse_projection.filters import FilterArguments
@@ -128,7 +129,8 @@ async def test_it_holds_exactly_what_was_indexed_and_scores_it_by_bm25(site, ind
             score += idf * terms[term] / (terms[term] + K1 * (1 - B + B * length / 10))
         best[item_id] = max(best[item_id], score)
     ids = [*{item_id for _, item_id in indexed}]
-    scores = scorer.idf @ scorer.word_scores(scorer.best_passages(item_keys(ids)))
+    keys = item_keys(np.array([each.bytes for each in ids], "V16"))
+    scores = scorer.idf @ scorer.word_scores(scorer.best_passages(keys))
     assert [*scores] == pytest.approx([best[each] for each in ids])
     top = scorer.top(5, CandidateMix())
     assert [best[each.id] for each in top] == [score for _, score in best.most_common(5)]

@@ -44,9 +44,10 @@ class FilterArguments(NamedTuple):
 
     @classmethod
     def from_request(cls, request: pb.SearchRequest) -> "FilterArguments":
-        wanted = [each for each in ItemType if each in map(int, request.types)] or ItemType
-        types = tuple(chain.from_iterable(ENTRY_TYPES[each] for each in wanted))
-        return cls(types=types, as_of=parse_as_of(request.as_of))
+        filters = cls(as_of=parse_as_of(request.as_of))
+        if wanted := sorted(ENTRY_TYPES.keys() & request.types):
+            return filters._replace(types=tuple(chain(*(ENTRY_TYPES[ItemType(t)] for t in wanted))))
+        return filters
 
     def allows(self, item_id: UUID) -> bool:
         return self.item_ids is None or item_id in self.item_ids

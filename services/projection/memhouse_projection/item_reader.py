@@ -94,4 +94,7 @@ async def read_items(
         "chunk_ids": ids[ItemType.CHUNK],
         "max_hops": MAX_HOPS,
     }
-    return await view.call(READ_ITEMS, request=request, cards=cards)
+    of_reader = view.argument | {"types": None, "audiences": None}  # they only choose candidates
+    return await READ_ITEMS.call(
+        view.store, view.account_id, view=of_reader, request=request, cards=cards
+    )

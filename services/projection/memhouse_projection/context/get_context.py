@@ -102,7 +102,7 @@ async def _for_query(
     found = await searcher.find(store, search, caller)
     view, standing, shown = found.view, found.ranking.standing, matches_to_show(found, limit)
     # The matches' texts are read together with the cards, so their lengths are underestimated here.
-    at_least = (min(match.item.words * MIN_WORD_CHARS, EXCERPT_CHARS) for match in shown)
+    at_least = (min(match.words * MIN_WORD_CHARS, EXCERPT_CHARS) for match in shown)
     rows = await read_items(
         view,
         [*(match.ref for match in shown), *(ItemRef(i, ItemType.KNOWLEDGE) for i in standing)],

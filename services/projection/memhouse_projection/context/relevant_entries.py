@@ -23,9 +23,9 @@ def matches_to_show(found: Found, limit: int) -> list[Match]:
     """Best first. It has a statement or the message that gave it, whichever ranks higher."""
     matches = [match for match in found.ranking.matches if not match.is_duplicate]
     if not found.query.intent.wants_reply:
-        replies = [match for match in matches if match.item.role not in (None, "user")]
-        left_out = {match.item.id for match in replies[max(limit // MATCHES_PER_REPLY, 1) :]}
-        matches = [match for match in matches if match.item.id not in left_out]
+        replies = [match for match in matches if match.is_reply]
+        left_out = {match.id for match in replies[max(limit // MATCHES_PER_REPLY, 1) :]}
+        matches = [match for match in matches if match.id not in left_out]
     return matches[:limit]
 
 

@@ -39,7 +39,7 @@ def _lists_by_term(
     frequency = postings.frequencies
     scores = frequency / (frequency + K1 * (1 - B + B * postings.lengths / mean_length))
     order = postings.terms.astype(np.uint16).argsort(kind="stable")  # which is a radix sort
-    passages, scores = postings.passages[order], scores[order]
+    passages, scores = postings.passages.take(order), scores.take(order)
     ends = np.bincount(postings.terms, minlength=len(terms)).cumsum().tolist()
     return {
         term: _ScoredList(passages[start:end], scores[start:end])
@@ -85,9 +85,11 @@ class Bm25Scorer:
         self.idf: Scores = idf * np.array(weights, float)  # one for each word
         # A sparse matrix, with a row for each word and a column for each passage.
         lists = [each for each, _ in of_words]
-        self._rows = np.repeat(np.arange(len(lists)), [len(each.passages) for each in lists])
+        self._rows = np.arange(len(lists)).repeat([len(each.passages) for each in lists])
         self._columns, self._values = map(np.concatenate, zip(_NO_PASSAGES, *lists, strict=True))
-        self._scores = _ScoredList(self._columns, self._values * self.idf[self._rows]).dense(size)
+        self._scores = _ScoredList(self._columns, self._values * self.idf.take(self._rows)).dense(
+            size
+        )
 
     def word_scores(self, keys: PassageKeys) -> Scores:
         """A matrix from 0 to 1, with a row for each word and a column for each passage."""
@@ -95,21 +97,24 @@ class Bm25Scorer:
         columns = np.where(ends > starts, starts, len(self._keys))
         slots = np.full(len(self._keys) + 1, -1)
         slots[columns] = np.arange(len(keys))
-        wanted = np.flatnonzero(slots[self._columns] >= 0)
+        slot_of = slots.take(self._columns)
+        wanted = (slot_of >= 0).nonzero()[0]
         scores = np.zeros((len(self.idf), len(keys)))
-        scores[self._rows[wanted], slots[self._columns[wanted]]] = self._values[wanted]
-        return scores[:, slots[columns]]
+        scores[self._rows[wanted], slot_of[wanted]] = self._values[wanted]
+        return scores.take(slots[columns], axis=1)
 
     def top(self, limit: int, mix: CandidateMix) -> list[ItemRef]:
         """The items with the best passages."""
         scores, groups, count = self._scores, groups_of(self._types), limit * 2
         is_contender = scores > 0
-        for group in np.flatnonzero(np.bincount(groups) > count):  # sorting them all is slower
-            is_member = groups == group
-            is_contender &= ~is_member | (scores >= np.partition(scores[is_member], -count)[-count])
-        contenders = np.flatnonzero(is_contender)
-        best_first = contenders[np.argsort(-scores[contenders], kind="stable")]
-        mixed = best_first[mix.order(groups[best_first])][:count]
+        for group, size in enumerate(np.bincount(groups).tolist()):
+            if size > count:  # sorting them all is slower
+                is_member = groups == group
+                (of_members := scores[is_member]).partition(-count)
+                is_contender &= ~is_member | (scores >= of_members[-count])
+        contenders = is_contender.nonzero()[0]
+        best_first = contenders[(-scores[contenders]).argsort(kind="stable")]
+        mixed = best_first[mix.order(groups[best_first])[:count]]
         chosen = dict(zip(self._ids[mixed].tolist(), self._types[mixed].tolist(), strict=True))
         return [ItemRef(as_uuid(item_id), kind) for item_id, kind in [*chosen.items()][:limit]]
 
@@ -118,7 +123,8 @@ class Bm25Scorer:
         keys, scores = self._keys, self._scores
         starts, ends = keys.searchsorted([item_keys, item_keys + MAX_PASSAGES])
         best = item_keys.copy()
-        best[ends > starts] = keys[starts[ends > starts]]
-        for at in np.flatnonzero(ends > starts + 1):
+        matches = ends - starts
+        best[matches > 0] = keys[starts[matches > 0]]
+        for at in (matches > 1).nonzero()[0].tolist():
             best[at] = keys[starts[at] + scores[starts[at] : ends[at]].argmax()]
         return best

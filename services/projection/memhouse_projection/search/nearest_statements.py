@@ -5,6 +5,7 @@ from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from memhouse.errors import LeaseLost
 from memhouse.projection.v1 import projection_pb2 as pb
 from memhouse_jobs.leases import Lease
 from memhouse_models.availability import ModelAvailability
@@ -13,9 +14,9 @@ from memhouse_models.endpoints import ModelRole
 from memhouse_models.passages import PASSAGE_CHARS
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_projection.filters import FilterArguments
-from memhouse_projection.items import ENTRY_TYPES, EVERYONE, ItemRef, ItemType
+from memhouse_projection.items import ENTRY_TYPES, ItemRef, ItemType
 from memhouse_projection.search.candidate_mix import CandidateMix
-from memhouse_projection.search.quantized_index import QuantizedIndex
+from memhouse_projection.search.quantized_index import QuantizedIndex, SketchesByScope
 from memhouse_projection.search.search_view import SearchView
 from memhouse_projection.search.vector_candidates import (
     MAX_EXACT_VECTORS,
@@ -32,16 +33,19 @@ class _StatementRow(NamedTuple):
     id: UUID
     scope_id: UUID
     statement: str
-    owner_id: UUID | None
+    audiences: list[UUID]  # everyone, and its owner
+    sketched_scopes: list[UUID]
 
 
 class _Compared(NamedTuple):
+    holds_lease: bool
     statements: list[_StatementRow]
     availability: dict[str, Any]  # of the Account's models
 
 
-TEXTS_TO_COMPARE = ReadRoutine(_Compared, "texts_to_compare", "run_id", "ids", "max_chars")
-SKETCHED_SCOPES = ReadRoutine(list[UUID], "sketched_scopes", "view", "max_exact")
+TEXTS_TO_COMPARE = ReadRoutine(
+    _Compared, "texts_to_compare", "run_id", "attempt", "ids", "max_chars", "max_exact"
+)
 NEAREST_ITEMS = ReadRoutine(list[ItemRef], "nearest_items", "view", "meaning", "vector", "size")
 
 
@@ -83,36 +87,34 @@ async def _nearest(
     limit: int,
 ) -> dict[UUID, list[UUID]]:
     """For each of these statements, or with None for the run's message."""
-    rows, models = await TEXTS_TO_COMPARE.call(
-        store, lease.account_id, run_id=lease.run_id, ids=ids, max_chars=PASSAGE_CHARS
+    run = {"run_id": lease.run_id, "attempt": lease.attempt}
+    holds_lease, rows, models = await TEXTS_TO_COMPARE.call(
+        store,
+        lease.account_id,
+        **run,
+        ids=ids,
+        max_chars=PASSAGE_CHARS,
+        max_exact=MAX_EXACT_VECTORS,
     )
+    if not holds_lease:
+        raise LeaseLost
     if not rows:
         return {}
     availability = ModelAvailability.of(models, ModelRole.EMBEDDER)
     origin = replace(CallOrigin.of(lease), clearance=availability.permit(), defers_usage=True)
     texts = [row.statement for row in rows]
     embeddings = await embedding.embed(embedding.resolve(availability.choice), texts, origin)
-    searches: dict[UUID | None, VectorSearch] = {}  # by owner
+    sketches: SketchesByScope = {}
     nearest = {}
     for row, vectors in zip(rows, embeddings.vectors, strict=True):
-        if not (search := searches.get(row.owner_id)):
-            search = searches[row.owner_id] = await _among_own(store, quantized_index, lease, row)
+        filters = FilterArguments(types=ENTRY_TYPES[ItemType.KNOWLEDGE], audiences=row.audiences)
+        view = SearchView(store, lease.account_id, ReadAccess(None, {row.scope_id: ""}), filters)
+        search = VectorSearch(view, quantized_index, row.sketched_scopes, sketches)
         query = QueryEmbedding.of(Embeddings(embeddings.space, [vectors]))
         by_vector = await search.arguments(query, limit + 1, CandidateMix(standing=1))
-        found = await search.view.call(NEAREST_ITEMS, **by_vector, size=limit + 1)
+        found = await view.call(NEAREST_ITEMS, **by_vector, size=limit + 1)
         nearest[row.id] = [each.id for each in found if each.id != row.id][:limit]
     return nearest
-
-
-async def _among_own(
-    store: Store, quantized_index: QuantizedIndex, lease: Lease, row: _StatementRow
-) -> VectorSearch:
-    """A statement is compared only with shared statements, and with those of its own owner."""
-    audiences = [*filter(None, {EVERYONE, row.owner_id})]
-    filters = FilterArguments(types=ENTRY_TYPES[ItemType.KNOWLEDGE], audiences=audiences)
-    view = SearchView(store, lease.account_id, ReadAccess(None, {row.scope_id: ""}), filters)
-    sketched = await view.call(SKETCHED_SCOPES, max_exact=MAX_EXACT_VECTORS)
-    return VectorSearch(view, quantized_index, sketched, {})
 
 
 def _neighbour(neighbour_id: UUID, of_id: UUID) -> pb.Neighbour:

@@ -1,9 +1,8 @@
 """Unpacks what the SQL function `keyword_postings` returns, and applies a search's filters."""
 
-from base64 import b64decode
-from collections.abc import Iterable, Sequence
+from binascii import a2b_base64
+from collections.abc import Sequence
 from typing import NamedTuple
-from uuid import UUID
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +29,7 @@ PackedPostings = Sequence[bytes]
 HEADER = np.dtype([("sizes", ">i4", 4), ("id", "V16"), ("scope_id", "V16")])
 
 _UNITS = np.array([1, ITEM.itemsize, LENGTH.itemsize, POSTING_CHARS])
-_HALVES = np.dtype([("high", "<u8"), ("low", "<u8")])
+_TYPE_NUMBERS = range(max(EntryType) + 1)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
 
 
@@ -47,16 +46,12 @@ class Postings(NamedTuple):
     lengths: NDArray[np.uint16]
 
 
-def _keys_of(ids: NDArray[np.void]) -> PassageKeys:
-    halves = np.ascontiguousarray(ids).view(_HALVES)
-    mixed = halves["high"] * _MULTIPLIER
-    mixed = (mixed ^ mixed >> 32 ^ halves["low"].byteswap()) * _MULTIPLIER
-    return np.asarray(mixed.view(np.int64) & -MAX_PASSAGES)
-
-
-def item_keys(item_ids: Iterable[UUID]) -> PassageKeys:
+def item_keys(ids: NDArray[np.void]) -> PassageKeys:
     """The key of each item's first passage, which is a hash of its id."""
-    return _keys_of(np.frombuffer(b"".join(each.bytes for each in item_ids), ITEM["id"]))
+    high, low = np.ascontiguousarray(ids).view("<u8").reshape(-1, 2).T
+    mixed = high * _MULTIPLIER
+    mixed = (mixed ^ mixed >> 32 ^ low.byteswap()) * _MULTIPLIER
+    return np.asarray(mixed.view(np.int64) & -MAX_PASSAGES)
 
 
 def with_segment(packed: PackedPostings, segment: Segment, terms: Sequence[str]) -> PackedPostings:
@@ -70,58 +65,56 @@ def with_segment(packed: PackedPostings, segment: Segment, terms: Sequence[str])
     return [b"".join(both) for both in zip(packed, added, strict=True)] if packed else added
 
 
-def _starts(counts: NDArray[np.integer]) -> Positions:
-    return np.cumsum(counts, dtype=np.intp) - counts
-
-
 def _passes(items: NDArray[np.void], filters: FilterArguments) -> NDArray[np.bool]:
-    passes = np.array([each in filters.types for each in range(max(EntryType) + 1)])[items["type"]]
+    passes = np.array([each in filters.types for each in _TYPE_NUMBERS]).take(items["type"])
     if filters.as_of:
         passes &= items["since"] <= microseconds_of(filters.as_of)
     if filters.item_ids is not None:
-        passes &= np.isin(_keys_of(items["id"]), item_keys(filters.item_ids))
+        wanted = np.frombuffer(b"".join(each.bytes for each in filters.item_ids), ITEM["id"])
+        passes &= np.isin(item_keys(items["id"]), item_keys(wanted))
     return np.asarray(passes)
 
 
 def unpack_postings(packed: PackedPostings, filters: FilterArguments) -> Postings:
     """A passage that several segments hold, for two audiences or in two scopes, counts once."""
     headers, is_wanted, all_items, all_lengths, list_sizes, lists = packed or [b""] * 6
-    counts = np.frombuffer(headers, HEADER)["sizes"] // _UNITS
-    audience_counts, item_counts, passage_counts, posting_counts = counts.T
+    counts = (np.frombuffer(headers, HEADER)["sizes"] // _UNITS).T
+    audience_starts, _, passage_starts, _ = counts.cumsum(axis=1) - counts
     items, lengths = np.frombuffer(all_items, ITEM), np.frombuffer(all_lengths, LENGTH)
-    postings = np.frombuffer(b64decode(lists), POSTING)
-    term_of_list, list_chars = np.frombuffer(list_sizes, ">i4").reshape(-1, 2).T.astype(np.intp)
+    postings = np.frombuffer(a2b_base64(lists), POSTING)
+    term_of_list, list_chars = np.frombuffer(list_sizes, ">i4").astype(np.intp).reshape(-1, 2).T
 
     # Items and passages are numbered through all the segments.
-    passage = postings["passage"] + np.repeat(_starts(passage_counts), posting_counts)
+    passage = postings["passage"] + passage_starts.repeat(counts[3])
     has_term = np.zeros(len(lengths), np.bool)
     has_term[passage] = True
-    matched = np.flatnonzero(has_term)
-    item_ends = items["passages"].cumsum(dtype=np.int32)
-    item = item_ends.searchsorted(matched.astype(np.int32), "right")
-    found = items.take(item)
-    segment = item_counts.cumsum().searchsorted(item, "right")
-    audience = found["audience"] + _starts(audience_counts)[segment]
-    shown = np.flatnonzero(np.frombuffer(is_wanted, np.bool)[audience] & _passes(found, filters))
+    matched = has_term.nonzero()[0]
+    item_ends = items["passages"].astype(np.intp).cumsum()
+    item = item_ends.searchsorted(matched, "right")
+    found, segment = items.take(item), passage_starts.searchsorted(matched, "right") - 1
+    audience = found["audience"] + audience_starts.take(segment)
+    shown = (np.frombuffer(is_wanted, np.bool).take(audience) & _passes(found, filters)).nonzero()[
+        0
+    ]
 
-    positions = matched - item_ends[item] + found["passages"]
-    keys = (_keys_of(found["id"]) + positions)[shown]
+    positions = matched - item_ends.take(item) + found["passages"]
+    keys = (item_keys(found["id"]) + positions).take(shown)
     order = keys.argsort()
+    keys = keys.take(order)
     is_first = np.ones(len(keys), np.bool)
-    is_first[1:] = np.diff(keys[order]) != 0
-    order = order[is_first]
-    chosen = shown[order]
+    is_first[1:] = keys[1:] != keys[:-1]
+    chosen = shown.take(order[is_first])
 
     column = np.full(len(lengths), -1, np.int32)
-    column[matched[chosen]] = np.arange(len(chosen))
-    kept = np.flatnonzero(column[passage] >= 0)
-    passage = passage[kept]
+    column[matched.take(chosen)] = np.arange(len(chosen))
+    columns = column.take(passage)
+    kept = (columns >= 0).nonzero()[0]
     return Postings(
-        keys[order],
-        found["id"][chosen],
-        found["type"][chosen],
-        np.repeat(term_of_list, list_chars // POSTING_CHARS)[kept],
-        column[passage].astype(np.intp),
-        postings["frequency"][kept],
-        lengths[passage],
+        keys[is_first],
+        found["id"].take(chosen),
+        found["type"].take(chosen),
+        term_of_list.repeat(list_chars // POSTING_CHARS).take(kept),
+        columns.take(kept).astype(np.intp),
+        postings["frequency"].take(kept),
+        lengths.take(passage.take(kept)),
     )

@@ -48,31 +48,32 @@ Order = list[int]  # positions of items
 
 
 class Ranked(NamedTuple):
-    """An item's place in the results."""
+    """The relevant items, best first. Each list has one value for each."""
 
-    position: int  # in `RankingSignals.items`
-    score: float  # from 0 to 1
-    is_duplicate: bool  # its source, or a statement from it, ranks higher
+    positions: Order  # in `RankingSignals.items`
+    scores: list[float]  # from 0 to 1
+    duplicates: list[bool]  # whether its source, or a statement from it, ranks higher
 
 
-def rank(signals: RankingSignals, only_ids: Collection[UUID] | None) -> list[Ranked]:
-    """The relevant items, best first."""
+def rank(signals: RankingSignals, only_ids: Collection[UUID] | None) -> Ranked:
     scores, relevant = _weighted_sum(signals), relevant_items(signals)
     if only_ids is not None:  # the neighbours of a match were loaded too
-        allowed = set(only_ids)
-        relevant &= np.array([item.id in allowed for item in signals.items])
+        allowed = {each.bytes for each in only_ids}
+        relevant &= np.array([each in allowed for each in signals.ids])
     if not relevant.any():
-        return []
-    _prefer_statements(signals, scores, relevant)
-    duplicates = _find_duplicates(signals, _best_first(signals, scores, relevant))
+        return Ranked([], [], [])
+    if signals.sources:
+        _prefer_statements(signals, scores, relevant)
+    order = _best_first(signals, scores, relevant)
+    duplicates = _find_duplicates(signals, order)
     if signals.is_reply.any() or signals.query.intent.wants_overview:
-        _penalise_crowding(signals, scores, _best_first(signals, scores, relevant & ~duplicates))
+        _penalise_crowding(signals, scores, [at for at in order if not duplicates[at]])
     if duplicates.any():
         _demote_duplicates(signals, scores, relevant, duplicates)
     order = _best_first(signals, scores, relevant)
     descending = scores[order].round(6).tolist()
     order = _latest_value_first(signals, order, duplicates)
-    return list(map(Ranked, order, descending, duplicates[order].tolist()))
+    return Ranked(order, descending, duplicates[order].tolist())
 
 
 def _weighted_sum(signals: RankingSignals) -> Scores:
@@ -89,21 +90,21 @@ def _prefer_statements(signals: RankingSignals, scores: Scores, relevant: Mask) 
     matches_as_well = has_same_words & (signals.semantic >= signals.semantic[source])
     for at in (relevant & (source >= 0) & matches_as_well).nonzero()[0].tolist():
         if scores[at] < scores[source[at]]:
-            scores[[at, source[at]]] = scores[[source[at], at]]
+            scores[at], scores[source[at]] = scores[source[at]], scores[at]
 
 
 def _find_duplicates(signals: RankingSignals, order: Order) -> Mask:
     """A statement and its source say the same, so the lower of the two is a duplicate."""
-    shown: set[UUID] = set()
-    cited: set[UUID | None] = set()
+    shown: set[int] = set()
+    cited: set[int] = set()
     duplicates = np.zeros(len(signals.items), bool)
     for at in order:
-        item = signals.items[at]
-        if item.id in cited or (item.source_ids and shown.issuperset(item.source_ids)):
+        sources = signals.sources.get(at, ())
+        if at in cited or (sources and shown.issuperset(sources)):
             duplicates[at] = True
         else:
-            shown.add(item.id)
-            cited.update(item.source_ids)
+            shown.add(at)
+            cited.update(sources)
     return duplicates
 
 
@@ -134,26 +135,24 @@ def _latest_value_first(signals: RankingSignals, order: Order, duplicates: Mask)
         return order
     is_value = _same_thing_as(signals, order[0]) & ~duplicates
     places = [place for place, at in enumerate(order[:MAX_VALUES]) if is_value[at]]
-    values = sorted(
-        (order[p] for p in places), key=lambda at: signals.items[at].said_at, reverse=True
-    )
+    said_at = signals.items["said_at"]
+    values = sorted((order[p] for p in places), key=lambda at: said_at[at], reverse=True)
     moved = dict(zip(places, values, strict=True))
     return [moved.get(place, at) for place, at in enumerate(order)]
 
 
 def _same_thing_as(signals: RankingSignals, best: int) -> Mask:
     """The items from the same person that match the query in the same way as the best one."""
-    has_word, own = signals.word_scores > 0, signals.items[best]
+    has_word = signals.word_scores > 0
     shared = has_word[signals.is_topic_word & has_word[:, best]]
     same_words = shared.sum(axis=0) >= max(SAME_WORDS_SHARE * len(shared), 1)
     same_meaning = signals.semantic >= SAME_MEANING_SHARE * signals.semantic[best]
-    is_like = [
-        item.peer_id == own.peer_id and item.has_number >= own.has_number for item in signals.items
-    ]
+    peer_ids, has_number = signals.items["peer_id"], signals.items["has_number"]
     return np.asarray(
         (same_words | same_meaning)
         & (signals.semantic >= MIN_MEANING_SHARE * signals.semantic[best])
-        & is_like
+        & (peer_ids == peer_ids[best])
+        & (has_number >= has_number[best])
         & (signals.is_reply == signals.is_reply[best])
         & (signals.tells_something > 0)
         & (signals.has_identifier >= signals.has_identifier[best])

@@ -1,18 +1,19 @@
 """The features by which items are ranked. Each is an array with one value from 0 to 1 per item."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from functools import cached_property
-from itertools import count
+from itertools import count, repeat
 from uuid import UUID
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memhouse_models.vector_space import VectorSpace
+from memhouse_projection.filter_operators import TIMESTAMP_COLUMN
 from memhouse_projection.items import STANDING_KINDS, ItemType
 from memhouse_projection.search.bm25 import Scores
-from memhouse_projection.search.load_candidates import REPORTING_DELAY, EntityLink, LoadedItem
+from memhouse_projection.search.load_candidates import REPORTING_DELAY, Candidates
 from memhouse_projection.search.query_parser import ParsedQuery
 
 Mask = NDArray[np.bool]
@@ -30,6 +31,8 @@ SAME_QUESTION_SIMILARITY = 0.9
 SHORT_QUESTION_WORDS = 5  # without stop words
 ONE_MONTH = timedelta(days=31)
 
+_MICROSECOND = timedelta(microseconds=1)
+
 
 def _take(values: Scores, positions: Positions) -> Scores:
     """The related items' values, and 0 where there is no related item."""
@@ -44,44 +47,45 @@ class RankingSignals:
 
     def __init__(
         self,
-        items: Sequence[LoadedItem],
+        candidates: Candidates,
         query: ParsedQuery,
         word_scores: Scores,
         idf: Scores,
-        links: Sequence[EntityLink],
         space: VectorSpace | None,
     ) -> None:
-        self.items, self.query, self._links = items, query, links
-        self.word_scores, self.idf = word_scores, idf
-        column = self._column = dict(zip(LoadedItem._fields, zip(*items, strict=True), strict=True))
-        self._positions: dict[UUID | None, int] = dict(zip(column["id"], count(), strict=False))
+        items = self.items = candidates.items
+        self.query, self.word_scores, self.idf = query, word_scores, idf
+        self.statements, self._links = candidates.statements, candidates.links
+        self.ids: list[bytes] = items["id"].tolist()
+        self._positions = dict(zip(self.ids, count(), strict=False))
         self._zeros = np.zeros(len(items))
-        self.is_message = np.array(column["type"]) == ItemType.MESSAGE.value
+        self.is_message: Mask = items["type"] == ItemType.MESSAGE.value
         self.is_topic_word = np.array([not word.is_name for word in query.words], bool)
-        self.is_question = np.array(column["asks"]) & self.is_message
-        self.is_reply = np.array([role not in (None, "user") for role in column["role"]])
-        self.is_standing = np.array([kind in STANDING_KINDS for kind in column["kind"]])
-        self._words = np.array(column["words"])
-        cosines = np.array(column["cosine"], float)
+        self.is_question: Mask = items["asks"] & self.is_message
+        self.is_reply: Mask = items["is_reply"].copy()
+        self._words = items["words"].astype(float)
+        cosines = items["cosine"].astype(float)
         self.similarity = space.similarity(cosines) if space else cosines  # NaN with no vector
         self._english_only = space is not None and space.english_only
 
         # The positions of each message's previous and next message, and of each statement's source.
-        position = self._positions.get
-        self.previous = np.array([position(each, -1) for each in column["previous_id"]])
-        self.next, has_previous = np.full(len(items), -1), (self.previous >= 0).nonzero()[0]
+        previous = map(self._positions.get, items["previous_id"].tolist(), repeat(-1))
+        self.previous = np.fromiter(previous, np.intp, len(items))
+        self.next, self.source = np.full((2, len(items)), -1)
+        has_previous = (self.previous >= 0).nonzero()[0]
         self.next[self.previous[has_previous]] = has_previous
-        self.source = np.array(
-            [max(map(self._position, ids)) if ids else -1 for ids in column["source_ids"]]
-        )
-        # The same, but only between two messages of people. A long reply has almost every word.
-        self._previous_turn, self._next_turn = (
-            np.where(self.is_reply | self.is_reply[other], -1, other)
-            for other in (self.previous, self.next)
-        )
+        self.sources: dict[int, list[int]] = {}  # all of them, by the statement's position
+        self.is_standing = np.zeros(len(items), bool)
+        for statement_id, kind, source_ids in self.statements:
+            at = self._positions[statement_id.bytes]
+            self.is_standing[at] = kind in STANDING_KINDS
+            if source_ids:
+                self.sources[at] = self.positions_of(source_ids)
+                self.source[at] = max(self.sources[at])
 
-    def _position(self, item_id: UUID | None) -> int:
-        return self._positions.get(item_id, -1)
+    def positions_of(self, item_ids: Iterable[UUID | None]) -> list[int]:
+        """It is -1 for an item that was not loaded."""
+        return [self._positions.get(each.bytes, -1) if each else -1 for each in item_ids]
 
     def has_any(self, words: Sequence[bool]) -> Mask:
         """Which items have any of the selected words of the query."""
@@ -94,16 +98,12 @@ class RankingSignals:
         """NaN for other languages if the embedder knows only English: it finds them all similar."""
         if not self._english_only:
             return self.similarity
-        readable = [self.query.is_english and item.is_english for item in self.items]
-        return np.where(readable, self.similarity, np.nan)
+        return np.where(self.items["is_english"] & self.query.is_english, self.similarity, np.nan)
 
     @cached_property
     def newest_first(self) -> Positions:
         """The items' positions, in the order that breaks a tie."""
-        keys = list(
-            zip(self._column["said_at"], (each.bytes for each in self._column["id"]), strict=True)
-        )
-        return np.array(sorted(range(len(keys)), key=keys.__getitem__, reverse=True))
+        return self.items["said_at"].argsort(kind="stable")[::-1]
 
     @cached_property
     def has_identifier(self) -> Mask:
@@ -114,13 +114,16 @@ class RankingSignals:
         """The item has INV-2042, say, where the query has INV-2041."""
         return self.has_any([word.is_pattern for word in self.query.words]) & ~self.has_identifier
 
+    @cached_property
+    def _good_keyword_score(self) -> float:
+        """The parts of a word that no item has do not make the query longer."""
+        is_distinctive = np.array([word.is_distinctive for word in self.query.words], bool)
+        counts = self.word_scores.any(axis=1) | is_distinctive
+        return float(GOOD_KEYWORD_MATCH * self.idf @ counts)
+
     def _keyword_match(self, word_scores: Scores) -> Scores:
         scores = self.idf @ word_scores
-        # The parts of a word that no item has do not make the query longer.
-        counts = word_scores.any(axis=1) | np.array(
-            [w.is_distinctive for w in self.query.words], bool
-        )
-        return np.asarray(scores / (max(scores.max(), GOOD_KEYWORD_MATCH * self.idf @ counts) or 1))
+        return np.asarray(scores / (max(scores.max(), self._good_keyword_score) or 1))
 
     @cached_property
     def bm25(self) -> Scores:
@@ -129,18 +132,15 @@ class RankingSignals:
     @cached_property
     def bm25_with_context(self) -> Scores:
         """BM25 in which a word also counts if an adjacent message, or the item's source, has it."""
-        best = self.word_scores.copy()
-        topical = self.word_scores * self.is_topic_word[:, None]
-        before, after = _take(topical, self._previous_turn), _take(topical, self._next_turn)
-        for weight, nearby in (
-            (ONE_BEFORE, before),
-            (TWO_BEFORE, _take(before, self._previous_turn)),
-            (ONE_AFTER, after),
-            (TWO_AFTER, _take(after, self._next_turn)),
-        ):
-            np.maximum(best, weight * nearby, out=best)
-        np.maximum(best, IN_SOURCE * _take(best, self.source), out=best)
-        return self._keyword_match(best)
+        # Only between two messages of people, because a long reply has almost every word.
+        turns = np.array([self.previous, self.next])
+        turns[self.is_reply | self.is_reply[turns]] = -1
+        further = np.where(turns < 0, -1, turns[[[0], [1]], turns])
+        nearby = np.concatenate([turns, further])
+        weights = (nearby >= 0) * [[ONE_BEFORE], [ONE_AFTER], [TWO_BEFORE], [TWO_AFTER]]
+        in_context = (self.word_scores.take(nearby, axis=1) * weights).max(axis=1)
+        best = np.maximum(self.word_scores, in_context * self.is_topic_word[:, None])
+        return self._keyword_match(np.maximum(best, IN_SOURCE * _take(best, self.source)))
 
     @cached_property
     def semantic(self) -> Scores:
@@ -170,8 +170,8 @@ class RankingSignals:
     @cached_property
     def sessions(self) -> Positions:
         """A number for each item's session, or its source's. An item with none has its own."""
-        numbers: dict[UUID, int] = {}
-        own = np.array([numbers.setdefault(i.session_id or i.id, len(numbers)) for i in self.items])
+        session_ids = self.items["session_id"].tolist()
+        own = np.fromiter(map({}.setdefault, session_ids, count()), np.intp, len(session_ids))
         return np.where(self.source >= 0, own[self.source], own)
 
     @cached_property
@@ -184,6 +184,8 @@ class RankingSignals:
     @cached_property
     def exchange_match(self) -> Scores:
         """How well the reply to a person's message matches, or the message that a reply answers."""
+        if not self.is_reply.any():
+            return self._zeros
         other = np.where(self.is_reply, self.previous, self.next)
         match = _take(self.own_match, np.where(self.is_reply != self.is_reply[other], other, -1))
         return np.maximum(match, _take(match, self.source))
@@ -205,8 +207,8 @@ class RankingSignals:
         """The score of a match that shares a name with the item, and lacks a word that it has."""
         scores = np.zeros(len(self.items))
         for link in self._links:
-            at = self._position(link.id)
-            for origin in map(self._position, link.origin_ids):
+            at, *origins = self.positions_of([link.id, *link.origin_ids])
+            for origin in origins:
                 if at < 0 or origin < 0:
                     continue
                 if self.word_scores[:, at] @ (self.word_scores[:, origin] == 0):
@@ -223,8 +225,9 @@ class RankingSignals:
         people, everybody = self.query.people, self.query.peer_ids
         if not people:
             return self._zeros
-        shares = dict.fromkeys(everybody, 0.5) | dict.fromkeys(people[0], 1.0)
-        own = [shares.get(peer_id, 0.0) for peer_id in self._column["peer_id"]]
+        shares = {each.bytes: 1.0 if each in people[0] else 0.5 for each in everybody}
+        peer_ids = self.items["peer_id"].tolist()
+        own = np.fromiter(map(shares.get, peer_ids, repeat(0.0)), float, len(peer_ids))
         mentions = self.word_scores[~self.is_topic_word].any(axis=0)
         return np.asarray(np.maximum(own, mentions * np.where(self.is_message, 0, 0.9)))
 
@@ -233,38 +236,33 @@ class RankingSignals:
         """The item was said in or just after a period in the query, or names a date in it."""
         if not self.query.periods:
             return self._zeros
-        return np.array([self._period_match(item) for item in self.items])
-
-    def _period_match(self, item: LoadedItem) -> float:
-        best = 0.0
-        for start, end in self.query.periods:
-            said = (start <= item.said_at < end) + (start <= item.said_at < end + REPORTING_DELAY)
-            low, high = item.about_from, item.about_until
-            overlaps = low and high and low < end and start < high
-            is_precise = low and high and high - low <= max(end - start, ONE_MONTH)
-            best = max(best, 0.35 * said + 0.6 * bool(overlaps and is_precise))
-        return min(best, 1)
+        bounds = [[TIMESTAMP_COLUMN.encode(each) for each in pair] for pair in self.query.periods]
+        start, end = np.array(bounds).T[:, :, None]  # with a row for each period
+        said_at, low, high = (self.items[each] for each in ("said_at", "about_from", "about_until"))
+        is_soon_after = said_at < end + REPORTING_DELAY // _MICROSECOND
+        said = (start <= said_at) * ((said_at < end).astype(int) + is_soon_after)
+        overlaps = (low < end) & (start < high)
+        is_precise = high - low <= np.maximum(end - start, ONE_MONTH // _MICROSECOND)
+        return np.asarray(np.minimum((0.35 * said + 0.6 * (overlaps & is_precise)).max(axis=0), 1))
 
     @cached_property
     def answers_when(self) -> Scores:
         """The query asks when, and the item has a date."""
         if not self.query.intent.asks_when:
             return self._zeros
-        return np.array([each is not None for each in self._column["about_from"]], float)
+        return np.asarray(self.items["about_from"] <= self.items["about_until"], float)
 
     @cached_property
     def answers_amount(self) -> Scores:
         """The query asks how many or how much, and the item has a number."""
-        return (
-            np.array(self._column["has_number"], float)
-            if self.query.intent.asks_amount
-            else self._zeros
-        )
+        if not self.query.intent.asks_amount:
+            return self._zeros
+        return np.asarray(self.items["has_number"], float)
 
     @cached_property
     def about_self(self) -> Scores:
         """People tell their facts in the first person, which is recognised only in English."""
-        shares = [item.about_self if item.is_english else 0.5 for item in self.items]
+        shares = np.where(self.items["is_english"], self.items["about_self"].astype(float), 0.5)
         return np.asarray(np.where(self.is_message, shares, 1.0) * ~self.is_reply)
 
     @cached_property

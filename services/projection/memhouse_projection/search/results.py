@@ -31,11 +31,11 @@ def results_of(
     messages, chunks = {row.id: row for row in rows.messages}, {row.id: row for row in rows.chunks}
 
     def of_match(match: Match) -> pb.Candidate | None:
-        if message := messages.get(match.item.id):
+        if message := messages.get(match.id):
             return _message(message, access, match.score, match.passage)
-        if statement := statements.get(match.item.id):
+        if statement := statements.get(match.id):
             return _statement(statement, access, match.score)
-        chunk = chunks.get(match.item.id)
+        chunk = chunks.get(match.id)
         return _chunk(chunk, access, match.score) if chunk else None
 
     def contradicting(statement_id: UUID) -> pb.Candidate | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from memhouse_projection.items import ItemRef
 from memhouse_projection.search.bm25 import Bm25Scorer, Scores
-from memhouse_projection.search.load_candidates import Candidates, LoadedItem, load_candidates
+from memhouse_projection.search.load_candidates import Candidates, LoadedItems, load_candidates
 from memhouse_projection.search.posting_lists import PassageKeys, item_keys
 from memhouse_projection.search.query_parser import ParsedQuery
 from memhouse_projection.search.ranking import rank
@@ -16,6 +16,7 @@ from memhouse_projection.search.ranking_signals import RankingSignals
 from memhouse_projection.search.relevance import MODERATE_SIMILARITY
 from memhouse_projection.search.search_view import SearchView
 from memhouse_projection.search.vector_candidates import NO_VECTOR, QueryEmbedding, VectorSearch
+from memhouse_store.ids import as_uuid
 
 EXTRA_CANDIDATES = 10
 DEPTH_FACTOR = 8  # each retry asks every index for this many times more candidates
@@ -27,14 +28,17 @@ NEAREST_PASSAGE_SHARE = 0.7
 class Match(NamedTuple):
     """An item that a search found."""
 
-    item: LoadedItem
-    score: float
+    id: UUID
+    type: int  # an `ItemType`
+    is_reply: bool
+    words: int  # how many its opening has
     passage: int  # the position of the passage that matched
+    score: float
     is_duplicate: bool  # its source, or a statement from it, ranks higher
 
     @property
     def ref(self) -> ItemRef:
-        return ItemRef(self.item.id, self.item.type)
+        return ItemRef(self.id, self.type)
 
 
 class Ranking(NamedTuple):
@@ -69,27 +73,30 @@ class Retrieval:
 
     async def rank(self, embedding: QueryEmbedding | None) -> Ranking:
         candidates = await self._load(embedding)
-        if not (items := candidates.items):
+        if not len(items := candidates.items):
             return Ranking([], {})
         passages = self._match_passages(items)
         space = embedding.space if embedding else None
         signals = RankingSignals(
-            items, self.query, passages.word_scores, self.scorer.idf, candidates.links, space
+            candidates, self.query, passages.word_scores, self.scorer.idf, space
         )
-        ranked = rank(signals, self.view.filters.item_ids)
-        positions = passages.positions.tolist()
-        matches = [Match(items[at], score, positions[at], repeats) for at, score, repeats in ranked]
+        order, scores, duplicates = rank(signals, self.view.filters.item_ids)
+        found, positions = items.take(order), passages.positions.take(order).tolist()
+        ids = map(as_uuid, found["id"].tolist())
+        columns = (found[name].tolist() for name in ("type", "is_reply", "words"))
+        matches = list(
+            map(Match._make, zip(ids, *columns, positions, scores, duplicates, strict=True))
+        )
         if not (standing := signals.is_standing.nonzero()[0].tolist()):
             return Ranking(matches, {})
         # An item with one of the query's words is at least moderately similar, even with no vector.
         similarity = np.fmax(signals.trusted_similarity, MODERATE_SIMILARITY * (signals.bm25 > 0))
-        return Ranking(matches, {items[at].id: similarity[at] for at in standing})
+        return Ranking(matches, {as_uuid(signals.ids[at]): similarity[at] for at in standing})
 
-    def _match_passages(self, items: list[LoadedItem]) -> _Passages:
+    def _match_passages(self, items: LoadedItems) -> _Passages:
         """Score each item by its best passage for the keywords, and choose a passage to show."""
-        first = item_keys(item.id for item in items)
+        first, nearest = item_keys(items["id"]), items["nearest_passage"]
         by_keyword = self.scorer.best_passages(first)
-        nearest = np.array([item.nearest_passage for item in items])
         by_vector = np.where(nearest < 0, by_keyword, first + nearest)
         word_scores = self.scorer.word_scores(by_keyword)
         shown = by_keyword
@@ -114,7 +121,7 @@ class Retrieval:
             if embedding:
                 by_vector = await self.vectors.arguments(embedding, depth, query.mix)
             found = await load_candidates(self.view, query, matches, by_vector, depth, needed)
-            visible = sum(item.is_candidate for item in found.items)
+            visible = np.count_nonzero(found.items["is_candidate"])
             if visible == needed or found.is_exhausted or depth * DEPTH_FACTOR > MAX_DEPTH:
                 return found
             depth *= DEPTH_FACTOR

@@ -90,9 +90,10 @@ class Searcher:
         if matches:
             rows = await read_items(found.view, [match.ref for match in matches])
             results = results_of(found.view, matches, rows, limit)
-        candidates = within_budget(results, fragments_of(found.query.words), budget)
+        if truncated := sum(len(each.text) for each in results) > budget:
+            results = within_budget(results, fragments_of(found.query.words), budget)
         response = pb.SearchResponse(
-            candidates=candidates, warnings=found.warnings, truncated=candidates != results
+            candidates=results, warnings=found.warnings, truncated=truncated
         )
         if request.highlight:
             for each in response.candidates:

@@ -7,18 +7,20 @@ tables hold ids, times and lengths, and no term.
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from struct import Struct
 from typing import NamedTuple
 from uuid import UUID
 
-import numpy as np
 from cachetools import TLRUCache
 
-from memhouse_projection.search.posting_lists import HEADER, PackedPostings
+from memhouse_projection.search.posting_lists import PackedPostings
 from memhouse_store.ids import as_uuid
 
 MAX_CACHE_BYTES = 2**26
 MIN_ITEM_BYTES = 2**14  # a smaller table is read each time
 TTL_SECONDS = 600  # the ids in a segment that was replaced, as by an erasure, stay this long
+
+_HEADER = Struct(">4i16s16s")  # the `HEADER` of posting_lists.py
 
 ItemTables = Mapping[UUID, tuple[bytes, bytes]]  # each segment's items and lengths
 
@@ -47,26 +49,23 @@ class SegmentCache:
 
     def complete(self, packed: PackedPostings, left_out: ItemTables) -> PackedPostings:
         """Put back the tables that were left out, and keep the large ones that were read."""
-        headers = np.frombuffer(packed[0] if packed else b"", HEADER)
-        sizes = headers["sizes"][:, 1:3].astype(np.intp)
-        if not (large := np.flatnonzero(sizes[:, 0] >= MIN_ITEM_BYTES).tolist()):
+        if not packed or (not left_out and len(packed[2]) < MIN_ITEM_BYTES):
             return packed
-        ids = {at: as_uuid(headers["id"][at].tobytes()) for at in large}
-        sizes[[at for at in large if ids[at] in left_out]] = 0
-        starts = sizes.cumsum(axis=0) - sizes
         items, lengths = memoryview(packed[2]), memoryview(packed[3])
         item_parts: list[bytes | memoryview] = []
         length_parts: list[bytes | memoryview] = []
-        items_done = lengths_done = 0
-        for at in large:
-            (item_at, length_at), (item_end, length_end) = starts[at], starts[at] + sizes[at]
-            if tables := left_out.get(ids[at]):
-                item_parts += items[items_done:item_at], tables[0]
-                length_parts += lengths[lengths_done:length_at], tables[1]
-                items_done, lengths_done = item_at, length_at
-            else:
+        item_at = length_at = items_done = lengths_done = 0
+        for _, item_bytes, length_bytes, _, raw_id, scope_id in _HEADER.iter_unpack(packed[0]):
+            item_end, length_end = item_at + item_bytes, length_at + length_bytes
+            if item_bytes >= MIN_ITEM_BYTES:
+                if tables := left_out.get(segment_id := as_uuid(raw_id)):
+                    item_parts += items[items_done:item_at], tables[0]
+                    length_parts += lengths[lengths_done:length_at], tables[1]
+                    items_done, lengths_done = item_at, length_at
+                    continue
                 tables = bytes(items[item_at:item_end]), bytes(lengths[length_at:length_end])
-                self._keep(as_uuid(headers["scope_id"][at].tobytes()), {ids[at]: tables})
+                self._keep(as_uuid(scope_id), {segment_id: tables})
+            item_at, length_at = item_end, length_end
         all_items = b"".join([*item_parts, items[items_done:]])
         all_lengths = b"".join([*length_parts, lengths[lengths_done:]])
         return [*packed[:2], all_items, all_lengths, *packed[4:]]

@@ -80,6 +80,7 @@ DECLARE
     types smallint[] := v.types;
     as_of timestamptz := v.as_of;
     item_ids uuid[] := v.item_ids;
+    takes_all boolean := types @> '{1,2,3,4,5}' AND as_of IS NULL AND item_ids IS NULL;
     passages bigint := 2 * size;
     nearest routines.item_ref[];
     is_short boolean;
@@ -93,9 +94,9 @@ BEGIN
                 SELECT item_id, type, projection.negative_inner_product(embedding, target) AS distance
                 FROM projection.vectors
                 WHERE audience = ANY (v.audiences) AND scope_id = ANY (q.exact_scopes)
-                  AND type BETWEEN low AND high AND (type = ANY (types)) IS TRUE AND embedder = key
-                  AND (as_of IS NULL OR since <= as_of)
-                  AND (item_ids IS NULL OR item_id IN (SELECT unnest(item_ids)))
+                  AND type BETWEEN low AND high AND embedder = key
+                  AND (takes_all OR type = ANY (types) AND (as_of IS NULL OR since <= as_of)
+                       AND (item_ids IS NULL OR item_id IN (SELECT unnest(item_ids))))
                 ORDER BY 3, 1 LIMIT passages) near)
         SELECT ARRAY(
             SELECT ROW(id, type)::routines.item_ref FROM (
@@ -121,22 +122,27 @@ BEGIN
     RETURN nearest;
 END $$;
 
-CREATE TYPE routines.compared_text AS (id uuid, scope_id uuid, statement text, owner_id uuid);
-CREATE TYPE routines.compared_texts AS (statements routines.compared_text[], availability jsonb);
+CREATE TYPE routines.compared_text AS (
+    id uuid, scope_id uuid, statement text, audiences uuid[], sketched_scopes uuid[]);
+CREATE TYPE routines.compared_texts AS (
+    holds_lease boolean, statements routines.compared_text[], availability jsonb);
 
 -- Those of the statements that are in the run's scope. Without ids, it is the run's message, read
--- like a statement that its speaker owns.
-CREATE FUNCTION projection.texts_to_compare(run_id uuid, ids uuid[], max_chars integer)
-RETURNS routines.compared_text[] LANGUAGE plpgsql STABLE AS $$
+-- like a statement that its speaker owns. Each is compared with shared statements and its owner's.
+CREATE FUNCTION projection.texts_to_compare(
+    run_id uuid, ids uuid[], max_chars integer, max_exact integer
+) RETURNS routines.compared_text[] LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    IF ids IS NULL THEN
-        RETURN ARRAY(
-            SELECT ROW(id, scope_id, left(content, max_chars), speaker_id)::routines.compared_text
-            FROM ingest.masked_messages WHERE id = run_id);
-    END IF;
     RETURN ARRAY(
-        SELECT ROW(id, scope_id, statement, owner_id)::routines.compared_text
-        FROM governance.published_knowledge
-        WHERE id = ANY (ids) AND scope_id = (SELECT scope_id FROM ledger.runs WHERE id = run_id)
+        SELECT ROW(id, scope_id, text, audiences, (projection.index_totals(
+                   ROW(NULL, ARRAY[scope_id], NULL, NULL, audiences, NULL), max_exact)).sketched_scopes
+               )::routines.compared_text
+        FROM (SELECT id, scope_id, left(content, max_chars) AS text, speaker_id AS owner_id
+              FROM ingest.masked_messages WHERE ids IS NULL AND id = run_id
+              UNION ALL
+              SELECT id, scope_id, statement, owner_id FROM governance.published_knowledge
+              WHERE id = ANY (ids) AND scope_id = (SELECT scope_id FROM ledger.runs WHERE id = run_id)
+        ) compared,
+        array_remove(ARRAY['00000000-0000-0000-0000-000000000000', owner_id], NULL) audiences
         ORDER BY id);
 END $$;

@@ -77,12 +77,7 @@ BEGIN
         WHERE mentions <= 8 AND item_id <> origin_id GROUP BY item_id, type ORDER BY item_id);
 END $$;
 
-CREATE TYPE routines.loaded_item AS (
-    id uuid, type smallint, session_id uuid, peer_id uuid, said_at timestamptz, role text, kind text,
-    is_candidate boolean, previous_id uuid, source_ids uuid[],
-    cosine double precision, nearest_passage integer,
-    about_from timestamptz, about_until timestamptz, words integer,
-    asks boolean, is_english boolean, has_number boolean, about_self real);
+CREATE TYPE routines.loaded_statement AS (id uuid, kind text, source_ids uuid[]);
 CREATE TYPE routines.item_opening AS (
     id uuid, text text, said_at timestamptz, utc_offset integer,
     relevant_from timestamptz, relevant_until timestamptz);
@@ -90,19 +85,21 @@ CREATE TYPE routines.candidate_request AS (
     by_keyword routines.item_ref[], dates routines.date_query, depth integer, needed integer,
     opening_chars integer);
 CREATE TYPE routines.candidates AS (
-    items routines.loaded_item[], openings routines.item_opening[], links routines.entity_link[],
-    is_exhausted boolean);
+    items bytea, statements routines.loaded_statement[], openings routines.item_opening[],
+    links routines.entity_link[], is_exhausted boolean);
 
+-- `items` is an array of `LOADED_ITEM`, which search/load_candidates.py describes.
 CREATE FUNCTION projection.load_candidates(
     v routines.search_view, q routines.candidate_request, meaning routines.vector_query,
     target projection.embedding
 ) RETURNS routines.candidates LANGUAGE plpgsql STABLE AS $$
 DECLARE
+    no_id CONSTANT uuid := '00000000-0000-0000-0000-000000000000';
     by_date routines.item_ref[] := '{}';
     by_vector routines.item_ref[] := '{}';
     key integer := projection.embedder_key(meaning.embedder);
     unindexed routines.item_ref[];
-    r routines.candidates := ROW('{}', '{}', '{}', false);
+    r routines.candidates := ROW('', '{}', '{}', '{}', false);
 BEGIN
     IF (q.dates).starts IS NOT NULL THEN
         by_date := projection.date_candidates(v, q.dates, q.depth);
@@ -148,18 +145,24 @@ BEGIN
                bool_or(is_candidate) AS is_candidate, any_value(previous_id) AS previous_id
         FROM (SELECT *, NULL::uuid AS previous_id, true AS is_candidate FROM candidate
               UNION ALL SELECT *, false FROM adjacent) each
-        GROUP BY 1, 2, 3, 4, 5, 6, 7 ORDER BY 1)  -- ranking takes a statement's last source
-    SELECT coalesce(array_agg(ROW(
-               id, type, session_id, peer_id, said_at, role, kind, is_candidate, previous_id,
-               CASE WHEN type = 1 THEN ARRAY(
-                   SELECT CASE WHEN document_id IS NULL THEN observation_id ELSE
-                       (document.chunks_spanning(observation_id, span_start, span_end))[1] END
-                   FROM governance.published_support WHERE knowledge_id = id LIMIT 20) ELSE '{}' END,
-               -distance, coalesce(passage, -1), about_from, about_until, coalesce(words, 0),
-               asks IS TRUE, is_english IS TRUE, has_number IS TRUE, coalesce(about_self, 0)
-           )::routines.loaded_item), '{}'),
+        GROUP BY 1, 2, 3, 4, 5, 6, 7 ORDER BY 1)
+    SELECT coalesce(string_agg(
+               uuid_send(id) || int4send(type) || uuid_send(coalesce(session_id, id))
+               || uuid_send(coalesce(peer_id, no_id)) || timestamptz_send(said_at)
+               || boolsend((role <> 'user') IS TRUE) || boolsend(is_candidate)
+               || uuid_send(coalesce(previous_id, no_id))
+               || float8send(coalesce(-distance, 'NaN')) || int4send(coalesce(passage, -1))
+               || timestamptz_send(coalesce(about_from, 'infinity'))
+               || timestamptz_send(coalesce(about_until, '-infinity')) || int4send(coalesce(words, 0))
+               || boolsend(asks IS TRUE) || boolsend(is_english IS TRUE)
+               || boolsend(has_number IS TRUE) || float4send(coalesce(about_self, 0)), ''), ''),
+           coalesce(array_agg(ROW(id, kind, ARRAY(
+               SELECT CASE WHEN document_id IS NULL THEN observation_id ELSE
+                   (document.chunks_spanning(observation_id, span_start, span_end))[1] END
+               FROM governance.published_support WHERE knowledge_id = id LIMIT 20
+           ))::routines.loaded_statement) FILTER (WHERE type = 1), '{}'),
            array_agg(ROW(id, type)::routines.item_ref) FILTER (WHERE about_self IS NULL)
-    INTO r.items, unindexed
+    INTO r.items, r.statements, unindexed
     FROM loaded LEFT JOIN LATERAL (
         SELECT projection.negative_inner_product(embedding, target) AS distance, passage
         FROM projection.vectors WHERE item_id = id AND embedder = key

@@ -64,16 +64,6 @@ BEGIN
     RETURN projection.tags_of(v, items);
 END $$;
 
-CREATE FUNCTION routines.sketched_scopes(
-    service text, account uuid, primary_at routines.wal_position,
-    v routines.search_view, max_exact integer
-) RETURNS uuid[] LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM routines.enter(service, account);
-    PERFORM projection.begin_read(primary_at);
-    RETURN (projection.index_totals(v, max_exact)).sketched_scopes;
-END $$;
-
 CREATE FUNCTION routines.new_sketches(
     service text, account uuid, primary_at routines.wal_position,
     cursors routines.sketch_cursor[], scopes uuid[]
@@ -96,12 +86,14 @@ END $$;
 
 CREATE FUNCTION routines.texts_to_compare(
     service text, account uuid, primary_at routines.wal_position,
-    run_id uuid, ids uuid[], max_chars integer
+    run_id uuid, attempt integer, ids uuid[], max_chars integer, max_exact integer
 ) RETURNS routines.compared_texts LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM routines.enter(service, account);
     PERFORM projection.begin_read(primary_at);
-    RETURN ROW(projection.texts_to_compare(run_id, ids, max_chars), ledger.model_availability());
+    RETURN ROW(ledger.holds_lease(run_id, attempt),
+               projection.texts_to_compare(run_id, ids, max_chars, max_exact),
+               ledger.model_availability());
 END $$;
 
 GRANT EXECUTE ON FUNCTION
