@@ -23,6 +23,8 @@ class CandidateMix(NamedTuple):
 
     def order(self, groups: NDArray[np.uint8]) -> NDArray[np.intp]:
         """The mixed order of entries that are in these groups, and are sorted best first."""
-        is_member = groups == np.arange(len(self))[:, None]
-        places = np.dot(self, is_member.cumsum(axis=1) * is_member)
-        return np.asarray(places.argsort(kind="stable"))
+        places = np.empty(len(groups), np.intp)
+        for group, stride in enumerate(self):
+            is_member = groups == group
+            places[is_member] = stride * np.arange(1, np.count_nonzero(is_member) + 1)
+        return np.argsort(places, kind="stable")

@@ -171,7 +171,8 @@ class RankingSignals:
     def sessions(self) -> Positions:
         """A number for each item's session, or its source's. An item with none has its own."""
         session_ids = self.items["session_id"].tolist()
-        own = np.fromiter(map({}.setdefault, session_ids, count()), np.intp, len(session_ids))
+        numbers = dict(zip(session_ids, count(), strict=False))
+        own = np.fromiter(map(numbers.get, session_ids), np.intp, len(session_ids))
         return np.where(self.source >= 0, own[self.source], own)
 
     @cached_property
