@@ -94,6 +94,7 @@ async def test_sql_and_numpy_select_the_same_entries(site, idle_account, seed):
 
     stored = "SELECT length(sketch), count(*) FROM projection.vectors GROUP BY 1 ORDER BY 1"
     assert await site.rows(stored) == [(0, 101), (64, 700)]
+    assert await site.value("SELECT count(DISTINCT serial) FROM projection.vectors") == 3
     assert len(counts) > 10, "The arguments should select many different sets."
 
 
