@@ -1,11 +1,10 @@
 """Queues runs. A run's row and its job in the outbox commit with the caller's transaction."""
 
+import json
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 from uuid import UUID
-
-from pydantic_core import to_json
 
 from memhouse_jobs.kinds import SERIAL_LANES, JobKind, Lane
 from memhouse_jobs.runs import DEBOUNCE_SECONDS, Priority, Run
@@ -76,8 +75,8 @@ def prepare(account_id: UUID, runs: Iterable[Run], now: datetime) -> PreparedRun
     kinds = {each["kind"] for each in templates.values()}
     if JobKind.REFRESH in kinds:
         topics.add(f"{MESSAGES_ACCEPTED if JobKind.EXTRACTION in kinds else CHANGED}.{account_id}")
-    encoded = to_json({"rerun_kinds": RERUN_KINDS, "templates": list(templates.values())})
-    return PreparedRuns(encoded.decode(), topics)
+    encoded = json.dumps({"rerun_kinds": RERUN_KINDS, "templates": list(templates.values())})
+    return PreparedRuns(encoded, topics)
 
 
 async def enqueue(uow: UnitOfWork, runs: Iterable[Run]) -> None:

@@ -3,9 +3,8 @@
 import hashlib
 import secrets
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from pydantic_core import to_json
@@ -31,8 +30,7 @@ from memhouse_store.audit import AuditEntry, ChangeFeed
 SALT_BYTES = 16
 
 
-@dataclass(frozen=True, slots=True)
-class Submission:
+class Submission(NamedTuple):
     """One request's turns, which are stored together or not at all."""
 
     actor: str
@@ -131,7 +129,7 @@ class MessageRows:
             "resource_ids": [row["id"] for row in self._messages],
             "scope_ids": [row["scope_id"] for row in self._messages],
             "details": [entry.detail_json() for entry in self._audit],
-            "feeds": [entry.feed for entry in self._audit],
+            "feeds": [str(entry.feed) for entry in self._audit],  # an enum is slow to encode
         }
         return {
             "wanted": self._context.wanted,
