@@ -85,7 +85,8 @@ class PageCheck:
         if self.preview:
             self._estimate(verbatim, {each.id: claims[each.id] for each in asked})
             return
-        verified, refused = [], []
+        verified: list[UUID] = []
+        refused = []
         verdicts = (
             await judge(self.verifier, [claims[k.id] for k in asked]) if self.verifier else []
         )
