@@ -1,9 +1,14 @@
 """How often a search and a context go to the database, counted at the driver."""
 
+import re
+
 import pytest
 
+from memhouse_jobs import leases
 from memhouse_projection.search import search_start, vector_candidates
 from memhouse_rpc import authentication
+from memhouse_store.database import Store
+from memhouse_store.read_routine import ReadRoutine
 from tests.support.client import turn
 from tests.support.round_trips import round_trips_of_reads
 
@@ -44,6 +49,24 @@ async def test_a_search_takes_three_and_a_context_no_more(site, model, trips, mo
     await site.settle("projection")
     assert await counted("search", query="bees") == SEARCH
     assert await counted("context") == ["read_access", "read_items", "read_tags"]
+
+
+async def test_finding_the_statements_near_a_message_takes_two(site, account, model, monkeypatch):
+    boats = [f"I own boat {number}." for number in range(70)]
+    for text in boats:
+        model.claims(text, text.replace("I own", "Orla owns"))
+    await account.extract(" ".join(boats))
+    called, call = [], Store.call
+
+    def recorded(store, account_id, routine, **parameters):
+        if isinstance(routine, ReadRoutine) or routine is leases.HOLDS_LEASE:
+            called.extend(re.findall(r"routines\.(\w+)", routine.sql))
+        return call(store, account_id, routine, **parameters)
+
+    monkeypatch.setattr(Store, "call", recorded)
+    await account.extract("I sold a boat.", session_id="later")
+
+    assert called == ["texts_to_compare", "nearest_items"]
 
 
 async def test_a_read_over_many_scopes_finds_the_same(site, model, monkeypatch):

@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memhouse_models.passages import passages_of
+from memhouse_projection.indexing.recall_documents import TextFeatures
 from memhouse_projection.language.folding import folded
-from memhouse_projection.search import search_start, searcher
+from memhouse_projection.search import retrieval, search_start, searcher
 from memhouse_projection.search.query_words import words_in
 from memhouse_projection.search.unindexed_candidates import fragments_of
 from tests.projection.test_languages import FINDS
@@ -28,6 +29,32 @@ async def test_a_completed_message_and_its_fact_are_found_before_any_refresh(sit
     ]
     assert await account.found("bees", types=["message"]) == ["I keep bees."]
     assert len(await account.search("bees", limit=1)) == 1
+
+
+async def test_ranking_knows_the_same_of_an_item_before_and_after_its_refresh(site, monkeypatch):
+    await site.start(lanes=["projection"])
+    account = await site.account()
+    await account.say("I got 3 crates on 5 May 2023. Are they any good?")
+    await account.say("Die Kiste ist in der Garage, mit dem crate")
+    loaded, load_candidates = [], retrieval.load_candidates
+
+    async def watched(*arguments):
+        found = await load_candidates(*arguments)
+        loaded.append(found.items[list(TextFeatures._fields)].tolist())
+        return found
+
+    monkeypatch.setattr(retrieval, "load_candidates", watched)
+    for indexed in (0, 2):
+        assert await site.count("projection.recall_documents") == indexed
+        await account.search("crate")
+        await site.settle("projection")
+
+    before, after = loaded
+    assert before == after
+    assert [(since < until, *rest) for since, until, _, *rest in after] == [
+        (True, True, True, True, 0.5),
+        (False, False, False, False, 0),
+    ]
 
 
 async def test_a_rare_word_outranks_a_common_one(idle_account):
