@@ -3,15 +3,16 @@
 import asyncio
 import json
 from contextlib import suppress
-from unittest.mock import ANY
+from unittest.mock import ANY, AsyncMock
 from uuid import UUID
 
 from memhouse_ingest import outbox_relay
 from memhouse_ingest.outbox_relay import MAX_UNCLAIMED_JOBS
 from memhouse_jobs import queue, runs
 from memhouse_jobs.kinds import JobKind, Lane
+from memhouse_workers import pull_consumer, stall_detector
 from memhouse_workers.pull_consumer import PullConsumer
-from memhouse_workers.streams import LIMITS, held_runs, stream_name, subject
+from memhouse_workers.streams import LIMITS, held_runs, recreate_consumer, stream_name, subject
 from tests.support.client import turn
 from tests.support.waiting import eventually
 
@@ -55,8 +56,12 @@ async def test_a_wiped_jetstream_loses_nothing(site, idle_account):
     assert await site.count("ingest.messages WHERE extracted_at IS NOT NULL") == 5
 
 
-async def test_a_stream_that_delivers_nothing_is_bypassed(site, model, monkeypatch, caplog):
+async def test_a_stream_that_delivers_nothing_is_bypassed_and_then_repaired(
+    site, model, monkeypatch, caplog
+):
     monkeypatch.setattr(outbox_relay, "LOSS_CHECK_SECONDS", 0.2)
+    monkeypatch.setattr(pull_consumer, "PULL_EXPIRY_SECONDS", 1)
+    monkeypatch.setattr(stall_detector, "recreate_consumer", AsyncMock(side_effect=TimeoutError))
     await site.start(lanes=[])
     jetstream, stream = site.broker.jetstream, stream_name(Lane.INGEST)
     await jetstream.delete_consumer(stream, "live")
@@ -65,12 +70,19 @@ async def test_a_stream_that_delivers_nothing_is_bypassed(site, model, monkeypat
     )
     await (await site.account()).batch(notes(40))
 
-    await site.start(["extraction"])
+    for _ in range(2):
+        await site.start(["extraction"])
     await site.settle("ingest")
 
-    assert sorted(anchors(model)) == sorted(note["content"] for note in notes(40))
     assert len(await held_runs(jetstream, Lane.INGEST)) == 40
     assert "NATS delivers no jobs" in caplog.text
+
+    async def is_drained():
+        return not await held_runs(jetstream, Lane.INGEST)
+
+    monkeypatch.setattr(stall_detector, "recreate_consumer", recreate_consumer)
+    await eventually(is_drained)
+    assert sorted(anchors(model)) == sorted(note["content"] for note in notes(40))
 
 
 async def test_a_lane_keeps_to_its_limit(site, model):

@@ -138,6 +138,7 @@ class Worker:
                 wanted = await self._free_slots(priority)
                 messages = await consumer.next(wanted)
                 self._stalls.note_pull(priority, delivered=bool(messages))
+                await self._stalls.repair(self._broker, priority)
                 may_be_backlog = len(messages) >= wanted
                 # The other priority may have taken some of the slots meanwhile.
                 while messages:
