@@ -1,5 +1,6 @@
 """The English and the multilingual local embedder, and choosing between them."""
 
+from dataclasses import replace
 from unittest.mock import Mock
 
 import numpy as np
@@ -30,6 +31,24 @@ async def test_the_end_of_a_long_passage_counts(name):
     bees, train, query = map(unit, embedder.embed([*(opening + e for e in endings), "beekeeping"]))
 
     assert query @ bees > query @ train + 0.02
+
+
+async def test_the_english_vectors_are_those_of_the_published_graph(capfd):
+    """Release 0.1.0 stored that graph's vectors, and the classifiers were fitted on them."""
+    folder = await local_embedder.download()
+    capfd.readouterr()
+    ours = local_embedder.LocalEmbedder(folder)
+    published = local_embedder.LocalEmbedder(
+        folder, replace(local_embedder.ENGLISH, onnx_shape=None)
+    )
+    texts = ["", "bees", *CHINESE, *REPLIES, *REPLIES.values(), "The train was late. " * 50]
+
+    for text, vector, expected in zip(
+        texts, ours.embed(texts), published.embed(texts), strict=True
+    ):
+        assert unit(vector) @ unit(expected) > 0.99
+        assert (vector == ours.embed([text])[0]).all(), "it depends on the other texts"
+    assert not capfd.readouterr().err
 
 
 async def test_switching_embeds_again_and_ends_the_warning(site, account):

@@ -13,10 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memhouse_models.abridging import Abridger
+from memhouse_models.bert_graph import BertShape
+from memhouse_models.bert_to_onnx import convert, rebuild
 from memhouse_models.downloads import cached
 from memhouse_models.failures import RepairableFailure
 
 WEIGHTS = "onnx/model_quantized.onnx"
+LINKED_WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 MIN_ABRIDGED_TOKENS = 32
 MULTILINGUAL_REMEDY = (
     "To search other languages by meaning, set MEMHOUSE_EMBEDDING_MODEL=multilingual and restart, "
@@ -34,20 +37,26 @@ class LocalModel:
     megabytes: int  # to download
     max_tokens: int  # the longest text that it was made for
     english_only: bool
-    has_onnx: bool  # else its safetensors weights are converted after the download
+    # If it is published in ONNX. Else its safetensors weights are converted after the download.
+    onnx_shape: BertShape | None = None
 
     @property
     def name(self) -> str:
         return self.repository.partition("/")[2]
 
 
-ENGLISH = LocalModel("Xenova/all-MiniLM-L6-v2", 23, 256, english_only=True, has_onnx=True)
+ENGLISH = LocalModel(
+    "Xenova/all-MiniLM-L6-v2",
+    23,
+    256,
+    english_only=True,
+    onnx_shape=BertShape(layers=6, heads=12, epsilon=1e-12),
+)
 MULTILINGUAL = LocalModel(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     480,
     128,
     english_only=False,
-    has_onnx=False,
 )
 MODELS = {"english": ENGLISH, "multilingual": MULTILINGUAL}  # by their names in the settings
 
@@ -67,11 +76,9 @@ def _fetch(model: LocalModel, folder: Path) -> None:
         return Path(hf_hub_download(model.repository, name, local_dir=folder))
 
     fetch("tokenizer.json")
-    if model.has_onnx:
+    if model.onnx_shape:
         fetch(WEIGHTS)
         return
-    from memhouse_models.bert_to_onnx import convert
-
     original = fetch("model.safetensors")
     convert(original, fetch("config.json"), folder / WEIGHTS)
     original.unlink()
@@ -101,8 +108,13 @@ class LocalEmbedder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_cpu_mem_arena = False  # it would keep 15 MB for ever, and is no faster
+        weights = folder / WEIGHTS
+        options.add_session_config_entry(LINKED_WEIGHTS_FOLDER, str(weights.parent))
         self._session = onnxruntime.InferenceSession(
-            folder / WEIGHTS, options, ["CPUExecutionProvider"]
+            rebuild(weights, model.onnx_shape) if model.onnx_shape else weights,
+            options,
+            ["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],  # its kernel is slower than its two parts
         )
 
     def embed(self, passages: Sequence[str]) -> list[Vector]:

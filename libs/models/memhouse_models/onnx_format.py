@@ -1,19 +1,22 @@
-"""Writes the few messages of onnx.proto that a converted model needs.
+"""Reads and writes the few messages of onnx.proto that the local embedders need.
 
-The `onnx` package would add 23 MB to every install, for a conversion that runs at most once.
+The `onnx` package would add 23 MB to every install. The numbers of fields are that file's.
 """
 
 import struct
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-FLOAT, UINT8, INT64 = 1, 2, 7  # TensorProto.DataType
+FLOAT, UINT8, INT8, INT64 = 1, 2, 3, 7  # TensorProto.DataType
 DATA_TYPES = {"float32": FLOAT, "uint8": UINT8, "int64": INT64}
 FLOAT_ATTRIBUTE, INT_ATTRIBUTE = 1, 2  # AttributeProto.AttributeType
 VARINT, LENGTH_DELIMITED, FIXED32 = 0, 2, 5  # protobuf's wire types
-IR_VERSION = 8
+EXTERNAL = 1  # TensorProto.DataLocation
+IR_VERSION = 11
 
 Value = int | float | str | bytes  # bytes may be a message
 
@@ -73,3 +76,60 @@ def model(
     graph = _message({1: nodes, 2: "model", 5: tensors, 11: inputs, 12: outputs})
     imports = [_message({1: domain, 2: version}) for domain, version in opsets.items()]
     return _message({1: IR_VERSION, 7: graph, 8: imports})
+
+
+def _read_varint(data: bytes, at: int) -> tuple[int, int]:
+    """The number, and where it ends."""
+    if data[at] < 128:
+        return data[at], at + 1
+    rest, end = _read_varint(data, at + 1)
+    return rest << 7 | data[at] & 127, end
+
+
+class _StoredMessage:
+    """A message in a file. Its fields are found, but none is copied until it is asked for."""
+
+    def __init__(self, data: bytes, span: slice) -> None:
+        self._data = data
+        self.encoded = memoryview(data)[span]
+        self.numbers: dict[int, list[int]] = defaultdict(list)
+        self.spans: dict[int, list[slice]] = defaultdict(list)  # of strings, bytes and messages
+        at = span.start
+        while at < span.stop:
+            key, at = _read_varint(data, at)
+            field, wire_type = divmod(key, 8)
+            number, at = _read_varint(data, at)
+            if wire_type == VARINT:
+                self.numbers[field].append(number)
+            elif wire_type == LENGTH_DELIMITED:
+                self.spans[field].append(slice(at, at + number))
+                at += number
+            else:
+                raise ValueError("The file is not an ONNX model.")
+
+    def messages(self, field: int) -> list["_StoredMessage"]:
+        return [_StoredMessage(self._data, span) for span in self.spans[field]]
+
+    def strings(self, field: int) -> list[str]:
+        return [self._data[span].decode() for span in self.spans[field]]
+
+
+class StoredModel:
+    """What another model, in the same folder, needs in order to use this one's weights."""
+
+    def __init__(self, file: Path) -> None:
+        data = file.read_bytes()
+        (graph,) = _StoredMessage(data, slice(0, len(data))).messages(7)
+        self.inputs_by_node = {"".join(n.strings(3)): n.strings(1) for n in graph.messages(1)}
+        self.tensors = {each.strings(8)[0]: _linked(each, file) for each in graph.messages(5)}
+
+
+def _linked(stored: _StoredMessage, file: Path) -> bytes:
+    """A matrix of 8-bit integers as a link to its place in the file. Other tensors are copied."""
+    shape, (data_type,) = stored.numbers[1], stored.numbers[2]
+    if len(shape) < 2 or data_type not in (UINT8, INT8):
+        return bytes(stored.encoded)
+    (values,) = stored.spans[9]
+    place = {"location": file.name, "offset": values.start, "length": values.stop - values.start}
+    entries = [_message({1: key, 2: str(value)}) for key, value in place.items()]
+    return _message({1: shape, 2: data_type, 8: stored.strings(8), 13: entries, 14: EXTERNAL})
