@@ -8,8 +8,8 @@ import pytest
 from spacy.lang.norm_exceptions import BASE_NORMS
 from spacy.symbols import IDS
 
+from memhouse_extraction.local.spacy_model.hashing import RESERVED_IDS
 from memhouse_extraction.local.spacy_model.pipeline import Pipeline
-from memhouse_extraction.local.spacy_model.word_features import RESERVED_IDS
 from memhouse_models.downloads import spacy_model
 
 ROOT = Path(__file__).parents[3]

@@ -9,7 +9,8 @@ import numpy as np
 
 from memhouse_extraction.local.parse_repairs import as_parsed, clipped_verbs, stand_in
 from memhouse_extraction.local.sentences import Sentence
-from memhouse_extraction.local.spacy_model.pipeline import Dictionary, Pipeline
+from memhouse_extraction.local.spacy_model.dictionary import Dictionary
+from memhouse_extraction.local.spacy_model.pipeline import Pipeline
 from memhouse_extraction.local.tree import Word
 from memhouse_extraction.validation.words import listed
 

@@ -4,50 +4,30 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from memhouse_extraction.local.spacy_model.files import Floats, Layer, read_layers
-from memhouse_extraction.local.spacy_model.word_features import WordFeatures
+from memhouse_extraction.local.spacy_model.files import Floats, read_layers
+from memhouse_extraction.local.spacy_model.hashing import four_hashes
+from memhouse_extraction.local.spacy_model.layers import NormalisedMaxout
+from memhouse_extraction.local.spacy_model.word_features import Features, WordFeatures
 
 FIRST_SEED = 8  # each feature's table has the next one
-Ids = NDArray[np.uint64]
 
 
-def _mix(state: Ids) -> None:
-    for multiplier in (0xFF51AFD7ED558CCD, 0xC4CEB9FE1A85EC53):
-        state ^= state >> 33
-        state *= multiplier
-    state ^= state >> 33
+class _HashEmbeddings:
+    """Each feature has a small table, and its embedding is the sum of four rows of that."""
 
+    def __init__(self, tables: Sequence[Floats]) -> None:
+        # The tables are stacked, so that one lookup serves all the features of all the words.
+        self._rows = np.concatenate(tables)
+        self._sizes = np.array([[len(table)] for table in tables])
+        self._starts = self._sizes.cumsum(axis=0) - self._sizes
+        self._seeds = np.arange(FIRST_SEED, FIRST_SEED + len(tables), dtype=np.uint64)
 
-def _four_hashes(ids: Ids, seeds: Ids) -> NDArray[np.uint32]:
-    """The 128-bit MurmurHash3 of each id, in four parts along a new last axis."""
-    first = ids * 0x87C37B91114253D5
-    first = (first << 31 | first >> 33) * 0x4CF5AD432745937F
-    first = (first ^ seeds ^ 8) + (seeds ^ 8)
-    halves: Ids = np.stack((first, first + (seeds ^ 8)), axis=-1)
-    _mix(halves)
-    halves[..., 0] += halves[..., 1]
-    halves[..., 1] += halves[..., 0]
-    return halves.view(np.uint32)
-
-
-class _Maxout:
-    """Takes the greatest of several linear maps, and then normalises each row."""
-
-    def __init__(self, maxout: Layer, normalisation: Layer) -> None:
-        self._width, self._pieces, inputs = maxout.weights["W"].shape
-        self._matrix = np.ascontiguousarray(maxout.weights["W"].T).reshape(inputs, -1)
-        self._bias = maxout.weights["b"].T.flatten()
-        self._scale, self._shift = normalisation.weights["G"], normalisation.weights["b"]
-        self._average = np.full((self._width, 1), 1 / self._width, np.float32)
-
-    def __call__(self, rows: Floats) -> Floats:
-        pieces = (rows @ self._matrix + self._bias).reshape(-1, self._pieces, self._width)
-        best: Floats = pieces.max(axis=1)
-        best -= best @ self._average
-        best /= np.sqrt((best * best) @ self._average + 1e-8)
-        return best * self._scale + self._shift
+    def __call__(self, words: Sequence[Features]) -> Floats:
+        """A row for each word, with its features' embeddings side by side."""
+        hashes = four_hashes(np.array(words, np.uint64), self._seeds)  # (word, feature, hash)
+        embeddings: Floats = self._rows[self._starts + hashes % self._sizes].sum(axis=2)
+        return embeddings.reshape(len(words), -1)
 
 
 class Encoder:
@@ -56,21 +36,17 @@ class Encoder:
     def __init__(self, model_folder: Path) -> None:
         self._features = WordFeatures(model_folder)
         layers = read_layers(model_folder / "tok2vec")
-        tables = [layer.weights["E"] for layer in layers if layer.name == "hashembed"]
-        self._embeddings = np.concatenate(tables)
-        self._sizes = np.array([[len(table)] for table in tables])
-        self._offsets = self._sizes.cumsum(axis=0) - self._sizes
-        self._seeds = np.arange(FIRST_SEED, FIRST_SEED + len(tables), dtype=np.uint64)
-        rest = layers[len(tables) :]
-        self._mixer, *self._convolutions = map(_Maxout, rest[::2], rest[1::2])
+        self._embed = _HashEmbeddings([layer["E"] for layer in layers if "E" in layer])
+        maxouts = (layer for layer in layers if "W" in layer)
+        layer_norms = (layer for layer in layers if "G" in layer)
+        self._mix, *self._convolutions = map(NormalisedMaxout, maxouts, layer_norms)
 
     def encode(self, words: Sequence[str], spaces: Sequence[bool]) -> Floats:
-        ids = np.array([*map(self._features.of, words, spaces)], np.uint64)
-        places = _four_hashes(ids, self._seeds) % self._sizes + self._offsets
-        embedded = self._mixer(self._embeddings[places].sum(axis=2).reshape(len(words), -1))
+        rows = self._mix(self._embed([*map(self._features.of, words, spaces)]))
         # Each convolution uses up one row of padding at either end.
-        padding = np.zeros((len(self._convolutions), embedded.shape[1]), np.float32)
-        rows = np.concatenate((padding, embedded, padding))
+        padding = np.zeros((len(self._convolutions), rows.shape[1]), np.float32)
+        rows = np.concatenate((padding, rows, padding))
         for convolution in self._convolutions:
-            rows = rows[1:-1] + convolution(np.concatenate((rows[:-2], rows[1:-1], rows[2:]), 1))
+            before, own, after = rows[:-2], rows[1:-1], rows[2:]
+            rows = own + convolution(np.concatenate((before, own, after), axis=1))
         return rows
