@@ -16,4 +16,4 @@ if __name__ == "__main__":
     texts = {label: (CASES / f"{label}.txt").read_text().splitlines() for label in LABELS}
     ordinary = [c for c in cases.read("chat", ["tuning"]) if c["kind"] in ("casual", "careful")]
     texts["plain"] += [piece for case in ordinary for piece in pieces(case["message"])]
-    refit(texts, WEIGHTS_FILE, thresholds=(0, 0.5, 1))
+    refit(texts, WEIGHTS_FILE, thresholds=(0, 0.5, 1), has_screen=True)

@@ -22,7 +22,7 @@ from memhouse_extraction.local.text_classifier import TextClassifier
 from memhouse_extraction.window import Window
 from memhouse_models.local_embedder import LocalEmbedder
 
-RULES_VERSION = 11
+RULES_VERSION = 12
 MAX_CLAUSES = 100  # classified in one message
 
 

@@ -12,6 +12,7 @@ WEIGHTS_FILE = Path(__file__).with_name("make_believe_weights.json")
 PLAY, ANNOUNCEMENT, RETRACTION = range(3)
 THRESHOLD = 0.5  # in log-odds
 REACH = 400  # characters
+FENCE = "```"
 BREAK = re.compile(r"(?<=[.!?…:;])\s+|\n|(?<=\w\*)\s|\s(?=\()")
 
 
@@ -25,9 +26,11 @@ def is_make_believe(span: str, window: Window, classifier: TextClassifier) -> bo
     before, _, after = anchor.text.partition(span)
     if anchor.speaker is None or STEPS_OUT.search(before):
         return False
-    signs = [(anchor.id, each, RETRACTION) for each in pieces(after[:REACH])[:3]]
+    # Code is nobody's remark, and what is said beyond it is about the code.
+    just_before, just_after = before.rpartition(FENCE)[2], after.partition(FENCE)[0]
+    signs = [(anchor.id, each, RETRACTION) for each in pieces(just_after[:REACH])[:3]]
     opening = pieces(before[:REACH].partition(",")[0])[:1]
-    for each in opening + pieces(before[-REACH:])[-2:]:
+    for each in opening + pieces(just_before[-REACH:])[-2:]:
         signs += [(anchor.id, each, PLAY), (anchor.id, each, ANNOUNCEMENT)]
     own = [turn for turn in window.turns if turn.speaker == anchor.speaker]
     signs += [(turn.id, each, PLAY) for turn in own for each in pieces(turn.text[:REACH])[:1]]

@@ -81,13 +81,13 @@ class StandingClassifier:
     def classify(self, clause: str, parser: Parser) -> Chances:
         text = normalised(clause)
         wording = wording_features(text)
-        screened = Chances(*softmax(_total(self._screen, wording)))
+        screened = Chances(*softmax(weighted_sum(self._screen, wording)))
         if 1 - screened.neither < SCREEN_THRESHOLD:
             return screened
-        scores = _total(self._features, wording | parse_features(text, parser))
+        scores = weighted_sum(self._features, wording | parse_features(text, parser))
         return Chances(*softmax(scores + embedding(text, self._embedder) @ self._embedding))
 
 
-def _total(weights: Mapping[str, list[float]], features: set[str]) -> Scores:
+def weighted_sum(weights: Mapping[str, list[float]], features: set[str]) -> Scores:
     total: Scores = np.sum([weights[name] for name in sorted(features) if name in weights], axis=0)
     return total * feature_value(features)

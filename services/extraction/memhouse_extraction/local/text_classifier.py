@@ -7,11 +7,12 @@ from uuid import UUID
 import numpy as np
 from cachetools import LRUCache
 
-from memhouse_extraction.local.standing_classifier import embedding, wording_features
-from memhouse_extraction.regression import feature_value
+from memhouse_extraction.local.standing_classifier import embedding, weighted_sum, wording_features
 from memhouse_models.local_embedder import LocalEmbedder
 
 CACHED_TEXTS = 2000
+# With a screen, a text is embedded only if its wording alone gives some class these log-odds.
+SCREEN_THRESHOLD = -3.5
 
 
 class TextClassifier:
@@ -21,6 +22,7 @@ class TextClassifier:
         fitted = json.loads(weights_file.read_text())
         self._embedder, self._wording = embedder, fitted["wording"]
         self._embedding = np.array(fitted["embedding"])
+        self._screen = fitted.get("screen")
         # By source and hash, so that it holds no text, and serves no other message or document.
         self._scores: LRUCache[tuple[UUID, int], list[float]] = LRUCache(CACHED_TEXTS)
 
@@ -33,6 +35,9 @@ class TextClassifier:
     def log_odds(self, text: str) -> list[float]:
         """Of each class but the last, against the last."""
         words = wording_features(text)
-        known = [self._wording[word] for word in sorted(words) if word in self._wording]
+        if self._screen:
+            screened = weighted_sum(self._screen["wording"], words) + self._screen["bias"]
+            if screened.max() < SCREEN_THRESHOLD:
+                return list(screened)
         meaning = embedding(text, self._embedder) @ self._embedding
-        return list(feature_value(words) * np.sum(known, axis=0) + meaning)
+        return list(weighted_sum(self._wording, words) + meaning)
