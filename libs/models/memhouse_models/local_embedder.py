@@ -108,7 +108,7 @@ class LocalEmbedder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_cpu_mem_arena = False  # it would keep 15 MB for ever, and is no faster
-        weights = folder / WEIGHTS
+        weights = (folder / WEIGHTS).resolve()  # the runtime follows no link out of its folder
         options.add_session_config_entry(LINKED_WEIGHTS_FOLDER, str(weights.parent))
         self._session = onnxruntime.InferenceSession(
             rebuild(weights, model.onnx_shape) if model.onnx_shape else weights,

@@ -34,6 +34,6 @@ class NormalisedMaxout:
 
 
 def _row_means(rows: Floats) -> Floats:
-    """For so few rows, `mean` takes several times as long."""
-    sums: Floats = rows.sum(axis=1, keepdims=True)
-    return sums / len(rows[0])
+    """For so few rows, `mean` is slower."""
+    means: Floats = rows.sum(axis=1, keepdims=True) / np.float32(rows.shape[1])
+    return means
