@@ -11,7 +11,6 @@ from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 import uvicorn
 
 from memhouse_deploy.failures import CommandFailed
-from memhouse_deploy.http_protocol import HttpProtocol
 from memhouse_deploy.settings import Settings
 from memhouse_rpc.channels import Channels
 
@@ -51,7 +50,7 @@ async def serving(
 
     config = uvicorn.Config(
         app.build(channels, settings.account, settings.max_calls),
-        http=HttpProtocol,
+        http="httptools",
         interface="asgi3",
         ws="none",
         lifespan="on",
