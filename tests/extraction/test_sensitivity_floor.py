@@ -34,7 +34,7 @@ def label(statement, claimed="internal", said=None, **options):
         "Dana complained about Tom.",
         "Émile earns 90k.",
         "The new hire has epilepsy.",
-        "Wren forgot their password.",
+        "Wren's password was stolen.",
     ],
 )
 def test_a_private_matter_is_raised(statement, claimed):

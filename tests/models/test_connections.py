@@ -122,6 +122,9 @@ def test_the_settings_and_the_allowlist_take_an_api_version_but_no_key():
         (f"{HOST}:8443", HOST, True),
         ("192.0.2.0/24", "192.0.2.7:8000", False),
         ("192.0.2.0/24", "198.51.100.7", True),
+        ("2001:db8::1:443", "[2001:db8::1:443]", False),
+        ("2001:db8::1:443", "[2001:db8::1]", True),
+        ("[2001:db8::1]:443", "[2001:db8::1]", False),
     ],
 )
 def test_no_proxy(monkeypatch, no_proxy, host, is_proxied):

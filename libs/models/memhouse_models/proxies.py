@@ -18,9 +18,14 @@ def proxy_for(url: str) -> str | None:
         return None
     host, port = parts.hostname or "", parts.port or DEFAULT_PORTS.get(parts.scheme)
     exempt = (*NEVER_PROXIED, *proxies.get("no", "").lower().replace(",", " ").split())
-    if any(_covers(entry.removesuffix(f":{port}"), host) for entry in exempt):
+    if any(_covers(_without_port(entry, port), host) for entry in exempt):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _without_port(entry: str, port: int | None) -> str:
+    is_bare_ipv6 = entry.count(":") > 1 and not entry.startswith("[")
+    return entry if is_bare_ipv6 else entry.removesuffix(f":{port}")
 
 
 def _covers(entry: str, host: str) -> bool:
