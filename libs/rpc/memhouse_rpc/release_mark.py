@@ -1,8 +1,8 @@
 """Tells a failure of a release 0.1.0 replica from a failure of today's code.
 
-During an upgrade, such a replica understands neither the new schema nor a new job's token, and a new
-one will soon take its place. Whatever error it gives is an outage, which must not use up the few
-tries that a job gets after a bug.
+During an upgrade, such a replica understands neither the new schema nor a new job's token, and a
+new one will soon take its place. Whatever error it gives is an outage, which must not use up the
+few tries that a job gets after a bug.
 """
 
 import grpc
