@@ -14,6 +14,7 @@ from memhouse_projection.search import (
     searcher,
     vector_candidates,
 )
+from memhouse_projection.search.load_candidates import LOAD_CANDIDATES
 from tests.support.client import turn
 from tests.support.waiting import eventually
 
@@ -22,6 +23,12 @@ WORDS = [a + b for a in ("bar", "cor", "dul", "fen", "gav") for b in ("ak", "im"
 
 def use_sketches(monkeypatch):
     monkeypatch.setattr(vector_candidates, "MAX_EXACT_VECTORS", -1)
+
+
+ENTRIES_READ_BY_DATE = """
+    SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
+    WHERE relname IN ('recall_by_time', 'recall_by_date', 'recall_by_peer')
+"""
 
 
 @pytest.fixture
@@ -144,6 +151,30 @@ async def test_nothing_later_than_as_of_is_a_candidate(
 
     assert await account.found("crate", as_of="2021-01-01") == ["An old crate"]
     assert [each.is_exhausted for each in rounds] == [True]  # no index gave the 300 later ones
+
+
+async def test_a_search_by_date_reads_no_other_readers_items(site, account, monkeypatch):
+    in_may = {"occurred_at": "2023-05-09T00:00:00Z", "group": False}
+    in_june = {"occurred_at": "2023-06-20T00:00:00Z"}
+    await account.batch([turn(f"Crate {n} came 5 May 2023", "bram", **in_may) for n in range(40)])
+    await account.say("I painted a fence", **in_may)
+    await account.say("We sang on 7 May 2023", session_id="choir", group=True, **in_june)
+    await site.settle()
+    read, fetch = [], LOAD_CANDIDATES.fetch
+
+    async def counting(connection, parameters):
+        async with connection.transaction():
+            before = await connection.fetchval(ENTRIES_READ_BY_DATE)
+            rows = await fetch(connection, parameters)
+            read.append(await connection.fetchval(ENTRIES_READ_BY_DATE) - before)
+        return rows
+
+    monkeypatch.setattr(LOAD_CANDIDATES, "fetch", counting)
+
+    found = await account.found("What happened in May 2023?")
+
+    assert sorted(found) == ["I painted a fence", "We sang on 7 May 2023"]
+    assert read == [2]
 
 
 async def test_a_backlog_too_long_to_search_gives_a_warning(idle_account, monkeypatch):

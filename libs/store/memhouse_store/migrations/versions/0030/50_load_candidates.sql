@@ -2,10 +2,10 @@
 
 -- A scope's recall documents that pass a search's filters. It is inlined.
 CREATE FUNCTION projection.recall_entries(v routines.search_view, scope uuid)
-RETURNS TABLE (item_id uuid, type smallint, peer_id uuid, said_at timestamptz,
+RETURNS TABLE (item_id uuid, type smallint, audience uuid, peer_id uuid, said_at timestamptz,
                about_from timestamptz, words integer) LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT r.item_id, r.type, r.peer_id, r.said_at, r.about_from, r.words
+    SELECT r.item_id, r.type, r.audience, r.peer_id, r.said_at, r.about_from, r.words
     FROM projection.recall_documents r
     WHERE r.scope_id = scope AND r.type = ANY ((v).types)
       AND (r.audience IN (SELECT unnest((v).audiences))) IS TRUE
@@ -19,6 +19,7 @@ CREATE TYPE routines.date_query AS (
 CREATE FUNCTION projection.date_candidates(v routines.search_view, q routines.date_query, size integer)
 RETURNS routines.item_ref[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
+    everyone CONSTANT uuid := '00000000-0000-0000-0000-000000000000';
     max_per_period CONSTANT integer := 1000;
 BEGIN
     IF q.lists_messages THEN  -- the latest of each session, then the one before that, and so on
@@ -41,16 +42,22 @@ BEGIN
             ORDER BY said_at DESC, item_id DESC LIMIT size);
     END IF;
     -- The items that were said in a period or name a date in it. Keyword matches come first.
+    -- Shared items are read apart from the reader's, so that neither can crowd out the other.
     RETURN ARRAY(
         SELECT ROW(item_id, type)::routines.item_ref
-        FROM unnest(v.scopes) scope, unnest(q.starts, q.ends) AS period (low, high), LATERAL (
+        FROM unnest(v.scopes) scope, LATERAL (
+            VALUES (ARRAY[everyone]), (v.reader || ARRAY(
+                SELECT session_id FROM ingest.published_participants p
+                WHERE p.peer_id = v.reader AND scope_id = scope
+                  AND (session_id IN (SELECT unnest(v.audiences))) IS TRUE))
+        ) AS part (audiences), unnest(q.starts, q.ends) AS period (low, high), LATERAL (
             (SELECT * FROM projection.recall_entries(v, scope)
-             WHERE said_at >= low AND said_at < (SELECT high + q.delay)
-             ORDER BY said_at LIMIT max_per_period)
+             WHERE audience = ANY (audiences) AND said_at >= low AND said_at < (SELECT high + q.delay)
+             ORDER BY audience, said_at LIMIT max_per_period)
             UNION
             (SELECT * FROM projection.recall_entries(v, scope)
-             WHERE about_from >= low AND about_from < high
-             ORDER BY about_from LIMIT max_per_period)) entry
+             WHERE audience = ANY (audiences) AND about_from >= low AND about_from < high
+             ORDER BY audience, about_from LIMIT max_per_period)) entry
         ORDER BY (item_id IN (SELECT unnest(q.keyword_matches))) DESC, (type = 4) = q.replies DESC,
                  (peer_id = ANY (q.peer_ids)) IS TRUE DESC, said_at < high DESC, words DESC, item_id
         LIMIT size);
