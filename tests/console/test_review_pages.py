@@ -90,7 +90,7 @@ async def test_a_rule_is_written_changed_and_retired(console, team):
     row = page.get_by_role("row").filter(has_text="/team")
     await button(page, "New rule").click()
     await fill(page, {"Scope": "team", "Days until it expires": "30"})
-    await page.get_by_role("dialog").get_by_label("later words").check()
+    await page.get_by_role("dialog").get_by_label("without review").check()
     await press(page, "Save the rule")
     await expect(page.get_by_role("dialog")).to_contain_text("The scope must")
     await expect(page.locator("[aria-invalid]:focus")).to_have_value("team")
@@ -100,7 +100,7 @@ async def test_a_rule_is_written_changed_and_retired(console, team):
 
     await button(row, "Edit").click()
     await fill(page, {"Gate B": "auto_place"})
-    await page.get_by_role("dialog").get_by_label("later words").uncheck()
+    await page.get_by_role("dialog").get_by_label("without review").uncheck()
     await press(page, "Save the rule")
     assert await own_rules() == [("auto_place", 30, False)]
 

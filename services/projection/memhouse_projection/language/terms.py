@@ -48,6 +48,11 @@ def words_of(folded_text: str) -> list[str]:
     return [word[:MAX_TERM_CHARS] for word in words]
 
 
+def lower_case_words_of(text: str) -> list[str]:
+    """The words that the text has without a capital, folded."""
+    return [folded(word)[:MAX_TERM_CHARS] for word in _WORD.findall(text) if word.islower()]
+
+
 def unspaced_runs_of(folded_text: str) -> list[list[str]]:
     """The characters of each stretch of a script that is written without spaces."""
     if folded_text.isascii() or not _UNSPACED_RUN.search(non_ascii(folded_text)):

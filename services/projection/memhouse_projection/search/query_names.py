@@ -7,7 +7,12 @@ from uuid import UUID
 
 from memhouse_projection.language.folding import folded
 from memhouse_projection.language.names import MAX_NAME_WORDS
-from memhouse_projection.language.terms import content_words, unspaced_runs_of, words_of
+from memhouse_projection.language.terms import (
+    content_words,
+    lower_case_words_of,
+    unspaced_runs_of,
+    words_of,
+)
 from memhouse_projection.search.query_words import MAX_QUERY_WORDS
 
 UNSPACED_NAME_CHARS = (2, 3, 4)
@@ -71,7 +76,5 @@ def possible_names(query: str) -> dict[str, object]:
         "name_words": [*{*content_words(query, words), *content_words(query, keys), *unspaced}],
         "name_phrases": "\n".join(phrases),  # a long list is slow to send
         # Many surnames are also ordinary words, so one in lower case is not taken for a name.
-        "lower_case": [
-            folded(word) for word in words_of(query)[:MAX_QUERY_WORDS] if word.islower()
-        ],
+        "lower_case": lower_case_words_of(query)[:MAX_QUERY_WORDS],
     }
