@@ -16,6 +16,7 @@ from memhouse_projection.indexing import idle_refresh, refresh
 from memhouse_projection.indexing.refresh_batch import RefreshBatch
 from memhouse_rpc import load_gauge
 from memhouse_rpc.tokens import TokenSigner
+from memhouse_store.database import ERASURE_LOCK
 from memhouse_store.sql import Statement
 from memhouse_workers.runner import JobRunner
 from memhouse_workers.streams import stream_name
@@ -110,6 +111,20 @@ async def test_a_backlog_is_left_to_share_its_delayed_refresh(site, idle_account
     await site.pool.execute("UPDATE ledger.outbox SET priority = 'backfill' WHERE lane = 'ingest'")
     await refresher.expedite(account_id)
     assert await site.count(f"{WAITING} + '{idle_refresh.BACKFILL_DELAY}'") == 0
+
+
+async def test_an_early_start_waits_for_no_erasure(site, idle_account):
+    """Accounts are started one after another, so the others would wait as well."""
+    store, account_id = site.store("projection"), UUID(idle_account.id)
+    await idle_account.say(HIVES)
+    limits = {"backlog": 16, "backfill_delay": timedelta(), "lease": timedelta(minutes=1)}
+
+    async with site.pool.acquire() as erasure, erasure.transaction(), asyncio.timeout(5):
+        await erasure.execute("SELECT set_config('memhouse.account', $1, true)", idle_account.id)
+        await erasure.execute(f"SELECT pg_advisory_xact_lock({ERASURE_LOCK})")
+        assert not await store.call(account_id, idle_refresh.CLAIM_EARLY, **limits)
+
+    assert await store.call(account_id, idle_refresh.CLAIM_EARLY, **limits)
 
 
 async def test_a_process_has_no_room_while_its_loop_is_busy(monkeypatch):

@@ -29,7 +29,8 @@ BEGIN
 END $$;
 GRANT EXECUTE ON FUNCTION ledger.refresh_delay TO memhouse_projection;
 
--- Claims one of the Account's refreshes, if it need not wait and no job is ahead of it.
+-- Claims one of the Account's refreshes, if it need not wait and no job is ahead of it. It does
+-- not wait for an erasure, since its caller has other Accounts to start.
 CREATE FUNCTION routines.claim_early_refresh(
     service text, account uuid, backlog integer, backfill_delay interval, duration interval
 ) RETURNS TABLE (
@@ -39,7 +40,8 @@ CREATE FUNCTION routines.claim_early_refresh(
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off AS $$
 BEGIN
     PERFORM routines.enter(service, account);
-    IF ledger.refresh_delay(backlog, backfill_delay) = '0' AND ledger.is_next_in('projection') THEN
+    IF ledger.refresh_delay(backlog, backfill_delay) = '0' AND ledger.is_next_in('projection')
+       AND pg_try_advisory_xact_lock_shared(ledger.erasure_lock()) THEN
         RETURN QUERY
         SELECT (SELECT job.traceparent FROM ledger.outbox job WHERE job.run_id = run.id), run.*
         FROM routines.claim_more_refreshes(service, account, 'live', 1, duration) run;
