@@ -2,10 +2,11 @@
 
 import asyncio
 
-import asyncpg
 import pytest
 
+from memhouse.errors import Unavailable
 from memhouse_store import pool as pool_module
+from memhouse_store.database import Store
 from memhouse_store.pool import open_pool
 from tests.support.waiting import eventually
 
@@ -69,8 +70,18 @@ async def test_closing_waits_for_what_is_lent(pool):
     async with pool.acquire() as connection:
         closing = asyncio.create_task(pool.close())
         assert await connection.fetchval("SELECT 1") == 1
-        with pytest.raises(asyncpg.InterfaceError):
+        with pytest.raises(ConnectionError):
             await backend(pool)
     await closing
 
     assert connection.is_closed()
+
+
+async def test_work_that_outlives_the_pool_meets_an_outage():
+    """As a query's slow embedding does, when it records its usage after the process has stopped."""
+    closed = await open_pool("postgresql://127.0.0.1:0/unused", 1)
+    await closed.close()
+
+    with pytest.raises(Unavailable):
+        async with Store(closed, "projection", print).unit_of_work(None):
+            pass

@@ -83,8 +83,8 @@ class Pool:
         return _Loan(self, wait_seconds)
 
     async def take(self, wait_seconds: float | None) -> _PooledConnection:
-        if self._is_closing:
-            raise asyncpg.InterfaceError("pool is closed")
+        if self._is_closing:  # an outage, which work that outlives its service already handles
+            raise ConnectionError("The pool is closed.")
         if self._idle and not (self._slots.locked() or self._idle[-1].is_closed()):
             return await self._take()  # at once, so it needs no timer
         async with asyncio.timeout(wait_seconds):
