@@ -119,7 +119,7 @@ BEGIN
 END $$;
 
 -- Returns the availability that is left. The commit is seen at once, and does not wait for the disk:
--- it gets there within a second, and at the latest with the commit of what the calls were for.
+-- it gets there within a second.
 CREATE FUNCTION routines.record_calls(
     service text, account uuid,
     roles text[], providers text[], models text[], prompt_versions text[], repairs boolean[],
