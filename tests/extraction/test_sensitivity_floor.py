@@ -86,6 +86,10 @@ def test_a_document_keeps_the_models_label():
         "Billing uses sk-live-abcdefghijkl.",
         "Staging is at postgres://app:tangerine@db/app.",
         "The company card is 4111 1111 1111 1111.",
+        "Billing charges 5555 5555 5555 4444 12/28.",
+        "Billing charges 378282246310005.",
+        "Refunds go to DE89 3704 0044 0532 0130 00.",
+        "The API key that the staging cluster has had since the move is 507f1f77bcf86cd799439011.",
     ],
 )
 def test_a_secret_is_restricted_whoever_tells_it(statement):
@@ -104,6 +108,12 @@ def test_a_secret_is_restricted_whoever_tells_it(statement):
         "The auth service issues refresh tokens to clients.",
         "The key is consistency.",
         "The fix is in commit 3f786850e387550fdab836ed7e6dc881de23001b.",
+        "Order 112-4839201-7730214 arrived damaged.",
+        "The parcel's tracking number is 449044304137821.",
+        "The handbook's ISBN is 978-0-13-468599-1.",
+        "The help desk answers on +49 151 2345 6789.",
+        "The broken record is 507f1f77bcf86cd799439011.",
+        "The failed job is 01ARZ3NDEKTSV4RRFFQ69G5FAV.",
     ],
 )
 def test_talk_of_a_secret_is_not_one(statement):

@@ -7,6 +7,9 @@ from memhouse_sensitivity.topics import HARMLESS, SECRET, SECRET_SHAPE
 REACH = 120  # characters on each side of a secret's name
 
 _COMMIT_HASH = re.compile(r"\b[0-9a-f]{40}\b")
+# Order and phone numbers, digests and ULIDs have a secret's shape, but are seldom one.
+_IDENTIFIER = re.compile(r"(?:\d[ -]?){13,}|[\da-fA-F]{24,}|0[\dA-Z]{25}")
+_CARD_NUMBER = re.compile(r"\b[2-6]\d{3}(?:(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{4,5}|\d{9,15})\b")
 _UNIT = r"(?:bit|byte|char|digit|second|minute|hour|day|week|month|year)"
 _CODE = rf"(?:[\"“'`]\S|(?=\S*\d)[^\s.,;]{{4}}(?!\S*[ -]{_UNIT}))"
 _INTRODUCES = r"(?:\s*[:=]|(?:^|\s)(?:is|was|are|(?:set|changed|reset) to)\b:?)(?: now| still)?\s*"
@@ -23,10 +26,25 @@ _CODE_PRECEDES = re.compile(r"(?i)\d\S* (?:is|as) (?:the|his|her|their|\S+'s)(?:
 _MAY_BE_A_WORD = re.compile(r"(?i)pass|(?:seed|recovery) phrase|maiden")
 
 
+def _passes_luhn_check(number: str) -> bool:
+    digits = [int(char) for char in reversed(number) if char.isdigit()]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * each, 10)) for each in digits[1::2])) % 10 == 0
+
+
+def _has_secret_shape(text: str) -> bool:
+    """What may be an identifier counts only in a text that also names a secret."""
+    shapes = SECRET_SHAPE.findall(_COMMIT_HASH.sub("", text))
+    return bool(shapes) and (
+        not all(map(_IDENTIFIER.fullmatch, shapes))
+        or SECRET.search(text) is not None
+        or any(map(_passes_luhn_check, _CARD_NUMBER.findall(text)))
+    )
+
+
 def discloses_secret(text: str) -> bool:
     """Stricter than `has_secret`, and so fit to overrule a model that has read the text."""
     text = HARMLESS.sub("", text.replace("’", "'"))
-    if SECRET_SHAPE.search(_COMMIT_HASH.sub("", text)):
+    if _has_secret_shape(text):
         return True
     for name in SECRET.finditer(text):
         before = text[max(0, name.start() - REACH) : name.start()]
