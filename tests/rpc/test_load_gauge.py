@@ -46,15 +46,25 @@ async def test_background_work_resumes_as_soon_as_the_load_drops(monkeypatch):
     assert next(samples) == 2
 
 
-def test_only_an_account_with_less_than_its_share_of_recent_work_is_not_held_back(monkeypatch):
+def test_an_account_is_quiet_beside_another_that_has_lately_had_more_work(monkeypatch):
     now = 0
     monkeypatch.setattr(load_gauge, "time", SimpleNamespace(monotonic=lambda: now))
     load = load_gauge.LoadGauge()
 
-    with load.track(2**20, "busy"):
-        assert [load.holds_back(each) for each in ("busy", "quiet", None)] == [True, False, True]
-        load.recent.add("quiet", 100)
-        assert not load.holds_back("quiet")
-        now = 8
-        load.recent.add("quiet")
-        assert [load.holds_back(each) for each in ("busy", "quiet")] == [False, True]
+    load.recent.add("first", 100)
+    assert [load.is_quiet(each) for each in ("first", "second")] == [False, True]
+
+    now = 5
+    load.recent.add("second", 10)
+    assert [load.is_quiet(each) for each in ("first", "second")] == [True, False]
+
+
+def test_calls_that_hang_hold_back_no_other_account(monkeypatch):
+    now = 0
+    monkeypatch.setattr(load_gauge, "time", SimpleNamespace(monotonic=lambda: now))
+    load = load_gauge.LoadGauge()
+
+    with load.track(2**20, "hanging"):
+        now = 60
+        with load.track(100, "quiet"):
+            assert [load.holds_back(each) for each in ("quiet", None)] == [False, True]

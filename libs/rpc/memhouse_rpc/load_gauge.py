@@ -28,6 +28,11 @@ async def _cpu_share(seconds: float) -> float:
     return (time.thread_time() - cpu_before) / max(time.monotonic() - before, seconds)
 
 
+def _is_below_share(account_id: UUID, counts: Counter[UUID], total: int) -> bool:
+    """Whether the Account has less than an equal share. A lone Account never has."""
+    return counts[account_id] * (len(counts) + (account_id not in counts)) < total
+
+
 class RecentWork:
     """Counts each Account's calls and jobs. The counts are halved every second."""
 
@@ -40,11 +45,9 @@ class RecentWork:
         self._counts[account_id] += count
         self._total += count
 
-    def is_quiet(self, account_id: UUID) -> bool:
-        """Whether the Account has had less than an equal share. A lone Account never has."""
+    def is_below_share(self, account_id: UUID) -> bool:
         self._decay()
-        accounts = len(self._counts) + (account_id not in self._counts)
-        return self._counts[account_id] * accounts < self._total
+        return _is_below_share(account_id, self._counts, self._total)
 
     def _decay(self) -> None:
         if seconds := int(time.monotonic()) - self._halved_at:
@@ -60,14 +63,22 @@ class LoadGauge:
     calls: int = 0
     crowded_until: float = 0  # on the monotonic clock
     recent: RecentWork = field(default_factory=RecentWork)
+    _calls_of: Counter[UUID] = field(default_factory=Counter)
 
     @property
     def is_high(self) -> bool:
         return self.calls >= HIGH_LOAD_CALLS or time.monotonic() < self.crowded_until
 
+    def is_quiet(self, account_id: UUID) -> bool:
+        """Whether it has less than its share of recent work, or of a crowd of calls in progress."""
+        is_crowd = self.calls >= HIGH_LOAD_CALLS
+        return self.recent.is_below_share(account_id) or (
+            is_crowd and _is_below_share(account_id, self._calls_of, self.calls)
+        )
+
     def holds_back(self, account_id: UUID | None) -> bool:
         """Whether the Account's background work is to wait. None is any Account's."""
-        return self.is_high and not (account_id and self.recent.is_quiet(account_id))
+        return self.is_high and not (account_id and self.is_quiet(account_id))
 
     @contextmanager
     def track(self, request_bytes: int, account_id: UUID | None) -> Iterator[None]:
@@ -75,6 +86,7 @@ class LoadGauge:
         weight = 1 + request_bytes // BYTES_PER_CALL
         if account_id:
             self.recent.add(account_id, weight)
+            self._calls_of[account_id] += weight
         if self.calls + 1 >= HIGH_LOAD_CALLS:
             self.crowded_until = time.monotonic() + CROWD_SECONDS
         self.calls += weight
@@ -82,6 +94,10 @@ class LoadGauge:
             yield
         finally:
             self.calls -= weight
+            if account_id:
+                self._calls_of[account_id] -= weight
+                if not self._calls_of[account_id]:
+                    del self._calls_of[account_id]
 
     async def give_way(self, max_seconds: float, account_id: UUID | None = None) -> None:
         """Wait while many calls keep the event loop busy, but no longer than `max_seconds`."""

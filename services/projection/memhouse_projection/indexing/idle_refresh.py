@@ -92,7 +92,7 @@ class IdleRefresher:
     def _want(self, seconds: float, account: str) -> None:
         account_id, at = UUID(account), time.monotonic() + seconds
         self._wanted.add(account_id, at)
-        if self.load.recent.is_quiet(account_id):
+        if self.load.is_quiet(account_id):
             self._wanted_by_quiet.add(account_id, at)
 
     async def _start_when_idle(self) -> None:
