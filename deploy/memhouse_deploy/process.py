@@ -31,7 +31,7 @@ from memhouse_rpc.tokens import TokenSigner
 from memhouse_store.clock import Clock, system_clock
 from memhouse_store.database import Store
 from memhouse_workers.cancellation import cancel_and_wait
-from memhouse_workers.rate_sharing import share_rate_limit
+from memhouse_workers.rate_sharing import charging_reported_calls, report_calls
 from memhouse_workers.runner import JobRunner
 from memhouse_workers.service import Dependencies, Loop, Service
 from memhouse_workers.streams import LIMITS
@@ -132,7 +132,10 @@ async def _start_services(
     authenticator = Authenticator(stores[0], signer, settings.operator_key)  # any role will do
     rechecking = RecheckingAuthenticator(stores[0], signer, settings.operator_key)
     authenticators = {"projection": rechecking} if settings.database_replica_urls else {}
-    loops: list[Loop] = [partial(share_rate_limit, limits.rate, broker)] if limits.rate else []
+    loops: list[Loop] = []
+    if limits.rate:
+        await stack.enter_async_context(charging_reported_calls(limits.rate, broker))
+        loops.append(partial(report_calls, limits.rate, broker))
     for store in stores:
         runner = JobRunner(store, signer, timedelta(seconds=settings.lease_seconds), limits.load)
         dependencies = Dependencies(store, broker, process.channels, signer, runner, replicas)

@@ -7,7 +7,8 @@ from ipaddress import ip_address, ip_network
 from urllib.parse import urlsplit
 from urllib.request import getproxies_environment
 
-DEFAULT_PORTS = {"http": 80, "https": 443}
+from yarl import URL
+
 NEVER_PROXIED = ("localhost", "127.0.0.0/8", "::1", "0.0.0.0")
 
 
@@ -16,7 +17,7 @@ def proxy_for(url: str) -> str | None:
     parts, proxies = urlsplit(url), getproxies_environment()
     if not (proxy := proxies.get(parts.scheme)):
         return None
-    host, port = parts.hostname or "", parts.port or DEFAULT_PORTS.get(parts.scheme)
+    host, port = parts.hostname or "", URL(url).port
     exempt = (*NEVER_PROXIED, *proxies.get("no", "").lower().replace(",", " ").split())
     if any(_covers(_without_port(entry, port), host) for entry in exempt):
         return None

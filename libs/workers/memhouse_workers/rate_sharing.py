@@ -6,7 +6,8 @@ bucket then goes into debt, so the rate still holds over time. Without NATS, eac
 
 import asyncio
 import json
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 from nats.aio.msg import Msg
 
@@ -19,8 +20,9 @@ REPORT_SECONDS = 0.05
 CREDENTIALS_PER_REPORT = 2000  # far below NATS's limit on a message's size
 
 
-async def share_rate_limit(limit: RateLimit, broker: Broker) -> None:
-    """Until cancelled, report this process's calls, and charge the others' to its buckets."""
+@asynccontextmanager
+async def charging_reported_calls(limit: RateLimit, broker: Broker) -> AsyncIterator[None]:
+    """From the start of the block, charge other processes' calls to this one's buckets."""
 
     async def charge(report: Msg) -> None:
         # A process that was paused must not charge all that it missed as if it were new.
@@ -31,14 +33,21 @@ async def share_rate_limit(limit: RateLimit, broker: Broker) -> None:
 
     subscription = await broker.client.subscribe(SUBJECT, cb=charge)
     try:
-        while True:
-            calls = list((await limit.unreported_calls()).items())
-            with suppress(*NatsFailure):
-                while calls and broker.client.is_connected:
-                    counts, calls = calls[:CREDENTIALS_PER_REPORT], calls[CREDENTIALS_PER_REPORT:]
-                    report = json.dumps([system_clock().timestamp(), counts])
-                    await broker.client.publish(SUBJECT, report.encode())
-            await asyncio.sleep(REPORT_SECONDS)
+        with suppress(*NatsFailure):
+            await broker.client.flush()  # NATS drops a report that comes before the subscription
+        yield
     finally:
         with suppress(*NatsFailure):
             await subscription.unsubscribe()
+
+
+async def report_calls(limit: RateLimit, broker: Broker) -> None:
+    """Until cancelled, tell the other processes which calls this one has let through."""
+    while True:
+        calls = list((await limit.unreported_calls()).items())
+        with suppress(*NatsFailure):
+            while calls and broker.client.is_connected:
+                counts, calls = calls[:CREDENTIALS_PER_REPORT], calls[CREDENTIALS_PER_REPORT:]
+                report = json.dumps([system_clock().timestamp(), counts])
+                await broker.client.publish(SUBJECT, report.encode())
+        await asyncio.sleep(REPORT_SECONDS)

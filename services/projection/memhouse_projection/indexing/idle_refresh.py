@@ -113,10 +113,10 @@ class IdleRefresher:
     async def expedite(self, account_id: UUID) -> None:
         self._wanted.discard(account_id)
         self._wanted_by_quiet.discard(account_id)
+        # A claim commits even if its call is cancelled, so a stopping worker waits for it.
+        if await asyncio.shield(self._hand_off(account_id)):
+            return
         with suppress(Unavailable):
-            # A claim commits even if its call is cancelled, so a stopping worker waits for it.
-            if await asyncio.shield(self._hand_off(account_id)):
-                return
             (is_due,) = await self.store.call(account_id, EXPEDITE, **_LIMITS)
             if is_due:
                 self.broker.signal(queue.JOBS_DUE)
@@ -125,10 +125,10 @@ class IdleRefresher:
         """Start a refresh in this process, if it has a slot for it."""
         if not (worker := self.broker.local_workers.get(Lane.PROJECTION)):
             return False
-        with worker.spare_slots(account_id, 1) as lease:
-            if not lease:
-                return False
-            runs = await self.store.call(account_id, CLAIM_EARLY, **_LIMITS, lease=lease)
-            for run, claim in zip(runs, claims_of(account_id, runs), strict=True):
-                worker.hand_off(claim, run.traceparent)
-            return bool(runs)
+        with suppress(Unavailable), worker.spare_slots(account_id, 1) as lease:
+            if lease:
+                runs = await self.store.call(account_id, CLAIM_EARLY, **_LIMITS, lease=lease)
+                for run, claim in zip(runs, claims_of(account_id, runs), strict=True):
+                    worker.hand_off(claim, run.traceparent)
+                return bool(runs)
+        return False
