@@ -139,7 +139,7 @@ async def measure_starts(folder):
 
 
 async def measure_stack(folder):
-    await measure_used_stack(folder, "A first start, which also loads what migrates the database")
+    await measure_used_stack(folder, "A first start")
     await measure_starts(folder)
     await measure_used_stack(folder, "A later start")
 

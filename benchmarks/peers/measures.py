@@ -12,7 +12,7 @@ CLIENTS = 32
 WARM_UP = 10
 BURST_SECONDS = 10
 LONE_MESSAGES = 20
-STEADY_MESSAGES_A_SECOND = 5  # which every system can keep up with
+STEADY_MESSAGES_A_SECOND = 5  # every system stores facts faster than this
 STEADY_SEARCHES = 600
 SLOW_LONE_MESSAGES = 5
 
