@@ -14,7 +14,7 @@ from urllib.parse import unquote
 
 import nats.errors
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from nats.aio.client import DEFAULT_FLUSH_TIMEOUT, Client
+from nats.aio.client import Client
 
 CREDS = re.compile(
     r"BEGIN NATS USER JWT-+\s+(?P<jwt>\S+)\s.*BEGIN USER NKEY SEED-+\s+(?P<seed>SU[A-Z2-7]{56})\s",
@@ -86,11 +86,6 @@ class NatsClient(Client):
     @property
     def ssl_context(self) -> ssl.SSLContext:
         return self._files.tls_context()
-
-    async def flush(self, timeout: int = DEFAULT_FLUSH_TIMEOUT) -> None:  # noqa: ASYNC109
-        """Wait until the server has every earlier command. nats-py's ping would overtake them."""
-        await self._flush_pending(force_flush=True)
-        await super().flush(timeout)
 
     def _sign(self, nonce: str) -> bytes:
         self._jwt, key = self._files.user()  # one read, so that the two belong together

@@ -33,8 +33,11 @@ async def charging_reported_calls(limit: RateLimit, broker: Broker) -> AsyncIter
 
     subscription = await broker.client.subscribe(SUBJECT, cb=charge)
     try:
+        # NATS drops a report that comes before the subscription. nats-py's first ping overtakes
+        # the commands in its buffer, so only the second shows that the server has them.
         with suppress(*NatsFailure):
-            await broker.client.flush()  # NATS drops a report that comes before the subscription
+            for _ in range(2):
+                await broker.client.flush()
         yield
     finally:
         with suppress(*NatsFailure):
