@@ -14,6 +14,7 @@ from memhouse_jobs.kinds import Lane
 from memhouse_models.vector_space import PROBES
 from memhouse_projection.indexing import idle_refresh, refresh
 from memhouse_projection.indexing.refresh_batch import RefreshBatch
+from memhouse_projection.search import search_start, searcher
 from memhouse_rpc import load_gauge
 from memhouse_rpc.tokens import TokenSigner
 from memhouse_store.database import ERASURE_LOCK
@@ -80,6 +81,51 @@ async def test_each_turn_of_a_chat_is_found_by_meaning_before_its_refresh_is_due
     await account.say("A tent.")
     await finds("lodging", "A tent.")
     answered.set()
+
+
+@pytest.fixture
+async def with_new_fact(site, model, monkeypatch):
+    """An Account whose one fact has no vector, and gets none unless a search asks for it."""
+    monkeypatch.setattr(idle_refresh.IdleRefresher, "_want", lambda *_: None)
+    monkeypatch.setattr(searcher, "NEW_VECTOR_PAUSES", [0.05] * 400)
+    monkeypatch.setattr(search_start, "NEW_STATEMENT_AGE", timedelta(days=1))
+    bag_of_words = model.vector
+    model.vector = lambda text: bag_of_words(FACT if "apiarist" in text else text)
+    model.claims(HIVES, FACT)
+    await site.start(refresh_when_idle=True)
+    account = await site.account(shared=())
+    await account.extract(HIVES)
+    return account
+
+
+async def test_the_first_search_after_a_message_completes_finds_its_fact_by_meaning(with_new_fact):
+    assert FACT in await with_new_fact.found("apiarist")
+
+
+async def test_the_first_context_after_a_message_completes_has_its_fact_too(with_new_fact):
+    asked = {"query": "apiarist", "peer_key": "orla", "scope_path": "/team"}
+
+    assert FACT in (await with_new_fact.call("POST", "context", **asked))["text"]
+
+
+@pytest.mark.parametrize("reason", ["has the words", "another reader", "old", "backlog", "busy"])
+async def test_a_search_waits_for_no_vector_that_it_does_not_need_or_cannot_soon_have(
+    model, with_new_fact, monkeypatch, reason
+):
+    asked = []
+    monkeypatch.setattr(idle_refresh.IdleRefresher, "expedite", lambda *it: asked.append(it))
+    if reason == "old":
+        monkeypatch.setattr(search_start, "NEW_STATEMENT_AGE", timedelta())
+    elif reason == "busy":
+        monkeypatch.setattr(load_gauge.LoadGauge, "holds_back", lambda *_: True)
+    elif reason == "backlog":
+        model.hold()
+        await with_new_fact.batch([turn(f"Note {n}", session_id=f"{n}") for n in range(100)])
+    query = "keeps bees" if reason == "has the words" else "apiarist"
+
+    found = await with_new_fact.found(query, "ivo" if reason == "another reader" else "orla")
+
+    assert (FACT in found, asked) == (reason == "has the words", [])
 
 
 async def test_a_quiet_account_waits_for_no_room_that_another_takes_up(site, model, monkeypatch):

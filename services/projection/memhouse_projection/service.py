@@ -113,9 +113,9 @@ async def build(deps: Dependencies, gateway: ModelGateway, *, when_idle: bool) -
     """Wire up the service, once for each process."""
     store, embedding, quantized_index = deps.store, EmbeddingClient(gateway), QuantizedIndex()
     await embedding.warm_up()
-    searcher = Searcher(store, embedding, quantized_index)
     maintenance, load = IndexMaintenance(deps, embedding), deps.runner.load
-    early = [IdleRefresher(store, deps.broker, load).run_forever] * when_idle
+    refresher = IdleRefresher(store, deps.broker, load) if when_idle else None
+    searcher = Searcher(store, embedding, quantized_index, refresher)
     return Service(
         servicers=[
             ConversationService(store),
@@ -135,7 +135,7 @@ async def build(deps: Dependencies, gateway: ModelGateway, *, when_idle: bool) -
             JobKind.REBUILD: maintenance.rebuild,
         },
         loops=[
-            *early,
+            *([refresher.run_forever] if refresher else []),
             partial(quantized_index.evict_forever, deps.broker),
             gateway.meter.flush_forever,
         ],

@@ -1,10 +1,12 @@
 """A search's first round trip, which reads all that needs no vector."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from memhouse_projection.filters import FilterArguments
+from memhouse_projection.indexing.idle_refresh import BACKLOG_JOBS
 from memhouse_projection.search import vector_candidates
 from memhouse_projection.search.quantized_index import NewSketches, SketchCursor
 from memhouse_projection.search.query_names import NameMatch, possible_names
@@ -15,6 +17,7 @@ from memhouse_store.database import Store
 from memhouse_store.read_routine import ReadRoutine
 
 MAX_UNINDEXED = 20_000  # per feed. A search reads this many directly, or a tenth if chunks.
+NEW_STATEMENT_AGE = timedelta(seconds=2)  # a search waits for no older statement's vector
 MANY_SCOPES = 64  # of more, only those that the reader uses, or that await a refresh, are read
 
 
@@ -31,9 +34,10 @@ class SearchStart(NamedTuple):
     sketched_scopes: list[UUID]  # those with too many of the reader's vectors for an exact search
     new_sketches: list[NewSketches]
     embedders: list[str]  # those that have a vector index here
-    # These two count only items that the reader may see.
+    # These three count only items that the reader may see.
     misses_items: bool  # some are unindexed, and too far back in the feed to be read directly
     lacks_vectors: bool  # some have had none for a minute
+    expects_vectors: bool  # a new statement needs one to be found, and no backlog delays it
     names: list[NameMatch]
     names_of_aliases: list[NameMatch]
     postings: list[bytes]
@@ -65,5 +69,7 @@ async def begin_search(
         "max_exact": vector_candidates.MAX_EXACT_VECTORS,
         "max_unindexed": MAX_UNINDEXED,
         "many_scopes": MANY_SCOPES,
+        "new_for": NEW_STATEMENT_AGE,
+        "backlog": BACKLOG_JOBS,
     }
     return await BEGIN_SEARCH.call(store, account_id, selection=selection, request=request)

@@ -4,6 +4,7 @@ It makes three round trips to the database: `begin_search`, `load_candidates` an
 """
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import NamedTuple
 from uuid import UUID
@@ -21,6 +22,7 @@ from memhouse_models.failures import ModelFailure
 from memhouse_models.local_embedder import MULTILINGUAL_REMEDY
 from memhouse_models.usage_meter import CallOrigin
 from memhouse_projection.filters import FilterArguments
+from memhouse_projection.indexing.idle_refresh import IdleRefresher
 from memhouse_projection.item_reader import read_items
 from memhouse_projection.search.excerpts import within_budget
 from memhouse_projection.search.highlights import highlights_in
@@ -48,6 +50,7 @@ from memhouse_store.database import Store
 DEFAULT_LIMIT = 10
 DEFAULT_BUDGET_CHARS = 8000
 EMBEDDER_TIMEOUT_SECONDS = 3
+NEW_VECTOR_PAUSES = (0.02, 0.02, 0.04, 0.08, 0.16, 0.18)  # in seconds, half a second in all
 REEMBED_INTERVAL_SECONDS = 60  # between this process's requests to re-embed one Account
 
 EMBEDDER_FAILED = "The embedder failed ({}), so only keywords were used."
@@ -69,11 +72,16 @@ class Searcher:
     """Answers searches. If the embedder fails or is slow, it answers by keywords, and warns."""
 
     def __init__(
-        self, primary: Store, embedding: EmbeddingClient, quantized_index: QuantizedIndex
+        self,
+        primary: Store,
+        embedding: EmbeddingClient,
+        quantized_index: QuantizedIndex,
+        refresher: IdleRefresher | None,
     ) -> None:
         self._primary = primary  # for writes: a search may be given a replica to read
         self._embedding = embedding
         self._quantized_index = quantized_index
+        self._refresher = refresher  # None if refreshes never start early
         self._segments = SegmentCache()
         self._embed_tasks: set[asyncio.Task[QueryEmbedding | str]] = set()
         self._reembed_requested: TTLCache[tuple[UUID, str], bool] = TTLCache(
@@ -120,6 +128,7 @@ class Searcher:
         query = with_names(query, names)
         if names.aliases and not set(terms).issuperset(terms_in(query.words)):
             start = await begin(query, terms := terms_in(query.words))
+        start = await self._with_new_vectors(account_id, start, partial(begin, query, terms))
 
         access = ReadAccess(start.reader_id, dict(zip(start.scope_ids, start.paths, strict=True)))
         view = SearchView(store, account_id, access, filters._replace(audiences=start.audiences))
@@ -141,6 +150,19 @@ class Searcher:
         if embedding and LACKS_VECTORS in warnings:
             await self._request_reembedding(account_id, embedding.space.identity)
         return Found(view, query, ranking, warnings)
+
+    async def _with_new_vectors(
+        self, account_id: UUID, start: SearchStart, begin: Callable[[], Awaitable[SearchStart]]
+    ) -> SearchStart:
+        """Wait briefly for the vector of a fact that has just been stored, unless under load."""
+        for seconds in NEW_VECTOR_PAUSES if start.expects_vectors else ():
+            if not self._refresher or self._refresher.load.holds_back(account_id):
+                break
+            await self._refresher.expedite(account_id)  # it would wait for this call to end
+            await asyncio.sleep(seconds)
+            if not (start := await begin()).expects_vectors:
+                break
+        return start
 
     def _start_embedding(
         self, text: str, availability: ModelAvailability, account_id: UUID

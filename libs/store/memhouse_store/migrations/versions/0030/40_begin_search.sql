@@ -123,6 +123,26 @@ BEGIN
     RETURN false;
 END $$;
 
+-- Whether the reader has a statement that came within `new_for` and has no vector yet, and that
+-- keywords may miss because it lacks one of the query's fragments.
+CREATE FUNCTION projection.has_new_unembedded(
+    v routines.search_view, lags projection.feed_lag[], fragments text[], new_for interval
+) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (
+        SELECT FROM unnest(lags) lag, LATERAL (
+            SELECT at, resource_id FROM projection.changes_after(lag) WHERE lag.feed = 'knowledge'
+            ORDER BY seq DESC LIMIT 100) latest,
+        LATERAL (
+            SELECT projection.folded(text) AS folded
+            FROM projection.visible_item(v.reader, v.scopes, v.as_of, resource_id, 1::smallint)
+            WHERE at > now() - new_for
+              AND (v.item_ids IS NULL OR resource_id = ANY (v.item_ids)) LIMIT 1) item
+        WHERE (SELECT bool_and(strpos(folded, fragment) > 0) FROM unnest(fragments) fragment) IS NOT TRUE
+          AND (SELECT true FROM projection.vectors
+               WHERE item_id = resource_id AND scope_id = lag.scope_id LIMIT 1) IS NULL);
+END $$;
+
 CREATE TYPE routines.unindexed_item AS (
     id uuid, type smallint, text text, role text, kind text, unindexed_count bigint);
 
@@ -210,12 +230,12 @@ CREATE TYPE routines.search_request AS (
     as_of timestamptz, types smallint[], item_ids uuid[],
     name_words text[], name_phrases text, lower_case text[],
     terms text[], fragments text[], sketch_cursors routines.sketch_cursor[], cached_segments uuid[],
-    max_exact integer, max_unindexed integer, many_scopes integer);
+    max_exact integer, max_unindexed integer, many_scopes integer, new_for interval, backlog integer);
 CREATE TYPE routines.search_start AS (
     reader_id uuid, scope_ids uuid[], paths text[], availability jsonb,
     audiences uuid[], item_count bigint, total_length bigint, sketched_scopes uuid[],
     new_sketches routines.new_sketches[], embedders text[],
-    misses_items boolean, lacks_vectors boolean,
+    misses_items boolean, lacks_vectors boolean, expects_vectors boolean,
     names routines.name_match[], names_of_aliases routines.name_match[],
     postings bytea[], unindexed routines.unindexed_item[]);
 
@@ -271,6 +291,11 @@ BEGIN
         AND projection.lag_affects(v, keyword_lags, q.max_unindexed, NULL);
     r.lacks_vectors := vector_lags IS NOT NULL
         AND projection.lag_affects(v, vector_lags, NULL, now() - interval '1 minute');
+    r.expects_vectors := false;
+    IF vector_lags IS NOT NULL AND 1 = ANY (v.types) THEN
+        r.expects_vectors := projection.has_new_unembedded(v, vector_lags, q.fragments, q.new_for)
+            AND (ledger.refresh_delay(q.backlog, '1 second') = '0') IS TRUE;
+    END IF;
     r.unindexed := CASE WHEN keyword_lags IS NULL OR q.fragments = '{}' THEN '{}'
         ELSE projection.unindexed_matches(v, keyword_lags, q.max_unindexed, q.fragments) END;
 

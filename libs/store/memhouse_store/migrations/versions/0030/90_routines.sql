@@ -105,5 +105,5 @@ GRANT EXECUTE ON FUNCTION
     projection.contradictions_of, projection.has_tags, projection.tags_of, projection.read_cards,
     projection.read_items, projection.embedder_key, projection.embedding_bytes,
     projection.texts_to_compare, projection.scopes_being_indexed, projection.descendants_in_use,
-    projection.unindexed_chunks
+    projection.unindexed_chunks, projection.has_new_unembedded
 TO memhouse_projection;
